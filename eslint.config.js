@@ -1,0 +1,70 @@
+import js from '@eslint/js';
+import svelte from 'eslint-plugin-svelte';
+import { defineConfig, includeIgnoreFile } from 'eslint/config';
+import globals from 'globals';
+import { fileURLToPath } from 'node:url';
+import ts from 'typescript-eslint';
+
+const CORE = ['study', 'requests', 'scoring', 'benchmarks', 'metrics', 'store', 'data', 'engine'];
+
+/** The folders of src/ that each folder may import. docs/architecture.md explains the table. */
+const MAY_IMPORT = {
+  study: [],
+  requests: [],
+  scoring: [],
+  benchmarks: ['study', 'requests', 'scoring'],
+  metrics: ['study'],
+  store: ['requests'],
+  data: ['store'],
+  engine: ['requests', 'data'],
+  run: CORE,
+  interchange: CORE,
+  ui: [...CORE, 'run', 'interchange'],
+  cli: [...CORE, 'run', 'interchange'],
+};
+const PURE = ['study', 'requests', 'scoring', 'benchmarks', 'metrics'];
+const HOST_GLOBALS = ['window', 'document', 'self', 'navigator', 'fetch', 'indexedDB', 'localStorage'];
+
+function boundaries(folder, allowed, files, hasNode = folder === 'cli') {
+  const barred = Object.keys(MAY_IMPORT).filter((other) => other !== folder && !allowed.includes(other));
+  const pure = PURE.includes(folder);
+  const bans = [
+    [`^[.].*[/](${barred.join('|')})[/]`, `${folder} may import ${allowed.join(', ') || 'no other folder'}.`],
+    ...(hasNode ? [] : [['^node:|^onnxruntime-node|[.]node$', 'Only cli and *.node.ts may use what only Node has.']]),
+    ...(pure ? [['^(svelte|idb|comlink|onnxruntime)', `${folder} is pure: no DOM, runtime or storage.`]] : []),
+  ];
+  const anyImport = ':matches(ImportDeclaration, ImportExpression, ExportNamedDeclaration, ExportAllDeclaration)';
+  return {
+    files,
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        ...bans.map(([source, message]) => ({
+          selector: `${anyImport}[source.value=/${source.replaceAll('/', '\\x2F')}/]`,
+          message,
+        })),
+      ],
+      'no-restricted-globals': ['error', ...(pure ? HOST_GLOBALS : []), ...(hasNode ? [] : ['process'])],
+    },
+  };
+}
+
+export default defineConfig(
+  includeIgnoreFile(fileURLToPath(new URL('.gitignore', import.meta.url))),
+  js.configs.recommended,
+  ts.configs.recommended,
+  svelte.configs.recommended,
+  { languageOptions: { globals: { ...globals.browser, ...globals.node } } },
+  { files: ['**/*.svelte', '**/*.svelte.ts'], languageOptions: { parserOptions: { parser: ts.parser } } },
+  {
+    files: ['src/**', 'workers/**'].flatMap((folder) => [`${folder}/*.ts`, `${folder}/*.svelte`]),
+    rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
+  },
+  Object.entries(MAY_IMPORT).map(([folder, allowed]) =>
+    boundaries(folder, allowed, [`src/${folder}/**/*.{ts,svelte}`]),
+  ),
+  ['store', 'data', 'engine'].map((folder) =>
+    boundaries(folder, MAY_IMPORT[folder], [`src/${folder}/**/*.node.ts`], true),
+  ),
+  boundaries('a file at the top of src', [], ['src/*.ts']),
+);

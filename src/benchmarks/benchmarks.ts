@@ -1,0 +1,14 @@
+import type { Benchmark } from './benchmark';
+import { arcChallenge, arcEasy } from './language/arc';
+import { multipleChoice } from './language/multiple-choice';
+import { perplexity } from './language/perplexity';
+
+/** Every benchmark, by the name that a study gives it. */
+export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
+  arc_easy: arcEasy,
+  arc_challenge: arcChallenge,
+  multiple_choice: multipleChoice,
+  perplexity,
+};
+
+export const BENCHMARK_NAMES = Object.keys(BENCHMARKS);

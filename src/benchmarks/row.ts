@@ -1,0 +1,44 @@
+import JSON5 from 'json5';
+import * as v from 'valibot';
+import { InputError } from '../errors';
+
+/** Spreadsheets and JSON turn the text `12` or `true` into a value. */
+export const Text = v.pipe(v.union([v.string(), v.number(), v.boolean()]), v.transform(String));
+
+/** A row of a data file. Columns are found in any letter case, and every error says where the row stands. */
+export class Row {
+  constructor(
+    /** By column name in lower case. */
+    private readonly cells: ReadonlyMap<string, unknown>,
+    private readonly place: string,
+  ) {}
+
+  fail(fault: string): never {
+    throw new InputError(`${this.place}: ${fault}`);
+  }
+
+  has(column: string): boolean {
+    const cell = this.cells.get(column.toLowerCase()) ?? '';
+    return typeof cell !== 'string' || cell.trim() !== '';
+  }
+
+  text(column: string): string {
+    const parsed = v.safeParse(Text, this.cell(column));
+    return parsed.success ? parsed.output : this.fail(`"${column}" must be text, not a list or an object.`);
+  }
+
+  /** A list or an object. A table holds it as text, written as JSON or as Python prints it. */
+  nested<T>(column: string, schema: v.GenericSchema<unknown, T>, example: string): T {
+    const cell = this.cell(column);
+    try {
+      return v.parse(schema, typeof cell === 'string' ? JSON5.parse(cell) : cell);
+    } catch {
+      return this.fail(`"${column}" cannot be read. Write it as ${example}.`);
+    }
+  }
+
+  private cell(column: string): unknown {
+    if (!this.has(column)) this.fail(`"${column}" is missing or empty. Fill it in, or remove the row.`);
+    return this.cells.get(column.toLowerCase());
+  }
+}

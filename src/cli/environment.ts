@@ -1,0 +1,47 @@
+/** The command line's platform: the disk, the standard Hugging Face cache, and onnxruntime in this process. */
+import { existsSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { diskFiles } from '../data/disk.node';
+import { DEFAULT_HUB, hubFolder } from '../data/hub';
+import { combineSources } from '../data/sources';
+import { openEngine } from '../engine/engine';
+import { nodeRuntime } from '../engine/runtime.node';
+import type { DeviceKind } from '../requests/engine';
+import type { Platform } from '../run/platform';
+import { downloadFolders } from '../store/downloads.node';
+import { openResponseFolder } from '../store/responses.node';
+import type { Lendable } from './server/files-api';
+
+const userCache = (): string => process.env.XDG_CACHE_HOME || join(homedir(), '.cache');
+
+export const defaultCache = (): string => join(userCache(), 'ebbline');
+
+/** `root` is the folder that paths are relative to. */
+export function nodeFiles(root: string, cache: string): Omit<Lendable, 'study'> {
+  const { HF_HOME, HF_HUB_CACHE, HF_ENDPOINT, HF_TOKEN, HF_HUB_OFFLINE = '' } = process.env;
+  const home = HF_HOME || join(userCache(), 'huggingface');
+  const login = join(home, 'token');
+  const access = {
+    endpoint: (HF_ENDPOINT || DEFAULT_HUB).replace(/\/+$/, ''),
+    token: HF_TOKEN || (existsSync(login) ? readFileSync(login, 'utf8').trim() : undefined),
+    isOffline: /^(1|on|yes|true)$/i.test(HF_HUB_OFFLINE),
+    downloads: downloadFolders(HF_HUB_CACHE || join(home, 'hub'), cache),
+  };
+  const hub: Lendable['hub'] = (reference) => hubFolder(reference, access);
+  return { hub, sources: combineSources(diskFiles(root), hub, access.downloads) };
+}
+
+export async function nodePlatform(root: string, cache: string, device?: DeviceKind): Promise<Platform> {
+  return {
+    sources: nodeFiles(root, cache).sources,
+    responses: await openResponseFolder(cache),
+    devices: device ? [device] : ['native', 'wasm'],
+    async openEngine({ device, checkpoint, precision, onShare, signal }) {
+      return openEngine(await nodeRuntime(device), checkpoint.blueprint, checkpoint.read, precision, (share) => {
+        signal.throwIfAborted();
+        onShare(share);
+      });
+    },
+  };
+}

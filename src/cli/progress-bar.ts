@@ -1,0 +1,43 @@
+import { describeActivity, describeTimeLeft, type Progress } from '../run/progress';
+import type { Study } from '../study/study';
+import { printable } from './table';
+
+const BAR_WIDTH = 20;
+/** A log that is no terminal gets a line for each new activity, and one now and then within it. */
+const REDRAW_MS = { terminal: 100, log: 30_000 };
+
+export class ProgressBar {
+  private lastActivity = '';
+  private lastDrawn = 0;
+
+  constructor(
+    private readonly study: Study,
+    private readonly stream: NodeJS.WriteStream,
+  ) {}
+
+  show(progress: Progress): void {
+    const { activity, share } = progress;
+    const current = [activity.kind, activity.stage, 'task' in activity && activity.task].join();
+    const pause = this.stream.isTTY ? REDRAW_MS.terminal : REDRAW_MS.log;
+    if (current === this.lastActivity && performance.now() - this.lastDrawn < pause) return;
+    [this.lastActivity, this.lastDrawn] = [current, performance.now()];
+
+    const bar = '█'.repeat(Math.round(share * BAR_WIDTH)).padEnd(BAR_WIDTH, '░');
+    const percent = `${Math.floor(share * 100)}%`.padStart(4);
+    const line = printable(
+      `${bar} ${percent}  ${describeTimeLeft(progress)}  ${describeActivity(activity, this.study)}`,
+    );
+    this.clear();
+    this.stream.write(this.stream.isTTY ? line.slice(0, (this.stream.columns || 80) - 1) : `${line}\n`);
+  }
+
+  /** Writes a line that stays, above the bar. */
+  say(line: string): void {
+    this.clear();
+    this.stream.write(`${printable(line)}\n`);
+  }
+
+  clear(): void {
+    if (this.stream.isTTY) this.stream.write('\r\x1b[K');
+  }
+}

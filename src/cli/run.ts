@@ -1,0 +1,78 @@
+/** `ebbline run` */
+import { existsSync, statSync } from 'node:fs';
+import { access, constants, rename, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { InputError, messageOf } from '../errors';
+import type { DeviceKind } from '../requests/engine';
+import { planRun, summarisePlan, type PlanSummary } from '../run/plan';
+import { Run } from '../run/run';
+import { reportOf } from '../run/scores';
+import { count, size } from '../words';
+import { nodePlatform } from './environment';
+import { jsonOf } from './json';
+import { ProgressBar } from './progress-bar';
+import { readStudyFile } from './study-file';
+import { formatReport } from './table';
+
+export interface RunOptions {
+  out?: string;
+  cache: string;
+  json?: boolean;
+  device?: DeviceKind;
+}
+
+const EXIT_INTERRUPTED = 130;
+
+async function checkWritable(out: string, study: string): Promise<void> {
+  const refuse = (cause: string): never => {
+    throw new InputError(`${out}: the result cannot be written here (${cause}). Give --out another path.`);
+  };
+  const [existing, studyFile] = [existsSync(out) ? statSync(out) : undefined, statSync(study)];
+  if (existing?.isDirectory()) refuse('it is a folder');
+  if (existing?.ino === studyFile.ino && existing.dev === studyFile.dev) refuse('it is the study');
+  await access(dirname(out), constants.W_OK).catch((error: unknown) => refuse(messageOf(error)));
+}
+
+function announce({ items, itemsLeft, downloads }: PlanSummary): string[] {
+  return [
+    ...downloads.map(({ model, bytes }) => `To download: ${size(bytes)} of ${model}.`),
+    itemsLeft === items
+      ? `${count(items, 'item')} to score.`
+      : `${count(itemsLeft, 'item')} to score; ${items - itemsLeft} need no new work.`,
+  ];
+}
+
+export async function runCommand(path: string, options: RunOptions): Promise<void> {
+  const { study, root } = await readStudyFile(path);
+  if (options.out) await checkWritable(options.out, path);
+  const platform = await nodePlatform(root, options.cache, options.device);
+  const plan = await planRun(study, platform);
+
+  const bar = new ProgressBar(study, process.stderr);
+  announce(summarisePlan(plan)).forEach((line) => bar.say(line));
+  const said = new Set<string>();
+  const warn = (warning: string): void => {
+    if (!said.has(warning)) bar.say(`warning: ${warning}`);
+    said.add(warning);
+  };
+
+  const stop = new AbortController();
+  process.once('SIGINT', () => stop.abort());
+  const run = new Run(plan, platform, { onProgress: (progress) => bar.show(progress), onNotice: warn }, stop.signal);
+  run.ledger.liveReport().warnings.forEach(warn);
+  await run.execute().finally(() => bar.clear());
+
+  const result = run.ledger.result();
+  const report = reportOf(result);
+  if (options.out) {
+    // An earlier result at this path stays whole if the writing fails.
+    await writeFile(`${options.out}.partial`, JSON.stringify(result));
+    await rename(`${options.out}.partial`, options.out);
+  }
+  process.stdout.write(`${options.json ? JSON.stringify(jsonOf(result, report)) : formatReport(report)}\n`);
+  report.warnings.forEach(warn);
+  if (!report.isComplete) {
+    bar.say('Stopped. Finished work is kept: run the same command to go on.');
+    process.exitCode = EXIT_INTERRUPTED;
+  }
+}

@@ -1,0 +1,26 @@
+/** `ebbline [STUDY]` */
+import { once } from 'node:events';
+import type { AddressInfo } from 'node:net';
+import { fileURLToPath } from 'node:url';
+import { InputError, messageOf } from '../errors';
+import { inspectStudy } from '../run/plan';
+import { defaultCache, nodeFiles } from './environment';
+import { localServer } from './server/server';
+import { readStudyFile } from './study-file';
+
+export async function serveCommand(path: string | undefined, { port }: { port: number }): Promise<void> {
+  const file = path === undefined ? undefined : await readStudyFile(path);
+  const files = nodeFiles(file?.root ?? process.cwd(), defaultCache());
+  if (file) await inspectStudy(file.study, files.sources);
+
+  // This code runs from lib/, beside the built page.
+  const site = fileURLToPath(new URL('../dist', import.meta.url));
+  const server = localServer(site, { study: file?.study, ...files }).listen(port, '127.0.0.1');
+  await once(server, 'listening').catch((error: unknown) => {
+    throw new InputError(
+      `port ${port} cannot be used (${messageOf(error)}). Stop the other Ebbline, or choose a port with --port; ` +
+        'the page keeps separate results for each port.',
+    );
+  });
+  process.stdout.write(`Ebbline is at http://localhost:${(server.address() as AddressInfo).port}/ (Ctrl+C stops it)\n`);
+}

@@ -1,0 +1,102 @@
+/** The server's side of `data/served.ts`. It lends out Hub models and what the study names, and nothing else. */
+import { randomUUID } from 'node:crypto';
+import type { ServerResponse } from 'node:http';
+import type { Folder, SourceFile, Sources } from '../../data/files';
+import { hubReference, type HubReference } from '../../data/references';
+import type { DownloadEvent, ServedFile, ServedFolder } from '../../data/served';
+import { InputError, messageOf } from '../../errors';
+import { dataReferences, type Study } from '../../study/study';
+
+/** A trainer's folder also holds logs and optimizer states, which the page has no use for. */
+const CHECKPOINT_FILE =
+  /^(config|tokenizer|tokenizer_config|special_tokens_map|model\.safetensors\.index)\.json$|^[^\\/]+\.safetensors$/;
+
+export interface Lendable {
+  study?: Study;
+  sources: Sources;
+  hub(reference: HubReference): Promise<Folder>;
+}
+
+type Query = Record<string, string | undefined>;
+
+/** A handle keeps the page on the very file that it opened, though the name may come to mean another. */
+class Handles<T> {
+  private readonly lent = new Map<string, T>();
+
+  lend(value: T): string {
+    const handle = randomUUID();
+    this.lent.set(handle, value);
+    return handle;
+  }
+
+  find({ handle = '' }: Query): T {
+    const value = this.lent.get(handle);
+    if (!value) throw new InputError('the ebbline server was started anew. Run once more.');
+    return value;
+  }
+}
+
+async function streamDownload(file: SourceFile, response: ServerResponse): Promise<void> {
+  const closed = new AbortController();
+  response.once('close', () => closed.abort());
+  const send = (event: DownloadEvent): void => void response.write(`${JSON.stringify(event)}\n`);
+  try {
+    await file.remote?.download((bytes) => send({ bytes }), closed.signal);
+    send({ isDone: true });
+  } catch (error) {
+    send({ error: messageOf(error) });
+  }
+  response.end();
+}
+
+export function filesApi({
+  study,
+  sources,
+  hub,
+}: Lendable): (action: string, query: Query, response: ServerResponse) => Promise<void> {
+  const folders = new Handles<Folder>();
+  const files = new Handles<SourceFile>();
+
+  const lendFile = (file: SourceFile | undefined): ServedFile | null =>
+    file ? { handle: files.lend(file), label: file.label, size: file.size, isRemote: file.remote !== undefined } : null;
+
+  async function folder({ reference = '' }: Query): Promise<ServedFolder | null> {
+    const id = hubReference(reference);
+    const found = study?.stages.some(({ model }) => model === reference)
+      ? await sources.folder(reference)
+      : id && (await hub(id));
+    return found ? { ...found, handle: folders.lend(found) } : null;
+  }
+
+  async function bytes(query: Query): Promise<Uint8Array> {
+    const file = files.find(query);
+    const [start, end] = [Number(query.start), Number(query.end)];
+    if ([start, end].every(Number.isSafeInteger) && start >= 0 && start <= end && end <= file.size)
+      return file.read(start, end);
+    throw new InputError(`${file.label}: it has no bytes from ${query.start} to ${query.end}.`);
+  }
+
+  const actions = new Map<string, (query: Query) => Promise<unknown>>(
+    Object.entries({
+      study: async () => study ?? null,
+      folder,
+      member: async ({ name = '', ...query }: Query) =>
+        lendFile(CHECKPOINT_FILE.test(name) ? await folders.find(query).file(name) : undefined),
+      file: async ({ reference = '' }: Query) =>
+        lendFile(study && dataReferences(study).includes(reference) ? await sources.file(reference) : undefined),
+      bytes,
+      sha256: (query: Query) => files.find(query).sha256(),
+      missing: async (query: Query) => (await files.find(query).remote?.missingBytes()) ?? 0,
+    }),
+  );
+
+  return async (action, query, response) => {
+    if (action === 'download') return streamDownload(files.find(query), response);
+    const answer = actions.get(action);
+    if (!answer) throw new InputError(`there is no action "${action}".`);
+    const value = await answer(query);
+    const isBytes = value instanceof Uint8Array;
+    response.setHeader('Content-Type', isBytes ? 'application/octet-stream' : 'application/json');
+    response.end(isBytes ? value : JSON.stringify(value));
+  };
+}

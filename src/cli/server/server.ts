@@ -1,0 +1,43 @@
+/** The local server. It answers only its own page, on loopback. */
+import { readFile } from 'node:fs/promises';
+import { createServer, type IncomingMessage, type Server } from 'node:http';
+import { join } from 'node:path';
+import sirv from 'sirv';
+import { CLIENT_HEADER, SERVED_MARK } from '../../data/served';
+import { messageOf } from '../../errors';
+import { filesApi, type Lendable } from './files-api';
+import { ISOLATION_HEADERS } from './isolation';
+
+/** Another host name means that some site pointed its own name at this machine. */
+function isOwn({ headers: { host = '', origin } }: IncomingMessage): boolean {
+  return /^(localhost|127\.0\.0\.1)(:\d+)?$/.test(host) && (origin === undefined || origin === `http://${host}`);
+}
+
+/** `site` is the folder of the built page. */
+export function localServer(site: string, lendable: Lendable): Server {
+  const api = filesApi(lendable);
+  const assets = sirv(site, { etag: true });
+
+  return createServer(async (request, response) => {
+    const refuse = (status: number, message: string): void =>
+      void response.writeHead(status, { 'Content-Type': 'text/plain; charset=utf-8' }).end(message);
+    response.setHeaders(new Headers({ ...ISOLATION_HEADERS, 'X-Content-Type-Options': 'nosniff' }));
+    if (!isOwn(request)) return refuse(403, 'Ebbline answers only its own page, at localhost.');
+    try {
+      const { pathname, searchParams } = new URL(request.url ?? '/', 'http://localhost');
+      if (pathname === '/' || pathname === '/index.html') {
+        const page = await readFile(join(site, 'index.html'), 'utf8');
+        response.writeHead(200, { 'Content-Type': 'text/html; charset=utf-8', 'Cache-Control': 'no-cache' });
+        response.end(page.replace('</head>', `<meta name="${SERVED_MARK}"></head>`));
+      } else if (!pathname.startsWith('/local/')) {
+        assets(request, response);
+      } else if (request.headers[CLIENT_HEADER]) {
+        await api(pathname.slice('/local/'.length), Object.fromEntries(searchParams), response);
+      } else {
+        refuse(403, 'Ebbline lends files only to its own page.');
+      }
+    } catch (error) {
+      refuse(422, messageOf(error));
+    }
+  });
+}

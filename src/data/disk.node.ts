@@ -1,0 +1,55 @@
+/** Files on disk, named relative to the study file. */
+import { createHash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { readdir, stat } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { InputError, messageOf } from '../errors';
+import { readRange } from '../store/disk.node';
+import { CHUNK_BYTES, once, type SourceFile } from './files';
+import type { LocalFiles } from './sources';
+
+export async function diskFile(path: string, label: string): Promise<SourceFile | undefined> {
+  const opened = await stat(path).catch(() => undefined);
+  if (!opened?.isFile()) return undefined;
+
+  /** Responses are stored under the file's hash, so they must never come from other bytes. */
+  async function unchanged<T>(reading: Promise<T>): Promise<T> {
+    const value = await reading.catch((error: unknown) => {
+      throw new InputError(`${label}: it cannot be read (${messageOf(error)}). Check the file and its permissions.`);
+    });
+    const now = await stat(path).catch(() => undefined);
+    if (now?.mtimeMs === opened!.mtimeMs && now.size === opened!.size) return value;
+    throw new InputError(`${label}: the file changed while it was in use. Run again once it is written.`);
+  }
+
+  async function digest(): Promise<string> {
+    const hash = createHash('sha256');
+    for await (const chunk of createReadStream(path, { highWaterMark: CHUNK_BYTES })) hash.update(chunk as Buffer);
+    return hash.digest('hex');
+  }
+
+  return {
+    label,
+    size: opened.size,
+    read: (start, end) => unchanged(readRange(path, start, end)),
+    sha256: once(() => unchanged(digest())),
+  };
+}
+
+export function diskFiles(root: string): LocalFiles {
+  const pathOf = (reference: string): string =>
+    resolve(root, reference.replaceAll('\\', '/').replace(/^~(?=\/)/, homedir()));
+  return {
+    async folder(reference) {
+      const path = pathOf(reference);
+      const names = await readdir(path).catch(() => undefined);
+      const label = reference.replace(/[\\/]+$/, '');
+      return names && { label, names, file: (name) => diskFile(join(path, name), `${label}/${name}`) };
+    },
+    file: (reference) => diskFile(pathOf(reference), reference),
+    absent: (reference, kind) =>
+      `there is no ${kind} at ${pathOf(reference)}. Paths are relative to the study file` +
+      (kind === 'folder' ? ', and a Hub id is written owner/name.' : '.'),
+  };
+}

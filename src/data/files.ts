@@ -1,0 +1,101 @@
+/** All input goes through these interfaces, whether it lies on the Hub, at a URL, on disk or in a drop. */
+import { createSHA256, type IHasher } from 'hash-wasm';
+import { InputError, messageOf } from '../errors';
+import { size } from '../words';
+
+export type Bytes = Uint8Array<ArrayBuffer>;
+
+export interface SourceFile {
+  /** As a message names it. */
+  label: string;
+  size: number;
+  /** Fetches just these bytes where the file is not downloaded yet. */
+  read(start: number, end: number): Promise<Bytes>;
+  sha256(): Promise<string>;
+  remote?: Remote;
+}
+
+export interface Remote {
+  missingBytes(): Promise<number>;
+  download(onBytes?: (count: number) => void, signal?: AbortSignal): Promise<void>;
+}
+
+export interface Folder {
+  label: string;
+  /** The files in it, where it can be listed. */
+  names: readonly string[];
+  /** The Hub commit. */
+  revision?: string;
+  warning?: string;
+  file(name: string): Promise<SourceFile | undefined>;
+}
+
+/** Finds what a study names. */
+export interface Sources {
+  folder(reference: string): Promise<Folder>;
+  file(reference: string): Promise<SourceFile>;
+}
+
+/** Names a file by its content. */
+export interface FileStamp {
+  name: string;
+  size: number;
+  sha256: string;
+}
+
+export const CHUNK_BYTES = 8 * 2 ** 20;
+export const LARGEST_TEXT_BYTES = 200e6;
+
+export function once<T>(work: () => Promise<T>): () => Promise<T> {
+  let result: Promise<T> | undefined;
+  return () =>
+    (result ??= work().catch((error: unknown) => {
+      result = undefined;
+      throw error;
+    }));
+}
+
+/** A hasher that has seen the first `length` bytes. The platform's own digest cannot take a file in parts. */
+export async function hasherOver(read: SourceFile['read'], length: number): Promise<IHasher> {
+  const hasher = await createSHA256();
+  for (let start = 0; start < length; start += CHUNK_BYTES) {
+    hasher.update(await read(start, Math.min(length, start + CHUNK_BYTES)));
+  }
+  return hasher;
+}
+
+export function blobFile(label: string, blob: Blob): SourceFile {
+  async function read(start: number, end: number): Promise<Bytes> {
+    try {
+      return new Uint8Array(await blob.slice(start, end).arrayBuffer());
+    } catch {
+      throw new InputError(`${label}: the file was changed or removed after it was dropped. Drop it again.`);
+    }
+  }
+  return { label, size: blob.size, read, sha256: once(async () => (await hasherOver(read, blob.size)).digest()) };
+}
+
+export async function readText(file: SourceFile): Promise<string> {
+  if (file.size > LARGEST_TEXT_BYTES) {
+    throw new InputError(
+      `${file.label}: at ${size(file.size)} it is past the limit of ${size(LARGEST_TEXT_BYTES)}. Use a part of it.`,
+    );
+  }
+  await file.remote?.download();
+  const bytes = await file.read(0, file.size);
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw new InputError(`${file.label}: this is not UTF-8 text. Save it as UTF-8 ("CSV UTF-8" in a spreadsheet).`);
+  }
+}
+
+/** For files that a program wrote, where a fault means damage. */
+export async function readJson(file: SourceFile): Promise<Record<string, unknown>> {
+  const text = await readText(file);
+  try {
+    return { ...(JSON.parse(text) as object) };
+  } catch (error) {
+    throw new InputError(`${file.label}: this is not valid JSON (${messageOf(error)}). Copy or save the file again.`);
+  }
+}

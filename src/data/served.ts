@@ -1,0 +1,90 @@
+/** The page's side of the local server, which lends it the Hub cache and the files that the study names. */
+import { InputError } from '../errors';
+import { once, type Folder, type SourceFile } from './files';
+
+/** A page of another site cannot send a header of its own choosing unasked, so this one marks ours. */
+export const CLIENT_HEADER = 'x-ebbline';
+/** The server adds a meta element of this name to the page. */
+export const SERVED_MARK = 'ebbline-served';
+
+export interface ServedFolder extends Omit<Folder, 'file'> {
+  handle: string;
+}
+
+export interface ServedFile extends Pick<SourceFile, 'label' | 'size'> {
+  handle: string;
+  isRemote: boolean;
+}
+
+/** One line of a download's answer. */
+export type DownloadEvent = { bytes: number } | { error: string } | { isDone: true };
+
+function gone(): never {
+  throw new InputError('the ebbline server does not answer. Start it again, and run once more.');
+}
+
+export class ServerClient {
+  constructor(private readonly origin: string) {}
+
+  study(): Promise<unknown> {
+    return this.json('study', {});
+  }
+
+  async folder(reference: string): Promise<Folder | undefined> {
+    const folder = await this.json<ServedFolder | null>('folder', { reference });
+    return folder ? { ...folder, file: (name) => this.open('member', { handle: folder.handle, name }) } : undefined;
+  }
+
+  file(reference: string): Promise<SourceFile | undefined> {
+    return this.open('file', { reference });
+  }
+
+  private async open(action: string, query: Record<string, string>): Promise<SourceFile | undefined> {
+    const file = await this.json<ServedFile | null>(action, query);
+    if (!file) return undefined;
+    const { handle, label, size } = file;
+    const remote: SourceFile['remote'] = {
+      missingBytes: () => this.json('missing', { handle }),
+      download: (onBytes, signal) => this.download(handle, onBytes, signal),
+    };
+    return {
+      label,
+      size,
+      read: async (start, end) => {
+        const response = await this.ask('bytes', { handle, start: String(start), end: String(end) });
+        return new Uint8Array(await response.arrayBuffer().catch(gone));
+      },
+      sha256: once(() => this.json('sha256', { handle })),
+      remote: file.isRemote ? remote : undefined,
+    };
+  }
+
+  private async download(handle: string, onBytes?: (count: number) => void, signal?: AbortSignal): Promise<void> {
+    const reader = (await this.ask('download', { handle }, signal))
+      .body!.pipeThrough(new TextDecoderStream())
+      .getReader();
+    let unfinished = '';
+    for (;;) {
+      const value = (await reader.read().catch(gone)).value ?? gone();
+      const lines = (unfinished + value).split('\n');
+      unfinished = lines.pop()!;
+      for (const event of lines.map((line) => JSON.parse(line) as DownloadEvent)) {
+        if ('error' in event) throw new InputError(event.error);
+        if ('isDone' in event) return;
+        onBytes?.(event.bytes);
+      }
+    }
+  }
+
+  private async json<T>(action: string, query: Record<string, string>): Promise<T> {
+    return (await (await this.ask(action, query)).json()) as T;
+  }
+
+  private async ask(action: string, query: Record<string, string>, signal?: AbortSignal): Promise<Response> {
+    const url = `${this.origin}/local/${action}?${new URLSearchParams(query)}`;
+    const init: RequestInit = { headers: { [CLIENT_HEADER]: '1' }, cache: 'no-store', signal };
+    const response = await fetch(url, init).catch(gone);
+    if (!response.ok) throw new InputError(await response.text());
+    return response;
+  }
+}

@@ -1,0 +1,36 @@
+/** The order in which a reference is looked up: among local files first, as transformers does, then on the web. */
+import { InputError } from '../errors';
+import type { DownloadStore } from '../store/downloads';
+import type { Folder, SourceFile, Sources } from './files';
+import { hubReference, isUrl, type HubReference } from './references';
+import { urlFile, urlFolder } from './url';
+
+/** The disk, or what was dropped on the page. */
+export interface LocalFiles {
+  folder(reference: string): Promise<Folder | undefined>;
+  file(reference: string): Promise<SourceFile | undefined>;
+  /** The cause and the mend where there is no such folder or file. */
+  absent(reference: string, kind: 'folder' | 'file'): string;
+}
+
+export function combineSources(
+  local: LocalFiles,
+  hub: (reference: HubReference) => Promise<Folder>,
+  downloads: DownloadStore,
+): Sources {
+  return {
+    async folder(reference) {
+      const found = await local.folder(reference);
+      if (found) return found;
+      const id = hubReference(reference);
+      if (id) return hub(id);
+      if (isUrl(reference)) return urlFolder(reference, downloads);
+      throw new InputError(`${reference}: ${local.absent(reference, 'folder')}`);
+    },
+    async file(reference) {
+      const found = isUrl(reference) ? await urlFile(reference) : await local.file(reference);
+      if (!found) throw new InputError(`${reference}: ${local.absent(reference, 'file')}`);
+      return found;
+    },
+  };
+}

@@ -1,0 +1,115 @@
+/** Writes ONNX: the few protobuf fields that an inference graph needs, numbered as in onnx.proto. */
+
+export const ELEMENT_TYPES = { float32: 1, uint8: 2, int32: 6, int64: 7 } as const;
+
+export type ElementType = keyof typeof ELEMENT_TYPES;
+export type Attribute = number | number[] | string | { float: number };
+/** A name stands for a length that changes from pass to pass. */
+export type Dimensions = readonly (number | string)[];
+
+type Field = number[];
+
+function varint(value: number): Field {
+  const bytes: Field = [];
+  let rest = BigInt.asUintN(64, BigInt(value));
+  for (; rest > 127n; rest >>= 7n) bytes.push(Number(rest & 127n) | 128);
+  return [...bytes, Number(rest)];
+}
+
+export const bytesOf = (view: ArrayBufferView): Uint8Array =>
+  new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
+
+const integer = (field: number, value: number): Field => [...varint(field * 8), ...varint(value)];
+const float = (field: number, value: number): Field => [...varint(field * 8 + 5), ...bytesOf(Float32Array.of(value))];
+const text = (field: number, value: string): Field => message(field, [[...new TextEncoder().encode(value)]]);
+
+function message(field: number, parts: readonly Field[]): Field {
+  const body = parts.flat();
+  return varint(field * 8 + 2).concat(varint(body.length), body);
+}
+
+function attribute([name, value]: [string, Attribute]): Field {
+  const typed = (type: number, ...parts: Field[]): Field => message(5, [text(1, name), ...parts, integer(20, type)]);
+  if (typeof value === 'number') return typed(2, integer(3, value));
+  if (typeof value === 'string') return typed(3, text(4, value));
+  return Array.isArray(value) ? typed(7, ...value.map((entry) => integer(8, entry))) : typed(1, float(2, value.float));
+}
+
+function valueInfo(field: number, name: string, type: ElementType, dimensions?: Dimensions): Field {
+  const lengths = dimensions?.map((length) =>
+    message(1, [typeof length === 'string' ? text(2, length) : integer(1, length)]),
+  );
+  const tensorType = message(1, [integer(1, ELEMENT_TYPES[type]), lengths ? message(2, lengths) : []]);
+  return message(field, [text(1, name), message(2, [tensorType])]);
+}
+
+/** onnxruntime's own operators are written with this prefix. */
+const CONTRIB = 'com.microsoft';
+const OPSET = 21;
+
+export class OnnxGraph {
+  /** One buffer a weight, so that none has to hold the whole model. */
+  readonly externalData: { path: string; data: Uint8Array }[] = [];
+  private readonly fields: Field[] = [];
+  private names = 0;
+
+  newName(): string {
+    return `v${this.names++}`;
+  }
+
+  input(name: string, type: ElementType, dimensions: Dimensions): string {
+    this.fields.push(valueInfo(11, name, type, dimensions));
+    return name;
+  }
+
+  /** Runs `operator`, and makes its result an output of the graph. */
+  output(name: string, operator: string, inputs: readonly string[], attributes: Record<string, Attribute> = {}): void {
+    this.node(operator, inputs, attributes, name);
+    this.fields.push(valueInfo(12, name, 'float32'));
+  }
+
+  node(
+    operator: string,
+    inputs: readonly string[],
+    attributes: Record<string, Attribute> = {},
+    name = this.newName(),
+  ): string {
+    const type = operator.replace(`${CONTRIB}.`, '');
+    this.fields.push(
+      message(1, [
+        ...inputs.map((input) => text(1, input)),
+        text(2, name),
+        text(3, `${type}_${name}`),
+        text(4, type),
+        ...Object.entries(attributes).map(attribute),
+        type === operator ? [] : text(7, CONTRIB),
+      ]),
+    );
+    return name;
+  }
+
+  constant(type: ElementType, shape: readonly number[], values: ArrayBufferView, name = this.newName()): string {
+    const data = bytesOf(values);
+    const head = [...shape.map((length) => integer(1, length)), integer(2, ELEMENT_TYPES[type]), text(8, name)];
+    // Shape inference reads only constants that are inline.
+    if (data.length < 256) {
+      this.fields.push(message(5, [...head, message(9, [[...data]])]));
+    } else {
+      const location = Object.entries({ location: name, offset: 0, length: data.length });
+      const entries = location.map(([key, value]) => message(13, [text(1, key), text(2, String(value))]));
+      this.fields.push(message(5, [...head, ...entries, integer(14, 1)]));
+      this.externalData.push({ path: name, data });
+    }
+    return name;
+  }
+
+  integers(...values: number[]): string {
+    return this.constant('int64', [values.length], BigInt64Array.from(values, BigInt));
+  }
+
+  encode(): Uint8Array {
+    const graph = message(7, [text(2, 'ebbline'), ...this.fields]);
+    const opsets = [message(8, [integer(2, OPSET)]), message(8, [text(1, CONTRIB), integer(2, 1)])];
+    return Uint8Array.from([integer(1, 10), graph, ...opsets].flat());
+  }
+}

@@ -1,0 +1,51 @@
+/**
+ * Some GPU paths give wrong numbers and no error. So before it is trusted, a device runs a tiny llama through the same
+ * graph at the same precision, and must return what PyTorch did. tools/make_fixtures.py writes the answers.
+ */
+import { range, scramble } from '../numbers';
+import type { Precision } from '../requests/engine';
+import { modelOf } from './architectures/architectures';
+import { shapesOf } from './architectures/shapes';
+import { ScoringSession } from './graph/session';
+import known from './known-answers.json';
+import type { Runtime } from './runtime';
+import { valuesIn } from './weights/safetensors';
+import type { Weights } from './weights/weights';
+
+/** In nats a token. Honest devices stay a hundred times below it. */
+const TOLERANCE = 1e-3;
+/** Short enough that the check's second pass leans on the cache. */
+const PASS_TOKENS = 40;
+
+/** Weights that follow from a formula need not be shipped. */
+function formulaWeights(shapes: ReadonlyMap<string, number[]>): Weights {
+  const names = [...shapes.keys()].sort();
+  return async (name, firstRow, endRow) => {
+    const shape = shapes.get(name)!;
+    const columns = valuesIn(shape.slice(1));
+    const first = names.indexOf(name) * 2 ** 20 + firstRow * columns;
+    const noise = range((endRow - firstRow) * columns).map((index) => scramble(first + index) / 2 ** 32 - 0.5);
+    return Float32Array.from(noise, (value) => (shape.length === 1 ? 1 + value : value / 2));
+  };
+}
+
+export async function checkDevice(runtime: Runtime, precision: Precision, isExpanded: boolean): Promise<void> {
+  const model = modelOf(known.config);
+  const headModule = model.head.module;
+  const session = await ScoringSession.open(
+    { ...runtime, passTokens: PASS_TOKENS, expandableBytes: isExpanded ? Infinity : 0 },
+    { model, headModule, precision, weights: formulaWeights(shapesOf(model, headModule)) },
+  );
+  let gap = 0;
+  try {
+    for await (const { completed } of session.score(known.sequences.map((tokens) => ({ tokens, firstScored: 1 })))) {
+      for (const [sequence, logProbs] of completed) {
+        const expected = known.logProbs[precision][sequence]!;
+        gap = Math.max(gap, ...logProbs.map((logProb, token) => Math.abs(logProb - expected[token]!)));
+      }
+    }
+  } finally {
+    await session.close();
+  }
+  if (!(gap <= TOLERANCE)) throw new Error(`it missed a known answer by ${gap.toPrecision(2)} nats`);
+}

@@ -1,0 +1,97 @@
+/**
+ * Packs token sequences as a prefix tree, and cuts the tree into passes.
+ *
+ * The tree is walked depth first. All that a pass needs from earlier ones is then a single path: the ancestors of its
+ * first token. That path is the cache, so shots, questions and long windows are each computed once, however they fall.
+ */
+import { range } from '../numbers';
+import { commonPrefixLength } from '../prefix';
+
+export interface Sequence {
+  tokens: readonly number[];
+  /** The tokens from this position on are scored. It is at least 1. */
+  firstScored: number;
+}
+
+export interface Prediction {
+  /** The token of the pass that predicts it. */
+  row: number;
+  token: number;
+  sequence: number;
+}
+
+export interface Pass {
+  tokens: number[];
+  positions: number[];
+  /** How many tokens the cache holds. Slots count those first, and then this pass's tokens. */
+  cached: number;
+  /** The slot of each token's predecessor, or -1. */
+  parents: number[];
+  /** The slots that make the next pass's cache. */
+  kept: number[];
+  /** In the order of their tokens, within each sequence. */
+  predictions: Prediction[];
+}
+
+interface Tree {
+  tokens: number[];
+  depths: number[];
+  parents: number[];
+  /** `row` counts from the tree's first token. */
+  predictions: Prediction[];
+}
+
+/** Each sequence shares what it can with the one before it. A last token is only predicted, and never fed. */
+function grow(sequences: readonly Sequence[]): Tree {
+  const tree: Tree = { tokens: [], depths: [], parents: [], predictions: [] };
+  const path: number[] = [];
+  sequences.forEach(({ tokens, firstScored }, sequence) => {
+    const shared = commonPrefixLength(sequences[sequence - 1]?.tokens ?? [], tokens);
+    path.length = Math.min(path.length, shared, tokens.length - 1);
+    for (let depth = path.length; depth < tokens.length - 1; depth++) {
+      tree.parents.push(path.at(-1) ?? -1);
+      tree.depths.push(depth);
+      path.push(tree.tokens.push(tokens[depth]!) - 1);
+    }
+    for (let position = firstScored; position < tokens.length; position++) {
+      tree.predictions.push({ row: path[position - 1]!, token: tokens[position]!, sequence });
+    }
+  });
+  return tree;
+}
+
+function ancestors(tree: Tree, node: number): number[] {
+  const path: number[] = [];
+  for (let above = tree.parents[node] ?? -1; above >= 0; above = tree.parents[above]!) path.push(above);
+  return path.reverse();
+}
+
+export function compareTokens(a: readonly number[], b: readonly number[]): number {
+  const shared = commonPrefixLength(a, b);
+  return (a[shared] ?? -1) - (b[shared] ?? -1);
+}
+
+/** Any order of `sequences` is right; sorted by `compareTokens`, they share the most. */
+export function pack(sequences: readonly Sequence[], passTokens: number): Pass[] {
+  const tree = grow(sequences);
+  const count = Math.ceil(tree.tokens.length / passTokens);
+  const length = Math.ceil(tree.tokens.length / count);
+
+  const passes = range(Math.ceil(tree.tokens.length / length) || 0).map((index): Pass => {
+    const [start, end] = [index * length, (index + 1) * length];
+    const cached = tree.depths[start]!;
+    const slotOf = (node: number): number => (node >= start ? cached + node - start : (tree.depths[node] ?? -1));
+    return {
+      tokens: tree.tokens.slice(start, end),
+      positions: tree.depths.slice(start, end),
+      cached,
+      parents: tree.parents.slice(start, end).map(slotOf),
+      kept: ancestors(tree, end).map(slotOf),
+      predictions: [],
+    };
+  });
+  for (const prediction of tree.predictions) {
+    passes[Math.floor(prediction.row / length)]!.predictions.push({ ...prediction, row: prediction.row % length });
+  }
+  return passes;
+}

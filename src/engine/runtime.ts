@@ -1,0 +1,30 @@
+/** One build of onnxruntime on one device, as the page or the command line hands it to the engine. */
+import type * as Ort from 'onnxruntime-web';
+import type { Device } from '../requests/engine';
+import { count } from '../words';
+
+export type OrtModule = Pick<typeof Ort, 'InferenceSession' | 'Tensor' | 'env'>;
+
+export interface Runtime {
+  ort: OrtModule;
+  device: Device;
+  sessionOptions: Ort.InferenceSession.SessionOptions;
+  /** The most tokens in one pass. The mask is dense, so a longer pass wastes more on attention. */
+  passTokens: number;
+  /** Rounded weights that take less than this as float32 are held so. */
+  expandableBytes: number;
+  /** Throws what went wrong on a device that does not report it through onnxruntime. */
+  checkHealth?(): void;
+}
+
+export function wasmRuntime(ort: OrtModule, threads: number): Runtime {
+  ort.env.wasm.numThreads = threads;
+  return {
+    ort,
+    device: { kind: 'wasm', detail: count(threads, 'thread'), runtime: `onnxruntime-web ${ort.env.versions.web}` },
+    sessionOptions: { executionProviders: ['wasm'] },
+    // Each pass expands all rounded weights anew, which a longer pass spreads over more tokens.
+    passTokens: 512,
+    expandableBytes: 0,
+  };
+}

@@ -1,0 +1,42 @@
+/** A checkpoint's tokenizer, with the special tokens that the harness would use. */
+import { Tokenizer as HubTokenizer } from '@huggingface/tokenizers';
+import { InputError, messageOf } from '../../errors';
+
+export interface Tokenizer {
+  /** The text's own tokens, with none added. */
+  encode(text: string): number[];
+  decode(tokens: number[]): string;
+  /** What the tokenizer puts before a text by default: a BOS token, or nothing. */
+  leading: number[];
+  /** Stands in for an empty context. */
+  prefix: number;
+}
+
+export interface TokenizerSetup {
+  /** tokenizer_config.json */
+  config: Record<string, unknown>;
+  /** BOS where there is one, else EOS. */
+  prefixToken: string;
+}
+
+export function loadTokenizer(json: Record<string, unknown>, { config, prefixToken }: TokenizerSetup): Tokenizer {
+  let tokenizer: HubTokenizer;
+  try {
+    tokenizer = new HubTokenizer(json, config);
+  } catch (error) {
+    throw new InputError(`tokenizer.json cannot be read (${messageOf(error)}). Save the tokenizer again.`);
+  }
+  const prefix = tokenizer.token_to_id(prefixToken);
+  if (prefix === undefined) {
+    throw new InputError(`tokenizer.json lacks the special token ${prefixToken}. Save the tokenizer again.`);
+  }
+  const encode = (text: string): number[] => tokenizer.encode(text, { add_special_tokens: false }).ids;
+  // Only tokens before the text count: an EOS after it, left over from training, would be scored as a choice's part.
+  const wrapped = tokenizer.encode('a').ids;
+  return {
+    encode,
+    decode: (tokens) => tokenizer.decode(tokens, { clean_up_tokenization_spaces: false }),
+    leading: wrapped.slice(0, Math.max(0, wrapped.indexOf(encode('a')[0]!))),
+    prefix,
+  };
+}

@@ -1,0 +1,31 @@
+import { closest, distance } from 'fastest-levenshtein';
+
+/** A fault that the user can mend. Its message names the place, the cause and the mend, and is shown as it is. */
+export class InputError extends Error {
+  override name = 'InputError';
+}
+
+/** Goes by name, since an error that crossed a worker's boundary has lost its class. */
+export function isInputError(error: unknown): error is InputError {
+  return error instanceof Error && error.name === 'InputError';
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The mend for a name that is not one of `known`: the nearest of them, or else all. */
+export function suggest(given: string, known: readonly string[]): string {
+  const nearest = closest(given, known);
+  const isNear = known.length > 0 && distance(given, nearest) <= Math.max(2, given.length / 3);
+  return isNear ? `Did you mean "${nearest}"?` : `Use one of: ${known.join(', ')}.`;
+}
+
+/** Runs `work`, and says where an input error of it lies. */
+export async function located<T>(place: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    throw isInputError(error) ? new InputError(`${place}: ${error.message}`) : error;
+  }
+}

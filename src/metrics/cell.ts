@@ -1,0 +1,67 @@
+/** One cell of the matrix: the item scores of one stage on one task, summed up. */
+import { mean, sum } from '../numbers';
+
+export interface ItemScore {
+  id: string;
+  /** 0 to 100, or a document's perplexity. */
+  score: number;
+  logLikelihoods: number[];
+  /** A choice item's score without length normalisation. */
+  accuracy?: number;
+  tokens?: number;
+  bytes?: number;
+}
+
+export interface Perplexity {
+  /** Over all tokens: the headline. */
+  pooled: number;
+  /** The mean of the documents' own perplexities. */
+  mean: number;
+  bitsPerByte: number;
+  tokens: number;
+}
+
+export interface Cell {
+  done: number;
+  total: number;
+  /** Over the items done so far; null before the first. */
+  estimate: number | null;
+  accuracy?: number;
+  perplexity?: Perplexity;
+}
+
+function perplexityOf(documents: readonly ItemScore[]): Perplexity {
+  const loss = -sum(documents.map((document) => sum(document.logLikelihoods)));
+  const tokens = sum(documents.map((document) => document.tokens!));
+  return {
+    pooled: Math.exp(loss / tokens),
+    mean: mean(documents.map((document) => document.score)),
+    bitsPerByte: loss / Math.LN2 / sum(documents.map((document) => document.bytes!)),
+    tokens,
+  };
+}
+
+/** `items` has a null for each item that is not done. */
+export function summariseCell(items: readonly (ItemScore | null)[]): Cell {
+  const scored = items.filter((item) => item !== null);
+  const counts = { done: scored.length, total: items.length };
+  if (scored.length === 0) return { ...counts, estimate: null };
+  if (scored[0]!.tokens !== undefined) {
+    const perplexity = perplexityOf(scored);
+    return { ...counts, estimate: perplexity.pooled, perplexity };
+  }
+  return {
+    ...counts,
+    estimate: mean(scored.map((item) => item.score)),
+    accuracy: mean(scored.map((item) => item.accuracy ?? item.score)),
+  };
+}
+
+export function isDone(cell: Cell): boolean {
+  return cell.done === cell.total;
+}
+
+/** Only a finished cell has a score: a part of the items would not be the sample that the other stages got. */
+export function scoreOf(cell: Cell): number | null {
+  return isDone(cell) ? cell.estimate : null;
+}

@@ -1,0 +1,44 @@
+/** The boundary of all model work. An engine holds one checkpoint on one device; it knows no tasks and no scores. */
+import * as v from 'valibot';
+import type { Request, Response } from './requests';
+
+/** Part of every response's key. Raise it with any change that alters the response to some request. */
+export const ENGINE_SEMANTICS = 1;
+
+export type Precision = 'f32' | 'q8' | 'q4';
+
+export const DeviceSchema = v.object({
+  kind: v.picklist(['webgpu', 'wasm', 'native']),
+  /** The adapter, or the number of threads. */
+  detail: v.string(),
+  /** The library that ran the graph, with its version. */
+  runtime: v.string(),
+});
+
+export type Device = v.InferOutput<typeof DeviceSchema>;
+export type DeviceKind = Device['kind'];
+
+export const DEVICE_NAMES: Record<DeviceKind, string> = {
+  webgpu: 'WebGPU',
+  wasm: 'WASM',
+  native: 'the native CPU runtime',
+};
+
+export function describeDevice({ kind, detail }: Device): string {
+  return `${DEVICE_NAMES[kind]} (${detail})`;
+}
+
+/** What one pass through the model brought. */
+export interface Step {
+  /** The requests that it finished, by their position in the list given. */
+  finished: { index: number; response: Response }[];
+  /** The share of the list's work that is done, from 0 to 1. */
+  share: number;
+}
+
+export interface Engine {
+  readonly device: Device;
+  /** Answers every request, in any order. If `onStep` rejects, the work stops there. */
+  answer(requests: readonly Request[], onStep: (step: Step) => Promise<void>): Promise<void>;
+  close(): Promise<void>;
+}

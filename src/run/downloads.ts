@@ -1,0 +1,45 @@
+/** Fetches the stages' files in order from the start of a run, so that the network works while the model does. */
+import { sum } from '../numbers';
+import type { PlannedStage } from './plan';
+import type { Progress } from './progress';
+
+export interface Downloads {
+  /** Resolves once the stage's files are stored, and reports progress until then. */
+  waitFor(stage: number, onProgress: (progress: Progress) => void): Promise<void>;
+}
+
+export function startDownloads(stages: readonly PlannedStage[], signal: AbortSignal): Downloads {
+  const received = stages.map(() => 0);
+  const started = performance.now();
+  let onBytes: (() => void) | undefined;
+  let queue = Promise.resolve();
+
+  const finished = stages.map(({ downloads }, stage) => {
+    queue = queue.then(async () => {
+      for (const { file } of downloads) {
+        await file.remote!.download((bytes) => {
+          received[stage]! += bytes;
+          onBytes?.();
+        }, signal);
+      }
+    });
+    // A failure is reported when its stage's turn comes.
+    queue.catch(() => undefined);
+    return queue;
+  });
+
+  return {
+    async waitFor(stage, onProgress) {
+      const total = sum(stages[stage]!.downloads.map(({ bytes }) => bytes));
+      if (total === 0) return;
+      onBytes = (): void => {
+        const bytes = Math.min(total, received[stage]!);
+        const pace = (performance.now() - started) / 1000 / sum(received);
+        const secondsLeft = Number.isFinite(pace) ? (total - bytes) * pace : null;
+        onProgress({ activity: { kind: 'download', stage, bytes, total }, share: bytes / total, secondsLeft });
+      };
+      onBytes();
+      await finished[stage]!.finally(() => (onBytes = undefined));
+    },
+  };
+}

@@ -1,0 +1,60 @@
+/** How far a run is, and how long it will still take. */
+import { mean, sum } from '../numbers';
+import { commonPrefixLength } from '../prefix';
+import type { Request } from '../requests/requests';
+
+/** Characters stand in for tokens, which are not known before a stage is loaded. A shared prefix counts once. */
+export function costOf(requests: readonly Request[]): number {
+  const contexts = requests.flatMap((request) => (request.kind === 'likelihood' ? request.context : [])).sort();
+  const own = requests.map(
+    (request) => (request.kind === 'document' ? request.text : request.continuations.join('')).length,
+  );
+  return (
+    sum(own) +
+    sum(contexts.map((context, index) => context.length - commonPrefixLength(contexts[index - 1] ?? '', context)))
+  );
+}
+
+export class Estimator {
+  private readonly left: number[][];
+  private readonly done: { cost: number; seconds: number }[];
+  private readonly loadSeconds: number[] = [];
+  private readonly loaded = new Set<number>();
+
+  /** `costs` is by stage and task. */
+  constructor(costs: readonly (readonly number[])[]) {
+    this.left = costs.map((row) => [...row]);
+    this.done = costs[0]!.map(() => ({ cost: 0, seconds: 0 }));
+  }
+
+  setLeft(stage: number, task: number, cost: number): void {
+    this.left[stage]![task] = cost;
+  }
+
+  recordLoad(stage: number, seconds: number): void {
+    this.loaded.add(stage);
+    this.loadSeconds.push(seconds);
+  }
+
+  recordWork(stage: number, task: number, cost: number, seconds: number): void {
+    this.setLeft(stage, task, Math.max(0, this.left[stage]![task]! - cost));
+    this.done[task]!.cost += cost;
+    this.done[task]!.seconds += seconds;
+  }
+
+  get share(): number {
+    const done = sum(this.done.map(({ cost }) => cost));
+    return done === 0 ? 0 : done / (done + sum(this.left.flat()));
+  }
+
+  /** Null until some work was timed. A task's own pace is used once it is known, since languages differ in tokens. */
+  get secondsLeft(): number | null {
+    const overall = sum(this.done.map(({ seconds }) => seconds)) / sum(this.done.map(({ cost }) => cost));
+    if (!Number.isFinite(overall)) return null;
+    const paces = this.done.map(({ cost, seconds }) => (cost > 0 ? seconds / cost : overall));
+    const loads = this.left.filter((row, stage) => !this.loaded.has(stage) && sum(row) > 0).length;
+    return (
+      sum(this.left.flatMap((row) => row.map((cost, task) => cost * paces[task]!))) + loads * mean(this.loadSeconds)
+    );
+  }
+}

@@ -1,0 +1,21 @@
+import type { Sources } from '../data/files';
+import type { Checkpoint } from '../engine/checkpoint/checkpoint';
+import type { DeviceKind, Engine, Precision } from '../requests/engine';
+import type { ResponseStore } from '../store/responses';
+
+export interface EngineOrder {
+  device: DeviceKind;
+  checkpoint: Checkpoint;
+  precision: Precision;
+  onShare(share: number): void;
+  signal: AbortSignal;
+}
+
+/** What only a browser or only Node has. The page and the command line each pass in their own. */
+export interface Platform {
+  sources: Sources;
+  responses: ResponseStore;
+  /** The best first. One that fails is replaced by the next. */
+  devices: readonly DeviceKind[];
+  openEngine(order: EngineOrder): Promise<Engine>;
+}

@@ -1,0 +1,32 @@
+import { describeDevice, type Device } from '../requests/engine';
+import type { Study } from '../study/study';
+import { duration, size } from '../words';
+
+export type Activity =
+  | { kind: 'download'; stage: number; bytes: number; total: number }
+  | { kind: 'load'; stage: number; share: number }
+  | { kind: 'score'; stage: number; task: number; device: Device };
+
+export interface Progress {
+  activity: Activity;
+  /** Of the model work, from 0 to 1; of the download while the run waits for it. */
+  share: number;
+  secondsLeft: number | null;
+}
+
+export function describeActivity(activity: Activity, { stages, tasks }: Study): string {
+  const stage = stages[activity.stage]!.name;
+  switch (activity.kind) {
+    case 'download':
+      return `Downloading ${stage}: ${size(activity.bytes)} of ${size(activity.total)}`;
+    case 'load':
+      return `Loading ${stage}: ${Math.floor(activity.share * 100)}%`;
+    case 'score':
+      return `Scoring ${stage} on ${tasks[activity.task]!.name}, with ${describeDevice(activity.device)}`;
+  }
+}
+
+export function describeTimeLeft({ secondsLeft, activity }: Progress): string {
+  if (secondsLeft === null) return 'measuring speed';
+  return `about ${duration(secondsLeft)} left${activity.kind === 'download' ? ' to download' : ''}`;
+}

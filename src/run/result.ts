@@ -1,0 +1,83 @@
+/** The result: a study with its responses and their provenance. It is the one output, and all else is derived from it. */
+import * as v from 'valibot';
+import { ItemSchema } from '../benchmarks/benchmark';
+import { InputError } from '../errors';
+import { DeviceSchema } from '../requests/engine';
+import { ResponseSchema } from '../requests/requests';
+import { PRECISIONS, StudySchema } from '../study/study';
+
+export const RESULT_FORMAT = 'ebbline-result/1';
+
+const Stamp = v.object({ name: v.string(), size: v.number(), sha256: v.string() });
+const DataStamp = v.object({ ...Stamp.entries, rows: v.number() });
+
+const StageProvenanceSchema = v.object({
+  /** The Hub commit. */
+  revision: v.optional(v.string()),
+  /** Absent, with no files, only where the run ended before weights at a URL were downloaded. */
+  fingerprint: v.optional(v.string()),
+  files: v.array(Stamp),
+  prefixToken: v.string(),
+  devices: v.array(DeviceSchema),
+  /** What this run spent on the stage; nothing where its responses were stored already. */
+  seconds: v.object({ loading: v.number(), tasks: v.array(v.number()) }),
+});
+
+const TaskProvenanceSchema = v.object({ data: DataStamp, shotData: v.optional(DataStamp), shots: v.number() });
+
+const TaskItemsSchema = v.object({ preambles: v.array(v.string()), items: v.array(ItemSchema) });
+
+const ResultSchema = v.object({
+  format: v.literal(RESULT_FORMAT),
+  savedAt: v.string(),
+  study: StudySchema,
+  provenance: v.object({
+    versions: v.object({ ebbline: v.string(), engineSemantics: v.number() }),
+    precision: v.picklist(PRECISIONS),
+    stages: v.array(StageProvenanceSchema),
+    tasks: v.array(TaskProvenanceSchema),
+    /** What happened in the run that its reader should know. */
+    notices: v.array(v.string()),
+  }),
+  tasks: v.array(TaskItemsSchema),
+  /** By stage, task and item: a response for each of the item's requests, or null. */
+  responses: v.array(v.array(v.array(v.nullable(v.array(ResponseSchema))))),
+});
+
+export type Result = v.InferOutput<typeof ResultSchema>;
+export type Provenance = Result['provenance'];
+export type StageProvenance = v.InferOutput<typeof StageProvenanceSchema>;
+export type TaskProvenance = v.InferOutput<typeof TaskProvenanceSchema>;
+export type TaskItems = v.InferOutput<typeof TaskItemsSchema>;
+export type CellResponses = Result['responses'][number][number];
+
+function fitsItems(cell: CellResponses, { items }: TaskItems): boolean {
+  return (
+    cell.length === items.length &&
+    items.every(({ target }, item) => {
+      const texts = cell[item]?.flatMap((response) => response.texts).length;
+      return texts === undefined || texts === (target.kind === 'choice' ? target.choices.length : 1);
+    })
+  );
+}
+
+function isWhole({ study, provenance, tasks, responses }: Result): boolean {
+  return (
+    [responses, provenance.stages].every(({ length }) => length === study.stages.length) &&
+    [tasks, provenance.tasks, ...responses].every(({ length }) => length === study.tasks.length) &&
+    responses.every((row) => row.every((cell, task) => fitsItems(cell, tasks[task]!))) &&
+    study.stages.every(({ after }, stage) => !after || study.stages.slice(0, stage).some(({ name }) => name === after))
+  );
+}
+
+export function checkResult(value: Record<string, unknown>, file: string): Result {
+  if (value.format !== RESULT_FORMAT) {
+    throw new InputError(
+      `${file}: its format is ${JSON.stringify(value.format)}, not "${RESULT_FORMAT}". Update Ebbline.`,
+    );
+  }
+  const parsed = v.safeParse(ResultSchema, value, { abortEarly: true });
+  if (parsed.success && isWhole(parsed.output)) return parsed.output;
+  const place = parsed.success ? 'responses' : v.getDotPath(parsed.issues[0]);
+  throw new InputError(`${file}: this result is damaged at "${place}". Export it again.`);
+}

@@ -1,0 +1,27 @@
+/** From a result's responses to its report. Nothing here is stored, so a mended scorer mends old results too. */
+import type { Item } from '../benchmarks/benchmark';
+import { summariseCell, type ItemScore } from '../metrics/cell';
+import { buildReport, type Report } from '../metrics/report';
+import { scoreItem } from '../scoring/scores';
+import type { CellResponses, Result } from './result';
+import { provenanceWarnings, truncationWarnings } from './warnings';
+
+export function scoreCell(items: readonly Item[], responses: CellResponses): (ItemScore | null)[] {
+  return items.map(({ id, target }, item) => {
+    const logProbs = responses[item]?.flatMap(({ texts }) => texts.map((text) => text.logProbs));
+    return logProbs ? { id, ...scoreItem(target, logProbs) } : null;
+  });
+}
+
+/** By stage, task and item. */
+export function itemScores({ tasks, responses }: Result): (ItemScore | null)[][][] {
+  return responses.map((row) => row.map((cell, task) => scoreCell(tasks[task]!.items, cell)));
+}
+
+export function reportOf(result: Result): Report {
+  const cells = itemScores(result).map((row) => row.map(summariseCell));
+  return buildReport(result.study, cells, [
+    ...provenanceWarnings(result.study, result.provenance),
+    ...truncationWarnings(result),
+  ]);
+}

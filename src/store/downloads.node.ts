@@ -1,0 +1,71 @@
+/** Downloads on disk. Hub files go where huggingface_hub puts them, so that neither tool fetches what the other has. */
+import { constants, existsSync } from 'node:fs';
+import { copyFile, mkdir, open, readdir, readFile, realpath, rename, rm, symlink, writeFile } from 'node:fs/promises';
+import { basename, dirname, join, relative } from 'node:path';
+import { sizeOf, readRange } from './disk.node';
+import type { Download, DownloadStore, HubListing } from './downloads';
+
+/** `link` is the file's name in a snapshot, which points at the blob. */
+function downloadAt(blob: string, size: number, link?: string): Download {
+  const partial = `${blob}.ebbline-partial`;
+  // Where links are not allowed, as on Windows, huggingface_hub keeps the file in the snapshot alone.
+  const finished = (): string | undefined => [blob, link].find((path) => path && existsSync(path));
+
+  async function addToSnapshot(): Promise<void> {
+    if (!link || existsSync(link)) return;
+    await mkdir(dirname(link), { recursive: true });
+    await symlink(relative(dirname(link), blob), link).catch(() => copyFile(blob, link));
+  }
+
+  return {
+    async storedBytes() {
+      const path = finished();
+      if (!path) return Math.min(size - 1, (await sizeOf(partial)) ?? 0);
+      // A new commit often keeps the old weights.
+      await addToSnapshot().catch(() => undefined);
+      return (await sizeOf(path)) === size ? size : 0;
+    },
+    async append(offset, bytes) {
+      // Another process may have finished the same download meanwhile.
+      if ((await sizeOf(blob)) === size) return;
+      await mkdir(dirname(blob), { recursive: true });
+      const file = await open(partial, constants.O_WRONLY | (offset === 0 ? constants.O_CREAT : 0));
+      await file.write(bytes, 0, bytes.length, offset).finally(() => file.close());
+      if (offset + bytes.length < size) return;
+      await rename(partial, blob);
+      await addToSnapshot();
+    },
+    read: (start, end) => readRange(finished() ?? partial, start, end),
+    discard: () => rm(partial, { force: true }),
+  };
+}
+
+async function snapshotListing(folder: string, revision: string): Promise<HubListing | undefined> {
+  const commit = (await readFile(join(folder, 'refs', revision), 'utf8').catch(() => revision)).trim();
+  const snapshot = join(folder, 'snapshots', commit);
+  if (!existsSync(snapshot)) return undefined;
+  const names = (await readdir(snapshot)).filter((name) => existsSync(join(snapshot, name)));
+  const files = names.map(async (path) => {
+    const blob = await realpath(join(snapshot, path));
+    return { path, size: (await sizeOf(blob))!, blob: basename(blob) };
+  });
+  return { commit, files: await Promise.all(files) };
+}
+
+export function downloadFolders(hubCache: string, otherCache: string): DownloadStore {
+  const folderOf = (repository: string): string => join(hubCache, `models--${repository.replace('/', '--')}`);
+  return {
+    open({ id, size, hub }) {
+      if (!hub) return downloadAt(join(otherCache, 'downloads', id), size);
+      const folder = folderOf(hub.repository);
+      return downloadAt(join(folder, 'blobs', id), size, join(folder, 'snapshots', hub.commit, hub.path));
+    },
+    async rememberListing(repository, revision, { commit }) {
+      const reference = join(folderOf(repository), 'refs', revision);
+      if (revision === commit || (await readFile(reference, 'utf8').catch(() => '')) === commit) return;
+      await mkdir(dirname(reference), { recursive: true });
+      await writeFile(reference, commit);
+    },
+    recallListing: (repository, revision) => snapshotListing(folderOf(repository), revision),
+  };
+}

@@ -1,0 +1,73 @@
+/** Text to a checked study. The first fault found becomes one message. */
+import JSON5 from 'json5';
+import * as v from 'valibot';
+import { InputError, messageOf, suggest } from '../errors';
+import { checkNames } from './checks';
+import { StageSchema, StudySchema, TaskSchema, type Study } from './study';
+
+const FIELDS = {
+  study: Object.keys(StudySchema.entries),
+  stages: Object.keys(StageSchema.entries),
+  tasks: Object.keys(TaskSchema.entries),
+};
+
+/** Fields that the format reserves and this version does not compute. */
+const RESERVED = ['transfer', 'chat', 'shotOrder', 'adapters', 'merge', 'outputs', 'maxTokens', 'splitImages'];
+
+const plain = (field: string): string => field.toLowerCase().replace(/[-_ ]/g, '');
+const SPELLINGS = new Map([...Object.values(FIELDS).flat(), ...RESERVED].map((field) => [plain(field), field]));
+
+/** Takes `Shot_Data` for `shotData`, and a null for a field left out. */
+function respell(value: unknown, depth = 0): unknown {
+  if (typeof value !== 'object' || value === null || depth > 2) return value;
+  if (Array.isArray(value)) return value.map((entry: unknown) => respell(entry, depth + 1));
+  const given = Object.entries(value).filter(([field, entry]) => entry !== null && field !== '$schema');
+  return Object.fromEntries(
+    given.map(([field, entry]) => {
+      const spelling = SPELLINGS.get(plain(field)) ?? field;
+      return [spelling in value ? field : spelling, respell(entry, depth + 1)];
+    }),
+  );
+}
+
+function describe(issue: v.BaseIssue<unknown>, file: string): string {
+  const [section, entry, inner] = issue.path ?? [];
+  const name = v.is(v.object({ name: v.pipe(v.string(), v.nonEmpty()) }), entry?.value) && `"${entry.value.name}"`;
+  const noun = section?.key === 'stages' ? 'stage' : 'task';
+  const place = entry ? `${file}, ${noun} ${name || Number(entry.key) + 1}` : file;
+  const field = entry ? inner : section;
+  if (!field) return `${place}: this must be ${issue.message}.`;
+
+  const key = String(field.key);
+  if (issue.expected === 'never') {
+    if (RESERVED.includes(key)) return `${place}: this version of Ebbline does not support "${key}". Remove the field.`;
+    return `${place}: unknown field "${key}". ${suggest(key, entry ? FIELDS[`${noun}s`] : FIELDS.study)}`;
+  }
+  if (field.origin === 'key') return `${place}: the field "${key}" is missing. Add it.`;
+  if (issue.input === '') return `${place}: "${key}" is empty. Give ${issue.message}.`;
+  const given = JSON.stringify(issue.input).slice(0, 60);
+  return `${place}: "${key}" must be ${issue.message}, not ${given}.`;
+}
+
+export function checkStudy(value: unknown, file: string, benchmarks: readonly string[]): Study {
+  const parsed = v.safeParse(StudySchema, respell(value));
+  if (!parsed.success) {
+    // A misspelt field is also a missing one, and the misspelling is the better clue.
+    const issue = parsed.issues.find(({ expected }) => expected === 'never') ?? parsed.issues[0];
+    throw new InputError(describe(issue, file));
+  }
+  checkNames(parsed.output, file, benchmarks);
+  return parsed.output;
+}
+
+/** Read as JSON5, since people type studies by hand: comments and trailing commas do no harm. */
+export function parseStudy(text: string, file: string, benchmarks: readonly string[]): Study {
+  let value: unknown;
+  try {
+    value = JSON5.parse(text);
+  } catch (error) {
+    const fault = messageOf(error).replace(/^JSON5: (.*) at (\d+):(\d+)$/s, 'line $2, column $3: $1');
+    throw new InputError(`${file}, ${fault}. A study is JSON: check the commas, quotes and brackets there.`);
+  }
+  return checkStudy(value, file, benchmarks);
+}

@@ -1,0 +1,23 @@
+/** Stages form a tree through `after`. A sequence is a path from the first stage to a last one. */
+import { range } from '../numbers';
+import type { Stage } from './study';
+
+export type Lineage = Pick<Stage, 'name' | 'after'>;
+
+export function parentOf(stages: readonly Lineage[], stage: number): number | undefined {
+  if (stage === 0) return undefined;
+  const { after } = stages[stage]!;
+  return after === undefined ? stage - 1 : stages.findIndex(({ name }) => name === after);
+}
+
+/** The positions from the first stage to `stage`, both included. */
+export function pathTo(stages: readonly Lineage[], stage: number): number[] {
+  const parent = parentOf(stages, stage);
+  return parent === undefined ? [stage] : [...pathTo(stages, parent), stage];
+}
+
+export function sequencesOf(stages: readonly Lineage[]): number[][] {
+  const positions = range(stages.length);
+  const parents = new Set(positions.map((stage) => parentOf(stages, stage)));
+  return positions.filter((stage) => !parents.has(stage)).map((last) => pathTo(stages, last));
+}

@@ -1,0 +1,55 @@
+"""Writes what PyTorch returns for the tiny llama that checks each device (src/engine/known-answer.ts)."""
+
+import json
+import random
+from pathlib import Path
+
+import torch
+from rounding import PRECISIONS, rounded
+from transformers import LlamaConfig, LlamaForCausalLM
+
+OUT = Path(__file__).parent.parent / "src/engine/known-answers.json"
+# Heads of 64 and widths that are multiples of 128 take the kernels that real models take.
+CONFIG = {
+    "model_type": "llama",
+    "vocab_size": 128,
+    "hidden_size": 128,
+    "intermediate_size": 128,
+    "num_hidden_layers": 1,
+    "num_attention_heads": 2,
+    "num_key_value_heads": 1,
+}
+
+
+def scramble(value: int) -> int:
+    value = (value ^ value >> 16) * 0x85EBCA6B % 2**32
+    value = (value ^ value >> 13) * 0xC2B2AE35 % 2**32
+    return value ^ value >> 16
+
+
+def formula_model() -> torch.nn.Module:
+    model = LlamaForCausalLM(LlamaConfig(**CONFIG))
+    for position, (_, parameter) in enumerate(sorted(model.named_parameters())):
+        noise = [scramble(position * 2**20 + index) / 2**32 - 0.5 for index in range(parameter.numel())]
+        values = [1 + value if parameter.dim() == 1 else value / 2 for value in noise]
+        parameter.data = torch.tensor(values, dtype=torch.float32).reshape(parameter.shape)
+    return model
+
+
+def log_probs(model: torch.nn.Module, tokens: list[int]) -> list[float]:
+    with torch.no_grad():
+        rows = model(torch.tensor([tokens])).logits[0].log_softmax(-1)
+    return [round(rows[position, token].item(), 5) for position, token in enumerate(tokens[1:])]
+
+
+def main() -> None:
+    draw = random.Random(0)
+    prefix, first, second = ([draw.randrange(128) for _ in range(length)] for length in (24, 24, 26))
+    sequences = [prefix + first, prefix + second]
+    model = formula_model()
+    answers = {name: [log_probs(rounded(model, name), tokens) for tokens in sequences] for name in PRECISIONS}
+    OUT.write_text(json.dumps({"config": CONFIG, "sequences": sequences, "logProbs": answers}) + "\n")
+
+
+if __name__ == "__main__":
+    main()

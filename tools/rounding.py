@@ -1,0 +1,36 @@
+"""Ebbline's rounding in PyTorch, so that a reference model can be given equally rounded weights."""
+
+import copy
+
+import torch
+
+BLOCK = 32
+PRECISIONS = ("f32", "q8", "q4")
+
+
+def round_matrix(weight: torch.Tensor, bits: int) -> torch.Tensor:
+    rows, columns = weight.shape
+    blocks = torch.nn.functional.pad(weight.double(), (0, -columns % BLOCK)).reshape(rows, -1, BLOCK)
+    low = blocks.amin(-1, keepdim=True).clamp(max=0)
+    high = blocks.amax(-1, keepdim=True).clamp(min=0)
+    step = torch.where(high > -low, high, low) / -128 if bits == 8 else (high - low) / 15
+    scale = step.float().double()
+    inverse = torch.where(scale == 0, 0, 1 / scale)
+    if bits == 8:
+        steps = (blocks * inverse + 128.5).floor().clamp(0, 255) - 128
+    else:
+        zero = (0.5 - low * inverse).floor()
+        steps = ((blocks * inverse + 0.5).floor() + zero).clamp(0, 15) - zero
+    return (steps * scale).reshape(rows, -1)[:, :columns].float()
+
+
+def rounded(model: torch.nn.Module, precision: str) -> torch.nn.Module:
+    model = copy.deepcopy(model).float().eval()
+    if precision == "f32":
+        return model
+    vocabulary = {id(model.get_input_embeddings().weight), id(model.get_output_embeddings().weight)}
+    for parameter in model.parameters():
+        if parameter.dim() == 2:
+            bits = 8 if precision == "q8" or id(parameter) in vocabulary else 4
+            parameter.data = round_matrix(parameter.data, bits)
+    return model
