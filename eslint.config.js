@@ -44,7 +44,7 @@ function boundaries(folder, allowed, files, hasNode = folder === 'cli') {
           message,
         })),
       ],
-      'no-restricted-globals': ['error', ...(pure ? HOST_GLOBALS : []), ...(hasNode ? [] : ['process'])],
+      'no-restricted-globals': hasNode ? 'off' : ['error', 'process', ...(pure ? HOST_GLOBALS : [])],
     },
   };
 }

@@ -5,8 +5,9 @@ import random
 from pathlib import Path
 
 import torch
-from rounding import PRECISIONS, rounded
 from transformers import LlamaConfig, LlamaForCausalLM
+
+from rounding import PRECISIONS, rounded
 
 OUT = Path(__file__).parent.parent / "src/engine/known-answers.json"
 # Heads of 64 and widths that are multiples of 128 take the kernels that real models take.

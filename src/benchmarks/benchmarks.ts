@@ -5,8 +5,8 @@ import { perplexity } from './language/perplexity';
 
 /** Every benchmark, by the name that a study gives it. */
 export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
-  arc_easy: arcEasy,
   arc_challenge: arcChallenge,
+  arc_easy: arcEasy,
   multiple_choice: multipleChoice,
   perplexity,
 };

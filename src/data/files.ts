@@ -44,7 +44,7 @@ export interface FileStamp {
 }
 
 export const CHUNK_BYTES = 8 * 2 ** 20;
-export const LARGEST_TEXT_BYTES = 200e6;
+const LARGEST_TEXT_BYTES = 200e6;
 
 export function once<T>(work: () => Promise<T>): () => Promise<T> {
   let result: Promise<T> | undefined;
@@ -75,12 +75,16 @@ export function blobFile(label: string, blob: Blob): SourceFile {
   return { label, size: blob.size, read, sha256: once(async () => (await hasherOver(read, blob.size)).digest()) };
 }
 
-export async function readText(file: SourceFile): Promise<string> {
+export function checkTextSize(file: Pick<SourceFile, 'label' | 'size'>): void {
   if (file.size > LARGEST_TEXT_BYTES) {
     throw new InputError(
       `${file.label}: at ${size(file.size)} it is past the limit of ${size(LARGEST_TEXT_BYTES)}. Use a part of it.`,
     );
   }
+}
+
+export async function readText(file: SourceFile): Promise<string> {
+  checkTextSize(file);
   await file.remote?.download();
   const bytes = await file.read(0, file.size);
   try {

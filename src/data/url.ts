@@ -2,8 +2,7 @@
 import { InputError } from '../errors';
 import { sha256 } from '../hash';
 import type { DownloadStore } from '../store/downloads';
-import { size as sizeInWords } from '../words';
-import { blobFile, LARGEST_TEXT_BYTES, type Folder, type SourceFile } from './files';
+import { blobFile, checkTextSize, type Folder, type SourceFile } from './files';
 import { remoteFile, request } from './remote-file';
 
 async function find(url: string, method: 'GET' | 'HEAD'): Promise<Response | undefined> {
@@ -17,10 +16,7 @@ async function find(url: string, method: 'GET' | 'HEAD'): Promise<Response | und
 /** Fetched whole, since a server that compresses text does not tell its size. */
 async function textFile(url: string): Promise<SourceFile | undefined> {
   const response = await find(url, 'GET');
-  if (Number(response?.headers.get('content-length')) > LARGEST_TEXT_BYTES) {
-    await response?.body?.cancel();
-    throw new InputError(`${url}: it is past the limit of ${sizeInWords(LARGEST_TEXT_BYTES)}. Use a part of it.`);
-  }
+  checkTextSize({ label: url, size: Number(response?.headers.get('content-length')) });
   return response && blobFile(url, await response.blob());
 }
 

@@ -42,7 +42,8 @@ export class Ledger {
     return [...this.plan.tasks[task]!.requests].filter(([key]) => !this.stored[stage]?.responses.has(key));
   }
 
-  private provenance(): Provenance {
+  /** Without the devices, which only a walk over all responses finds. */
+  provenance(): Provenance {
     const { study, stages, tasks } = this.plan;
     return {
       versions: { ebbline: version, engineSemantics: ENGINE_SEMANTICS },

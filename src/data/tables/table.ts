@@ -28,7 +28,7 @@ export async function readTable(file: SourceFile, layouts: Layouts): Promise<Tab
 
   const columns = new Set(rows.slice(0, 100).flatMap(({ cells }) => [...cells.keys()].map(columnName)));
   if (fitsLayout([...columns], layouts)) return rows;
-  const wanted = layouts.map((layout) => list(layout)).join('; or ');
+  const wanted = [...new Set(layouts.map(list))].join('; or ');
   throw new InputError(
     `${file.label}: its columns are ${list([...columns].slice(0, 12)).slice(0, 200) || 'unnamed'}, ` +
       `but the task needs ${wanted}. Rename the columns, or choose another benchmark.`,

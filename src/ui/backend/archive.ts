@@ -1,0 +1,57 @@
+/** Earlier results. */
+import { blobFile, type SourceFile } from '../../data/files';
+import { isUrl } from '../../data/references';
+import { InputError } from '../../errors';
+import { sha256 } from '../../hash';
+import type { Report } from '../../metrics/report';
+import { checkResult, type Provenance, type Result } from '../../run/result';
+import { reportOf } from '../../run/scores';
+import { saveResult, type Database } from '../../store/database';
+import { titleOf } from '../../study/study';
+
+/** As much of a result as the page shows. The responses stay in the worker. */
+export interface ResultView {
+  id: string;
+  report: Report;
+  /** Absent while the run lasts. */
+  saved?: { at: string; provenance: Provenance };
+}
+
+/** The same study on the same files is the same result, so a resumed run replaces its unfinished entry. */
+export async function resultId({ study, provenance }: Pick<Result, 'study' | 'provenance'>): Promise<string> {
+  const models = study.stages.map(({ model }, stage) => (isUrl(model) ? model : provenance.stages[stage]!.fingerprint));
+  const data = provenance.tasks.map(({ data, shotData }) => [data.sha256, shotData?.sha256]);
+  return (await sha256(JSON.stringify([study, models, data]))).slice(0, 16);
+}
+
+export function viewOf(id: string, result: Result): ResultView {
+  return { id, report: reportOf(result), saved: { at: result.savedAt, provenance: result.provenance } };
+}
+
+export async function keepResult(database: Database, { id, report }: ResultView, result: Result): Promise<void> {
+  const { study, savedAt } = result;
+  const sizes = { stages: study.stages.length, tasks: study.tasks.length };
+  const file = new Blob([JSON.stringify(result)], { type: 'application/json' });
+  await saveResult(database, { id, title: titleOf(study), savedAt, ...sizes, isComplete: report.isComplete }, file);
+}
+
+/** A result may pass the size limit of a data file, so it is read without one. */
+export async function readResult(file: SourceFile): Promise<Result> {
+  const value: unknown = await new Response(await file.read(0, file.size)).json().catch(() => {
+    throw new InputError(`${file.label}: this result is cut off or damaged. Export it again.`);
+  });
+  return checkResult({ ...(value as object) }, file.label);
+}
+
+export async function resultFile(database: Database, id: string): Promise<Blob> {
+  const file = await database.get('results', id);
+  if (!file)
+    throw new InputError(
+      'This browser has no such result. Results stay in the browser that made them; drop a result file to open it here.',
+    );
+  return file;
+}
+
+export async function storedResult(database: Database, id: string): Promise<Result> {
+  return readResult(blobFile('The stored result', await resultFile(database, id)));
+}

@@ -1,0 +1,26 @@
+/** A first guess at the task that a dropped data file is for. The page shows it, and the user can change it. */
+import { BENCHMARKS } from '../../benchmarks/benchmarks';
+import type { SourceFile } from '../../data/files';
+import { baseName } from '../../data/references';
+import { fitsLayout } from '../../data/tables/columns';
+import { readTable } from '../../data/tables/table';
+import type { Task } from '../../study/study';
+
+const LANGUAGES: Record<string, string[]> = {
+  en: ['en', 'eng', 'english'],
+  de: ['de', 'deu', 'german', 'deutsch'],
+  bg: ['bg', 'bul', 'bulgarian'],
+};
+
+export async function guessTask(file: SourceFile, reference: string): Promise<Task> {
+  const benchmarks = Object.entries(BENCHMARKS);
+  const rows = await readTable(file, [...new Set(benchmarks.flatMap(([, { layouts }]) => layouts))]);
+  const columns = rows.slice(0, 100).flatMap(({ cells }) => [...cells.keys()]);
+  const fitting = benchmarks.filter(([, { layouts }]) => fitsLayout(columns, layouts)).map(([name]) => name);
+
+  const name = baseName(reference).replace(/\.[^.]+$/, '');
+  const words = name.toLowerCase().split(/[^\p{L}\d]+/u);
+  const named = fitting.find((benchmark) => benchmark.split('_').every((word) => words.includes(word)));
+  const language = Object.keys(LANGUAGES).find((code) => LANGUAGES[code]!.some((word) => words.includes(word)));
+  return { name: name || 'task', benchmark: named ?? fitting[0]!, language, data: reference };
+}

@@ -1,0 +1,38 @@
+/** An engine in a worker of its own. WASM never gives memory back, so each checkpoint gets a fresh one. */
+import { proxy, transfer, wrap } from 'comlink';
+import type { ReadFile } from '../../engine/weights/weights';
+import type { Engine } from '../../requests/engine';
+import type { EngineOrder } from '../../run/platform';
+import type { EngineHost } from './engine-host';
+
+export async function openWorkerEngine(worker: Worker, order: EngineOrder): Promise<Engine> {
+  const { checkpoint, signal } = order;
+  const host = wrap<EngineHost>(worker);
+  const closed = new AbortController();
+  const close = async (): Promise<void> => {
+    closed.abort();
+    worker.terminate();
+  };
+  // A stop must not wait for the pass, and a worker that crashed never answers.
+  const cutShort = new Promise<never>((_, reject) => {
+    worker.addEventListener('error', ({ message }) => reject(new Error(message || 'its worker could not start')));
+    signal.addEventListener('abort', () => reject(signal.reason), { signal: closed.signal });
+  });
+  cutShort.catch(close);
+
+  const read: ReadFile = async (file, start, end) => {
+    const bytes = await checkpoint.read(file, start, end);
+    return transfer(bytes, [bytes.buffer]);
+  };
+  try {
+    const opening = host.open(order.device, checkpoint.blueprint, order.precision, proxy(read), proxy(order.onShare));
+    return {
+      device: await Promise.race([opening, cutShort]),
+      answer: (requests, onStep) => Promise.race([host.answer(requests, proxy(onStep)), cutShort]),
+      close,
+    };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

@@ -1,0 +1,176 @@
+/** The study under edit, with the files behind its references. All but dropped checkpoints outlives the tab. */
+import { hasContent, type DroppedFolder } from '../../data/drop';
+import { blobFile, checkTextSize, type FileStamp, type Folder, type SourceFile, type Sources } from '../../data/files';
+import { DEFAULT_HUB, hubFolder } from '../../data/hub';
+import { hubReference, isUrl } from '../../data/references';
+import type { ServerClient } from '../../data/served';
+import { combineSources, type LocalFiles } from '../../data/sources';
+import type { OpenStages } from '../../run/plan';
+import type { Provenance } from '../../run/result';
+import type { Database } from '../../store/database';
+import type { DownloadStore } from '../../store/downloads';
+import { emptyStudy } from '../../study/edit';
+import { dataReferences, type Study } from '../../study/study';
+
+/** Kept in the database's `state`, so its fields are a stored format. */
+export interface WorkspaceState {
+  draft: Study;
+  /** The served study that the draft began as. */
+  origin?: Study;
+  /** The hash of the data set behind each reference. */
+  data: Map<string, string>;
+  /** What each reference held when this study was last run. */
+  expected: Map<string, FileStamp[]>;
+  /** A run that has not ended. It resumes unasked only if it made progress, so that a crash cannot repeat forever. */
+  unfinished?: { id: string; shouldResume: boolean };
+}
+
+export interface Need {
+  reference: string;
+  kind: 'folder' | 'file';
+}
+
+export interface Surroundings {
+  database: Database;
+  downloads: DownloadStore;
+  server?: ServerClient;
+  servedStudy?: Study;
+}
+
+export const isSameStudy = (a: Study | undefined, b: Study | undefined): boolean =>
+  JSON.stringify(a) === JSON.stringify(b);
+
+const freshState = (draft: Study, origin?: Study): WorkspaceState => ({
+  draft,
+  origin,
+  data: new Map(),
+  expected: new Map(),
+});
+
+/** The content of each reference that a run read. */
+export function stampsOf(study: Study, { stages, tasks }: Provenance): Map<string, FileStamp[]> {
+  const data = tasks.flatMap(({ data, shotData }) => (shotData ? [data, shotData] : [data]));
+  return new Map([
+    ...study.stages.map(({ model }, stage): [string, FileStamp[]] => [model, stages[stage]!.files]),
+    ...data.map(({ name, size, sha256 }): [string, FileStamp[]] => [name, [{ name, size, sha256 }]]),
+  ]);
+}
+
+export class Workspace implements LocalFiles {
+  readonly folders = new Map<string, DroppedFolder>();
+  readonly openStages: OpenStages = new Map();
+  readonly sources: Sources;
+
+  private constructor(
+    public state: WorkspaceState,
+    private readonly around: Surroundings,
+  ) {
+    const { downloads } = around;
+    this.sources = combineSources(
+      this,
+      (reference) => hubFolder(reference, { endpoint: DEFAULT_HUB, downloads }),
+      downloads,
+    );
+  }
+
+  static async open(around: Surroundings): Promise<Workspace> {
+    const { database, servedStudy } = around;
+    const stored = (await database.get('state', 'workspace')) as WorkspaceState | undefined;
+    const isCurrent = stored && (!servedStudy || isSameStudy(stored.origin, servedStudy));
+    return new Workspace(isCurrent ? stored : freshState(servedStudy ?? emptyStudy(), servedStudy), around);
+  }
+
+  async save(change: Partial<WorkspaceState> = {}): Promise<void> {
+    Object.assign(this.state, change);
+    await this.around.database.put('state', this.state, 'workspace');
+  }
+
+  /** Another study's `./data.csv` is another file, so nothing carries over. */
+  startOver(draft: Study): void {
+    this.state = freshState(draft, this.state.origin);
+    this.folders.clear();
+    this.openStages.clear();
+  }
+
+  /** Takes up a result's study, with whatever of its files is still at hand. */
+  async adopt(study: Study, provenance: Provenance): Promise<void> {
+    const atHand = [...this.folders.values()];
+    this.startOver(study);
+    this.state.expected = stampsOf(study, provenance);
+    await this.bindByContent(atHand);
+    for (const reference of dataReferences(study)) {
+      const hash = this.state.expected.get(reference)?.[0]?.sha256;
+      if (hash && !this.isServed(reference) && (await this.around.database.getKey('datasets', hash))) {
+        this.state.data.set(reference, hash);
+      }
+    }
+  }
+
+  bindFolder(reference: string, folder: DroppedFolder): void {
+    this.folders.set(reference, folder);
+    this.openStages.delete(reference);
+  }
+
+  async bindData(reference: string, file: SourceFile): Promise<void> {
+    this.state.data.set(reference, await this.keepDataSet(file));
+  }
+
+  async keepDataSet(file: SourceFile): Promise<string> {
+    const { database } = this.around;
+    checkTextSize(file);
+    const hash = await file.sha256();
+    if (!(await database.getKey('datasets', hash)))
+      await database.put('datasets', new Blob([await file.read(0, file.size)]), hash);
+    return hash;
+  }
+
+  /** Gives each awaited checkpoint the folder that has its content, whatever its name now. Returns those taken. */
+  async bindByContent(candidates: readonly DroppedFolder[]): Promise<Set<DroppedFolder>> {
+    const taken = new Set<DroppedFolder>();
+    for (const { reference } of this.needs().filter(({ kind }) => kind === 'folder')) {
+      for (const folder of candidates) {
+        if (!(await hasContent(folder, this.state.expected.get(reference) ?? []))) continue;
+        this.bindFolder(reference, folder);
+        taken.add(folder);
+        break;
+      }
+    }
+    return taken;
+  }
+
+  /** What the draft names and the page does not have. */
+  needs(): Need[] {
+    const { draft, data } = this.state;
+    const isLocal = (reference: string): boolean => reference !== '' && !isUrl(reference) && !this.isServed(reference);
+    const models = [...new Set(draft.stages.map(({ model }) => model))];
+    return [
+      ...models
+        .filter((model) => isLocal(model) && !hubReference(model) && !this.folders.has(model))
+        .map((reference): Need => ({ reference, kind: 'folder' })),
+      ...dataReferences(draft)
+        .filter((reference) => isLocal(reference) && !data.has(reference))
+        .map((reference): Need => ({ reference, kind: 'file' })),
+    ];
+  }
+
+  async folder(reference: string): Promise<Folder | undefined> {
+    return this.folders.get(reference) ?? this.around.server?.folder(reference);
+  }
+
+  async file(reference: string): Promise<SourceFile | undefined> {
+    const hash = this.state.data.get(reference);
+    const blob = hash && (await this.around.database.get('datasets', hash));
+    return blob ? blobFile(reference, blob) : this.around.server?.file(reference);
+  }
+
+  absent(_: string, kind: Need['kind']): string {
+    return `the page does not have this ${kind}. Drop it here.`;
+  }
+
+  private isServed(reference: string): boolean {
+    const study = this.around.servedStudy;
+    return (
+      !!study && (study.stages.some(({ model }) => model === reference) || dataReferences(study).includes(reference))
+    );
+  }
+}

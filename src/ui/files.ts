@@ -1,0 +1,37 @@
+/** Files on their way into the page and out of it. */
+import { fromEvent, type FileWithPath } from 'file-selector';
+import type { DroppedFile } from '../data/drop';
+import { dataReferences, type Study } from '../study/study';
+
+/** The files of a drop or of a file input, with their paths inside folders. */
+export async function filesOf(event: Event): Promise<DroppedFile[]> {
+  const files = (await fromEvent(event)) as FileWithPath[];
+  return files.map((file) => ({ path: file.relativePath ?? file.name, file }));
+}
+
+async function fetchExample(path: string): Promise<DroppedFile> {
+  const response = await fetch(`example/${path}`);
+  if (!response.ok) throw new Error(`The example's ${path} is missing on this site (${response.status}).`);
+  return { path, file: await response.blob() };
+}
+
+export async function exampleFiles(): Promise<DroppedFile[]> {
+  const study = await fetchExample('study.json');
+  const references = dataReferences(JSON.parse(await study.file.text()) as Study);
+  return [study, ...(await Promise.all(references.map(fetchExample)))];
+}
+
+export function saveFile(content: Blob, title: string, ending: string): void {
+  const stem =
+    title
+      .toLowerCase()
+      .match(/[\p{L}\d]+/gu)
+      ?.join('-')
+      .slice(0, 60) ?? 'ebbline';
+  const link = Object.assign(document.createElement('a'), {
+    href: URL.createObjectURL(content),
+    download: `${stem}.${ending}`,
+  });
+  link.click();
+  URL.revokeObjectURL(link.href);
+}

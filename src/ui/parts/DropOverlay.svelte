@@ -1,0 +1,47 @@
+<script lang="ts">
+  import type { DroppedFile } from '../../data/drop';
+  import { filesOf } from '../files';
+
+  const { ondrop }: { ondrop: (files: DroppedFile[]) => void } = $props();
+
+  let isOver = $state(false);
+
+  function over(event: DragEvent): void {
+    isOver = event.dataTransfer?.types.includes('Files') ?? false;
+    if (isOver) event.preventDefault();
+  }
+
+  async function drop(event: DragEvent): Promise<void> {
+    over(event);
+    if (!isOver) return;
+    isOver = false;
+    ondrop(await filesOf(event));
+  }
+</script>
+
+<svelte:window
+  ondragenter={over}
+  ondragover={over}
+  ondragleave={(event) => (isOver &&= event.relatedTarget !== null)}
+  ondrop={drop}
+/>
+
+{#if isOver}
+  <div class="overlay"><p class="card">Drop checkpoint folders, data files, a study or a result</p></div>
+{/if}
+
+<style>
+  .overlay {
+    position: fixed;
+    inset: 0.75rem;
+    z-index: 3;
+    display: grid;
+    place-items: center;
+    border: 2px dashed var(--accent);
+    border-radius: 14px;
+    background: color-mix(in srgb, var(--accent-wash) 88%, transparent);
+    font-size: 1.125rem;
+    font-weight: 600;
+    pointer-events: none;
+  }
+</style>

@@ -1,0 +1,51 @@
+<script lang="ts">
+  const { kind, texts, ondismiss }: { kind: 'fault' | 'warning'; texts: readonly string[]; ondismiss?: () => void } =
+    $props();
+</script>
+
+{#if texts.length > 0}
+  <div class="notice {kind}" role={kind === 'fault' ? 'alert' : 'status'}>
+    <span class="sign" aria-hidden="true">{kind === 'fault' ? '!' : 'i'}</span>
+    <div class="stack">
+      {#each texts as text, index (index)}<p>{text}</p>{/each}
+    </div>
+    {#if ondismiss}<button class="plain" aria-label="Dismiss" onclick={ondismiss}>✕</button>{/if}
+  </div>
+{/if}
+
+<style>
+  .notice {
+    --tone: var(--note);
+    display: flex;
+    gap: 0.7rem;
+    padding: 0.7rem 0.9rem;
+    border-radius: 8px;
+    background: var(--note-wash);
+    font-size: 0.9375rem;
+  }
+  .fault {
+    --tone: var(--loss);
+    border: 1px solid var(--tone);
+    background: var(--loss-wash);
+  }
+  .sign {
+    flex: none;
+    width: 1.25rem;
+    height: 1.25rem;
+    margin-top: 0.1rem;
+    border-radius: 50%;
+    background: var(--tone);
+    color: var(--card);
+    font:
+      700 0.8rem/1.25rem system-ui,
+      sans-serif;
+    text-align: center;
+  }
+  .stack {
+    flex: 1;
+    gap: 0.45rem;
+  }
+  button {
+    height: 1.4rem;
+  }
+</style>

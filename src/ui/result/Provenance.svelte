@@ -1,0 +1,55 @@
+<script lang="ts">
+  import type { Report } from '../../metrics/report';
+  import { describeDevice } from '../../requests/engine';
+  import type { Provenance } from '../../run/result';
+  import { DEFAULT_WINDOW, isPerplexity } from '../../study/study';
+  import { count, list } from '../../words';
+
+  const { report, provenance }: { report: Report; provenance: Provenance } = $props();
+
+  const { stages, tasks, seed } = $derived(report.study);
+  const short = (hash: string): string => hash.slice(0, 12);
+</script>
+
+<details>
+  <summary>How these numbers were made</summary>
+  <dl class="card quiet">
+    {#each provenance.stages as { revision, files, devices }, stage (stage)}
+      {const weights = $derived(
+        files.filter(({ name }) => name.endsWith('.safetensors')).map(({ sha256 }) => short(sha256)),
+      )}
+      <dt>{stages[stage]!.name}</dt>
+      <dd>
+        {stages[stage]!.model}{revision ? ` at commit ${revision.slice(0, 7)}` : ''}.
+        {#if weights.length > 0}SHA-256 of the weights: <code>{weights.join(', ')}</code>.{/if}
+        {#if devices.length > 0}Run with {list(
+            devices.map((device) => `${describeDevice(device)} on ${device.runtime}`),
+          )}.{/if}
+      </dd>
+    {/each}
+    {#each provenance.tasks as { data, shotData, shots }, column (column)}
+      {const task = $derived(tasks[column]!)}
+      {const { total } = $derived(report.cells[0]![column]!)}
+      <dt>{task.name}</dt>
+      <dd>
+        {task.benchmark} on {total < data.rows ? `a sample of ${total} (seed ${seed}) from the` : 'all'}
+        {count(data.rows, 'row')} of {data.name} (<code>{short(data.sha256)}</code>),
+        {isPerplexity(task)
+          ? `in windows of ${task.window ?? DEFAULT_WINDOW} tokens`
+          : `with ${count(shots, 'shot')}`}{shots > 0 && shotData ? ` from ${shotData.name}` : ''}.
+      </dd>
+    {/each}
+    <dt>Ebbline</dt>
+    <dd>Version {provenance.versions.ebbline}, with weights at {provenance.precision}.</dd>
+  </dl>
+</details>
+
+<style>
+  summary {
+    color: var(--accent);
+    cursor: pointer;
+  }
+  dl {
+    margin-top: 0.75rem;
+  }
+</style>

@@ -1,0 +1,48 @@
+<script lang="ts">
+  import { describeActivity, describeTimeLeft, type Progress } from '../../run/progress';
+  import type { Study } from '../../study/study';
+
+  const { study, progress, onstop }: { study: Study; progress?: Progress; onstop: () => void } = $props();
+</script>
+
+<div class="card run">
+  <div class="stack">
+    <div class="row ends">
+      <p>{progress ? describeActivity(progress.activity, study) : 'Starting…'}</p>
+      {#if progress}<p class="quiet">{Math.floor(progress.share * 100)}% · {describeTimeLeft(progress)}</p>{/if}
+    </div>
+    <progress value={progress?.share ?? 0} aria-label="Progress of the run"></progress>
+  </div>
+  <button onclick={onstop}>Stop</button>
+</div>
+
+<style>
+  .run {
+    display: flex;
+    align-items: center;
+    gap: 1.25rem;
+  }
+  .stack {
+    flex: 1;
+    gap: 0.45rem;
+    font-variant-numeric: tabular-nums;
+  }
+  progress {
+    width: 100%;
+    height: 6px;
+    overflow: hidden;
+    border: 0;
+    border-radius: 3px;
+    appearance: none;
+    background: var(--rule);
+  }
+  progress::-webkit-progress-bar {
+    background: var(--rule);
+  }
+  progress::-webkit-progress-value {
+    background: var(--accent);
+  }
+  progress::-moz-progress-bar {
+    background: var(--accent);
+  }
+</style>

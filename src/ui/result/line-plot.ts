@@ -1,0 +1,119 @@
+import * as Plot from '@observablehq/plot';
+import type { Series } from '../../metrics/series';
+import { formatValue } from '../../metrics/wording';
+
+const HEIGHT = 250;
+const FONT_SIZE = 12;
+const CHARACTER_WIDTH = 6.8;
+const LONGEST_NAME = 24;
+/** Apart for colour-blind readers too, in light and dark. Labels name the lines, so colour is never the only sign. */
+const COLOURS = [
+  'var(--accent)',
+  'var(--loss)',
+  'light-dark(#6b4fa3, #b9a2ec)',
+  'light-dark(#587a12, #a9cc62)',
+  'var(--quiet)',
+];
+
+export interface PlotOptions {
+  width: number;
+  fromZero: boolean;
+  description: string;
+}
+
+const shorten = (name: string): string =>
+  name.length > LONGEST_NAME ? `${name.slice(0, 9)}…${name.slice(10 - LONGEST_NAME)}` : name;
+const widest = (texts: readonly string[]): number => CHARACTER_WIDTH * Math.max(...texts.map(({ length }) => length));
+
+/** Moves labels up, no further than it takes to keep `gap` between them. */
+function spread<T extends { at: number }>(labels: readonly T[], gap: number): T[] {
+  let floor = -Infinity;
+  return labels
+    .toSorted((a, b) => a.at - b.at)
+    .map((label) => ({ ...label, at: (floor = Math.max(label.at, floor + gap)) }));
+}
+
+export function linePlot({ lines, steps, measure }: Series, { width, fromZero, description }: PlotOptions): Element {
+  const points = lines.flatMap(({ points, group, label }, line) =>
+    points.map((point) => ({ ...point, group, label, line })),
+  );
+  const values = points.map(({ value }) => value);
+  const [low, high] = [Math.min(...values, ...(fromZero ? [0] : [])), Math.max(...values, ...(fromZero ? [1] : []))];
+  // A change is a ratio, and one diverged stage must not flatten the others.
+  const isLog = !fromZero && high / low > 5;
+  const [scale, unscale] = isLog ? [Math.log, Math.exp] : [Number, Number];
+  const span = scale(high) - scale(low) || Math.abs(scale(high)) / 10;
+
+  const ends = lines.map(({ label, group, points }) => {
+    const { step, value } = points.at(-1)!;
+    return { step, group, at: scale(value), text: `${formatValue(value, measure)}  ${shorten(label)}`.trim() };
+  });
+  const labels = steps.flatMap((_, step) =>
+    spread(
+      ends.filter((end) => end.step === step),
+      span / 10,
+    ),
+  );
+  const ticks = steps.map(shorten);
+  const marginRight = Math.min(width * 0.45, Math.max(widest(labels.map(({ text }) => text)), widest(ticks) / 2));
+  const isCrowded = widest(ticks) > (width - marginRight - 44) / steps.length;
+  const top = Math.max(scale(high), ...labels.map(({ at }) => at));
+
+  return Plot.plot({
+    width,
+    height: HEIGHT + (isCrowded ? widest(ticks) / 2 : 0),
+    marginLeft: isCrowded ? Math.max(44, widest(ticks.slice(0, 1)) * 0.75) : 44,
+    marginRight: marginRight + 6,
+    marginTop: 14,
+    marginBottom: isCrowded ? 24 + widest(ticks) * 0.6 : 28,
+    ariaLabel: description,
+    style: {
+      fontFamily: 'inherit',
+      fontSize: `${FONT_SIZE}px`,
+      '--plot-background': 'var(--card)',
+    } as Partial<CSSStyleDeclaration>,
+    x: {
+      type: 'point',
+      domain: steps.keys(),
+      padding: 0.3,
+      label: null,
+      tickSize: 0,
+      tickPadding: 8,
+      tickFormat: (step: number) => ticks[step]!,
+      tickRotate: isCrowded ? -35 : 0,
+    },
+    y: {
+      type: isLog ? 'log' : 'linear',
+      domain: [low === 0 ? 0 : unscale(scale(low) - span / 10), unscale(top + span / 20)],
+      nice: !isLog,
+      grid: true,
+      ticks: 5,
+      tickSize: 0,
+      label: null,
+    },
+    color: { type: 'ordinal', domain: new Set(lines.map(({ group }) => group)), range: COLOURS },
+    marks: [
+      fromZero ? Plot.ruleY([0], { strokeOpacity: 0.4 }) : null,
+      Plot.line(points, { x: 'step', y: 'value', z: 'line', stroke: 'group', strokeWidth: 2 }),
+      Plot.dot(points, {
+        x: 'step',
+        y: 'value',
+        fill: 'group',
+        r: 4,
+        tip: true,
+        title: ({ stage, label, value }: (typeof points)[number]) =>
+          `${stage}: ${formatValue(value, measure)}\n${label}`.trim(),
+      }),
+      Plot.text(labels, {
+        x: 'step',
+        y: ({ at }: (typeof labels)[number]) => unscale(at),
+        text: 'text',
+        fill: 'group',
+        stroke: 'var(--card)',
+        fontWeight: 600,
+        textAnchor: 'start',
+        dx: 10,
+      }),
+    ],
+  });
+}

@@ -1,0 +1,84 @@
+<script lang="ts">
+  import { sum } from '../../numbers';
+  import { count, list, size } from '../../words';
+  import Needs from '../parts/Needs.svelte';
+  import Notice from '../parts/Notice.svelte';
+  import type { Workbench } from '../workbench.svelte';
+
+  const { bench }: { bench: Workbench } = $props();
+
+  const { preview, draft } = $derived(bench);
+  const lacking = $derived([
+    ...(draft.stages.length === 0 ? ['two or more stages'] : []),
+    ...(draft.tasks.length === 0 ? ['a task'] : []),
+  ]);
+  const device = $derived(
+    bench.device === 'webgpu'
+      ? 'on the GPU (WebGPU)'
+      : crossOriginIsolated
+        ? 'on the processor (WASM)'
+        : 'on one core (WASM), since this site is not served with cross-origin isolation',
+  );
+</script>
+
+<section class="card stack" aria-label="Before the run">
+  <div class="run">
+    <div class="stack" aria-live="polite">
+      {#if lacking.length > 0}
+        <p>Add {list(lacking)} to begin.</p>
+      {:else if !preview}
+        <p>Checking the checkpoints and the data…</p>
+      {:else if preview.needs.length > 0}
+        <p><strong>The study needs these.</strong> Drop them, or a folder that holds them, anywhere on the page.</p>
+      {:else if preview.plan}
+        {const { items, itemsLeft, downloads } = $derived(preview.plan)}
+        {#if downloads.length > 0}
+          <p>
+            <strong>{size(sum(downloads.map(({ bytes }) => bytes)))} will be downloaded:</strong>
+            {list(downloads.map(({ model, bytes }) => `${model} (${size(bytes)})`))}.
+          </p>
+        {:else}
+          <p><strong>Nothing needs downloading.</strong></p>
+        {/if}
+        <p class="quiet">
+          {#if itemsLeft === 0}
+            All {count(items, 'item')} are scored already.
+          {:else}
+            {count(itemsLeft, 'item')} to score, {device}.
+            {#if itemsLeft < items}The other {items - itemsLeft} need no new work.{/if}
+          {/if}
+        </p>
+      {:else}
+        <p><strong>This must be mended first.</strong></p>
+      {/if}
+    </div>
+    <button class="primary" disabled={!preview?.plan} onclick={() => bench.run()}>
+      {bench.phase === 'running' ? 'Starting…' : 'Run'}
+    </button>
+  </div>
+
+  {#if preview}
+    {#if preview.needs.length > 0}<Needs {bench} needs={preview.needs} />{/if}
+    <Notice kind="fault" texts={preview.fault ? [preview.fault] : []} />
+    <Notice
+      kind="warning"
+      texts={preview.changed.map((name) => `${name} is not what it was in the last run, so its part is computed anew.`)}
+    />
+  {/if}
+</section>
+
+<style>
+  section {
+    border-color: var(--accent);
+  }
+  .run {
+    display: flex;
+    align-items: center;
+    min-height: 3rem;
+    gap: 1rem;
+  }
+  .run .stack {
+    flex: 1;
+    gap: 0.1rem;
+  }
+</style>

@@ -1,0 +1,125 @@
+<script lang="ts">
+  import { BENCHMARKS } from '../../benchmarks/benchmarks';
+  import type { DroppedFile } from '../../data/drop';
+  import { baseName } from '../../data/references';
+  import { changeTask, removeTask, setLearned, unusedName } from '../../study/edit';
+  import { dataReferences, DEFAULT_WINDOW, isPerplexity, type Task } from '../../study/study';
+  import { count } from '../../words';
+  import FileButton from '../parts/FileButton.svelte';
+  import SelectField from '../parts/SelectField.svelte';
+  import TextField from '../parts/TextField.svelte';
+  import type { Workbench } from '../workbench.svelte';
+  import { optionalNumber } from './numbers';
+
+  const { bench, task, position }: { bench: Workbench; task: Task; position: number } = $props();
+
+  const benchmarks = Object.entries(BENCHMARKS).map(([name, { title }]) => [name, title] as const);
+  const planned = $derived(bench.preview?.plan?.tasks[position]);
+  const defaultShots = $derived(BENCHMARKS[task.benchmark]?.defaultShots(task.language) ?? 0);
+
+  function change(fields: Partial<Task>): Promise<void> {
+    return bench.edit(changeTask(bench.draft, position, fields));
+  }
+
+  async function chooseShots(files: DroppedFile[]): Promise<void> {
+    const reference = unusedName(`./${baseName(files[0]!.path)}`, dataReferences(bench.draft));
+    await Promise.all([change({ shotData: reference }), bench.drop(files, { reference, kind: 'file' })]);
+  }
+</script>
+
+<li class="card stack" aria-label="Task {task.name}">
+  <div class="row fields">
+    <TextField label="Name" width="12rem" value={task.name} oncommit={(name) => change({ name })} />
+    <SelectField
+      label="Benchmark"
+      width="10rem"
+      value={task.benchmark}
+      options={benchmarks}
+      oncommit={(benchmark) => change({ benchmark })}
+    />
+    <TextField
+      label="Language"
+      width="5rem"
+      value={task.language}
+      placeholder="e.g. en"
+      oncommit={(code) => change({ language: code.toLowerCase() || undefined })}
+    />
+    {#if isPerplexity(task)}
+      <TextField
+        label="Window, tokens"
+        width="7rem"
+        least={2}
+        value={task.window}
+        placeholder={String(DEFAULT_WINDOW)}
+        oncommit={(text) => change({ window: optionalNumber(text) })}
+      />
+    {:else}
+      <TextField
+        label="Shots"
+        width="7rem"
+        least={0}
+        value={task.shots}
+        placeholder={String(defaultShots)}
+        oncommit={(text) => change({ shots: optionalNumber(text) })}
+      />
+    {/if}
+    <TextField
+      label="Limit"
+      width="6rem"
+      least={1}
+      value={task.limit}
+      placeholder={String(bench.draft.limit ?? 'all')}
+      oncommit={(text) => change({ limit: optionalNumber(text) })}
+    />
+    <button
+      class="plain"
+      aria-label="Remove {task.name}"
+      title="Remove"
+      onclick={() => bench.edit(removeTask(bench.draft, position))}
+    >
+      ✕
+    </button>
+  </div>
+
+  <div class="row ends quiet">
+    <div class="row" role="group" aria-label="Stages that learned {task.name}">
+      {#if bench.draft.stages.length > 0}Learned at{/if}
+      {#each bench.draft.stages as stage, index (index)}
+        <label class="row learned">
+          <input
+            type="checkbox"
+            checked={stage.learned.includes(task.name)}
+            onchange={({ currentTarget }) =>
+              bench.edit(setLearned(bench.draft, index, task.name, currentTarget.checked))}
+          />
+          {stage.name}
+        </label>
+      {/each}
+    </div>
+    <p>
+      {task.data}{#if planned}: {planned.items < planned.rows ? `${planned.items} of ` : ''}{count(
+          planned.rows,
+          'row',
+        )}{/if}
+    </p>
+  </div>
+
+  {#if !isPerplexity(task) && (task.shots ?? defaultShots) > 0}
+    <div class="row quiet shots">
+      <p>Shots are the first rows of {task.shotData ?? 'the same file, never the item itself'}.</p>
+      <FileButton label="Choose a file of shots…" kind="file" onchoose={chooseShots} />
+      {#if task.shotData}<button onclick={() => change({ shotData: undefined })}>Use the task’s own rows</button>{/if}
+    </div>
+  {/if}
+</li>
+
+<style>
+  .learned {
+    gap: 0.35rem;
+    color: var(--ink);
+  }
+  .shots :global(button) {
+    height: 1.75rem;
+    font-size: 0.8125rem;
+  }
+</style>

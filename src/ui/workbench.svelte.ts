@@ -1,0 +1,172 @@
+/** The page's state. It owns the worker; components show what is here and call its methods. */
+import { proxy, wrap, type Remote } from 'comlink';
+import type { DroppedFile } from '../data/drop';
+import { SERVED_MARK } from '../data/served';
+import { messageOf } from '../errors';
+import type { DeviceKind } from '../requests/engine';
+import type { Progress } from '../run/progress';
+import type { ResultSummary } from '../store/database';
+import { emptyStudy } from '../study/edit';
+import { titleOf, type Study } from '../study/study';
+import type { ResultView } from './backend/archive';
+import type { Backend, Preview } from './backend/backend';
+import type { Need } from './backend/workspace';
+import { exampleFiles, saveFile } from './files';
+import { deviceInAddress, resultInAddress, setResultInAddress } from './address';
+
+export class Workbench {
+  isReady = $state(false);
+  device = $state<DeviceKind>('wasm');
+  draft = $state.raw(emptyStudy());
+  /** Undefined while the draft is being checked. */
+  preview = $state.raw<Preview>();
+  results = $state.raw<ResultSummary[]>([]);
+  /** The result on show. Without one, the page shows the draft. */
+  view = $state.raw<ResultView>();
+  /** `waiting` is a run that goes on as soon as its files are there. */
+  phase = $state<'idle' | 'waiting' | 'running'>('idle');
+  progress = $state.raw<Progress>();
+  messages = $state.raw<string[]>([]);
+
+  private readonly backend: Remote<Backend>;
+  private previews = 0;
+
+  constructor(worker: Worker) {
+    this.backend = wrap<Backend>(worker);
+    worker.addEventListener('error', () => (this.messages = ['The page’s worker failed. Reload the page.']));
+  }
+
+  async start(): Promise<void> {
+    await this.attempt(async () => {
+      if (!isSecureContext) throw new Error('Ebbline needs an https address, or localhost.');
+      const { draft, unfinished, device } = await this.backend.start({
+        isServed: document.querySelector(`meta[name="${SERVED_MARK}"]`) !== null,
+        device: deviceInAddress(),
+      });
+      [this.draft, this.device, this.results] = [draft, device, await this.backend.results()];
+      const id = resultInAddress() ?? unfinished?.id;
+      await this.show(id).finally(() => (this.isReady = true));
+      if (unfinished?.shouldResume && id === unfinished.id) this.phase = 'waiting';
+    });
+    if (this.isReady) await this.check();
+  }
+
+  async followAddress(): Promise<void> {
+    if (this.phase === 'running') setResultInAddress(this.view?.id);
+    else if (resultInAddress() !== this.view?.id) await this.open(resultInAddress());
+  }
+
+  /** Shows a result, or with no id the draft. */
+  open(id?: string): Promise<void> {
+    this.phase = 'idle';
+    return this.attempt(() => this.show(id));
+  }
+
+  edit(draft: Study): Promise<void> {
+    this.draft = draft;
+    return this.change(() => this.backend.saveDraft(draft));
+  }
+
+  startOver(): Promise<void> {
+    this.draft = emptyStudy();
+    return this.change(() => this.backend.startOver(this.draft));
+  }
+
+  async drop(dropped: DroppedFile[], need?: Need): Promise<void> {
+    if (this.phase === 'running')
+      this.messages = ['A run is in progress. Stop it, or drop the files when it has ended.'];
+    else if (dropped.length === 0) this.messages = ['That holds no files.'];
+    else await this.change(() => this.take(dropped, need));
+  }
+
+  openExample(): Promise<void> {
+    return this.change(async () => this.take(await exampleFiles()));
+  }
+
+  /** Takes up the shown result's study: to go on with its run, or to change it. */
+  takeUp(purpose: 'resume' | 'edit'): Promise<void> {
+    return this.change(async () => {
+      this.draft = await this.backend.takeUp(this.view!.id);
+      this.phase = purpose === 'resume' ? 'waiting' : 'idle';
+      if (purpose === 'edit') await this.show(undefined);
+    });
+  }
+
+  async run(): Promise<void> {
+    if (this.phase === 'running') return;
+    this.phase = 'running';
+    await this.attempt(async () => {
+      const onUpdate = proxy(({ view, progress }: { view: ResultView; progress?: Progress }): void => {
+        // Updates travel apart from the run's end, and a late one must not replace it.
+        if (this.phase !== 'running') return;
+        this.progress = progress;
+        this.present(view);
+      });
+      const { view, failure } = await this.backend.run(onUpdate).finally(() => (this.phase = 'idle'));
+      this.present(view);
+      this.messages = failure ? [failure] : [];
+      this.results = await this.backend.results();
+    });
+    this.progress = undefined;
+    await this.check();
+  }
+
+  stop(): Promise<void> {
+    return this.backend.stop();
+  }
+
+  saveResult({ id, report }: ResultView): Promise<void> {
+    return this.attempt(async () => saveFile(await this.backend.resultFile(id), titleOf(report.study), 'result.json'));
+  }
+
+  saveStudy(): void {
+    saveFile(new Blob([`${JSON.stringify(this.draft, null, 2)}\n`]), titleOf(this.draft), 'study.json');
+  }
+
+  deleteResult(id: string): Promise<void> {
+    return this.attempt(async () => {
+      await this.backend.deleteResult(id);
+      this.results = await this.backend.results();
+    });
+  }
+
+  private async take(dropped: DroppedFile[], need?: Need): Promise<void> {
+    const { draft, notices, result } = await this.backend.drop(dropped, need);
+    const isSameDraft = JSON.stringify(draft) === JSON.stringify(this.draft);
+    [this.draft, this.messages] = [draft, notices];
+    if (result) this.results = await this.backend.results();
+    if (this.phase === 'waiting' && isSameDraft && !result) return;
+    this.phase = 'idle';
+    this.present(result);
+  }
+
+  private async show(id: string | undefined): Promise<void> {
+    this.present(id === undefined ? undefined : await this.backend.openResult(id));
+  }
+
+  private present(view: ResultView | undefined): void {
+    this.view = view;
+    setResultInAddress(view?.id);
+  }
+
+  /** Does something that may alter what the draft needs, and checks the draft again. */
+  private async change(work: () => Promise<void>): Promise<void> {
+    this.preview = undefined;
+    this.previews++;
+    await this.attempt(work);
+    await this.check();
+  }
+
+  private async check(): Promise<void> {
+    const turn = ++this.previews;
+    const preview = await this.backend.preview();
+    if (turn !== this.previews) return;
+    this.preview = preview;
+    if (this.phase === 'waiting' && preview.plan && preview.changed.length === 0) await this.run();
+  }
+
+  private async attempt(work: () => Promise<void>): Promise<void> {
+    this.messages = [];
+    await work().catch((error: unknown) => (this.messages = [messageOf(error)]));
+  }
+}

@@ -1,0 +1,68 @@
+/** Drives the production build in Chromium. */
+import { existsSync, readFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { chromium, type BrowserContext, type Page } from 'playwright-core';
+import { scratch } from './paths';
+
+export function findChromium() {
+  const folders = (process.env.PATH ?? '').split(delimiter);
+  const onPath = ['chromium', 'chromium-browser', 'google-chrome'].flatMap((name) =>
+    folders.map((folder) => join(folder, name)),
+  );
+  return [process.env.CHROMIUM ?? '', ...onPath].find(existsSync);
+}
+
+/** With a profile on disk, as a user has: a private one keeps its storage in memory. */
+export function launch({ profile = scratch(), webgpu = false } = {}) {
+  return chromium.launchPersistentContext(profile, {
+    executablePath: findChromium(),
+    viewport: { width: 1200, height: 900 },
+    args: ['--disable-quic', '--disable-background-networking', ...(webgpu ? ['--enable-unsafe-webgpu'] : [])],
+  });
+}
+
+export async function openPage(context: BrowserContext, url: string) {
+  const page = await context.newPage();
+  page.setDefaultTimeout(60_000);
+  page.on('dialog', (dialog) => dialog.accept());
+  await page.goto(url);
+  await page.getByRole('heading', { level: 1 }).waitFor();
+  return page;
+}
+
+/** A real drop from the file manager, folders included. */
+export async function drop(page: Page, ...files: string[]) {
+  const session = await page.context().newCDPSession(page);
+  const data = { items: [], files, dragOperationsMask: 1 };
+  for (const type of ['dragEnter', 'dragOver', 'drop'] as const) {
+    await session.send('Input.dispatchDragEvent', { type, x: 300, y: 40, data });
+  }
+  await session.detach();
+}
+
+export const button = (page: Page, name: string) => page.getByRole('button', { name, exact: true });
+
+/** Waits for the run to end, and returns the result file as the user would save it. */
+export async function savedResult(page: Page, timeout = 600_000) {
+  await page.getByText('This run is not finished').waitFor({ state: 'hidden', timeout: 60_000 });
+  await button(page, 'Save result').or(page.getByRole('alert')).first().waitFor({ timeout });
+  const alerts = await page.getByRole('alert').allInnerTexts();
+  if (alerts.length > 0) throw new Error(alerts.join('\n'));
+  const [download] = await Promise.all([page.waitForEvent('download'), button(page, 'Save result').click()]);
+  return JSON.parse(readFileSync(await download.path(), 'utf8'));
+}
+
+export async function runToEnd(page: Page, timeout?: number) {
+  await button(page, 'Run').click();
+  return savedResult(page, timeout);
+}
+
+/** The highest resident memory of any tab's process so far, workers included, in bytes. Linux only. */
+export async function peakTabBytes(context: BrowserContext) {
+  const session = await context.browser()!.newBrowserCDPSession();
+  const { processInfo } = await session.send('SystemInfo.getProcessInfo');
+  const peaks = processInfo
+    .filter(({ type }) => type === 'renderer')
+    .map(({ id }) => 1024 * Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${id}/status`, 'utf8'))![1]));
+  return Math.max(...peaks);
+}

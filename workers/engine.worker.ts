@@ -1,0 +1,4 @@
+import { expose } from 'comlink';
+import { EngineHost } from '../src/ui/backend/engine-host';
+
+expose(new EngineHost());

@@ -1,0 +1,4 @@
+import { expose } from 'comlink';
+import { Backend } from '../src/ui/backend/backend';
+
+expose(new Backend(() => new Worker(new URL('./engine.worker.ts', import.meta.url), { type: 'module' })));
