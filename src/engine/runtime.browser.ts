@@ -5,17 +5,6 @@ import { wasmRuntime, type Runtime } from './runtime';
 /** More threads than this gain little on matrices of a small model, and would take the slow cores too. */
 const MOST_THREADS = 8;
 
-const RAISED_LIMITS = [
-  'maxBufferSize',
-  'maxStorageBufferBindingSize',
-  'maxStorageBuffersPerShaderStage',
-  'maxComputeWorkgroupStorageSize',
-  'maxComputeInvocationsPerWorkgroup',
-  'maxComputeWorkgroupSizeX',
-  'maxComputeWorkgroupSizeY',
-  'maxComputeWorkgroupSizeZ',
-] as const;
-
 async function findAdapter(): Promise<GPUAdapter | undefined> {
   return (await navigator.gpu?.requestAdapter({ powerPreference: 'high-performance' }).catch(() => null)) ?? undefined;
 }
@@ -28,15 +17,25 @@ export async function hasHardwareAdapter(): Promise<boolean> {
   );
 }
 
+/**
+ * onnxruntime keeps outputs on the GPU only for a device that it requests itself, so its request is intercepted.
+ * It gets no optional feature: every GPU then runs the very shaders that the tests run.
+ */
+function watchDevices(onFault: (message: string) => void): void {
+  const { requestDevice } = GPUAdapter.prototype;
+  GPUAdapter.prototype.requestDevice = async function (wanted): Promise<GPUDevice> {
+    const device = await requestDevice.call(this, { ...wanted, requiredFeatures: [] });
+    device.addEventListener('uncapturederror', ({ error }) => onFault(error.message));
+    void device.lost.then(({ reason, message }) => reason === 'destroyed' || onFault(`the GPU was lost: ${message}`));
+    return device;
+  };
+}
+
 async function webGpuRuntime(): Promise<Runtime> {
   const adapter = await findAdapter();
   if (!adapter) throw new Error('this browser offers no adapter');
-  // No optional feature is asked for, so every GPU runs the very shaders that the tests run.
-  const requiredLimits = Object.fromEntries(RAISED_LIMITS.map((limit) => [limit, adapter.limits[limit]]));
-  const device = await adapter.requestDevice({ requiredLimits });
   let fault: string | undefined;
-  device.addEventListener('uncapturederror', ({ error }) => (fault ??= error.message));
-  void device.lost.then(({ message }) => (fault ??= `the GPU was lost: ${message}`));
+  watchDevices((message) => (fault ??= message));
 
   const ort = await import('onnxruntime-web/webgpu');
   ort.env.wasm.numThreads = 1;
@@ -49,7 +48,7 @@ async function webGpuRuntime(): Promise<Runtime> {
       runtime: `onnxruntime-web ${ort.env.versions.web}`,
     },
     sessionOptions: {
-      executionProviders: [{ name: 'webgpu', device }],
+      executionProviders: ['webgpu'],
       extra: { session: { disable_cpu_ep_fallback: '1' } },
     },
     passTokens: 512,

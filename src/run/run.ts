@@ -40,6 +40,12 @@ function stopwatch(): () => number {
   };
 }
 
+/** onnxruntime's messages open with a source location, and end with the cause. */
+function brief(error: unknown): string {
+  const line = messageOf(error).split('\n')[0]!;
+  return line.length > 200 ? `…${line.slice(-200)}` : line;
+}
+
 export interface RunListener {
   onProgress(progress: Progress): void;
   onNotice?(notice: string): void;
@@ -112,7 +118,7 @@ export class Run {
   }
 
   private replaceDevice(stage: number, error: unknown): void {
-    const failure = `${DEVICE_NAMES[this.devices.shift()!]} failed (${messageOf(error).split('\n')[0]!.slice(0, 300)})`;
+    const failure = `${DEVICE_NAMES[this.devices.shift()!]} failed (${brief(error)})`;
     const [next] = this.devices;
     if (!next) {
       const { name } = this.plan.study.stages[stage]!;

@@ -1,6 +1,6 @@
 /** What a reader must know about how the responses were made, before trusting a gap between stages. */
 import type { Study } from '../study/study';
-import { count, list, quotedList } from '../words';
+import { count, quotedList } from '../words';
 import type { Provenance, Result, StageProvenance } from './result';
 
 function groupStages(
@@ -32,7 +32,7 @@ export function provenanceWarnings(study: Study, provenance: Provenance): string
   if (prefixes.size > 1) {
     const uses = [...prefixes].map(([token, names]) => `${token} for ${quotedList(names)}`);
     warnings.push(
-      `The stages start a text with different tokens: ${list(uses)}. A part of a change in perplexity may come from that.`,
+      `The stages start a text with different tokens: ${uses.join('; ')}. A part of a change in perplexity may come from that.`,
     );
   }
   return warnings;

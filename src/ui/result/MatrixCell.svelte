@@ -22,7 +22,7 @@
   </span>
   <small>
     {#if change}
-      {change.text}{change.direction === 'same' ? '' : ` ${change.direction}`}
+      {change.text}{change.direction === 'same' ? '' : ` · ${change.direction}`}
     {:else if !isDone(cell) && (isActive || cell.done > 0)}
       {cell.done} of {cell.total}
     {/if}
