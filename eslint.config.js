@@ -30,7 +30,7 @@ function boundaries(folder, allowed, files, hasNode = folder === 'cli') {
   const pure = PURE.includes(folder);
   const bans = [
     [`^[.].*[/](${barred.join('|')})[/]`, `${folder} may import ${allowed.join(', ') || 'no other folder'}.`],
-    ...(hasNode ? [] : [['^node:|^onnxruntime-node|[.]node$', 'Only cli and *.node.ts may use what only Node has.']]),
+    ...(hasNode ? [] : [['^node:|-node$', 'Only cli and *-node.ts may use what only Node has.']]),
     ...(pure ? [['^(svelte|idb|comlink|onnxruntime)', `${folder} is pure: no DOM, runtime or storage.`]] : []),
   ];
   const anyImport = ':matches(ImportDeclaration, ImportExpression, ExportNamedDeclaration, ExportAllDeclaration)';
@@ -64,7 +64,7 @@ export default defineConfig(
     boundaries(folder, allowed, [`src/${folder}/**/*.{ts,svelte}`]),
   ),
   ['store', 'data', 'engine'].map((folder) =>
-    boundaries(folder, MAY_IMPORT[folder], [`src/${folder}/**/*.node.ts`], true),
+    boundaries(folder, MAY_IMPORT[folder], [`src/${folder}/**/*-node.ts`], true),
   ),
   boundaries('a file at the top of src', [], ['src/*.ts']),
 );

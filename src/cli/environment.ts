@@ -2,15 +2,15 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { diskFiles } from '../data/disk.node';
+import { diskFiles } from '../data/disk-node';
 import { DEFAULT_HUB, hubFolder } from '../data/hub';
 import { combineSources } from '../data/sources';
 import { openEngine } from '../engine/engine';
-import { nodeRuntime } from '../engine/runtime.node';
+import { nodeRuntime } from '../engine/runtime-node';
 import type { DeviceKind } from '../requests/engine';
 import type { Platform } from '../run/platform';
-import { downloadFolders } from '../store/downloads.node';
-import { openResponseFolder } from '../store/responses.node';
+import { downloadFolders } from '../store/downloads-node';
+import { openResponseFolder } from '../store/responses-node';
 import type { Lendable } from './server/files-api';
 
 const userCache = (): string => process.env.XDG_CACHE_HOME || join(homedir(), '.cache');

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { BENCHMARK_NAMES } from '../benchmarks/benchmarks';
-import { diskFile } from '../data/disk.node';
+import { diskFile } from '../data/disk-node';
 import { readText } from '../data/files';
 import { InputError } from '../errors';
 import { parseStudy } from '../study/parse';

@@ -23,8 +23,7 @@ export function wasmRuntime(ort: OrtModule, threads: number): Runtime {
     ort,
     device: { kind: 'wasm', detail: count(threads, 'thread'), runtime: `onnxruntime-web ${ort.env.versions.web}` },
     sessionOptions: { executionProviders: ['wasm'] },
-    // Each pass expands all rounded weights anew, which a longer pass spreads over more tokens.
-    passTokens: 512,
+    passTokens: 256,
     expandableBytes: 0,
   };
 }

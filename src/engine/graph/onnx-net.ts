@@ -4,11 +4,13 @@ import type { Precision } from '../../requests/engine';
 import type { Activation, Attention, Net, Rope, Tensor } from '../architectures/net';
 import { bitsFor } from '../weights/rounding';
 import type { Weights } from '../weights/weights';
-import { multiplyBy, readMatrix, type MatrixLayout, type MatrixValues } from './matrix';
+import { multiplyBy, readMatrix, type MatrixLayout, type MatrixValues, type Product } from './matrix';
 import { OnnxGraph } from './onnx';
 
 /** The head runs over so many tokens of the vocabulary at a time, which bounds every buffer that holds logits. */
 export const VOCABULARY_SLICE = 4096;
+
+const READS_AT_ONCE = 3;
 
 export interface Storage {
   precision: Precision;
@@ -34,27 +36,39 @@ export class OnnxNet implements Net {
   readonly graph = new OnnxGraph();
   readonly signature: Signature = { width: 0, embedding: [], headSlices: [], ropes: [], caches: [] };
   private readonly loads: ((weights: Weights) => Promise<void>)[] = [];
-  private embeddingModule?: string;
+  /** `tied` are the slices of a head that shares its values. */
+  private embedding?: { module: string; tied: Product[] };
 
   constructor(private readonly storage: Storage) {
     this.graph.input('mask', 'float32', ['tokens', 'slots']);
     this.graph.input('kept', 'int32', ['kept']);
   }
 
-  /** Reads the weights one by one, so that only one is ever held unrounded. */
+  /** Only a few weights are ever held unrounded: the next ones are read while one is rounded. */
   async load(weights: Weights, onShare: (share: number) => void): Promise<void> {
-    for (const [index, load] of this.loads.entries()) {
-      await load(weights);
-      onShare((index + 1) / this.loads.length);
-    }
+    const waiting = this.loads.values();
+    let done = 0;
+    const lanes = range(READS_AT_ONCE).map(async () => {
+      for (const load of waiting) {
+        await load(weights);
+        onShare(++done / this.loads.length);
+      }
+    });
+    // After a failure, the other lanes find nothing left.
+    await Promise.all(lanes).finally(() => (this.loads.length = 0));
   }
 
   embed(module: string, vocabulary: number, width: number): Value {
-    this.embeddingModule = module;
+    const tied: Product[] = [];
+    this.embedding = { module, tied };
     this.signature.width = width;
-    for (const layout of this.vocabularySlices(module, vocabulary, width)) {
-      this.loads.push(async (weights) => void this.signature.embedding.push(await readMatrix(layout, weights)));
-    }
+    this.vocabularySlices(module, vocabulary, width).forEach((layout, slice) => {
+      this.loads.push(async (weights) => {
+        const values = await readMatrix(layout, weights);
+        this.signature.embedding[slice] = values;
+        tied[slice]?.fill(values);
+      });
+    });
     return { name: this.graph.input('embedded', 'float32', ['tokens', width]), width };
   }
 
@@ -135,9 +149,8 @@ export class OnnxNet implements Net {
     const highest = (name: string): string => graph.node('ReduceMax', [name, graph.integers(1)], { keepdims: 0 });
     const parts = this.vocabularySlices(module, vocabulary, x.width).map((layout, slice) => {
       const logits = multiplyBy(graph, scored, layout);
-      this.loads.push(async (weights) =>
-        logits.fill(module === this.embeddingModule ? signature.embedding[slice]! : await readMatrix(layout, weights)),
-      );
+      if (module === this.embedding?.module) this.embedding.tied.push(logits);
+      else this.loads.push(async (weights) => logits.fill(await readMatrix(layout, weights)));
       signature.headSlices.push(layout.rows);
       const picks = graph.input(`picks${slice}`, 'int32', ['picks']);
       const picked = graph.node('Gather', [this.reshape(logits.name, -1), picks]);

@@ -2,7 +2,7 @@
 import { BENCHMARK_NAMES } from '../../benchmarks/benchmarks';
 import type { DroppedFile } from '../../data/drop';
 import { ServerClient } from '../../data/served';
-import { hasHardwareAdapter } from '../../engine/runtime.browser';
+import { hasHardwareAdapter } from '../../engine/runtime-browser';
 import { messageOf } from '../../errors';
 import type { DeviceKind } from '../../requests/engine';
 import { Ledger } from '../../run/ledger';

@@ -1,7 +1,7 @@
 /** The inside of an engine's worker. */
 import type { Blueprint } from '../../engine/checkpoint/checkpoint';
 import { openEngine } from '../../engine/engine';
-import { browserRuntime } from '../../engine/runtime.browser';
+import { browserRuntime } from '../../engine/runtime-browser';
 import type { ReadFile } from '../../engine/weights/weights';
 import type { Device, DeviceKind, Engine, Precision } from '../../requests/engine';
 

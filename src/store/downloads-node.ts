@@ -2,7 +2,7 @@
 import { constants, existsSync } from 'node:fs';
 import { copyFile, mkdir, open, readdir, readFile, realpath, rename, rm, symlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
-import { sizeOf, readRange } from './disk.node';
+import { sizeOf, readRange } from './disk-node';
 import type { Download, DownloadStore, HubListing } from './downloads';
 
 /** `link` is the file's name in a snapshot, which points at the blob. */

@@ -5,7 +5,7 @@ import { readdir, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { InputError, messageOf } from '../errors';
-import { readRange } from '../store/disk.node';
+import { readRange } from '../store/disk-node';
 import { CHUNK_BYTES, once, type SourceFile } from './files';
 import type { LocalFiles } from './sources';
 
