@@ -4,6 +4,7 @@ import { range } from '../numbers';
 import { DEVICE_NAMES, type DeviceKind, type Engine } from '../requests/engine';
 import type { Request } from '../requests/requests';
 import type { StoredResponse } from '../store/responses';
+import { capitalised } from '../words';
 import { startDownloads } from './downloads';
 import { costOf, Estimator } from './estimate';
 import { Ledger } from './ledger';
@@ -126,7 +127,7 @@ export class Run {
         `Stage "${name}": ${failure}. Finished work is kept. If memory ran out, choose a lower precision.`,
       );
     }
-    const notice = `${failure}, so the run went on with ${DEVICE_NAMES[next]}.`;
+    const notice = `${capitalised(failure)}, so the run went on with ${DEVICE_NAMES[next]}.`;
     this.ledger.notices.push(notice);
     this.listener.onNotice?.(notice);
   }

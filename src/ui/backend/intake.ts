@@ -75,7 +75,7 @@ async function supplyNeeds(
   for (const [reference, entry] of matchByPath(awaited('file'), dropped))
     await workspace.bindData(reference, sourceOf(entry));
 
-  if (workspace.needs().length < before) return true;
+  if (taken.size > 0 || workspace.needs().length < before) return true;
   const unclear =
     others.find(({ path }) => isNamedBy(awaited('folder'), path)) ??
     dropped.find(({ path }) => isNamedBy(awaited('file'), path));

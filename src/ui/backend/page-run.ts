@@ -58,9 +58,10 @@ export async function runInPage(
     const [now, { kind }] = [performance.now(), progress.activity];
     // Loading reports after every tensor.
     if (kind === lastKind && kind === 'load' && now - lastUpdate < UPDATE_MS) return;
+    const hasStageEnded = lastKind === 'score' && kind !== 'score';
     [lastUpdate, lastKind] = [now, kind];
     onUpdate({ view: { id, report: run.ledger.liveReport() }, progress });
-    if (kind === 'load' || progress.share === 0 || now - lastSave < SAVE_MS) return;
+    if (!hasStageEnded && (kind === 'load' || progress.share === 0 || now - lastSave < SAVE_MS)) return;
     lastSave = now;
     // Whatever keeps this from being saved also shows at the last save.
     saving = saving.then(() => save({ id, shouldResume: true })).catch(() => undefined);

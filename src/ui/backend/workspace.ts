@@ -127,9 +127,12 @@ export class Workspace implements LocalFiles {
   /** Gives each awaited checkpoint the folder that has its content, whatever its name now. Returns those taken. */
   async bindByContent(candidates: readonly DroppedFolder[]): Promise<Set<DroppedFolder>> {
     const taken = new Set<DroppedFolder>();
-    for (const { reference } of this.needs().filter(({ kind }) => kind === 'folder')) {
+    for (const reference of new Set(this.state.draft.stages.map(({ model }) => model))) {
+      const [stamps = [], bound] = [this.state.expected.get(reference), this.folders.get(reference)];
+      const isAwaited = bound ? !(await hasContent(bound, stamps)) : this.needs().some((need) => need.reference === reference);
+      if (!isAwaited) continue;
       for (const folder of candidates) {
-        if (!(await hasContent(folder, this.state.expected.get(reference) ?? []))) continue;
+        if (!(await hasContent(folder, stamps))) continue;
         this.bindFolder(reference, folder);
         taken.add(folder);
         break;

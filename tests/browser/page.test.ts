@@ -1,0 +1,158 @@
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { itemScores } from '../../src/run/scores';
+import { copyModel, editWeights, modelPath } from '../support/checkpoints';
+import { button, drop, launch, openPage, runToEnd, savedResult } from '../support/chromium';
+import { serve } from '../support/command';
+import { describeWith } from '../support/needs';
+import { assertParity } from '../support/parity';
+import { FIXTURES, ROOT, scratch } from '../support/paths';
+import { tinyExpected, tinyStudy, write } from '../support/studies';
+import { mockHub, staticHost } from '../support/web';
+
+const rows = (name: string) => join(FIXTURES, 'rows', name);
+
+/** The built site on a host that knows nothing of it, under a sub-path. */
+async function site() {
+  const host = await staticHost(ROOT);
+  onTestFinished(host.close);
+  return `${host.url}/dist/`;
+}
+
+async function browser(profile?: string) {
+  const context = await launch({ profile });
+  onTestFinished(() => context.close());
+  return context;
+}
+
+async function type(scope, label: string, text: string) {
+  await scope.getByLabel(label, { exact: true }).fill(text);
+  await scope.getByLabel(label, { exact: true }).press('Enter');
+}
+
+/** Holds the second engine back, so that a run stands still with exactly one stage done. */
+async function holdSecondStage(context) {
+  let [engines, resolve] = [0, () => {}];
+  const promise = new Promise((settle) => (resolve = settle));
+  await context.route('**/engine.worker-*.js', (route) => (++engines === 2 ? resolve() : route.continue()));
+  return { reached: promise };
+}
+
+const loadedStages = ({ provenance }) => provenance.stages.map(({ seconds }) => seconds.loading > 0);
+
+describeWith(['browser'], 'the page in Chromium', () => {
+  test('a study is built from drops without JSON, run, listed and reopened', async () => {
+    const page = await openPage(await browser(), await site());
+    await drop(page, modelPath('tied-bf16'));
+    await page.getByLabel('Stage tied-bf16').waitFor();
+    await page.locator('input[webkitdirectory]').setInputFiles(modelPath('sharded-f16'));
+    await page.getByLabel('Stage sharded-f16').waitFor();
+    await drop(page, rows('quiz.jsonl'), rows('passages.jsonl'));
+    await page.getByText('its context holds 256 tokens').waitFor();
+    await type(page.getByLabel('Task passages'), 'Window, tokens', '32');
+    await type(page.getByLabel('Stage sharded-f16'), 'Name', '<b>tuned</b>');
+    await page.getByText('24 items to score').waitFor();
+
+    const result = await runToEnd(page);
+    const expected = tinyExpected('q8').slice(0, 2).map(([quiz, , passages]) => [quiz, passages]);
+    assertParity(itemScores(result), expected);
+    const [before, after] = expected.map(([quiz]) => quiz.reduce((total, { score }) => total + score / 8, 0));
+    const lastRow = () => page.getByRole('row').last().locator('th, td').allInnerTexts();
+    const shown = ['<b>tuned</b>', expect.stringContaining(after.toFixed(1)), expect.any(String), after.toFixed(1), (before - after).toFixed(1)];
+    expect(await lastRow()).toEqual(shown);
+    await expect.poll(() => page.locator('figure svg').count()).toBe(3);
+
+    await button(page, '← Study and earlier results').click();
+    await page.getByText('All 24 items are scored already').waitFor();
+    await page.reload();
+    await page.getByRole('link', { name: 'tied-bf16 → <b>tuned</b>' }).click();
+    await page.getByRole('table').waitFor();
+    expect(await lastRow()).toEqual(shown);
+
+    const elsewhere = await openPage(await browser(), page.url().split('#')[0]);
+    await drop(elsewhere, write('result.json', result));
+    expect(await elsewhere.getByRole('table').innerText()).toBe(await page.getByRole('table').innerText());
+  });
+
+  test('a tab closed in mid-run asks for its folders again, knows them by content, and ends with the same scores', async () => {
+    const [url, profile, project] = [await site(), scratch(), join(scratch(), 'mein Projekt ä')];
+    cpSync(FIXTURES, project, { recursive: true });
+    const first = await browser(profile);
+    const { reached } = await holdSecondStage(first);
+    const closing = await openPage(first, url);
+    await drop(closing, project);
+    await button(closing, 'Run').click();
+    await reached;
+    expect(await closing.getByRole('row').nth(1).innerText()).toMatch(/\d/);
+    await first.close();
+
+    const page = await openPage(await browser(profile), url);
+    const needed = page.getByLabel('Files that are needed').locator('code');
+    await expect.poll(() => needed.allInnerTexts()).toEqual(['./models/tied-bf16', './models/sharded-f16', './models/headless-f32']);
+    // Each folder now bears the other's name.
+    await drop(page, copyModel('tied-bf16', {}, join(scratch(), 'sharded-f16')), copyModel('sharded-f16', {}, join(scratch(), 'tied-bf16')));
+    await expect.poll(() => needed.allInnerTexts()).toEqual(['./models/headless-f32']);
+    await drop(page, editWeights(copyModel('headless-f32'), (_, data) => (data[0] ^= 1)));
+    await page.getByText('./models/headless-f32 has other content than in this run').waitFor();
+    await drop(page, modelPath('headless-f32'));
+
+    const result = await savedResult(page);
+    assertParity(itemScores(result), tinyExpected('f32'));
+    expect(loadedStages(result)).toEqual([false, true, true]);
+    await button(page, '← Study and earlier results').click();
+    expect(await page.getByRole('link').allInnerTexts()).toEqual(['Tiny llamas']);
+  });
+
+  test.each(['closed', 'stopped'])('a served run that was %s goes on where it was', async (how) => {
+    const [server, context] = [await serve([write('s.json', tinyStudy())]), await browser()];
+    onTestFinished(async () => void (await server.close()));
+    const { reached } = await holdSecondStage(context);
+    let page = await openPage(context, server.url);
+    await button(page, 'Run').click();
+    await reached;
+    if (how === 'closed') {
+      await page.close();
+      page = await openPage(context, server.url);
+    } else {
+      await button(page, 'Stop').click();
+      await page.getByText('20 of 60 items are scored').waitFor();
+      await button(page, 'Resume').click();
+    }
+    const result = await savedResult(page);
+    assertParity(itemScores(result), tinyExpected('f32'));
+    expect(loadedStages(result)).toEqual([false, true, true]);
+  });
+
+  test.each(['a static host', 'the local server'])('from %s, Hub weights are announced and downloaded once', async (host) => {
+    const [hub, context] = [await mockHub(join(FIXTURES, 'models')), await browser()];
+    const server = await serve([], { HF_ENDPOINT: hub.url, HF_HUB_CACHE: scratch() });
+    onTestFinished(async () => void (hub.close(), await server.close()));
+    await context.route('https://huggingface.co/**', async (route) => {
+      await route.fulfill({ response: await route.fetch({ url: route.request().url().replace('https://huggingface.co', hub.url) }) });
+    });
+    const page = await openPage(context, host === 'a static host' ? await site() : server.url);
+    await drop(page, rows('quiz.jsonl'));
+    await page.getByLabel('Task quiz').waitFor();
+    await type(page, 'Hub id or URL of a checkpoint', 'tiny/tied-bf16');
+    await page.getByText(/\d+ kB will be downloaded: tiny\/tied-bf16/).waitFor();
+    expect(hub.weightDownloads()).toHaveLength(0);
+    assertParity(itemScores(await runToEnd(page)), [[tinyExpected('q8')[0][0]]]);
+
+    await page.reload();
+    await button(page, 'Edit this study').click();
+    await page.getByLabel('Precision').selectOption('q4');
+    await page.getByText('8 items to score').waitFor();
+    assertParity(itemScores(await runToEnd(page)), [[tinyExpected('q4')[0][0]]]);
+    expect(hub.weightDownloads()).toHaveLength(1);
+  });
+
+  test('a bad row is named before the run, and the mended file takes its place', async () => {
+    const page = await openPage(await browser(), await site());
+    await drop(page, modelPath('tied-bf16'), write('quiz.csv', 'question,A,B,answer\nq,x,y,C'));
+    expect(await page.getByRole('alert').innerText()).toContain('quiz.csv, line 2: the answer "C" is not one of the 2 choices');
+    expect(await button(page, 'Run').isDisabled()).toBe(true);
+    await drop(page, write('quiz.csv', 'question,A,B,answer\nq,x,y,B'));
+    await page.getByText('1 item to score').waitFor();
+  });
+});

@@ -1,0 +1,53 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { itemScores } from '../../src/run/scores';
+import { launch, openPage, runToEnd } from '../support/chromium';
+import { serve } from '../support/command';
+import { describeWith } from '../support/needs';
+import { assertParity } from '../support/parity';
+import { shortReference } from '../support/reference';
+import { tinyExpected, tinyStudy, write } from '../support/studies';
+
+/** The browser has a software adapter, which the page takes only when the address asks for WebGPU. */
+async function open(study: string, query = '', prepare = async (_) => {}) {
+  const [server, context] = [await serve([study]), await launch({ webgpu: true })];
+  onTestFinished(async () => void (await Promise.all([context.close(), server.close()])));
+  await prepare(context);
+  return openPage(context, server.url + query);
+}
+
+const devicesOf = ({ provenance }) => provenance.stages.flatMap(({ devices }) => devices.map(({ kind }) => kind));
+
+describeWith(['browser'], 'tiny llamas in Chromium against PyTorch', () => {
+  test.each(['f32', 'q8', 'q4'])('WebGPU has parity at %s', async (precision) => {
+    const result = await runToEnd(await open(write('s.json', tinyStudy({ precision })), '?device=webgpu'));
+    expect(devicesOf(result)).toEqual(['webgpu', 'webgpu', 'webgpu']);
+    assertParity(itemScores(result), tinyExpected(precision));
+  });
+
+  test('a GPU that computes wrongly without an error is replaced, with a notice', async () => {
+    const spoilShaders = `{ const { createShaderModule } = GPUDevice.prototype;
+      GPUDevice.prototype.createShaderModule = function (shader) {
+        return createShaderModule.call(this, { ...shader, code: shader.code.replaceAll(/\\bexp\\(/g, 'exp2(') });
+      }; }`;
+    const page = await open(write('s.json', tinyStudy()), '?device=webgpu', (context) =>
+      context.route('**/engine.worker-*.js', async (route) => {
+        const response = await route.fetch();
+        await route.fulfill({ response, body: spoilShaders + (await response.text()) });
+      }),
+    );
+    const result = await runToEnd(page);
+    expect(await page.getByRole('status').innerText()).toMatch(/WebGPU failed \(it missed a known answer by .*went on with WASM/);
+    expect(devicesOf(result)).toEqual(['wasm', 'wasm', 'wasm']);
+    assertParity(itemScores(result), tinyExpected('f32'));
+  });
+});
+
+describeWith(['browser', 'hub', 'shared'], 'SmolLM2 in Chromium against lm-evaluation-harness', () => {
+  test('the start of each task of the first study has parity on WASM, with threads', async () => {
+    const { path, expected } = shortReference('first', [8, 2, 1, 1]);
+    const result = await runToEnd(await open(path));
+    expect(devicesOf(result)).toEqual(['wasm', 'wasm']);
+    expect(result.provenance.stages[0].devices[0].detail).toMatch(/^\d+ threads$/);
+    assertParity(itemScores(result), expected);
+  }, 900_000);
+});

@@ -1,0 +1,89 @@
+import 'fake-indexeddb/auto';
+import { createHash, randomBytes } from 'node:crypto';
+import { mkdirSync, readFileSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { IDBFactory } from 'fake-indexeddb';
+import { afterEach, beforeEach, describe, expect, test } from 'vitest';
+import { CHUNK_BYTES } from '../../src/data/files';
+import { hubFolder } from '../../src/data/hub';
+import { fetchRange } from '../../src/data/remote-file';
+import { downloadFolders } from '../../src/store/downloads-node';
+import { openWeightsDatabase } from '../../src/store/weights-database';
+import { scratch } from '../support/paths';
+import { write } from '../support/studies';
+import { COMMIT, listen, mockHub } from '../support/web';
+
+const weights = randomBytes(2 * CHUNK_BYTES + 1000);
+const hash = (bytes: Uint8Array) => createHash('sha256').update(bytes).digest('hex');
+const models = scratch();
+mkdirSync(join(models, 'm'));
+for (const name of ['a.json', 'b.json', 'c.json']) write(name, { name }, join(models, 'm'));
+write('model.safetensors', weights, join(models, 'm'));
+
+let server, downloads;
+beforeEach(async () => void (server = await mockHub(models)));
+afterEach(() => server.close());
+
+const open = (access: object = {}, repository = 'tiny/m') =>
+  hubFolder({ repository, revision: 'main' }, { endpoint: server.url, downloads, ...access });
+const openWeights = async () => (await (await open()).file('model.safetensors'))!;
+
+describe.each([
+  ['the Hugging Face cache', async () => downloadFolders(scratch(), scratch())],
+  ['IndexedDB', () => ((globalThis.indexedDB = new IDBFactory()), openWeightsDatabase())],
+])('downloads into %s', (_, openStore) => {
+  beforeEach(async () => void (downloads = await openStore()));
+
+  test('the hash and a header are read without a download, and a stored file without the network', async () => {
+    const file = await openWeights();
+    expect(await file.sha256()).toBe(hash(weights));
+    expect(hash(await file.read(5, 50))).toBe(hash(weights.subarray(5, 50)));
+    expect(await file.remote!.missingBytes()).toBe(weights.length);
+
+    await file.remote!.download();
+    server.close();
+    const offline = await open();
+    expect(offline.warning).toContain('is the stored commit c0ffee0');
+    expect(hash(await (await offline.file('model.safetensors'))!.read(7, weights.length))).toBe(hash(weights.subarray(7)));
+  });
+
+  test('a download that broke off goes on from there', async () => {
+    server.faults.cutAfter = CHUNK_BYTES * 1.9;
+    await expect((await openWeights()).remote!.download()).rejects.toThrow('tiny/m/model.safetensors: the download broke off');
+    const file = await openWeights();
+    await file.remote!.download();
+    expect(server.requests.at(-1).range).toBe(`bytes=${CHUNK_BYTES}-${weights.length - 1}`);
+    expect(hash(await file.read(0, file.size))).toBe(hash(weights));
+  });
+
+  test('a damaged download is not kept', async () => {
+    server.faults.corrupt = true;
+    await expect((await openWeights()).remote!.download()).rejects.toThrow('the download is damaged');
+    expect(await (await openWeights()).remote!.missingBytes()).toBe(weights.length);
+  });
+});
+
+test('files lie where huggingface_hub looks for them', async () => {
+  const cache = realpathSync(scratch());
+  downloads = downloadFolders(cache, scratch());
+  await (await openWeights()).remote!.download();
+  const folder = join(cache, 'models--tiny--m');
+  expect(readFileSync(join(folder, 'refs/main'), 'utf8')).toBe(COMMIT);
+  expect(realpathSync(join(folder, 'snapshots', COMMIT, 'model.safetensors'))).toBe(join(folder, 'blobs', hash(weights)));
+});
+
+test('refusals name their mend', async () => {
+  downloads = downloadFolders(scratch(), scratch());
+  await expect(open({}, 'tiny/none')).rejects.toThrow(/^tiny\/none: the Hub has no such model.*a local folder starts with/);
+  server.faults.status = 429;
+  await expect(open()).rejects.toThrow('answered 429, and no copy is stored');
+  Object.assign(server.faults, { status: undefined, token: 'secret' });
+  await expect(open()).rejects.toThrow('HF_TOKEN');
+  expect((await open({ token: 'secret' })).names).toHaveLength(4);
+});
+
+test('a server that ignores ranges still gives the right bytes', async () => {
+  const plain = await listen((_, response) => response.end(weights));
+  const bytes = await fetchRange({ label: 'w', url: plain.url, size: weights.length }, 300_000, 300_100).finally(plain.close);
+  expect(hash(bytes)).toBe(hash(weights.subarray(300_000, 300_100)));
+});

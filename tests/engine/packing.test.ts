@@ -1,0 +1,44 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { compareTokens, pack } from '../../src/engine/packing';
+
+// Three tokens make shared prefixes, repeats and sequences inside others common.
+const sequence = fc
+  .tuple(fc.array(fc.nat(2), { minLength: 2, maxLength: 9 }), fc.nat())
+  .map(([tokens, n]) => ({ tokens, firstScored: 1 + (n % (tokens.length - 1)) }));
+const sequences = fc.array(sequence, { maxLength: 12 });
+const passTokens = fc.integer({ min: 1, max: 15 });
+
+test('every scored token is predicted once, in order, from exactly its own prefix', () => {
+  fc.assert(
+    fc.property(sequences, passTokens, (all, limit) => {
+      const predicted = all.map(() => []);
+      let cache: number[][] = [];
+      for (const pass of pack(all, limit)) {
+        expect(pass.tokens.length).toBeLessThanOrEqual(limit);
+        // The mask takes the cache for one path from the root.
+        expect(cache).toEqual(cache.map((_, slot) => cache.at(-1)!.slice(0, slot + 1)));
+        expect(cache).toHaveLength(pass.cached);
+        const seen = [...cache];
+        pass.tokens.forEach((token, row) => seen.push([...(seen[pass.parents[row]] ?? []), token]));
+        expect(pass.positions).toEqual(seen.slice(pass.cached).map(({ length }) => length - 1));
+        for (const { row, token, sequence } of pass.predictions) predicted[sequence].push([...seen[pass.cached + row], token]);
+        cache = pass.kept.map((slot) => seen[slot]);
+      }
+      const wanted = ({ tokens, firstScored }) => tokens.map((_, end) => tokens.slice(0, end + 1)).slice(firstScored);
+      expect(predicted).toEqual(all.map(wanted));
+    }),
+    { numRuns: 500 },
+  );
+});
+
+test('sorted sequences compute each distinct prefix once', () => {
+  fc.assert(
+    fc.property(sequences, passTokens, (all, limit) => {
+      const prefixes = new Set(all.flatMap(({ tokens }) => tokens.slice(1).map((_, end) => tokens.slice(0, end + 1).join())));
+      const passes = pack(all.toSorted((a, b) => compareTokens(a.tokens, b.tokens)), limit);
+      expect(passes.flatMap(({ tokens }) => tokens)).toHaveLength(prefixes.size);
+    }),
+    { numRuns: 500 },
+  );
+});

@@ -1,0 +1,52 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { blobFile } from '../../src/data/files';
+import { BLOCK, expand, round } from '../../src/engine/weights/rounding';
+import { readHeader } from '../../src/engine/weights/safetensors';
+import { allFinite, widen } from '../../src/engine/weights/widen';
+import { InputError } from '../../src/errors';
+import { safetensors } from '../support/checkpoints';
+
+test('rounding moves no value by more than a step of its block, and keeps zero', () => {
+  const values = fc.array(fc.oneof(fc.constant(0), fc.integer({ min: -1e6, max: 1e6 }).map((n) => n / 1e5)), { minLength: 200, maxLength: 200 });
+  fc.assert(
+    fc.property(values, fc.constantFrom(8, 25, 40, 100), fc.constantFrom(4, 8), (numbers, columns, bits) => {
+      const [matrix, back] = [Float32Array.from(numbers), new Float32Array(numbers.length)];
+      expand(round(matrix, columns, bits), 0, back);
+      const strays = matrix.filter((value, index) => {
+        const start = index - ((index % columns) % BLOCK);
+        const block = [0, ...matrix.subarray(start, Math.min(start + BLOCK, index - (index % columns) + columns))];
+        const step = bits === 8 ? Math.max(...block.map(Math.abs)) / 128 : (Math.max(...block) - Math.min(...block)) / 15;
+        return Math.abs(back[index] - value) > (value === 0 ? 0 : step * 1.001);
+      });
+      expect([...strays]).toEqual([]);
+    }),
+  );
+});
+
+test('half precision widens exactly, subnormals included', () => {
+  const widened = (dtype: string, ...bits: number[]) => widen(dtype, new Uint8Array(Uint16Array.from(bits).buffer));
+  expect([...widened('F16', 0x3c00, 0xc100, 0x0001, 0x7bff)]).toEqual([1, -2.5, 2 ** -24, 65504]);
+  expect([...widened('BF16', 0x3f80, 0xc020)]).toEqual([1, -2.5]);
+  expect([0x7c00, 0xfc00, 0x7e00, 0x7bff].map((bits) => allFinite(widened('F16', 0, bits)))).toEqual([false, false, false, true]);
+});
+
+const file = safetensors({ __metadata__: { format: 'pt' }, w: { dtype: 'F16', shape: [2, 3], data_offsets: [0, 12] } }, new Uint8Array(12));
+const headerOf = (bytes: Uint8Array) => readHeader(blobFile('m.safetensors', new Blob([bytes])));
+
+test('a file that is cut off anywhere says so', async () => {
+  for (let length = 0; length < file.length; length++) {
+    await expect(headerOf(file.subarray(0, length))).rejects.toThrow(/^m\.safetensors: the file is cut off/);
+  }
+});
+
+test('a damaged header gives an input error, or tensors that lie within the file', async () => {
+  await fc.assert(
+    fc.asyncProperty(fc.nat(file.length - 1), fc.nat(255), async (position, byte) => {
+      const outcome = await headerOf(Uint8Array.from(file).with(position, byte)).catch((error) => error);
+      if (outcome instanceof Error) return void expect(outcome).toBeInstanceOf(InputError);
+      for (const { start } of outcome.values()) expect(start).toBeLessThan(file.length);
+    }),
+    { numRuns: 500 },
+  );
+});

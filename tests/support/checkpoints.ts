@@ -1,0 +1,37 @@
+import { cpSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { diskFiles } from '../../src/data/disk-node';
+import { openCheckpoint } from '../../src/engine/checkpoint/checkpoint';
+import { loadTokenizer } from '../../src/engine/text/tokenizer';
+import { FIXTURES, scratch } from './paths';
+import { readJson, write } from './studies';
+
+export const modelPath = (name: string) => join(FIXTURES, 'models', name);
+
+export const checkpointAt = async (folder: string) => openCheckpoint((await diskFiles('.').folder(folder))!);
+
+export async function tokenizerOf(name: string) {
+  const { blueprint } = await checkpointAt(modelPath(name));
+  return loadTokenizer(readJson(join(modelPath(name), 'tokenizer.json')), blueprint.tokenizer);
+}
+
+export function copyModel(name: string, config: object = {}, folder = join(scratch(), name)) {
+  cpSync(modelPath(name), folder, { recursive: true });
+  if (Object.keys(config).length > 0) write('config.json', { ...readJson(join(folder, 'config.json')), ...config }, folder);
+  return folder;
+}
+
+export function safetensors(header: object, data: Uint8Array) {
+  const json = Buffer.from(JSON.stringify(header));
+  return Buffer.concat([Buffer.from(BigUint64Array.of(BigInt(json.length)).buffer), json, data]);
+}
+
+/** `edit` may change the header and the tensors' bytes in place. */
+export function editWeights(folder: string, edit: (header, data: Buffer) => void) {
+  const bytes = readFileSync(join(folder, 'model.safetensors'));
+  const end = 8 + Number(bytes.readBigUInt64LE());
+  const [header, data] = [JSON.parse(bytes.subarray(8, end).toString()), bytes.subarray(end)];
+  edit(header, data);
+  write('model.safetensors', safetensors(header, data), folder);
+  return folder;
+}

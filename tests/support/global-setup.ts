@@ -1,0 +1,25 @@
+/** Finds out what is at hand, and says at the end which tests were left out for want of it. */
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { findChromium } from './chromium';
+import { REFERENCE, scratch } from './paths';
+
+async function reachesHub() {
+  const config = `${process.env.HF_ENDPOINT ?? 'https://huggingface.co'}/HuggingFaceTB/SmolLM2-135M/resolve/main/config.json`;
+  return fetch(config, { method: 'HEAD', signal: AbortSignal.timeout(30_000) }).then(({ ok }) => ok, () => false);
+}
+
+export default async function setup({ provide }) {
+  const folder = (process.env.EBBLINE_SCRATCH = scratch());
+  provide('absent', {
+    browser: !findChromium() && 'no Chromium was found (put it on PATH, or name it in CHROMIUM)',
+    hub: !(await reachesHub()) && 'the Hugging Face Hub cannot be reached',
+    shared: !existsSync(REFERENCE) && 'the reference data is not at ../shared',
+  });
+
+  return () => {
+    const leftOut = join(folder, 'left-out');
+    if (existsSync(leftOut)) console.log(`\nThese tests were left out:\n${readFileSync(leftOut, 'utf8')}`);
+    rmSync(folder, { recursive: true, force: true });
+  };
+}
