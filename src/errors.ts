@@ -1,8 +1,27 @@
 import { closest, distance } from 'fastest-levenshtein';
 
+/** What the page can offer on the spot, beside the message. */
+export interface Remedy {
+  /** A model that could not be opened, so that another may stand in. */
+  model?: string;
+  /** The adapter folder, given as a stage's `model`, that named that model as its base. */
+  adapter?: string;
+  /** A task whose Hub source could not be read, so that a file may stand in. */
+  task?: string;
+  /** The Hub refused, and a token might open it. */
+  mayNeedToken?: boolean;
+}
+
 /** A fault that the user can mend. Its message names the place, the cause and the mend, and is shown as it is. */
 export class InputError extends Error {
   override name = 'InputError';
+
+  constructor(
+    message: string,
+    readonly remedy: Remedy = {},
+  ) {
+    super(message);
+  }
 }
 
 /** Goes by name, since an error that crossed a worker's boundary has lost its class. */
@@ -22,10 +41,10 @@ export function suggest(given: string, known: readonly string[]): string {
 }
 
 /** Runs `work`, and says where an input error of it lies. */
-export async function located<T>(place: string, work: () => Promise<T>): Promise<T> {
+export async function located<T>(place: string, work: () => Promise<T>, remedy: Remedy = {}): Promise<T> {
   try {
     return await work();
   } catch (error) {
-    throw isInputError(error) ? new InputError(`${place}: ${error.message}`) : error;
+    throw isInputError(error) ? new InputError(`${place}: ${error.message}`, { ...remedy, ...error.remedy }) : error;
   }
 }

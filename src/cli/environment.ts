@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { diskFiles } from '../data/disk-node';
 import { DEFAULT_HUB, hubFolder } from '../data/hub';
 import { combineSources } from '../data/sources';
-import { openEngine } from '../engine/engine';
+import { startEngine } from '../engine/start';
 import { nodeRuntime } from '../engine/runtime-node';
 import type { DeviceKind } from '../requests/engine';
 import type { Platform } from '../run/platform';
@@ -38,7 +38,7 @@ export async function nodePlatform(root: string, cache: string, device?: DeviceK
     responses: await openResponseFolder(cache),
     devices: device ? [device] : ['native', 'wasm'],
     async openEngine({ device, checkpoint, precision, onShare, signal }) {
-      return openEngine(await nodeRuntime(device), checkpoint.blueprint, checkpoint.read, precision, (share) => {
+      return startEngine(await nodeRuntime(device), checkpoint.blueprint, checkpoint.read, precision, (share) => {
         signal.throwIfAborted();
         onShare(share);
       });

@@ -24,9 +24,11 @@ export function checkpointsIn(dropped: readonly DroppedFile[]): DroppedFolder[] 
     .sort((a, b) => depth(b) - depth(a) || byName(a, b))
     .map((directory) => {
       const path = directory || 'checkpoint';
-      const members = dropped.filter((entry) => directoryOf(entry.path) === directory);
+      const nameOf = (entry: DroppedFile): string => pathParts(entry.path).slice(depth(directory)).join('/');
+      const inside = [directory, pathParts(`${directory}/onnx`).join('/')];
+      const members = dropped.filter((entry) => inside.includes(directoryOf(entry.path)));
       const files = new Map(
-        members.map((entry) => [baseName(entry.path), blobFile(`${path}/${baseName(entry.path)}`, entry.file)]),
+        members.map((entry) => [nameOf(entry), blobFile(`${path}/${nameOf(entry)}`, entry.file)]),
       );
       return { path, label: path, names: [...files.keys()], file: async (name) => files.get(name) };
     });

@@ -12,7 +12,8 @@ import type { Runtime } from './runtime';
 import { encodeRequest, scoredTokens, type EncodedRequest } from './text/encoding';
 import { offsetsOf } from './text/offsets';
 import { loadTokenizer, type Tokenizer } from './text/tokenizer';
-import { storedWeights, type ReadFile } from './weights/weights';
+import { weightsOf } from './weights/recipe';
+import type { ReadFile } from './weights/weights';
 
 interface Slot {
   index: number;
@@ -56,7 +57,7 @@ export async function openEngine(
   onShare?: (share: number) => void,
 ): Promise<Engine> {
   const model = modelOf(blueprint.config);
-  const plan = { model, headModule: blueprint.headModule, precision, weights: storedWeights(blueprint.tensors, read) };
+  const plan = { model, headModule: blueprint.headModule, precision, weights: weightsOf(blueprint, read) };
   await checkDevice(runtime, precision, fitsExpanded(runtime, plan));
 
   const { file, size } = blueprint.tokenizer;

@@ -53,6 +53,7 @@ export class Ledger {
         files: [],
         ...this.stored[stage]?.identity,
         prefixToken: checkpoint.blueprint.tokenizer.prefixToken,
+        rounding: checkpoint.rounding,
         devices: [],
         seconds: this.seconds[stage]!,
       })),

@@ -1,15 +1,13 @@
 /** The result: a study with its responses and their provenance. It is the one output, and all else is derived from it. */
 import * as v from 'valibot';
-import { ItemSchema } from '../benchmarks/benchmark';
 import { InputError } from '../errors';
 import { DeviceSchema } from '../requests/engine';
 import { ResponseSchema } from '../requests/requests';
 import { PRECISIONS, StudySchema } from '../study/study';
+import { fitsItems, Stamp, TaskItemsSchema, TaskProvenanceSchema } from './task-record';
 
 export const RESULT_FORMAT = 'ebbline-result/1';
 
-const Stamp = v.object({ name: v.string(), size: v.number(), sha256: v.string() });
-const DataStamp = v.object({ ...Stamp.entries, rows: v.number() });
 
 const StageProvenanceSchema = v.object({
   /** The Hub commit. */
@@ -18,14 +16,15 @@ const StageProvenanceSchema = v.object({
   fingerprint: v.optional(v.string()),
   files: v.array(Stamp),
   prefixToken: v.string(),
+  /** An export's own rounding. */
+  rounding: v.optional(v.string()),
+  /** The L2 distance of its weights from the first stage's, where the two have the same tensors. */
+  distance: v.optional(v.object({ total: v.number(), byLayer: v.array(v.object({ name: v.string(), distance: v.number() })) })),
   devices: v.array(DeviceSchema),
   /** What this run spent on the stage; nothing where its responses were stored already. */
   seconds: v.object({ loading: v.number(), tasks: v.array(v.number()) }),
 });
 
-const TaskProvenanceSchema = v.object({ data: DataStamp, shotData: v.optional(DataStamp), shots: v.number() });
-
-const TaskItemsSchema = v.object({ preambles: v.array(v.string()), items: v.array(ItemSchema) });
 
 const ResultSchema = v.object({
   format: v.literal(RESULT_FORMAT),
@@ -47,19 +46,8 @@ const ResultSchema = v.object({
 export type Result = v.InferOutput<typeof ResultSchema>;
 export type Provenance = Result['provenance'];
 export type StageProvenance = v.InferOutput<typeof StageProvenanceSchema>;
-export type TaskProvenance = v.InferOutput<typeof TaskProvenanceSchema>;
-export type TaskItems = v.InferOutput<typeof TaskItemsSchema>;
 export type CellResponses = Result['responses'][number][number];
 
-function fitsItems(cell: CellResponses, { items }: TaskItems): boolean {
-  return (
-    cell.length === items.length &&
-    items.every(({ target }, item) => {
-      const texts = cell[item]?.flatMap((response) => response.texts).length;
-      return texts === undefined || texts === (target.kind === 'choice' ? target.choices.length : 1);
-    })
-  );
-}
 
 function isWhole({ study, provenance, tasks, responses }: Result): boolean {
   return (

@@ -7,11 +7,12 @@ import type { Sources } from '../data/files';
 import { sampleRows } from '../data/sample';
 import { readTable } from '../data/tables/table';
 import { InputError } from '../errors';
+import type { ChatTemplate } from '../requests/chat';
 import type { Request } from '../requests/requests';
 import { requestKey } from '../store/responses';
 import type { Study, Task } from '../study/study';
 import { count } from '../words';
-import type { TaskItems, TaskProvenance } from './result';
+import type { TaskItems, TaskProvenance } from './task-record';
 
 export interface PreparedTask extends TaskItems {
   provenance: TaskProvenance;
@@ -46,7 +47,7 @@ export function shotsOf(task: Task): number {
   return task.shots ?? BENCHMARKS[task.benchmark]!.defaultShots(task.language);
 }
 
-export async function prepareTask(task: Task, study: Study, sources: Sources): Promise<PreparedTask> {
+export async function prepareTask(task: Task, study: Study, sources: Sources, chat?: ChatTemplate): Promise<PreparedTask> {
   const shots = shotsOf(task);
   const data = await readDataSet(task.data, task, sources);
   const shotData = task.shotData === undefined ? undefined : await readDataSet(task.shotData, task, sources);

@@ -1,5 +1,5 @@
 /** Downloads on disk. Hub files go where huggingface_hub puts them, so that neither tool fetches what the other has. */
-import { constants, existsSync } from 'node:fs';
+import { constants, existsSync, statSync } from 'node:fs';
 import { copyFile, mkdir, open, readdir, readFile, realpath, rename, rm, symlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
 import { sizeOf, readRange } from './disk-node';
@@ -44,7 +44,9 @@ async function snapshotListing(folder: string, revision: string): Promise<HubLis
   const commit = (await readFile(join(folder, 'refs', revision), 'utf8').catch(() => revision)).trim();
   const snapshot = join(folder, 'snapshots', commit);
   if (!existsSync(snapshot)) return undefined;
-  const names = (await readdir(snapshot)).filter((name) => existsSync(join(snapshot, name)));
+  const names = (await readdir(snapshot, { recursive: true }))
+    .map((name) => name.replaceAll('\\', '/'))
+    .filter((name) => statSync(join(snapshot, name), { throwIfNoEntry: false })?.isFile());
   const files = names.map(async (path) => {
     const blob = await realpath(join(snapshot, path));
     return { path, size: (await sizeOf(blob))!, blob: basename(blob) };

@@ -12,7 +12,7 @@ const FIELDS = {
 };
 
 /** Fields that the format reserves and this version does not compute. */
-const RESERVED = ['transfer', 'chat', 'shotOrder', 'adapters', 'merge', 'outputs', 'maxTokens', 'splitImages'];
+const RESERVED = ['outputs', 'splitImages'];
 
 const plain = (field: string): string => field.toLowerCase().replace(/[-_ ]/g, '');
 const SPELLINGS = new Map([...Object.values(FIELDS).flat(), ...RESERVED].map((field) => [plain(field), field]));

@@ -4,6 +4,11 @@ import * as v from 'valibot';
 export const STUDY_FORMAT = 'ebbline-study/1';
 export const PRECISIONS = ['f32', 'q8', 'q4'] as const;
 export const PEAK_RULES = ['all-earlier', 'since-learned', 'with-initial'] as const;
+export const MERGE_METHODS = ['linear', 'slerp', 'model_stock'] as const;
+export const SHOT_ORDERS = ['first', 'harness'] as const;
+export const DEFAULT_MERGE_WEIGHT = 0.5;
+/** As a task's `data`: the passages that come with Ebbline, in the task's language. */
+export const BUNDLED_PASSAGES = 'ebbline:passages';
 export const DEFAULT_WINDOW = 512;
 
 export type PeakRule = (typeof PEAK_RULES)[number];
@@ -12,6 +17,14 @@ export type PeakRule = (typeof PEAK_RULES)[number];
 const text = (meaning: string): v.GenericSchema<string> => v.pipe(v.string(meaning), v.trim(), v.nonEmpty(meaning));
 
 const keyword = (meaning: string): v.GenericSchema<string> => v.pipe(text(meaning), v.toLowerCase());
+
+const language = keyword('a language code, such as "en"');
+
+const snakeCase = (meaning: string): v.GenericSchema<string> =>
+  v.pipe(
+    keyword(meaning),
+    v.transform((name) => name.replace(/[- ]/g, '_')),
+  );
 
 function oneOf<const T extends readonly string[]>(options: T): v.GenericSchema<string, T[number]> {
   const meaning = `one of ${options.join(', ')}`;
@@ -23,10 +36,28 @@ function wholeNumber(least: number): v.GenericSchema<number> {
   return v.pipe(v.number(meaning), v.safeInteger(meaning), v.minValue(least, meaning));
 }
 
+const SHARE = 'a number from 0 to 1';
+
+export const MergeSchema = v.strictObject(
+  {
+    method: v.pipe(snakeCase('the name of a method'), oneOf(MERGE_METHODS)),
+    of: v.array(text('the name of an earlier stage'), 'a list of earlier stages, such as ["a", "b"]'),
+    weight: v.optional(v.pipe(v.number(SHARE), v.minValue(0, SHARE), v.maxValue(1, SHARE))),
+  },
+  'an object with a method and the stages that it is of',
+);
+
+export const TransferSchema = v.strictObject(
+  { source: language, target: language },
+  'an object such as { "source": "en", "target": "de" }',
+);
+
 export const StageSchema = v.strictObject(
   {
     name: text('a name in quotes'),
-    model: text('a Hub id, a folder or a URL'),
+    model: v.optional(text('a Hub id, a folder or a URL')),
+    adapters: v.optional(v.array(text('a Hub id, a folder or a URL'), 'a list of adapters, such as ["./lora"]')),
+    merge: v.optional(MergeSchema),
     after: v.optional(text('the name of an earlier stage')),
     learned: v.optional(v.array(text('the name of a task'), 'a list of task names, such as ["arc-en"]'), () => []),
   },
@@ -36,18 +67,16 @@ export const StageSchema = v.strictObject(
 export const TaskSchema = v.strictObject(
   {
     name: text('a name in quotes'),
-    benchmark: v.pipe(
-      keyword('the name of a benchmark'),
-      v.transform((name) => name.replace(/[- ]/g, '_')),
-    ),
-    language: v.optional(keyword('a language code, such as "en"')),
-    data: text('the path of a data file'),
+    benchmark: snakeCase('the name of a benchmark'),
+    language: v.optional(language),
+    data: v.optional(text('the path of a data file')),
     shotData: v.optional(text('the path of a data file')),
     shots: v.optional(wholeNumber(0)),
     window: v.optional(wholeNumber(2)),
+    maxTokens: v.optional(wholeNumber(1)),
     limit: v.optional(wholeNumber(1)),
   },
-  'an object with a name, a benchmark and data',
+  'an object with a name and a benchmark',
 );
 
 export const StudySchema = v.strictObject(
@@ -58,12 +87,16 @@ export const StudySchema = v.strictObject(
     limit: v.optional(wholeNumber(1)),
     seed: v.optional(wholeNumber(0), 0),
     peak: v.optional(oneOf(PEAK_RULES), 'all-earlier'),
+    transfer: v.optional(TransferSchema),
+    shotOrder: v.optional(oneOf(SHOT_ORDERS)),
+    chat: v.optional(v.boolean('true or false')),
     stages: v.pipe(v.array(StageSchema, 'a list of stages'), v.nonEmpty('a list of at least one stage')),
     tasks: v.pipe(v.array(TaskSchema, 'a list of tasks'), v.nonEmpty('a list of at least one task')),
   },
   'an object with stages and tasks',
 );
 
+export type Merge = v.InferOutput<typeof MergeSchema>;
 export type Stage = v.InferOutput<typeof StageSchema>;
 export type Task = v.InferOutput<typeof TaskSchema>;
 export type Study = v.InferOutput<typeof StudySchema>;
@@ -78,5 +111,11 @@ export function titleOf(study: Study): string {
 
 /** Every data file that the tasks name, once. */
 export function dataReferences(study: Study): string[] {
-  return [...new Set(study.tasks.flatMap((task) => (task.shotData ? [task.data, task.shotData] : [task.data])))];
+  const named = study.tasks.flatMap(({ data, shotData }) => [data ?? [], shotData ?? []].flat());
+  return [...new Set(named)].filter((reference) => reference !== BUNDLED_PASSAGES);
+}
+
+/** Every model and adapter that the stages name, once. */
+export function folderReferences(study: Study): string[] {
+  return [...new Set(study.stages.flatMap(({ model, adapters = [] }) => [model ?? [], adapters].flat()))];
 }

@@ -5,11 +5,15 @@ import type { Folder, SourceFile, Sources } from '../../data/files';
 import { hubReference, type HubReference } from '../../data/references';
 import type { DownloadEvent, ServedFile, ServedFolder } from '../../data/served';
 import { InputError, messageOf } from '../../errors';
-import { dataReferences, type Study } from '../../study/study';
+import { dataReferences, folderReferences, type Study } from '../../study/study';
 
 /** A trainer's folder also holds logs and optimizer states, which the page has no use for. */
-const CHECKPOINT_FILE =
-  /^(config|tokenizer|tokenizer_config|special_tokens_map|model\.safetensors\.index)\.json$|^[^\\/]+\.safetensors$/;
+const CHECKPOINT_FILES = [
+  /^(config|generation_config|adapter_config|model\.safetensors\.index)\.json$/,
+  /^(tokenizer|tokenizer_config|special_tokens_map)\.json$|^chat_template\.jinja$/,
+  /^[^\\/]+\.safetensors$/,
+  /^(onnx\/)?\w+\.onnx(_data(_\d+)?|\.data)?$/,
+];
 
 export interface Lendable {
   study?: Study;
@@ -62,7 +66,7 @@ export function filesApi({
 
   async function folder({ reference = '' }: Query): Promise<ServedFolder | null> {
     const id = hubReference(reference);
-    const found = study?.stages.some(({ model }) => model === reference)
+    const found = study && folderReferences(study).includes(reference)
       ? await sources.folder(reference)
       : id && (await hub(id));
     return found ? { ...found, handle: folders.lend(found) } : null;
@@ -81,7 +85,7 @@ export function filesApi({
       study: async () => study ?? null,
       folder,
       member: async ({ name = '', ...query }: Query) =>
-        lendFile(CHECKPOINT_FILE.test(name) ? await folders.find(query).file(name) : undefined),
+        lendFile(CHECKPOINT_FILES.some((pattern) => pattern.test(name)) ? await folders.find(query).file(name) : undefined),
       file: async ({ reference = '' }: Query) =>
         lendFile(study && dataReferences(study).includes(reference) ? await sources.file(reference) : undefined),
       bytes,

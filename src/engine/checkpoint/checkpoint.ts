@@ -3,6 +3,8 @@ import { readJson, type FileStamp, type Folder, type SourceFile } from '../../da
 import { InputError, located } from '../../errors';
 import { sha256 } from '../../hash';
 import { modelOf } from '../architectures/architectures';
+import type { ChatTemplate } from '../../requests/chat';
+import type { ExportBlueprint } from '../exports/export';
 import type { TokenizerSetup } from '../text/tokenizer';
 import { readHeader } from '../weights/safetensors';
 import type { ReadFile, TensorIndex } from '../weights/weights';
@@ -11,15 +13,19 @@ import { matchTensors } from './tensors';
 
 /** All that an engine needs besides the files' bytes. It is plain data, so that it can go to a worker. */
 export interface Blueprint {
+  kind: 'weights';
   config: Record<string, unknown>;
   tensors: TensorIndex;
   headModule: string;
   tokenizer: TokenizerSetup & { file: number; size: number };
 }
 
-export interface Checkpoint {
-  blueprint: Blueprint;
+export interface Checkpoint<Plan = Blueprint | ExportBlueprint> {
+  blueprint: Plan;
   contextLength: number;
+  chatTemplate?: ChatTemplate;
+  /** An export brings its own rounding, whatever the study's precision. */
+  rounding?: string;
   /** The files that decide its responses. A blueprint refers to them by position. */
   files: { name: string; file: SourceFile }[];
   read: ReadFile;
@@ -33,7 +39,7 @@ function specialToken(value: unknown): string | undefined {
   return typeof token === 'string' && token !== '' ? token : undefined;
 }
 
-async function openTokenizer(files: CheckpointFiles, label: string): Promise<Blueprint['tokenizer']> {
+export async function openTokenizer(files: CheckpointFiles, label: string): Promise<Blueprint['tokenizer']> {
   const tokenizer = await files.add('tokenizer.json');
   if (!tokenizer) {
     throw new InputError(
@@ -54,10 +60,10 @@ async function openTokenizer(files: CheckpointFiles, label: string): Promise<Blu
       `${label}: its tokenizer names no BOS or EOS token. Add "bos_token" to tokenizer_config.json.`,
     );
   }
-  return { config, prefixToken, file: tokenizer.position, size: tokenizer.file.size };
+  return { config, prefixToken, eosToken: specialToken(special.eos_token), eosIds: [], file: tokenizer.position, size: tokenizer.file.size };
 }
 
-export async function openCheckpoint(folder: Folder): Promise<Checkpoint> {
+export async function openCheckpoint(folder: Folder): Promise<Checkpoint<Blueprint>> {
   const files = new CheckpointFiles(folder);
   const config = await files.addJson('config.json');
   if (!config) throw missingConfig(folder);
@@ -69,7 +75,7 @@ export async function openCheckpoint(folder: Folder): Promise<Checkpoint> {
   }
   const matched = await located(folder.label, async () => matchTensors(model, stored));
   return {
-    blueprint: { config, ...matched, tokenizer: await openTokenizer(files, folder.label) },
+    blueprint: { kind: 'weights', config, ...matched, tokenizer: await openTokenizer(files, folder.label) },
     contextLength: model.contextLength,
     files: files.list,
     read: (position, start, end) => files.list[position]!.file.read(start, end),

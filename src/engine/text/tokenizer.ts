@@ -17,6 +17,9 @@ export interface TokenizerSetup {
   config: Record<string, unknown>;
   /** BOS where there is one, else EOS. */
   prefixToken: string;
+  /** A generation ends at the tokenizer's EOS, and at those of generation_config.json (or else of config.json). */
+  eosToken?: string;
+  eosIds: number[];
 }
 
 export function loadTokenizer(json: Record<string, unknown>, { config, prefixToken }: TokenizerSetup): Tokenizer {

@@ -1,6 +1,6 @@
 /** The inside of an engine's worker. */
-import type { Blueprint } from '../../engine/checkpoint/checkpoint';
-import { openEngine } from '../../engine/engine';
+import type { Checkpoint } from '../../engine/checkpoint/checkpoint';
+import { startEngine } from '../../engine/start';
 import { browserRuntime } from '../../engine/runtime-browser';
 import type { ReadFile } from '../../engine/weights/weights';
 import type { Device, DeviceKind, Engine, Precision } from '../../requests/engine';
@@ -10,12 +10,12 @@ export class EngineHost {
 
   async open(
     device: DeviceKind,
-    blueprint: Blueprint,
+    blueprint: Checkpoint['blueprint'],
     precision: Precision,
     read: ReadFile,
     onShare: (share: number) => void,
   ): Promise<Device> {
-    this.engine = await openEngine(await browserRuntime(device), blueprint, read, precision, onShare);
+    this.engine = await startEngine(await browserRuntime(device), blueprint, read, precision, onShare);
     return this.engine.device;
   }
 

@@ -1,0 +1,17 @@
+import type { Engine, Precision } from '../requests/engine';
+import type { Checkpoint } from './checkpoint/checkpoint';
+import { openEngine } from './engine';
+import type { Runtime } from './runtime';
+import type { ReadFile } from './weights/weights';
+
+/** The engine that fits the blueprint. */
+export async function startEngine(
+  runtime: Runtime,
+  blueprint: Checkpoint['blueprint'],
+  read: ReadFile,
+  precision: Precision,
+  onShare?: (share: number) => void,
+): Promise<Engine> {
+  if (blueprint.kind === 'export') throw new Error('exports are not wired yet');
+  return openEngine(runtime, blueprint, read, precision, onShare);
+}
