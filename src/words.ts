@@ -26,3 +26,7 @@ export function duration(seconds: number): string {
 export function capitalised(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
+
+export function languageName(code: string): string {
+  return /^[a-z]{2,3}$/.test(code) ? (new Intl.DisplayNames('en', { type: 'language' }).of(code) ?? code) : code;
+}

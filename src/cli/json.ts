@@ -1,7 +1,19 @@
 /** What `--json` prints. Its keys are a public contract: add to them, and rename none. */
 import type { Report } from '../metrics/report';
+import type { LanguageScores } from '../metrics/transfer';
 import type { Result } from '../run/result';
 import { itemScores } from '../run/scores';
+
+function transferKeys({ transfer }: Report): object {
+  const byLanguage = (pick: (scores: LanguageScores) => unknown): object[] | undefined =>
+    transfer?.map(({ languages }) => Object.fromEntries(Object.entries(languages).map(([code, scores]) => [code, pick(scores)])));
+  return {
+    normalizedAccuracy: byLanguage(({ normalizedAccuracy }) => normalizedAccuracy),
+    plainAccuracy: byLanguage(({ plainAccuracy }) => plainAccuracy),
+    heldOutPerplexity: byLanguage(({ perplexity }) => perplexity),
+    transfer: transfer?.map(({ forgetting, learning, accuracyGain, normalizedAccuracy }) => ({ forgetting, learning, accuracyGain, normalizedAccuracy })),
+  };
+}
 
 export function jsonOf(result: Result, report: Report): object {
   const { study, provenance } = result;
@@ -12,6 +24,7 @@ export function jsonOf(result: Result, report: Report): object {
     average: report.average,
     forgetting: report.forgetting,
     peak: study.peak,
+    ...transferKeys(report),
     complete: report.isComplete,
     cells: report.cells,
     items: itemScores(result).map((row) => row.map((items) => items.filter((item) => item !== null))),

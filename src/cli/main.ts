@@ -23,14 +23,14 @@ const program = new Command('ebbline')
   .exitOverride();
 
 program
-  .argument('[study]', 'a study file to open in the page, with its files ready')
+  .argument('[study]', "a study file or a trainer's output folder, to open in the page with its files ready")
   .option('--port <number>', 'the port on localhost that serves the page', port, DEFAULT_PORT)
   .action(serveCommand);
 
 program
   .command('run')
   .description('run a study here and print its matrix')
-  .argument('<study>', 'a study file')
+  .argument('<study>', "a study file, a trainer's output folder or an adapter")
   .option('--out <result>', 'write the result file')
   .option('--cache <dir>', 'the folder that keeps responses', defaultCache())
   .option('--json', 'print one JSON object in place of the table')

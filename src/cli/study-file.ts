@@ -1,10 +1,14 @@
-import { existsSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+/** What STUDY may be: a study file, a trainer's output folder, or a lone adapter. */
+import { basename, dirname, resolve } from 'node:path';
 import { BENCHMARK_NAMES } from '../benchmarks/benchmarks';
-import { diskFile } from '../data/disk-node';
+import { diskFile, diskFiles } from '../data/disk-node';
+import { CHECKPOINT_SIGN } from '../data/drop';
 import { readText } from '../data/files';
 import { InputError } from '../errors';
-import { parseStudy } from '../study/parse';
+import { bundledTask, PAPER_LANGUAGES } from '../run/presets';
+import { addSnapshots, SNAPSHOT_NAME } from '../run/trainer-folder';
+import { addTask, emptyStudy } from '../study/edit';
+import { checkStudy, parseStudy } from '../study/parse';
 import type { Study } from '../study/study';
 
 export interface StudyFile {
@@ -13,11 +17,30 @@ export interface StudyFile {
   root: string;
 }
 
+/** A folder names no tasks, so it gets the check that needs no data: perplexity on the bundled passages. */
+async function studyOfFolder(path: string): Promise<StudyFile> {
+  // A trainer records its base relative to where it ran, which is likeliest where Ebbline runs.
+  const root = process.cwd();
+  const disk = diskFiles(root);
+  const top = await disk.folder(resolve(path));
+  if (!top) throw new InputError(`${path}: there is no such file or folder. Give a study file, or a trainer's folder.`);
+
+  const stepOf = (name: string): number => Number(SNAPSHOT_NAME.exec(name)?.[1]);
+  const references = [
+    ...top.names.filter((name) => SNAPSHOT_NAME.test(name)).sort((a, b) => stepOf(a) - stepOf(b)).map((name) => resolve(path, name)),
+    ...(top.names.some((name) => CHECKPOINT_SIGN.test(name)) ? [resolve(path)] : []),
+  ];
+  const found = await Promise.all(references.map(async (reference) => ({ reference, folder: await disk.folder(reference) })));
+  const snapshots = found.flatMap(({ reference, folder }) => (folder ? { reference, folder } : []));
+  if (snapshots.length === 0) {
+    throw new InputError(`${path}: it holds no checkpoint, adapter or checkpoint-N folder. Give a trainer's output folder.`);
+  }
+  const staged = await addSnapshots({ ...emptyStudy(), title: basename(resolve(path)) }, snapshots);
+  return { study: checkStudy(PAPER_LANGUAGES.map(bundledTask).reduce(addTask, staged), path, BENCHMARK_NAMES), root };
+}
+
 export async function readStudyFile(path: string): Promise<StudyFile> {
   const file = await diskFile(path, path);
-  if (!file) {
-    const fault = existsSync(path) ? 'this is a folder' : 'there is no such file';
-    throw new InputError(`${path}: ${fault}. Give the path of a study file.`);
-  }
+  if (!file) return studyOfFolder(path);
   return { study: parseStudy(await readText(file), path, BENCHMARK_NAMES), root: dirname(resolve(path)) };
 }

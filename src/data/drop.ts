@@ -11,7 +11,7 @@ export interface DroppedFolder extends Folder {
   path: string;
 }
 
-const CHECKPOINT_SIGN = /^(adapter_)?config\.json$|\.safetensors$/;
+export const CHECKPOINT_SIGN = /^(adapter_)?config\.json$|\.(safetensors|gguf)$/;
 
 export const directoryOf = (path: string): string => pathParts(path).slice(0, -1).join('/');
 

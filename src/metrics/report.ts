@@ -1,11 +1,27 @@
 /** All that is shown of a result, derived from its cells. The page and the command line draw the same report. */
 import { range } from '../numbers';
+import { pathTo } from '../study/sequences';
 import { isPerplexity, type Study } from '../study/study';
 import { quotedList } from '../words';
 import { isDone, scoreOf, type Cell } from './cell';
 import { averageAt, forgettingAt, type Matrix } from './continual';
+import { transferOf, transferWarnings, type StageTransfer } from './transfer';
 
-export interface Report {
+/** The L2 distance of a stage's weights from the first stage's. */
+export interface Distance {
+  total: number;
+  byLayer: { name: string; distance: number }[];
+}
+
+/** What a report needs to know of how its scores were made. */
+export interface Circumstances {
+  /** `rounding` is the study's precision, or an export's own. */
+  stages: { rounding: string; distance?: Distance }[];
+  tasks: { shots: number; defaultShots: number }[];
+  warnings: string[];
+}
+
+export interface Report extends Circumstances {
   study: Study;
   cells: Cell[][];
   isComplete: boolean;
@@ -17,7 +33,8 @@ export interface Report {
   forgetting: (number | null)[];
   /** By task: whether the stages cut its text into different tokens, so that only bits per byte compare. */
   tokensDiffer: boolean[];
-  warnings: string[];
+  /** By stage, in a language-transfer study. */
+  transfer?: StageTransfer[];
 }
 
 function tokensDifferIn(cells: readonly Cell[][], task: number): boolean {
@@ -41,7 +58,7 @@ function metricWarnings(study: Study, matrix: Matrix, stage: number): string[] {
 function studyWarnings(study: Study, tokensDiffer: readonly boolean[]): string[] {
   const warnings: string[] = [];
   const scored = study.tasks.filter((task) => !isPerplexity(task));
-  if (scored.length > 0 && !scored.some(({ name }) => study.stages.some(({ learned }) => learned.includes(name)))) {
+  if (!study.transfer && scored.length > 0 && !scored.some(({ name }) => study.stages.some(({ learned }) => learned.includes(name)))) {
     warnings.push(
       'A_t and F_t are undefined, since no stage is marked as having learned a task other than perplexity.',
     );
@@ -56,24 +73,41 @@ function studyWarnings(study: Study, tokensDiffer: readonly boolean[]): string[]
   return warnings;
 }
 
+function roundingWarnings(study: Study, { stages }: Circumstances): string[] {
+  if (stages.every(({ rounding }) => rounding === stages[0]!.rounding)) return [];
+  const uses = stages.map(({ rounding }, stage) => `${rounding} for "${study.stages[stage]!.name}"`);
+  return [
+    `The stages are rounded differently: ${uses.join('; ')}. Rounding alone can open a gap between them, so none is ` +
+      'called forgetting.',
+  ];
+}
+
 /** While `isRunning`, a score that is still to come is no cause for a warning. */
-export function buildReport(study: Study, cells: Cell[][], warnings: readonly string[], isRunning = false): Report {
+export function buildReport(study: Study, cells: Cell[][], circumstances: Circumstances, isRunning = false): Report {
   const scores = cells.map((row) => row.map(scoreOf));
   const matrix = { stages: study.stages, tasks: study.tasks, scores };
   const stages = range(study.stages.length);
   const tokensDiffer = study.tasks.map((_, task) => tokensDifferIn(cells, task));
+  const isRoundedAlike = (a: number, b: number): boolean =>
+    circumstances.stages[a]!.rounding === circumstances.stages[b]!.rounding;
+  const hasEvenPath = (stage: number): boolean => pathTo(study.stages, stage).every((step) => isRoundedAlike(step, stage));
+  const explained = isRunning || study.transfer ? [] : stages.filter(hasEvenPath);
   return {
+    ...circumstances,
     study,
     cells,
     isComplete: cells.flat().every(isDone),
     scores,
     average: stages.map((stage) => averageAt(matrix, stage).value),
-    forgetting: stages.map((stage) => forgettingAt(matrix, stage, study.peak).value),
+    forgetting: stages.map((stage) => (hasEvenPath(stage) ? forgettingAt(matrix, stage, study.peak).value : null)),
     tokensDiffer,
+    transfer: transferOf({ study, cells, tokensDiffer }, (stage) => isRoundedAlike(0, stage)),
     warnings: [
-      ...warnings,
+      ...circumstances.warnings,
+      ...roundingWarnings(study, circumstances),
       ...studyWarnings(study, tokensDiffer),
-      ...(isRunning ? [] : stages.flatMap((stage) => metricWarnings(study, matrix, stage))),
+      ...transferWarnings(study),
+      ...explained.flatMap((stage) => metricWarnings(study, matrix, stage)),
     ],
   };
 }

@@ -2,7 +2,7 @@
 import { sequencesOf } from '../study/sequences';
 import { isDone } from './cell';
 import type { Report } from './report';
-import { measureOf, valueAt, type Measure } from './wording';
+import { formatDistance, formatValue, measureOf, valueAt, type Measure } from './wording';
 
 export interface Line {
   /** Empty where the figure's title says it all. */
@@ -14,7 +14,7 @@ export interface Line {
 }
 
 export interface Series {
-  measure: Measure;
+  format(value: number): string;
   /** A name for each step: its stage, or its number where rivals differ. */
   steps: string[];
   lines: Line[];
@@ -41,7 +41,7 @@ function seriesOf({ study: { stages } }: Report, measure: Measure, tracks: reado
     }),
   );
   return {
-    measure,
+    format: (value) => formatValue(value, measure),
     steps: longest.map((stage, step) => (isShared(stage, step) ? stages[stage]!.name : `step ${step}`)),
     lines: lines.filter(({ points }) => points.length > 0),
   };
@@ -52,7 +52,7 @@ export function metricSeries(report: Report, metric: 'average' | 'forgetting'): 
 }
 
 /** A line for each perplexity task that is read in this measure, coloured by language. */
-export function perplexitySeries(report: Report, measure: Exclude<Measure, 'accuracy'>): Series {
+export function perplexitySeries(report: Report, measure: 'perplexity' | 'bits per byte'): Series {
   const tracks = report.study.tasks.flatMap(({ name, language }, task): Track[] => {
     if (measureOf(report, task) !== measure) return [];
     const isNamed =
@@ -66,4 +66,18 @@ export function perplexitySeries(report: Report, measure: Exclude<Measure, 'accu
     return [{ label: isNamed ? name : `${name} (${language})`, group: language ?? name, valueOf }];
   });
   return seriesOf(report, measure, tracks);
+}
+
+/** A line for each stage over the layers, where its weights were compared with the first stage's. */
+export function distanceSeries({ study, stages }: Report): Series {
+  const measured = stages.flatMap(({ distance }, stage) =>
+    distance?.total ? { name: study.stages[stage]!.name, layers: distance.byLayer } : [],
+  );
+  const steps = [...new Set(measured.flatMap(({ layers }) => layers.map(({ name }) => name)))];
+  const lines = measured.map(({ name, layers }) => ({
+    label: name,
+    group: name,
+    points: layers.map((layer) => ({ step: steps.indexOf(layer.name), stage: layer.name, value: layer.distance })),
+  }));
+  return { format: formatDistance, steps, lines };
 }

@@ -1,6 +1,6 @@
 /** What the schema cannot see: whether the names in a study refer to something. */
 import { InputError, suggest } from '../errors';
-import { isPerplexity, type Study, type Task } from './study';
+import { isPerplexity, type Merge, type Stage, type Study, type Task } from './study';
 
 function repeated(names: readonly string[]): string | undefined {
   return names.find((name, index) => names.indexOf(name) < index);
@@ -17,6 +17,23 @@ function taskFault(task: Task, benchmarks: readonly string[]): string | undefine
   return undefined;
 }
 
+function mergeFault({ method, of, weight }: Merge, earlier: readonly string[]): string | undefined {
+  const unknown = of.find((name) => !earlier.includes(name));
+  if (unknown) return `the merge is of "${unknown}", which is no earlier stage. ${suggest(unknown, earlier)}`;
+  if (repeated(of)) return `the merge names "${repeated(of)}" twice. Name different stages.`;
+  if (method !== 'model_stock') return of.length === 2 ? undefined : `a ${method} merge is of two stages. Name two.`;
+  if (of.length < 2) return 'Model Stock is of two or more stages. Name more.';
+  return weight === undefined ? undefined : 'Model Stock finds its own weight. Remove "weight".';
+}
+
+function weightsFault({ model, merge, adapters = [] }: Stage, earlier: readonly string[]): string | undefined {
+  if (model && merge) return 'it has both "model" and "merge". Keep one.';
+  if (model) return undefined;
+  if (earlier.length === 0) return 'the first stage needs a "model". Add it.';
+  if (merge) return mergeFault(merge, earlier);
+  return adapters.length > 0 ? undefined : 'it has no weights. Give it a "model", "adapters" or a "merge".';
+}
+
 function stageFault(study: Study, position: number): string | undefined {
   const { after, learned } = study.stages[position]!;
   const stages = study.stages.map(({ name }) => name);
@@ -29,13 +46,17 @@ function stageFault(study: Study, position: number): string | undefined {
   }
   const tasks = study.tasks.map(({ name }) => name);
   const unknown = learned.find((task) => !tasks.includes(task));
-  return unknown && `"learned" names the unknown task "${unknown}". ${suggest(unknown, tasks)}`;
+  if (unknown) return `"learned" names the unknown task "${unknown}". ${suggest(unknown, tasks)}`;
+  return weightsFault(study.stages[position]!, earlier);
 }
 
 export function checkNames(study: Study, file: string, benchmarks: readonly string[]): void {
   for (const section of ['stages', 'tasks'] as const) {
     const name = repeated(study[section].map((entry) => entry.name));
     if (name) throw new InputError(`${file}: two ${section} are named "${name}". Give each its own name.`);
+  }
+  if (study.transfer && study.transfer.source === study.transfer.target) {
+    throw new InputError(`${file}: "transfer" has ${study.transfer.source} as both source and target. Change one.`);
   }
   for (const task of study.tasks) {
     const fault = taskFault(task, benchmarks);

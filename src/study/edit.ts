@@ -1,6 +1,7 @@
 /** Edits of a study that keep its names consistent. A study under edit may still lack stages or tasks. */
-import { parentOf } from './sequences';
-import { STUDY_FORMAT, type Stage, type Study, type Task } from './study';
+import { range } from '../numbers';
+import { parentOf, pathTo } from './sequences';
+import { DEFAULT_MERGE_WEIGHT, STUDY_FORMAT, type Merge, type Stage, type Study, type Task } from './study';
 
 export function emptyStudy(): Study {
   return { format: STUDY_FORMAT, precision: 'q8', seed: 0, peak: 'all-earlier', stages: [], tasks: [] };
@@ -15,22 +16,72 @@ export function unusedName(wanted: string, taken: readonly string[]): string {
 const namesOf = (entries: readonly { name: string }[], except?: number): string[] =>
   entries.filter((_, position) => position !== except).map(({ name }) => name);
 
-/** The first stage starts out knowing every task, so that F_t answers "what did I break?". */
-export function addStage(study: Study, name: string, model: string): Study {
-  const learned = study.stages.length === 0 ? namesOf(study.tasks) : [];
-  return { ...study, stages: [...study.stages, { name: unusedName(name, namesOf(study.stages)), model, learned }] };
+/**
+ * Until the user says otherwise, the first stage knows every task, so that F_t answers "what did I break?".
+ * In a language transfer, the later stages learn the target language.
+ */
+function isLearnedByDefault({ transfer }: Study, position: number, { language }: Task): boolean {
+  return transfer && language === transfer.target ? position > 0 : position === 0;
+}
+
+export function addStage(study: Study, stage: Omit<Stage, 'learned'>): Study {
+  const learned = namesOf(study.tasks.filter((task) => isLearnedByDefault(study, study.stages.length, task)));
+  const name = unusedName(stage.name, namesOf(study.stages));
+  return { ...study, stages: [...study.stages, { ...stage, name, learned }] };
 }
 
 export function addTask(study: Study, task: Task): Study {
   const name = unusedName(task.name, namesOf(study.tasks));
-  const added = { ...study, tasks: [...study.tasks, { ...task, name }] };
-  return study.stages.length > 0 ? setLearned(added, 0, name, true) : added;
+  const stages = study.stages.map((stage, position) =>
+    isLearnedByDefault(study, position, task) ? { ...stage, learned: [...stage.learned, name] } : stage,
+  );
+  return { ...study, stages, tasks: [...study.tasks, { ...task, name }] };
+}
+
+/** A merge knows what its parts learned, and comes after the last stage that they share. */
+export function addMerge(study: Study, name: string, merge: Merge): Study {
+  const { stages } = study;
+  const [first = [], ...others] = merge.of.map((part) => pathTo(stages, namesOf(stages).indexOf(part)));
+  const shared = first.filter((stage) => others.every((path) => path.includes(stage)));
+  const branches = [first, ...others].flat().filter((stage) => !shared.includes(stage));
+  const learned = [...new Set(branches.flatMap((stage) => stages[stage]!.learned))];
+  const merged = { name: unusedName(name, namesOf(stages)), after: stages[shared.at(-1)!]!.name, merge, learned };
+  return { ...study, stages: [...stages, merged] };
+}
+
+export function isSameMix(a: Merge | undefined, b: Merge | undefined): boolean {
+  return a !== undefined && a.method === b?.method && JSON.stringify(a.of) === JSON.stringify(b.of);
+}
+
+/** Adds the merges at `steps` even weights between two stages, but for those that the study has. */
+export function sweepMerge(study: Study, mix: Merge, steps: number): Study {
+  const weights = range(steps).map((step) => Number(((step + 1) / (steps + 1)).toFixed(3)));
+  const isThere = (weight: number): boolean =>
+    study.stages.some(({ merge }) => isSameMix(merge, mix) && (merge!.weight ?? DEFAULT_MERGE_WEIGHT) === weight);
+  return weights
+    .filter((weight) => !isThere(weight))
+    .reduce((swept, weight) => addMerge(swept, `mix-${weight}`, { ...mix, weight }), study);
+}
+
+/** Puts another base under every stage that rests on `base`. `adapter` is a model that named that base itself. */
+export function replaceBase(study: Study, base: string, substitute: string, adapter?: string): Study {
+  const stages = study.stages.map((stage): Stage => {
+    if (stage.model === base) return { ...stage, model: substitute };
+    const isOnBase = adapter !== undefined && stage.model === adapter;
+    return isOnBase ? { ...stage, model: substitute, adapters: [adapter, ...(stage.adapters ?? [])] } : stage;
+  });
+  return { ...study, stages };
 }
 
 export function changeStage(study: Study, position: number, change: Partial<Stage>): Study {
   const before = study.stages[position]!;
   const name = unusedName(change.name?.trim() || before.name, namesOf(study.stages, position));
-  const stages = study.stages.map((stage) => (stage.after === before.name ? { ...stage, after: name } : stage));
+  const rename = (old: string): string => (old === before.name ? name : old);
+  const stages = study.stages.map((stage) => ({
+    ...stage,
+    after: stage.after && rename(stage.after),
+    merge: stage.merge && { ...stage.merge, of: stage.merge.of.map(rename) },
+  }));
   return { ...study, stages: stages.with(position, { ...before, ...change, name }) };
 }
 
@@ -64,14 +115,24 @@ function withStages(study: Study, stages: readonly Stage[]): Study {
   };
 }
 
-/** What came after the stage now comes after its parent. */
+/** What came after the stage now comes after its parent. A merge of it goes with it. */
 export function removeStage(study: Study, position: number): Study {
   const { stages } = study;
   const heir = stages[parentOf(stages, position) ?? -1]?.name;
   const adopted = stages.map((stage, other) =>
     parentOf(stages, other) === position ? { ...stage, after: heir } : stage,
   );
-  return withStages(study, adopted.toSpliced(position, 1));
+  let rest = withStages(study, adopted.toSpliced(position, 1));
+  const isOrphan = ({ merge }: Stage): boolean => merge?.of.some((part) => !namesOf(rest.stages).includes(part)) ?? false;
+  while (rest.stages.some(isOrphan)) rest = removeStage(rest, rest.stages.findIndex(isOrphan));
+  return rest;
+}
+
+/** A stage stays below those whose weights it needs. */
+export function canMoveUp({ stages }: Study, position: number): boolean {
+  const [above, { model, merge }] = [stages[position - 1], stages[position]!];
+  if (!above || model) return above !== undefined;
+  return parentOf(stages, position) !== position - 1 && !merge?.of.includes(above.name);
 }
 
 export function moveStageUp(study: Study, position: number): Study {

@@ -3,12 +3,15 @@ import JSON5 from 'json5';
 import * as v from 'valibot';
 import { InputError, messageOf, suggest } from '../errors';
 import { checkNames } from './checks';
-import { StageSchema, StudySchema, TaskSchema, type Study } from './study';
+import { MergeSchema, StageSchema, StudySchema, TaskSchema, TransferSchema, type Study } from './study';
 
-const FIELDS = {
+/** By the name of what holds them. */
+const FIELDS: Record<string, string[]> = {
   study: Object.keys(StudySchema.entries),
   stages: Object.keys(StageSchema.entries),
   tasks: Object.keys(TaskSchema.entries),
+  merge: Object.keys(MergeSchema.entries),
+  transfer: Object.keys(TransferSchema.entries),
 };
 
 /** Fields that the format reserves and this version does not compute. */
@@ -19,7 +22,7 @@ const SPELLINGS = new Map([...Object.values(FIELDS).flat(), ...RESERVED].map((fi
 
 /** Takes `Shot_Data` for `shotData`, and a null for a field left out. */
 function respell(value: unknown, depth = 0): unknown {
-  if (typeof value !== 'object' || value === null || depth > 2) return value;
+  if (typeof value !== 'object' || value === null || depth > 3) return value;
   if (Array.isArray(value)) return value.map((entry: unknown) => respell(entry, depth + 1));
   const given = Object.entries(value).filter(([field, entry]) => entry !== null && field !== '$schema');
   return Object.fromEntries(
@@ -31,17 +34,23 @@ function respell(value: unknown, depth = 0): unknown {
 }
 
 function describe(issue: v.BaseIssue<unknown>, file: string): string {
-  const [section, entry, inner] = issue.path ?? [];
+  const path = issue.path ?? [];
+  const entry = typeof path[1]?.key === 'number' ? path[1] : undefined;
   const name = v.is(v.object({ name: v.pipe(v.string(), v.nonEmpty()) }), entry?.value) && `"${entry.value.name}"`;
-  const noun = section?.key === 'stages' ? 'stage' : 'task';
-  const place = entry ? `${file}, ${noun} ${name || Number(entry.key) + 1}` : file;
-  const field = entry ? inner : section;
+  const noun = path[0]?.key === 'stages' ? 'stage' : 'task';
+  const named = path.filter(({ key }) => typeof key === 'string');
+  const [field, holder] = [entry && named.length === 1 ? undefined : named.at(-1), String(named.at(-2)?.key ?? 'study')];
+  const place = [
+    file,
+    ...(entry ? [`${noun} ${name || Number(entry.key) + 1}`] : []),
+    ...(['merge', 'transfer'].includes(holder) ? [`in "${holder}"`] : []),
+  ].join(', ');
   if (!field) return `${place}: this must be ${issue.message}.`;
 
   const key = String(field.key);
   if (issue.expected === 'never') {
     if (RESERVED.includes(key)) return `${place}: this version of Ebbline does not support "${key}". Remove the field.`;
-    return `${place}: unknown field "${key}". ${suggest(key, entry ? FIELDS[`${noun}s`] : FIELDS.study)}`;
+    return `${place}: unknown field "${key}". ${suggest(key, FIELDS[holder]!)}`;
   }
   if (field.origin === 'key') return `${place}: the field "${key}" is missing. Add it.`;
   if (issue.input === '') return `${place}: "${key}" is empty. Give ${issue.message}.`;

@@ -1,6 +1,5 @@
 import * as Plot from '@observablehq/plot';
 import type { Series } from '../../metrics/series';
-import { formatValue } from '../../metrics/wording';
 
 const HEIGHT = 250;
 const FONT_SIZE = 12;
@@ -33,7 +32,7 @@ function spread<T extends { at: number }>(labels: readonly T[], gap: number): T[
     .map((label) => ({ ...label, at: (floor = Math.max(label.at, floor + gap)) }));
 }
 
-export function linePlot({ lines, steps, measure }: Series, { width, fromZero, description }: PlotOptions): Element {
+export function linePlot({ lines, steps, format }: Series, { width, fromZero, description }: PlotOptions): Element {
   const points = lines.flatMap(({ points, group, label }, line) =>
     points.map((point) => ({ ...point, group, label, line })),
   );
@@ -46,7 +45,7 @@ export function linePlot({ lines, steps, measure }: Series, { width, fromZero, d
 
   const ends = lines.map(({ label, group, points }) => {
     const { step, value } = points.at(-1)!;
-    return { step, group, at: scale(value), text: `${formatValue(value, measure)}  ${shorten(label)}`.trim() };
+    return { step, group, at: scale(value), text: `${format(value)}  ${shorten(label)}`.trim() };
   });
   const labels = steps.flatMap((_, step) =>
     spread(
@@ -102,7 +101,7 @@ export function linePlot({ lines, steps, measure }: Series, { width, fromZero, d
         r: 4,
         tip: true,
         title: ({ stage, label, value }: (typeof points)[number]) =>
-          `${stage}: ${formatValue(value, measure)}\n${label}`.trim(),
+          `${stage}: ${format(value)}\n${label}`.trim(),
       }),
       Plot.text(labels, {
         x: 'step',

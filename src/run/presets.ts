@@ -1,0 +1,55 @@
+/** Ready sets of tasks. */
+import { BENCHMARKS } from '../benchmarks/benchmarks';
+import { addTask, removeTask } from '../study/edit';
+import { BUNDLED_PASSAGES, type Study, type Task } from '../study/study';
+
+export type Languages = NonNullable<Study['transfer']>;
+
+/** The languages of the bundled passages, and of the paper. */
+export const PAPER_LANGUAGES = ['en', 'de', 'bg'];
+
+const QUICK_ITEMS = 100;
+/** A passage costs several questions' tokens, and tells far more. */
+const QUICK_PASSAGES = 40;
+/** Small models stand well above chance on the first; German has only the second. */
+const QUICK_BENCHMARKS = ['arc_easy', 'arc_challenge'];
+
+const hasSource = (benchmark: string, language: string): boolean => language in BENCHMARKS[benchmark]!.sources;
+
+export function hubTask(benchmark: string, language: string): Task {
+  return { name: `${benchmark === 'perplexity' ? 'text' : benchmark.replaceAll('_', '-')}-${language}`, benchmark, language };
+}
+
+export function bundledTask(language: string): Task {
+  return { ...hubTask('perplexity', language), data: BUNDLED_PASSAGES };
+}
+
+/** Only languages with a public source get a task. Any other takes the user's own rows. */
+function quickTasks({ source, target }: Languages, isOffline: boolean): Task[] {
+  const languages = [source, target];
+  if (isOffline) return languages.filter((language) => PAPER_LANGUAGES.includes(language)).map(bundledTask);
+  const shared = QUICK_BENCHMARKS.find((benchmark) => languages.every((language) => hasSource(benchmark, language)));
+  const tasks = [
+    ...languages.map((language) => ({ ...hubTask('perplexity', language), limit: QUICK_PASSAGES })),
+    ...languages.map((language) => ({ ...hubTask(shared ?? QUICK_BENCHMARKS[0]!, language), limit: QUICK_ITEMS })),
+  ];
+  return tasks.filter(({ benchmark, language }) => hasSource(benchmark, language!));
+}
+
+const isPreset = ({ data }: Task): boolean => data === undefined || data === BUNDLED_PASSAGES;
+
+/** Makes the study a language transfer with its quick check. Tasks on the user's own files stay, after it. */
+export function withQuickCheck(study: Study, transfer: Languages, isOffline: boolean): Study {
+  const bare = study.tasks.reduceRight((rest, _, position) => removeTask(rest, position), study);
+  const own = study.tasks.filter((task) => !isPreset(task));
+  return [...quickTasks(transfer, isOffline), ...own].reduce(addTask, { ...bare, transfer });
+}
+
+/** The paper's benchmarks in the study's two languages that it does not have yet. */
+export function restOfPaperTable({ transfer, tasks }: Study): Task[] {
+  const languages = transfer ? [transfer.source, transfer.target] : [];
+  return languages
+    .flatMap((language) => Object.keys(BENCHMARKS).map((benchmark) => ({ ...hubTask(benchmark, language), limit: QUICK_ITEMS })))
+    .filter(({ benchmark, language }) => benchmark !== 'perplexity' && hasSource(benchmark, language!))
+    .filter((wanted) => !tasks.some(({ benchmark, language }) => benchmark === wanted.benchmark && language === wanted.language));
+}
