@@ -1,13 +1,14 @@
 /** The page's state. It owns the worker; components show what is here and call its methods. */
 import { proxy, wrap, type Remote } from 'comlink';
 import type { DroppedFile } from '../data/drop';
+import { baseName } from '../data/references';
 import { SERVED_MARK } from '../data/served';
 import { messageOf } from '../errors';
 import type { DeviceKind } from '../requests/engine';
 import type { Progress } from '../run/progress';
 import type { ResultSummary } from '../store/database';
-import { emptyStudy } from '../study/edit';
-import { titleOf, type Study } from '../study/study';
+import { changeTask, emptyStudy, unusedName } from '../study/edit';
+import { dataReferences, titleOf, type Study } from '../study/study';
 import type { ResultView } from './backend/archive';
 import type { Backend, Preview } from './backend/backend';
 import type { Need } from './backend/workspace';
@@ -77,6 +78,27 @@ export class Workbench {
       this.messages = ['A run is in progress. Stop it, or drop the files when it has ended.'];
     else if (dropped.length === 0) this.messages = ['That holds no files.'];
     else await this.change(() => this.take(dropped, need));
+  }
+
+  async chooseData(task: number, field: 'data' | 'shotData', [file]: DroppedFile[]): Promise<void> {
+    if (!file) return;
+    const reference = unusedName(`./${baseName(file.path)}`, dataReferences(this.draft));
+    await this.edit(changeTask(this.draft, task, { [field]: reference }));
+    await this.drop([file], { reference, kind: 'file' });
+  }
+
+  setToken(token: string): Promise<void> {
+    return this.change(() => this.backend.setToken(token));
+  }
+
+  /** Grows the shown result's study, and runs it at once unless that takes a download or a mend. */
+  async extend(grow: (study: Study) => Study): Promise<void> {
+    await this.change(async () => {
+      this.draft = grow(await this.backend.takeUp(this.view!.id));
+      await this.backend.saveDraft(this.draft);
+      await this.show(undefined);
+    });
+    if (this.preview?.plan?.downloads.length === 0 && this.preview.changed.length === 0) await this.run();
   }
 
   openExample(): Promise<void> {

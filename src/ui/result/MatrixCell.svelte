@@ -2,13 +2,14 @@
   import { isDone } from '../../metrics/cell';
   import { changeAt } from '../../metrics/change';
   import type { Report } from '../../metrics/report';
-  import { formatValue, measureOf, valueAt } from '../../metrics/wording';
+  import { asideAt, formatValue, measureOf, valueAt } from '../../metrics/wording';
 
   const { report, stage, task, isActive }: { report: Report; stage: number; task: number; isActive: boolean } =
     $props();
 
   const cell = $derived(report.cells[stage]![task]!);
   const change = $derived(changeAt(report, stage, task));
+  const aside = $derived(asideAt(report, stage, task));
   const isLearned = $derived(report.study.stages[stage]!.learned.includes(report.study.tasks[task]!.name));
 </script>
 
@@ -20,36 +21,27 @@
     {#if isLearned}<span class="dot" role="img" aria-label="learned here">●</span>{/if}
     {formatValue(valueAt(report, stage, task), measureOf(report, task))}
   </span>
-  <small>
+  <small class="change">
     {#if change}
-      {change.text}{change.direction === 'same' ? '' : ` · ${change.direction}`}
+      {change.text}{change.direction ? ` · ${change.direction}` : ''}
     {:else if !isDone(cell) && (isActive || cell.done > 0)}
       {cell.done} of {cell.total}
     {/if}
   </small>
+  <small>{#if aside}{aside.name} {aside.text}{:else}&nbsp;{/if}</small>
 </td>
 
 <style>
   td {
     min-width: 7.5rem;
-    padding: 0.6rem 1rem;
-    text-align: right;
-    vertical-align: top;
-    white-space: nowrap;
-  }
-  .score {
-    font-size: 1.125rem;
   }
   .dot {
     color: var(--accent);
     font-size: 0.7rem;
     vertical-align: 0.2em;
   }
-  small {
-    display: block;
-    min-height: 1.5em;
+  td small.change {
     color: var(--tone, var(--quiet));
-    font-size: 0.75rem;
   }
   .better {
     --tone: var(--accent);

@@ -1,4 +1,6 @@
 <script lang="ts">
+  import { restOfPaperTable } from '../../run/presets';
+  import { addTask } from '../../study/edit';
   import { titleOf } from '../../study/study';
   import { count } from '../../words';
   import type { ResultView } from '../backend/archive';
@@ -9,12 +11,15 @@
   import Matrix from './Matrix.svelte';
   import Provenance from './Provenance.svelte';
   import RunProgress from './RunProgress.svelte';
+  import Sweep from './Sweep.svelte';
+  import TransferTable from './TransferTable.svelte';
   import Unfinished from './Unfinished.svelte';
 
   const { bench, view }: { bench: Workbench; view: ResultView } = $props();
 
   const { report, saved } = $derived(view);
   const { study } = $derived(report);
+  const rest = $derived(restOfPaperTable(study));
   const isRunning = $derived(bench.phase === 'running');
 </script>
 
@@ -30,6 +35,9 @@
       </div>
       {#if !isRunning}
         <div class="row">
+          {#if rest.length > 0}
+            <button onclick={() => bench.extend((draft) => rest.reduce(addTask, draft))}>Add the paper’s whole table</button>
+          {/if}
           <button onclick={() => bench.takeUp('edit')}>Edit this study</button>
           <button onclick={() => bench.saveResult(view)}>Save result</button>
         </div>
@@ -41,12 +49,16 @@
     {:else if !report.isComplete}
       <Unfinished {bench} {report} />
     {/if}
+    {#if report.transfer}<TransferTable {report} />{/if}
     <Matrix {report} activity={bench.progress?.activity} />
     <Notice kind="warning" texts={report.warnings} />
   </section>
 
   {#if !isRunning}
     <Figures {report} />
+    {#if report.isComplete && study.stages.length > 1 && report.stages.every(({ rounding }) => rounding === study.precision)}
+      <Sweep {bench} {study} />
+    {/if}
     {#if saved}<Provenance {report} provenance={saved.provenance} />{/if}
   {/if}
 </div>

@@ -4,6 +4,7 @@
   import { count } from '../../words';
   import Needs from '../parts/Needs.svelte';
   import Notice from '../parts/Notice.svelte';
+  import Remedies from '../parts/Remedies.svelte';
   import type { Workbench } from '../workbench.svelte';
 
   const { bench, report }: { bench: Workbench; report: Report } = $props();
@@ -32,6 +33,7 @@
     <Needs {bench} needs={preview.needs} />
   {:else if preview}
     <Notice kind="fault" texts={preview.fault ? [preview.fault] : []} />
+    {#if preview.remedy?.mayNeedToken}<Remedies {bench} remedy={{ mayNeedToken: true }} />{/if}
     <Notice
       kind="warning"
       texts={preview.changed.map(

@@ -3,6 +3,7 @@
   import { count, list, size } from '../../words';
   import Needs from '../parts/Needs.svelte';
   import Notice from '../parts/Notice.svelte';
+  import Remedies from '../parts/Remedies.svelte';
   import type { Workbench } from '../workbench.svelte';
 
   const { bench }: { bench: Workbench } = $props();
@@ -60,6 +61,7 @@
   {#if preview}
     {#if preview.needs.length > 0}<Needs {bench} needs={preview.needs} />{/if}
     <Notice kind="fault" texts={preview.fault ? [preview.fault] : []} />
+    {#if preview.remedy}<Remedies {bench} remedy={preview.remedy} />{/if}
     <Notice
       kind="warning"
       texts={preview.changed.map((name) => `${name} is not what it was in the last run, so its part is computed anew.`)}

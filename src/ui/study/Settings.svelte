@@ -1,22 +1,12 @@
 <script lang="ts">
-  import type { PeakRule, Study } from '../../study/study';
+  import type { Study } from '../../study/study';
   import SelectField from '../parts/SelectField.svelte';
   import TextField from '../parts/TextField.svelte';
   import type { Workbench } from '../workbench.svelte';
   import { optionalNumber } from './numbers';
+  import { PEAK_RULE_NAMES, PRECISION_NAMES, SHOT_ORDER_NAMES } from './options';
 
   const { bench }: { bench: Workbench } = $props();
-
-  const PRECISIONS: [Study['precision'], string][] = [
-    ['q8', 'q8: close to exact'],
-    ['f32', 'f32: exact, most memory'],
-    ['q4', 'q4: rough, least memory'],
-  ];
-  const PEAKS: [PeakRule, string][] = [
-    ['all-earlier', 'All earlier training stages'],
-    ['since-learned', 'Since the task was learned'],
-    ['with-initial', 'Zero-shot row included'],
-  ];
 
   function change(fields: Partial<Study>): Promise<void> {
     return bench.edit({ ...bench.draft, ...fields });
@@ -37,7 +27,7 @@
       label="Precision"
       width="13rem"
       value={bench.draft.precision}
-      options={PRECISIONS}
+      options={PRECISION_NAMES}
       oncommit={(precision) => change({ precision })}
     />
     <TextField
@@ -55,12 +45,12 @@
       value={bench.draft.seed}
       oncommit={(text) => change({ seed: optionalNumber(text) ?? 0 })}
     />
-    <SelectField
-      label="Peak for forgetting"
-      width="14rem"
-      value={bench.draft.peak}
-      options={PEAKS}
-      oncommit={(peak) => change({ peak })}
-    />
+  </div>
+  <div class="row fields">
+    <SelectField label="Shots" width="13rem" value={bench.draft.shotOrder ?? 'first'} options={SHOT_ORDER_NAMES} oncommit={(order) => change({ shotOrder: order === 'first' ? undefined : order })} />
+    <SelectField label="Prompts" width="13rem" value={bench.draft.chat ? 'chat' : 'plain'} options={[['plain', 'Plain text'], ['chat', 'In the chat template']]} oncommit={(form) => change({ chat: form === 'chat' || undefined })} />
+    {#if !bench.draft.transfer}
+      <SelectField label="Peak for forgetting" width="13rem" value={bench.draft.peak} options={PEAK_RULE_NAMES} oncommit={(peak) => change({ peak })} />
+    {/if}
   </div>
 </section>

@@ -5,6 +5,7 @@
   import RunPanel from './RunPanel.svelte';
   import Settings from './Settings.svelte';
   import StageList from './StageList.svelte';
+  import StudyKind from './StudyKind.svelte';
   import TaskList from './TaskList.svelte';
 
   const { bench }: { bench: Workbench } = $props();
@@ -15,7 +16,7 @@
 <div class="sections">
   <section class="stack">
     <h1>What did each training stage learn, and what did it forget?</h1>
-    <p class="lead">Name the checkpoints of one model, drop some data, and press Run.</p>
+    <p class="lead">Name the checkpoints of one model, pick what to measure, and press Run.</p>
     <div class="row">
       {#if isEmpty}<button onclick={() => bench.openExample()}>Try an example</button>{/if}
       <FileButton label="Open a study or result…" kind="files" onchoose={(files) => bench.drop(files)} />
@@ -29,6 +30,7 @@
   </section>
 
   <fieldset class="sections" disabled={bench.phase === 'running'}>
+    <StudyKind {bench} />
     <StageList {bench} />
     <TaskList {bench} />
     <Settings {bench} />

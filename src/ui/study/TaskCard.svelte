@@ -1,29 +1,22 @@
 <script lang="ts">
   import { BENCHMARKS } from '../../benchmarks/benchmarks';
-  import type { DroppedFile } from '../../data/drop';
-  import { baseName } from '../../data/references';
-  import { changeTask, removeTask, setLearned, unusedName } from '../../study/edit';
-  import { dataReferences, DEFAULT_WINDOW, isPerplexity, type Task } from '../../study/study';
+  import { changeTask, removeTask, setLearned } from '../../study/edit';
+  import { BUNDLED_PASSAGES, DEFAULT_WINDOW, isPerplexity, type Task } from '../../study/study';
   import { count } from '../../words';
   import FileButton from '../parts/FileButton.svelte';
   import SelectField from '../parts/SelectField.svelte';
   import TextField from '../parts/TextField.svelte';
   import type { Workbench } from '../workbench.svelte';
   import { optionalNumber } from './numbers';
+  import { BENCHMARK_TITLES } from './options';
 
   const { bench, task, position }: { bench: Workbench; task: Task; position: number } = $props();
 
-  const benchmarks = Object.entries(BENCHMARKS).map(([name, { title }]) => [name, title] as const);
   const planned = $derived(bench.preview?.plan?.tasks[position]);
   const defaultShots = $derived(BENCHMARKS[task.benchmark]?.defaultShots(task.language) ?? 0);
 
   function change(fields: Partial<Task>): Promise<void> {
     return bench.edit(changeTask(bench.draft, position, fields));
-  }
-
-  async function chooseShots(files: DroppedFile[]): Promise<void> {
-    const reference = unusedName(`./${baseName(files[0]!.path)}`, dataReferences(bench.draft));
-    await Promise.all([change({ shotData: reference }), bench.drop(files, { reference, kind: 'file' })]);
   }
 </script>
 
@@ -34,7 +27,7 @@
       label="Benchmark"
       width="10rem"
       value={task.benchmark}
-      options={benchmarks}
+      options={BENCHMARK_TITLES}
       oncommit={(benchmark) => change({ benchmark })}
     />
     <TextField
@@ -63,8 +56,10 @@
         oncommit={(text) => change({ shots: optionalNumber(text) })}
       />
     {/if}
-    <TextField
-      label="Limit"
+    {#if BENCHMARKS[task.benchmark]?.isGenerated}
+      <TextField label="Answer, tokens" width="7rem" least={1} value={task.maxTokens} placeholder="default" oncommit={(text) => change({ maxTokens: optionalNumber(text) })} />
+    {/if}
+    <TextField label="Limit"
       width="6rem"
       least={1}
       value={task.limit}
@@ -97,17 +92,17 @@
       {/each}
     </div>
     <p>
-      {task.data}{#if planned}: {planned.items < planned.rows ? `${planned.items} of ` : ''}{count(
+      {task.data === BUNDLED_PASSAGES ? 'Built-in, model-written' : (task.data ?? 'From the Hub')}{#if planned}: {planned.items < planned.rows ? `${planned.items} of ` : ''}{count(
           planned.rows,
           'row',
         )}{/if}
     </p>
   </div>
 
-  {#if !isPerplexity(task) && (task.shots ?? defaultShots) > 0}
+  {#if task.data && !isPerplexity(task) && (task.shots ?? defaultShots) > 0}
     <div class="row quiet shots">
-      <p>Shots are the first rows of {task.shotData ?? 'the same file, never the item itself'}.</p>
-      <FileButton label="Choose a file of shots…" kind="file" onchoose={chooseShots} />
+      <p>Shots come from {task.shotData ?? 'the same file, never the item itself'}.</p>
+      <FileButton label="Choose a file of shots…" kind="file" onchoose={(files) => bench.chooseData(position, 'shotData', files)} />
       {#if task.shotData}<button onclick={() => change({ shotData: undefined })}>Use the task’s own rows</button>{/if}
     </div>
   {/if}

@@ -1,15 +1,20 @@
 <script lang="ts">
+  import { restOfPaperTable } from '../../run/presets';
+  import { addTask } from '../../study/edit';
   import FileButton from '../parts/FileButton.svelte';
   import type { Workbench } from '../workbench.svelte';
+  import AddBenchmark from './AddBenchmark.svelte';
   import TaskCard from './TaskCard.svelte';
 
   const { bench }: { bench: Workbench } = $props();
+
+  const rest = $derived(restOfPaperTable(bench.draft));
 </script>
 
 <section class="stack" aria-labelledby="tasks">
   <div>
     <h2 id="tasks">Tasks</h2>
-    <p class="quiet">Each data file becomes a task, and every stage is scored on it.</p>
+    <p class="quiet">Every stage is scored on each. Take a public benchmark, or make a task of your own file.</p>
   </div>
 
   {#if bench.draft.tasks.length > 0}
@@ -22,13 +27,17 @@
       <dd>Held-out documents in a <code>text</code> column, or one in a .txt file</dd>
       <dt>Multiple choice</dt>
       <dd>Your own questions: <code>question</code>, <code>A</code>, <code>B</code>, … and <code>answer</code></dd>
-      <dt>ARC</dt>
-      <dd>ARC-Easy or ARC-Challenge in the original columns, or Okapi’s for German</dd>
+      <dt>Free answers</dt>
+      <dd>Your own <code>question</code> and <code>answer</code>, which the model must write itself</dd>
     </dl>
   {/if}
 
   <div class="row">
+    <AddBenchmark {bench} />
+    {#if rest.length > 0}
+      <button onclick={() => bench.edit(rest.reduce(addTask, bench.draft))}>Add the paper’s whole table</button>
+    {/if}
     <FileButton label="Choose data files…" kind="files" onchoose={(files) => bench.drop(files)} />
-    <span class="quiet">or drop CSV, JSON or JSON lines anywhere</span>
+    <span class="quiet">or drop them anywhere</span>
   </div>
 </section>

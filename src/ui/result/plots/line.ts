@@ -1,28 +1,10 @@
 import * as Plot from '@observablehq/plot';
-import type { Series } from '../../metrics/series';
+import type { Series } from '../../../metrics/series';
+import { COLOURS, shorten, STYLE, widest, type PlotOptions } from './style';
 
 const HEIGHT = 250;
-const FONT_SIZE = 12;
-const CHARACTER_WIDTH = 6.8;
-const LONGEST_NAME = 24;
-/** Apart for colour-blind readers too, in light and dark. Labels name the lines, so colour is never the only sign. */
-const COLOURS = [
-  'var(--accent)',
-  'var(--loss)',
-  'light-dark(#6b4fa3, #b9a2ec)',
-  'light-dark(#587a12, #a9cc62)',
-  'var(--quiet)',
-];
-
-export interface PlotOptions {
-  width: number;
-  fromZero: boolean;
-  description: string;
-}
-
-const shorten = (name: string): string =>
-  name.length > LONGEST_NAME ? `${name.slice(0, 9)}…${name.slice(10 - LONGEST_NAME)}` : name;
-const widest = (texts: readonly string[]): number => CHARACTER_WIDTH * Math.max(...texts.map(({ length }) => length));
+/** The width that a slanted tick needs. */
+const TICK_ROOM = 26;
 
 /** Moves labels up, no further than it takes to keep `gap` between them. */
 function spread<T extends { at: number }>(labels: readonly T[], gap: number): T[] {
@@ -32,16 +14,16 @@ function spread<T extends { at: number }>(labels: readonly T[], gap: number): T[
     .map((label) => ({ ...label, at: (floor = Math.max(label.at, floor + gap)) }));
 }
 
-export function linePlot({ lines, steps, format }: Series, { width, fromZero, description }: PlotOptions): Element {
+export function linePlot({ lines, steps, format }: Series, fromZero: boolean, { width, description }: PlotOptions): Element {
   const points = lines.flatMap(({ points, group, label }, line) =>
     points.map((point) => ({ ...point, group, label, line })),
   );
   const values = points.map(({ value }) => value);
-  const [low, high] = [Math.min(...values, ...(fromZero ? [0] : [])), Math.max(...values, ...(fromZero ? [1] : []))];
+  const [low, high] = [Math.min(...values, ...(fromZero ? [0] : [])), Math.max(...values, ...(fromZero ? [0] : []))];
   // A change is a ratio, and one diverged stage must not flatten the others.
   const isLog = !fromZero && high / low > 5;
   const [scale, unscale] = isLog ? [Math.log, Math.exp] : [Number, Number];
-  const span = scale(high) - scale(low) || Math.abs(scale(high)) / 10;
+  const span = scale(high) - scale(low) || Math.abs(scale(high)) / 10 || 1;
 
   const ends = lines.map(({ label, group, points }) => {
     const { step, value } = points.at(-1)!;
@@ -56,6 +38,7 @@ export function linePlot({ lines, steps, format }: Series, { width, fromZero, de
   const ticks = steps.map(shorten);
   const marginRight = Math.min(width * 0.45, Math.max(widest(labels.map(({ text }) => text)), widest(ticks) / 2));
   const isCrowded = widest(ticks) > (width - marginRight - 44) / steps.length;
+  const tickEvery = Math.ceil((steps.length * TICK_ROOM) / Math.max(TICK_ROOM, width - marginRight - 44));
   const top = Math.max(scale(high), ...labels.map(({ at }) => at));
 
   return Plot.plot({
@@ -66,11 +49,7 @@ export function linePlot({ lines, steps, format }: Series, { width, fromZero, de
     marginTop: 14,
     marginBottom: isCrowded ? 24 + widest(ticks) * 0.6 : 28,
     ariaLabel: description,
-    style: {
-      fontFamily: 'inherit',
-      fontSize: `${FONT_SIZE}px`,
-      '--plot-background': 'var(--card)',
-    } as Partial<CSSStyleDeclaration>,
+    style: STYLE,
     x: {
       type: 'point',
       domain: steps.keys(),
@@ -78,7 +57,7 @@ export function linePlot({ lines, steps, format }: Series, { width, fromZero, de
       label: null,
       tickSize: 0,
       tickPadding: 8,
-      tickFormat: (step: number) => ticks[step]!,
+      tickFormat: (step: number) => ((steps.length - 1 - step) % tickEvery === 0 ? ticks[step]! : ''),
       tickRotate: isCrowded ? -35 : 0,
     },
     y: {
@@ -98,7 +77,7 @@ export function linePlot({ lines, steps, format }: Series, { width, fromZero, de
         x: 'step',
         y: 'value',
         fill: 'group',
-        r: 4,
+        r: steps.length > 12 ? 2 : 4,
         tip: true,
         title: ({ stage, label, value }: (typeof points)[number]) =>
           `${stage}: ${format(value)}\n${label}`.trim(),

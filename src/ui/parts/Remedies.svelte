@@ -1,0 +1,52 @@
+<script lang="ts">
+  import type { Remedy } from '../../errors';
+  import { bundledTask, PAPER_LANGUAGES } from '../../run/presets';
+  import { changeTask, removeTask, replaceBase } from '../../study/edit';
+  import { isPerplexity } from '../../study/study';
+  import type { Workbench } from '../workbench.svelte';
+  import FileButton from './FileButton.svelte';
+
+  const { bench, remedy }: { bench: Workbench; remedy: Remedy } = $props();
+
+  const position = $derived(bench.draft.tasks.findIndex(({ name }) => name === remedy.task));
+  const task = $derived(bench.draft.tasks[position]);
+
+  function submitted(event: SubmitEvent): string {
+    event.preventDefault();
+    return String(new FormData(event.target as HTMLFormElement).get('text')).trim();
+  }
+</script>
+
+{#if remedy.model}
+  {const reference = $derived(remedy.model)}
+  <form class="row" onsubmit={(event) => bench.edit(replaceBase(bench.draft, reference, submitted(event), remedy.adapter))}>
+    <input name="text" required aria-label="Another model" placeholder="Hub id of a model to use in its place" spellcheck="false" />
+    <button>Use this model</button>
+    <FileButton label="Choose its folder…" kind="folder" onchoose={(files) => bench.drop(files, { reference, kind: 'folder' })} />
+  </form>
+{/if}
+
+{#if remedy.mayNeedToken}
+  <form class="row" onsubmit={(event) => bench.setToken(submitted(event))}>
+    <input name="text" type="password" required autocomplete="off" aria-label="Hugging Face token" placeholder="Hugging Face token" />
+    <button>Use this token</button>
+    <span class="quiet">It goes only to the Hub, and is forgotten with this tab.</span>
+  </form>
+{/if}
+
+{#if task}
+  <div class="row">
+    <FileButton label="Choose a file for {task.name}…" kind="file" onchoose={(files) => bench.chooseData(position, 'data', files)} />
+    {#if isPerplexity(task) && PAPER_LANGUAGES.includes(task.language ?? '')}
+      <button onclick={() => bench.edit(changeTask(bench.draft, position, { data: bundledTask(task.language!).data }))}>Use the built-in passages</button>
+    {/if}
+    <button onclick={() => bench.edit(removeTask(bench.draft, position))}>Remove the task</button>
+  </div>
+{/if}
+
+<style>
+  input {
+    flex: 0 1 22rem;
+    min-width: 0;
+  }
+</style>

@@ -1,0 +1,2 @@
+export { linePlot } from './line';
+export { tradeOffPlot } from './trade-off';

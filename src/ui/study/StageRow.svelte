@@ -1,0 +1,56 @@
+<script lang="ts">
+  import { canMoveUp, changeStage, moveStageUp, removeStage, replaceBase } from '../../study/edit';
+  import { parentOf } from '../../study/sequences';
+  import type { Stage } from '../../study/study';
+  import SelectField from '../parts/SelectField.svelte';
+  import TextField from '../parts/TextField.svelte';
+  import type { Workbench } from '../workbench.svelte';
+  import MergeFields from './MergeFields.svelte';
+
+  const { bench, stage, position }: { bench: Workbench; stage: Stage; position: number } = $props();
+
+  const earlier = $derived(bench.draft.stages.slice(0, position).map(({ name }) => name));
+  const parent = $derived(earlier[parentOf(bench.draft.stages, position) ?? -1] ?? '');
+
+  function change(fields: Partial<Stage>): Promise<void> {
+    return bench.edit(changeStage(bench.draft, position, fields));
+  }
+
+  /** The adapters of a base follow it to its replacement. */
+  function changeModel(model: string): Promise<void> {
+    const isBase = bench.draft.stages.some((other) => other !== stage && other.model === stage.model && other.adapters?.length);
+    if (model && stage.model && isBase && !stage.adapters?.length) return bench.edit(replaceBase(bench.draft, stage.model, model));
+    return change({ model: model || undefined });
+  }
+</script>
+
+<li class="stack" aria-label="Stage {stage.name}">
+  <div class="row fields">
+    <TextField label="Name" width="11rem" value={stage.name} oncommit={(name) => change({ name })} />
+    {#if stage.merge}
+      <MergeFields merge={stage.merge} {earlier} onchange={(merge) => change({ merge })} />
+    {:else}
+      <TextField label="Model" width="20rem" value={stage.model} placeholder={stage.adapters?.length ? `on top of ${parent}` : ''} oncommit={changeModel} />
+    {/if}
+    <SelectField
+      label="Comes after"
+      width="11rem"
+      value={parent}
+      options={position === 0 ? [['', 'none: the base']] : earlier.map((name) => [name, name])}
+      oncommit={(name) => change({ after: name === earlier.at(-1) ? undefined : name })}
+    />
+    <span>
+      <button class="plain" aria-label="Move {stage.name} up" title="Move up" disabled={!canMoveUp(bench.draft, position)} onclick={() => bench.edit(moveStageUp(bench.draft, position))}>↑</button>
+      <button class="plain" aria-label="Remove {stage.name}" title="Remove" onclick={() => bench.edit(removeStage(bench.draft, position))}>✕</button>
+    </span>
+  </div>
+  {#if stage.adapters?.length}
+    <p class="quiet">With the adapter{stage.adapters.length > 1 ? 's' : ''} {stage.adapters.join(', then ')}</p>
+  {/if}
+</li>
+
+<style>
+  li {
+    gap: 0.2rem;
+  }
+</style>
