@@ -21,7 +21,7 @@ export function checkpointsIn(dropped: readonly DroppedFile[]): DroppedFolder[] 
   const byName = new Intl.Collator('en', { numeric: true }).compare;
   const depth = (path: string): number => pathParts(path).length;
   return [...new Set(signs.map(({ path }) => directoryOf(path)))]
-    .sort((a, b) => depth(b) - depth(a) || byName(a, b))
+    .sort((a, b) => byName(`${a}/\uffff`, `${b}/\uffff`))
     .map((directory) => {
       const path = directory || 'checkpoint';
       const nameOf = (entry: DroppedFile): string => pathParts(entry.path).slice(depth(directory)).join('/');

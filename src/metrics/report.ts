@@ -55,8 +55,10 @@ function metricWarnings(study: Study, matrix: Matrix, stage: number): string[] {
   ];
 }
 
-function studyWarnings(study: Study, tokensDiffer: readonly boolean[]): string[] {
-  const warnings: string[] = [];
+function studyWarnings(study: Study, { tasks }: Circumstances, tokensDiffer: readonly boolean[]): string[] {
+  const warnings = study.tasks
+    .filter(({ shotData, shots }, task) => shotData && shots === undefined && tasks[task]!.shots === 0)
+    .map(({ name }) => `Task "${name}" has "shotData" but no shots by default. Set "shots" to use it.`);
   const scored = study.tasks.filter((task) => !isPerplexity(task));
   if (!study.transfer && scored.length > 0 && !scored.some(({ name }) => study.stages.some(({ learned }) => learned.includes(name)))) {
     warnings.push(
@@ -105,7 +107,7 @@ export function buildReport(study: Study, cells: Cell[][], circumstances: Circum
     warnings: [
       ...circumstances.warnings,
       ...roundingWarnings(study, circumstances),
-      ...studyWarnings(study, tokensDiffer),
+      ...studyWarnings(study, circumstances, tokensDiffer),
       ...transferWarnings(study),
       ...explained.flatMap((stage) => metricWarnings(study, matrix, stage)),
     ],

@@ -14,8 +14,9 @@ export const SNAPSHOT_NAME = /^checkpoint-(\d+)$/;
 
 const isNumbered = ({ reference }: Snapshot): boolean => SNAPSHOT_NAME.test(baseName(reference));
 
-async function weightsHash({ folder }: Snapshot): Promise<string> {
-  const names = folder.names.filter((name) => /^(adapter_)?model.*\.safetensors$/.test(name)).sort();
+/** Empty where the folder has no safetensors. */
+export async function weightsHash(folder: Folder): Promise<string> {
+  const names = folder.names.filter((name) => name.endsWith('.safetensors')).sort();
   return (await Promise.all(names.map(async (name) => (await folder.file(name))?.sha256()))).join();
 }
 
@@ -30,8 +31,8 @@ async function configuredBase({ folder }: Snapshot): Promise<string | undefined>
 async function withoutFinalCopy(snapshots: readonly Snapshot[]): Promise<readonly Snapshot[]> {
   const [before, last] = [snapshots.at(-2), snapshots.at(-1)];
   if (!before || !last || !isNumbered(before) || isNumbered(last)) return snapshots;
-  const hash = await weightsHash(last);
-  return hash !== '' && hash === (await weightsHash(before)) ? snapshots.slice(0, -1) : snapshots;
+  const hash = await weightsHash(last.folder);
+  return hash !== '' && hash === (await weightsHash(before.folder)) ? snapshots.slice(0, -1) : snapshots;
 }
 
 /** Each adapter applies to its base, never to the snapshot before it. A stage that is a copy of the base stands for it. */

@@ -18,7 +18,21 @@ const text = (meaning: string): v.GenericSchema<string> => v.pipe(v.string(meani
 
 const keyword = (meaning: string): v.GenericSchema<string> => v.pipe(text(meaning), v.toLowerCase());
 
-const language = keyword('a language code, such as "en"');
+const LANGUAGE_CODES = new Map(
+  Object.entries({ en: ['eng', 'english'], de: ['deu', 'ger', 'german', 'deutsch'], bg: ['bul', 'bulgarian'] }).flatMap(
+    ([code, names]) => [code, ...names].map((name) => [name, code] as const),
+  ),
+);
+
+/** Prompts and shots depend on these three languages, so "de-DE", "deu_Latn" and "German" must all be "de". */
+export function knownLanguage(name: string): string | undefined {
+  return LANGUAGE_CODES.get(name.toLowerCase().split(/[-_]/)[0]!);
+}
+
+const language = v.pipe(
+  keyword('a language code, such as "en"'),
+  v.transform((name) => knownLanguage(name) ?? name),
+);
 
 const snakeCase = (meaning: string): v.GenericSchema<string> =>
   v.pipe(

@@ -4,6 +4,7 @@ import type { DroppedFile } from '../data/drop';
 import { baseName } from '../data/references';
 import { SERVED_MARK } from '../data/served';
 import { messageOf } from '../errors';
+import { sum } from '../numbers';
 import type { DeviceKind } from '../requests/engine';
 import type { Progress } from '../run/progress';
 import type { ResultSummary } from '../store/database';
@@ -31,6 +32,9 @@ export class Workbench {
 
   private readonly backend: Remote<Backend>;
   private previews = 0;
+  private isRunAsked = false;
+  /** The download that the user was last told of, in bytes. */
+  private announced = 0;
 
   constructor(worker: Worker) {
     this.backend = wrap<Backend>(worker);
@@ -97,8 +101,8 @@ export class Workbench {
       this.draft = grow(await this.backend.takeUp(this.view!.id));
       await this.backend.saveDraft(this.draft);
       await this.show(undefined);
+      [this.isRunAsked, this.announced] = [true, 0];
     });
-    if (this.preview?.plan?.downloads.length === 0 && this.preview.changed.length === 0) await this.run();
   }
 
   openExample(): Promise<void> {
@@ -112,6 +116,16 @@ export class Workbench {
       this.phase = purpose === 'resume' ? 'waiting' : 'idle';
       if (purpose === 'edit') await this.show(undefined);
     });
+  }
+
+  /** A click on Run also ends the edit of a field, so it may come while that edit is being checked. */
+  async runOnceChecked(): Promise<void> {
+    if (this.preview) return this.run();
+    this.isRunAsked = true;
+  }
+
+  checkAgain(): Promise<void> {
+    return this.change(async () => {});
   }
 
   async run(): Promise<void> {
@@ -184,7 +198,10 @@ export class Workbench {
     const preview = await this.backend.preview();
     if (turn !== this.previews) return;
     this.preview = preview;
-    if (this.phase === 'waiting' && preview.plan && preview.changed.length === 0) await this.run();
+    const [wasAsked, announced] = [this.isRunAsked, this.announced];
+    [this.isRunAsked, this.announced] = [false, sum(preview.plan?.downloads.map(({ bytes }) => bytes) ?? [])];
+    const isWanted = this.phase === 'waiting' ? preview.changed.length === 0 : wasAsked && this.announced <= announced;
+    if (preview.plan && isWanted) await this.run();
   }
 
   private async attempt(work: () => Promise<void>): Promise<void> {

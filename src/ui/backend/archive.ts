@@ -1,6 +1,5 @@
 /** Earlier results. */
 import { blobFile, type SourceFile } from '../../data/files';
-import { isUrl } from '../../data/references';
 import { InputError } from '../../errors';
 import { sha256 } from '../../hash';
 import type { Report } from '../../metrics/report';
@@ -19,9 +18,9 @@ export interface ResultView {
 
 /** The same study on the same files is the same result, so a resumed run replaces its unfinished entry. */
 export async function resultId({ study, provenance }: Pick<Result, 'study' | 'provenance'>): Promise<string> {
-  const models = study.stages.map(({ model }, stage) => (isUrl(model) ? model : provenance.stages[stage]!.fingerprint));
+  const models = provenance.stages.map(({ fingerprint }) => fingerprint);
   const data = provenance.tasks.map(({ data, shotData }) => [data.sha256, shotData?.sha256]);
-  return (await sha256(JSON.stringify([study, models, data]))).slice(0, 16);
+  return (await sha256(JSON.stringify([provenance.versions.engineSemantics, study, models, data]))).slice(0, 16);
 }
 
 export function viewOf(id: string, result: Result): ResultView {
@@ -29,6 +28,8 @@ export function viewOf(id: string, result: Result): ResultView {
 }
 
 export async function keepResult(database: Database, { id, report }: ResultView, result: Result): Promise<void> {
+  // The responses behind a finished result may have been evicted since.
+  if (!report.isComplete && (await database.get('summaries', id))?.isComplete) return;
   const { study, savedAt } = result;
   const sizes = { stages: study.stages.length, tasks: study.tasks.length };
   const file = new Blob([JSON.stringify(result)], { type: 'application/json' });

@@ -3,7 +3,7 @@ import { BENCHMARK_NAMES } from '../../benchmarks/benchmarks';
 import type { DroppedFile } from '../../data/drop';
 import { ServerClient } from '../../data/served';
 import { hasHardwareAdapter } from '../../engine/runtime-browser';
-import { messageOf } from '../../errors';
+import { isInputError, messageOf, type Remedy } from '../../errors';
 import type { DeviceKind } from '../../requests/engine';
 import { Ledger } from '../../run/ledger';
 import { planRun, summarisePlan, type PlanSummary } from '../../run/plan';
@@ -23,7 +23,7 @@ import { keepResult, readResult, resultFile, storedResult, viewOf, type ResultVi
 import { jsonFilesWith, sourceOf, takeChoice, takeDrop } from './intake';
 import { runInPage, whileSoleRun, type RunOutcome, type RunUpdate } from './page-run';
 import { openWorkerEngine } from './worker-engine';
-import { stampsOf, Workspace, type Need, type WorkspaceState } from './workspace';
+import { isSameStudy, stampsOf, Workspace, type Need, type WorkspaceState } from './workspace';
 
 export interface StartOptions {
   isServed: boolean;
@@ -39,6 +39,7 @@ export interface Opening extends Pick<WorkspaceState, 'draft' | 'unfinished'> {
 export interface Preview {
   needs: Need[];
   fault?: string;
+  remedy?: Remedy;
   plan?: PlanSummary;
   /** References whose content is not what it was in the last run. */
   changed: string[];
@@ -89,25 +90,32 @@ export class Backend {
     await this.workspace.save();
   }
 
+  setToken(token: string): void {
+    this.workspace.setToken(token);
+  }
+
   async preview(): Promise<Preview> {
     const { draft, expected } = this.workspace.state;
     const needs = this.workspace.needs();
     if (needs.length > 0 || draft.stages.length === 0 || draft.tasks.length === 0) return { needs, changed: [] };
     try {
       const plan = await planRun(checked(draft), this.platform, this.workspace.openStages);
-      const changed = [...stampsOf(plan.study, new Ledger(plan).provenance())].filter(([reference, now]) => {
+      const changed = [...stampsOf(new Ledger(plan).provenance())].filter(([reference, now]) => {
         const before = expected.get(reference);
         return before?.length && now.length > 0 && JSON.stringify(before) !== JSON.stringify(now);
       });
       return { needs, plan: summarisePlan(plan), changed: changed.map(([reference]) => reference) };
     } catch (error) {
-      return { needs, fault: messageOf(error), changed: [] };
+      // What was opened may be the cause, and the next check must look again.
+      this.workspace.openStages.clear();
+      return { needs, fault: messageOf(error), remedy: isInputError(error) ? error.remedy : undefined, changed: [] };
     }
   }
 
   /** `need` is given where the user chose the files for one reference. */
   async drop(dropped: DroppedFile[], need?: Need): Promise<DropOutcome> {
     const { workspace, database } = this;
+    const before = workspace.state.draft;
     const outcome: Omit<DropOutcome, 'draft'> = { notices: [] };
     try {
       const [resultEntry] = need || dropped.length > 1 ? [] : await jsonFilesWith(/"ebbline-result\//, dropped);
@@ -124,7 +132,7 @@ export class Backend {
     } catch (error) {
       outcome.notices = [messageOf(error)];
     }
-    await workspace.save();
+    await workspace.save(isSameStudy(before, workspace.state.draft) ? {} : { unfinished: undefined });
     return { ...outcome, draft: workspace.state.draft };
   }
 

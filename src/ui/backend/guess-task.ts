@@ -4,13 +4,7 @@ import type { SourceFile } from '../../data/files';
 import { baseName } from '../../data/references';
 import { fitsLayout } from '../../data/tables/columns';
 import { readTable } from '../../data/tables/table';
-import type { Task } from '../../study/study';
-
-const LANGUAGES: Record<string, string[]> = {
-  en: ['en', 'eng', 'english'],
-  de: ['de', 'deu', 'german', 'deutsch'],
-  bg: ['bg', 'bul', 'bulgarian'],
-};
+import { knownLanguage, type Task } from '../../study/study';
 
 export async function guessTask(file: SourceFile, reference: string): Promise<Task> {
   const benchmarks = Object.entries(BENCHMARKS);
@@ -21,6 +15,6 @@ export async function guessTask(file: SourceFile, reference: string): Promise<Ta
   const name = baseName(reference).replace(/\.[^.]+$/, '');
   const words = name.toLowerCase().split(/[^\p{L}\d]+/u);
   const named = fitting.find((benchmark) => benchmark.split('_').every((word) => words.includes(word)));
-  const language = Object.keys(LANGUAGES).find((code) => LANGUAGES[code]!.some((word) => words.includes(word)));
+  const language = words.map(knownLanguage).find(Boolean);
   return { name: name || 'task', benchmark: named ?? fitting[0]!, language, data: reference };
 }

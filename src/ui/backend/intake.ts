@@ -3,24 +3,25 @@ import { BENCHMARK_NAMES } from '../../benchmarks/benchmarks';
 import {
   checkpointsIn,
   directoryOf,
-  hasContent,
   isNamedBy,
   matchByPath,
   type DroppedFile,
   type DroppedFolder,
 } from '../../data/drop';
 import { blobFile, readText, type SourceFile } from '../../data/files';
-import { baseName, pathParts } from '../../data/references';
-import { identify, openCheckpoint } from '../../engine/checkpoint/checkpoint';
+import { baseName, hubReference, isUrl, pathParts } from '../../data/references';
+import { readHeader } from '../../engine/weights/safetensors';
 import { InputError, isInputError } from '../../errors';
-import { addStage, addTask, unusedName } from '../../study/edit';
+import { addSnapshots, weightsHash } from '../../run/trainer-folder';
+import { addTask, unusedName } from '../../study/edit';
 import { parseStudy } from '../../study/parse';
-import { dataReferences } from '../../study/study';
+import { dataReferences, folderReferences } from '../../study/study';
 import { list } from '../../words';
 import { guessTask } from './guess-task';
 import { isSameStudy, type Need, type Workspace } from './workspace';
 
-const TABLE = /\.(jsonl?|ndjson|[ct]sv)$/i;
+const TABLE = /\.(jsonl?|ndjson|[ct]sv|parquet)$/i;
+const TRAINER_LOG = /(trainer_state|_results)\.json$/;
 
 export const sourceOf = ({ path, file }: DroppedFile): SourceFile => blobFile(pathParts(path).join('/'), file);
 
@@ -52,107 +53,106 @@ async function openStudyIn(workspace: Workspace, dropped: readonly DroppedFile[]
   return true;
 }
 
-/** Returns whether the drop held anything that the study awaits. */
-async function supplyNeeds(
-  workspace: Workspace,
-  folders: DroppedFolder[],
-  dropped: readonly DroppedFile[],
-): Promise<boolean> {
-  const awaited = (kind: Need['kind']): string[] =>
-    workspace.needs().flatMap((need) => (need.kind === kind ? need.reference : []));
-  const before = workspace.needs().length;
+/** A folder of a known name is the same stage, mended or dropped twice, unless both open and differ. */
+async function isOtherCheckpoint(known: DroppedFolder | undefined, folder: DroppedFolder): Promise<boolean> {
+  const [before, now] = await Promise.all([known && weightsHash(known).catch(() => ''), weightsHash(folder)]);
+  return !!before && before !== now && (await isReadable(known!));
+}
 
+/** A browser cannot read a dropped file once it was written anew. */
+async function isReadable(folder: DroppedFolder): Promise<boolean> {
+  const files = await Promise.all(folder.names.filter((name) => name.endsWith('.safetensors')).map((name) => folder.file(name)));
+  return Promise.all(files.map((file) => readHeader(file!))).then(() => true, () => false);
+}
+
+/** Binds the folders that the study names, by content and then by path. Returns the others. */
+async function bindNamedFolders(workspace: Workspace, folders: DroppedFolder[], isProject: boolean): Promise<DroppedFolder[]> {
   const taken = await workspace.bindByContent(folders);
-  const others = folders.filter((folder) => !taken.has(folder));
-  for (const [reference, folder] of matchByPath(awaited('folder'), others)) workspace.bindFolder(reference, folder);
+  const references = folderReferences(workspace.state.draft).filter((reference) => !isUrl(reference) && !taken.has(workspace.folders.get(reference)!));
+  for (const [reference, folder] of matchByPath(references, folders.filter((folder) => !taken.has(folder)))) {
+    // "runs/final" may be a path, but a lone folder named as a Hub model is, is not that model.
+    if (hubReference(reference) && pathParts(folder.path).length < 2) continue;
+    if (!isProject && (await isOtherCheckpoint(workspace.folders.get(reference), folder))) continue;
+    workspace.bindFolder(reference, folder);
+    taken.add(folder);
+  }
+  return folders.filter((folder) => !taken.has(folder));
+}
 
-  for (const reference of awaited('file')) {
-    const [stamp] = workspace.state.expected.get(reference) ?? [];
-    for (const file of dropped.filter(({ file }) => file.size === stamp?.size).map(sourceOf)) {
-      if ((await file.sha256()) === stamp!.sha256) await workspace.bindData(reference, file);
+/** A file of a known name replaces the earlier one, since that is how a mended file comes back. Returns the others. */
+async function bindNamedFiles(workspace: Workspace, dropped: readonly DroppedFile[], notices: string[]): Promise<DroppedFile[]> {
+  const { draft, data, expected } = workspace.state;
+  const references = dataReferences(draft).filter((reference) => !isUrl(reference));
+  const matches = matchByPath(references, dropped);
+  for (const { reference } of workspace.needs().filter(({ kind }) => kind === 'file')) {
+    const [stamp] = expected.get(reference) ?? [];
+    for (const entry of dropped.filter(({ file }) => file.size === stamp?.size)) {
+      if ((await sourceOf(entry).sha256()) === stamp!.sha256) matches.set(reference, entry);
     }
   }
-  for (const [reference, entry] of matchByPath(awaited('file'), dropped))
+  for (const [reference, entry] of matches) {
+    const before = data.get(reference);
     await workspace.bindData(reference, sourceOf(entry));
-
-  if (taken.size > 0 || workspace.needs().length < before) return true;
-  const unclear =
-    others.find(({ path }) => isNamedBy(awaited('folder'), path)) ??
-    dropped.find(({ path }) => isNamedBy(awaited('file'), path));
-  if (!unclear) return false;
-  throw new InputError(
-    `${unclear.path}: the study awaits several of this name. Drop the folder above it, or choose each with its button.`,
-  );
-}
-
-/** A folder of a known name is the same stage, mended or dropped twice, unless both open and differ. */
-async function isOtherCheckpoint(known: DroppedFolder, folder: DroppedFolder): Promise<boolean> {
-  const checkpoint = await openCheckpoint(known).catch(() => undefined);
-  return checkpoint !== undefined && !(await hasContent(folder, (await identify(checkpoint)).files));
-}
-
-async function addFolder(workspace: Workspace, folder: DroppedFolder): Promise<void> {
-  const { state, folders } = workspace;
-  const models = state.draft.stages.map(({ model }) => model);
-  let reference = referenceFor(folder.path);
-  const known = folders.get(reference);
-  if (models.includes(reference) && (!known || (await isOtherCheckpoint(known, folder))))
-    reference = unusedName(reference, models);
-  workspace.bindFolder(reference, folder);
-  if (!models.includes(reference)) state.draft = addStage(state.draft, baseName(folder.path), reference);
-}
-
-/** A file of a known name replaces the earlier one, since that is how a mended file comes back. */
-async function addData(workspace: Workspace, entry: DroppedFile): Promise<string[]> {
-  const { state } = workspace;
-  const file = sourceOf(entry);
-  const [known] = matchByPath(dataReferences(state.draft), [entry]).keys();
-  if (known) {
-    const before = state.data.get(known);
-    await workspace.bindData(known, file);
-    return state.data.get(known) === before
-      ? []
-      : [`${known} is now the file that you dropped. For a second task, rename the file.`];
+    if (before && before !== data.get(reference)) notices.push(`${reference} is now the file that you dropped.`);
   }
-  const task = await guessTask(file, referenceFor(entry.path));
-  await workspace.bindData(task.data, file);
-  state.draft = addTask(state.draft, task);
-  return [];
+  return dropped.filter((entry) => ![...matches.values()].includes(entry));
 }
 
-async function addAll(
-  workspace: Workspace,
-  folders: DroppedFolder[],
-  dropped: readonly DroppedFile[],
-): Promise<string[]> {
-  for (const folder of folders) await addFolder(workspace, folder);
-  const inCheckpoint = new Set(folders.map(({ path }) => path));
-  const candidates = dropped.filter(({ path }) => {
-    const directory = directoryOf(path);
-    const isLoose = directory === '' && (!inCheckpoint.has('checkpoint') || /\.(jsonl|[ct]sv)$/i.test(path));
-    return isLoose || (directory !== '' && !inCheckpoint.has(directory) && TABLE.test(path));
+async function addFolders(workspace: Workspace, folders: readonly DroppedFolder[]): Promise<void> {
+  const snapshots = folders.map((folder) => {
+    const reference = unusedName(referenceFor(folder.path), folderReferences(workspace.state.draft));
+    workspace.bindFolder(reference, folder);
+    return { reference, folder };
   });
-  if (folders.length + candidates.length === 0) {
-    throw new InputError('This holds no checkpoint (a folder with config.json), no data file and no study.');
-  }
-  const notices: string[] = [];
-  for (const entry of candidates) {
+  workspace.state.draft = await addSnapshots(workspace.state.draft, snapshots);
+}
+
+async function addDataFiles(workspace: Workspace, files: readonly DroppedFile[], notices: string[]): Promise<void> {
+  for (const entry of files) {
     try {
-      notices.push(...(await addData(workspace, entry)));
+      const reference = unusedName(referenceFor(entry.path), dataReferences(workspace.state.draft));
+      const task = await guessTask(sourceOf(entry), reference);
+      await workspace.bindData(reference, sourceOf(entry));
+      workspace.state.draft = addTask(workspace.state.draft, task);
     } catch (error) {
       if (!isInputError(error)) throw error;
       notices.push(error.message);
     }
   }
-  return notices;
+}
+
+/** Any file that was dropped by itself, and the tables in a folder that holds no checkpoint. */
+function mayBeData({ path }: DroppedFile, checkpoints: readonly DroppedFolder[]): boolean {
+  const [top, ...rest] = pathParts(path);
+  if (rest.length === 0) return !checkpoints.some((folder) => folder.names.includes(top!) && folder.path === 'checkpoint');
+  return TABLE.test(path) && !checkpoints.some((folder) => [directoryOf(path), directoryOf(directoryOf(path))].includes(folder.path)) && !TRAINER_LOG.test(path);
 }
 
 /** Returns what the user should be told. */
 export async function takeDrop(workspace: Workspace, dropped: readonly DroppedFile[]): Promise<string[]> {
-  const folders = checkpointsIn(dropped);
-  const hasStudy = await openStudyIn(workspace, dropped);
-  const wasAwaited = await supplyNeeds(workspace, folders, dropped);
-  return hasStudy || wasAwaited ? [] : addAll(workspace, folders, dropped);
+  const notices: string[] = [];
+  const checkpoints = checkpointsIn(dropped);
+  const isProject = await openStudyIn(workspace, dropped);
+  const awaited = workspace.needs().length;
+  const otherFolders = await bindNamedFolders(workspace, checkpoints, isProject);
+  const otherFiles = await bindNamedFiles(workspace, dropped, notices);
+  if (isProject) return notices;
+
+  // What merely lay in a folder beside the awaited files is not meant.
+  const wasAwaited = workspace.needs().length < awaited;
+  const isMeant = ({ path }: { path: string }): boolean => !wasAwaited || pathParts(path).length === 1;
+  const folders = otherFolders.filter(isMeant);
+  const files = otherFiles.filter((entry) => isMeant(entry) && mayBeData(entry, checkpoints));
+  const unclear = [...folders, ...files].find(({ path }) => isNamedBy(workspace.needs().map(({ reference }) => reference), path));
+  if (unclear) {
+    throw new InputError(`${unclear.path}: the study awaits several of this name. Drop the folder above it, or choose each with its button.`);
+  }
+  if (checkpoints.length + files.length === 0 && otherFiles.length === dropped.length) {
+    throw new InputError('This holds no checkpoint (a folder with config.json or adapter_config.json), no data file and no study.');
+  }
+  await addFolders(workspace, folders);
+  await addDataFiles(workspace, files, notices);
+  return notices;
 }
 
 /** The user chose these files for one reference, so no name has to match. */

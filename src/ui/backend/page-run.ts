@@ -4,9 +4,9 @@ import { planRun } from '../../run/plan';
 import type { Platform } from '../../run/platform';
 import type { Progress } from '../../run/progress';
 import { Run } from '../../run/run';
-import type { Database } from '../../store/database';
+import { deleteResult, type Database } from '../../store/database';
 import { dataReferences, type Study } from '../../study/study';
-import { keepResult, resultId, viewOf, type ResultView } from './archive';
+import { keepResult, resultId, storedResult, viewOf, type ResultView } from './archive';
 import { stampsOf, type Workspace } from './workspace';
 
 const UPDATE_MS = 100;
@@ -64,22 +64,29 @@ export async function runInPage(
     if (!hasStageEnded && (kind === 'load' || progress.share === 0 || now - lastSave < SAVE_MS)) return;
     lastSave = now;
     // Whatever keeps this from being saved also shows at the last save.
-    saving = saving.then(() => save({ id, shouldResume: true })).catch(() => undefined);
+    saving = saving.then(() => save('resume')).catch(() => undefined);
   };
   const run = new Run(plan, platform, { onProgress }, signal);
-  const provenance = run.ledger.provenance();
-  const id = await resultId({ study, provenance });
+  let id = await resultId({ study, provenance: run.ledger.provenance() });
+  const earlier = await storedResult(database, id).catch(() => undefined);
+  run.ledger.notices.push(...(earlier?.provenance.notices.filter((notice) => !run.ledger.notices.includes(notice)) ?? []));
 
-  async function save(unfinished?: { id: string; shouldResume: boolean }): Promise<ResultView> {
+  /** `onReopening` is what the page does if the tab closes after this. */
+  async function save(onReopening?: 'resume' | 'ask'): Promise<ResultView> {
     const result = run.ledger.result();
+    // Weights at a URL have no hash, and so the result no final id, until they are downloaded.
+    const provisional = id;
+    id = await resultId(result);
     const view = viewOf(id, result);
     await keepResult(database, view, result);
-    await workspace.save({ unfinished, expected: stampsOf(study, result.provenance) });
+    if (id !== provisional) await deleteResult(database, provisional);
+    const unfinished = onReopening && { id, shouldResume: onReopening === 'resume' };
+    await workspace.save({ draft: study, unfinished, expected: stampsOf(result.provenance) });
     return view;
   }
 
   // A first attempt resumes wherever it is cut. A resumed one must get somewhere before it does so again.
-  await save({ id, shouldResume: workspace.state.unfinished?.id !== id });
+  await save(workspace.state.unfinished?.id === id ? 'ask' : 'resume');
   onUpdate({ view: { id, report: run.ledger.liveReport() } });
   const failure = await run.execute().then(() => undefined, messageOf);
   await saving;

@@ -10,13 +10,15 @@ import type { Provenance } from '../../run/result';
 import type { Database } from '../../store/database';
 import type { DownloadStore } from '../../store/downloads';
 import { emptyStudy } from '../../study/edit';
-import { dataReferences, type Study } from '../../study/study';
+import { dataReferences, folderReferences, type Study } from '../../study/study';
 
 /** Kept in the database's `state`, so its fields are a stored format. */
 export interface WorkspaceState {
   draft: Study;
   /** The served study that the draft began as. */
   origin?: Study;
+  /** Whether the draft's paths mean the served study's files. Another study may use the same names for others. */
+  usesServedFiles: boolean;
   /** The hash of the data set behind each reference. */
   data: Map<string, string>;
   /** What each reference held when this study was last run. */
@@ -40,18 +42,15 @@ export interface Surroundings {
 export const isSameStudy = (a: Study | undefined, b: Study | undefined): boolean =>
   JSON.stringify(a) === JSON.stringify(b);
 
-const freshState = (draft: Study, origin?: Study): WorkspaceState => ({
-  draft,
-  origin,
-  data: new Map(),
-  expected: new Map(),
-});
+function freshState(draft: Study, origin: Study | undefined): WorkspaceState {
+  return { draft, origin, usesServedFiles: isSameStudy(draft, origin), data: new Map(), expected: new Map() };
+}
 
 /** The content of each reference that a run read. */
-export function stampsOf(study: Study, { stages, tasks }: Provenance): Map<string, FileStamp[]> {
+export function stampsOf({ stages, tasks }: Provenance): Map<string, FileStamp[]> {
   const data = tasks.flatMap(({ data, shotData }) => (shotData ? [data, shotData] : [data]));
   return new Map([
-    ...study.stages.map(({ model }, stage): [string, FileStamp[]] => [model, stages[stage]!.files]),
+    ...stages.flatMap(({ sources }) => sources.map(({ reference, files }): [string, FileStamp[]] => [reference, files])),
     ...data.map(({ name, size, sha256 }): [string, FileStamp[]] => [name, [{ name, size, sha256 }]]),
   ]);
 }
@@ -77,7 +76,10 @@ export class Workspace implements LocalFiles {
     const { database, servedStudy } = around;
     const stored = (await database.get('state', 'workspace')) as WorkspaceState | undefined;
     const isCurrent = stored && (!servedStudy || isSameStudy(stored.origin, servedStudy));
-    return new Workspace(isCurrent ? stored : freshState(servedStudy ?? emptyStudy(), servedStudy), around);
+    const workspace = new Workspace(isCurrent ? stored : freshState(servedStudy ?? emptyStudy(), servedStudy), around);
+    // The file on disk may have been edited since one was dropped in its place.
+    for (const reference of workspace.state.data.keys()) if (workspace.isServed(reference)) workspace.state.data.delete(reference);
+    return workspace;
   }
 
   async save(change: Partial<WorkspaceState> = {}): Promise<void> {
@@ -96,7 +98,9 @@ export class Workspace implements LocalFiles {
   async adopt(study: Study, provenance: Provenance): Promise<void> {
     const atHand = [...this.folders.values()];
     this.startOver(study);
-    this.state.expected = stampsOf(study, provenance);
+    this.state.expected = stampsOf(provenance);
+    // What was run is known by its content, so served files that differ will show.
+    this.state.usesServedFiles = true;
     await this.bindByContent(atHand);
     for (const reference of dataReferences(study)) {
       const hash = this.state.expected.get(reference)?.[0]?.sha256;
@@ -108,7 +112,7 @@ export class Workspace implements LocalFiles {
 
   bindFolder(reference: string, folder: DroppedFolder): void {
     this.folders.set(reference, folder);
-    this.openStages.delete(reference);
+    this.openStages.clear();
   }
 
   async bindData(reference: string, file: SourceFile): Promise<void> {
@@ -127,10 +131,9 @@ export class Workspace implements LocalFiles {
   /** Gives each awaited checkpoint the folder that has its content, whatever its name now. Returns those taken. */
   async bindByContent(candidates: readonly DroppedFolder[]): Promise<Set<DroppedFolder>> {
     const taken = new Set<DroppedFolder>();
-    for (const reference of new Set(this.state.draft.stages.map(({ model }) => model))) {
+    for (const reference of this.localFolders()) {
       const [stamps = [], bound] = [this.state.expected.get(reference), this.folders.get(reference)];
-      const isAwaited = bound ? !(await hasContent(bound, stamps)) : this.needs().some((need) => need.reference === reference);
-      if (!isAwaited) continue;
+      if (bound && (await hasContent(bound, stamps).catch(() => false))) continue;
       for (const folder of candidates) {
         if (!(await hasContent(folder, stamps))) continue;
         this.bindFolder(reference, folder);
@@ -145,10 +148,9 @@ export class Workspace implements LocalFiles {
   needs(): Need[] {
     const { draft, data } = this.state;
     const isLocal = (reference: string): boolean => reference !== '' && !isUrl(reference) && !this.isServed(reference);
-    const models = [...new Set(draft.stages.map(({ model }) => model))];
     return [
-      ...models
-        .filter((model) => isLocal(model) && !hubReference(model) && !this.folders.has(model))
+      ...this.localFolders()
+        .filter((reference) => isLocal(reference) && !this.folders.has(reference))
         .map((reference): Need => ({ reference, kind: 'folder' })),
       ...dataReferences(draft)
         .filter((reference) => isLocal(reference) && !data.has(reference))
@@ -157,23 +159,29 @@ export class Workspace implements LocalFiles {
   }
 
   async folder(reference: string): Promise<Folder | undefined> {
-    return this.folders.get(reference) ?? this.around.server?.folder(reference);
+    return this.folders.get(reference) ?? this.serverOf(reference)?.folder(reference);
   }
 
   async file(reference: string): Promise<SourceFile | undefined> {
     const hash = this.state.data.get(reference);
     const blob = hash && (await this.around.database.get('datasets', hash));
-    return blob ? blobFile(reference, blob) : this.around.server?.file(reference);
+    return blob ? blobFile(reference, blob) : this.serverOf(reference)?.file(reference);
   }
 
   absent(_: string, kind: Need['kind']): string {
     return `the page does not have this ${kind}. Drop it here.`;
   }
 
+  private localFolders(): string[] {
+    return folderReferences(this.state.draft).filter((reference) => !isUrl(reference) && !hubReference(reference));
+  }
+
+  private serverOf(reference: string): ServerClient | undefined {
+    return this.state.usesServedFiles || hubReference(reference) ? this.around.server : undefined;
+  }
+
   private isServed(reference: string): boolean {
     const study = this.around.servedStudy;
-    return (
-      !!study && (study.stages.some(({ model }) => model === reference) || dataReferences(study).includes(reference))
-    );
+    return !!study && this.state.usesServedFiles && [...folderReferences(study), ...dataReferences(study)].includes(reference);
   }
 }

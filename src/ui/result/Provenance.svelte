@@ -14,14 +14,18 @@
 <details>
   <summary>How these numbers were made</summary>
   <dl class="card quiet">
-    {#each provenance.stages as { revision, files, devices }, stage (stage)}
-      {const weights = $derived(
-        files.filter(({ name }) => name.endsWith('.safetensors')).map(({ sha256 }) => short(sha256)),
-      )}
+    {#each provenance.stages as { sources, rounding, devices }, stage (stage)}
+      {const merge = $derived(stages[stage]!.merge)}
       <dt>{stages[stage]!.name}</dt>
       <dd>
-        {stages[stage]!.model}{revision ? ` at commit ${revision.slice(0, 7)}` : ''}.
-        {#if weights.length > 0}SHA-256 of the weights: <code>{weights.join(', ')}</code>.{/if}
+        {#if merge}A {merge.method} merge of {list(merge.of)}{merge.weight === undefined ? '' : ` at ${merge.weight}`}, from:{/if}
+        {#each sources as { reference, revision, files }, source (source)}
+          {const hashes = $derived(files.filter(({ name }) => !/\.(json|jinja)$/.test(name)).map(({ sha256 }) => short(sha256)))}
+          <div>
+            {reference}{revision ? ` at commit ${revision.slice(0, 7)}` : ''}{#if hashes.length > 0}, SHA-256 <code>{hashes.join(', ')}</code>{/if}
+          </div>
+        {/each}
+        {#if rounding}An export with its own rounding: {rounding}.{/if}
         {#if devices.length > 0}Run with {list(
             devices.map((device) => `${describeDevice(device)} on ${device.runtime}`),
           )}.{/if}

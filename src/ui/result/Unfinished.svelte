@@ -37,7 +37,7 @@
     <Notice
       kind="warning"
       texts={preview.changed.map(
-        (name) => `${name} has other content than in this run. Drop the right one, or run anew with it.`,
+        (name) => `${name} has other content than in this run. Supply the earlier one, or run anew with it.`,
       )}
     />
   {:else if isWaiting}

@@ -53,7 +53,8 @@
         <p><strong>This must be mended first.</strong></p>
       {/if}
     </div>
-    <button class="primary" disabled={!preview?.plan} onclick={() => bench.run()}>
+    {#if preview?.fault}<button onclick={() => bench.checkAgain()}>Check again</button>{/if}
+    <button class="primary" disabled={lacking.length > 0 || (preview && !preview.plan)} onclick={() => bench.runOnceChecked()}>
       {bench.phase === 'running' ? 'Starting…' : 'Run'}
     </button>
   </div>

@@ -1,7 +1,7 @@
 <script lang="ts">
   import { BENCHMARKS } from '../../benchmarks/benchmarks';
   import { changeTask, removeTask, setLearned } from '../../study/edit';
-  import { BUNDLED_PASSAGES, DEFAULT_WINDOW, isPerplexity, type Task } from '../../study/study';
+  import { BUNDLED_PASSAGES, DEFAULT_WINDOW, isPerplexity, knownLanguage, type Task } from '../../study/study';
   import { count } from '../../words';
   import FileButton from '../parts/FileButton.svelte';
   import SelectField from '../parts/SelectField.svelte';
@@ -35,7 +35,7 @@
       width="5rem"
       value={task.language}
       placeholder="e.g. en"
-      oncommit={(code) => change({ language: code.toLowerCase() || undefined })}
+      oncommit={(code) => change({ language: knownLanguage(code) ?? (code.toLowerCase() || undefined) })}
     />
     {#if isPerplexity(task)}
       <TextField
