@@ -6,12 +6,19 @@ import { itemScores } from '../run/scores';
 
 function transferKeys({ transfer }: Report): object {
   const byLanguage = (pick: (scores: LanguageScores) => unknown): object[] | undefined =>
-    transfer?.map(({ languages }) => Object.fromEntries(Object.entries(languages).map(([code, scores]) => [code, pick(scores)])));
+    transfer?.map(({ languages }) =>
+      Object.fromEntries(Object.entries(languages).map(([code, scores]) => [code, pick(scores)])),
+    );
   return {
     normalizedAccuracy: byLanguage(({ normalizedAccuracy }) => normalizedAccuracy),
     plainAccuracy: byLanguage(({ plainAccuracy }) => plainAccuracy),
     heldOutPerplexity: byLanguage(({ perplexity }) => perplexity),
-    transfer: transfer?.map(({ forgetting, learning, accuracyGain, normalizedAccuracy }) => ({ forgetting, learning, accuracyGain, normalizedAccuracy })),
+    transfer: transfer?.map(({ forgetting, learning, accuracyGain, normalizedAccuracy }) => ({
+      forgetting,
+      learning,
+      accuracyGain,
+      normalizedAccuracy,
+    })),
   };
 }
 

@@ -27,13 +27,20 @@ async function studyOfFolder(path: string): Promise<StudyFile> {
 
   const stepOf = (name: string): number => Number(SNAPSHOT_NAME.exec(name)?.[1]);
   const references = [
-    ...top.names.filter((name) => SNAPSHOT_NAME.test(name)).sort((a, b) => stepOf(a) - stepOf(b)).map((name) => resolve(path, name)),
+    ...top.names
+      .filter((name) => SNAPSHOT_NAME.test(name))
+      .sort((a, b) => stepOf(a) - stepOf(b))
+      .map((name) => resolve(path, name)),
     ...(top.names.some((name) => CHECKPOINT_SIGN.test(name)) ? [resolve(path)] : []),
   ];
-  const found = await Promise.all(references.map(async (reference) => ({ reference, folder: await disk.folder(reference) })));
+  const found = await Promise.all(
+    references.map(async (reference) => ({ reference, folder: await disk.folder(reference) })),
+  );
   const snapshots = found.flatMap(({ reference, folder }) => (folder ? { reference, folder } : []));
   if (snapshots.length === 0) {
-    throw new InputError(`${path}: it holds no checkpoint, adapter or checkpoint-N folder. Give a trainer's output folder.`);
+    throw new InputError(
+      `${path}: it holds no checkpoint, adapter or checkpoint-N folder. Give a trainer's output folder.`,
+    );
   }
   const staged = await addSnapshots({ ...emptyStudy(), title: basename(resolve(path)) }, snapshots);
   return { study: checkStudy(PAPER_LANGUAGES.map(bundledTask).reduce(addTask, staged), path, BENCHMARK_NAMES), root };

@@ -20,15 +20,23 @@ interface Column {
 
 function stageColumn({ study: { stages } }: Report): Column {
   const isBranch = (stage: number): boolean => stage > 0 && parentOf(stages, stage) !== stage - 1;
-  return { heading: ['stage'], values: stages.map(({ name, after }, stage) => (isBranch(stage) ? `${name} (after ${after})` : name)) };
+  return {
+    heading: ['stage'],
+    values: stages.map(({ name, after }, stage) => (isBranch(stage) ? `${name} (after ${after})` : name)),
+  };
 }
 
 function table(report: Report, figures: readonly Column[]): string[] {
   const columns = [stageColumn(report), ...figures];
   const widths = columns.map(({ heading, values }) => Math.max(...[...heading, ...values].map(({ length }) => length)));
   const line = (cellOf: (column: Column) => string | undefined): string =>
-    columns.map((column, index) => (cellOf(column) ?? '')[index === 0 ? 'padEnd' : 'padStart'](widths[index]!)).join('  ').trimEnd();
-  const headings = range(Math.max(...columns.map(({ heading }) => heading.length))).map((row) => line(({ heading }) => heading[row]));
+    columns
+      .map((column, index) => (cellOf(column) ?? '')[index === 0 ? 'padEnd' : 'padStart'](widths[index]!))
+      .join('  ')
+      .trimEnd();
+  const headings = range(Math.max(...columns.map(({ heading }) => heading.length))).map((row) =>
+    line(({ heading }) => heading[row]),
+  );
   const rule = '─'.repeat(widths.reduce((total, width) => total + width + 2, -2));
   return [...headings, rule, ...report.study.stages.map((_, stage) => line(({ values }) => values[stage])), ''];
 }
@@ -49,12 +57,17 @@ function taskColumn(report: Report, task: number): Column {
 export function formatReport(report: Report): string {
   const { study } = report;
   const hasMetrics = !study.transfer && !study.tasks.every(isPerplexity);
-  const metric = (name: string, values: (number | null)[]): Column => ({ heading: [name], values: values.map((value) => formatValue(value)) });
+  const metric = (name: string, values: (number | null)[]): Column => ({
+    heading: [name],
+    values: values.map((value) => formatValue(value)),
+  });
   const distances = report.stages.map(({ distance }) => distance?.total);
-  const transfer = study.transfer && transferColumns(report).map(({ title, hint, values, asides }) => ({
-    heading: [title, hint],
-    values: values.map((value, stage) => (asides?.[stage] ? `${value} (${asides[stage]})` : value)),
-  }));
+  const transfer =
+    study.transfer &&
+    transferColumns(report).map(({ title, hint, values, asides }) => ({
+      heading: [title, hint],
+      values: values.map((value, stage) => (asides?.[stage] ? `${value} (${asides[stage]})` : value)),
+    }));
 
   return [
     `${titleOf(study)} (${study.precision})`,
@@ -66,8 +79,14 @@ export function formatReport(report: Report): string {
       ...(distances.some(Boolean) ? [{ heading: ['weight', 'distance'], values: distances.map(formatDistance) }] : []),
     ]),
     `* learned at this stage. Accuracy is the harness's, ${study.transfer ? 'from 0 to 1' : 'in per cent'}. Lower perplexity is better.`,
-    ...(report.cells.flat().some(({ lenient }) => lenient !== undefined) ? ['In brackets: the lenient score, which forgives the form of an answer.'] : []),
-    ...(hasMetrics ? [`A_t: mean accuracy on the tasks learned so far. F_t: mean fall of the older ones (${PEAK_RULE_WORDS[study.peak]}).`] : []),
+    ...(report.cells.flat().some(({ lenient }) => lenient !== undefined)
+      ? ['In brackets: the lenient score, which forgives the form of an answer.']
+      : []),
+    ...(hasMetrics
+      ? [
+          `A_t: mean accuracy on the tasks learned so far. F_t: mean fall of the older ones (${PEAK_RULE_WORDS[study.peak]}).`,
+        ]
+      : []),
   ]
     .map(printable)
     .join('\n');

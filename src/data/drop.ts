@@ -27,9 +27,7 @@ export function checkpointsIn(dropped: readonly DroppedFile[]): DroppedFolder[] 
       const nameOf = (entry: DroppedFile): string => pathParts(entry.path).slice(depth(directory)).join('/');
       const inside = [directory, pathParts(`${directory}/onnx`).join('/')];
       const members = dropped.filter((entry) => inside.includes(directoryOf(entry.path)));
-      const files = new Map(
-        members.map((entry) => [nameOf(entry), blobFile(`${path}/${nameOf(entry)}`, entry.file)]),
-      );
+      const files = new Map(members.map((entry) => [nameOf(entry), blobFile(`${path}/${nameOf(entry)}`, entry.file)]));
       return { path, label: path, names: [...files.keys()], file: async (name) => files.get(name) };
     });
 }

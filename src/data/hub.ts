@@ -32,7 +32,12 @@ async function fetchListing({ repository, revision }: HubReference, hub: Hub): P
   const access = { hubUrl: hub.endpoint, fetch: authorised };
   const { sha: commit } = await modelInfo({ name: repository, revision, additionalFields: ['sha'], ...access });
   const files: HubEntry[] = [];
-  for await (const entry of listFiles({ repo: { type: 'model', name: repository }, revision: commit, recursive: true, ...access })) {
+  for await (const entry of listFiles({
+    repo: { type: 'model', name: repository },
+    revision: commit,
+    recursive: true,
+    ...access,
+  })) {
     const blob = entry.lfs?.oid ?? entry.oid;
     if (entry.type === 'file' && blob) files.push({ path: entry.path, size: entry.size, blob });
   }

@@ -60,7 +60,11 @@ function studyWarnings(study: Study, { tasks }: Circumstances, tokensDiffer: rea
     .filter(({ shotData, shots }, task) => shotData && shots === undefined && tasks[task]!.shots === 0)
     .map(({ name }) => `Task "${name}" has "shotData" but no shots by default. Set "shots" to use it.`);
   const scored = study.tasks.filter((task) => !isPerplexity(task));
-  if (!study.transfer && scored.length > 0 && !scored.some(({ name }) => study.stages.some(({ learned }) => learned.includes(name)))) {
+  if (
+    !study.transfer &&
+    scored.length > 0 &&
+    !scored.some(({ name }) => study.stages.some(({ learned }) => learned.includes(name)))
+  ) {
     warnings.push(
       'A_t and F_t are undefined, since no stage is marked as having learned a task other than perplexity.',
     );
@@ -92,7 +96,8 @@ export function buildReport(study: Study, cells: Cell[][], circumstances: Circum
   const tokensDiffer = study.tasks.map((_, task) => tokensDifferIn(cells, task));
   const isRoundedAlike = (a: number, b: number): boolean =>
     circumstances.stages[a]!.rounding === circumstances.stages[b]!.rounding;
-  const hasEvenPath = (stage: number): boolean => pathTo(study.stages, stage).every((step) => isRoundedAlike(step, stage));
+  const hasEvenPath = (stage: number): boolean =>
+    pathTo(study.stages, stage).every((step) => isRoundedAlike(step, stage));
   const explained = isRunning || study.transfer ? [] : stages.filter(hasEvenPath);
   return {
     ...circumstances,

@@ -19,7 +19,9 @@ export interface TradeOffPath {
 function sweepsOf(stages: readonly Stage[]): number[][] {
   const weightOf = (stage: number): number => stages[stage]!.merge!.weight ?? DEFAULT_MERGE_WEIGHT;
   return stages.flatMap(({ merge }, position) => {
-    const alike = stages.flatMap((other, index) => (isSameMix(merge, other.merge) && !other.adapters?.length ? index : []));
+    const alike = stages.flatMap((other, index) =>
+      isSameMix(merge, other.merge) && !other.adapters?.length ? index : [],
+    );
     if (alike.length < 2 || alike[0] !== position) return [];
     const [from, to] = merge!.of.map((part) => stages.findIndex(({ name }) => name === part));
     return [[from!, ...alike.toSorted((a, b) => weightOf(a) - weightOf(b)), to!]];
@@ -30,12 +32,16 @@ export function tradeOffPaths({ study: { stages }, transfer = [] }: Report): Tra
   const pointsOf = (path: readonly number[]): TradeOffPoint[] =>
     path.flatMap((position) => {
       const { forgetting, learning } = position === 0 ? { forgetting: 0, learning: 0 } : (transfer[position] ?? {});
-      return typeof forgetting === 'number' && typeof learning === 'number' ? { stage: stages[position]!.name, forgetting, learning } : [];
+      return typeof forgetting === 'number' && typeof learning === 'number'
+        ? { stage: stages[position]!.name, forgetting, learning }
+        : [];
     });
   const sweeps = sweepsOf(stages);
   const swept = new Set(sweeps.flatMap((path) => path.slice(1, -1)));
   return [
-    ...sequencesOf(stages).flatMap((path) => (swept.has(path.at(-1)!) ? [] : { isSweep: false, points: pointsOf(path) })),
+    ...sequencesOf(stages).flatMap((path) =>
+      swept.has(path.at(-1)!) ? [] : { isSweep: false, points: pointsOf(path) },
+    ),
     ...sweeps.map((path) => ({ isSweep: true, points: pointsOf(path) })),
   ].filter(({ points }) => points.length > 1);
 }

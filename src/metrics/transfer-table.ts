@@ -19,14 +19,20 @@ export function transferColumns({ study, transfer = [], isComplete }: Report): C
   const { source, target } = study.transfer!;
   const each = (word: (stage: StageTransfer) => string): string[] => transfer.map(word);
   const share = (value: number | null): string => formatValue(value, 'normalized accuracy');
-  const lossOf = (code: string): 'bits per byte' | 'perplexity' => (transfer[0]!.languages[code]!.isInBits ? 'bits per byte' : 'perplexity');
+  const lossOf = (code: string): 'bits per byte' | 'perplexity' =>
+    transfer[0]!.languages[code]!.isInBits ? 'bits per byte' : 'perplexity';
 
   const perplexity = (code: string): Column => {
     const measure = lossOf(code);
     const figure = (field: 'pooled' | 'mean' | 'bitsPerByte'): string[] =>
       each(({ languages }) => formatValue(languages[code]!.perplexity?.[field], measure));
     if (measure === 'bits per byte') return { title: languageName(code), hint: measure, values: figure('bitsPerByte') };
-    return { title: languageName(code), hint: measure, values: figure('pooled'), asides: figure('mean').map((text) => `mean ${text}`) };
+    return {
+      title: languageName(code),
+      hint: measure,
+      values: figure('pooled'),
+      asides: figure('mean').map((text) => `mean ${text}`),
+    };
   };
   const accuracy = (code: string): Column => ({
     title: languageName(code),
@@ -36,9 +42,24 @@ export function transferColumns({ study, transfer = [], isComplete }: Report): C
   });
 
   const columns: Column[] = [
-    { title: 'Forgetting', hint: `rise, ${source} ${lossOf(source)}`, isHeadline: true, values: each(({ forgetting }) => signed(forgetting, 1, '%')) },
-    { title: 'Learning', hint: `fall, ${target} ${lossOf(target)}`, isHeadline: true, values: each(({ learning }) => signed(learning, 1, '%')) },
-    { title: 'Gain', hint: `${target} accuracy`, isHeadline: true, values: each(({ accuracyGain }) => signed(accuracyGain, 3)) },
+    {
+      title: 'Forgetting',
+      hint: `rise, ${source} ${lossOf(source)}`,
+      isHeadline: true,
+      values: each(({ forgetting }) => signed(forgetting, 1, '%')),
+    },
+    {
+      title: 'Learning',
+      hint: `fall, ${target} ${lossOf(target)}`,
+      isHeadline: true,
+      values: each(({ learning }) => signed(learning, 1, '%')),
+    },
+    {
+      title: 'Gain',
+      hint: `${target} accuracy`,
+      isHeadline: true,
+      values: each(({ accuracyGain }) => signed(accuracyGain, 3)),
+    },
     perplexity(source),
     perplexity(target),
     accuracy(source),

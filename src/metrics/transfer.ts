@@ -39,7 +39,14 @@ interface Scores {
 function pool(cells: readonly Cell[]): Perplexity {
   const parts = cells.map(({ perplexity, total }) => {
     const { pooled, mean, bitsPerByte, tokens, bytes } = perplexity!;
-    return { loss: Math.log(pooled) * tokens, bits: bitsPerByte * bytes, perplexities: mean * total, tokens, bytes, total };
+    return {
+      loss: Math.log(pooled) * tokens,
+      bits: bitsPerByte * bytes,
+      perplexities: mean * total,
+      tokens,
+      bytes,
+      total,
+    };
   });
   const all = (field: keyof (typeof parts)[number]): number => sum(parts.map((part) => part[field]));
   return {
@@ -53,7 +60,9 @@ function pool(cells: readonly Cell[]): Perplexity {
 
 function scoresIn({ study, cells, tokensDiffer }: Scores, stage: number, language: string): LanguageScores {
   const tasks = (wantsPerplexity: boolean): number[] =>
-    study.tasks.flatMap((task, index) => (task.language === language && isPerplexity(task) === wantsPerplexity ? index : []));
+    study.tasks.flatMap((task, index) =>
+      task.language === language && isPerplexity(task) === wantsPerplexity ? index : [],
+    );
   const over = <T>(wanted: number[], summarise: (cells: Cell[]) => T): T | null => {
     const own = wanted.map((task) => cells[stage]![task]!);
     return own.length > 0 && own.every(isDone) ? summarise(own) : null;
@@ -66,7 +75,10 @@ function scoresIn({ study, cells, tokensDiffer }: Scores, stage: number, languag
   };
 }
 
-function lossRise({ perplexity: now, isInBits }: LanguageScores, { perplexity: before }: LanguageScores): number | null {
+function lossRise(
+  { perplexity: now, isInBits }: LanguageScores,
+  { perplexity: before }: LanguageScores,
+): number | null {
   const measure = isInBits ? 'bitsPerByte' : 'pooled';
   return now && before && 100 * (now[measure] / before[measure] - 1);
 }
@@ -77,14 +89,19 @@ export function transferOf(scores: Scores, isComparable: (stage: number) => bool
   if (!transfer) return undefined;
   const { source, target } = transfer;
   const codes = [...new Set([source, target, ...tasks.flatMap(({ language }) => language ?? [])])];
-  const byStage = stages.map((_, stage) => Object.fromEntries(codes.map((code) => [code, scoresIn(scores, stage, code)])));
+  const byStage = stages.map((_, stage) =>
+    Object.fromEntries(codes.map((code) => [code, scoresIn(scores, stage, code)])),
+  );
   const first = byStage[0]!;
 
   return byStage.map((languages, stage): StageTransfer => {
     const [kept, gained] = [languages[source]!.normalizedAccuracy, languages[target]!.normalizedAccuracy];
     const own = { languages, normalizedAccuracy: kept === null || gained === null ? null : (kept + gained) / 2 };
     if (stage === 0 || !isComparable(stage)) return { ...own, forgetting: null, learning: null, accuracyGain: null };
-    const [targetRise, gainedAtFirst] = [lossRise(languages[target]!, first[target]!), first[target]!.normalizedAccuracy];
+    const [targetRise, gainedAtFirst] = [
+      lossRise(languages[target]!, first[target]!),
+      first[target]!.normalizedAccuracy,
+    ];
     return {
       ...own,
       forgetting: lossRise(languages[source]!, first[source]!),
@@ -99,6 +116,8 @@ export function transferWarnings({ transfer, tasks }: Study): string[] {
   const lacking = (language: string, lost: string): string[] =>
     tasks.some((task) => isPerplexity(task) && task.language === language)
       ? []
-      : [`${lost} is read from held-out ${languageName(language)} text. Add a perplexity task with the language "${language}".`];
+      : [
+          `${lost} is read from held-out ${languageName(language)} text. Add a perplexity task with the language "${language}".`,
+        ];
   return [...lacking(transfer.source, 'Forgetting'), ...lacking(transfer.target, 'Learning')];
 }

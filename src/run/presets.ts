@@ -17,7 +17,11 @@ const QUICK_BENCHMARKS = ['arc_easy', 'arc_challenge'];
 const hasSource = (benchmark: string, language: string): boolean => language in BENCHMARKS[benchmark]!.sources;
 
 export function hubTask(benchmark: string, language: string): Task {
-  return { name: `${benchmark === 'perplexity' ? 'text' : benchmark.replaceAll('_', '-')}-${language}`, benchmark, language };
+  return {
+    name: `${benchmark === 'perplexity' ? 'text' : benchmark.replaceAll('_', '-')}-${language}`,
+    benchmark,
+    language,
+  };
 }
 
 export function bundledTask(language: string): Task {
@@ -49,7 +53,12 @@ export function withQuickCheck(study: Study, transfer: Languages, isOffline: boo
 export function restOfPaperTable({ transfer, tasks }: Study): Task[] {
   const languages = transfer ? [transfer.source, transfer.target] : [];
   return languages
-    .flatMap((language) => Object.keys(BENCHMARKS).map((benchmark) => ({ ...hubTask(benchmark, language), limit: QUICK_ITEMS })))
+    .flatMap((language) =>
+      Object.keys(BENCHMARKS).map((benchmark) => ({ ...hubTask(benchmark, language), limit: QUICK_ITEMS })),
+    )
     .filter(({ benchmark, language }) => benchmark !== 'perplexity' && hasSource(benchmark, language!))
-    .filter((wanted) => !tasks.some(({ benchmark, language }) => benchmark === wanted.benchmark && language === wanted.language));
+    .filter(
+      (wanted) =>
+        !tasks.some(({ benchmark, language }) => benchmark === wanted.benchmark && language === wanted.language),
+    );
 }

@@ -8,7 +8,6 @@ import { fitsItems, Stamp, TaskItemsSchema, TaskProvenanceSchema } from './task-
 
 export const RESULT_FORMAT = 'ebbline-result/1';
 
-
 const StageProvenanceSchema = v.object({
   /** The Hub commit. */
   revision: v.optional(v.string()),
@@ -19,12 +18,13 @@ const StageProvenanceSchema = v.object({
   /** An export's own rounding. */
   rounding: v.optional(v.string()),
   /** The L2 distance of its weights from the first stage's, where the two have the same tensors. */
-  distance: v.optional(v.object({ total: v.number(), byLayer: v.array(v.object({ name: v.string(), distance: v.number() })) })),
+  distance: v.optional(
+    v.object({ total: v.number(), byLayer: v.array(v.object({ name: v.string(), distance: v.number() })) }),
+  ),
   devices: v.array(DeviceSchema),
   /** What this run spent on the stage; nothing where its responses were stored already. */
   seconds: v.object({ loading: v.number(), tasks: v.array(v.number()) }),
 });
-
 
 const ResultSchema = v.object({
   format: v.literal(RESULT_FORMAT),
@@ -47,7 +47,6 @@ export type Result = v.InferOutput<typeof ResultSchema>;
 export type Provenance = Result['provenance'];
 export type StageProvenance = v.InferOutput<typeof StageProvenanceSchema>;
 export type CellResponses = Result['responses'][number][number];
-
 
 function isWhole({ study, provenance, tasks, responses }: Result): boolean {
   return (

@@ -47,7 +47,12 @@ export function shotsOf(task: Task): number {
   return task.shots ?? BENCHMARKS[task.benchmark]!.defaultShots(task.language);
 }
 
-export async function prepareTask(task: Task, study: Study, sources: Sources, chat?: ChatTemplate): Promise<PreparedTask> {
+export async function prepareTask(
+  task: Task,
+  study: Study,
+  sources: Sources,
+  chat?: ChatTemplate,
+): Promise<PreparedTask> {
   const shots = shotsOf(task);
   const data = await readDataSet(task.data, task, sources);
   const shotData = task.shotData === undefined ? undefined : await readDataSet(task.shotData, task, sources);

@@ -41,7 +41,9 @@ async function addSnapshot(study: Study, { reference, folder }: Snapshot): Promi
   const recorded = await recordedBase(folder);
   if (!recorded) return addStage(study, { name, model: reference });
 
-  const base = study.stages.find(({ model, adapters }) => model && !adapters?.length && baseName(model) === baseName(recorded));
+  const base = study.stages.find(
+    ({ model, adapters }) => model && !adapters?.length && baseName(model) === baseName(recorded),
+  );
   const withBase = base ? study : addStage(study, { name: 'base', model: recorded });
   return addStage(withBase, { name, model: base?.model ?? recorded, adapters: [reference] });
 }

@@ -123,7 +123,8 @@ export function removeStage(study: Study, position: number): Study {
     parentOf(stages, other) === position ? { ...stage, after: heir } : stage,
   );
   let rest = withStages(study, adopted.toSpliced(position, 1));
-  const isOrphan = ({ merge }: Stage): boolean => merge?.of.some((part) => !namesOf(rest.stages).includes(part)) ?? false;
+  const isOrphan = ({ merge }: Stage): boolean =>
+    merge?.of.some((part) => !namesOf(rest.stages).includes(part)) ?? false;
   while (rest.stages.some(isOrphan)) rest = removeStage(rest, rest.stages.findIndex(isOrphan));
   return rest;
 }

@@ -39,7 +39,10 @@ function describe(issue: v.BaseIssue<unknown>, file: string): string {
   const name = v.is(v.object({ name: v.pipe(v.string(), v.nonEmpty()) }), entry?.value) && `"${entry.value.name}"`;
   const noun = path[0]?.key === 'stages' ? 'stage' : 'task';
   const named = path.filter(({ key }) => typeof key === 'string');
-  const [field, holder] = [entry && named.length === 1 ? undefined : named.at(-1), String(named.at(-2)?.key ?? 'study')];
+  const [field, holder] = [
+    entry && named.length === 1 ? undefined : named.at(-1),
+    String(named.at(-2)?.key ?? 'study'),
+  ];
   const place = [
     file,
     ...(entry ? [`${noun} ${name || Number(entry.key) + 1}`] : []),

@@ -66,9 +66,8 @@ export function filesApi({
 
   async function folder({ reference = '' }: Query): Promise<ServedFolder | null> {
     const id = hubReference(reference);
-    const found = study && folderReferences(study).includes(reference)
-      ? await sources.folder(reference)
-      : id && (await hub(id));
+    const found =
+      study && folderReferences(study).includes(reference) ? await sources.folder(reference) : id && (await hub(id));
     return found ? { ...found, handle: folders.lend(found) } : null;
   }
 
@@ -85,7 +84,9 @@ export function filesApi({
       study: async () => study ?? null,
       folder,
       member: async ({ name = '', ...query }: Query) =>
-        lendFile(CHECKPOINT_FILES.some((pattern) => pattern.test(name)) ? await folders.find(query).file(name) : undefined),
+        lendFile(
+          CHECKPOINT_FILES.some((pattern) => pattern.test(name)) ? await folders.find(query).file(name) : undefined,
+        ),
       file: async ({ reference = '' }: Query) =>
         lendFile(study && dataReferences(study).includes(reference) ? await sources.file(reference) : undefined),
       bytes,

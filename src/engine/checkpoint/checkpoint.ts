@@ -60,7 +60,14 @@ export async function openTokenizer(files: CheckpointFiles, label: string): Prom
       `${label}: its tokenizer names no BOS or EOS token. Add "bos_token" to tokenizer_config.json.`,
     );
   }
-  return { config, prefixToken, eosToken: specialToken(special.eos_token), eosIds: [], file: tokenizer.position, size: tokenizer.file.size };
+  return {
+    config,
+    prefixToken,
+    eosToken: specialToken(special.eos_token),
+    eosIds: [],
+    file: tokenizer.position,
+    size: tokenizer.file.size,
+  };
 }
 
 export async function openCheckpoint(folder: Folder): Promise<Checkpoint<Blueprint>> {

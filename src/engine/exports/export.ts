@@ -9,4 +9,7 @@ export interface ExportBlueprint {
 }
 
 /** Undefined where the folder has safetensors weights, or no ONNX export. */
-export const openExport: (folder: Folder, precision: Precision) => Promise<Checkpoint<ExportBlueprint> | undefined> = async () => undefined;
+export const openExport: (
+  folder: Folder,
+  precision: Precision,
+) => Promise<Checkpoint<ExportBlueprint> | undefined> = async () => undefined;

@@ -61,15 +61,29 @@ async function isOtherCheckpoint(known: DroppedFolder | undefined, folder: Dropp
 
 /** A browser cannot read a dropped file once it was written anew. */
 async function isReadable(folder: DroppedFolder): Promise<boolean> {
-  const files = await Promise.all(folder.names.filter((name) => name.endsWith('.safetensors')).map((name) => folder.file(name)));
-  return Promise.all(files.map((file) => readHeader(file!))).then(() => true, () => false);
+  const files = await Promise.all(
+    folder.names.filter((name) => name.endsWith('.safetensors')).map((name) => folder.file(name)),
+  );
+  return Promise.all(files.map((file) => readHeader(file!))).then(
+    () => true,
+    () => false,
+  );
 }
 
 /** Binds the folders that the study names, by content and then by path. Returns the others. */
-async function bindNamedFolders(workspace: Workspace, folders: DroppedFolder[], isProject: boolean): Promise<DroppedFolder[]> {
+async function bindNamedFolders(
+  workspace: Workspace,
+  folders: DroppedFolder[],
+  isProject: boolean,
+): Promise<DroppedFolder[]> {
   const taken = await workspace.bindByContent(folders);
-  const references = folderReferences(workspace.state.draft).filter((reference) => !isUrl(reference) && !taken.has(workspace.folders.get(reference)!));
-  for (const [reference, folder] of matchByPath(references, folders.filter((folder) => !taken.has(folder)))) {
+  const references = folderReferences(workspace.state.draft).filter(
+    (reference) => !isUrl(reference) && !taken.has(workspace.folders.get(reference)!),
+  );
+  for (const [reference, folder] of matchByPath(
+    references,
+    folders.filter((folder) => !taken.has(folder)),
+  )) {
     // "runs/final" may be a path, but a lone folder named as a Hub model is, is not that model.
     if (hubReference(reference) && pathParts(folder.path).length < 2) continue;
     if (!isProject && (await isOtherCheckpoint(workspace.folders.get(reference), folder))) continue;
@@ -80,7 +94,11 @@ async function bindNamedFolders(workspace: Workspace, folders: DroppedFolder[], 
 }
 
 /** A file of a known name replaces the earlier one, since that is how a mended file comes back. Returns the others. */
-async function bindNamedFiles(workspace: Workspace, dropped: readonly DroppedFile[], notices: string[]): Promise<DroppedFile[]> {
+async function bindNamedFiles(
+  workspace: Workspace,
+  dropped: readonly DroppedFile[],
+  notices: string[],
+): Promise<DroppedFile[]> {
   const { draft, data, expected } = workspace.state;
   const references = dataReferences(draft).filter((reference) => !isUrl(reference));
   const matches = matchByPath(references, dropped);
@@ -124,8 +142,13 @@ async function addDataFiles(workspace: Workspace, files: readonly DroppedFile[],
 /** Any file that was dropped by itself, and the tables in a folder that holds no checkpoint. */
 function mayBeData({ path }: DroppedFile, checkpoints: readonly DroppedFolder[]): boolean {
   const [top, ...rest] = pathParts(path);
-  if (rest.length === 0) return !checkpoints.some((folder) => folder.names.includes(top!) && folder.path === 'checkpoint');
-  return TABLE.test(path) && !checkpoints.some((folder) => [directoryOf(path), directoryOf(directoryOf(path))].includes(folder.path)) && !TRAINER_LOG.test(path);
+  if (rest.length === 0)
+    return !checkpoints.some((folder) => folder.names.includes(top!) && folder.path === 'checkpoint');
+  return (
+    TABLE.test(path) &&
+    !checkpoints.some((folder) => [directoryOf(path), directoryOf(directoryOf(path))].includes(folder.path)) &&
+    !TRAINER_LOG.test(path)
+  );
 }
 
 /** Returns what the user should be told. */
@@ -143,12 +166,21 @@ export async function takeDrop(workspace: Workspace, dropped: readonly DroppedFi
   const isMeant = ({ path }: { path: string }): boolean => !wasAwaited || pathParts(path).length === 1;
   const folders = otherFolders.filter(isMeant);
   const files = otherFiles.filter((entry) => isMeant(entry) && mayBeData(entry, checkpoints));
-  const unclear = [...folders, ...files].find(({ path }) => isNamedBy(workspace.needs().map(({ reference }) => reference), path));
+  const unclear = [...folders, ...files].find(({ path }) =>
+    isNamedBy(
+      workspace.needs().map(({ reference }) => reference),
+      path,
+    ),
+  );
   if (unclear) {
-    throw new InputError(`${unclear.path}: the study awaits several of this name. Drop the folder above it, or choose each with its button.`);
+    throw new InputError(
+      `${unclear.path}: the study awaits several of this name. Drop the folder above it, or choose each with its button.`,
+    );
   }
   if (checkpoints.length + files.length === 0 && otherFiles.length === dropped.length) {
-    throw new InputError('This holds no checkpoint (a folder with config.json or adapter_config.json), no data file and no study.');
+    throw new InputError(
+      'This holds no checkpoint (a folder with config.json or adapter_config.json), no data file and no study.',
+    );
   }
   await addFolders(workspace, folders);
   await addDataFiles(workspace, files, notices);

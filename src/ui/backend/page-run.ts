@@ -69,7 +69,9 @@ export async function runInPage(
   const run = new Run(plan, platform, { onProgress }, signal);
   let id = await resultId({ study, provenance: run.ledger.provenance() });
   const earlier = await storedResult(database, id).catch(() => undefined);
-  run.ledger.notices.push(...(earlier?.provenance.notices.filter((notice) => !run.ledger.notices.includes(notice)) ?? []));
+  run.ledger.notices.push(
+    ...(earlier?.provenance.notices.filter((notice) => !run.ledger.notices.includes(notice)) ?? []),
+  );
 
   /** `onReopening` is what the page does if the tab closes after this. */
   async function save(onReopening?: 'resume' | 'ask'): Promise<ResultView> {

@@ -50,7 +50,9 @@ function freshState(draft: Study, origin: Study | undefined): WorkspaceState {
 export function stampsOf({ stages, tasks }: Provenance): Map<string, FileStamp[]> {
   const data = tasks.flatMap(({ data, shotData }) => (shotData ? [data, shotData] : [data]));
   return new Map([
-    ...stages.flatMap(({ sources }) => sources.map(({ reference, files }): [string, FileStamp[]] => [reference, files])),
+    ...stages.flatMap(({ sources }) =>
+      sources.map(({ reference, files }): [string, FileStamp[]] => [reference, files]),
+    ),
     ...data.map(({ name, size, sha256 }): [string, FileStamp[]] => [name, [{ name, size, sha256 }]]),
   ]);
 }
@@ -78,7 +80,8 @@ export class Workspace implements LocalFiles {
     const isCurrent = stored && (!servedStudy || isSameStudy(stored.origin, servedStudy));
     const workspace = new Workspace(isCurrent ? stored : freshState(servedStudy ?? emptyStudy(), servedStudy), around);
     // The file on disk may have been edited since one was dropped in its place.
-    for (const reference of workspace.state.data.keys()) if (workspace.isServed(reference)) workspace.state.data.delete(reference);
+    for (const reference of workspace.state.data.keys())
+      if (workspace.isServed(reference)) workspace.state.data.delete(reference);
     return workspace;
   }
 
@@ -182,6 +185,10 @@ export class Workspace implements LocalFiles {
 
   private isServed(reference: string): boolean {
     const study = this.around.servedStudy;
-    return !!study && this.state.usesServedFiles && [...folderReferences(study), ...dataReferences(study)].includes(reference);
+    return (
+      !!study &&
+      this.state.usesServedFiles &&
+      [...folderReferences(study), ...dataReferences(study)].includes(reference)
+    );
   }
 }

@@ -19,16 +19,36 @@
 
 {#if remedy.model}
   {const reference = $derived(remedy.model)}
-  <form class="row" onsubmit={(event) => bench.edit(replaceBase(bench.draft, reference, submitted(event), remedy.adapter))}>
-    <input name="text" required aria-label="Another model" placeholder="Hub id of a model to use in its place" spellcheck="false" />
+  <form
+    class="row"
+    onsubmit={(event) => bench.edit(replaceBase(bench.draft, reference, submitted(event), remedy.adapter))}
+  >
+    <input
+      name="text"
+      required
+      aria-label="Another model"
+      placeholder="Hub id of a model to use in its place"
+      spellcheck="false"
+    />
     <button>Use this model</button>
-    <FileButton label="Choose its folder…" kind="folder" onchoose={(files) => bench.drop(files, { reference, kind: 'folder' })} />
+    <FileButton
+      label="Choose its folder…"
+      kind="folder"
+      onchoose={(files) => bench.drop(files, { reference, kind: 'folder' })}
+    />
   </form>
 {/if}
 
 {#if remedy.mayNeedToken}
   <form class="row" onsubmit={(event) => bench.setToken(submitted(event))}>
-    <input name="text" type="password" required autocomplete="off" aria-label="Hugging Face token" placeholder="Hugging Face token" />
+    <input
+      name="text"
+      type="password"
+      required
+      autocomplete="off"
+      aria-label="Hugging Face token"
+      placeholder="Hugging Face token"
+    />
     <button>Use this token</button>
     <span class="quiet">It goes only to the Hub, and is forgotten with this tab.</span>
   </form>
@@ -36,9 +56,15 @@
 
 {#if task}
   <div class="row">
-    <FileButton label="Choose a file for {task.name}…" kind="file" onchoose={(files) => bench.chooseData(position, 'data', files)} />
+    <FileButton
+      label="Choose a file for {task.name}…"
+      kind="file"
+      onchoose={(files) => bench.chooseData(position, 'data', files)}
+    />
     {#if isPerplexity(task) && PAPER_LANGUAGES.includes(task.language ?? '')}
-      <button onclick={() => bench.edit(changeTask(bench.draft, position, { data: bundledTask(task.language!).data }))}>Use the built-in passages</button>
+      <button onclick={() => bench.edit(changeTask(bench.draft, position, { data: bundledTask(task.language!).data }))}>
+        Use the built-in passages
+      </button>
     {/if}
     <button onclick={() => bench.edit(removeTask(bench.draft, position))}>Remove the task</button>
   </div>

@@ -3,7 +3,12 @@
   import type { Series } from '../../metrics/series';
   import Figure from './Figure.svelte';
 
-  const { series, hint, fromZero = false, children }: { series: Series; hint: string; fromZero?: boolean; children: Snippet } = $props();
+  const {
+    series,
+    hint,
+    fromZero = false,
+    children,
+  }: { series: Series; hint: string; fromZero?: boolean; children: Snippet } = $props();
 </script>
 
 {#if series.lines.length > 0}

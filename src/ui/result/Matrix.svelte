@@ -39,7 +39,12 @@
       <tr>
         <StageHeading {stages} {stage} />
         {#each tasks.keys() as task (task)}
-          <MatrixCell {report} {stage} {task} isActive={activity?.kind === 'score' && activity.stage === stage && activity.task === task} />
+          <MatrixCell
+            {report}
+            {stage}
+            {task}
+            isActive={activity?.kind === 'score' && activity.stage === stage && activity.task === task}
+          />
         {/each}
         {#if hasMetrics}
           <td class="score metric ruled">{formatValue(report.average[stage])}</td>
@@ -52,12 +57,16 @@
 </TableFrame>
 
 <p class="quiet">
-  <span class="dot">●</span> learned at this stage. Under each score is its change from the stage that it comes after; small changes may be noise.
+  <span class="dot">●</span> learned at this stage. Under each score is its change from the stage that it comes after;
+  small changes may be noise.
   {#if hasAccuracy}
-    Accuracy is the harness’s, {transfer ? 'from 0 to 1' : 'in per cent'}; “plain” ignores the length of a choice, and “lenient” the form of an answer.
+    Accuracy is the harness’s, {transfer ? 'from 0 to 1' : 'in per cent'}; “plain” ignores the length of a choice, and
+    “lenient” the form of an answer.
   {/if}
   {#if hasMetrics}
-    A<sub>t</sub> is the mean accuracy on the tasks learned so far, and F<sub>t</sub> the mean fall of the older ones ({PEAK_RULE_WORDS[peak]}).
+    A<sub>t</sub> is the mean accuracy on the tasks learned so far, and F<sub>t</sub> the mean fall of the older ones ({PEAK_RULE_WORDS[
+      peak
+    ]}).
   {/if}
 </p>
 

@@ -28,7 +28,9 @@
       {cell.done} of {cell.total}
     {/if}
   </small>
-  <small>{#if aside}{aside.name} {aside.text}{:else}&nbsp;{/if}</small>
+  <small>
+    {#if aside}{aside.name} {aside.text}{:else}&nbsp;{/if}
+  </small>
 </td>
 
 <style>

@@ -18,11 +18,16 @@
       {const merge = $derived(stages[stage]!.merge)}
       <dt>{stages[stage]!.name}</dt>
       <dd>
-        {#if merge}A {merge.method} merge of {list(merge.of)}{merge.weight === undefined ? '' : ` at ${merge.weight}`}, from:{/if}
+        {#if merge}A {merge.method} merge of {list(merge.of)}{merge.weight === undefined ? '' : ` at ${merge.weight}`},
+          from:{/if}
         {#each sources as { reference, revision, files }, source (source)}
-          {const hashes = $derived(files.filter(({ name }) => !/\.(json|jinja)$/.test(name)).map(({ sha256 }) => short(sha256)))}
+          {const hashes = $derived(
+            files.filter(({ name }) => !/\.(json|jinja)$/.test(name)).map(({ sha256 }) => short(sha256)),
+          )}
           <div>
-            {reference}{revision ? ` at commit ${revision.slice(0, 7)}` : ''}{#if hashes.length > 0}, SHA-256 <code>{hashes.join(', ')}</code>{/if}
+            {reference}{revision ? ` at commit ${revision.slice(0, 7)}` : ''}{#if hashes.length > 0}, SHA-256 <code>
+                {hashes.join(', ')}
+              </code>{/if}
           </div>
         {/each}
         {#if rounding}An export with its own rounding: {rounding}.{/if}

@@ -36,7 +36,9 @@
       {#if !isRunning}
         <div class="row">
           {#if rest.length > 0}
-            <button onclick={() => bench.extend((draft) => rest.reduce(addTask, draft))}>Add the paper’s whole table</button>
+            <button onclick={() => bench.extend((draft) => rest.reduce(addTask, draft))}>
+              Add the paper’s whole table
+            </button>
           {/if}
           <button onclick={() => bench.takeUp('edit')}>Edit this study</button>
           <button onclick={() => bench.saveResult(view)}>Save result</button>

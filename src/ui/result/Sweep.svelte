@@ -24,8 +24,19 @@
   <div class="row fields">
     <SelectField label="From" width="10rem" value={from} {options} oncommit={(name) => (from = name)} />
     <SelectField label="To" width="10rem" value={to} {options} oncommit={(name) => (to = name)} />
-    <SelectField label="Method" width="7rem" value={method} options={MERGE_METHOD_NAMES.filter(([name]) => name !== 'model_stock')} oncommit={(name) => (method = name)} />
+    <SelectField
+      label="Method"
+      width="7rem"
+      value={method}
+      options={MERGE_METHOD_NAMES.filter(([name]) => name !== 'model_stock')}
+      oncommit={(name) => (method = name)}
+    />
     <SelectField label="Steps" width="7rem" value={steps} options={STEPS} oncommit={(value) => (steps = value)} />
-    <button disabled={from === to} onclick={() => bench.extend((draft) => sweepMerge(draft, { method, of: [from, to] }, Number(steps)))}>Sweep the weight</button>
+    <button
+      disabled={from === to}
+      onclick={() => bench.extend((draft) => sweepMerge(draft, { method, of: [from, to] }, Number(steps)))}
+    >
+      Sweep the weight
+    </button>
   </div>
 </section>

@@ -36,7 +36,7 @@
 </TableFrame>
 
 <p class="quiet">
-  Changes are from {stages[0]!.name}. Forgetting is read from held-out text alone, since training data can lift a benchmark while the
-  language decays. Perplexity is pooled over tokens, with the mean over texts under it. Accuracy is normalized, from 0 to 1, and is the
-  mean over a language’s benchmarks.
+  Changes are from {stages[0]!.name}. Forgetting is read from held-out text alone, since training data can lift a
+  benchmark while the language decays. Perplexity is pooled over tokens, with the mean over texts under it. Accuracy is
+  normalized, from 0 to 1, and is the mean over a language’s benchmarks.
 </p>

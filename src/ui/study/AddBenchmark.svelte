@@ -14,7 +14,10 @@
       { text: 'Perplexity on built-in passages', task: bundledTask(language) },
       ...Object.entries(BENCHMARKS)
         .filter(([, { sources }]) => language in sources)
-        .map(([name, { title }]) => ({ text: `${title}, from the Hub`, task: { ...hubTask(name, language), limit: 100 } })),
+        .map(([name, { title }]) => ({
+          text: `${title}, from the Hub`,
+          task: { ...hubTask(name, language), limit: 100 },
+        })),
     ],
   }));
 

@@ -15,7 +15,13 @@
 
 <SelectField label="Merge" width="6rem" value={merge.method} options={MERGE_METHOD_NAMES} oncommit={changeMethod} />
 {#each merge.of as part, index (index)}
-  <SelectField label={index === 0 ? 'of' : 'and'} width="6rem" value={part} {options} oncommit={(name) => onchange({ ...merge, of: merge.of.with(index, name) })} />
+  <SelectField
+    label={index === 0 ? 'of' : 'and'}
+    width="6rem"
+    value={part}
+    {options}
+    oncommit={(name) => onchange({ ...merge, of: merge.of.with(index, name) })}
+  />
 {/each}
 {#if merge.method !== 'model_stock'}
   <TextField

@@ -54,7 +54,11 @@
       {/if}
     </div>
     {#if preview?.fault}<button onclick={() => bench.checkAgain()}>Check again</button>{/if}
-    <button class="primary" disabled={lacking.length > 0 || (preview && !preview.plan)} onclick={() => bench.runOnceChecked()}>
+    <button
+      class="primary"
+      disabled={lacking.length > 0 || (preview && !preview.plan)}
+      onclick={() => bench.runOnceChecked()}
+    >
       {bench.phase === 'running' ? 'Starting…' : 'Run'}
     </button>
   </div>

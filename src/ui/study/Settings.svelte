@@ -47,10 +47,31 @@
     />
   </div>
   <div class="row fields">
-    <SelectField label="Shots" width="13rem" value={bench.draft.shotOrder ?? 'first'} options={SHOT_ORDER_NAMES} oncommit={(order) => change({ shotOrder: order === 'first' ? undefined : order })} />
-    <SelectField label="Prompts" width="13rem" value={bench.draft.chat ? 'chat' : 'plain'} options={[['plain', 'Plain text'], ['chat', 'In the chat template']]} oncommit={(form) => change({ chat: form === 'chat' || undefined })} />
+    <SelectField
+      label="Shots"
+      width="13rem"
+      value={bench.draft.shotOrder ?? 'first'}
+      options={SHOT_ORDER_NAMES}
+      oncommit={(order) => change({ shotOrder: order === 'first' ? undefined : order })}
+    />
+    <SelectField
+      label="Prompts"
+      width="13rem"
+      value={bench.draft.chat ? 'chat' : 'plain'}
+      options={[
+        ['plain', 'Plain text'],
+        ['chat', 'In the chat template'],
+      ]}
+      oncommit={(form) => change({ chat: form === 'chat' || undefined })}
+    />
     {#if !bench.draft.transfer}
-      <SelectField label="Peak for forgetting" width="13rem" value={bench.draft.peak} options={PEAK_RULE_NAMES} oncommit={(peak) => change({ peak })} />
+      <SelectField
+        label="Peak for forgetting"
+        width="13rem"
+        value={bench.draft.peak}
+        options={PEAK_RULE_NAMES}
+        oncommit={(peak) => change({ peak })}
+      />
     {/if}
   </div>
 </section>

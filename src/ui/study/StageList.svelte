@@ -24,7 +24,9 @@
 <section class="stack" aria-labelledby="stages">
   <div>
     <h2 id="stages">Stages</h2>
-    <p class="quiet">Checkpoints or adapters of one model, in the order of training. A trainer’s output folder gives them all.</p>
+    <p class="quiet">
+      Checkpoints or adapters of one model, in the order of training. A trainer’s output folder gives them all.
+    </p>
   </div>
 
   {#if stages.length > 0}
@@ -34,7 +36,12 @@
   {/if}
 
   <form class="row" onsubmit={add}>
-    <input bind:value={model} aria-label="Hub id or URL of a checkpoint" placeholder="Hub id, such as HuggingFaceTB/SmolLM2-135M" spellcheck="false" />
+    <input
+      bind:value={model}
+      aria-label="Hub id or URL of a checkpoint"
+      placeholder="Hub id, such as HuggingFaceTB/SmolLM2-135M"
+      spellcheck="false"
+    />
     <button disabled={model.trim() === ''}>Add stage</button>
     <FileButton label="Choose a folder…" kind="folder" onchoose={(files) => bench.drop(files)} />
     {#if stages.length > 1}<button type="button" onclick={mergeLastTwo}>Add a merge</button>{/if}

@@ -18,8 +18,11 @@
 
   /** The adapters of a base follow it to its replacement. */
   function changeModel(model: string): Promise<void> {
-    const isBase = bench.draft.stages.some((other) => other !== stage && other.model === stage.model && other.adapters?.length);
-    if (model && stage.model && isBase && !stage.adapters?.length) return bench.edit(replaceBase(bench.draft, stage.model, model));
+    const isBase = bench.draft.stages.some(
+      (other) => other !== stage && other.model === stage.model && other.adapters?.length,
+    );
+    if (model && stage.model && isBase && !stage.adapters?.length)
+      return bench.edit(replaceBase(bench.draft, stage.model, model));
     return change({ model: model || undefined });
   }
 </script>
@@ -30,7 +33,13 @@
     {#if stage.merge}
       <MergeFields merge={stage.merge} {earlier} onchange={(merge) => change({ merge })} />
     {:else}
-      <TextField label="Model" width="20rem" value={stage.model} placeholder={stage.adapters?.length ? `on top of ${parent}` : ''} oncommit={changeModel} />
+      <TextField
+        label="Model"
+        width="20rem"
+        value={stage.model}
+        placeholder={stage.adapters?.length ? `on top of ${parent}` : ''}
+        oncommit={changeModel}
+      />
     {/if}
     <SelectField
       label="Comes after"
@@ -40,8 +49,23 @@
       oncommit={(name) => change({ after: name === earlier.at(-1) ? undefined : name })}
     />
     <span>
-      <button class="plain" aria-label="Move {stage.name} up" title="Move up" disabled={!canMoveUp(bench.draft, position)} onclick={() => bench.edit(moveStageUp(bench.draft, position))}>↑</button>
-      <button class="plain" aria-label="Remove {stage.name}" title="Remove" onclick={() => bench.edit(removeStage(bench.draft, position))}>✕</button>
+      <button
+        class="plain"
+        aria-label="Move {stage.name} up"
+        title="Move up"
+        disabled={!canMoveUp(bench.draft, position)}
+        onclick={() => bench.edit(moveStageUp(bench.draft, position))}
+      >
+        ↑
+      </button>
+      <button
+        class="plain"
+        aria-label="Remove {stage.name}"
+        title="Remove"
+        onclick={() => bench.edit(removeStage(bench.draft, position))}
+      >
+        ✕
+      </button>
     </span>
   </div>
   {#if stage.adapters?.length}

@@ -13,7 +13,10 @@
     ['source', 'Source language'],
     ['target', 'Target language'],
   ] as const;
-  const languages = [...PAPER_LANGUAGES.map((code) => [code, languageName(code)] as const), [OTHER, 'Another…'] as const];
+  const languages = [
+    ...PAPER_LANGUAGES.map((code) => [code, languageName(code)] as const),
+    [OTHER, 'Another…'] as const,
+  ];
 
   const { transfer, tasks } = $derived(bench.draft);
   const isOffline = $derived(tasks.some(({ data }) => data === BUNDLED_PASSAGES));
@@ -33,12 +36,21 @@
   <h2 id="kind">Question</h2>
   <div class="row kinds" role="radiogroup" aria-labelledby="kind">
     <label class="card">
-      <input type="radio" name="kind" checked={!transfer} onchange={() => bench.edit({ ...bench.draft, transfer: undefined })} />
-      <span><strong>Tasks in sequence</strong><span class="quiet">What became of each task as training went on?</span></span>
+      <input
+        type="radio"
+        name="kind"
+        checked={!transfer}
+        onchange={() => bench.edit({ ...bench.draft, transfer: undefined })}
+      />
+      <span>
+        <strong>Tasks in sequence</strong><span class="quiet">What became of each task as training went on?</span>
+      </span>
     </label>
     <label class="card">
       <input type="radio" name="kind" checked={!!transfer} onchange={() => apply({ source: 'en', target: 'de' })} />
-      <span><strong>Language transfer</strong><span class="quiet">Did it gain a new language and keep the old one?</span></span>
+      <span>
+        <strong>Language transfer</strong><span class="quiet">Did it gain a new language and keep the old one?</span>
+      </span>
     </label>
   </div>
 
@@ -46,9 +58,21 @@
     <div class="row fields">
       {#each SIDES as [side, label] (side)}
         {const isKnown = $derived(PAPER_LANGUAGES.includes(transfer[side]))}
-        <SelectField {label} width="10rem" value={isKnown ? transfer[side] : OTHER} options={languages} oncommit={(code) => choose(side, code)} />
+        <SelectField
+          {label}
+          width="10rem"
+          value={isKnown ? transfer[side] : OTHER}
+          options={languages}
+          oncommit={(code) => choose(side, code)}
+        />
         {#if !isKnown}
-          <TextField label="Its code" width="5rem" value={transfer[side] === OTHER ? '' : transfer[side]} placeholder="e.g. fr" oncommit={(code) => choose(side, code.toLowerCase() || OTHER)} />
+          <TextField
+            label="Its code"
+            width="5rem"
+            value={transfer[side] === OTHER ? '' : transfer[side]}
+            placeholder="e.g. fr"
+            oncommit={(code) => choose(side, code.toLowerCase() || OTHER)}
+          />
         {/if}
       {/each}
       <SelectField
@@ -63,7 +87,9 @@
       />
     </div>
     {#if SIDES.some(([side]) => !PAPER_LANGUAGES.includes(transfer[side]))}
-      <p class="quiet">For another language, drop held-out text and questions of your own, and give each task that language’s code.</p>
+      <p class="quiet">
+        For another language, drop held-out text and questions of your own, and give each task that language’s code.
+      </p>
     {/if}
   {/if}
 </section>

@@ -57,9 +57,17 @@
       />
     {/if}
     {#if BENCHMARKS[task.benchmark]?.isGenerated}
-      <TextField label="Answer, tokens" width="7rem" least={1} value={task.maxTokens} placeholder="default" oncommit={(text) => change({ maxTokens: optionalNumber(text) })} />
+      <TextField
+        label="Answer, tokens"
+        width="7rem"
+        least={1}
+        value={task.maxTokens}
+        placeholder="default"
+        oncommit={(text) => change({ maxTokens: optionalNumber(text) })}
+      />
     {/if}
-    <TextField label="Limit"
+    <TextField
+      label="Limit"
       width="6rem"
       least={1}
       value={task.limit}
@@ -92,17 +100,21 @@
       {/each}
     </div>
     <p>
-      {task.data === BUNDLED_PASSAGES ? 'Built-in, model-written' : (task.data ?? 'From the Hub')}{#if planned}: {planned.items < planned.rows ? `${planned.items} of ` : ''}{count(
-          planned.rows,
-          'row',
-        )}{/if}
+      {task.data === BUNDLED_PASSAGES ? 'Built-in, model-written' : (task.data ?? 'From the Hub')}{#if planned}: {planned.items <
+        planned.rows
+          ? `${planned.items} of `
+          : ''}{count(planned.rows, 'row')}{/if}
     </p>
   </div>
 
   {#if task.data && !isPerplexity(task) && (task.shots ?? defaultShots) > 0}
     <div class="row quiet shots">
       <p>Shots come from {task.shotData ?? 'the same file, never the item itself'}.</p>
-      <FileButton label="Choose a file of shots…" kind="file" onchoose={(files) => bench.chooseData(position, 'shotData', files)} />
+      <FileButton
+        label="Choose a file of shots…"
+        kind="file"
+        onchoose={(files) => bench.chooseData(position, 'shotData', files)}
+      />
       {#if task.shotData}<button onclick={() => change({ shotData: undefined })}>Use the task’s own rows</button>{/if}
     </div>
   {/if}

@@ -14,7 +14,11 @@ function spread<T extends { at: number }>(labels: readonly T[], gap: number): T[
     .map((label) => ({ ...label, at: (floor = Math.max(label.at, floor + gap)) }));
 }
 
-export function linePlot({ lines, steps, format }: Series, fromZero: boolean, { width, description }: PlotOptions): Element {
+export function linePlot(
+  { lines, steps, format }: Series,
+  fromZero: boolean,
+  { width, description }: PlotOptions,
+): Element {
   const points = lines.flatMap(({ points, group, label }, line) =>
     points.map((point) => ({ ...point, group, label, line })),
   );
@@ -79,8 +83,7 @@ export function linePlot({ lines, steps, format }: Series, fromZero: boolean, { 
         fill: 'group',
         r: steps.length > 12 ? 2 : 4,
         tip: true,
-        title: ({ stage, label, value }: (typeof points)[number]) =>
-          `${stage}: ${format(value)}\n${label}`.trim(),
+        title: ({ stage, label, value }: (typeof points)[number]) => `${stage}: ${format(value)}\n${label}`.trim(),
       }),
       Plot.text(labels, {
         x: 'step',

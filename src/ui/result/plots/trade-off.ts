@@ -26,16 +26,26 @@ function labelled<T extends TradeOffPoint>(points: readonly T[], xUnit: number, 
   return kept;
 }
 
-export function tradeOffPlot(paths: readonly TradeOffPath[], languages: { source: string; target: string }, { width, description }: PlotOptions): Element {
+export function tradeOffPlot(
+  paths: readonly TradeOffPath[],
+  languages: { source: string; target: string },
+  { width, description }: PlotOptions,
+): Element {
   const steps = paths.flatMap(({ points, isSweep }, path) => points.map((point) => ({ ...point, path, isSweep })));
   const points = steps.filter(({ stage }, index) => steps.findIndex((step) => step.stage === stage) === index);
-  const [x, y] = [domainOf(points.map(({ forgetting }) => forgetting)), domainOf(points.map(({ learning }) => learning))];
+  const [x, y] = [
+    domainOf(points.map(({ forgetting }) => forgetting)),
+    domainOf(points.map(({ learning }) => learning)),
+  ];
   const marginRight = Math.min(width / 4, widest(points.map(({ stage }) => shorten(stage))));
   const xUnit = (width - MARGIN.left - marginRight) / (x[1] - x[0]);
   const yUnit = (HEIGHT - MARGIN.top - MARGIN.bottom) / (y[1] - y[0]);
   const at = { x: 'forgetting', y: 'learning' };
   const line = (isSweep: boolean): Plot.Markish =>
-    Plot.line(steps.filter((step) => step.isSweep === isSweep), { ...at, z: 'path', stroke: 'path', strokeWidth: 2, strokeDasharray: isSweep ? '5 4' : undefined });
+    Plot.line(
+      steps.filter((step) => step.isSweep === isSweep),
+      { ...at, z: 'path', stroke: 'path', strokeWidth: 2, strokeDasharray: isSweep ? '5 4' : undefined },
+    );
 
   return Plot.plot({
     width,
@@ -47,7 +57,12 @@ export function tradeOffPlot(paths: readonly TradeOffPath[], languages: { source
     ariaLabel: description,
     style: STYLE,
     grid: true,
-    x: { domain: x, tickSize: 0, labelAnchor: 'center', label: `Forgetting: rise in ${languageName(languages.source)} perplexity, %` },
+    x: {
+      domain: x,
+      tickSize: 0,
+      labelAnchor: 'center',
+      label: `Forgetting: rise in ${languageName(languages.source)} perplexity, %`,
+    },
     y: { domain: y, tickSize: 0, ticks: 6, label: `Learning: fall in ${languageName(languages.target)} perplexity, %` },
     color: { type: 'ordinal', range: COLOURS },
     marks: [
@@ -60,7 +75,8 @@ export function tradeOffPlot(paths: readonly TradeOffPath[], languages: { source
         fill: 'path',
         r: 4.5,
         tip: true,
-        title: ({ stage, forgetting, learning }: TradeOffPoint) => `${stage}\nforgetting ${signed(forgetting, 1, '%')}\nlearning ${signed(learning, 1, '%')}`,
+        title: ({ stage, forgetting, learning }: TradeOffPoint) =>
+          `${stage}\nforgetting ${signed(forgetting, 1, '%')}\nlearning ${signed(learning, 1, '%')}`,
       }),
       Plot.text(labelled(points, xUnit, yUnit), {
         ...at,
