@@ -55,11 +55,19 @@ describeWith(['browser'], 'the page in Chromium', () => {
     await page.getByText('24 items to score').waitFor();
 
     const result = await runToEnd(page);
-    const expected = tinyExpected('q8').slice(0, 2).map(([quiz, , passages]) => [quiz, passages]);
+    const expected = tinyExpected('q8')
+      .slice(0, 2)
+      .map(([quiz, , passages]) => [quiz, passages]);
     assertParity(itemScores(result), expected);
     const [before, after] = expected.map(([quiz]) => quiz.reduce((total, { score }) => total + score / 8, 0));
     const lastRow = () => page.getByRole('row').last().locator('th, td').allInnerTexts();
-    const shown = ['<b>tuned</b>', expect.stringContaining(after.toFixed(1)), expect.any(String), after.toFixed(1), (before - after).toFixed(1)];
+    const shown = [
+      '<b>tuned</b>',
+      expect.stringContaining(after.toFixed(1)),
+      expect.any(String),
+      after.toFixed(1),
+      (before - after).toFixed(1),
+    ];
     expect(await lastRow()).toEqual(shown);
     await expect.poll(() => page.locator('figure svg').count()).toBe(3);
 
@@ -89,11 +97,20 @@ describeWith(['browser'], 'the page in Chromium', () => {
 
     const page = await openPage(await browser(profile), url);
     const needed = page.getByLabel('Files that are needed').locator('code');
-    await expect.poll(() => needed.allInnerTexts()).toEqual(['./models/tied-bf16', './models/sharded-f16', './models/headless-f32']);
+    await expect
+      .poll(() => needed.allInnerTexts())
+      .toEqual(['./models/tied-bf16', './models/sharded-f16', './models/headless-f32']);
     // Each folder now bears the other's name.
-    await drop(page, copyModel('tied-bf16', {}, join(scratch(), 'sharded-f16')), copyModel('sharded-f16', {}, join(scratch(), 'tied-bf16')));
+    await drop(
+      page,
+      copyModel('tied-bf16', {}, join(scratch(), 'sharded-f16')),
+      copyModel('sharded-f16', {}, join(scratch(), 'tied-bf16')),
+    );
     await expect.poll(() => needed.allInnerTexts()).toEqual(['./models/headless-f32']);
-    await drop(page, editWeights(copyModel('headless-f32'), (_, data) => (data[0] ^= 1)));
+    await drop(
+      page,
+      editWeights(copyModel('headless-f32'), (_, data) => (data[0] ^= 1)),
+    );
     await page.getByText('./models/headless-f32 has other content than in this run').waitFor();
     await drop(page, modelPath('headless-f32'));
 
@@ -124,33 +141,40 @@ describeWith(['browser'], 'the page in Chromium', () => {
     expect(loadedStages(result)).toEqual([false, true, true]);
   });
 
-  test.each(['a static host', 'the local server'])('from %s, Hub weights are announced and downloaded once', async (host) => {
-    const [hub, context] = [await mockHub(join(FIXTURES, 'models')), await browser()];
-    const server = await serve([], { HF_ENDPOINT: hub.url, HF_HUB_CACHE: scratch() });
-    onTestFinished(async () => void (hub.close(), await server.close()));
-    await context.route('https://huggingface.co/**', async (route) => {
-      await route.fulfill({ response: await route.fetch({ url: route.request().url().replace('https://huggingface.co', hub.url) }) });
-    });
-    const page = await openPage(context, host === 'a static host' ? await site() : server.url);
-    await drop(page, rows('quiz.jsonl'));
-    await page.getByLabel('Task quiz').waitFor();
-    await type(page, 'Hub id or URL of a checkpoint', 'tiny/tied-bf16');
-    await page.getByText(/\d+ kB will be downloaded: tiny\/tied-bf16/).waitFor();
-    expect(hub.weightDownloads()).toHaveLength(0);
-    assertParity(itemScores(await runToEnd(page)), [[tinyExpected('q8')[0][0]]]);
+  test.each(['a static host', 'the local server'])(
+    'from %s, Hub weights are announced and downloaded once',
+    async (host) => {
+      const [hub, context] = [await mockHub(join(FIXTURES, 'models')), await browser()];
+      const server = await serve([], { HF_ENDPOINT: hub.url, HF_HUB_CACHE: scratch() });
+      onTestFinished(async () => void (hub.close(), await server.close()));
+      await context.route('https://huggingface.co/**', async (route) => {
+        await route.fulfill({
+          response: await route.fetch({ url: route.request().url().replace('https://huggingface.co', hub.url) }),
+        });
+      });
+      const page = await openPage(context, host === 'a static host' ? await site() : server.url);
+      await drop(page, rows('quiz.jsonl'));
+      await page.getByLabel('Task quiz').waitFor();
+      await type(page, 'Hub id or URL of a checkpoint', 'tiny/tied-bf16');
+      await page.getByText(/\d+ kB will be downloaded: tiny\/tied-bf16/).waitFor();
+      expect(hub.weightDownloads()).toHaveLength(0);
+      assertParity(itemScores(await runToEnd(page)), [[tinyExpected('q8')[0][0]]]);
 
-    await page.reload();
-    await button(page, 'Edit this study').click();
-    await page.getByLabel('Precision').selectOption('q4');
-    await page.getByText('8 items to score').waitFor();
-    assertParity(itemScores(await runToEnd(page)), [[tinyExpected('q4')[0][0]]]);
-    expect(hub.weightDownloads()).toHaveLength(1);
-  });
+      await page.reload();
+      await button(page, 'Edit this study').click();
+      await page.getByLabel('Precision').selectOption('q4');
+      await page.getByText('8 items to score').waitFor();
+      assertParity(itemScores(await runToEnd(page)), [[tinyExpected('q4')[0][0]]]);
+      expect(hub.weightDownloads()).toHaveLength(1);
+    },
+  );
 
   test('a bad row is named before the run, and the mended file takes its place', async () => {
     const page = await openPage(await browser(), await site());
     await drop(page, modelPath('tied-bf16'), write('quiz.csv', 'question,A,B,answer\nq,x,y,C'));
-    expect(await page.getByRole('alert').innerText()).toContain('quiz.csv, line 2: the answer "C" is not one of the 2 choices');
+    expect(await page.getByRole('alert').innerText()).toContain(
+      'quiz.csv, line 2: the answer "C" is not one of the 2 choices',
+    );
     expect(await button(page, 'Run').isDisabled()).toBe(true);
     await drop(page, write('quiz.csv', 'question,A,B,answer\nq,x,y,B'));
     await page.getByText('1 item to score').waitFor();

@@ -36,7 +36,9 @@ describeWith(['browser'], 'tiny llamas in Chromium against PyTorch', () => {
       }),
     );
     const result = await runToEnd(page);
-    expect(await page.getByRole('status').innerText()).toMatch(/WebGPU failed \(it missed a known answer by .*went on with WASM/);
+    expect(await page.getByRole('status').innerText()).toMatch(
+      /WebGPU failed \(it missed a known answer by .*went on with WASM/,
+    );
     expect(devicesOf(result)).toEqual(['wasm', 'wasm', 'wasm']);
     assertParity(itemScores(result), tinyExpected('f32'));
   });

@@ -17,7 +17,10 @@ const STRICT = { choice: 0.001, token: 0.00005 };
 test.each(['f32', 'q8', 'q4'].flatMap((precision) => ['native', 'wasm'].map((device) => [precision, device])))(
   'tiny llamas match the harness on equally rounded weights at %s on %s',
   async (precision, device) => {
-    const { items, provenance } = await runJson(write('s.json', tinyStudy({ precision })), scratch(), ['--device', device]);
+    const { items, provenance } = await runJson(write('s.json', tinyStudy({ precision })), scratch(), [
+      '--device',
+      device,
+    ]);
     assertParity(items, tinyExpected(precision), STRICT);
     expect(provenance.stages[0].devices).toMatchObject([{ kind: device }]);
   },
@@ -39,9 +42,13 @@ test('the table goes to standard output, the result to its file, and all else to
   const { format, provenance, responses } = readJson(out);
   expect(format).toBe('ebbline-result/1');
   expect(provenance).toMatchObject({ precision: 'f32', versions: { ebbline: expect.any(String) } });
-  expect(provenance.stages[0].files).toContainEqual(expect.objectContaining({ sha256: hash(join(modelPath('tied-bf16'), 'model.safetensors')) }));
+  expect(provenance.stages[0].files).toContainEqual(
+    expect.objectContaining({ sha256: hash(join(modelPath('tied-bf16'), 'model.safetensors')) }),
+  );
   expect(provenance.tasks[0].data).toMatchObject({ rows: 8, sha256: hash(join(FIXTURES, 'rows/quiz.jsonl')) });
-  expect(responses[0][2][3][0].texts).toEqual([{ logProbs: [expect.any(Number), expect.any(Number)], offsets: [0, 1] }]);
+  expect(responses[0][2][3][0].texts).toEqual([
+    { logProbs: [expect.any(Number), expect.any(Number)], offsets: [0, 1] },
+  ]);
 });
 
 function cutOff() {
@@ -59,7 +66,11 @@ test.each([
   ['a missing folder', lastStage({ model: './nowhere' }), /Stage "headless-f32": \.\/nowhere: there is no folder at /],
   ['a cut-off file', lastStage({ model: cutOff() }), /model\.safetensors: the file is cut off: it has 300,000 bytes/],
   ['a missing data file', lastTask({ data: './none.csv' }), /none\.csv: there is no file at /],
-  ['a bad row', lastTask({ data: write('d.jsonl', '{"text":"a"}\n\n{"txt":"b"}') }), /d\.jsonl, line 3: "text" is missing/],
+  [
+    'a bad row',
+    lastTask({ data: write('d.jsonl', '{"text":"a"}\n\n{"txt":"b"}') }),
+    /d\.jsonl, line 3: "text" is missing/,
+  ],
   ['a window past the context', lastTask({ window: 128 }), /Stage "headless-f32": its context holds 96 tokens/],
 ])('%s gets one line and exit 2, before any model work', async (_, change, message) => {
   const { code, stdout, stderr } = await ebbline(['run', write('s.json', tinyStudy(change)), '--cache', scratch()]);
@@ -97,7 +108,10 @@ test('Hub ids follow HF_ENDPOINT, HF_HOME and HF_TOKEN, and are downloaded once'
   const hub = await mockHub(join(FIXTURES, 'models'));
   hub.faults.token = 'secret';
   const env = { HF_ENDPOINT: hub.url, HF_HOME: scratch(), HF_HUB_CACHE: '', HF_TOKEN: 'secret' };
-  const path = write('s.json', tinyStudy({ stages: study.stages.map((stage) => ({ ...stage, model: `tiny/${stage.name}` })) }));
+  const path = write(
+    's.json',
+    tinyStudy({ stages: study.stages.map((stage) => ({ ...stage, model: `tiny/${stage.name}` })) }),
+  );
   const first = await ebbline(['run', path, '--json', '--cache', scratch()], env);
   const second = await runJson(path, scratch(), [], env).finally(hub.close);
   expect(first.stderr).toMatch(/^To download: \d+ kB of tiny\/tied-bf16\./);

@@ -3,16 +3,31 @@ import { checkpointsIn, matchByPath } from '../../src/data/drop';
 import { hubReference } from '../../src/data/references';
 
 const match = (references: string[], ...paths: string[]) =>
-  Object.fromEntries([...matchByPath(references, paths.map((path) => ({ path })))].map(([reference, { path }]) => [reference, path]));
+  Object.fromEntries(
+    [
+      ...matchByPath(
+        references,
+        paths.map((path) => ({ path })),
+      ),
+    ].map(([reference, { path }]) => [reference, path]),
+  );
 
 test("a trainer's checkpoints come in step order, and the final model last", () => {
-  const paths = ['/run/config.json', '/run/checkpoint-1000/config.json', '/run/checkpoint-500/config.json', '/run/logs/a.json'];
+  const paths = [
+    '/run/config.json',
+    '/run/checkpoint-1000/config.json',
+    '/run/checkpoint-500/config.json',
+    '/run/logs/a.json',
+  ];
   const found = checkpointsIn(paths.map((path) => ({ path, file: new Blob() })));
   expect(found.map(({ path }) => path)).toEqual(['run/checkpoint-500', 'run/checkpoint-1000', 'run']);
 });
 
 test('paths match by their ends', () => {
-  expect(match(['./a/final', 'b\\final'], '/p/b/final', '/p/a/final')).toEqual({ './a/final': '/p/a/final', 'b\\final': '/p/b/final' });
+  expect(match(['./a/final', 'b\\final'], '/p/b/final', '/p/a/final')).toEqual({
+    './a/final': '/p/a/final',
+    'b\\final': '/p/b/final',
+  });
   expect(match(['./d.csv'], '/p/old/d.csv', '/p/d.csv')).toEqual({ './d.csv': '/p/d.csv' });
   expect(match(['./rows/größe.csv'], './größe.csv'.normalize('NFD'))).toHaveProperty(['./rows/größe.csv']);
 });

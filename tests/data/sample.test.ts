@@ -22,5 +22,13 @@ test('over many seeds every row is drawn equally often', () => {
 });
 
 test("a seed's sample never changes, since published results depend on it", () => {
-  expect(sampleRows(1000, 5, 0)).toMatchInlineSnapshot();
+  expect(sampleRows(1000, 5, 0)).toMatchInlineSnapshot(`
+    [
+      276,
+      286,
+      321,
+      456,
+      660,
+    ]
+  `);
 });

@@ -18,7 +18,10 @@ test.each([
   [{ auto_map: { AutoModelForCausalLM: 'modeling.Mine' } }, 'code of its own'],
   [{ hidden_size: undefined }, '"hidden_size" is missing'],
   [{ num_hidden_layers: 3 }, 'the tensor model.layers.2.input_layernorm.weight (and 8 others) is missing'],
-  [{ num_hidden_layers: 1 }, 'the tensor model.layers.1.input_layernorm.weight (and 8 others) is no part of this architecture'],
+  [
+    { num_hidden_layers: 1 },
+    'the tensor model.layers.1.input_layernorm.weight (and 8 others) is no part of this architecture',
+  ],
   [{ tie_word_embeddings: false }, 'the tensor lm_head.weight is missing'],
   [{ intermediate_size: 96 }, 'has the shape [80, 64], not [96, 64]'],
 ])('the config %j is refused', async (config, message) => {
@@ -26,7 +29,8 @@ test.each([
 });
 
 test('a known buffer is passed over, and any other spare tensor refused', async () => {
-  const withSpare = (name: string) => checkpointAt(editWeights(copyModel('tied-bf16'), (header) => (header[name] = header[NORM])));
+  const withSpare = (name: string) =>
+    checkpointAt(editWeights(copyModel('tied-bf16'), (header) => (header[name] = header[NORM])));
   await expect(withSpare('model.layers.0.self_attn.rotary_emb.inv_freq')).resolves.toHaveProperty('contextLength', 256);
   await expect(withSpare('model.layers.0.self_attn.q_norm.weight')).rejects.toThrow('q_norm.weight is no part');
 });
@@ -45,8 +49,16 @@ test.each([
   ['tied-bf16', (at) => rmSync(at('config.json')), 'there is no config.json'],
   ['tied-bf16', (at) => rmSync(at('tokenizer.json')), 'there is no tokenizer.json. Copy'],
   ['tied-bf16', (at) => renameSync(at('model.safetensors'), at('pytorch_model.bin')), 'pytorch_model.bin is not read'],
-  ['tied-bf16', (at) => write('model.safetensors', 'version https://git-lfs.github.com/spec/v1', at('')), 'git lfs pull'],
-  ['sharded-f16', (at) => rmSync(at('model-00002-of-00003.safetensors')), 'the shard model-00002-of-00003.safetensors is missing'],
+  [
+    'tied-bf16',
+    (at) => write('model.safetensors', 'version https://git-lfs.github.com/spec/v1', at('')),
+    'git lfs pull',
+  ],
+  [
+    'sharded-f16',
+    (at) => rmSync(at('model-00002-of-00003.safetensors')),
+    'the shard model-00002-of-00003.safetensors is missing',
+  ],
 ])('a folder that lacks something (%#) says what', async (name, spoil, message) => {
   const folder = copyModel(name);
   spoil((file: string) => join(folder, file));
@@ -63,7 +75,9 @@ test('the fingerprint follows content, not place', async () => {
     editWeights(copyModel('tied-bf16'), (_, data) => (data[100] ^= 1)),
     retokenized,
   ];
-  const prints = await Promise.all(folders.map(async (folder) => (await identify(await checkpointAt(folder))).fingerprint));
+  const prints = await Promise.all(
+    folders.map(async (folder) => (await identify(await checkpointAt(folder))).fingerprint),
+  );
   expect(prints[1]).toBe(prints[0]);
   expect(new Set(prints).size).toBe(4);
 });

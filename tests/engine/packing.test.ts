@@ -22,7 +22,8 @@ test('every scored token is predicted once, in order, from exactly its own prefi
         const seen = [...cache];
         pass.tokens.forEach((token, row) => seen.push([...(seen[pass.parents[row]] ?? []), token]));
         expect(pass.positions).toEqual(seen.slice(pass.cached).map(({ length }) => length - 1));
-        for (const { row, token, sequence } of pass.predictions) predicted[sequence].push([...seen[pass.cached + row], token]);
+        for (const { row, token, sequence } of pass.predictions)
+          predicted[sequence].push([...seen[pass.cached + row], token]);
         cache = pass.kept.map((slot) => seen[slot]);
       }
       const wanted = ({ tokens, firstScored }) => tokens.map((_, end) => tokens.slice(0, end + 1)).slice(firstScored);
@@ -35,8 +36,13 @@ test('every scored token is predicted once, in order, from exactly its own prefi
 test('sorted sequences compute each distinct prefix once', () => {
   fc.assert(
     fc.property(sequences, passTokens, (all, limit) => {
-      const prefixes = new Set(all.flatMap(({ tokens }) => tokens.slice(1).map((_, end) => tokens.slice(0, end + 1).join())));
-      const passes = pack(all.toSorted((a, b) => compareTokens(a.tokens, b.tokens)), limit);
+      const prefixes = new Set(
+        all.flatMap(({ tokens }) => tokens.slice(1).map((_, end) => tokens.slice(0, end + 1).join())),
+      );
+      const passes = pack(
+        all.toSorted((a, b) => compareTokens(a.tokens, b.tokens)),
+        limit,
+      );
       expect(passes.flatMap(({ tokens }) => tokens)).toHaveLength(prefixes.size);
     }),
     { numRuns: 500 },

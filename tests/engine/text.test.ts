@@ -36,7 +36,7 @@ test('white space at the end of the context goes to the continuation', () => {
 
 test.each(['in the water', '<s>in the water'])('the document %j is scored after exactly one BOS', (text) => {
   const [{ sequences }] = encodeRequest(withBos, { kind: 'document', text, window: 50 }, 50).texts;
-  expect(sequences).toEqual([{ tokens: [1, ...withBos.encode(text.replace('<s>', ''))], firstScored: 1 }]);
+  expect(sequences).toEqual([{ tokens: [1, ...withBos.encode(text).filter((token) => token !== 1)], firstScored: 1 }]);
 });
 
 test('an EOS that the tokenizer appends is not scored', () => {
@@ -60,8 +60,13 @@ test('a choice longer than the context is refused', () => {
 });
 
 test("offsets are the Rust tokenizers library's", () => {
-  const texts = readFileSync(join(FIXTURES, 'rows/passages.jsonl'), 'utf8').trim().split('\n').map((line) => JSON.parse(line).text);
+  const texts = readFileSync(join(FIXTURES, 'rows/passages.jsonl'), 'utf8')
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line).text);
   const inCodePoints = (tokenizer) =>
-    texts.map((text) => offsetsOf(tokenizer, tokenizer.encode(text), text).map((offset) => [...text.slice(0, offset)].length));
+    texts.map((text) =>
+      offsetsOf(tokenizer, tokenizer.encode(text), text).map((offset) => [...text.slice(0, offset)].length),
+    );
   expect([byteLevel, withBos].map(inCodePoints)).toEqual(readJson(join(FIXTURES, 'expected/offsets.json')).slice(0, 2));
 });

@@ -5,14 +5,23 @@ import { checkStudy } from '../../src/study/parse';
 import { sequencesOf } from '../../src/study/sequences';
 
 const stage = (name: string, after?: string) => ({ name, model: 'a/b', after, learned: [] });
-const tree = { ...edit.emptyStudy(), stages: [stage('base'), stage('a1'), stage('a2'), stage('b1', 'base'), stage('b2')] };
+const tree = {
+  ...edit.emptyStudy(),
+  stages: [stage('base'), stage('a1'), stage('a2'), stage('b1', 'base'), stage('b2')],
+};
 
 test('rival sequences share their base', () => {
-  expect(sequencesOf(tree.stages)).toEqual([[0, 1, 2], [0, 3, 4]]);
+  expect(sequencesOf(tree.stages)).toEqual([
+    [0, 1, 2],
+    [0, 3, 4],
+  ]);
 });
 
 test('a removed stage hands its followers to its own parent, not to the row above', () => {
-  expect(sequencesOf(edit.removeStage(tree, 3).stages)).toEqual([[0, 1, 2], [0, 3]]);
+  expect(sequencesOf(edit.removeStage(tree, 3).stages)).toEqual([
+    [0, 1, 2],
+    [0, 3],
+  ]);
 });
 
 test('no run of edits leaves a name that refers to nothing', () => {

@@ -11,7 +11,13 @@ const clean = { format: 'ebbline-study/1', stages: [base, tuned], tasks: [task] 
 const check = (change: object) => checkStudy({ ...clean, ...change }, 's.json', BENCHMARK_NAMES);
 
 test('defaults are filled in', () => {
-  expect(check({})).toEqual({ ...clean, precision: 'q8', seed: 0, peak: 'all-earlier', stages: [base, { ...tuned, learned: [] }] });
+  expect(check({})).toEqual({
+    ...clean,
+    precision: 'q8',
+    seed: 0,
+    peak: 'all-earlier',
+    stages: [base, { ...tuned, learned: [] }],
+  });
 });
 
 test('a study as people type it reads as the clean one', () => {
@@ -31,11 +37,17 @@ test.each([
   [{ format: 'ebbline-study/2' }, '"format" must be one of ebbline-study/1'],
   [{ stages: [base, base] }, 'two stages are named "base"'],
   [{ tasks: [task, task] }, 'two tasks are named "quiz"'],
-  [{ stages: [base, { ...tuned, after: 'bsae' }] }, 'stage "tuned": "after" names the unknown stage "bsae". Did you mean "base"?'],
+  [
+    { stages: [base, { ...tuned, after: 'bsae' }] },
+    'stage "tuned": "after" names the unknown stage "bsae". Did you mean "base"?',
+  ],
   [{ stages: [base, { ...tuned, after: 'tuned' }] }, 'not listed before it'],
   [{ stages: [{ ...base, after: 'tuned' }, tuned] }, 'the first stage comes after no other'],
   [{ stages: [{ ...base, learned: ['quizz'] }] }, '"learned" names the unknown task "quizz". Did you mean "quiz"?'],
-  [{ tasks: [{ ...task, benchmark: 'arc_esy' }] }, 'task "quiz": unknown benchmark "arc_esy". Did you mean "arc_easy"?'],
+  [
+    { tasks: [{ ...task, benchmark: 'arc_esy' }] },
+    'task "quiz": unknown benchmark "arc_esy". Did you mean "arc_easy"?',
+  ],
   [{ tasks: [{ ...task, benchmark: 'constructor' }] }, 'unknown benchmark "constructor"'],
   [{ tasks: [{ ...task, window: 64 }] }, 'only a perplexity task has a "window"'],
   [{ tasks: [{ ...task, benchmark: 'perplexity', shots: 2 }] }, 'a perplexity task takes no shots'],

@@ -17,7 +17,8 @@ export async function tokenizerOf(name: string) {
 
 export function copyModel(name: string, config: object = {}, folder = join(scratch(), name)) {
   cpSync(modelPath(name), folder, { recursive: true });
-  if (Object.keys(config).length > 0) write('config.json', { ...readJson(join(folder, 'config.json')), ...config }, folder);
+  if (Object.keys(config).length > 0)
+    write('config.json', { ...readJson(join(folder, 'config.json')), ...config }, folder);
   return folder;
 }
 

@@ -7,8 +7,14 @@ import { portable, readJson, write } from './studies';
 export function shortReference(name: string, rowsOfTask: number[]) {
   const study = portable(join(REFERENCE, `${name}.study.json`));
   study.tasks.forEach((task, index) => {
-    task.data = write(basename(task.data), readFileSync(task.data, 'utf8').split('\n').slice(0, rowsOfTask[index]).join('\n'));
+    task.data = write(
+      basename(task.data),
+      readFileSync(task.data, 'utf8').split('\n').slice(0, rowsOfTask[index]).join('\n'),
+    );
   });
   const { items } = readJson(join(REFERENCE, `${name}.expected.json`));
-  return { path: write('study.json', study), expected: items.map((row) => row.map((cell, task) => cell.slice(0, rowsOfTask[task]))) };
+  return {
+    path: write('study.json', study),
+    expected: items.map((row) => row.map((cell, task) => cell.slice(0, rowsOfTask[task]))),
+  };
 }

@@ -129,7 +129,9 @@ export class Workspace implements LocalFiles {
     const taken = new Set<DroppedFolder>();
     for (const reference of new Set(this.state.draft.stages.map(({ model }) => model))) {
       const [stamps = [], bound] = [this.state.expected.get(reference), this.folders.get(reference)];
-      const isAwaited = bound ? !(await hasContent(bound, stamps)) : this.needs().some((need) => need.reference === reference);
+      const isAwaited = bound
+        ? !(await hasContent(bound, stamps))
+        : this.needs().some((need) => need.reference === reference);
       if (!isAwaited) continue;
       for (const folder of candidates) {
         if (!(await hasContent(folder, stamps))) continue;
