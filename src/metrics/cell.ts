@@ -5,7 +5,12 @@ export interface ItemScore {
   id: string;
   /** 0 to 100, or a document's perplexity. */
   score: number;
-  logLikelihoods: number[];
+  /** One a choice, or one for a document. */
+  logLikelihoods?: number[];
+  /** A generated answer, cut at its stop string. */
+  text?: string;
+  /** A generated answer's score with its form forgiven. */
+  lenient?: number;
   /** A choice item's score without length normalisation. */
   accuracy?: number;
   tokens?: number;
@@ -19,6 +24,7 @@ export interface Perplexity {
   mean: number;
   bitsPerByte: number;
   tokens: number;
+  bytes: number;
 }
 
 export interface Cell {
@@ -27,17 +33,21 @@ export interface Cell {
   /** Over the items done so far; null before the first. */
   estimate: number | null;
   accuracy?: number;
+  /** Only for generated answers. */
+  lenient?: number;
   perplexity?: Perplexity;
 }
 
 function perplexityOf(documents: readonly ItemScore[]): Perplexity {
-  const loss = -sum(documents.map((document) => sum(document.logLikelihoods)));
+  const loss = -sum(documents.map((document) => sum(document.logLikelihoods!)));
   const tokens = sum(documents.map((document) => document.tokens!));
+  const bytes = sum(documents.map((document) => document.bytes!));
   return {
     pooled: Math.exp(loss / tokens),
     mean: mean(documents.map((document) => document.score)),
-    bitsPerByte: loss / Math.LN2 / sum(documents.map((document) => document.bytes!)),
+    bitsPerByte: loss / Math.LN2 / bytes,
     tokens,
+    bytes,
   };
 }
 
@@ -54,6 +64,7 @@ export function summariseCell(items: readonly (ItemScore | null)[]): Cell {
     ...counts,
     estimate: mean(scored.map((item) => item.score)),
     accuracy: mean(scored.map((item) => item.accuracy ?? item.score)),
+    ...(scored[0]!.lenient !== undefined && { lenient: mean(scored.map((item) => item.lenient!)) }),
   };
 }
 
