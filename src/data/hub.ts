@@ -1,38 +1,48 @@
-/** A model on the Hugging Face Hub, pinned to the commit that its revision names now. */
-import { HubApiError, listFiles, modelInfo } from '@huggingface/hub';
-import { InputError } from '../errors';
-import type { DownloadStore, HubEntry, HubListing } from '../store/downloads';
+/** A model or a data set on the Hugging Face Hub, pinned to the commit that its revision names now. */
+import { datasetInfo, HubApiError, listFiles, modelInfo } from '@huggingface/hub';
+import { InputError, type Remedy } from '../errors';
+import { DATASETS, type DownloadStore, type HubEntry, type HubListing } from '../store/downloads';
 import type { Folder } from './files';
 import type { HubReference } from './references';
-import { remoteFile } from './remote-file';
+import { keepingRanges, remoteFile } from './remote-file';
+import { patientFetch } from './retry';
+import { isParquet } from './tables/parquet';
 
 export const DEFAULT_HUB = 'https://huggingface.co';
 const LISTING_TIMEOUT_MS = 20_000;
 
 export interface Hub {
   endpoint: string;
+  /** Read at each request, so it may be set while folders are open. */
   token?: string;
   isOffline?: boolean;
   downloads: DownloadStore;
 }
 
 const isRefusal = (status: number): boolean => [401, 403, 404].includes(status);
+const remedy = (status: number): Remedy => ([401, 403].includes(status) ? { mayNeedToken: true } : {});
+const kindOf = ({ isDataset }: HubReference): string => (isDataset ? 'data set' : 'model');
 
-function advice(status: number): string {
+/** As the Hub's addresses write it. */
+const pathOf = ({ repository, isDataset }: HubReference): string => (isDataset ? DATASETS + repository : repository);
+
+function advice(reference: HubReference, status: number): string {
   if (!isRefusal(status)) return 'The Hub is busy or down: try again in a few minutes.';
   return (
-    'Check the id and the revision; a local folder starts with "./". ' +
-    'For a private or gated model, start ebbline with HF_TOKEN set to a token that may read it.'
+    (reference.isDataset ? 'It may have moved. ' : 'Check the id and the revision; a local folder starts with "./". ') +
+    `For a private or gated ${kindOf(reference)}, give a token that may read it, in the page or as HF_TOKEN.`
   );
 }
 
-async function fetchListing({ repository, revision }: HubReference, hub: Hub): Promise<HubListing> {
+async function fetchListing({ repository, revision, isDataset }: HubReference, hub: Hub): Promise<HubListing> {
   const authorised: typeof fetch = (url) =>
-    fetch(url, { headers: authorisation(hub), signal: AbortSignal.timeout(LISTING_TIMEOUT_MS) });
+    patientFetch(String(url), { headers: authorisation(hub), signal: AbortSignal.timeout(LISTING_TIMEOUT_MS) });
   const access = { hubUrl: hub.endpoint, fetch: authorised };
-  const { sha: commit } = await modelInfo({ name: repository, revision, additionalFields: ['sha'], ...access });
+  const query = { name: repository, revision, additionalFields: ['sha' as const], ...access };
+  const { sha: commit } = await (isDataset ? datasetInfo(query) : modelInfo(query));
+  const repo = { type: isDataset ? 'dataset' : 'model', name: repository } as const;
   const files: HubEntry[] = [];
-  for await (const entry of listFiles({ repo: { type: 'model', name: repository }, revision: commit, recursive: true, ...access })) {
+  for await (const entry of listFiles({ repo, revision: commit, recursive: true, ...access })) {
     const blob = entry.lfs?.oid ?? entry.oid;
     if (entry.type === 'file' && blob) files.push({ path: entry.path, size: entry.size, blob });
   }
@@ -47,26 +57,30 @@ function authorisation({ token }: Hub): Record<string, string> {
 }
 
 async function listingOf(reference: HubReference, label: string, hub: Hub): Promise<HubListing & { warning?: string }> {
-  const { repository, revision } = reference;
-  let fault = 'HF_HUB_OFFLINE is set';
+  const { revision, isDataset } = reference;
+  let status: number | undefined;
   if (!hub.isOffline) {
     try {
       const listing = await fetchListing(reference, hub);
       // A cache that is read-only still serves.
-      await hub.downloads.rememberListing(repository, revision, listing).catch(() => undefined);
+      await hub.downloads.rememberListing(pathOf(reference), revision, listing).catch(() => undefined);
       return listing;
     } catch (error) {
-      const status = error instanceof HubApiError ? error.statusCode : undefined;
-      if (status && isRefusal(status)) {
-        throw new InputError(`${label}: the Hub has no such model, or does not show it (${status}). ${advice(status)}`);
-      }
-      fault = `${hub.endpoint} ${status ? `answered ${status}` : 'cannot be reached'}`;
+      if (error instanceof HubApiError) status = error.statusCode;
     }
   }
-  const known = await hub.downloads.recallListing(repository, revision);
-  if (!known)
-    throw new InputError(`${label}: ${fault}, and no copy is stored. Try again online, or use a local folder.`);
-  return { ...known, warning: `${fault}, so ${label} is the stored commit ${known.commit.slice(0, 7)}.` };
+  const known = await hub.downloads.recallListing(pathOf(reference), revision);
+  // The user did not choose a data set's address and cannot mend it, so the stored copy of one that has moved serves.
+  if (status && isRefusal(status) && !(known && isDataset)) {
+    const fault = `the Hub has no such ${kindOf(reference)}, or does not show it (${status})`;
+    throw new InputError(`${label}: ${fault}. ${advice(reference, status)}`, remedy(status));
+  }
+  const fault = hub.isOffline
+    ? 'HF_HUB_OFFLINE is set'
+    : `${hub.endpoint} ${status ? `answered ${status}` : 'cannot be reached'}`;
+  if (known) return { ...known, warning: `${fault}, so ${label} is the stored commit ${known.commit.slice(0, 7)}.` };
+  const mend = status ? advice(reference, status) : `Try again online${isDataset ? '' : ', or use a local folder'}.`;
+  throw new InputError(`${label}: ${fault}, and no copy is stored. ${mend}`);
 }
 
 export async function hubFolder(reference: HubReference, hub: Hub): Promise<Folder> {
@@ -82,14 +96,23 @@ export async function hubFolder(reference: HubReference, hub: Hub): Promise<Fold
       const entry = files.find(({ path }) => path === name);
       if (!entry) return undefined;
       const { path, size, blob } = entry;
-      const url = `${hub.endpoint}/${repository}/resolve/${commit}/${encodeURI(path)}`;
       // The Hub hides a gated file's hash behind asterisks.
-      if (blob.includes('*')) throw new InputError(`${label}: this model is gated. ${advice(403)}`);
-      const sha256 = /^[0-9a-f]{64}$/.test(blob) ? blob : undefined;
-      return remoteFile(
-        { label: `${label}/${path}`, url, size, sha256, headers: authorisation(hub), advice },
-        hub.downloads.open({ id: blob, size, hub: { repository, commit, path } }),
+      if (blob.includes('*')) {
+        throw new InputError(`${label}: this ${kindOf(reference)} is gated. ${advice(reference, 403)}`, remedy(403));
+      }
+      const file = remoteFile(
+        {
+          label: `${label}/${path}`,
+          url: `${hub.endpoint}/${pathOf(reference)}/resolve/${commit}/${encodeURI(path)}`,
+          size,
+          sha256: /^[0-9a-f]{64}$/.test(blob) ? blob : undefined,
+          headers: () => authorisation(hub),
+          advice: (status) => advice(reference, status),
+          remedy,
+        },
+        hub.downloads.open({ id: blob, size, hub: { repository: pathOf(reference), commit, path } }),
       );
+      return isParquet(path) ? keepingRanges(file, blob, hub.downloads) : file;
     },
   };
 }

@@ -3,6 +3,7 @@
 export interface HubReference {
   repository: string;
   revision: string;
+  isDataset?: boolean;
 }
 
 const HUB_ID = /^(\w[\w.-]*\/\w[\w.-]*)(?:@(\w[\w.-]*(?:\/\w[\w.-]*)*))?$/;
@@ -13,6 +14,18 @@ export function hubReference(reference: string): HubReference | undefined {
   const id = reference.replace(HUB_PAGE, (_, repository: string, revision = 'main') => `${repository}@${revision}`);
   const [, repository, revision = 'main'] = HUB_ID.exec(id) ?? [];
   return repository === undefined ? undefined : { repository, revision };
+}
+
+const DATASET_PREFIX = 'hf://datasets/';
+
+/** How `Sources.folder` is asked for a data set: as its authors laid it out, and as the Hub converted it to parquet. */
+export function datasetAddresses(repository: string): [original: string, converted: string] {
+  return [DATASET_PREFIX + repository, `${DATASET_PREFIX}${repository}@refs/convert/parquet`];
+}
+
+export function datasetReference(reference: string): HubReference | undefined {
+  const id = reference.startsWith(DATASET_PREFIX) ? hubReference(reference.slice(DATASET_PREFIX.length)) : undefined;
+  return id && { ...id, isDataset: true };
 }
 
 export function isUrl(reference: string): boolean {

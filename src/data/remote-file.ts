@@ -1,22 +1,25 @@
 /** A file behind HTTP: read by range until it is downloaded, and from the store after that. */
-import { InputError, messageOf } from '../errors';
-import type { Download } from '../store/downloads';
+import { InputError, messageOf, type Remedy } from '../errors';
+import type { Download, DownloadStore } from '../store/downloads';
 import { CHUNK_BYTES, hasherOver, once, type Bytes, type SourceFile } from './files';
+import { patientFetch } from './retry';
 
 export interface Address {
   label: string;
   url: string;
   size: number;
-  headers?: Record<string, string>;
+  /** Asked at each request, since a token may be given at any time. */
+  headers?(): Record<string, string>;
   /** The hash that the server lists for it. */
   sha256?: string;
   /** The mend for an answer with this status. */
   advice?(status: number): string;
+  remedy?(status: number): Remedy;
 }
 
 export async function request(label: string, url: string, init?: RequestInit): Promise<Response> {
   try {
-    return await fetch(url, { cache: 'no-store', ...init });
+    return await patientFetch(url, { cache: 'no-store', ...init });
   } catch {
     init?.signal?.throwIfAborted();
     throw new InputError(
@@ -28,12 +31,15 @@ export async function request(label: string, url: string, init?: RequestInit): P
 
 /** The bytes from `start` to `end`, in chunks. */
 async function* fetchChunks(address: Address, start: number, end: number, signal?: AbortSignal): AsyncGenerator<Bytes> {
-  const { label, url, size, headers } = address;
+  const { label, url, size } = address;
   const range: Record<string, string> = start > 0 || end < size ? { range: `bytes=${start}-${end - 1}` } : {};
-  const response = await request(label, url, { headers: { ...headers, ...range }, signal });
+  const response = await request(label, url, { headers: { ...address.headers?.(), ...range }, signal });
   if (!response.ok || !response.body) {
     const advice = address.advice?.(response.status) ?? 'Check the address, or try again later.';
-    throw new InputError(`${label}: the server answered ${response.status}. ${advice}`);
+    throw new InputError(
+      `${label}: the server answered ${response.status}. ${advice}`,
+      address.remedy?.(response.status),
+    );
   }
   const reader = response.body.getReader();
   // A server that knows no ranges sends the file from its start.
@@ -117,4 +123,18 @@ export function remoteFile(address: Address, copy: Download): SourceFile {
     }),
     remote: { missingBytes, download },
   };
+}
+
+/** For a file of which only parts are ever wanted: each range is stored as it is read. `id` names the content. */
+export function keepingRanges(file: SourceFile, id: string, downloads: DownloadStore): SourceFile {
+  async function read(start: number, end: number): Promise<Bytes> {
+    const size = end - start;
+    const copy = downloads.open({ id: `${id}-${start}-${end}`, size });
+    if (size > 0 && (await copy.storedBytes()) === size) return copy.read(0, size);
+    const bytes = await file.read(start, end);
+    // A cache that is full or read-only costs only a second fetch.
+    await copy.append(0, bytes).catch(() => undefined);
+    return bytes;
+  }
+  return { ...file, read };
 }

@@ -1,9 +1,13 @@
 /** The page's side of the local server, which lends it the Hub cache and the files that the study names. */
-import { InputError } from '../errors';
+import { InputError, type Remedy } from '../errors';
 import { once, type Folder, type SourceFile } from './files';
 
 /** A page of another site cannot send a header of its own choosing unasked, so this one marks ours. */
 export const CLIENT_HEADER = 'x-ebbline';
+/** A Hub token that was typed into the page. */
+export const TOKEN_HEADER = 'x-ebbline-token';
+/** The status of an answer that is a `ServedFault`. */
+export const FAULT_STATUS = 422;
 /** The server adds a meta element of this name to the page. */
 export const SERVED_MARK = 'ebbline-served';
 
@@ -16,14 +20,22 @@ export interface ServedFile extends Pick<SourceFile, 'label' | 'size'> {
   isRemote: boolean;
 }
 
+export interface ServedFault {
+  error: string;
+  remedy?: Remedy;
+}
+
 /** One line of a download's answer. */
-export type DownloadEvent = { bytes: number } | { error: string } | { isDone: true };
+export type DownloadEvent = { bytes: number } | ServedFault | { isDone: true };
 
 function gone(): never {
   throw new InputError('the ebbline server does not answer. Start it again, and run once more.');
 }
 
 export class ServerClient {
+  /** Stands in for the server's own Hub token while it is set. */
+  token?: string;
+
   constructor(private readonly origin: string) {}
 
   study(): Promise<unknown> {
@@ -69,7 +81,7 @@ export class ServerClient {
       const lines = (unfinished + value).split('\n');
       unfinished = lines.pop()!;
       for (const event of lines.map((line) => JSON.parse(line) as DownloadEvent)) {
-        if ('error' in event) throw new InputError(event.error);
+        if ('error' in event) throw new InputError(event.error, event.remedy);
         if ('isDone' in event) return;
         onBytes?.(event.bytes);
       }
@@ -82,8 +94,13 @@ export class ServerClient {
 
   private async ask(action: string, query: Record<string, string>, signal?: AbortSignal): Promise<Response> {
     const url = `${this.origin}/local/${action}?${new URLSearchParams(query)}`;
-    const init: RequestInit = { headers: { [CLIENT_HEADER]: '1' }, cache: 'no-store', signal };
+    const headers = { [CLIENT_HEADER]: '1', ...(this.token && { [TOKEN_HEADER]: this.token }) };
+    const init: RequestInit = { headers, cache: 'no-store', signal };
     const response = await fetch(url, init).catch(gone);
+    if (response.status === FAULT_STATUS) {
+      const { error, remedy } = (await response.json()) as ServedFault;
+      throw new InputError(error, remedy);
+    }
     if (!response.ok) throw new InputError(await response.text());
     return response;
   }

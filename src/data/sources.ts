@@ -2,7 +2,7 @@
 import { InputError } from '../errors';
 import type { DownloadStore } from '../store/downloads';
 import type { Folder, SourceFile, Sources } from './files';
-import { hubReference, isUrl, type HubReference } from './references';
+import { datasetReference, hubReference, isUrl, type HubReference } from './references';
 import { urlFile, urlFolder } from './url';
 
 /** The disk, or what was dropped on the page. */
@@ -22,7 +22,7 @@ export function combineSources(
     async folder(reference) {
       const found = await local.folder(reference);
       if (found) return found;
-      const id = hubReference(reference);
+      const id = hubReference(reference) ?? datasetReference(reference);
       if (id) return hub(id);
       if (isUrl(reference)) return urlFolder(reference, downloads);
       throw new InputError(`${reference}: ${local.absent(reference, 'folder')}`);

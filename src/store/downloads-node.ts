@@ -3,7 +3,7 @@ import { constants, existsSync, statSync } from 'node:fs';
 import { copyFile, mkdir, open, readdir, readFile, realpath, rename, rm, symlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
 import { sizeOf, readRange } from './disk-node';
-import type { Download, DownloadStore, HubListing } from './downloads';
+import { DATASETS, type Download, type DownloadStore, type HubListing } from './downloads';
 
 /** `link` is the file's name in a snapshot, which points at the blob. */
 function downloadAt(blob: string, size: number, link?: string): Download {
@@ -54,20 +54,41 @@ async function snapshotListing(folder: string, revision: string): Promise<HubLis
   return { commit, files: await Promise.all(files) };
 }
 
+async function save(path: string, text: string): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  await writeFile(path, text);
+}
+
+function savedListing(path: string): Promise<HubListing | undefined> {
+  return readFile(path, 'utf8')
+    .then((text) => JSON.parse(text) as HubListing)
+    .catch(() => undefined);
+}
+
 export function downloadFolders(hubCache: string, otherCache: string): DownloadStore {
-  const folderOf = (repository: string): string => join(hubCache, `models--${repository.replace('/', '--')}`);
+  const flat = (repository: string): string => repository.replaceAll('/', '--');
+  const isDataset = (repository: string): boolean => repository.startsWith(DATASETS);
+  const folderOf = (repository: string): string =>
+    join(hubCache, flat(isDataset(repository) ? repository : `models/${repository}`));
+  // A snapshot shows only whole files, and a data set's are mostly read in parts. So its listing is kept as it came.
+  const listingFile = (repository: string, revision: string): string =>
+    join(otherCache, 'listings', `${flat(`${repository}/${revision}`)}.json`);
   return {
     open({ id, size, hub }) {
       if (!hub) return downloadAt(join(otherCache, 'downloads', id), size);
       const folder = folderOf(hub.repository);
       return downloadAt(join(folder, 'blobs', id), size, join(folder, 'snapshots', hub.commit, hub.path));
     },
-    async rememberListing(repository, revision, { commit }) {
+    async rememberListing(repository, revision, listing) {
+      if (isDataset(repository)) return save(listingFile(repository, revision), JSON.stringify(listing));
+      const { commit } = listing;
       const reference = join(folderOf(repository), 'refs', revision);
       if (revision === commit || (await readFile(reference, 'utf8').catch(() => '')) === commit) return;
-      await mkdir(dirname(reference), { recursive: true });
-      await writeFile(reference, commit);
+      await save(reference, commit);
     },
-    recallListing: (repository, revision) => snapshotListing(folderOf(repository), revision),
+    recallListing: (repository, revision) =>
+      isDataset(repository)
+        ? savedListing(listingFile(repository, revision))
+        : snapshotListing(folderOf(repository), revision),
   };
 }

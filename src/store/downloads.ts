@@ -1,5 +1,8 @@
 /** Where downloaded files are kept. A file grows from its start, so that a broken download goes on where it ended. */
 
+/** Goes before a data set's id wherever a store takes a `repository`. */
+export const DATASETS = 'datasets/';
+
 export interface HubEntry {
   path: string;
   size: number;

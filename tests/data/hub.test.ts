@@ -82,6 +82,28 @@ test('refusals name their mend', async () => {
   expect((await open({ token: 'secret' })).names).toHaveLength(4);
 });
 
+test('a refusal asks for a token, and one that is given later opens files that were found before', async () => {
+  const hub = { endpoint: server.url, downloads: downloadFolders(scratch(), scratch()), token: undefined };
+  const file = await (await hubFolder({ repository: 'tiny/m', revision: 'main' }, hub)).file('model.safetensors');
+  await expect(open(hub, 'tiny/none')).rejects.toHaveProperty('remedy', {});
+  server.faults.token = 'secret';
+  await expect(open(hub)).rejects.toHaveProperty('remedy', { mayNeedToken: true });
+  await expect(file.read(0, 8)).rejects.toHaveProperty('remedy', { mayNeedToken: true });
+  hub.token = 'secret';
+  expect(await file.read(0, 8)).toHaveLength(8);
+});
+
+test('a busy Hub is asked again after the time that it names, unless that is long', async () => {
+  downloads = downloadFolders(scratch(), scratch());
+  const file = await openWeights();
+  Object.assign(server.faults, { busyFor: 1, retryAfter: 1 });
+  const started = performance.now();
+  expect(await file.read(0, 8)).toHaveLength(8);
+  expect(performance.now() - started).toBeGreaterThan(950);
+  Object.assign(server.faults, { busyFor: 1, retryAfter: 300 });
+  await expect(file.read(0, 8)).rejects.toThrow('answered 429. The Hub is busy');
+});
+
 test('a server that ignores ranges still gives the right bytes', async () => {
   const plain = await listen((_, response) => response.end(weights));
   const bytes = await fetchRange({ label: 'w', url: plain.url, size: weights.length }, 300_000, 300_100).finally(plain.close);

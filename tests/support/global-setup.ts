@@ -1,7 +1,9 @@
 /** Finds out what is at hand, and says at the end which tests were left out for want of it. */
+import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { findChromium } from './chromium';
+import { PYTHON } from './parquet';
 import { REFERENCE, scratch } from './paths';
 
 async function reachesHub() {
@@ -14,6 +16,7 @@ export default async function setup({ provide }) {
   provide('absent', {
     browser: !findChromium() && 'no Chromium was found (put it on PATH, or name it in CHROMIUM)',
     hub: !(await reachesHub()) && 'the Hugging Face Hub cannot be reached',
+    pyarrow: spawnSync(PYTHON, ['-c', 'import pyarrow']).status !== 0 && 'no Python with pyarrow was found (name one in PYTHON)',
     shared: !existsSync(REFERENCE) && 'the reference data is not at ../shared',
   });
 

@@ -1,10 +1,11 @@
 /** Servers on loopback: a static host, and one laid out as the Hub is. */
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { createServer, type RequestListener } from 'node:http';
 import { join } from 'node:path';
 import sirv from 'sirv';
+import { FIXTURES } from './paths';
 
 export async function listen(listener: RequestListener) {
   const server = createServer(listener).listen(0, '127.0.0.1');
@@ -16,12 +17,20 @@ export async function listen(listener: RequestListener) {
 export const staticHost = (folder: string) => listen(sirv(folder, { dev: true, etag: true }));
 
 export const COMMIT = 'c0ffee'.padEnd(40, '0');
+export const CONVERTED = 'beef'.padEnd(40, '0');
 const PAGE_SIZE = 3;
 
-/** Serves each folder in `models` as `tiny/FOLDER`. `faults` changes how it answers from then on. */
-export async function mockHub(models: string) {
+export const DATASETS = join(FIXTURES, 'datasets');
+const IN_LFS = /\.(safetensors|parquet)$/;
+
+/**
+ * Serves each folder in `models` as `tiny/FOLDER`, and each `OWNER/NAME` in `datasets` as that data set,
+ * with `OWNER/NAME.converted` as its parquet conversion.
+ * `faults` changes how it answers from then on; `busyFor` is a number of requests that get a 429.
+ */
+export async function mockHub(models: string, datasets = DATASETS) {
   const requests: { path: string; range?: string; authorization?: string }[] = [];
-  const faults: { status?: number; token?: string; cutAfter?: number; corrupt?: boolean } = {};
+  const faults: { status?: number; token?: string; cutAfter?: number; corrupt?: boolean; busyFor?: number; retryAfter?: number } = {};
 
   const server = await listen((request, response) => {
     const url = new URL(request.url!, server.url);
@@ -31,23 +40,31 @@ export async function mockHub(models: string) {
     const json = (status: number, value: unknown) =>
       response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(value));
 
-    const [, name, action, revision, file] = /\/tiny\/([^/]+)\/(\w+)\/([^/]+)\/?(.*)/.exec(url.pathname) ?? [];
-    const folder = join(models, name ?? '');
-    if (faults.status) return json(faults.status, { error: 'No.' });
+    if (request.method === 'OPTIONS') return response.writeHead(204, { 'access-control-allow-headers': 'authorization, range' }).end();
+
+    const address = /^\/(?:api\/)?(?:models\/)?((datasets\/)?([^/]+)\/([^/]+))\/(\w+)\/([^/]+)\/?(.*)/;
+    const [, repository, isDataset, owner, name, action, revision, file] = address.exec(url.pathname) ?? [];
+    const isConverted = ['refs%2Fconvert%2Fparquet', CONVERTED].includes(revision);
+    const commit = isConverted ? CONVERTED : COMMIT;
+    const folder = isDataset ? join(datasets, owner, isConverted ? `${name}.converted` : name) : owner === 'tiny' ? join(models, name) : '';
+    const status = faults.busyFor && faults.busyFor-- ? 429 : faults.status;
+    if (status === 429) response.setHeader('retry-after', faults.retryAfter ?? 0);
+    if (status) return json(status, { error: 'No.' });
     if (faults.token && authorization !== `Bearer ${faults.token}`) return json(401, { error: 'Invalid credentials.' });
-    if (!name || !existsSync(folder) || !['main', COMMIT].includes(revision)) return json(404, { error: 'Not found.' });
-    if (action === 'revision') return json(200, { id: `tiny/${name}`, sha: COMMIT });
-    if (action === 'resolve') return response.writeHead(302, { location: `/tiny/${name}/cdn/${COMMIT}/${file}` }).end();
+    if (!existsSync(folder) || !(isConverted || ['main', COMMIT].includes(revision))) return json(404, { error: 'Not found.' });
+    if (action === 'revision') return json(200, { id: `${owner}/${name}`, sha: commit });
+    if (action === 'resolve') return response.writeHead(302, { location: `/${repository}/cdn/${commit}/${file}` }).end();
 
     if (action === 'tree') {
       const from = Number(url.searchParams.get('cursor'));
-      const names = readdirSync(folder);
+      const names = readdirSync(folder, { recursive: true }).sort();
       const next = `${url.origin}${url.pathname}?cursor=${from + PAGE_SIZE}`;
       if (from + PAGE_SIZE < names.length) response.setHeader('link', `<${next}>; rel="next"`);
       const entries = names.slice(from, from + PAGE_SIZE).map((path) => {
+        if (statSync(join(folder, path)).isDirectory()) return { type: 'directory', path, size: 0, oid: COMMIT };
         const bytes = readFileSync(join(folder, path));
         const hash = (kind: string) => createHash(kind).update(bytes).digest('hex');
-        const lfs = path.endsWith('.safetensors') ? { oid: hash('sha256'), size: bytes.length } : undefined;
+        const lfs = IN_LFS.test(path) ? { oid: hash('sha256'), size: bytes.length } : undefined;
         return { type: 'file', path, size: bytes.length, oid: hash('sha1'), lfs };
       });
       return json(200, entries);

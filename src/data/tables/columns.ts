@@ -5,6 +5,12 @@ export interface TableRow {
   cells: ReadonlyMap<string, unknown>;
 }
 
+/** Rows that are read as they are asked for. */
+export interface Table {
+  length: number;
+  rows(positions: readonly number[]): Promise<TableRow[]>;
+}
+
 export type Layouts = readonly (readonly string[])[];
 
 export function columnName(header: string): string {

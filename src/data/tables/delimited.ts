@@ -75,3 +75,16 @@ export function delimitedRows(source: string, label: string, layouts: Layouts): 
   // A lone column has no separator, so a comma in it is text.
   return rowsUnder(header, split(text, header.cells.length > 1 ? separator : '\x1f'), label);
 }
+
+/** The rows of a file with no header and just these columns, parted by tabs. Such files do not quote their cells. */
+export function unnamedRows(text: string, columns: readonly string[], layouts: Layouts): TableRow[] | undefined {
+  const lines = text
+    .split(/\r\n?|\n/)
+    .map((line, index) => ({ place: `line ${index + 1}`, cells: line.split('\t') }))
+    .filter(({ cells }) => cells.some(isFilled));
+  if (lines.some(({ cells }) => cells.length !== columns.length || fitsLayout(cells, layouts))) return undefined;
+  return lines.map(({ place, cells }) => ({
+    place,
+    cells: new Map(columns.map((column, index) => [columnName(column), cells[index]])),
+  }));
+}

@@ -1,0 +1,62 @@
+/** One split of a data set on the Hub, as one table over its files. */
+import { InputError } from '../errors';
+import { sha256 } from '../hash';
+import { sum } from '../numbers';
+import { readText, type FileStamp, type Folder, type SourceFile } from './files';
+import type { Table, TableRow } from './tables/columns';
+import { jsonRows } from './tables/json';
+import { isParquet, openParquet } from './tables/parquet';
+
+export const DATASET_FILE = /\.(parquet|jsonl)$/;
+
+/** The hash is the file's, or that of the hashes of several. A row's place names its file. */
+export type Split = Table & FileStamp;
+
+/** The Hub's usual layouts are `[data/][CONFIG/]SPLIT[-SHARD]`, `CONFIG/SPLIT/SHARD`, and `data/CONFIG` for a lone test split. */
+export function splitFiles({ names }: Folder, config: string | undefined, split: string): string[] {
+  const stem = config === undefined ? split : `${config}/${split}`;
+  const found = names.filter((name) => {
+    const path = name.replace(/^(data|default)\//, '');
+    const isLone = split === 'test' && path.replace(DATASET_FILE, '') === config;
+    return DATASET_FILE.test(name) && (isLone || [...'.-/'].some((mark) => path.startsWith(stem + mark)));
+  });
+  // Some repositories hold the same rows in both formats.
+  return (found.some(isParquet) ? found.filter(isParquet) : found).sort();
+}
+
+/** JSON lines have no index, and a sample needs their number, so they are fetched whole. */
+async function openTable(file: SourceFile): Promise<Table> {
+  if (isParquet(file.label)) return openParquet(file);
+  const rows = jsonRows(await readText(file), file.label);
+  return { length: rows.length, rows: async (positions) => positions.map((position) => rows[position]!) };
+}
+
+export async function openSplit(folder: Folder, config: string | undefined, split: string): Promise<Split> {
+  const name = `${folder.label} (${config === undefined ? split : `${config}, ${split}`})`;
+  const files = await Promise.all(splitFiles(folder, config, split).map(async (path) => (await folder.file(path))!));
+  if (files.length === 0)
+    throw new InputError(`${name}: the data set has no files for this split, so it may have moved.`);
+  const tables = await Promise.all(files.map(openTable));
+  const hashes = await Promise.all(files.map((file) => file.sha256()));
+
+  async function rows(positions: readonly number[]): Promise<TableRow[]> {
+    const found = new Map<number, TableRow>();
+    let start = 0;
+    for (const [shard, table] of tables.entries()) {
+      const within = positions.map((position) => position - start).filter((row) => row >= 0 && row < table.length);
+      for (const [index, { place, cells }] of (await table.rows(within)).entries()) {
+        found.set(start + within[index]!, { place: `${files[shard]!.label}, ${place}`, cells });
+      }
+      start += table.length;
+    }
+    return positions.map((position) => found.get(position)!);
+  }
+
+  return {
+    name,
+    size: sum(files.map(({ size }) => size)),
+    sha256: hashes.length === 1 ? hashes[0]! : await sha256(hashes.join('')),
+    length: sum(tables.map(({ length }) => length)),
+    rows,
+  };
+}

@@ -1,0 +1,62 @@
+/** Parquet, a row group at a time: the footer says where each lies, so the others are never read. */
+import { InputError, isInputError, messageOf } from '../../errors';
+import type { SourceFile } from '../files';
+import { columnName, type Table, type TableRow } from './columns';
+
+/** Most footers are smaller, and a larger one takes a second read. */
+const FOOTER_GUESS_BYTES = 2 ** 14;
+const GROUPS_AT_ONCE = 6;
+
+export const isParquet = (name: string): boolean => /\.parquet$/i.test(name);
+
+/** 64-bit integers arrive as BigInt, which JSON's rows never hold. */
+function plain(value: unknown): unknown {
+  if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+  if (Array.isArray(value)) return value.map(plain);
+  if (value?.constructor !== Object) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, plain(member)]));
+}
+
+export async function openParquet(source: SourceFile): Promise<Table> {
+  const [{ parquetMetadataAsync, parquetReadObjects }, { compressors }] = await Promise.all([
+    import('hyparquet'),
+    import('hyparquet-compressors'),
+  ]);
+  const file = {
+    byteLength: source.size,
+    slice: async (start: number, end = source.size) => (await source.read(start, end)).slice().buffer,
+  };
+  const refuse = (error: unknown): never => {
+    if (isInputError(error)) throw error;
+    throw new InputError(`${source.label}: this is not readable parquet (${messageOf(error)}). Get the file again.`);
+  };
+
+  const metadata = await parquetMetadataAsync(file, { initialFetchSize: FOOTER_GUESS_BYTES }).catch(refuse);
+  let length = 0;
+  const groups = metadata.row_groups.map(({ num_rows }) => ({
+    rowStart: length,
+    rowEnd: (length += Number(num_rows)),
+  }));
+
+  async function rows(positions: readonly number[]): Promise<TableRow[]> {
+    const wanted = new Set(positions);
+    const left = groups.filter(({ rowStart, rowEnd }) => positions.some((row) => row >= rowStart && row < rowEnd));
+    const found = new Map<number, TableRow>();
+    const readGroups = async (): Promise<void> => {
+      for (let group = left.shift(); group; group = left.shift()) {
+        // Always a whole group, so that every sample asks for the same bytes and finds them cached.
+        const objects = await parquetReadObjects({ file, metadata, compressors, ...group }).catch(refuse);
+        for (const [index, object] of objects.entries()) {
+          const position = group.rowStart + index;
+          if (!wanted.has(position)) continue;
+          const cells = new Map(Object.entries(object).map(([header, cell]) => [columnName(header), plain(cell)]));
+          found.set(position, { place: `row ${position + 1}`, cells });
+        }
+      }
+    };
+    await Promise.all(Array.from({ length: GROUPS_AT_ONCE }, readGroups));
+    return positions.map((position) => found.get(position)!);
+  }
+
+  return { length, rows };
+}
