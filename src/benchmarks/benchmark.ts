@@ -1,4 +1,4 @@
-/** A benchmark is a recipe: which columns its rows have, and how a row becomes requests and a target. */
+/** A benchmark is a recipe: where its rows come from, which columns they have, and how one becomes requests and a target. */
 import * as v from 'valibot';
 import { RequestSchema } from '../requests/requests';
 import { TargetSchema } from '../scoring/scores';
@@ -7,7 +7,7 @@ import type { Row } from './row';
 
 export const ItemSchema = v.object({
   id: v.string(),
-  /** The position, among its task's preambles, of the shots that go before each context. */
+  /** The position, among its task's preambles, of the text that goes before each context: header and shots. */
   preamble: v.number(),
   requests: v.array(RequestSchema),
   target: TargetSchema,
@@ -18,13 +18,41 @@ export type Item = v.InferOutput<typeof ItemSchema>;
 /** One row, read. */
 export interface Example extends Pick<Item, 'requests' | 'target'> {
   /** The row with its right answer, as it reads when it serves as a shot. */
-  solved: string;
+  solved: { prompt: string; gap: string; answer: string };
+  /** Goes before the shots. */
+  header?: string;
+  /** An item takes its shots from rows of its own subject. */
+  subject?: string;
 }
+
+/** A data set on the Hub, named as the harness's task files name it. */
+export interface HubSource {
+  repository: string;
+  config?: string;
+  split: string;
+  /** Without one, the shots come from `split`. */
+  shotSplit?: string;
+  /** Picks the task's rows from all of a split. */
+  select?(rows: readonly Row[]): Row[];
+}
+
+/**
+ * How the harness picks an item's shots: the first rows, a random draw, or a random draw with one row to spare.
+ * The spare row shifts every later draw, so it matters even where it is never used.
+ */
+export type ShotDraw = 'first' | 'exact' | 'spare';
 
 export interface Benchmark {
   title: string;
   /** The sets of columns that it can read. A data file needs all the columns of one. */
   layouts: readonly (readonly string[])[];
+  /** The columns of its tab-separated files, where these are published with no header. */
+  unnamedColumns?: readonly string[];
+  /** By language code. */
+  sources: Readonly<Record<string, HubSource>>;
+  isGenerated: boolean;
   defaultShots(language: string | undefined): number;
-  read(row: Row, task: Task): Example;
+  /** Where it gives none, a row is spared only if items and shots share their rows. */
+  shotDraw?(language: string | undefined): ShotDraw | undefined;
+  read(row: Row, task: Task, isChat: boolean): Example;
 }

@@ -1,13 +1,33 @@
 import type { Benchmark } from './benchmark';
 import { arcChallenge, arcEasy } from './language/arc';
+import { belebele } from './language/belebele';
+import { exams } from './language/exams';
+import { gsm8k } from './language/gsm8k';
+import { hellaSwag } from './language/hellaswag';
+import { mathQa } from './language/mathqa';
+import { mmlu } from './language/mmlu';
 import { multipleChoice } from './language/multiple-choice';
 import { perplexity } from './language/perplexity';
+import { questionAnswer } from './language/question-answer';
+import { triviaQa } from './language/triviaqa';
+import { winoGrande } from './language/winogrande';
+import { xnli } from './language/xnli';
 
-/** Every benchmark, by the name that a study gives it. */
+/** Every benchmark, by the name that a study gives it. Of those that fit a file's columns, the likeliest comes first. */
 export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
   arc_challenge: arcChallenge,
   arc_easy: arcEasy,
+  belebele,
+  exams,
+  hellaswag: hellaSwag,
+  mathqa: mathQa,
+  mmlu,
+  winogrande: winoGrande,
+  xnli,
   multiple_choice: multipleChoice,
+  question_answer: questionAnswer,
+  gsm8k,
+  triviaqa: triviaQa,
   perplexity,
 };
 

@@ -4,16 +4,6 @@ import type { Row } from './row';
 
 export const LETTERS = [...'ABCDEFGHIJKLMNOPQRSTUVWXYZ'];
 
-/** The harness's German tasks keep the English words; only its Bulgarian fork translates them. */
-export function questionPrompt(question: string, language: string | undefined): string {
-  return language === 'bg' ? `Въпрос: ${question}\nОтговор:` : `Question: ${question}\nAnswer:`;
-}
-
-/** Alexandrov et al. run every German benchmark with five shots. */
-export function paperShots(shots: number): (language: string | undefined) => number {
-  return (language) => (language === 'de' ? 5 : shots);
-}
-
 /** The choices in one column each, up to the last that is filled. */
 export function choicesIn(row: Row, columns: readonly string[]): string[] {
   const filled = columns.slice(0, columns.findLastIndex((column) => row.has(column)) + 1);
@@ -35,10 +25,11 @@ export function checkChoices(row: Row, choices: readonly string[]): void {
   if (empty >= 0) row.fail(`choice ${empty + 1} is empty. Fill it in, or remove it.`);
 }
 
-export function choiceExample(context: string, choices: string[], gold: number): Example {
+/** `metric` is `acc` where the harness defines no `acc_norm`. */
+export function choiceExample(context: string, choices: string[], gold: number, metric?: 'acc'): Example {
   return {
     requests: [{ kind: 'likelihood', context, continuations: choices.map((choice) => ` ${choice}`) }],
-    target: { kind: 'choice', choices, gold },
-    solved: `${context} ${choices[gold]}`,
+    target: { kind: 'choice', choices, gold, ...(metric && { metric }) },
+    solved: { prompt: context, gap: ' ', answer: choices[gold]! },
   };
 }

@@ -5,16 +5,23 @@ import { InputError } from '../errors';
 /** Spreadsheets and JSON turn the text `12` or `true` into a value. */
 export const Text = v.pipe(v.union([v.string(), v.number(), v.boolean()]), v.transform(String));
 
+/** A fault in a published data set, which is not the user's to mend. The row is left out, with a notice. */
+export class UnscorableRow extends InputError {}
+
 /** A row of a data file. Columns are found in any letter case, and every error says where the row stands. */
 export class Row {
   constructor(
     /** By column name in lower case. */
     private readonly cells: ReadonlyMap<string, unknown>,
-    private readonly place: string,
+    readonly place: string,
   ) {}
 
   fail(fault: string): never {
     throw new InputError(`${this.place}: ${fault}`);
+  }
+
+  leaveOut(fault: string): never {
+    throw new UnscorableRow(`${this.place}: ${fault}`);
   }
 
   has(column: string): boolean {
@@ -25,6 +32,17 @@ export class Row {
   text(column: string): string {
     const parsed = v.safeParse(Text, this.cell(column));
     return parsed.success ? parsed.output : this.fail(`"${column}" must be text, not a list or an object.`);
+  }
+
+  /** For a cell that may be blank. `absent` stands for one that is null or missing. */
+  textOr(column: string, absent: string): string {
+    const cell = this.cells.get(column.toLowerCase()) ?? absent;
+    return typeof cell === 'string' ? cell : this.text(column);
+  }
+
+  isList(column: string): boolean {
+    const cell = this.cell(column);
+    return Array.isArray(cell) || (typeof cell === 'string' && /^\s*\[\s*["'].*\]\s*$/s.test(cell));
   }
 
   /** A list or an object. A table holds it as text, written as JSON or as Python prints it. */

@@ -1,20 +1,27 @@
-/** Few-shot prompts, as the harness builds them with its `first_n` sampler. */
-import type { Request } from '../requests/requests';
-import type { Example, Item } from './benchmark';
+/** Which rows serve as an item's shots. An item is never among its own. */
+import { range } from '../numbers';
+import type { Example } from './benchmark';
+import { PythonRandom } from './python-random';
 
-/** The first `shots` examples of the pool but for the item itself, or nothing where the pool has too few. */
-export function preambleFor(item: Example, pool: readonly Example[], shots: number): string | undefined {
-  const chosen: string[] = [];
-  for (const { solved } of pool) {
+const HARNESS_SEED = 1234;
+
+/** The first `shots` of the candidates that may serve the item, or all that may. */
+export function shotsAmong(candidates: readonly Example[], item: Example, shots: number): Example[] {
+  const chosen: Example[] = [];
+  for (const candidate of candidates) {
     if (chosen.length === shots) break;
-    if (solved !== item.solved) chosen.push(`${solved}\n\n`);
+    const isItem = candidate.solved.prompt === item.solved.prompt && candidate.solved.answer === item.solved.answer;
+    if (!isItem && candidate.subject === item.subject) chosen.push(candidate);
   }
-  return chosen.length === shots ? chosen.join('') : undefined;
+  return chosen;
 }
 
-/** The item's requests as the model gets them. */
-export function fullRequests(item: Item, preambles: readonly string[]): Request[] {
-  return item.requests.map((request) =>
-    request.kind === 'document' ? request : { ...request, context: preambles[item.preamble] + request.context },
-  );
+/**
+ * The rows of the pool that the harness draws for the items at `positions`, which ascend. One generator serves a whole
+ * task, so the items that a sample leaves out draw too, and an item's shots do not depend on the sample.
+ */
+export function harnessDraws(positions: readonly number[], poolSize: number, count: number): number[][] {
+  const random = new PythonRandom(HARNESS_SEED);
+  const draws = range(positions.at(-1)! + 1).map(() => random.sample(poolSize, count));
+  return positions.map((position) => draws[position]!);
 }

@@ -22,14 +22,19 @@ export function nodeFiles(root: string, cache: string): Omit<Lendable, 'study'> 
   const { HF_HOME, HF_HUB_CACHE, HF_ENDPOINT, HF_TOKEN, HF_HUB_OFFLINE = '' } = process.env;
   const home = HF_HOME || join(userCache(), 'huggingface');
   const login = join(home, 'token');
+  const ownToken = HF_TOKEN || (existsSync(login) ? readFileSync(login, 'utf8').trim() : undefined);
   const access = {
     endpoint: (HF_ENDPOINT || DEFAULT_HUB).replace(/\/+$/, ''),
-    token: HF_TOKEN || (existsSync(login) ? readFileSync(login, 'utf8').trim() : undefined),
+    token: ownToken,
     isOffline: /^(1|on|yes|true)$/i.test(HF_HUB_OFFLINE),
     downloads: downloadFolders(HF_HUB_CACHE || join(home, 'hub'), cache),
   };
   const hub: Lendable['hub'] = (reference) => hubFolder(reference, access);
-  return { hub, sources: combineSources(diskFiles(root), hub, access.downloads) };
+  return {
+    hub,
+    sources: combineSources(diskFiles(root), hub, access.downloads),
+    useToken: (token) => void (access.token = token ?? ownToken),
+  };
 }
 
 export async function nodePlatform(root: string, cache: string, device?: DeviceKind): Promise<Platform> {

@@ -2,14 +2,23 @@
 import type { Item } from '../benchmarks/benchmark';
 import { summariseCell, type ItemScore } from '../metrics/cell';
 import { buildReport, type Report } from '../metrics/report';
-import { scoreItem } from '../scoring/scores';
+import { scoreItem, scoreText } from '../scoring/scores';
 import type { CellResponses, Result } from './result';
+import { generatedTexts, scoredTexts } from './task-record';
 import { provenanceWarnings, truncationWarnings } from './warnings';
 
 export function scoreCell(items: readonly Item[], responses: CellResponses): (ItemScore | null)[] {
   return items.map(({ id, target }, item) => {
-    const logProbs = responses[item]?.flatMap(({ texts }) => texts.map((text) => text.logProbs));
-    return logProbs ? { id, ...scoreItem(target, logProbs) } : null;
+    const answered = responses[item];
+    if (!answered) return null;
+    if (target.kind === 'text') return { id, ...scoreText(target, generatedTexts(answered)[0]!) };
+    return {
+      id,
+      ...scoreItem(
+        target,
+        scoredTexts(answered).map(({ logProbs }) => logProbs),
+      ),
+    };
   });
 }
 

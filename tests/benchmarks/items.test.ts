@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { fullRequests } from '../../src/benchmarks/shots';
+import { fullRequests } from '../../src/benchmarks/prompts';
 import { blobFile } from '../../src/data/files';
 import { prepareTask } from '../../src/run/tasks';
 import { describeWith } from '../support/needs';

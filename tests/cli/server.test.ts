@@ -1,9 +1,14 @@
 import { get } from 'node:http';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { join } from 'node:path';
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { ServerClient } from '../../src/data/served';
+import { combineSources } from '../../src/data/sources';
+import { prepareTask } from '../../src/run/tasks';
 import { copyModel, modelPath } from '../support/checkpoints';
 import { ebbline, serve } from '../support/command';
+import { FIXTURES, scratch } from '../support/paths';
 import { tinyStudy, write } from '../support/studies';
+import { COMMIT, mockHub } from '../support/web';
 
 const model = copyModel('tied-bf16');
 write('trainer_state.json', {}, model);
@@ -45,4 +50,37 @@ test('it answers only its own page', async () => {
 
 test('a port in use gets a message', async () => {
   expect(await ebbline(['--port', new URL(server.url).port])).toMatchObject({ code: 2, stderr: expect.stringContaining('--port') });
+});
+
+describe('the Hub through the server', () => {
+  let hub, proxy, page;
+  beforeEach(async () => {
+    hub = await mockHub(join(FIXTURES, 'models'));
+    const home = scratch();
+    proxy = await serve([], { HF_ENDPOINT: hub.url, HF_HOME: home, HF_HUB_CACHE: home, XDG_CACHE_HOME: home, HF_TOKEN: '' });
+    page = new ServerClient(new URL(proxy.url).origin);
+  });
+  afterEach(() => (hub.close(), proxy.close()));
+
+  const prepare = () => prepareTask({ name: 'maths', benchmark: 'gsm8k' }, { seed: 0 }, combineSources(page));
+
+  test("a benchmark's rows are lent, and kept for use offline; no other data set is", async () => {
+    const online = await prepare();
+    expect(online.provenance.data).toMatchObject({ rows: 4, revision: COMMIT });
+    expect(await page.folder('hf://datasets/someone/else')).toBeUndefined();
+    hub.close();
+    expect((await prepare()).keys).toEqual(online.keys);
+  });
+
+  test("remedies reach the page, and the page's token reaches the Hub", async () => {
+    const weights = await (await page.folder('tiny/tied-bf16')).file('model.safetensors');
+    hub.faults.token = 'secret';
+    await expect(prepare()).rejects.toHaveProperty('remedy', { task: 'maths', mayNeedToken: true });
+    await expect(weights.remote.download()).rejects.toHaveProperty('remedy', { mayNeedToken: true });
+    page.token = 'secret';
+    await weights.remote.download();
+    expect((await prepare()).items).toHaveLength(4);
+    page.token = undefined;
+    await expect(page.folder('tiny/tied-bf16')).rejects.toThrow('(401)');
+  });
 });

@@ -1,17 +1,19 @@
 /** ARC's two sets differ only in their rows. */
 import * as v from 'valibot';
 import type { Benchmark, Example } from '../benchmark';
-import { checkChoices, choiceExample, goldByLabel, paperShots, questionPrompt } from '../choice';
+import { checkChoices, choiceExample, goldByLabel } from '../choice';
+import { paperShots, questionPrompt } from '../protocol';
 import { Text, type Row } from '../row';
-import { clean, OKAPI_COLUMNS, okapiOptions } from './okapi';
+import { clean } from './hellaswag';
+import { isOkapi, OKAPI_COLUMNS, okapiOptions } from './okapi';
 
-const Choices = v.pipe(
+export const LabelledChoices = v.pipe(
   v.object({ text: v.array(Text), label: v.array(Text) }),
   v.check(({ text, label }) => text.length === label.length),
 );
 
 function readOriginal(row: Row, language: string | undefined): Example {
-  const { text, label } = row.nested('choices', Choices, '{"text": ["ice", "steam"], "label": ["A", "B"]}');
+  const { text, label } = row.nested('choices', LabelledChoices, '{"text": ["ice", "steam"], "label": ["A", "B"]}');
   checkChoices(row, text);
   return choiceExample(questionPrompt(row.text('question'), language), text, goldByLabel(row, 'answerKey', label));
 }
@@ -24,13 +26,22 @@ function readOkapi(row: Row): Example {
   return choiceExample(prompt, choices, goldByLabel(row, 'answer', [...options.keys()]));
 }
 
-const arc = (title: string): Benchmark => ({
+const arc = (title: string, sources: Benchmark['sources']): Benchmark => ({
   title,
   layouts: [['question', 'choices', 'answerKey'], OKAPI_COLUMNS],
+  sources,
+  isGenerated: false,
   defaultShots: paperShots(0),
-  read: (row, task) =>
-    row.has('instruction') || row.has('option_a') ? readOkapi(row) : readOriginal(row, task.language),
+  read: (row, task) => (isOkapi(row) ? readOkapi(row) : readOriginal(row, task.language)),
 });
 
-export const arcEasy = arc('ARC-Easy');
-export const arcChallenge = arc('ARC-Challenge');
+export const arcEasy = arc('ARC-Easy', {
+  en: { repository: 'allenai/ai2_arc', config: 'ARC-Easy', split: 'test', shotSplit: 'train' },
+  bg: { repository: 'INSAIT-Institute/arc-easy-bgeval', split: 'test' },
+});
+
+export const arcChallenge = arc('ARC-Challenge', {
+  en: { repository: 'allenai/ai2_arc', config: 'ARC-Challenge', split: 'test', shotSplit: 'train' },
+  de: { repository: 'alexandrainst/m_arc', config: 'de', split: 'test', shotSplit: 'train' },
+  bg: { repository: 'INSAIT-Institute/arc-challenge-bgeval', split: 'test' },
+});

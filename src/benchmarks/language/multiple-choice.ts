@@ -1,7 +1,8 @@
 /** A user's own questions, asked as ARC's are. */
 import * as v from 'valibot';
 import type { Benchmark } from '../benchmark';
-import { checkChoices, choiceExample, choicesIn, LETTERS, questionPrompt } from '../choice';
+import { checkChoices, choiceExample, choicesIn, LETTERS } from '../choice';
+import { questionPrompt } from '../protocol';
 import { Text, type Row } from '../row';
 
 function readChoices(row: Row): string[] {
@@ -38,6 +39,8 @@ export const multipleChoice: Benchmark = {
     ['question', 'choices', 'answer'],
     ['question', 'A', 'B', 'answer'],
   ],
+  sources: {},
+  isGenerated: false,
   defaultShots: () => 0,
   read(row, task) {
     const prompt = questionPrompt(row.text('question').trim(), task.language);

@@ -1,14 +1,10 @@
-/** Okapi's translations have columns of their own, and the harness cleans their text as it does HellaSwag's. */
+/** Okapi's translations of ARC and MMLU have columns of their own. */
 import type { Row } from '../row';
 
 export const OKAPI_COLUMNS = ['instruction', 'option_a', 'option_b', 'answer'];
 
-export function clean(text: string): string {
-  return text
-    .trim()
-    .replaceAll(' [title]', '. ')
-    .replace(/\[[^\n]*?\]/g, '')
-    .replaceAll('  ', ' ');
+export function isOkapi(row: Row): boolean {
+  return row.has('instruction') || row.has('option_a');
 }
 
 /** The options that are filled, by their letter. */

@@ -1,10 +1,12 @@
-/** The server's side of `data/served.ts`. It lends out Hub models and what the study names, and nothing else. */
+/** The server's side of `data/served.ts`. It lends out Hub models, the benchmarks' data sets and what the study names, and nothing else. */
 import { randomUUID } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
+import { BENCHMARKS } from '../../benchmarks/benchmarks';
+import { DATASET_FILE } from '../../data/datasets';
 import type { Folder, SourceFile, Sources } from '../../data/files';
-import { hubReference, type HubReference } from '../../data/references';
-import type { DownloadEvent, ServedFile, ServedFolder } from '../../data/served';
-import { InputError, messageOf } from '../../errors';
+import { datasetAddresses, datasetReference, hubReference, type HubReference } from '../../data/references';
+import type { DownloadEvent, ServedFault, ServedFile, ServedFolder } from '../../data/served';
+import { InputError, isInputError, messageOf } from '../../errors';
 import { dataReferences, folderReferences, type Study } from '../../study/study';
 
 /** A trainer's folder also holds logs and optimizer states, which the page has no use for. */
@@ -15,10 +17,18 @@ const CHECKPOINT_FILES = [
   /^(onnx\/)?\w+\.onnx(_data(_\d+)?|\.data)?$/,
 ];
 
+const BENCHMARK_DATASETS = new Set(
+  Object.values(BENCHMARKS).flatMap(({ sources }) =>
+    Object.values(sources).flatMap(({ repository }) => datasetAddresses(repository)),
+  ),
+);
+
 export interface Lendable {
   study?: Study;
   sources: Sources;
   hub(reference: HubReference): Promise<Folder>;
+  /** The page's Hub token, or none to go back to the user's own. */
+  useToken(token: string | undefined): void;
 }
 
 type Query = Record<string, string | undefined>;
@@ -40,6 +50,10 @@ class Handles<T> {
   }
 }
 
+export function faultOf(error: unknown): ServedFault {
+  return { error: messageOf(error), remedy: isInputError(error) ? error.remedy : undefined };
+}
+
 async function streamDownload(file: SourceFile, response: ServerResponse): Promise<void> {
   const closed = new AbortController();
   response.once('close', () => closed.abort());
@@ -48,7 +62,7 @@ async function streamDownload(file: SourceFile, response: ServerResponse): Promi
     await file.remote?.download((bytes) => send({ bytes }), closed.signal);
     send({ isDone: true });
   } catch (error) {
-    send({ error: messageOf(error) });
+    send(faultOf(error));
   }
   response.end();
 }
@@ -58,18 +72,24 @@ export function filesApi({
   sources,
   hub,
 }: Lendable): (action: string, query: Query, response: ServerResponse) => Promise<void> {
-  const folders = new Handles<Folder>();
+  const folders = new Handles<{ folder: Folder; members: readonly RegExp[] }>();
   const files = new Handles<SourceFile>();
 
   const lendFile = (file: SourceFile | undefined): ServedFile | null =>
     file ? { handle: files.lend(file), label: file.label, size: file.size, isRemote: file.remote !== undefined } : null;
 
   async function folder({ reference = '' }: Query): Promise<ServedFolder | null> {
-    const id = hubReference(reference);
-    const found = study && folderReferences(study).includes(reference)
-      ? await sources.folder(reference)
-      : id && (await hub(id));
-    return found ? { ...found, handle: folders.lend(found) } : null;
+    const isDataset = BENCHMARK_DATASETS.has(reference);
+    const id = isDataset ? datasetReference(reference) : hubReference(reference);
+    const found =
+      study && folderReferences(study).includes(reference) ? await sources.folder(reference) : id && (await hub(id));
+    const members = isDataset ? [DATASET_FILE] : CHECKPOINT_FILES;
+    return found ? { ...found, handle: folders.lend({ folder: found, members }) } : null;
+  }
+
+  async function member({ name = '', ...query }: Query): Promise<ServedFile | null> {
+    const { folder, members } = folders.find(query);
+    return lendFile(members.some((pattern) => pattern.test(name)) ? await folder.file(name) : undefined);
   }
 
   async function bytes(query: Query): Promise<Uint8Array> {
@@ -84,8 +104,7 @@ export function filesApi({
     Object.entries({
       study: async () => study ?? null,
       folder,
-      member: async ({ name = '', ...query }: Query) =>
-        lendFile(CHECKPOINT_FILES.some((pattern) => pattern.test(name)) ? await folders.find(query).file(name) : undefined),
+      member,
       file: async ({ reference = '' }: Query) =>
         lendFile(study && dataReferences(study).includes(reference) ? await sources.file(reference) : undefined),
       bytes,

@@ -3,9 +3,8 @@ import { readFile } from 'node:fs/promises';
 import { createServer, type IncomingMessage, type Server } from 'node:http';
 import { join } from 'node:path';
 import sirv from 'sirv';
-import { CLIENT_HEADER, SERVED_MARK } from '../../data/served';
-import { messageOf } from '../../errors';
-import { filesApi, type Lendable } from './files-api';
+import { CLIENT_HEADER, FAULT_STATUS, SERVED_MARK, TOKEN_HEADER } from '../../data/served';
+import { faultOf, filesApi, type Lendable } from './files-api';
 import { ISOLATION_HEADERS } from './isolation';
 
 /** Another host name means that some site pointed its own name at this machine. */
@@ -32,12 +31,13 @@ export function localServer(site: string, lendable: Lendable): Server {
       } else if (!pathname.startsWith('/local/')) {
         assets(request, response);
       } else if (request.headers[CLIENT_HEADER]) {
+        lendable.useToken(request.headers[TOKEN_HEADER]?.toString());
         await api(pathname.slice('/local/'.length), Object.fromEntries(searchParams), response);
       } else {
         refuse(403, 'Ebbline lends files only to its own page.');
       }
     } catch (error) {
-      refuse(422, messageOf(error));
+      response.writeHead(FAULT_STATUS, { 'Content-Type': 'application/json' }).end(JSON.stringify(faultOf(error)));
     }
   });
 }

@@ -1,0 +1,83 @@
+/** An item's header, shots and question as one text: joined plainly, or as a conversation in a chat template. */
+import { Template } from '@huggingface/jinja';
+import { InputError, messageOf } from '../errors';
+import { commonPrefixLength } from '../prefix';
+import type { ChatTemplate } from '../requests/chat';
+import type { Request } from '../requests/requests';
+import type { Example, Item } from './benchmark';
+
+export interface Prompt {
+  /** What goes before each request's context. Items share it, so a result holds it once. */
+  preamble: string;
+  requests: Request[];
+  /** The chat template refused a system message. */
+  lostHeader?: boolean;
+}
+
+export type Prompter = (example: Example, shots: readonly Example[]) => Prompt;
+
+interface Message {
+  role: 'system' | 'user' | 'assistant';
+  content: string;
+}
+
+export const plainPrompt: Prompter = ({ header = '', requests }, shots) => ({
+  preamble: header + shots.map(({ solved }) => `${solved.prompt}${solved.gap}${solved.answer}\n\n`).join(''),
+  requests,
+});
+
+function withinTemplate<T>(work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw new InputError(
+      `the chat template fails (${messageOf(error)}). Mend the checkpoint's template, or set "chat" to false.`,
+    );
+  }
+}
+
+/** As the harness's `apply_chat_template`: the header is the system's message, and each shot is two turns. */
+export function chatPrompter({ source, specialTokens }: ChatTemplate): Prompter {
+  const template = withinTemplate(() => new Template(source));
+
+  function converse(opening: readonly Message[], requests: readonly Request[]): Prompt {
+    const questions = requests.filter((request) => request.kind !== 'document');
+    const texts = questions.map(({ context }) => {
+      const messages = [...opening, { role: 'user', content: context }];
+      return template.render({ ...specialTokens, messages, add_generation_prompt: true });
+    });
+    const starts = texts.map((text, index) =>
+      Math.min(commonPrefixLength(text, texts[0]!), text.lastIndexOf(questions[index]!.context.trim())),
+    );
+    const cut = Math.max(0, Math.min(...starts));
+    return {
+      preamble: texts[0]!.slice(0, cut),
+      requests: questions.map((request, index) => {
+        const context = texts[index]!.slice(cut);
+        if (request.kind === 'generation') return { ...request, context };
+        // The template ends where the answer begins, so no space leads up to it.
+        return { ...request, context, continuations: request.continuations.map((text) => text.slice(1)) };
+      }),
+    };
+  }
+
+  return ({ header, requests }, shots) => {
+    const turns = shots.flatMap(({ solved }): Message[] => [
+      { role: 'user', content: solved.prompt },
+      { role: 'assistant', content: solved.answer },
+    ]);
+    if (header === undefined) return withinTemplate(() => converse(turns, requests));
+    try {
+      return converse([{ role: 'system', content: header }, ...turns], requests);
+    } catch {
+      return { ...withinTemplate(() => converse(turns, requests)), lostHeader: true };
+    }
+  };
+}
+
+/** The item's requests as the model gets them. */
+export function fullRequests(item: Item, preambles: readonly string[]): Request[] {
+  return item.requests.map((request) =>
+    request.kind === 'document' ? request : { ...request, context: preambles[item.preamble] + request.context },
+  );
+}
