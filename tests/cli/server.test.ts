@@ -22,18 +22,11 @@ beforeAll(async () => {
 afterAll(() => server.close());
 
 const statusOf = (path: string, headers: object = {}) =>
-  new Promise((resolve) =>
-    get({ host: '127.0.0.1', port: new URL(server.url).port, path, headers }, (response) =>
-      resolve(response.resume().statusCode),
-    ),
-  );
+  new Promise((resolve) => get({ host: '127.0.0.1', port: new URL(server.url).port, path, headers }, (response) => resolve(response.resume().statusCode)));
 
 test('the page is served isolated, so that WASM has threads', async () => {
   const { headers } = await fetch(server.url);
-  expect([headers.get('cross-origin-opener-policy'), headers.get('cross-origin-embedder-policy')]).toEqual([
-    'same-origin',
-    'require-corp',
-  ]);
+  expect([headers.get('cross-origin-opener-policy'), headers.get('cross-origin-embedder-policy')]).toEqual(['same-origin', 'require-corp']);
 });
 
 test('it lends what the study names, and nothing beside it', async () => {
@@ -56,10 +49,7 @@ test('it answers only its own page', async () => {
 });
 
 test('a port in use gets a message', async () => {
-  expect(await ebbline(['--port', new URL(server.url).port])).toMatchObject({
-    code: 2,
-    stderr: expect.stringContaining('--port'),
-  });
+  expect(await ebbline(['--port', new URL(server.url).port])).toMatchObject({ code: 2, stderr: expect.stringContaining('--port') });
 });
 
 describe('the Hub through the server', () => {

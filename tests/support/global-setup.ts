@@ -8,10 +8,7 @@ import { REFERENCE, scratch } from './paths';
 
 async function reachesHub() {
   const config = `${process.env.HF_ENDPOINT ?? 'https://huggingface.co'}/HuggingFaceTB/SmolLM2-135M/resolve/main/config.json`;
-  return fetch(config, { method: 'HEAD', signal: AbortSignal.timeout(30_000) }).then(
-    ({ ok }) => ok,
-    () => false,
-  );
+  return fetch(config, { method: 'HEAD', signal: AbortSignal.timeout(30_000) }).then(({ ok }) => ok, () => false);
 }
 
 export default async function setup({ provide }) {

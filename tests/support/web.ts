@@ -75,8 +75,7 @@ export async function mockHub(models: string, datasets = DATASETS) {
     const [start, last] = range ? range.match(/\d+/g)!.map(Number) : [0, whole.length - 1];
     const bytes = whole.subarray(start, last + 1);
     response.writeHead(range ? 206 : 200, { 'content-length': bytes.length });
-    if (bytes.length > faults.cutAfter!)
-      return response.write(bytes.subarray(0, faults.cutAfter), () => response.destroy());
+    if (bytes.length > faults.cutAfter!) return response.write(bytes.subarray(0, faults.cutAfter), () => response.destroy());
     response.end(bytes);
   });
   /** The requests for a whole file of weights. */

@@ -136,10 +136,7 @@ export class Workspace implements LocalFiles {
     const taken = new Set<DroppedFolder>();
     for (const reference of this.localFolders()) {
       const [stamps = [], bound] = [this.state.expected.get(reference), this.folders.get(reference)];
-      const isAwaited = bound
-        ? !(await hasContent(bound, stamps))
-        : this.needs().some((need) => need.reference === reference);
-      if (!isAwaited) continue;
+      if (bound && (await hasContent(bound, stamps).catch(() => false))) continue;
       for (const folder of candidates) {
         if (!(await hasContent(folder, stamps))) continue;
         this.bindFolder(reference, folder);
