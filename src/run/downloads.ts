@@ -1,7 +1,14 @@
 /** Fetches the stages' files in order from the start of a run, so that the network works while the model does. */
+import type { SourceFile } from '../data/files';
+import type { NamedFile } from '../engine/checkpoint/files';
 import { sum } from '../numbers';
 import type { PlannedStage } from './plan';
 import type { Progress } from './progress';
+
+export async function missingFiles(files: readonly NamedFile[]): Promise<{ file: SourceFile; bytes: number }[]> {
+  const all = files.map(async ({ file }) => ({ file, bytes: (await file.remote?.missingBytes()) ?? 0 }));
+  return (await Promise.all(all)).filter(({ bytes }) => bytes > 0);
+}
 
 export interface Downloads {
   /** Resolves once the stage's files are stored, and reports progress until then. */

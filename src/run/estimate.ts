@@ -3,14 +3,28 @@ import { mean, sum } from '../numbers';
 import { commonPrefixLength } from '../prefix';
 import type { Request } from '../requests/requests';
 
+const CHARACTERS_A_TOKEN = 4;
+/** In prompt tokens. A pass makes only one token of each answer, and runs the head for every one. */
+const GENERATED_TOKEN_COST = 4;
+/** Most answers end at a stop string, well before their cap. */
+const SHARE_OF_CAP = 0.5;
+
+function ownCost(request: Request): number {
+  switch (request.kind) {
+    case 'document':
+      return request.text.length;
+    case 'likelihood':
+      return request.continuations.join('').length;
+    case 'generation':
+      return request.maxTokens * SHARE_OF_CAP * GENERATED_TOKEN_COST * CHARACTERS_A_TOKEN;
+  }
+}
+
 /** Characters stand in for tokens, which are not known before a stage is loaded. A shared prefix counts once. */
 export function costOf(requests: readonly Request[]): number {
-  const contexts = requests.flatMap((request) => (request.kind === 'likelihood' ? request.context : [])).sort();
-  const own = requests.map(
-    (request) => (request.kind === 'document' ? request.text : request.continuations.join('')).length,
-  );
+  const contexts = requests.flatMap((request) => (request.kind === 'document' ? [] : request.context)).sort();
   return (
-    sum(own) +
+    sum(requests.map(ownCost)) +
     sum(contexts.map((context, index) => context.length - commonPrefixLength(contexts[index - 1] ?? '', context)))
   );
 }

@@ -4,8 +4,9 @@ import { summariseCell, type Cell } from '../metrics/cell';
 import { buildReport, type Report } from '../metrics/report';
 import { ENGINE_SEMANTICS } from '../requests/engine';
 import type { Request } from '../requests/requests';
-import type { StoredResponse } from '../store/responses';
+import type { StoredDistance, StoredResponse } from '../store/responses';
 import type { Plan, StoredWork } from './plan';
+import { sourcesOf, type StageIdentity } from './recipe';
 import { RESULT_FORMAT, type CellResponses, type Provenance, type Result, type StageProvenance } from './result';
 import { scoreCell } from './scores';
 import { provenanceWarnings } from './warnings';
@@ -13,15 +14,22 @@ import { provenanceWarnings } from './warnings';
 export class Ledger {
   readonly notices: string[];
   readonly seconds: StageProvenance['seconds'][];
+  readonly distances: (StoredDistance | undefined)[];
   private readonly stored: (StoredWork | undefined)[];
   /** Kept between reports, since a pass changes only one. */
   private readonly cells: (Cell | undefined)[][];
 
   constructor(private readonly plan: Plan) {
-    this.notices = [...new Set(plan.stages.flatMap(({ folder }) => folder.warning ?? []))];
+    const sources = plan.stages.flatMap(({ recipe }) => sourcesOf(recipe));
+    this.notices = [...new Set(sources.flatMap(({ folder }) => folder.warning ?? []))];
+    this.distances = plan.stages.map(({ distance }) => distance);
     this.seconds = plan.stages.map(() => ({ loading: 0, tasks: plan.tasks.map(() => 0) }));
     this.stored = plan.stages.map(({ stored }) => stored);
     this.cells = plan.stages.map(() => []);
+  }
+
+  identity(stage: number): StageIdentity | undefined {
+    return this.stored[stage]?.identity;
   }
 
   setStored(stage: number, stored: StoredWork): void {
@@ -48,10 +56,16 @@ export class Ledger {
     return {
       versions: { ebbline: version, engineSemantics: ENGINE_SEMANTICS },
       precision: study.precision,
-      stages: stages.map(({ folder, checkpoint }, stage) => ({
-        revision: folder.revision,
-        files: [],
-        ...this.stored[stage]?.identity,
+      stages: stages.map(({ recipe, checkpoint, substitutions }, stage) => ({
+        sources: sourcesOf(recipe).map(({ reference, folder }) => ({
+          reference,
+          revision: folder.revision,
+          files: [],
+        })),
+        ...this.identity(stage),
+        weightsHash: this.identity(this.earliestTwin(stage))?.weightsHash,
+        substitutions,
+        distance: this.distances[stage]?.distance,
         prefixToken: checkpoint.blueprint.tokenizer.prefixToken,
         rounding: checkpoint.rounding,
         devices: [],
@@ -85,6 +99,18 @@ export class Ledger {
       tasks: tasks.map(({ preambles, items }) => ({ preambles, items })),
       responses: stages.map((_, stage) => tasks.map((_, task) => this.responses(stage, task))),
     };
+  }
+
+  /** Other files can give the same weights, as an untrained adapter does. Only the measuring shows that. */
+  private earliestTwin(stage: number): number {
+    const own = this.distances[stage];
+    if (!own || own.distance.tokensLeftOut) return stage;
+    return this.distances.findIndex(
+      (other) =>
+        other?.checksum === own.checksum &&
+        other.distance.total === own.distance.total &&
+        !other.distance.tokensLeftOut,
+    );
   }
 
   private responses(stage: number, task: number): CellResponses {

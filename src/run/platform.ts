@@ -7,6 +7,8 @@ export interface EngineOrder {
   device: DeviceKind;
   checkpoint: Checkpoint;
   precision: Precision;
+  /** Whether any of the stage's missing requests is a generation. */
+  willGenerate: boolean;
   onShare(share: number): void;
   signal: AbortSignal;
 }

@@ -5,11 +5,12 @@ import { duration, size } from '../words';
 export type Activity =
   | { kind: 'download'; stage: number; bytes: number; total: number }
   | { kind: 'load'; stage: number; share: number }
+  | { kind: 'distance'; stage: number; share: number }
   | { kind: 'score'; stage: number; task: number; device: Device };
 
 export interface Progress {
   activity: Activity;
-  /** Of the model work, from 0 to 1; of the download while the run waits for it. */
+  /** Of the model work, from 0 to 1; of the download while the run waits for it; of the distances at the end. */
   share: number;
   secondsLeft: number | null;
 }
@@ -21,12 +22,15 @@ export function describeActivity(activity: Activity, { stages, tasks }: Study): 
       return `Downloading ${stage}: ${size(activity.bytes)} of ${size(activity.total)}`;
     case 'load':
       return `Loading ${stage}: ${Math.floor(activity.share * 100)}%`;
+    case 'distance':
+      return `Measuring how far the weights of ${stage} moved: ${Math.floor(activity.share * 100)}%`;
     case 'score':
       return `Scoring ${stage} on ${tasks[activity.task]!.name}, with ${describeDevice(activity.device)}`;
   }
 }
 
 export function describeTimeLeft({ secondsLeft, activity }: Progress): string {
+  if (activity.kind === 'distance') return 'all scores are in';
   if (secondsLeft === null) return 'measuring speed';
   return `about ${duration(secondsLeft)} left${activity.kind === 'download' ? ' to download' : ''}`;
 }

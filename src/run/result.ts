@@ -3,28 +3,32 @@ import * as v from 'valibot';
 import { InputError } from '../errors';
 import { DeviceSchema } from '../requests/engine';
 import { ResponseSchema } from '../requests/requests';
+import { DistanceSchema } from '../store/responses';
 import { PRECISIONS, StudySchema } from '../study/study';
 import { fitsItems, Stamp, TaskItemsSchema, TaskProvenanceSchema } from './task-record';
 
 export const RESULT_FORMAT = 'ebbline-result/1';
 
+/** An adapter that was applied to another base than the one that its config names. */
+const SubstitutionSchema = v.object({ adapter: v.string(), recorded: v.string(), used: v.string() });
 
 const StageProvenanceSchema = v.object({
-  /** The Hub commit. */
-  revision: v.optional(v.string()),
+  /** Each model and adapter folder that it uses. `revision` is the Hub commit. */
+  sources: v.array(v.object({ reference: v.string(), revision: v.optional(v.string()), files: v.array(Stamp) })),
   /** Absent, with no files, only where the run ended before weights at a URL were downloaded. */
   fingerprint: v.optional(v.string()),
-  files: v.array(Stamp),
+  /** The same for stages that are known to have identical weights. */
+  weightsHash: v.optional(v.string()),
+  substitutions: v.array(SubstitutionSchema),
   prefixToken: v.string(),
   /** An export's own rounding. */
   rounding: v.optional(v.string()),
   /** The L2 distance of its weights from the first stage's, where the two have the same tensors. */
-  distance: v.optional(v.object({ total: v.number(), byLayer: v.array(v.object({ name: v.string(), distance: v.number() })) })),
+  distance: v.optional(DistanceSchema),
   devices: v.array(DeviceSchema),
   /** What this run spent on the stage; nothing where its responses were stored already. */
   seconds: v.object({ loading: v.number(), tasks: v.array(v.number()) }),
 });
-
 
 const ResultSchema = v.object({
   format: v.literal(RESULT_FORMAT),
@@ -46,8 +50,8 @@ const ResultSchema = v.object({
 export type Result = v.InferOutput<typeof ResultSchema>;
 export type Provenance = Result['provenance'];
 export type StageProvenance = v.InferOutput<typeof StageProvenanceSchema>;
+export type Substitution = v.InferOutput<typeof SubstitutionSchema>;
 export type CellResponses = Result['responses'][number][number];
-
 
 function isWhole({ study, provenance, tasks, responses }: Result): boolean {
   return (

@@ -5,6 +5,7 @@ import { DEVICE_NAMES, type DeviceKind, type Engine } from '../requests/engine';
 import type { Request } from '../requests/requests';
 import type { StoredResponse } from '../store/responses';
 import { capitalised } from '../words';
+import { findDistance, type Measurable } from './distances';
 import { startDownloads } from './downloads';
 import { costOf, Estimator } from './estimate';
 import { Ledger } from './ledger';
@@ -86,6 +87,7 @@ export class Run {
           await this.completeStage(stage);
         });
       }
+      await this.measureDistances();
     } catch (error) {
       if (!this.signal.aborted) throw error;
     } finally {
@@ -103,7 +105,7 @@ export class Run {
 
   private async completeStage(stage: number): Promise<void> {
     // Asked anew, since an identical stage or another tab may have done the work by now.
-    const stored = await findStoredWork(this.plan.stages[stage]!.checkpoint, this.plan, this.platform.responses);
+    const stored = await findStoredWork(this.plan.stages[stage]!, this.plan, this.platform.responses);
     this.ledger.setStored(stage, stored);
     for (;;) {
       this.signal.throwIfAborted();
@@ -115,6 +117,26 @@ export class Run {
         if (this.signal.aborted || isInputError(error)) throw error;
         this.replaceDevice(stage, error);
       }
+    }
+  }
+
+  /** Last, so that no score waits for them. */
+  private async measureDistances(): Promise<void> {
+    const { stages, study } = this.plan;
+    const measurable = (stage: number): Measurable => ({ ...stages[stage]!, ...this.ledger.identity(stage)! });
+    const left = range(stages.length).filter((stage) => !stages[stage]!.distance);
+    for (const [done, stage] of left.entries()) {
+      let lastPercent = -1;
+      const onShare = (share: number): void => {
+        this.signal.throwIfAborted();
+        if (Math.floor(share * 100) === lastPercent) return;
+        lastPercent = Math.floor(share * 100);
+        const activity: Activity = { kind: 'distance', stage, share };
+        this.listener.onProgress({ activity, share: (done + share) / left.length, secondsLeft: null });
+      };
+      this.ledger.distances[stage] = await located(`Stage "${study.stages[stage]!.name}"`, () =>
+        findDistance(measurable(0), measurable(stage), this.platform.responses, onShare),
+      );
     }
   }
 
@@ -140,6 +162,9 @@ export class Run {
       device: this.devices[0]!,
       checkpoint: this.plan.stages[stage]!.checkpoint,
       precision: this.plan.study.precision,
+      willGenerate: this.tasks.some((task) =>
+        this.ledger.missing(stage, task).some(([, { kind }]) => kind === 'generation'),
+      ),
       onShare,
       signal: this.signal,
     });

@@ -1,12 +1,12 @@
 /** What a reader must know about how the responses were made, before trusting a gap between stages. */
 import type { Study } from '../study/study';
-import { count, quotedList } from '../words';
+import { count, list, quotedList } from '../words';
 import type { Provenance, Result, StageProvenance } from './result';
 
 function groupStages(
   study: Study,
   { stages }: Provenance,
-  keyOf: (stage: StageProvenance) => string,
+  keyOf: (stage: StageProvenance) => string | undefined,
 ): Map<string, string[]> {
   const groups = new Map<string, string[]>();
   stages.forEach((stage, position) => {
@@ -16,13 +16,24 @@ function groupStages(
   return groups;
 }
 
-function weightsHash({ files }: StageProvenance): string {
-  return files.flatMap(({ name, sha256 }) => (name.endsWith('.safetensors') ? sha256 : [])).join();
+function substitutionWarnings(study: Study, provenance: Provenance): string[] {
+  const groups = groupStages(study, provenance, ({ substitutions }) => {
+    const swaps = substitutions.map(
+      ({ recorded, used }) => `an adapter that names ${recorded} as its base was applied to ${used}`,
+    );
+    return list([...new Set(swaps)]);
+  });
+  return Array.from(
+    groups,
+    ([swaps, names]) =>
+      `In ${quotedList(names)}, ${swaps}. If their weights differ, the scores are not quite those of the model that was trained.`,
+  );
 }
 
 export function provenanceWarnings(study: Study, provenance: Provenance): string[] {
-  const warnings = [...provenance.notices];
-  for (const names of groupStages(study, provenance, weightsHash).values()) {
+  const taskNotices = new Set(provenance.tasks.flatMap(({ notices }) => notices ?? []));
+  const warnings = [...provenance.notices, ...taskNotices, ...substitutionWarnings(study, provenance)];
+  for (const names of groupStages(study, provenance, ({ weightsHash }) => weightsHash).values()) {
     if (names.length < 2) continue;
     warnings.push(
       `Stages ${quotedList(names)} have identical weights, so they say nothing about forgetting. Check their models.`,
@@ -43,6 +54,9 @@ export function truncationWarnings({ study, responses }: Result): string[] {
     const counts = responses.map((row) => row[task]!.filter((item) => item?.some(({ truncated }) => truncated)).length);
     const most = Math.max(...counts);
     if (most === 0) return [];
-    return `In "${name}", the start of ${count(most, 'prompt')} was cut to fit the model's context, as the harness does. Fewer shots would fit.`;
+    const stages = quotedList(study.stages.filter((_, stage) => counts[stage]! > 0).map(({ name }) => name));
+    const generates = responses.some((row) => row[task]!.some((item) => item?.[0]?.kind === 'generation'));
+    const mend = generates ? 'Fewer shots or a lower "maxTokens"' : 'Fewer shots';
+    return `In "${name}", the start of ${count(most, 'prompt')} was cut to fit the context of ${stages}, as the harness does. ${mend} would fit.`;
   });
 }

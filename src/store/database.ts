@@ -1,6 +1,6 @@
 /** What the page keeps: data sets, responses, results and the study being edited. Weights have a database of their own. */
 import { openDB, type DBSchema, type IDBPDatabase } from 'idb';
-import type { ResponseStore, StoredResponse } from './responses';
+import type { ResponseStore, StoredDistance, StoredResponse } from './responses';
 
 export interface ResultSummary {
   id: string;
@@ -13,6 +13,7 @@ export interface ResultSummary {
 
 interface Schema extends DBSchema {
   responses: { key: [model: string, request: string]; value: StoredResponse };
+  distances: { key: string; value: StoredDistance };
   /** Data files by their SHA-256. */
   datasets: { key: string; value: Blob };
   /** Result files as they are exported, so that one reader serves both. */
@@ -27,7 +28,8 @@ export type Database = IDBPDatabase<Schema>;
 /** Step n takes version n to n + 1. A released step never changes: add another. */
 const MIGRATIONS: ((database: Database) => void)[] = [
   (database) => {
-    for (const name of ['responses', 'datasets', 'results', 'state'] as const) database.createObjectStore(name);
+    for (const name of ['responses', 'distances', 'datasets', 'results', 'state'] as const)
+      database.createObjectStore(name);
     database.createObjectStore('summaries', { keyPath: 'id' });
   },
 ];
@@ -51,6 +53,8 @@ export function responsesIn(database: Database): ResponseStore {
       const { store, done } = database.transaction('responses', 'readwrite');
       await Promise.all([...Array.from(responses, ([request, value]) => store.put(value, [model, request])), done]);
     },
+    getDistance: (key) => database.get('distances', key),
+    putDistance: async (key, distance) => void (await database.put('distances', distance, key)),
   };
 }
 

@@ -1,26 +1,28 @@
-/** Responses in a folder: one file of JSON lines for each model, only ever appended to. */
+/** Responses in a folder: one file of JSON lines for each model and one for all distances, only ever appended to. */
 import { existsSync } from 'node:fs';
 import { appendFile, mkdir, open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError, messageOf } from '../errors';
-import type { ResponseStore, StoredResponse } from './responses';
+import type { ResponseStore, StoredDistance, StoredResponse } from './responses';
 
-async function readResponses(path: string): Promise<Map<string, StoredResponse>> {
-  const responses = new Map<string, StoredResponse>();
-  if (!existsSync(path)) return responses;
+const DISTANCES = 'distances';
+
+async function readEntries<Value>(path: string): Promise<Map<string, Value>> {
+  const entries = new Map<string, Value>();
+  if (!existsSync(path)) return entries;
   for await (const line of (await open(path)).readLines()) {
     try {
-      if (line) responses.set(...(JSON.parse(line) as [string, StoredResponse]));
+      if (line) entries.set(...(JSON.parse(line) as [string, Value]));
     } catch {
-      // A process that was killed left half a line. That request is run again.
+      // A process that was killed left half a line. That work is done again.
     }
   }
-  return responses;
+  return entries;
 }
 
 export async function openResponseFolder(cache: string): Promise<ResponseStore> {
   const folder = join(cache, 'responses-1');
-  const pathOf = (model: string): string => join(folder, `${model}.jsonl`);
+  const pathOf = (name: string): string => join(folder, `${name}.jsonl`);
   const unwritable = (error: unknown): never => {
     throw new InputError(
       `${cache}: responses cannot be saved here (${messageOf(error)}). Give --cache another folder.`,
@@ -28,15 +30,19 @@ export async function openResponseFolder(cache: string): Promise<ResponseStore> 
   };
   await mkdir(folder, { recursive: true }).catch(unwritable);
 
+  async function append(name: string, entries: Iterable<[string, unknown]>): Promise<void> {
+    // The line break goes first, so that half a line cannot spoil the one after it.
+    const lines = Array.from(entries, (entry) => `\n${JSON.stringify(entry)}`);
+    await appendFile(pathOf(name), lines.join('')).catch(unwritable);
+  }
+
   return {
     async get(model, requests) {
-      const responses = await readResponses(pathOf(model));
+      const responses = await readEntries<StoredResponse>(pathOf(model));
       return requests.map((request) => responses.get(request));
     },
-    async put(model, responses) {
-      // The line break goes first, so that half a line cannot spoil the one after it.
-      const lines = Array.from(responses, (entry) => `\n${JSON.stringify(entry)}`);
-      await appendFile(pathOf(model), lines.join('')).catch(unwritable);
-    },
+    put: append,
+    getDistance: async (key) => (await readEntries<StoredDistance>(pathOf(DISTANCES))).get(key),
+    putDistance: (key, distance) => append(DISTANCES, [[key, distance]]),
   };
 }

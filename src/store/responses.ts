@@ -2,6 +2,7 @@
  * Raw responses are all that is stored of model work. A response's key has two halves, so that a request is hashed
  * once for all stages: what decides the model's behaviour, and the whole request.
  */
+import * as v from 'valibot';
 import { sha256 } from '../hash';
 import { ENGINE_SEMANTICS, type Device, type Precision } from '../requests/engine';
 import type { Request, Response } from '../requests/requests';
@@ -12,14 +13,34 @@ export interface StoredResponse {
   device: Device;
 }
 
+export const DistanceSchema = v.object({
+  total: v.number(),
+  byLayer: v.array(v.object({ name: v.string(), distance: v.number() })),
+  /** Rows of the embedding and the head that only one of the two stages has. They are no part of the distance. */
+  tokensLeftOut: v.optional(v.number()),
+});
+
+export interface StoredDistance {
+  distance: v.InferOutput<typeof DistanceSchema>;
+  /** Of the values that differ from the first stage's. */
+  checksum: number;
+}
+
 export interface ResponseStore {
   get(model: string, requests: readonly string[]): Promise<(StoredResponse | undefined)[]>;
   put(model: string, responses: ReadonlyMap<string, StoredResponse>): Promise<void>;
+  /** Distances lie beside the responses, so that a finished study needs no weights. */
+  getDistance(key: string): Promise<StoredDistance | undefined>;
+  putDistance(key: string, distance: StoredDistance): Promise<void>;
 }
 
-/** `fingerprint` is the checkpoint's: a hash of its tensors, config and tokenizer files. */
+/** `fingerprint` is the stage's: a hash of its tensors, configs, tokenizer files, adapters and merges. */
 export function modelKey(fingerprint: string, precision: Precision): Promise<string> {
   return sha256(JSON.stringify([ENGINE_SEMANTICS, fingerprint, precision]));
+}
+
+export function distanceKey(firstWeights: string, weights: string): Promise<string> {
+  return sha256(JSON.stringify([ENGINE_SEMANTICS, firstWeights, weights]));
 }
 
 export function requestKey(request: Request): Promise<string> {

@@ -17,7 +17,8 @@ export async function tokenizerOf(name: string) {
 
 export function copyModel(name: string, config: object = {}, folder = join(scratch(), name)) {
   cpSync(modelPath(name), folder, { recursive: true });
-  if (Object.keys(config).length > 0) write('config.json', { ...readJson(join(folder, 'config.json')), ...config }, folder);
+  if (Object.keys(config).length > 0)
+    write('config.json', { ...readJson(join(folder, 'config.json')), ...config }, folder);
   return folder;
 }
 
@@ -27,11 +28,11 @@ export function safetensors(header: object, data: Uint8Array) {
 }
 
 /** `edit` may change the header and the tensors' bytes in place. */
-export function editWeights(folder: string, edit: (header, data: Buffer) => void) {
-  const bytes = readFileSync(join(folder, 'model.safetensors'));
+export function editWeights(folder: string, edit: (header, data: Buffer) => void, file = 'model.safetensors') {
+  const bytes = readFileSync(join(folder, file));
   const end = 8 + Number(bytes.readBigUInt64LE());
   const [header, data] = [JSON.parse(bytes.subarray(8, end).toString()), bytes.subarray(end)];
   edit(header, data);
-  write('model.safetensors', safetensors(header, data), folder);
+  write(file, safetensors(header, data), folder);
   return folder;
 }

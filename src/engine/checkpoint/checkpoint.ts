@@ -1,21 +1,25 @@
 /** Opens a checkpoint from its config and headers alone, so that all it can get wrong is known before any download. */
-import { readJson, type FileStamp, type Folder, type SourceFile } from '../../data/files';
+import * as v from 'valibot';
+import { readJson, readText, type FileStamp, type Folder, type SourceFile } from '../../data/files';
 import { InputError, located } from '../../errors';
 import { sha256 } from '../../hash';
 import { modelOf } from '../architectures/architectures';
 import type { ChatTemplate } from '../../requests/chat';
 import type { ExportBlueprint } from '../exports/export';
 import type { TokenizerSetup } from '../text/tokenizer';
+import { withFiles, type Formulas } from '../weights/formula';
 import { readHeader } from '../weights/safetensors';
-import type { ReadFile, TensorIndex } from '../weights/weights';
-import { CheckpointFiles, findWeights, missingConfig } from './files';
-import { matchTensors } from './tensors';
+import type { ReadFile } from '../weights/weights';
+import { isTied, type Assembly } from './assembly';
+import { bitsAndBytesModel } from './conversions';
+import { CheckpointFiles, findWeights, missingConfig, type NamedFile } from './files';
+import { matchTensors, type TensorIndex } from './tensors';
 
 /** All that an engine needs besides the files' bytes. It is plain data, so that it can go to a worker. */
 export interface Blueprint {
   kind: 'weights';
   config: Record<string, unknown>;
-  tensors: TensorIndex;
+  tensors: Formulas<number>;
   headModule: string;
   tokenizer: TokenizerSetup & { file: number; size: number };
 }
@@ -27,16 +31,34 @@ export interface Checkpoint<Plan = Blueprint | ExportBlueprint> {
   /** An export brings its own rounding, whatever the study's precision. */
   rounding?: string;
   /** The files that decide its responses. A blueprint refers to them by position. */
-  files: { name: string; file: SourceFile }[];
+  files: NamedFile[];
   read: ReadFile;
 }
 
 /** What transformers' tokenizer classes assume where a config names no special token. */
 const DEFAULT_PREFIXES = ['<s>', '<bos>', '<|endoftext|>'];
 
+const NamedTemplates = v.array(v.object({ name: v.string(), template: v.string() }));
+const BitsAndBytes = v.union([
+  v.object({ quant_method: v.literal('bitsandbytes') }),
+  v.object({ load_in_4bit: v.boolean() }),
+  v.object({ load_in_8bit: v.boolean() }),
+]);
+
 function specialToken(value: unknown): string | undefined {
   const token = typeof value === 'object' && value !== null && 'content' in value ? value.content : value;
   return typeof token === 'string' && token !== '' ? token : undefined;
+}
+
+/** transformers reads the older file only where the newer does not list the added tokens. */
+async function withSpecialTokens(files: CheckpointFiles, config: Record<string, unknown>): Promise<typeof config> {
+  return { ...config, ...(config.added_tokens_decoder ? {} : await files.addJson('special_tokens_map.json')) };
+}
+
+async function eosIdsIn(files: CheckpointFiles): Promise<number[]> {
+  const given =
+    (await files.addJson('generation_config.json'))?.eos_token_id ?? (await files.addJson('config.json'))?.eos_token_id;
+  return [given].flat().filter((id) => typeof id === 'number');
 }
 
 export async function openTokenizer(files: CheckpointFiles, label: string): Promise<Blueprint['tokenizer']> {
@@ -48,8 +70,7 @@ export async function openTokenizer(files: CheckpointFiles, label: string): Prom
     );
   }
   const config = (await files.addJson('tokenizer_config.json')) ?? {};
-  // transformers reads the older file only where the newer does not list the added tokens.
-  const special = { ...config, ...(config.added_tokens_decoder ? {} : await files.addJson('special_tokens_map.json')) };
+  const special = await withSpecialTokens(files, config);
   const findDefault = async (): Promise<string | undefined> => {
     const added = JSON.stringify((await readJson(tokenizer.file)).added_tokens ?? []);
     return DEFAULT_PREFIXES.find((token) => added.includes(JSON.stringify(token)));
@@ -60,26 +81,76 @@ export async function openTokenizer(files: CheckpointFiles, label: string): Prom
       `${label}: its tokenizer names no BOS or EOS token. Add "bos_token" to tokenizer_config.json.`,
     );
   }
-  return { config, prefixToken, eosToken: specialToken(special.eos_token), eosIds: [], file: tokenizer.position, size: tokenizer.file.size };
+  return {
+    config,
+    prefixToken,
+    eosToken: specialToken(special.eos_token),
+    eosIds: await eosIdsIn(files),
+    file: tokenizer.position,
+    size: tokenizer.file.size,
+  };
 }
 
-export async function openCheckpoint(folder: Folder): Promise<Checkpoint<Blueprint>> {
+export async function openChatTemplate(files: CheckpointFiles): Promise<ChatTemplate | undefined> {
+  const config = (await files.addJson('tokenizer_config.json')) ?? {};
+  const own = await files.add('chat_template.jinja');
+  const given = own ? await readText(own.file) : config.chat_template;
+  const source = v.is(NamedTemplates, given) ? given.find(({ name }) => name === 'default')?.template : given;
+  if (typeof source !== 'string' || source === '') return undefined;
+  const named = Object.entries(await withSpecialTokens(files, config)).flatMap(([key, value]) => {
+    const token = key.endsWith('_token') && specialToken(value);
+    return token ? [[key, token] as const] : [];
+  });
+  return { source, specialTokens: Object.fromEntries(named) };
+}
+
+export async function openText(
+  files: CheckpointFiles,
+  label: string,
+): Promise<Pick<Assembly, 'tokenizer' | 'chatTemplate'>> {
+  const tokenizer = await openTokenizer(files, label);
+  return {
+    tokenizer: { ...tokenizer, file: files.list[tokenizer.file]!.file },
+    chatTemplate: await openChatTemplate(files),
+  };
+}
+
+export async function openModel(folder: Folder): Promise<Assembly> {
   const files = new CheckpointFiles(folder);
   const config = await files.addJson('config.json');
   if (!config) throw missingConfig(folder);
+  if (v.is(BitsAndBytes, config.quantization_config)) throw bitsAndBytesModel(folder);
   const model = await located(`${folder.label}/config.json`, async () => modelOf(config));
 
   const stored: TensorIndex = new Map();
-  for (const { file, position } of await findWeights(files, folder)) {
-    for (const [name, entry] of await readHeader(file)) stored.set(name, { ...entry, file: position });
+  for (const { file } of await findWeights(files, folder)) {
+    for (const [name, entry] of await readHeader(file)) stored.set(name, { kind: 'stored', name, file, ...entry });
   }
-  const matched = await located(folder.label, async () => matchTensors(model, stored));
+  const tensors = await located(folder.label, async () => matchTensors(model, stored));
+  return { config, model, tensors, ...(await openText(files, folder.label)), files: files.list };
+}
+
+export function checkpointOf(assembly: Assembly): Checkpoint<Blueprint> {
+  const { config, model, tensors, tokenizer, chatTemplate, files } = assembly;
+  const positions = new Map(files.map(({ file }, position) => [file, position]));
+  const positionOf = (file: SourceFile): number => positions.get(file)!;
   return {
-    blueprint: { kind: 'weights', config, ...matched, tokenizer: await openTokenizer(files, folder.label) },
+    blueprint: {
+      kind: 'weights',
+      config,
+      tensors: withFiles(tensors, positionOf),
+      headModule: isTied(assembly) ? model.head.embedding : model.head.module,
+      tokenizer: { ...tokenizer, file: positionOf(tokenizer.file), size: tokenizer.file.size },
+    },
     contextLength: model.contextLength,
-    files: files.list,
-    read: (position, start, end) => files.list[position]!.file.read(start, end),
+    chatTemplate,
+    files,
+    read: (position, start, end) => files[position]!.file.read(start, end),
   };
+}
+
+export async function openCheckpoint(folder: Folder): Promise<Checkpoint<Blueprint>> {
+  return checkpointOf(await openModel(folder));
 }
 
 export interface Identity {
@@ -88,7 +159,7 @@ export interface Identity {
   files: FileStamp[];
 }
 
-export async function identify({ files }: Checkpoint): Promise<Identity> {
+export async function identify({ files }: Pick<Checkpoint, 'files'>): Promise<Identity> {
   const stamps: FileStamp[] = [];
   for (const { name, file } of files) stamps.push({ name, size: file.size, sha256: await file.sha256() });
   return { fingerprint: await sha256(JSON.stringify(stamps.map(({ name, sha256 }) => [name, sha256]))), files: stamps };

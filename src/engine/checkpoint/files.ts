@@ -2,24 +2,33 @@
 import * as v from 'valibot';
 import { readJson, type Folder, type SourceFile } from '../../data/files';
 import { InputError } from '../../errors';
+import { ggufModel, pickledModel } from './conversions';
 
+const SINGLE_FILE = 'model.safetensors';
 const SHARD_INDEX = 'model.safetensors.index.json';
 const ShardIndex = v.object({
   weight_map: v.record(v.string(), v.pipe(v.string(), v.regex(/^[^\\/]+\.safetensors$/))),
 });
+
+export interface NamedFile {
+  name: string;
+  file: SourceFile;
+}
 
 export interface AddedFile {
   file: SourceFile;
   position: number;
 }
 
-/** Gathers the files that a checkpoint uses. */
+/** Gathers the files that a checkpoint uses, each once. */
 export class CheckpointFiles {
-  readonly list: { name: string; file: SourceFile }[] = [];
+  readonly list: NamedFile[] = [];
 
   constructor(private readonly folder: Folder) {}
 
   async add(name: string): Promise<AddedFile | undefined> {
+    const position = this.list.findIndex((entry) => entry.name === name);
+    if (position >= 0) return { file: this.list[position]!.file, position };
     const file = await this.folder.file(name);
     return file && { file, position: this.list.push({ name, file }) - 1 };
   }
@@ -30,12 +39,24 @@ export class CheckpointFiles {
   }
 }
 
-export function missingConfig({ label, names }: Folder): InputError {
+export async function hasModelWeights(folder: Folder): Promise<boolean> {
+  return Boolean((await folder.file(SINGLE_FILE)) ?? (await folder.file(SHARD_INDEX)));
+}
+
+function otherFormat(folder: Folder): InputError | undefined {
+  const pickle = folder.names.find((name) => /^pytorch_model.*\.bin$/.test(name));
+  const gguf = folder.names.find((name) => name.endsWith('.gguf'));
+  if (pickle) return pickledModel(folder, pickle);
+  return gguf === undefined ? undefined : ggufModel(folder, gguf);
+}
+
+export function missingConfig(folder: Folder): InputError {
+  const { label, names } = folder;
   if (names.includes('adapter_config.json')) {
-    return new InputError(
-      `${label}: this is an adapter. Merge it into its base (PEFT's merge_and_unload) and save that.`,
-    );
+    return new InputError(`${label}: this is an adapter, not a whole model. List it under a stage's "adapters".`);
   }
+  const gguf = names.find((name) => name.endsWith('.gguf'));
+  if (gguf) return ggufModel(folder, gguf);
   const inner = names.find((name) => /^checkpoint-\d+$/.test(name));
   const mend = inner
     ? `Name one checkpoint in it, such as ${label}/${inner}.`
@@ -43,17 +64,15 @@ export function missingConfig({ label, names }: Folder): InputError {
   return new InputError(`${label}: there is no config.json. ${mend}`);
 }
 
-export async function findWeights(files: CheckpointFiles, { label, names }: Folder): Promise<AddedFile[]> {
-  const single = await files.add('model.safetensors');
+export async function findWeights(files: CheckpointFiles, folder: Folder): Promise<AddedFile[]> {
+  const { label } = folder;
+  const single = await files.add(SINGLE_FILE);
   if (single) return [single];
 
   const index = await files.addJson(SHARD_INDEX);
   if (!index) {
-    const other = names.find((name) => /^pytorch_model.*\.bin$|\.gguf$/.test(name));
-    throw new InputError(
-      `${label}: there is no model.safetensors${other ? `, and ${other} is not read` : ''}. ` +
-        'Load the model with transformers and call save_pretrained, which writes safetensors.',
-    );
+    const mend = 'Load the model with transformers and call save_pretrained, which writes it.';
+    throw otherFormat(folder) ?? new InputError(`${label}: there is no ${SINGLE_FILE}. ${mend}`);
   }
   if (!v.is(ShardIndex, index))
     throw new InputError(`${label}/${SHARD_INDEX}: it lists no shards. Save the model again.`);

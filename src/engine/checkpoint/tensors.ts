@@ -1,10 +1,14 @@
 /** Holds a checkpoint's tensors against those that its model needs. None may be missing, misshapen or left over. */
+import type { SourceFile } from '../../data/files';
 import { InputError } from '../../errors';
 import { count } from '../../words';
 import type { Model } from '../architectures/net';
 import { shapesOf } from '../architectures/shapes';
+import type { Stored } from '../weights/formula';
 import { BYTES_PER_VALUE } from '../weights/safetensors';
-import type { TensorIndex } from '../weights/weights';
+import { isSameShape, shapeText, vocabularyTensors } from './assembly';
+
+export type TensorIndex = Map<string, Stored<SourceFile>>;
 
 const MISMATCH = 'Check that config.json belongs to these weights.';
 
@@ -20,16 +24,14 @@ function canonical(model: Model, stored: TensorIndex): TensorIndex {
   return new Map(bare.map(([name, entry]) => [hasPrefix || isHead(name) ? name : model.prefix + name, entry]));
 }
 
-export function matchTensors(model: Model, stored: TensorIndex): { tensors: TensorIndex; headModule: string } {
+/** The model's tensors in its own order, with the head among them. */
+export function matchTensors(model: Model, stored: TensorIndex): TensorIndex {
   const tensors = canonical(model, stored);
-  const [head, embedding] = [`${model.head.module}.weight`, `${model.head.embedding}.weight`];
-  if (model.head.isTied && tensors.has(head) && !tensors.has(embedding)) {
-    tensors.set(embedding, tensors.get(head)!);
-    tensors.delete(head);
-  }
   // A head that is stored although the config ties it is the one that was trained, and transformers uses it too.
-  const headModule = model.head.isTied && !tensors.has(head) ? model.head.embedding : model.head.module;
-  const shapes = shapesOf(model, headModule);
+  const tied = model.head.isTied ? vocabularyTensors(model) : [];
+  const shared = tied.map((name) => tensors.get(name)).find(Boolean);
+  for (const name of tied) if (shared && !tensors.has(name)) tensors.set(name, shared);
+  const shapes = shapesOf(model, model.head.module);
 
   const missing = [...shapes.keys()].filter((name) => !tensors.has(name));
   if (missing.length > 0) throw new InputError(`the tensor ${some(missing)} is missing. ${MISMATCH}`);
@@ -42,11 +44,11 @@ export function matchTensors(model: Model, stored: TensorIndex): { tensors: Tens
     if (!Object.hasOwn(BYTES_PER_VALUE, dtype)) {
       throw new InputError(`the tensor ${name} is stored as ${dtype}. Save the model as BF16, F16 or F32.`);
     }
-    if (found.join() !== shape.join()) {
+    if (!isSameShape(found, shape)) {
       throw new InputError(
-        `the tensor ${name} has the shape [${found.join(', ')}], not [${shape.join(', ')}]. ${MISMATCH}`,
+        `the tensor ${name} has the shape ${shapeText(found)}, not ${shapeText(shape)}. ${MISMATCH}`,
       );
     }
   }
-  return { tensors, headModule };
+  return new Map(Array.from(shapes.keys(), (name) => [name, tensors.get(name)!]));
 }

@@ -1,7 +1,9 @@
 import type { Blueprint } from '../checkpoint/checkpoint';
-import { storedWeights, type ReadFile, type Weights } from './weights';
+import { Evaluator } from './evaluator';
+import type { ReadFile, Weights } from './weights';
 
 /** A blueprint's weights, with its adapters and merges applied. */
-export function weightsOf(blueprint: Blueprint, read: ReadFile): Weights {
-  return storedWeights(blueprint.tensors, read);
+export function weightsOf({ tensors }: Pick<Blueprint, 'tensors'>, read: ReadFile): Weights {
+  const evaluator = new Evaluator(read);
+  return (name, firstRow, endRow) => evaluator.rows(tensors.get(name)!, firstRow, endRow);
 }

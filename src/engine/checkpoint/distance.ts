@@ -1,0 +1,78 @@
+/** The L2 distance between two models' weights, before rounding. */
+import type { SourceFile } from '../../data/files';
+import { sum } from '../../numbers';
+import { Evaluator } from '../weights/evaluator';
+import type { Formula } from '../weights/formula';
+import { columnsOf } from '../weights/weights';
+import { isSameShape, isTied, vocabularyTensors, type Assembly } from './assembly';
+
+interface Pair {
+  layer: string;
+  formulas: [Formula<SourceFile>, Formula<SourceFile>];
+  /** Those that both have. */
+  rows: number;
+}
+
+export interface Comparison {
+  pairs: Pair[];
+  /** The tokens that only one of the vocabularies has. */
+  tokensLeftOut: number;
+}
+
+export interface Measured {
+  byLayer: { name: string; distance: number }[];
+  /** Of the values that differ, so that two models at the same distance can be told apart. */
+  checksum: number;
+}
+
+function layerOf(tensor: string, { model }: Assembly): string {
+  const [embedding, head] = vocabularyTensors(model);
+  if (tensor === embedding) return 'embedding';
+  if (tensor === head) return 'head';
+  const index = /\.(\d+)\./.exec(tensor)?.[1];
+  return index === undefined ? tensor.split('.').at(-2)! : `layer ${index}`;
+}
+
+/** Undefined unless the two have the same tensors in the same shapes, the size of the vocabulary aside. */
+export function compare(first: Assembly, other: Assembly): Comparison | undefined {
+  if (first.tensors.size !== other.tensors.size) return undefined;
+  const vocabulary = vocabularyTensors(first.model);
+  const pairs: Pair[] = [];
+  for (const [name, a] of first.tensors) {
+    const b = other.tensors.get(name);
+    const from = vocabulary.includes(name) ? 1 : 0;
+    if (!b || !isSameShape(a.shape.slice(from), b.shape.slice(from))) return undefined;
+    if (name === vocabulary[1] && isTied(first) && isTied(other)) continue;
+    pairs.push({ layer: layerOf(name, first), formulas: [a, b], rows: Math.min(a.shape[0]!, b.shape[0]!) });
+  }
+  return { pairs, tokensLeftOut: Math.abs(first.model.vocabulary - other.model.vocabulary) };
+}
+
+function differences(a: Float32Array, b: Float32Array, checksum: number): [squares: number, checksum: number] {
+  const bits = new Int32Array(b.buffer, b.byteOffset, b.length);
+  let squares = 0;
+  for (let i = 0; i < a.length; i++) {
+    const difference = b[i]! - a[i]!;
+    squares += difference * difference;
+    if (difference !== 0) checksum = (Math.imul(checksum ^ (checksum >>> 15), 0x2c1b3c6d) + (bits[i]! ^ i)) | 0;
+  }
+  return [squares, checksum];
+}
+
+/** A tensor that both take from the same bytes is not read. If `onShare` throws, the work stops there. */
+export async function measure({ pairs }: Comparison, onShare: (share: number) => void): Promise<Measured> {
+  const evaluator = new Evaluator<SourceFile>((file, start, end) => file.read(start, end));
+  const changed = pairs.filter(({ formulas: [a, b] }) => a !== b);
+  const total = sum(changed.map(({ formulas: [{ shape }], rows }) => rows * columnsOf(shape)));
+  const layers = new Map(pairs.map(({ layer }) => [layer, 0]));
+  let [done, checksum] = [0, 0];
+  for (const { layer, formulas, rows } of changed) {
+    for await (const [a, b] of evaluator.walk(formulas, 0, rows)) {
+      const [squares, next] = differences(a!, b!, checksum);
+      layers.set(layer, layers.get(layer)! + squares);
+      [done, checksum] = [done + a!.length, next];
+      onShare(done / total);
+    }
+  }
+  return { byLayer: Array.from(layers, ([name, squares]) => ({ name, distance: Math.sqrt(squares) })), checksum };
+}

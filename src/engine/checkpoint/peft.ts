@@ -1,0 +1,100 @@
+/** Adapters as PEFT saves them. An option that changes the arithmetic is computed or refused by name. */
+import * as v from 'valibot';
+import { InputError } from '../../errors';
+import { parseConfig, Size } from '../architectures/config';
+import type { AdapterFormat, Role } from './adapter-format';
+
+const Config = v.object({
+  r: v.optional(Size, 8),
+  lora_alpha: v.optional(v.number(), 8),
+  rank_pattern: v.nullish(v.record(v.string(), Size), {}),
+  alpha_pattern: v.nullish(v.record(v.string(), v.number()), {}),
+  use_rslora: v.nullish(v.boolean(), false),
+  use_dora: v.nullish(v.boolean(), false),
+  modules_to_save: v.nullish(v.array(v.string()), []),
+  ensure_weight_tying: v.nullish(v.boolean(), false),
+  init_lora_weights: v.optional(v.union([v.boolean(), v.string()]), true),
+});
+
+/** These bear on training alone, or the saved tensors show their whole effect. */
+const PASSED_OVER = [
+  ...['peft_type', 'peft_version', 'task_type', 'auto_mapping', 'base_model_name_or_path', 'revision'],
+  ...['target_modules', 'exclude_modules', 'layers_to_transform', 'layers_pattern', 'bias', 'lora_bias'],
+  ...['inference_mode', 'lora_dropout', 'fan_in_fan_out', 'runtime_config', 'megatron_core', 'qalora_group_size'],
+  ...['eva_config', 'loftq_config', 'corda_config', 'astra_config', 'lora_ga_config'],
+];
+
+/** The others take their start out of the base's weights, so the adapter fits only that remainder. */
+const INITS_THAT_KEEP_THE_BASE = ['true', 'false', 'gaussian', 'eva', 'orthogonal', 'mica', 'nora'];
+
+const ROLES: [RegExp, Role][] = [
+  [/\.lora_(B\.weight|embedding_B)$/, 'left'],
+  [/\.lora_(A\.weight|embedding_A)$/, 'right'],
+  [/\.lora_magnitude_vector(\.weight)?$/, 'lengths'],
+  [/\.lora_B\.bias$/, 'bias'],
+];
+
+const MERGE_IT = "Merge the adapter into its base with PEFT's merge_and_unload, and name the saved model.";
+
+const isSet = (value: unknown): boolean =>
+  typeof value === 'object' && value !== null ? Object.keys(value).length > 0 : Boolean(value);
+
+function checkOptions(json: Record<string, unknown>, init: string): void {
+  const option = Object.keys(json).find(
+    (key) => isSet(json[key]) && !Object.hasOwn(Config.entries, key) && !PASSED_OVER.includes(key),
+  );
+  if (option) throw new InputError(`the option "${option}" is not supported. ${MERGE_IT}`);
+  if (!INITS_THAT_KEEP_THE_BASE.includes(init.toLowerCase())) {
+    throw new InputError(
+      `"init_lora_weights": "${init}" is not supported, since it changes the base's own weights. ${MERGE_IT}`,
+    );
+  }
+}
+
+/** The first pattern that matches the end of a module's name gives its value. */
+function byPattern(option: string, patterns: Record<string, number>, fallback: number): (module: string) => number {
+  const compiled = Object.entries(patterns).map(([pattern, value]) => {
+    try {
+      return { expression: new RegExp(`^(.*\\.)?(${pattern})$`), value };
+    } catch {
+      throw new InputError(`"${option}" has the pattern ${JSON.stringify(pattern)}, which cannot be read. ${MERGE_IT}`);
+    }
+  });
+  return (module) => compiled.find(({ expression }) => expression.test(module))?.value ?? fallback;
+}
+
+export function peftFormat(json: Record<string, unknown>): AdapterFormat {
+  if (json.peft_type !== 'LORA') {
+    throw new InputError(
+      `"peft_type": ${JSON.stringify(json.peft_type)} is not supported, only "LORA" (with rsLoRA and DoRA). ${MERGE_IT}`,
+    );
+  }
+  const config = parseConfig(Config, json);
+  checkOptions(json, String(config.init_lora_weights));
+  const rankOf = byPattern('rank_pattern', config.rank_pattern, config.r);
+  const alphaOf = byPattern('alpha_pattern', config.alpha_pattern, config.lora_alpha);
+
+  return {
+    weightsFile: 'adapter_model.safetensors',
+    isDora: config.use_dora,
+    // With "ensure_weight_tying" the file holds the head's update too.
+    updatesTiedHead: false,
+    meaningOf(key) {
+      const name = key.replace(/^(_orig_mod\.)?base_model\.model\./, '');
+      const [suffix, role] = ROLES.find(([suffix]) => suffix.test(name)) ?? [];
+      if (suffix && role) return { module: name.replace(suffix, ''), role };
+
+      const wrapper = /\.(base_layer|original_module|modules_to_save(?:\.default)?)(?=\.\w+$)/;
+      const tensor = name.replace(wrapper, '');
+      const isSaved = config.modules_to_save.some((saved) => tensor.replace(/\.\w+$/, '').endsWith(saved));
+      return { tensor, isCopy: isSaved && !name.includes('.original_module.') && !config.ensure_weight_tying };
+    },
+    settingsOf(module) {
+      const rank = rankOf(module);
+      return { rank, scale: alphaOf(module) / (config.use_rslora ? Math.sqrt(rank) : rank) };
+    },
+    // As in PEFT, the module decides. "fan_in_fan_out" is one flag for all, and is wrong for a mix of modules.
+    layoutOf: (kind) =>
+      kind === 'linear' ? { isTransposed: false, axis: 'rows' } : { isTransposed: true, axis: 'columns' },
+  };
+}

@@ -1,0 +1,107 @@
+/**
+ * Computes formulas a block of rows at a time, so that no operand is ever held whole. Within a block each part is
+ * computed once, however many others use it: merges of branches of merges would otherwise double at every level.
+ */
+import { range } from '../../numbers';
+import { addProducts, slerpWeights, stockWeights, weightedSum } from './blend';
+import type { Blend, Formula, LowRank, Rescaled } from './formula';
+import { addColumnSquares, addLowRank, factorsOf, rescaleRows, scaleColumns, stretch, type Factors } from './low-rank';
+import { columnsOf, readRows, type ReadFile } from './weights';
+
+const BLOCK_VALUES = 2 ** 18;
+
+function remembered<Key, Value>(known: Map<Key, Value>, key: Key, find: () => Value): Value {
+  if (!known.has(key)) known.set(key, find());
+  return known.get(key)!;
+}
+
+interface Block<File> {
+  firstRow: number;
+  endRow: number;
+  values: Map<Formula<File>, Promise<Float32Array>>;
+  /** These last for one walk, since a wide adapter's factors are too large to keep. */
+  factors: Map<LowRank<File>, Promise<Factors>>;
+}
+
+export class Evaluator<File> {
+  /** The few numbers that take a walk over a whole tensor to find. Its slices share them. */
+  private readonly coefficients = new Map<Formula<File>, Promise<number[]>>();
+
+  constructor(
+    private readonly read: ReadFile<File>,
+    private readonly blockValues = BLOCK_VALUES,
+  ) {}
+
+  async rows(formula: Formula<File>, firstRow: number, endRow: number): Promise<Float32Array<ArrayBuffer>> {
+    if (formula.kind === 'stored') return readRows(formula, this.read, firstRow, endRow);
+    const values = new Float32Array((endRow - firstRow) * columnsOf(formula.shape));
+    let filled = 0;
+    for await (const [block] of this.walk([formula], firstRow, endRow)) {
+      values.set(block!, filled);
+      filled += block!.length;
+    }
+    return values;
+  }
+
+  /** The same rows of each formula, block after block. The values are not the caller's to change. */
+  async *walk(formulas: readonly Formula<File>[], firstRow: number, endRow: number): AsyncGenerator<Float32Array[]> {
+    const step = Math.ceil(this.blockValues / columnsOf(formulas[0]!.shape));
+    const factors: Block<File>['factors'] = new Map();
+    for (let row = firstRow; row < endRow; row += step) {
+      const block = { firstRow: row, endRow: Math.min(endRow, row + step), values: new Map(), factors };
+      yield await Promise.all(formulas.map((formula) => this.valuesOf(formula, block)));
+    }
+  }
+
+  private valuesOf(formula: Formula<File>, block: Block<File>): Promise<Float32Array> {
+    return remembered(block.values, formula, () => this.compute(formula, block));
+  }
+
+  private async compute(formula: Formula<File>, block: Block<File>): Promise<Float32Array> {
+    switch (formula.kind) {
+      case 'stored':
+        return readRows(formula, this.read, block.firstRow, block.endRow);
+      case 'lowRank': {
+        const factors = await remembered(block.factors, formula, () => this.readFactors(formula));
+        return addLowRank(await this.valuesOf(formula.of[0], block), block.firstRow, factors);
+      }
+      case 'rescaled': {
+        const [directions, lengths] = formula.of;
+        if (formula.axis === 'rows') {
+          return rescaleRows(await this.valuesOf(directions, block), await this.valuesOf(lengths, block));
+        }
+        const factors = await remembered(this.coefficients, formula, () => this.columnFactors(formula));
+        return scaleColumns(await this.valuesOf(directions, block), factors);
+      }
+      default: {
+        const weights = await remembered(this.coefficients, formula, () => this.blendWeights(formula));
+        return weightedSum(await Promise.all(formula.of.map((part) => this.valuesOf(part, block))), weights);
+      }
+    }
+  }
+
+  private async readFactors({ of: [, left, right], scale, isTransposed }: LowRank<File>): Promise<Factors> {
+    const [first, second] = await Promise.all([readRows(left, this.read), readRows(right, this.read)]);
+    return factorsOf(first, second, right.shape[0]!, scale, isTransposed);
+  }
+
+  private async columnFactors({ of: [directions, lengths], shape }: Rescaled<File>): Promise<number[]> {
+    const squares = new Float64Array(columnsOf(shape));
+    for await (const [block] of this.walk([directions], 0, shape[0]!)) addColumnSquares(block!, squares);
+    return Array.from(await readRows(lengths, this.read), (length, column) => stretch(length, squares[column]!));
+  }
+
+  private async blendWeights(blend: Blend<File>): Promise<number[]> {
+    if (blend.kind === 'sum') return blend.weights;
+    const { shape, of } = blend;
+    const vectors =
+      blend.kind === 'slerp'
+        ? of
+        : of
+            .slice(0, -1)
+            .map((model): Formula<File> => ({ kind: 'sum', shape, of: [model, of.at(-1)!], weights: [1, -1] }));
+    const products = vectors.map((_, i) => range(i + 1).fill(0));
+    for await (const blocks of this.walk(vectors, 0, shape[0]!)) addProducts(blocks, products);
+    return blend.kind === 'slerp' ? slerpWeights(products, blend.share) : stockWeights(products);
+  }
+}

@@ -1,0 +1,51 @@
+/**
+ * How one tensor follows from stored ones. Formulas are plain data, and stages share the parts that they have in
+ * common: so a tensor that no adapter touched is the very same object as in the base, and a tied head is its embedding.
+ */
+import type { TensorEntry } from './safetensors';
+
+export interface Stored<File> extends TensorEntry {
+  kind: 'stored';
+  name: string;
+  file: File;
+}
+
+/** The base plus `scale` times the product of two thin matrices, or times that product's transpose. */
+export interface LowRank<File> {
+  kind: 'lowRank';
+  shape: number[];
+  of: [base: Formula<File>, left: Stored<File>, right: Stored<File>];
+  scale: number;
+  isTransposed: boolean;
+}
+
+/** Each row, or each column, stretched to a given length. */
+export interface Rescaled<File> {
+  kind: 'rescaled';
+  shape: number[];
+  of: [directions: Formula<File>, lengths: Stored<File>];
+  axis: 'rows' | 'columns';
+}
+
+/** A weighted sum. SLERP and Model Stock find their weights from the whole tensors; the latter's base comes last. */
+export type Blend<File> = { shape: number[]; of: Formula<File>[] } & (
+  { kind: 'sum'; weights: number[] } | { kind: 'slerp'; share: number } | { kind: 'stock' }
+);
+
+export type Formula<File> = Stored<File> | LowRank<File> | Rescaled<File> | Blend<File>;
+
+/** By tensor name. */
+export type Formulas<File> = Map<string, Formula<File>>;
+
+/** The same formulas over other handles for their files. What was shared stays shared. */
+export function withFiles<From, To>(formulas: Formulas<From>, handleOf: (file: From) => To): Formulas<To> {
+  const converted = new Map<Formula<From>, Formula<To>>();
+  function convert(formula: Formula<From>): Formula<To> {
+    if (!converted.has(formula)) {
+      const change = formula.kind === 'stored' ? { file: handleOf(formula.file) } : { of: formula.of.map(convert) };
+      converted.set(formula, { ...formula, ...change } as Formula<To>);
+    }
+    return converted.get(formula)!;
+  }
+  return new Map(Array.from(formulas, ([name, formula]) => [name, convert(formula)]));
+}
