@@ -1,13 +1,15 @@
 /** The page's state. It owns the worker; components show what is here and call its methods. */
 import { proxy, wrap, type Remote } from 'comlink';
 import type { DroppedFile } from '../data/drop';
+import { baseName } from '../data/references';
 import { SERVED_MARK } from '../data/served';
 import { messageOf } from '../errors';
+import { sum } from '../numbers';
 import type { DeviceKind } from '../requests/engine';
 import type { Progress } from '../run/progress';
 import type { ResultSummary } from '../store/database';
-import { emptyStudy } from '../study/edit';
-import { titleOf, type Study } from '../study/study';
+import { changeTask, emptyStudy, unusedName } from '../study/edit';
+import { dataReferences, titleOf, type Study } from '../study/study';
 import type { ResultView } from './backend/archive';
 import type { Backend, Preview } from './backend/backend';
 import type { Need } from './backend/workspace';
@@ -30,6 +32,9 @@ export class Workbench {
 
   private readonly backend: Remote<Backend>;
   private previews = 0;
+  private isRunAsked = false;
+  /** The download that the user was last told of, in bytes. */
+  private announced = 0;
 
   constructor(worker: Worker) {
     this.backend = wrap<Backend>(worker);
@@ -79,6 +84,27 @@ export class Workbench {
     else await this.change(() => this.take(dropped, need));
   }
 
+  async chooseData(task: number, field: 'data' | 'shotData', [file]: DroppedFile[]): Promise<void> {
+    if (!file) return;
+    const reference = unusedName(`./${baseName(file.path)}`, dataReferences(this.draft));
+    await this.edit(changeTask(this.draft, task, { [field]: reference }));
+    await this.drop([file], { reference, kind: 'file' });
+  }
+
+  setToken(token: string): Promise<void> {
+    return this.change(() => this.backend.setToken(token));
+  }
+
+  /** Grows the shown result's study, and runs it at once unless that takes a download or a mend. */
+  async extend(grow: (study: Study) => Study): Promise<void> {
+    await this.change(async () => {
+      this.draft = grow(await this.backend.takeUp(this.view!.id));
+      await this.backend.saveDraft(this.draft);
+      await this.show(undefined);
+      [this.isRunAsked, this.announced] = [true, 0];
+    });
+  }
+
   openExample(): Promise<void> {
     return this.change(async () => this.take(await exampleFiles()));
   }
@@ -90,6 +116,16 @@ export class Workbench {
       this.phase = purpose === 'resume' ? 'waiting' : 'idle';
       if (purpose === 'edit') await this.show(undefined);
     });
+  }
+
+  /** A click on Run also ends the edit of a field, so it may come while that edit is being checked. */
+  async runOnceChecked(): Promise<void> {
+    if (this.preview) return this.run();
+    this.isRunAsked = true;
+  }
+
+  checkAgain(): Promise<void> {
+    return this.change(async () => {});
   }
 
   async run(): Promise<void> {
@@ -162,7 +198,10 @@ export class Workbench {
     const preview = await this.backend.preview();
     if (turn !== this.previews) return;
     this.preview = preview;
-    if (this.phase === 'waiting' && preview.plan && preview.changed.length === 0) await this.run();
+    const [wasAsked, announced] = [this.isRunAsked, this.announced];
+    [this.isRunAsked, this.announced] = [false, sum(preview.plan?.downloads.map(({ bytes }) => bytes) ?? [])];
+    const isWanted = this.phase === 'waiting' ? preview.changed.length === 0 : wasAsked && this.announced <= announced;
+    if (preview.plan && isWanted) await this.run();
   }
 
   private async attempt(work: () => Promise<void>): Promise<void> {
