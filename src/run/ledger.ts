@@ -5,11 +5,11 @@ import { buildReport, type Report } from '../metrics/report';
 import { ENGINE_SEMANTICS } from '../requests/engine';
 import type { Request } from '../requests/requests';
 import type { StoredDistance, StoredResponse } from '../store/responses';
+import { circumstancesOf } from './circumstances';
 import type { Plan, StoredWork } from './plan';
 import { sourcesOf, type StageIdentity } from './recipe';
 import { RESULT_FORMAT, type CellResponses, type Provenance, type Result, type StageProvenance } from './result';
 import { scoreCell } from './scores';
-import { provenanceWarnings } from './warnings';
 
 export class Ledger {
   readonly notices: string[];
@@ -81,7 +81,7 @@ export class Ledger {
     const cells = this.cells.map((row, stage) =>
       tasks.map(({ items }, task) => (row[task] ??= summariseCell(scoreCell(items, this.responses(stage, task))))),
     );
-    return buildReport(study, cells, provenanceWarnings(study, this.provenance()), true);
+    return buildReport(study, cells, circumstancesOf(study, this.provenance()), true);
   }
 
   result(): Result {

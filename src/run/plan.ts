@@ -126,9 +126,8 @@ export async function planRun(
   const { tasks, stages: opened } = await inspectStudy(study, sources, known);
   const stages: PlannedStage[] = [];
   for (const stage of opened) {
-    const missing = await downloadsOf(stage);
     // The Hub lists the hashes of all but small files. A plain web server lists none.
-    const isKnown = missing.every(({ folder }) => folder.revision !== undefined);
+    const isKnown = (await downloadsOf(stage)).every(({ folder }) => folder.revision !== undefined);
     const stored = isKnown ? await findStoredWork(stage, { study, tasks }, responses) : undefined;
     const isLeft = (keys: string[]): boolean => keys.some((key) => !stored?.responses.has(key));
 
@@ -138,7 +137,7 @@ export async function planRun(
     );
     const itemsLeft = isRepeat ? 0 : sum(tasks.map((task) => task.keys.filter(isLeft).length));
     const announced = new Set(stages.flatMap(({ downloads }) => downloads.map(({ file }) => file.label)));
-    const downloads = itemsLeft > 0 ? missing.filter(({ file }) => !announced.has(file.label)) : [];
+    const downloads = (itemsLeft > 0 ? await downloadsOf(stage) : []).filter(({ file }) => !announced.has(file.label));
     stages.push({ ...stage, stored, itemsLeft, downloads });
   }
   const identified = stages.map((stage) => stage.stored && { ...stage, ...stage.stored.identity });

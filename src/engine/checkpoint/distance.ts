@@ -59,10 +59,17 @@ function differences(a: Float32Array, b: Float32Array, checksum: number): [squar
   return [squares, checksum];
 }
 
+async function isFromSameBytes(a: Formula<SourceFile>, b: Formula<SourceFile>): Promise<boolean> {
+  if (a === b) return true;
+  if (a.kind !== 'stored' || b.kind !== 'stored' || a.name !== b.name) return false;
+  return (await a.file.sha256()) === (await b.file.sha256());
+}
+
 /** A tensor that both take from the same bytes is not read. If `onShare` throws, the work stops there. */
 export async function measure({ pairs }: Comparison, onShare: (share: number) => void): Promise<Measured> {
   const evaluator = new Evaluator<SourceFile>((file, start, end) => file.read(start, end));
-  const changed = pairs.filter(({ formulas: [a, b] }) => a !== b);
+  const areSame = await Promise.all(pairs.map(({ formulas }) => isFromSameBytes(...formulas)));
+  const changed = pairs.filter((_, index) => !areSame[index]);
   const total = sum(changed.map(({ formulas: [{ shape }], rows }) => rows * columnsOf(shape)));
   const layers = new Map(pairs.map(({ layer }) => [layer, 0]));
   let [done, checksum] = [0, 0];
