@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { BENCHMARK_NAMES } from '../../src/benchmarks/benchmarks';
 import { nodePlatform } from '../../src/cli/environment';
-import { Estimator } from '../../src/run/estimate';
+import { costOf, Estimator } from '../../src/run/estimate';
 import { planRun, summarisePlan } from '../../src/run/plan';
 import { checkResult } from '../../src/run/result';
 import { Run } from '../../src/run/run';
@@ -15,7 +15,12 @@ import { scratch } from '../support/paths';
 import { tinyExpected, tinyStudy } from '../support/studies';
 
 /** Runs on the real engine, and counts what reaches it. `afterStep` may stop the run or break the device. */
-async function run(study: object, cache: string, afterStep = (_: { stop(): void; device: string; answered: number }) => {}, store = {}) {
+async function run(
+  study: object,
+  cache: string,
+  afterStep = (_: { stop(): void; device: string; answered: number }) => {},
+  store = {},
+) {
   const real = await nodePlatform('.', cache);
   const work = { engines: 0, answered: 0 };
   const stop = new AbortController();
@@ -64,7 +69,8 @@ test('a run that is stopped after every pass still answers each request once, ev
   const attempts = [];
   do {
     attempts.push(await run(study, cache, ({ stop, answered }) => answered > 0 && stop()));
-    for (const file of readdirSync(join(cache, 'responses-1'))) appendFileSync(join(cache, 'responses-1', file), '\n["cut');
+    for (const file of readdirSync(join(cache, 'responses-1')))
+      appendFileSync(join(cache, 'responses-1', file), '\n["cut');
   } while (!attempts.at(-1).report.isComplete);
   expect(attempts[0].report.scores[2]).toEqual([null, null, null]);
   expect(attempts.length).toBeGreaterThan(9);
@@ -77,14 +83,20 @@ test('a device that fails in mid-run is replaced with a notice, and its finished
     if (device === 'native' && answered > 0) throw new Error('device lost');
   });
   expect(report.warnings[0]).toBe('The native CPU runtime failed (device lost), so the run went on with WASM.');
-  expect(result.provenance.stages.map(({ devices }) => devices.map(({ kind }) => kind).sort())).toEqual([['native', 'wasm'], ['wasm'], ['wasm']]);
+  expect(result.provenance.stages.map(({ devices }) => devices.map(({ kind }) => kind).sort())).toEqual([
+    ['native', 'wasm'],
+    ['wasm'],
+    ['wasm'],
+  ]);
   expect(answered).toBe(3 * ITEMS_A_STAGE);
   assertParity(itemScores(result), tinyExpected('f32'));
 });
 
 test('a full store is not blamed on the device', async () => {
   const put = () => Promise.reject(new Error('quota exceeded'));
-  await expect(run(study, scratch(), undefined, { put })).rejects.toThrow('responses cannot be stored (quota exceeded)');
+  await expect(run(study, scratch(), undefined, { put })).rejects.toThrow(
+    'responses cannot be stored (quota exceeded)',
+  );
 });
 
 test('one checkpoint given twice runs once, and is called identical', async () => {
@@ -98,7 +110,11 @@ test('one checkpoint given twice runs once, and is called identical', async () =
 test('other prefix tokens, other tokenizers and cut prompts are each called out', async () => {
   const { report, result } = await run(study, scratch());
   expect(report.tokensDiffer).toEqual([false, false, true]);
-  for (const words of ['<s> for "sharded-f16"', 'Compare bits per byte', 'In "quiz-shots", the start of 8 prompts was cut']) {
+  for (const words of [
+    '<s> for "sharded-f16"',
+    'Compare bits per byte',
+    'In "quiz-shots", the start of 8 prompts was cut',
+  ]) {
     expect(report.warnings.join()).toContain(words);
   }
 
@@ -108,8 +124,24 @@ test('other prefix tokens, other tokenizers and cut prompts are each called out'
   expect(() => checkResult(saved, 'r.json')).toThrow('r.json: this result is damaged at "responses"');
 });
 
+test('generations share their prompts, and an answer costs more than a prompt of its length', () => {
+  const shots = 'word '.repeat(100);
+  const asking = (question: string, maxTokens: number) => ({
+    kind: 'generation',
+    context: shots + question,
+    stops: [],
+    maxTokens,
+  });
+  expect(costOf([asking('a', 0), asking('b', 0)])).toBe(shots.length + 2);
+  expect(costOf([asking('', 100)])).toBeGreaterThan(2 * shots.length);
+});
+
 test("time left uses each task's own pace, and counts the loads to come", () => {
-  const estimator = new Estimator([[100, 100], [100, 100], [0, 0]]);
+  const estimator = new Estimator([
+    [100, 100],
+    [100, 100],
+    [0, 0],
+  ]);
   expect(estimator.secondsLeft).toBeNull();
   estimator.recordLoad(0, 5);
   estimator.recordWork(0, 0, 100, 10);

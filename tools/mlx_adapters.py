@@ -1,0 +1,47 @@
+"""Adapters for a llama that mlx-lm makes and saves, and the weights that it fuses them into."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import mlx.core as mx
+import numpy as np
+import torch
+from mlx.utils import tree_flatten, tree_unflatten
+from mlx_lm.models import llama
+from mlx_lm.tuner.utils import linear_to_lora_layers, load_adapters
+
+from merges import Weights
+
+
+def in_mlx(base: torch.nn.Module) -> llama.Model:
+    model = llama.Model(llama.ModelArgs.from_dict(base.config.to_dict()))
+    weights = model.sanitize({name: mx.array(tensor.numpy()) for name, tensor in base.state_dict().items()})
+    model.load_weights(list(weights.items()))
+    return model
+
+
+def write_mlx_adapter(base: torch.nn.Module, config: dict[str, Any], folder: Path) -> None:
+    mx.random.seed(0)
+    model = in_mlx(base)
+    model.freeze()
+    if config["fine_tune_type"] == "full":
+        model.layers[-1].self_attn.unfreeze()
+    else:
+        linear_to_lora_layers(
+            model, config["num_layers"], config["lora_parameters"], config["fine_tune_type"] == "dora"
+        )
+    trained = tree_flatten(model.trainable_parameters())
+    folder.mkdir()
+    moved = {name: value + 0.1 * mx.random.normal(value.shape) for name, value in trained}
+    mx.save_safetensors(str(folder / "adapters.safetensors"), moved)
+    (folder / "adapter_config.json").write_text(json.dumps(config))
+
+
+def fused_by_mlx(base: torch.nn.Module, folder: Path) -> Weights:
+    model = load_adapters(in_mlx(base), str(folder))
+    fused = [(name, module.fuse()) for name, module in model.named_modules() if hasattr(module, "fuse")]
+    if fused:
+        model.update_modules(tree_unflatten(fused))
+    weights = {name: torch.from_numpy(np.array(value)) for name, value in tree_flatten(model.parameters())}
+    return {"lm_head.weight": weights["model.embed_tokens.weight"], **weights}
