@@ -1,4 +1,3 @@
-import { BENCHMARKS } from '../benchmarks/benchmarks';
 import type { Circumstances } from '../metrics/report';
 import type { Study } from '../study/study';
 import type { Provenance } from './result';
@@ -8,10 +7,7 @@ import { provenanceWarnings } from './warnings';
 export function circumstancesOf(study: Study, provenance: Provenance, warnings: string[] = []): Circumstances {
   return {
     stages: provenance.stages.map(({ rounding = study.precision, distance }) => ({ rounding, distance })),
-    tasks: study.tasks.map(({ benchmark, language }, task) => ({
-      shots: provenance.tasks[task]!.shots,
-      defaultShots: BENCHMARKS[benchmark]!.defaultShots(language),
-    })),
+    tasks: provenance.tasks.map(({ shots, defaultShots }) => ({ shots, defaultShots })),
     warnings: [...provenanceWarnings(study, provenance), ...warnings],
   };
 }

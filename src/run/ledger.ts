@@ -7,7 +7,7 @@ import type { Request } from '../requests/requests';
 import type { StoredDistance, StoredResponse } from '../store/responses';
 import { circumstancesOf } from './circumstances';
 import type { Plan, StoredWork } from './plan';
-import { sourcesOf, type StageIdentity } from './recipe';
+import { folderNotices, sourcesOf, type StageIdentity } from './recipe';
 import { RESULT_FORMAT, type CellResponses, type Provenance, type Result, type StageProvenance } from './result';
 import { scoreCell } from './scores';
 
@@ -20,8 +20,7 @@ export class Ledger {
   private readonly cells: (Cell | undefined)[][];
 
   constructor(private readonly plan: Plan) {
-    const sources = plan.stages.flatMap(({ recipe }) => sourcesOf(recipe));
-    this.notices = [...new Set(sources.flatMap(({ folder }) => folder.warning ?? []))];
+    this.notices = [...new Set(plan.stages.flatMap(({ recipe }) => folderNotices(recipe)))];
     this.distances = plan.stages.map(({ distance }) => distance);
     this.seconds = plan.stages.map(() => ({ loading: 0, tasks: plan.tasks.map(() => 0) }));
     this.stored = plan.stages.map(({ stored }) => stored);

@@ -1,5 +1,6 @@
 /** How a stage's weights come from folders, and the hashes that follow from that. */
 import type { Folder } from '../data/files';
+import { ADAPTER_CONFIG } from '../engine/checkpoint/adapter';
 import { identify } from '../engine/checkpoint/checkpoint';
 import type { NamedFile } from '../engine/checkpoint/files';
 import { soleOperand, type MergeRule } from '../engine/checkpoint/merge';
@@ -36,8 +37,29 @@ function stepsOf(recipe: Recipe, steps = new Set<Recipe>()): Set<Recipe> {
 
 export function sourcesOf(recipe: Recipe, kind?: 'model'): Source[] {
   const steps = [...stepsOf(recipe)].filter((step) => !kind || step.kind === kind);
-  const sources = steps.flatMap((step) => (step.kind === 'merge' ? [] : step.source));
-  return [...new Map(sources.map((source) => [source.reference, source])).values()];
+  const sources = new Map<string, Source>();
+  for (const step of steps) {
+    if (step.kind === 'merge') continue;
+    // One folder may serve both as the model and as its adapter.
+    const all = [...(sources.get(step.source.reference)?.files ?? []), ...step.source.files];
+    const files = [...new Map(all.map((entry) => [entry.name, entry])).values()];
+    sources.set(step.source.reference, { ...step.source, files });
+  }
+  return [...sources.values()];
+}
+
+export function folderNotices(recipe: Recipe): string[] {
+  // transformers would apply such an adapter. Here the model may as well hold it already, merged.
+  const passedOver = sourcesOf(recipe).filter(
+    ({ folder, files }) => folder.names.includes(ADAPTER_CONFIG) && !files.some(({ name }) => name === ADAPTER_CONFIG),
+  );
+  return [
+    ...sourcesOf(recipe).flatMap(({ folder }) => folder.warning ?? []),
+    ...passedOver.map(
+      ({ reference }) =>
+        `${reference} holds a whole model and an adapter, and only the model was used. To apply the adapter, list the folder under "adapters" too.`,
+    ),
+  ];
 }
 
 /** All that can be told without hashes. */
@@ -47,8 +69,7 @@ export function isSameModel(a: Recipe, b: Recipe): boolean {
 
 const hashOf = (...parts: unknown[]): Promise<string> => sha256(JSON.stringify(parts));
 
-const decidesWeights = ({ name }: NamedFile): boolean =>
-  name === 'adapter_config.json' || !/\.(json|jinja)$/.test(name);
+const decidesWeights = ({ name }: NamedFile): boolean => name === ADAPTER_CONFIG || !/\.(json|jinja)$/.test(name);
 
 async function hashStep(step: Recipe, parts: readonly Hashes[]): Promise<Hashes> {
   const fingerprints = parts.map(({ fingerprint }) => fingerprint);

@@ -9,7 +9,7 @@ import { checkResult } from '../../src/run/result';
 import { Run } from '../../src/run/run';
 import { itemScores, reportOf } from '../../src/run/scores';
 import { checkStudy } from '../../src/study/parse';
-import { copyModel } from '../support/checkpoints';
+import { copyModel, modelPath } from '../support/checkpoints';
 import { assertParity } from '../support/parity';
 import { scratch } from '../support/paths';
 import { tinyExpected, tinyStudy } from '../support/studies';
@@ -18,20 +18,21 @@ import { tinyExpected, tinyStudy } from '../support/studies';
 async function run(
   study: object,
   cache: string,
-  afterStep = (_: { stop(): void; device: string; answered: number }) => {},
+  afterStep?: (now: { stop(): void; device: string; answered: number }) => void,
   store = {},
 ) {
   const real = await nodePlatform('.', cache);
-  const work = { engines: 0, answered: 0 };
+  const work = { engines: 0, answered: 0, willGenerate: [] };
   const stop = new AbortController();
   async function openEngine(order) {
     const engine = await real.openEngine(order);
     work.engines++;
+    work.willGenerate.push(order.willGenerate);
     const answer = (requests, onStep) =>
       engine.answer(requests, async (step) => {
         work.answered += step.finished.length;
         await onStep(step);
-        afterStep({ stop: () => stop.abort(), device: order.device, answered: work.answered });
+        afterStep?.({ stop: () => stop.abort(), device: order.device, answered: work.answered });
       });
     return { ...engine, answer };
   }
@@ -122,6 +123,17 @@ test('other prefix tokens, other tokenizers and cut prompts are each called out'
   expect(reportOf(checkResult(saved, 'r.json'))).toEqual(report);
   saved.responses[1][0].pop();
   expect(() => checkResult(saved, 'r.json')).toThrow('r.json: this result is damaged at "responses"');
+});
+
+test('an engine is told whether it will generate, and an answer must leave room for its prompt', async () => {
+  const [cache, [quiz, , text]] = [scratch(), study.tasks];
+  const asked = { name: 'asked', benchmark: 'question_answer', data: quiz.data, maxTokens: 90 };
+  const short = { stages: [{ name: 'short', model: modelPath('headless-f32') }], limit: 2 };
+  const { willGenerate, report } = await run({ ...short, tasks: [asked] }, cache);
+  expect(willGenerate).toEqual([true]);
+  expect(report.warnings.join()).toMatch(/2 prompts was cut to fit the context of "short".*a lower "maxTokens"/);
+  expect((await run({ ...short, tasks: [asked, text] }, cache)).willGenerate).toEqual([false]);
+  await expect(run({ ...short, tasks: [{ ...asked, maxTokens: 96 }] }, cache)).rejects.toThrow('no room for a prompt');
 });
 
 test('generations share their prompts, and an answer costs more than a prompt of its length', () => {

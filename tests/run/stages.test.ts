@@ -222,6 +222,16 @@ test('a distance leaves out added tokens, and is absent between other shapes', a
   expect(stages[3].distance).toBeUndefined();
 });
 
+test('an adapter that lies beside a whole model is applied only if asked, and else called out', async () => {
+  const folder = copyAdapter('lora', {}, copyModel('headless-f32'));
+  expect((await run([{ name: 'both', model: folder }])).warnings).toEqual([
+    expect.stringContaining('only the model was used'),
+  ]);
+  const { result, warnings } = await run([on(folder, folder)]);
+  assertParity(itemScores(result), [expected.items.lora], FLOAT_NOISE);
+  expect(warnings.join()).not.toContain('only the model');
+});
+
 test('measuring can be stopped, and is done once', async () => {
   const [stages, cache] = [stagesFor('lora'), scratch()];
   const stopped = await run(stages, {}, cache, 'distance');

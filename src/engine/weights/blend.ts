@@ -38,9 +38,13 @@ export function stockWeights(products: Products): number[] {
   return [...products.map(() => share / models), 1 - share];
 }
 
+/** Of two or more. */
 export function weightedSum(blocks: readonly Float32Array[], weights: readonly number[]): Float32Array {
-  const values = new Float32Array(blocks[0]!.length);
-  for (let part = 0; part < blocks.length; part++) {
+  const [a, b] = blocks as [Float32Array, Float32Array];
+  const [first, second] = weights as [number, number];
+  const values = new Float32Array(a.length);
+  for (let i = 0; i < values.length; i++) values[i] = first * a[i]! + second * b[i]!;
+  for (let part = 2; part < blocks.length; part++) {
     const block = blocks[part]!;
     const weight = weights[part]!;
     for (let i = 0; i < values.length; i++) values[i]! += weight * block[i]!;
