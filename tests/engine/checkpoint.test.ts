@@ -48,7 +48,12 @@ test('a stored head wins over a config that ties it', async () => {
 test.each([
   ['tied-bf16', (at) => rmSync(at('config.json')), 'there is no config.json'],
   ['tied-bf16', (at) => rmSync(at('tokenizer.json')), 'there is no tokenizer.json. Copy'],
-  ['tied-bf16', (at) => renameSync(at('model.safetensors'), at('pytorch_model.bin')), 'pytorch_model.bin is not read'],
+  [
+    'tied-bf16',
+    (at) => renameSync(at('model.safetensors'), at('pytorch_model.bin')),
+    'pytorch_model.bin is not read, only safetensors. Convert it with this line',
+  ],
+  ['tied-bf16', (at) => renameSync(at('config.json'), at('q4.gguf')), "gguf_file='q4.gguf'"],
   [
     'tied-bf16',
     (at) => write('model.safetensors', 'version https://git-lfs.github.com/spec/v1', at('')),
@@ -63,6 +68,29 @@ test.each([
   const folder = copyModel(name);
   spoil((file: string) => join(folder, file));
   await expect(checkpointAt(folder)).rejects.toThrow(message);
+});
+
+test("the end tokens are generation_config.json's, else config.json's", async () => {
+  const folder = copyModel('tied-bf16', { eos_token_id: 7 });
+  expect((await checkpointAt(folder)).blueprint.tokenizer.eosIds).toEqual([7]);
+  write('generation_config.json', { eos_token_id: [8, 9] }, folder);
+  expect((await checkpointAt(folder)).blueprint.tokenizer.eosIds).toEqual([8, 9]);
+});
+
+test("the chat template is chat_template.jinja, else tokenizer_config.json's default one", async () => {
+  const folder = copyModel('tied-bf16');
+  const templates = [
+    { name: 'tools', template: 'a' },
+    { name: 'default', template: 'b' },
+  ];
+  write(
+    'tokenizer_config.json',
+    { eos_token: { content: '<e>' }, add_bos_token: true, chat_template: templates },
+    folder,
+  );
+  expect((await checkpointAt(folder)).chatTemplate).toEqual({ source: 'b', specialTokens: { eos_token: '<e>' } });
+  write('chat_template.jinja', 'c', folder);
+  expect((await checkpointAt(folder)).chatTemplate.source).toBe('c');
 });
 
 test('the fingerprint follows content, not place', async () => {
