@@ -19,7 +19,7 @@ export interface EncodedRequest {
 const excerpt = (text: string): string => JSON.stringify(text.length > 40 ? `${text.slice(0, 40)}…` : text);
 
 /** A text that spells out its BOS gets no second one. */
-function withLeading(tokenizer: Tokenizer, text: string): number[] {
+export function withLeading(tokenizer: Tokenizer, text: string): number[] {
   const tokens = tokenizer.encode(text);
   return tokens[0] === tokenizer.prefix ? tokens : [...tokenizer.leading, ...tokens];
 }

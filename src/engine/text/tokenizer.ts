@@ -5,11 +5,14 @@ import { InputError, messageOf } from '../../errors';
 export interface Tokenizer {
   /** The text's own tokens, with none added. */
   encode(text: string): number[];
-  decode(tokens: number[]): string;
+  /** A model's vocabulary may be larger than its tokenizer's. The spare ids give no text. */
+  decode(tokens: readonly number[], options?: { skipSpecial: boolean }): string;
   /** What the tokenizer puts before a text by default: a BOS token, or nothing. */
   leading: number[];
   /** Stands in for an empty context. */
   prefix: number;
+  eosToken?: string;
+  eosIds: number[];
 }
 
 export interface TokenizerSetup {
@@ -22,7 +25,8 @@ export interface TokenizerSetup {
   eosIds: number[];
 }
 
-export function loadTokenizer(json: Record<string, unknown>, { config, prefixToken }: TokenizerSetup): Tokenizer {
+export function loadTokenizer(json: Record<string, unknown>, setup: TokenizerSetup): Tokenizer {
+  const { config, prefixToken, eosToken, eosIds } = setup;
   let tokenizer: HubTokenizer;
   try {
     tokenizer = new HubTokenizer(json, config);
@@ -38,8 +42,14 @@ export function loadTokenizer(json: Record<string, unknown>, { config, prefixTok
   const wrapped = tokenizer.encode('a').ids;
   return {
     encode,
-    decode: (tokens) => tokenizer.decode(tokens, { clean_up_tokenization_spaces: false }),
+    decode(tokens, { skipSpecial } = { skipSpecial: false }) {
+      const known = tokens.filter((token) => tokenizer.id_to_token(token) !== undefined);
+      if (known.length === 0) return '';
+      return tokenizer.decode(known, { skip_special_tokens: skipSpecial, clean_up_tokenization_spaces: false });
+    },
     leading: wrapped.slice(0, Math.max(0, wrapped.indexOf(encode('a')[0]!))),
     prefix,
+    eosToken,
+    eosIds,
   };
 }

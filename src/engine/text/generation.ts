@@ -1,0 +1,54 @@
+/** The text side of greedy generation, by lm-evaluation-harness's rules: the prompt, when to stop, and what is kept. */
+import { InputError } from '../../errors';
+import type { Request, Response } from '../../requests/requests';
+import { withLeading } from './encoding';
+import type { Tokenizer } from './tokenizer';
+
+export type GenerationRequest = Extract<Request, { kind: 'generation' }>;
+
+export interface Prompt {
+  /** At least one. */
+  tokens: number[];
+  /** Tokens cut from its start, to leave room for the answer. */
+  truncated: number;
+}
+
+export function encodePrompt(
+  tokenizer: Tokenizer,
+  { context, maxTokens }: GenerationRequest,
+  contextLength: number,
+): Prompt {
+  const room = contextLength - maxTokens;
+  if (room < 1) {
+    throw new InputError(
+      `an answer of up to ${maxTokens} tokens leaves no room for its prompt in the model's context of ` +
+        `${contextLength}. Lower the task's "maxTokens".`,
+    );
+  }
+  const tokens = withLeading(tokenizer, context);
+  const truncated = Math.max(0, tokens.length - room);
+  return { tokens: tokens.length > 0 ? tokens.slice(truncated) : [tokenizer.prefix], truncated };
+}
+
+function stopsOf({ eosToken = '' }: Tokenizer, { stops }: GenerationRequest): string[] {
+  return [...stops, eosToken].filter((stop) => stop !== '');
+}
+
+/** Asked after each token. Special tokens are spelled out here, since a stop string may be one. */
+export function isFinished(tokenizer: Tokenizer, request: GenerationRequest, generated: readonly number[]): boolean {
+  if (generated.length >= request.maxTokens || tokenizer.eosIds.includes(generated.at(-1)!)) return true;
+  const text = tokenizer.decode(generated);
+  return stopsOf(tokenizer, request).some((stop) => text.includes(stop));
+}
+
+/** `generated` ends with the token that finished it. */
+export function generationResponse(
+  tokenizer: Tokenizer,
+  request: GenerationRequest,
+  { truncated }: Prompt,
+  generated: readonly number[],
+): Response {
+  const whole = tokenizer.decode(generated, { skipSpecial: true });
+  const text = stopsOf(tokenizer, request).reduce((kept, stop) => kept.split(stop, 1)[0]!, whole);
+  return { kind: 'generation', text, ...(truncated > 0 && { truncated }) };
+}
