@@ -43,13 +43,30 @@ def log_probs(model: torch.nn.Module, tokens: list[int]) -> list[float]:
     return [round(rows[position, token].item(), 5) for position, token in enumerate(tokens[1:])]
 
 
+def greedy(model: torch.nn.Module, prompt: list[int]) -> list[int]:
+    tokens = list(prompt)
+    for _ in range(3):
+        with torch.no_grad():
+            top = model(torch.tensor([tokens])).logits[0, -1].topk(2)
+        assert top.values[0] - top.values[1] > 0.01, "an honest device could break so near a tie the other way"
+        tokens.append(int(top.indices[0]))
+    return tokens[len(prompt) :]
+
+
 def main() -> None:
     draw = random.Random(0)
     prefix, first, second = ([draw.randrange(128) for _ in range(length)] for length in (24, 24, 26))
     sequences = [prefix + first, prefix + second]
-    model = formula_model()
-    answers = {name: [log_probs(rounded(model, name), tokens) for tokens in sequences] for name in PRECISIONS}
-    OUT.write_text(json.dumps({"config": CONFIG, "sequences": sequences, "logProbs": answers}) + "\n")
+    prompts = [sequences[0][:29], sequences[1][:31]]
+    models = {name: rounded(formula_model(), name) for name in PRECISIONS}
+    known = {
+        "config": CONFIG,
+        "sequences": sequences,
+        "logProbs": {name: [log_probs(model, tokens) for tokens in sequences] for name, model in models.items()},
+        "prompts": prompts,
+        "generated": {name: [greedy(model, prompt) for prompt in prompts] for name, model in models.items()},
+    }
+    OUT.write_text(json.dumps(known) + "\n")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import copy
 
 import torch
+from transformers.pytorch_utils import Conv1D
 
 BLOCK = 32
 PRECISIONS = ("f32", "q8", "q4")
@@ -29,8 +30,13 @@ def rounded(model: torch.nn.Module, precision: str) -> torch.nn.Module:
     if precision == "f32":
         return model
     vocabulary = {id(model.get_input_embeddings().weight), id(model.get_output_embeddings().weight)}
+    transposed = {id(module.weight) for module in model.modules() if isinstance(module, Conv1D)}
+    tables = {id(module.weight) for module in model.modules() if isinstance(module, torch.nn.Embedding)}
+    positions = tables - vocabulary
     for parameter in model.parameters():
-        if parameter.dim() == 2:
-            bits = 8 if precision == "q8" or id(parameter) in vocabulary else 4
+        bits = 8 if precision == "q8" or id(parameter) in vocabulary else 4
+        if id(parameter) in transposed:
+            parameter.data = round_matrix(parameter.data.T, bits).T.contiguous()
+        elif parameter.dim() == 2 and id(parameter) not in positions:
             parameter.data = round_matrix(parameter.data, bits)
     return model

@@ -1,12 +1,13 @@
 /**
  * Some GPU paths give wrong numbers and no error. So before it is trusted, a device runs a tiny llama through the same
- * graph at the same precision, and must return what PyTorch did. tools/make_fixtures.py writes the answers.
+ * graph at the same precision, and must return what PyTorch did. tools/make_known_answers.py writes the answers.
  */
 import { range, scramble } from '../numbers';
 import type { Precision } from '../requests/engine';
 import { modelOf } from './architectures/architectures';
 import { shapesOf } from './architectures/shapes';
-import { ScoringSession } from './graph/session';
+import type { Generation } from './batching';
+import { ModelSession } from './graph/session';
 import known from './known-answers.json';
 import type { Runtime } from './runtime';
 import { valuesIn } from './weights/safetensors';
@@ -29,23 +30,42 @@ function formulaWeights(shapes: ReadonlyMap<string, number[]>): Weights {
   };
 }
 
+async function checkScores(session: ModelSession, precision: Precision): Promise<void> {
+  let gap = 0;
+  for await (const { completed } of session.score(known.sequences.map((tokens) => ({ tokens, firstScored: 1 })))) {
+    for (const [sequence, logProbs] of completed) {
+      const expected = known.logProbs[precision][sequence]!;
+      gap = Math.max(gap, ...logProbs.map((logProb, token) => Math.abs(logProb - expected[token]!)));
+    }
+  }
+  if (!(gap <= TOLERANCE)) throw new Error(`it missed a known answer by ${gap.toPrecision(2)} nats`);
+}
+
+/** Passes of a few tokens take other kernels, and the choice of a token has its own. */
+async function checkGeneration(session: ModelSession, precision: Precision): Promise<void> {
+  const expected = known.generated[precision];
+  const generations = known.prompts.map((prompt, index): Generation => {
+    const { length: maxTokens } = expected[index]!;
+    return { prompt, maxTokens, isFinished: ({ length }) => length === maxTokens };
+  });
+  for await (const { completed } of session.generate(generations)) {
+    for (const [index, tokens] of completed) {
+      if (tokens.join() !== expected[index]!.join()) throw new Error('it generated other tokens than a known answer');
+    }
+  }
+}
+
 export async function checkDevice(runtime: Runtime, precision: Precision, isExpanded: boolean): Promise<void> {
   const model = modelOf(known.config);
   const headModule = model.head.module;
-  const session = await ScoringSession.open(
-    { ...runtime, passTokens: PASS_TOKENS, expandableBytes: isExpanded ? Infinity : 0 },
+  const session = await ModelSession.open(
+    { ...runtime, passTokens: PASS_TOKENS, expandableBytes: isExpanded ? Infinity : 0, willGenerate: false },
     { model, headModule, precision, weights: formulaWeights(shapesOf(model, headModule)) },
   );
-  let gap = 0;
   try {
-    for await (const { completed } of session.score(known.sequences.map((tokens) => ({ tokens, firstScored: 1 })))) {
-      for (const [sequence, logProbs] of completed) {
-        const expected = known.logProbs[precision][sequence]!;
-        gap = Math.max(gap, ...logProbs.map((logProb, token) => Math.abs(logProb - expected[token]!)));
-      }
-    }
+    await checkScores(session, precision);
+    await checkGeneration(session, precision);
   } finally {
     await session.close();
   }
-  if (!(gap <= TOLERANCE)) throw new Error(`it missed a known answer by ${gap.toPrecision(2)} nats`);
 }

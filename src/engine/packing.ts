@@ -23,14 +23,14 @@ export interface Prediction {
 export interface Pass {
   tokens: number[];
   positions: number[];
-  /** How many tokens the cache holds. Slots count those first, and then this pass's tokens. */
-  cached: number;
-  /** The slot of each token's predecessor, or -1. */
+  /** The slot of each slot's predecessor, or -1. Slots count the cached tokens first, and then this pass's. */
   parents: number[];
-  /** The slots that make the next pass's cache. */
+  /** The slots that make the next pass's cache, in rising order. */
   kept: number[];
   /** In the order of their tokens, within each sequence. */
   predictions: Prediction[];
+  /** The rows after which the likeliest token is wanted. */
+  choosing: number[];
 }
 
 interface Tree {
@@ -84,10 +84,10 @@ export function pack(sequences: readonly Sequence[], passTokens: number): Pass[]
     return {
       tokens: tree.tokens.slice(start, end),
       positions: tree.depths.slice(start, end),
-      cached,
-      parents: tree.parents.slice(start, end).map(slotOf),
+      parents: [...range(cached).map((slot) => slot - 1), ...tree.parents.slice(start, end).map(slotOf)],
       kept: ancestors(tree, end).map(slotOf),
       predictions: [],
+      choosing: [],
     };
   });
   for (const prediction of tree.predictions) {

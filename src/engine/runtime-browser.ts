@@ -52,6 +52,8 @@ async function webGpuRuntime(): Promise<Runtime> {
       extra: { session: { disable_cpu_ep_fallback: '1' } },
     },
     passTokens: 512,
+    answersAtOnce: 32,
+    extraCacheBytes: 512e6,
     expandableBytes: 0,
     checkHealth() {
       if (fault) throw new Error(fault);

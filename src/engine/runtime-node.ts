@@ -12,6 +12,8 @@ async function nativeRuntime(threads: number): Promise<Runtime> {
     device: { kind: 'native', detail: count(threads, 'thread'), runtime: `onnxruntime-node ${ort.env.versions.node}` },
     sessionOptions: { executionProviders: ['cpu'], intraOpNumThreads: threads },
     passTokens: 256,
+    answersAtOnce: 16,
+    extraCacheBytes: 512e6,
     // Loading holds three copies for a moment: ours, onnxruntime's and its repacked one.
     expandableBytes: Math.min(totalmem(), process.constrainedMemory() || Infinity) / 6,
   };

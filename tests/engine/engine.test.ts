@@ -23,21 +23,31 @@ async function logProbs(engine, requests) {
 test.each(['native', 'wasm'])('on %s a score does not depend on what it is packed with', async (kind) => {
   const runtime = { ...(await nodeRuntime(kind)), expandableBytes: 0 };
   const engine = await open(modelPath('sharded-f16'), runtime);
-  const words = fc.array(fc.constantFrom(' the', ' sea', ' Fähre', '.'), { minLength: 1, maxLength: 10 }).map((all) => all.join(''));
+  const words = fc
+    .array(fc.constantFrom(' the', ' sea', ' Fähre', '.'), { minLength: 1, maxLength: 10 })
+    .map((all) => all.join(''));
   const request = fc.oneof(
-    fc.record({ kind: fc.constant('likelihood'), context: words, continuations: fc.array(words, { minLength: 1, maxLength: 3 }) }),
+    fc.record({
+      kind: fc.constant('likelihood'),
+      context: words,
+      continuations: fc.array(words, { minLength: 1, maxLength: 3 }),
+    }),
     fc.record({ kind: fc.constant('document'), text: words, window: fc.integer({ min: 2, max: 9 }) }),
   );
   await fc.assert(
-    fc.asyncProperty(fc.array(request, { minLength: 2, maxLength: 6 }), fc.integer({ min: 1, max: 40 }), async (requests, passTokens) => {
-      runtime.passTokens = passTokens;
-      const packed = await logProbs(engine, requests);
-      runtime.passTokens = 1000;
-      for (const [index, alone] of requests.entries()) {
-        const [expected] = await logProbs(engine, [alone]);
-        expect(packed[index]).toEqual(expected.map((value) => expect.closeTo(value, 4)));
-      }
-    }),
+    fc.asyncProperty(
+      fc.array(request, { minLength: 2, maxLength: 6 }),
+      fc.integer({ min: 1, max: 40 }),
+      async (requests, passTokens) => {
+        runtime.passTokens = passTokens;
+        const packed = await logProbs(engine, requests);
+        runtime.passTokens = 1000;
+        for (const [index, alone] of requests.entries()) {
+          const [expected] = await logProbs(engine, [alone]);
+          expect(packed[index]).toEqual(expected.map((value) => expect.closeTo(value, 4)));
+        }
+      },
+    ),
     { numRuns: 25 },
   );
   await engine.close();
@@ -60,9 +70,20 @@ test.each([
   await expect(open(modelPath('tied-bf16'), faulty)).rejects.toThrow(message);
 });
 
+test('a device that picks the wrong token fails the check', async () => {
+  async function create(graph, options) {
+    const spoiled = Buffer.from(Buffer.from(graph).toString('latin1').replaceAll('ArgMax', 'ArgMin'), 'latin1');
+    return native.ort.InferenceSession.create(spoiled, options);
+  }
+  const faulty = { ...native, ort: { ...native.ort, InferenceSession: { create } } };
+  await expect(open(modelPath('tied-bf16'), faulty)).rejects.toThrow('it generated other tokens than a known answer');
+});
+
 test('NaN in the weights is named, where rounding would hide it', async () => {
   const name = 'model.layers.1.mlp.up_proj.weight';
-  const folder = editWeights(copyModel('tied-bf16'), (header, data) => data.writeUInt16LE(0x7fc0, header[name].data_offsets[0] + 20));
+  const folder = editWeights(copyModel('tied-bf16'), (header, data) =>
+    data.writeUInt16LE(0x7fc0, header[name].data_offsets[0] + 20),
+  );
   await expect(open(folder)).rejects.toThrow(`the tensor ${name} holds NaN`);
 });
 

@@ -16,13 +16,12 @@ test('every scored token is predicted once, in order, from exactly its own prefi
       let cache: number[][] = [];
       for (const pass of pack(all, limit)) {
         expect(pass.tokens.length).toBeLessThanOrEqual(limit);
-        // The mask takes the cache for one path from the root.
-        expect(cache).toEqual(cache.map((_, slot) => cache.at(-1)!.slice(0, slot + 1)));
-        expect(cache).toHaveLength(pass.cached);
         const seen = [...cache];
-        pass.tokens.forEach((token, row) => seen.push([...(seen[pass.parents[row]] ?? []), token]));
-        expect(pass.positions).toEqual(seen.slice(pass.cached).map(({ length }) => length - 1));
-        for (const { row, token, sequence } of pass.predictions) predicted[sequence].push([...seen[pass.cached + row], token]);
+        pass.tokens.forEach((token) => seen.push([...(seen[pass.parents[seen.length]] ?? []), token]));
+        expect(pass.parents.map((parent) => seen[parent] ?? [])).toEqual(seen.map((tokens) => tokens.slice(0, -1)));
+        expect(pass.positions).toEqual(seen.slice(cache.length).map(({ length }) => length - 1));
+        for (const { row, token, sequence } of pass.predictions)
+          predicted[sequence].push([...seen[cache.length + row], token]);
         cache = pass.kept.map((slot) => seen[slot]);
       }
       const wanted = ({ tokens, firstScored }) => tokens.map((_, end) => tokens.slice(0, end + 1)).slice(firstScored);
@@ -35,8 +34,13 @@ test('every scored token is predicted once, in order, from exactly its own prefi
 test('sorted sequences compute each distinct prefix once', () => {
   fc.assert(
     fc.property(sequences, passTokens, (all, limit) => {
-      const prefixes = new Set(all.flatMap(({ tokens }) => tokens.slice(1).map((_, end) => tokens.slice(0, end + 1).join())));
-      const passes = pack(all.toSorted((a, b) => compareTokens(a.tokens, b.tokens)), limit);
+      const prefixes = new Set(
+        all.flatMap(({ tokens }) => tokens.slice(1).map((_, end) => tokens.slice(0, end + 1).join())),
+      );
+      const passes = pack(
+        all.toSorted((a, b) => compareTokens(a.tokens, b.tokens)),
+        limit,
+      );
       expect(passes.flatMap(({ tokens }) => tokens)).toHaveLength(prefixes.size);
     }),
     { numRuns: 500 },

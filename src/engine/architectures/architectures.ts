@@ -1,10 +1,19 @@
 import { InputError } from '../../errors';
 import { unsupported } from './config';
+import { gemma2 } from './gemma2';
+import { gemma3 } from './gemma3';
+import { gptNeox } from './gpt-neox';
+import { gpt2 } from './gpt2';
 import { llama } from './llama';
+import { mistral } from './mistral';
 import type { Architecture, Model } from './net';
+import { qwen2 } from './qwen2';
+import { qwen3 } from './qwen3';
 
 /** By the config's `model_type`. */
-const ARCHITECTURES = new Map<unknown, Architecture>([['llama', llama]]);
+const ARCHITECTURES = new Map<unknown, Architecture>(
+  Object.entries({ llama, mistral, qwen2, qwen3, gemma2, gemma3_text: gemma3, gpt2, gpt_neox: gptNeox }),
+);
 
 export function modelOf(config: Record<string, unknown>): Model {
   const architecture = ARCHITECTURES.get(config.model_type);

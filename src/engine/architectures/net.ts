@@ -12,28 +12,51 @@ export type Activation = 'silu' | 'gelu' | 'gelu_tanh' | 'relu';
 
 export interface Rope {
   headWidth: number;
-  /** Radians a position, one for each pair of channels. */
+  /** Radians a position, one for each pair of channels. Channels beyond those pairs are not turned. */
   frequencies: Float32Array;
+  /** Multiplies the channels that are turned. */
+  amplitude: number;
+}
+
+export interface Norm {
+  epsilon: number;
+  /** Added to the stored weights. */
+  offset?: number;
 }
 
 export interface Attention {
   heads: number;
   keyValueHeads: number;
+  /** Multiplies the scores. By default it is one over the root of a head's width. */
+  scale?: number;
+  /** A soft cap on the scores: cap * tanh(score / cap). */
+  cap?: number;
+  /** A token sees only so many tokens, itself included. */
+  window?: number;
 }
 
 /** `module` is the checkpoint's name for it: its tensors are `module.weight` and `module.bias`. */
 export interface Net {
   embed(module: string, vocabulary: number, width: number): Tensor;
-  linear(x: Tensor, module: string, width: number, hasBias: boolean): Tensor;
-  rmsNorm(x: Tensor, module: string, epsilon: number): Tensor;
+  /** A learned vector for each token's position. */
+  embedPositions(module: string, contextLength: number, width: number): Tensor;
+  linear(x: Tensor, module: string, width: number, hasBias?: boolean): Tensor;
+  /** transformers' Conv1D: a linear layer with a bias, whose weight is stored transposed. */
+  conv1d(x: Tensor, module: string, width: number): Tensor;
+  /** Over each run of `span` channels, which is all of them by default. */
+  rmsNorm(x: Tensor, module: string, norm: Norm, span?: number): Tensor;
+  layerNorm(x: Tensor, module: string, epsilon: number): Tensor;
+  /** Takes apart a fused query, key and value, which take turns `groups` times along the channels. */
+  thirds(x: Tensor, groups: number): [Tensor, Tensor, Tensor];
   rope(x: Tensor, rope: Rope): Tensor;
   /** Each token attends to itself and the tokens before it in its own sequence. */
   attend(query: Tensor, key: Tensor, value: Tensor, attention: Attention): Tensor;
   activate(x: Tensor, activation: Activation): Tensor;
   add(a: Tensor, b: Tensor): Tensor;
   multiply(a: Tensor, b: Tensor): Tensor;
-  /** Ends the net with the next token's distribution. */
-  predict(x: Tensor, module: string, vocabulary: number): void;
+  scale(x: Tensor, factor: number): Tensor;
+  /** Ends the net with the next token's distribution. `cap` is a soft cap on the logits. */
+  predict(x: Tensor, module: string, vocabulary: number, cap?: number): void;
 }
 
 /** Names a module inside another. */

@@ -11,12 +11,25 @@ export interface MatrixLayout {
   bits: Bits | undefined;
   /** Rounded values are held as float32, which is faster on a CPU. The scores are the same. */
   isExpanded: boolean;
+  /** The checkpoint stores its columns as rows. Such a matrix is read whole. */
+  isTransposed?: boolean;
 }
 
 export type MatrixValues = Rounded | Float32Array;
 
+function transposed(stored: Float32Array, rows: number, columns: number): Float32Array {
+  const values = new Float32Array(stored.length);
+  for (let row = 0; row < rows; row++) {
+    for (let column = 0; column < columns; column++) values[row * columns + column] = stored[column * rows + row]!;
+  }
+  return values;
+}
+
 export async function readMatrix(layout: MatrixLayout, weights: Weights): Promise<MatrixValues> {
-  const values = await weights(layout.tensor, layout.firstRow, layout.firstRow + layout.rows);
+  const { tensor, firstRow, rows, columns } = layout;
+  const values = layout.isTransposed
+    ? transposed(await weights(tensor, 0, columns), rows, columns)
+    : await weights(tensor, firstRow, firstRow + rows);
   if (!layout.bits) return values;
   const rounded = round(values, layout.columns, layout.bits);
   if (!layout.isExpanded) return rounded;

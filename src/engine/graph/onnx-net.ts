@@ -1,7 +1,7 @@
-/** The `Net` that builds the scoring graph. Every operator here has a WebGPU kernel, so that none falls to the CPU. */
+/** The `Net` that builds the graph. Every operator here has a WebGPU kernel, so that none falls to the CPU. */
 import { range } from '../../numbers';
 import type { Precision } from '../../requests/engine';
-import type { Activation, Attention, Net, Rope, Tensor } from '../architectures/net';
+import type { Activation, Attention, Net, Norm, Rope, Tensor } from '../architectures/net';
 import { bitsFor } from '../weights/rounding';
 import type { Weights } from '../weights/weights';
 import { multiplyBy, readMatrix, type MatrixLayout, type MatrixValues, type Product } from './matrix';
@@ -11,6 +11,8 @@ import { OnnxGraph } from './onnx';
 export const VOCABULARY_SLICE = 4096;
 
 const READS_AT_ONCE = 3;
+/** WebGPU promises a shader only eight buffers, and the output takes one. */
+const MOST_JOINED = 7;
 
 export interface Storage {
   precision: Precision;
@@ -29,20 +31,31 @@ export interface Signature {
   /** How many tokens each slice of the head covers. */
   headSlices: number[];
   ropes: Rope[];
+  /** How far back each mask lets a token see. */
+  windows: number[];
+  learnsPositions: boolean;
   caches: { heads: number; width: number }[];
 }
 
+/** The place of `entry` in `list`, which gains it if need be. */
+const placeIn = <T>(list: T[], entry: T): number => (list.includes(entry) ? list.indexOf(entry) : list.push(entry) - 1);
+
 export class OnnxNet implements Net {
   readonly graph = new OnnxGraph();
-  readonly signature: Signature = { width: 0, embedding: [], headSlices: [], ropes: [], caches: [] };
+  readonly signature: Signature = {
+    width: 0,
+    embedding: [],
+    headSlices: [],
+    ropes: [],
+    windows: [],
+    learnsPositions: false,
+    caches: [],
+  };
   private readonly loads: ((weights: Weights) => Promise<void>)[] = [];
   /** `tied` are the slices of a head that shares its values. */
   private embedding?: { module: string; tied: Product[] };
 
-  constructor(private readonly storage: Storage) {
-    this.graph.input('mask', 'float32', ['tokens', 'slots']);
-    this.graph.input('kept', 'int32', ['kept']);
-  }
+  constructor(private readonly storage: Storage) {}
 
   /** Only a few weights are ever held unrounded: the next ones are read while one is rounded. */
   async load(weights: Weights, onShare: (share: number) => void): Promise<void> {
@@ -72,52 +85,92 @@ export class OnnxNet implements Net {
     return { name: this.graph.input('embedded', 'float32', ['tokens', width]), width };
   }
 
-  linear(x: Value, module: string, width: number, hasBias: boolean): Value {
-    const layout = this.layout(module, 'layer', 0, width, x.width);
-    const product = multiplyBy(this.graph, x.name, layout);
-    this.loads.push(async (weights) => product.fill(await readMatrix(layout, weights)));
-    const name = hasBias ? this.graph.node('Add', [product.name, this.vector(`${module}.bias`, width)]) : product.name;
-    return { name, width };
+  /** The table is small, so it is not rounded. */
+  embedPositions(module: string, contextLength: number, width: number): Value {
+    this.signature.learnsPositions = true;
+    const inputs = [
+      this.unrounded(`${module}.weight`, [contextLength, width]),
+      this.graph.input('positions', 'int32', ['tokens']),
+    ];
+    return { name: this.graph.node('Gather', inputs), width };
   }
 
-  rmsNorm(x: Value, module: string, epsilon: number): Value {
-    const inputs = [x.name, this.vector(`${module}.weight`, x.width)];
+  linear(x: Value, module: string, width: number, hasBias = false): Value {
+    const product = this.product(x, this.layout(module, 'layer', 0, width, x.width));
+    return hasBias ? this.biased(product, module) : product;
+  }
+
+  conv1d(x: Value, module: string, width: number): Value {
+    return this.biased(
+      this.product(x, { ...this.layout(module, 'layer', 0, width, x.width), isTransposed: true }),
+      module,
+    );
+  }
+
+  rmsNorm(x: Value, module: string, { epsilon, offset }: Norm, span = x.width): Value {
+    const { graph } = this;
+    const weight = this.unrounded(`${module}.weight`, [span], offset);
+    const norm = (name: string): string =>
+      graph.node('SimplifiedLayerNormalization', [name, weight], { axis: -1, epsilon: { float: epsilon } });
     return {
       ...x,
-      name: this.graph.node('SimplifiedLayerNormalization', inputs, { axis: -1, epsilon: { float: epsilon } }),
+      name: span === x.width ? norm(x.name) : graph.reshape(norm(graph.reshape(x.name, -1, span)), -1, x.width),
     };
+  }
+
+  layerNorm(x: Value, module: string, epsilon: number): Value {
+    const inputs = [x.name, ...['weight', 'bias'].map((part) => this.unrounded(`${module}.${part}`, [x.width]))];
+    return { ...x, name: this.graph.node('LayerNormalization', inputs, { axis: -1, epsilon: { float: epsilon } }) };
+  }
+
+  thirds(x: Value, groups: number): [Value, Value, Value] {
+    const { graph } = this;
+    const width = x.width / 3;
+    const parts = graph.split(graph.reshape(x.name, -1, x.width / groups), 3);
+    return parts.map((part) => ({ name: graph.reshape(part, -1, width), width })) as [Value, Value, Value];
   }
 
   /** The angles are inputs, a row for each token, so that no table spans the whole context. */
   rope(x: Value, rope: Rope): Value {
-    const { graph, signature } = this;
-    if (signature.ropes.length === 0) graph.input('order', 'int64', [1, 'tokens']);
-    if (!signature.ropes.includes(rope)) {
-      for (const name of ['cos', 'sin']) {
-        graph.input(`${name}${signature.ropes.length}`, 'float32', ['tokens', rope.frequencies.length]);
-      }
-      signature.ropes.push(rope);
-    }
-    const index = signature.ropes.indexOf(rope);
-    const inputs = [this.reshape(x.name, 1, -1, x.width), 'order', `cos${index}`, `sin${index}`];
-    return { ...x, name: this.reshape(graph.node('com.microsoft.RotaryEmbedding', inputs), -1, x.width) };
+    const { graph } = this;
+    const index = placeIn(this.signature.ropes, rope);
+    const pairs = rope.frequencies.length;
+    const inputs = [
+      graph.reshape(x.name, 1, -1, x.width),
+      graph.input('order', 'int64', [1, 'tokens']),
+      ...['cos', 'sin'].map((name) => graph.input(`${name}${index}`, 'float32', ['tokens', pairs])),
+    ];
+    const attributes = { num_heads: x.width / rope.headWidth, rotary_embedding_dim: 2 * pairs };
+    return { ...x, name: graph.reshape(graph.node('com.microsoft.RotaryEmbedding', inputs, attributes), -1, x.width) };
   }
 
-  /** Written out, since onnxruntime's fused attention is silently wrong on some WebGPU adapters. */
-  attend(query: Value, key: Value, value: Value, { heads, keyValueHeads }: Attention): Value {
+  /**
+   * Written out, since onnxruntime's fused attention is silently wrong on some WebGPU adapters. Queries that share a
+   * key head are rows of one matrix, so that the cache is read once for them all.
+   */
+  attend(query: Value, key: Value, value: Value, attention: Attention): Value {
     const { graph } = this;
-    const width = query.width / heads;
-    const byHead = (name: string, group: number): string =>
-      graph.node('Transpose', [this.reshape(name, -1, keyValueHeads, group, width)], { perm: [1, 2, 0, 3] });
+    const { heads, keyValueHeads, cap, window = Infinity } = attention;
+    const [width, group] = [query.width / heads, heads / keyValueHeads];
+    const byHead = (name: string, members: number): string =>
+      graph.node('Transpose', [graph.reshape(name, -1, keyValueHeads, members, width)], { perm: [1, 2, 0, 3] });
+    const stacked = (name: string): string => graph.reshape(name, 0, 1, -1, 0);
+    const unstacked = (name: string): string => graph.reshape(name, 0, group, -1, 0);
     const keys = this.cached(byHead(key.name, 1), keyValueHeads, width);
     const values = this.cached(byHead(value.name, 1), keyValueHeads, width);
+    const mask = graph.input(`mask${placeIn(this.signature.windows, window)}`, 'float32', ['tokens', 'columns']);
 
-    const scaled = graph.node('Mul', [query.name, graph.constant('float32', [], Float32Array.of(width ** -0.5))]);
-    const keyColumns = graph.node('Transpose', [keys], { perm: [0, 1, 3, 2] });
-    const scores = graph.node('MatMul', [byHead(scaled, heads / keyValueHeads), keyColumns]);
-    const shares = graph.node('Softmax', [graph.node('Add', [scores, 'mask'])], { axis: -1 });
-    const byToken = graph.node('Transpose', [graph.node('MatMul', [shares, values])], { perm: [2, 0, 1, 3] });
-    return { ...query, name: this.reshape(byToken, -1, query.width) };
+    const queries = stacked(byHead(graph.times(query.name, attention.scale ?? width ** -0.5), group));
+    const products = keys.map((part) =>
+      graph.node('MatMul', [queries, graph.node('Transpose', [part], { perm: [0, 1, 3, 2] })]),
+    );
+    const scores = unstacked(this.capped(graph.node('Concat', products, { axis: -1 }), cap));
+    const shares = stacked(graph.node('Softmax', [graph.node('Add', [scores, mask])], { axis: -1 }));
+    const sums = graph
+      .split(shares, 2, graph.input('parts', 'int64', [2]))
+      .map((part, index) => graph.node('MatMul', [part, values[index]!]));
+    const byToken = graph.node('Transpose', [unstacked(graph.node('Add', sums))], { perm: [2, 0, 1, 3] });
+    return { ...query, name: graph.reshape(byToken, -1, query.width) };
   }
 
   activate(x: Value, activation: Activation): Value {
@@ -139,45 +192,79 @@ export class OnnxNet implements Net {
     return { ...a, name: this.graph.node('Mul', [a.name, b.name]) };
   }
 
+  scale(x: Value, factor: number): Value {
+    return { ...x, name: this.graph.times(x.name, factor) };
+  }
+
   /**
    * Logits never leave the device. Each slice gives its highest logit and that token's share of the slice, for each
-   * scored row, and then the logits that were picked. LogSoftmax has no WebGPU kernel, and ReduceLogSumExp overflows.
+   * row; then the logits that were picked; and then its likeliest token, for each row that chooses one.
+   * LogSoftmax has no WebGPU kernel, and ReduceLogSumExp overflows.
    */
-  predict(x: Value, module: string, vocabulary: number): void {
+  predict(x: Value, module: string, vocabulary: number, cap?: number): void {
     const { graph, signature } = this;
-    const scored = graph.node('Gather', [x.name, graph.input('rows', 'int32', ['rows'])]);
+    const gather = (name: string, indices: string): string =>
+      graph.node('Gather', [name, graph.input(indices, 'int32', [indices])]);
     const highest = (name: string): string => graph.node('ReduceMax', [name, graph.integers(1)], { keepdims: 0 });
+    const rows = gather(x.name, 'rows');
+    // WebGPU cannot cast ArgMax's integers, so they are looked up.
+    const asFloats = graph.constant('float32', [VOCABULARY_SLICE], Float32Array.from(range(VOCABULARY_SLICE)));
+
     const parts = this.vocabularySlices(module, vocabulary, x.width).map((layout, slice) => {
-      const logits = multiplyBy(graph, scored, layout);
-      if (module === this.embedding?.module) this.embedding.tied.push(logits);
-      else this.loads.push(async (weights) => logits.fill(await readMatrix(layout, weights)));
+      const product = multiplyBy(graph, rows, layout);
+      if (module === this.embedding?.module) this.embedding.tied.push(product);
+      else this.loads.push(async (weights) => product.fill(await readMatrix(layout, weights)));
       signature.headSlices.push(layout.rows);
-      const picks = graph.input(`picks${slice}`, 'int32', ['picks']);
-      const picked = graph.node('Gather', [this.reshape(logits.name, -1), picks]);
-      const shares = graph.node('Softmax', [logits.name], { axis: -1 });
-      return graph.node('Concat', [highest(logits.name), highest(shares), picked], { axis: 0 });
+      const logits = this.capped(product.name, cap);
+      const best = graph.node('ArgMax', [gather(logits, 'choosing')], { axis: 1, keepdims: 0 });
+      return this.joined([
+        highest(logits),
+        highest(graph.node('Softmax', [logits], { axis: -1 })),
+        gather(graph.reshape(logits, -1), `picks${slice}`),
+        graph.node('Gather', [asFloats, best]),
+      ]);
     });
-    graph.output('summary', 'Concat', parts, { axis: 0 });
+    graph.output('summary', 'Identity', [this.joined(parts)]);
   }
 
-  /** The cached slots and then this pass's. The slots that the next pass needs leave as its cache. */
-  private cached(fresh: string, heads: number, width: number): string {
+  private joined(vectors: readonly string[]): string {
+    if (vectors.length <= MOST_JOINED) return this.graph.node('Concat', vectors, { axis: 0 });
+    return this.joined([this.joined(vectors.slice(0, MOST_JOINED)), ...vectors.slice(MOST_JOINED)]);
+  }
+
+  private capped(name: string, cap: number | undefined): string {
+    const { graph } = this;
+    return cap ? graph.times(graph.node('Tanh', [graph.times(name, 1 / cap)]), cap) : name;
+  }
+
+  /** The cache's settled part, and its recent part followed by this pass's tokens. cache.ts explains the two. */
+  private cached(fresh: string, heads: number, width: number): string[] {
+    const { graph } = this;
     const index = this.signature.caches.push({ heads, width }) - 1;
-    const past = this.graph.input(`past${index}`, 'float32', [heads, 1, 'past', width]);
-    const all = this.graph.node('Concat', [past, fresh], { axis: 2 });
-    this.graph.output(`present${index}`, 'Gather', [all, 'kept'], { axis: 2 });
-    return all;
+    const part = (name: string): string => graph.input(`${name}${index}`, 'float32', [heads, 1, name, width]);
+    const kept = (name: string, columns: string): string =>
+      graph.node('Gather', [name, graph.input(columns, 'int32', [columns])], { axis: 2 });
+    const [settled, recent] = [part('settled'), graph.node('Concat', [part('recent'), fresh], { axis: 2 })];
+    graph.output(`present${index}`, 'Concat', [kept(settled, 'fromSettled'), kept(recent, 'fromRecent')], { axis: 2 });
+    return [settled, recent];
   }
 
-  private reshape(name: string, ...shape: number[]): string {
-    return this.graph.node('Reshape', [name, this.graph.integers(...shape)]);
+  private product(x: Value, layout: MatrixLayout): Value {
+    const product = multiplyBy(this.graph, x.name, layout);
+    this.loads.push(async (weights) => product.fill(await readMatrix(layout, weights)));
+    return { name: product.name, width: layout.rows };
   }
 
-  private vector(tensor: string, length: number): string {
+  private biased(x: Value, module: string): Value {
+    return this.add(x, { ...x, name: this.unrounded(`${module}.bias`, [x.width]) });
+  }
+
+  private unrounded(tensor: string, shape: [number, ...number[]], offset = 0): string {
     const name = this.graph.newName();
-    this.loads.push(
-      async (weights) => void this.graph.constant('float32', [length], await weights(tensor, 0, length), name),
-    );
+    this.loads.push(async (weights) => {
+      const values = await weights(tensor, 0, shape[0]);
+      this.graph.constant('float32', shape, offset ? values.map((value) => value + offset) : values, name);
+    });
     return name;
   }
 

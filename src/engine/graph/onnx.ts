@@ -51,14 +51,17 @@ export class OnnxGraph {
   /** One buffer a weight, so that none has to hold the whole model. */
   readonly externalData: { path: string; data: Uint8Array }[] = [];
   private readonly fields: Field[] = [];
+  private readonly inputs = new Set<string>();
   private names = 0;
 
   newName(): string {
     return `v${this.names++}`;
   }
 
+  /** Declares it when it is first named. */
   input(name: string, type: ElementType, dimensions: Dimensions): string {
-    this.fields.push(valueInfo(11, name, type, dimensions));
+    if (!this.inputs.has(name)) this.fields.push(valueInfo(11, name, type, dimensions));
+    this.inputs.add(name);
     return name;
   }
 
@@ -74,18 +77,25 @@ export class OnnxGraph {
     attributes: Record<string, Attribute> = {},
     name = this.newName(),
   ): string {
-    const type = operator.replace(`${CONTRIB}.`, '');
-    this.fields.push(
-      message(1, [
-        ...inputs.map((input) => text(1, input)),
-        text(2, name),
-        text(3, `${type}_${name}`),
-        text(4, type),
-        ...Object.entries(attributes).map(attribute),
-        type === operator ? [] : text(7, CONTRIB),
-      ]),
-    );
+    this.write(operator, inputs, attributes, [name]);
     return name;
+  }
+
+  /** Cuts `input` along its last axis: into equal parts, or into parts of the `lengths` given. */
+  split(input: string, parts: number, lengths?: string): string[] {
+    const names = Array.from({ length: parts }, () => this.newName());
+    if (lengths) this.write('Split', [input, lengths], { axis: -1 }, names);
+    else this.write('Split', [input], { axis: -1, num_outputs: parts }, names);
+    return names;
+  }
+
+  /** A length of 0 keeps the input's, and -1 takes what is left. */
+  reshape(input: string, ...shape: number[]): string {
+    return this.node('Reshape', [input, this.integers(...shape)]);
+  }
+
+  times(input: string, factor: number): string {
+    return this.node('Mul', [input, this.constant('float32', [], Float32Array.of(factor))]);
   }
 
   constant(type: ElementType, shape: readonly number[], values: ArrayBufferView, name = this.newName()): string {
@@ -111,5 +121,24 @@ export class OnnxGraph {
     const graph = message(7, [text(2, 'ebbline'), ...this.fields]);
     const opsets = [message(8, [integer(2, OPSET)]), message(8, [text(1, CONTRIB), integer(2, 1)])];
     return Uint8Array.from([integer(1, 10), graph, ...opsets].flat());
+  }
+
+  private write(
+    operator: string,
+    inputs: readonly string[],
+    attributes: Record<string, Attribute>,
+    outputs: readonly string[],
+  ): void {
+    const type = operator.replace(`${CONTRIB}.`, '');
+    this.fields.push(
+      message(1, [
+        ...inputs.map((input) => text(1, input)),
+        ...outputs.map((output) => text(2, output)),
+        text(3, `${type}_${outputs[0]}`),
+        text(4, type),
+        ...Object.entries(attributes).map(attribute),
+        type === operator ? [] : text(7, CONTRIB),
+      ]),
+    );
   }
 }

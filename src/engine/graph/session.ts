@@ -1,15 +1,18 @@
-/** A model's scoring graph, loaded on a device. It knows tokens, and no text. */
-import type { InferenceSession, Tensor } from 'onnxruntime-web';
+/** A model's graph, loaded on a device. It knows tokens, and no text. */
+import type { InferenceSession } from 'onnxruntime-web';
 import { sum } from '../../numbers';
 import type { Precision } from '../../requests/engine';
 import type { Model } from '../architectures/net';
 import { shapesOf } from '../architectures/shapes';
+import { generateAll, type Generation, type Progress } from '../batching';
 import { pack, type Pass, type Sequence } from '../packing';
 import type { Runtime } from '../runtime';
 import { valuesIn } from '../weights/safetensors';
 import type { Weights } from '../weights/weights';
-import { feedsFor, logProbsFrom, SPARE_SLOTS } from './feeds';
+import { Cache } from './cache';
+import { feedsFor } from './feeds';
 import { OnnxNet, type Signature } from './onnx-net';
+import { readSummary, type Outcome } from './summary';
 
 export interface SessionPlan {
   model: Model;
@@ -18,21 +21,15 @@ export interface SessionPlan {
   precision: Precision;
 }
 
-export interface PassResult {
-  /** The sequences that this pass completed, with the log-probability of each scored token. */
-  completed: Map<number, number[]>;
-  /** The share of all passes that is done. */
-  share: number;
-}
-
 export function fitsExpanded(
   runtime: Runtime,
   { model, headModule }: Pick<SessionPlan, 'model' | 'headModule'>,
 ): boolean {
-  return 4 * sum([...shapesOf(model, headModule).values()].map(valuesIn)) <= runtime.expandableBytes;
+  const limit = (runtime.willGenerate && runtime.expandableToGenerate) || runtime.expandableBytes;
+  return 4 * sum([...shapesOf(model, headModule).values()].map(valuesIn)) <= limit;
 }
 
-export class ScoringSession {
+export class ModelSession {
   private constructor(
     private readonly runtime: Runtime,
     private readonly session: InferenceSession,
@@ -43,7 +40,7 @@ export class ScoringSession {
     runtime: Runtime,
     plan: SessionPlan,
     onShare: (share: number) => void = () => {},
-  ): Promise<ScoringSession> {
+  ): Promise<ModelSession> {
     const net = new OnnxNet({ precision: plan.precision, isExpanded: fitsExpanded(runtime, plan) });
     plan.model.describe(net, plan.headModule);
     await net.load(plan.weights, onShare);
@@ -59,18 +56,18 @@ export class ScoringSession {
     });
     // The session has its own copy, and onnxruntime may hold on to the options.
     net.graph.externalData.length = 0;
-    return new ScoringSession(runtime, session, net.signature);
+    return new ModelSession(runtime, session, net.signature);
   }
 
-  /** Every sequence must have a token to score. */
-  async *score(sequences: readonly Sequence[]): AsyncGenerator<PassResult> {
+  /** Completes each sequence with the log-probability of each scored token, of which it must have one. */
+  async *score(sequences: readonly Sequence[]): AsyncGenerator<Progress> {
     const passes = pack(sequences, this.runtime.passTokens);
     const logProbs = sequences.map((): number[] => []);
-    const cache = this.emptyCache();
+    const cache = new Cache(this.runtime, this.signature);
     try {
       for (const [index, pass] of passes.entries()) {
         const completed = new Map<number, number[]>();
-        (await this.run(pass, cache)).forEach((logProb, prediction) => {
+        (await this.run(pass, cache)).logProbs.forEach((logProb, prediction) => {
           const { sequence } = pass.predictions[prediction]!;
           const { tokens, firstScored } = sequences[sequence]!;
           const soFar = logProbs[sequence]!;
@@ -79,7 +76,20 @@ export class ScoringSession {
         yield { completed, share: (index + 1) / passes.length };
       }
     } finally {
-      cache.forEach((tensor) => tensor.dispose());
+      cache.dispose();
+    }
+  }
+
+  /** Completes each generation with its tokens. */
+  async *generate(generations: readonly Generation[]): AsyncGenerator<Progress> {
+    const { passTokens, answersAtOnce, extraCacheBytes } = this.runtime;
+    const slotBytes = 4 * sum(this.signature.caches.map(({ heads, width }) => heads * width));
+    const limits = { passTokens, answersAtOnce, extraSlots: extraCacheBytes / slotBytes };
+    const cache = new Cache(this.runtime, this.signature);
+    try {
+      yield* generateAll(generations, limits, async (pass) => (await this.run(pass, cache)).chosen);
+    } finally {
+      cache.dispose();
     }
   }
 
@@ -87,24 +97,12 @@ export class ScoringSession {
     return this.session.release();
   }
 
-  private emptyCache(): Tensor[] {
-    return this.signature.caches.map(({ heads, width }) => {
-      const zeros = new Float32Array(heads * SPARE_SLOTS * width);
-      return new this.runtime.ort.Tensor('float32', zeros, [heads, 1, SPARE_SLOTS, width]);
-    });
-  }
-
   /** Leaves the next pass's cache in `cache`. */
-  private async run(pass: Pass, cache: Tensor[]): Promise<number[]> {
-    const past = Object.fromEntries(cache.map((tensor, index) => [`past${index}`, tensor]));
-    const outputs = await this.session.run({ ...feedsFor(this.runtime.ort, this.signature, pass), ...past });
+  private async run(pass: Pass, cache: Cache): Promise<Outcome> {
+    const { columns, feeds, update } = cache.use(pass);
+    const outputs = await this.session.run({ ...feedsFor(this.runtime.ort, this.signature, pass, columns), ...feeds });
+    update(outputs);
     this.runtime.checkHealth?.();
-    cache.forEach((tensor, index) => {
-      tensor.dispose();
-      cache[index] = outputs[`present${index}`]!;
-    });
-    const logProbs = logProbsFrom(outputs.summary!.data as Float32Array, this.signature, pass);
-    if (!logProbs.every(Number.isFinite)) throw new Error('the model gave a likelihood that is not a number');
-    return logProbs;
+    return readSummary(outputs.summary!.data as Float32Array, this.signature.headSlices.length, pass);
   }
 }

@@ -5,6 +5,8 @@ import type { Request } from '../../requests/requests';
 import type { Sequence } from '../packing';
 import type { Tokenizer } from './tokenizer';
 
+export type ScoringRequest = Exclude<Request, { kind: 'generation' }>;
+
 export interface EncodedText {
   text: string;
   /** Their scored tokens, joined, are the text's. */
@@ -71,7 +73,7 @@ function encodeLikelihood(
   return { texts, truncated };
 }
 
-export function encodeRequest(tokenizer: Tokenizer, request: Request, contextLength: number): EncodedRequest {
+export function encodeRequest(tokenizer: Tokenizer, request: ScoringRequest, contextLength: number): EncodedRequest {
   const encoded =
     request.kind === 'likelihood'
       ? encodeLikelihood(tokenizer, request.context, request.continuations, contextLength)

@@ -1,0 +1,162 @@
+/**
+ * Greedy generation of many answers at once, as passes over one cache.
+ *
+ * Prompts and answers form a prefix tree, as in packing, but one that grows at its tips. A pass feeds the newest token
+ * of every answer, and as much of the waiting prompts as fits. The cache keeps only what some tip still descends from.
+ */
+import { sum } from '../numbers';
+import { commonPrefixLength } from '../prefix';
+import { compareTokens, type Pass } from './packing';
+
+export interface Generation {
+  /** At least one token. */
+  prompt: readonly number[];
+  /** It is finished after so many tokens at the latest. */
+  maxTokens: number;
+  isFinished(generated: readonly number[]): boolean;
+}
+
+export interface BatchLimits {
+  passTokens: number;
+  answersAtOnce: number;
+  /** How many tokens the cache may hold beyond those that the longest generation needs alone. */
+  extraSlots: number;
+}
+
+/** What one pass brought. */
+export interface Progress {
+  /** What it completed, by position in the list given. */
+  completed: Map<number, number[]>;
+  /** The share of the list's work that is done. */
+  share: number;
+}
+
+interface Node {
+  token: number;
+  position: number;
+  parent: Node | undefined;
+}
+
+interface Waiting extends Generation {
+  index: number;
+  /** How many tokens it takes over from the prompt before it. Never its last, which needs a row of its own. */
+  shared: number;
+}
+
+interface Running extends Waiting {
+  tip: Node;
+  generated: number[];
+}
+
+function inOrder(generations: readonly Generation[]): Waiting[] {
+  return generations
+    .map((generation, index) => ({ ...generation, index }))
+    .sort((a, b) => compareTokens(a.prompt, b.prompt))
+    .map((one, place, all) => {
+      const shared = commonPrefixLength(all[place - 1]?.prompt ?? [], one.prompt);
+      return { ...one, shared: Math.min(shared, one.prompt.length - 1) };
+    });
+}
+
+/** The most that it can add to the cache. A last token is never fed. */
+const costOf = ({ prompt, shared, maxTokens }: Waiting): number => prompt.length - shared + maxTokens - 1;
+
+class Batch {
+  private readonly waiting: Waiting[];
+  private running: Running[] = [];
+  /** The prompt that was let in last. The next one branches from it. */
+  private readonly path: Node[] = [];
+  private readonly unfed: Node[] = [];
+  private cache: Node[] = [];
+  /** Those whose next token the current pass chooses. */
+  private choosing: Running[] = [];
+  private readonly capacity: number;
+  private readonly work: number;
+  private done = 0;
+
+  constructor(
+    generations: readonly Generation[],
+    private readonly limits: BatchLimits,
+  ) {
+    this.waiting = inOrder(generations);
+    this.work = sum(this.waiting.map(costOf));
+    this.capacity = limits.extraSlots + this.waiting.reduce((most, one) => Math.max(most, one.shared + costOf(one)), 0);
+  }
+
+  nextPass(): Pass | undefined {
+    while (this.hasRoom()) this.admit(this.waiting.shift()!);
+    const fed = this.unfed.splice(0, this.limits.passTokens);
+    if (fed.length === 0) return undefined;
+    this.done += fed.length;
+
+    const nodes = [...this.cache, ...fed];
+    const slots = new Map(nodes.map((node, slot) => [node, slot]));
+    const needed = this.needed();
+    this.cache = nodes.filter((node) => needed.has(node));
+    this.choosing = this.running.filter(({ tip }) => slots.has(tip));
+    return {
+      tokens: fed.map(({ token }) => token),
+      positions: fed.map(({ position }) => position),
+      parents: nodes.map(({ parent }) => (parent ? slots.get(parent)! : -1)),
+      kept: this.cache.map((node) => slots.get(node)!),
+      predictions: [],
+      choosing: this.choosing.map(({ tip }) => fed.indexOf(tip)),
+    };
+  }
+
+  /** Takes the tokens that the pass chose. */
+  advance(chosen: readonly number[]): Progress {
+    const completed = new Map<number, number[]>();
+    this.choosing.forEach((one, place) => {
+      const token = chosen[place]!;
+      one.generated.push(token);
+      if (one.isFinished(one.generated)) {
+        completed.set(one.index, one.generated);
+        this.done += one.maxTokens - one.generated.length;
+      } else {
+        one.tip = { token, position: one.tip.position + 1, parent: one.tip };
+        this.unfed.unshift(one.tip);
+      }
+    });
+    this.running = this.running.filter(({ index }) => !completed.has(index));
+    return { completed, share: this.done / this.work };
+  }
+
+  /** Room is set aside for every answer's full length, so that none ever has to be dropped halfway. */
+  private hasRoom(): boolean {
+    const [next] = this.waiting;
+    if (!next || this.running.length >= this.limits.answersAtOnce) return false;
+    const promised = sum(this.running.map(({ maxTokens, generated }) => maxTokens - 1 - generated.length));
+    return this.needed().size + promised + costOf(next) <= this.capacity;
+  }
+
+  private admit(next: Waiting): void {
+    const { path } = this;
+    path.length = next.shared;
+    for (const token of next.prompt.slice(next.shared)) {
+      const node = { token, position: path.length, parent: path.at(-1) };
+      path.push(node);
+      this.unfed.push(node);
+    }
+    this.running.push({ ...next, tip: path.at(-1)!, generated: [] });
+  }
+
+  private needed(): Set<Node> {
+    const needed = new Set<Node>();
+    const branchOfNext = this.path[(this.waiting[0]?.shared ?? 0) - 1];
+    for (let node of [branchOfNext, ...this.running.map(({ tip }) => tip)]) {
+      for (; node && !needed.has(node); node = node.parent) needed.add(node);
+    }
+    return needed;
+  }
+}
+
+/** `choose` runs a pass, and gives the likeliest token after each of its `choosing` rows. */
+export async function* generateAll(
+  generations: readonly Generation[],
+  limits: BatchLimits,
+  choose: (pass: Pass) => Promise<number[]>,
+): AsyncGenerator<Progress> {
+  const batch = new Batch(generations, limits);
+  for (let pass = batch.nextPass(); pass; pass = batch.nextPass()) yield batch.advance(await choose(pass));
+}

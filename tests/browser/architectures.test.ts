@@ -1,0 +1,45 @@
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { itemScores } from '../../src/run/scores';
+import { cases, checkpointWith, tasks, withVocabularyTimes } from '../support/architectures';
+import { launch, openPage, runToEnd } from '../support/chromium';
+import { serve } from '../support/command';
+import { describeWith } from '../support/needs';
+import { assertParity } from '../support/parity';
+import { FIXTURES } from '../support/paths';
+import { write } from '../support/studies';
+
+/** Ten slices of the head are more than one shader can join. */
+const COPIES = 96;
+
+describeWith(['browser'], 'every architecture in Chromium against PyTorch', () => {
+  test('WebGPU has parity', async () => {
+    const plain = cases.filter(({ name, configs }) => name === configs[5].model_type);
+    const isWidened = (name: string) => name === 'gemma3_text';
+    const study = write('s.json', {
+      format: 'ebbline-study/1',
+      precision: 'f32',
+      stages: plain.map(({ name, configs }) => ({
+        name,
+        model: isWidened(name) ? withVocabularyTimes(COPIES, configs[5]) : checkpointWith(configs[5]),
+      })),
+      tasks: [{ ...tasks[1], data: join(FIXTURES, tasks[1].data) }],
+    });
+    const [server, context] = [await serve([study]), await launch({ webgpu: true })];
+    onTestFinished(async () => void (await Promise.all([context.close(), server.close()])));
+    const result = await runToEnd(await openPage(context, `${server.url}?device=webgpu`));
+
+    expect(result.provenance.stages.map(({ devices }) => devices.map(({ kind }) => kind))).toEqual(
+      Array(8).fill(['webgpu']),
+    );
+    const documentsOf = ({ name, expected }) =>
+      expected.f32.items[1].map(({ tokens, logLikelihoods: [value] }) => ({
+        tokens,
+        logLikelihoods: [isWidened(name) ? value - tokens * Math.log(COPIES) : value],
+      }));
+    assertParity(
+      itemScores(result),
+      plain.map((one) => [documentsOf(one)]),
+    );
+  }, 900_000);
+});

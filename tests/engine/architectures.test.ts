@@ -1,0 +1,81 @@
+import { describe, expect, test } from 'vitest';
+import { modelOf } from '../../src/engine/architectures/architectures';
+import { nodeRuntime } from '../../src/engine/runtime-node';
+import { caseNamed, cases, checkpointWith, generation, tasks, withVocabularyTimes } from '../support/architectures';
+import { checkpointAt, editWeights } from '../support/checkpoints';
+import { engineFor, logLikelihoods, promptOf, responsesTo, rowsOf } from '../support/engines';
+
+const generations = rowsOf('rows/quiz.jsonl').map((row) => ({
+  kind: 'generation',
+  context: promptOf(row),
+  ...generation,
+}));
+
+// Passes are short, so that sliding windows and positions reach back into the cache.
+const runtimeOn = async (kind) => ({ ...(await nodeRuntime(kind)), passTokens: 24, expandableBytes: 0 });
+
+describe.each([
+  ['native', '4'],
+  ['wasm', '5'],
+])('on %s, with the config as transformers %s spells it', (kind, spelling) => {
+  const runs = cases.flatMap(({ name, configs, expected }) =>
+    Object.keys(expected).map((precision) => [name, precision, configs[spelling], expected[precision]]),
+  );
+  test.each(runs)(
+    '%s at %s scores and generates as the harness does',
+    async (_, precision, config, { items, texts }) => {
+      const engine = await engineFor(checkpointWith(config), await runtimeOn(kind), precision);
+      for (const [index, task] of tasks.entries()) {
+        const expected = items[index].map((item) => item.logLikelihoods.map((value) => expect.closeTo(value, 2)));
+        expect(await logLikelihoods(engine, task)).toEqual(expected);
+      }
+      expect((await responsesTo(engine, generations)).map(({ text }) => text)).toEqual(texts);
+    },
+  );
+});
+
+test("a vocabulary of Gemma 3's size is joined from its slices", async () => {
+  const { configs, expected } = caseNamed('gemma3_text');
+  const engine = await engineFor(withVocabularyTimes(656, configs[5]), await nodeRuntime('native'));
+  const diluted = expected.f32.items[1].map((item) => [
+    expect.closeTo(item.logLikelihoods[0] - item.tokens * Math.log(656), 2),
+  ]);
+  expect(await logLikelihoods(engine, tasks[1])).toEqual(diluted);
+});
+
+test.each([
+  ['llama', { rope_scaling: { rope_type: 'llama3', factor: 8 } }, 'the RoPE scaling lacks "low_freq_factor"'],
+  ['mistral', { layer_types: ['full_attention', 'sliding_attention'] }, '"layer_types" is not supported for mistral'],
+  [
+    'qwen2',
+    { layer_types: ['full_attention', 'linear_attention'] },
+    'the layer type "linear_attention" is not supported',
+  ],
+  ['qwen2', { layer_types: ['full_attention'] }, '"layer_types" lists 1 layer, not 2'],
+  ['qwen3', { layer_types: ['full_attention', 'sliding_attention'] }, 'no window is in use'],
+  ['gemma2', { hidden_activation: 'mish' }, 'the activation "mish" is not supported'],
+  ['gemma2', { use_bidirectional_attention: true }, '"use_bidirectional_attention" is not supported'],
+  ['gemma3_text', { use_bidirectional_attention: true }, '"use_bidirectional_attention" is not supported'],
+  ['gemma3_text', { attn_logit_softcapping: 50 }, '"attn_logit_softcapping" is not supported'],
+  ['gemma3_text', { rope_parameters: { rope_type: 'linear', factor: 2 } }, '"rope_parameters.rope_type" cannot be'],
+  ['gpt2', { add_cross_attention: true }, '"add_cross_attention" is not supported'],
+  ['gpt2', { n_head: 5 }, 'cannot be split into 5 heads. Check "n_head"'],
+  ['gpt_neox', { rope_scaling: { type: 'dynamic', factor: 2 } }, 'the RoPE scaling "dynamic" is not supported'],
+  ['gpt_neox', { rotary_pct: 0.2 }, 'cannot take 3 channels'],
+])('%s with %j is refused', (name, change, message) => {
+  expect(() => modelOf({ ...caseNamed(name).configs[4], ...change })).toThrow(message);
+});
+
+test.each([
+  ['gpt2', 'transformer.ln_f.bias', ['attn.bias', 'attn.masked_bias'].map((name) => `transformer.h.0.${name}`)],
+  [
+    'gpt_neox',
+    'gpt_neox.final_layer_norm.bias',
+    ['bias', 'masked_bias', 'rotary_emb.inv_freq'].map((name) => `gpt_neox.layers.0.attention.${name}`),
+  ],
+])('the masks and tables that an older %s checkpoint stores are passed over', async (name, like, buffers) => {
+  const folder = editWeights(checkpointWith(caseNamed(name).configs[4]), (header) =>
+    buffers.forEach((buffer) => (header[buffer] = header[like])),
+  );
+  await expect(checkpointAt(folder)).resolves.toHaveProperty('contextLength', 128);
+});

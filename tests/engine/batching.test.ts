@@ -1,0 +1,73 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { generateAll } from '../../src/engine/batching';
+import { scramble } from '../../src/numbers';
+
+/** A model whose next token depends on every token before it. Token 0 ends an answer. */
+const nextToken = (tokens: number[]) => tokens.reduce((hash, token) => scramble(hash + token + 1), 0) % 5;
+
+const generation = fc
+  .record({ prompt: fc.array(fc.nat(1), { minLength: 1, maxLength: 9 }), maxTokens: fc.integer({ min: 1, max: 8 }) })
+  .map((one) => ({ ...one, isFinished: (generated) => generated.length === one.maxTokens || generated.at(-1) === 0 }));
+const generations = fc.array(generation, { maxLength: 15 });
+const limits = fc.record({
+  passTokens: fc.integer({ min: 1, max: 12 }),
+  answersAtOnce: fc.integer({ min: 1, max: 6 }),
+  extraSlots: fc.nat(30),
+});
+
+function alone({ prompt, isFinished }) {
+  const generated = [];
+  do generated.push(nextToken([...prompt, ...generated]));
+  while (!isFinished(generated));
+  return generated;
+}
+
+async function simulate(all, limit) {
+  const [answers, passes, shares] = [[], [], []];
+  let cache: number[][] = [];
+  const choose = async (pass) => {
+    const seen = [...cache];
+    pass.tokens.forEach((token) => seen.push([...(seen[pass.parents[seen.length]] ?? []), token]));
+    expect(pass.parents.map((parent) => seen[parent] ?? [])).toEqual(seen.map((tokens) => tokens.slice(0, -1)));
+    const fed = seen.slice(cache.length);
+    expect(pass.positions).toEqual(fed.map(({ length }) => length - 1));
+    passes.push(pass);
+    cache = pass.kept.map((slot) => seen[slot]);
+    return pass.choosing.map((row) => nextToken(fed[row]));
+  };
+  for await (const { completed, share } of generateAll(all, limit, choose)) {
+    completed.forEach((tokens, index) => (answers[index] = tokens));
+    shares.push(share);
+  }
+  return { answers, passes, shares };
+}
+
+test('every answer is what it would be alone, within the limits, and the share rises to 1', async () => {
+  await fc.assert(
+    fc.asyncProperty(generations, limits, async (all, limit) => {
+      const { answers, passes, shares } = await simulate(all, limit);
+      expect(answers).toEqual(all.map(alone));
+      const longest = Math.max(...all.map(({ prompt, maxTokens }) => prompt.length + maxTokens - 1));
+      for (const { tokens, kept, choosing } of passes) {
+        expect(tokens.length).toBeLessThanOrEqual(limit.passTokens);
+        expect(choosing.length).toBeLessThanOrEqual(limit.answersAtOnce);
+        expect(kept.length).toBeLessThanOrEqual(longest + limit.extraSlots);
+      }
+      expect(shares).toEqual(shares.toSorted((a, b) => a - b));
+      expect(shares.at(-1) ?? 1).toBe(1);
+    }),
+    { numRuns: 300 },
+  );
+});
+
+test('shared shots are fed once, and a finished answer makes room at once', async () => {
+  const lasting = (maxTokens: number, last: number) => ({
+    prompt: [7, 7, 7, 7, last],
+    maxTokens,
+    isFinished: ({ length }) => length === maxTokens,
+  });
+  const all = [lasting(4, 1), lasting(1, 2), lasting(2, 3), lasting(2, 4)];
+  const { passes } = await simulate(all, { passTokens: 100, answersAtOnce: 2, extraSlots: 100 });
+  expect(passes.map(({ tokens }) => tokens.length)).toEqual([6, 2, 2, 2, 1]);
+});
