@@ -44,12 +44,16 @@ describe.each([
     server.close();
     const offline = await open();
     expect(offline.warning).toContain('is the stored commit c0ffee0');
-    expect(hash(await (await offline.file('model.safetensors'))!.read(7, weights.length))).toBe(hash(weights.subarray(7)));
+    expect(hash(await (await offline.file('model.safetensors'))!.read(7, weights.length))).toBe(
+      hash(weights.subarray(7)),
+    );
   });
 
   test('a download that broke off goes on from there', async () => {
     server.faults.cutAfter = CHUNK_BYTES * 1.9;
-    await expect((await openWeights()).remote!.download()).rejects.toThrow('tiny/m/model.safetensors: the download broke off');
+    await expect((await openWeights()).remote!.download()).rejects.toThrow(
+      'tiny/m/model.safetensors: the download broke off',
+    );
     const file = await openWeights();
     await file.remote!.download();
     expect(server.requests.at(-1).range).toBe(`bytes=${CHUNK_BYTES}-${weights.length - 1}`);
@@ -69,12 +73,16 @@ test('files lie where huggingface_hub looks for them', async () => {
   await (await openWeights()).remote!.download();
   const folder = join(cache, 'models--tiny--m');
   expect(readFileSync(join(folder, 'refs/main'), 'utf8')).toBe(COMMIT);
-  expect(realpathSync(join(folder, 'snapshots', COMMIT, 'model.safetensors'))).toBe(join(folder, 'blobs', hash(weights)));
+  expect(realpathSync(join(folder, 'snapshots', COMMIT, 'model.safetensors'))).toBe(
+    join(folder, 'blobs', hash(weights)),
+  );
 });
 
 test('refusals name their mend', async () => {
   downloads = downloadFolders(scratch(), scratch());
-  await expect(open({}, 'tiny/none')).rejects.toThrow(/^tiny\/none: the Hub has no such model.*a local folder starts with/);
+  await expect(open({}, 'tiny/none')).rejects.toThrow(
+    /^tiny\/none: the Hub has no such model.*a local folder starts with/,
+  );
   server.faults.status = 429;
   await expect(open()).rejects.toThrow('answered 429, and no copy is stored');
   Object.assign(server.faults, { status: undefined, token: 'secret' });
@@ -82,8 +90,32 @@ test('refusals name their mend', async () => {
   expect((await open({ token: 'secret' })).names).toHaveLength(4);
 });
 
+test('a refusal asks for a token, and one that is given later opens files that were found before', async () => {
+  const hub = { endpoint: server.url, downloads: downloadFolders(scratch(), scratch()), token: undefined };
+  const file = await (await hubFolder({ repository: 'tiny/m', revision: 'main' }, hub)).file('model.safetensors');
+  await expect(open(hub, 'tiny/none')).rejects.toHaveProperty('remedy', {});
+  server.faults.token = 'secret';
+  await expect(open(hub)).rejects.toHaveProperty('remedy', { mayNeedToken: true });
+  await expect(file.read(0, 8)).rejects.toHaveProperty('remedy', { mayNeedToken: true });
+  hub.token = 'secret';
+  expect(await file.read(0, 8)).toHaveLength(8);
+});
+
+test('a busy Hub is asked again after the time that it names, unless that is long', async () => {
+  downloads = downloadFolders(scratch(), scratch());
+  const file = await openWeights();
+  Object.assign(server.faults, { busyFor: 1, retryAfter: 1 });
+  const started = performance.now();
+  expect(await file.read(0, 8)).toHaveLength(8);
+  expect(performance.now() - started).toBeGreaterThan(950);
+  Object.assign(server.faults, { busyFor: 1, retryAfter: 300 });
+  await expect(file.read(0, 8)).rejects.toThrow('answered 429. The Hub is busy');
+});
+
 test('a server that ignores ranges still gives the right bytes', async () => {
   const plain = await listen((_, response) => response.end(weights));
-  const bytes = await fetchRange({ label: 'w', url: plain.url, size: weights.length }, 300_000, 300_100).finally(plain.close);
+  const bytes = await fetchRange({ label: 'w', url: plain.url, size: weights.length }, 300_000, 300_100).finally(
+    plain.close,
+  );
   expect(hash(bytes)).toBe(hash(weights.subarray(300_000, 300_100)));
 });
