@@ -70,6 +70,15 @@ test.each([
   await expect(open(modelPath('tied-bf16'), faulty)).rejects.toThrow(message);
 });
 
+test('a device that picks the wrong token fails the check', async () => {
+  async function create(graph, options) {
+    const spoiled = Buffer.from(Buffer.from(graph).toString('latin1').replaceAll('ArgMax', 'ArgMin'), 'latin1');
+    return native.ort.InferenceSession.create(spoiled, options);
+  }
+  const faulty = { ...native, ort: { ...native.ort, InferenceSession: { create } } };
+  await expect(open(modelPath('tied-bf16'), faulty)).rejects.toThrow('it generated other tokens than a known answer');
+});
+
 test('NaN in the weights is named, where rounding would hide it', async () => {
   const name = 'model.layers.1.mlp.up_proj.weight';
   const folder = editWeights(copyModel('tied-bf16'), (header, data) =>
