@@ -5,6 +5,8 @@ import type { Request } from '../../requests/requests';
 import type { Sequence } from '../packing';
 import type { Tokenizer } from './tokenizer';
 
+export type ScoringRequest = Exclude<Request, { kind: 'generation' }>;
+
 export interface EncodedText {
   text: string;
   /** Their scored tokens, joined, are the text's. */
@@ -19,7 +21,7 @@ export interface EncodedRequest {
 const excerpt = (text: string): string => JSON.stringify(text.length > 40 ? `${text.slice(0, 40)}…` : text);
 
 /** A text that spells out its BOS gets no second one. */
-function withLeading(tokenizer: Tokenizer, text: string): number[] {
+export function withLeading(tokenizer: Tokenizer, text: string): number[] {
   const tokens = tokenizer.encode(text);
   return tokens[0] === tokenizer.prefix ? tokens : [...tokenizer.leading, ...tokens];
 }
@@ -71,7 +73,7 @@ function encodeLikelihood(
   return { texts, truncated };
 }
 
-export function encodeRequest(tokenizer: Tokenizer, request: Request, contextLength: number): EncodedRequest {
+export function encodeRequest(tokenizer: Tokenizer, request: ScoringRequest, contextLength: number): EncodedRequest {
   const encoded =
     request.kind === 'likelihood'
       ? encodeLikelihood(tokenizer, request.context, request.continuations, contextLength)
