@@ -1,12 +1,30 @@
 import { chmodSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
 import { svelte } from '@sveltejs/vite-plugin-svelte';
 import { defineConfig, type Plugin, type UserConfig } from 'vite';
 import { ISOLATION_HEADERS } from './src/cli/server/isolation.ts';
 
 const executable: Plugin = { name: 'executable', closeBundle: (): void => chmodSync('lib/cli.js', 0o755) };
 
+const TRANSFORMERS = '@huggingface/transformers';
+const NO_RUNTIME = '\0no-runtime';
+
+/**
+ * transformers.js runs on the onnxruntime that the engine lends it. So both builds take its web bundle, which needs
+ * neither sharp nor onnxruntime-node, and leave out the onnxruntime that it imports.
+ */
+const lentRuntime = (): Plugin => ({
+  name: 'lent-runtime',
+  enforce: 'pre',
+  resolveId(id, importer): string | undefined {
+    if (id === TRANSFORMERS) return fileURLToPath(new URL('transformers.web.js', import.meta.resolve(TRANSFORMERS)));
+    return id === 'onnxruntime-web/webgpu' && importer?.includes(TRANSFORMERS) ? NO_RUNTIME : undefined;
+  },
+  load: (id) => (id === NO_RUNTIME ? 'export {};' : undefined),
+});
+
 const commandLine: UserConfig = {
-  plugins: [executable],
+  plugins: [executable, lentRuntime()],
   publicDir: false,
   ssr: { noExternal: true, external: ['onnxruntime-node', 'onnxruntime-web'] },
   build: { outDir: 'lib', target: 'node20', rolldownOptions: { input: { cli: 'src/cli/main.ts' } } },
@@ -15,7 +33,7 @@ const commandLine: UserConfig = {
 const page: UserConfig = {
   base: './',
   plugins: [svelte({ configFile: false })],
-  worker: { format: 'es' },
+  worker: { format: 'es', plugins: () => [lentRuntime()] },
   server: { headers: ISOLATION_HEADERS },
   preview: { headers: ISOLATION_HEADERS },
 };

@@ -1,6 +1,7 @@
 import type { Engine, Precision } from '../requests/engine';
 import type { Checkpoint } from './checkpoint/checkpoint';
 import { openEngine } from './engine';
+import { openExportEngine } from './exports/engine';
 import type { Runtime } from './runtime';
 import type { ReadFile } from './weights/weights';
 
@@ -12,6 +13,6 @@ export async function startEngine(
   precision: Precision,
   onShare?: (share: number) => void,
 ): Promise<Engine> {
-  if (blueprint.kind === 'export') throw new Error('exports are not wired yet');
+  if (blueprint.kind === 'export') return openExportEngine(runtime, blueprint, read, onShare);
   return openEngine(runtime, blueprint, read, precision, onShare);
 }

@@ -1,12 +1,105 @@
+/** Opens a ready-made ONNX export from its config and the outline of its graph, before any weights are downloaded. */
+import * as v from 'valibot';
 import type { Folder } from '../../data/files';
+import { InputError, located } from '../../errors';
 import type { Precision } from '../../requests/engine';
-import type { Checkpoint } from '../checkpoint/checkpoint';
-import type { TokenizerSetup } from '../text/tokenizer';
+import { parseConfig, Size } from '../architectures/config';
+import { openChatTemplate, openTokenizer, type Blueprint, type Checkpoint } from '../checkpoint/checkpoint';
+import { CheckpointFiles, hasModelWeights } from '../checkpoint/files';
+import { checkGraphFile } from './graph-file';
+import { loadLibrary, modelClassOf } from './library';
+import { pickVariant } from './variants';
 
+export interface ExportFile {
+  /** Without its folder, as a graph names its data. */
+  name: string;
+  /** Its position among the checkpoint's files. */
+  file: number;
+  size: number;
+}
+
+/** Plain data, so that it can go to a worker. */
 export interface ExportBlueprint {
   kind: 'export';
-  tokenizer: TokenizerSetup & { file: number; size: number };
+  /** The graph's file, as a message names it. */
+  label: string;
+  config: Record<string, unknown>;
+  contextLength: number;
+  vocabulary: number;
+  /** The one of ours that is nearest to the export's rounding. */
+  precision: Precision;
+  graph: ExportFile;
+  /** Weights that are stored outside the graph. */
+  data: ExportFile[];
+  tokenizer: Blueprint['tokenizer'];
+}
+
+const Config = v.object({
+  vocab_size: Size,
+  n_positions: v.nullish(Size),
+  max_position_embeddings: v.nullish(Size),
+  n_ctx: v.nullish(Size),
+});
+/** The harness's, for a config that names none. */
+const DEFAULT_CONTEXT = 2048;
+
+async function addFile(files: CheckpointFiles, path: string): Promise<ExportFile | undefined> {
+  const added = await files.add(path);
+  return added && { name: path.split('/').at(-1)!, file: added.position, size: added.file.size };
+}
+
+/** A graph names its data files among its weights, which only a download would show. So they are found by convention. */
+async function addData(files: CheckpointFiles, graph: string): Promise<ExportFile[]> {
+  const data: ExportFile[] = [];
+  let next = (await addFile(files, `${graph}_data`)) ?? (await addFile(files, `${graph}.data`));
+  while (next) {
+    data.push(next);
+    next = await addFile(files, `${graph}_data_${data.length}`);
+  }
+  return data;
 }
 
 /** Undefined where the folder has safetensors weights, or no ONNX export. */
-export const openExport: (folder: Folder, precision: Precision) => Promise<Checkpoint<ExportBlueprint> | undefined> = async () => undefined;
+export async function openExport(
+  folder: Folder,
+  precision: Precision,
+): Promise<Checkpoint<ExportBlueprint> | undefined> {
+  const variant = (await hasModelWeights(folder)) ? undefined : await pickVariant(folder, precision);
+  if (!variant) return undefined;
+
+  const files = new CheckpointFiles(folder);
+  const config = await files.addJson('config.json');
+  if (!config) {
+    throw new InputError(
+      `${folder.label}: there is no config.json for ${variant.name}. Name the folder that holds the config, the ` +
+        'tokenizer and the onnx folder.',
+    );
+  }
+  const sizes = await located(`${folder.label}/config.json`, async () => {
+    modelClassOf(await loadLibrary(), config.model_type);
+    return parseConfig(Config, config);
+  });
+  const contextLength = sizes.n_positions ?? sizes.max_position_embeddings ?? sizes.n_ctx ?? DEFAULT_CONTEXT;
+
+  const graph = (await addFile(files, variant.name))!;
+  const graphFile = files.list[graph.file]!.file;
+  await checkGraphFile(graphFile);
+  return {
+    blueprint: {
+      kind: 'export',
+      label: graphFile.label,
+      config,
+      contextLength,
+      vocabulary: sizes.vocab_size,
+      precision: variant.precision,
+      graph,
+      data: await addData(files, variant.name),
+      tokenizer: await openTokenizer(files, folder.label),
+    },
+    contextLength,
+    chatTemplate: await openChatTemplate(files),
+    rounding: `${variant.rounding} (${variant.name})`,
+    files: files.list,
+    read: (position, start, end) => files.list[position]!.file.read(start, end),
+  };
+}
