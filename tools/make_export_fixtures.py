@@ -63,7 +63,7 @@ def write_export(model: PreTrainedModel, folder: Path, is_int8: bool) -> Session
     model.config.save_pretrained(folder)
     with TemporaryDirectory() as scratch:
         source = Path(scratch) / "model.onnx"
-        export(model, source, keeps_rows=not is_int8)
+        export(model, source, is_newer=not is_int8)
         tokens = list(range(20, 60))
         torch.testing.assert_close(Session(model, source).run(tokens)[0], model(torch.tensor([tokens])).logits)
         return Session(model, (write_int8 if is_int8 else write_q4)(source, folder / "onnx"))

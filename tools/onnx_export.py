@@ -38,12 +38,13 @@ class WithCache(torch.nn.Module):  # type: ignore[misc]
         return [logits, *(part for layer in cache.layers for part in (layer.keys, layer.values))]
 
 
-def export(model: PreTrainedModel, path: Path, keeps_rows: bool) -> None:
-    """With `keeps_rows` the graph takes `num_logits_to_keep`, as newer exports do."""
+def export(model: PreTrainedModel, path: Path, is_newer: bool) -> None:
+    """A newer export takes `num_logits_to_keep`, and leaves the width of its cache open."""
+    width = {3: "kv_cache_dim"} if is_newer else {}
     past, present = cache_names(model, "past_key_values"), cache_names(model, "present")
     example = (torch.tensor([[1, 2, 3]]), torch.ones(1, 5, dtype=torch.int64), torch.tensor([[2, 3, 4]]))
     torch.onnx.export(
-        WithCache(model, keeps_rows).eval(),
+        WithCache(model, keeps_rows=is_newer).eval(),
         (*example, torch.tensor(2), *empty_cache(model, 2)),
         path,
         input_names=["input_ids", "attention_mask", "position_ids", "num_logits_to_keep", *past],
@@ -52,7 +53,7 @@ def export(model: PreTrainedModel, path: Path, keeps_rows: bool) -> None:
             **{name: {0: "batch_size", 1: "sequence_length"} for name in ("input_ids", "position_ids")},
             "attention_mask": {0: "batch_size", 1: "total_sequence_length"},
             "logits": {0: "batch_size", 1: "rows"},
-            **{name: {0: "batch_size", 2: "past_sequence_length"} for name in past},
+            **{name: {0: "batch_size", 2: "past_sequence_length", **width} for name in past},
             **{name: {0: "batch_size", 2: "total_sequence_length"} for name in present},
         },
         opset_version=18,

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { diskFiles } from '../../src/data/disk-node';
 import { openExport } from '../../src/engine/exports/export';
+import { OnnxGraph } from '../../src/engine/graph/onnx';
 import { nodeRuntime } from '../../src/engine/runtime-node';
 import { startEngine } from '../../src/engine/start';
 import { sum } from '../../src/numbers';
@@ -130,7 +131,7 @@ test("a token past the export's vocabulary is refused", async () => {
 });
 
 test.each([
-  ['logits', 'hidden', 'it has no float32 output "logits"'],
+  ['logits', 'hidden', 'it has no output "logits"'],
   ['position_ids', 'pixel_values', 'it needs "pixel_values"'],
   ['present.', 'nothing.', 'it keeps no key-value cache'],
 ])('a graph with other inputs or outputs than %s is refused', async (from, to, words) => {
@@ -140,8 +141,8 @@ test.each([
 describe('opening an export', () => {
   function withGraphs(...names: string[]) {
     const folder = copyExport('llama-int8');
-    renameSync(join(folder, 'onnx/model_quantized.onnx'), join(folder, 'graph'));
-    for (const name of names) copyFileSync(join(folder, 'graph'), join(folder, name));
+    rmSync(join(folder, 'onnx/model_quantized.onnx'));
+    for (const name of names) write(name, new OnnxGraph().encode(), folder);
     return folder;
   }
 
@@ -167,6 +168,12 @@ describe('opening an export', () => {
     const folder = withGraphs(...names);
     const opened = await Promise.all(['f32', 'q8', 'q4'].map((precision) => exportAt(folder, precision)));
     expect(opened.map(({ rounding }) => rounding)).toEqual(roundings);
+  });
+
+  test('a quantized graph is not called float32 for its name', async () => {
+    const folder = copyExport('llama-int8');
+    renameSync(join(folder, 'onnx/model_quantized.onnx'), join(folder, 'model.onnx'));
+    expect((await exportAt(folder)).rounding).toBe('quantized (model.onnx)');
   });
 
   test('safetensors win, and a folder without a graph is no export', async () => {

@@ -6,7 +6,7 @@ import type { Precision } from '../../requests/engine';
 import { parseConfig, Size } from '../architectures/config';
 import { openChatTemplate, openTokenizer, type Blueprint, type Checkpoint } from '../checkpoint/checkpoint';
 import { CheckpointFiles, hasModelWeights } from '../checkpoint/files';
-import { checkGraphFile } from './graph-file';
+import { checkGraphFile, looksQuantized } from './graph-file';
 import { loadLibrary, modelClassOf } from './library';
 import { pickVariant } from './variants';
 
@@ -84,6 +84,8 @@ export async function openExport(
   const graph = (await addFile(files, variant.name))!;
   const graphFile = files.list[graph.file]!.file;
   await checkGraphFile(graphFile);
+  // Some tools call every export model.onnx.
+  const rounding = variant.precision === 'f32' && (await looksQuantized(graphFile)) ? 'quantized' : variant.rounding;
   return {
     blueprint: {
       kind: 'export',
@@ -98,7 +100,7 @@ export async function openExport(
     },
     contextLength,
     chatTemplate: await openChatTemplate(files),
-    rounding: `${variant.rounding} (${variant.name})`,
+    rounding: `${rounding} (${variant.name})`,
     files: files.list,
     read: (position, start, end) => files.list[position]!.file.read(start, end),
   };

@@ -10,6 +10,8 @@ const WIRE = { integer: 0, sized: 2 };
 const LONGEST_HEAD = 20;
 /** One read then takes in all the small fields before the graph, or after it. */
 const READ_BYTES = 4096;
+/** A graph's nodes come before its weights, and this much holds its first layers. */
+const OPENING_BYTES = 2 ** 18;
 
 interface Field {
   number: number;
@@ -61,6 +63,11 @@ export async function checkGraphFile(file: SourceFile): Promise<void> {
       ? `${file.label}: the file is cut off or damaged. Copy or download it again.`
       : `${file.label}: this is not an ONNX model. If it came from "git clone", run "git lfs pull".`,
   );
+}
+
+export async function looksQuantized(file: SourceFile): Promise<boolean> {
+  const opening = new TextDecoder().decode(await file.read(0, Math.min(file.size, OPENING_BYTES)));
+  return /MatMul(NBits|Bnb4|Integer)|(Deq|DynamicQ)uantize/.test(opening);
 }
 
 /** Such a graph rounds its activations on one scale for a whole pass, so each token's result depends on the others. */

@@ -59,8 +59,10 @@ function loadFault(error: unknown, { label, graph }: ExportBlueprint): unknown {
 }
 
 function signatureFault(session: InferenceSession): string | undefined {
-  const logits = session.outputMetadata.find(({ name }) => name === 'logits');
-  if (!logits?.isTensor || logits.type !== 'float32') return 'it has no float32 output "logits"';
+  if (!session.outputNames.includes('logits')) return 'it has no output "logits"';
+  if (session.outputMetadata.some((output) => output.isTensor && output.type === 'float16')) {
+    return 'it computes in float16, which can overflow unnoticed';
+  }
   const unknown = session.inputNames.filter((name) => !CACHE_INPUT.test(name) && !OTHER_INPUTS.includes(name));
   if (unknown.length > 0) return `it needs ${quotedList(unknown.slice(0, 3))}, which Ebbline does not supply`;
   const cache = cacheInputs(session);
@@ -100,7 +102,7 @@ export async function loadGraph(
   if (!fault) return { session, roundsActivations: isDynamic };
   await session.release();
   throw new InputError(
-    `${blueprint.label}: ${fault}. Export the model for the task text-generation-with-past, or use its safetensors ` +
-      'checkpoint.',
+    `${blueprint.label}: ${fault}. Export the model in float32 for the task text-generation-with-past, or use its ` +
+      'safetensors checkpoint.',
   );
 }

@@ -134,6 +134,17 @@ export class ExportSession {
     return cache;
   }
 
+  /** transformers.js makes an empty cache itself, but gives a head the width 0 where the graph leaves that open. */
+  private emptyTensors(): Record<string, Tensor> | undefined {
+    const { config } = this.blueprint;
+    const width = Number(config.head_dim ?? Number(config.hidden_size) / Number(config.num_attention_heads));
+    const open = this.graph.session.inputMetadata.flatMap((input) => {
+      if (!input.isTensor || typeof input.shape[3] !== 'string') return [];
+      return [[input.name, new this.library.Tensor('float32', [], [1, Number(input.shape[1]), 0, width])] as const];
+    });
+    return open.length > 0 ? Object.fromEntries(open) : undefined;
+  }
+
   /** The logits hold at least the last `rows` tokens'. */
   private async pass(
     past: Cache,
@@ -154,7 +165,7 @@ export class ExportSession {
       input_ids: new Tensor('int64', BigInt64Array.from(tokens, BigInt), [1, tokens.length]),
       attention_mask: ones([1, past.length + tokens.length]),
       num_logits_to_keep: new Tensor('int64', [BigInt(rows)], []),
-      past_key_values: past.tensors,
+      past_key_values: past.tensors ?? this.emptyTensors(),
     })) as Record<string, Tensor>;
     const tensors = Object.fromEntries(cacheInputs(session).map((name) => [name, outputs[presentOf(name)]!]));
     return { logits: outputs.logits!, tensors };
