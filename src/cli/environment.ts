@@ -42,8 +42,8 @@ export async function nodePlatform(root: string, cache: string, device?: DeviceK
     sources: nodeFiles(root, cache).sources,
     responses: await openResponseFolder(cache),
     devices: device ? [device] : ['native', 'wasm'],
-    async openEngine({ device, checkpoint, precision, onShare, signal }) {
-      return startEngine(await nodeRuntime(device), checkpoint.blueprint, checkpoint.read, precision, (share) => {
+    async openEngine({ device, checkpoint, precision, willGenerate, onShare, signal }) {
+      return startEngine({ ...(await nodeRuntime(device)), willGenerate }, checkpoint.blueprint, checkpoint.read, precision, (share) => {
         signal.throwIfAborted();
         onShare(share);
       });

@@ -3,9 +3,10 @@ import type { Item } from '../benchmarks/benchmark';
 import { summariseCell, type ItemScore } from '../metrics/cell';
 import { buildReport, type Report } from '../metrics/report';
 import { scoreItem, scoreText } from '../scoring/scores';
+import { circumstancesOf } from './circumstances';
 import type { CellResponses, Result } from './result';
 import { generatedTexts, scoredTexts } from './task-record';
-import { provenanceWarnings, truncationWarnings } from './warnings';
+import { truncationWarnings } from './warnings';
 
 export function scoreCell(items: readonly Item[], responses: CellResponses): (ItemScore | null)[] {
   return items.map(({ id, target }, item) => {
@@ -29,8 +30,5 @@ export function itemScores({ tasks, responses }: Result): (ItemScore | null)[][]
 
 export function reportOf(result: Result): Report {
   const cells = itemScores(result).map((row) => row.map(summariseCell));
-  return buildReport(result.study, cells, [
-    ...provenanceWarnings(result.study, result.provenance),
-    ...truncationWarnings(result),
-  ]);
+  return buildReport(result.study, cells, circumstancesOf(result.study, result.provenance, truncationWarnings(result)));
 }

@@ -77,7 +77,7 @@ export function changeStage(study: Study, position: number, change: Partial<Stag
   const before = study.stages[position]!;
   const name = unusedName(change.name?.trim() || before.name, namesOf(study.stages, position));
   const rename = (old: string): string => (old === before.name ? name : old);
-  const stages = study.stages.map((stage) => ({
+  const stages = study.stages.map((stage): Stage => ({
     ...stage,
     after: stage.after && rename(stage.after),
     merge: stage.merge && { ...stage.merge, of: stage.merge.of.map(rename) },

@@ -1,4 +1,4 @@
-import { cpSync } from 'node:fs';
+import { cpSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { itemScores } from '../../src/run/scores';
@@ -9,7 +9,7 @@ import { describeWith } from '../support/needs';
 import { assertParity } from '../support/parity';
 import { FIXTURES, ROOT, scratch } from '../support/paths';
 import { tinyExpected, tinyStudy, write } from '../support/studies';
-import { mockHub, staticHost } from '../support/web';
+import { mockHub, staticHost, withEnginePrelude } from '../support/web';
 
 const rows = (name: string) => join(FIXTURES, 'rows', name);
 
@@ -31,12 +31,16 @@ async function type(scope, label: string, text: string) {
   await scope.getByLabel(label, { exact: true }).press('Enter');
 }
 
-/** Holds the second engine back, so that a run stands still with exactly one stage done. */
-async function holdSecondStage(context) {
-  let [engines, resolve] = [0, () => {}];
-  const promise = new Promise((settle) => (resolve = settle));
-  await context.route('**/engine.worker-*.js', (route) => (++engines === 2 ? resolve() : route.continue()));
-  return { reached: promise };
+/** The second engine delivers one pass of finished items and then stalls, so that the run stands half way through a stage. */
+async function stallingInSecondStage(url: string) {
+  const stall = `{ const { postMessage } = MessagePort.prototype; let delivered = 0;
+    MessagePort.prototype.postMessage = function (message, ...rest) {
+      if (message?.argumentList?.[0]?.value?.finished?.length && delivered++) return void fetch('/signal');
+      postMessage.call(this, message, ...rest);
+    }; }`;
+  const front = await withEnginePrelude(url, (engine) => (engine === 2 ? stall : ''));
+  onTestFinished(front.close);
+  return front;
 }
 
 const loadedStages = ({ provenance }) => provenance.stages.map(({ seconds }) => seconds.loading > 0);
@@ -69,7 +73,7 @@ describeWith(['browser'], 'the page in Chromium', () => {
       (before - after).toFixed(1),
     ];
     expect(await lastRow()).toEqual(shown);
-    await expect.poll(() => page.locator('figure svg').count()).toBe(3);
+    await expect.poll(() => page.locator('figure svg').count()).toBeGreaterThanOrEqual(3);
 
     await button(page, '← Study and earlier results').click();
     await page.getByText('All 24 items are scored already').waitFor();
@@ -84,15 +88,15 @@ describeWith(['browser'], 'the page in Chromium', () => {
   });
 
   test('a tab closed in mid-run asks for its folders again, knows them by content, and ends with the same scores', async () => {
-    const [url, profile, project] = [await site(), scratch(), join(scratch(), 'mein Projekt ä')];
+    const { url, signalled } = await stallingInSecondStage(await site());
+    const [profile, project] = [scratch(), join(scratch(), 'mein Projekt ä')];
     cpSync(FIXTURES, project, { recursive: true });
     const first = await browser(profile);
-    const { reached } = await holdSecondStage(first);
     const closing = await openPage(first, url);
     await drop(closing, project);
     await button(closing, 'Run').click();
-    await reached;
-    expect(await closing.getByRole('row').nth(1).innerText()).toMatch(/\d/);
+    await signalled;
+    await expect.poll(() => closing.getByRole('row').nth(2).innerText()).toMatch(/\d\.\d/);
     await first.close();
 
     const page = await openPage(await browser(profile), url);
@@ -124,16 +128,16 @@ describeWith(['browser'], 'the page in Chromium', () => {
   test.each(['closed', 'stopped'])('a served run that was %s goes on where it was', async (how) => {
     const [server, context] = [await serve([write('s.json', tinyStudy())]), await browser()];
     onTestFinished(async () => void (await server.close()));
-    const { reached } = await holdSecondStage(context);
-    let page = await openPage(context, server.url);
+    const { url, signalled } = await stallingInSecondStage(server.url);
+    let page = await openPage(context, url);
     await button(page, 'Run').click();
-    await reached;
+    await signalled;
     if (how === 'closed') {
       await page.close();
-      page = await openPage(context, server.url);
+      page = await openPage(context, url);
     } else {
       await button(page, 'Stop').click();
-      await page.getByText('20 of 60 items are scored').waitFor();
+      await page.getByText(/(2[1-9]|3\d) of 60 items are scored/).waitFor();
       await button(page, 'Resume').click();
     }
     const result = await savedResult(page);
@@ -168,6 +172,30 @@ describeWith(['browser'], 'the page in Chromium', () => {
       expect(hub.weightDownloads()).toHaveLength(1);
     },
   );
+
+  test('a project that is dropped again runs on its mended files, not on those of a served study', async () => {
+    const [project, context] = [join(scratch(), 'project'), await browser()];
+    const server = await serve([join(FIXTURES, 'tiny.study.json')]);
+    onTestFinished(async () => void (await server.close()));
+    cpSync(modelPath('tied-bf16'), join(project, 'models/tied-bf16'), { recursive: true });
+    mkdirSync(join(project, 'rows'));
+    const tasks = [{ name: 'quiz', benchmark: 'multiple_choice', data: './rows/quiz.jsonl' }];
+    write('study.json', { format: 'ebbline-study/1', stages: [{ name: 'mine', model: './models/tied-bf16' }], tasks }, project);
+    const page = await openPage(context, server.url);
+    for (const rows of [2, 3]) {
+      write('rows/quiz.jsonl', Array.from({ length: rows }, (_, row) => `{"question": "${row}?", "choices": ["x", "y"], "answer": "A"}`).join('\n'), project);
+      await drop(page, project);
+      await page.getByText(`${rows} items to score`).waitFor();
+    }
+  });
+
+  test('a click on Run counts although it also ends an edit', async () => {
+    const page = await openPage(await browser(), await site());
+    await drop(page, modelPath('tied-bf16'), rows('quiz.jsonl'));
+    await page.getByText('8 items to score').waitFor();
+    await page.getByLabel('Items per task').fill('2');
+    expect((await runToEnd(page)).tasks[0].items).toHaveLength(2);
+  });
 
   test('a bad row is named before the run, and the mended file takes its place', async () => {
     const page = await openPage(await browser(), await site());

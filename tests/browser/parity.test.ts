@@ -6,13 +6,14 @@ import { describeWith } from '../support/needs';
 import { assertParity } from '../support/parity';
 import { shortReference } from '../support/reference';
 import { tinyExpected, tinyStudy, write } from '../support/studies';
+import { withEnginePrelude } from '../support/web';
 
 /** The browser has a software adapter, which the page takes only when the address asks for WebGPU. */
-async function open(study: string, query = '', prepare = async (_) => {}) {
+async function open(study: string, query = '', prelude = '') {
   const [server, context] = [await serve([study]), await launch({ webgpu: true })];
-  onTestFinished(async () => void (await Promise.all([context.close(), server.close()])));
-  await prepare(context);
-  return openPage(context, server.url + query);
+  const front = prelude ? await withEnginePrelude(server.url, () => prelude) : undefined;
+  onTestFinished(async () => void (await Promise.all([context.close(), server.close(), front?.close()])));
+  return openPage(context, (front ?? server).url + query);
 }
 
 const devicesOf = ({ provenance }) => provenance.stages.flatMap(({ devices }) => devices.map(({ kind }) => kind));
@@ -29,12 +30,7 @@ describeWith(['browser'], 'tiny llamas in Chromium against PyTorch', () => {
       GPUDevice.prototype.createShaderModule = function (shader) {
         return createShaderModule.call(this, { ...shader, code: shader.code.replaceAll(/\\bexp\\(/g, 'exp2(') });
       }; }`;
-    const page = await open(write('s.json', tinyStudy()), '?device=webgpu', (context) =>
-      context.route('**/engine.worker-*.js', async (route) => {
-        const response = await route.fetch();
-        await route.fulfill({ response, body: spoilShaders + (await response.text()) });
-      }),
-    );
+    const page = await open(write('s.json', tinyStudy()), '?device=webgpu', spoilShaders);
     const result = await runToEnd(page);
     expect(await page.getByRole('status').innerText()).toMatch(
       /WebGPU failed \(it missed a known answer by .*went on with WASM/,

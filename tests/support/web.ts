@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { createServer, type RequestListener } from 'node:http';
+import { createServer, request as forward, type RequestListener } from 'node:http';
 import { join } from 'node:path';
 import sirv from 'sirv';
 import { FIXTURES } from './paths';
@@ -81,4 +81,28 @@ export async function mockHub(models: string, datasets = DATASETS) {
   /** The requests for a whole file of weights. */
   const weightDownloads = () => requests.filter(({ path, range }) => /cdn.*safetensors$/.test(path) && !range);
   return { ...server, requests, faults, weightDownloads };
+}
+
+/**
+ * Stands before a site, and puts code in front of the engine worker's script: Playwright does not see a nested worker
+ * load. `prelude` gets the number of the engine, from 1. `signalled` resolves when that code fetches /signal.
+ */
+export async function withEnginePrelude(site: string, prelude: (engine: number) => string) {
+  const { host, pathname } = new URL(site);
+  let [engines, signal] = [0, () => {}];
+  const signalled = new Promise<void>((resolve) => (signal = resolve));
+  const server = await listen((request, response) => {
+    if (request.url === '/signal') return signal(), void response.end();
+    const isEngine = request.url!.includes('/engine.worker-');
+    const headers = { ...request.headers, host, ...(isEngine && { 'if-none-match': '' }) };
+    delete headers.origin;
+    const upstream = forward(`http://${host.replace('localhost', '127.0.0.1')}${request.url}`, { headers }, (answer) => {
+      if (isEngine) delete answer.headers['content-length'];
+      response.writeHead(answer.statusCode!, { ...answer.headers, ...(isEngine && { 'cache-control': 'no-store' }) });
+      if (isEngine) response.write(prelude(++engines));
+      answer.pipe(response);
+    });
+    request.pipe(upstream.on('error', () => response.destroy()));
+  });
+  return { url: server.url + pathname, close: server.close, signalled };
 }

@@ -3,19 +3,19 @@ import type { Checkpoint } from '../../engine/checkpoint/checkpoint';
 import { startEngine } from '../../engine/start';
 import { browserRuntime } from '../../engine/runtime-browser';
 import type { ReadFile } from '../../engine/weights/weights';
-import type { Device, DeviceKind, Engine, Precision } from '../../requests/engine';
+import type { Device, Engine } from '../../requests/engine';
+import type { EngineOrder } from '../../run/platform';
 
 export class EngineHost {
   private engine?: Engine;
 
   async open(
-    device: DeviceKind,
+    { device, precision, willGenerate }: Pick<EngineOrder, 'device' | 'precision' | 'willGenerate'>,
     blueprint: Checkpoint['blueprint'],
-    precision: Precision,
     read: ReadFile,
     onShare: (share: number) => void,
   ): Promise<Device> {
-    this.engine = await startEngine(await browserRuntime(device), blueprint, read, precision, onShare);
+    this.engine = await startEngine({ ...(await browserRuntime(device)), willGenerate }, blueprint, read, precision, onShare);
     return this.engine.device;
   }
 

@@ -6,7 +6,7 @@ import type { EngineOrder } from '../../run/platform';
 import type { EngineHost } from './engine-host';
 
 export async function openWorkerEngine(worker: Worker, order: EngineOrder): Promise<Engine> {
-  const { checkpoint, signal } = order;
+  const { checkpoint, signal, onShare, ...settings } = order;
   const host = wrap<EngineHost>(worker);
   const closed = new AbortController();
   const close = async (): Promise<void> => {
@@ -25,7 +25,7 @@ export async function openWorkerEngine(worker: Worker, order: EngineOrder): Prom
     return transfer(bytes, [bytes.buffer]);
   };
   try {
-    const opening = host.open(order.device, checkpoint.blueprint, order.precision, proxy(read), proxy(order.onShare));
+    const opening = host.open(settings, checkpoint.blueprint, proxy(read), proxy(onShare));
     return {
       device: await Promise.race([opening, cutShort]),
       answer: (requests, onStep) => Promise.race([host.answer(requests, proxy(onStep)), cutShort]),

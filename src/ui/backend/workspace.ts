@@ -1,8 +1,8 @@
 /** The study under edit, with the files behind its references. All but dropped checkpoints outlives the tab. */
 import { hasContent, type DroppedFolder } from '../../data/drop';
 import { blobFile, checkTextSize, type FileStamp, type Folder, type SourceFile, type Sources } from '../../data/files';
-import { DEFAULT_HUB, hubFolder } from '../../data/hub';
-import { hubReference, isUrl } from '../../data/references';
+import { DEFAULT_HUB, hubFolder, type Hub } from '../../data/hub';
+import { datasetReference, hubReference, isUrl } from '../../data/references';
 import type { ServerClient } from '../../data/served';
 import { combineSources, type LocalFiles } from '../../data/sources';
 import type { OpenStages } from '../../run/plan';
@@ -61,17 +61,15 @@ export class Workspace implements LocalFiles {
   readonly folders = new Map<string, DroppedFolder>();
   readonly openStages: OpenStages = new Map();
   readonly sources: Sources;
+  private readonly hub: Hub;
 
   private constructor(
     public state: WorkspaceState,
     private readonly around: Surroundings,
   ) {
     const { downloads } = around;
-    this.sources = combineSources(
-      this,
-      (reference) => hubFolder(reference, { endpoint: DEFAULT_HUB, downloads }),
-      downloads,
-    );
+    this.hub = { endpoint: DEFAULT_HUB, downloads };
+    this.sources = combineSources(this, (reference) => hubFolder(reference, this.hub), downloads);
   }
 
   static async open(around: Surroundings): Promise<Workspace> {
@@ -111,6 +109,12 @@ export class Workspace implements LocalFiles {
         this.state.data.set(reference, hash);
       }
     }
+  }
+
+  /** Kept in memory alone, so that it never reaches a stored study or result. */
+  setToken(token: string): void {
+    this.hub.token = token;
+    if (this.around.server) this.around.server.token = token;
   }
 
   bindFolder(reference: string, folder: DroppedFolder): void {
@@ -180,7 +184,7 @@ export class Workspace implements LocalFiles {
   }
 
   private serverOf(reference: string): ServerClient | undefined {
-    return this.state.usesServedFiles || hubReference(reference) ? this.around.server : undefined;
+    return this.state.usesServedFiles || hubReference(reference) || datasetReference(reference) ? this.around.server : undefined;
   }
 
   private isServed(reference: string): boolean {
