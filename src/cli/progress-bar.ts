@@ -31,6 +31,11 @@ export class ProgressBar {
     this.stream.write(this.stream.isTTY ? line.slice(0, (this.stream.columns || 80) - 1) : `${line}\n`);
   }
 
+  /** Shows a line until the next, where there is a terminal to take it back. */
+  flash(line: string): void {
+    if (this.stream.isTTY) this.stream.write(line);
+  }
+
   /** Writes a line that stays, above the bar. */
   say(line: string): void {
     this.clear();

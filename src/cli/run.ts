@@ -46,9 +46,10 @@ export async function runCommand(path: string, options: RunOptions): Promise<voi
   const { study, root } = await readStudyFile(path);
   if (options.out) await checkWritable(options.out, path);
   const platform = await nodePlatform(root, options.cache, options.device);
-  const plan = await planRun(study, platform);
-
   const bar = new ProgressBar(study, process.stderr);
+  bar.flash('Checking and hashing the checkpoints and the data…');
+  const plan = await planRun(study, platform).finally(() => bar.clear());
+
   announce(summarisePlan(plan)).forEach((line) => bar.say(line));
   const said = new Set<string>();
   const warn = (warning: string): void => {

@@ -9,6 +9,9 @@ import { readRange } from '../store/disk-node';
 import { CHUNK_BYTES, once, type SourceFile } from './files';
 import type { LocalFiles } from './sources';
 
+/** A page's server opens the same weights for every plan, and hashing them takes seconds. */
+const digests = new Map<string, () => Promise<string>>();
+
 export async function diskFile(path: string, label: string): Promise<SourceFile | undefined> {
   const opened = await stat(path).catch(() => undefined);
   if (!opened?.isFile()) return undefined;
@@ -29,11 +32,17 @@ export async function diskFile(path: string, label: string): Promise<SourceFile 
     return hash.digest('hex');
   }
 
+  const version = [resolve(path), opened.ino, opened.size, opened.mtimeMs, opened.ctimeMs].join();
+  if (!digests.has(version))
+    digests.set(
+      version,
+      once(() => unchanged(digest())),
+    );
   return {
     label,
     size: opened.size,
     read: (start, end) => unchanged(readRange(path, start, end)),
-    sha256: once(() => unchanged(digest())),
+    sha256: digests.get(version)!,
   };
 }
 

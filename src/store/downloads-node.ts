@@ -14,7 +14,14 @@ function downloadAt(blob: string, size: number, link?: string): Download {
   async function addToSnapshot(): Promise<void> {
     if (!link || existsSync(link)) return;
     await mkdir(dirname(link), { recursive: true });
-    await symlink(relative(dirname(link), blob), link).catch(() => copyFile(blob, link));
+    await symlink(relative(dirname(link), blob), link).catch(() => existsSync(link) || copyFile(blob, link));
+  }
+
+  async function write(offset: number, bytes: Uint8Array): Promise<void> {
+    await mkdir(dirname(blob), { recursive: true });
+    const file = await open(partial, constants.O_WRONLY | (offset === 0 ? constants.O_CREAT : 0));
+    await file.write(bytes, 0, bytes.length, offset).finally(() => file.close());
+    if (offset + bytes.length === size) await rename(partial, blob);
   }
 
   return {
@@ -26,14 +33,14 @@ function downloadAt(blob: string, size: number, link?: string): Download {
       return (await sizeOf(path)) === size ? size : 0;
     },
     async append(offset, bytes) {
-      // Another process may have finished the same download meanwhile.
-      if ((await sizeOf(blob)) === size) return;
-      await mkdir(dirname(blob), { recursive: true });
-      const file = await open(partial, constants.O_WRONLY | (offset === 0 ? constants.O_CREAT : 0));
-      await file.write(bytes, 0, bytes.length, offset).finally(() => file.close());
-      if (offset + bytes.length < size) return;
-      await rename(partial, blob);
-      await addToSnapshot();
+      // Two revisions share their small files, and another process may be at the same download.
+      const isWhole = async (): Promise<boolean> => (await sizeOf(blob)) === size;
+      try {
+        if (!(await isWhole())) await write(offset, bytes);
+      } catch (error) {
+        if (!(await isWhole())) throw error;
+      }
+      if (await isWhole()) await addToSnapshot();
     },
     read: (start, end) => readRange(finished() ?? partial, start, end),
     discard: () => rm(partial, { force: true }),

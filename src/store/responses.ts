@@ -44,5 +44,5 @@ export function distanceKey(firstWeights: string, weights: string): Promise<stri
 }
 
 export function requestKey(request: Request): Promise<string> {
-  return sha256(JSON.stringify(request, Object.keys(request).sort()));
+  return sha256(JSON.stringify(Object.entries(request).sort(([a], [b]) => (a < b ? -1 : 1))));
 }

@@ -44,12 +44,16 @@ describe.each([
     server.close();
     const offline = await open();
     expect(offline.warning).toContain('is the stored commit c0ffee0');
-    expect(hash(await (await offline.file('model.safetensors'))!.read(7, weights.length))).toBe(hash(weights.subarray(7)));
+    expect(hash(await (await offline.file('model.safetensors'))!.read(7, weights.length))).toBe(
+      hash(weights.subarray(7)),
+    );
   });
 
   test('a download that broke off goes on from there', async () => {
     server.faults.cutAfter = CHUNK_BYTES * 1.9;
-    await expect((await openWeights()).remote!.download()).rejects.toThrow('tiny/m/model.safetensors: the download broke off');
+    await expect((await openWeights()).remote!.download()).rejects.toThrow(
+      'tiny/m/model.safetensors: the download broke off',
+    );
     const file = await openWeights();
     await file.remote!.download();
     expect(server.requests.at(-1).range).toBe(`bytes=${CHUNK_BYTES}-${weights.length - 1}`);
@@ -69,12 +73,16 @@ test('files lie where huggingface_hub looks for them', async () => {
   await (await openWeights()).remote!.download();
   const folder = join(cache, 'models--tiny--m');
   expect(readFileSync(join(folder, 'refs/main'), 'utf8')).toBe(COMMIT);
-  expect(realpathSync(join(folder, 'snapshots', COMMIT, 'model.safetensors'))).toBe(join(folder, 'blobs', hash(weights)));
+  expect(realpathSync(join(folder, 'snapshots', COMMIT, 'model.safetensors'))).toBe(
+    join(folder, 'blobs', hash(weights)),
+  );
 });
 
 test('refusals name their mend', async () => {
   downloads = downloadFolders(scratch(), scratch());
-  await expect(open({}, 'tiny/none')).rejects.toThrow(/^tiny\/none: the Hub has no such model.*a local folder starts with/);
+  await expect(open({}, 'tiny/none')).rejects.toThrow(
+    /^tiny\/none: the Hub has no such model.*a local folder starts with/,
+  );
   server.faults.status = 429;
   await expect(open()).rejects.toThrow('answered 429, and no copy is stored');
   Object.assign(server.faults, { status: undefined, token: 'secret' });
@@ -106,6 +114,15 @@ test('a busy Hub is asked again after the time that it names, unless that is lon
 
 test('a server that ignores ranges still gives the right bytes', async () => {
   const plain = await listen((_, response) => response.end(weights));
-  const bytes = await fetchRange({ label: 'w', url: plain.url, size: weights.length }, 300_000, 300_100).finally(plain.close);
+  const bytes = await fetchRange({ label: 'w', url: plain.url, size: weights.length }, 300_000, 300_100).finally(
+    plain.close,
+  );
   expect(hash(bytes)).toBe(hash(weights.subarray(300_000, 300_100)));
+});
+
+test('stages that share a file may download it at the same time', async () => {
+  downloads = downloadFolders(scratch(), scratch());
+  const files = await Promise.all(Array.from({ length: 8 }, async () => (await (await open()).file('a.json'))!));
+  await Promise.all(files.map((file) => file.remote!.download()));
+  expect(await files[7].sha256()).toBe(hash(readFileSync(join(models, 'm/a.json'))));
 });

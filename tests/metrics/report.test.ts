@@ -13,7 +13,7 @@ import { readJson } from '../support/studies';
 function report(
   scores: (number | null)[][],
   learned: number[][],
-  { peak = 'all-earlier', after = {}, perplexity = -1 } = {},
+  { peak = 'all-earlier', after = {}, perplexity = -1, roundings = [] } = {},
 ) {
   const tasks = scores[0].map((_, task) => ({
     name: `t${task}`,
@@ -25,7 +25,11 @@ function report(
     learned: own.map((task) => `t${task}`),
   }));
   const cells = scores.map((row) => row.map((estimate) => ({ done: estimate === null ? 0 : 1, total: 1, estimate })));
-  return buildReport({ stages, tasks, peak }, cells, []);
+  return buildReport({ stages, tasks, peak }, cells, {
+    stages: stages.map((_, stage) => ({ rounding: roundings[stage] ?? 'q8' })),
+    tasks: tasks.map(() => ({ shots: 0 })),
+    warnings: [],
+  });
 }
 
 const MATRIX = [
@@ -92,6 +96,13 @@ test('a missing score makes the metric null and is named; an earlier gap is pass
   const { average, forgetting, warnings } = report(MATRIX.with(2, [null, 60, 20]), ONE_BY_ONE);
   expect([average[2], forgetting[2], forgetting[3]]).toEqual([null, null, 17.5]);
   expect(warnings).toEqual(['A_t or F_t at "s2" is undefined until "t0" has a score there.']);
+});
+
+test('a gap between stages of different rounding is not called forgetting', () => {
+  const mixed = report(MATRIX, ONE_BY_ONE, { roundings: ['q8', 'q8', 'q8', 'int8'] });
+  expect(mixed.forgetting).toEqual([null, null, -5, null]);
+  expect(changeAt(mixed, 3, 0)).toEqual({ text: '−30.0' });
+  expect(mixed.warnings).toEqual([expect.stringContaining('int8 for "s3"')]);
 });
 
 test('the wider the peak rule, the larger F_t', () => {

@@ -24,8 +24,33 @@ test('a removed stage hands its followers to its own parent, not to the row abov
   ]);
 });
 
+test('a sweep comes after the stage that its parts share, and a finer one adds only the new weights', () => {
+  const mix = { method: 'slerp', of: ['a2', 'b2'] };
+  const swept = edit.sweepMerge(edit.sweepMerge(tree, mix, 1), mix, 3).stages.slice(5);
+  expect(swept.map(({ after, merge }) => [after, merge.weight])).toEqual([
+    ['base', 0.5],
+    ['base', 0.25],
+    ['base', 0.75],
+  ]);
+});
+
+test('another base goes under every adapter of the old one', () => {
+  const stages = [
+    { model: 'gated/m' },
+    { model: 'gated/m', adapters: ['./a'] },
+    { model: './b' },
+    { model: 'other/m' },
+  ];
+  expect(edit.replaceBase({ stages }, 'gated/m', 'open/m', './b').stages).toEqual([
+    { model: 'open/m' },
+    { model: 'open/m', adapters: ['./a'] },
+    { model: 'open/m', adapters: ['./b'] },
+    { model: 'other/m' },
+  ]);
+});
+
 test('no run of edits leaves a name that refers to nothing', () => {
-  const step = fc.tuple(fc.nat(7), fc.nat(), fc.constantFrom('base', 'a1', 'quiz', 'x', ''));
+  const step = fc.tuple(fc.nat(8), fc.nat(), fc.constantFrom('base', 'a1', 'quiz', 'x', ''));
   fc.assert(
     fc.property(fc.array(step, { maxLength: 30 }), (steps) => {
       const task = { name: 'quiz', benchmark: 'perplexity', data: './d' };
@@ -33,12 +58,16 @@ test('no run of edits leaves a name that refers to nothing', () => {
       for (const [kind, number, name] of steps) {
         const [s, t] = [number % study.stages.length, number % study.tasks.length];
         study = [
-          () => edit.addStage(study, name || 'new', 'a/b'),
+          () => edit.addStage(study, { name: name || 'new', model: 'a/b' }),
           () => edit.addTask(study, task),
+          () =>
+            s > 0
+              ? edit.sweepMerge(study, { method: 'linear', of: [study.stages[0].name, study.stages[s].name] }, 2)
+              : study,
           () => edit.changeStage(study, s, { name }),
           () => edit.changeTask(study, t, { name }),
           () => edit.setLearned(study, s, study.tasks[t].name, true),
-          () => (s > 0 ? edit.moveStageUp(study, s) : study),
+          () => (edit.canMoveUp(study, s) ? edit.moveStageUp(study, s) : study),
           () => (study.stages.length > 1 ? edit.removeStage(study, s) : study),
           () => (study.tasks.length > 1 ? edit.removeTask(study, t) : study),
         ][kind]();

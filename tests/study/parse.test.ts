@@ -9,6 +9,7 @@ const base = { name: 'base', model: 'a/b', learned: ['quiz'] };
 const tuned = { name: 'tuned', model: './tuned' };
 const clean = { format: 'ebbline-study/1', stages: [base, tuned], tasks: [task] };
 const check = (change: object) => checkStudy({ ...clean, ...change }, 's.json', BENCHMARK_NAMES);
+const merging = (merge: object) => ({ stages: [base, tuned, { name: 'm', merge }] });
 
 test('defaults are filled in', () => {
   expect(check({})).toEqual({
@@ -31,6 +32,19 @@ test.each([
   [{ stages: [{ name: 'x', modle: 'a/b' }] }, 's.json, stage "x": unknown field "modle". Did you mean "model"?'],
   [{ stages: [{ model: 'a/b' }] }, 's.json, stage 1: the field "name" is missing.'],
   [{ stages: ['a/b'] }, 's.json, stage 1: this must be an object with a name and a model.'],
+  [{ stages: [base, { name: 'x' }] }, 'stage "x": it has no weights'],
+  [{ stages: [{ name: 'x', adapters: ['./a'] }] }, 'the first stage needs a "model"'],
+  [
+    merging({ method: 'linear', of: ['base', 'tuned'], wieght: 1 }),
+    'stage "m", in "merge": unknown field "wieght". Did you mean "weight"?',
+  ],
+  [merging({ method: 'ties', of: ['base', 'tuned'] }), '"method" must be one of linear, slerp, model_stock'],
+  [merging({ method: 'linear', of: ['base', 'tuned'], weight: 50 }), '"weight" must be a number from 0 to 1, not 50'],
+  [merging({ method: 'slerp', of: ['base', 'm'] }), 'the merge is of "m", which is no earlier stage'],
+  [merging({ method: 'slerp', of: ['base'] }), 'a slerp merge is of two stages'],
+  [merging({ method: 'model_stock', of: ['base', 'tuned'], weight: 0.5 }), 'Model Stock finds its own weight'],
+  [{ transfer: { source: 'de', target: 'German' } }, 'has de as both source and target'],
+  [{ transfer: { source: 'en' } }, 'in "transfer": the field "target" is missing'],
   [{ stages: [] }, '"stages" must be a list of at least one stage, not [].'],
   [{ precision: 'fp16' }, '"precision" must be one of f32, q8, q4, not "fp16".'],
   [{ limit: 0.5 }, '"limit" must be a whole number from 1 up, not 0.5.'],

@@ -5,11 +5,12 @@ import { checkChoices, choiceExample, choicesIn, LETTERS } from '../choice';
 import { questionPrompt } from '../protocol';
 import { Text, type Row } from '../row';
 
+/** Where the columns stop short of J, one named N or Y is something else than a choice. */
+const USUAL_CHOICES = 10;
+
 function readChoices(row: Row): string[] {
   if (row.has('choices')) return row.nested('choices', v.array(Text), 'a list, such as ["ice", "steam"]');
-  // A lone column named N or Y is something else than a choice.
-  const end = LETTERS.findIndex((letter, index) => !row.has(letter) && !row.has(LETTERS[index + 1] ?? letter));
-  return choicesIn(row, end < 0 ? LETTERS : LETTERS.slice(0, end));
+  return choicesIn(row, row.has(LETTERS[USUAL_CHOICES - 1]!) ? LETTERS : LETTERS.slice(0, USUAL_CHOICES));
 }
 
 function readGold(row: Row, choices: readonly string[]): number {

@@ -7,6 +7,7 @@ import { columnName, fitsLayout, type Layouts, type TableRow } from './columns';
 import { delimitedRows, unnamedRows } from './delimited';
 import { jsonRows } from './json';
 import { isParquet, openParquet } from './parquet';
+import { proseRows } from './prose';
 
 const UNREADABLE: [RegExp, string][] = [
   [/\.(xlsx?|ods|numbers)$/i, 'this is a workbook. Save its sheet as "CSV UTF-8".'],
@@ -22,7 +23,7 @@ async function parquetRows(file: SourceFile): Promise<TableRow[]> {
 function textRows(text: string, label: string, layouts: Layouts, unnamed?: readonly string[]): TableRow[] {
   if (text.trim() === '') return [];
   const isProse = /\.(txt|md)$/i.test(label) && fitsLayout(['text'], layouts);
-  if (isProse) return [{ place: 'line 1', cells: new Map([['text', text.replaceAll('\r\n', '\n')]]) }];
+  if (isProse) return proseRows(text);
   const isJson = /\.(jsonl?|ndjson)$/i.test(label) || (!/\.[ct]sv$/i.test(label) && /^\s*[[{]/.test(text));
   if (isJson) return jsonRows(text, label);
   return (unnamed && unnamedRows(text, unnamed, layouts)) ?? delimitedRows(text, label, layouts);

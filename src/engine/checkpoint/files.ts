@@ -71,7 +71,9 @@ export async function findWeights(files: CheckpointFiles, folder: Folder): Promi
 
   const index = await files.addJson(SHARD_INDEX);
   if (!index) {
-    const mend = 'Load the model with transformers and call save_pretrained, which writes it.';
+    const mend = folder.warning
+      ? 'It is not downloaded yet, and the Hub is out of reach: try again online.'
+      : 'Load the model with transformers and call save_pretrained, which writes it.';
     throw otherFormat(folder) ?? new InputError(`${label}: there is no ${SINGLE_FILE}. ${mend}`);
   }
   if (!v.is(ShardIndex, index))
