@@ -2,14 +2,24 @@
 import type { Item } from '../benchmarks/benchmark';
 import { summariseCell, type ItemScore } from '../metrics/cell';
 import { buildReport, type Report } from '../metrics/report';
-import { scoreItem } from '../scoring/scores';
+import { scoreItem, scoreText } from '../scoring/scores';
+import { circumstancesOf } from './circumstances';
 import type { CellResponses, Result } from './result';
-import { provenanceWarnings, truncationWarnings } from './warnings';
+import { generatedTexts, scoredTexts } from './task-record';
+import { truncationWarnings } from './warnings';
 
 export function scoreCell(items: readonly Item[], responses: CellResponses): (ItemScore | null)[] {
   return items.map(({ id, target }, item) => {
-    const logProbs = responses[item]?.flatMap(({ texts }) => texts.map((text) => text.logProbs));
-    return logProbs ? { id, ...scoreItem(target, logProbs) } : null;
+    const answered = responses[item];
+    if (!answered) return null;
+    if (target.kind === 'text') return { id, ...scoreText(target, generatedTexts(answered)[0]!) };
+    return {
+      id,
+      ...scoreItem(
+        target,
+        scoredTexts(answered).map(({ logProbs }) => logProbs),
+      ),
+    };
   });
 }
 
@@ -20,8 +30,5 @@ export function itemScores({ tasks, responses }: Result): (ItemScore | null)[][]
 
 export function reportOf(result: Result): Report {
   const cells = itemScores(result).map((row) => row.map(summariseCell));
-  return buildReport(result.study, cells, [
-    ...provenanceWarnings(result.study, result.provenance),
-    ...truncationWarnings(result),
-  ]);
+  return buildReport(result.study, cells, circumstancesOf(result.study, result.provenance, truncationWarnings(result)));
 }

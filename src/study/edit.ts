@@ -77,7 +77,7 @@ export function changeStage(study: Study, position: number, change: Partial<Stag
   const before = study.stages[position]!;
   const name = unusedName(change.name?.trim() || before.name, namesOf(study.stages, position));
   const rename = (old: string): string => (old === before.name ? name : old);
-  const stages = study.stages.map((stage) => ({
+  const stages = study.stages.map((stage): Stage => ({
     ...stage,
     after: stage.after && rename(stage.after),
     merge: stage.merge && { ...stage.merge, of: stage.merge.of.map(rename) },
@@ -123,7 +123,8 @@ export function removeStage(study: Study, position: number): Study {
     parentOf(stages, other) === position ? { ...stage, after: heir } : stage,
   );
   let rest = withStages(study, adopted.toSpliced(position, 1));
-  const isOrphan = ({ merge }: Stage): boolean => merge?.of.some((part) => !namesOf(rest.stages).includes(part)) ?? false;
+  const isOrphan = ({ merge }: Stage): boolean =>
+    merge?.of.some((part) => !namesOf(rest.stages).includes(part)) ?? false;
   while (rest.stages.some(isOrphan)) rest = removeStage(rest, rest.stages.findIndex(isOrphan));
   return rest;
 }

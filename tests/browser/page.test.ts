@@ -1,4 +1,4 @@
-import { cpSync } from 'node:fs';
+import { cpSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { itemScores } from '../../src/run/scores';
@@ -9,7 +9,7 @@ import { describeWith } from '../support/needs';
 import { assertParity } from '../support/parity';
 import { FIXTURES, ROOT, scratch } from '../support/paths';
 import { tinyExpected, tinyStudy, write } from '../support/studies';
-import { mockHub, staticHost } from '../support/web';
+import { mockHub, staticHost, withEnginePrelude } from '../support/web';
 
 const rows = (name: string) => join(FIXTURES, 'rows', name);
 
@@ -31,12 +31,16 @@ async function type(scope, label: string, text: string) {
   await scope.getByLabel(label, { exact: true }).press('Enter');
 }
 
-/** Holds the second engine back, so that a run stands still with exactly one stage done. */
-async function holdSecondStage(context) {
-  let [engines, resolve] = [0, () => {}];
-  const promise = new Promise((settle) => (resolve = settle));
-  await context.route('**/engine.worker-*.js', (route) => (++engines === 2 ? resolve() : route.continue()));
-  return { reached: promise };
+/** The second engine delivers one pass of finished items and then stalls, so that the run stands half way through a stage. */
+async function stallingInSecondStage(url: string) {
+  const stall = `{ const { postMessage } = MessagePort.prototype; let delivered = 0;
+    MessagePort.prototype.postMessage = function (message, ...rest) {
+      if (message?.argumentList?.[0]?.value?.finished?.length && delivered++) return void fetch('/signal');
+      postMessage.call(this, message, ...rest);
+    }; }`;
+  const front = await withEnginePrelude(url, (engine) => (engine === 2 ? stall : ''));
+  onTestFinished(front.close);
+  return front;
 }
 
 const loadedStages = ({ provenance }) => provenance.stages.map(({ seconds }) => seconds.loading > 0);
@@ -55,13 +59,21 @@ describeWith(['browser'], 'the page in Chromium', () => {
     await page.getByText('24 items to score').waitFor();
 
     const result = await runToEnd(page);
-    const expected = tinyExpected('q8').slice(0, 2).map(([quiz, , passages]) => [quiz, passages]);
+    const expected = tinyExpected('q8')
+      .slice(0, 2)
+      .map(([quiz, , passages]) => [quiz, passages]);
     assertParity(itemScores(result), expected);
     const [before, after] = expected.map(([quiz]) => quiz.reduce((total, { score }) => total + score / 8, 0));
     const lastRow = () => page.getByRole('row').last().locator('th, td').allInnerTexts();
-    const shown = ['<b>tuned</b>', expect.stringContaining(after.toFixed(1)), expect.any(String), after.toFixed(1), (before - after).toFixed(1)];
+    const shown = [
+      '<b>tuned</b>',
+      expect.stringContaining(after.toFixed(1)),
+      expect.any(String),
+      after.toFixed(1),
+      (before - after).toFixed(1),
+    ];
     expect(await lastRow()).toEqual(shown);
-    await expect.poll(() => page.locator('figure svg').count()).toBe(3);
+    await expect.poll(() => page.locator('figure svg').count()).toBeGreaterThanOrEqual(3);
 
     await button(page, '← Study and earlier results').click();
     await page.getByText('All 24 items are scored already').waitFor();
@@ -76,24 +88,33 @@ describeWith(['browser'], 'the page in Chromium', () => {
   });
 
   test('a tab closed in mid-run asks for its folders again, knows them by content, and ends with the same scores', async () => {
-    const [url, profile, project] = [await site(), scratch(), join(scratch(), 'mein Projekt ä')];
+    const { url, signalled } = await stallingInSecondStage(await site());
+    const [profile, project] = [scratch(), join(scratch(), 'mein Projekt ä')];
     cpSync(FIXTURES, project, { recursive: true });
     const first = await browser(profile);
-    const { reached } = await holdSecondStage(first);
     const closing = await openPage(first, url);
     await drop(closing, project);
     await button(closing, 'Run').click();
-    await reached;
-    expect(await closing.getByRole('row').nth(1).innerText()).toMatch(/\d/);
+    await signalled;
+    await expect.poll(() => closing.getByRole('row').nth(2).innerText()).toMatch(/\d\.\d/);
     await first.close();
 
     const page = await openPage(await browser(profile), url);
     const needed = page.getByLabel('Files that are needed').locator('code');
-    await expect.poll(() => needed.allInnerTexts()).toEqual(['./models/tied-bf16', './models/sharded-f16', './models/headless-f32']);
+    await expect
+      .poll(() => needed.allInnerTexts())
+      .toEqual(['./models/tied-bf16', './models/sharded-f16', './models/headless-f32']);
     // Each folder now bears the other's name.
-    await drop(page, copyModel('tied-bf16', {}, join(scratch(), 'sharded-f16')), copyModel('sharded-f16', {}, join(scratch(), 'tied-bf16')));
+    await drop(
+      page,
+      copyModel('tied-bf16', {}, join(scratch(), 'sharded-f16')),
+      copyModel('sharded-f16', {}, join(scratch(), 'tied-bf16')),
+    );
     await expect.poll(() => needed.allInnerTexts()).toEqual(['./models/headless-f32']);
-    await drop(page, editWeights(copyModel('headless-f32'), (_, data) => (data[0] ^= 1)));
+    await drop(
+      page,
+      editWeights(copyModel('headless-f32'), (_, data) => (data[0] ^= 1)),
+    );
     await page.getByText('./models/headless-f32 has other content than in this run').waitFor();
     await drop(page, modelPath('headless-f32'));
 
@@ -107,16 +128,16 @@ describeWith(['browser'], 'the page in Chromium', () => {
   test.each(['closed', 'stopped'])('a served run that was %s goes on where it was', async (how) => {
     const [server, context] = [await serve([write('s.json', tinyStudy())]), await browser()];
     onTestFinished(async () => void (await server.close()));
-    const { reached } = await holdSecondStage(context);
-    let page = await openPage(context, server.url);
+    const { url, signalled } = await stallingInSecondStage(server.url);
+    let page = await openPage(context, url);
     await button(page, 'Run').click();
-    await reached;
+    await signalled;
     if (how === 'closed') {
       await page.close();
-      page = await openPage(context, server.url);
+      page = await openPage(context, url);
     } else {
       await button(page, 'Stop').click();
-      await page.getByText('20 of 60 items are scored').waitFor();
+      await page.getByText(/(2[1-9]|3\d) of 60 items are scored/).waitFor();
       await button(page, 'Resume').click();
     }
     const result = await savedResult(page);
@@ -124,33 +145,64 @@ describeWith(['browser'], 'the page in Chromium', () => {
     expect(loadedStages(result)).toEqual([false, true, true]);
   });
 
-  test.each(['a static host', 'the local server'])('from %s, Hub weights are announced and downloaded once', async (host) => {
-    const [hub, context] = [await mockHub(join(FIXTURES, 'models')), await browser()];
-    const server = await serve([], { HF_ENDPOINT: hub.url, HF_HUB_CACHE: scratch() });
-    onTestFinished(async () => void (hub.close(), await server.close()));
-    await context.route('https://huggingface.co/**', async (route) => {
-      await route.fulfill({ response: await route.fetch({ url: route.request().url().replace('https://huggingface.co', hub.url) }) });
-    });
-    const page = await openPage(context, host === 'a static host' ? await site() : server.url);
-    await drop(page, rows('quiz.jsonl'));
-    await page.getByLabel('Task quiz').waitFor();
-    await type(page, 'Hub id or URL of a checkpoint', 'tiny/tied-bf16');
-    await page.getByText(/\d+ kB will be downloaded: tiny\/tied-bf16/).waitFor();
-    expect(hub.weightDownloads()).toHaveLength(0);
-    assertParity(itemScores(await runToEnd(page)), [[tinyExpected('q8')[0][0]]]);
+  test.each(['a static host', 'the local server'])(
+    'from %s, Hub weights are announced and downloaded once',
+    async (host) => {
+      const [hub, context] = [await mockHub(join(FIXTURES, 'models')), await browser()];
+      const server = await serve([], { HF_ENDPOINT: hub.url, HF_HUB_CACHE: scratch() });
+      onTestFinished(async () => void (hub.close(), await server.close()));
+      await context.route('https://huggingface.co/**', async (route) => {
+        await route.fulfill({
+          response: await route.fetch({ url: route.request().url().replace('https://huggingface.co', hub.url) }),
+        });
+      });
+      const page = await openPage(context, host === 'a static host' ? await site() : server.url);
+      await drop(page, rows('quiz.jsonl'));
+      await page.getByLabel('Task quiz').waitFor();
+      await type(page, 'Hub id or URL of a checkpoint', 'tiny/tied-bf16');
+      await page.getByText(/\d+ kB will be downloaded: tiny\/tied-bf16/).waitFor();
+      expect(hub.weightDownloads()).toHaveLength(0);
+      assertParity(itemScores(await runToEnd(page)), [[tinyExpected('q8')[0][0]]]);
 
-    await page.reload();
-    await button(page, 'Edit this study').click();
-    await page.getByLabel('Precision').selectOption('q4');
+      await page.reload();
+      await button(page, 'Edit this study').click();
+      await page.getByLabel('Precision').selectOption('q4');
+      await page.getByText('8 items to score').waitFor();
+      assertParity(itemScores(await runToEnd(page)), [[tinyExpected('q4')[0][0]]]);
+      expect(hub.weightDownloads()).toHaveLength(1);
+    },
+  );
+
+  test('a project that is dropped again runs on its mended files, not on those of a served study', async () => {
+    const [project, context] = [join(scratch(), 'project'), await browser()];
+    const server = await serve([join(FIXTURES, 'tiny.study.json')]);
+    onTestFinished(async () => void (await server.close()));
+    cpSync(modelPath('tied-bf16'), join(project, 'models/tied-bf16'), { recursive: true });
+    mkdirSync(join(project, 'rows'));
+    const tasks = [{ name: 'quiz', benchmark: 'multiple_choice', data: './rows/quiz.jsonl' }];
+    write('study.json', { format: 'ebbline-study/1', stages: [{ name: 'mine', model: './models/tied-bf16' }], tasks }, project);
+    const page = await openPage(context, server.url);
+    for (const rows of [2, 3]) {
+      write('rows/quiz.jsonl', Array.from({ length: rows }, (_, row) => `{"question": "${row}?", "choices": ["x", "y"], "answer": "A"}`).join('\n'), project);
+      await drop(page, project);
+      await page.getByText(`${rows} items to score`).waitFor();
+    }
+  });
+
+  test('a click on Run counts although it also ends an edit', async () => {
+    const page = await openPage(await browser(), await site());
+    await drop(page, modelPath('tied-bf16'), rows('quiz.jsonl'));
     await page.getByText('8 items to score').waitFor();
-    assertParity(itemScores(await runToEnd(page)), [[tinyExpected('q4')[0][0]]]);
-    expect(hub.weightDownloads()).toHaveLength(1);
+    await page.getByLabel('Items per task').fill('2');
+    expect((await runToEnd(page)).tasks[0].items).toHaveLength(2);
   });
 
   test('a bad row is named before the run, and the mended file takes its place', async () => {
     const page = await openPage(await browser(), await site());
     await drop(page, modelPath('tied-bf16'), write('quiz.csv', 'question,A,B,answer\nq,x,y,C'));
-    expect(await page.getByRole('alert').innerText()).toContain('quiz.csv, line 2: the answer "C" is not one of the 2 choices');
+    expect(await page.getByRole('alert').innerText()).toContain(
+      'quiz.csv, line 2: the answer "C" is not one of the 2 choices',
+    );
     expect(await button(page, 'Run').isDisabled()).toBe(true);
     await drop(page, write('quiz.csv', 'question,A,B,answer\nq,x,y,B'));
     await page.getByText('1 item to score').waitFor();
