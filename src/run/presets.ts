@@ -35,7 +35,7 @@ function quickTasks({ source, target }: Languages, isOffline: boolean): Task[] {
   const shared = QUICK_BENCHMARKS.find((benchmark) => languages.every((language) => hasSource(benchmark, language)));
   const tasks = [
     ...languages.map((language) => ({ ...hubTask('perplexity', language), limit: QUICK_PASSAGES })),
-    ...languages.map((language) => ({ ...hubTask(shared ?? QUICK_BENCHMARKS[0]!, language), limit: QUICK_ITEMS })),
+    ...languages.map((language) => hubTask(shared ?? QUICK_BENCHMARKS[0]!, language)),
   ];
   return tasks.filter(({ benchmark, language }) => hasSource(benchmark, language!));
 }
@@ -46,7 +46,12 @@ const isPreset = ({ data }: Task): boolean => data === undefined || data === BUN
 export function withQuickCheck(study: Study, transfer: Languages, isOffline: boolean): Study {
   const bare = study.tasks.reduceRight((rest, _, position) => removeTask(rest, position), study);
   const own = study.tasks.filter((task) => !isPreset(task));
-  return [...quickTasks(transfer, isOffline), ...own].reduce(addTask, { ...bare, transfer });
+  return [...quickTasks(transfer, isOffline), ...own].reduce(addTask, { ...bare, transfer, limit: study.limit ?? QUICK_ITEMS });
+}
+
+/** A whole benchmark takes hours, so a study with no limit gives it one. */
+export function addBenchmark(study: Study, task: Task): Study {
+  return addTask(study, study.limit === undefined && !task.data ? { ...task, limit: QUICK_ITEMS } : task);
 }
 
 /** The paper's benchmarks in the study's two languages that it does not have yet. */
@@ -54,7 +59,7 @@ export function restOfPaperTable({ transfer, tasks }: Study): Task[] {
   const languages = transfer ? [transfer.source, transfer.target] : [];
   return languages
     .flatMap((language) =>
-      Object.keys(BENCHMARKS).map((benchmark) => ({ ...hubTask(benchmark, language), limit: QUICK_ITEMS })),
+      Object.keys(BENCHMARKS).map((benchmark) => hubTask(benchmark, language)),
     )
     .filter(({ benchmark, language }) => benchmark !== 'perplexity' && hasSource(benchmark, language!))
     .filter(

@@ -49,6 +49,10 @@ export function addMerge(study: Study, name: string, merge: Merge): Study {
   return { ...study, stages: [...stages, merged] };
 }
 
+export function withMethod({ of, weight }: Merge, method: Merge['method']): Merge {
+  return method === 'model_stock' ? { method, of } : { method, of: of.slice(0, 2), weight };
+}
+
 export function isSameMix(a: Merge | undefined, b: Merge | undefined): boolean {
   return a !== undefined && a.method === b?.method && JSON.stringify(a.of) === JSON.stringify(b.of);
 }

@@ -78,7 +78,11 @@ export class Workbench {
   }
 
   async drop(dropped: DroppedFile[], need?: Need): Promise<void> {
-    if (this.phase === 'running')
+    // A task whose source is gone has asked for a file. A JSON file may as well be a study, and has its button.
+    const asking = this.draft.tasks.findIndex(({ name }) => name === this.preview?.remedy?.task);
+    const isAnswer = !need && asking >= 0 && dropped.length === 1 && !/\.json$/i.test(dropped[0]!.path);
+    if (isAnswer) await this.chooseData(asking, 'data', dropped);
+    else if (this.phase === 'running')
       this.messages = ['A run is in progress. Stop it, or drop the files when it has ended.'];
     else if (dropped.length === 0) this.messages = ['That holds no files.'];
     else await this.change(() => this.take(dropped, need));

@@ -90,7 +90,7 @@ describeWith(['browser'], 'the page in Chromium', () => {
   test('a tab closed in mid-run asks for its folders again, knows them by content, and ends with the same scores', async () => {
     const { url, signalled } = await stallingInSecondStage(await site());
     const [profile, project] = [scratch(), join(scratch(), 'mein Projekt ä')];
-    cpSync(FIXTURES, project, { recursive: true });
+    for (const name of ['tiny.study.json', 'models', 'rows']) cpSync(join(FIXTURES, name), join(project, name), { recursive: true });
     const first = await browser(profile);
     const closing = await openPage(first, url);
     await drop(closing, project);

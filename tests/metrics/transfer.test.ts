@@ -94,7 +94,7 @@ test('a sweep is one path from part to part, in the order of its weights', () =>
 test("the quick check is perplexity in both languages and then one benchmark in each; the paper's table is the rest", () => {
   const staged = ['base', 'tuned'].reduce((study, name) => addStage(study, { name, model: 'a/b' }), emptyStudy());
   const quick = withQuickCheck(staged, { source: 'en', target: 'de' }, false);
-  expect(quick.tasks.map(({ name, limit }) => `${name} ${limit}`)).toEqual([
+  expect(quick.tasks.map(({ name, limit }) => `${name} ${limit ?? quick.limit}`)).toEqual([
     'text-en 40',
     'text-de 40',
     'arc-challenge-en 100',

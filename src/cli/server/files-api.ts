@@ -4,8 +4,9 @@ import type { ServerResponse } from 'node:http';
 import { BENCHMARKS } from '../../benchmarks/benchmarks';
 import { DATASET_FILE } from '../../data/datasets';
 import type { Folder, SourceFile, Sources } from '../../data/files';
-import { datasetAddresses, datasetReference, hubReference, type HubReference } from '../../data/references';
+import { datasetAddresses, datasetReference, hubReference, isUrl, type HubReference } from '../../data/references';
 import type { DownloadEvent, ServedFault, ServedFile, ServedFolder } from '../../data/served';
+import { recordedBase } from '../../engine/checkpoint/adapter';
 import { InputError, isInputError, messageOf } from '../../errors';
 import { dataReferences, folderReferences, type Study } from '../../study/study';
 
@@ -74,6 +75,7 @@ export function filesApi({
 }: Lendable): (action: string, query: Query, response: ServerResponse) => Promise<void> {
   const folders = new Handles<{ folder: Folder; members: readonly RegExp[] }>();
   const files = new Handles<SourceFile>();
+  const named = new Set(study && folderReferences(study));
 
   const lendFile = (file: SourceFile | undefined): ServedFile | null =>
     file ? { handle: files.lend(file), label: file.label, size: file.size, isRemote: file.remote !== undefined } : null;
@@ -81,8 +83,10 @@ export function filesApi({
   async function folder({ reference = '' }: Query): Promise<ServedFolder | null> {
     const isDataset = BENCHMARK_DATASETS.has(reference);
     const id = isDataset ? datasetReference(reference) : hubReference(reference);
-    const found =
-      study && folderReferences(study).includes(reference) ? await sources.folder(reference) : id && (await hub(id));
+    const found = named.has(reference) ? await sources.folder(reference) : id && (await hub(id));
+    // A local adapter names its base on the study's behalf. One from the Hub may not name a folder here.
+    const base = found && named.has(reference) && !found.revision && !isUrl(reference) && (await recordedBase(found));
+    if (base) named.add(base);
     const members = isDataset ? [DATASET_FILE] : CHECKPOINT_FILES;
     return found ? { ...found, handle: folders.lend({ folder: found, members }) } : null;
   }

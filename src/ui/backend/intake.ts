@@ -36,10 +36,12 @@ export async function jsonFilesWith(sign: RegExp, dropped: readonly DroppedFile[
 
 /** Returns whether the drop held a study. */
 async function openStudyIn(workspace: Workspace, dropped: readonly DroppedFile[]): Promise<boolean> {
-  const found = await jsonFilesWith(
+  const studies = await jsonFilesWith(
     /^(?![^]*(ebbline-result\/|"scores"))\s*[{/][^]*(ebbline-study\/|\bstages["']?\s*:\s*\[\s*\{)/i,
     dropped,
   );
+  const top = Math.min(...studies.map(({ path }) => pathParts(path).length));
+  const found = studies.filter(({ path }) => pathParts(path).length === top);
   // Beside other files, a study that the page already awaits files for is the one that is meant.
   if (found.length === 0 || (found.length > 1 && workspace.needs().length > 0)) return false;
   if (found.length > 1) {

@@ -17,7 +17,7 @@
   }
 </script>
 
-{#if remedy.model}
+{#if remedy.model !== undefined}
   {const reference = $derived(remedy.model)}
   <form
     class="row"
@@ -31,11 +31,7 @@
       spellcheck="false"
     />
     <button>Use this model</button>
-    <FileButton
-      label="Choose its folder…"
-      kind="folder"
-      onchoose={(files) => bench.drop(files, { reference, kind: 'folder' })}
-    />
+    {#if reference}<FileButton label="Choose its folder…" kind="folder" onchoose={(files) => bench.drop(files, { reference, kind: 'folder' })} />{/if}
   </form>
 {/if}
 

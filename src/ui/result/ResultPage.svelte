@@ -1,6 +1,5 @@
 <script lang="ts">
-  import { restOfPaperTable } from '../../run/presets';
-  import { addTask } from '../../study/edit';
+  import { addBenchmark, restOfPaperTable } from '../../run/presets';
   import { titleOf } from '../../study/study';
   import { count } from '../../words';
   import type { ResultView } from '../backend/archive';
@@ -36,7 +35,7 @@
       {#if !isRunning}
         <div class="row">
           {#if rest.length > 0}
-            <button onclick={() => bench.extend((draft) => rest.reduce(addTask, draft))}>
+            <button onclick={() => bench.extend((draft) => rest.reduce(addBenchmark, draft))}>
               Add the paper’s whole table
             </button>
           {/if}

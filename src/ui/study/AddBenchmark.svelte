@@ -1,7 +1,6 @@
 <script lang="ts">
   import { BENCHMARKS } from '../../benchmarks/benchmarks';
-  import { bundledTask, hubTask, PAPER_LANGUAGES } from '../../run/presets';
-  import { addTask } from '../../study/edit';
+  import { addBenchmark, bundledTask, hubTask, PAPER_LANGUAGES } from '../../run/presets';
   import type { Task } from '../../study/study';
   import { languageName } from '../../words';
   import type { Workbench } from '../workbench.svelte';
@@ -16,13 +15,13 @@
         .filter(([, { sources }]) => language in sources)
         .map(([name, { title }]) => ({
           text: `${title}, from the Hub`,
-          task: { ...hubTask(name, language), limit: 100 },
+          task: hubTask(name, language),
         })),
     ],
   }));
 
   function add(task: Task | undefined): void {
-    if (task) void bench.edit(addTask(bench.draft, task));
+    if (task) void bench.edit(addBenchmark(bench.draft, task));
   }
 </script>
 

@@ -76,7 +76,12 @@
 
 <style>
   section {
+    position: sticky;
+    bottom: 0.75rem;
+    max-height: 45vh;
+    overflow-y: auto;
     border-color: var(--accent);
+    box-shadow: 0 4px 24px rgb(0 0 0 / 0.14);
   }
   .run {
     display: flex;

@@ -1,11 +1,12 @@
 <script lang="ts">
-  import { canMoveUp, changeStage, moveStageUp, removeStage, replaceBase } from '../../study/edit';
+  import { canMoveUp, changeStage, moveStageUp, removeStage, replaceBase, withMethod } from '../../study/edit';
   import { parentOf } from '../../study/sequences';
   import type { Stage } from '../../study/study';
   import SelectField from '../parts/SelectField.svelte';
   import TextField from '../parts/TextField.svelte';
   import type { Workbench } from '../workbench.svelte';
   import MergeFields from './MergeFields.svelte';
+  import { MERGE_METHOD_NAMES } from './options';
 
   const { bench, stage, position }: { bench: Workbench; stage: Stage; position: number } = $props();
 
@@ -31,7 +32,13 @@
   <div class="row fields">
     <TextField label="Name" width="11rem" value={stage.name} oncommit={(name) => change({ name })} />
     {#if stage.merge}
-      <MergeFields merge={stage.merge} {earlier} onchange={(merge) => change({ merge })} />
+      <SelectField
+        label="Merge"
+        width="20rem"
+        value={stage.merge.method}
+        options={MERGE_METHOD_NAMES}
+        oncommit={(method) => change({ merge: withMethod(stage.merge!, method) })}
+      />
     {:else}
       <TextField
         label="Model"
@@ -68,6 +75,7 @@
       </button>
     </span>
   </div>
+  {#if stage.merge}<MergeFields merge={stage.merge} {earlier} onchange={(merge) => change({ merge })} />{/if}
   {#if stage.adapters?.length}
     <p class="quiet">With the adapter{stage.adapters.length > 1 ? 's' : ''} {stage.adapters.join(', then ')}</p>
   {/if}

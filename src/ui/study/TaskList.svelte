@@ -1,6 +1,5 @@
 <script lang="ts">
-  import { restOfPaperTable } from '../../run/presets';
-  import { addTask } from '../../study/edit';
+  import { addBenchmark, restOfPaperTable } from '../../run/presets';
   import FileButton from '../parts/FileButton.svelte';
   import type { Workbench } from '../workbench.svelte';
   import AddBenchmark from './AddBenchmark.svelte';
@@ -35,7 +34,7 @@
   <div class="row">
     <AddBenchmark {bench} />
     {#if rest.length > 0}
-      <button onclick={() => bench.edit(rest.reduce(addTask, bench.draft))}>Add the paper’s whole table</button>
+      <button onclick={() => bench.edit(rest.reduce(addBenchmark, bench.draft))}>Add the paper’s whole table</button>
     {/if}
     <FileButton label="Choose data files…" kind="files" onchoose={(files) => bench.drop(files)} />
     <span class="quiet">or drop them anywhere</span>

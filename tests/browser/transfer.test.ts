@@ -1,0 +1,78 @@
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { copyModel, modelPath, trainerFolder } from '../support/checkpoints';
+import { button, drop, launch, openPage, runToEnd, savedResult } from '../support/chromium';
+import { serve } from '../support/command';
+import { describeWith } from '../support/needs';
+import { FIXTURES, scratch } from '../support/paths';
+import { mockHub } from '../support/web';
+
+/** The page as `ebbline` serves it, with a Hub that has the tiny base and our own rows for every benchmark. */
+async function open() {
+  const models = scratch();
+  copyModel('headless-f32', { max_position_embeddings: 2048 }, join(models, 'base'));
+  const [hub, context] = [await mockHub(models), await launch()];
+  const server = await serve([], { HF_ENDPOINT: hub.url, HF_HUB_CACHE: scratch(), XDG_CACHE_HOME: scratch(), HF_TOKEN: '' });
+  onTestFinished(async () => void (hub.close(), await Promise.all([context.close(), server.close()])));
+  return { hub, page: await openPage(context, server.url) };
+}
+
+const stageNames = ({ study }) => study.stages.map(({ name }) => name);
+
+describeWith(['browser'], 'language transfer in Chromium', () => {
+  test("a dropped training folder reaches the table without JSON, and a sweep adds only the mixes' work", async () => {
+    const { page } = await open();
+    await page.getByLabel('Language transfer').check();
+    await page.getByLabel('Target language').selectOption('bg');
+    await page.getByLabel('Task arc-easy-bg').waitFor();
+    await drop(page, trainerFolder('tiny/base', { 500: 'lora', 1000: 'dora' }));
+    await page.getByText(/will be downloaded: tiny\/base/).waitFor();
+
+    const result = await runToEnd(page);
+    expect(stageNames(result)).toEqual(['base', 'checkpoint-500', 'checkpoint-1000']);
+    expect(result.study.stages[2]).toMatchObject({ model: 'tiny/base', adapters: ['./my run/checkpoint-1000'] });
+    expect(result.study.tasks.map(({ name }) => name)).toEqual(['text-en', 'text-bg', 'arc-easy-en', 'arc-easy-bg']);
+
+    const loss = (stage: number) => result.responses[stage][0].flatMap(([{ texts }]) => texts[0].logProbs);
+    const perplexity = (stage: number) => Math.exp(-loss(stage).reduce((a, b) => a + b) / loss(stage).length);
+    const rise = 100 * (perplexity(2) / perplexity(0) - 1);
+    const lastRow = page.getByRole('region', { name: 'Learning and forgetting' }).getByRole('row').last();
+    expect(await lastRow.getByRole('cell').first().innerText()).toBe(`${rise > 0 ? '+' : '−'}${Math.abs(rise).toFixed(1)}%`);
+    expect(await page.getByRole('columnheader').allInnerTexts()).not.toContainEqual(expect.stringMatching(/^Ft/));
+
+    await button(page, 'Sweep the weight').click();
+    await page.getByRole('rowheader', { name: 'mix-0.75' }).first().waitFor();
+    const swept = await savedResult(page);
+    expect(swept.provenance.stages.map(({ seconds }) => seconds.loading > 0)).toEqual([false, false, false, true, true, true]);
+    await page.getByRole('figure', { name: 'Learning against forgetting' }).locator('path[stroke-dasharray], g[stroke-dasharray]').waitFor();
+  });
+
+  test('a gated base asks for a token on the spot, and the token is stored nowhere', async () => {
+    const { hub, page } = await open();
+    hub.faults.token = 'hf_secret';
+    await drop(page, trainerFolder('tiny/base', { 1: 'lora' }), join(FIXTURES, 'rows/quiz.jsonl'));
+    await page.getByLabel('Hugging Face token').fill('hf_secret');
+    await button(page, 'Use this token').click();
+    await page.getByText('16 items to score').waitFor();
+    expect(JSON.stringify(await runToEnd(page))).not.toContain('hf_secret');
+  });
+
+  test('another model stands in for a base that is not there, and the result says so', async () => {
+    const { page } = await open();
+    await drop(page, trainerFolder('tiny/base-bnb-4bit', { 1: 'lora' }), join(FIXTURES, 'rows/quiz.jsonl'));
+    await page.getByLabel('Another model').fill('tiny/base');
+    await button(page, 'Use this model').click();
+    await page.getByText('16 items to score').waitFor();
+    const { provenance } = await runToEnd(page);
+    expect(provenance.stages[1].substitutions).toMatchObject([{ recorded: 'tiny/base-bnb-4bit', used: 'tiny/base' }]);
+    expect(await page.getByRole('status').innerText()).toContain('names tiny/base-bnb-4bit as its base was applied to tiny/base');
+  });
+
+  test("a base at a path of the trainer's machine is asked for, and taken from a drop", async () => {
+    const { page } = await open();
+    await drop(page, trainerFolder('/cluster/models/headless-f32', { 1: 'lora' }), join(FIXTURES, 'rows/quiz.jsonl'));
+    await page.getByLabel('Files that are needed').getByText('/cluster/models/headless-f32').waitFor();
+    await drop(page, modelPath('headless-f32'));
+    await page.getByText('16 items to score').waitFor();
+  });
+});
