@@ -66,7 +66,7 @@ export async function withManyStages(study, count: number) {
     scratch(),
   );
   const hub = process.env.HF_HUB_CACHE ?? join(process.env.HF_HOME ?? join(homedir(), '.cache/huggingface'), 'hub');
-  const [{ revision, files }] = provenance.stages;
+  const [{ revision, files }] = provenance.stages[0].sources;
   const snapshot = join(hub, `models--${study.stages[0].model.replace('/', '--')}`, 'snapshots', revision);
   const stages = Array.from({ length: count }, (_, stage) => {
     const model = join(scratch(), 'model');

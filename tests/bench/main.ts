@@ -1,88 +1,103 @@
 /**
- * npm run bench [-- --runs N] [-- --no-peer]
+ * npm run bench [-- PART...] [--runs N] [--stages N] [--no-peer]
  *
- * Times the reference study in lm-evaluation-harness, on the command line and in Chromium, one after another and with
- * empty response caches. PYTHON names an interpreter that has tools/requirements.txt; the default is .venv's.
+ * PYTHON names an interpreter that has tools/requirements.txt; the default is .venv's. docs/performance.md has the method.
  */
+import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { runJson } from '../support/command';
 import { gaps } from '../support/parity';
-import { REFERENCE, ROOT } from '../support/paths';
-import { portable, readJson } from '../support/studies';
-import { inChromium, inHarness, onCommandLine, withManyStages } from './contenders';
+import { REFERENCE, ROOT, scratch } from '../support/paths';
+import { portable, readJson, write } from '../support/studies';
+import { inChromium, withManyStages } from './contenders';
+import { megabytes, printRows, race } from './race';
 
-const STUDY = join(REFERENCE, 'first.study.json');
 const MANY_STAGES = 8;
 
-const { values: options } = parseArgs({
-  options: { runs: { type: 'string', default: '1' }, peer: { type: 'boolean', default: true } },
+const { values: options, positionals } = parseArgs({
+  options: { runs: { type: 'string', default: '1' }, stages: { type: 'string' }, peer: { type: 'boolean', default: true } },
   allowNegative: true,
+  allowPositionals: true,
 });
-const python = process.env.PYTHON ?? join(ROOT, '.venv/bin/python');
-if (!existsSync(STUDY)) throw new Error(`The benchmark needs the reference study at ${STUDY}.`);
-if (options.peer && !process.env.PYTHON && !existsSync(python)) {
-  throw new Error('The peer needs Python: python3 -m venv .venv && .venv/bin/pip install -r tools/requirements.txt');
+if (!existsSync(REFERENCE)) throw new Error(`The benchmark needs the reference studies at ${REFERENCE}.`);
+
+function python() {
+  const own = join(ROOT, '.venv/bin/python');
+  if (process.env.PYTHON || existsSync(own)) return process.env.PYTHON ?? own;
+  throw new Error('This needs Python: python3 -m venv .venv && .venv/bin/pip install -r tools/requirements.txt');
 }
 
-const study = portable(STUDY);
-const at = (precision: string) => ({ ...study, precision });
-const contenders = {
-  'command line f32': () => onCommandLine(at('f32')),
-  'command line q8': () => onCommandLine(at('q8')),
-  'Chromium f32': () => inChromium(at('f32')),
-  'Chromium q8': () => inChromium(at('q8')),
-  ...(options.peer && { harness: () => inHarness(python, STUDY) }),
+const reference = (name: string) => ({
+  study: portable(join(REFERENCE, `${name}.study.json`)),
+  expected: readJson(join(REFERENCE, `${name}.expected.json`)).items,
+});
+const against = (study: object) => race(study, Number(options.runs), options.peer && python());
+const EXACT = ['command line f32', 'Chromium f32'];
+
+const PARTS = {
+  async likelihood() {
+    const { study, expected } = reference('first');
+    const stages = study.stages.slice(0, Number(options.stages ?? Infinity));
+    const runs = await against({ ...study, stages });
+    for (const name of EXACT) {
+      const { choice, token, scoredOtherwise } = gaps(runs[name][0].items, expected.slice(0, stages.length));
+      console.log(`${name} against the reference: ${choice.toPrecision(1)} nats a choice, ${token.toPrecision(1)} a token, ${scoredOtherwise} items scored otherwise.`);
+    }
+  },
+
+  async generation() {
+    const { study, expected } = reference('benchmarks');
+    const task = study.tasks.findIndex(({ benchmark }) => benchmark === 'gsm8k');
+    const runs = await against({ ...study, tasks: [study.tasks[task]] });
+    for (const name of EXACT) {
+      const same = runs[name][0].items[0][0].filter(({ text }, item) => text === expected[0][task][item].text);
+      console.log(`${name} against the reference: the same text for ${same.length} of ${expected[0][task].length} items.`);
+    }
+  },
+
+  async stages() {
+    const run = await inChromium(await withManyStages({ ...reference('first').study, precision: 'q8' }, MANY_STAGES));
+    console.log(`Tab's peak at q8 with ${MANY_STAGES} stages: ${megabytes([run])}.`);
+  },
+
+  async large() {
+    const [model, adapter] = [scratch(), scratch()];
+    execFileSync(python(), [join(ROOT, 'tools/make_large_model.py'), model, adapter], { stdio: 'ignore' });
+    const text = (language: string) => ({ name: language, benchmark: 'perplexity', language, data: 'ebbline:passages', limit: 2 });
+    const run = await inChromium({
+      transfer: { source: 'en', target: 'de' },
+      stages: [{ name: 'base', model }, { name: 'tuned', adapters: [adapter] }],
+      tasks: [text('en'), text('de'), { ...reference('first').study.tasks[0], limit: 5 }],
+    });
+    const seconds = (values: number[]) => values.map(Math.round).join(' and ');
+    const scoring = run.seconds.map((row) => row.reduce((a, b) => a + b));
+    console.log(`Qwen2.5-0.5B's shape and a LoRA, in Chromium at q8: ${Math.round(run.total)} s, peak ${megabytes([run])}.`);
+    console.log(`The stages load in ${seconds(run.loading)} s, and score 4 passages and 5 questions in ${seconds(scoring)} s.`);
+  },
+
+  async merges() {
+    execFileSync(process.execPath, [...process.execArgv, join(ROOT, 'tests/bench/weights.ts')], { stdio: 'inherit' });
+  },
+
+  async rounding() {
+    const { study } = reference('first');
+    const english = { stages: study.stages.map(({ name, model }) => ({ name, model })), tasks: [study.tasks[2]] };
+    const rows = [];
+    for (const precision of ['f32', 'q8', 'q4']) {
+      const [[base], [tuned]] = (await runJson(write('study.json', { ...english, precision }), scratch())).scores;
+      rows.push([precision, base.toFixed(2), tuned.toFixed(2), `${(100 * (tuned / base - 1)).toFixed(1)}%`]);
+    }
+    printRows(['English perplexity', 'base', 'instruct', 'rise'], rows);
+  },
 };
 
-const runs = Object.fromEntries(Object.keys(contenders).map((name) => [name, []]));
-for (let round = 1; round <= Number(options.runs); round++) {
-  for (const [name, contender] of Object.entries(contenders)) {
-    console.error(`run ${round}: ${name}`);
-    runs[name].push(await contender());
-  }
-}
-console.error(`memory with ${MANY_STAGES} stages`);
-const many = await inChromium(await withManyStages(at('q8'), MANY_STAGES));
-
-const median = (values: number[]) => {
-  const sorted = values.toSorted((a, b) => a - b);
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
-};
-const perStage = (values: number[]) => values.reduce((a, b) => a + b) / values.length;
-const measures = [
-  ...study.tasks.map(({ name }, task) => [name, (run) => perStage(run.seconds.map((row) => row[task]))]),
-  ['loading', (run) => run.loading && perStage(run.loading)],
-  ['whole study', (run) => run.total],
-];
-const row = (cells: string[]) => console.log(`| ${cells.join(' | ')} |`);
-
-console.log(`\n${cpus()[0].model}, ${availableParallelism()} cores, Node ${process.version}, ${many.browser}.`);
-console.log(
-  `Seconds a stage (the last row: both, with start-up), median of ${options.runs}; times as fast as the harness.\n`,
-);
-row(['work', ...Object.keys(runs)]);
-row(['work', ...Object.keys(runs)].map(() => '---'));
-for (const [label, measure] of measures) {
-  const peer = runs.harness && median(runs.harness.map(measure));
-  const cells = Object.entries(runs).map(([name, own]) => {
-    const seconds = median(own.map(measure));
-    const ratio = peer && name !== 'harness' ? ` (${(peer / seconds).toPrecision(peer / seconds < 1 ? 2 : 3)}×)` : '';
-    return seconds ? seconds.toFixed(1) + ratio : '';
-  });
-  row([label, ...cells]);
-}
-
-const megabytes = (list) => `${Math.round(Math.max(...list.map((run) => run.peakBytes)) / 1e6)} MB`;
-console.log(`\nTab's peak at q8: ${megabytes(runs['Chromium q8'])}; with ${MANY_STAGES} stages: ${megabytes([many])}.`);
-console.log(`Tab's peak at f32: ${megabytes(runs['Chromium f32'])}.`);
-const longest = Math.max(...[...runs['Chromium f32'], ...runs['Chromium q8']].map((run) => run.longestTaskMs));
-console.log(`Longest task on the page's thread: ${longest ? `${Math.round(longest)} ms` : 'under 50 ms'}.`);
-const expected = readJson(join(REFERENCE, 'first.expected.json')).items;
-for (const name of ['command line f32', 'Chromium f32']) {
-  const { choice, token, scoredOtherwise } = gaps(runs[name][0].items, expected);
-  console.log(
-    `${name} against the reference: ${choice.toPrecision(1)} nats a choice, ${token.toPrecision(1)} a token, ${scoredOtherwise} items scored otherwise.`,
-  );
+const unknown = positionals.find((part) => !(part in PARTS));
+if (unknown) throw new Error(`There is no part "${unknown}". Use ${Object.keys(PARTS).join(', ')}.`);
+console.log(`${cpus()[0].model}, ${availableParallelism()} cores, Node ${process.version}.`);
+for (const part of positionals.length > 0 ? positionals : Object.keys(PARTS)) {
+  console.log(`\n## ${part}\n`);
+  await PARTS[part]();
 }

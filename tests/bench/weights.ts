@@ -1,5 +1,5 @@
 /**
- * npx tsx tests/bench/weights.ts
+ * npm run bench -- merges
  *
  * What adapters and merges add to loading a random llama of Qwen2.5-0.5B's sizes at q8 on WASM, and what a distance
  * takes. Each stage is loaded in a process of its own, so that the peak memory is its alone. It writes 2 GB of weights.

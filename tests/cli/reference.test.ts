@@ -22,6 +22,17 @@ describeWith(['hub', 'shared'], 'SmolLM2 on the command line against lm-evaluati
   }, 900_000);
 });
 
+describeWith(['hub', 'shared'], 'more benchmarks on the command line against lm-evaluation-harness', () => {
+  test('the whole benchmarks study has parity', async () => {
+    const [expected] = readJson(join(REFERENCE, 'benchmarks.expected.json')).items;
+    const [items] = (await runJson(join(REFERENCE, 'benchmarks.study.json'), scratch())).items;
+    const written = expected.findIndex(([{ text }]) => text !== undefined);
+    assertParity([items.toSpliced(written, 1)], [expected.toSpliced(written, 1)]);
+    const same = items[written].filter(({ text, score }, item) => text === expected[written][item].text && score === expected[written][item].score);
+    expect(same.length).toBeGreaterThanOrEqual(0.9 * expected[written].length);
+  }, 900_000);
+});
+
 describeWith(['hub'], "the README's example study", () => {
   test('runs to its end', async () => {
     const { complete, scores } = await runJson(join(ROOT, 'public/example/study.json'), scratch());

@@ -42,7 +42,7 @@ test('the table goes to standard output, the result to its file, and all else to
   const { format, provenance, responses } = readJson(out);
   expect(format).toBe('ebbline-result/1');
   expect(provenance).toMatchObject({ precision: 'f32', versions: { ebbline: expect.any(String) } });
-  expect(provenance.stages[0].files).toContainEqual(
+  expect(provenance.stages[0].sources[0].files).toContainEqual(
     expect.objectContaining({ sha256: hash(join(modelPath('tied-bf16'), 'model.safetensors')) }),
   );
   expect(provenance.tasks[0].data).toMatchObject({ rows: 8, sha256: hash(join(FIXTURES, 'rows/quiz.jsonl')) });
@@ -117,7 +117,7 @@ test('Hub ids follow HF_ENDPOINT, HF_HOME and HF_TOKEN, and are downloaded once'
   expect(first.stderr).toMatch(/^To download: \d+ kB of tiny\/tied-bf16\./);
   expect(first.stdout).not.toContain('secret');
   expect(hub.weightDownloads()).toHaveLength(5);
-  expect(second.provenance.stages[0].revision).toBe(COMMIT);
+  expect(second.provenance.stages[0].sources[0].revision).toBe(COMMIT);
   assertParity(second.items, tinyExpected('f32'));
 });
 
