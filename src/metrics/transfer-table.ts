@@ -1,4 +1,5 @@
 /** The language-transfer table, the same in the page and on the command line. */
+import { isPerplexity } from '../study/study';
 import { languageName } from '../words';
 import type { Report } from './report';
 import type { StageTransfer } from './transfer';
@@ -14,8 +15,8 @@ export interface Column {
   asides?: string[];
 }
 
-/** Columns that no stage has a value for are left out once the run has ended. */
-export function transferColumns({ study, transfer = [], isComplete }: Report): Column[] {
+/** Only the columns that the study's tasks can fill. */
+export function transferColumns({ study, transfer = [] }: Report): Column[] {
   const { source, target } = study.transfer!;
   const each = (word: (stage: StageTransfer) => string): string[] => transfer.map(word);
   const share = (value: number | null): string => formatValue(value, 'normalized accuracy');
@@ -41,32 +42,19 @@ export function transferColumns({ study, transfer = [], isComplete }: Report): C
     asides: each(({ languages }) => `plain ${share(languages[code]!.plainAccuracy)}`),
   });
 
-  const columns: Column[] = [
-    {
-      title: 'Forgetting',
-      hint: `rise, ${source} ${lossOf(source)}`,
-      isHeadline: true,
-      values: each(({ forgetting }) => signed(forgetting, 1, '%')),
-    },
-    {
-      title: 'Learning',
-      hint: `fall, ${target} ${lossOf(target)}`,
-      isHeadline: true,
-      values: each(({ learning }) => signed(learning, 1, '%')),
-    },
-    {
-      title: 'Gain',
-      hint: `${target} accuracy`,
-      isHeadline: true,
-      values: each(({ accuracyGain }) => signed(accuracyGain, 3)),
-    },
-    perplexity(source),
-    perplexity(target),
-    accuracy(source),
-    accuracy(target),
-    { title: 'Both', hint: 'accuracy', values: each(({ normalizedAccuracy }) => share(normalizedAccuracy)) },
+  const has = (code: string, wantsPerplexity: boolean): boolean =>
+    study.tasks.some((task) => task.language === code && isPerplexity(task) === wantsPerplexity);
+  const headline = (title: string, hint: string, word: (stage: StageTransfer) => string): Column => ({ title, hint, isHeadline: true, values: each(word) });
+
+  const columns = [
+    has(source, true) && headline('Forgetting', `rise, ${source} ${lossOf(source)}`, ({ forgetting }) => signed(forgetting, 1, '%')),
+    has(target, true) && headline('Learning', `fall, ${target} ${lossOf(target)}`, ({ learning }) => signed(learning, 1, '%')),
+    has(target, false) && headline('Gain', `${target} accuracy`, ({ accuracyGain }) => signed(accuracyGain, 3)),
+    ...[source, target].map((code) => has(code, true) && perplexity(code)),
+    ...[source, target].map((code) => has(code, false) && accuracy(code)),
+    has(source, false) && has(target, false) && { title: 'Both', hint: 'accuracy', values: each(({ normalizedAccuracy }) => share(normalizedAccuracy)) },
   ];
   return columns
-    .filter(({ values }) => !isComplete || values.some((value) => value !== NO_VALUE))
+    .filter((column): column is Column => column !== false)
     .map((column) => ({ ...column, asides: column.asides?.map((aside) => (aside.endsWith(NO_VALUE) ? '' : aside)) }));
 }

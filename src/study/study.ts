@@ -120,7 +120,8 @@ export function isPerplexity(task: Pick<Task, 'benchmark'>): boolean {
 }
 
 export function titleOf(study: Study): string {
-  return study.title?.trim() || study.stages.map((stage) => stage.name).join(' → ');
+  const names = study.stages.map(({ name }) => name);
+  return study.title?.trim() || (names.length > 3 ? [names[0], '…', names.at(-1)] : names).join(' → ');
 }
 
 /** Every data file that the tasks name, once. */

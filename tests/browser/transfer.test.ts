@@ -25,7 +25,8 @@ describeWith(['browser'], 'language transfer in Chromium', () => {
     await page.getByLabel('Language transfer').check();
     await page.getByLabel('Target language').selectOption('bg');
     await page.getByLabel('Task arc-easy-bg').waitFor();
-    await drop(page, trainerFolder('tiny/base', { 500: 'lora', 1000: 'dora' }));
+    const folder = trainerFolder('tiny/base', { 500: 'lora', 1000: 'dora' });
+    await drop(page, folder);
     await page.getByText(/will be downloaded: tiny\/base/).waitFor();
 
     const result = await runToEnd(page);
@@ -40,7 +41,12 @@ describeWith(['browser'], 'language transfer in Chromium', () => {
     expect(await lastRow.getByRole('cell').first().innerText()).toBe(`${rise > 0 ? '+' : '−'}${Math.abs(rise).toFixed(1)}%`);
     expect(await page.getByRole('columnheader').allInnerTexts()).not.toContainEqual(expect.stringMatching(/^Ft/));
 
+    await page.reload();
     await button(page, 'Sweep the weight').click();
+    await page.getByLabel('Files that are needed').waitFor();
+    await drop(page, folder);
+    await page.getByText('need no new work').waitFor();
+    await button(page, 'Run').click();
     await page.getByRole('rowheader', { name: 'mix-0.75' }).first().waitFor();
     const swept = await savedResult(page);
     expect(swept.provenance.stages.map(({ seconds }) => seconds.loading > 0)).toEqual([false, false, false, true, true, true]);
