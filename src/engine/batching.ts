@@ -23,6 +23,9 @@ export interface BatchLimits {
   extraSlots: number;
 }
 
+/** The mask is dense, so a prompt is let in only while others' tokens in the cache fill at most so many passes. */
+const MOST_FOREIGN_PASSES = 8;
+
 /** What one pass brought. */
 export interface Progress {
   /** What it completed, by position in the list given. */
@@ -126,8 +129,10 @@ class Batch {
   private hasRoom(): boolean {
     const [next] = this.waiting;
     if (!next || this.running.length >= this.limits.answersAtOnce) return false;
+    const held = this.needed().size;
+    if (held - next.shared > MOST_FOREIGN_PASSES * this.limits.passTokens) return false;
     const promised = sum(this.running.map(({ maxTokens, generated }) => maxTokens - 1 - generated.length));
-    return this.needed().size + promised + costOf(next) <= this.capacity;
+    return held + promised + costOf(next) <= this.capacity;
   }
 
   private admit(next: Waiting): void {

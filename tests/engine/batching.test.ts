@@ -71,3 +71,13 @@ test('shared shots are fed once, and a finished answer makes room at once', asyn
   const { passes } = await simulate(all, { passTokens: 100, answersAtOnce: 2, extraSlots: 100 });
   expect(passes.map(({ tokens }) => tokens.length)).toEqual([6, 2, 2, 2, 1]);
 });
+
+test('long prompts that share nothing run few at a time', async () => {
+  const all = [1, 2, 3, 4, 5].map((token) => ({
+    prompt: Array(50).fill(token),
+    maxTokens: 30,
+    isFinished: ({ length }) => length === 30,
+  }));
+  const { passes } = await simulate(all, { passTokens: 10, answersAtOnce: 16, extraSlots: 1000 });
+  expect(Math.max(...passes.map(({ choosing }) => choosing.length))).toBe(2);
+});
