@@ -3,9 +3,13 @@
  *
  * Prompts and answers form a prefix tree, as in packing, but one that grows at its tips. A pass feeds the newest token
  * of every answer, and as much of the waiting prompts as fits. The cache keeps only what some tip still descends from.
+ *
+ * A pass of few tokens spends most of its time reading weights. So where an answer's next tokens can be guessed, they are
+ * fed too, and kept as far as the model chooses the same.
  */
 import { sum } from '../numbers';
 import { commonPrefixLength } from '../prefix';
+import { guessNext } from './guess';
 import { compareTokens, type Pass } from './packing';
 
 export interface Generation {
@@ -25,6 +29,7 @@ export interface BatchLimits {
 
 /** The mask is dense, so a prompt is let in only while others' tokens in the cache fill at most so many passes. */
 const MOST_FOREIGN_PASSES = 8;
+const MOST_GUESSED = 7;
 
 /** What one pass brought. */
 export interface Progress {
@@ -47,8 +52,13 @@ interface Waiting extends Generation {
 }
 
 interface Running extends Waiting {
-  tip: Node;
+  /** Its newest token, and then the guesses that follow it. One pass feeds them all. */
+  tips: Node[];
   generated: number[];
+}
+
+function chain(parent: Node | undefined, tokens: readonly number[]): Node[] {
+  return tokens.map((token) => (parent = { token, position: parent ? parent.position + 1 : 0, parent }));
 }
 
 function inOrder(generations: readonly Generation[]): Waiting[] {
@@ -68,8 +78,8 @@ class Batch {
   private readonly waiting: Waiting[];
   private running: Running[] = [];
   /** The prompt that was let in last. The next one branches from it. */
-  private readonly path: Node[] = [];
-  private readonly unfed: Node[] = [];
+  private path: Node[] = [];
+  private unfed: Node[] = [];
   private cache: Node[] = [];
   /** Those whose next token the current pass chooses. */
   private choosing: Running[] = [];
@@ -90,39 +100,50 @@ class Batch {
     while (this.hasRoom()) this.admit(this.waiting.shift()!);
     const fed = this.unfed.splice(0, this.limits.passTokens);
     if (fed.length === 0) return undefined;
-    this.done += fed.length;
 
     const nodes = [...this.cache, ...fed];
     const slots = new Map(nodes.map((node, slot) => [node, slot]));
     const needed = this.needed();
     this.cache = nodes.filter((node) => needed.has(node));
-    this.choosing = this.running.filter(({ tip }) => slots.has(tip));
+    this.choosing = this.running.filter(({ tips }) => slots.has(tips[0]!));
+    this.done += fed.length - sum(this.choosing.map(({ tips }) => tips.length - 1));
     return {
       tokens: fed.map(({ token }) => token),
       positions: fed.map(({ position }) => position),
       parents: nodes.map(({ parent }) => (parent ? slots.get(parent)! : -1)),
       kept: this.cache.map((node) => slots.get(node)!),
       predictions: [],
-      choosing: this.choosing.map(({ tip }) => fed.indexOf(tip)),
+      choosing: this.choosing.flatMap(({ tips }) => tips.map((tip) => fed.indexOf(tip))),
     };
   }
 
   /** Takes the tokens that the pass chose. */
   advance(chosen: readonly number[]): Progress {
     const completed = new Map<number, number[]>();
-    this.choosing.forEach((one, place) => {
-      const token = chosen[place]!;
-      one.generated.push(token);
-      if (one.isFinished(one.generated)) {
-        completed.set(one.index, one.generated);
-        this.done += one.maxTokens - one.generated.length;
-      } else {
-        one.tip = { token, position: one.tip.position + 1, parent: one.tip };
-        this.unfed.unshift(one.tip);
-      }
-    });
+    let next = 0;
+    for (const one of this.choosing) {
+      if (this.extend(one, chosen.slice(next, (next += one.tips.length)))) continue;
+      completed.set(one.index, one.generated);
+      this.done += one.maxTokens - one.generated.length;
+    }
     this.running = this.running.filter(({ index }) => !completed.has(index));
     return { completed, share: this.done / this.work };
+  }
+
+  /** Takes the choice after each of its tips, up to the first wrong guess. Returns whether the answer goes on. */
+  private extend(one: Running, choices: readonly number[]): boolean {
+    const { generated, tips } = one;
+    const last = choices.findIndex((token, place) => token !== tips[place + 1]?.token);
+    for (let place = 0; place <= last; place++) {
+      generated.push(choices[place]!);
+      if (one.isFinished(generated)) return false;
+      if (place < last) this.done++;
+    }
+    const rows = Math.min(this.limits.passTokens / this.limits.answersAtOnce, one.maxTokens - generated.length);
+    const guesses = guessNext(generated, Math.max(0, Math.min(MOST_GUESSED, Math.floor(rows) - 1)));
+    one.tips = chain(tips[last], [choices[last]!, ...guesses]);
+    this.unfed.unshift(...one.tips);
+    return true;
   }
 
   /** Room is set aside for every answer's full length, so that none ever has to be dropped halfway. */
@@ -136,20 +157,16 @@ class Batch {
   }
 
   private admit(next: Waiting): void {
-    const { path } = this;
-    path.length = next.shared;
-    for (const token of next.prompt.slice(next.shared)) {
-      const node = { token, position: path.length, parent: path.at(-1) };
-      path.push(node);
-      this.unfed.push(node);
-    }
-    this.running.push({ ...next, tip: path.at(-1)!, generated: [] });
+    const own = chain(this.path[next.shared - 1], next.prompt.slice(next.shared));
+    this.path = this.path.slice(0, next.shared).concat(own);
+    this.unfed = this.unfed.concat(own);
+    this.running.push({ ...next, tips: own.slice(-1), generated: [] });
   }
 
   private needed(): Set<Node> {
     const needed = new Set<Node>();
     const branchOfNext = this.path[(this.waiting[0]?.shared ?? 0) - 1];
-    for (let node of [branchOfNext, ...this.running.map(({ tip }) => tip)]) {
+    for (let node of [branchOfNext, ...this.running.map(({ tips }) => tips.at(-1))]) {
       for (; node && !needed.has(node); node = node.parent) needed.add(node);
     }
     return needed;

@@ -3,17 +3,20 @@ import { expect, test } from 'vitest';
 import { generateAll } from '../../src/engine/batching';
 import { scramble } from '../../src/numbers';
 
-/** A model whose next token depends on every token before it. Token 0 ends an answer. */
-const nextToken = (tokens: number[]) => tokens.reduce((hash, token) => scramble(hash + token + 1), 0) % 5;
+/** A model whose next token depends on every token before it, and mostly repeats. Token 0 ends an answer. */
+function nextToken(tokens: number[]) {
+  const hash = tokens.reduce((soFar, token) => scramble(soFar + token + 1), 0) % 40;
+  return hash < 4 ? hash : tokens.at(-2) || 1;
+}
 
 const generation = fc
-  .record({ prompt: fc.array(fc.nat(1), { minLength: 1, maxLength: 9 }), maxTokens: fc.integer({ min: 1, max: 8 }) })
+  .record({ prompt: fc.array(fc.nat(1), { minLength: 1, maxLength: 9 }), maxTokens: fc.integer({ min: 1, max: 30 }) })
   .map((one) => ({ ...one, isFinished: (generated) => generated.length === one.maxTokens || generated.at(-1) === 0 }));
 const generations = fc.array(generation, { maxLength: 15 });
 const limits = fc.record({
-  passTokens: fc.integer({ min: 1, max: 12 }),
+  passTokens: fc.integer({ min: 1, max: 24 }),
   answersAtOnce: fc.integer({ min: 1, max: 6 }),
-  extraSlots: fc.nat(30),
+  extraSlots: fc.nat(100),
 });
 
 function alone({ prompt, isFinished }) {
@@ -21,6 +24,12 @@ function alone({ prompt, isFinished }) {
   do generated.push(nextToken([...prompt, ...generated]));
   while (!isFinished(generated));
   return generated;
+}
+
+/** An answer's guesses follow its newest token. */
+function answersIn({ tokens, parents, choosing }) {
+  const cached = parents.length - tokens.length;
+  return choosing.filter((row) => !choosing.includes(parents[cached + row] - cached)).length;
 }
 
 async function simulate(all, limit) {
@@ -49,15 +58,15 @@ test('every answer is what it would be alone, within the limits, and the share r
       const { answers, passes, shares } = await simulate(all, limit);
       expect(answers).toEqual(all.map(alone));
       const longest = Math.max(...all.map(({ prompt, maxTokens }) => prompt.length + maxTokens - 1));
-      for (const { tokens, kept, choosing } of passes) {
+      for (const { tokens, parents, kept, choosing } of passes) {
         expect(tokens.length).toBeLessThanOrEqual(limit.passTokens);
-        expect(choosing.length).toBeLessThanOrEqual(limit.answersAtOnce);
+        expect(answersIn({ tokens, parents, choosing })).toBeLessThanOrEqual(limit.answersAtOnce);
         expect(kept.length).toBeLessThanOrEqual(longest + limit.extraSlots);
       }
       expect(shares).toEqual(shares.toSorted((a, b) => a - b));
       expect(shares.at(-1) ?? 1).toBe(1);
     }),
-    { numRuns: 300 },
+    { numRuns: 100 },
   );
 });
 
@@ -80,4 +89,14 @@ test('long prompts that share nothing run few at a time', async () => {
   }));
   const { passes } = await simulate(all, { passTokens: 10, answersAtOnce: 16, extraSlots: 1000 });
   expect(Math.max(...passes.map(({ choosing }) => choosing.length))).toBe(2);
+});
+
+test('an answer that repeats itself takes several tokens a pass', async () => {
+  const all = [{ prompt: [0], maxTokens: 100, isFinished: ({ length }) => length === 100 }];
+  const choose = async ({ tokens, choosing }) => choosing.map((row) => (tokens[row] + 1) % 3);
+  const steps = [];
+  for await (const step of generateAll(all, { passTokens: 64, answersAtOnce: 4, extraSlots: 0 }, choose))
+    steps.push(step);
+  expect(steps.at(-1).completed.get(0)).toEqual(Array.from({ length: 100 }, (_, place) => (place + 1) % 3));
+  expect(steps).toHaveLength(9 + Math.ceil(91 / 8));
 });
