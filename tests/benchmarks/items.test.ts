@@ -176,3 +176,14 @@ describeWith(['shared'], 'ARC against the real files', () => {
     expect(items).toHaveLength(1169);
   });
 });
+
+test('a choice after a gap is not lost', async () => {
+  await expect(itemsOf('q.csv', 'question,A,B,C,D,E,answer\nq,x,y,,,z,A')).rejects.toThrow('"C" is missing or empty');
+});
+
+test('a long text is cut at paragraphs into documents, and loses nothing', async () => {
+  const book = `${'word '.repeat(1500)}\n\n`.repeat(7);
+  const texts = (await itemsOf('book.txt', book, { benchmark: 'perplexity' })).map(({ text }) => text);
+  expect(texts.map(({ length }) => length / 7502)).toEqual([2, 2, 2, 1]);
+  expect(texts.join('')).toBe(book);
+});

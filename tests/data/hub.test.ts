@@ -119,3 +119,10 @@ test('a server that ignores ranges still gives the right bytes', async () => {
   );
   expect(hash(bytes)).toBe(hash(weights.subarray(300_000, 300_100)));
 });
+
+test('stages that share a file may download it at the same time', async () => {
+  downloads = downloadFolders(scratch(), scratch());
+  const files = await Promise.all(Array.from({ length: 8 }, async () => (await (await open()).file('a.json'))!));
+  await Promise.all(files.map((file) => file.remote!.download()));
+  expect(await files[7].sha256()).toBe(hash(readFileSync(join(models, 'm/a.json'))));
+});

@@ -1,8 +1,8 @@
 /** The study under edit, with the files behind its references. All but dropped checkpoints outlives the tab. */
 import { hasContent, type DroppedFolder } from '../../data/drop';
 import { blobFile, checkTextSize, type FileStamp, type Folder, type SourceFile, type Sources } from '../../data/files';
-import { DEFAULT_HUB, hubFolder } from '../../data/hub';
-import { hubReference, isUrl } from '../../data/references';
+import { DEFAULT_HUB, hubFolder, type Hub } from '../../data/hub';
+import { datasetReference, hubReference, isUrl } from '../../data/references';
 import type { ServerClient } from '../../data/served';
 import { combineSources, type LocalFiles } from '../../data/sources';
 import type { OpenStages } from '../../run/plan';
@@ -61,17 +61,15 @@ export class Workspace implements LocalFiles {
   readonly folders = new Map<string, DroppedFolder>();
   readonly openStages: OpenStages = new Map();
   readonly sources: Sources;
+  private readonly hub: Hub;
 
   private constructor(
     public state: WorkspaceState,
     private readonly around: Surroundings,
   ) {
     const { downloads } = around;
-    this.sources = combineSources(
-      this,
-      (reference) => hubFolder(reference, { endpoint: DEFAULT_HUB, downloads }),
-      downloads,
-    );
+    this.hub = { endpoint: DEFAULT_HUB, downloads };
+    this.sources = combineSources(this, (reference) => hubFolder(reference, this.hub), downloads);
   }
 
   static async open(around: Surroundings): Promise<Workspace> {
@@ -113,6 +111,12 @@ export class Workspace implements LocalFiles {
     }
   }
 
+  /** Kept in memory alone, so that it never reaches a stored study or result. */
+  setToken(token: string): void {
+    this.hub.token = token;
+    if (this.around.server) this.around.server.token = token;
+  }
+
   bindFolder(reference: string, folder: DroppedFolder): void {
     this.folders.set(reference, folder);
     this.openStages.clear();
@@ -136,10 +140,7 @@ export class Workspace implements LocalFiles {
     const taken = new Set<DroppedFolder>();
     for (const reference of this.localFolders()) {
       const [stamps = [], bound] = [this.state.expected.get(reference), this.folders.get(reference)];
-      const isAwaited = bound
-        ? !(await hasContent(bound, stamps))
-        : this.needs().some((need) => need.reference === reference);
-      if (!isAwaited) continue;
+      if (bound && (await hasContent(bound, stamps).catch(() => false))) continue;
       for (const folder of candidates) {
         if (!(await hasContent(folder, stamps))) continue;
         this.bindFolder(reference, folder);
@@ -183,7 +184,7 @@ export class Workspace implements LocalFiles {
   }
 
   private serverOf(reference: string): ServerClient | undefined {
-    return this.state.usesServedFiles || hubReference(reference) ? this.around.server : undefined;
+    return this.state.usesServedFiles || hubReference(reference) || datasetReference(reference) ? this.around.server : undefined;
   }
 
   private isServed(reference: string): boolean {
