@@ -1,16 +1,22 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { itemScores } from '../../src/run/scores';
-import { cases, checkpointWith, tasks, withVocabularyTimes } from '../support/architectures';
+import { caseNamed, cases, checkpointWith, tasks, withVocabularyTimes } from '../support/architectures';
 import { launch, openPage, runToEnd } from '../support/chromium';
-import { serve } from '../support/command';
+import { runJson, serve } from '../support/command';
 import { describeWith } from '../support/needs';
 import { assertParity } from '../support/parity';
-import { FIXTURES } from '../support/paths';
+import { FIXTURES, scratch } from '../support/paths';
 import { write } from '../support/studies';
 
 /** Ten slices of the head are more than one shader can join. */
 const COPIES = 96;
+
+async function runOnWebGpu(study: string) {
+  const [server, context] = [await serve([study]), await launch({ webgpu: true })];
+  onTestFinished(async () => void (await Promise.all([context.close(), server.close()])));
+  return runToEnd(await openPage(context, `${server.url}?device=webgpu`));
+}
 
 describeWith(['browser'], 'every architecture in Chromium against PyTorch', () => {
   test('WebGPU has parity', async () => {
@@ -25,9 +31,7 @@ describeWith(['browser'], 'every architecture in Chromium against PyTorch', () =
       })),
       tasks: [{ ...tasks[1], data: join(FIXTURES, tasks[1].data) }],
     });
-    const [server, context] = [await serve([study]), await launch({ webgpu: true })];
-    onTestFinished(async () => void (await Promise.all([context.close(), server.close()])));
-    const result = await runToEnd(await openPage(context, `${server.url}?device=webgpu`));
+    const result = await runOnWebGpu(study);
 
     expect(result.provenance.stages.map(({ devices }) => devices.map(({ kind }) => kind))).toEqual(
       Array(8).fill(['webgpu']),
@@ -42,4 +46,31 @@ describeWith(['browser'], 'every architecture in Chromium against PyTorch', () =
       plain.map((one) => [documentsOf(one)]),
     );
   }, 900_000);
+
+  test('WebGPU generates what the command line does', async () => {
+    const rows = (name: string) => join(FIXTURES, `rows/${name}.jsonl`);
+    const study = write('s.json', {
+      format: 'ebbline-study/1',
+      precision: 'q8',
+      stages: [
+        { name: 'gemma2', model: checkpointWith({ ...caseNamed('gemma2').configs[5], max_position_embeddings: 512 }) },
+      ],
+      tasks: [
+        {
+          name: 'sums',
+          benchmark: 'gsm8k',
+          language: 'en',
+          data: rows('sums'),
+          shotData: rows('sums-shots'),
+          shots: 2,
+          maxTokens: 30,
+        },
+      ],
+    });
+    const result = await runOnWebGpu(study);
+    const textsOf = ([[items]]) => items.map(({ text }) => text);
+    expect(result.provenance.stages[0].devices).toMatchObject([{ kind: 'webgpu' }]);
+    expect(textsOf(itemScores(result))).toEqual(textsOf((await runJson(study, scratch())).items));
+    expect(textsOf(itemScores(result))).toEqual([expect.stringMatching(/.{10}/s), expect.stringMatching(/.{10}/s)]);
+  });
 });
