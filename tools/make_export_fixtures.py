@@ -50,11 +50,12 @@ def write_int8(source: Path, folder: Path) -> Path:
 
 
 def write_q4(source: Path, folder: Path) -> Path:
-    """Weights of 4 bits, in a data file beside the graph."""
-    target = folder / "model_q4.onnx"
-    quantizer = MatMulNBitsQuantizer(onnx.load(source), block_size=32, is_symmetric=True)
-    quantizer.process()
-    onnx.save(quantizer.model.model, target, save_as_external_data=True, location=f"{target.name}_data")
+    """Weights of 4 bits, in a data file beside the graph. It allows int8 activations; the twin returned does not."""
+    for parent, level in ((folder, 4), (source.parent, None)):
+        target = parent / "model_q4.onnx"
+        quantizer = MatMulNBitsQuantizer(onnx.load(source), block_size=32, is_symmetric=True, accuracy_level=level)
+        quantizer.process()
+        onnx.save(quantizer.model.model, target, save_as_external_data=True, location=f"{target.name}_data")
     return target
 
 

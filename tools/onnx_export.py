@@ -70,6 +70,7 @@ class Session:
         options.add_session_config_entry("session.x64quantprecision", "1")
         self.session = onnxruntime.InferenceSession(path, options)
         self.names = cache_names(model, "past_key_values")
+        self.outputs = ["logits", *cache_names(model, "present")]
         self.empty = empty_cache(model)
 
     def run(self, tokens: list[int], past: list[torch.Tensor] | None = None) -> tuple[torch.Tensor, list[torch.Tensor]]:
@@ -83,6 +84,6 @@ class Session:
             "num_logits_to_keep": np.array(len(tokens)),
             **{name: part.numpy() for name, part in zip(self.names, past, strict=True)},
         }
-        outputs = self.session.run(None, {entry.name: feeds[entry.name] for entry in self.session.get_inputs()})
-        logits, *present = map(torch.from_numpy, outputs)
+        taken = {entry.name: feeds[entry.name] for entry in self.session.get_inputs()}
+        logits, *present = map(torch.from_numpy, self.session.run(self.outputs, taken))
         return logits, present

@@ -22,7 +22,7 @@ export function copyExport(name: string) {
  * so a few of its values may stray. Cutting its passes, or sharing a cache between its choices, moves nearly all.
  */
 export function assertExportParity([int8, q4]) {
-  assertParity([q4], [EXPORT_EXPECTED.items[1]], { choice: 1e-3, token: 1e-5 });
+  assertParity([q4], [EXPORT_EXPECTED.items[1]]);
   assertParity([int8], [EXPORT_EXPECTED.items[0]], { choice: 0.1, token: 1e-3 });
   const values = (tasks) => tasks.flat().flatMap(({ logLikelihoods }) => logLikelihoods);
   const [found, wanted] = [values(int8), values(EXPORT_EXPECTED.items[0])];

@@ -1,10 +1,12 @@
-/** Reads ONNX: just enough of its protobuf to find damage before a download, and to learn which operators it uses. */
+/** Reads ONNX: just enough of its protobuf to find damage before a download, and to see how it rounds. */
 import type { SourceFile } from '../../data/files';
 import { InputError } from '../../errors';
 
 /** As onnx.proto numbers them. */
 const MODEL = { graph: 7, operatorSets: 8 };
 const GRAPH = { node: 1 };
+const NODE = { attribute: 5 };
+const ATTRIBUTE = { name: 1, integer: 3 };
 const WIRE = { integer: 0, sized: 2 };
 /** Two integers of ten bytes at most. */
 const LONGEST_HEAD = 20;
@@ -13,6 +15,8 @@ const READ_BYTES = 4096;
 /** A graph's nodes come before its weights, and this much holds its first layers. */
 const OPENING_BYTES = 2 ** 18;
 
+const decoder = new TextDecoder();
+
 interface Field {
   number: number;
   /** Where its content lies. */
@@ -20,7 +24,7 @@ interface Field {
   end: number;
 }
 
-/** Undefined for bytes that start no field of a model or a graph. */
+/** Undefined for bytes that start neither an integer nor a sized field, the only kinds that matter here. */
 function fieldAt(bytes: Uint8Array, offset: number): Field | undefined {
   let position = offset;
   function integer(): number {
@@ -32,10 +36,12 @@ function fieldAt(bytes: Uint8Array, offset: number): Field | undefined {
     }
     return NaN;
   }
-  const [key, value] = [integer(), integer()];
+  const [key, afterKey, value] = [integer(), position, integer()];
   const [number, wire] = [Math.floor(key / 8), key % 8];
   if (!(number > 0 && value >= 0) || (wire !== WIRE.integer && wire !== WIRE.sized)) return undefined;
-  return { number, start: position, end: position + (wire === WIRE.sized ? value : 0) };
+  return wire === WIRE.sized
+    ? { number, start: position, end: position + value }
+    : { number, start: afterKey, end: position };
 }
 
 function* fieldsOf(bytes: Uint8Array, number: number): Generator<Uint8Array> {
@@ -66,14 +72,28 @@ export async function checkGraphFile(file: SourceFile): Promise<void> {
 }
 
 export async function looksQuantized(file: SourceFile): Promise<boolean> {
-  const opening = new TextDecoder().decode(await file.read(0, Math.min(file.size, OPENING_BYTES)));
+  const opening = decoder.decode(await file.read(0, Math.min(file.size, OPENING_BYTES)));
   return /MatMul(NBits|Bnb4|Integer)|(Deq|DynamicQ)uantize/.test(opening);
+}
+
+function nodesOf(model: Uint8Array): Uint8Array[] {
+  return [...fieldsOf(model, MODEL.graph)].flatMap((graph) => [...fieldsOf(graph, GRAPH.node)]);
 }
 
 /** Such a graph rounds its activations on one scale for a whole pass, so each token's result depends on the others. */
 export function roundsActivations(model: Uint8Array): boolean {
-  const decoder = new TextDecoder();
-  const nodes = [...fieldsOf(model, MODEL.graph)].flatMap((graph) => [...fieldsOf(graph, GRAPH.node)]);
   // A node holds its subgraphs, so a search of its bytes covers those too.
-  return nodes.some((node) => /DynamicQuantize|QAttention/.test(decoder.decode(node)));
+  return nodesOf(model).some((node) => /DynamicQuantize|QAttention/.test(decoder.decode(node)));
+}
+
+/**
+ * A node's `accuracy_level` lets a device round its activations, which one device does and another does not. This
+ * sets it to 0 in place, so that all compute in float32.
+ */
+export function keepActivationsExact(model: Uint8Array): void {
+  for (const attribute of nodesOf(model).flatMap((node) => [...fieldsOf(node, NODE.attribute)])) {
+    const [name] = fieldsOf(attribute, ATTRIBUTE.name);
+    if (decoder.decode(name) !== 'accuracy_level') continue;
+    for (const level of fieldsOf(attribute, ATTRIBUTE.integer)) level[0] = 0;
+  }
 }

@@ -7,7 +7,7 @@ import { quotedList } from '../../words';
 import type { Runtime } from '../runtime';
 import type { ReadFile } from '../weights/weights';
 import type { ExportBlueprint, ExportFile } from './export';
-import { roundsActivations } from './graph-file';
+import { keepActivationsExact, roundsActivations } from './graph-file';
 
 export interface LoadedGraph {
   session: InferenceSession;
@@ -77,6 +77,7 @@ export async function loadGraph(
   onShare?: (share: number) => void,
 ): Promise<LoadedGraph> {
   const [graph, ...data] = (await readAll([blueprint.graph, ...blueprint.data], read, onShare)) as [Bytes, ...Bytes[]];
+  keepActivationsExact(graph);
   const isDynamic = roundsActivations(graph);
   const isGpu = runtime.device.kind === 'webgpu';
   // Each product would travel to one core and back, which is slower than WASM on all cores.
