@@ -43,10 +43,16 @@ export async function nodePlatform(root: string, cache: string, device?: DeviceK
     responses: await openResponseFolder(cache),
     devices: device ? [device] : ['native', 'wasm'],
     async openEngine({ device, checkpoint, precision, willGenerate, onShare, signal }) {
-      return startEngine({ ...(await nodeRuntime(device)), willGenerate }, checkpoint.blueprint, checkpoint.read, precision, (share) => {
-        signal.throwIfAborted();
-        onShare(share);
-      });
+      return startEngine(
+        { ...(await nodeRuntime(device)), willGenerate },
+        checkpoint.blueprint,
+        checkpoint.read,
+        precision,
+        (share) => {
+          signal.throwIfAborted();
+          onShare(share);
+        },
+      );
     },
   };
 }

@@ -44,15 +44,27 @@ export function transferColumns({ study, transfer = [] }: Report): Column[] {
 
   const has = (code: string, wantsPerplexity: boolean): boolean =>
     study.tasks.some((task) => task.language === code && isPerplexity(task) === wantsPerplexity);
-  const headline = (title: string, hint: string, word: (stage: StageTransfer) => string): Column => ({ title, hint, isHeadline: true, values: each(word) });
+  const headline = (title: string, hint: string, word: (stage: StageTransfer) => string): Column => ({
+    title,
+    hint,
+    isHeadline: true,
+    values: each(word),
+  });
 
   const columns = [
-    has(source, true) && headline('Forgetting', `rise, ${source} ${lossOf(source)}`, ({ forgetting }) => signed(forgetting, 1, '%')),
-    has(target, true) && headline('Learning', `fall, ${target} ${lossOf(target)}`, ({ learning }) => signed(learning, 1, '%')),
+    has(source, true) &&
+      headline('Forgetting', `rise, ${source} ${lossOf(source)}`, ({ forgetting }) => signed(forgetting, 1, '%')),
+    has(target, true) &&
+      headline('Learning', `fall, ${target} ${lossOf(target)}`, ({ learning }) => signed(learning, 1, '%')),
     has(target, false) && headline('Gain', `${target} accuracy`, ({ accuracyGain }) => signed(accuracyGain, 3)),
     ...[source, target].map((code) => has(code, true) && perplexity(code)),
     ...[source, target].map((code) => has(code, false) && accuracy(code)),
-    has(source, false) && has(target, false) && { title: 'Both', hint: 'accuracy', values: each(({ normalizedAccuracy }) => share(normalizedAccuracy)) },
+    has(source, false) &&
+      has(target, false) && {
+        title: 'Both',
+        hint: 'accuracy',
+        values: each(({ normalizedAccuracy }) => share(normalizedAccuracy)),
+      },
   ];
   return columns
     .filter((column): column is Column => column !== false)

@@ -46,7 +46,11 @@ const isPreset = ({ data }: Task): boolean => data === undefined || data === BUN
 export function withQuickCheck(study: Study, transfer: Languages, isOffline: boolean): Study {
   const bare = study.tasks.reduceRight((rest, _, position) => removeTask(rest, position), study);
   const own = study.tasks.filter((task) => !isPreset(task));
-  return [...quickTasks(transfer, isOffline), ...own].reduce(addTask, { ...bare, transfer, limit: study.limit ?? QUICK_ITEMS });
+  return [...quickTasks(transfer, isOffline), ...own].reduce(addTask, {
+    ...bare,
+    transfer,
+    limit: study.limit ?? QUICK_ITEMS,
+  });
 }
 
 /** A whole benchmark takes hours, so a study with no limit gives it one. */
@@ -58,9 +62,7 @@ export function addBenchmark(study: Study, task: Task): Study {
 export function restOfPaperTable({ transfer, tasks }: Study): Task[] {
   const languages = transfer ? [transfer.source, transfer.target] : [];
   return languages
-    .flatMap((language) =>
-      Object.keys(BENCHMARKS).map((benchmark) => hubTask(benchmark, language)),
-    )
+    .flatMap((language) => Object.keys(BENCHMARKS).map((benchmark) => hubTask(benchmark, language)))
     .filter(({ benchmark, language }) => benchmark !== 'perplexity' && hasSource(benchmark, language!))
     .filter(
       (wanted) =>

@@ -18,7 +18,11 @@ import { megabytes, printRows, race } from './race';
 const MANY_STAGES = 8;
 
 const { values: options, positionals } = parseArgs({
-  options: { runs: { type: 'string', default: '1' }, stages: { type: 'string' }, peer: { type: 'boolean', default: true } },
+  options: {
+    runs: { type: 'string', default: '1' },
+    stages: { type: 'string' },
+    peer: { type: 'boolean', default: true },
+  },
   allowNegative: true,
   allowPositionals: true,
 });
@@ -44,7 +48,9 @@ const PARTS = {
     const runs = await against({ ...study, stages });
     for (const name of EXACT) {
       const { choice, token, scoredOtherwise } = gaps(runs[name][0].items, expected.slice(0, stages.length));
-      console.log(`${name} against the reference: ${choice.toPrecision(1)} nats a choice, ${token.toPrecision(1)} a token, ${scoredOtherwise} items scored otherwise.`);
+      console.log(
+        `${name} against the reference: ${choice.toPrecision(1)} nats a choice, ${token.toPrecision(1)} a token, ${scoredOtherwise} items scored otherwise.`,
+      );
     }
   },
 
@@ -54,7 +60,9 @@ const PARTS = {
     const runs = await against({ ...study, tasks: [study.tasks[task]] });
     for (const name of EXACT) {
       const same = runs[name][0].items[0][0].filter(({ text }, item) => text === expected[0][task][item].text);
-      console.log(`${name} against the reference: the same text for ${same.length} of ${expected[0][task].length} items.`);
+      console.log(
+        `${name} against the reference: the same text for ${same.length} of ${expected[0][task].length} items.`,
+      );
     }
   },
 
@@ -66,16 +74,29 @@ const PARTS = {
   async large() {
     const [model, adapter] = [scratch(), scratch()];
     execFileSync(python(), [join(ROOT, 'tools/make_large_model.py'), model, adapter], { stdio: 'ignore' });
-    const text = (language: string) => ({ name: language, benchmark: 'perplexity', language, data: 'ebbline:passages', limit: 2 });
+    const text = (language: string) => ({
+      name: language,
+      benchmark: 'perplexity',
+      language,
+      data: 'ebbline:passages',
+      limit: 2,
+    });
     const run = await inChromium({
       transfer: { source: 'en', target: 'de' },
-      stages: [{ name: 'base', model }, { name: 'tuned', adapters: [adapter] }],
+      stages: [
+        { name: 'base', model },
+        { name: 'tuned', adapters: [adapter] },
+      ],
       tasks: [text('en'), text('de'), { ...reference('first').study.tasks[0], limit: 5 }],
     });
     const seconds = (values: number[]) => values.map(Math.round).join(' and ');
     const scoring = run.seconds.map((row) => row.reduce((a, b) => a + b));
-    console.log(`Qwen2.5-0.5B's shape and a LoRA, in Chromium at q8: ${Math.round(run.total)} s, peak ${megabytes([run])}.`);
-    console.log(`The stages load in ${seconds(run.loading)} s, and score 4 passages and 5 questions in ${seconds(scoring)} s.`);
+    console.log(
+      `Qwen2.5-0.5B's shape and a LoRA, in Chromium at q8: ${Math.round(run.total)} s, peak ${megabytes([run])}.`,
+    );
+    console.log(
+      `The stages load in ${seconds(run.loading)} s, and score 4 passages and 5 questions in ${seconds(scoring)} s.`,
+    );
   },
 
   async merges() {

@@ -90,7 +90,8 @@ describeWith(['browser'], 'the page in Chromium', () => {
   test('a tab closed in mid-run asks for its folders again, knows them by content, and ends with the same scores', async () => {
     const { url, signalled } = await stallingInSecondStage(await site());
     const [profile, project] = [scratch(), join(scratch(), 'mein Projekt ä')];
-    for (const name of ['tiny.study.json', 'models', 'rows']) cpSync(join(FIXTURES, name), join(project, name), { recursive: true });
+    for (const name of ['tiny.study.json', 'models', 'rows'])
+      cpSync(join(FIXTURES, name), join(project, name), { recursive: true });
     const first = await browser(profile);
     const closing = await openPage(first, url);
     await drop(closing, project);
@@ -180,10 +181,20 @@ describeWith(['browser'], 'the page in Chromium', () => {
     cpSync(modelPath('tied-bf16'), join(project, 'models/tied-bf16'), { recursive: true });
     mkdirSync(join(project, 'rows'));
     const tasks = [{ name: 'quiz', benchmark: 'multiple_choice', data: './rows/quiz.jsonl' }];
-    write('study.json', { format: 'ebbline-study/1', stages: [{ name: 'mine', model: './models/tied-bf16' }], tasks }, project);
+    write(
+      'study.json',
+      { format: 'ebbline-study/1', stages: [{ name: 'mine', model: './models/tied-bf16' }], tasks },
+      project,
+    );
     const page = await openPage(context, server.url);
     for (const rows of [2, 3]) {
-      write('rows/quiz.jsonl', Array.from({ length: rows }, (_, row) => `{"question": "${row}?", "choices": ["x", "y"], "answer": "A"}`).join('\n'), project);
+      write(
+        'rows/quiz.jsonl',
+        Array.from({ length: rows }, (_, row) => `{"question": "${row}?", "choices": ["x", "y"], "answer": "A"}`).join(
+          '\n',
+        ),
+        project,
+      );
       await drop(page, project);
       await page.getByText(`${rows} items to score`).waitFor();
     }

@@ -12,7 +12,12 @@ async function open() {
   const models = scratch();
   copyModel('headless-f32', { max_position_embeddings: 2048 }, join(models, 'base'));
   const [hub, context] = [await mockHub(models), await launch()];
-  const server = await serve([], { HF_ENDPOINT: hub.url, HF_HUB_CACHE: scratch(), XDG_CACHE_HOME: scratch(), HF_TOKEN: '' });
+  const server = await serve([], {
+    HF_ENDPOINT: hub.url,
+    HF_HUB_CACHE: scratch(),
+    XDG_CACHE_HOME: scratch(),
+    HF_TOKEN: '',
+  });
   onTestFinished(async () => void (hub.close(), await Promise.all([context.close(), server.close()])));
   return { hub, page: await openPage(context, server.url) };
 }
@@ -38,7 +43,9 @@ describeWith(['browser'], 'language transfer in Chromium', () => {
     const perplexity = (stage: number) => Math.exp(-loss(stage).reduce((a, b) => a + b) / loss(stage).length);
     const rise = 100 * (perplexity(2) / perplexity(0) - 1);
     const lastRow = page.getByRole('region', { name: 'Learning and forgetting' }).getByRole('row').last();
-    expect(await lastRow.getByRole('cell').first().innerText()).toBe(`${rise > 0 ? '+' : '−'}${Math.abs(rise).toFixed(1)}%`);
+    expect(await lastRow.getByRole('cell').first().innerText()).toBe(
+      `${rise > 0 ? '+' : '−'}${Math.abs(rise).toFixed(1)}%`,
+    );
     expect(await page.getByRole('columnheader').allInnerTexts()).not.toContainEqual(expect.stringMatching(/^Ft/));
 
     await page.reload();
@@ -49,8 +56,18 @@ describeWith(['browser'], 'language transfer in Chromium', () => {
     await button(page, 'Run').click();
     await page.getByRole('rowheader', { name: 'mix-0.75' }).first().waitFor();
     const swept = await savedResult(page);
-    expect(swept.provenance.stages.map(({ seconds }) => seconds.loading > 0)).toEqual([false, false, false, true, true, true]);
-    await page.getByRole('figure', { name: 'Learning against forgetting' }).locator('path[stroke-dasharray], g[stroke-dasharray]').waitFor();
+    expect(swept.provenance.stages.map(({ seconds }) => seconds.loading > 0)).toEqual([
+      false,
+      false,
+      false,
+      true,
+      true,
+      true,
+    ]);
+    await page
+      .getByRole('figure', { name: 'Learning against forgetting' })
+      .locator('path[stroke-dasharray], g[stroke-dasharray]')
+      .waitFor();
   });
 
   test('a gated base asks for a token on the spot, and the token is stored nowhere', async () => {
@@ -71,7 +88,9 @@ describeWith(['browser'], 'language transfer in Chromium', () => {
     await page.getByText('16 items to score').waitFor();
     const { provenance } = await runToEnd(page);
     expect(provenance.stages[1].substitutions).toMatchObject([{ recorded: 'tiny/base-bnb-4bit', used: 'tiny/base' }]);
-    expect(await page.getByRole('status').innerText()).toContain('names tiny/base-bnb-4bit as its base was applied to tiny/base');
+    expect(await page.getByRole('status').innerText()).toContain(
+      'names tiny/base-bnb-4bit as its base was applied to tiny/base',
+    );
   });
 
   test("a base at a path of the trainer's machine is asked for, and taken from a drop", async () => {

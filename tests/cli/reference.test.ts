@@ -28,7 +28,9 @@ describeWith(['hub', 'shared'], 'more benchmarks on the command line against lm-
     const [items] = (await runJson(join(REFERENCE, 'benchmarks.study.json'), scratch())).items;
     const written = expected.findIndex(([{ text }]) => text !== undefined);
     assertParity([items.toSpliced(written, 1)], [expected.toSpliced(written, 1)]);
-    const same = items[written].filter(({ text, score }, item) => text === expected[written][item].text && score === expected[written][item].score);
+    const same = items[written].filter(
+      ({ text, score }, item) => text === expected[written][item].text && score === expected[written][item].score,
+    );
     expect(same.length).toBeGreaterThanOrEqual(0.9 * expected[written].length);
   }, 900_000);
 });

@@ -22,11 +22,18 @@ beforeAll(async () => {
 afterAll(() => server.close());
 
 const statusOf = (path: string, headers: object = {}) =>
-  new Promise((resolve) => get({ host: '127.0.0.1', port: new URL(server.url).port, path, headers }, (response) => resolve(response.resume().statusCode)));
+  new Promise((resolve) =>
+    get({ host: '127.0.0.1', port: new URL(server.url).port, path, headers }, (response) =>
+      resolve(response.resume().statusCode),
+    ),
+  );
 
 test('the page is served isolated, so that WASM has threads', async () => {
   const { headers } = await fetch(server.url);
-  expect([headers.get('cross-origin-opener-policy'), headers.get('cross-origin-embedder-policy')]).toEqual(['same-origin', 'require-corp']);
+  expect([headers.get('cross-origin-opener-policy'), headers.get('cross-origin-embedder-policy')]).toEqual([
+    'same-origin',
+    'require-corp',
+  ]);
 });
 
 test('it lends what the study names, and nothing beside it', async () => {
@@ -49,7 +56,10 @@ test('it answers only its own page', async () => {
 });
 
 test('a port in use gets a message', async () => {
-  expect(await ebbline(['--port', new URL(server.url).port])).toMatchObject({ code: 2, stderr: expect.stringContaining('--port') });
+  expect(await ebbline(['--port', new URL(server.url).port])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('--port'),
+  });
 });
 
 describe('the Hub through the server', () => {
@@ -57,7 +67,13 @@ describe('the Hub through the server', () => {
   beforeEach(async () => {
     hub = await mockHub(join(FIXTURES, 'models'));
     const home = scratch();
-    proxy = await serve([], { HF_ENDPOINT: hub.url, HF_HOME: home, HF_HUB_CACHE: home, XDG_CACHE_HOME: home, HF_TOKEN: '' });
+    proxy = await serve([], {
+      HF_ENDPOINT: hub.url,
+      HF_HOME: home,
+      HF_HUB_CACHE: home,
+      XDG_CACHE_HOME: home,
+      HF_TOKEN: '',
+    });
     page = new ServerClient(new URL(proxy.url).origin);
   });
   afterEach(() => (hub.close(), proxy.close()));

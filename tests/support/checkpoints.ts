@@ -41,11 +41,15 @@ export function editWeights(folder: string, edit: (header, data: Buffer) => void
 export function trainerFolder(base: string, adapters: Record<number, string>) {
   const folder = join(scratch(), 'my run');
   const last = Object.values(adapters).at(-1)!;
-  for (const [place, adapter] of [...Object.entries(adapters).map(([step, name]) => [`checkpoint-${step}`, name]), ['', last]]) {
+  for (const [place, adapter] of [
+    ...Object.entries(adapters).map(([step, name]) => [`checkpoint-${step}`, name]),
+    ['', last],
+  ]) {
     cpSync(join(FIXTURES, 'adapters', adapter), join(folder, place), { recursive: true });
     const config = readJson(join(folder, place, 'adapter_config.json'));
     write('adapter_config.json', { ...config, base_model_name_or_path: base }, join(folder, place));
-    for (const name of ['optimizer.pt', 'training_args.bin', 'README.md']) write(name, 'not for us', join(folder, place));
+    for (const name of ['optimizer.pt', 'training_args.bin', 'README.md'])
+      write(name, 'not for us', join(folder, place));
     write('trainer_state.json', { log_history: [] }, join(folder, place));
   }
   return folder;

@@ -8,7 +8,10 @@ import { REFERENCE, scratch } from './paths';
 
 async function reachesHub() {
   const config = `${process.env.HF_ENDPOINT ?? 'https://huggingface.co'}/HuggingFaceTB/SmolLM2-135M/resolve/main/config.json`;
-  return fetch(config, { method: 'HEAD', signal: AbortSignal.timeout(30_000) }).then(({ ok }) => ok, () => false);
+  return fetch(config, { method: 'HEAD', signal: AbortSignal.timeout(30_000) }).then(
+    ({ ok }) => ok,
+    () => false,
+  );
 }
 
 export default async function setup({ provide }) {
@@ -16,7 +19,9 @@ export default async function setup({ provide }) {
   provide('absent', {
     browser: !findChromium() && 'no Chromium was found (put it on PATH, or name it in CHROMIUM)',
     hub: !(await reachesHub()) && 'the Hugging Face Hub cannot be reached',
-    pyarrow: spawnSync(PYTHON, ['-c', 'import pyarrow']).status !== 0 && 'no Python with pyarrow was found (name one in PYTHON)',
+    pyarrow:
+      spawnSync(PYTHON, ['-c', 'import pyarrow']).status !== 0 &&
+      'no Python with pyarrow was found (name one in PYTHON)',
     shared: !existsSync(REFERENCE) && 'the reference data is not at ../shared',
   });
 

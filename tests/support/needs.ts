@@ -4,7 +4,10 @@ import { describe, inject, test } from 'vitest';
 
 /** A suite that needs something from outside the repository. Without it the suite fails in CI, and is named elsewhere. */
 export function describeWith(needs: ('browser' | 'hub' | 'shared' | 'pyarrow')[], name: string, body: () => void) {
-  const reasons = needs.map((need) => inject('absent')[need]).filter(Boolean).join('; ');
+  const reasons = needs
+    .map((need) => inject('absent')[need])
+    .filter(Boolean)
+    .join('; ');
   if (!reasons) return void describe(name, body);
   if (process.env.CI) return test(name, () => Promise.reject(new Error(`CI must run this, but ${reasons}.`)));
   appendFileSync(join(process.env.EBBLINE_SCRATCH!, 'left-out'), `- ${name}: ${reasons}\n`);

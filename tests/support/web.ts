@@ -30,7 +30,14 @@ const IN_LFS = /\.(safetensors|parquet)$/;
  */
 export async function mockHub(models: string, datasets = DATASETS) {
   const requests: { path: string; range?: string; authorization?: string }[] = [];
-  const faults: { status?: number; token?: string; cutAfter?: number; corrupt?: boolean; busyFor?: number; retryAfter?: number } = {};
+  const faults: {
+    status?: number;
+    token?: string;
+    cutAfter?: number;
+    corrupt?: boolean;
+    busyFor?: number;
+    retryAfter?: number;
+  } = {};
 
   const server = await listen((request, response) => {
     const url = new URL(request.url!, server.url);
@@ -40,20 +47,27 @@ export async function mockHub(models: string, datasets = DATASETS) {
     const json = (status: number, value: unknown) =>
       response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(value));
 
-    if (request.method === 'OPTIONS') return response.writeHead(204, { 'access-control-allow-headers': 'authorization, range' }).end();
+    if (request.method === 'OPTIONS')
+      return response.writeHead(204, { 'access-control-allow-headers': 'authorization, range' }).end();
 
     const address = /^\/(?:api\/)?(?:models\/)?((datasets\/)?([^/]+)\/([^/]+))\/(\w+)\/([^/]+)\/?(.*)/;
     const [, repository, isDataset, owner, name, action, revision, file] = address.exec(url.pathname) ?? [];
     const isConverted = ['refs%2Fconvert%2Fparquet', CONVERTED].includes(revision);
     const commit = isConverted ? CONVERTED : COMMIT;
-    const folder = isDataset ? join(datasets, owner, isConverted ? `${name}.converted` : name) : owner === 'tiny' ? join(models, name) : '';
+    const folder = isDataset
+      ? join(datasets, owner, isConverted ? `${name}.converted` : name)
+      : owner === 'tiny'
+        ? join(models, name)
+        : '';
     const status = faults.busyFor && faults.busyFor-- ? 429 : faults.status;
     if (status === 429) response.setHeader('retry-after', faults.retryAfter ?? 0);
     if (status) return json(status, { error: 'No.' });
     if (faults.token && authorization !== `Bearer ${faults.token}`) return json(401, { error: 'Invalid credentials.' });
-    if (!existsSync(folder) || !(isConverted || ['main', COMMIT].includes(revision))) return json(404, { error: 'Not found.' });
+    if (!existsSync(folder) || !(isConverted || ['main', COMMIT].includes(revision)))
+      return json(404, { error: 'Not found.' });
     if (action === 'revision') return json(200, { id: `${owner}/${name}`, sha: commit });
-    if (action === 'resolve') return response.writeHead(302, { location: `/${repository}/cdn/${commit}/${file}` }).end();
+    if (action === 'resolve')
+      return response.writeHead(302, { location: `/${repository}/cdn/${commit}/${file}` }).end();
 
     if (action === 'tree') {
       const from = Number(url.searchParams.get('cursor'));
@@ -75,7 +89,8 @@ export async function mockHub(models: string, datasets = DATASETS) {
     const [start, last] = range ? range.match(/\d+/g)!.map(Number) : [0, whole.length - 1];
     const bytes = whole.subarray(start, last + 1);
     response.writeHead(range ? 206 : 200, { 'content-length': bytes.length });
-    if (bytes.length > faults.cutAfter!) return response.write(bytes.subarray(0, faults.cutAfter), () => response.destroy());
+    if (bytes.length > faults.cutAfter!)
+      return response.write(bytes.subarray(0, faults.cutAfter), () => response.destroy());
     response.end(bytes);
   });
   /** The requests for a whole file of weights. */
@@ -92,16 +107,20 @@ export async function withEnginePrelude(site: string, prelude: (engine: number) 
   let [engines, signal] = [0, () => {}];
   const signalled = new Promise<void>((resolve) => (signal = resolve));
   const server = await listen((request, response) => {
-    if (request.url === '/signal') return signal(), void response.end();
+    if (request.url === '/signal') return (signal(), void response.end());
     const isEngine = request.url!.includes('/engine.worker-');
     const headers = { ...request.headers, host, ...(isEngine && { 'if-none-match': '' }) };
     delete headers.origin;
-    const upstream = forward(`http://${host.replace('localhost', '127.0.0.1')}${request.url}`, { headers }, (answer) => {
-      if (isEngine) delete answer.headers['content-length'];
-      response.writeHead(answer.statusCode!, { ...answer.headers, ...(isEngine && { 'cache-control': 'no-store' }) });
-      if (isEngine) response.write(prelude(++engines));
-      answer.pipe(response);
-    });
+    const upstream = forward(
+      `http://${host.replace('localhost', '127.0.0.1')}${request.url}`,
+      { headers },
+      (answer) => {
+        if (isEngine) delete answer.headers['content-length'];
+        response.writeHead(answer.statusCode!, { ...answer.headers, ...(isEngine && { 'cache-control': 'no-store' }) });
+        if (isEngine) response.write(prelude(++engines));
+        answer.pipe(response);
+      },
+    );
     request.pipe(upstream.on('error', () => response.destroy()));
   });
   return { url: server.url + pathname, close: server.close, signalled };

@@ -15,7 +15,13 @@ export class EngineHost {
     read: ReadFile,
     onShare: (share: number) => void,
   ): Promise<Device> {
-    this.engine = await startEngine({ ...(await browserRuntime(device)), willGenerate }, blueprint, read, precision, onShare);
+    this.engine = await startEngine(
+      { ...(await browserRuntime(device)), willGenerate },
+      blueprint,
+      read,
+      precision,
+      onShare,
+    );
     return this.engine.device;
   }
 

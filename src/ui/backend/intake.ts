@@ -168,7 +168,9 @@ export async function takeDrop(workspace: Workspace, dropped: readonly DroppedFi
   const isMeant = ({ path }: { path: string }): boolean => !wasAwaited || pathParts(path).length === 1;
   // Nor is the top of a trainer's folder whose snapshots the study has: it holds a copy of the last.
   const named = checkpoints.filter((folder) => !otherFolders.includes(folder));
-  const folders = otherFolders.filter((folder) => isMeant(folder) && !named.some(({ path }) => directoryOf(path) === folder.path));
+  const folders = otherFolders.filter(
+    (folder) => isMeant(folder) && !named.some(({ path }) => directoryOf(path) === folder.path),
+  );
   const files = otherFiles.filter((entry) => isMeant(entry) && mayBeData(entry, checkpoints));
   const unclear = [...folders, ...files].find(({ path }) =>
     isNamedBy(

@@ -184,7 +184,9 @@ export class Workspace implements LocalFiles {
   }
 
   private serverOf(reference: string): ServerClient | undefined {
-    return this.state.usesServedFiles || hubReference(reference) || datasetReference(reference) ? this.around.server : undefined;
+    return this.state.usesServedFiles || hubReference(reference) || datasetReference(reference)
+      ? this.around.server
+      : undefined;
   }
 
   private isServed(reference: string): boolean {

@@ -31,7 +31,11 @@
       spellcheck="false"
     />
     <button>Use this model</button>
-    {#if reference}<FileButton label="Choose its folder…" kind="folder" onchoose={(files) => bench.drop(files, { reference, kind: 'folder' })} />{/if}
+    {#if reference}<FileButton
+        label="Choose its folder…"
+        kind="folder"
+        onchoose={(files) => bench.drop(files, { reference, kind: 'folder' })}
+      />{/if}
   </form>
 {/if}
 

@@ -9,24 +9,24 @@
 </script>
 
 <div class="row fields">
-{#each merge.of as part, index (index)}
-  <SelectField
-    label={index === 0 ? 'of' : 'and'}
-    width="11rem"
-    value={part}
-    {options}
-    oncommit={(name) => onchange({ ...merge, of: merge.of.with(index, name) })}
-  />
-{/each}
-{#if merge.method !== 'model_stock'}
-  <TextField
-    label="Share of the second"
-    width="8rem"
-    value={merge.weight}
-    placeholder={String(DEFAULT_MERGE_WEIGHT)}
-    oncommit={(text) => onchange({ ...merge, weight: text === '' ? undefined : Number(text.replace(',', '.')) })}
-  />
-{/if}
+  {#each merge.of as part, index (index)}
+    <SelectField
+      label={index === 0 ? 'of' : 'and'}
+      width="11rem"
+      value={part}
+      {options}
+      oncommit={(name) => onchange({ ...merge, of: merge.of.with(index, name) })}
+    />
+  {/each}
+  {#if merge.method !== 'model_stock'}
+    <TextField
+      label="Share of the second"
+      width="8rem"
+      value={merge.weight}
+      placeholder={String(DEFAULT_MERGE_WEIGHT)}
+      oncommit={(text) => onchange({ ...merge, weight: text === '' ? undefined : Number(text.replace(',', '.')) })}
+    />
+  {/if}
 </div>
 
 <style>
