@@ -1,6 +1,4 @@
 /** The engine for checkpoints as trainers save them: text in, log-probabilities and text out. */
-import { blobFile, readJson } from '../data/files';
-import { InputError } from '../errors';
 import type { Engine, Precision, Step } from '../requests/engine';
 import type { Request } from '../requests/requests';
 import { modelOf } from './architectures/architectures';
@@ -10,9 +8,9 @@ import { fitsExpanded, ModelSession } from './graph/session';
 import { checkDevice } from './known-answer';
 import { scoreRequests } from './likelihoods';
 import type { Runtime } from './runtime';
-import { encodeRequest, type ScoringRequest } from './text/encoding';
-import { encodePrompt, generationResponse, isFinished, type GenerationRequest } from './text/generation';
-import { loadTokenizer } from './text/tokenizer';
+import { openEncoder } from './text/encoder';
+import type { ScoringRequest } from './text/encoding';
+import { generationResponse, isFinished, type GenerationRequest } from './text/generation';
 import { weightsOf } from './weights/recipe';
 import type { ReadFile } from './weights/weights';
 
@@ -27,31 +25,16 @@ export async function openEngine(
   const plan = { model, headModule: blueprint.headModule, precision, weights: weightsOf(blueprint, read) };
   await checkDevice(runtime, precision, fitsExpanded(runtime, plan));
 
-  const { file, size } = blueprint.tokenizer;
-  const tokenizerJson = await readJson(blobFile('tokenizer.json', new Blob([await read(file, 0, size)])));
-  const tokenizer = loadTokenizer(tokenizerJson, blueprint.tokenizer);
+  const encoder = await openEncoder(blueprint.tokenizer, read, model);
+  const { tokenizer } = encoder;
   const session = await ModelSession.open(runtime, plan, onShare);
 
-  function checkVocabulary(tokens: readonly number[]): void {
-    const stray = tokens.find((token) => !(token < model.vocabulary));
-    if (stray === undefined) return;
-    throw new InputError(
-      `the tokenizer gives the token ${JSON.stringify(tokenizer.decode([stray]))} (id ${stray}), but the model has ` +
-        `only ${model.vocabulary}. Use the tokenizer that the model was trained with.`,
-    );
-  }
-
   function score(requests: readonly ScoringRequest[]): AsyncGenerator<Step> {
-    const encoded = requests.map((request) => encodeRequest(tokenizer, request, model.contextLength));
-    for (const { sequences } of encoded.flatMap(({ texts }) => texts)) {
-      sequences.forEach(({ tokens }) => checkVocabulary(tokens));
-    }
-    return scoreRequests(session, tokenizer, encoded);
+    return scoreRequests(session, tokenizer, requests.map(encoder.request));
   }
 
   async function* generate(requests: readonly GenerationRequest[]): AsyncGenerator<Step> {
-    const prompts = requests.map((request) => encodePrompt(tokenizer, request, model.contextLength));
-    prompts.forEach(({ tokens }) => checkVocabulary(tokens));
+    const prompts = requests.map(encoder.prompt);
     const generations = requests.map((request, index): Generation => ({
       prompt: prompts[index]!.tokens,
       maxTokens: request.maxTokens,

@@ -26,7 +26,7 @@ function arrange(encoded: readonly EncodedRequest[]): Slot[] {
 /** Float32 holds no more digits than these. */
 const trimmed = (logProb: number): number => Math.min(0, Math.round(logProb * 1e6) / 1e6) || 0;
 
-function respond(
+export function likelihoodResponse(
   tokenizer: Tokenizer,
   { texts, truncated }: EncodedRequest,
   scored: Map<Sequence, number[]>,
@@ -55,7 +55,7 @@ export async function* scoreRequests(
     for (const [slot, logProbs] of completed) {
       const { index, sequence } = slots[slot]!;
       scored.set(sequence, logProbs);
-      if (--waiting[index]! === 0) finished.push({ index, response: respond(tokenizer, encoded[index]!, scored) });
+      if (--waiting[index]! === 0) finished.push({ index, response: likelihoodResponse(tokenizer, encoded[index]!, scored) });
     }
     yield { finished, share };
   }

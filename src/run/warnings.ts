@@ -1,4 +1,5 @@
 /** What a reader must know about how the responses were made, before trusting a gap between stages. */
+import { DEVICE_NAMES } from '../requests/engine';
 import type { Study } from '../study/study';
 import { count, list, quotedList } from '../words';
 import type { Provenance, Result, StageProvenance } from './result';
@@ -30,9 +31,20 @@ function substitutionWarnings(study: Study, provenance: Provenance): string[] {
   );
 }
 
+/** Such an export rounds its activations too, and in a deep model float32 noise then grows to whole nats. */
+function deviceWarnings({ stages }: Provenance): string[] {
+  const touchy = stages.filter(({ rounding }) => /^(u?int8|quantized)/.test(rounding ?? ''));
+  const kinds = new Set(touchy.flatMap(({ devices }) => devices.map(({ kind }) => DEVICE_NAMES[kind])));
+  if (kinds.size < 2) return [];
+  return [
+    `The int8 exports were scored partly with ${list([...kinds])}. Their scores depend on the device, so a gap may come ` +
+      'from that. Run them all on one, with a fresh cache.',
+  ];
+}
+
 export function provenanceWarnings(study: Study, provenance: Provenance): string[] {
   const taskNotices = new Set(provenance.tasks.flatMap(({ notices }) => notices ?? []));
-  const warnings = [...provenance.notices, ...taskNotices, ...substitutionWarnings(study, provenance)];
+  const warnings = [...provenance.notices, ...taskNotices, ...deviceWarnings(provenance), ...substitutionWarnings(study, provenance)];
   for (const names of groupStages(study, provenance, ({ weightsHash }) => weightsHash).values()) {
     if (names.length < 2) continue;
     warnings.push(

@@ -126,7 +126,7 @@ test('an int8 pass whose logits would not fit is refused', async () => {
 test("a token past the export's vocabulary is refused", async () => {
   const engine = await engineAt(withConfig('llama-int8', { vocab_size: 10 }));
   await expect(ask(engine, [{ kind: 'document', text: 'Hi', window: 32 }])).rejects.toMatchObject(
-    refusal('the export has only 10'),
+    refusal('the model has only 10'),
   );
 });
 

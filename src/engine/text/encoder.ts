@@ -1,0 +1,45 @@
+/** A checkpoint's tokenizer, set to its model's context and held to its vocabulary. */
+import { blobFile, readJson } from '../../data/files';
+import { InputError } from '../../errors';
+import type { ReadFile } from '../weights/weights';
+import { encodeRequest, type EncodedRequest, type ScoringRequest } from './encoding';
+import { encodePrompt, type GenerationRequest } from './generation';
+import { loadTokenizer, type Tokenizer, type TokenizerSetup } from './tokenizer';
+
+export interface Encoder {
+  tokenizer: Tokenizer;
+  request(request: ScoringRequest): EncodedRequest;
+  prompt(request: GenerationRequest): ReturnType<typeof encodePrompt>;
+}
+
+export async function openEncoder(
+  setup: TokenizerSetup & { file: number; size: number },
+  read: ReadFile,
+  { contextLength, vocabulary }: { contextLength: number; vocabulary: number },
+): Promise<Encoder> {
+  const json = await readJson(blobFile('tokenizer.json', new Blob([await read(setup.file, 0, setup.size)])));
+  const tokenizer = loadTokenizer(json, setup);
+
+  function checkVocabulary({ tokens }: { tokens: readonly number[] }): void {
+    const stray = tokens.find((token) => !(token < vocabulary));
+    if (stray === undefined) return;
+    throw new InputError(
+      `the tokenizer gives the token ${JSON.stringify(tokenizer.decode([stray]))} (id ${stray}), but the model has ` +
+        `only ${vocabulary}. Use the tokenizer that the model was trained with.`,
+    );
+  }
+
+  return {
+    tokenizer,
+    request(request) {
+      const encoded = encodeRequest(tokenizer, request, contextLength);
+      encoded.texts.flatMap(({ sequences }) => sequences).forEach(checkVocabulary);
+      return encoded;
+    },
+    prompt(request) {
+      const prompt = encodePrompt(tokenizer, request, contextLength);
+      checkVocabulary(prompt);
+      return prompt;
+    },
+  };
+}
