@@ -33,8 +33,6 @@ export interface CacheUse {
   update(outputs: Record<string, Tensor>): void;
 }
 
-const release = ({ tensors }: Part): void => tensors.forEach((tensor) => tensor.dispose());
-
 export class Cache {
   private settled: Part;
   private recent: Part;
@@ -76,8 +74,8 @@ export class Cache {
       update: (outputs) => {
         const tensors = this.signature.caches.map((_, index) => outputs[`present${index}`]!);
         const gathered = { tensors, length: fromSettled.length + fromRecent.length };
-        release(this.recent);
-        if (joins) release(this.settled);
+        this.release(this.recent);
+        if (joins) this.release(this.settled);
         [this.settled, this.recent] = joins ? [gathered, this.emptyPart()] : [this.settled, gathered];
         const start = joins ? 1 : border + 1;
         const moved = range(joins ? kept.length : inRecent.length).map((place) => start + place);
@@ -87,8 +85,18 @@ export class Cache {
   }
 
   dispose(): void {
-    release(this.settled);
-    release(this.recent);
+    this.release(this.settled);
+    this.release(this.recent);
+  }
+
+  /** On WASM a part is JavaScript's memory, which the collector is slow to free. Node 20 has no `transfer`. */
+  private release({ tensors }: Part): void {
+    for (const tensor of tensors) {
+      if (this.runtime.device.kind === 'wasm') {
+        ((tensor.data as Float32Array).buffer as { transfer?(length: number): unknown }).transfer?.(0);
+      }
+      tensor.dispose();
+    }
   }
 
   private emptyPart(): Part {
