@@ -36,10 +36,12 @@ export async function jsonFilesWith(sign: RegExp, dropped: readonly DroppedFile[
 
 /** Returns whether the drop held a study. */
 async function openStudyIn(workspace: Workspace, dropped: readonly DroppedFile[]): Promise<boolean> {
-  const found = await jsonFilesWith(
+  const studies = await jsonFilesWith(
     /^(?![^]*(ebbline-result\/|"scores"))\s*[{/][^]*(ebbline-study\/|\bstages["']?\s*:\s*\[\s*\{)/i,
     dropped,
   );
+  const top = Math.min(...studies.map(({ path }) => pathParts(path).length));
+  const found = studies.filter(({ path }) => pathParts(path).length === top);
   // Beside other files, a study that the page already awaits files for is the one that is meant.
   if (found.length === 0 || (found.length > 1 && workspace.needs().length > 0)) return false;
   if (found.length > 1) {
@@ -164,7 +166,11 @@ export async function takeDrop(workspace: Workspace, dropped: readonly DroppedFi
   // What merely lay in a folder beside the awaited files is not meant.
   const wasAwaited = workspace.needs().length < awaited;
   const isMeant = ({ path }: { path: string }): boolean => !wasAwaited || pathParts(path).length === 1;
-  const folders = otherFolders.filter(isMeant);
+  // Nor is the top of a trainer's folder whose snapshots the study has: it holds a copy of the last.
+  const named = checkpoints.filter((folder) => !otherFolders.includes(folder));
+  const folders = otherFolders.filter(
+    (folder) => isMeant(folder) && !named.some(({ path }) => directoryOf(path) === folder.path),
+  );
   const files = otherFiles.filter((entry) => isMeant(entry) && mayBeData(entry, checkpoints));
   const unclear = [...folders, ...files].find(({ path }) =>
     isNamedBy(
