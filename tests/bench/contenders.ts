@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { itemScores } from '../../src/run/scores';
-import { button, launch, openPage, peakTabBytes, savedResult } from '../support/chromium';
+import { button, launch, openPage, savedResult, watchTabMemory } from '../support/chromium';
 import { runJson, serve } from '../support/command';
 import { REFERENCE, scratch } from '../support/paths';
 import { readJson, write } from '../support/studies';
@@ -41,6 +41,7 @@ export async function inChromium(study: object) {
     await page.evaluate(`window.longest = 0;
       new PerformanceObserver((list) => list.getEntries().forEach(({ duration }) => (longest = Math.max(longest, duration))))
         .observe({ type: 'longtask' })`);
+    const peakBytes = await watchTabMemory(context);
     const { result, total } = await timed(async () => {
       await button(page, 'Run').click();
       return { result: await savedResult(page, 1_800_000) };
@@ -49,7 +50,7 @@ export async function inChromium(study: object) {
       total,
       items: itemScores(result),
       ...timesOf(result.provenance),
-      peakBytes: await peakTabBytes(context),
+      peakBytes: peakBytes(),
       longestTaskMs: await page.evaluate('longest'),
       browser: `Chromium ${context.browser()!.version()}`,
     };

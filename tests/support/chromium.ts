@@ -57,12 +57,19 @@ export async function runToEnd(page: Page, timeout?: number) {
   return savedResult(page, timeout);
 }
 
-/** The highest resident memory of any tab's process so far, workers included, in bytes. Linux only. */
-export async function peakTabBytes(context: BrowserContext) {
+/**
+ * Returns a function that ends the watch and gives the tab's highest resident memory, workers included, in bytes.
+ * Chromium resets the kernel's high-water mark now and then, so it is read often. Linux only.
+ */
+export async function watchTabMemory(context: BrowserContext) {
   const session = await context.browser()!.newBrowserCDPSession();
   const { processInfo } = await session.send('SystemInfo.getProcessInfo');
-  const peaks = processInfo
-    .filter(({ type }) => type === 'renderer')
-    .map(({ id }) => 1024 * Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${id}/status`, 'utf8'))![1]));
-  return Math.max(...peaks);
+  const files = processInfo.filter(({ type }) => type === 'renderer').map(({ id }) => `/proc/${id}/status`);
+  let peak = 0;
+  const read = () => {
+    const marks = files.filter(existsSync).map((file) => /VmHWM:\s+(\d+)/.exec(readFileSync(file, 'utf8'))?.[1] ?? 0);
+    return (peak = Math.max(peak, ...marks.map((kilobytes) => 1024 * Number(kilobytes))));
+  };
+  const timer = setInterval(read, 200).unref();
+  return () => (clearInterval(timer), read());
 }
