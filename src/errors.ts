@@ -8,6 +8,8 @@ export interface Remedy {
   adapter?: string;
   /** A task whose Hub source could not be read, so that a file may stand in. */
   task?: string;
+  /** It is that task's shots that are wanted, not its items. */
+  isForShots?: boolean;
   /** The Hub refused, and a token might open it. */
   mayNeedToken?: boolean;
 }

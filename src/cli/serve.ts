@@ -2,16 +2,26 @@
 import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { fileURLToPath } from 'node:url';
-import { InputError, messageOf } from '../errors';
+import { InputError, isInputError, messageOf } from '../errors';
 import { inspectStudy } from '../run/plan';
 import { defaultCache, nodeFiles } from './environment';
 import { localServer } from './server/server';
 import { readStudyFile } from './study-file';
+import { printable } from './table';
 
 export async function serveCommand(path: string | undefined, { port }: { port: number }): Promise<void> {
   const file = path === undefined ? undefined : await readStudyFile(path);
   const files = nodeFiles(file?.root ?? process.cwd(), defaultCache());
-  if (file) await inspectStudy(file.study, files.sources);
+  if (file) {
+    await inspectStudy(file.study, files.sources).catch((error: unknown) => {
+      // The page can ask for what the Hub refuses, and for another base than the one that an adapter names.
+      const { task, mayNeedToken, model } = isInputError(error) ? error.remedy : {};
+      const isBase = file.study.stages.some((stage) => stage.model === model && stage.adapters?.length);
+      const isNamed = file.study.stages.some((stage) => stage.model === model);
+      if (!task && !mayNeedToken && (model === undefined || (isNamed && !isBase))) throw error;
+      process.stderr.write(`warning: ${printable(messageOf(error))} The page will ask for it.\n`);
+    });
+  }
 
   // This code runs from lib/, beside the built page.
   const site = fileURLToPath(new URL('../dist', import.meta.url));

@@ -6,10 +6,10 @@ import { CHECKPOINT_SIGN } from '../data/drop';
 import { readText } from '../data/files';
 import { InputError } from '../errors';
 import { bundledTask, PAPER_LANGUAGES } from '../run/presets';
-import { addSnapshots, SNAPSHOT_NAME } from '../run/trainer-folder';
+import { addSnapshots } from '../run/trainer-folder';
 import { addTask, emptyStudy } from '../study/edit';
 import { checkStudy, parseStudy } from '../study/parse';
-import type { Study } from '../study/study';
+import { SNAPSHOT_NAME, type Study } from '../study/study';
 
 export interface StudyFile {
   study: Study;

@@ -1,7 +1,7 @@
 /** All that is shown of a result, derived from its cells. The page and the command line draw the same report. */
 import { range } from '../numbers';
 import { pathTo } from '../study/sequences';
-import { isPerplexity, type Study } from '../study/study';
+import { isPerplexity, startsInMidTraining, type Study } from '../study/study';
 import { quotedList } from '../words';
 import { isDone, scoreOf, type Cell } from './cell';
 import { averageAt, forgettingAt, type Matrix } from './continual';
@@ -59,6 +59,12 @@ function studyWarnings(study: Study, { tasks }: Circumstances, tokensDiffer: rea
   const warnings = study.tasks
     .filter(({ shotData, shots }, task) => shotData && shots === undefined && tasks[task]!.shots === 0)
     .map(({ name }) => `Task "${name}" has "shotData" but no shots by default. Set "shots" to use it.`);
+  if (startsInMidTraining(study)) {
+    warnings.push(
+      `The first stage, "${study.stages[0]!.name}", is already part of the training, so what its steps did is in no figure. ` +
+        'Add the base model before it.',
+    );
+  }
   const scored = study.tasks.filter((task) => !isPerplexity(task));
   if (
     !study.transfer &&

@@ -1,4 +1,5 @@
 /** A report as lines over its stages: what the figures draw. */
+import { isSwept } from '../study/edit';
 import { sequencesOf } from '../study/sequences';
 import { isDone } from './cell';
 import type { Report } from './report';
@@ -27,7 +28,11 @@ interface Track {
 }
 
 function seriesOf({ study: { stages } }: Report, measure: Measure, tracks: readonly Track[]): Series {
-  const sequences = sequencesOf(stages);
+  // A sweep is no sequence of training, and would bury those that are.
+  const all = sequencesOf(stages);
+  const isMix = (stage: number): boolean => isSwept(stages, stages[stage]!.merge);
+  const trained = all.filter((path) => !isMix(path.at(-1)!));
+  const sequences = trained.length > 0 ? trained : all;
   const longest = sequences.reduce((a, b) => (b.length > a.length ? b : a));
   const isShared = (stage: number, step: number): boolean => sequences.every((path) => (path[step] ?? stage) === stage);
   const lines = tracks.flatMap(({ label, group, valueOf }) =>
@@ -68,10 +73,10 @@ export function perplexitySeries(report: Report, measure: 'perplexity' | 'bits p
   return seriesOf(report, measure, tracks);
 }
 
-/** A line for each stage over the layers, where its weights were compared with the first stage's. */
+/** A line for each stage over the layers that moved, where its weights were compared with the first stage's. */
 export function distanceSeries({ study, stages }: Report): Series {
   const measured = stages.flatMap(({ distance }, stage) =>
-    distance?.total ? { name: study.stages[stage]!.name, layers: distance.byLayer } : [],
+    distance?.total && !isSwept(study.stages, study.stages[stage]!.merge) ? { name: study.stages[stage]!.name, layers: distance.byLayer.filter((layer) => layer.distance > 0) } : [],
   );
   const steps = [...new Set(measured.flatMap(({ layers }) => layers.map(({ name }) => name)))];
   const lines = measured.map(({ name, layers }) => ({

@@ -2,6 +2,7 @@
 import { isSameMix } from '../study/edit';
 import { sequencesOf } from '../study/sequences';
 import { DEFAULT_MERGE_WEIGHT, type Stage } from '../study/study';
+import { languageName } from '../words';
 import type { Report } from './report';
 
 export interface TradeOffPoint {
@@ -44,4 +45,11 @@ export function tradeOffPaths({ study: { stages }, transfer = [] }: Report): Tra
     ),
     ...sweeps.map((path) => ({ isSweep: true, points: pointsOf(path) })),
   ].filter(({ points }) => points.length > 1);
+}
+
+/** What forgetting and learning are changes of. */
+export function tradeOffMeasures({ study, transfer }: Report): string[] {
+  const { source, target } = study.transfer!;
+  const measureIn = (code: string): string => (transfer![0]!.languages[code]!.isInBits ? 'bits per byte' : 'perplexity');
+  return [source, target].map((code) => `${languageName(code)} ${measureIn(code)}`);
 }

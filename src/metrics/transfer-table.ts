@@ -1,5 +1,5 @@
 /** The language-transfer table, the same in the page and on the command line. */
-import { isPerplexity } from '../study/study';
+import { isPerplexity, languageOf } from '../study/study';
 import { languageName } from '../words';
 import type { Report } from './report';
 import type { StageTransfer } from './transfer';
@@ -43,7 +43,7 @@ export function transferColumns({ study, transfer = [] }: Report): Column[] {
   });
 
   const has = (code: string, wantsPerplexity: boolean): boolean =>
-    study.tasks.some((task) => task.language === code && isPerplexity(task) === wantsPerplexity);
+    study.tasks.some((task) => languageOf(task) === code && isPerplexity(task) === wantsPerplexity);
   const headline = (title: string, hint: string, word: (stage: StageTransfer) => string): Column => ({
     title,
     hint,

@@ -3,7 +3,7 @@
  * since replayed instruction data can lift a benchmark while the language itself decays.
  */
 import { mean, sum } from '../numbers';
-import { isPerplexity, type Study } from '../study/study';
+import { isPerplexity, languageOf, type Study } from '../study/study';
 import { languageName } from '../words';
 import { isDone, type Cell, type Perplexity } from './cell';
 
@@ -61,7 +61,7 @@ function pool(cells: readonly Cell[]): Perplexity {
 function scoresIn({ study, cells, tokensDiffer }: Scores, stage: number, language: string): LanguageScores {
   const tasks = (wantsPerplexity: boolean): number[] =>
     study.tasks.flatMap((task, index) =>
-      task.language === language && isPerplexity(task) === wantsPerplexity ? index : [],
+      languageOf(task) === language && isPerplexity(task) === wantsPerplexity ? index : [],
     );
   const over = <T>(wanted: number[], summarise: (cells: Cell[]) => T): T | null => {
     const own = wanted.map((task) => cells[stage]![task]!);
@@ -88,7 +88,7 @@ export function transferOf(scores: Scores, isComparable: (stage: number) => bool
   const { transfer, stages, tasks } = scores.study;
   if (!transfer) return undefined;
   const { source, target } = transfer;
-  const codes = [...new Set([source, target, ...tasks.flatMap(({ language }) => language ?? [])])];
+  const codes = [...new Set([source, target, ...tasks.flatMap((task) => languageOf(task) ?? [])])];
   const byStage = stages.map((_, stage) =>
     Object.fromEntries(codes.map((code) => [code, scoresIn(scores, stage, code)])),
   );
@@ -114,10 +114,13 @@ export function transferOf(scores: Scores, isComparable: (stage: number) => bool
 export function transferWarnings({ transfer, tasks }: Study): string[] {
   if (!transfer) return [];
   const lacking = (language: string, lost: string): string[] =>
-    tasks.some((task) => isPerplexity(task) && task.language === language)
+    tasks.some((task) => isPerplexity(task) && languageOf(task) === language)
       ? []
       : [
           `${lost} is read from held-out ${languageName(language)} text. Add a perplexity task with the language "${language}".`,
         ];
-  return [...lacking(transfer.source, 'Forgetting'), ...lacking(transfer.target, 'Learning')];
+  const unplaced = tasks
+    .filter((task) => languageOf(task) === undefined)
+    .map(({ name }) => `Task "${name}" has no language, so it counts for neither. Give it one.`);
+  return [...lacking(transfer.source, 'Forgetting'), ...lacking(transfer.target, 'Learning'), ...unplaced];
 }

@@ -1,7 +1,7 @@
 /** Ready sets of tasks. */
 import { BENCHMARKS } from '../benchmarks/benchmarks';
 import { addTask, removeTask } from '../study/edit';
-import { BUNDLED_PASSAGES, type Study, type Task } from '../study/study';
+import { BUNDLED_PASSAGES, languageOf, type Study, type Task } from '../study/study';
 
 export type Languages = NonNullable<Study['transfer']>;
 
@@ -40,17 +40,20 @@ function quickTasks({ source, target }: Languages, isOffline: boolean): Task[] {
   return tasks.filter(({ benchmark, language }) => hasSource(benchmark, language!));
 }
 
-const isPreset = ({ data }: Task): boolean => data === undefined || data === BUNDLED_PASSAGES;
+const isAlike = (a: Task, b: Task): boolean => a.benchmark === b.benchmark && languageOf(a) === languageOf(b);
 
-/** Makes the study a language transfer with its quick check. Tasks on the user's own files stay, after it. */
+/** Makes the study a language transfer. The quick check goes first, in place of an earlier one; all other tasks stay. */
 export function withQuickCheck(study: Study, transfer: Languages, isOffline: boolean): Study {
-  const bare = study.tasks.reduceRight((rest, _, position) => removeTask(rest, position), study);
-  const own = study.tasks.filter((task) => !isPreset(task));
-  return [...quickTasks(transfer, isOffline), ...own].reduce(addTask, {
-    ...bare,
-    transfer,
-    limit: study.limit ?? QUICK_ITEMS,
-  });
+  const isAmong = (tasks: readonly Task[], task: Task): boolean => tasks.some((other) => isAlike(other, task) && other.data === task.data);
+  const wanted = quickTasks(transfer, isOffline);
+  const earlier = study.transfer ? [true, false].flatMap((offline) => quickTasks(study.transfer!, offline)) : [];
+  const rest = study.tasks.reduceRight(
+    (kept, task, position) => (isAmong(earlier, task) ? removeTask(kept, position) : kept),
+    study,
+  );
+  const grown = wanted.filter((task) => !isAmong(rest.tasks, task)).reduce(addTask, { ...rest, transfer });
+  const tasks = [...grown.tasks.slice(rest.tasks.length), ...rest.tasks];
+  return { ...grown, tasks, limit: study.limit ?? QUICK_ITEMS };
 }
 
 /** A whole benchmark takes hours, so a study with no limit gives it one. */
@@ -64,8 +67,5 @@ export function restOfPaperTable({ transfer, tasks }: Study): Task[] {
   return languages
     .flatMap((language) => Object.keys(BENCHMARKS).map((benchmark) => hubTask(benchmark, language)))
     .filter(({ benchmark, language }) => benchmark !== 'perplexity' && hasSource(benchmark, language!))
-    .filter(
-      (wanted) =>
-        !tasks.some(({ benchmark, language }) => benchmark === wanted.benchmark && language === wanted.language),
-    );
+    .filter((wanted) => !tasks.some((task) => isAlike(task, wanted)));
 }

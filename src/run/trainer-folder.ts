@@ -1,16 +1,14 @@
 /** Folders as a trainer leaves them become stages: the base, and then each snapshot. */
 import { readJson, type Folder } from '../data/files';
-import { baseName, hubReference } from '../data/references';
+import { baseName, hubReference, pathParts } from '../data/references';
 import { recordedBase } from '../engine/checkpoint/adapter';
 import { addStage } from '../study/edit';
-import type { Study } from '../study/study';
+import { SNAPSHOT_NAME, type Study } from '../study/study';
 
 export interface Snapshot {
   reference: string;
   folder: Folder;
 }
-
-export const SNAPSHOT_NAME = /^checkpoint-(\d+)$/;
 
 const isNumbered = ({ reference }: Snapshot): boolean => SNAPSHOT_NAME.test(baseName(reference));
 
@@ -45,7 +43,11 @@ async function addSnapshot(study: Study, { reference, folder }: Snapshot): Promi
     ({ model, adapters }) => model && !adapters?.length && baseName(model) === baseName(recorded),
   );
   const withBase = base ? study : addStage(study, { name: 'base', model: recorded });
-  return addStage(withBase, { name, model: base?.model ?? recorded, adapters: [reference] });
+  // In a language transfer, a second training run on the same base is a rival of the first.
+  const runOf = (path: string): string => pathParts(path).slice(0, -1).join('/');
+  const earlier = study.stages.at(-1)?.adapters?.at(-1);
+  const isRival = study.transfer && earlier && SNAPSHOT_NAME.test(name) && runOf(earlier) !== runOf(reference);
+  return addStage(withBase, { name, model: base?.model ?? recorded, adapters: [reference], after: isRival ? base?.name : undefined });
 }
 
 /** `snapshots` are in step order. */

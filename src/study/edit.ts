@@ -13,6 +13,13 @@ export function unusedName(wanted: string, taken: readonly string[]): string {
   return name;
 }
 
+/** The ending tells a file's format, so the number goes before it. */
+export function unusedFileName(wanted: string, taken: readonly string[]): string {
+  const ending = /\.\w+$/.exec(wanted)?.[0] ?? '';
+  const stem = (name: string): string => name.slice(0, name.length - ending.length);
+  return unusedName(stem(wanted), taken.filter((name) => name.endsWith(ending)).map(stem)) + ending;
+}
+
 const namesOf = (entries: readonly { name: string }[], except?: number): string[] =>
   entries.filter((_, position) => position !== except).map(({ name }) => name);
 
@@ -27,7 +34,18 @@ function isLearnedByDefault({ transfer }: Study, position: number, { language }:
 export function addStage(study: Study, stage: Omit<Stage, 'learned'>): Study {
   const learned = namesOf(study.tasks.filter((task) => isLearnedByDefault(study, study.stages.length, task)));
   const name = unusedName(stage.name, namesOf(study.stages));
-  return { ...study, stages: [...study.stages, { ...stage, name, learned }] };
+  // Training goes on from the last checkpoint, not from a mix that was only tried.
+  const trained = study.stages.findLast(({ merge }) => !isSwept(study.stages, merge));
+  const after = stage.after ?? (trained === study.stages.at(-1) ? undefined : trained?.name);
+  return { ...study, stages: [...study.stages, { ...stage, name, after, learned }] };
+}
+
+/** Puts the model that training began with before all stages. It takes over what the first was thought to know. */
+export function addBase(study: Study, model: string): Study {
+  const [first, ...rest] = study.stages;
+  const base = { name: unusedName('base', namesOf(study.stages)), model, learned: first!.learned };
+  const learned = namesOf(study.tasks.filter((task) => isLearnedByDefault(study, 1, task)));
+  return { ...study, stages: [base, { ...first!, learned }, ...rest] };
 }
 
 export function addTask(study: Study, task: Task): Study {
@@ -55,6 +73,11 @@ export function withMethod({ of, weight }: Merge, method: Merge['method']): Merg
 
 export function isSameMix(a: Merge | undefined, b: Merge | undefined): boolean {
   return a !== undefined && a.method === b?.method && JSON.stringify(a.of) === JSON.stringify(b.of);
+}
+
+/** Whether a merge is one of several that differ in their weight alone. */
+export function isSwept(stages: readonly Stage[], merge: Merge | undefined): boolean {
+  return stages.filter((stage) => isSameMix(merge, stage.merge)).length > 1;
 }
 
 /** Adds the merges at `steps` even weights between two stages, but for those that the study has. */

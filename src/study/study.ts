@@ -119,8 +119,22 @@ export function isPerplexity(task: Pick<Task, 'benchmark'>): boolean {
   return task.benchmark === 'perplexity';
 }
 
+/** A trainer's name for a folder that it saves on the way. */
+export const SNAPSHOT_NAME = /^checkpoint-(\d+)$/;
+
+/** Then what the first steps of training did is in no figure. */
+export function startsInMidTraining({ stages: [first] }: Study): boolean {
+  const folder = (first?.adapters?.at(-1) ?? first?.model)?.split(/[\\/]/).findLast(Boolean);
+  return SNAPSHOT_NAME.test(folder ?? '');
+}
+
+/** Public sources and the bundled passages are English unless a task says otherwise. A user's file may be anything. */
+export function languageOf({ language, data }: Task): string | undefined {
+  return language ?? (data === undefined || data === BUNDLED_PASSAGES ? 'en' : undefined);
+}
+
 export function titleOf(study: Study): string {
-  const names = study.stages.map(({ name }) => name);
+  const names = study.stages.filter(({ merge }) => !merge).map(({ name }) => name);
   return study.title?.trim() || (names.length > 3 ? [names[0], '…', names.at(-1)] : names).join(' → ');
 }
 

@@ -1,15 +1,15 @@
 /** The page's state. It owns the worker; components show what is here and call its methods. */
 import { proxy, wrap, type Remote } from 'comlink';
 import type { DroppedFile } from '../data/drop';
-import { baseName } from '../data/references';
+import { baseName, pathParts } from '../data/references';
 import { SERVED_MARK } from '../data/served';
-import { messageOf } from '../errors';
+import { messageOf, type Remedy } from '../errors';
 import { sum } from '../numbers';
 import type { DeviceKind } from '../requests/engine';
 import type { Progress } from '../run/progress';
 import type { ResultSummary } from '../store/database';
-import { changeTask, emptyStudy, unusedName } from '../study/edit';
-import { dataReferences, titleOf, type Study } from '../study/study';
+import { changeTask, emptyStudy, replaceBase, unusedFileName, unusedName } from '../study/edit';
+import { dataReferences, folderReferences, titleOf, type Study } from '../study/study';
 import type { ResultView } from './backend/archive';
 import type { Backend, Preview } from './backend/backend';
 import type { Need } from './backend/workspace';
@@ -81,7 +81,7 @@ export class Workbench {
     // A task whose source is gone has asked for a file. A JSON file may as well be a study, and has its button.
     const asking = this.draft.tasks.findIndex(({ name }) => name === this.preview?.remedy?.task);
     const isAnswer = !need && asking >= 0 && dropped.length === 1 && !/\.json$/i.test(dropped[0]!.path);
-    if (isAnswer) await this.chooseData(asking, 'data', dropped);
+    if (isAnswer) await this.chooseData(asking, this.preview?.remedy?.isForShots ? 'shotData' : 'data', dropped);
     else if (this.phase === 'running')
       this.messages = ['A run is in progress. Stop it, or drop the files when it has ended.'];
     else if (dropped.length === 0) this.messages = ['That holds no files.'];
@@ -90,9 +90,17 @@ export class Workbench {
 
   async chooseData(task: number, field: 'data' | 'shotData', [file]: DroppedFile[]): Promise<void> {
     if (!file) return;
-    const reference = unusedName(`./${baseName(file.path)}`, dataReferences(this.draft));
+    const reference = unusedFileName(`./${baseName(file.path)}`, dataReferences(this.draft));
     await this.edit(changeTask(this.draft, task, { [field]: reference }));
     await this.drop([file], { reference, kind: 'file' });
+  }
+
+  /** The folder gets a reference of its own, so that the study and its result say what really ran. */
+  async chooseBase({ model = '', adapter }: Remedy, files: DroppedFile[]): Promise<void> {
+    if (files.length === 0) return;
+    const reference = unusedName(`./${pathParts(files[0]!.path)[0]}`, folderReferences(this.draft));
+    await this.edit(replaceBase(this.draft, model, reference, adapter));
+    await this.drop(files, { reference, kind: 'folder' });
   }
 
   setToken(token: string): Promise<void> {

@@ -93,6 +93,16 @@ describeWith(['browser'], 'language transfer in Chromium', () => {
     );
   });
 
+  test('a folder that is chosen in place of a Hub base is recorded as what ran', async () => {
+    const { page } = await open();
+    await drop(page, trainerFolder('tiny/gone', { 1: 'lora' }), join(FIXTURES, 'rows/quiz.jsonl'));
+    const [chooser] = await Promise.all([page.waitForEvent('filechooser'), button(page, 'Choose its folder…').click()]);
+    await chooser.setFiles(modelPath('headless-f32'));
+    await page.getByText('16 items to score').waitFor();
+    const { provenance } = await runToEnd(page);
+    expect(provenance.stages[1].substitutions).toMatchObject([{ recorded: 'tiny/gone', used: './headless-f32' }]);
+  });
+
   test("a base at a path of the trainer's machine is asked for, and taken from a drop", async () => {
     const { page } = await open();
     await drop(page, trainerFolder('/cluster/models/headless-f32', { 1: 'lora' }), join(FIXTURES, 'rows/quiz.jsonl'));

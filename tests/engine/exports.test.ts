@@ -173,7 +173,7 @@ describe('opening an export', () => {
   test('a quantized graph is not called float32 for its name', async () => {
     const folder = copyExport('llama-int8');
     renameSync(join(folder, 'onnx/model_quantized.onnx'), join(folder, 'model.onnx'));
-    expect((await exportAt(folder)).rounding).toBe('quantized (model.onnx)');
+    expect((await exportAt(folder)).rounding).toBe('int8 (model.onnx)');
   });
 
   test('safetensors win, and a folder without a graph is no export', async () => {

@@ -49,6 +49,15 @@ test('another base goes under every adapter of the old one', () => {
   ]);
 });
 
+test('a second file of one name keeps its ending', () => {
+  expect(edit.unusedFileName('./test.parquet', ['./test.parquet', './test-2.csv'])).toBe('./test-2.parquet');
+});
+
+test('a stage that is added after a sweep goes on from the last checkpoint', () => {
+  const swept = edit.sweepMerge(tree, { method: 'linear', of: ['base', 'b2'] }, 3);
+  expect(edit.addStage(swept, { name: 'b3', model: 'a/b' }).stages.at(-1).after).toBe('b2');
+});
+
 test('no run of edits leaves a name that refers to nothing', () => {
   const step = fc.tuple(fc.nat(8), fc.nat(), fc.constantFrom('base', 'a1', 'quiz', 'x', ''));
   fc.assert(

@@ -1,14 +1,14 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { diskFiles } from '../../src/data/disk-node';
-import { openCheckpoint } from '../../src/engine/checkpoint/checkpoint';
+import { checkpointOf, openModel } from '../../src/engine/checkpoint/checkpoint';
 import { loadTokenizer } from '../../src/engine/text/tokenizer';
 import { FIXTURES, scratch } from './paths';
 import { readJson, write } from './studies';
 
 export const modelPath = (name: string) => join(FIXTURES, 'models', name);
 
-export const checkpointAt = async (folder: string) => openCheckpoint((await diskFiles('.').folder(folder))!);
+export const checkpointAt = async (folder: string) => checkpointOf(await openModel((await diskFiles('.').folder(folder))!));
 
 export async function tokenizerOf(name: string) {
   const { blueprint } = await checkpointAt(modelPath(name));

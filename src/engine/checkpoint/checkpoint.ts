@@ -149,10 +149,6 @@ export function checkpointOf(assembly: Assembly): Checkpoint<Blueprint> {
   };
 }
 
-export async function openCheckpoint(folder: Folder): Promise<Checkpoint<Blueprint>> {
-  return checkpointOf(await openModel(folder));
-}
-
 export interface Identity {
   /** A hash of the content of all its files. It is the same on the Hub, on disk and in a drop. */
   fingerprint: string;

@@ -6,7 +6,7 @@ import type { Precision } from '../../requests/engine';
 import { parseConfig, Size } from '../architectures/config';
 import { openChatTemplate, openTokenizer, type Blueprint, type Checkpoint } from '../checkpoint/checkpoint';
 import { CheckpointFiles, hasModelWeights } from '../checkpoint/files';
-import { checkGraphFile, looksQuantized } from './graph-file';
+import { checkGraphFile, roundingIn } from './graph-file';
 import { loadLibrary, modelClassOf } from './library';
 import { pickVariant } from './variants';
 
@@ -85,7 +85,7 @@ export async function openExport(
   const graphFile = files.list[graph.file]!.file;
   await checkGraphFile(graphFile);
   // Some tools call every export model.onnx.
-  const rounding = variant.precision === 'f32' && (await looksQuantized(graphFile)) ? 'quantized' : variant.rounding;
+  const rounding = (variant.precision === 'f32' && (await roundingIn(graphFile))) || variant.rounding;
   return {
     blueprint: {
       kind: 'export',

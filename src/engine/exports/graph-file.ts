@@ -71,9 +71,17 @@ export async function checkGraphFile(file: SourceFile): Promise<void> {
   );
 }
 
-export async function looksQuantized(file: SourceFile): Promise<boolean> {
+const ROUNDING_OPERATORS: [RegExp, string][] = [
+  [/MatMulBnb4/, 'bitsandbytes 4-bit'],
+  [/MatMulNBits/, 'block-quantized'],
+  [/MatMulInteger|DynamicQuantize/, 'int8'],
+  [/Dequantize/, 'quantized'],
+];
+
+/** What the graph's first operators say of its rounding; nothing for float32. */
+export async function roundingIn(file: SourceFile): Promise<string | undefined> {
   const opening = decoder.decode(await file.read(0, Math.min(file.size, OPENING_BYTES)));
-  return /MatMul(NBits|Bnb4|Integer)|(Deq|DynamicQ)uantize/.test(opening);
+  return ROUNDING_OPERATORS.find(([operator]) => operator.test(opening))?.[1];
 }
 
 function nodesOf(model: Uint8Array): Uint8Array[] {

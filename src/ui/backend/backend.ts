@@ -71,8 +71,11 @@ export class Backend {
     ]);
     this.database = database;
     this.workspace = await Workspace.open({ database, downloads, server, servedStudy: servedStudy ?? undefined });
+    const { workspace } = this;
     this.platform = {
-      sources: this.workspace.sources,
+      get sources() {
+        return workspace.sources;
+      },
       responses: responsesIn(database),
       devices: hasGpu ? ['webgpu', 'wasm'] : ['wasm'],
       openEngine: (order) => openWorkerEngine(this.newEngineWorker(), order),
@@ -107,7 +110,7 @@ export class Backend {
       return { needs, plan: summarisePlan(plan), changed: changed.map(([reference]) => reference) };
     } catch (error) {
       // What was opened may be the cause, and the next check must look again.
-      this.workspace.openStages.clear();
+      this.workspace.forgetOpened();
       return { needs, fault: messageOf(error), remedy: isInputError(error) ? error.remedy : undefined, changed: [] };
     }
   }

@@ -2,13 +2,27 @@
 import { BENCHMARKS } from '../../benchmarks/benchmarks';
 import type { SourceFile } from '../../data/files';
 import { baseName } from '../../data/references';
-import { fitsLayout } from '../../data/tables/columns';
+import { fitsLayout, type TableRow } from '../../data/tables/columns';
 import { readTable } from '../../data/tables/table';
 import { knownLanguage, type Task } from '../../study/study';
 
+/** A file with no header is taken for the benchmark that its number of columns fits. */
+async function readAnyTable(file: SourceFile): Promise<TableRow[]> {
+  const benchmarks = Object.values(BENCHMARKS);
+  try {
+    return await readTable(file, [...new Set(benchmarks.flatMap(({ layouts }) => layouts))]);
+  } catch (error) {
+    for (const { layouts, unnamedColumns } of benchmarks) {
+      const rows = unnamedColumns && /\.tsv$/i.test(file.label) && (await readTable(file, layouts, unnamedColumns).catch(() => undefined));
+      if (rows) return rows;
+    }
+    throw error;
+  }
+}
+
 export async function guessTask(file: SourceFile, reference: string): Promise<Task> {
   const benchmarks = Object.entries(BENCHMARKS);
-  const rows = await readTable(file, [...new Set(benchmarks.flatMap(([, { layouts }]) => layouts))]);
+  const rows = await readAnyTable(file);
   const columns = rows.slice(0, 100).flatMap(({ cells }) => [...cells.keys()]);
   const fitting = benchmarks.filter(([, { layouts }]) => fitsLayout(columns, layouts)).map(([name]) => name);
 

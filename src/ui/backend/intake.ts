@@ -13,7 +13,7 @@ import { baseName, hubReference, isUrl, pathParts } from '../../data/references'
 import { readHeader } from '../../engine/weights/safetensors';
 import { InputError, isInputError } from '../../errors';
 import { addSnapshots, weightsHash } from '../../run/trainer-folder';
-import { addTask, unusedName } from '../../study/edit';
+import { addTask, unusedFileName, unusedName } from '../../study/edit';
 import { parseStudy } from '../../study/parse';
 import { dataReferences, folderReferences } from '../../study/study';
 import { list } from '../../words';
@@ -130,7 +130,7 @@ async function addFolders(workspace: Workspace, folders: readonly DroppedFolder[
 async function addDataFiles(workspace: Workspace, files: readonly DroppedFile[], notices: string[]): Promise<void> {
   for (const entry of files) {
     try {
-      const reference = unusedName(referenceFor(entry.path), dataReferences(workspace.state.draft));
+      const reference = unusedFileName(referenceFor(entry.path), dataReferences(workspace.state.draft));
       const task = await guessTask(sourceOf(entry), reference);
       await workspace.bindData(reference, sourceOf(entry));
       workspace.state.draft = addTask(workspace.state.draft, task);

@@ -48,7 +48,7 @@ export async function runInPage(
   { workspace, database, platform, signal, onUpdate }: PageRun,
 ): Promise<RunOutcome> {
   // Planned afresh, since a file on disk or on the Hub may have changed since the preview.
-  workspace.openStages.clear();
+  workspace.forgetOpened();
   const plan = await planRun(study, platform, workspace.openStages);
   for (const reference of dataReferences(study)) await workspace.keepDataSet(await platform.sources.file(reference));
 

@@ -60,7 +60,7 @@ export function stampsOf({ stages, tasks }: Provenance): Map<string, FileStamp[]
 export class Workspace implements LocalFiles {
   readonly folders = new Map<string, DroppedFolder>();
   readonly openStages: OpenStages = new Map();
-  readonly sources: Sources;
+  sources!: Sources;
   private readonly hub: Hub;
 
   private constructor(
@@ -69,7 +69,13 @@ export class Workspace implements LocalFiles {
   ) {
     const { downloads } = around;
     this.hub = { endpoint: DEFAULT_HUB, downloads };
-    this.sources = combineSources(this, (reference) => hubFolder(reference, this.hub), downloads);
+    this.forgetOpened();
+  }
+
+  /** What was opened may have changed, or belong to a server that is gone. Data sets are remembered by their sources. */
+  forgetOpened(): void {
+    this.openStages.clear();
+    this.sources = combineSources(this, (reference) => hubFolder(reference, this.hub), this.hub.downloads);
   }
 
   static async open(around: Surroundings): Promise<Workspace> {

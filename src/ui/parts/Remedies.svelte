@@ -31,10 +31,10 @@
       spellcheck="false"
     />
     <button>Use this model</button>
-    {#if reference}<FileButton
+    {#if reference && !bench.preview?.needs.some((need) => need.reference === reference)}<FileButton
         label="Choose its folder…"
         kind="folder"
-        onchoose={(files) => bench.drop(files, { reference, kind: 'folder' })}
+        onchoose={(files) => bench.chooseBase(remedy, files)}
       />{/if}
   </form>
 {/if}
@@ -57,9 +57,9 @@
 {#if task}
   <div class="row">
     <FileButton
-      label="Choose a file for {task.name}…"
+      label="Choose a file {remedy.isForShots ? 'of shots ' : ''}for {task.name}…"
       kind="file"
-      onchoose={(files) => bench.chooseData(position, 'data', files)}
+      onchoose={(files) => bench.chooseData(position, remedy.isForShots ? 'shotData' : 'data', files)}
     />
     {#if isPerplexity(task) && PAPER_LANGUAGES.includes(task.language ?? '')}
       <button onclick={() => bench.edit(changeTask(bench.draft, position, { data: bundledTask(task.language!).data }))}>

@@ -1,7 +1,7 @@
 <script lang="ts">
   import type { Report } from '../../metrics/report';
   import { distanceSeries, metricSeries, perplexitySeries } from '../../metrics/series';
-  import { tradeOffPaths } from '../../metrics/trade-off';
+  import { tradeOffMeasures, tradeOffPaths } from '../../metrics/trade-off';
   import Figure from './Figure.svelte';
   import LineFigure from './LineFigure.svelte';
 
@@ -29,8 +29,8 @@
     </LineFigure>
   {:else if paths.length > 0}
     <Figure
-      hint="Up and to the left is better. A dashed path is a sweep of merge weights."
-      draw={({ tradeOffPlot }, options) => tradeOffPlot(paths, transfer, options)}
+      hint="Up and to the left is better.{paths.some(({ isSweep }) => isSweep) ? ' A dashed path is a sweep of merge weights.' : ''}"
+      draw={({ tradeOffPlot }, options) => tradeOffPlot(paths, tradeOffMeasures(report), options)}
       isWide
     >
       Learning against forgetting

@@ -50,7 +50,10 @@
     {:else if !report.isComplete}
       <Unfinished {bench} {report} />
     {/if}
-    {#if report.transfer}<TransferTable {report} />{/if}
+    {#if report.transfer}
+      <TransferTable {report} />
+      <h2>By task</h2>
+    {/if}
     <Matrix {report} activity={bench.progress?.activity} />
     <Notice kind="warning" texts={report.warnings} />
   </section>

@@ -20,6 +20,10 @@
         ? 'on the processor (WASM)'
         : 'on one core (WASM), since this site is not served with cross-origin isolation',
   );
+
+  function isBase(reference: string): boolean {
+    return draft.stages.some(({ model, adapters }) => model === reference && adapters?.length);
+  }
 </script>
 
 <section class="card stack" aria-label="Before the run">
@@ -66,6 +70,10 @@
   {#if preview}
     {#if preview.needs.length > 0}<Needs {bench} needs={preview.needs} />{/if}
     <Notice kind="fault" texts={preview.fault ? [preview.fault] : []} />
+    {#each preview.needs.filter(({ reference }) => isBase(reference)) as { reference } (reference)}
+      <p class="quiet">{reference} is the adapters’ base. A copy on the Hub will do too.</p>
+      <Remedies {bench} remedy={{ model: reference }} />
+    {/each}
     {#if preview.remedy}<Remedies {bench} remedy={preview.remedy} />{/if}
     <Notice
       kind="warning"

@@ -1,7 +1,9 @@
 <script lang="ts">
   import { baseName } from '../../data/references';
-  import { addMerge, addStage } from '../../study/edit';
+  import { addBase, addMerge, addStage } from '../../study/edit';
+  import { startsInMidTraining } from '../../study/study';
   import FileButton from '../parts/FileButton.svelte';
+  import Notice from '../parts/Notice.svelte';
   import type { Workbench } from '../workbench.svelte';
   import StageRow from './StageRow.svelte';
 
@@ -16,6 +18,11 @@
     model = '';
   }
 
+  function addAsBase(): void {
+    void bench.edit(addBase(bench.draft, model.trim()));
+    model = '';
+  }
+
   function mergeLastTwo(): void {
     void bench.edit(addMerge(bench.draft, 'merged', { method: 'slerp', of: stages.slice(-2).map(({ name }) => name) }));
   }
@@ -25,7 +32,7 @@
   <div>
     <h2 id="stages">Stages</h2>
     <p class="quiet">
-      Checkpoints or adapters of one model, in the order of training. A trainer’s output folder gives them all.
+      Checkpoints or adapters of one model, in the order of training. A trainer’s output folder gives its snapshots.
     </p>
   </div>
 
@@ -33,6 +40,10 @@
     <ol class="card stack">
       {#each stages as stage, position (position)}<StageRow {bench} {stage} {position} />{/each}
     </ol>
+  {/if}
+
+  {#if startsInMidTraining(bench.draft)}
+    <Notice kind="warning" texts={['This folder does not say which model the training began with. Type its Hub id and add it as the base, or the first steps are left out.']} />
   {/if}
 
   <form class="row" onsubmit={add}>
@@ -43,6 +54,7 @@
       spellcheck="false"
     />
     <button disabled={model.trim() === ''}>Add stage</button>
+    {#if startsInMidTraining(bench.draft)}<button type="button" disabled={model.trim() === ''} onclick={addAsBase}>Add as the base</button>{/if}
     <FileButton label="Choose a folder…" kind="folder" onchoose={(files) => bench.drop(files)} />
     {#if stages.length > 1}<button type="button" onclick={mergeLastTwo}>Add a merge</button>{/if}
     <span class="quiet">or drop folders anywhere</span>

@@ -83,6 +83,10 @@
 
 <style>
   li {
-    gap: 0.2rem;
+    gap: 0.3rem;
+  }
+  li:not(:first-child) {
+    padding-top: 0.6rem;
+    border-top: 1px solid var(--rule);
   }
 </style>

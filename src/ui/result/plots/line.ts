@@ -33,12 +33,7 @@ export function linePlot(
     const { step, value } = points.at(-1)!;
     return { step, group, at: scale(value), text: `${format(value)}  ${shorten(label)}`.trim() };
   });
-  const labels = steps.flatMap((_, step) =>
-    spread(
-      ends.filter((end) => end.step === step),
-      span / 10,
-    ),
-  );
+  const labels = spread(ends, span / 10);
   const ticks = steps.map(shorten);
   const marginRight = Math.min(width * 0.45, Math.max(widest(labels.map(({ text }) => text)), widest(ticks) / 2));
   const isCrowded = widest(ticks) > (width - marginRight - 44) / steps.length;

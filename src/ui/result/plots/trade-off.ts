@@ -1,7 +1,6 @@
 import * as Plot from '@observablehq/plot';
 import type { TradeOffPath, TradeOffPoint } from '../../../metrics/trade-off';
 import { signed } from '../../../metrics/wording';
-import { languageName } from '../../../words';
 import { COLOURS, shorten, STYLE, widest, type PlotOptions } from './style';
 
 const HEIGHT = 340;
@@ -26,9 +25,10 @@ function labelled<T extends TradeOffPoint>(points: readonly T[], xUnit: number, 
   return kept;
 }
 
+/** The second argument names what each axis measures, such as "English perplexity". */
 export function tradeOffPlot(
   paths: readonly TradeOffPath[],
-  languages: { source: string; target: string },
+  [source, target]: readonly string[],
   { width, description }: PlotOptions,
 ): Element {
   const steps = paths.flatMap(({ points, isSweep }, path) => points.map((point) => ({ ...point, path, isSweep })));
@@ -60,10 +60,10 @@ export function tradeOffPlot(
     x: {
       domain: x,
       tickSize: 0,
-      labelAnchor: 'center',
-      label: `Forgetting: rise in ${languageName(languages.source)} perplexity, %`,
+      labelAnchor: 'center', labelOffset: 36,
+      label: `Forgetting: rise in ${source}, %`,
     },
-    y: { domain: y, tickSize: 0, ticks: 6, label: `Learning: fall in ${languageName(languages.target)} perplexity, %` },
+    y: { domain: y, tickSize: 0, ticks: 6, label: `Learning: fall in ${target}, %` },
     color: { type: 'ordinal', range: COLOURS },
     marks: [
       Plot.ruleX([0], { strokeOpacity: 0.4 }),
