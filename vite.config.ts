@@ -23,17 +23,21 @@ const lentRuntime = (): Plugin => ({
   load: (id) => (id === NO_RUNTIME ? 'export {};' : undefined),
 });
 
+/** On a slow machine the bundler prints a table of its own timings, which a user has no use for. */
+const checks = { bundlerTimings: false };
+
 const commandLine: UserConfig = {
   plugins: [executable, lentRuntime()],
   publicDir: false,
   ssr: { noExternal: true, external: ['onnxruntime-node', 'onnxruntime-web'] },
-  build: { outDir: 'lib', target: 'node20', rolldownOptions: { input: { cli: 'src/cli/main.ts' } } },
+  build: { outDir: 'lib', target: 'node20', rolldownOptions: { checks, input: { cli: 'src/cli/main.ts' } } },
 };
 
 const page: UserConfig = {
   base: './',
   plugins: [svelte({ configFile: false })],
-  worker: { format: 'es', plugins: () => [lentRuntime()] },
+  worker: { format: 'es', plugins: () => [lentRuntime()], rolldownOptions: { checks } },
+  build: { rolldownOptions: { checks } },
   server: { headers: ISOLATION_HEADERS },
   preview: { headers: ISOLATION_HEADERS },
 };
