@@ -55,7 +55,8 @@ export async function* scoreRequests(
     for (const [slot, logProbs] of completed) {
       const { index, sequence } = slots[slot]!;
       scored.set(sequence, logProbs);
-      if (--waiting[index]! === 0) finished.push({ index, response: likelihoodResponse(tokenizer, encoded[index]!, scored) });
+      if (--waiting[index]! === 0)
+        finished.push({ index, response: likelihoodResponse(tokenizer, encoded[index]!, scored) });
     }
     yield { finished, share };
   }

@@ -76,7 +76,9 @@ export function perplexitySeries(report: Report, measure: 'perplexity' | 'bits p
 /** A line for each stage over the layers that moved, where its weights were compared with the first stage's. */
 export function distanceSeries({ study, stages }: Report): Series {
   const measured = stages.flatMap(({ distance }, stage) =>
-    distance?.total && !isSwept(study.stages, study.stages[stage]!.merge) ? { name: study.stages[stage]!.name, layers: distance.byLayer.filter((layer) => layer.distance > 0) } : [],
+    distance?.total && !isSwept(study.stages, study.stages[stage]!.merge)
+      ? { name: study.stages[stage]!.name, layers: distance.byLayer.filter((layer) => layer.distance > 0) }
+      : [],
   );
   const steps = [...new Set(measured.flatMap(({ layers }) => layers.map(({ name }) => name)))];
   const lines = measured.map(({ name, layers }) => ({

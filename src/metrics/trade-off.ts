@@ -50,6 +50,7 @@ export function tradeOffPaths({ study: { stages }, transfer = [] }: Report): Tra
 /** What forgetting and learning are changes of. */
 export function tradeOffMeasures({ study, transfer }: Report): string[] {
   const { source, target } = study.transfer!;
-  const measureIn = (code: string): string => (transfer![0]!.languages[code]!.isInBits ? 'bits per byte' : 'perplexity');
+  const measureIn = (code: string): string =>
+    transfer![0]!.languages[code]!.isInBits ? 'bits per byte' : 'perplexity';
   return [source, target].map((code) => `${languageName(code)} ${measureIn(code)}`);
 }

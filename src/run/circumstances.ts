@@ -7,7 +7,10 @@ import { provenanceWarnings } from './warnings';
 export function circumstancesOf(study: Study, provenance: Provenance, warnings: string[] = []): Circumstances {
   return {
     // An export's rounding ends with its file's name, which does not matter.
-    stages: provenance.stages.map(({ rounding = study.precision, distance }) => ({ rounding: rounding.replace(/ \(.*\)$/, ''), distance })),
+    stages: provenance.stages.map(({ rounding = study.precision, distance }) => ({
+      rounding: rounding.replace(/ \(.*\)$/, ''),
+      distance,
+    })),
     tasks: provenance.tasks.map(({ shots, defaultShots }) => ({ shots, defaultShots })),
     warnings: [...provenanceWarnings(study, provenance), ...warnings],
   };

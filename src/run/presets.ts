@@ -44,7 +44,8 @@ const isAlike = (a: Task, b: Task): boolean => a.benchmark === b.benchmark && la
 
 /** Makes the study a language transfer. The quick check goes first, in place of an earlier one; all other tasks stay. */
 export function withQuickCheck(study: Study, transfer: Languages, isOffline: boolean): Study {
-  const isAmong = (tasks: readonly Task[], task: Task): boolean => tasks.some((other) => isAlike(other, task) && other.data === task.data);
+  const isAmong = (tasks: readonly Task[], task: Task): boolean =>
+    tasks.some((other) => isAlike(other, task) && other.data === task.data);
   const wanted = quickTasks(transfer, isOffline);
   const earlier = study.transfer ? [true, false].flatMap((offline) => quickTasks(study.transfer!, offline)) : [];
   const rest = study.tasks.reduceRight(

@@ -49,7 +49,11 @@ async function offeringFile<T>(task: Task, field: 'data' | 'shotData', work: () 
   } catch (error) {
     if (!isInputError(error)) throw error;
     const offer = `You can give the rows as a file instead: drop it on the page, or name it as the task's "${field}".`;
-    throw new InputError(`${error.message} ${offer}`, { ...error.remedy, task: task.name, ...(field === 'shotData' && { isForShots: true }) });
+    throw new InputError(`${error.message} ${offer}`, {
+      ...error.remedy,
+      task: task.name,
+      ...(field === 'shotData' && { isForShots: true }),
+    });
   }
 }
 

@@ -47,7 +47,12 @@ async function addSnapshot(study: Study, { reference, folder }: Snapshot): Promi
   const runOf = (path: string): string => pathParts(path).slice(0, -1).join('/');
   const earlier = study.stages.at(-1)?.adapters?.at(-1);
   const isRival = study.transfer && earlier && SNAPSHOT_NAME.test(name) && runOf(earlier) !== runOf(reference);
-  return addStage(withBase, { name, model: base?.model ?? recorded, adapters: [reference], after: isRival ? base?.name : undefined });
+  return addStage(withBase, {
+    name,
+    model: base?.model ?? recorded,
+    adapters: [reference],
+    after: isRival ? base?.name : undefined,
+  });
 }
 
 /** `snapshots` are in step order. */

@@ -44,7 +44,12 @@ function deviceWarnings({ stages }: Provenance): string[] {
 
 export function provenanceWarnings(study: Study, provenance: Provenance): string[] {
   const taskNotices = new Set(provenance.tasks.flatMap(({ notices }) => notices ?? []));
-  const warnings = [...provenance.notices, ...taskNotices, ...deviceWarnings(provenance), ...substitutionWarnings(study, provenance)];
+  const warnings = [
+    ...provenance.notices,
+    ...taskNotices,
+    ...deviceWarnings(provenance),
+    ...substitutionWarnings(study, provenance),
+  ];
   for (const names of groupStages(study, provenance, ({ weightsHash }) => weightsHash).values()) {
     if (names.length < 2) continue;
     warnings.push(

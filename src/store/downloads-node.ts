@@ -14,7 +14,9 @@ function downloadAt(blob: string, size: number, link?: string): Download {
   async function addToSnapshot(): Promise<void> {
     if (!link || existsSync(link)) return;
     await mkdir(dirname(link), { recursive: true });
-    await symlink(relative(dirname(link), blob), link).catch(() => (existsSync(link) ? undefined : copyFile(blob, link)));
+    await symlink(relative(dirname(link), blob), link).catch(() =>
+      existsSync(link) ? undefined : copyFile(blob, link),
+    );
   }
 
   async function write(offset: number, bytes: Uint8Array): Promise<void> {

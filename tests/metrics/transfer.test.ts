@@ -112,17 +112,35 @@ test("the quick check is perplexity in both languages and then one benchmark in 
 
 test("another language replaces the quick check, and leaves the user's own tasks and their marks", () => {
   const own = { name: 'mine', benchmark: 'mmlu', shots: 1 };
-  const study = { ...emptyStudy(), stages: [{ name: 'a', learned: [] }, { name: 'b', learned: ['mine'] }], tasks: [own] };
-  const changed = withQuickCheck(withQuickCheck(study, { source: 'en', target: 'de' }, false), { source: 'en', target: 'bg' }, true);
+  const study = {
+    ...emptyStudy(),
+    stages: [
+      { name: 'a', learned: [] },
+      { name: 'b', learned: ['mine'] },
+    ],
+    tasks: [own],
+  };
+  const changed = withQuickCheck(
+    withQuickCheck(study, { source: 'en', target: 'de' }, false),
+    { source: 'en', target: 'bg' },
+    true,
+  );
   expect(changed.tasks.map(({ name }) => name)).toEqual(['text-en', 'text-bg', 'mine']);
   expect(changed.stages[1].learned).toEqual(['mine', 'text-bg']);
   expect(restOfPaperTable(changed).map(({ name }) => name)).not.toContain('mmlu-en');
 });
 
 test("a public task with no language is English; a user's file with none, and a missing base, are called out", () => {
-  const tasks = [...TEXTS, { name: 'mmlu', benchmark: 'mmlu' }, { name: 'quiz', benchmark: 'multiple_choice', data: './q.csv' }];
+  const tasks = [
+    ...TEXTS,
+    { name: 'mmlu', benchmark: 'mmlu' },
+    { name: 'quiz', benchmark: 'multiple_choice', data: './q.csv' },
+  ];
   const cells = [[text([4, 2]), text([4, 2]), quiz(40, 40, 5), quiz(90, 90, 5)]];
   const { transfer, warnings } = report(tasks, cells, [{ name: 'first', model: './out/checkpoint-500/' }]);
   expect(transfer[0].languages.en.normalizedAccuracy).toBe(0.4);
-  expect(warnings).toEqual([expect.stringContaining('Add the base model before it'), expect.stringContaining('"quiz" has no language')]);
+  expect(warnings).toEqual([
+    expect.stringContaining('Add the base model before it'),
+    expect.stringContaining('"quiz" has no language'),
+  ]);
 });

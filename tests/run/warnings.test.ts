@@ -7,7 +7,9 @@ function warnings(rounding: string | undefined, ...kinds: string[]) {
 }
 
 test('mixed devices are called out only where scores depend on them', () => {
-  expect(warnings('int8 (onnx/model_quantized.onnx)', 'native', 'wasm')).toEqual([expect.stringContaining('depend on the device')]);
+  expect(warnings('int8 (onnx/model_quantized.onnx)', 'native', 'wasm')).toEqual([
+    expect.stringContaining('depend on the device'),
+  ]);
   expect(warnings('int8 (onnx/model_quantized.onnx)', 'wasm', 'wasm')).toEqual([]);
   expect(warnings(undefined, 'native', 'wasm')).toEqual([]);
 });

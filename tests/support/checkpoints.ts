@@ -8,7 +8,8 @@ import { readJson, write } from './studies';
 
 export const modelPath = (name: string) => join(FIXTURES, 'models', name);
 
-export const checkpointAt = async (folder: string) => checkpointOf(await openModel((await diskFiles('.').folder(folder))!));
+export const checkpointAt = async (folder: string) =>
+  checkpointOf(await openModel((await diskFiles('.').folder(folder))!));
 
 export async function tokenizerOf(name: string) {
   const { blueprint } = await checkpointAt(modelPath(name));

@@ -13,7 +13,10 @@ async function readAnyTable(file: SourceFile): Promise<TableRow[]> {
     return await readTable(file, [...new Set(benchmarks.flatMap(({ layouts }) => layouts))]);
   } catch (error) {
     for (const { layouts, unnamedColumns } of benchmarks) {
-      const rows = unnamedColumns && /\.tsv$/i.test(file.label) && (await readTable(file, layouts, unnamedColumns).catch(() => undefined));
+      const rows =
+        unnamedColumns &&
+        /\.tsv$/i.test(file.label) &&
+        (await readTable(file, layouts, unnamedColumns).catch(() => undefined));
       if (rows) return rows;
     }
     throw error;

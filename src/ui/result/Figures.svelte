@@ -29,7 +29,9 @@
     </LineFigure>
   {:else if paths.length > 0}
     <Figure
-      hint="Up and to the left is better.{paths.some(({ isSweep }) => isSweep) ? ' A dashed path is a sweep of merge weights.' : ''}"
+      hint="Up and to the left is better.{paths.some(({ isSweep }) => isSweep)
+        ? ' A dashed path is a sweep of merge weights.'
+        : ''}"
       draw={({ tradeOffPlot }, options) => tradeOffPlot(paths, tradeOffMeasures(report), options)}
       isWide
     >

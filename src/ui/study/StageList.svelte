@@ -43,7 +43,12 @@
   {/if}
 
   {#if startsInMidTraining(bench.draft)}
-    <Notice kind="warning" texts={['This folder does not say which model the training began with. Type its Hub id and add it as the base, or the first steps are left out.']} />
+    <Notice
+      kind="warning"
+      texts={[
+        'This folder does not say which model the training began with. Type its Hub id and add it as the base, or the first steps are left out.',
+      ]}
+    />
   {/if}
 
   <form class="row" onsubmit={add}>
@@ -54,7 +59,9 @@
       spellcheck="false"
     />
     <button disabled={model.trim() === ''}>Add stage</button>
-    {#if startsInMidTraining(bench.draft)}<button type="button" disabled={model.trim() === ''} onclick={addAsBase}>Add as the base</button>{/if}
+    {#if startsInMidTraining(bench.draft)}<button type="button" disabled={model.trim() === ''} onclick={addAsBase}>
+        Add as the base
+      </button>{/if}
     <FileButton label="Choose a folder…" kind="folder" onchoose={(files) => bench.drop(files)} />
     {#if stages.length > 1}<button type="button" onclick={mergeLastTwo}>Add a merge</button>{/if}
     <span class="quiet">or drop folders anywhere</span>

@@ -60,7 +60,8 @@ export function tradeOffPlot(
     x: {
       domain: x,
       tickSize: 0,
-      labelAnchor: 'center', labelOffset: 36,
+      labelAnchor: 'center',
+      labelOffset: 36,
       label: `Forgetting: rise in ${source}, %`,
     },
     y: { domain: y, tickSize: 0, ticks: 6, label: `Learning: fall in ${target}, %` },
