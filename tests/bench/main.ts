@@ -1,5 +1,5 @@
 /**
- * npm run bench [-- PART...] [--runs N] [--stages N] [--no-peer]
+ * npm run bench [-- PART...] [--runs N] [--stages N] [--precision P] [--no-peer]
  *
  * PYTHON names an interpreter that has tools/requirements.txt; the default is .venv's. docs/performance.md has the method.
  */
@@ -21,6 +21,7 @@ const { values: options, positionals } = parseArgs({
   options: {
     runs: { type: 'string', default: '1' },
     stages: { type: 'string' },
+    precision: { type: 'string', multiple: true, default: ['f32', 'q8'] },
     peer: { type: 'boolean', default: true },
   },
   allowNegative: true,
@@ -38,8 +39,8 @@ const reference = (name: string) => ({
   study: portable(join(REFERENCE, `${name}.study.json`)),
   expected: readJson(join(REFERENCE, `${name}.expected.json`)).items,
 });
-const against = (study: object) => race(study, Number(options.runs), options.peer && python());
-const EXACT = ['command line f32', 'Chromium f32'];
+const against = (study: object) => race(study, Number(options.runs), options.peer && python(), options.precision);
+const EXACT = options.precision.includes('f32') ? ['command line f32', 'Chromium f32'] : [];
 
 const PARTS = {
   async likelihood() {

@@ -16,13 +16,12 @@ export function printRows(heading: string[], rows: string[][]) {
 }
 
 /** Without `python` there is no peer, and so no ratio. */
-export async function race(study, rounds: number, python: string | false) {
-  const at = (precision: string) => ({ ...study, precision });
+export async function race(study, rounds: number, python: string | false, precisions: string[]) {
+  const each = (place: string, run) =>
+    Object.fromEntries(precisions.map((precision) => [`${place} ${precision}`, () => run({ ...study, precision })]));
   const contenders = {
-    'command line f32': () => onCommandLine(at('f32')),
-    'command line q8': () => onCommandLine(at('q8')),
-    'Chromium f32': () => inChromium(at('f32')),
-    'Chromium q8': () => inChromium(at('q8')),
+    ...each('command line', onCommandLine),
+    ...each('Chromium', inChromium),
     ...(python && { harness: () => inHarness(python, write('study.json', study)) }),
   };
   const runs = Object.fromEntries(Object.keys(contenders).map((name) => [name, []]));
@@ -47,11 +46,13 @@ export async function race(study, rounds: number, python: string | false) {
     });
     return [label, ...cells];
   });
-  const [exact, rounded] = [runs['Chromium f32'], runs['Chromium q8']];
-  console.log(`Seconds a stage, median of ${rounds}, and times as fast as the harness. ${exact[0].browser} on WASM.\n`);
+  const inTab = precisions.map((precision) => runs[`Chromium ${precision}`]);
+  console.log(
+    `Seconds a stage, median of ${rounds}, and times as fast as the harness. ${inTab[0][0].browser} on WASM.\n`,
+  );
   printRows(['work', ...Object.keys(runs)], rows);
-  const longest = Math.max(...[...exact, ...rounded].map((run) => run.longestTaskMs));
-  console.log(`\nTab's peak: ${megabytes(rounded)} at q8, ${megabytes(exact)} at f32.`);
+  const longest = Math.max(...inTab.flat().map((run) => run.longestTaskMs));
+  console.log(`\nTab's peak: ${inTab.map((own, index) => `${megabytes(own)} at ${precisions[index]}`).join(', ')}.`);
   console.log(`Longest task on the page's thread: ${longest ? `${Math.round(longest)} ms` : 'under 50 ms'}.`);
   return runs;
 }
