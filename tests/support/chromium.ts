@@ -53,6 +53,8 @@ export async function savedResult(page: Page, timeout = 600_000) {
 }
 
 export async function runToEnd(page: Page, timeout?: number) {
+  // A click before a download is announced does not start it.
+  await page.getByText('Checking the checkpoints').waitFor({ state: 'hidden' });
   await button(page, 'Run').click();
   return savedResult(page, timeout);
 }
