@@ -30,7 +30,11 @@ const commandLine: UserConfig = {
   plugins: [executable, lentRuntime()],
   publicDir: false,
   ssr: { noExternal: true, external: ['onnxruntime-node', 'onnxruntime-web'] },
-  build: { outDir: 'lib', target: 'node20', rolldownOptions: { checks, input: { cli: 'src/cli/main.ts' } } },
+  build: {
+    outDir: 'lib',
+    target: 'node20',
+    rolldownOptions: { checks, input: { cli: 'src/cli/main.ts', index: 'src/interchange/library.ts' } },
+  },
 };
 
 const page: UserConfig = {

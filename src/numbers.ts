@@ -1,6 +1,8 @@
 export function sum(values: Iterable<number>): number {
   let total = 0;
-  for (const value of values) total += value;
+  // An iterator costs more than the adding, and a large result has millions of short arrays.
+  if (Array.isArray(values)) for (let index = 0; index < values.length; index++) total += values[index];
+  else for (const value of values) total += value;
   return total;
 }
 
@@ -9,7 +11,9 @@ export function mean(values: readonly number[]): number {
 }
 
 export function range(length: number): number[] {
-  return Array.from({ length }, (_, index) => index);
+  const numbers: number[] = [];
+  for (let index = 0; index + 1 <= length; index++) numbers.push(index);
+  return numbers;
 }
 
 /** Spreads a 32-bit integer over all 32 bits. It is a bijection, so distinct inputs never tie. */

@@ -8,8 +8,9 @@ export function list(words: readonly string[]): string {
   return new Intl.ListFormat('en-GB').format(words);
 }
 
-export function quotedList(names: readonly string[]): string {
-  return list(names.map((name) => `"${name}"`));
+export function quotedList(names: readonly string[], most = Infinity): string {
+  const quoted = names.map((name) => `"${name}"`);
+  return list(names.length > most + 1 ? [...quoted.slice(0, most), `${names.length - most} more`] : quoted);
 }
 
 export function size(bytes: number): string {

@@ -1,11 +1,12 @@
-"""Writes what PyTorch returns for the tiny llama that checks each device (src/engine/known-answer.ts)."""
+"""Writes what PyTorch returns for the tiny llama and tower that check each device (src/engine/known-answer.ts)."""
 
+import copy
 import json
 import random
 from pathlib import Path
 
 import torch
-from transformers import LlamaConfig, LlamaForCausalLM
+from transformers import Idefics3Config, Idefics3ForConditionalGeneration, LlamaConfig, LlamaForCausalLM
 
 from rounding import PRECISIONS, rounded
 
@@ -20,6 +21,20 @@ CONFIG = {
     "num_attention_heads": 2,
     "num_key_value_heads": 1,
 }
+VISION_CONFIG = {
+    "model_type": "idefics3",
+    "scale_factor": 2,
+    "text_config": CONFIG,
+    "vision_config": {
+        "hidden_size": 128,
+        "intermediate_size": 128,
+        "num_hidden_layers": 1,
+        "num_attention_heads": 2,
+        "image_size": 32,
+        "patch_size": 4,
+    },
+}
+STRIDE = 97
 
 
 def scramble(value: int) -> int:
@@ -28,8 +43,7 @@ def scramble(value: int) -> int:
     return value ^ value >> 16
 
 
-def formula_model() -> torch.nn.Module:
-    model = LlamaForCausalLM(LlamaConfig(**CONFIG))
+def with_formula(model: torch.nn.Module) -> torch.nn.Module:
     for position, (_, parameter) in enumerate(sorted(model.named_parameters())):
         noise = [scramble(position * 2**20 + index) / 2**32 - 0.5 for index in range(parameter.numel())]
         values = [1 + value if parameter.dim() == 1 else value / 2 for value in noise]
@@ -53,18 +67,34 @@ def greedy(model: torch.nn.Module, prompt: list[int]) -> list[int]:
     return tokens[len(prompt) :]
 
 
+def image_vectors(precision: str) -> list[float]:
+    whole = Idefics3ForConditionalGeneration(Idefics3Config(**copy.deepcopy(VISION_CONFIG)))
+    with_formula(whole.model.vision_model)
+    with_formula(whole.model.connector)
+    model = rounded(whole, precision).model
+    tile = torch.tensor([scramble(index) / 2**31 - 1 for index in range(3 * 32 * 32)]).reshape(1, 3, 32, 32)
+    with torch.no_grad():
+        vectors = model.connector(model.vision_model(tile).last_hidden_state)
+    return [round(value, 5) for value in vectors.flatten()[::STRIDE].tolist()]
+
+
 def main() -> None:
     draw = random.Random(0)
     prefix, first, second = ([draw.randrange(128) for _ in range(length)] for length in (24, 24, 26))
     sequences = [prefix + first, prefix + second]
     prompts = [sequences[0][:29], sequences[1][:31]]
-    models = {name: rounded(formula_model(), name) for name in PRECISIONS}
+    models = {name: rounded(with_formula(LlamaForCausalLM(LlamaConfig(**CONFIG))), name) for name in PRECISIONS}
     known = {
         "config": CONFIG,
         "sequences": sequences,
         "logProbs": {name: [log_probs(model, tokens) for tokens in sequences] for name, model in models.items()},
         "prompts": prompts,
         "generated": {name: [greedy(model, prompt) for prompt in prompts] for name, model in models.items()},
+        "vision": {
+            "config": VISION_CONFIG,
+            "stride": STRIDE,
+            "sampled": {name: image_vectors(name) for name in PRECISIONS},
+        },
     }
     OUT.write_text(json.dumps(known) + "\n")
 

@@ -33,24 +33,28 @@ class WithCache(torch.nn.Module):  # type: ignore[misc]
         slots = torch.arange(mask.shape[1])
         visible = (slots <= slots[past[0].shape[2] :, None]) & (mask[:, None, None, :] == 1)
         bias = torch.where(visible, 0.0, -1e30)
-        hidden = self.model.model(tokens, bias, positions, cache, use_cache=True).last_hidden_state
+        given = {"inputs_embeds" if tokens.is_floating_point() else "input_ids": tokens}
+        settings = {"attention_mask": bias, "position_ids": positions, "past_key_values": cache, "use_cache": True}
+        hidden = self.model.model(**given, **settings).last_hidden_state
         logits = self.model.lm_head(hidden[:, -kept:] if self.keeps_rows else hidden)
         return [logits, *(part for layer in cache.layers for part in (layer.keys, layer.values))]
 
 
-def export(model: PreTrainedModel, path: Path, is_newer: bool) -> None:
+def export(model: PreTrainedModel, path: Path, is_newer: bool, takes_vectors: bool = False) -> None:
     """A newer export takes `num_logits_to_keep`, and leaves the width of its cache open."""
     width = {3: "kv_cache_dim"} if is_newer else {}
     past, present = cache_names(model, "past_key_values"), cache_names(model, "present")
-    example = (torch.tensor([[1, 2, 3]]), torch.ones(1, 5, dtype=torch.int64), torch.tensor([[2, 3, 4]]))
+    first = "inputs_embeds" if takes_vectors else "input_ids"
+    tokens = torch.ones(1, 3, model.config.hidden_size) if takes_vectors else torch.tensor([[1, 2, 3]])
+    example = (tokens, torch.ones(1, 5, dtype=torch.int64), torch.tensor([[2, 3, 4]]))
     torch.onnx.export(
         WithCache(model, keeps_rows=is_newer).eval(),
         (*example, torch.tensor(2), *empty_cache(model, 2)),
         path,
-        input_names=["input_ids", "attention_mask", "position_ids", "num_logits_to_keep", *past],
+        input_names=[first, "attention_mask", "position_ids", "num_logits_to_keep", *past],
         output_names=["logits", *present],
         dynamic_axes={
-            **{name: {0: "batch_size", 1: "sequence_length"} for name in ("input_ids", "position_ids")},
+            **{name: {0: "batch_size", 1: "sequence_length"} for name in (first, "position_ids")},
             "attention_mask": {0: "batch_size", 1: "total_sequence_length"},
             "logits": {0: "batch_size", 1: "rows"},
             **{name: {0: "batch_size", 2: "past_sequence_length", **width} for name in past},

@@ -11,12 +11,20 @@ export const ItemSchema = v.object({
   preamble: v.number(),
   requests: v.array(RequestSchema),
   target: TargetSchema,
+  /** As its row asks it, without the benchmark's instruction. */
+  question: v.optional(v.string()),
+  /** The image's file name or id. Items that share it are not independent. */
+  image: v.optional(v.string()),
 });
 
 export type Item = v.InferOutput<typeof ItemSchema>;
 
 /** One row, read. */
-export interface Example extends Pick<Item, 'requests' | 'target'> {
+export interface Example extends Pick<Item, 'requests' | 'target' | 'question' | 'image'> {
+  /** Its id in the official files, by which predictions name it. */
+  id?: string;
+  /** Why it can be scored, but not put to a model. */
+  unaskable?: string;
   /** The row with its right answer, as it reads when it serves as a shot. */
   solved: { prompt: string; gap: string; answer: string };
   /** Goes before the shots. */
@@ -28,12 +36,22 @@ export interface Example extends Pick<Item, 'requests' | 'target'> {
 /** A data set on the Hub, named as the harness's task files name it. */
 export interface HubSource {
   repository: string;
+  /** Where it lay before it moved. */
+  formerly?: string;
   config?: string;
   split: string;
   /** Without one, the shots come from `split`. */
   shotSplit?: string;
   /** Picks the task's rows from all of a split. */
   select?(rows: readonly Row[]): Row[];
+  /** The columns to fetch, where the others are large. */
+  columns?: readonly string[];
+  /** Where the images lie, each with its `id`, if not in the rows. */
+  imageTable?: HubSource;
+  /** Which rows these are, such as "the validation split". */
+  description?: string;
+  /** What a reader of its scores should know. It follows the task's name. */
+  caveat?: string;
 }
 
 /**
@@ -55,4 +73,21 @@ export interface Benchmark {
   /** Where it gives none, a row is spared only if items and shots share their rows. */
   shotDraw?(language: string | undefined): ShotDraw | undefined;
   read(row: Row, task: Task, isChat: boolean): Example;
+
+  /** Every row has an image. A benchmark with `imageFiles` alone may have some. */
+  hasImages?: boolean;
+  /** The names that an image's file may have, the likeliest first. */
+  imageFiles?(image: string): string[];
+  /** The Hub sources that a task's `split` chooses among. The first is the default. */
+  splits?: Readonly<Record<string, HubSource>>;
+  /** The split to take from a file that holds several, if not `test`. */
+  fileSplit?: string;
+  /** The title of each scorer that a task's `scorer` may name. The first is the default. */
+  scorers?: Readonly<Record<string, string>>;
+  /** Its official files keep the questions apart, under the same `question_id`. */
+  takesQuestions?: boolean;
+  /** Makes one row an item, where a record holds several items or a part of one. */
+  regroup?(rows: readonly Row[]): Row[];
+  /** Tells its official files from those of other benchmarks with the same columns. */
+  recognises?(row: Row): boolean;
 }

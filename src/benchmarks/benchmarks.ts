@@ -12,6 +12,14 @@ import { questionAnswer } from './language/question-answer';
 import { triviaQa } from './language/triviaqa';
 import { winoGrande } from './language/winogrande';
 import { xnli } from './language/xnli';
+import { caption } from './vision/caption';
+import { flickr30k } from './vision/flickr30k';
+import { gqa } from './vision/gqa';
+import { ocrVqa } from './vision/ocrvqa';
+import { textCaps } from './vision/textcaps';
+import { textVqa } from './vision/textvqa';
+import { vizWiz } from './vision/vizwiz';
+import { vqaV2 } from './vision/vqav2';
 
 /** Every benchmark, by the name that a study gives it. Of those that fit a file's columns, the likeliest comes first. */
 export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
@@ -29,6 +37,14 @@ export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
   gsm8k,
   triviaqa: triviaQa,
   perplexity,
+  caption,
+  flickr30k,
+  textcaps: textCaps,
+  vqav2: vqaV2,
+  ocrvqa: ocrVqa,
+  gqa,
+  vizwiz: vizWiz,
+  textvqa: textVqa,
 };
 
 export const BENCHMARK_NAMES = Object.keys(BENCHMARKS);

@@ -2,6 +2,7 @@
 import type { MatchRule } from '../scoring/match';
 import type { Task } from '../study/study';
 import type { Example } from './benchmark';
+import { questionPrompt } from './protocol';
 
 const HARNESS_MAX_TOKENS = 256;
 
@@ -16,6 +17,11 @@ export interface Question {
   /** Between the prompt and the answer in a shot. */
   gap?: string;
   maxTokens?: number;
+}
+
+/** A chat model ends its own turn; a base model goes on to the next question. */
+export function askingOf(question: string, task: Task, isChat: boolean): Pick<Question, 'prompt' | 'stops'> {
+  return isChat ? { prompt: question, stops: [] } : { prompt: questionPrompt(question, task.language), stops: ['\n'] };
 }
 
 export function generatedExample(question: Question, task: Task): Example {

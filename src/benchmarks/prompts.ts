@@ -19,6 +19,7 @@ export type Prompter = (example: Example, shots: readonly Example[]) => Prompt;
 interface Message {
   role: 'system' | 'user' | 'assistant';
   content: string;
+  hasImage?: boolean;
 }
 
 export const plainPrompt: Prompter = ({ header = '', requests }, shots) => ({
@@ -36,15 +37,39 @@ function withinTemplate<T>(work: () => T): T {
   }
 }
 
+const [PROBE, DECOY] = ['ebbline-probe', 'ebbline-decoy'];
+
+/** A vision model's template wants a turn as a list of parts and drops plain text. Another prints such a list whole. */
+function showsProbe(render: () => string): boolean {
+  try {
+    const text = render();
+    return text.includes(PROBE) && !text.includes(DECOY);
+  } catch {
+    return false;
+  }
+}
+
+function inParts({ role, content, hasImage }: Message): object {
+  return { role, content: [...(hasImage ? [{ type: 'image' }] : []), { type: 'text', text: content }] };
+}
+
 /** As the harness's `apply_chat_template`: the header is the system's message, and each shot is two turns. */
 export function chatPrompter({ source, specialTokens }: ChatTemplate): Prompter {
   const template = withinTemplate(() => new Template(source));
 
-  function converse(opening: readonly Message[], requests: readonly Request[]): Prompt {
-    const questions = requests.filter((request) => request.kind !== 'document');
+  const render = (messages: readonly object[]): string =>
+    template.render({ ...specialTokens, messages, add_generation_prompt: true });
+  const [takesText, takesParts] = [PROBE, [{ type: 'text', text: PROBE, unread: DECOY }]].map((content) =>
+    showsProbe(() => render([{ role: 'user', content }])),
+  );
+
+  function converse(opening: readonly Message[], { requests, image }: Example): Prompt {
+    const hasImage = image !== undefined;
+    const isInParts = takesParts && (hasImage || !takesText);
+    const questions = requests.filter((request) => 'context' in request);
     const texts = questions.map(({ context }) => {
-      const messages = [...opening, { role: 'user', content: context }];
-      return template.render({ ...specialTokens, messages, add_generation_prompt: true });
+      const messages: Message[] = [...opening, { role: 'user', content: context, hasImage }];
+      return render(isInParts ? messages.map(inParts) : messages);
     });
     const starts = texts.map((text, index) =>
       Math.min(commonPrefixLength(text, texts[0]!), text.lastIndexOf(questions[index]!.context.trim())),
@@ -61,16 +86,17 @@ export function chatPrompter({ source, specialTokens }: ChatTemplate): Prompter 
     };
   }
 
-  return ({ header, requests }, shots) => {
+  return (example, shots) => {
+    const { header } = example;
     const turns = shots.flatMap(({ solved }): Message[] => [
       { role: 'user', content: solved.prompt },
       { role: 'assistant', content: solved.answer },
     ]);
-    if (header === undefined) return withinTemplate(() => converse(turns, requests));
+    if (header === undefined) return withinTemplate(() => converse(turns, example));
     try {
-      return converse([{ role: 'system', content: header }, ...turns], requests);
+      return converse([{ role: 'system', content: header }, ...turns], example);
     } catch {
-      return { ...withinTemplate(() => converse(turns, requests)), lostHeader: true };
+      return { ...withinTemplate(() => converse(turns, example)), lostHeader: true };
     }
   };
 }
@@ -78,6 +104,6 @@ export function chatPrompter({ source, specialTokens }: ChatTemplate): Prompter 
 /** The item's requests as the model gets them. */
 export function fullRequests(item: Item, preambles: readonly string[]): Request[] {
   return item.requests.map((request) =>
-    request.kind === 'document' ? request : { ...request, context: preambles[item.preamble] + request.context },
+    'context' in request ? { ...request, context: preambles[item.preamble] + request.context } : request,
   );
 }

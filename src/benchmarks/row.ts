@@ -14,7 +14,17 @@ export class Row {
     /** By column name in lower case. */
     private readonly cells: ReadonlyMap<string, unknown>,
     readonly place: string,
+    /** Where a parquet table holds the row's image: its position there. */
+    readonly storedImage?: number,
   ) {}
+
+  get hasImage(): boolean {
+    return this.storedImage !== undefined || this.has('image');
+  }
+
+  with(cells: Record<string, unknown>): Row {
+    return new Row(new Map([...this.cells, ...Object.entries(cells)]), this.place, this.storedImage);
+  }
 
   fail(fault: string): never {
     throw new InputError(`${this.place}: ${fault}`);
@@ -30,7 +40,9 @@ export class Row {
   }
 
   text(column: string): string {
-    const parsed = v.safeParse(Text, this.cell(column));
+    const cell = this.cell(column);
+    if (typeof cell === 'string') return cell;
+    const parsed = v.safeParse(Text, cell);
     return parsed.success ? parsed.output : this.fail(`"${column}" must be text, not a list or an object.`);
   }
 
@@ -38,6 +50,12 @@ export class Row {
   textOr(column: string, absent: string): string {
     const cell = this.cells.get(column.toLowerCase()) ?? absent;
     return typeof cell === 'string' ? cell : this.text(column);
+  }
+
+  /** The text of the first of these columns that is filled. */
+  firstOf(...columns: string[]): string | undefined {
+    const column = columns.find((name) => this.has(name));
+    return column && this.text(column).trim();
   }
 
   isList(column: string): boolean {

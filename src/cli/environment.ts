@@ -13,6 +13,9 @@ import { downloadFolders } from '../store/downloads-node';
 import { openResponseFolder } from '../store/responses-node';
 import type { Lendable } from './server/files-api';
 
+/** Fixed, since the browser's storage belongs to the port. */
+export const DEFAULT_PORT = 7311;
+
 const userCache = (): string => process.env.XDG_CACHE_HOME || join(homedir(), '.cache');
 
 export const defaultCache = (): string => join(userCache(), 'ebbline');

@@ -1,6 +1,8 @@
 /** What `--json` prints. Its keys are a public contract: add to them, and rename none. */
+import { furtherMetrics } from '../metrics/further';
 import type { Report } from '../metrics/report';
 import type { LanguageScores } from '../metrics/transfer';
+import { verdictsOf } from '../metrics/verdicts';
 import type { Result } from '../run/result';
 import { itemScores } from '../run/scores';
 
@@ -31,6 +33,13 @@ export function jsonOf(result: Result, report: Report): object {
     average: report.average,
     forgetting: report.forgetting,
     peak: study.peak,
+    learned: study.stages.map(({ learned }) => learned),
+    furtherMetrics: study.stages.map((_, stage) => furtherMetrics(report, stage)),
+    verdicts: verdictsOf(report).flatMap(({ title, sentences }) => sentences.map(({ text }) => `${title}: ${text}`)),
+    findings: report.evidence?.findings,
+    changes: report.evidence?.steps,
+    noiseFloor: report.evidence?.floors,
+    similarity: report.similarity,
     ...transferKeys(report),
     complete: report.isComplete,
     cells: report.cells,

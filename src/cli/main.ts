@@ -2,13 +2,14 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { description, version } from '../../package.json';
 import { isInputError, messageOf } from '../errors';
-import { defaultCache } from './environment';
+import { DEFAULT_PORT, defaultCache } from './environment';
+import { withOutputOptions } from './output';
+import { reportCommand } from './report';
 import { runCommand } from './run';
+import { scoreCommand } from './score';
 import { serveCommand } from './serve';
 import { printable } from './table';
 
-/** Fixed, since the browser's storage belongs to the port. */
-const DEFAULT_PORT = 7311;
 const EXIT = { failure: 1, badInput: 2 };
 
 function port(text: string): number {
@@ -27,15 +28,29 @@ program
   .option('--port <number>', 'the port on localhost that serves the page', port, DEFAULT_PORT)
   .action(serveCommand);
 
-program
-  .command('run')
+withOutputOptions(program.command('run'))
   .description('run a study here and print its matrix')
-  .argument('<study>', "a study file, a trainer's output folder or an adapter")
+  .argument('<study>', "a study file, a trainer's output folder, an adapter, or a folder of predictions")
   .option('--out <result>', 'write the result file')
   .option('--cache <dir>', 'the folder that keeps responses', defaultCache())
-  .option('--json', 'print one JSON object in place of the table')
   .addOption(new Option('--device <kind>', 'use this runtime and no other').choices(['native', 'wasm']))
+  .option('--check-rounding', 'repeat a sample at a higher precision, and say whether each verdict survives')
   .action(runCommand);
+
+withOutputOptions(program.command('report'))
+  .description('report on a result, on matrices, or on logs of lm-evaluation-harness or lmms-eval')
+  .argument('<files...>', 'files or folders, in the order of training')
+  .action(reportCommand);
+
+withOutputOptions(program.command('score'))
+  .description('score predictions files against their annotations')
+  .argument('<predictions...>', 'one file a stage, in the order of training')
+  .requiredOption('--benchmark <name>', 'such as textvqa, gqa or flickr30k')
+  .requiredOption('--annotations <file>', 'the ids and the references')
+  .option('--questions <file>', 'the questions, where the annotations lack them')
+  .option('--scorer <name>', 'another variant of the scorer')
+  .option('--split <name>', 'the split to take from annotations that hold several')
+  .action(scoreCommand);
 
 try {
   await program.parseAsync();

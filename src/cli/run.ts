@@ -6,19 +6,17 @@ import { InputError, messageOf } from '../errors';
 import type { DeviceKind } from '../requests/engine';
 import { planRun, summarisePlan, type PlanSummary } from '../run/plan';
 import { Run } from '../run/run';
-import { reportOf } from '../run/scores';
 import { count, size } from '../words';
 import { nodePlatform } from './environment';
-import { jsonOf } from './json';
+import { asRevised, present, type OutputOptions } from './output';
 import { ProgressBar } from './progress-bar';
-import { readStudyFile } from './study-file';
-import { formatReport } from './table';
+import { readStudyFile, type StudyFile } from './study-file';
 
-export interface RunOptions {
+export interface RunOptions extends OutputOptions {
   out?: string;
   cache: string;
-  json?: boolean;
   device?: DeviceKind;
+  checkRounding?: boolean;
 }
 
 const EXIT_INTERRUPTED = 130;
@@ -43,14 +41,19 @@ function announce({ items, itemsLeft, downloads }: PlanSummary): string[] {
 }
 
 export async function runCommand(path: string, options: RunOptions): Promise<void> {
-  const { study, root } = await readStudyFile(path);
+  const file = await readStudyFile(path);
   if (options.out) await checkWritable(options.out, path);
+  await runStudy(file, options);
+}
+
+export async function runStudy({ study: given, root, notice }: StudyFile, options: RunOptions): Promise<void> {
+  const study = options.checkRounding ? { ...given, roundingControl: true } : given;
   const platform = await nodePlatform(root, options.cache, options.device);
   const bar = new ProgressBar(study, process.stderr);
   bar.flash('Checking and hashing the checkpoints and the data…');
   const plan = await planRun(study, platform).finally(() => bar.clear());
 
-  announce(summarisePlan(plan)).forEach((line) => bar.say(line));
+  if (plan.stages.some(({ model }) => model)) announce(summarisePlan(plan)).forEach((line) => bar.say(line));
   const said = new Set<string>();
   const warn = (warning: string): void => {
     if (!said.has(warning)) bar.say(`warning: ${warning}`);
@@ -60,18 +63,19 @@ export async function runCommand(path: string, options: RunOptions): Promise<voi
   const stop = new AbortController();
   process.once('SIGINT', () => stop.abort());
   const run = new Run(plan, platform, { onProgress: (progress) => bar.show(progress), onNotice: warn }, stop.signal);
-  run.ledger.liveReport().warnings.forEach(warn);
+  // A misspelt name must not wait for the end.
+  if (options.learned) await asRevised(run.ledger.result(), options);
+  else if (notice) run.ledger.notices.push(`${notice} Change that with --learned.`);
+  if (plan.stages.some(({ model }) => model)) run.ledger.liveReport().warnings.forEach(warn);
   await run.execute().finally(() => bar.clear());
 
-  const result = run.ledger.result();
-  const report = reportOf(result);
+  const result = await asRevised(run.ledger.result(), options);
   if (options.out) {
     // An earlier result at this path stays whole if the writing fails.
     await writeFile(`${options.out}.partial`, JSON.stringify(result));
     await rename(`${options.out}.partial`, options.out);
   }
-  process.stdout.write(`${options.json ? JSON.stringify(jsonOf(result, report)) : formatReport(report)}\n`);
-  report.warnings.forEach(warn);
+  const report = await present(result, options, warn);
   if (!report.isComplete) {
     bar.say('Stopped. Finished work is kept: run the same command to go on.');
     process.exitCode = EXIT_INTERRUPTED;

@@ -1,20 +1,29 @@
-/** What STUDY may be: a study file, a trainer's output folder, or a lone adapter. */
+/** What STUDY may be: a study file, a trainer's output folder, a lone adapter, or a folder of predictions. */
 import { basename, dirname, resolve } from 'node:path';
 import { BENCHMARK_NAMES } from '../benchmarks/benchmarks';
 import { diskFile, diskFiles } from '../data/disk-node';
 import { CHECKPOINT_SIGN } from '../data/drop';
 import { readText } from '../data/files';
 import { InputError } from '../errors';
+import { studyOfOutputs } from '../run/outputs/folder';
 import { bundledTask, PAPER_LANGUAGES } from '../run/presets';
 import { addSnapshots } from '../run/trainer-folder';
 import { addTask, emptyStudy } from '../study/edit';
 import { checkStudy, parseStudy } from '../study/parse';
 import { SNAPSHOT_NAME, type Study } from '../study/study';
+import { tablesIn } from './loose-files';
 
 export interface StudyFile {
   study: Study;
   /** The folder that its paths are relative to. */
   root: string;
+  /** What was assumed in making it. */
+  notice?: string;
+}
+
+export async function studyOfPredictions(folder: string): Promise<StudyFile | undefined> {
+  const made = await studyOfOutputs((await tablesIn(folder)).map((file) => ({ reference: file.label, file })));
+  return made && { ...made, study: { ...made.study, title: basename(resolve(folder)) }, root: process.cwd() };
 }
 
 /** A folder names no tasks, so it gets the check that needs no data: perplexity on the bundled passages. */
@@ -38,8 +47,10 @@ async function studyOfFolder(path: string): Promise<StudyFile> {
   );
   const snapshots = found.flatMap(({ reference, folder }) => (folder ? { reference, folder } : []));
   if (snapshots.length === 0) {
+    const predicted = await studyOfPredictions(path);
+    if (predicted) return predicted;
     throw new InputError(
-      `${path}: it holds no checkpoint, adapter or checkpoint-N folder. Give a trainer's output folder.`,
+      `${path}: it holds no checkpoint, adapter or checkpoint-N folder, and no predictions. Give a trainer's output folder.`,
     );
   }
   const staged = await addSnapshots({ ...emptyStudy(), title: basename(resolve(path)) }, snapshots);

@@ -3,7 +3,8 @@ import { InputError } from '../errors';
 import { sha256 } from '../hash';
 import { sum } from '../numbers';
 import { readText, type FileStamp, type Folder, type SourceFile } from './files';
-import type { Table, TableRow } from './tables/columns';
+import { inParallel } from './parallel';
+import type { StoredImages, Table, TableRow } from './tables/columns';
 import { jsonRows } from './tables/json';
 import { isParquet, openParquet } from './tables/parquet';
 
@@ -36,27 +37,45 @@ export async function openSplit(folder: Folder, config: string | undefined, spli
   const files = await Promise.all(splitFiles(folder, config, split).map(async (path) => (await folder.file(path))!));
   if (files.length === 0)
     throw new InputError(`${name}: the data set has no files for this split, so it may have moved.`);
-  const tables = await Promise.all(files.map(openTable));
+  const tables = await inParallel(files, openTable);
   const hashes = await Promise.all(files.map((file) => file.sha256()));
+  let length = 0;
+  const shards = tables.map((table, shard) => ({
+    table,
+    label: files[shard]!.label,
+    start: length,
+    end: (length += table.length),
+  }));
+  const within = (positions: readonly number[], { start, end }: { start: number; end: number }): number[] =>
+    positions.filter((position) => position >= start && position < end).map((position) => position - start);
 
-  async function rows(positions: readonly number[]): Promise<TableRow[]> {
+  async function rows(positions: readonly number[], columns?: readonly string[]): Promise<TableRow[]> {
     const found = new Map<number, TableRow>();
-    let start = 0;
-    for (const [shard, table] of tables.entries()) {
-      const within = positions.map((position) => position - start).filter((row) => row >= 0 && row < table.length);
-      for (const [index, { place, cells }] of (await table.rows(within)).entries()) {
-        found.set(start + within[index]!, { place: `${files[shard]!.label}, ${place}`, cells });
+    for (const shard of shards) {
+      const own = within(positions, shard);
+      for (const [index, { place, cells }] of (await shard.table.rows(own, columns)).entries()) {
+        const position = shard.start + own[index]!;
+        found.set(position, { place: `${shard.label}, ${place}`, cells, storedImage: shard.table.images && position });
       }
-      start += table.length;
     }
     return positions.map((position) => found.get(position)!);
   }
+
+  const images: StoredImages = {
+    async read(position) {
+      const { table, start } = shards.find(({ end }) => position < end)!;
+      return table.images?.read(position - start);
+    },
+    missingBytes: async (positions) =>
+      sum(await inParallel(shards, async (shard) => shard.table.images?.missingBytes(within(positions, shard)) ?? 0)),
+  };
 
   return {
     name,
     size: sum(files.map(({ size }) => size)),
     sha256: hashes.length === 1 ? hashes[0]! : await sha256(hashes.join('')),
-    length: sum(tables.map(({ length }) => length)),
+    length,
     rows,
+    images: tables.some((table) => table.images) ? images : undefined,
   };
 }

@@ -4,6 +4,7 @@ import { InputError, messageOf } from '../errors';
 import { size } from '../words';
 
 export type Bytes = Uint8Array<ArrayBuffer>;
+export type ByteRange = [start: number, end: number];
 
 export interface SourceFile {
   /** As a message names it. */
@@ -16,7 +17,8 @@ export interface SourceFile {
 }
 
 export interface Remote {
-  missingBytes(): Promise<number>;
+  /** Of the whole file, or of what one `read` of this range would fetch. */
+  missingBytes(range?: ByteRange): Promise<number>;
   download(onBytes?: (count: number) => void, signal?: AbortSignal): Promise<void>;
 }
 

@@ -40,3 +40,25 @@ export function pathParts(path: string): string[] {
 export function baseName(path: string): string {
   return pathParts(path).at(-1) ?? path;
 }
+
+/** All of a file's path or address but its name. */
+export function folderOf(reference: string): string {
+  return isUrl(reference) ? new URL('.', reference).href : reference.replace(/[^\\/]*$/, '');
+}
+
+const ROOT = /^(?:~|[a-z]:)?\/+/i;
+
+/** Where `name` lies if it is relative to `folder`, written in one way however the two were. */
+export function joinPath(folder: string, name: string): string {
+  if (isUrl(name)) return name;
+  const path = name.replaceAll('\\', '/');
+  if (isUrl(folder)) return new URL(path.replace(/[#?%:]/g, encodeURIComponent), folder.replace(/\/*$/, '/')).href;
+  const whole = ROOT.test(path) ? path : `${(folder.replaceAll('\\', '/') || '.').replace(/\/$/, '')}/${path}`;
+  const root = ROOT.exec(whole)?.[0];
+  const parts: string[] = [];
+  for (const part of whole.slice(root?.length).split('/')) {
+    if (part === '..' && parts.length > 0 && parts.at(-1) !== '..') parts.pop();
+    else if (part !== '' && part !== '.') parts.push(part);
+  }
+  return (root ?? (parts[0] === '..' ? '' : './')) + parts.join('/');
+}

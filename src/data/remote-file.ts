@@ -1,7 +1,7 @@
 /** A file behind HTTP: read by range until it is downloaded, and from the store after that. */
 import { InputError, messageOf, type Remedy } from '../errors';
 import type { Download, DownloadStore } from '../store/downloads';
-import { CHUNK_BYTES, hasherOver, once, type Bytes, type SourceFile } from './files';
+import { CHUNK_BYTES, hasherOver, once, type ByteRange, type Bytes, type SourceFile } from './files';
 import { patientFetch } from './retry';
 
 export interface Address {
@@ -86,10 +86,10 @@ export function remoteFile(address: Address, copy: Download): SourceFile {
   const { label, size } = address;
   let isStored = false;
 
-  async function missingBytes(): Promise<number> {
+  async function missingBytes(range?: ByteRange): Promise<number> {
     const missing = isStored ? 0 : size - (await copy.storedBytes());
     isStored = missing === 0;
-    return missing;
+    return range && !isStored ? range[1] - range[0] : missing;
   }
 
   async function download(onBytes?: (count: number) => void, signal?: AbortSignal): Promise<void> {
@@ -127,14 +127,23 @@ export function remoteFile(address: Address, copy: Download): SourceFile {
 
 /** For a file of which only parts are ever wanted: each range is stored as it is read. `id` names the content. */
 export function keepingRanges(file: SourceFile, id: string, downloads: DownloadStore): SourceFile {
+  const remote = file.remote!;
+  const copyOf = (start: number, end: number): Download =>
+    downloads.open({ id: `${id}-${start}-${end}`, size: end - start });
+
   async function read(start: number, end: number): Promise<Bytes> {
-    const size = end - start;
-    const copy = downloads.open({ id: `${id}-${start}-${end}`, size });
+    const [copy, size] = [copyOf(start, end), end - start];
     if (size > 0 && (await copy.storedBytes()) === size) return copy.read(0, size);
     const bytes = await file.read(start, end);
     // A cache that is full or read-only costs only a second fetch.
-    await copy.append(0, bytes).catch(() => undefined);
+    if ((await remote.missingBytes()) > 0) await copy.append(0, bytes).catch(() => undefined);
     return bytes;
   }
-  return { ...file, read };
+
+  async function missingBytes(range?: ByteRange): Promise<number> {
+    const isKept = range && (await copyOf(...range).storedBytes()) === range[1] - range[0];
+    return isKept ? 0 : remote.missingBytes(range);
+  }
+
+  return { ...file, read, remote: { ...remote, missingBytes } };
 }

@@ -56,7 +56,8 @@ export class ServerClient {
     if (!file) return undefined;
     const { handle, label, size } = file;
     const remote: SourceFile['remote'] = {
-      missingBytes: () => this.json('missing', { handle }),
+      missingBytes: (range) =>
+        this.json('missing', { handle, ...(range && { start: String(range[0]), end: String(range[1]) }) }),
       download: (onBytes, signal) => this.download(handle, onBytes, signal),
     };
     return {

@@ -1,18 +1,26 @@
-/** The engine for checkpoints as trainers save them: text in, log-probabilities and text out. */
-import type { Engine, Precision, Step } from '../requests/engine';
+/** The engine for checkpoints as trainers save them: text and images in; log-probabilities, text and vectors out. */
+import { InputError } from '../errors';
+import type { Engine, Images, Precision, Step } from '../requests/engine';
 import type { Request } from '../requests/requests';
 import { modelOf } from './architectures/architectures';
-import type { Generation } from './batching';
 import type { Blueprint } from './checkpoint/checkpoint';
+import { embedTexts } from './embeddings';
+import { generateAnswers } from './generations';
 import { fitsExpanded, ModelSession } from './graph/session';
 import { checkDevice } from './known-answer';
 import { scoreRequests } from './likelihoods';
 import type { Runtime } from './runtime';
 import { openEncoder } from './text/encoder';
-import type { ScoringRequest } from './text/encoding';
-import { generationResponse, isFinished, type GenerationRequest } from './text/generation';
+import { answerWithImages, hasImage } from './vision/answers';
+import { ImageEncoder } from './vision/encoder';
 import { weightsOf } from './weights/recipe';
 import type { ReadFile } from './weights/weights';
+
+type OnStep = (step: Step) => Promise<void>;
+
+async function relay(steps: AsyncGenerator<Step>, onStep: OnStep): Promise<void> {
+  for await (const step of steps) await onStep(step);
+}
 
 export async function openEngine(
   runtime: Runtime,
@@ -28,45 +36,58 @@ export async function openEngine(
   const encoder = await openEncoder(blueprint.tokenizer, read, model);
   const { tokenizer } = encoder;
   const session = await ModelSession.open(runtime, plan, onShare);
+  const [{ vision }, { processor }] = [model, blueprint];
+  const imageEncoder = vision && processor && new ImageEncoder(runtime, { ...plan, vision, processor });
 
-  function score(requests: readonly ScoringRequest[]): AsyncGenerator<Step> {
-    return scoreRequests(session, tokenizer, requests.map(encoder.request));
-  }
-
-  async function* generate(requests: readonly GenerationRequest[]): AsyncGenerator<Step> {
-    const prompts = requests.map(encoder.prompt);
-    const generations = requests.map((request, index): Generation => ({
-      prompt: prompts[index]!.tokens,
-      maxTokens: request.maxTokens,
-      isFinished: (generated) => isFinished(tokenizer, request, generated),
-    }));
-    for await (const { completed, share } of session.generate(generations)) {
-      const finished = [...completed].map(([index, generated]) => ({
-        index,
-        response: generationResponse(tokenizer, requests[index]!, prompts[index]!, generated),
-      }));
-      yield { finished, share };
-    }
-  }
-
-  async function answer(requests: readonly Request[], onStep: (step: Step) => Promise<void>): Promise<void> {
-    let done = 0;
+  async function answer(requests: readonly Request[], onStep: OnStep, images?: Images): Promise<void> {
+    const left = new Set(requests.keys());
+    /** Takes those of a kind that no earlier call took. */
     async function answerSome<Kind extends Request>(
       isOfKind: (request: Request) => request is Kind,
-      work: (some: Kind[]) => AsyncGenerator<Step>,
+      work: (some: Kind[], report: OnStep) => Promise<void>,
     ): Promise<void> {
-      const places = [...requests.keys()].filter((index) => isOfKind(requests[index]!));
-      for await (const { finished, share } of work(requests.filter(isOfKind))) {
-        await onStep({
-          finished: finished.map(({ index, response }) => ({ index: places[index]!, response })),
-          share: (done + share * places.length) / requests.length,
-        });
-      }
-      done += places.length;
+      const done = requests.length - left.size;
+      const places = [...left].filter((index) => isOfKind(requests[index]!));
+      if (places.length === 0) return;
+      for (const index of places) left.delete(index);
+      await work(
+        places.map((index) => requests[index] as Kind),
+        ({ finished, share }) =>
+          onStep({
+            finished: finished.map(({ index, response }) => ({ index: places[index]!, response })),
+            share: (done + share * places.length) / requests.length,
+          }),
+      );
     }
-    await answerSome((request) => request.kind !== 'generation', score);
-    await answerSome((request) => request.kind === 'generation', generate);
+
+    await answerSome(hasImage, (some, report) => {
+      if (!imageEncoder) throw new InputError('this model takes no images. Give the stage a vision-language model.');
+      return answerWithImages({ vision, imageEncoder, encoder, session }, some, images!, report);
+    });
+    await answerSome(
+      (request) => request.kind === 'likelihood' || request.kind === 'document',
+      (some, report) => relay(scoreRequests(session, tokenizer, some.map(encoder.request)), report),
+    );
+    await answerSome(
+      (request) => request.kind === 'generation',
+      (some, report) => {
+        const questions = some.map((request) => ({ request, prompt: encoder.prompt(request) }));
+        return relay(generateAnswers(session, tokenizer, questions), report);
+      },
+    );
+    await answerSome(
+      (request) => request.kind === 'embedding',
+      (some, report) => {
+        const texts = some.map(({ text }) => encoder.opening(text));
+        return relay(embedTexts(session, texts), report);
+      },
+    );
   }
 
-  return { device: runtime.device, answer, close: () => session.close() };
+  async function close(): Promise<void> {
+    await imageEncoder?.close();
+    await session.close();
+  }
+
+  return { device: runtime.device, answer, close };
 }

@@ -1,19 +1,22 @@
 /**
  * Some GPU paths give wrong numbers and no error. So before it is trusted, a device runs a tiny llama through the same
- * graph at the same precision, and must return what PyTorch did. tools/make_known_answers.py writes the answers.
+ * graph at the same precision, and must return what PyTorch did. So does a tiny tower, before a real one is built.
+ * tools/make_known_answers.py writes the answers.
  */
 import { range, scramble } from '../numbers';
 import type { Precision } from '../requests/engine';
 import { modelOf } from './architectures/architectures';
-import { shapesOf } from './architectures/shapes';
+import { shapesIn, shapesOf } from './architectures/shapes';
 import type { Generation } from './batching';
 import { ModelSession } from './graph/session';
+import { openVisionSession } from './graph/vision-session';
 import known from './known-answers.json';
 import type { Runtime } from './runtime';
 import { valuesIn } from './weights/safetensors';
+import { patchesOf } from './vision/patches';
 import type { Weights } from './weights/weights';
 
-/** In nats a token. Honest devices stay a hundred times below it. */
+/** In nats a token, or in a vector's values, which are near 1. Honest devices stay far below it. */
 const TOLERANCE = 1e-3;
 /** Short enough that the check's second pass leans on the cache. */
 const PASS_TOKENS = 40;
@@ -68,4 +71,18 @@ export async function checkDevice(runtime: Runtime, precision: Precision, isExpa
   } finally {
     await session.close();
   }
+}
+
+export async function checkTower(runtime: Runtime, precision: Precision, isExpanded: boolean): Promise<void> {
+  const vision = modelOf(known.vision.config).vision!;
+  const held = { ...runtime, expandableBytes: isExpanded ? Infinity : 0 };
+  const tile = Float32Array.from(range(3 * vision.tileSize ** 2), (index) => scramble(index) / 2 ** 31 - 1);
+  let values = patchesOf(tile, vision);
+  for (const part of [vision.tower, vision.connector]) {
+    const session = await openVisionSession(held, part, formulaWeights(shapesIn(part.describe)), precision);
+    values = await session.run(values).finally(session.close);
+  }
+  const { stride, sampled } = known.vision;
+  const gap = Math.max(...sampled[precision].map((value, index) => Math.abs(value - values[index * stride]!)));
+  if (!(gap <= TOLERANCE)) throw new Error(`it missed a known image's vectors by ${gap.toPrecision(2)}`);
 }

@@ -31,6 +31,8 @@ export interface Pass {
   predictions: Prediction[];
   /** The rows after which the likeliest token is wanted. */
   choosing: number[];
+  /** Whether every row's last hidden state is wanted. */
+  wantsStates?: boolean;
 }
 
 interface Tree {

@@ -2,6 +2,7 @@ import type { Engine, Precision } from '../requests/engine';
 import type { Checkpoint } from './checkpoint/checkpoint';
 import { openEngine } from './engine';
 import { openExportEngine } from './exports/engine';
+import { openVisionExportEngine } from './exports/vision-engine';
 import type { Runtime } from './runtime';
 import type { ReadFile } from './weights/weights';
 
@@ -13,6 +14,9 @@ export async function startEngine(
   precision: Precision,
   onShare?: (share: number) => void,
 ): Promise<Engine> {
+  if (blueprint.kind === 'export' && blueprint.vision) {
+    return openVisionExportEngine(runtime, blueprint, blueprint.vision, read, onShare);
+  }
   if (blueprint.kind === 'export') return openExportEngine(runtime, blueprint, read, onShare);
   return openEngine(runtime, blueprint, read, precision, onShare);
 }

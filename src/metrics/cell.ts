@@ -1,5 +1,6 @@
 /** One cell of the matrix: the item scores of one stage on one task, summed up. */
 import { mean, sum } from '../numbers';
+import type { Interval } from './statistics/inference';
 
 export interface ItemScore {
   id: string;
@@ -13,6 +14,8 @@ export interface ItemScore {
   lenient?: number;
   /** A choice item's score without length normalisation. */
   accuracy?: number;
+  /** The log-likelihood of the right choice. */
+  right?: number;
   tokens?: number;
   bytes?: number;
 }
@@ -35,7 +38,14 @@ export interface Cell {
   accuracy?: number;
   /** Only for generated answers. */
   lenient?: number;
+  /** The items whose answer is right, or more so, once its form is forgiven. */
+  wrongForm?: number;
+  /** The mean log-likelihood of the right choice. */
+  rightLikelihood?: number;
   perplexity?: Perplexity;
+  /** At 95%: of the estimate, and of a perplexity task's bits per byte. */
+  interval?: Interval;
+  bitsInterval?: Interval;
 }
 
 function perplexityOf(documents: readonly ItemScore[]): Perplexity {
@@ -64,7 +74,13 @@ export function summariseCell(items: readonly (ItemScore | null)[]): Cell {
     ...counts,
     estimate: mean(scored.map((item) => item.score)),
     accuracy: mean(scored.map((item) => item.accuracy ?? item.score)),
-    ...(scored[0]!.lenient !== undefined && { lenient: mean(scored.map((item) => item.lenient!)) }),
+    ...(scored.every((item) => item.lenient !== undefined) && {
+      lenient: mean(scored.map((item) => item.lenient!)),
+      wrongForm: scored.filter((item) => item.lenient! > item.score).length,
+    }),
+    ...(scored.every((item) => item.right !== undefined) && {
+      rightLikelihood: mean(scored.map((item) => item.right!)),
+    }),
   };
 }
 

@@ -1,25 +1,42 @@
-/** A cell against the same task at the stage that it was trained from. */
+/** A cell against the same task at another stage. */
 import { parentOf } from '../study/sequences';
 import { isPerplexity } from '../study/study';
-import { isDone } from './cell';
+import { isComparable } from './comparable';
 import type { Report } from './report';
-import { measureOf, signed, valueAt } from './wording';
+import type { Comparison } from './statistics/samples';
+import { formatChange, valueAt } from './wording';
+
+/** A change that is surely smaller than this is no change to speak of. */
+export const MARGIN = { points: 3, percent: 1 };
 
 export interface Change {
-  /** A difference of accuracies, or else a change in per cent. */
+  /** A difference of scores, or else a change in per cent. */
   text: string;
-  /** Absent where nothing changed, or rounding may be the cause. */
+  interval?: string;
+  /** Absent while the run lasts, and where nothing changed or noise or the setup may be the cause. */
   direction?: 'better' | 'worse';
 }
 
+/** In points, or for a perplexity task in per cent. */
+export function differenceBetween(report: Report, from: number, to: number, task: number): number {
+  if (!isPerplexity(report.study.tasks[task]!)) return report.scores[to]![task]! - report.scores[from]![task]!;
+  return 100 * (valueAt(report, to, task)! / valueAt(report, from, task)! - 1);
+}
+
+export const isLoss = ({ study }: Report, { task, difference }: { task: number; difference: number }): boolean =>
+  isPerplexity(study.tasks[task]!) ? difference > 0 : difference < 0;
+
+export const formatChangeInterval = (report: Report, task: number, { interval }: Comparison): string =>
+  interval.map((end) => formatChange(report, task, end).replace('±', '')).join(' to ');
+
+/** From the stage that it was trained from. */
 export function changeAt(report: Report, stage: number, task: number): Change | undefined {
   const parent = parentOf(report.study.stages, stage);
-  if (parent === undefined || ![stage, parent].every((row) => isDone(report.cells[row]![task]!))) return undefined;
-  const [now, before] = [valueAt(report, stage, task)!, valueAt(report, parent, task)!];
-  const measure = measureOf(report, task);
-  const isLoss = isPerplexity(report.study.tasks[task]!);
-  const text = isLoss ? signed(100 * (now / before - 1), 1, '%') : signed(now - before, measure === 'accuracy' ? 1 : 3);
-  const isComparable = report.stages[stage]!.rounding === report.stages[parent]!.rounding;
-  if (text.startsWith('±') || !isComparable) return { text };
-  return { text, direction: now < before === isLoss ? 'better' : 'worse' };
+  if (parent === undefined || [stage, parent].some((row) => report.scores[row]![task] === null)) return undefined;
+  const difference = differenceBetween(report, parent, stage, task);
+  const [text, test] = [formatChange(report, task, difference), report.evidence?.steps[stage]![task]];
+  const change = { text, ...(test && { interval: formatChangeInterval(report, task, test) }) };
+  const isTold =
+    test?.isReal ?? (!report.isRunning && !text.startsWith('±') && isComparable(report, parent, stage, task));
+  return isTold ? { ...change, direction: isLoss(report, { task, difference }) ? 'worse' : 'better' } : change;
 }

@@ -15,7 +15,18 @@ export interface Metric {
   missing: string[];
 }
 
+/** One old task's part in F_t. */
+export interface Term {
+  task: number;
+  /** The earlier stages with a score that the peak rule admits, and those from the task's learning on. */
+  candidates: number[];
+  sinceLearned: number[];
+  peakStage?: number;
+  value: number | null;
+}
+
 export interface Forgetting extends Metric {
+  terms: Term[];
   /** The tasks that stood highest before they were learned. */
   earlyPeaks: string[];
 }
@@ -27,14 +38,14 @@ export const PEAK_RULE_WORDS: Record<PeakRule, string> = {
 };
 
 /** The tasks that `path` learned, each with the step that first learned it. Perplexities are left out. */
-function learnedAlong({ stages, tasks }: Matrix, path: readonly number[]): { task: number; step: number }[] {
+export function learnedAlong({ stages, tasks }: Matrix, path: readonly number[]): { task: number; step: number }[] {
   return tasks.flatMap((entry, task) => {
     const step = path.findIndex((stage) => stages[stage]!.learned.includes(entry.name));
     return step < 0 || isPerplexity(entry) ? [] : [{ task, step }];
   });
 }
 
-function meanOver(matrix: Matrix, terms: readonly { task: number; value: number | null }[]): Metric {
+export function meanOver(matrix: Matrix, terms: readonly { task: number; value: number | null }[]): Metric {
   const missing = terms.filter(({ value }) => value === null).map(({ task }) => matrix.tasks[task]!.name);
   return { value: terms.length > 0 && missing.length === 0 ? mean(terms.map(({ value }) => value!)) : null, missing };
 }
@@ -47,21 +58,35 @@ export function averageAt(matrix: Matrix, stage: number): Metric {
   );
 }
 
+/** The latest of the best. */
+export function bestOf(stages: readonly number[], merit: (stage: number) => number): number | undefined {
+  return stages.reduce<number | undefined>(
+    (best, stage) => (best !== undefined && merit(best) > merit(stage) ? best : stage),
+    undefined,
+  );
+}
+
 export function forgettingAt(matrix: Matrix, stage: number, rule: PeakRule): Forgetting {
   const earlier = pathTo(matrix.stages, stage).slice(0, -1);
   const zeroShotRows = matrix.stages[0]!.learned.length === 0 && rule !== 'with-initial' ? 1 : 0;
-  const peakFrom = (first: number, task: number): number =>
-    Math.max(...earlier.slice(first).map((before) => matrix.scores[before]![task] ?? -Infinity));
-
-  const terms = learnedAlong(matrix, earlier).map(({ task, step }) => {
-    const peak = peakFrom(rule === 'since-learned' ? step : zeroShotRows, task);
-    const now = matrix.scores[stage]![task] ?? null;
-    return {
-      task,
-      value: now === null || peak === -Infinity ? null : peak - now,
-      isEarly: peak > peakFrom(step, task),
-    };
+  const terms = learnedAlong(matrix, earlier).map(({ task, step }): Term => {
+    const scoreAt = (one: number): number => matrix.scores[one]![task] ?? NaN;
+    const scoredFrom = (first: number): number[] => earlier.slice(first).filter((one) => !Number.isNaN(scoreAt(one)));
+    const candidates = scoredFrom(rule === 'since-learned' ? step : zeroShotRows);
+    const peakStage = bestOf(candidates, scoreAt);
+    const fall = peakStage === undefined ? NaN : scoreAt(peakStage) - scoreAt(stage);
+    return { task, candidates, sinceLearned: scoredFrom(step), peakStage, value: Number.isNaN(fall) ? null : fall };
   });
-  const earlyPeaks = terms.filter(({ isEarly }) => isEarly).map(({ task }) => matrix.tasks[task]!.name);
-  return { ...meanOver(matrix, terms), earlyPeaks };
+  const earlyPeaks = terms
+    .filter(({ peakStage, sinceLearned }) => peakStage !== undefined && !sinceLearned.includes(peakStage))
+    .map(({ task }) => matrix.tasks[task]!.name);
+  return { ...meanOver(matrix, terms), terms, earlyPeaks };
+}
+
+/** Whether a task that some earlier stage learned now stands below the first stage, which had not learned it. */
+export function isBelowZeroShot(matrix: Matrix, stage: number, task: number): boolean {
+  const learned = learnedAlong(matrix, pathTo(matrix.stages, stage).slice(0, -1)).find((one) => one.task === task);
+  return (
+    learned !== undefined && learned.step > 0 && (matrix.scores[stage]![task] ?? NaN) < (matrix.scores[0]![task] ?? NaN)
+  );
 }

@@ -1,9 +1,11 @@
 /** All that is shown of a result, derived from its cells. The page and the command line draw the same report. */
 import { range } from '../numbers';
-import { pathTo } from '../study/sequences';
 import { isPerplexity, startsInMidTraining, type Study } from '../study/study';
 import { quotedList } from '../words';
 import { isDone, scoreOf, type Cell } from './cell';
+import { comparabilityWarnings, isComparable } from './comparable';
+import type { Evidence } from './evidence';
+import type { TaskPair } from './similarity';
 import { averageAt, forgettingAt, type Matrix } from './continual';
 import { transferOf, transferWarnings, type StageTransfer } from './transfer';
 
@@ -13,11 +15,26 @@ export interface Distance {
   byLayer: { name: string; distance: number }[];
 }
 
+export interface TaskFacts {
+  shots: number;
+  defaultShots: number;
+  /** How many rows a sample may draw on. */
+  rows?: number;
+  /** Of a group that is a task too, and that the verdicts speak of. */
+  isPart?: boolean;
+  /** What guessing scores. */
+  chance?: number;
+  /** Such as "VQA accuracy (evalai)", or an imported metric's name. */
+  scorer?: string;
+  /** By stage: what is known of how imported answers were asked for, such as their prompts and shots. */
+  setups?: (Record<string, string> | null)[];
+}
+
 /** What a report needs to know of how its scores were made. */
 export interface Circumstances {
   /** `rounding` is the study's precision, or an export's own. */
   stages: { rounding: string; distance?: Distance }[];
-  tasks: { shots: number; defaultShots: number }[];
+  tasks: TaskFacts[];
   warnings: string[];
 }
 
@@ -35,10 +52,24 @@ export interface Report extends Circumstances {
   tokensDiffer: boolean[];
   /** By stage, in a language-transfer study. */
   transfer?: StageTransfer[];
+  isRunning: boolean;
+  /** Absent until every score is in. */
+  evidence?: Evidence;
+  /** On request. */
+  similarity?: TaskPair[];
 }
 
+export const matrixOf = ({ study, scores }: Pick<Report, 'study' | 'scores'>): Matrix => ({
+  stages: study.stages,
+  tasks: study.tasks,
+  scores,
+});
+
+/** Whether A_t and F_t belong in its tables. */
+export const hasMetrics = ({ study }: Report): boolean => !study.transfer && !study.tasks.every(isPerplexity);
+
 function tokensDifferIn(cells: readonly Cell[][], task: number): boolean {
-  const finished = cells.map((row) => row[task]!).filter(isDone);
+  const finished = cells.map((row) => row[task]!).filter((cell) => isDone(cell) && cell.perplexity);
   return new Set(finished.map((cell) => cell.perplexity?.tokens)).size > 1;
 }
 
@@ -46,13 +77,21 @@ function metricWarnings(study: Study, matrix: Matrix, stage: number): string[] {
   const { name } = study.stages[stage]!;
   const { value, missing, earlyPeaks } = forgettingAt(matrix, stage, study.peak);
   const needed = [...new Set([...averageAt(matrix, stage).missing, ...missing])];
-  if (needed.length > 0) return [`A_t or F_t at "${name}" is undefined until ${quotedList(needed)} has a score there.`];
+  if (needed.length > 0)
+    return [`A_t or F_t at "${name}" is undefined until ${quotedList(needed, 5)} has a score there.`];
   const sinceLearned = forgettingAt(matrix, stage, 'since-learned').value;
   if (value === null || sinceLearned === null || earlyPeaks.length === 0) return [];
   return [
-    `F_t at "${name}" is ${value.toFixed(1)}, but ${quotedList(earlyPeaks)} peaked before being learned. ` +
+    `F_t at "${name}" is ${value.toFixed(1)}, but ${quotedList(earlyPeaks, 5)} peaked before being learned. ` +
       `With peaks since learning it is ${sinceLearned.toFixed(1)}.`,
   ];
+}
+
+/** A long sequence would repeat one warning at every stage. */
+function fewOf(warnings: readonly string[]): string[] {
+  return warnings.length > 3
+    ? [`${warnings.at(-1)} The like holds at ${warnings.length - 1} earlier stages.`]
+    : [...warnings];
 }
 
 function studyWarnings(study: Study, { tasks }: Circumstances, tokensDiffer: readonly boolean[]): string[] {
@@ -85,25 +124,16 @@ function studyWarnings(study: Study, { tasks }: Circumstances, tokensDiffer: rea
   return warnings;
 }
 
-function roundingWarnings(study: Study, { stages }: Circumstances): string[] {
-  if (stages.every(({ rounding }) => rounding === stages[0]!.rounding)) return [];
-  const uses = stages.map(({ rounding }, stage) => `${rounding} for "${study.stages[stage]!.name}"`);
-  return [
-    `The stages are rounded differently: ${uses.join('; ')}. Rounding alone can open a gap between them, so none is ` +
-      'called forgetting.',
-  ];
-}
-
 /** While `isRunning`, a score that is still to come is no cause for a warning. */
 export function buildReport(study: Study, cells: Cell[][], circumstances: Circumstances, isRunning = false): Report {
   const scores = cells.map((row) => row.map(scoreOf));
   const matrix = { stages: study.stages, tasks: study.tasks, scores };
   const stages = range(study.stages.length);
   const tokensDiffer = study.tasks.map((_, task) => tokensDifferIn(cells, task));
-  const isRoundedAlike = (a: number, b: number): boolean =>
-    circumstances.stages[a]!.rounding === circumstances.stages[b]!.rounding;
   const hasEvenPath = (stage: number): boolean =>
-    pathTo(study.stages, stage).every((step) => isRoundedAlike(step, stage));
+    forgettingAt(matrix, stage, study.peak).terms.every(({ task, candidates }) =>
+      candidates.every((earlier) => isComparable(circumstances, earlier, stage, task)),
+    );
   const explained = isRunning || study.transfer ? [] : stages.filter(hasEvenPath);
   return {
     ...circumstances,
@@ -114,13 +144,16 @@ export function buildReport(study: Study, cells: Cell[][], circumstances: Circum
     average: stages.map((stage) => averageAt(matrix, stage).value),
     forgetting: stages.map((stage) => (hasEvenPath(stage) ? forgettingAt(matrix, stage, study.peak).value : null)),
     tokensDiffer,
-    transfer: transferOf({ study, cells, tokensDiffer }, (stage) => isRoundedAlike(0, stage)),
+    transfer: transferOf({ study, cells, tokensDiffer }, (stage) =>
+      study.tasks.every((_, task) => isComparable(circumstances, 0, stage, task)),
+    ),
+    isRunning,
     warnings: [
       ...circumstances.warnings,
-      ...roundingWarnings(study, circumstances),
+      ...comparabilityWarnings(study, circumstances),
       ...studyWarnings(study, circumstances, tokensDiffer),
       ...transferWarnings(study),
-      ...explained.flatMap((stage) => metricWarnings(study, matrix, stage)),
+      ...fewOf(explained.flatMap((stage) => metricWarnings(study, matrix, stage))),
     ],
   };
 }

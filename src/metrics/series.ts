@@ -1,9 +1,11 @@
 /** A report as lines over its stages: what the figures draw. */
 import { isSwept } from '../study/edit';
 import { sequencesOf } from '../study/sequences';
+import { isPerplexity } from '../study/study';
 import { isDone } from './cell';
 import type { Report } from './report';
-import { formatDistance, formatValue, measureOf, valueAt, type Measure } from './wording';
+import type { Interval } from './statistics/inference';
+import { formatDistance, formatValue, intervalAt, measureOf, valueAt, type Measure } from './wording';
 
 export interface Line {
   /** Empty where the figure's title says it all. */
@@ -11,7 +13,19 @@ export interface Line {
   /** Lines of one group share a colour. */
   group: string;
   /** `step` counts along the line's sequence, so that rivals stand above one another. */
-  points: { step: number; stage: string; value: number }[];
+  points: Point[];
+}
+
+interface Point {
+  step: number;
+  /** Of its stage, or of its layer. */
+  name: string;
+  value: number;
+  /** Where its items are. */
+  stage?: number;
+  task?: number;
+  interval?: Interval;
+  isLearned?: boolean;
 }
 
 export interface Series {
@@ -19,41 +33,79 @@ export interface Series {
   /** A name for each step: its stage, or its number where rivals differ. */
   steps: string[];
   lines: Line[];
+  reference?: { label: string; value: number };
 }
 
 interface Track {
   label: string;
   group?: string;
+  task?: number;
   valueOf(stage: number): number | null;
 }
 
-function seriesOf({ study: { stages } }: Report, measure: Measure, tracks: readonly Track[]): Series {
+const finishedValue =
+  (report: Report, task: number) =>
+  (stage: number): number | null =>
+    isDone(report.cells[stage]![task]!) ? valueAt(report, stage, task) : null;
+
+function seriesOf(report: Report, measure: Measure, tracks: readonly Track[]): Series {
+  const { stages, tasks } = report.study;
   // A sweep is no sequence of training, and would bury those that are.
   const all = sequencesOf(stages);
   const isMix = (stage: number): boolean => isSwept(stages, stages[stage]!.merge);
   const trained = all.filter((path) => !isMix(path.at(-1)!));
   const sequences = trained.length > 0 ? trained : all;
   const longest = sequences.reduce((a, b) => (b.length > a.length ? b : a));
-  const isShared = (stage: number, step: number): boolean => sequences.every((path) => (path[step] ?? stage) === stage);
-  const lines = tracks.flatMap(({ label, group, valueOf }) =>
+  // The stages of rival tables are named "table: row".
+  const partsOf = (stage: number): string[] =>
+    sequences.length > 1 ? stages[stage]!.name.split(': ') : [stages[stage]!.name];
+  const stepName = (stage: number): string => partsOf(stage).at(-1)!;
+  const isShared = (stage: number, step: number): boolean =>
+    sequences.every((path) => stepName(path[step] ?? stage) === stepName(stage));
+  const lines = tracks.flatMap(({ label, group, task, valueOf }) =>
     sequences.map((path): Line => {
-      const rival = sequences.length > 1 ? stages[path.at(-1)!]!.name : '';
+      const rival = sequences.length > 1 ? partsOf(path.at(-1)!)[0]! : '';
       const points = path.flatMap((stage, step) => {
         const value = valueOf(stage);
-        return value === null ? [] : { step, stage: stages[stage]!.name, value };
+        const { name, learned } = stages[stage]!;
+        const own = task !== undefined && {
+          task,
+          interval: tracks.length === 1 ? intervalAt(report, stage, task) : undefined,
+          isLearned: stage > 0 && learned.includes(tasks[task]!.name),
+        };
+        return value === null ? [] : { step, name, stage, value, ...own };
       });
       return { label: [label, rival].filter(Boolean).join(', '), group: group ?? rival, points };
     }),
   );
   return {
     format: (value) => formatValue(value, measure),
-    steps: longest.map((stage, step) => (isShared(stage, step) ? stages[stage]!.name : `step ${step}`)),
+    steps: longest.map((stage, step) => (isShared(stage, step) ? stepName(stage) : `step ${step}`)),
     lines: lines.filter(({ points }) => points.length > 0),
   };
 }
 
 export function metricSeries(report: Report, metric: 'average' | 'forgetting'): Series {
   return seriesOf(report, 'accuracy', [{ label: '', valueOf: (stage) => report[metric][stage] ?? null }]);
+}
+
+/** A line for each task but the perplexities. */
+export function scoreSeries(report: Report): Series {
+  const tracks = report.study.tasks.flatMap((entry, task): Track[] =>
+    isPerplexity(entry) ? [] : [{ label: entry.name, group: entry.name, task, valueOf: finishedValue(report, task) }],
+  );
+  return seriesOf(report, report.study.transfer ? 'normalized accuracy' : 'accuracy', tracks);
+}
+
+export function taskSeries(report: Report, task: number): Series {
+  const { stages, tasks } = report.study;
+  const valueOf = finishedValue(report, task);
+  const label = stages[0]!.learned.includes(tasks[task]!.name) ? 'the first stage' : 'zero-shot';
+  const value = valueOf(0);
+  return {
+    ...seriesOf(report, measureOf(report, task), [{ label: '', task, valueOf }]),
+    reference: value === null ? undefined : { label, value },
+  };
 }
 
 /** A line for each perplexity task that is read in this measure, coloured by language. */
@@ -66,9 +118,14 @@ export function perplexitySeries(report: Report, measure: 'perplexity' | 'bits p
         .toLowerCase()
         .split(/[^a-z]+/)
         .includes(language);
-    const valueOf = (stage: number): number | null =>
-      isDone(report.cells[stage]![task]!) ? valueAt(report, stage, task) : null;
-    return [{ label: isNamed ? name : `${name} (${language})`, group: language ?? name, valueOf }];
+    return [
+      {
+        task,
+        valueOf: finishedValue(report, task),
+        label: isNamed ? name : `${name} (${language})`,
+        group: language ?? name,
+      },
+    ];
   });
   return seriesOf(report, measure, tracks);
 }
@@ -84,7 +141,7 @@ export function distanceSeries({ study, stages }: Report): Series {
   const lines = measured.map(({ name, layers }) => ({
     label: name,
     group: name,
-    points: layers.map((layer) => ({ step: steps.indexOf(layer.name), stage: layer.name, value: layer.distance })),
+    points: layers.map((layer) => ({ step: steps.indexOf(layer.name), name: layer.name, value: layer.distance })),
   }));
   return { format: formatDistance, steps, lines };
 }

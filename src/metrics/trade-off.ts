@@ -3,10 +3,12 @@ import { isSameMix } from '../study/edit';
 import { sequencesOf } from '../study/sequences';
 import { DEFAULT_MERGE_WEIGHT, type Stage } from '../study/study';
 import { languageName } from '../words';
+import { furtherMetrics } from './further';
 import type { Report } from './report';
 
 export interface TradeOffPoint {
-  stage: string;
+  stage: number;
+  name: string;
   forgetting: number;
   learning: number;
 }
@@ -29,12 +31,19 @@ function sweepsOf(stages: readonly Stage[]): number[][] {
   });
 }
 
-export function tradeOffPaths({ study: { stages }, transfer = [] }: Report): TradeOffPath[] {
+/** Outside a language transfer, learning is the mean score of the tasks at the stages that learned them. */
+function placeOf(report: Report, stage: number): { forgetting?: number | null; learning?: number | null } {
+  if (report.transfer) return stage === 0 ? { forgetting: 0, learning: 0 } : report.transfer[stage]!;
+  return { forgetting: report.forgetting[stage], learning: furtherMetrics(report, stage).meanWhenLearned };
+}
+
+export function tradeOffPaths(report: Report): TradeOffPath[] {
+  const { stages } = report.study;
   const pointsOf = (path: readonly number[]): TradeOffPoint[] =>
-    path.flatMap((position) => {
-      const { forgetting, learning } = position === 0 ? { forgetting: 0, learning: 0 } : (transfer[position] ?? {});
+    path.flatMap((stage) => {
+      const { forgetting, learning } = placeOf(report, stage);
       return typeof forgetting === 'number' && typeof learning === 'number'
-        ? { stage: stages[position]!.name, forgetting, learning }
+        ? { stage, name: stages[stage]!.name, forgetting, learning }
         : [];
     });
   const sweeps = sweepsOf(stages);
@@ -47,10 +56,12 @@ export function tradeOffPaths({ study: { stages }, transfer = [] }: Report): Tra
   ].filter(({ points }) => points.length > 1);
 }
 
-/** What forgetting and learning are changes of. */
-export function tradeOffMeasures({ study, transfer }: Report): string[] {
-  const { source, target } = study.transfer!;
+export function tradeOffAxes({ study, transfer }: Report): [forgetting: string, learning: string] {
+  if (!transfer) return ['Forgetting: Fₜ, points', 'Learning: mean score of the tasks when learned'];
   const measureIn = (code: string): string =>
-    transfer![0]!.languages[code]!.isInBits ? 'bits per byte' : 'perplexity';
-  return [source, target].map((code) => `${languageName(code)} ${measureIn(code)}`);
+    `${languageName(code)} ${transfer[0]!.languages[code]!.isInBits ? 'bits per byte' : 'perplexity'}`;
+  return [
+    `Forgetting: rise in ${measureIn(study.transfer!.source)}, %`,
+    `Learning: fall in ${measureIn(study.transfer!.target)}, %`,
+  ];
 }

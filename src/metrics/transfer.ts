@@ -5,7 +5,7 @@
 import { mean, sum } from '../numbers';
 import { isPerplexity, languageOf, type Study } from '../study/study';
 import { languageName } from '../words';
-import { isDone, type Cell, type Perplexity } from './cell';
+import { scoreOf, type Cell, type Perplexity } from './cell';
 
 export interface LanguageScores {
   /** The unweighted mean over the language's benchmarks, from 0 to 1. */
@@ -58,6 +58,12 @@ function pool(cells: readonly Cell[]): Perplexity {
   };
 }
 
+/** Perplexities that came without their documents cannot be pooled, and have no bits per byte. */
+function bare(cells: readonly Cell[]): Perplexity | null {
+  const { estimate } = cells[0]!;
+  return estimate && cells.length === 1 ? { pooled: estimate, mean: NaN, bitsPerByte: NaN, tokens: 0, bytes: 0 } : null;
+}
+
 function scoresIn({ study, cells, tokensDiffer }: Scores, stage: number, language: string): LanguageScores {
   const tasks = (wantsPerplexity: boolean): number[] =>
     study.tasks.flatMap((task, index) =>
@@ -65,12 +71,12 @@ function scoresIn({ study, cells, tokensDiffer }: Scores, stage: number, languag
     );
   const over = <T>(wanted: number[], summarise: (cells: Cell[]) => T): T | null => {
     const own = wanted.map((task) => cells[stage]![task]!);
-    return own.length > 0 && own.every(isDone) ? summarise(own) : null;
+    return own.length > 0 && own.every((cell) => scoreOf(cell) !== null) ? summarise(own) : null;
   };
   return {
     normalizedAccuracy: over(tasks(false), (own) => mean(own.map(({ estimate }) => estimate!)) / 100),
     plainAccuracy: over(tasks(false), (own) => mean(own.map(({ accuracy, estimate }) => accuracy ?? estimate!)) / 100),
-    perplexity: over(tasks(true), pool),
+    perplexity: over(tasks(true), (own) => (own.every(({ perplexity }) => perplexity) ? pool(own) : bare(own))),
     isInBits: tasks(true).some((task) => tokensDiffer[task]),
   };
 }

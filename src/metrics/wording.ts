@@ -1,15 +1,17 @@
 /** How a report's figures are written, the same in the page and on the command line. */
-import { isPerplexity } from '../study/study';
+import { IMPORTED, isPerplexity } from '../study/study';
 import { count } from '../words';
 import { isDone } from './cell';
 import type { Report } from './report';
+import type { Interval } from './statistics/inference';
 
 export const NO_VALUE = '–';
 
 /** A language transfer gives accuracy as its paper does: normalized, from 0 to 1. */
-export type Measure = 'accuracy' | 'normalized accuracy' | 'perplexity' | 'bits per byte';
+export type Measure = 'accuracy' | 'CIDEr' | 'normalized accuracy' | 'perplexity' | 'bits per byte';
 
-export function measureOf({ study, tokensDiffer }: Report, task: number): Measure {
+export function measureOf({ study, tasks, tokensDiffer }: Report, task: number): Measure {
+  if (/cider/i.test(tasks[task]!.scorer ?? '')) return 'CIDEr';
   if (!isPerplexity(study.tasks[task]!)) return study.transfer ? 'normalized accuracy' : 'accuracy';
   return tokensDiffer[task] ? 'bits per byte' : 'perplexity';
 }
@@ -18,10 +20,51 @@ export function measureOf({ study, tokensDiffer }: Report, task: number): Measur
 export function valueAt(report: Report, stage: number, task: number): number | null {
   const { estimate, perplexity } = report.cells[stage]![task]!;
   if (perplexity) return report.tokensDiffer[task] ? perplexity.bitsPerByte : estimate;
-  return estimate === null ? null : onScale(report, estimate);
+  return estimate === null ? null : onScale(report, task, estimate);
 }
 
-const onScale = ({ study }: Report, percent: number): number => (study.transfer ? percent / 100 : percent);
+export const onScale = (report: Report, task: number, percent: number): number =>
+  measureOf(report, task) === 'normalized accuracy' ? percent / 100 : percent;
+
+/** A heading for the task's figures. Another tool's metric keeps its name, and a bare table does not say what it holds. */
+export function measureName(report: Report, task: number): string {
+  const isImported = report.study.tasks[task]!.benchmark === IMPORTED;
+  if (isImported) return report.tasks[task]!.scorer ?? 'score';
+  return (itemCount(report, task) === 0 && report.tasks[task]!.scorer) || measureOf(report, task);
+}
+
+export function intervalAt(report: Report, stage: number, task: number): Interval | undefined {
+  const { interval, bitsInterval } = report.cells[stage]![task]!;
+  return report.tokensDiffer[task]
+    ? bitsInterval
+    : (interval?.map((end) => onScale(report, task, end)) as Interval | undefined);
+}
+
+export function formatInterval(report: Report, stage: number, task: number): string {
+  return (
+    intervalAt(report, stage, task)
+      ?.map((end) => formatValue(end, measureOf(report, task)))
+      .join('–') ?? ''
+  );
+}
+
+export function isAtChance({ cells, tasks }: Report, stage: number, task: number): boolean {
+  const [low, high] = cells[stage]![task]!.interval ?? [NaN, NaN];
+  return low <= (tasks[task]!.chance ?? NaN) && tasks[task]!.chance! <= high;
+}
+
+/** `difference` is in points, or for a perplexity task in per cent. */
+export function formatChange(report: Report, task: number, difference: number): string {
+  if (isPerplexity(report.study.tasks[task]!)) return signed(difference, 1, '%');
+  return signed(onScale(report, task, difference), DIGITS[measureOf(report, task)]);
+}
+
+export function rightLikelihoodAt({ cells }: Report, stage: number, task: number): string | undefined {
+  const { rightLikelihood } = cells[stage]![task]!;
+  return rightLikelihood === undefined ? undefined : `log p ${signed(rightLikelihood, 2)}`;
+}
+
+export const itemCount = ({ cells }: Report, task: number): number => Math.max(...cells.map((row) => row[task]!.total));
 
 /** The second figure that stands beside a finished cell's headline. */
 export function asideAt(report: Report, stage: number, task: number): { name: string; text: string } | undefined {
@@ -30,13 +73,17 @@ export function asideAt(report: Report, stage: number, task: number): { name: st
   if (!isDone(cell) || measure === 'bits per byte') return undefined;
   if (cell.perplexity) return { name: 'mean', text: formatValue(cell.perplexity.mean, measure) };
   const [name, percent] = cell.lenient === undefined ? ['plain', cell.accuracy] : ['lenient', cell.lenient];
-  return percent === undefined ? undefined : { name, text: formatValue(onScale(report, percent), measure) };
+  return percent === undefined || (name === 'plain' && percent === cell.estimate)
+    ? undefined
+    : { name, text: formatValue(onScale(report, task, percent), measure) };
 }
 
 /** How many items a task has, and its shots where there are any or the paper has others. */
-export function describeSample({ study, cells, tasks }: Report, task: number): string[] {
+export function describeSample(report: Report, task: number): string[] {
+  const { study, tasks } = report;
+  if (itemCount(report, task) === 0) return [];
   const { shots, defaultShots } = tasks[task]!;
-  const size = count(cells[0]![task]!.total, isPerplexity(study.tasks[task]!) ? 'text' : 'item');
+  const size = count(itemCount(report, task), isPerplexity(study.tasks[task]!) ? 'text' : 'item');
   const hasProtocol = !['multiple_choice', 'question_answer'].includes(study.tasks[task]!.benchmark);
   if (hasProtocol && shots !== defaultShots) return [size, `${count(shots, 'shot')} (paper: ${defaultShots})`];
   return shots > 0 ? [size, count(shots, 'shot')] : [size];
@@ -52,10 +99,16 @@ export function formatDistance(distance: number | undefined): string {
   return distance === undefined ? NO_VALUE : String(Number(distance.toPrecision(3)));
 }
 
-const DIGITS: Record<Measure, number> = { accuracy: 1, 'normalized accuracy': 3, perplexity: 2, 'bits per byte': 3 };
+const DIGITS: Record<Measure, number> = {
+  accuracy: 1,
+  CIDEr: 1,
+  'normalized accuracy': 3,
+  perplexity: 2,
+  'bits per byte': 3,
+};
 
 export function formatValue(value: number | null | undefined, measure: Measure = 'accuracy'): string {
-  if (value === null || value === undefined) return NO_VALUE;
+  if (value === null || value === undefined || Number.isNaN(value)) return NO_VALUE;
   if (Math.abs(value) >= 1e6) return value.toExponential(2);
   return value.toFixed(DIGITS[measure]).replace(/^-(?=[0.]+$)/, '');
 }

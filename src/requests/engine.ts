@@ -36,9 +36,18 @@ export interface Step {
   share: number;
 }
 
+/** What an engine needs for requests with images. */
+export interface Images {
+  /** The file that a request's `image` stands for. */
+  read(image: string): Promise<Uint8Array<ArrayBuffer>>;
+  /** A vision tower's output, under a key that the engine makes. */
+  getEncoding(key: string): Promise<Float32Array<ArrayBuffer> | undefined>;
+  putEncoding(key: string, encoding: Float32Array<ArrayBuffer>): Promise<void>;
+}
+
 export interface Engine {
   readonly device: Device;
   /** Answers every request, in any order. If `onStep` rejects, the work stops there. */
-  answer(requests: readonly Request[], onStep: (step: Step) => Promise<void>): Promise<void>;
+  answer(requests: readonly Request[], onStep: (step: Step) => Promise<void>, images?: Images): Promise<void>;
   close(): Promise<void>;
 }

@@ -7,7 +7,18 @@ export const RequestSchema = v.variant('kind', [
   /** How likely is the whole text, read in windows of so many tokens? */
   v.object({ kind: v.literal('document'), text: v.string(), window: v.number() }),
   /** The greedy continuation, up to the first stop string, the model's EOS or `maxTokens`. */
-  v.object({ kind: v.literal('generation'), context: v.string(), stops: v.array(v.string()), maxTokens: v.number() }),
+  v.object({
+    kind: v.literal('generation'),
+    context: v.string(),
+    stops: v.array(v.string()),
+    maxTokens: v.number(),
+    /** A hash that the image's content decides. It stands where the chat template put it, or else before the context. */
+    image: v.optional(v.string()),
+    /** Whether the model's processor may cut the image into tiles. */
+    splitImage: v.optional(v.boolean()),
+  }),
+  /** One vector for a text, by the decoder, or for an image, by the vision tower. */
+  v.object({ kind: v.literal('embedding'), text: v.string(), image: v.optional(v.string()) }),
 ]);
 
 const ScoredTextSchema = v.object({
@@ -32,7 +43,28 @@ const GenerationSchema = v.object({
   truncated: v.optional(v.number()),
 });
 
-export const ResponseSchema = v.variant('kind', [LikelihoodSchema, GenerationSchema]);
+const EmbeddingSchema = v.object({ kind: v.literal('embedding'), vector: v.array(v.number()) });
+
+/** The request could not be put to the model, as when its image is broken. It is never cached, and never scored. */
+const FailureSchema = v.object({ kind: v.literal('failure'), reason: v.string() });
+
+/** What another tool's log says of an item, on our scale. */
+const LoggedSchema = v.object({
+  kind: v.literal('logged'),
+  score: v.number(),
+  accuracy: v.optional(v.number()),
+  lenient: v.optional(v.number()),
+  logLikelihoods: v.optional(v.array(v.number())),
+  text: v.optional(v.string()),
+});
+
+export const ResponseSchema = v.variant('kind', [
+  LikelihoodSchema,
+  GenerationSchema,
+  EmbeddingSchema,
+  FailureSchema,
+  LoggedSchema,
+]);
 
 export type Request = v.InferOutput<typeof RequestSchema>;
 export type Response = v.InferOutput<typeof ResponseSchema>;

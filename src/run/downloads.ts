@@ -4,10 +4,30 @@ import type { NamedFile } from '../engine/checkpoint/files';
 import { sum } from '../numbers';
 import type { PlannedStage } from './plan';
 import type { Progress } from './progress';
+import type { TaskImages } from './task-images';
 
 export async function missingFiles(files: readonly NamedFile[]): Promise<{ file: SourceFile; bytes: number }[]> {
   const all = files.map(async ({ file }) => ({ file, bytes: (await file.remote?.missingBytes()) ?? 0 }));
   return (await Promise.all(all)).filter(({ bytes }) => bytes > 0);
+}
+
+/** Reading an image stores it, and its neighbours with it. */
+export async function fetchImages(
+  images: TaskImages,
+  wanted: readonly string[],
+  stage: number,
+  onProgress: (progress: Progress) => void,
+  signal: AbortSignal,
+): Promise<void> {
+  const { bytes: total } = await images.missing(wanted);
+  let bytes = 0;
+  for (const image of total > 0 ? wanted : []) {
+    signal.throwIfAborted();
+    onProgress({ activity: { kind: 'images', stage, bytes, total }, share: bytes / total, secondsLeft: null });
+    const { bytes: own } = await images.missing([image]);
+    if (own > 0) await images.read(image);
+    bytes = Math.min(total, bytes + own);
+  }
 }
 
 export interface Downloads {

@@ -8,10 +8,15 @@ const CHARACTERS_A_TOKEN = 4;
 const GENERATED_TOKEN_COST = 4;
 /** Most answers end at a stop string, well before their cap. */
 const SHARE_OF_CAP = 0.5;
+/** In prompt tokens. SmolVLM's tower does as much arithmetic for one tile as its decoder for about so many. */
+const TILE_COST = 1000;
+/** What the usual processor settings make of a photograph. */
+const TILES_OF_SPLIT_IMAGE = 13;
 
 function ownCost(request: Request): number {
   switch (request.kind) {
     case 'document':
+    case 'embedding':
       return request.text.length;
     case 'likelihood':
       return request.continuations.join('').length;
@@ -20,11 +25,26 @@ function ownCost(request: Request): number {
   }
 }
 
-/** Characters stand in for tokens, which are not known before a stage is loaded. A shared prefix counts once. */
+const imageOf = (request: Request): string | undefined => ('image' in request ? request.image : undefined);
+
+function tilesIn(requests: readonly Request[]): number {
+  const tiles = new Map<string, number>();
+  for (const request of requests) {
+    const isSplit = request.kind === 'generation' && request.splitImage === true;
+    if (imageOf(request)) tiles.set(`${isSplit} ${imageOf(request)}`, isSplit ? TILES_OF_SPLIT_IMAGE : 1);
+  }
+  return sum(tiles.values());
+}
+
+/** Characters stand in for tokens, which are not known before a stage is loaded. A shared prefix or image counts once. */
 export function costOf(requests: readonly Request[]): number {
-  const contexts = requests.flatMap((request) => (request.kind === 'document' ? [] : request.context)).sort();
+  // What follows one image is not shared with what follows another.
+  const contexts = requests
+    .flatMap((request) => ('context' in request ? (imageOf(request) ?? '') + request.context : []))
+    .sort();
   return (
     sum(requests.map(ownCost)) +
+    tilesIn(requests) * TILE_COST * CHARACTERS_A_TOKEN +
     sum(contexts.map((context, index) => context.length - commonPrefixLength(contexts[index - 1] ?? '', context)))
   );
 }

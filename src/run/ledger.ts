@@ -1,26 +1,33 @@
 /** What a run has so far: responses as they arrive, and the result and the report that they make. */
 import { version } from '../../package.json';
-import { summariseCell, type Cell } from '../metrics/cell';
-import { buildReport, type Report } from '../metrics/report';
+import type { Cell } from '../metrics/cell';
+import { type Report } from '../metrics/report';
 import { ENGINE_SEMANTICS } from '../requests/engine';
-import type { Request } from '../requests/requests';
+import type { Request, Response } from '../requests/requests';
 import type { StoredDistance, StoredResponse } from '../store/responses';
-import { circumstancesOf } from './circumstances';
-import type { Plan, StoredWork } from './plan';
+import { requestsAt, type Plan, type StoredWork } from './plan';
+import { vectorsOf } from './probes';
 import { folderNotices, sourcesOf, type StageIdentity } from './recipe';
+import { liveCell, liveReportOf } from './report';
 import { RESULT_FORMAT, type CellResponses, type Provenance, type Result, type StageProvenance } from './result';
-import { scoreCell } from './scores';
 
 export class Ledger {
   readonly notices: string[];
   readonly seconds: StageProvenance['seconds'][];
   readonly distances: (StoredDistance | undefined)[];
+  control?: Result['control'];
   private readonly stored: (StoredWork | undefined)[];
   /** Kept between reports, since a pass changes only one. */
   private readonly cells: (Cell | undefined)[][];
 
   constructor(private readonly plan: Plan) {
-    this.notices = [...new Set(plan.stages.flatMap(({ recipe }) => folderNotices(recipe)))];
+    this.notices = [
+      ...new Set(
+        plan.stages.flatMap(({ model }) =>
+          model ? folderNotices(model.recipe).concat(model.checkpoint.notice ?? []) : [],
+        ),
+      ),
+    ];
     this.distances = plan.stages.map(({ distance }) => distance);
     this.seconds = plan.stages.map(() => ({ loading: 0, tasks: plan.tasks.map(() => 0) }));
     this.stored = plan.stages.map(({ stored }) => stored);
@@ -46,7 +53,8 @@ export class Ledger {
 
   /** The requests that have no response yet, with their keys. */
   missing(stage: number, task: number): [string, Request][] {
-    return [...this.plan.tasks[task]!.requests].filter(([key]) => !this.stored[stage]?.responses.has(key));
+    if (!this.plan.stages[stage]!.model) return [];
+    return [...requestsAt(stage, this.plan.tasks[task]!)].filter(([key]) => !this.stored[stage]?.responses.has(key));
   }
 
   /** Without the devices, which only a walk over all responses finds. */
@@ -55,21 +63,7 @@ export class Ledger {
     return {
       versions: { ebbline: version, engineSemantics: ENGINE_SEMANTICS },
       precision: study.precision,
-      stages: stages.map(({ recipe, checkpoint, substitutions }, stage) => ({
-        sources: sourcesOf(recipe).map(({ reference, folder }) => ({
-          reference,
-          revision: folder.revision,
-          files: [],
-        })),
-        ...this.identity(stage),
-        weightsHash: this.identity(this.earliestTwin(stage))?.weightsHash,
-        substitutions,
-        distance: this.distances[stage]?.distance,
-        prefixToken: checkpoint.blueprint.tokenizer.prefixToken,
-        rounding: checkpoint.rounding,
-        devices: [],
-        seconds: this.seconds[stage]!,
-      })),
+      stages: stages.map((_, stage) => this.stageProvenance(stage)),
       tasks: tasks.map(({ provenance }) => provenance),
       notices: this.notices,
     };
@@ -78,9 +72,9 @@ export class Ledger {
   liveReport(): Report {
     const { study, tasks } = this.plan;
     const cells = this.cells.map((row, stage) =>
-      tasks.map(({ items }, task) => (row[task] ??= summariseCell(scoreCell(items, this.responses(stage, task))))),
+      tasks.map((items, task) => (row[task] ??= liveCell(study, stage, task, items, this.responses(stage, task)))),
     );
-    return buildReport(study, cells, circumstancesOf(study, this.provenance()), true);
+    return liveReportOf(study, cells, this.provenance(), tasks);
   }
 
   result(): Result {
@@ -95,8 +89,39 @@ export class Ledger {
       savedAt: new Date().toISOString(),
       study,
       provenance,
-      tasks: tasks.map(({ preambles, items }) => ({ preambles, items })),
+      tasks: tasks.map(({ preambles, items, otherCaptions }) => ({ preambles, items, otherCaptions })),
       responses: stages.map((_, stage) => tasks.map((_, task) => this.responses(stage, task))),
+      vectors: study.similarity
+        ? tasks.map(({ probes }) => (probes ? vectorsOf(probes, (key) => this.responseTo(0, key)) : null))
+        : undefined,
+      control: this.control,
+    };
+  }
+
+  private stageProvenance(stage: number): StageProvenance {
+    const { model } = this.plan.stages[stage]!;
+    const shared = { devices: [], seconds: this.seconds[stage]! };
+    if (!model) {
+      const stamps = this.plan.tasks.flatMap(({ outputStamps }) => outputStamps[stage] ?? []);
+      const sources = stamps.map((stamp) => ({ reference: stamp.name, files: [stamp] }));
+      return {
+        sources,
+        fingerprint: stamps.map(({ sha256 }) => sha256).join(),
+        isImported: true,
+        substitutions: [],
+        ...shared,
+      };
+    }
+    const { recipe, checkpoint, substitutions } = model;
+    return {
+      sources: sourcesOf(recipe).map(({ reference, folder }) => ({ reference, revision: folder.revision, files: [] })),
+      ...this.identity(stage),
+      weightsHash: this.identity(this.earliestTwin(stage))?.weightsHash,
+      substitutions,
+      distance: this.distances[stage]?.distance,
+      prefixToken: checkpoint.blueprint.tokenizer.prefixToken,
+      rounding: checkpoint.rounding,
+      ...shared,
     };
   }
 
@@ -112,9 +137,17 @@ export class Ledger {
     );
   }
 
+  private responseTo(stage: number, key: string): Response | undefined {
+    return this.stored[stage]?.responses.get(key)?.response;
+  }
+
   private responses(stage: number, task: number): CellResponses {
-    return this.plan.tasks[task]!.keys.map((keys) => {
-      const found = keys.map((key) => this.stored[stage]?.responses.get(key)?.response);
+    const { keys, failures, answers } = this.plan.tasks[task]!;
+    return keys.map((own, item): Response[] | null => {
+      const [text, reason] = [answers?.[stage]?.[item], failures.get(item)];
+      if (!this.plan.stages[stage]!.model) return text === undefined ? null : [{ kind: 'generation', text }];
+      if (reason !== undefined) return [{ kind: 'failure', reason }];
+      const found = own.map((key) => this.responseTo(stage, key));
       return found.every((response) => response !== undefined) ? found : null;
     });
   }

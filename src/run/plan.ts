@@ -1,8 +1,10 @@
 /** Finds every fault that can be found without long work, and then what is still to be done. */
 import type { Folder, SourceFile, Sources } from '../data/files';
+import type { Checkpoint } from '../engine/checkpoint/checkpoint';
 import { InputError } from '../errors';
 import { sum } from '../numbers';
 import type { ChatTemplate } from '../requests/chat';
+import type { Request } from '../requests/requests';
 import { modelKey, type ResponseStore, type StoredDistance, type StoredResponse } from '../store/responses';
 import type { Study } from '../study/study';
 import { knownDistance } from './distances';
@@ -27,7 +29,9 @@ interface Download {
   bytes: number;
 }
 
-export interface PlannedStage extends OpenStage {
+export interface PlannedStage {
+  /** Absent where its answers come from files. */
+  model?: OpenStage;
   /** Unknown while the weights lie at a URL, which lists no hash. */
   stored?: StoredWork;
   distance?: StoredDistance;
@@ -40,7 +44,11 @@ export interface Plan {
   study: Study;
   tasks: PreparedTask[];
   stages: PlannedStage[];
+  /** By task. */
+  imageDownloads: { source: string; bytes: number }[];
 }
+
+type Opened = readonly (OpenStage | undefined)[];
 
 /** Unlike `Promise.all`, it throws the first fault in the study's order, not the quickest. */
 async function inOrder<T>(work: readonly Promise<T>[]): Promise<T[]> {
@@ -50,9 +58,9 @@ async function inOrder<T>(work: readonly Promise<T>[]): Promise<T[]> {
   });
 }
 
-function chatTemplateOf(stages: readonly OpenStage[]): ChatTemplate {
-  const template = stages.find(({ checkpoint }) => checkpoint.chatTemplate)?.checkpoint.chatTemplate;
-  if (template) return template;
+function chatTemplateOf({ chat }: Study, stages: Opened): ChatTemplate | undefined {
+  const template = stages.find((stage) => stage?.checkpoint.chatTemplate)?.checkpoint.chatTemplate;
+  if (template || !chat || !stages.some(Boolean)) return template;
   throw new InputError(
     '"chat" is true, but no stage has a chat template (chat_template.jinja, or "chat_template" in ' +
       'tokenizer_config.json). Add a stage that has one, or remove "chat".',
@@ -60,41 +68,62 @@ function chatTemplateOf(stages: readonly OpenStage[]): ChatTemplate {
 }
 
 /** A prompt that is too long is cut. A window or an answer cannot be. */
-function contextFault({ requests }: PreparedTask, contextLength: number): string | undefined {
-  for (const request of requests.values()) {
+function misfit(
+  { contextLength, takesImages, onlyGenerates }: Checkpoint,
+  name: string,
+  task: PreparedTask,
+): string | undefined {
+  if (task.images && !takesImages) {
+    return `its model takes only text, and task "${name}" has images. Give the stage a vision-language model, or remove the task.`;
+  }
+  const context = `its context holds ${contextLength} tokens, and task "${name}"`;
+  for (const request of task.requests.values()) {
+    if (onlyGenerates && request.kind !== 'generation') {
+      return `an export with a vision tower only generates, and task "${name}" needs likelihoods. Remove the task.`;
+    }
     if (request.kind === 'document' && request.window > contextLength) {
-      return `has a window of ${request.window}. Set that task's "window" to ${contextLength} or less.`;
+      return `${context} has a window of ${request.window}. Set that task's "window" to ${contextLength} or less.`;
     }
     if (request.kind === 'generation' && request.maxTokens >= contextLength) {
-      return `may generate ${request.maxTokens}, which leaves no room for a prompt. Lower that task's "maxTokens".`;
+      return `${context} may generate ${request.maxTokens}, which leaves no room for a prompt. Lower that task's "maxTokens".`;
     }
   }
   return undefined;
 }
 
-function checkContexts(study: Study, stages: readonly OpenStage[], tasks: readonly PreparedTask[]): void {
-  stages.forEach(({ checkpoint: { contextLength } }, stage) => {
-    tasks.forEach((prepared, task) => {
-      const fault = contextFault(prepared, contextLength);
-      if (!fault) return;
-      throw new InputError(
-        `Stage "${study.stages[stage]!.name}": its context holds ${contextLength} tokens, ` +
-          `and task "${study.tasks[task]!.name}" ${fault}`,
-      );
-    });
+function checkFit(study: Study, stages: Opened, tasks: readonly PreparedTask[]): void {
+  stages.forEach((model, stage) => {
+    for (const [task, { name }] of study.tasks.entries()) {
+      const fault = model && misfit(model.checkpoint, name, tasks[task]!);
+      if (fault) throw new InputError(`Stage "${study.stages[stage]!.name}": ${fault}`);
+    }
   });
+  if (study.similarity && !stages[0]?.assembly) {
+    throw new InputError(
+      `"similarity" takes its vectors from the weights of the first stage, and "${study.stages[0]!.name}" has no safetensors. Turn it off.`,
+    );
+  }
 }
+
+/** The first stage also gives the vectors of task similarity. */
+export function requestsAt(stage: number, { requests, probes }: PreparedTask): Map<string, Request> {
+  return stage === 0 && probes ? new Map([...requests, ...probes.requests]) : requests;
+}
+
+export const imagesIn = (requests: readonly Request[]): string[] => [
+  ...new Set(requests.flatMap((request) => ('image' in request && request.image) || [])),
+];
 
 /** Reads the data, and each checkpoint's config and headers. */
 export async function inspectStudy(
   study: Study,
   sources: Sources,
   known: OpenStages = new Map(),
-): Promise<{ tasks: PreparedTask[]; stages: OpenStage[] }> {
+): Promise<{ tasks: PreparedTask[]; stages: Opened }> {
   const stages = await inOrder(openStages(study, sources, known));
-  const chat = study.chat ? chatTemplateOf(stages) : undefined;
+  const chat = chatTemplateOf(study, stages);
   const tasks = await inOrder(study.tasks.map((task) => prepareTask(task, study, sources, chat)));
-  checkContexts(study, stages, tasks);
+  checkFit(study, stages, tasks);
   return { tasks, stages };
 }
 
@@ -105,7 +134,7 @@ export async function findStoredWork(
 ): Promise<StoredWork> {
   const identity = await identifyStage(recipe);
   const key = await modelKey(identity.fingerprint, study.precision);
-  const keys = tasks.flatMap((task) => [...task.requests.keys()]);
+  const keys = tasks.flatMap((task) => [...requestsAt(0, task).keys()]);
   const found = await store.get(key, keys);
   const responses = new Map(found.flatMap((response, index) => (response ? [[keys[index]!, response] as const] : [])));
   return { identity, modelKey: key, responses };
@@ -126,6 +155,10 @@ export async function planRun(
   const { tasks, stages: opened } = await inspectStudy(study, sources, known);
   const stages: PlannedStage[] = [];
   for (const stage of opened) {
+    if (!stage) {
+      stages.push({ itemsLeft: 0, downloads: [] });
+      continue;
+    }
     // The Hub lists the hashes of all but small files. A plain web server lists none.
     const isKnown = (await downloadsOf(stage)).every(({ folder }) => folder.revision !== undefined);
     const stored = isKnown ? await findStoredWork(stage, { study, tasks }, responses) : undefined;
@@ -133,19 +166,31 @@ export async function planRun(
 
     // A checkpoint that is given twice is fetched and run once.
     const isRepeat = stages.some((earlier) =>
-      stored ? earlier.stored?.modelKey === stored.modelKey : isSameModel(earlier.recipe, stage.recipe),
+      stored
+        ? earlier.stored?.modelKey === stored.modelKey
+        : earlier.model && isSameModel(earlier.model.recipe, stage.recipe),
     );
     const itemsLeft = isRepeat ? 0 : sum(tasks.map((task) => task.keys.filter(isLeft).length));
+    const lacksVectors =
+      stages.length === 0 && tasks.some(({ probes }) => isLeft([...(probes?.requests.keys() ?? [])]));
     const announced = new Set(stages.flatMap(({ downloads }) => downloads.map(({ file }) => file.label)));
-    const downloads = (itemsLeft > 0 ? await downloadsOf(stage) : []).filter(({ file }) => !announced.has(file.label));
-    stages.push({ ...stage, stored, itemsLeft, downloads });
+    const downloads = (itemsLeft > 0 || lacksVectors ? await downloadsOf(stage) : []).filter(
+      ({ file }) => !announced.has(file.label),
+    );
+    stages.push({ model: stage, stored, itemsLeft, downloads });
   }
-  const identified = stages.map((stage) => stage.stored && { ...stage, ...stage.stored.identity });
+  const identified = stages.map(({ model, stored }) => model && stored && { ...model, ...stored.identity });
   const [first] = identified;
   for (const [position, stage] of identified.entries()) {
     stages[position]!.distance = first && stage && (await knownDistance(first, stage, responses));
   }
-  return { study, tasks, stages };
+  const imageDownloads = tasks.map(async (task) => {
+    const left = stages.flatMap(({ model, stored }, stage) =>
+      model && task.images ? [...requestsAt(stage, task)].filter(([key]) => !stored?.responses.has(key)) : [],
+    );
+    return task.images?.missing(imagesIn(left.map(([, request]) => request))) ?? { source: '', bytes: 0 };
+  });
+  return { study, tasks, stages, imageDownloads: await Promise.all(imageDownloads) };
 }
 
 /** What a user is told before the run. */
@@ -156,13 +201,16 @@ export interface PlanSummary {
   tasks: { rows: number; items: number; shots: number }[];
 }
 
-export function summarisePlan({ tasks, stages }: Plan): PlanSummary {
+export function summarisePlan({ tasks, stages, imageDownloads }: Plan): PlanSummary {
   const downloads = new Map<string, number>();
   for (const { folder, bytes } of stages.flatMap((stage) => stage.downloads)) {
     downloads.set(folder.label, (downloads.get(folder.label) ?? 0) + bytes);
   }
+  for (const { source, bytes } of imageDownloads) if (bytes > 0) downloads.set(source, bytes);
+  const itemsAt = ({ model }: PlannedStage, stage: number): number =>
+    sum(tasks.map(({ items, answers }) => (model || answers?.[stage] ? items.length : 0)));
   return {
-    items: stages.length * sum(tasks.map(({ items }) => items.length)),
+    items: sum(stages.map(itemsAt)),
     itemsLeft: sum(stages.map(({ itemsLeft }) => itemsLeft)),
     downloads: Array.from(downloads, ([model, bytes]) => ({ model, bytes })),
     tasks: tasks.map(({ provenance, items }) => ({

@@ -3,7 +3,7 @@ import type { Study } from '../study/study';
 import { duration, size } from '../words';
 
 export type Activity =
-  | { kind: 'download'; stage: number; bytes: number; total: number }
+  | { kind: 'download' | 'images'; stage: number; bytes: number; total: number }
   | { kind: 'load'; stage: number; share: number }
   | { kind: 'distance'; stage: number; share: number }
   | { kind: 'score'; stage: number; task: number; device: Device };
@@ -20,6 +20,8 @@ export function describeActivity(activity: Activity, { stages, tasks }: Study): 
   switch (activity.kind) {
     case 'download':
       return `Downloading ${stage}: ${size(activity.bytes)} of ${size(activity.total)}`;
+    case 'images':
+      return `Downloading images: ${size(activity.bytes)} of ${size(activity.total)}`;
     case 'load':
       return `Loading ${stage}: ${Math.floor(activity.share * 100)}%`;
     case 'distance':

@@ -1,8 +1,10 @@
 /** The result: a study with its responses and their provenance. It is the one output, and all else is derived from it. */
 import * as v from 'valibot';
+import type { SourceFile } from '../data/files';
 import { InputError } from '../errors';
+import { SIMILARITY_KINDS } from '../metrics/similarity';
 import { DeviceSchema } from '../requests/engine';
-import { ResponseSchema } from '../requests/requests';
+import type { Response } from '../requests/requests';
 import { DistanceSchema } from '../store/responses';
 import { PRECISIONS, StudySchema } from '../study/study';
 import { fitsItems, Stamp, TaskItemsSchema, TaskProvenanceSchema } from './task-record';
@@ -20,7 +22,9 @@ const StageProvenanceSchema = v.object({
   /** The same for stages that are known to have identical weights. */
   weightsHash: v.optional(v.string()),
   substitutions: v.array(SubstitutionSchema),
-  prefixToken: v.string(),
+  /** Absent, like all that only a model has, where the stage's answers were imported. */
+  prefixToken: v.optional(v.string()),
+  isImported: v.optional(v.boolean()),
   /** An export's own rounding. */
   rounding: v.optional(v.string()),
   /** The L2 distance of its weights from the first stage's, where the two have the same tensors. */
@@ -29,6 +33,9 @@ const StageProvenanceSchema = v.object({
   /** What this run spent on the stage; nothing where its responses were stored already. */
   seconds: v.object({ loading: v.number(), tasks: v.array(v.number()) }),
 });
+
+/** `fitsItems` looks into each cell. A schema would copy every number, which takes longer than all else in opening a result. */
+const ResponsesSchema = v.array(v.array(v.custom<(Response[] | null)[]>(Array.isArray)));
 
 const ResultSchema = v.object({
   format: v.literal(RESULT_FORMAT),
@@ -41,10 +48,18 @@ const ResultSchema = v.object({
     tasks: v.array(TaskProvenanceSchema),
     /** What happened in the run that its reader should know. */
     notices: v.array(v.string()),
+    /** How imported files were read. */
+    reading: v.optional(v.array(v.string())),
   }),
   tasks: v.array(TaskItemsSchema),
+  /** By stage and task: scores that came with no items behind them. Their tasks have none. */
+  totals: v.optional(v.array(v.array(v.nullable(v.number())))),
   /** By stage, task and item: a response for each of the item's requests, or null. */
-  responses: v.array(v.array(v.array(v.nullable(v.array(ResponseSchema))))),
+  responses: ResponsesSchema,
+  /** By task: the mean vectors of task similarity. */
+  vectors: v.optional(v.array(v.nullable(v.record(v.picklist(SIMILARITY_KINDS), v.array(v.number()))))),
+  /** The rounding control: responses at a higher precision, for a part of the items. */
+  control: v.optional(v.object({ precision: v.picklist(PRECISIONS), responses: ResponsesSchema })),
 });
 
 export type Result = v.InferOutput<typeof ResultSchema>;
@@ -53,13 +68,32 @@ export type StageProvenance = v.InferOutput<typeof StageProvenanceSchema>;
 export type Substitution = v.InferOutput<typeof SubstitutionSchema>;
 export type CellResponses = Result['responses'][number][number];
 
-function isWhole({ study, provenance, tasks, responses }: Result): boolean {
+function isWhole({
+  study,
+  provenance,
+  tasks,
+  responses,
+  control,
+  totals = responses,
+  vectors = tasks,
+}: Omit<Result, 'totals' | 'vectors'> & { totals?: unknown[][]; vectors?: unknown[] }): boolean {
+  const rows = [...responses, ...(control?.responses ?? [])];
   return (
-    [responses, provenance.stages].every(({ length }) => length === study.stages.length) &&
-    [tasks, provenance.tasks, ...responses].every(({ length }) => length === study.tasks.length) &&
-    responses.every((row) => row.every((cell, task) => fitsItems(cell, tasks[task]!))) &&
+    [responses, totals, control?.responses ?? responses, provenance.stages].every(
+      ({ length }) => length === study.stages.length,
+    ) &&
+    [tasks, vectors, provenance.tasks, ...rows, ...totals].every(({ length }) => length === study.tasks.length) &&
+    rows.every((row) => row.every((cell, task) => fitsItems(cell, tasks[task]!))) &&
     study.stages.every(({ after }, stage) => !after || study.stages.slice(0, stage).some(({ name }) => name === after))
   );
+}
+
+/** A result may pass the size limit of a data file, so it is read without one. */
+export async function readResult(file: SourceFile): Promise<Result> {
+  const value: unknown = await new Response(await file.read(0, file.size)).json().catch(() => {
+    throw new InputError(`${file.label}: this result is cut off or damaged. Export it again.`);
+  });
+  return checkResult({ ...(value as object) }, file.label);
 }
 
 export function checkResult(value: Record<string, unknown>, file: string): Result {

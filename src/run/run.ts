@@ -1,15 +1,16 @@
 /** Does a plan's missing work, stage by stage. Each response is stored before the next pass starts. */
 import { InputError, isInputError, located, messageOf } from '../errors';
 import { range } from '../numbers';
-import { DEVICE_NAMES, type DeviceKind, type Engine } from '../requests/engine';
+import { DEVICE_NAMES, type DeviceKind, type Engine, type Images } from '../requests/engine';
 import type { Request } from '../requests/requests';
 import type { StoredResponse } from '../store/responses';
 import { capitalised } from '../words';
+import { controlOf, controlStudy } from './control';
 import { findDistance, type Measurable } from './distances';
-import { startDownloads } from './downloads';
+import { fetchImages, startDownloads } from './downloads';
 import { costOf, Estimator } from './estimate';
 import { Ledger } from './ledger';
-import { findStoredWork, type Plan } from './plan';
+import { findStoredWork, imagesIn, planRun, type Plan } from './plan';
 import type { Platform } from './platform';
 import type { Activity, Progress } from './progress';
 
@@ -88,6 +89,7 @@ export class Run {
         });
       }
       await this.measureDistances();
+      await this.runControl();
     } catch (error) {
       if (!this.signal.aborted) throw error;
     } finally {
@@ -104,13 +106,16 @@ export class Run {
   }
 
   private async completeStage(stage: number): Promise<void> {
+    const { model } = this.plan.stages[stage]!;
+    if (!model) return;
     // Asked anew, since an identical stage or another tab may have done the work by now.
-    const stored = await findStoredWork(this.plan.stages[stage]!, this.plan, this.platform.responses);
+    const stored = await findStoredWork(model, this.plan, this.platform.responses);
     this.ledger.setStored(stage, stored);
     for (;;) {
       this.signal.throwIfAborted();
       for (const task of this.tasks) this.estimator.setLeft(stage, task, this.costLeft(stage, task));
       if (this.tasks.every((task) => this.ledger.missing(stage, task).length === 0)) return;
+      await this.fetchImages(stage);
       try {
         return await this.runStage(stage, stored.modelKey);
       } catch (error) {
@@ -120,11 +125,31 @@ export class Run {
     }
   }
 
+  /** Beforehand, so that a broken connection ends the run and is not taken for a broken image. */
+  private async fetchImages(stage: number): Promise<void> {
+    for (const [task, { images }] of this.plan.tasks.entries()) {
+      const wanted = imagesIn(requestsOf(this.ledger.missing(stage, task)));
+      if (images)
+        await fetchImages(images, wanted, stage, (progress) => this.listener.onProgress(progress), this.signal);
+    }
+  }
+
+  private async runControl(): Promise<void> {
+    const study = controlStudy(this.plan);
+    if (!study) return;
+    const control = new Run(await planRun(study, this.platform), this.platform, this.listener, this.signal);
+    await located(`The rounding control at ${study.precision}`, () => control.execute());
+    this.signal.throwIfAborted();
+    this.ledger.control = controlOf(this.plan, control.ledger.result());
+  }
+
   /** Last, so that no score waits for them. */
   private async measureDistances(): Promise<void> {
     const { stages, study } = this.plan;
-    const measurable = (stage: number): Measurable => ({ ...stages[stage]!, ...this.ledger.identity(stage)! });
-    const left = range(stages.length).filter((stage) => !stages[stage]!.distance);
+    const measurable = (stage: number): Measurable => ({ ...stages[stage]!.model!, ...this.ledger.identity(stage)! });
+    const left = range(stages.length).filter(
+      (stage) => stages[0]!.model && stages[stage]!.model && !stages[stage]!.distance,
+    );
     for (const [done, stage] of left.entries()) {
       let lastPercent = -1;
       const onShare = (share: number): void => {
@@ -160,7 +185,7 @@ export class Run {
     onShare(0);
     const engine = await this.platform.openEngine({
       device: this.devices[0]!,
-      checkpoint: this.plan.stages[stage]!.checkpoint,
+      checkpoint: this.plan.stages[stage]!.model!.checkpoint,
       precision: this.plan.study.precision,
       willGenerate: this.tasks.some((task) =>
         this.ledger.missing(stage, task).some(([, { kind }]) => kind === 'generation'),
@@ -183,6 +208,13 @@ export class Run {
 
   private async runCell(engine: Engine, modelKey: string, stage: number, task: number): Promise<void> {
     const activity: Activity = { kind: 'score', stage, task, device: engine.device };
+    const { responses: store } = this.platform;
+    const source = this.plan.tasks[task]!.images;
+    const images: Images | undefined = source && {
+      read: (image) => source.read(image),
+      getEncoding: (key) => store.getEncoding(key),
+      putEncoding: (key, encoding) => store.putEncoding(key, encoding),
+    };
     const lap = stopwatch();
     for (const batch of batches(this.ledger.missing(stage, task))) {
       this.signal.throwIfAborted();
@@ -190,18 +222,22 @@ export class Run {
       const requests = requestsOf(batch);
       const cost = costOf(requests);
       let shareDone = 0;
-      await engine.answer(requests, async ({ finished, share }) => {
-        const responses = finished.map(
-          ({ index, response }) => [batch[index]![0], { response, device: engine.device }] as const,
-        );
-        await this.keep(stage, modelKey, new Map(responses));
-        const seconds = lap();
-        this.ledger.seconds[stage]!.tasks[task]! += seconds;
-        this.estimator.recordWork(stage, task, cost * (share - shareDone), seconds);
-        shareDone = share;
-        this.report(activity);
-        this.signal.throwIfAborted();
-      });
+      await engine.answer(
+        requests,
+        async ({ finished, share }) => {
+          const responses = finished.map(
+            ({ index, response }) => [batch[index]![0], { response, device: engine.device }] as const,
+          );
+          await this.keep(stage, modelKey, new Map(responses));
+          const seconds = lap();
+          this.ledger.seconds[stage]!.tasks[task]! += seconds;
+          this.estimator.recordWork(stage, task, cost * (share - shareDone), seconds);
+          shareDone = share;
+          this.report(activity);
+          this.signal.throwIfAborted();
+        },
+        images,
+      );
     }
     this.estimator.setLeft(stage, task, 0);
   }
@@ -209,8 +245,9 @@ export class Run {
   private async keep(stage: number, modelKey: string, responses: Map<string, StoredResponse>): Promise<void> {
     if (responses.size === 0) return;
     this.ledger.add(stage, responses);
-    // A full disk is no fault of the device.
-    await this.platform.responses.put(modelKey, responses).catch((error: unknown) => {
+    // A failure is not stored, so that the next run tries again. A full disk is no fault of the device.
+    const lasting = new Map([...responses].filter(([, { response }]) => response.kind !== 'failure'));
+    await this.platform.responses.put(modelKey, lasting).catch((error: unknown) => {
       throw isInputError(error)
         ? error
         : new InputError(`responses cannot be stored (${messageOf(error)}). Free some space.`);

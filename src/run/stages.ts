@@ -154,10 +154,12 @@ class StageBuilder {
   }
 }
 
-export function openStages(study: Study, sources: Sources, known: OpenStages): Promise<OpenStage>[] {
+/** A stage with `outputs` has no checkpoint. */
+export function openStages(study: Study, sources: Sources, known: OpenStages): Promise<OpenStage | undefined>[] {
   const builder = new StageBuilder(study, foldersIn(sources, known));
-  return study.stages.map(({ name }, position) =>
+  return study.stages.map(({ name, outputs }, position) =>
     located(`Stage "${name}"`, async () => {
+      if (outputs) return undefined;
       const built = await builder.stage(position);
       const { recipe, substitutions } = built;
       return 'assembly' in built

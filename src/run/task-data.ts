@@ -5,21 +5,43 @@ import { openSplit, splitFiles, type Split } from '../data/datasets';
 import type { Folder, Sources } from '../data/files';
 import { passagesFile } from '../data/passages/passages';
 import { datasetAddresses } from '../data/references';
-import { readTable } from '../data/tables/table';
+import type { StoredImages } from '../data/tables/columns';
+import { isParquet, openParquet } from '../data/tables/parquet';
 import { InputError, isInputError } from '../errors';
 import { range } from '../numbers';
 import { BUNDLED_PASSAGES, type Task } from '../study/study';
 import { Memo } from './memo';
 import type { DataStamp } from './task-record';
+import { ofOneSplit, rowsOf, withQuestions } from './task-rows';
 
 /** A row that cannot be scored has a fault in place of its example. */
-export type Entry = { id: string; position: number } & ({ example: Example } | { fault: string });
+export type Entry = Scorable | (Place & { fault: string });
+
+interface Place {
+  id: string;
+  /** Otherwise its id is its position. */
+  hasOwnId: boolean;
+  position: number;
+  storedImage?: number;
+}
+
+export interface Scorable extends Place {
+  example: Example;
+}
+
+export const isScorable = (entry: Entry): entry is Scorable => 'example' in entry;
 
 export interface DataSet {
   stamp: DataStamp;
   notice?: string;
+  split?: string;
+  caveat?: string;
+  /** Where parquet holds the images. `positions` is by an image's id, where they have a table of their own. */
+  images?: { name: string; sha256: string; stored: StoredImages; positions?: Map<string, number> };
   read(positions: readonly number[]): Promise<Entry[]>;
 }
+
+export const allEntries = (data: DataSet): Promise<Entry[]> => data.read(range(data.stamp.rows));
 
 /** Enough for every task of the paper in all three languages, with their shots. */
 export const MEMO_CAPACITY = 64;
@@ -47,17 +69,33 @@ export class TaskData {
     const isBundled = reference === BUNDLED_PASSAGES;
     const file = await (isBundled ? passagesFile(task.language ?? 'en') : this.sources.file(reference));
     const sha256 = await file.sha256();
-    return this.files.get([reference, sha256, { ...task, name: '', limit: 0, shots: 0 }, isChat], async () => {
-      const table = await readTable(file, benchmark.layouts, benchmark.unnamedColumns);
-      const rows = table.map(({ cells, place }) => new Row(cells, `${file.label}, ${place}`));
-      const given = rows.map((row) => (row.has('id') ? row.text('id').trim() : ''));
-      const areDistinct = !given.includes('') && new Set(given).size === rows.length;
-      const entries = rows.map((row, position) => ({
-        id: areDistinct ? given[position]! : String(position),
+    const questions = task.questions === undefined ? undefined : await this.sources.file(task.questions);
+    const settings = { ...task, name: '', limit: 0, shots: 0 };
+    return this.files.get([reference, sha256, await questions?.sha256(), settings, isChat], async () => {
+      const { rows: records, split } = ofOneSplit(
+        await rowsOf(file, benchmark.layouts, benchmark.unnamedColumns),
+        benchmark,
+        task,
+      );
+      const joined = questions ? await withQuestions(records, questions) : records;
+      const rows = benchmark.regroup?.(joined) ?? joined;
+      const outcomes = rows.map((row) => attempt(() => benchmark.read(row, task, isChat), false));
+      const given = outcomes.map(
+        (outcome, position) =>
+          ('example' in outcome && outcome.example.id) || rows[position]!.firstOf('id', 'question_id'),
+      );
+      const hasOwnId = !given.includes(undefined) && new Set(given).size === rows.length;
+      const entries = outcomes.map((outcome, position) => ({
+        id: hasOwnId ? given[position]! : String(position),
+        hasOwnId,
         position,
-        ...attempt(() => benchmark.read(row, task, isChat), false),
+        storedImage: rows[position]!.storedImage,
+        ...outcome,
       }));
+      const stored = isParquet(file.label) ? (await openParquet(file)).images : undefined;
       return {
+        split: split && `its ${split} rows`,
+        images: stored && { name: reference, sha256, stored },
         stamp: { name: isBundled ? file.label : reference, size: file.size, sha256, rows: rows.length },
         notice: isBundled ? 'The bundled passages are model-written, so their perplexity is a rough guide.' : undefined,
         read: async (positions) => positions.map((position) => entries[position]!),
@@ -65,14 +103,15 @@ export class TaskData {
     });
   }
 
-  /** Rows are fetched as they are asked for. Their ids are their positions, as in the harness's logs. */
+  /** Rows are fetched as they are asked for. With no official id, a row's id is its position, as in the harness's logs. */
   async fromHub(source: HubSource, split: string, benchmark: Benchmark, task: Task, isChat: boolean): Promise<DataSet> {
-    const { config, select } = source;
-    const folder = await this.folderWith(source, split);
-    const opened = await this.splits.get([folder.label, config, split], () => openSplit(folder, config, split));
+    const select = source.select ?? benchmark.regroup;
+    const { folder, opened } = await this.open(source, split);
     const { name, size, sha256 } = opened;
     const rowsAt = async (positions: readonly number[]): Promise<Row[]> =>
-      (await opened.rows(positions)).map(({ cells, place }) => new Row(cells, place));
+      (await opened.rows(positions, source.columns)).map(
+        ({ cells, place, storedImage }) => new Row(cells, place, storedImage),
+      );
     const selected =
       select &&
       (await this.selections.get([name, task.benchmark, task.language], async () =>
@@ -83,15 +122,47 @@ export class TaskData {
     return {
       stamp: { name, size, sha256, rows, revision: folder.revision },
       notice: folder.warning,
+      split: source.description,
+      caveat: source.caveat,
+      images: source.imageTable
+        ? await this.imageTable(source.imageTable)
+        : opened.images && { name, sha256, stored: opened.images },
       async read(positions) {
         const found = selected ? positions.map((position) => selected[position]!) : await rowsAt(positions);
-        return positions.map((position, index) => ({
-          id: String(position),
-          position,
-          ...attempt(() => benchmark.read(found[index]!, task, isChat), true),
-        }));
+        return found.map((row, index) => {
+          const [position, outcome] = [positions[index]!, attempt(() => benchmark.read(row, task, isChat), true)];
+          const id = 'example' in outcome ? outcome.example.id : undefined;
+          return {
+            id: id ?? String(position),
+            hasOwnId: id !== undefined,
+            position,
+            storedImage: row.storedImage,
+            ...outcome,
+          };
+        });
       },
     };
+  }
+
+  private async open(source: HubSource, split: string): Promise<{ folder: Folder; opened: Split }> {
+    const { config, formerly } = source;
+    const folder = await this.folderWith(source, split).catch(async (error: unknown) => {
+      const moved =
+        formerly && (await this.folderWith({ ...source, repository: formerly }, split).catch(() => undefined));
+      return moved || Promise.reject(error);
+    });
+    return {
+      folder,
+      opened: await this.splits.get([folder.label, config, split], () => openSplit(folder, config, split)),
+    };
+  }
+
+  private async imageTable(source: HubSource): Promise<DataSet['images']> {
+    const { name, sha256, length, rows, images } = (await this.open(source, source.split)).opened;
+    const ids = (await rows(range(length), ['id'])).map(
+      ({ cells }, position) => [String(cells.get('id')), position] as const,
+    );
+    return images && { name, sha256, stored: images, positions: new Map(ids) };
   }
 
   /** Authors lay their files out as they like, but the Hub's own conversion always has one layout. */

@@ -1,7 +1,7 @@
 /** What a result holds of a task. */
 import * as v from 'valibot';
 import { ItemSchema } from '../benchmarks/benchmark';
-import type { Response, ScoredText } from '../requests/requests';
+import { ResponseSchema, type Response, type ScoredText } from '../requests/requests';
 
 export const Stamp = v.object({ name: v.string(), size: v.number(), sha256: v.string() });
 
@@ -12,26 +12,41 @@ const DataStampSchema = v.object({
   revision: v.optional(v.string()),
 });
 
-export const TaskProvenanceSchema = v.pipe(
-  v.object({
-    data: DataStampSchema,
-    shotData: v.optional(DataStampSchema),
-    shots: v.number(),
-    /** The paper's number of shots. Older results lack it. */
-    defaultShots: v.optional(v.number()),
-    /** Sentences on what a reader of the scores should know about the data. */
-    notices: v.optional(v.array(v.string())),
-  }),
-  v.transform((task) => ({ ...task, defaultShots: task.defaultShots ?? task.shots })),
-);
+export const TaskProvenanceSchema = v.object({
+  data: DataStampSchema,
+  shotData: v.optional(DataStampSchema),
+  shots: v.number(),
+  /** The paper's number of shots. */
+  defaultShots: v.number(),
+  /** How its answers are scored, where there are several ways, such as "VQA accuracy (evalai)". */
+  scorer: v.optional(v.string()),
+  /** It is a part of an imported group, such as one subject of MMLU. */
+  isPart: v.optional(v.boolean()),
+  isChat: v.optional(v.boolean()),
+  /** What the rows are, such as "the validation split". The items may be a sample of them. */
+  split: v.optional(v.string()),
+  /** How many rows a sample may draw on, where predictions answer only some. */
+  available: v.optional(v.number()),
+  /** By stage, for imported answers: what is known of the prompts, shots and items. Only equal ones compare. */
+  setups: v.optional(v.array(v.nullable(v.record(v.string(), v.string())))),
+  /** Sentences on what a reader of the scores should know about the data. */
+  notices: v.optional(v.array(v.string())),
+});
 
-export const TaskItemsSchema = v.object({ preambles: v.array(v.string()), items: v.array(ItemSchema) });
+export const TaskItemsSchema = v.object({
+  preambles: v.array(v.string()),
+  items: v.array(ItemSchema),
+  /** The references of the split's images outside the sample, which CIDEr's document frequencies need. */
+  otherCaptions: v.optional(v.array(v.array(v.string()))),
+});
 
 export type DataStamp = v.InferOutput<typeof DataStampSchema>;
 export type TaskProvenance = v.InferOutput<typeof TaskProvenanceSchema>;
 export type TaskItems = v.InferOutput<typeof TaskItemsSchema>;
 
 export function scoredTexts(responses: readonly Response[]): ScoredText[] {
+  // Most items have one request, and a large result has very many items.
+  if (responses.length === 1 && responses[0]!.kind === 'likelihood') return responses[0]!.texts;
   return responses.flatMap((response) => (response.kind === 'likelihood' ? response.texts : []));
 }
 
@@ -39,13 +54,29 @@ export function generatedTexts(responses: readonly Response[]): string[] {
   return responses.flatMap((response) => (response.kind === 'generation' ? response.text : []));
 }
 
+const isNumbers = (values: unknown): boolean =>
+  Array.isArray(values) && values.every((value) => typeof value === 'number');
+
+function isResponse(response: Response | null): boolean {
+  if (response?.kind === 'generation') return typeof response.text === 'string';
+  if (response?.kind !== 'likelihood') return v.is(ResponseSchema, response);
+  return (
+    Array.isArray(response.texts) &&
+    response.texts.every((text) => isNumbers(text?.logProbs) && isNumbers(text.offsets))
+  );
+}
+
 export function fitsItems(cell: readonly (Response[] | null)[], { items }: TaskItems): boolean {
   return (
     cell.length === items.length &&
     items.every(({ target }, item) => {
       const responses = cell[item];
-      if (!responses) return true;
-      const { length } = target.kind === 'text' ? generatedTexts(responses) : scoredTexts(responses);
+      if (responses === null) return true;
+      if (!Array.isArray(responses) || !responses.every(isResponse)) return false;
+      if (responses[0]?.kind === 'failure') return true;
+      if (target.kind === 'logged') return responses[0]?.kind === 'logged';
+      const isLikelihood = target.kind === 'choice' || target.kind === 'document';
+      const { length } = isLikelihood ? scoredTexts(responses) : generatedTexts(responses);
       return length === (target.kind === 'choice' ? target.choices.length : 1);
     })
   );

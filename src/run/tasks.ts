@@ -1,79 +1,50 @@
-/** From a task to its items: the rows of its sample, each with its shots and the keys of its requests. */
-import type { Benchmark, HubSource, Item, ShotDraw } from '../benchmarks/benchmark';
+/** From a task to its items: the rows of its sample, each with its shots, its image and the keys of its requests. */
+import type { Item, ShotDraw } from '../benchmarks/benchmark';
 import { BENCHMARKS } from '../benchmarks/benchmarks';
 import { chatPrompter, fullRequests, plainPrompt } from '../benchmarks/prompts';
-import type { Sources } from '../data/files';
+import type { FileStamp, Sources } from '../data/files';
 import { sampleRows } from '../data/sample';
-import { InputError, isInputError, located } from '../errors';
+import { InputError, located } from '../errors';
 import type { ChatTemplate } from '../requests/chat';
 import type { Request } from '../requests/requests';
 import { requestKey } from '../store/responses';
-import { isPerplexity, type Study, type Task } from '../study/study';
-import { count, quotedList } from '../words';
+import { isPerplexity, outputsOf, type Study, type Task } from '../study/study';
+import { count } from '../words';
 import { Memo } from './memo';
-import { MEMO_CAPACITY, TaskData, type DataSet } from './task-data';
+import { openOutputs, readOutputs, type OutputFile, type TaskOutputs } from './outputs/outputs';
+import { probesOf, type Probes } from './probes';
+import { allEntries, isScorable, MEMO_CAPACITY, TaskData, type DataSet, type Scorable } from './task-data';
+import { findImages, type TaskImages } from './task-images';
 import type { TaskItems, TaskProvenance } from './task-record';
 import { shotsFor } from './task-shots';
+import { checkSettings, offeringFile, openData, shotsOf, type DataSets } from './task-sources';
 
 export interface PreparedTask extends TaskItems {
+  images?: TaskImages;
   provenance: TaskProvenance;
   /** By item: the key of each of its requests. */
   keys: string[][];
   /** Each distinct request, by its key. */
   requests: Map<string, Request>;
+  /** By item's position: why no model can be asked. Such an item has no requests. */
+  failures: Map<number, string>;
+  /** By stage and item, for the stages with `outputs`. */
+  answers?: (string[] | undefined)[];
+  outputStamps: (FileStamp | undefined)[];
+  /** What the first stage is asked besides, for task similarity. */
+  probes?: Probes;
 }
 
-interface DataSets {
-  data: DataSet;
-  shotData?: DataSet;
+interface Ingredients extends DataSets {
+  chat?: ChatTemplate;
+  outputFiles: (OutputFile | undefined)[];
 }
+
+/** From so many predictions on, they are taken for a whole split, and weigh CIDEr's words alone as in the official scorer. */
+const SMALLEST_SPLIT = 1000;
 
 /** What was read and prepared through each `Sources`. A caller that plans again and again keeps one. */
 const memories = new WeakMap<Sources, { rows: TaskData; prepared: Memo<PreparedTask> }>();
-
-export function shotsOf(task: Task): number {
-  return task.shots ?? BENCHMARKS[task.benchmark]!.defaultShots(task.language);
-}
-
-function hubSource({ title, sources }: Benchmark, { language = 'en' }: Task): HubSource {
-  if (Object.hasOwn(sources, language)) return sources[language]!;
-  const languages = Object.keys(sources);
-  const others = languages.length > 0 ? ` in "${language}", only in ${quotedList(languages)}` : '';
-  throw new InputError(`${title} has no public source${others}.`);
-}
-
-/** Any fault of a Hub source has one more mend: a file. */
-async function offeringFile<T>(task: Task, field: 'data' | 'shotData', work: () => Promise<T>): Promise<T> {
-  try {
-    return await work();
-  } catch (error) {
-    if (!isInputError(error)) throw error;
-    const offer = `You can give the rows as a file instead: drop it on the page, or name it as the task's "${field}".`;
-    throw new InputError(`${error.message} ${offer}`, {
-      ...error.remedy,
-      task: task.name,
-      ...(field === 'shotData' && { isForShots: true }),
-    });
-  }
-}
-
-async function openData(task: Task, rows: TaskData, isChat: boolean): Promise<DataSets> {
-  const benchmark = BENCHMARKS[task.benchmark]!;
-  const fromFile = (reference: string): Promise<DataSet> => rows.fromFile(reference, benchmark, task, isChat);
-  const given = async (): Promise<DataSet | undefined> =>
-    task.shotData === undefined ? undefined : fromFile(task.shotData);
-  if (task.data !== undefined) return { data: await fromFile(task.data), shotData: await given() };
-
-  const source = await offeringFile(task, 'data', async () => hubSource(benchmark, task));
-  const fromHub = (split: string, field: 'data' | 'shotData'): Promise<DataSet> =>
-    offeringFile(task, field, async () => {
-      const set = await rows.fromHub(source, split, benchmark, task, isChat);
-      return { ...set, read: (positions) => offeringFile(task, field, () => set.read(positions)) };
-    });
-  const data = await fromHub(source.split, 'data');
-  const shotSplit = shotsOf(task) > 0 ? source.shotSplit : undefined;
-  return { data, shotData: (await given()) ?? (shotSplit ? await fromHub(shotSplit, 'shotData') : undefined) };
-}
 
 function drawOf(task: Task, study: Study, { data, shotData = data }: DataSets): ShotDraw {
   if (study.shotOrder !== 'harness') return 'first';
@@ -84,63 +55,169 @@ function drawOf(task: Task, study: Study, { data, shotData = data }: DataSets): 
 /** A fault without its mend, which is the second sentence. */
 const causeOf = (fault: string): string => fault.split(/(?<=\.) (?=[A-Z])/)[0]!;
 
-async function buildTask(task: Task, study: Study, sets: DataSets, chat?: ChatTemplate): Promise<PreparedTask> {
-  const { data, shotData } = sets;
-  const entries = await data.read(sampleRows(data.stamp.rows, task.limit ?? study.limit, study.seed));
-  const scored = entries.filter((entry) => 'example' in entry);
+async function drawSample(
+  task: Task,
+  study: Study,
+  data: DataSet,
+  pool?: readonly number[],
+): Promise<{ scored: Scorable[]; notice?: string }> {
+  const drawn = sampleRows(pool?.length ?? data.stamp.rows, task.limit ?? study.limit, study.seed);
+  const entries = await data.read(pool ? drawn.map((index) => pool[index]!) : drawn);
+  const scored = entries.filter(isScorable);
   const faults = entries.flatMap((entry) => ('fault' in entry ? entry.fault : []));
+  if (faults.length === 0) return { scored };
   if (scored.length === 0) {
     if (task.data !== undefined) throw new InputError(faults[0]!);
     await offeringFile(task, 'data', () => Promise.reject(new InputError(causeOf(faults[0]!))));
   }
+  const left = `leaves out ${count(faults.length, 'row')} that cannot be scored`;
+  return { scored, notice: `Task "${task.name}" ${left}. The first is ${causeOf(faults[0]!)}` };
+}
 
-  const shots = shotsOf(task);
-  const chosen = await shotsFor(scored, shotData ?? data, shots, drawOf(task, study, sets));
+async function otherCaptionsOf(
+  scored: readonly Scorable[],
+  data: DataSet,
+  outputs?: TaskOutputs,
+): Promise<string[][] | undefined> {
+  if (scored[0]!.example.target.kind !== 'caption') return undefined;
+  const isSplit = outputs !== undefined && outputs.pool.length >= SMALLEST_SPLIT;
+  const sampled = new Set(scored.map(({ position }) => position));
+  return (await (isSplit ? data.read(outputs.pool) : allEntries(data)))
+    .filter(isScorable)
+    .flatMap(({ position, example: { target } }) =>
+      target.kind === 'caption' && !sampled.has(position) ? [target.captions] : [],
+    );
+}
+
+type Asking = Pick<PreparedTask, 'preambles' | 'images' | 'failures'> & {
+  asked: Pick<Item, 'preamble' | 'requests'>[];
+  notice?: string;
+};
+
+async function askModels(
+  task: Task,
+  study: Study,
+  scored: Scorable[],
+  parts: Ingredients,
+  sources: Sources,
+): Promise<Asking> {
+  const { data, shotData = data, chat } = parts;
+  const unaskable = scored.find(({ example }) => example.unaskable);
+  if (unaskable) throw new InputError(`${data.stamp.name}, item ${unaskable.id}: ${unaskable.example.unaskable}`);
+  const seen = await findImages(scored, data, task, BENCHMARKS[task.benchmark]!, sources);
+  if (seen && shotsOf(task) > 0) throw new InputError('a task with images takes no shots. Remove "shots".');
+
+  const chosen = await shotsFor(scored, shotData, shotsOf(task), drawOf(task, study, parts));
   const prompter = chat ? chatPrompter(chat) : plainPrompt;
   const prompts = scored.map(({ example }, item) => prompter(example, chosen[item]!));
   const preambles = [...new Set(prompts.map(({ preamble }) => preamble))];
   const places = new Map(preambles.map((preamble, place) => [preamble, place]));
-  const items = scored.map(({ id, example: { target } }, item): Item => {
-    const { preamble, requests } = prompts[item]!;
-    return { id, preamble: places.get(preamble)!, requests, target };
+  const failures = new Map<number, string>();
+  const asked = prompts.map(({ preamble, requests }, item) => {
+    const image = seen?.found.get(scored[item]!.example.image!);
+    if (image && 'fault' in image) failures.set(item, image.fault);
+    const sight = image && 'hash' in image && { image: image.hash, ...(study.splitImages && { splitImage: true }) };
+    return {
+      preamble: places.get(preamble)!,
+      requests: failures.has(item) ? [] : requests.map((request) => ({ ...request, ...sight })),
+    };
   });
+  const notice = prompts.some(({ lostHeader }) => lostHeader)
+    ? `The chat template takes no system message, so task "${task.name}" goes without its header, as in the harness.`
+    : undefined;
+  return { preambles, asked, failures, images: seen?.images, notice };
+}
 
-  const notices = [
-    ...new Set([data.notice, shotData?.notice]),
-    faults.length > 0 &&
-      `Task "${task.name}" leaves out ${count(faults.length, 'row')} that cannot be scored. ` +
-        `The first is ${causeOf(faults[0]!)}`,
-    prompts.some(({ lostHeader }) => lostHeader) &&
-      `The chat template takes no system message, so task "${task.name}" goes without its header, as in the harness.`,
-  ].filter((notice) => typeof notice === 'string');
+/** With no model in the study, an item shows the prompt that its predictions were made with. */
+function askNobody(scored: readonly Scorable[], outputs?: TaskOutputs): Asking {
+  const asked = scored.map(({ position }): Asking['asked'][number] => {
+    const context = outputs?.promptOf(position);
+    return { preamble: 0, requests: context ? [{ kind: 'generation', context, stops: [], maxTokens: 0 }] : [] };
+  });
+  return { preambles: [''], asked, failures: new Map() };
+}
 
-  const asked = items.map((item) => fullRequests(item, preambles));
-  const keys = await Promise.all(asked.map((requests) => Promise.all(requests.map(requestKey))));
+async function buildTask(task: Task, study: Study, parts: Ingredients, sources: Sources): Promise<PreparedTask> {
+  const { data, shotData } = parts;
+  const benchmark = BENCHMARKS[task.benchmark]!;
+  const outputs = await readOutputs(task, study, data, parts.outputFiles);
+  const { scored, notice } = await drawSample(task, study, data, outputs?.pool);
+  const hasModel = study.stages.some((stage) => !stage.outputs);
+  const {
+    asked,
+    notice: promptNotice,
+    ...asking
+  } = hasModel ? await askModels(task, study, scored, parts, sources) : askNobody(scored, outputs);
+  const items = scored.map(
+    ({ id, example: { target, solved, image, question = parts.chat && solved.prompt } }, item): Item => ({
+      id,
+      ...asked[item]!,
+      target,
+      ...(question !== undefined && { question }),
+      ...(image !== undefined && { image }),
+    }),
+  );
+
+  const caveat = data.caveat && `Task "${task.name}" ${data.caveat}`;
+  const notices = [...new Set([data.notice, shotData?.notice, caveat, notice, promptNotice, outputs?.notice])];
+  const requests = items.map((item) => (hasModel ? fullRequests(item, asking.preambles) : []));
+  const keys = await Promise.all(requests.map((own) => Promise.all(own.map(requestKey))));
+  const scorers = benchmark.scorers ?? {};
   return {
-    preambles,
+    ...asking,
     items,
+    otherCaptions: await otherCaptionsOf(scored, data, outputs),
     provenance: {
       data: data.stamp,
       shotData: shotData?.stamp,
-      shots,
-      defaultShots: BENCHMARKS[task.benchmark]!.defaultShots(task.language),
-      ...(notices.length > 0 && { notices }),
+      shots: shotsOf(task),
+      defaultShots: benchmark.defaultShots(task.language),
+      scorer: scorers[task.scorer ?? ''] ?? Object.values(scorers)[0],
+      isChat: parts.chat && true,
+      split: data.split,
+      available: outputs?.pool.length,
+      setups: await outputs?.setupsFor(scored),
+      ...(notices.some(Boolean) && { notices: notices.filter((text) => text !== undefined) }),
     },
     keys,
-    requests: new Map(
-      asked.flatMap((requests, item) => requests.map((request, index) => [keys[item]![index]!, request])),
-    ),
+    requests: new Map(requests.flatMap((own, item) => own.map((request, index) => [keys[item]![index]!, request]))),
+    answers: outputs?.answersFor(scored),
+    outputStamps: parts.outputFiles.map((entry) => entry?.stamp),
+    probes: study.similarity && hasModel ? await probesOf(items) : undefined,
   };
 }
 
-/** The result is shared between calls, and must not be changed. Documents are never put in a chat template. */
-export function prepareTask(task: Task, study: Study, sources: Sources, chat?: ChatTemplate): Promise<PreparedTask> {
+async function showsImages(task: Task, rows: TaskData): Promise<boolean> {
+  const benchmark = BENCHMARKS[task.benchmark]!;
+  if (benchmark.hasImages || !benchmark.imageFiles || task.data === undefined) return benchmark.hasImages ?? false;
+  const entries = await allEntries(await rows.fromFile(task.data, benchmark, task, false));
+  return entries.filter(isScorable).some(({ example }) => example.image !== undefined);
+}
+
+/** The result is shared between calls, and must not be changed. `template` is the earliest that any stage has. */
+export function prepareTask(
+  task: Task,
+  study: Study,
+  sources: Sources,
+  template?: ChatTemplate,
+): Promise<PreparedTask> {
   if (!memories.has(sources)) memories.set(sources, { rows: new TaskData(sources), prepared: new Memo(MEMO_CAPACITY) });
   const { rows, prepared } = memories.get(sources)!;
-  const template = isPerplexity(task) ? undefined : chat;
   return located(`Task "${task.name}"`, async () => {
-    const sets = await openData(task, rows, template !== undefined);
-    const inputs = [task, study.limit, study.seed, study.shotOrder, template, sets.data.stamp, sets.shotData?.stamp];
-    return prepared.get(inputs, () => buildTask(task, study, sets, template));
+    checkSettings(task);
+    // Documents are never put in a chat template.
+    const isChat = !isPerplexity(task) && template !== undefined && (study.chat ?? (await showsImages(task, rows)));
+    const outputFiles = await openOutputs(
+      study.stages.map((stage) => outputsOf(stage, task)),
+      sources,
+    );
+    const sets = await openData(task, rows, isChat, outputFiles.some(Boolean));
+    const chat = isChat ? template : undefined;
+    const { limit, seed, shotOrder, splitImages, similarity } = study;
+    const stages =
+      study.stages.some(({ outputs }) => outputs) && study.stages.map(({ name, outputs }) => [name, !outputs]);
+    const stamps = [sets.data.stamp, sets.shotData?.stamp, outputFiles.map((entry) => entry?.stamp)];
+    const inputs = [task, limit, seed, shotOrder, splitImages, similarity, chat, stages, stamps];
+    return prepared.get(inputs, () => buildTask(task, study, { ...sets, chat, outputFiles }, sources));
   });
 }

@@ -68,7 +68,10 @@ export function provenanceWarnings(study: Study, provenance: Provenance): string
 
 export function truncationWarnings({ study, responses }: Result): string[] {
   return study.tasks.flatMap(({ name }, task) => {
-    const counts = responses.map((row) => row[task]!.filter((item) => item?.some(({ truncated }) => truncated)).length);
+    const counts = responses.map(
+      (row) =>
+        row[task]!.filter((item) => item?.some((response) => 'truncated' in response && response.truncated)).length,
+    );
     const most = Math.max(...counts);
     if (most === 0) return [];
     const stages = quotedList(study.stages.filter((_, stage) => counts[stage]! > 0).map(({ name }) => name));

@@ -1,11 +1,32 @@
 /** Whether a written answer is right: strictly, by the harness's rule with its quirks, and leniently. */
 import { numeralsIn } from './numerals';
+import { vqaNormalised } from './vqa-normalise';
 import { containsWords, isSameWords } from './words';
 
 /** Results store these names. A `-fork` rule is that of the harness's Bulgarian fork. */
-export const MATCH_RULES = ['gsm8k', 'gsm8k-fork', 'mgsm', 'triviaqa', 'triviaqa-fork', 'words'] as const;
+export const MATCH_RULES = [
+  'gsm8k',
+  'gsm8k-fork',
+  'mgsm',
+  'triviaqa',
+  'triviaqa-fork',
+  'words',
+  'gqa',
+  'gqa-llava',
+  'gqa-lavis',
+  'exact',
+  'ocrvqa',
+] as const;
 
 export type MatchRule = (typeof MATCH_RULES)[number];
+
+/** GQA's own script tests plain equality, and each caller cleans the answers first. By a task's `scorer`. */
+export const GQA_RULES = {
+  lmms_eval: 'gqa',
+  llava: 'gqa-llava',
+  lavis: 'gqa-lavis',
+  raw_exact: 'exact',
+} as const satisfies Record<string, MatchRule>;
 
 type Match = (text: string, answers: readonly string[], language: string) => boolean;
 
@@ -17,6 +38,7 @@ function exactMatch(extract: (text: string) => string | undefined, normalise: (t
   };
 }
 
+const asWritten = (text: string): string => text;
 const markedResult = (text: string): string | undefined => /#### (-?[0-9.,]+)/.exec(text)?.[1];
 const lastFigure = (text: string): string | undefined => text.match(/-?[$0-9.,]{2,}|-?[0-9]+/g)?.at(-1);
 const bareAmount = (text: string): string => text.replace(/[,$]/g, '');
@@ -35,6 +57,20 @@ export const MATCHES: Record<MatchRule, { strict: Match; lenient: Match }> = {
   triviaqa: { strict: exactMatch((text) => text.trim(), withoutAsciiPunctuation), lenient: containsWords },
   'triviaqa-fork': {
     strict: exactMatch((text) => text.replace(/^ /, ''), withoutAsciiPunctuation),
+    lenient: containsWords,
+  },
+  gqa: { strict: exactMatch((text) => text.trim(), withoutAsciiPunctuation), lenient: containsWords },
+  'gqa-llava': {
+    strict: exactMatch((text) => text.replace(/(?<!\.)\.+$/, '').toLowerCase(), asWritten),
+    lenient: containsWords,
+  },
+  'gqa-lavis': { strict: exactMatch(asWritten, vqaNormalised), lenient: containsWords },
+  exact: { strict: exactMatch(asWritten, asWritten), lenient: containsWords },
+  ocrvqa: {
+    strict: exactMatch(
+      (text) => text,
+      (text) => text.trim().toLowerCase(),
+    ),
     lenient: containsWords,
   },
   words: {

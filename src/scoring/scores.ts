@@ -2,6 +2,9 @@
 import * as v from 'valibot';
 import { sum } from '../numbers';
 import { MATCH_RULES, MATCHES } from './match';
+import { VQA_SCORERS } from './vqa';
+
+export { VQA_SCORERS };
 
 /** What an item's responses are scored against. */
 export const TargetSchema = v.variant('kind', [
@@ -19,6 +22,16 @@ export const TargetSchema = v.variant('kind', [
     rule: v.picklist(MATCH_RULES),
     language: v.string(),
   }),
+  /** The answers of ten people. */
+  v.object({ kind: v.literal('vqa'), answers: v.array(v.string()), scorer: v.picklist(VQA_SCORERS) }),
+  v.object({ kind: v.literal('caption'), captions: v.array(v.string()) }),
+  /** Another tool has scored the item. These are for showing it. */
+  v.object({
+    kind: v.literal('logged'),
+    answers: v.array(v.string()),
+    choices: v.optional(v.array(v.string())),
+    gold: v.optional(v.number()),
+  }),
 ]);
 
 export type Target = v.InferOutput<typeof TargetSchema>;
@@ -30,6 +43,8 @@ export interface ChoiceScore {
   /** The harness's acc, as 0 or 100. */
   accuracy: number;
   logLikelihoods: number[];
+  /** That of the right choice. */
+  right: number;
 }
 
 export interface DocumentScore {
@@ -43,12 +58,14 @@ export interface DocumentScore {
 export interface TextScore {
   /** The harness's exact_match, as 0 or 100. */
   score: number;
-  /** 100 for the right answer in any form. */
+  /** 100 for the right answer in any form, and never below `score`. */
   lenient: number;
   text: string;
 }
 
 const points = (isRight: boolean): number => (isRight ? 100 : 0);
+
+const codePoints = (text: string): number => (/[\uD800-\uDBFF]/.test(text) ? [...text].length : text.length);
 
 /** The first of the highest, as NumPy's argmax takes it. */
 function best(values: readonly number[]): number {
@@ -57,7 +74,7 @@ function best(values: readonly number[]): number {
 
 /** `logProbs` has a list of token log-probabilities for each choice, or one for a document. */
 export function scoreItem(
-  target: Exclude<Target, TextTarget>,
+  target: Extract<Target, { kind: 'choice' | 'document' }>,
   logProbs: readonly (readonly number[])[],
 ): ChoiceScore | DocumentScore {
   const logLikelihoods = logProbs.map(sum);
@@ -66,13 +83,14 @@ export function scoreItem(
     return { score: Math.exp(-logLikelihoods[0]! / tokens), logLikelihoods, tokens, bytes: target.bytes };
   }
   // Python counts a string's length in code points.
-  const perCharacter = logLikelihoods.map((value, choice) => value / [...target.choices[choice]!].length);
+  const perCharacter = logLikelihoods.map((value, choice) => value / codePoints(target.choices[choice]!));
   const accuracy = points(best(logLikelihoods) === target.gold);
   const score = target.metric === 'acc' ? accuracy : points(best(perCharacter) === target.gold);
-  return { score, accuracy, logLikelihoods };
+  return { score, accuracy, logLikelihoods, right: logLikelihoods[target.gold]! };
 }
 
 export function scoreText({ answers, rule, language }: TextTarget, text: string): TextScore {
   const { strict, lenient } = MATCHES[rule];
-  return { score: points(strict(text, answers, language)), lenient: points(lenient(text, answers, language)), text };
+  const isRight = strict(text, answers, language);
+  return { score: points(isRight), lenient: points(isRight || lenient(text, answers, language)), text };
 }

@@ -7,12 +7,15 @@ const ARTICLES = new Map([
   ['de', ['der', 'die', 'das', 'den', 'dem', 'des', 'ein', 'eine', 'einen', 'einem', 'einer', 'eines']],
 ]);
 
+const patterns = new Map<string, RegExp>();
+
 /** A number is bracketed, so that it never runs together with the next. */
 function wordsOf(text: string, language: string): string[] {
-  const pattern = new RegExp(String.raw`(${numeralPattern(language)})|[\p{L}\p{M}\p{N}]+`, 'gu');
-  return Array.from(text.normalize().toLowerCase().matchAll(pattern), ([word, numeral]) =>
-    numeral ? `(${plainNumeral(numeral, language)})` : word,
-  );
+  if (!patterns.has(language)) {
+    patterns.set(language, new RegExp(String.raw`${numeralPattern(language)}|[\p{L}\p{M}\p{N}]+`, 'gu'));
+  }
+  const words = text.normalize().toLowerCase().match(patterns.get(language)!) ?? [];
+  return words.map((word) => (/^[-−\d]/.test(word) ? `(${plainNumeral(word, language)})` : word));
 }
 
 /** With articles and without, since the last letter of "U.S.A." or "vitamin A" is none. */
@@ -20,11 +23,36 @@ function readings(text: string, language: string): string[][] {
   const words = wordsOf(text, language);
   const articles = ARTICLES.get(language) ?? [];
   const bare = words.filter((word, index) => !articles.includes(word) || index === words.length - 1);
-  return words.length === 0 ? [] : [words, bare];
+  if (words.length === 0) return [];
+  return bare.length < words.length ? [words, bare] : [words];
 }
 
 /** Words are joined with nothing, so that a hyphen or a full stop within a name does not count. */
-const spellings = (text: string, language: string): string[] => readings(text, language).map((words) => words.join(''));
+const spelt = (words: readonly string[]): string => words.join('');
+
+export const spellings = (text: string, language: string): string[] => readings(text, language).map(spelt);
+
+function hasRun(words: readonly string[], spelling: string): boolean {
+  return words.some((_, start) => {
+    let [end, length] = [start, 0];
+    while (end < words.length && spelling.startsWith(words[end]!, length)) length += words[end++]!.length;
+    return length === spelling.length;
+  });
+}
+
+export interface TextWords {
+  spellings: string[];
+  /** Whether some run of whole words has one of these spellings. */
+  hold(wanted: readonly string[]): boolean;
+}
+
+export function textWords(text: string, language: string): TextWords {
+  const own = readings(text, language);
+  return {
+    spellings: own.map(spelt),
+    hold: (wanted) => wanted.some((spelling) => own.some((words) => hasRun(words, spelling))),
+  };
+}
 
 export function isSameWords(text: string, answer: string, language: string): boolean {
   const wanted = spellings(answer, language);
@@ -34,15 +62,6 @@ export function isSameWords(text: string, answer: string, language: string): boo
 
 /** Whether some run of whole words in the text is one of the answers. */
 export function containsWords(text: string, answers: readonly string[], language: string): boolean {
-  const wanted = new Set(answers.flatMap((answer) => spellings(answer, language)));
-  const longest = Math.max(...Array.from(wanted, ({ length }) => length));
-  for (const words of readings(text, language)) {
-    for (let start = 0; start < words.length; start++) {
-      let run = '';
-      for (let end = start; end < words.length && run.length < longest; end++) {
-        if (wanted.has((run += words[end]))) return true;
-      }
-    }
-  }
-  return answers.includes(text.trim());
+  const wanted = answers.flatMap((answer) => spellings(answer, language));
+  return textWords(text, language).hold(wanted) || answers.includes(text.trim());
 }

@@ -1,5 +1,6 @@
-/** What the page keeps: data sets, responses, results and the study being edited. Weights have a database of their own. */
-import { openDB, type DBSchema, type IDBPDatabase } from 'idb';
+/** What the page keeps: data sets, images, responses, results and the study being edited. Weights have a database of their own. */
+import { openDB, type DBSchema, type IDBPDatabase, type IDBPTransaction } from 'idb';
+import { boundedEncodings, type EncodingUse, type Shelf } from './encodings';
 import type { ResponseStore, StoredDistance, StoredResponse } from './responses';
 
 export interface ResultSummary {
@@ -16,6 +17,11 @@ interface Schema extends DBSchema {
   distances: { key: string; value: StoredDistance };
   /** Data files by their SHA-256. */
   datasets: { key: string; value: Blob };
+  /** Items' images by the hash that their requests carry. */
+  images: { key: string; value: Blob };
+  encodings: { key: string; value: Float32Array<ArrayBuffer> };
+  /** Apart, so that they can be listed without reading the encodings. */
+  encodingUses: { key: string; value: EncodingUse };
   /** Result files as they are exported, so that one reader serves both. */
   results: { key: string; value: Blob };
   summaries: { key: string; value: ResultSummary };
@@ -32,6 +38,11 @@ const MIGRATIONS: ((database: Database) => void)[] = [
       database.createObjectStore(name);
     database.createObjectStore('summaries', { keyPath: 'id' });
   },
+  (database) => {
+    database.createObjectStore('images');
+    database.createObjectStore('encodings');
+    database.createObjectStore('encodingUses', { keyPath: 'key' });
+  },
 ];
 
 export async function openDatabase(): Promise<Database> {
@@ -41,6 +52,49 @@ export async function openDatabase(): Promise<Database> {
     blocking: () => database.close(),
   });
   return database;
+}
+
+function encodingsIn(database: Database): Shelf {
+  const both = (): IDBPTransaction<Schema, ['encodings', 'encodingUses'], 'readwrite'> =>
+    database.transaction(['encodings', 'encodingUses'], 'readwrite', { durability: 'relaxed' });
+  const useOf = (key: string, { byteLength }: Float32Array): EncodingUse => ({
+    key,
+    bytes: byteLength,
+    usedAt: Date.now(),
+  });
+  return {
+    list: () => database.getAll('encodingUses'),
+    async freeBytes() {
+      const { quota = 0, usage = 0 } = await navigator.storage.estimate();
+      return quota - usage;
+    },
+    async read(key) {
+      try {
+        const encoding = await database.get('encodings', key);
+        if (encoding) await database.put('encodingUses', useOf(key, encoding));
+        return encoding;
+      } catch {
+        // A browser keeps a large value in a file, which a cleaner may have removed.
+        return undefined;
+      }
+    },
+    async write(key, encoding) {
+      const transaction = both();
+      await Promise.all([
+        transaction.objectStore('encodings').put(encoding, key),
+        transaction.objectStore('encodingUses').put(useOf(key, encoding)),
+        transaction.done,
+      ]);
+    },
+    async remove(key) {
+      const transaction = both();
+      await Promise.all([
+        transaction.objectStore('encodings').delete(key),
+        transaction.objectStore('encodingUses').delete(key),
+        transaction.done,
+      ]);
+    },
+  };
 }
 
 export function responsesIn(database: Database): ResponseStore {
@@ -53,6 +107,7 @@ export function responsesIn(database: Database): ResponseStore {
       const { store, done } = database.transaction('responses', 'readwrite');
       await Promise.all([...Array.from(responses, ([request, value]) => store.put(value, [model, request])), done]);
     },
+    ...boundedEncodings(encodingsIn(database)),
     getDistance: (key) => database.get('distances', key),
     putDistance: async (key, distance) => void (await database.put('distances', distance, key)),
   };

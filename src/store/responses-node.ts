@@ -3,6 +3,8 @@ import { existsSync } from 'node:fs';
 import { appendFile, mkdir, open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError, messageOf } from '../errors';
+import { boundedEncodings } from './encodings';
+import { encodingFolder } from './encodings-node';
 import type { ResponseStore, StoredDistance, StoredResponse } from './responses';
 
 const DISTANCES = 'distances';
@@ -42,6 +44,7 @@ export async function openResponseFolder(cache: string): Promise<ResponseStore> 
       return requests.map((request) => responses.get(request));
     },
     put: append,
+    ...boundedEncodings(encodingFolder(join(cache, 'encodings-1'))),
     getDistance: async (key) => (await readEntries<StoredDistance>(pathOf(DISTANCES))).get(key),
     putDistance: (key, distance) => append(DISTANCES, [[key, distance]]),
   };

@@ -4,7 +4,7 @@
  */
 import * as v from 'valibot';
 import { sha256 } from '../hash';
-import { ENGINE_SEMANTICS, type Device, type Precision } from '../requests/engine';
+import { ENGINE_SEMANTICS, type Device, type Images, type Precision } from '../requests/engine';
 import type { Request, Response } from '../requests/requests';
 
 export interface StoredResponse {
@@ -26,7 +26,7 @@ export interface StoredDistance {
   checksum: number;
 }
 
-export interface ResponseStore {
+export interface ResponseStore extends Pick<Images, 'getEncoding' | 'putEncoding'> {
   get(model: string, requests: readonly string[]): Promise<(StoredResponse | undefined)[]>;
   put(model: string, responses: ReadonlyMap<string, StoredResponse>): Promise<void>;
   /** Distances lie beside the responses, so that a finished study needs no weights. */

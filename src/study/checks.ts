@@ -26,7 +26,9 @@ function mergeFault({ method, of, weight }: Merge, earlier: readonly string[]): 
   return weight === undefined ? undefined : 'Model Stock finds its own weight. Remove "weight".';
 }
 
-function weightsFault({ model, merge, adapters = [] }: Stage, earlier: readonly string[]): string | undefined {
+function weightsFault({ model, merge, outputs, adapters = [] }: Stage, earlier: readonly string[]): string | undefined {
+  if (outputs)
+    return model || merge || adapters.length > 0 ? 'it has both "outputs" and weights. Keep one.' : undefined;
   if (model && merge) return 'it has both "model" and "merge". Keep one.';
   if (model) return undefined;
   if (earlier.length === 0) return 'the first stage needs a "model". Add it.';
@@ -35,7 +37,7 @@ function weightsFault({ model, merge, adapters = [] }: Stage, earlier: readonly 
 }
 
 function stageFault(study: Study, position: number): string | undefined {
-  const { after, learned } = study.stages[position]!;
+  const { after, learned, outputs = {}, model, merge } = study.stages[position]!;
   const stages = study.stages.map(({ name }) => name);
   const earlier = stages.slice(0, position);
   if (after !== undefined && !earlier.includes(after)) {
@@ -47,6 +49,15 @@ function stageFault(study: Study, position: number): string | undefined {
   const tasks = study.tasks.map(({ name }) => name);
   const unknown = learned.find((task) => !tasks.includes(task));
   if (unknown) return `"learned" names the unknown task "${unknown}". ${suggest(unknown, tasks)}`;
+  const unanswered = Object.keys(outputs).find((task) => !tasks.includes(task));
+  if (unanswered) return `"outputs" names the unknown task "${unanswered}". ${suggest(unanswered, tasks)}`;
+  const parent = after ?? earlier.at(-1);
+  const sources =
+    model || study.stages[position]!.outputs
+      ? []
+      : [...(merge?.of ?? [parent]), ...(merge?.method === 'model_stock' ? [parent] : [])];
+  const weightless = study.stages.find((stage) => stage.outputs && sources.includes(stage.name));
+  if (weightless) return `it builds on "${weightless.name}", which has only "outputs". Give it a "model".`;
   return weightsFault(study.stages[position]!, earlier);
 }
 

@@ -1,7 +1,15 @@
 /** Edits of a study that keep its names consistent. A study under edit may still lack stages or tasks. */
 import { range } from '../numbers';
 import { parentOf, pathTo } from './sequences';
-import { DEFAULT_MERGE_WEIGHT, STUDY_FORMAT, type Merge, type Stage, type Study, type Task } from './study';
+import {
+  DEFAULT_MERGE_WEIGHT,
+  isPerplexity,
+  STUDY_FORMAT,
+  type Merge,
+  type Stage,
+  type Study,
+  type Task,
+} from './study';
 
 export function emptyStudy(): Study {
   return { format: STUDY_FORMAT, precision: 'q8', seed: 0, peak: 'all-earlier', stages: [], tasks: [] };
@@ -23,12 +31,29 @@ export function unusedFileName(wanted: string, taken: readonly string[]): string
 const namesOf = (entries: readonly { name: string }[], except?: number): string[] =>
   entries.filter((_, position) => position !== except).map(({ name }) => name);
 
+/** Of the seven vision benchmarks, those that the paper's jointly tuned base had learned. */
+export const JOINT_BENCHMARKS = ['textcaps', 'vqav2', 'ocrvqa'];
+
 /**
  * Until the user says otherwise, the first stage knows every task, so that F_t answers "what did I break?".
- * In a language transfer, the later stages learn the target language.
+ * In a language transfer, the later stages learn the target language. In continual tuning, each learns the next task.
  */
-function isLearnedByDefault({ transfer }: Study, position: number, { language }: Task): boolean {
-  return transfer && language === transfer.target ? position > 0 : position === 0;
+function isLearnedByDefault({ transfer, setting, tasks }: Study, position: number, task: Task): boolean {
+  if (setting) {
+    const isInBase = (entry: Task): boolean =>
+      isPerplexity(entry) || (setting === 'joint' && JOINT_BENCHMARKS.includes(entry.benchmark));
+    if (isInBase(task)) return position === 0 && !isPerplexity(task);
+    return tasks.filter((entry) => !isInBase(entry))[position - 1] === task;
+  }
+  return transfer && task.language === transfer.target ? position > 0 : position === 0;
+}
+
+export function withDefaultLearning(study: Study): Study {
+  const learnedAt = (stage: number): string[] => {
+    const step = pathTo(study.stages, stage).length - 1;
+    return namesOf(study.tasks.filter((task) => isLearnedByDefault(study, step, task)));
+  };
+  return { ...study, stages: study.stages.map((stage, position) => ({ ...stage, learned: learnedAt(position) })) };
 }
 
 export function addStage(study: Study, stage: Omit<Stage, 'learned'>): Study {
@@ -45,15 +70,17 @@ export function addBase(study: Study, model: string): Study {
   const [first, ...rest] = study.stages;
   const base = { name: unusedName('base', namesOf(study.stages)), model, learned: first!.learned };
   const learned = namesOf(study.tasks.filter((task) => isLearnedByDefault(study, 1, task)));
-  return { ...study, stages: [base, { ...first!, learned }, ...rest] };
+  const grown = { ...study, stages: [base, { ...first!, learned }, ...rest] };
+  return study.setting ? withDefaultLearning(grown) : grown;
 }
 
 export function addTask(study: Study, task: Task): Study {
-  const name = unusedName(task.name, namesOf(study.tasks));
+  const added = { ...task, name: unusedName(task.name, namesOf(study.tasks)) };
+  const grown = { ...study, tasks: [...study.tasks, added] };
   const stages = study.stages.map((stage, position) =>
-    isLearnedByDefault(study, position, task) ? { ...stage, learned: [...stage.learned, name] } : stage,
+    isLearnedByDefault(grown, position, added) ? { ...stage, learned: [...stage.learned, added.name] } : stage,
   );
-  return { ...study, stages, tasks: [...study.tasks, { ...task, name }] };
+  return { ...grown, stages };
 }
 
 /** A merge knows what its parts learned, and comes after the last stage that they share. */
@@ -112,17 +139,32 @@ export function changeStage(study: Study, position: number, change: Partial<Stag
   return { ...study, stages: stages.with(position, { ...before, ...change, name }) };
 }
 
+/** With no new name, the file goes. */
+function withOutputMoved({ outputs }: Stage, from: string, to?: string): Stage['outputs'] {
+  const entries = Object.entries(outputs ?? {}).flatMap(([task, file]) =>
+    task !== from ? [[task, file]] : to ? [[to, file]] : [],
+  );
+  return outputs && Object.fromEntries(entries);
+}
+
 export function changeTask(study: Study, position: number, change: Partial<Task>): Study {
   const before = study.tasks[position]!;
   const name = unusedName(change.name?.trim() || before.name, namesOf(study.tasks, position));
   const task = { ...before, ...change, name };
   // These settings belong to one kind of benchmark, and the page hides them for the other.
   const fitting = task.benchmark === 'perplexity' ? { shots: undefined, shotData: undefined } : { window: undefined };
+  const ofOther =
+    task.benchmark === before.benchmark ? {} : { scorer: undefined, split: undefined, questions: undefined };
   const rename = (stage: Stage): Stage => ({
     ...stage,
     learned: stage.learned.map((old) => (old === before.name ? name : old)),
+    outputs: withOutputMoved(stage, before.name, name),
   });
-  return { ...study, stages: study.stages.map(rename), tasks: study.tasks.with(position, { ...task, ...fitting }) };
+  return {
+    ...study,
+    stages: study.stages.map(rename),
+    tasks: study.tasks.with(position, { ...task, ...fitting, ...ofOther }),
+  };
 }
 
 export function setLearned(study: Study, stage: number, task: string, isLearned: boolean): Study {
@@ -158,8 +200,8 @@ export function removeStage(study: Study, position: number): Study {
 
 /** A stage stays below those whose weights it needs. */
 export function canMoveUp({ stages }: Study, position: number): boolean {
-  const [above, { model, merge }] = [stages[position - 1], stages[position]!];
-  if (!above || model) return above !== undefined;
+  const [above, { model, outputs, merge }] = [stages[position - 1], stages[position]!];
+  if (!above || model || outputs) return above !== undefined;
   return parentOf(stages, position) !== position - 1 && !merge?.of.includes(above.name);
 }
 
@@ -168,8 +210,24 @@ export function moveStageUp(study: Study, position: number): Study {
   return withStages(study, stages.toSpliced(position - 1, 2, stages[position]!, stages[position - 1]!));
 }
 
+/** In continual tuning the order is that of the training, so the two tasks also trade the stages that learned them. */
+export function moveTaskUp(study: Study, position: number): Study {
+  const [above, task] = [study.tasks[position - 1]!, study.tasks[position]!];
+  const traded = (name: string): string => (name === above.name ? task.name : name === task.name ? above.name : name);
+  const isTraded = study.setting && ![above, task].some(isPerplexity);
+  return {
+    ...study,
+    stages: study.stages.map((stage) => (isTraded ? { ...stage, learned: stage.learned.map(traded) } : stage)),
+    tasks: study.tasks.toSpliced(position - 1, 2, task, above),
+  };
+}
+
 export function removeTask(study: Study, position: number): Study {
   const { name } = study.tasks[position]!;
-  const stages = study.stages.map((stage) => ({ ...stage, learned: stage.learned.filter((task) => task !== name) }));
+  const stages = study.stages.map((stage) => ({
+    ...stage,
+    learned: stage.learned.filter((task) => task !== name),
+    outputs: withOutputMoved(stage, name),
+  }));
   return { ...study, stages, tasks: study.tasks.toSpliced(position, 1) };
 }

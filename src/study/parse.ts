@@ -14,11 +14,12 @@ const FIELDS: Record<string, string[]> = {
   transfer: Object.keys(TransferSchema.entries),
 };
 
-/** Fields that the format reserves and this version does not compute. */
-const RESERVED = ['outputs', 'splitImages'];
-
 const plain = (field: string): string => field.toLowerCase().replace(/[-_ ]/g, '');
-const SPELLINGS = new Map([...Object.values(FIELDS).flat(), ...RESERVED].map((field) => [plain(field), field]));
+const SPELLINGS = new Map(
+  Object.values(FIELDS)
+    .flat()
+    .map((field) => [plain(field), field]),
+);
 
 /** Takes `Shot_Data` for `shotData`, and a null for a field left out. */
 function respell(value: unknown, depth = 0): unknown {
@@ -28,7 +29,7 @@ function respell(value: unknown, depth = 0): unknown {
   return Object.fromEntries(
     given.map(([field, entry]) => {
       const spelling = SPELLINGS.get(plain(field)) ?? field;
-      return [spelling in value ? field : spelling, respell(entry, depth + 1)];
+      return [spelling in value ? field : spelling, spelling === 'outputs' ? entry : respell(entry, depth + 1)];
     }),
   );
 }
@@ -52,7 +53,6 @@ function describe(issue: v.BaseIssue<unknown>, file: string): string {
 
   const key = String(field.key);
   if (issue.expected === 'never') {
-    if (RESERVED.includes(key)) return `${place}: this version of Ebbline does not support "${key}". Remove the field.`;
     return `${place}: unknown field "${key}". ${suggest(key, FIELDS[holder]!)}`;
   }
   if (field.origin === 'key') return `${place}: the field "${key}" is missing. Add it.`;

@@ -3,12 +3,15 @@ import * as v from 'valibot';
 
 export const STUDY_FORMAT = 'ebbline-study/1';
 export const PRECISIONS = ['f32', 'q8', 'q4'] as const;
+export const HIGHER_PRECISION = { q4: 'q8', q8: 'f32', f32: undefined } as const;
 export const PEAK_RULES = ['all-earlier', 'since-learned', 'with-initial'] as const;
 export const MERGE_METHODS = ['linear', 'slerp', 'model_stock'] as const;
 export const SHOT_ORDERS = ['first', 'harness'] as const;
 export const DEFAULT_MERGE_WEIGHT = 0.5;
 /** As a task's `data`: the passages that come with Ebbline, in the task's language. */
 export const BUNDLED_PASSAGES = 'ebbline:passages';
+/** As a task's `benchmark` in a result: another tool has scored it. */
+export const IMPORTED = 'imported';
 export const DEFAULT_WINDOW = 512;
 
 export type PeakRule = (typeof PEAK_RULES)[number];
@@ -72,6 +75,9 @@ export const StageSchema = v.strictObject(
     model: v.optional(text('a Hub id, a folder or a URL')),
     adapters: v.optional(v.array(text('a Hub id, a folder or a URL'), 'a list of adapters, such as ["./lora"]')),
     merge: v.optional(MergeSchema),
+    outputs: v.optional(
+      v.record(v.string(), text('the path of a predictions file'), 'an object such as { "gqa": "./1-gqa.jsonl" }'),
+    ),
     after: v.optional(text('the name of an earlier stage')),
     learned: v.optional(v.array(text('the name of a task'), 'a list of task names, such as ["arc-en"]'), () => []),
   },
@@ -85,6 +91,13 @@ export const TaskSchema = v.strictObject(
     language: v.optional(language),
     data: v.optional(text('the path of a data file')),
     shotData: v.optional(text('the path of a data file')),
+    /** The folder of the images that an official annotation file names. */
+    images: v.optional(text('the path of a folder')),
+    /** VQA v2 keeps its questions apart from their answers. */
+    questions: v.optional(text('the path of a data file')),
+    /** One of a benchmark's Hub sources, or the split to take from a file that holds several. */
+    split: v.optional(snakeCase('the name of a split')),
+    scorer: v.optional(snakeCase('the name of a scorer')),
     shots: v.optional(wholeNumber(0)),
     window: v.optional(wholeNumber(2)),
     maxTokens: v.optional(wholeNumber(1)),
@@ -102,8 +115,13 @@ export const StudySchema = v.strictObject(
     seed: v.optional(wholeNumber(0), 0),
     peak: v.optional(oneOf(PEAK_RULES), 'all-earlier'),
     transfer: v.optional(TransferSchema),
+    /** Which of the two settings of He et al. the page fills "learned" in for. It changes no number. */
+    setting: v.optional(oneOf(['untuned', 'joint'])),
     shotOrder: v.optional(oneOf(SHOT_ORDERS)),
     chat: v.optional(v.boolean('true or false')),
+    splitImages: v.optional(v.boolean('true or false')),
+    similarity: v.optional(v.boolean('true or false')),
+    roundingControl: v.optional(v.boolean('true or false')),
     stages: v.pipe(v.array(StageSchema, 'a list of stages'), v.nonEmpty('a list of at least one stage')),
     tasks: v.pipe(v.array(TaskSchema, 'a list of tasks'), v.nonEmpty('a list of at least one task')),
   },
@@ -117,6 +135,10 @@ export type Study = v.InferOutput<typeof StudySchema>;
 
 export function isPerplexity(task: Pick<Task, 'benchmark'>): boolean {
   return task.benchmark === 'perplexity';
+}
+
+export function outputsOf({ outputs }: Stage, { name }: Task): string | undefined {
+  return outputs && Object.hasOwn(outputs, name) ? outputs[name] : undefined;
 }
 
 /** A trainer's name for a folder that it saves on the way. */
@@ -138,9 +160,12 @@ export function titleOf(study: Study): string {
   return study.title?.trim() || (names.length > 3 ? [names[0], '…', names.at(-1)] : names).join(' → ');
 }
 
-/** Every data file that the tasks name, once. */
+/** Every data file that the study names, once. */
 export function dataReferences(study: Study): string[] {
-  const named = study.tasks.flatMap(({ data, shotData }) => [data ?? [], shotData ?? []].flat());
+  const named = [
+    ...study.tasks.flatMap(({ data, shotData, questions }) => [data ?? [], shotData ?? [], questions ?? []].flat()),
+    ...study.stages.flatMap(({ outputs = {} }) => Object.values(outputs)),
+  ];
   return [...new Set(named)].filter((reference) => reference !== BUNDLED_PASSAGES);
 }
 

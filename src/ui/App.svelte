@@ -9,9 +9,16 @@
   const { bench }: { bench: Workbench } = $props();
 
   const percent = $derived(bench.progress ? `${Math.floor(bench.progress.share * 100)}% · ` : '');
+
+  /** A table that is pasted anywhere but in a field. */
+  function paste({ target, clipboardData }: ClipboardEvent): void {
+    const text = clipboardData?.getData('text/plain') ?? '';
+    const isInField = target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement;
+    if (!isInField && bench.phase !== 'running' && text.trim().includes('\n')) void bench.paste(text);
+  }
 </script>
 
-<svelte:window onpopstate={() => bench.followAddress()} />
+<svelte:window onpopstate={() => bench.followAddress()} onpaste={paste} />
 <svelte:head>
   <title>{bench.view ? `${percent}${titleOf(bench.view.report.study)} · Ebbline` : 'Ebbline'}</title>
 </svelte:head>
@@ -46,7 +53,7 @@
 <style>
   .page {
     --gap: 1.75rem;
-    max-width: 66rem;
+    max-width: 72rem;
     margin: 0 auto;
     padding: 1.25rem clamp(1rem, 4vw, 2rem) 5rem;
   }

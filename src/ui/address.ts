@@ -4,6 +4,14 @@ export function resultInAddress(): string | undefined {
   return /^#result\/(\w+)$/.exec(location.hash)?.[1];
 }
 
+/** A link that holds a study or a matrix. It leaves the address, so that a reload does not undo later edits. */
+export function takeSharedFragment(): string | undefined {
+  const { hash, pathname, search } = location;
+  if (!/^#(study|matrix)\//.test(hash)) return undefined;
+  history.replaceState(null, '', pathname + search);
+  return hash;
+}
+
 export function addressOf(id: string): string {
   return `#result/${id}`;
 }

@@ -4,9 +4,13 @@ import type { DroppedFile } from '../data/drop';
 import { baseName, pathParts } from '../data/references';
 import { SERVED_MARK } from '../data/served';
 import { messageOf, type Remedy } from '../errors';
+import type { TextExport } from '../interchange/exports/files';
 import { sum } from '../numbers';
 import type { DeviceKind } from '../requests/engine';
+import type { ItemPage, ItemQuery } from '../run/items/browse';
 import type { Progress } from '../run/progress';
+import type { Revision } from '../run/revision';
+import type { Variants } from '../run/variants';
 import type { ResultSummary } from '../store/database';
 import { changeTask, emptyStudy, replaceBase, unusedFileName, unusedName } from '../study/edit';
 import { dataReferences, folderReferences, titleOf, type Study } from '../study/study';
@@ -14,7 +18,7 @@ import type { ResultView } from './backend/archive';
 import type { Backend, Preview } from './backend/backend';
 import type { Need } from './backend/workspace';
 import { exampleFiles, saveFile } from './files';
-import { deviceInAddress, resultInAddress, setResultInAddress } from './address';
+import { deviceInAddress, resultInAddress, setResultInAddress, takeSharedFragment } from './address';
 
 export class Workbench {
   isReady = $state(false);
@@ -29,6 +33,8 @@ export class Workbench {
   phase = $state<'idle' | 'waiting' | 'running'>('idle');
   progress = $state.raw<Progress>();
   messages = $state.raw<string[]>([]);
+  /** Counts the drops of images, so that items look for theirs again. */
+  imageDrops = $state(0);
 
   private readonly backend: Remote<Backend>;
   private previews = 0;
@@ -49,6 +55,8 @@ export class Workbench {
         device: deviceInAddress(),
       });
       [this.draft, this.device, this.results] = [draft, device, await this.backend.results()];
+      const shared = takeSharedFragment();
+      if (shared) return this.openLink(shared).finally(() => (this.isReady = true));
       const id = resultInAddress() ?? unfinished?.id;
       await this.show(id).finally(() => (this.isReady = true));
       if (unfinished?.shouldResume && id === unfinished.id) this.phase = 'waiting';
@@ -57,7 +65,9 @@ export class Workbench {
   }
 
   async followAddress(): Promise<void> {
+    const shared = takeSharedFragment();
     if (this.phase === 'running') setResultInAddress(this.view?.id);
+    else if (shared) await this.change(() => this.openLink(shared));
     else if (resultInAddress() !== this.view?.id) await this.open(resultInAddress());
   }
 
@@ -88,7 +98,7 @@ export class Workbench {
     else await this.change(() => this.take(dropped, need));
   }
 
-  async chooseData(task: number, field: 'data' | 'shotData', [file]: DroppedFile[]): Promise<void> {
+  async chooseData(task: number, field: 'data' | 'shotData' | 'questions', [file]: DroppedFile[]): Promise<void> {
     if (!file) return;
     const reference = unusedFileName(`./${baseName(file.path)}`, dataReferences(this.draft));
     await this.edit(changeTask(this.draft, task, { [field]: reference }));
@@ -163,8 +173,38 @@ export class Workbench {
     return this.backend.stop();
   }
 
-  saveResult({ id, report }: ResultView): Promise<void> {
-    return this.attempt(async () => saveFile(await this.backend.resultFile(id), titleOf(report.study), 'result.json'));
+  paste(text: string): Promise<void> {
+    return this.attempt(async () => {
+      this.present(await this.backend.paste(text));
+      this.results = await this.backend.results();
+    });
+  }
+
+  revise(revision: Revision): Promise<void> {
+    return this.attempt(async () => this.present(await this.backend.revise(this.view!.id, revision)));
+  }
+
+  browse(query: ItemQuery): Promise<ItemPage> {
+    return this.backend.browse(this.view!.id, query);
+  }
+
+  variants(): Promise<Variants[]> {
+    return this.backend.variants(this.view!.id);
+  }
+
+  picture(image: { name: string; hash?: string }): Promise<Blob | undefined> {
+    return this.backend.picture(image);
+  }
+
+  async link(of: 'study' | 'matrix'): Promise<string> {
+    return (
+      location.origin + location.pathname + (await this.backend.fragmentOf(of === 'matrix' ? this.view!.id : undefined))
+    );
+  }
+
+  saveExport(name: TextExport): Promise<void> {
+    const { id, report } = this.view!;
+    return this.attempt(async () => saveFile(await this.backend.exportFile(id, name), titleOf(report.study), name));
   }
 
   saveStudy(): void {
@@ -179,12 +219,21 @@ export class Workbench {
   }
 
   private async take(dropped: DroppedFile[], need?: Need): Promise<void> {
-    const { draft, notices, result } = await this.backend.drop(dropped, need);
+    const { draft, notices, result, isImagesOnly } = await this.backend.drop(dropped, need);
     const isSameDraft = JSON.stringify(draft) === JSON.stringify(this.draft);
     [this.draft, this.messages] = [draft, notices];
     if (result) this.results = await this.backend.results();
-    if (this.phase === 'waiting' && isSameDraft && !result) return;
+    this.imageDrops++;
+    if (isImagesOnly || (this.phase === 'waiting' && isSameDraft && !result)) return;
+    // Predictions need no model, so there is nothing to wait for.
+    this.isRunAsked = !isSameDraft && draft.stages.length > 0 && draft.stages.every(({ outputs }) => outputs);
     this.phase = 'idle';
+    this.present(result);
+  }
+
+  private async openLink(fragment: string): Promise<void> {
+    const { draft, result } = await this.backend.openLink(fragment);
+    [this.draft, this.phase, this.results] = [draft, 'idle', await this.backend.results()];
     this.present(result);
   }
 

@@ -12,7 +12,7 @@ import { readJson, write } from '../support/studies';
 process.env.EBBLINE_SCRATCH = scratch();
 process.on('exit', () => rmSync(process.env.EBBLINE_SCRATCH!, { recursive: true, force: true }));
 
-async function timed<T>(work: () => Promise<T>) {
+export async function timed<T>(work: () => Promise<T>) {
   const started = performance.now();
   return { ...(await work()), total: (performance.now() - started) / 1000 };
 }
@@ -22,9 +22,9 @@ const timesOf = ({ stages }) => ({
   loading: stages.map(({ seconds }) => seconds.loading),
 });
 
-export const inHarness = (python: string, study: string) =>
+export const inHarness = (python: string, study: string, script = 'harness.py') =>
   timed(async () =>
-    JSON.parse((await promisify(execFile)(python, [join(REFERENCE, 'harness.py'), study], { maxBuffer: 1e8 })).stdout),
+    JSON.parse((await promisify(execFile)(python, [join(REFERENCE, script), study], { maxBuffer: 1e8 })).stdout),
   );
 
 export const onCommandLine = (study: object) =>
@@ -33,14 +33,18 @@ export const onCommandLine = (study: object) =>
     return { items, ...timesOf(provenance) };
   });
 
+/** The page's `longest` is then its longest task in milliseconds, or 0 while none has taken 50. */
+export const watchLongTasks = (page) =>
+  page.evaluate(`window.longest = 0;
+    new PerformanceObserver((list) => list.getEntries().forEach(({ duration }) => (longest = Math.max(longest, duration))))
+      .observe({ type: 'longtask' })`);
+
 export async function inChromium(study: object) {
   const server = await serve([write('study.json', study)]);
   const context = await launch();
   try {
     const page = await openPage(context, `${server.url}?device=wasm`);
-    await page.evaluate(`window.longest = 0;
-      new PerformanceObserver((list) => list.getEntries().forEach(({ duration }) => (longest = Math.max(longest, duration))))
-        .observe({ type: 'longtask' })`);
+    await watchLongTasks(page);
     const peakBytes = await watchTabMemory(context);
     const { result, total } = await timed(async () => {
       await button(page, 'Run').click();

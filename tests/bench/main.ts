@@ -11,11 +11,16 @@ import { parseArgs } from 'node:util';
 import { runJson } from '../support/command';
 import { gaps } from '../support/parity';
 import { REFERENCE, ROOT, scratch } from '../support/paths';
+import { rates, SCENARIOS } from '../support/simulation';
 import { portable, readJson, write } from '../support/studies';
 import { inChromium, withManyStages } from './contenders';
 import { megabytes, printRows, race } from './race';
+import { reportBench } from './report';
+import { scoringBench } from './scoring';
+import { imageMemoryBench, visionBench } from './vision';
 
 const MANY_STAGES = 8;
+const SIMULATED_STUDIES = 500;
 
 const { values: options, positionals } = parseArgs({
   options: {
@@ -102,6 +107,37 @@ const PARTS = {
 
   async merges() {
     execFileSync(process.execPath, [...process.execArgv, join(ROOT, 'tests/bench/weights.ts')], { stdio: 'inherit' });
+  },
+
+  vision: () => visionBench(Number(options.runs), options.peer && python()),
+  images: imageMemoryBench,
+  scoring: () => scoringBench(python()),
+  report: reportBench,
+
+  async simulation() {
+    const rows = Object.keys(SCENARIOS).flatMap((scenario) =>
+      [false, true].flatMap((isGraded) =>
+        [50, 500].map((items) => [
+          scenario,
+          isGraded ? 'graded' : 'right or wrong',
+          items,
+          ...Object.values(rates(scenario, items, isGraded, SIMULATED_STUDIES)).map((rate) => rate.toFixed(1)),
+        ]),
+      ),
+    );
+    printRows(
+      [
+        'tasks',
+        'scores',
+        'items',
+        'scores covered',
+        'changes covered',
+        'false forgetting',
+        'F_t above its floor',
+        'drop found',
+      ],
+      rows,
+    );
   },
 
   async rounding() {

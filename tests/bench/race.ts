@@ -2,7 +2,7 @@
 import { write } from '../support/studies';
 import { inChromium, inHarness, onCommandLine } from './contenders';
 
-function median(values: number[]) {
+export function median(values: number[]) {
   const sorted = values.toSorted((a, b) => a - b);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }

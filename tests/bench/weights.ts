@@ -5,18 +5,17 @@
  * takes. Each stage is loaded in a process of its own, so that the peak memory is its alone. It writes 2 GB of weights.
  */
 import { execFileSync } from 'node:child_process';
-import { randomFillSync } from 'node:crypto';
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { nodePlatform } from '../../src/cli/environment';
 import { modelOf } from '../../src/engine/architectures/architectures';
 import { shapesOf } from '../../src/engine/architectures/shapes';
 import { compare, measure } from '../../src/engine/checkpoint/distance';
-import { valuesIn } from '../../src/engine/weights/safetensors';
 import { openStages } from '../../src/run/stages';
-import { copyModel, safetensors } from '../support/checkpoints';
+import { copyModel } from '../support/checkpoints';
 import { scratch } from '../support/paths';
 import { readJson, write } from '../support/studies';
+import { randomTensors } from './random';
 
 const RANK = 16;
 const MOST_MEMORY = 1.5;
@@ -32,18 +31,6 @@ const stages = [
   { name: 'SLERP of two checkpoints', merge: { method: 'slerp', of: ['one checkpoint', 'another'] } },
   { name: 'linear merge of two LoRAs', merge: { method: 'linear', of: ['LoRA', 'another LoRA'] } },
 ];
-
-function randomTensors(shapes: [string, number[]][]) {
-  let end = 0;
-  const header = shapes.map(([name, shape]) => [
-    name,
-    { dtype: 'BF16', shape, data_offsets: [end, (end += 2 * valuesIn(shape))] },
-  ]);
-  const values = randomFillSync(new Uint16Array(end / 2));
-  // Any sign and fraction, with a small exponent.
-  for (let i = 0; i < values.length; i++) values[i] = (values[i] & 0x80ff) | 0x3c00;
-  return safetensors(Object.fromEntries(header), new Uint8Array(values.buffer));
-}
 
 function writeFolders(root: string) {
   const folders = ['base', 'other'].map((name) => copyModel('tied-bf16', SIZES, join(root, name)));

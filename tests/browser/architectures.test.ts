@@ -1,22 +1,19 @@
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { itemScores } from '../../src/run/scores';
 import { caseNamed, cases, checkpointWith, tasks, withVocabularyTimes } from '../support/architectures';
-import { launch, openPage, runToEnd } from '../support/chromium';
-import { runJson, serve } from '../support/command';
+import { runToEnd } from '../support/chromium';
+import { runJson } from '../support/command';
 import { describeWith } from '../support/needs';
 import { assertParity } from '../support/parity';
 import { FIXTURES, scratch } from '../support/paths';
 import { write } from '../support/studies';
+import { visit } from '../support/visit';
 
 /** Ten slices of the head are more than one shader can join. */
 const COPIES = 96;
 
-async function runOnWebGpu(study: string) {
-  const [server, context] = [await serve([study]), await launch({ webgpu: true })];
-  onTestFinished(async () => void (await Promise.all([context.close(), server.close()])));
-  return runToEnd(await openPage(context, `${server.url}?device=webgpu`));
-}
+const runOnWebGpu = async (study: string) => runToEnd(await visit([study], '?device=webgpu'));
 
 describeWith(['browser'], 'every architecture in Chromium against PyTorch', () => {
   test('WebGPU has parity', async () => {

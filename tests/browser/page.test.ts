@@ -50,7 +50,7 @@ describeWith(['browser'], 'the page in Chromium', () => {
     const page = await openPage(await browser(), await site());
     await drop(page, modelPath('tied-bf16'));
     await page.getByLabel('Stage tied-bf16').waitFor();
-    await page.locator('input[webkitdirectory]').setInputFiles(modelPath('sharded-f16'));
+    await page.locator('input[webkitdirectory]').first().setInputFiles(modelPath('sharded-f16'));
     await page.getByLabel('Stage sharded-f16').waitFor();
     await drop(page, rows('quiz.jsonl'), rows('passages.jsonl'));
     await page.getByText('its context holds 256 tokens').waitFor();
@@ -73,7 +73,9 @@ describeWith(['browser'], 'the page in Chromium', () => {
       (before - after).toFixed(1),
     ];
     expect(await lastRow()).toEqual(shown);
+    await button(page, 'Figures').click();
     await expect.poll(() => page.locator('figure svg').count()).toBeGreaterThanOrEqual(3);
+    await button(page, 'Summary').click();
 
     await button(page, '← Study and earlier results').click();
     await page.getByText('All 24 items are scored already').waitFor();

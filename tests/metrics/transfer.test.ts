@@ -85,7 +85,7 @@ test('a sweep is one path from part to part, in the order of its weights', () =>
       stages,
     ),
   );
-  expect(paths.map(({ points }) => points.map(({ stage }) => stage))).toEqual([
+  expect(paths.map(({ points }) => points.map(({ name }) => name))).toEqual([
     ['base', 'tuned'],
     ['base', 'mix-0.25', 'mix-0.5', 'tuned'],
   ]);

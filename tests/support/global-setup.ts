@@ -22,6 +22,7 @@ export default async function setup({ provide }) {
     pyarrow:
       spawnSync(PYTHON, ['-c', 'import pyarrow']).status !== 0 &&
       'no Python with pyarrow was found (name one in PYTHON)',
+    latex: spawnSync('kpsewhich', ['booktabs.sty']).status !== 0 && 'no LaTeX with booktabs was found',
     shared: !existsSync(REFERENCE) && 'the reference data is not at ../shared',
   });
 

@@ -3,7 +3,11 @@ import { join } from 'node:path';
 import { describe, inject, test } from 'vitest';
 
 /** A suite that needs something from outside the repository. Without it the suite fails in CI, and is named elsewhere. */
-export function describeWith(needs: ('browser' | 'hub' | 'shared' | 'pyarrow')[], name: string, body: () => void) {
+export function describeWith(
+  needs: ('browser' | 'hub' | 'shared' | 'pyarrow' | 'latex')[],
+  name: string,
+  body: () => void,
+) {
   const reasons = needs
     .map((need) => inject('absent')[need])
     .filter(Boolean)

@@ -8,19 +8,23 @@ import { datasetAddresses, datasetReference, hubReference, isUrl, type HubRefere
 import type { DownloadEvent, ServedFault, ServedFile, ServedFolder } from '../../data/served';
 import { recordedBase } from '../../engine/checkpoint/adapter';
 import { InputError, isInputError, messageOf } from '../../errors';
+import { TaskData } from '../../run/task-data';
+import { namedImages } from '../../run/task-images';
 import { dataReferences, folderReferences, type Study } from '../../study/study';
 
 /** A trainer's folder also holds logs and optimizer states, which the page has no use for. */
 const CHECKPOINT_FILES = [
-  /^(config|generation_config|adapter_config|model\.safetensors\.index)\.json$/,
+  /^(config|generation_config|adapter_config|(pre)?processor_config|chat_template|model\.safetensors\.index)\.json$/,
   /^(tokenizer|tokenizer_config|special_tokens_map)\.json$|^chat_template\.jinja$/,
   /^[^\\/]+\.safetensors$/,
   /^(onnx\/)?\w+\.onnx(_data(_\d+)?|\.data)?$/,
 ];
 
 const BENCHMARK_DATASETS = new Set(
-  Object.values(BENCHMARKS).flatMap(({ sources }) =>
-    Object.values(sources).flatMap(({ repository }) => datasetAddresses(repository)),
+  Object.values(BENCHMARKS).flatMap(({ sources, splits }) =>
+    Object.values({ ...sources, ...splits })
+      .flatMap((source) => (source.imageTable ? [source, source.imageTable] : source))
+      .flatMap(({ repository, formerly }) => [repository, formerly ?? repository].flatMap(datasetAddresses)),
   ),
 );
 
@@ -91,6 +95,17 @@ export function filesApi({
     return found ? { ...found, handle: folders.lend({ folder: found, members }) } : null;
   }
 
+  const rows = new TaskData(sources);
+  let images = new Set<string>();
+
+  /** A table may have gained rows since its images were listed. */
+  async function isNamed(reference: string): Promise<boolean> {
+    if (!study) return false;
+    if (dataReferences(study).includes(reference) || images.has(reference)) return true;
+    images = await namedImages(study, rows);
+    return images.has(reference);
+  }
+
   async function member({ name = '', ...query }: Query): Promise<ServedFile | null> {
     const { folder, members } = folders.find(query);
     return lendFile(members.some((pattern) => pattern.test(name)) ? await folder.file(name) : undefined);
@@ -110,10 +125,13 @@ export function filesApi({
       folder,
       member,
       file: async ({ reference = '' }: Query) =>
-        lendFile(study && dataReferences(study).includes(reference) ? await sources.file(reference) : undefined),
+        lendFile((await isNamed(reference)) ? await sources.file(reference) : undefined),
       bytes,
       sha256: (query: Query) => files.find(query).sha256(),
-      missing: async (query: Query) => (await files.find(query).remote?.missingBytes()) ?? 0,
+      missing: async ({ start, end, ...query }: Query) =>
+        (await files
+          .find(query)
+          .remote?.missingBytes(start === undefined ? undefined : [Number(start), Number(end)])) ?? 0,
     }),
   );
 

@@ -1,14 +1,34 @@
+import type { Bytes } from '../files';
+
 export interface TableRow {
   /** Such as "line 14". */
   place: string;
   /** By `columnName`. */
   cells: ReadonlyMap<string, unknown>;
+  /** The row's position among its table's `images`. An image is never among the cells. */
+  storedImage?: number;
+}
+
+/** The image files that a table holds in its rows. */
+export interface StoredImages {
+  read(position: number): Promise<Bytes | undefined>;
+  /** What reading these would download. */
+  missingBytes(positions: readonly number[]): Promise<number>;
 }
 
 /** Rows that are read as they are asked for. */
 export interface Table {
   length: number;
-  rows(positions: readonly number[]): Promise<TableRow[]>;
+  /** With `columns`, the others may be left out. */
+  rows(positions: readonly number[], columns?: readonly string[]): Promise<TableRow[]>;
+  images?: StoredImages;
+}
+
+export function columnsOf(rows: readonly TableRow[]): string[] {
+  const named = rows
+    .slice(0, 100)
+    .flatMap(({ cells, storedImage }) => [...cells.keys(), ...(storedImage === undefined ? [] : ['image'])]);
+  return [...new Set(named)];
 }
 
 export type Layouts = readonly (readonly string[])[];

@@ -1,11 +1,12 @@
 /** Parquet, a row group at a time: the footer says where each lies, so the others are never read. */
 import { InputError, isInputError, messageOf } from '../../errors';
 import type { SourceFile } from '../files';
+import { inParallel } from '../parallel';
 import { columnName, type Table, type TableRow } from './columns';
+import { isImageLeaf, parquetImages } from './parquet-images';
 
 /** Most footers are smaller, and a larger one takes a second read. */
 const FOOTER_GUESS_BYTES = 2 ** 14;
-const GROUPS_AT_ONCE = 6;
 
 export const isParquet = (name: string): boolean => /\.parquet$/i.test(name);
 
@@ -38,25 +39,30 @@ export async function openParquet(source: SourceFile): Promise<Table> {
     rowEnd: (length += Number(num_rows)),
   }));
 
-  async function rows(positions: readonly number[]): Promise<TableRow[]> {
+  const leaves = (metadata.row_groups[0]?.columns ?? []).map(({ meta_data }) => meta_data?.path_in_schema ?? []);
+  const imageColumns = leaves.filter(isImageLeaf).map(([column]) => column!);
+  const textColumns = [...new Set(leaves.map(([column]) => column!))].filter((name) => !imageColumns.includes(name));
+  const imageColumn = imageColumns.find((name) => columnName(name) === 'image');
+
+  async function rows(positions: readonly number[], only?: readonly string[]): Promise<TableRow[]> {
+    const chosen = textColumns.filter((name) => only?.includes(columnName(name)) ?? true);
+    const columns = only || imageColumns.length > 0 ? chosen : undefined;
     const wanted = new Set(positions);
     const left = groups.filter(({ rowStart, rowEnd }) => positions.some((row) => row >= rowStart && row < rowEnd));
     const found = new Map<number, TableRow>();
-    const readGroups = async (): Promise<void> => {
-      for (let group = left.shift(); group; group = left.shift()) {
-        // Always a whole group, so that every sample asks for the same bytes and finds them cached.
-        const objects = await parquetReadObjects({ file, metadata, compressors, ...group }).catch(refuse);
-        for (const [index, object] of objects.entries()) {
-          const position = group.rowStart + index;
-          if (!wanted.has(position)) continue;
-          const cells = new Map(Object.entries(object).map(([header, cell]) => [columnName(header), plain(cell)]));
-          found.set(position, { place: `row ${position + 1}`, cells });
-        }
+    await inParallel(left, async (group) => {
+      // Always a whole group, so that every sample asks for the same bytes and finds them cached.
+      const objects = await parquetReadObjects({ file, metadata, compressors, columns, ...group }).catch(refuse);
+      for (const [index, object] of objects.entries()) {
+        const position = group.rowStart + index;
+        if (!wanted.has(position)) continue;
+        const cells = new Map(Object.entries(object).map(([header, cell]) => [columnName(header), plain(cell)]));
+        found.set(position, { place: `row ${position + 1}`, cells, ...(imageColumn && { storedImage: position }) });
       }
-    };
-    await Promise.all(Array.from({ length: GROUPS_AT_ONCE }, readGroups));
+    });
     return positions.map((position) => found.get(position)!);
   }
 
-  return { length, rows };
+  const images = imageColumn === undefined ? undefined : parquetImages(source, metadata, imageColumn, refuse);
+  return { length, rows, images };
 }

@@ -86,6 +86,8 @@ function llamaBlock(net: Net, x: Tensor, at: Scope, layer: Layer): Tensor {
 }
 
 interface Departures {
+  /** The module that holds all but the head. */
+  root?: string;
   block?: typeof llamaBlock;
   embeddingScale?: number;
   logitCap?: number;
@@ -94,21 +96,21 @@ interface Departures {
 export function decoder(
   config: DecoderConfig,
   layerAt: (index: number) => Layer,
-  { block = llamaBlock, embeddingScale, logitCap }: Departures = {},
+  { root = 'model', block = llamaBlock, embeddingScale, logitCap }: Departures = {},
 ): Model {
   return {
     contextLength: config.max_position_embeddings,
     vocabulary: config.vocab_size,
-    head: { module: 'lm_head', embedding: 'model.embed_tokens', isTied: config.tie_word_embeddings },
+    head: { module: 'lm_head', embedding: `${root}.embed_tokens`, isTied: config.tie_word_embeddings },
     prefix: 'model.',
     buffers: ROPE_BUFFERS,
     describe(net, headModule) {
-      let x = net.embed('model.embed_tokens', config.vocab_size, config.hidden_size);
+      let x = net.embed(`${root}.embed_tokens`, config.vocab_size, config.hidden_size);
       if (embeddingScale) x = net.scale(x, embeddingScale);
       for (let index = 0; index < config.num_hidden_layers; index++) {
-        x = block(net, x, scope(`model.layers.${index}`), layerAt(index));
+        x = block(net, x, scope(`${root}.layers.${index}`), layerAt(index));
       }
-      net.predict(net.rmsNorm(x, 'model.norm', layerAt(0).norm), headModule, config.vocab_size, logitCap);
+      net.predict(net.rmsNorm(x, `${root}.norm`, layerAt(0).norm), headModule, config.vocab_size, logitCap);
     },
   };
 }

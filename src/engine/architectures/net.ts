@@ -67,6 +67,43 @@ export const scope =
   (name) =>
     `${module}.${name}`;
 
+/** The operations of a vision tower and its connector. A pass holds the patches of one square tile, row by row. */
+export interface VisionNet extends Pick<Net, 'linear' | 'layerNorm' | 'activate' | 'add'> {
+  /** A convolution over RGB whose stride is its size, with a bias. */
+  embedPatches(module: string, patchSize: number, width: number): Tensor;
+  /** A learned vector for each patch's place. */
+  embedPlaces(module: string, patches: number, width: number): Tensor;
+  /** Each patch attends to all. */
+  attendAll(query: Tensor, key: Tensor, value: Tensor, heads: number): Tensor;
+  /** Starts the net with what another one emitted. */
+  receive(width: number): Tensor;
+  /** Pixel shuffle: each square of `factor` by `factor` patches becomes one token. A row has `side` patches. */
+  shuffle(x: Tensor, side: number, factor: number): Tensor;
+  emit(x: Tensor): void;
+}
+
+/** A net of its own, so that it is built only when needed. */
+export interface VisionPart {
+  /** All its tensors are inside this one. */
+  module: string;
+  /** All that decides its output, besides its tensors. */
+  settings: object;
+  /** What it emits for one tile. */
+  tokens: number;
+  width: number;
+  describe(net: VisionNet): void;
+}
+
+export interface Vision {
+  /** The token that an image's vectors replace. */
+  imageToken: number;
+  /** In pixels. */
+  tileSize: number;
+  patchSize: number;
+  tower: VisionPart;
+  connector: VisionPart;
+}
+
 /** A model whose config was checked. */
 export interface Model {
   contextLength: number;
@@ -77,6 +114,8 @@ export interface Model {
   prefix: string;
   /** Tensors that a checkpoint may hold and that follow from its config. */
   buffers: RegExp;
+  vision?: Vision;
+  /** The decoder. */
   describe(net: Net, headModule: string): void;
 }
 

@@ -1,14 +1,14 @@
 /** The `Net` that computes nothing, and lists the tensors that a model needs. */
-import type { Model, Net, Tensor } from './net';
+import type { Model, Net, Tensor, VisionNet } from './net';
 
-/** As the checkpoint stores them. */
-export function shapesOf(model: Model, headModule: string): Map<string, number[]> {
+/** Of one net, as the checkpoint stores them. */
+export function shapesIn(describe: (net: Net & VisionNet) => void): Map<string, number[]> {
   const shapes = new Map<string, number[]>();
   const table = (module: string, rows: number, width: number): Tensor => {
     shapes.set(`${module}.weight`, [rows, width]);
     return { width };
   };
-  const net: Net = {
+  const net: Net & VisionNet = {
     embed: table,
     embedPositions: table,
     linear(x, module, width, hasBias) {
@@ -39,7 +39,25 @@ export function shapesOf(model: Model, headModule: string): Map<string, number[]
     multiply: (a) => a,
     scale: (x) => x,
     predict: (x, module, vocabulary) => void shapes.set(`${module}.weight`, [vocabulary, x.width]),
+    embedPatches(module, patchSize, width) {
+      shapes.set(`${module}.weight`, [width, 3, patchSize, patchSize]).set(`${module}.bias`, [width]);
+      return { width };
+    },
+    embedPlaces: table,
+    attendAll: (query) => query,
+    receive: (width) => ({ width }),
+    shuffle: (x, _, factor) => ({ width: x.width * factor ** 2 }),
+    emit() {},
   };
-  model.describe(net, headModule);
+  describe(net);
   return shapes;
+}
+
+/** Of the whole model. */
+export function shapesOf(model: Model, headModule: string): Map<string, number[]> {
+  return shapesIn((net) => {
+    model.vision?.tower.describe(net);
+    model.vision?.connector.describe(net);
+    model.describe(net, headModule);
+  });
 }

@@ -1,15 +1,17 @@
 /** Applies an adapter to a model, as the adapter's library computes the two together. */
 import type { SourceFile } from '../../data/files';
 import { InputError } from '../../errors';
-import { modelOf } from '../architectures/architectures';
+import { modelOf, withVocabulary } from '../architectures/architectures';
 import { shapesOf } from '../architectures/shapes';
 import type { Formula } from '../weights/formula';
+import { columnsOf } from '../weights/weights';
 import type { Adapter, Update } from './adapter';
 import type { ModuleKind } from './adapter-format';
 import { isSameShape, isTied, shapeText, vocabularyTensors, type Assembly } from './assembly';
+import { fittingProcessor } from './processor';
 
 const CONV1D = /\.c_(attn|fc|proj)\.weight$/;
-const POSITION_EMBEDDING = /\.wpe\.weight$/;
+const POSITION_EMBEDDING = /\.(wpe|position_embedding)\.weight$/;
 
 function kindOf(tensor: string, { config, model }: Assembly): ModuleKind {
   if (tensor === vocabularyTensors(model)[0] || POSITION_EMBEDDING.test(tensor)) return 'embedding';
@@ -44,7 +46,7 @@ function replaceTensors(assembly: Assembly, { replacements }: Adapter): void {
   // Tokens that were added for the training show only in the saved embedding.
   const [rows] = assembly.tensors.get(vocabularyTensors(assembly.model)[0])!.shape;
   if (rows && rows !== assembly.model.vocabulary) {
-    assembly.config = { ...assembly.config, vocab_size: rows };
+    assembly.config = withVocabulary(assembly.config, rows);
     assembly.model = modelOf(assembly.config);
   }
   for (const [name, shape] of shapesOf(assembly.model, assembly.model.head.module)) {
@@ -62,7 +64,7 @@ function applyUpdate(
   const { shape } = base;
   const { isTransposed, axis } = adapter.format.layoutOf(kindOf(name, assembly));
   const product = [left.shape[0]!, right.shape[1]!];
-  checkShape(`its update to ${name}`, isTransposed ? product.reverse() : product, shape);
+  checkShape(`its update to ${name}`, isTransposed ? product.reverse() : product, [shape[0]!, columnsOf(shape)]);
 
   let formula: Formula<SourceFile> = { kind: 'lowRank', shape, of: [base, left, right], scale, isTransposed };
   if (lengths) {
@@ -82,11 +84,13 @@ function applyUpdate(
 /** Its errors give the cause alone. Only the caller knows which base this is, and so the mend. */
 export function adapt(base: Assembly, adapter: Adapter): Assembly {
   const tokenizer = adapter.text?.tokenizer ?? base.tokenizer;
+  const { vision } = base.model;
   const assembly: Assembly = {
     ...base,
     tensors: new Map(base.tensors),
     tokenizer: { ...tokenizer, eosIds: tokenizer.eosIds.length > 0 ? tokenizer.eosIds : base.tokenizer.eosIds },
     chatTemplate: adapter.text?.chatTemplate ?? base.chatTemplate,
+    processor: vision && adapter.processor ? fittingProcessor(adapter.processor, vision) : base.processor,
     files: [...new Set([...base.files, ...adapter.files])],
   };
   replaceTensors(assembly, adapter);

@@ -2,7 +2,8 @@
 import { readJson, type Folder } from '../../data/files';
 import { hubReference } from '../../data/references';
 import { InputError, located } from '../../errors';
-import { BYTES_PER_VALUE, readHeader } from '../weights/safetensors';
+import { BYTES_PER_VALUE, readHeader, valuesIn } from '../weights/safetensors';
+import { columnsOf } from '../weights/weights';
 import type { AdapterFormat, AdapterTensor, Role } from './adapter-format';
 import { shapeText, type Assembly } from './assembly';
 import { openText } from './checkpoint';
@@ -10,6 +11,7 @@ import { pickledAdapter } from './conversions';
 import { CheckpointFiles, hasModelWeights, type NamedFile } from './files';
 import { mlxFormat } from './mlx';
 import { peftFormat } from './peft';
+import { openProcessor, type SavedProcessor } from './processor';
 
 export const ADAPTER_CONFIG = 'adapter_config.json';
 
@@ -29,6 +31,7 @@ export interface Adapter {
   updates: Update[];
   replacements: { tensor: string; isCopy: boolean; stored: AdapterTensor }[];
   text?: Pick<Assembly, 'tokenizer' | 'chatTemplate'>;
+  processor?: SavedProcessor;
   files: NamedFile[];
 }
 
@@ -60,6 +63,13 @@ function checkUpdate(module: string, parts: Partial<Record<Role, AdapterTensor>>
   return { module, scale, left, right, lengths, bias };
 }
 
+/** A convolution over patches is a product, so its factors are matrices, and its lengths a vector. */
+function flattened(stored: AdapterTensor, role: Role): AdapterTensor {
+  const { shape } = stored;
+  if (shape.length !== 4) return stored;
+  return { ...stored, shape: role === 'lengths' ? [valuesIn(shape)] : [shape[0]!, columnsOf(shape)] };
+}
+
 function sortTensors(tensors: AdapterTensor[], format: AdapterFormat): Pick<Adapter, 'updates' | 'replacements'> {
   if (tensors.length === 0) throw new InputError('it holds no tensors. Save the adapter again.');
   const modules = new Map<string, Partial<Record<Role, AdapterTensor>>>();
@@ -70,7 +80,8 @@ function sortTensors(tensors: AdapterTensor[], format: AdapterFormat): Pick<Adap
     }
     const meaning = format.meaningOf(stored.name);
     if ('tensor' in meaning) replacements.push({ ...meaning, stored });
-    else modules.set(meaning.module, { ...modules.get(meaning.module), [meaning.role]: stored });
+    else
+      modules.set(meaning.module, { ...modules.get(meaning.module), [meaning.role]: flattened(stored, meaning.role) });
   }
   return { updates: Array.from(modules, ([module, parts]) => checkUpdate(module, parts, format)), replacements };
 }
@@ -99,5 +110,6 @@ export async function openAdapter(folder: Folder): Promise<Adapter> {
   // A tokenizer in a form that is not read must not give way to the base's unnoticed.
   const hasTokenizer = (await files.add('tokenizer.json')) ?? (await files.add('tokenizer_config.json'));
   const text = hasTokenizer && (await openText(files, label));
-  return { format, recordedBase: baseIn(config), ...sorted, text, files: files.list };
+  const processor = await openProcessor(files, label);
+  return { format, recordedBase: baseIn(config), ...sorted, text, processor, files: files.list };
 }

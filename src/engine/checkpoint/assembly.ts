@@ -2,6 +2,7 @@
 import type { SourceFile } from '../../data/files';
 import type { ChatTemplate } from '../../requests/chat';
 import type { Model } from '../architectures/net';
+import type { Processor } from '../images/idefics3';
 import type { TokenizerSetup } from '../text/tokenizer';
 import type { Formulas } from '../weights/formula';
 import type { NamedFile } from './files';
@@ -13,6 +14,8 @@ export interface Assembly {
   tensors: Formulas<SourceFile>;
   tokenizer: TokenizerSetup & { file: SourceFile };
   chatTemplate?: ChatTemplate;
+  /** A model with a tower has one. */
+  processor?: Processor;
   files: NamedFile[];
 }
 

@@ -6,6 +6,7 @@ import { sha256 } from '../../hash';
 import { modelOf } from '../architectures/architectures';
 import type { ChatTemplate } from '../../requests/chat';
 import type { ExportBlueprint } from '../exports/export';
+import type { Processor } from '../images/idefics3';
 import type { TokenizerSetup } from '../text/tokenizer';
 import { withFiles, type Formulas } from '../weights/formula';
 import { readHeader } from '../weights/safetensors';
@@ -13,6 +14,7 @@ import type { ReadFile } from '../weights/weights';
 import { isTied, type Assembly } from './assembly';
 import { bitsAndBytesModel } from './conversions';
 import { CheckpointFiles, findWeights, missingConfig, type NamedFile } from './files';
+import { ownProcessor } from './processor';
 import { matchTensors, type TensorIndex } from './tensors';
 
 /** All that an engine needs besides the files' bytes. It is plain data, so that it can go to a worker. */
@@ -22,11 +24,16 @@ export interface Blueprint {
   tensors: Formulas<number>;
   headModule: string;
   tokenizer: TokenizerSetup & { file: number; size: number };
+  processor?: Processor;
 }
 
 export interface Checkpoint<Plan = Blueprint | ExportBlueprint> {
   blueprint: Plan;
   contextLength: number;
+  takesImages?: boolean;
+  onlyGenerates?: boolean;
+  /** What a reader of its scores should know. */
+  notice?: string;
   chatTemplate?: ChatTemplate;
   /** An export brings its own rounding, whatever the study's precision. */
   rounding?: string;
@@ -94,7 +101,11 @@ export async function openTokenizer(files: CheckpointFiles, label: string): Prom
 export async function openChatTemplate(files: CheckpointFiles): Promise<ChatTemplate | undefined> {
   const config = (await files.addJson('tokenizer_config.json')) ?? {};
   const own = await files.add('chat_template.jinja');
-  const given = own ? await readText(own.file) : config.chat_template;
+  // A processor's template comes before its tokenizer's, in transformers' order.
+  const given =
+    (await files.addJson('processor_config.json'))?.chat_template ??
+    (await files.addJson('chat_template.json'))?.chat_template ??
+    (own ? await readText(own.file) : config.chat_template);
   const source = v.is(NamedTemplates, given) ? given.find(({ name }) => name === 'default')?.template : given;
   if (typeof source !== 'string' || source === '') return undefined;
   const named = Object.entries(await withSpecialTokens(files, config)).flatMap(([key, value]) => {
@@ -127,11 +138,13 @@ export async function openModel(folder: Folder): Promise<Assembly> {
     for (const [name, entry] of await readHeader(file)) stored.set(name, { kind: 'stored', name, file, ...entry });
   }
   const tensors = await located(folder.label, async () => matchTensors(model, stored));
-  return { config, model, tensors, ...(await openText(files, folder.label)), files: files.list };
+  const text = await openText(files, folder.label);
+  const processor = model.vision && (await ownProcessor(files, folder.label, model.vision));
+  return { config, model, tensors, ...text, processor, files: files.list };
 }
 
 export function checkpointOf(assembly: Assembly): Checkpoint<Blueprint> {
-  const { config, model, tensors, tokenizer, chatTemplate, files } = assembly;
+  const { config, model, tensors, tokenizer, chatTemplate, processor, files } = assembly;
   const positions = new Map(files.map(({ file }, position) => [file, position]));
   const positionOf = (file: SourceFile): number => positions.get(file)!;
   return {
@@ -141,8 +154,10 @@ export function checkpointOf(assembly: Assembly): Checkpoint<Blueprint> {
       tensors: withFiles(tensors, positionOf),
       headModule: isTied(assembly) ? model.head.embedding : model.head.module,
       tokenizer: { ...tokenizer, file: positionOf(tokenizer.file), size: tokenizer.file.size },
+      processor,
     },
     contextLength: model.contextLength,
+    takesImages: model.vision !== undefined,
     chatTemplate,
     files,
     read: (position, start, end) => files[position]!.file.read(start, end),

@@ -1,6 +1,7 @@
 /** The L2 distance between two models' weights, before rounding. */
 import type { SourceFile } from '../../data/files';
 import { sum } from '../../numbers';
+import type { VisionPart } from '../architectures/net';
 import { Evaluator } from '../weights/evaluator';
 import type { Formula } from '../weights/formula';
 import { columnsOf } from '../weights/weights';
@@ -29,8 +30,11 @@ function layerOf(tensor: string, { model }: Assembly): string {
   const [embedding, head] = vocabularyTensors(model);
   if (tensor === embedding) return 'embedding';
   if (tensor === head) return 'head';
+  const isIn = (part: VisionPart | undefined): boolean => part !== undefined && tensor.startsWith(`${part.module}.`);
+  if (isIn(model.vision?.connector)) return 'connector';
   const index = /\.(\d+)\./.exec(tensor)?.[1];
-  return index === undefined ? tensor.split('.').at(-2)! : `layer ${index}`;
+  const name = index === undefined ? tensor.split('.').at(-2)! : `layer ${index}`;
+  return isIn(model.vision?.tower) ? `tower ${name}` : name;
 }
 
 /** Undefined unless the two have the same tensors in the same shapes, the size of the vocabulary aside. */

@@ -28,6 +28,7 @@ export async function openExportEngine(
     request: Exclude<Request, GenerationRequest>,
     onPart: (share: number) => Promise<void>,
   ): Promise<Response> {
+    if (request.kind === 'embedding') return { kind: 'failure', reason: 'An ONNX export gives no vectors.' };
     const encoded = encoder.request(request);
     const sequences = encoded.texts.flatMap((text) => text.sequences);
     const scored = new Map<Sequence, number[]>();

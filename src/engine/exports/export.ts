@@ -8,7 +8,8 @@ import { openChatTemplate, openTokenizer, type Blueprint, type Checkpoint } from
 import { CheckpointFiles, hasModelWeights } from '../checkpoint/files';
 import { checkGraphFile, roundingIn } from './graph-file';
 import { loadLibrary, modelClassOf } from './library';
-import { pickVariant } from './variants';
+import { findGraph, JOINED_DECODER, pickVariant, type Variant } from './variants';
+import { processorSettings, type ProcessorSettings } from './vision-processor';
 
 export interface ExportFile {
   /** Without its folder, as a graph names its data. */
@@ -18,19 +19,29 @@ export interface ExportFile {
   size: number;
 }
 
-/** Plain data, so that it can go to a worker. */
-export interface ExportBlueprint {
-  kind: 'export';
+export interface ExportGraph {
   /** The graph's file, as a message names it. */
   label: string;
+  graph: ExportFile;
+  /** Weights that are stored outside the graph. */
+  data: ExportFile[];
+}
+
+export interface ExportVision {
+  tower: ExportGraph;
+  embedding: ExportGraph;
+  processor: ProcessorSettings;
+}
+
+/** Plain data, so that it can go to a worker. Its own graph is the decoder. */
+export interface ExportBlueprint extends ExportGraph {
+  kind: 'export';
+  vision?: ExportVision;
   config: Record<string, unknown>;
   contextLength: number;
   vocabulary: number;
   /** The one of ours that is nearest to the export's rounding. */
   precision: Precision;
-  graph: ExportFile;
-  /** Weights that are stored outside the graph. */
-  data: ExportFile[];
   tokenizer: Blueprint['tokenizer'];
 }
 
@@ -59,6 +70,30 @@ async function addData(files: CheckpointFiles, graph: string): Promise<ExportFil
   return data;
 }
 
+async function addGraph(files: CheckpointFiles, path: string): Promise<ExportGraph> {
+  const graph = (await addFile(files, path))!;
+  const { file } = files.list[graph.file]!;
+  await checkGraphFile(file);
+  return { label: file.label, graph, data: await addData(files, path) };
+}
+
+/** The other two graphs have the decoder's rounding where there is such a file, and else none. */
+async function addVision(files: CheckpointFiles, folder: Folder, { ending }: Variant): Promise<ExportVision> {
+  const part = async (stem: string): Promise<ExportGraph> => {
+    const path = (await findGraph(folder, ending, [stem])) ?? (await findGraph(folder, '', [stem]));
+    if (path) return addGraph(files, path);
+    throw new InputError(
+      `${folder.label}: there is no ${stem}${ending}.onnx beside its decoder. Copy all three graphs.`,
+    );
+  };
+  const [own, separate] = [
+    await files.addJson('processor_config.json'),
+    await files.addJson('preprocessor_config.json'),
+  ];
+  const processor = await located(folder.label, async () => processorSettings(own, separate));
+  return { tower: await part('vision_encoder'), embedding: await part('embed_tokens'), processor };
+}
+
 /** Undefined where the folder has safetensors weights, or no ONNX export. */
 export async function openExport(
   folder: Folder,
@@ -75,30 +110,36 @@ export async function openExport(
         'tokenizer and the onnx folder.',
     );
   }
+  const hasTower = variant.name.includes(JOINED_DECODER);
   const sizes = await located(`${folder.label}/config.json`, async () => {
-    modelClassOf(await loadLibrary(), config.model_type);
-    return parseConfig(Config, config);
+    modelClassOf(await loadLibrary(), config.model_type, hasTower);
+    return parseConfig(Config, { ...config, ...(config.text_config as object | undefined) });
   });
   const contextLength = sizes.n_positions ?? sizes.max_position_embeddings ?? sizes.n_ctx ?? DEFAULT_CONTEXT;
 
-  const graph = (await addFile(files, variant.name))!;
-  const graphFile = files.list[graph.file]!.file;
-  await checkGraphFile(graphFile);
+  const decoder = await addGraph(files, variant.name);
+  const graphFile = files.list[decoder.graph.file]!.file;
   // Some tools call every export model.onnx.
   const rounding = (variant.precision === 'f32' && (await roundingIn(graphFile))) || variant.rounding;
+  const vision = hasTower ? await addVision(files, folder, variant) : undefined;
   return {
     blueprint: {
       kind: 'export',
-      label: graphFile.label,
+      ...decoder,
+      vision,
       config,
       contextLength,
       vocabulary: sizes.vocab_size,
       precision: variant.precision,
-      graph,
-      data: await addData(files, variant.name),
       tokenizer: await openTokenizer(files, folder.label),
     },
     contextLength,
+    takesImages: hasTower,
+    onlyGenerates: hasTower,
+    notice:
+      vision && vision.processor.name !== 'LlavaProcessor'
+        ? `${folder.label} runs on transformers.js's ${vision.processor.name}, which Ebbline has not checked against PyTorch. Compare a few answers.`
+        : undefined,
     chatTemplate: await openChatTemplate(files),
     rounding: `${rounding} (${variant.name})`,
     files: files.list,

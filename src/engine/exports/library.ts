@@ -20,11 +20,16 @@ export async function loadLibrary(ort?: OrtModule): Promise<Library> {
   return library;
 }
 
-export function modelClassOf(library: Library, modelType: unknown): typeof Transformers.PreTrainedModel {
-  const name = library.AutoModelForCausalLM.MODEL_CLASS_MAPPINGS[0]!.get(modelType as string);
+export function modelClassOf(
+  library: Library,
+  modelType: unknown,
+  hasTower = false,
+): typeof Transformers.PreTrainedModel {
+  const family = hasTower ? library.AutoModelForImageTextToText : library.AutoModelForCausalLM;
+  const name = family.MODEL_CLASS_MAPPINGS[0]!.get(modelType as string);
   if (name) return library[name as 'PreTrainedModel'];
   throw new InputError(
-    `transformers.js ${library.env.version} knows no causal language model of the type ` +
+    `transformers.js ${library.env.version} knows no ${hasTower ? 'vision-language' : 'causal language'} model of the type ` +
       `${JSON.stringify(modelType ?? null)}. Use an export of a text-generation model, or its safetensors checkpoint.`,
   );
 }

@@ -2,11 +2,12 @@
 import type { InferenceSession } from 'onnxruntime-web';
 import { CHUNK_BYTES, type Bytes } from '../../data/files';
 import { InputError, messageOf } from '../../errors';
+import { sha256 } from '../../hash';
 import { sum } from '../../numbers';
 import { quotedList } from '../../words';
 import type { Runtime } from '../runtime';
 import type { ReadFile } from '../weights/weights';
-import type { ExportBlueprint, ExportFile } from './export';
+import type { ExportBlueprint, ExportFile, ExportGraph } from './export';
 import { keepActivationsExact, roundsActivations } from './graph-file';
 
 export interface LoadedGraph {
@@ -43,7 +44,7 @@ async function readAll(
 }
 
 /** onnxruntime has only words for what went wrong. Any other error is the device's, and the next device is tried. */
-function loadFault(error: unknown, { label, graph }: ExportBlueprint): unknown {
+function loadFault(error: unknown, { label, graph }: ExportGraph): unknown {
   const message = messageOf(error);
   if (/external (data|initializer)/i.test(message)) {
     return new InputError(
@@ -70,13 +71,20 @@ function signatureFault(session: InferenceSession): string | undefined {
   return hasCache ? undefined : 'it keeps no key-value cache';
 }
 
-export async function loadGraph(
+interface Loading {
+  onShare?(share: number): void;
+  keepsOutputsOnGpu?: boolean;
+  isHashed?: boolean;
+}
+
+export async function loadSession(
   runtime: Runtime,
-  blueprint: ExportBlueprint,
+  blueprint: ExportGraph,
   read: ReadFile,
-  onShare?: (share: number) => void,
-): Promise<LoadedGraph> {
+  { onShare, keepsOutputsOnGpu, isHashed }: Loading = {},
+): Promise<LoadedGraph & { hash?: string }> {
   const [graph, ...data] = (await readAll([blueprint.graph, ...blueprint.data], read, onShare)) as [Bytes, ...Bytes[]];
+  const hash = isHashed ? (await Promise.all([graph, ...data].map(sha256))).join() : undefined;
   keepActivationsExact(graph);
   const isDynamic = roundsActivations(graph);
   const isGpu = runtime.device.kind === 'webgpu';
@@ -92,16 +100,25 @@ export async function loadGraph(
     externalData,
     logSeverityLevel: 4,
     enableMemPattern: false,
-    ...(isGpu && { preferredOutputLocation: 'gpu-buffer' }),
+    ...(isGpu && keepsOutputsOnGpu && { preferredOutputLocation: 'gpu-buffer' }),
   }).catch((error: unknown) => {
     throw loadFault(error, blueprint);
   });
   // The session has its own copy, and onnxruntime may hold on to the options.
   externalData.length = 0;
+  return { session, roundsActivations: isDynamic, hash };
+}
 
-  const fault = signatureFault(session);
-  if (!fault) return { session, roundsActivations: isDynamic };
-  await session.release();
+export async function loadGraph(
+  runtime: Runtime,
+  blueprint: ExportBlueprint,
+  read: ReadFile,
+  onShare?: (share: number) => void,
+): Promise<LoadedGraph> {
+  const loaded = await loadSession(runtime, blueprint, read, { onShare, keepsOutputsOnGpu: true });
+  const fault = signatureFault(loaded.session);
+  if (!fault) return loaded;
+  await loaded.session.release();
   throw new InputError(
     `${blueprint.label}: ${fault}. Export the model in float32 for the task text-generation-with-past, or use its ` +
       'safetensors checkpoint.',

@@ -6,6 +6,8 @@ import type { Precision } from '../../requests/engine';
 export interface Variant {
   /** Its path in the folder. */
   name: string;
+  /** Of the names of all its graphs. */
+  ending: string;
   rounding: string;
   precision: Precision;
 }
@@ -26,20 +28,27 @@ const PREFERENCE: Record<Precision, Precision[]> = {
   q4: ['q4', 'q8', 'f32'],
 };
 
-async function findGraph(folder: Folder, ending: string): Promise<string | undefined> {
-  for (const name of [`onnx/model${ending}.onnx`, `model${ending}.onnx`]) if (await folder.file(name)) return name;
+/** A vision-language model has three graphs, and is known by this one. */
+export const JOINED_DECODER = 'decoder_model_merged';
+
+export async function findGraph(folder: Folder, ending: string, stems = ['model']): Promise<string | undefined> {
+  const names = stems.flatMap((stem) => [`onnx/${stem}${ending}.onnx`, `${stem}${ending}.onnx`]);
+  for (const name of names) if (await folder.file(name)) return name;
   return undefined;
 }
+
+const findDecoder = (folder: Folder, ending: string): Promise<string | undefined> =>
+  findGraph(folder, ending, ['model', JOINED_DECODER]);
 
 export async function pickVariant(folder: Folder, wanted: Precision): Promise<Variant | undefined> {
   for (const precision of PREFERENCE[wanted]) {
     for (const [ending, rounding] of Object.entries(ROUNDINGS[precision])) {
-      const name = await findGraph(folder, ending);
-      if (name) return { name, rounding, precision };
+      const name = await findDecoder(folder, ending);
+      if (name) return { name, ending, rounding, precision };
     }
   }
   for (const ending of HALF_ENDINGS) {
-    const name = await findGraph(folder, ending);
+    const name = await findDecoder(folder, ending);
     if (!name) continue;
     throw new InputError(
       `${folder.label}/${name}: this export computes in float16, which can overflow unnoticed, so it is not run. ` +

@@ -10,6 +10,9 @@ import { headRows } from './summary';
 /** Some models' attention scores pass 1e5, so a milder mask would leak between packed sequences. */
 const BLOCKED = -1e30;
 
+/** Tokens from here on lie beyond any vocabulary, and stand for vectors that are given, such as an image's. */
+export const FIRST_VECTOR = 2 ** 24;
+
 /** Each token sees itself and its ancestors, `window` tokens in all. */
 function maskOf({ tokens, parents }: Pass, { count, ofSlot }: Columns, window: number): Float32Array {
   const mask = new Float32Array(tokens.length * count).fill(BLOCKED);
@@ -20,16 +23,27 @@ function maskOf({ tokens, parents }: Pass, { count, ofSlot }: Columns, window: n
   return mask;
 }
 
-function embed({ embedding, width }: Signature, tokens: readonly number[]): Float32Array {
+function embed(
+  { embedding, width }: Signature,
+  tokens: readonly number[],
+  given: readonly Float32Array[],
+): Float32Array {
   const vectors = new Float32Array(tokens.length * width);
   tokens.forEach((token, row) => {
-    const slice = embedding[Math.floor(token / VOCABULARY_SLICE)]!;
-    copyRow(slice, token % VOCABULARY_SLICE, vectors.subarray(row * width, (row + 1) * width));
+    const target = vectors.subarray(row * width, (row + 1) * width);
+    if (token >= FIRST_VECTOR) target.set(given[token - FIRST_VECTOR]!);
+    else copyRow(embedding[Math.floor(token / VOCABULARY_SLICE)]!, token % VOCABULARY_SLICE, target);
   });
   return vectors;
 }
 
-export function feedsFor(ort: OrtModule, signature: Signature, pass: Pass, columns: Columns): Record<string, Tensor> {
+export function feedsFor(
+  ort: OrtModule,
+  signature: Signature,
+  pass: Pass,
+  columns: Columns,
+  vectors: readonly Float32Array[],
+): Record<string, Tensor> {
   const tokens = pass.tokens.length;
   const floats = (values: Float32Array): Tensor => new ort.Tensor('float32', values, [tokens, values.length / tokens]);
   const indices = (values: number[]): Tensor =>
@@ -37,9 +51,10 @@ export function feedsFor(ort: OrtModule, signature: Signature, pass: Pass, colum
   const rows = headRows(pass);
 
   const feeds: Record<string, Tensor> = {
-    embedded: floats(embed(signature, pass.tokens)),
+    embedded: floats(embed(signature, pass.tokens, vectors)),
     rows: indices([...rows.keys()]),
     choosing: indices(pass.choosing.map((row) => rows.get(row)!)),
+    states: indices(pass.wantsStates ? [...pass.tokens.keys()] : []),
     ...(signature.learnsPositions && { positions: indices(pass.positions) }),
   };
   signature.windows.forEach((window, index) => (feeds[`mask${index}`] = floats(maskOf(pass, columns, window))));

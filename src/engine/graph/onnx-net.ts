@@ -19,7 +19,7 @@ export interface Storage {
   isExpanded: boolean;
 }
 
-interface Value extends Tensor {
+export interface Value extends Tensor {
   name: string;
 }
 
@@ -199,6 +199,7 @@ export class OnnxNet implements Net {
   /**
    * Logits never leave the device. Each slice gives its highest logit and that token's share of the slice, for each
    * row; then the logits that were picked; and then its likeliest token, for each row that chooses one.
+   * After the slices come the hidden states that were asked for.
    * LogSoftmax has no WebGPU kernel, and ReduceLogSumExp overflows.
    */
   predict(x: Value, module: string, vocabulary: number, cap?: number): void {
@@ -224,7 +225,7 @@ export class OnnxNet implements Net {
         graph.node('Gather', [asFloats, best]),
       ]);
     });
-    graph.output('summary', 'Identity', [this.joined(parts)]);
+    graph.output('summary', 'Identity', [this.joined([...parts, graph.reshape(gather(x.name, 'states'), -1)])]);
   }
 
   private joined(vectors: readonly string[]): string {
@@ -249,17 +250,17 @@ export class OnnxNet implements Net {
     return [settled, recent];
   }
 
-  private product(x: Value, layout: MatrixLayout): Value {
+  protected product(x: Value, layout: MatrixLayout): Value {
     const product = multiplyBy(this.graph, x.name, layout);
     this.loads.push(async (weights) => product.fill(await readMatrix(layout, weights)));
     return { name: product.name, width: layout.rows };
   }
 
-  private biased(x: Value, module: string): Value {
+  protected biased(x: Value, module: string): Value {
     return this.add(x, { ...x, name: this.unrounded(`${module}.bias`, [x.width]) });
   }
 
-  private unrounded(tensor: string, shape: [number, ...number[]], offset = 0): string {
+  protected unrounded(tensor: string, shape: [number, ...number[]], offset = 0): string {
     const name = this.graph.newName();
     this.loads.push(async (weights) => {
       const values = await weights(tensor, 0, shape[0]);

@@ -1,16 +1,16 @@
 /** A model's graph, loaded on a device. It knows tokens, and no text. */
 import type { InferenceSession } from 'onnxruntime-web';
-import { sum } from '../../numbers';
+import { range, sum } from '../../numbers';
 import type { Precision } from '../../requests/engine';
 import type { Model } from '../architectures/net';
-import { shapesOf } from '../architectures/shapes';
+import { shapesIn } from '../architectures/shapes';
 import { generateAll, type Generation, type Progress } from '../batching';
 import { pack, type Pass, type Sequence } from '../packing';
 import type { Runtime } from '../runtime';
-import { valuesIn } from '../weights/safetensors';
 import type { Weights } from '../weights/weights';
 import { Cache } from './cache';
 import { feedsFor } from './feeds';
+import { bytesAsFloats, loadNet } from './load';
 import { OnnxNet, type Signature } from './onnx-net';
 import { readSummary, type Outcome } from './summary';
 
@@ -26,7 +26,7 @@ export function fitsExpanded(
   { model, headModule }: Pick<SessionPlan, 'model' | 'headModule'>,
 ): boolean {
   const limit = (runtime.willGenerate && runtime.expandableToGenerate) || runtime.expandableBytes;
-  return 4 * sum([...shapesOf(model, headModule).values()].map(valuesIn)) <= limit;
+  return bytesAsFloats(shapesIn((net) => model.describe(net, headModule))) <= limit;
 }
 
 export class ModelSession {
@@ -36,27 +36,10 @@ export class ModelSession {
     private readonly signature: Signature,
   ) {}
 
-  static async open(
-    runtime: Runtime,
-    plan: SessionPlan,
-    onShare: (share: number) => void = () => {},
-  ): Promise<ModelSession> {
+  static async open(runtime: Runtime, plan: SessionPlan, onShare?: (share: number) => void): Promise<ModelSession> {
     const net = new OnnxNet({ precision: plan.precision, isExpanded: fitsExpanded(runtime, plan) });
     plan.model.describe(net, plan.headModule);
-    await net.load(plan.weights, onShare);
-
-    const onDevice = net.signature.caches.map((_, index) => [`present${index}`, 'gpu-buffer'] as const);
-    const session = await runtime.ort.InferenceSession.create(net.graph.encode(), {
-      ...runtime.sessionOptions,
-      externalData: net.graph.externalData,
-      logSeverityLevel: 3,
-      // Every pass has another shape, so a pattern planned for one would serve no other.
-      enableMemPattern: false,
-      ...(runtime.device.kind === 'webgpu' && { preferredOutputLocation: Object.fromEntries(onDevice) }),
-    });
-    // The session has its own copy, and onnxruntime may hold on to the options.
-    net.graph.externalData.length = 0;
-    return new ModelSession(runtime, session, net.signature);
+    return new ModelSession(runtime, await loadNet(runtime, net, plan.weights, onShare), net.signature);
   }
 
   /** Completes each sequence with the log-probability of each scored token, of which it must have one. */
@@ -80,14 +63,40 @@ export class ModelSession {
     }
   }
 
-  /** Completes each generation with its tokens. */
-  async *generate(generations: readonly Generation[]): AsyncGenerator<Progress> {
+  /** Completes each list of tokens, which must not be empty, with the mean of their last hidden states. */
+  async *meanStates(lists: readonly (readonly number[])[]): AsyncGenerator<Progress> {
+    const { width } = this.signature;
+    // With one more token to predict, each token's row is that of a prediction.
+    const sequences = lists.map((tokens) => ({ tokens: [...tokens, 0], firstScored: 1 }));
+    const passes = pack(sequences, this.runtime.passTokens);
+    const means = lists.map(() => ({ vector: range(width).fill(0), added: 0 }));
+    const cache = new Cache(this.runtime, this.signature);
+    try {
+      for (const [index, pass] of passes.entries()) {
+        const completed = new Map<number, number[]>();
+        const { states } = await this.run({ ...pass, predictions: [], wantsStates: true }, cache);
+        for (const { row, sequence } of pass.predictions) {
+          const [mean, { length }] = [means[sequence]!, lists[sequence]!];
+          for (let channel = 0; channel < width; channel++) {
+            mean.vector[channel]! += states[row * width + channel]! / length;
+          }
+          if (++mean.added === length) completed.set(sequence, mean.vector);
+        }
+        yield { completed, share: (index + 1) / passes.length };
+      }
+    } finally {
+      cache.dispose();
+    }
+  }
+
+  /** Completes each generation with its tokens. In a prompt, `FIRST_VECTOR + n` stands for the nth of `vectors`. */
+  async *generate(generations: readonly Generation[], vectors: readonly Float32Array[] = []): AsyncGenerator<Progress> {
     const { passTokens, answersAtOnce, extraCacheBytes } = this.runtime;
     const slotBytes = 4 * sum(this.signature.caches.map(({ heads, width }) => heads * width));
     const limits = { passTokens, answersAtOnce, extraSlots: extraCacheBytes / slotBytes };
     const cache = new Cache(this.runtime, this.signature);
     try {
-      yield* generateAll(generations, limits, async (pass) => (await this.run(pass, cache)).chosen);
+      yield* generateAll(generations, limits, async (pass) => (await this.run(pass, cache, vectors)).chosen);
     } finally {
       cache.dispose();
     }
@@ -98,9 +107,10 @@ export class ModelSession {
   }
 
   /** Leaves the next pass's cache in `cache`. */
-  private async run(pass: Pass, cache: Cache): Promise<Outcome> {
+  private async run(pass: Pass, cache: Cache, vectors: readonly Float32Array[] = []): Promise<Outcome> {
     const { columns, feeds, update } = cache.use(pass);
-    const outputs = await this.session.run({ ...feedsFor(this.runtime.ort, this.signature, pass, columns), ...feeds });
+    const ofPass = feedsFor(this.runtime.ort, this.signature, pass, columns, vectors);
+    const outputs = await this.session.run({ ...ofPass, ...feeds });
     update(outputs);
     this.runtime.checkHealth?.();
     return readSummary(outputs.summary!.data as Float32Array, this.signature.headSlices.length, pass);

@@ -8,6 +8,8 @@ export interface Outcome {
   logProbs: number[];
   /** One token for each of its `choosing` rows. */
   chosen: number[];
+  /** The last hidden states, row by row, if the pass wants them. */
+  states: Float32Array;
 }
 
 /** The head runs once for each token that predicts something: its place among those, by its row in the pass. */
@@ -46,5 +48,5 @@ export function readSummary(summary: Float32Array, sliceCount: number, pass: Pas
     const slice = tops.indexOf(Math.max(...tops));
     return slice * VOCABULARY_SLICE + slices[slice]!.best[index]!;
   });
-  return { logProbs, chosen };
+  return { logProbs, chosen, states: summary.subarray(end) };
 }

@@ -2,14 +2,18 @@
 import { blobFile, readJson } from '../../data/files';
 import { InputError } from '../../errors';
 import type { ReadFile } from '../weights/weights';
-import { encodeRequest, type EncodedRequest, type ScoringRequest } from './encoding';
+import { encodeRequest, withLeading, type EncodedRequest, type ScoringRequest } from './encoding';
 import { encodePrompt, type GenerationRequest } from './generation';
 import { loadTokenizer, type Tokenizer, type TokenizerSetup } from './tokenizer';
+
+const OPENING_TOKENS = 128;
 
 export interface Encoder {
   tokenizer: Tokenizer;
   request(request: ScoringRequest): EncodedRequest;
   prompt(request: GenerationRequest): ReturnType<typeof encodePrompt>;
+  /** The tokens that a text's vector is made from. An empty text has the prefix token. */
+  opening(text: string): number[];
 }
 
 export async function openEncoder(
@@ -40,6 +44,11 @@ export async function openEncoder(
       const prompt = encodePrompt(tokenizer, request, contextLength);
       checkVocabulary(prompt);
       return prompt;
+    },
+    opening(text) {
+      const tokens = withLeading(tokenizer, text).slice(0, Math.min(OPENING_TOKENS, contextLength));
+      checkVocabulary({ tokens });
+      return tokens.length > 0 ? tokens : [tokenizer.prefix];
     },
   };
 }

@@ -5,7 +5,7 @@ import type { Request } from '../../requests/requests';
 import type { Sequence } from '../packing';
 import type { Tokenizer } from './tokenizer';
 
-export type ScoringRequest = Exclude<Request, { kind: 'generation' }>;
+export type ScoringRequest = Extract<Request, { kind: 'likelihood' | 'document' }>;
 
 export interface EncodedText {
   text: string;

@@ -50,5 +50,10 @@ export function generationResponse(
 ): Response {
   const whole = tokenizer.decode(generated, { skipSpecial: true });
   const text = stopsOf(tokenizer, request).reduce((kept, stop) => kept.split(stop, 1)[0]!, whole);
-  return { kind: 'generation', text, ...(truncated > 0 && { truncated }) };
+  // The vision benchmarks' scorers expect what lmms-eval gives them, which is trimmed.
+  return {
+    kind: 'generation',
+    text: request.image === undefined ? text : text.trim(),
+    ...(truncated > 0 && { truncated }),
+  };
 }

@@ -1,10 +1,11 @@
 /** Earlier results. */
-import { blobFile, type SourceFile } from '../../data/files';
+import { blobFile } from '../../data/files';
 import { InputError } from '../../errors';
 import { sha256 } from '../../hash';
+import { methodsOf } from '../../interchange/exports/methods';
 import type { Report } from '../../metrics/report';
-import { checkResult, type Provenance, type Result } from '../../run/result';
-import { reportOf } from '../../run/scores';
+import { readResult, type Provenance, type Result } from '../../run/result';
+import { reportOf } from '../../run/report';
 import { saveResult, type Database } from '../../store/database';
 import { titleOf } from '../../study/study';
 
@@ -13,7 +14,7 @@ export interface ResultView {
   id: string;
   report: Report;
   /** Absent while the run lasts. */
-  saved?: { at: string; provenance: Provenance };
+  saved?: { at: string; provenance: Provenance; methods: string };
 }
 
 /** The same study on the same files is the same result, so a resumed run replaces its unfinished entry. */
@@ -24,27 +25,29 @@ export async function resultId({ study, provenance }: Pick<Result, 'study' | 'pr
 }
 
 export function viewOf(id: string, result: Result): ResultView {
-  return { id, report: reportOf(result), saved: { at: result.savedAt, provenance: result.provenance } };
+  const report = reportOf(result);
+  return {
+    id,
+    report,
+    saved: { at: result.savedAt, provenance: result.provenance, methods: methodsOf(result, report) },
+  };
 }
 
-export async function keepResult(database: Database, { id, report }: ResultView, result: Result): Promise<void> {
+export async function keepResult(
+  database: Database,
+  { id, report }: ResultView,
+  result: Result,
+  file?: Blob,
+): Promise<void> {
   // The responses behind a finished result may have been evicted since.
   if (!report.isComplete && (await database.get('summaries', id))?.isComplete) return;
   const { study, savedAt } = result;
   const sizes = { stages: study.stages.length, tasks: study.tasks.length };
-  const file = new Blob([JSON.stringify(result)], { type: 'application/json' });
+  file ??= new Blob([JSON.stringify(result)], { type: 'application/json' });
   await saveResult(database, { id, title: titleOf(study), savedAt, ...sizes, isComplete: report.isComplete }, file);
 }
 
-/** A result may pass the size limit of a data file, so it is read without one. */
-export async function readResult(file: SourceFile): Promise<Result> {
-  const value: unknown = await new Response(await file.read(0, file.size)).json().catch(() => {
-    throw new InputError(`${file.label}: this result is cut off or damaged. Export it again.`);
-  });
-  return checkResult({ ...(value as object) }, file.label);
-}
-
-export async function resultFile(database: Database, id: string): Promise<Blob> {
+async function resultFile(database: Database, id: string): Promise<Blob> {
   const file = await database.get('results', id);
   if (!file)
     throw new InputError(

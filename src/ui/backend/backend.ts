@@ -1,13 +1,22 @@
 /** All that the page asks of its worker. Reading, hashing, planning and storing happen here, so the page never freezes. */
 import { BENCHMARK_NAMES } from '../../benchmarks/benchmarks';
-import type { DroppedFile } from '../../data/drop';
+import { checkpointsIn, type DroppedFile } from '../../data/drop';
+import { blobFile } from '../../data/files';
 import { ServerClient } from '../../data/served';
 import { hasHardwareAdapter } from '../../engine/runtime-browser';
 import { isInputError, messageOf, type Remedy } from '../../errors';
+import { sha256 } from '../../hash';
+import type { TextExport } from '../../interchange/exports/files';
+import { importFiles, reportFilesAmong } from '../../interchange/imports/files';
+import { matrixFragment, openFragment, studyFragment } from '../../interchange/links';
 import type { DeviceKind } from '../../requests/engine';
+import type { ItemPage, ItemQuery } from '../../run/items/browse';
 import { Ledger } from '../../run/ledger';
 import { planRun, summarisePlan, type PlanSummary } from '../../run/plan';
 import type { Platform } from '../../run/platform';
+import type { Result } from '../../run/result';
+import { revised, type Revision } from '../../run/revision';
+import { scorerVariants, type Variants } from '../../run/variants';
 import {
   deleteResult,
   listResults,
@@ -19,9 +28,12 @@ import {
 import { openWeightsDatabase } from '../../store/weights-database';
 import { checkStudy } from '../../study/parse';
 import type { Study } from '../../study/study';
-import { keepResult, readResult, resultFile, storedResult, viewOf, type ResultView } from './archive';
-import { jsonFilesWith, sourceOf, takeChoice, takeDrop } from './intake';
+import { keepResult, storedResult, type ResultView } from './archive';
+import { isImage } from './dropped-images';
+import { sourceOf, takeChoice, takeDrop } from './intake';
 import { runInPage, whileSoleRun, type RunOutcome, type RunUpdate } from './page-run';
+import { Pictures } from './pictures';
+import { Shown } from './shown';
 import { openWorkerEngine } from './worker-engine';
 import { isSameStudy, stampsOf, Workspace, type Need, type WorkspaceState } from './workspace';
 
@@ -49,6 +61,8 @@ export interface DropOutcome {
   draft: Study;
   notices: string[];
   result?: ResultView;
+  /** The drop brought only images, which the result on show may lack. */
+  isImagesOnly?: boolean;
 }
 
 const checked = (draft: Study): Study => checkStudy(draft, 'The study', BENCHMARK_NAMES);
@@ -57,6 +71,8 @@ export class Backend {
   private database!: Database;
   private workspace!: Workspace;
   private platform!: Platform;
+  private pictures!: Pictures;
+  private shown?: Shown;
   private running?: AbortController;
 
   constructor(private readonly newEngineWorker: () => Worker) {}
@@ -70,6 +86,7 @@ export class Backend {
       device === 'webgpu' || (device !== 'wasm' && hasHardwareAdapter()),
     ]);
     this.database = database;
+    this.pictures = new Pictures(database);
     this.workspace = await Workspace.open({ database, downloads, server, servedStudy: servedStudy ?? undefined });
     const { workspace } = this;
     this.platform = {
@@ -117,18 +134,23 @@ export class Backend {
 
   /** `need` is given where the user chose the files for one reference. */
   async drop(dropped: DroppedFile[], need?: Need): Promise<DropOutcome> {
-    const { workspace, database } = this;
+    const { workspace } = this;
     const before = workspace.state.draft;
-    const outcome: Omit<DropOutcome, 'draft'> = { notices: [] };
+    const outcome: Omit<DropOutcome, 'draft'> = { notices: [], isImagesOnly: dropped.every(isImage) };
     try {
-      const [resultEntry] = need || dropped.length > 1 ? [] : await jsonFilesWith(/"ebbline-result\//, dropped);
+      const isProject =
+        need ||
+        workspace.needs().length > 0 ||
+        checkpointsIn(dropped).length > 0 ||
+        dropped.some(({ path }) => /study\.json5?$/i.test(path));
+      const reports = isProject && dropped.length > 1 ? [] : await reportFilesAmong(dropped.map(sourceOf));
       if (need) {
         await takeChoice(workspace, dropped, need);
-      } else if (resultEntry) {
-        const result = await readResult(sourceOf(resultEntry));
-        // Its own id, so that it never replaces a result that was made here.
-        outcome.result = viewOf((await sourceOf(resultEntry).sha256()).slice(0, 16), result);
-        await keepResult(database, outcome.result, result);
+      } else if (reports.length > 0) {
+        outcome.result = await this.take(
+          await importFiles(reports, false),
+          dropped.length === 1 ? dropped[0]!.file : undefined,
+        );
       } else {
         outcome.notices = await takeDrop(workspace, dropped);
       }
@@ -140,10 +162,11 @@ export class Backend {
   }
 
   run(onUpdate: (update: RunUpdate) => void): Promise<RunOutcome> {
-    const { workspace, database, platform } = this;
+    const { workspace, database, platform, pictures } = this;
+    this.shown = undefined;
     const { signal } = (this.running = new AbortController());
     return whileSoleRun(() =>
-      runInPage(checked(workspace.state.draft), { workspace, database, platform, signal, onUpdate }),
+      runInPage(checked(workspace.state.draft), { workspace, database, platform, pictures, signal, onUpdate }),
     );
   }
 
@@ -156,7 +179,48 @@ export class Backend {
   }
 
   async openResult(id: string): Promise<ResultView> {
-    return viewOf(id, await storedResult(this.database, id));
+    return (await this.open(id)).view;
+  }
+
+  async paste(text: string): Promise<ResultView> {
+    return this.take(await importFiles([blobFile('Pasted matrix', new Blob([text]))]));
+  }
+
+  /** A study becomes the draft, and nothing runs or downloads until the user says so. */
+  async openLink(fragment: string): Promise<{ draft: Study; result?: ResultView }> {
+    const held = await openFragment(fragment);
+    if ('result' in held) return { draft: this.workspace.state.draft, result: await this.take(held.result) };
+    await this.startOver(held.study);
+    return { draft: held.study };
+  }
+
+  async fragmentOf(id?: string): Promise<string> {
+    return id === undefined
+      ? studyFragment(this.workspace.state.draft)
+      : matrixFragment((await this.open(id)).view.report);
+  }
+
+  async revise(id: string, revision: Revision): Promise<ResultView> {
+    const shown = (this.shown = new Shown(id, revised((await this.open(id)).result, revision)));
+    await keepResult(this.database, shown.view, shown.result);
+    return shown.view;
+  }
+
+  async browse(id: string, query: ItemQuery): Promise<ItemPage> {
+    return (await this.open(id)).browse(query);
+  }
+
+  async variants(id: string): Promise<Variants[]> {
+    return scorerVariants((await this.open(id)).result);
+  }
+
+  async exportFile(id: string, name: TextExport): Promise<Blob> {
+    return (await this.open(id)).file(name);
+  }
+
+  async picture({ name, hash }: { name: string; hash?: string }): Promise<Blob | undefined> {
+    const kept = hash === undefined ? undefined : await this.pictures.get(hash);
+    return kept ?? this.workspace.images.findById(name);
   }
 
   /** Makes the result's study the draft. */
@@ -167,12 +231,24 @@ export class Backend {
     return study;
   }
 
-  resultFile(id: string): Promise<Blob> {
-    return resultFile(this.database, id);
-  }
-
   async deleteResult(id: string): Promise<void> {
     if (this.workspace.state.unfinished?.id === id) await this.workspace.save({ unfinished: undefined });
     await deleteResult(this.database, id);
+    if (this.shown?.view.id === id) this.shown = undefined;
+  }
+
+  private async open(id: string): Promise<Shown> {
+    return this.shown?.view.id === id
+      ? this.shown
+      : (this.shown = new Shown(id, await storedResult(this.database, id)));
+  }
+
+  /** Under an id of its own, so that it never replaces a result that was made here. `file` spares writing it out again. */
+  private async take(result: Result, file?: Blob): Promise<ResultView> {
+    const { study, provenance, totals, savedAt } = result;
+    const id = await sha256(JSON.stringify([study, provenance, totals, !provenance.reading && savedAt]));
+    const shown = (this.shown = new Shown(id.slice(0, 16), result));
+    await keepResult(this.database, shown.view, result, provenance.reading ? undefined : file);
+    return shown.view;
   }
 }

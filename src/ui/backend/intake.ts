@@ -11,13 +11,16 @@ import {
 import { blobFile, readText, type SourceFile } from '../../data/files';
 import { baseName, hubReference, isUrl, pathParts } from '../../data/references';
 import { readHeader } from '../../engine/weights/safetensors';
-import { InputError, isInputError } from '../../errors';
+import { InputError, isInputError, messageOf } from '../../errors';
+import { importFiles } from '../../interchange/imports/files';
+import { guessTask } from '../../run/guess-task';
+import { studyOfOutputs } from '../../run/outputs/folder';
 import { addSnapshots, weightsHash } from '../../run/trainer-folder';
 import { addTask, unusedFileName, unusedName } from '../../study/edit';
 import { parseStudy } from '../../study/parse';
 import { dataReferences, folderReferences } from '../../study/study';
 import { list } from '../../words';
-import { guessTask } from './guess-task';
+import { isImage } from './dropped-images';
 import { isSameStudy, type Need, type Workspace } from './workspace';
 
 const TABLE = /\.(jsonl?|ndjson|[ct]sv|parquet)$/i;
@@ -28,7 +31,7 @@ export const sourceOf = ({ path, file }: DroppedFile): SourceFile => blobFile(pa
 const referenceFor = (path: string): string => `./${pathParts(path).join('/')}`;
 
 /** The JSON files whose opening matches. */
-export async function jsonFilesWith(sign: RegExp, dropped: readonly DroppedFile[]): Promise<DroppedFile[]> {
+async function jsonFilesWith(sign: RegExp, dropped: readonly DroppedFile[]): Promise<DroppedFile[]> {
   const json = dropped.filter(({ path }) => /\.json5?$/i.test(path));
   const openings = await Promise.all(json.map(({ file }) => file.slice(0, 2000).text()));
   return json.filter((_, index) => sign.test(openings[index]!));
@@ -136,7 +139,9 @@ async function addDataFiles(workspace: Workspace, files: readonly DroppedFile[],
       workspace.state.draft = addTask(workspace.state.draft, task);
     } catch (error) {
       if (!isInputError(error)) throw error;
-      notices.push(error.message);
+      // A table that is nearly all numbers was meant as a matrix.
+      const asMatrix = await importFiles([sourceOf(entry)]).then(() => '', messageOf);
+      notices.push(/is not a number|scores for/.test(asMatrix) ? asMatrix : error.message);
     }
   }
 }
@@ -153,11 +158,37 @@ function mayBeData({ path }: DroppedFile, checkpoints: readonly DroppedFolder[])
   );
 }
 
+/** Predictions make a study of their own. Returns whether there were any. */
+async function openOutputsIn(workspace: Workspace, dropped: readonly DroppedFile[]): Promise<boolean> {
+  const files = dropped.map((entry) => ({ reference: referenceFor(entry.path), file: sourceOf(entry) }));
+  // A mended file comes back under its name, and annotations may have been dropped before their predictions.
+  const known = dataReferences(workspace.state.draft);
+  if (dropped.some(({ path }) => isNamedBy(known, path))) return false;
+  const earlier = await Promise.all(
+    known.map(async (reference) => ({ reference, file: await workspace.file(reference) })),
+  );
+  const made = await studyOfOutputs(
+    files,
+    earlier.flatMap(({ reference, file }) => (file ? { reference, file } : [])),
+  );
+  if (!made) return false;
+  const all = [...files, ...earlier];
+  workspace.startOver(made.study);
+  for (const reference of dataReferences(made.study))
+    await workspace.bindData(reference, all.find((entry) => entry.reference === reference)!.file!);
+  return true;
+}
+
 /** Returns what the user should be told. */
-export async function takeDrop(workspace: Workspace, dropped: readonly DroppedFile[]): Promise<string[]> {
+export async function takeDrop(workspace: Workspace, all: readonly DroppedFile[]): Promise<string[]> {
   const notices: string[] = [];
+  const dropped = all.filter((entry) => !isImage(entry));
   const checkpoints = checkpointsIn(dropped);
   const isProject = await openStudyIn(workspace, dropped);
+  const isOutputs = !isProject && checkpoints.length === 0 && (await openOutputsIn(workspace, dropped));
+  workspace.images.add(all.filter(isImage));
+  if (dropped.length < all.length) workspace.forgetOpened();
+  if (isOutputs) return notices;
   const awaited = workspace.needs().length;
   const otherFolders = await bindNamedFolders(workspace, checkpoints, isProject);
   const otherFiles = await bindNamedFiles(workspace, dropped, notices);
@@ -183,7 +214,7 @@ export async function takeDrop(workspace: Workspace, dropped: readonly DroppedFi
       `${unclear.path}: the study awaits several of this name. Drop the folder above it, or choose each with its button.`,
     );
   }
-  if (checkpoints.length + files.length === 0 && otherFiles.length === dropped.length) {
+  if (checkpoints.length + files.length === 0 && otherFiles.length === all.length) {
     throw new InputError(
       'This holds no checkpoint (a folder with config.json or adapter_config.json), no data file and no study.',
     );

@@ -7,6 +7,7 @@ import { Run } from '../../run/run';
 import { deleteResult, type Database } from '../../store/database';
 import { dataReferences, type Study } from '../../study/study';
 import { keepResult, resultId, storedResult, viewOf, type ResultView } from './archive';
+import type { Pictures } from './pictures';
 import { stampsOf, type Workspace } from './workspace';
 
 const UPDATE_MS = 100;
@@ -30,6 +31,7 @@ export interface PageRun {
   database: Database;
   platform: Platform;
   signal: AbortSignal;
+  pictures: Pictures;
   onUpdate(update: RunUpdate): void;
 }
 
@@ -45,11 +47,12 @@ export async function whileSoleRun<T>(work: () => Promise<T>): Promise<T> {
 
 export async function runInPage(
   study: Study,
-  { workspace, database, platform, signal, onUpdate }: PageRun,
+  { workspace, database, platform, pictures, signal, onUpdate }: PageRun,
 ): Promise<RunOutcome> {
   // Planned afresh, since a file on disk or on the Hub may have changed since the preview.
   workspace.forgetOpened();
   const plan = await planRun(study, platform, workspace.openStages);
+  pictures.know(plan.tasks);
   for (const reference of dataReferences(study)) await workspace.keepDataSet(await platform.sources.file(reference));
 
   let [lastUpdate, lastSave, lastKind] = [0, -Infinity, ''];
@@ -92,6 +95,7 @@ export async function runInPage(
   onUpdate({ view: { id, report: run.ledger.liveReport() } });
   const failure = await run.execute().then(() => undefined, messageOf);
   await saving;
+  void pictures.keepAll();
   return save().then(
     (view) => ({ view, failure }),
     (error: unknown) => ({

@@ -40,7 +40,8 @@ export async function openWorkerEngine(worker: Worker, order: EngineOrder): Prom
     const opening = host.open(settings, checkpoint.blueprint, proxy(read), proxy(onShare));
     return {
       device: await Promise.race([opening, cutShort]),
-      answer: (requests, onStep) => Promise.race([host.answer(requests, proxy(onStep)), cutShort]),
+      answer: (requests, onStep, images) =>
+        Promise.race([host.answer(requests, proxy(onStep), images && proxy(images)), cutShort]),
       close,
     };
   } catch (error) {

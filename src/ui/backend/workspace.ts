@@ -11,6 +11,7 @@ import type { Database } from '../../store/database';
 import type { DownloadStore } from '../../store/downloads';
 import { emptyStudy } from '../../study/edit';
 import { dataReferences, folderReferences, type Study } from '../../study/study';
+import { DroppedImages } from './dropped-images';
 
 /** Kept in the database's `state`, so its fields are a stored format. */
 export interface WorkspaceState {
@@ -59,6 +60,7 @@ export function stampsOf({ stages, tasks }: Provenance): Map<string, FileStamp[]
 
 export class Workspace implements LocalFiles {
   readonly folders = new Map<string, DroppedFolder>();
+  readonly images = new DroppedImages();
   readonly openStages: OpenStages = new Map();
   sources!: Sources;
   private readonly hub: Hub;
@@ -96,6 +98,11 @@ export class Workspace implements LocalFiles {
 
   /** Another study's `./data.csv` is another file, so nothing carries over. */
   startOver(draft: Study): void {
+    this.images.clear();
+    this.begin(draft);
+  }
+
+  private begin(draft: Study): void {
     this.state = freshState(draft, this.state.origin);
     this.folders.clear();
     this.openStages.clear();
@@ -103,14 +110,14 @@ export class Workspace implements LocalFiles {
 
   /** Takes up a result's study, with whatever of its files is still at hand. */
   async adopt(study: Study, provenance: Provenance): Promise<void> {
-    const atHand = [...this.folders.values()];
-    this.startOver(study);
+    const [atHand, { data }] = [[...this.folders.values()], this.state];
+    this.begin(study);
     this.state.expected = stampsOf(provenance);
     // What was run is known by its content, so served files that differ will show.
     this.state.usesServedFiles = true;
     await this.bindByContent(atHand);
     for (const reference of dataReferences(study)) {
-      const hash = this.state.expected.get(reference)?.[0]?.sha256;
+      const hash = this.state.expected.get(reference)?.[0]?.sha256 ?? data.get(reference);
       if (hash && !this.isServed(reference) && (await this.around.database.getKey('datasets', hash))) {
         this.state.data.set(reference, hash);
       }
@@ -178,7 +185,9 @@ export class Workspace implements LocalFiles {
   async file(reference: string): Promise<SourceFile | undefined> {
     const hash = this.state.data.get(reference);
     const blob = hash && (await this.around.database.get('datasets', hash));
-    return blob ? blobFile(reference, blob) : this.serverOf(reference)?.file(reference);
+    return blob
+      ? blobFile(reference, blob)
+      : (this.images.file(reference) ?? this.serverOf(reference)?.file(reference));
   }
 
   absent(_: string, kind: Need['kind']): string {

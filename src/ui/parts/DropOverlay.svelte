@@ -27,7 +27,9 @@
 />
 
 {#if isOver}
-  <div class="overlay"><p class="card">Drop checkpoint folders, data files, a study or a result</p></div>
+  <div class="overlay">
+    <p class="card">Drop checkpoints, data, images, a study, a result, predictions, logs or a matrix</p>
+  </div>
 {/if}
 
 <style>

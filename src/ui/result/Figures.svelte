@@ -1,68 +1,34 @@
 <script lang="ts">
   import type { Report } from '../../metrics/report';
-  import { distanceSeries, metricSeries, perplexitySeries } from '../../metrics/series';
-  import { tradeOffMeasures, tradeOffPaths } from '../../metrics/trade-off';
+  import { titleOf } from '../../study/study';
   import Figure from './Figure.svelte';
-  import LineFigure from './LineFigure.svelte';
+  import type { Pick } from './picking';
 
-  const { report }: { report: Report } = $props();
+  const { report, isLeadOnly = false, onpick }: { report: Report; isLeadOnly?: boolean; onpick: Pick } = $props();
 
-  const { transfer } = $derived(report.study);
-  const paths = $derived(tradeOffPaths(report));
+  const FIGURES_AT_ONCE = 14;
+
+  let length = $state(FIGURES_AT_ONCE);
+  // Plot is most of the page's code, and nothing needs it before a result.
+  const loading = import('../figure-files');
 </script>
 
-<div class="figures">
-  {#if !transfer}
-    <LineFigure
-      series={metricSeries(report, 'average')}
-      hint="Mean accuracy on the tasks learned so far. Higher is better."
-      fromZero
-    >
-      Average performance, A<sub>t</sub>
-    </LineFigure>
-    <LineFigure
-      series={metricSeries(report, 'forgetting')}
-      hint="Points lost from the peak on older tasks. Lower is better."
-      fromZero
-    >
-      Forgetting, F<sub>t</sub>
-    </LineFigure>
-  {:else if paths.length > 0}
-    <Figure
-      hint="Up and to the left is better.{paths.some(({ isSweep }) => isSweep)
-        ? ' A dashed path is a sweep of merge weights.'
-        : ''}"
-      draw={({ tradeOffPlot }, options) => tradeOffPlot(paths, tradeOffMeasures(report), options)}
-      isWide
-    >
-      Learning against forgetting
-    </Figure>
+{#await loading then drawing}
+  {const figures = $derived(drawing.figuresOf(report))}
+  <div class="figures">
+    {#each figures.slice(0, isLeadOnly ? 1 : length) as figure (figure.name)}
+      <Figure {figure} {drawing} {onpick} title={titleOf(report.study)} />
+    {/each}
+  </div>
+  {#if !isLeadOnly && length < figures.length}
+    <p><button onclick={() => (length += FIGURES_AT_ONCE)}>More tasks’ curves</button></p>
   {/if}
-  <LineFigure
-    series={perplexitySeries(report, 'perplexity')}
-    hint="Pooled over tokens. Compare stages, not languages. Lower is better."
-  >
-    Held-out perplexity
-  </LineFigure>
-  <LineFigure series={perplexitySeries(report, 'bits per byte')} hint="Comparable across tokenizers. Lower is better.">
-    Held-out bits per byte
-  </LineFigure>
-  <LineFigure
-    series={distanceSeries(report)}
-    hint="L2 distance from the first stage’s weights, before rounding."
-    fromZero
-  >
-    Weight change by layer
-  </LineFigure>
-</div>
+{/await}
 
 <style>
   .figures {
     display: flex;
     flex-wrap: wrap;
     gap: 1rem;
-  }
-  .figures:not(:has(:global(figure))) {
-    display: none;
   }
 </style>

@@ -1,19 +1,24 @@
 <script lang="ts">
   import { PEAK_RULE_WORDS } from '../../metrics/continual';
-  import type { Report } from '../../metrics/report';
-  import { describeSample, formatDistance, formatValue, measureOf } from '../../metrics/wording';
+  import { hasMetrics, type Report } from '../../metrics/report';
+  import { describeSample, formatValue, measureName } from '../../metrics/wording';
+  import { workingOf } from '../../metrics/working';
   import type { Activity } from '../../run/progress';
-  import { isPerplexity } from '../../study/study';
   import MatrixCell from './MatrixCell.svelte';
+  import { hasItems, type Pick } from './picking';
   import StageHeading from './StageHeading.svelte';
   import TableFrame from './TableFrame.svelte';
 
-  const { report, activity }: { report: Report; activity?: Activity } = $props();
+  const { report, activity, onpick }: { report: Report; activity?: Activity; onpick?: Pick } = $props();
 
-  const { stages, tasks, peak, transfer } = $derived(report.study);
-  const hasAccuracy = $derived(!tasks.every(isPerplexity));
-  const hasMetrics = $derived(hasAccuracy && !transfer);
-  const hasDistance = $derived(report.stages.some(({ distance }) => distance?.total));
+  const METRICS = { average: 'A', forgetting: 'F' } as const;
+  type Metric = keyof typeof METRICS;
+
+  const { stages, tasks, peak } = $derived(report.study);
+  const metrics = $derived(hasMetrics(report) ? (Object.keys(METRICS) as Metric[]) : []);
+  let pointed = $state.raw<{ metric: Metric; stage: number }>();
+  const working = $derived(pointed && workingOf(report, pointed.metric, pointed.stage));
+  const lit = $derived(new Set(working?.cells.map(String)));
 </script>
 
 <TableFrame label="Matrix">
@@ -23,15 +28,16 @@
       {#each tasks as task, column (column)}
         <th scope="col">
           {task.name}
-          <small>{measureOf(report, column)}</small>
+          <small>{measureName(report, column)}</small>
           <small>{describeSample(report, column).join(', ')}</small>
         </th>
       {/each}
-      {#if hasMetrics}
-        <th scope="col" class="ruled">A<sub>t</sub><small>average</small></th>
-        <th scope="col">F<sub>t</sub><small>forgetting</small></th>
-      {/if}
-      {#if hasDistance}<th scope="col" class="ruled">Weights<small>L2 distance</small></th>{/if}
+      {#each metrics as metric (metric)}
+        <th scope="col" class={{ ruled: metric === 'average' }}>
+          {METRICS[metric]}<sub>t</sub><small>{metric}</small>
+          {#if metric === 'forgetting'}<small>peak: {peak}</small>{/if}
+        </th>
+      {/each}
     </tr>
   </thead>
   <tbody>
@@ -43,35 +49,81 @@
             {report}
             {stage}
             {task}
+            {onpick}
+            isLit={lit.has(`${stage},${task}`)}
             isActive={activity?.kind === 'score' && activity.stage === stage && activity.task === task}
           />
         {/each}
-        {#if hasMetrics}
-          <td class="score metric ruled">{formatValue(report.average[stage])}</td>
-          <td class="score metric">{formatValue(report.forgetting[stage])}</td>
-        {/if}
-        {#if hasDistance}<td class="ruled">{formatDistance(report.stages[stage]!.distance?.total)}</td>{/if}
+        {#each metrics as metric (metric)}
+          {const floor = $derived(metric === 'forgetting' ? (report.evidence?.floors[stage] ?? null) : null)}
+          <td class={['score metric', { ruled: metric === 'average' }]}>
+            {#if report[metric][stage] === null}
+              {formatValue(null)}
+            {:else}
+              <button
+                aria-describedby="working"
+                onpointerenter={() => (pointed = { metric, stage })}
+                onfocus={() => (pointed = { metric, stage })}
+                onpointerleave={({ currentTarget }) => currentTarget.matches(':focus') || (pointed = undefined)}
+                onblur={() => (pointed = undefined)}
+              >
+                {formatValue(report[metric][stage])}
+              </button>
+            {/if}
+            {#if floor !== null}<small>noise ≤ {formatValue(floor)}</small>{/if}
+          </td>
+        {/each}
       </tr>
     {/each}
   </tbody>
 </TableFrame>
 
+{#if pointed && working}
+  <p id="working" class="card">
+    {METRICS[pointed.metric]}<sub>t</sub> at {stages[pointed.stage]!.name} = {working.sum}
+  </p>
+{/if}
+
 <p class="quiet">
-  <span class="dot">●</span> learned at this stage. Under each score is its change from the stage that it comes after;
-  small changes may be noise.
-  {#if hasAccuracy}
-    Accuracy is the harness’s, {transfer ? 'from 0 to 1' : 'in per cent'}; “plain” ignores the length of a choice, and
-    “lenient” the form of an answer.
+  <span class="dot">●</span> learned at this stage.
+  {#if hasItems(report)}
+    Under a score stand its 95% interval and its change from the stage before, which is tinted if it is beyond noise.
+  {:else}
+    Under a score stands its change from the stage before.
   {/if}
-  {#if hasMetrics}
-    A<sub>t</sub> is the mean accuracy on the tasks learned so far, and F<sub>t</sub> the mean fall of the older ones ({PEAK_RULE_WORDS[
+  {#if report.cells.some((row) => row.some((cell) => cell.rightLikelihood !== undefined))}
+    “log p” is the mean log-likelihood of the right answer, which moves before accuracy does.
+  {/if}
+  {#if metrics.length > 0}
+    A<sub>t</sub> is the mean score on the tasks learned so far, and F<sub>t</sub> the mean fall of the older ones ({PEAK_RULE_WORDS[
       peak
-    ]}).
+    ]}). Point at one to see its sum.
   {/if}
 </p>
 
 <style>
   .dot {
     color: var(--accent);
+  }
+  button {
+    height: auto;
+    padding: 0;
+    border: 0;
+    background: none;
+    font: inherit;
+    text-decoration: underline dotted var(--field);
+    text-underline-offset: 0.25em;
+    cursor: help;
+  }
+  #working {
+    position: fixed;
+    inset: auto 1rem 1rem;
+    z-index: 2;
+    width: fit-content;
+    margin: auto;
+    border-color: var(--ink);
+    box-shadow: 0 4px 24px rgb(0 0 0 / 0.14);
+    font-variant-numeric: tabular-nums;
+    pointer-events: none;
   }
 </style>

@@ -1,49 +1,95 @@
 <script lang="ts">
   import { isDone } from '../../metrics/cell';
   import { changeAt } from '../../metrics/change';
-  import type { Report } from '../../metrics/report';
-  import { asideAt, formatValue, measureOf, valueAt } from '../../metrics/wording';
+  import { isBelowZeroShot } from '../../metrics/continual';
+  import { matrixOf, type Report } from '../../metrics/report';
+  import {
+    formatInterval,
+    formatValue,
+    isAtChance,
+    measureOf,
+    rightLikelihoodAt,
+    valueAt,
+  } from '../../metrics/wording';
+  import type { Pick } from './picking';
 
-  const { report, stage, task, isActive }: { report: Report; stage: number; task: number; isActive: boolean } =
-    $props();
+  interface Props {
+    report: Report;
+    stage: number;
+    task: number;
+    isActive: boolean;
+    isLit: boolean;
+    onpick?: Pick;
+  }
+  const { report, stage, task, isActive, isLit, onpick }: Props = $props();
 
   const cell = $derived(report.cells[stage]![task]!);
   const change = $derived(changeAt(report, stage, task));
-  const aside = $derived(asideAt(report, stage, task));
+  const score = $derived(formatValue(valueAt(report, stage, task), measureOf(report, task)));
   const isLearned = $derived(report.study.stages[stage]!.learned.includes(report.study.tasks[task]!.name));
+  const notes = $derived(
+    [
+      rightLikelihoodAt(report, stage, task),
+      cell.wrongForm && `${cell.wrongForm} in wrong form`,
+      isDone(cell) && isAtChance(report, stage, task) && 'at chance',
+      isBelowZeroShot(matrixOf(report), stage, task) && 'below zero-shot',
+    ].filter(Boolean),
+  );
 </script>
 
 <td
-  class={[change?.direction, { open: !isDone(cell), active: isActive }]}
+  class={[change?.direction, { open: !isDone(cell), active: isActive, lit: isLit }]}
   style:--done="{(100 * cell.done) / cell.total}%"
 >
   <span class="score">
     {#if isLearned}<span class="dot" role="img" aria-label="learned here">●</span>{/if}
-    {formatValue(valueAt(report, stage, task), measureOf(report, task))}
+    {#if onpick && cell.done > 0}<button title="Show its items" onclick={() => onpick(stage, task)}>
+        {score}
+      </button>{:else}{score}{/if}
   </span>
-  <small class="change">
-    {#if change}
-      {change.text}{change.direction ? ` · ${change.direction}` : ''}
-    {:else if !isDone(cell) && (isActive || cell.done > 0)}
-      {cell.done} of {cell.total}
-    {/if}
-  </small>
-  <small>
-    {#if aside}{aside.name} {aside.text}{:else}&nbsp;{/if}
-  </small>
+  {#if cell.interval}<small><span>{formatInterval(report, stage, task)}</span></small>{/if}
+  {#if change}
+    <small class="change">
+      <b>
+        {#if change.direction}<i role="img" aria-label={change.direction}>
+            {change.text.startsWith('+') ? '▲' : '▼'}
+          </i>{/if}{change.text}
+      </b>
+      {#if change.interval}<span>({change.interval})</span>{/if}
+    </small>
+  {:else if !isDone(cell) && (isActive || cell.done > 0)}
+    <small>{cell.done} of {cell.total}</small>
+  {/if}
+  {#each notes as note (note)}<small>{note}</small>{/each}
 </td>
 
 <style>
-  td {
-    min-width: 7.5rem;
-  }
   .dot {
     color: var(--accent);
     font-size: 0.7rem;
     vertical-align: 0.2em;
   }
+  button {
+    height: auto;
+    padding: 0;
+    border: 0;
+    background: none;
+    color: inherit;
+    font: inherit;
+  }
+  button:hover {
+    text-decoration: underline;
+  }
   td small.change {
     color: var(--tone, var(--quiet));
+  }
+  small > * {
+    white-space: nowrap;
+  }
+  i {
+    margin-right: 0.25em;
+    font-style: normal;
+    font-size: 0.6rem;
   }
   .better {
     --tone: var(--accent);
@@ -63,5 +109,9 @@
   .active {
     outline: 1px solid var(--accent);
     outline-offset: -1px;
+  }
+  .lit {
+    outline: 2px solid var(--ink);
+    outline-offset: -2px;
   }
 </style>

@@ -1,5 +1,6 @@
 <script lang="ts">
   import type { Report } from '../../metrics/report';
+  import { itemCount } from '../../metrics/wording';
   import { describeDevice } from '../../requests/engine';
   import type { Provenance } from '../../run/result';
   import { DEFAULT_WINDOW, isPerplexity } from '../../study/study';
@@ -11,8 +12,8 @@
   const short = (hash: string): string => hash.slice(0, 12);
 </script>
 
-<details>
-  <summary>How these numbers were made</summary>
+<section class="stack" aria-labelledby="origins">
+  <h2 id="origins">How these numbers were made</h2>
   <dl class="card quiet">
     {#each provenance.stages as { sources, rounding, devices }, stage (stage)}
       {const merge = $derived(stages[stage]!.merge)}
@@ -36,29 +37,23 @@
           )}.{/if}
       </dd>
     {/each}
-    {#each provenance.tasks as { data, shotData, shots }, column (column)}
+    {#each provenance.reading ? [] : provenance.tasks as { data, shotData, shots, split }, column (column)}
       {const task = $derived(tasks[column]!)}
-      {const { total } = $derived(report.cells[0]![column]!)}
+      {const total = $derived(itemCount(report, column))}
       <dt>{task.name}</dt>
       <dd>
-        {task.benchmark} on {total < data.rows ? `a sample of ${total} (seed ${seed}) from the` : 'all'}
-        {count(data.rows, 'row')} of {data.name} (<code>{short(data.sha256)}</code>),
+        {task.benchmark} on {total < data.rows ? `${total} of the` : 'all'}
+        {count(data.rows, 'row')} of {data.name} (<code>{short(data.sha256)}</code>){split ? `, ${split}` : ''},
         {isPerplexity(task)
           ? `in windows of ${task.window ?? DEFAULT_WINDOW} tokens`
           : `with ${count(shots, 'shot')}`}{shots > 0 && shotData ? ` from ${shotData.name}` : ''}.
       </dd>
     {/each}
     <dt>Ebbline</dt>
-    <dd>Version {provenance.versions.ebbline}, with weights at {provenance.precision}.</dd>
+    <dd>
+      Version {provenance.versions.ebbline}{provenance.stages.some(({ isImported }) => !isImported)
+        ? `, with weights at ${provenance.precision} and the sample seed ${seed}`
+        : ''}.
+    </dd>
   </dl>
-</details>
-
-<style>
-  summary {
-    color: var(--accent);
-    cursor: pointer;
-  }
-  dl {
-    margin-top: 0.75rem;
-  }
-</style>
+</section>

@@ -1,74 +1,161 @@
 <script lang="ts">
+  import type { ItemQuery } from '../../run/items/browse';
   import { addBenchmark, restOfPaperTable } from '../../run/presets';
   import { titleOf } from '../../study/study';
   import { count } from '../../words';
   import type { ResultView } from '../backend/archive';
   import { formatDate } from '../dates';
+  import Items from '../items/Items.svelte';
   import Notice from '../parts/Notice.svelte';
   import type { Workbench } from '../workbench.svelte';
+  import Arrange from './Arrange.svelte';
+  import Details from './Details.svelte';
+  import Exports from './Exports.svelte';
   import Figures from './Figures.svelte';
   import Matrix from './Matrix.svelte';
-  import Provenance from './Provenance.svelte';
+  import { hasItems, queryFor, type Pick } from './picking';
   import RunProgress from './RunProgress.svelte';
   import Sweep from './Sweep.svelte';
   import TransferTable from './TransferTable.svelte';
   import Unfinished from './Unfinished.svelte';
+  import Verdicts from './Verdicts.svelte';
 
   const { bench, view }: { bench: Workbench; view: ResultView } = $props();
 
-  const { report, saved } = $derived(view);
+  const PARTS = ['Summary', 'Figures', 'Items', 'Details', 'Export'] as const;
+
+  const { id, report, saved } = $derived(view);
   const { study } = $derived(report);
   const rest = $derived(restOfPaperTable(study));
   const isRunning = $derived(bench.phase === 'running');
+  const isImported = $derived(saved?.provenance.stages.every((stage) => stage.isImported) ?? false);
+  const reading = $derived(saved?.provenance.reading);
+  // Both start anew with each result, and with each run.
+  let part: (typeof PARTS)[number] = $derived((void [id, isRunning], 'Summary'));
+  let query: ItemQuery | undefined = $derived((void id, undefined));
+  let navigation = $state<HTMLElement>();
+
+  const onpick: Pick = (...place) => {
+    if (!hasItems(report)) return;
+    [query, part] = [queryFor(report, ...place), 'Items'];
+    navigation?.focus();
+  };
 </script>
 
-<div class="sections">
-  <section class="stack">
-    <div class="row ends">
-      <div>
-        <h1>{titleOf(study)}</h1>
-        <p class="quiet">
-          {count(study.stages.length, 'stage')}, {count(study.tasks.length, 'task')} · {study.precision}
-          {#if saved}· {formatDate(saved.at)}{/if}
-        </p>
-      </div>
-      {#if !isRunning}
-        <div class="row">
+<div class="stack whole">
+  <div class="row ends">
+    <div class="title">
+      <h1>{titleOf(study)}</h1>
+      <p class="quiet">
+        {count(study.stages.length, 'stage')}, {count(study.tasks.length, 'task')} · {isImported
+          ? 'imported'
+          : study.precision}
+        {#if saved}· {formatDate(saved.at)}{/if}
+      </p>
+    </div>
+    {#if !isRunning}
+      <div class="row">
+        {#if !reading}
           {#if rest.length > 0}
             <button onclick={() => bench.extend((draft) => rest.reduce(addBenchmark, draft))}>
               Add the paper’s whole table
             </button>
           {/if}
           <button onclick={() => bench.takeUp('edit')}>Edit this study</button>
-          <button onclick={() => bench.saveResult(view)}>Save result</button>
-        </div>
+        {/if}
+        <button onclick={() => bench.saveExport('result.json')}>Save result</button>
+      </div>
+    {/if}
+  </div>
+
+  {#if isRunning}
+    <RunProgress {study} progress={bench.progress} onstop={() => bench.stop()} />
+  {:else}
+    {#if !report.isComplete}<Unfinished {bench} {report} />{/if}
+    <nav aria-label="Parts of the report" tabindex="-1" bind:this={navigation}>
+      {#each PARTS.filter((name) => name !== 'Items' || hasItems(report)) as name (name)}
+        <button aria-current={part === name ? 'page' : undefined} onclick={() => (part = name)}>{name}</button>
+      {/each}
+    </nav>
+  {/if}
+
+  {#if part === 'Summary'}
+    {#if !isRunning}
+      <Verdicts {bench} {report} {onpick} />
+      {#if isImported}
+        <details class="card">
+          <summary>
+            {reading?.join(' ') ?? 'The answers come from predictions files.'}
+            <u>Change the order, or what each stage learned</u>
+          </summary>
+          <div class="stack"><Arrange {bench} {study} mayReorder={study.stages.every(({ after }) => !after)} /></div>
+        </details>
       {/if}
-    </div>
-
-    {#if isRunning}
-      <RunProgress {study} progress={bench.progress} onstop={() => bench.stop()} />
-    {:else if !report.isComplete}
-      <Unfinished {bench} {report} />
+      {#if study.stages.length > 1 && report.isComplete}<Figures {report} {onpick} isLeadOnly />{/if}
     {/if}
-    {#if report.transfer}
-      <TransferTable {report} />
-      <h2>By task</h2>
-    {/if}
-    <Matrix {report} activity={bench.progress?.activity} />
+    {#if report.transfer}<TransferTable {report} />{/if}
+    <Matrix {report} activity={bench.progress?.activity} onpick={isRunning ? undefined : onpick} />
     <Notice kind="warning" texts={report.warnings} />
-  </section>
-
-  {#if !isRunning}
-    <Figures {report} />
-    {#if report.isComplete && study.stages.length > 1 && report.stages.every(({ rounding }) => rounding === study.precision)}
+    {#if !isRunning && report.isComplete && study.stages.length > 1 && !isImported && report.stages.every(({ rounding }) => rounding === study.precision)}
       <Sweep {bench} {study} />
     {/if}
-    {#if saved}<Provenance {report} provenance={saved.provenance} />{/if}
+  {:else if part === 'Figures'}
+    <Figures {report} {onpick} />
+  {:else if part === 'Items'}
+    <Items
+      {bench}
+      {report}
+      query={query ?? queryFor(report, study.stages.length - 1, undefined, 0)}
+      onquery={(next) => (query = next)}
+    />
+  {:else if saved}
+    <div class="sections">
+      {#if part === 'Details'}<Details {bench} {report} provenance={saved.provenance} />{:else}<Exports
+          {bench}
+          {report}
+          methods={saved.methods}
+        />{/if}
+    </div>
   {/if}
 </div>
 
 <style>
-  section {
+  .whole {
     gap: 1rem;
+  }
+  .title {
+    flex: 1 1 20rem;
+  }
+  h1 {
+    font-size: 1.5rem;
+  }
+  nav {
+    display: flex;
+    border-bottom: 1px solid var(--rule);
+    outline: none;
+  }
+  nav button {
+    padding: 0 clamp(0.3rem, 1.5vw, 0.9rem);
+    border: 0;
+    border-bottom: 2px solid transparent;
+    border-radius: 0;
+    background: none;
+    color: var(--quiet);
+  }
+  nav [aria-current] {
+    border-color: var(--accent);
+    color: var(--ink);
+  }
+  summary {
+    color: var(--quiet);
+    font-size: 0.875rem;
+    overflow-wrap: anywhere;
+    cursor: pointer;
+  }
+  u {
+    color: var(--accent);
+  }
+  details .stack {
+    margin-top: 0.75rem;
   }
 </style>

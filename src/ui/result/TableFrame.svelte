@@ -23,7 +23,7 @@
   table :global {
     th,
     td {
-      padding: 0.6rem 0.85rem;
+      padding: 0.5rem 0.7rem;
       text-align: right;
       vertical-align: baseline;
       white-space: nowrap;
@@ -36,7 +36,7 @@
       position: sticky;
       left: 0;
       z-index: 1;
-      min-width: min(9rem, 25vw);
+      min-width: min(7rem, 25vw);
       background: var(--card);
       text-align: left;
       white-space: normal;
@@ -50,6 +50,7 @@
       font-size: 0.75rem;
       font-weight: 400;
       line-height: 1.35;
+      white-space: normal;
     }
     .score {
       font-size: 1.125rem;

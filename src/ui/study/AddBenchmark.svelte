@@ -1,24 +1,29 @@
 <script lang="ts">
   import { BENCHMARKS } from '../../benchmarks/benchmarks';
-  import { addBenchmark, bundledTask, hubTask, PAPER_LANGUAGES } from '../../run/presets';
+  import { addBenchmark, bundledTask, hubTask, PAPER_LANGUAGES, visionTask } from '../../run/presets';
   import type { Task } from '../../study/study';
   import { languageName } from '../../words';
   import type { Workbench } from '../workbench.svelte';
 
   const { bench }: { bench: Workbench } = $props();
 
-  const groups = PAPER_LANGUAGES.map((language) => ({
+  const inLanguages = PAPER_LANGUAGES.map((language) => ({
     label: languageName(language),
     offers: [
       { text: 'Perplexity on built-in passages', task: bundledTask(language) },
       ...Object.entries(BENCHMARKS)
-        .filter(([, { sources }]) => language in sources)
+        .filter(([, { sources, hasImages }]) => language in sources && !hasImages)
         .map(([name, { title }]) => ({
           text: `${title}, from the Hub`,
           task: hubTask(name, language),
         })),
     ],
   }));
+
+  const withImages = Object.entries(BENCHMARKS)
+    .filter(([, { sources, hasImages }]) => hasImages && 'en' in sources)
+    .map(([name, { title }]) => ({ text: `${title}, from the Hub`, task: visionTask(name) }));
+  const groups = [...inLanguages, { label: 'Images', offers: withImages }];
 
   function add(task: Task | undefined): void {
     if (task) void bench.edit(addBenchmark(bench.draft, task));

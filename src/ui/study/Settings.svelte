@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { BENCHMARKS } from '../../benchmarks/benchmarks';
   import type { Study } from '../../study/study';
   import SelectField from '../parts/SelectField.svelte';
   import TextField from '../parts/TextField.svelte';
@@ -57,13 +58,26 @@
     <SelectField
       label="Prompts"
       width="13rem"
-      value={bench.draft.chat ? 'chat' : 'plain'}
+      value={bench.draft.chat === undefined ? 'usual' : bench.draft.chat ? 'chat' : 'plain'}
       options={[
+        ['usual', 'Chat template for images only'],
         ['plain', 'Plain text'],
         ['chat', 'In the chat template'],
       ]}
-      oncommit={(form) => change({ chat: form === 'chat' || undefined })}
+      oncommit={(form) => change({ chat: form === 'usual' ? undefined : form === 'chat' })}
     />
+    {#if bench.draft.tasks.some(({ benchmark }) => BENCHMARKS[benchmark]?.imageFiles)}
+      <SelectField
+        label="Images"
+        width="13rem"
+        value={bench.draft.splitImages ? 'split' : 'whole'}
+        options={[
+          ['whole', 'Whole: fast'],
+          ['split', 'Split into tiles: slow'],
+        ]}
+        oncommit={(form) => change({ splitImages: form === 'split' || undefined })}
+      />
+    {/if}
     {#if !bench.draft.transfer}
       <SelectField
         label="Peak for forgetting"

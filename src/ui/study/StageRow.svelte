@@ -39,6 +39,10 @@
         options={MERGE_METHOD_NAMES}
         oncommit={(method) => change({ merge: withMethod(stage.merge!, method) })}
       />
+    {:else if stage.outputs}
+      <p class="field" style:--width="20rem" style:--grow="20">
+        Answers from {Object.values(stage.outputs).join(', ')}
+      </p>
     {:else}
       <TextField
         label="Model"

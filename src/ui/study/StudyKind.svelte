@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { PAPER_LANGUAGES, withQuickCheck, type Languages } from '../../run/presets';
+  import { PAPER_LANGUAGES, withQuickCheck, withSetting, type Languages } from '../../run/presets';
   import { BUNDLED_PASSAGES } from '../../study/study';
   import { languageName } from '../../words';
   import SelectField from '../parts/SelectField.svelte';
@@ -18,7 +18,7 @@
     [OTHER, 'Another…'] as const,
   ];
 
-  const { transfer, tasks } = $derived(bench.draft);
+  const { transfer, setting, tasks } = $derived(bench.draft);
   const isOffline = $derived(tasks.some(({ data }) => data === BUNDLED_PASSAGES));
 
   function apply(chosen: Languages, offline = isOffline): Promise<void> {
@@ -39,8 +39,8 @@
       <input
         type="radio"
         name="kind"
-        checked={!transfer}
-        onchange={() => bench.edit({ ...bench.draft, transfer: undefined })}
+        checked={!transfer && !setting}
+        onchange={() => bench.edit({ ...bench.draft, transfer: undefined, setting: undefined })}
       />
       <span>
         <strong>Tasks in sequence</strong><span class="quiet">What became of each task as training went on?</span>
@@ -52,7 +52,39 @@
         <strong>Language transfer</strong><span class="quiet">Did it gain a new language and keep the old one?</span>
       </span>
     </label>
+    <label class="card">
+      <input
+        type="radio"
+        name="kind"
+        checked={!!setting}
+        onchange={() => bench.edit(withSetting(bench.draft, 'untuned'))}
+      />
+      <span>
+        <strong>Continual instruction tuning</strong><span class="quiet">
+          Did each image task cost the earlier ones?
+        </span>
+      </span>
+    </label>
   </div>
+
+  {#if setting}
+    <div class="row fields">
+      <SelectField
+        label="The first stage is"
+        width="22rem"
+        value={setting}
+        options={[
+          ['untuned', 'A base that is not tuned yet: the zero-shot row'],
+          ['joint', 'A jointly tuned base: its tasks count as learned'],
+        ]}
+        oncommit={(chosen) => bench.edit(withSetting(bench.draft, chosen))}
+      />
+    </div>
+    <p class="quiet">
+      Give the base, then the checkpoint or adapter of each stage. Each stage is taken to have learned the next task, so
+      put the tasks in the order of your training.
+    </p>
+  {/if}
 
   {#if transfer}
     <div class="row fields">

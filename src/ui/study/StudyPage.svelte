@@ -1,7 +1,9 @@
 <script lang="ts">
   import FileButton from '../parts/FileButton.svelte';
+  import LinkButton from '../parts/LinkButton.svelte';
   import type { Workbench } from '../workbench.svelte';
   import EarlierResults from './EarlierResults.svelte';
+  import PasteMatrix from './PasteMatrix.svelte';
   import RunPanel from './RunPanel.svelte';
   import Settings from './Settings.svelte';
   import StageList from './StageList.svelte';
@@ -10,23 +12,30 @@
 
   const { bench }: { bench: Workbench } = $props();
 
+  let isPasting = $state(false);
   const isEmpty = $derived(bench.draft.stages.length + bench.draft.tasks.length === 0);
 </script>
 
 <div class="sections">
   <section class="stack">
     <h1>What did each training stage learn, and what did it forget?</h1>
-    <p class="lead">Name the checkpoints of one model, pick what to measure, and press Run.</p>
+    <p class="lead">
+      Name the checkpoints of one model, pick what to measure, and press Run. Or drop the predictions or logs of a model
+      that ran elsewhere.
+    </p>
     <div class="row">
       {#if isEmpty}<button onclick={() => bench.openExample()}>Try an example</button>{/if}
-      <FileButton label="Open a study or result…" kind="files" onchoose={(files) => bench.drop(files)} />
+      <FileButton label="Open a study, result or log…" kind="files" onchoose={(files) => bench.drop(files)} />
+      <button aria-expanded={isPasting} onclick={() => (isPasting = !isPasting)}>Paste a matrix…</button>
       {#if !isEmpty}
         <button onclick={() => bench.saveStudy()}>Save study</button>
+        <LinkButton label="Copy link" make={() => bench.link('study')} />
         <button onclick={() => confirm('Clear this study? Earlier results are kept.') && bench.startOver()}>
           New study
         </button>
       {/if}
     </div>
+    {#if isPasting}<PasteMatrix {bench} />{/if}
   </section>
 
   <fieldset class="sections" disabled={bench.phase === 'running'}>

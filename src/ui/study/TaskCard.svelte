@@ -1,6 +1,6 @@
 <script lang="ts">
   import { BENCHMARKS } from '../../benchmarks/benchmarks';
-  import { changeTask, removeTask, setLearned } from '../../study/edit';
+  import { changeTask, moveTaskUp, removeTask, setLearned } from '../../study/edit';
   import { BUNDLED_PASSAGES, DEFAULT_WINDOW, isPerplexity, knownLanguage, type Task } from '../../study/study';
   import { count } from '../../words';
   import FileButton from '../parts/FileButton.svelte';
@@ -13,7 +13,10 @@
   const { bench, task, position }: { bench: Workbench; task: Task; position: number } = $props();
 
   const planned = $derived(bench.preview?.plan?.tasks[position]);
-  const defaultShots = $derived(BENCHMARKS[task.benchmark]?.defaultShots(task.language) ?? 0);
+  const benchmark = $derived(BENCHMARKS[task.benchmark]);
+  const scorers = $derived(Object.keys(benchmark?.scorers ?? {}));
+  const splits = $derived(task.data ? [] : Object.keys(benchmark?.splits ?? {}));
+  const defaultShots = $derived(benchmark?.defaultShots(task.language) ?? 0);
 
   function change(fields: Partial<Task>): Promise<void> {
     return bench.edit(changeTask(bench.draft, position, fields));
@@ -46,7 +49,7 @@
         placeholder={String(DEFAULT_WINDOW)}
         oncommit={(text) => change({ window: optionalNumber(text) })}
       />
-    {:else}
+    {:else if !benchmark?.hasImages}
       <TextField
         label="Shots"
         width="7rem"
@@ -56,7 +59,25 @@
         oncommit={(text) => change({ shots: optionalNumber(text) })}
       />
     {/if}
-    {#if BENCHMARKS[task.benchmark]?.isGenerated}
+    {#if splits.length > 1}
+      <SelectField
+        label="Split"
+        width="7rem"
+        value={task.split ?? splits[0]!}
+        options={splits.map((name) => [name, name])}
+        oncommit={(split) => change({ split })}
+      />
+    {/if}
+    {#if scorers.length > 1}
+      <SelectField
+        label="Scorer"
+        width="7rem"
+        value={task.scorer ?? scorers[0]!}
+        options={scorers.map((name) => [name, name])}
+        oncommit={(scorer) => change({ scorer })}
+      />
+    {/if}
+    {#if benchmark?.isGenerated}
       <TextField
         label="Answer, tokens"
         width="7rem"
@@ -74,14 +95,25 @@
       placeholder={String(bench.draft.limit ?? 'all')}
       oncommit={(text) => change({ limit: optionalNumber(text) })}
     />
-    <button
-      class="plain"
-      aria-label="Remove {task.name}"
-      title="Remove"
-      onclick={() => bench.edit(removeTask(bench.draft, position))}
-    >
-      ✕
-    </button>
+    <span>
+      <button
+        class="plain"
+        aria-label="Move {task.name} up"
+        title="Move up"
+        disabled={position === 0}
+        onclick={() => bench.edit(moveTaskUp(bench.draft, position))}
+      >
+        ↑
+      </button>
+      <button
+        class="plain"
+        aria-label="Remove {task.name}"
+        title="Remove"
+        onclick={() => bench.edit(removeTask(bench.draft, position))}
+      >
+        ✕
+      </button>
+    </span>
   </div>
 
   <div class="row ends quiet">
@@ -106,6 +138,17 @@
           : ''}{count(planned.rows, 'row')}{/if}
     </p>
   </div>
+
+  {#if task.data && benchmark?.takesQuestions}
+    <div class="row quiet shots">
+      <p>The questions come from {task.questions ?? 'the same file'}.</p>
+      <FileButton
+        label="Choose a file of questions…"
+        kind="file"
+        onchoose={(files) => bench.chooseData(position, 'questions', files)}
+      />
+    </div>
+  {/if}
 
   {#if task.data && !isPerplexity(task) && (task.shots ?? defaultShots) > 0}
     <div class="row quiet shots">

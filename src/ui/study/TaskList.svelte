@@ -28,6 +28,11 @@
       <dd>Your own questions: <code>question</code>, <code>A</code>, <code>B</code>, … and <code>answer</code></dd>
       <dt>Free answers</dt>
       <dd>Your own <code>question</code> and <code>answer</code>, which the model must write itself</dd>
+      <dt>Images</dt>
+      <dd>
+        A folder of images with a table: <code>image</code>, and <code>caption</code> or <code>question</code> and
+        <code>answer</code>
+      </dd>
     </dl>
   {/if}
 
@@ -37,6 +42,7 @@
       <button onclick={() => bench.edit(rest.reduce(addBenchmark, bench.draft))}>Add the paper’s whole table</button>
     {/if}
     <FileButton label="Choose data files…" kind="files" onchoose={(files) => bench.drop(files)} />
+    <FileButton label="Choose a folder of images…" kind="folder" onchoose={(files) => bench.drop(files)} />
     <span class="quiet">or drop them anywhere</span>
   </div>
 </section>

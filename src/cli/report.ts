@@ -1,0 +1,25 @@
+/** `ebbline report` */
+import { resolve } from 'node:path';
+import { diskFile } from '../data/disk-node';
+import { InputError } from '../errors';
+import { importFiles, reportFilesAmong } from '../interchange/imports/files';
+import { defaultCache } from './environment';
+import { tablesIn, withItsSamples } from './loose-files';
+import { present, type OutputOptions } from './output';
+import { runStudy } from './run';
+import { studyOfPredictions } from './study-file';
+
+export async function reportCommand(paths: string[], options: OutputOptions): Promise<void> {
+  const found = [];
+  for (const path of paths) {
+    const file = await diskFile(path, path);
+    const own = file ? await withItsSamples(file) : await reportFilesAmong(await tablesIn(path));
+    const predictions = own.length === 0 && paths.length === 1 && (await studyOfPredictions(path));
+    if (predictions) return runStudy(predictions, { ...options, cache: defaultCache() });
+    if (own.length === 0)
+      throw new InputError(`${path}: this folder holds no result, matrix or harness log. Name the files.`);
+    found.push(...own);
+  }
+  const files = [...new Map(found.map((file) => [resolve(file.label), file])).values()];
+  await present(await importFiles(files, paths.length > 1), options);
+}

@@ -1,0 +1,95 @@
+/** Resizing with the same filters and fixed-point arithmetic as PIL, and so the same pixels. A canvas gives others. */
+import { range, sum } from '../../numbers';
+import { blank, rearranged, type Picture } from './picture';
+
+interface Filter {
+  support: number;
+  weight(distance: number): number;
+}
+
+const sinc = (x: number): number => (x === 0 ? 1 : Math.sin(Math.PI * x) / (Math.PI * x));
+const cubic = (x: number): number =>
+  x < 1 ? (1.5 * x - 2.5) * x * x + 1 : x < 2 ? -0.5 * (((x - 5) * x + 8) * x - 4) : 0;
+
+/** PIL's numbers, as a processor's "resample" gives them. */
+export const RESAMPLING = { nearest: 0, lanczos: 1, bilinear: 2, bicubic: 3 } as const;
+export type Resampling = (typeof RESAMPLING)[keyof typeof RESAMPLING];
+
+const FILTERS: Record<Exclude<Resampling, 0>, Filter> = {
+  [RESAMPLING.lanczos]: { support: 3, weight: (x) => (x >= -3 && x < 3 ? sinc(x) * sinc(x / 3) : 0) },
+  [RESAMPLING.bilinear]: { support: 1, weight: (x) => Math.max(0, 1 - Math.abs(x)) },
+  [RESAMPLING.bicubic]: { support: 2, weight: (x) => cubic(Math.abs(x)) },
+};
+
+const FRACTION_BITS = 22;
+const HALF = 1 << (FRACTION_BITS - 1);
+
+/** For each new pixel along one side: the first old one that it draws on, and their weights. */
+function kernels(from: number, to: number, { support, weight }: Filter): { first: number; weights: Int32Array }[] {
+  const scale = from / to;
+  const stretch = Math.max(1, scale);
+  return range(to).map((pixel) => {
+    const centre = (pixel + 0.5) * scale;
+    const first = Math.max(0, Math.trunc(centre - support * stretch + 0.5));
+    const end = Math.min(from, Math.trunc(centre + support * stretch + 0.5));
+    const raw = range(end - first).map((index) => weight((first + index - centre + 0.5) * (1 / stretch)));
+    const total = sum(raw);
+    const fixed = (value: number): number => Math.trunc((value / total) * 2 ** FRACTION_BITS + Math.sign(value) / 2);
+    return { first, weights: Int32Array.from(raw, fixed) };
+  });
+}
+
+function toWidth({ width: oldWidth, height, data }: Picture, width: number, filter: Filter): Picture {
+  const [result, columns] = [blank(width, height), kernels(oldWidth, width, filter)];
+  const output = result.data;
+  for (let y = 0, to = 0; y < height; y++) {
+    for (const { first, weights } of columns) {
+      let red = HALF;
+      let green = HALF;
+      let blue = HALF;
+      for (let tap = 0, from = 3 * (y * oldWidth + first); tap < weights.length; tap++, from += 3) {
+        const weight = weights[tap]!;
+        red = (red + Math.imul(data[from]!, weight)) | 0;
+        green = (green + Math.imul(data[from + 1]!, weight)) | 0;
+        blue = (blue + Math.imul(data[from + 2]!, weight)) | 0;
+      }
+      output[to++] = red >> FRACTION_BITS;
+      output[to++] = green >> FRACTION_BITS;
+      output[to++] = blue >> FRACTION_BITS;
+    }
+  }
+  return result;
+}
+
+function toHeight({ width, height: oldHeight, data }: Picture, height: number, filter: Filter): Picture {
+  const [result, stride] = [blank(width, height), 3 * width];
+  const [output, totals] = [result.data, new Int32Array(stride)];
+  kernels(oldHeight, height, filter).forEach(({ first, weights }, y) => {
+    totals.fill(HALF);
+    weights.forEach((weight, tap) => {
+      const start = (first + tap) * stride;
+      for (let at = 0; at < stride; at++) totals[at]! += Math.imul(data[start + at]!, weight);
+    });
+    for (let at = 0; at < stride; at++) output[y * stride + at] = totals[at]! >> FRACTION_BITS;
+  });
+  return result;
+}
+
+/** PIL adds the step up, and so rounds as a product would not. */
+function nearestPixels(from: number, to: number): number[] {
+  let place = from / to / 2;
+  return range(to).map((pixel) => Math.floor(pixel === 0 ? place : (place += from / to)));
+}
+
+export function resized(picture: Picture, width: number, height: number, resampling: Resampling): Picture {
+  if (resampling === RESAMPLING.nearest) {
+    const [columns, rows] = [nearestPixels(picture.width, width), nearestPixels(picture.height, height)];
+    return rearranged(picture, width, height, (x, y) => rows[y]! * picture.width + columns[x]!);
+  }
+  const across = (from: Picture): Picture => (width === from.width ? from : toWidth(from, width, FILTERS[resampling]));
+  const down = (from: Picture): Picture =>
+    height === from.height ? from : toHeight(from, height, FILTERS[resampling]);
+  // Each pass rounds, so their order shows. This is Pillow 13's.
+  const isDownFirst = picture.height - height > Math.max(0, 2 * (picture.width - width));
+  return isDownFirst ? across(down(picture)) : down(across(picture));
+}

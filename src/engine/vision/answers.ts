@@ -1,0 +1,137 @@
+/** Answers the requests that have an image. Only a few images' vectors are ever held, however many are asked about. */
+import { InputError, isInputError } from '../../errors';
+import { range } from '../../numbers';
+import type { Images, Step } from '../../requests/engine';
+import type { Request, Response } from '../../requests/requests';
+import type { Vision } from '../architectures/net';
+import { embeddingResponse } from '../embeddings';
+import { generateAnswers, type Question } from '../generations';
+import { FIRST_VECTOR } from '../graph/feeds';
+import type { ModelSession } from '../graph/session';
+import type { Encoder } from '../text/encoder';
+import type { GenerationRequest, Prompt } from '../text/generation';
+import { ItemFault, type Encoding, type ImageEncoder } from './encoder';
+import { imagePrompt, tileCount } from './prompt';
+
+export type ImageRequest = Extract<Request, { kind: 'generation' | 'embedding' }> & { image: string };
+
+export const hasImage = (request: Request): request is ImageRequest =>
+  'image' in request && request.image !== undefined;
+
+export interface Seeing {
+  vision: Vision;
+  imageEncoder: ImageEncoder;
+  encoder: Encoder;
+  session: ModelSession;
+}
+
+/** The decoder takes its turn when so many tiles wait. That is enough to keep its passes full. */
+const TILES_A_TURN = 32;
+/** Of a generation's work, for the sake of progress alone. */
+const IMAGE_SHARE = 0.7;
+
+const isSplit = (request: ImageRequest): boolean => request.kind === 'generation' && request.splitImage === true;
+
+/** The places of the requests that see the same tiles. */
+function byImage(requests: readonly ImageRequest[]): number[][] {
+  const groups = new Map<string, number[]>();
+  requests.forEach((request, index) => {
+    const key = `${request.kind} ${isSplit(request)} ${request.image}`;
+    if (!groups.get(key)?.push(index)) groups.set(key, [index]);
+  });
+  return [...groups.values()];
+}
+
+const rowsOf = (values: Float32Array, width: number): Float32Array[] =>
+  range(values.length / width).map((row) => values.subarray(row * width, (row + 1) * width));
+
+function meanOf({ values }: Encoding, width: number): number[] {
+  const totals = new Float64Array(width);
+  for (let at = 0; at < values.length; at++) totals[at % width]! += values[at]!;
+  return Array.from(totals, (total) => total / (values.length / width));
+}
+
+function failure(error: unknown): Response {
+  if (error instanceof ItemFault) return { kind: 'failure', reason: error.message };
+  throw error;
+}
+
+/** Each image gets tokens of its own, from `first` on, so the prefix tree shares it among its questions and no others. */
+function promptFor({ vision, encoder }: Seeing, request: GenerationRequest, encoding: Encoding, first: number): Prompt {
+  let context: string;
+  try {
+    context = imagePrompt(request.context, encoding, vision.connector.tokens);
+  } catch (error) {
+    throw isInputError(error) ? new ItemFault(error.message) : error;
+  }
+  const { tokens, truncated } = encoder.prompt({ ...request, context });
+  let placed = 0;
+  const prompt = { tokens: tokens.map((token) => (token === vision.imageToken ? first + placed++ : token)), truncated };
+  if (placed === tileCount(encoding) * vision.connector.tokens) return prompt;
+  if (encoder.tokenizer.encode('<image>').at(-1) !== vision.imageToken) {
+    throw new InputError(
+      `the tokenizer does not give <image> the model's "image_token_id", ${vision.imageToken}. ` +
+        'Use the tokenizer that the model was trained with.',
+    );
+  }
+  throw new ItemFault(
+    `its image, prompt and answer take ${tokens.length + truncated + request.maxTokens} tokens, and the model's ` +
+      `context holds ${tokens.length + request.maxTokens}. Lower the task's "maxTokens", or turn "splitImages" off.`,
+  );
+}
+
+export async function answerWithImages(
+  seeing: Seeing,
+  requests: readonly ImageRequest[],
+  images: Images,
+  onStep: (step: Step) => Promise<void>,
+): Promise<void> {
+  const { vision, imageEncoder, encoder, session } = seeing;
+  /** In requests. */
+  let done = 0;
+  const report = (more: number, finished: Step['finished'] = []): Promise<void> =>
+    onStep({ finished, share: Math.min(1, (done + more) / requests.length) });
+
+  let waiting: (Question & { index: number })[] = [];
+  let vectors: Float32Array[] = [];
+
+  /** Returns the responses that need no decoder. */
+  async function look(places: readonly number[]): Promise<Step['finished']> {
+    const first = requests[places[0]!]!;
+    const onShare = (share: number): Promise<void> => report(share * IMAGE_SHARE * places.length);
+    const order = { image: first.image, isSplit: isSplit(first), images, onShare };
+    if (first.kind === 'embedding') {
+      const response = embeddingResponse(meanOf(await imageEncoder.features(order), vision.tower.width));
+      return places.map((index) => ({ index, response }));
+    }
+    const encoding = await imageEncoder.tokens(order);
+    const firstToken = FIRST_VECTOR + vectors.length;
+    vectors = vectors.concat(rowsOf(encoding.values, vision.connector.width));
+    return places.flatMap((index) => {
+      const request = requests[index] as GenerationRequest;
+      try {
+        waiting.push({ index, request, prompt: promptFor(seeing, request, encoding, firstToken) });
+        return [];
+      } catch (error) {
+        return { index, response: failure(error) };
+      }
+    });
+  }
+
+  async function decode(): Promise<void> {
+    const work = (1 - IMAGE_SHARE) * waiting.length;
+    for await (const { finished, share } of generateAnswers(session, encoder.tokenizer, waiting, vectors)) {
+      const placed = finished.map(({ index, response }) => ({ index: waiting[index]!.index, response }));
+      await report(share * work, placed);
+    }
+    [done, waiting, vectors] = [done + work, [], []];
+  }
+
+  for (const places of byImage(requests)) {
+    const finished = await look(places).catch((error) => places.map((index) => ({ index, response: failure(error) })));
+    done += finished.length + IMAGE_SHARE * (places.length - finished.length);
+    await report(0, finished);
+    if (vectors.length >= TILES_A_TURN * vision.connector.tokens) await decode();
+  }
+  await decode();
+}

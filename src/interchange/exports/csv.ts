@@ -1,0 +1,57 @@
+/** Unrounded numbers for a spreadsheet. Text that a spreadsheet would run as a formula gets a leading apostrophe. */
+import Papa from 'papaparse';
+import { hasMetrics, type Report } from '../../metrics/report';
+import type { Result } from '../../run/result';
+import { itemScores } from '../../run/scores';
+
+/** The mark at the start tells a spreadsheet that this is UTF-8. */
+const csv = (rows: unknown[][]): string => `\uFEFF${Papa.unparse(rows, { escapeFormulae: /^[=+\-@\t\r]/ })}\r\n`;
+
+export function matrixCsv(report: Report): string {
+  const { stages, tasks } = report.study;
+  const metrics = (...values: unknown[]): unknown[] => (hasMetrics(report) ? values : []);
+  return csv([
+    ['stage', ...tasks.map(({ name }) => name), ...metrics('A_t', 'F_t')],
+    ...stages.map(({ name }, stage) => [
+      name,
+      ...report.scores[stage]!,
+      ...metrics(report.average[stage], report.forgetting[stage]),
+    ]),
+  ]);
+}
+
+export function cellsCsv({ study, cells, scores, evidence }: Report): string {
+  const rows = study.stages.flatMap((stage, row) =>
+    study.tasks.map((task, column) => {
+      const [{ total, interval = [null, null] }, step] = [cells[row]![column]!, evidence?.steps[row]![column]];
+      const change = [step?.difference, step?.interval[0], step?.interval[1], step?.adjustedP];
+      return [
+        stage.name,
+        task.name,
+        stage.learned.includes(task.name),
+        total,
+        scores[row]![column],
+        ...interval,
+        ...change,
+      ];
+    }),
+  );
+  return csv([
+    ['stage', 'task', 'learned', 'items', 'score', 'low', 'high', 'change', 'change_low', 'change_high', 'adjusted_p'],
+    ...rows,
+  ]);
+}
+
+export function itemsCsv(result: Result): string {
+  const { stages, tasks } = result.study;
+  const rows = itemScores(result).flatMap((row, stage) =>
+    row.flatMap((items, task) =>
+      items.flatMap((item) =>
+        item
+          ? [[stages[stage]!.name, tasks[task]!.name, item.id, item.score, item.lenient, item.right, item.text]]
+          : [],
+      ),
+    ),
+  );
+  return csv([['stage', 'task', 'item', 'score', 'lenient', 'right_log_likelihood', 'answer'], ...rows]);
+}

@@ -1,0 +1,95 @@
+/** Sorts the harness's files into runs, each of one model, and gives these their names and their order. */
+import type { FileStamp } from '../../data/files';
+import { baseName, folderOf } from '../../data/references';
+import { distinctParts, inStepOrder, stageNames, stemOf } from '../../study/naming';
+import type { HarnessResults, Total } from './harness-results';
+import type { Samples } from './harness-samples';
+
+export type Log = { stamp: FileStamp } & ({ results: HarnessResults } | { samples: Samples });
+
+export interface HarnessRun {
+  name: string;
+  files: FileStamp[];
+  results?: HarnessResults;
+  totals: Map<string, Total>;
+  samples: Map<string, Samples>;
+}
+
+/** The harness puts its time last, and lmms-eval first. */
+export const TIME = /_(\d{4}-\d\d-\d\dT[\d.-]+\d)$|^(\d{8}_\d{6})_/;
+
+const timeOf = ({ stamp }: Log): string => TIME.exec(stemOf(stamp.name))?.[0] ?? '';
+const firstItem = (log: Log): string =>
+  'samples' in log ? JSON.stringify([...log.samples.items.values()][0]!.item.question?.slice(-80)) : '';
+
+/** The task, and what else in the name tells one run from another. */
+function partsOf(log: Log, all: readonly Log[]): { task: string; prefix: string } {
+  const bare = ({ stamp }: Log): string =>
+    stemOf(stamp.name)
+      .replace(TIME, '')
+      .replace(/^samples_|_write_out_info$/g, '');
+  const [, model, task] = /^(.*=.*?__[^_]+)_(.+)$/.exec(bare(log)) ?? [];
+  if (model && task) return { task, prefix: model };
+  // Logs of the same items are of one task, whose name is what their names end with.
+  const words = bare(log).split('_');
+  const twins = timeOf(log) ? [] : all.filter((other) => firstItem(other) === firstItem(log)).map(bare);
+  const start = words.findIndex((_, index) =>
+    twins.every((twin) => `_${twin}`.endsWith(`_${words.slice(index).join('_')}`)),
+  );
+  return start < 0
+    ? { task: 'task', prefix: bare(log) }
+    : { task: words.slice(start).join('_'), prefix: words.slice(0, start).join('_') };
+}
+
+function gather(logs: readonly Log[]): HarnessRun[] {
+  const runs = new Map<string, HarnessRun>();
+  const placeOf = (log: Log): string => folderOf(log.stamp.name) + timeOf(log);
+  for (const log of logs) {
+    const { task, prefix } = 'samples' in log ? partsOf(log, logs) : { task: '', prefix: '' };
+    const beside = logs.filter((other) => 'results' in other && placeOf(other) === placeOf(log));
+    const owner = 'results' in log ? log : beside.length === 1 ? beside[0] : undefined;
+    const key = owner?.stamp.name ?? `${placeOf(log)}${prefix}.log`;
+    const run: HarnessRun = runs.get(key) ?? { name: key, files: [], totals: new Map(), samples: new Map() };
+    runs.set(key, run);
+    run.files.push(log.stamp);
+    if ('results' in log) Object.assign(run, { results: log.results, totals: log.results.totals });
+    else run.samples.set(task, log.samples);
+  }
+  return [...runs.values()];
+}
+
+/** One model's tasks are often run one at a time. */
+function joined(runs: readonly HarnessRun[]): HarnessRun[] {
+  const whole: HarnessRun[] = [];
+  for (const run of runs) {
+    const model = run.results?.model;
+    const same = whole.find(
+      (other) =>
+        model && other.results?.model === model && ![...run.totals.keys()].some((task) => other.totals.has(task)),
+    );
+    if (!same) whole.push(run);
+    else
+      Object.assign(same, {
+        files: [...same.files, ...run.files],
+        totals: new Map([...same.totals, ...run.totals]),
+        samples: new Map([...same.samples, ...run.samples]),
+      });
+  }
+  return whole;
+}
+
+/** Training steps always sort by their number. Other runs keep the order given, where there is one. */
+export function runsOf(logs: readonly Log[], isOrdered: boolean): HarnessRun[] {
+  const runs = joined(gather(logs));
+  const isDistinct = (names: readonly (string | undefined)[]): names is string[] =>
+    names.every(Boolean) && new Set(names).size === runs.length;
+  const [steps, models] = [runs.map(({ results }) => results?.step), runs.map(({ results }) => results?.model)];
+  const short = runs.map(({ results }) => results && (results.step ?? baseName(results.model)));
+  const names =
+    [steps, short].find(isDistinct) ??
+    (isDistinct(models) ? distinctParts(models) : stageNames(runs.map(({ name }) => name)));
+  const named = runs.map((run, index) => ({ ...run, name: names[index]!.replace(/^_/, '') }));
+  if (isOrdered && !isDistinct(steps)) return named;
+  const hasSteps = steps.some(Boolean);
+  return inStepOrder(named, ({ name, results }) => (hasSteps && !results?.step ? `base ${name}` : name));
+}

@@ -1,0 +1,34 @@
+/** What `import … from 'ebbline'` gives. Every name here is a public contract: add to them, and change none. */
+import { BENCHMARK_NAMES } from '../benchmarks/benchmarks';
+import { blobFile } from '../data/files';
+import type { Result } from '../run/result';
+import { parseStudy as parseWith } from '../study/parse';
+import type { Study } from '../study/study';
+import { importFiles } from './imports/files';
+
+export { InputError } from '../errors';
+export type { Cell, ItemScore } from '../metrics/cell';
+export { averageAt, forgettingAt, type Matrix } from '../metrics/continual';
+export type { Evidence, Finding, Verdict } from '../metrics/evidence';
+export { furtherMetrics, type FurtherMetrics } from '../metrics/further';
+export type { Report } from '../metrics/report';
+export { bonettPrice, holm, midPMcNemar, wilson, type Interval } from '../metrics/statistics/inference';
+export { pastLimits, verdictsOf } from '../metrics/verdicts';
+export { reportOf } from '../run/report';
+export type { Result } from '../run/result';
+export { itemScores } from '../run/scores';
+export { Cider } from '../scoring/cider';
+export { scoreText, type Target } from '../scoring/scores';
+export { captionWords } from '../scoring/treebank';
+export { vqaScorer, type VqaScorer } from '../scoring/vqa';
+export type { Merge, PeakRule, Stage, Study, Task } from '../study/study';
+export { latexTables, markdownTables } from './exports/tables';
+
+export function parseStudy(text: string, fileName = 'study'): Study {
+  return parseWith(text, fileName, BENCHMARK_NAMES);
+}
+
+/** Reads what `ebbline report` does: one result, or matrices, or harness logs in the order of training. */
+export function readFiles(files: readonly { name: string; text: string }[]): Promise<Result> {
+  return importFiles(files.map(({ name, text }) => blobFile(name, new Blob([text]))));
+}

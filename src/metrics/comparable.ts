@@ -1,0 +1,44 @@
+/** A gap between two stages is called forgetting only if nothing but their weights differs. */
+import type { Study } from '../study/study';
+import { list, quotedList } from '../words';
+import type { Circumstances } from './report';
+
+/** What is known of both stages, and differs. */
+function differences({ tasks }: Circumstances, a: number, b: number, task: number): string[] {
+  const [first, second] = [tasks[task]!.setups?.[a] ?? {}, tasks[task]!.setups?.[b] ?? {}];
+  return Object.keys(first).filter((aspect) => (second[aspect] ?? first[aspect]) !== first[aspect]);
+}
+
+export function isComparable(circumstances: Circumstances, a: number, b: number, task: number): boolean {
+  const { stages } = circumstances;
+  return stages[a]!.rounding === stages[b]!.rounding && differences(circumstances, a, b, task).length === 0;
+}
+
+function roundingWarnings(study: Study, { stages }: Circumstances): string[] {
+  if (stages.every(({ rounding }) => rounding === stages[0]!.rounding)) return [];
+  const uses = stages.map(({ rounding }, stage) => `${rounding} for "${study.stages[stage]!.name}"`);
+  return [
+    `The stages are rounded differently: ${uses.join('; ')}. Rounding alone can open a gap between them, so none is ` +
+      'called forgetting.',
+  ];
+}
+
+export function comparabilityWarnings(study: Study, circumstances: Circumstances): string[] {
+  const tasksByCause = new Map<string, string[]>();
+  study.tasks.forEach(({ name }, task) => {
+    const pairs = circumstances.tasks[task]!.setups
+      ? study.stages.flatMap((_, b) => study.stages.slice(0, b).map((_, a) => [a, b] as const))
+      : [];
+    const pair = pairs.find(([a, b]) => differences(circumstances, a, b, task).length > 0);
+    if (!pair) return;
+    const stages = quotedList(pair.map((stage) => study.stages[stage]!.name));
+    const cause = `${stages} differ in their ${list(differences(circumstances, ...pair, task))}`;
+    tasksByCause.set(cause, [...(tasksByCause.get(cause) ?? []), name]);
+  });
+  const warnings = Array.from(
+    tasksByCause,
+    ([cause, tasks]) =>
+      `On ${quotedList(tasks, 5)}, ${cause}. That alone can open a gap, so it is not called forgetting.`,
+  );
+  return [...roundingWarnings(study, circumstances), ...warnings];
+}

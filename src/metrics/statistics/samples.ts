@@ -1,0 +1,163 @@
+/** A task's items at every stage, and what they say of one score and of the change between two. */
+import { sum } from '../../numbers';
+import type { ItemScore } from '../cell';
+import {
+  bonettPrice,
+  clusteredMean,
+  criticalT,
+  jackknife,
+  midPMcNemar,
+  tInterval,
+  tTest,
+  wilson,
+  Z,
+  type Interval,
+} from './inference';
+
+export interface Sample {
+  /** By stage: the same items in the same order, or nothing where the stage has not scored them all. */
+  scores: (readonly ItemScore[] | undefined)[];
+  /** Items of one image have one number. Absent where no two share an image. */
+  clusters?: number[];
+  /** CIDEr can pass 100. */
+  isUnbounded?: boolean;
+}
+
+export interface Comparison {
+  /** In points, or for documents in per cent. */
+  difference: number;
+  interval: Interval;
+  /** The difference's standard error. */
+  error: number;
+  p: number;
+  items: number;
+  /** The items that got better, and worse. */
+  gained: number;
+  lost: number;
+}
+
+const isDocuments = (items: readonly ItemScore[]): boolean => items[0]!.tokens !== undefined;
+const isRightOrWrong = (items: readonly ItemScore[]): boolean =>
+  items.every(({ score }) => score === 0 || score === 100);
+const lossesOf = (documents: readonly ItemScore[]): number[] => documents.map((one) => -one.logLikelihoods![0]!);
+const inPoints = ([low, high]: Interval): Interval => [100 * low, 100 * high];
+
+export function clustersOf(images: readonly (string | undefined)[]): number[] | undefined {
+  const numbers = new Map<string | number, number>();
+  const clusters = images.map((image, item) => {
+    if (!numbers.has(image ?? item)) numbers.set(image ?? item, numbers.size);
+    return numbers.get(image ?? item)!;
+  });
+  return numbers.size < images.length ? clusters : undefined;
+}
+
+function perplexityIntervals(documents: readonly ItemScore[]): { interval: Interval; bitsInterval: Interval } {
+  const per = (unit: 'tokens' | 'bytes'): Interval =>
+    tInterval(
+      jackknife(
+        lossesOf(documents),
+        documents.map((one) => one[unit]!),
+        (loss, size) => loss / size,
+      ),
+    );
+  const [[low, high], [fewest, most]] = [per('tokens'), per('bytes')];
+  return { interval: [Math.exp(low), Math.exp(high)], bitsInterval: [fewest / Math.LN2, most / Math.LN2] };
+}
+
+/** Nothing for a lone document or image. */
+export function intervalsOf(
+  items: readonly ItemScore[],
+  { clusters, isUnbounded }: Omit<Sample, 'scores'>,
+): { interval?: Interval; bitsInterval?: Interval } {
+  if (items.length === 0) return {};
+  if (isDocuments(items)) return items.length > 1 ? perplexityIntervals(items) : {};
+  const estimate = clusteredMean(
+    items.map(({ score }) => score),
+    clusters,
+  );
+  const [share, { error, freedom }] = [estimate.value / 100, estimate];
+  if (!clusters && !isUnbounded && isRightOrWrong(items)) return { interval: inPoints(wilson(share, items.length)) };
+  if (freedom < 1) return {};
+  if (isUnbounded || share > 1 || share < 0) {
+    const [low, high] = tInterval(estimate);
+    return { interval: [isUnbounded ? Math.max(0, low) : low, high] };
+  }
+  // As many right-or-wrong items as would give this error. That keeps the interval honest near 0 and 100.
+  const effective = error > 1e-9 ? (share * (1 - share)) / (error / 100) ** 2 : freedom + 1;
+  return { interval: inPoints(wilson(share, effective, criticalT(freedom))) };
+}
+
+function compareDocuments(
+  before: readonly ItemScore[],
+  after: readonly ItemScore[],
+  inBits: boolean,
+): Omit<Comparison, 'items'> | undefined {
+  if (before.length < 2) return undefined;
+  const [old, now] = [lossesOf(before), lossesOf(after)];
+  const rises = now.map((loss, index) => loss - old[index]!);
+  const logRatio = inBits
+    ? jackknife(now, old, (top, bottom) => Math.log(top / bottom))
+    : jackknife(
+        rises,
+        after.map(({ tokens }) => tokens!),
+        (rise, tokens) => rise / tokens,
+      );
+  const percent = (log: number): number => 100 * Math.expm1(log);
+  return {
+    difference: percent(logRatio.value),
+    interval: tInterval(logRatio).map(percent) as Interval,
+    error: 100 * logRatio.error,
+    p: tTest(logRatio),
+    gained: rises.filter((rise) => rise < 0).length,
+    lost: rises.filter((rise) => rise > 0).length,
+  };
+}
+
+function compareValues(
+  differences: readonly number[],
+  clusters: number[] | undefined,
+  isBinary: boolean,
+): Comparison | undefined {
+  const items = differences.length;
+  const [gained, lost] = [1, -1].map((sign) => sum(differences.map((value) => Number(Math.sign(value) === sign)))) as [
+    number,
+    number,
+  ];
+  const estimate = clusteredMean(differences, clusters);
+  const shared = { difference: estimate.value, items, gained, lost };
+  const ofCounts = (trials: number): Pick<Comparison, 'interval' | 'error'> => {
+    const interval = inPoints(bonettPrice(gained, lost, trials));
+    return { interval, error: (interval[1] - interval[0]) / 2 / Z };
+  };
+  if (isBinary && !clusters) return { ...shared, ...ofCounts(items), p: midPMcNemar(gained, lost) };
+  if (estimate.freedom < 1) return undefined;
+  // That no item changed does not show that none would.
+  const spread =
+    gained + lost === 0 ? ofCounts(estimate.freedom + 1) : { interval: tInterval(estimate), error: estimate.error };
+  return { ...shared, ...spread, p: tTest(estimate) };
+}
+
+/** With `inBits`, documents are compared in bits per byte. */
+export function compare(
+  { scores, clusters, isUnbounded }: Sample,
+  from: number,
+  to: number,
+  inBits = false,
+): Comparison | undefined {
+  const [before, after] = [scores[from], scores[to]];
+  if (!before?.length || !after) return undefined;
+  if (isDocuments(before)) {
+    const compared = compareDocuments(before, after, inBits);
+    return compared && { ...compared, items: before.length };
+  }
+  const differences = after.map(({ score }, item) => score - before[item]!.score);
+  return compareValues(differences, clusters, !isUnbounded && isRightOrWrong(before) && isRightOrWrong(after));
+}
+
+/** The log-likelihood of the right choice, in nats. */
+export function compareLikelihoods({ scores, clusters }: Sample, from: number, to: number): Comparison | undefined {
+  const differences = scores[to]?.map(({ right }, item) => right! - (scores[from]?.[item]!.right ?? NaN)) ?? [];
+  return differences.some(Boolean) && differences.every(Number.isFinite)
+    ? compareValues(differences, clusters, false)
+    : undefined;
+}

@@ -1,0 +1,62 @@
+/** A first guess at the task that a dropped data file is for. The page shows it, and the user can change it. */
+import { BENCHMARKS } from '../benchmarks/benchmarks';
+import { Row } from '../benchmarks/row';
+import type { SourceFile } from '../data/files';
+import { columnsOf, fitsLayout, type TableRow } from '../data/tables/columns';
+import { readTable } from '../data/tables/table';
+import { stemOf } from '../study/naming';
+import { knownLanguage, type Task } from '../study/study';
+
+/** A file with no header is taken for the benchmark that its number of columns fits. */
+async function readAnyTable(file: SourceFile): Promise<TableRow[]> {
+  const benchmarks = Object.values(BENCHMARKS);
+  try {
+    return await readTable(file, [...new Set(benchmarks.flatMap(({ layouts }) => layouts))]);
+  } catch (error) {
+    for (const { layouts, unnamedColumns } of benchmarks) {
+      const rows =
+        unnamedColumns &&
+        /\.tsv$/i.test(file.label) &&
+        (await readTable(file, layouts, unnamedColumns).catch(() => undefined));
+      if (rows) return rows;
+    }
+    throw error;
+  }
+}
+
+const letters = (text: string): string => text.toLowerCase().replace(/[^a-z\d]/g, '');
+const IMAGE_BENCHMARKS = Object.keys(BENCHMARKS).filter((name) => BENCHMARKS[name]!.hasImages && name !== 'caption');
+
+/** The benchmark of images that a name holds or opens with, however it is spelt. */
+export function benchmarkNamedIn(text: string, place?: 'opening'): string | undefined {
+  return IMAGE_BENCHMARKS.find((name) => letters(text)[place ? 'startsWith' : 'includes'](name));
+}
+
+function fittingBenchmarks(rows: readonly TableRow[]): string[] {
+  return Object.keys(BENCHMARKS).filter((name) => fitsLayout(columnsOf(rows), BENCHMARKS[name]!.layouts));
+}
+
+/** By what only its official files have. */
+export function recognisedBenchmark(rows: readonly TableRow[]): string | undefined {
+  const first = new Row(rows[0]!.cells, '', rows[0]!.storedImage);
+  return fittingBenchmarks(rows).find((name) => BENCHMARKS[name]!.recognises?.(first));
+}
+
+const wordsIn = (reference: string): string[] =>
+  stemOf(reference)
+    .toLowerCase()
+    .split(/[^\p{L}\d]+/u);
+
+export function guessBenchmark(rows: readonly TableRow[], reference: string): string | undefined {
+  const [fitting, words] = [fittingBenchmarks(rows), wordsIn(reference)];
+  const isNamed = (name: string): boolean =>
+    name === benchmarkNamedIn(reference) ||
+    (name !== 'caption' && name.split('_').every((word) => words.includes(word)));
+  return recognisedBenchmark(rows) ?? fitting.find(isNamed) ?? fitting[0];
+}
+
+export async function guessTask(file: SourceFile, reference: string): Promise<Task> {
+  const benchmark = guessBenchmark(await readAnyTable(file), reference)!;
+  const language = wordsIn(reference).map(knownLanguage).find(Boolean);
+  return { name: stemOf(reference) || 'task', benchmark, language, data: reference };
+}

@@ -1,0 +1,180 @@
+/** Makes a study of loose files: predictions, named `<stage>-<task>` where there are several tasks, and their annotations. */
+import { BENCHMARKS } from '../../benchmarks/benchmarks';
+import type { SourceFile } from '../../data/files';
+import { baseName } from '../../data/references';
+import { columnsOf, fitsLayout, type TableRow } from '../../data/tables/columns';
+import { readTable } from '../../data/tables/table';
+import { InputError, isInputError } from '../../errors';
+import { mean } from '../../numbers';
+import { emptyStudy } from '../../study/edit';
+import { isInitial, stageNames, inStepOrder, stemOf } from '../../study/naming';
+import type { Stage, Study, Task } from '../../study/study';
+import { list, quotedList } from '../../words';
+import { benchmarkNamedIn, guessBenchmark, recognisedBenchmark } from '../guess-task';
+import { QUESTIONS_LAYOUT } from '../task-rows';
+import { ANSWER_COLUMNS } from './predictions';
+
+export interface LooseFile {
+  reference: string;
+  file: SourceFile;
+}
+
+interface Read extends LooseFile {
+  /** The first few. */
+  rows: TableRow[];
+  columns: string[];
+}
+
+interface Placed extends Read {
+  stage: string;
+  task: string;
+}
+
+const TABLE = /\.(jsonl?|ndjson|[ct]sv)$/i;
+const ANY_ID = ['question_id', 'questionid', 'image_id', 'image_name', 'image', 'doc_id'];
+const ANY_LAYOUT = [...ANY_ID.map((id) => [id]), ...Object.values(BENCHMARKS).flatMap(({ layouts }) => layouts)];
+/** A submission has nothing else. A user's own `image` and `caption` are data. */
+const SUBMISSIONS = ['answer question_id', 'answer image', 'caption image_id'];
+
+function isPredictions({ columns }: Read): boolean {
+  const hasOwnAnswer = ANSWER_COLUMNS.slice(0, -2).some((name) => columns.includes(name));
+  if (!hasOwnAnswer) return SUBMISSIONS.includes(columns.toSorted().join(' '));
+  return (
+    ANY_ID.some((id) => columns.includes(id)) && !(columns.includes('doc_id') && !columns.includes('filtered_resps'))
+  );
+}
+
+const isQuestions = ({ columns }: Read): boolean =>
+  fitsLayout(columns, [QUESTIONS_LAYOUT]) && !columns.includes('answers') && !columns.includes('answer');
+
+async function readAll(files: readonly LooseFile[]): Promise<Read[]> {
+  const read: Read[] = [];
+  for (const entry of files.filter(({ reference }) => TABLE.test(reference))) {
+    const rows = await readTable(entry.file, ANY_LAYOUT).catch((error: unknown) => {
+      // A damaged file that is named as predictions are must not pass for a cell that was not measured.
+      if (
+        !isInputError(error) ||
+        ((entry.file.size === 0 || /not valid JSON/.test(error.message)) && stageAndTask(entry))
+      )
+        throw error;
+    });
+    if (rows) read.push({ ...entry, rows: rows.slice(0, 100), columns: columnsOf(rows) });
+  }
+  return read;
+}
+
+/** A stage's name may hold hyphens, and so may a task's, such as `checkpoint-500-ocr-vqa`. */
+function stageAndTask({ reference }: LooseFile): Pick<Placed, 'stage' | 'task'> | undefined {
+  const stem = stemOf(reference);
+  const cuts = Array.from(stem.matchAll(/(?<=.)[-_]/g), ({ index }) => ({
+    stage: stem.slice(0, index),
+    task: stem.slice(index + 1),
+  }));
+  return cuts.find(({ task }) => benchmarkNamedIn(task, 'opening')) ?? (/^\d+-./.test(stem) ? cuts[0] : undefined);
+}
+
+function placeAll(predictions: readonly Read[]): Placed[] {
+  const named = predictions.map(stageAndTask);
+  if (named.every(Boolean))
+    return predictions.map((entry, index) => ({ ...entry, ...named[index]!, task: named[index]!.task.toLowerCase() }));
+  const stages = stageNames(predictions.map(({ reference }) => reference));
+  return predictions.map((entry, index) => ({ ...entry, stage: stages[index]!, task: '' }));
+}
+
+/** Its references come from the one file that fits, or from the predictions where these hold them, or from the Hub. */
+function taskOf(name: string, [first]: readonly Placed[], others: readonly Read[], isSole: boolean): Task {
+  const annotations = others.filter((entry) => !isQuestions(entry) && guessBenchmark(entry.rows, entry.reference));
+  const named = benchmarkNamedIn(name, 'opening');
+  const kindOf = ({ rows, reference }: Read): string | undefined =>
+    benchmarkNamedIn(baseName(reference)) ?? recognisedBenchmark(rows) ?? benchmarkNamedIn(reference);
+  const isNamesake = ({ reference }: Read): boolean => name !== '' && stemOf(reference).toLowerCase().includes(name);
+  const [fitting = []] = [
+    annotations.filter(isNamesake),
+    annotations.filter((entry) => named && kindOf(entry) === named),
+    isSole ? annotations : [],
+  ].filter(({ length }) => length > 0);
+  if (fitting.length > 1) {
+    throw new InputError(
+      `${list(fitting.map(({ reference }) => reference))} may each be the annotations of ${first!.reference}. Keep one.`,
+    );
+  }
+  const holdsReferences = ['answers', 'captions', 'reference_strs'].some((column) => first!.columns.includes(column));
+  const data = fitting[0] ?? (holdsReferences ? first : undefined);
+  const benchmark = named ?? (data && guessBenchmark(data.rows, data.reference)) ?? benchmarkNamedIn(first!.reference);
+  if (!benchmark) {
+    throw new InputError(
+      `${first!.reference}: these are predictions, but of no known benchmark. Give its annotations with them.`,
+    );
+  }
+  const idOf = ({ rows }: Read): string => String(rows[0]!.cells.get('question_id'));
+  const questions =
+    data && BENCHMARKS[benchmark]!.takesQuestions
+      ? others.find((entry) => isQuestions(entry) && idOf(entry) === idOf(data))
+      : undefined;
+  return { name: name || benchmark, benchmark, data: data?.reference, questions: questions?.reference };
+}
+
+/** A task that was learned earlier was measured at earlier stages. Where that tells nothing, the paper's order stands. */
+function withLearning(stages: Stage[], tasks: Task[]): Pick<Study, 'stages' | 'tasks'> {
+  if (tasks.length === 1) return { tasks, stages: stages.with(0, { ...stages[0]!, learned: [tasks[0]!.name] }) };
+  const trained = stages.filter(({ name }, position) => position > 0 || !isInitial(name));
+  const namesake = (task: Task): number => trained.findIndex(({ name }) => name.toLowerCase() === task.name);
+  const measuredAt = ({ name }: Task): number =>
+    mean(trained.flatMap(({ outputs }, step) => (Object.hasOwn(outputs!, name) ? step : [])));
+  const rank = (task: Task): number => Object.keys(BENCHMARKS).indexOf(task.benchmark);
+  const ordered = tasks.toSorted(
+    (a, b) => namesake(a) - namesake(b) || measuredAt(a) - measuredAt(b) || rank(a) - rank(b),
+  );
+  const learner = (position: number): Stage =>
+    trained[namesake(ordered[position]!)] ?? trained[trained.length - ordered.length + position] ?? stages[0]!;
+  const learnedBy = (stage: Stage): string[] =>
+    ordered.filter((_, position) => learner(position) === stage).map(({ name }) => name);
+  return { tasks: ordered, stages: stages.map((stage) => ({ ...stage, learned: learnedBy(stage) })) };
+}
+
+/** Undefined where there are no predictions among the files. Their annotations may be among `spare` too. */
+export async function studyOfOutputs(
+  files: readonly LooseFile[],
+  spare: readonly LooseFile[] = [],
+): Promise<{ study: Study; notice?: string } | undefined> {
+  const read = await readAll(files);
+  const placed = placeAll(read.filter(isPredictions));
+  if (placed.length === 0) return undefined;
+  const own = read.filter((entry) => !isPredictions(entry));
+  const others = own.length > 0 ? own : (await readAll(spare)).filter((entry) => !isPredictions(entry));
+  const groups = [...new Set(placed.map(({ task }) => task))];
+  const tasks = groups.map((name) =>
+    taskOf(
+      name,
+      placed.filter(({ task }) => task === name),
+      others,
+      groups.length === 1,
+    ),
+  );
+
+  const names = inStepOrder([...new Set(placed.map(({ stage }) => stage))], (name) => name);
+  const stages = names.map((name): Stage => {
+    const own = placed.filter(({ stage }) => stage === name);
+    const twin = own.find((entry, index) => own.findIndex(({ task }) => task === entry.task) < index);
+    if (twin) throw new InputError(`${twin.reference}: another file is named for the same stage and task. Keep one.`);
+    return {
+      name,
+      learned: [],
+      outputs: Object.fromEntries(own.map(({ task, reference }) => [tasks[groups.indexOf(task)]!.name, reference])),
+    };
+  });
+  // Stages that are named after their tasks have no numbers, and then each was measured on more than the one before.
+  if (!names.some((name) => /\d$/.test(name) && !benchmarkNamedIn(name))) {
+    const measured = ({ name, outputs }: Stage): number => (isInitial(name) ? 0 : Object.keys(outputs!).length);
+    stages.sort((a, b) => measured(a) - measured(b));
+  }
+  const study = { ...emptyStudy(), ...withLearning(stages, tasks) };
+  const steps = study.stages.flatMap(({ name, learned }) =>
+    learned.length > 0 ? `"${name}" learned ${quotedList(learned)}` : [],
+  );
+  return {
+    study,
+    notice:
+      tasks.length > 1 ? `The files do not say what each stage learned. Taken as: ${steps.join('; ')}.` : undefined,
+  };
+}

@@ -1,0 +1,73 @@
+/** Finds the item that each prediction answers. */
+import { baseName } from '../../data/references';
+import { InputError } from '../../errors';
+import { isScorable, type Entry, type Scorable } from '../task-data';
+import type { Prediction } from './predictions';
+
+/** One image is `123`, `123.jpg` and `val2014/COCO_val2014_000000000123.jpg`. */
+export const imageKey = (name: string): string =>
+  baseName(name)
+    .replace(/\.\w{3,4}$/, '')
+    .replace(/^(COCO_\w+_)?0*(?=\d+$)/, '');
+
+const plain = (text: string): string => text.toLowerCase().replace(/\s+/g, ' ').trim();
+
+function asks({ asked }: Prediction, entry: Entry): boolean {
+  const question = isScorable(entry) ? entry.example.question : undefined;
+  return asked === undefined || question === undefined || plain(asked).includes(plain(question));
+}
+
+export class Matcher {
+  private readonly byId: Map<string, Entry>;
+  private readonly byImage = new Map<string, Scorable[]>();
+
+  constructor(
+    private readonly entries: readonly Entry[],
+    private readonly dataName: string,
+  ) {
+    this.byId = new Map(entries.map((entry) => [entry.id, entry]));
+    for (const entry of entries.filter(isScorable)) {
+      const key = entry.example.image && imageKey(entry.example.image);
+      if (key && !this.byImage.get(key)?.push(entry)) this.byImage.set(key, [entry]);
+    }
+  }
+
+  /** By the item's position. A prediction for a row that cannot be scored is dropped with it. */
+  match(predictions: readonly Prediction[]): Map<number, Prediction> {
+    const matched = new Map<number, Prediction>();
+    for (const prediction of predictions) {
+      const candidates = this.candidatesFor(prediction);
+      // An image may be asked the same question twice.
+      const entry = candidates.find(({ position }) => !matched.has(position));
+      if (entry) {
+        if (isScorable(entry)) matched.set(entry.position, prediction);
+        continue;
+      }
+      const [{ place, names, position }, [taken]] = [prediction, candidates];
+      throw new InputError(
+        taken
+          ? `${place}: item ${taken.id} has a prediction already (${matched.get(taken.position)!.place}). Keep one.`
+          : `${place}: the prediction for ${names[0] ?? `doc_id ${position}`} has no reference in ${this.dataName}. ` +
+              'Give the annotations of the split that it was made on, or remove it.',
+      );
+    }
+    return matched;
+  }
+
+  private candidatesFor(prediction: Prediction): Entry[] {
+    const { names, position, asked } = prediction;
+    const own = this.byId.get(names[0]!);
+    if (own && (own.hasOwnId || asks(prediction, own))) return [own];
+    for (const name of names) {
+      const pictured = this.byImage.get(imageKey(name)) ?? [];
+      const fitting = pictured.filter((entry) => asks(prediction, entry));
+      // LLaVA's TextVQA files name only the image, and one question may be a part of another.
+      const opening = plain(asked?.split('\n')[0] ?? '');
+      const exact = fitting.filter(({ example }) => plain(example.question ?? '') === opening);
+      if (exact.length > 0 && opening !== '') return exact;
+      if (fitting.length === 1) return fitting;
+    }
+    const placed = this.entries[position ?? -1];
+    return names.length === 0 && placed && asks(prediction, placed) ? [placed] : [];
+  }
+}

@@ -1,0 +1,121 @@
+/** From a result to its report. */
+import { summariseCell, type Cell, type ItemScore } from '../metrics/cell';
+import { evidenceOf, type Control } from '../metrics/evidence';
+import { buildReport, matrixOf, type Report } from '../metrics/report';
+import { taskPairs } from '../metrics/similarity';
+import { clustersOf, intervalsOf, type Sample } from '../metrics/statistics/samples';
+import { range } from '../numbers';
+import type { Study } from '../study/study';
+import { quotedList } from '../words';
+import { circumstancesOf } from './circumstances';
+import { failureIn } from './failures';
+import type { CellResponses, Provenance, Result } from './result';
+import { scoreWarnings } from './score-warnings';
+import { countedItems, isAbsent, scoreCell } from './scores';
+import type { TaskItems } from './task-record';
+import { truncationWarnings } from './warnings';
+
+type Scores = readonly (ItemScore | null)[];
+
+const withoutItems = (estimate: number | null): Cell => ({ done: 0, total: 0, estimate });
+const isWhole = (scores: Scores): scores is readonly ItemScore[] => !scores.includes(null);
+
+function designOf({ items }: TaskItems, positions: readonly number[]): Omit<Sample, 'scores'> {
+  const clusters = clustersOf(positions.map((position) => items[position]!.image));
+  const { target } = items[0] ?? {};
+  return { clusters, isUnbounded: target?.kind === 'caption' };
+}
+
+function scoresAt(task: TaskItems, responses: CellResponses, positions: readonly number[]): Scores {
+  const scores = scoreCell(task, responses);
+  return positions.length === scores.length ? scores : positions.map((position) => scores[position]!);
+}
+
+/** `positions` are the items that count. */
+function cellOf(task: TaskItems, responses: CellResponses, positions: readonly number[]): Cell {
+  const scores = scoresAt(task, responses, positions);
+  const done = range(scores.length).filter((index) => scores[index]);
+  const design = designOf(
+    task,
+    done.map((index) => positions[index]!),
+  );
+  return {
+    ...summariseCell(scores),
+    ...intervalsOf(
+      done.map((index) => scores[index]!),
+      design,
+    ),
+  };
+}
+
+function sampleOf(
+  { tasks }: Result,
+  responses: Result['responses'],
+  task: number,
+  positions: readonly number[],
+): Sample {
+  const scores = responses.map((row) => scoresAt(tasks[task]!, row[task]!, positions));
+  return { scores: scores.map((own) => (isWhole(own) ? own : undefined)), ...designOf(tasks[task]!, positions) };
+}
+
+function controlIn(result: Result, counted: readonly number[][]): Control | undefined {
+  const { control } = result;
+  const samplesOf = (positions: readonly number[], task: number): Control['samples'][number] => {
+    const repeated = positions.filter((position) => control!.responses[0]![task]![position]);
+    return {
+      rounded: sampleOf(result, result.responses, task, repeated),
+      finer: sampleOf(result, control!.responses, task, repeated),
+    };
+  };
+  return control && { precision: control.precision, samples: counted.map(samplesOf) };
+}
+
+function bareWarnings({ study, tasks }: Result): string[] {
+  const bare = study.tasks.filter((_, task) => tasks[task]!.items.length === 0).map(({ name }) => name);
+  if (bare.length === 0) return [];
+  const subject =
+    bare.length === tasks.length
+      ? 'This matrix has no items behind it, so it has'
+      : `No items came with ${quotedList(bare, 5)}, so there are`;
+  return [`${subject} no error bars: a change of a few points may be noise.`];
+}
+
+export function reportOf(result: Result): Report {
+  const { study, tasks, responses, totals, vectors } = result;
+  const counted = countedItems(result);
+  const cells = responses.map((row, stage) =>
+    row.map((cell, task) =>
+      cell.length === 0 || isAbsent(study, stage, task)
+        ? withoutItems(totals?.[stage]?.[task] ?? null)
+        : cellOf(tasks[task]!, cell, counted[task]!),
+    ),
+  );
+  const warnings = [...bareWarnings(result), ...scoreWarnings(result), ...truncationWarnings(result)];
+  const report = buildReport(study, cells, circumstancesOf(study, result.provenance, tasks, warnings));
+  if (!report.isComplete) return report;
+  const samples = counted.map((positions, task) => sampleOf(result, responses, task, positions));
+  return {
+    ...report,
+    evidence: evidenceOf(report, samples, controlIn(result, counted)),
+    similarity: vectors && taskPairs(matrixOf(report), vectors),
+  };
+}
+
+/** While a run lasts. An item that failed is left out of its own cell alone, until the run ends. */
+export function liveCell(study: Study, stage: number, task: number, items: TaskItems, responses: CellResponses): Cell {
+  if (isAbsent(study, stage, task)) return withoutItems(null);
+  return cellOf(
+    items,
+    responses,
+    range(responses.length).filter((item) => failureIn(responses[item] ?? []) === undefined),
+  );
+}
+
+export function liveReportOf(
+  study: Study,
+  cells: Cell[][],
+  provenance: Provenance,
+  tasks: readonly TaskItems[],
+): Report {
+  return buildReport(study, cells, circumstancesOf(study, provenance, tasks), true);
+}

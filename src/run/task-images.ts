@@ -1,0 +1,119 @@
+/** Finds the images of a task's sample, and names each by a hash that its content decides. */
+import type { Benchmark } from '../benchmarks/benchmark';
+import { BENCHMARKS } from '../benchmarks/benchmarks';
+import type { Bytes, SourceFile, Sources } from '../data/files';
+import { inParallel } from '../data/parallel';
+import { baseName, folderOf, joinPath } from '../data/references';
+import { InputError, isInputError } from '../errors';
+import { sha256 } from '../hash';
+import type { Study, Task } from '../study/study';
+import { allEntries, isScorable, type DataSet, type Scorable, type TaskData } from './task-data';
+
+const LARGEST_IMAGE_BYTES = 100e6;
+
+/** The images that a task's requests name. Nothing is downloaded before one is read. */
+export interface TaskImages {
+  read(image: string): Promise<Bytes>;
+  /** What reading these would download, and from where. */
+  missing(images: readonly string[]): Promise<{ source: string; bytes: number }>;
+}
+
+export interface FoundImages {
+  images: TaskImages;
+  /** By the name that the rows give an image. */
+  found: Map<string, { hash: string } | { fault: string }>;
+}
+
+/** Where an image's file may lie, the likeliest first. */
+function imageReferences({ data = '', images }: Task, benchmark: Benchmark, image: string): string[] {
+  const names = benchmark.imageFiles!(image);
+  const folders = images === undefined ? [folderOf(data), joinPath(folderOf(data), 'images')] : [images];
+  return [
+    ...new Set([...names, ...names.map(baseName)].flatMap((name) => folders.map((folder) => joinPath(folder, name)))),
+  ];
+}
+
+/** Every place where a row of the study's files may have its image. */
+export async function namedImages({ tasks }: Study, rows: TaskData): Promise<Set<string>> {
+  const named = new Set<string>();
+  for (const task of tasks) {
+    const benchmark = BENCHMARKS[task.benchmark]!;
+    if (!benchmark.imageFiles || task.data === undefined) continue;
+    for (const { example } of (await allEntries(await rows.fromFile(task.data, benchmark, task, false))).filter(
+      isScorable,
+    )) {
+      for (const reference of example.image ? imageReferences(task, benchmark, example.image) : [])
+        named.add(reference);
+    }
+  }
+  return named;
+}
+
+async function firstFile(references: readonly string[], sources: Sources): Promise<SourceFile | undefined> {
+  for (const reference of references) {
+    const file = await sources.file(reference).catch((error: unknown) => {
+      if (!isInputError(error)) throw error;
+    });
+    if (file) return file;
+  }
+  return undefined;
+}
+
+async function inFiles(names: string[], task: Task, benchmark: Benchmark, sources: Sources): Promise<FoundImages> {
+  const files = new Map<string, SourceFile>();
+  const outcomes = await inParallel(names, async (name) => {
+    const references = imageReferences(task, benchmark, name);
+    const file = await firstFile(references, sources);
+    if (!file) return { fault: `there is no image at ${references[0]}` };
+    if (file.size > LARGEST_IMAGE_BYTES) return { fault: `${file.label} is past the limit of 100 MB. Scale it down` };
+    const hash = await file.sha256();
+    files.set(hash, file);
+    return { hash };
+  });
+  if (files.size === 0) {
+    throw new InputError(
+      `none of its images was found; ${outcomes[0]!.fault}. Drop their folder on the page, or name it as the task's "images".`,
+    );
+  }
+  return {
+    found: new Map(names.map((name, index) => [name, outcomes[index]!])),
+    images: {
+      read: (hash) => files.get(hash)!.read(0, files.get(hash)!.size),
+      missing: async () => ({ source: '', bytes: 0 }),
+    },
+  };
+}
+
+/** Rows of one image each hold a copy of it, and only the first is fetched. */
+async function inTable(entries: readonly Scorable[], table: NonNullable<DataSet['images']>): Promise<FoundImages> {
+  const [found, positions]: [FoundImages['found'], Map<string, number>] = [new Map(), new Map()];
+  for (const { example, storedImage } of entries) {
+    const name = example.image!;
+    if (found.has(name)) continue;
+    const [position, hash] = [table.positions?.get(name) ?? storedImage, await sha256(`${table.sha256} ${name}`)];
+    found.set(name, position === undefined ? { fault: `${table.name} has no image ${name}` } : { hash });
+    if (position !== undefined) positions.set(hash, position);
+  }
+  const images: TaskImages = {
+    // A row with no image is then one that cannot be decoded.
+    read: async (hash) => (await table.stored.read(positions.get(hash)!)) ?? new Uint8Array(),
+    missing: async (hashes) => ({
+      source: `images in ${table.name}`,
+      bytes: await table.stored.missingBytes(hashes.flatMap((hash) => positions.get(hash) ?? [])),
+    }),
+  };
+  return { found, images };
+}
+
+export async function findImages(
+  entries: readonly Scorable[],
+  data: DataSet,
+  task: Task,
+  benchmark: Benchmark,
+  sources: Sources,
+): Promise<FoundImages | undefined> {
+  const seeing = entries.filter(({ example }) => example.image !== undefined);
+  if (seeing.length === 0) return undefined;
+  if (data.images && task.images === undefined) return inTable(seeing, data.images);
+  return inFiles([...new Set(seeing.map(({ example }) => example.image!))], task, benchmark, sources);
+}

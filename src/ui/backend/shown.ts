@@ -1,0 +1,28 @@
+/** The result on show, kept in the worker so that browsing and exporting never read it again. */
+import { TEXT_EXPORTS, type TextExport } from '../../interchange/exports/files';
+import type { ItemScore } from '../../metrics/cell';
+import { browseItems, type ItemPage, type ItemQuery } from '../../run/items/browse';
+import type { Result } from '../../run/result';
+import { itemScores } from '../../run/scores';
+import { viewOf, type ResultView } from './archive';
+
+export class Shown {
+  readonly view: ResultView;
+  private scores?: (ItemScore | null)[][][];
+
+  constructor(
+    id: string,
+    readonly result: Result,
+  ) {
+    this.view = viewOf(id, result);
+  }
+
+  browse(query: ItemQuery): ItemPage {
+    const ofTask = (this.scores ??= itemScores(this.result)).map((row) => row[query.task]!);
+    return browseItems(this.result, ofTask, query);
+  }
+
+  file(name: TextExport): Blob {
+    return new Blob([TEXT_EXPORTS[name](this.result, this.view.report)]);
+  }
+}

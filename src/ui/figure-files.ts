@@ -1,0 +1,28 @@
+/** The exports that need the page's own document to be drawn. */
+import { htmlReport } from '../interchange/exports/html';
+import { figuresOf, type Figure } from '../interchange/figures/figures';
+import { figureSvg, PNG_SCALE } from '../interchange/figures/svg';
+import type { Report } from '../metrics/report';
+
+export { figuresOf };
+export { SCREEN } from '../interchange/figures/style';
+
+export const svgFile = (figure: Figure): Blob => new Blob([figureSvg(figure, document)], { type: 'image/svg+xml' });
+
+export async function pngFile(figure: Figure): Promise<Blob> {
+  const image = Object.assign(new Image(), { src: URL.createObjectURL(svgFile(figure)) });
+  await image.decode().finally(() => URL.revokeObjectURL(image.src));
+  const canvas = new OffscreenCanvas(PNG_SCALE * image.width, PNG_SCALE * image.height);
+  canvas.getContext('2d')!.drawImage(image, 0, 0, canvas.width, canvas.height);
+  return canvas.convertToBlob();
+}
+
+export function htmlFile(report: Report, methods: string): Blob {
+  return new Blob([
+    htmlReport(
+      report,
+      methods,
+      figuresOf(report).map((figure) => figureSvg(figure, document)),
+    ),
+  ]);
+}

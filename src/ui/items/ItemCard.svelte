@@ -1,0 +1,91 @@
+<script lang="ts">
+  import type { Report } from '../../metrics/report';
+  import { range } from '../../numbers';
+  import type { ItemHistory, ItemQuery } from '../../run/items/browse';
+  import type { Workbench } from '../workbench.svelte';
+  import ItemAnswers from './ItemAnswers.svelte';
+  import ItemImage from './ItemImage.svelte';
+  import ShadedText from './ShadedText.svelte';
+
+  interface Props {
+    bench: Workbench;
+    report: Report;
+    item: ItemHistory;
+    query: ItemQuery;
+  }
+  const { bench, report, item, query }: Props = $props();
+
+  /** With more, only the two compared stand side by side until the reader asks for all. */
+  const FEW_STAGES = 6;
+
+  const { stages } = $derived(report.study);
+  const hasMany = $derived(stages.length > FEW_STAGES);
+  let showsAll = $state(false);
+  let showsPrompt = $state(false);
+  const columns = $derived(hasMany && !showsAll ? [...new Set([query.from, query.to])] : range(stages.length));
+
+  /** Ten people's answers repeat. */
+  const references = $derived(
+    [...new Set(item.references)].map((text) => {
+      const times = item.references.filter((other) => other === text).length;
+      return times > 1 ? `${text} (${times})` : text;
+    }),
+  );
+</script>
+
+<li class="card" aria-label="Item {item.id}">
+  {#if item.image}<ItemImage {bench} image={item.image} />{/if}
+  <div class="stack">
+    {#if item.tokens}
+      <ShadedText tokens={item.tokens} />
+    {:else}
+      <p class="question">{item.question}</p>
+    {/if}
+    <ItemAnswers {report} {item} {columns} {query} />
+    {#if references.length > 0 && !item.choices}
+      <p class="quiet">Reference{references.length > 1 ? 's' : ''}: {references.join(' · ')}</p>
+    {/if}
+    <div class="row quiet">
+      <span>Item {item.id}</span>
+      {#if item.prompts.length > 0}
+        <button class="link" aria-expanded={showsPrompt} onclick={() => (showsPrompt = !showsPrompt)}>
+          Exact prompt
+        </button>
+      {/if}
+      {#if hasMany}
+        <button class="link" aria-expanded={showsAll} onclick={() => (showsAll = !showsAll)}>
+          All {stages.length} stages
+        </button>
+      {/if}
+    </div>
+    {#if showsPrompt}
+      {#each item.prompts as prompt, index (index)}<pre>{prompt}</pre>{/each}
+    {/if}
+  </div>
+</li>
+
+<style>
+  li {
+    display: flex;
+    flex-wrap: wrap;
+    align-items: start;
+    gap: 0.75rem 1.25rem;
+  }
+  .stack {
+    flex: 1 1 18rem;
+    gap: 0.5rem;
+  }
+  .question {
+    font-weight: 550;
+    white-space: pre-line;
+  }
+  pre {
+    margin: 0;
+    padding: 0.6rem 0.75rem;
+    border-radius: 6px;
+    background: var(--paper);
+    font-size: 0.8125rem;
+    white-space: pre-wrap;
+    overflow-wrap: anywhere;
+  }
+</style>

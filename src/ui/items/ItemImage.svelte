@@ -1,0 +1,41 @@
+<script lang="ts">
+  import type { ItemHistory } from '../../run/items/browse';
+  import type { Workbench } from '../workbench.svelte';
+
+  const { bench, image }: { bench: Workbench; image: NonNullable<ItemHistory['image']> } = $props();
+
+  const { name, hash } = $derived(image);
+  /** Null where the page does not have the image. */
+  let address = $state<string | null>();
+
+  $effect(() => {
+    void bench.imageDrops;
+    const loading = bench.picture({ name, hash }).then((blob) => (address = blob ? URL.createObjectURL(blob) : null));
+    return () => void loading.then((made) => made && URL.revokeObjectURL(made));
+  });
+</script>
+
+{#if address}
+  <img src={address} alt="The item’s image, {name}" />
+{:else if address === null}
+  <p class="quiet">{name}<br />Drop its folder to see it.</p>
+{/if}
+
+<style>
+  img,
+  p {
+    width: 13rem;
+    max-width: 100%;
+    border-radius: 6px;
+  }
+  img {
+    max-height: 16rem;
+    object-fit: contain;
+    object-position: top left;
+  }
+  p {
+    padding: 0.75rem;
+    background: var(--paper);
+    font-size: 0.75rem;
+  }
+</style>

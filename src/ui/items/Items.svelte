@@ -1,0 +1,154 @@
+<script lang="ts">
+  import type { Report } from '../../metrics/report';
+  import { itemCount } from '../../metrics/wording';
+  import { ITEM_FILTERS, type ItemFilter, type ItemPage, type ItemQuery } from '../../run/items/browse';
+  import { isPerplexity } from '../../study/study';
+  import { capitalised } from '../../words';
+  import SelectField from '../parts/SelectField.svelte';
+  import type { Workbench } from '../workbench.svelte';
+  import ItemCard from './ItemCard.svelte';
+
+  interface Props {
+    bench: Workbench;
+    report: Report;
+    query: ItemQuery;
+    onquery: (query: ItemQuery) => void;
+  }
+  const { bench, report, query, onquery }: Props = $props();
+
+  const { stages, tasks } = $derived(report.study);
+  const numbered = (entries: readonly { name: string }[]): [string, string][] =>
+    entries.map(({ name }, position) => [String(position), name]);
+  const [from, to] = $derived([stages[query.from]!.name, stages[query.to]!.name]);
+  const meanings: Record<ItemFilter, string> = $derived({
+    all: 'In the order of the data.',
+    forgotten: `Worse at ${to} than at ${from}, the largest change first.`,
+    learned: `Better at ${to} than at ${from}, the largest change first.`,
+    recovered: `Fell on the way to ${to}, and rose again.`,
+    'wrong form': `At ${to} the right answer is there, in a form that the scorer does not take.`,
+  });
+
+  /** The answer stays on show, with the query that it is for, until the next one is there. */
+  let shown = $state.raw<{ query: ItemQuery; found: ItemPage }>();
+  let top: HTMLElement;
+
+  $effect(() => {
+    const asked = query;
+    void bench.browse(asked).then((found) => asked === query && (shown = { query: asked, found }));
+  });
+
+  function change(fields: Partial<ItemQuery>): void {
+    onquery({ ...query, page: 0, ...fields });
+  }
+
+  function turn(page: number): void {
+    change({ page });
+    top.focus();
+  }
+</script>
+
+<section class="stack" aria-label="Items">
+  <div class="row fields">
+    <SelectField
+      label="Task"
+      width="11rem"
+      value={String(query.task)}
+      options={numbered(tasks)}
+      oncommit={(task) => change({ task: Number(task) })}
+    />
+    <SelectField
+      label="From stage"
+      width="9rem"
+      value={String(query.from)}
+      options={numbered(stages)}
+      oncommit={(stage) => change({ from: Number(stage) })}
+    />
+    <SelectField
+      label="To stage"
+      width="9rem"
+      value={String(query.to)}
+      options={numbered(stages)}
+      oncommit={(stage) => change({ to: Number(stage) })}
+    />
+    <label class="field" style:--width="14rem" style:--grow="14">
+      Search
+      <input
+        type="search"
+        placeholder="words in a question or an answer"
+        value={query.search}
+        oninput={({ currentTarget }) => change({ search: currentTarget.value })}
+      />
+    </label>
+  </div>
+
+  <div class="row filters" role="group" aria-label="Show">
+    {#each ITEM_FILTERS as filter (filter)}
+      <button aria-pressed={query.filter === filter} onclick={() => change({ filter })}>
+        {capitalised(filter)} <span>{shown?.found.counts[filter].toLocaleString('en')}</span>
+      </button>
+    {/each}
+  </div>
+  <p class="quiet" tabindex="-1" bind:this={top}>
+    {meanings[query.filter]}
+    {#if isPerplexity(tasks[query.task]!)}
+      <span class="worse">Underlined</span> words are less likely at {to} than at {from}, and
+      <span class="better">dotted</span> ones more; the deeper the shade, the larger the change.
+    {/if}
+  </p>
+
+  {#if shown}
+    {const { found, query: asked } = $derived(shown)}
+    <ul class="stack" aria-label="Items found">
+      {#each found.items as item (`${asked.task} ${item.id}`)}
+        <ItemCard {bench} {report} {item} query={asked} />
+      {:else}
+        <li class="card quiet">
+          {itemCount(report, asked.task) === 0 ? 'This task came without its items.' : 'No item fits.'}
+        </li>
+      {/each}
+    </ul>
+    {#if found.pages > 1}
+      <nav class="row pages" aria-label="Pages of items">
+        <button disabled={asked.page === 0} onclick={() => turn(asked.page - 1)}>Previous</button>
+        <span class="quiet">Page {asked.page + 1} of {found.pages}</span>
+        <button disabled={asked.page + 1 >= found.pages} onclick={() => turn(asked.page + 1)}>Next</button>
+      </nav>
+    {/if}
+  {/if}
+</section>
+
+<style>
+  .filters {
+    gap: 0.4rem;
+  }
+  .filters button {
+    border-radius: 2rem;
+  }
+  .filters span {
+    color: var(--quiet);
+    font-variant-numeric: tabular-nums;
+  }
+  [aria-pressed='true'] {
+    border-color: var(--accent);
+    background: var(--accent-wash);
+    font-weight: 600;
+  }
+  .pages {
+    justify-content: center;
+  }
+  p:focus {
+    outline: none;
+  }
+  .worse,
+  .better {
+    color: var(--ink);
+  }
+  .worse {
+    background: var(--loss-wash);
+    text-decoration: underline var(--loss);
+  }
+  .better {
+    background: var(--accent-wash);
+    text-decoration: underline dotted var(--accent);
+  }
+</style>

@@ -1,0 +1,27 @@
+<script lang="ts">
+  const { label, make }: { label: string; make: () => Promise<string> } = $props();
+
+  let link = $state('');
+  let isCopied = $state(false);
+
+  async function copy(): Promise<void> {
+    link = await make();
+    isCopied = await navigator.clipboard.writeText(link).then(
+      () => true,
+      () => false,
+    );
+  }
+</script>
+
+<button type="button" onclick={copy}>{label}</button>
+{#if link}
+  <input readonly value={link} aria-label="The link" onfocus={({ currentTarget }) => currentTarget.select()} />
+  <span class="quiet" aria-live="polite">{isCopied ? 'Copied.' : ''}</span>
+{/if}
+
+<style>
+  input {
+    flex: 1 1 12rem;
+    min-width: 0;
+  }
+</style>

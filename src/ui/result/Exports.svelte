@@ -1,0 +1,60 @@
+<script lang="ts">
+  import type { TextExport } from '../../interchange/exports/files';
+  import type { Report } from '../../metrics/report';
+  import { titleOf } from '../../study/study';
+  import { saveFile } from '../files';
+  import LinkButton from '../parts/LinkButton.svelte';
+  import type { Workbench } from '../workbench.svelte';
+
+  const { bench, report, methods }: { bench: Workbench; report: Report; methods: string } = $props();
+
+  const USES: Record<TextExport, string> = {
+    'table.md': 'A Markdown table for a model card',
+    'table.tex': 'A LaTeX table, with booktabs',
+    'matrix.csv': 'The scores, with Aₜ and Fₜ',
+    'cells.csv': 'Each score and change, with its interval',
+    'items.csv': 'Every item’s score and answer',
+    'methods.txt': 'The paragraph below',
+    'result.json': 'Everything, to open again here or with “ebbline report”',
+  };
+
+  async function saveHtml(): Promise<void> {
+    saveFile((await import('../figure-files')).htmlFile(report, methods), titleOf(report.study), 'report.html');
+  }
+</script>
+
+<section class="stack" aria-labelledby="files">
+  <h2 id="files">Files</h2>
+  <ul class="card stack">
+    <li class="row">
+      <button onclick={saveHtml}>report.html</button>The verdicts, the table and all figures, in one file that opens
+      offline
+    </li>
+    {#each Object.entries(USES) as [name, use] (name)}
+      <li class="row"><button onclick={() => bench.saveExport(name as TextExport)}>{name}</button>{use}</li>
+    {/each}
+  </ul>
+  <p class="quiet">Each figure has its own buttons for SVG and PNG.</p>
+</section>
+
+<section class="stack" aria-labelledby="link">
+  <h2 id="link">Link</h2>
+  <p class="quiet">
+    The link holds the matrix itself, with no items and so no error bars. Nothing is stored on a server.
+  </p>
+  <div class="row"><LinkButton label="Copy a link to this matrix" make={() => bench.link('matrix')} /></div>
+</section>
+
+<section class="stack" aria-labelledby="methods">
+  <h2 id="methods">Methods</h2>
+  <p class="card">{methods}</p>
+</section>
+
+<style>
+  li button {
+    width: 8.5rem;
+  }
+  ul {
+    gap: 0.5rem;
+  }
+</style>

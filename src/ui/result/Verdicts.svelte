@@ -1,0 +1,94 @@
+<script lang="ts">
+  import { isLoss } from '../../metrics/change';
+  import type { Finding } from '../../metrics/evidence';
+  import type { Report } from '../../metrics/report';
+  import { settlingItems, settlingLimits, verdictsOf } from '../../metrics/verdicts';
+  import { HIGHER_PRECISION, type Study } from '../../study/study';
+  import { count } from '../../words';
+  import type { Workbench } from '../workbench.svelte';
+  import type { Pick } from './picking';
+
+  const { bench, report, onpick }: { bench: Workbench; report: Report; onpick: Pick } = $props();
+
+  const SIGNS = { loss: '▼', gain: '▲', open: '?', steady: '=' };
+
+  const groups = $derived(verdictsOf(report));
+  const more = $derived(settlingItems(report));
+  const higher = $derived(HIGHER_PRECISION[report.study.precision]);
+  const mayControl = $derived(
+    higher &&
+      !report.study.roundingControl &&
+      report.stages.every(({ rounding }) => rounding === report.study.precision) &&
+      report.evidence?.findings.some(({ test }) => test?.isReal),
+  );
+
+  function settled(study: Study): Study {
+    const limits = settlingLimits(report);
+    return {
+      ...study,
+      tasks: study.tasks.map((task, position) => ({ ...task, limit: limits.get(position) ?? task.limit })),
+    };
+  }
+
+  function showItems(finding: Finding): void {
+    onpick(finding.to, finding.task, finding.from, isLoss(report, finding) ? 'forgotten' : 'learned');
+  }
+</script>
+
+{#if groups.length > 0}
+  <section class="card stack" aria-label="Verdicts">
+    {#each groups as { kind, title, sentences } (title)}
+      <div class="verdict {kind}">
+        <h2><span aria-hidden="true">{SIGNS[kind]}</span>{title}</h2>
+        <div class="stack">
+          {#each sentences as { text, finding } (text)}
+            <p>
+              {text}
+              {#if finding?.test}<button class="link" onclick={() => showItems(finding)}>Items</button>{/if}
+            </p>
+          {/each}
+          {#if kind === 'open' && more > 0}
+            <p><button onclick={() => bench.extend(settled)}>Score {count(more, 'more item')}</button></p>
+          {/if}
+        </div>
+      </div>
+    {/each}
+    {#if mayControl}
+      <p class="quiet">
+        Rounding to {report.study.precision} moves scores too.
+        <button class="link" onclick={() => bench.extend((study) => ({ ...study, roundingControl: true }))}>
+          Repeat a sample at {higher}
+        </button>
+      </p>
+    {/if}
+  </section>
+{/if}
+
+<style>
+  .verdict {
+    display: flex;
+    flex-wrap: wrap;
+    align-items: baseline;
+    gap: 0.1rem 1rem;
+  }
+  h2 {
+    flex: 0 0 10rem;
+    color: var(--tone, var(--ink));
+    font-size: 1rem;
+  }
+  h2 span {
+    display: inline-block;
+    width: 1.3rem;
+    font-size: 0.85rem;
+  }
+  .verdict > .stack {
+    flex: 1 1 20rem;
+    gap: 0.35rem;
+  }
+  .loss {
+    --tone: var(--loss);
+  }
+  .gain {
+    --tone: var(--accent);
+  }
+</style>

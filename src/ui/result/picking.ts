@@ -1,0 +1,29 @@
+/** From a point of a figure or a cell of the matrix to the items behind it. */
+import { differenceBetween } from '../../metrics/change';
+import type { Report } from '../../metrics/report';
+import { itemCount } from '../../metrics/wording';
+import type { ItemFilter, ItemQuery } from '../../run/items/browse';
+import { parentOf } from '../../study/sequences';
+
+/** A point that sums up several tasks names none. */
+export type Pick = (stage: number, task?: number, from?: number, filter?: ItemFilter) => void;
+
+export const hasItems = (report: Report): boolean => report.study.tasks.some((_, task) => itemCount(report, task) > 0);
+
+/** With no task, it takes the one that changed most at that stage. */
+export function queryFor(
+  report: Report,
+  stage: number,
+  task?: number,
+  from = parentOf(report.study.stages, stage) ?? 0,
+  filter: ItemFilter = 'all',
+): ItemQuery {
+  const change = (one: number): number =>
+    itemCount(report, one) === 0
+      ? -1
+      : [from, stage].every((row) => report.scores[row]![one] !== null)
+        ? Math.abs(differenceBetween(report, from, stage, one))
+        : 0;
+  const most = [...report.study.tasks.keys()].reduce((a, b) => (change(b) > change(a) ? b : a));
+  return { task: task ?? most, from, to: stage, filter, search: '', page: 0 };
+}

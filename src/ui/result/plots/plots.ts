@@ -1,2 +1,0 @@
-export { linePlot } from './line';
-export { tradeOffPlot } from './trade-off';

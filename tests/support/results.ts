@@ -1,0 +1,73 @@
+/** Results made of given item scores, and results made in this process. */
+import { nodePlatform } from '../../src/cli/environment';
+import { BENCHMARK_NAMES } from '../../src/benchmarks/benchmarks';
+import { diskFile } from '../../src/data/disk-node';
+import { bareResult } from '../../src/interchange/imports/bare-result';
+import { importFiles } from '../../src/interchange/imports/files';
+import { scramble } from '../../src/numbers';
+import { planRun } from '../../src/run/plan';
+import { reportOf } from '../../src/run/report';
+import { Run } from '../../src/run/run';
+import { checkStudy } from '../../src/study/parse';
+import { ROOT, scratch } from './paths';
+
+export function seeded(seed: number) {
+  let counter = scramble(seed + 1);
+  return () => scramble(counter++) / 2 ** 32;
+}
+
+/** `scores` is by task, stage and item; `learned` has each stage's task numbers. Task n is named tn and stage n sn. */
+export function scoredResult(scores: number[][][], learned: number[][], { images = 0, names = [] } = {}) {
+  const taskName = (task: number) => names[task] ?? `t${task}`;
+  return bareResult({
+    stages: learned.map((own, stage) => ({ name: names[stage] ?? `s${stage}`, learned: own.map(taskName), files: [] })),
+    tasks: scores.map((byStage, task) => ({
+      name: taskName(task),
+      isPerplexity: false,
+      totals: [],
+      items: {
+        preambles: [''],
+        items: byStage[0].map((_, item) => ({
+          id: String(item),
+          preamble: 0,
+          requests: [],
+          target: { kind: 'logged', answers: [] },
+          image: images ? String(Math.floor(item / images)) : undefined,
+        })),
+        responses: byStage.map((own, stage) => own.map((score) => [{ kind: 'logged', score, text: names[stage] }])),
+      },
+    })),
+    reading: [],
+    notices: [],
+  });
+}
+
+export async function imported(paths: string[], isOrdered = true) {
+  const result = await importFiles(await Promise.all(paths.map((path) => diskFile(path, path))), isOrdered);
+  return { result, ...reportOf(result) };
+}
+
+export async function ranHere(study: object, change: object = {}, cache = scratch()) {
+  const platform = { ...(await nodePlatform(ROOT, cache, 'native')), ...change };
+  const plan = await planRun(checkStudy(study, 'study', BENCHMARK_NAMES), platform);
+  const run = new Run(plan, platform, { onProgress() {} }, new AbortController().signal);
+  await run.execute();
+  const result = run.ledger.result();
+  return { plan, result, ...reportOf(result) };
+}
+
+export const HOSTILE = ['<script>x()</script>', '=1+1', '[50% a_b\\c|$&#'];
+
+/** Its stages, tasks and answers all have those names. */
+export function hostileResult() {
+  const right = (percent: number) => Array.from({ length: 100 }, (_, item) => (item < percent ? 100 : 0));
+  return scoredResult(
+    [
+      [80, 85, 55],
+      [40, 60, 50],
+      [15, 20, 90],
+    ].map((column) => column.map(right)),
+    [[0], [1], [2]],
+    { names: HOSTILE },
+  );
+}
