@@ -18,7 +18,7 @@ const MAY_IMPORT = {
   data: ['store'],
   engine: ['requests', 'data'],
   run: CORE,
-  interchange: CORE,
+  interchange: [...CORE, 'run'],
   ui: [...CORE, 'run', 'interchange'],
   cli: [...CORE, 'run', 'interchange'],
 };
