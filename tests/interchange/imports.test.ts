@@ -38,6 +38,14 @@ describe('a matrix', () => {
         .replace('85', '**85**'),
     ],
     ['summary columns', CLEAN.replace(/\n/g, ',1,2\n').replace('c,1,2', 'c,AA,bwt')],
+    ['settings and a mean', CLEAN.replace(/\n/g, ',500,2.1,60\n').replace('c,500,2.1,60', 'c,step,eval_loss,Avg. Acc')],
+    [
+      "pandas' index",
+      CLEAN.trim()
+        .split('\n')
+        .map((line, row) => `${row ? row - 1 : ''},${line}`)
+        .join('\n'),
+    ],
     ['fractions', CLEAN.replace(/[\d.]+/g, (value) => String(value / 100))],
     ['dashes and error bars', CLEAN.replace('40,', '40 ± 1.2,–')],
   ])('with %s reads as the clean one', async (_, text) => {
@@ -79,6 +87,10 @@ describe('a matrix', () => {
     ['stage,a,b,c\nfirst,5,5,5\nsecond,6,6,6', ['ab', 'c']],
     ['stage,a,b\nbase,5,5\ntuned,6,6', ['a', 'b']],
     ['stage,a,b\nafter B,5,5\nafter A,6,6', ['b', 'a']],
+    ['stage,sqa,b,c\nZero-shot,5,5,5\nScienceQA,5,5,5\nb,6,6,6\nc,7,7,7', ['', 'sqa', 'b', 'c']],
+    ['stage,a,b,c\ns1,80,,\ns2,60,70,\ns3,50,60,', ['a', 'b', 'c']],
+    ['Task1,Task2\n80,10\n60,70', ['Task1', 'Task2']],
+    [',0,1\n0,0.8,0.1\n1,0.6,0.7', ['0', '1']],
     ['a,b\n5.5,\n6.5,6', ['a', 'b']],
   ])('%j pairs rows with columns', async (text, wanted) => expect(learned(await matrix(text))).toEqual(wanted));
 
@@ -86,9 +98,18 @@ describe('a matrix', () => {
     [CLEAN.replace('85', '8S'), 'm.csv, line 4: "8S" under "a" is not a number'],
     [CLEAN.replace('50.5', '50,5'), 'line 2: it has 4 scores for 3 tasks. With decimal commas'],
     [CLEAN.replace('b,c', 'b,B'), 'two columns are named "B"'],
+    ['stage;ppl\na;950\nb;1,250', 'may mark thousands or decimals'],
     ['just words\nand more', 'holds no table of scores'],
     [`stage,a\n${'s,1\n'.repeat(501)}`, 'past the limit of 500 stages'],
   ])('a fault is named: %#', (text, message) => expect(matrix(text)).rejects.toThrow(message));
+
+  test('thousands and a CIDEr among fractions keep their size', async () => {
+    expect((await matrix('stage\tppl\na\t20.5\nb\t1,250')).scores).toEqual([[20.5], [1250]]);
+    expect((await matrix('stage,a,b\na,0.8,1.05\nb,0.4,0.9')).scores).toEqual([
+      [80, 105],
+      [40, 90],
+    ]);
+  });
 
   test('rivals share their base, and can be read anew', async () => {
     const folder = scratch();
@@ -157,6 +178,52 @@ describe('logs', () => {
     expect([warnings.join(), forgetting]).toEqual([
       expect.stringContaining(`"a" and "b" differ in their ${aspect}`),
       [null, null],
+    ]);
+  });
+
+  const totals = (pretrained: string, results: object = { arc: { acc: 0.5 } }) =>
+    write('r.json', { results, config: { model_args: { pretrained } } });
+  const names = ({ study }) => study.stages.map(({ name }) => name);
+
+  test('sort by step only within one training, with its base first and its end last', async () => {
+    expect(names(await imported(['b/checkpoint-3000', 'a/checkpoint-500'].map((model) => totals(model))))).toEqual([
+      'checkpoint-3000',
+      'checkpoint-500',
+    ]);
+    expect(
+      names(
+        await imported(
+          ['run/final', 'run/checkpoint-1000', 'llama', 'run/checkpoint-500'].map((model) => totals(model)),
+          false,
+        ),
+      ),
+    ).toEqual(['llama', 'checkpoint-500', 'checkpoint-1000', 'final']);
+  });
+
+  test('put any share in points, and keep error rates and large sums out of the mean', async () => {
+    const { study, scores, average } = await imported([
+      totals('a', { truth: { mc1: 0.4 }, speech: { wer: 0.1 }, mme: { mme_score: 350 } }),
+    ]);
+    expect([study.tasks.map(({ name }) => name), scores, average]).toEqual([['truth', 'mme'], [[40, 350]], [40]]);
+  });
+
+  test('with odd values are read, and their result opens again', async () => {
+    const line =
+      '{"doc_id": 0, "doc": {"x": NaN}, "arguments": [], "filtered_resps": [["-inf", "False"], ["-1", "True"]], "acc": 1}';
+    const { result } = await imported([write('samples_x.jsonl', line)]);
+    expect(reportOf(checkResult(JSON.parse(JSON.stringify(result)), 'saved')).scores).toEqual([[100]]);
+  });
+
+  test('named by stage and task give a matrix', async () => {
+    const folder = scratch();
+    const report = await imported(
+      ['1-textvqa', '2-textvqa', '2-gqa'].map((name) =>
+        write(`${name}.jsonl`, { doc_id: 0, input: name.slice(2), filtered_resps: 'x', exact_match: 1 }, folder),
+      ),
+    );
+    expect([names(report), learned(report)]).toEqual([
+      ['1', '2'],
+      ['textvqa', 'gqa'],
     ]);
   });
 

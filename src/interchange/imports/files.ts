@@ -55,13 +55,13 @@ const stampOf = async (file: SourceFile): Promise<FileStamp> => ({
 });
 
 async function logsIn(file: SourceFile, kind: FileKind): Promise<Log[]> {
-  const [text, stamp] = [await readText(file), await stampOf(file)];
+  // Python writes NaN where JSON has no word for it.
+  const json = (await readText(file)).replace(/(?<=[^\\]":\s?)(NaN|-?Infinity)(?=\s*[,}])/g, 'null');
+  const stamp = await stampOf(file);
   if (kind === 'results') {
-    // Python writes NaN where JSON has no word for it.
-    const json = text.replace(/(?<=":\s*)(NaN|-?Infinity)(?=\s*[,}])/g, 'null');
     return [{ stamp, results: readHarnessResults(parseJson(json, file.label, 'Copy the file again.'), file.label) }];
   }
-  const samples = readSamples(documentRows(text, file.label), file.label);
+  const samples = readSamples(documentRows(json, file.label), file.label);
   return samples ? [{ stamp, samples }] : [];
 }
 

@@ -30,8 +30,9 @@ const METRICS = [
   /^word_perplexity$/,
   /perplexity|^ppl$/,
 ];
-/** Version 0.3 does not say which metrics are better when low. */
-const NOT_A_SCORE = /stderr|^sample_|^samples$|^likelihood_difference$|^pct_stereotype$|^bits_per_byte$/;
+/** Older files do not say which metrics are better when low. */
+const NOT_A_SCORE =
+  /stderr|^sample_|^samples$|^likelihood_difference$|^pct_stereotype$|^bits_per_byte$|^[wct]er$|loss|error|^mae$|^r?mse$/;
 const PROMPT_FIELDS = ['description', 'doc_to_text', 'doc_to_choice', 'doc_to_target', 'lmms_eval_specific_kwargs'];
 
 export const isPerplexityMetric = (metric: string): boolean => /perplexity|^ppl$/.test(metric);

@@ -1,6 +1,7 @@
 /** Sorts the harness's files into runs, each of one model, and gives these their names and their order. */
 import type { FileStamp } from '../../data/files';
 import { baseName, folderOf } from '../../data/references';
+import { stageAndTask } from '../../run/outputs/file-names';
 import { distinctParts, inStepOrder, stageNames, stemOf } from '../../study/naming';
 import type { HarnessResults, Total } from './harness-results';
 import type { Samples } from './harness-samples';
@@ -30,6 +31,8 @@ function partsOf(log: Log, all: readonly Log[]): { task: string; prefix: string 
       .replace(/^samples_|_write_out_info$/g, '');
   const [, model, task] = /^(.*=.*?__[^_]+)_(.+)$/.exec(bare(log)) ?? [];
   if (model && task) return { task, prefix: model };
+  const named = timeOf(log) ? undefined : stageAndTask(log.stamp.name);
+  if (named) return { task: named.task, prefix: named.stage };
   // Logs of the same items are of one task, whose name is what their names end with.
   const words = bare(log).split('_');
   const twins = timeOf(log) ? [] : all.filter((other) => firstItem(other) === firstItem(log)).map(bare);
@@ -78,7 +81,7 @@ function joined(runs: readonly HarnessRun[]): HarnessRun[] {
   return whole;
 }
 
-/** Training steps always sort by their number. Other runs keep the order given, where there is one. */
+/** The steps of one training always sort by their number. Other runs keep the order given, where there is one. */
 export function runsOf(logs: readonly Log[], isOrdered: boolean): HarnessRun[] {
   const runs = joined(gather(logs));
   const isDistinct = (names: readonly (string | undefined)[]): names is string[] =>
@@ -89,7 +92,17 @@ export function runsOf(logs: readonly Log[], isOrdered: boolean): HarnessRun[] {
     [steps, short].find(isDistinct) ??
     (isDistinct(models) ? distinctParts(models) : stageNames(runs.map(({ name }) => name)));
   const named = runs.map((run, index) => ({ ...run, name: names[index]!.replace(/^_/, '') }));
-  if (isOrdered && !isDistinct(steps)) return named;
-  const hasSteps = steps.some(Boolean);
-  return inStepOrder(named, ({ name, results }) => (hasSteps && !results?.step ? `base ${name}` : name));
+  const trainings = new Set(runs.map(({ results }) => results?.step && results.model.replace(results.step, '')));
+  if (isOrdered && !(isDistinct(steps) && trainings.size === 1)) return named;
+  const stepped = runs.flatMap(({ results }) => (results?.step ? results.model : []));
+  // Among steps, a model with none is where they began, unless it is named as their end or is their folder.
+  const rank = ({ results: { model = '', step = '' } = {} }: { results?: Partial<HarnessResults> }): number =>
+    step || stepped.length === 0
+      ? 1
+      : /final|last|best/i.test(baseName(model)) || stepped.some((other) => other.startsWith(`${model}/`))
+        ? 2
+        : 0;
+  return inStepOrder(named, ({ name, results }) => (results?.step ? results.model : name)).sort(
+    (a, b) => rank(a) - rank(b),
+  );
 }

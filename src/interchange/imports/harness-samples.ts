@@ -36,8 +36,8 @@ function scoreIn(cell: unknown): number | undefined {
 /** Each request's context, and its continuation or settings. */
 function argumentsOf(cells: Cells): unknown[][] {
   const given = cells.get('arguments');
-  if (Array.isArray(given)) return Array.isArray(given[0]) ? given : [given];
-  if (given instanceof Object) return Object.values(given).map((one) => Object.values(one as Fields));
+  if (Array.isArray(given)) return given.every(Array.isArray) ? given : [given];
+  if (given instanceof Object) return Object.values(given).map((one) => Object.values({ ...(one as Fields) }));
   return [[cells.get('input') ?? cells.get('prompt_0') ?? '']];
 }
 
@@ -63,7 +63,7 @@ function choicesOf(cells: Cells, count: number): { choices?: string[]; gold?: nu
 }
 
 function loggedItem(cells: Cells, metric: string, flexible?: Cells): LoggedItem | undefined {
-  const [id, prompt] = [String(cells.get('doc_id')), asText(first(argumentsOf(cells)[0]![0]))];
+  const [id, prompt] = [String(cells.get('doc_id')), asText(first(argumentsOf(cells)[0]?.[0]))];
   const document = (cells.get('doc') ?? {}) as Fields;
   const target = asText(cells.get('target') ?? cells.get('truth'));
   const question =
@@ -78,8 +78,10 @@ function loggedItem(cells: Cells, metric: string, flexible?: Cells): LoggedItem 
     question,
     requests: [{ kind: 'generation' as const, context: prompt, stops: [], maxTokens: 0 }],
   };
-  const logLikelihoods = likelihoodsOf(cells);
-  const text = logLikelihoods
+  const likelihoods = likelihoodsOf(cells);
+  // JSON cannot hold the likelihood of a choice that was ruled out.
+  const logLikelihoods = likelihoods?.every(Number.isFinite) ? likelihoods : undefined;
+  const text = likelihoods
     ? undefined
     : asText(first(cells.get('resps') ?? cells.get('filtered_resps') ?? cells.get('logit_0')));
   const known = { prompt, content: target };
@@ -101,7 +103,7 @@ function loggedItem(cells: Cells, metric: string, flexible?: Cells): LoggedItem 
   if (score === undefined) return undefined;
   return {
     ...known,
-    item: { ...base, target: { kind: 'logged', answers: [target], ...choicesOf(cells, logLikelihoods?.length ?? 0) } },
+    item: { ...base, target: { kind: 'logged', answers: [target], ...choicesOf(cells, likelihoods?.length ?? 0) } },
     response: {
       kind: 'logged',
       score,

@@ -7,7 +7,8 @@ import { isPerplexityMetric, type Total } from './harness-results';
 import { runsOf, type HarnessRun, type Log } from './harness-runs';
 import type { LoggedItem, Samples } from './harness-samples';
 
-const IS_SHARE = /acc|match|^em$|f1|mcc|pass|anls|rouge/i;
+/** These are in points already, however small. */
+const IN_POINTS = /^(bleu|chrf)$/i;
 
 /** A group's items are those of its members. */
 function samplesOf({ samples, totals }: HarnessRun, task: string): Samples | undefined {
@@ -68,7 +69,10 @@ async function taskOf(name: string, runs: readonly HarnessRun[], notices: string
   const itemsAt = (stage: number): LoggedItem[] | undefined =>
     hasItems ? samples[stage] && shared.map((id) => samples[stage]!.items.get(id)!) : undefined;
   const isShare =
-    /cider/i.test(metric) || (IS_SHARE.test(metric) && totals.every((total) => Math.abs(total?.value ?? 0) <= 1));
+    /cider/i.test(metric) ||
+    (!IN_POINTS.test(metric) &&
+      !isPerplexityMetric(metric) &&
+      totals.every((total) => Math.abs(total?.value ?? 0) <= 1));
   const ownMean = (stage: number): number | null => {
     const scores = [...(samples[stage]?.items.values() ?? [])].flatMap(({ response }) =>
       response.kind === 'logged' ? response.score : [],
@@ -122,20 +126,26 @@ export async function importLogs(logs: readonly Log[], isOrdered: boolean): Prom
   for (const name of [...wholes, ...parts])
     tasks.push({ ...(await taskOf(name, runs, notices)), isPart: parts.includes(name) || undefined });
 
-  const everywhere = wholes.filter((task) =>
-    runs.every(({ totals, samples }) => totals.has(task) || samples.has(task)),
-  );
+  // MME's hundreds would swamp a mean of percentages.
+  const isAveraged = ({ name, scorer = '', totals }: ImportedTask): boolean =>
+    wholes.includes(name) && (/cider/i.test(scorer) || totals.every((total) => (total ?? 0) <= 100));
+  const ran = ({ name }: ImportedTask): boolean[] =>
+    runs.map(({ totals, samples }) => totals.has(name) || samples.has(name));
+  const learnedAt = (stage: number): string[] =>
+    tasks
+      .filter((task) => isAveraged(task) && ran(task).every((hasRun, other) => hasRun === other >= stage))
+      .map(({ name }) => name);
   return {
     stages: runs.map(({ name, files, totals, samples }, stage) => ({
       name,
       files,
-      learned: stage === 0 ? everywhere : [],
+      learned: learnedAt(stage),
       outputs: Object.fromEntries([...totals.keys(), ...samples.keys()].map((task) => [task, files[0]!.name])),
     })),
     tasks,
     reading: [
       `${count(logs.length, 'log')} gave ${count(runs.length, 'stage')} and ${count(tasks.length, 'task')}, ` +
-        `${tasks.filter(({ items }) => items).length} with items. The first stage is taken to know every task that all stages ran` +
+        `${tasks.filter(({ items }) => items).length} with items. A task counts as learned at the stage from which on it was run` +
         (parts.length > 0 ? ', and the parts of a group count only through their group.' : '.'),
     ],
     notices,

@@ -6,11 +6,7 @@ import { isInitial, stageNames } from '../../study/naming';
 import { count, quotedList } from '../../words';
 import type { Imported } from './bare-result';
 import { readGrid } from './grid';
-
-const SUMMARY = /^(aa|avg|average|mean|overall|bwt|fwt|maa|mft|mfn|forgetting|at|ft|noisefloor)$/;
-const PERPLEXITY = /perplexity|(^|[^a-z])ppl([^a-z]|$)/i;
-
-const keyOf = (name: string): string => name.toLowerCase().replace(/[^\p{L}\d]/gu, '') || name;
+import { areFractions, isPerplexityName, isSummary, isTask, keyOf, learners } from './matrix-columns';
 
 interface Row {
   name: string;
@@ -28,21 +24,11 @@ interface Table {
   notices: string[];
 }
 
-/** By task: the row that learned it, or -1. */
-function learners(rows: readonly string[], tasks: readonly string[]): number[] {
-  const named = tasks.map((task) =>
-    rows.findIndex((row) => [row, row.replace(/^after\b/i, '')].map(keyOf).includes(keyOf(task))),
-  );
-  const leading = named.findIndex((row) => row >= 0);
-  if (leading >= 0) return named.map((row, task) => (task < leading ? 0 : row));
-  return tasks.map((_, task) => Math.max(0, rows.length - tasks.length + task));
-}
-
 function readTable(text: string, stamp: FileStamp): Table {
   const { title, columns, rows: all, hasPercentSigns } = readGrid(text, stamp.name);
-  const isSummary = (name: string): boolean => SUMMARY.test(keyOf(name));
   const kept = [...columns.keys()].filter(
-    (column) => !isSummary(columns[column]!) && all.some(({ values }) => values[column] !== null),
+    (column) =>
+      isTask(columns[column]!) && (columns[column] !== '' || all.some(({ values }) => values[column] !== null)),
   );
   const rows = all.filter(({ name }) => !isSummary(name));
   const tasks = kept.map((column) => columns[column]!);
@@ -60,17 +46,25 @@ function readTable(text: string, stamp: FileStamp): Table {
   }
 
   const accuracies = rows.flatMap(({ values }) =>
-    kept.flatMap((column) => (PERPLEXITY.test(columns[column]!) ? [] : (values[column] ?? []))),
+    kept.flatMap((column) => (isPerplexityName(columns[column]!) ? [] : (values[column] ?? []))),
   );
-  const isFractions = !hasPercentSigns && accuracies.some(Boolean) && accuracies.every((value) => Math.abs(value) <= 1);
+  const isFractions = !hasPercentSigns && areFractions(accuracies);
   const scaled = (value: number | null, task: string): number | null =>
-    value !== null && isFractions && !PERPLEXITY.test(task) ? Number((100 * value).toPrecision(12)) : value;
-  const trained = tasks.filter((task) => !PERPLEXITY.test(task));
+    value !== null && isFractions && !isPerplexityName(task) ? Number((100 * value).toPrecision(12)) : value;
+  const trained = tasks.filter((task) => !isPerplexityName(task));
   const learner = learners(
     rows.map(({ name }) => name),
     trained,
   );
-  const dropped = [...columns, ...all.map(({ name }) => name)].filter(isSummary);
+  const dropped = [...columns.filter((name) => !isTask(name)), ...all.map(({ name }) => name).filter(isSummary)];
+  const unlearned = trained.filter((_, task) => learner[task] === -1);
+  const small =
+    isFractions || hasPercentSigns
+      ? []
+      : kept.filter(
+          (column) =>
+            rows.every(({ values }) => (values[column] ?? 0) <= 1) && rows.some(({ values }) => values[column]),
+        );
   const zeros = accuracies.filter((value) => value === 0).length;
   const isUpsideDown =
     rows.length > 2 &&
@@ -79,7 +73,11 @@ function readTable(text: string, stamp: FileStamp): Table {
     rows[0]!.values[kept.at(-1)!] !== null &&
     !isInitial(rows[0]!.name);
   const notices = [
-    dropped.length > 0 && `${quotedList(dropped)} in ${stamp.name} sum up other cells, and were left out.`,
+    dropped.length > 0 && `${quotedList(dropped)} in ${stamp.name} hold summaries or settings, and were left out.`,
+    unlearned.length > 0 &&
+      `No row of ${stamp.name} is named after ${quotedList(unlearned)}, so no stage counts as having learned it.`,
+    small.length > 0 &&
+      `In ${stamp.name}, ${quotedList(small.map((column) => columns[column]!))} never passes 1, and was read in points like the rest. If it holds fractions, multiply them by 100.`,
     zeros > 0 &&
       `${stamp.name} has ${count(zeros, 'score')} of exactly 0. If that means "not measured", leave those cells empty.`,
     isUpsideDown && `${stamp.name} is empty below its diagonal, so it may have tasks as rows. Stages must be the rows.`,
@@ -95,7 +93,7 @@ function readTable(text: string, stamp: FileStamp): Table {
     })),
     reading: [
       `${stamp.name} was read as ${count(rows.length, 'stage')} in rows and ${count(tasks.length, 'task')} in columns.` +
-        (isFractions ? ' Its scores lie between 0 and 1, and were multiplied by 100.' : ''),
+        (isFractions ? ' Its scores are fractions, and were multiplied by 100.' : ''),
     ],
     notices: notices.filter((notice) => notice !== false),
   };
@@ -139,7 +137,7 @@ export function importMatrices(files: readonly { text: string; stamp: FileStamp 
     stages,
     tasks: order.map((key) => ({
       name: tasks.get(key)!,
-      isPerplexity: PERPLEXITY.test(tasks.get(key)!),
+      isPerplexity: isPerplexityName(tasks.get(key)!),
       totals: stages.map(({ scores }) => scores.get(key) ?? null),
     })),
     reading: tables.flatMap(({ reading }) => reading),
