@@ -83,9 +83,9 @@ export function forgettingAt(matrix: Matrix, stage: number, rule: PeakRule): For
   return { ...meanOver(matrix, terms), terms, earlyPeaks };
 }
 
-/** Whether a task that some earlier stage learned now stands below the first stage, which had not learned it. */
+/** Whether a task that was learned by now stands below the first stage, which had not learned it. */
 export function isBelowZeroShot(matrix: Matrix, stage: number, task: number): boolean {
-  const learned = learnedAlong(matrix, pathTo(matrix.stages, stage).slice(0, -1)).find((one) => one.task === task);
+  const learned = learnedAlong(matrix, pathTo(matrix.stages, stage)).find((one) => one.task === task);
   return (
     learned !== undefined && learned.step > 0 && (matrix.scores[stage]![task] ?? NaN) < (matrix.scores[0]![task] ?? NaN)
   );

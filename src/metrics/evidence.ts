@@ -1,5 +1,5 @@
 /** What the items say of each change: whether it is beyond noise, and else how many more would tell. */
-import { parentOf } from '../study/sequences';
+import { parentOf, pathTo } from '../study/sequences';
 import { isPerplexity } from '../study/study';
 import { differenceBetween, isLoss, MARGIN } from './change';
 import { isComparable } from './comparable';
@@ -18,7 +18,7 @@ export interface Tested extends Comparison {
   isReal: boolean;
 }
 
-export type Verdict = 'forgotten' | 'worse' | 'learned' | 'better' | 'held' | 'open' | 'untested';
+export type Verdict = 'forgotten' | 'worse' | 'dipped' | 'learned' | 'better' | 'held' | 'open' | 'untested';
 
 export interface Finding extends Question {
   /** `untested` is for scores with no items behind them, or too few. */
@@ -104,6 +104,41 @@ function lostToForm({ scores }: Sample, { from, to }: Question): number | undefi
   }).length;
 }
 
+/** The falls from one stage to the next that no verdict on a sequence's end tells of, as when a task recovered. */
+function dips(report: Report, steps: Evidence['steps'], findings: readonly Finding[]): Finding[] {
+  const { stages } = report.study;
+  const losses = findings.filter((finding) => (finding.test?.isReal ?? true) && isLoss(report, finding));
+  return steps.flatMap((row, to) =>
+    row.flatMap((test, task): Finding[] => {
+      const from = parentOf(stages, to);
+      if (from === undefined || report.tasks[task]!.isPart || !isComparable(report, from, to, task)) return [];
+      if (report.scores[from]![task] === null || report.scores[to]![task] === null) return [];
+      const difference = differenceBetween(report, from, to, task);
+      // With no error bars, a long sequence has many small falls that mean nothing.
+      const isFall = isLoss(report, { task, difference }) && (test?.isReal ?? Math.abs(difference) > MARGIN.points);
+      const isTold = (loss: Finding): boolean =>
+        loss.task === task &&
+        loss.from < to &&
+        pathTo(stages, loss.to).includes(to) &&
+        Math.abs(loss.difference) >= Math.abs(difference) / 2;
+      if (!isFall || losses.some(isTold)) return [];
+      return [
+        {
+          task,
+          from,
+          to,
+          chances: 1,
+          wasTrained: false,
+          mayBeForgetting: false,
+          verdict: 'dipped',
+          difference,
+          test: test ?? undefined,
+        },
+      ];
+    }),
+  );
+}
+
 /** `samples` is by task. */
 export function evidenceOf(report: Report, samples: readonly Sample[], control?: Control): Evidence {
   const { stages, tasks, peak } = report.study;
@@ -131,14 +166,18 @@ export function evidenceOf(report: Report, samples: readonly Sample[], control?:
     return { ...finding, ...details, control: controlled(report, finding, control) };
   });
 
+  const byCell = stages.map((_, stage) => tasks.map((_, task) => steps[stage * tasks.length + task] ?? null));
   return {
-    steps: stages.map((_, stage) => tasks.map((_, task) => steps[stage * tasks.length + task] ?? null)),
+    steps: byCell,
     floors: report.forgetting.map((value, stage) =>
       value === null
         ? null
         : noiseFloor(forgettingAt(matrixOf(report), stage, peak).terms, stage, samples, report.scores),
     ),
-    findings,
+    findings: [
+      ...findings,
+      ...dips(report, byCell, findings).map((dip) => ({ ...dip, control: controlled(report, dip, control) })),
+    ],
     controlPrecision: control?.precision,
   };
 }

@@ -3,6 +3,7 @@ import { sum } from '../numbers';
 import { isPerplexity } from '../study/study';
 import { count, quotedList } from '../words';
 import { formatChangeInterval, isLoss, MARGIN } from './change';
+import { isComparable } from './comparable';
 import { isBelowZeroShot } from './continual';
 import type { Finding } from './evidence';
 import { matrixOf, type Report } from './report';
@@ -62,7 +63,7 @@ function remarks(report: Report, finding: Finding): string[] {
   const hasLost = isLoss(report, finding) && finding.verdict !== 'open';
   const change = (difference: number): string => formatChange(report, task, difference);
   return [
-    hasLost &&
+    finding.verdict !== 'open' &&
       isBelowZeroShot(matrixOf(report), to, task) &&
       `That is below its zero-shot score of ${formatValue(valueAt(report, 0, task), measureOf(report, task))}.`,
     hasLost &&
@@ -112,9 +113,16 @@ export function verdictsOf(report: Report): VerdictGroup[] {
   const margins = `${MARGIN.points} points, or ${MARGIN.percent}% of perplexity`;
   const groups: VerdictGroup[] = [
     forgotten.sentences.length === 0 && findings.some(({ test, mayBeForgetting }) => test && mayBeForgetting)
-      ? { kind: 'steady', title: 'Forgotten', sentences: [{ text: 'Nothing that can be told from noise.' }] }
+      ? {
+          kind: 'steady',
+          title: 'Forgotten',
+          sentences: [
+            { text: `${of('dipped').length > 0 ? 'By the end, nothing' : 'Nothing'} that can be told from noise.` },
+          ],
+        }
       : forgotten,
     group('loss', 'Worse', of('worse')),
+    group('loss', 'Fell on the way', of('dipped')),
     group('gain', 'Learned', of('learned')),
     group('gain', 'Better', of('better')),
     group('open', 'Cannot tell yet', of('open')),
@@ -156,6 +164,15 @@ export interface Limits {
   maxForgetting?: number;
   /** In per cent. */
   maxPerplexityRise?: number;
+}
+
+/** The tasks under a limit whose stages cannot be compared, so that it was not checked. */
+export function uncheckedTasks(report: Report, { maxForgetting, maxPerplexityRise }: Limits): string[] {
+  return report.study.tasks.flatMap((entry, task) => {
+    const scored = [...report.scores.keys()].filter((stage) => report.scores[stage]![task] !== null);
+    const hasLimit = (isPerplexity(entry) ? maxPerplexityRise : maxForgetting) !== undefined;
+    return hasLimit && scored.some((stage) => !isComparable(report, scored[0]!, stage, task)) ? entry.name : [];
+  });
 }
 
 /** A change with no error bars may be real, so it counts. */

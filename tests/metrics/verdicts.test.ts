@@ -86,9 +86,27 @@ test('no change is called held only where the items are enough to show it', () =
   expect([verdict(10), verdict(200)]).toEqual(['open', 'held']);
 });
 
+test('one small change among few items is no proof that a task held', () => {
+  expect(
+    reportOf(scoredResult([[right(100, 12), right(100, 12).with(0, 90)]], [[0], []])).evidence.findings[0].verdict,
+  ).toBe('open');
+});
+
+test.each([
+  ['recovered', [100, 60, 100], [[0], [], []]],
+  ['was learned afterwards', [80, 30, 50], [[], [], [0]]],
+])('a fall is told though the task %s', (_, scores, learned) => {
+  const report = reportOf(scoredResult([scores.map((percent) => right(percent, 200))], learned));
+  expect(said(report)['Fell on the way']).toEqual([
+    expect.stringContaining(`fell from ${scores[0]}.0 at "s0" to ${scores[1]}.0 at "s1"`),
+  ]);
+  expect([said(report).Held, pastLimits(report, { maxForgetting: 2 }).length]).toEqual([undefined, 1]);
+  expect(JSON.stringify(said(report)).includes('below its zero-shot score')).toBe(scores[2] < scores[0]);
+});
+
 test('a limit is passed only by a loss that is real and larger', () => {
   const past = (maxForgetting: number) => pastLimits(reportOf(WORKED), { maxForgetting }).map(({ task }) => task);
-  expect([past(5), past(10), past(30)]).toEqual([[0, 1], [0], []]);
+  expect([past(5), past(10), past(30)]).toEqual([[0, 1, 1], [0, 1], []]);
 });
 
 test('verdicts wait for the end', () => {

@@ -60,7 +60,9 @@ export function rates(scenario: string, items: number, isGraded: boolean, studie
         if (stage > 0) found.changes.push(covers(steps[stage][task].interval, value - levels[stage - 1]));
       }),
     );
-    found.falseForgetting.push(Number(findings.some(({ verdict }) => verdict === 'forgotten')));
+    found.falseForgetting.push(
+      Number(findings.some(({ verdict }) => ['forgotten', 'worse', 'dipped'].includes(verdict))),
+    );
     found.aboveFloor.push(Number(report.forgetting[4] > floors[4]));
     const dropped = simulate(random, scenario, items, isGraded, 10).report.evidence.findings;
     found.power.push(Number(dropped.some(({ verdict, task }) => verdict === 'forgotten' && task === 3)));

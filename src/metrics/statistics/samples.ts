@@ -36,6 +36,8 @@ export interface Comparison {
   lost: number;
 }
 
+const ENOUGH_CHANGES = 10;
+
 const isDocuments = (items: readonly ItemScore[]): boolean => items[0]!.tokens !== undefined;
 const isRightOrWrong = (items: readonly ItemScore[]): boolean =>
   items.every(({ score }) => score === 0 || score === 100);
@@ -116,7 +118,7 @@ function compareDocuments(
 function compareValues(
   differences: readonly number[],
   clusters: number[] | undefined,
-  isBinary: boolean,
+  kind: 'right or wrong' | 'graded' | 'nats',
 ): Comparison | undefined {
   const items = differences.length;
   const [gained, lost] = [1, -1].map((sign) => sum(differences.map((value) => Number(Math.sign(value) === sign)))) as [
@@ -125,16 +127,20 @@ function compareValues(
   ];
   const estimate = clusteredMean(differences, clusters);
   const shared = { difference: estimate.value, items, gained, lost };
-  const ofCounts = (trials: number): Pick<Comparison, 'interval' | 'error'> => {
-    const interval = inPoints(bonettPrice(gained, lost, trials));
-    return { interval, error: (interval[1] - interval[0]) / 2 / Z };
-  };
-  if (isBinary && !clusters) return { ...shared, ...ofCounts(items), p: midPMcNemar(gained, lost) };
+  if (kind === 'right or wrong' && !clusters) {
+    const interval = inPoints(bonettPrice(gained, lost, items));
+    return { ...shared, interval, error: (interval[1] - interval[0]) / 2 / Z, p: midPMcNemar(gained, lost) };
+  }
   if (estimate.freedom < 1) return undefined;
-  // That no item changed does not show that none would.
-  const spread =
-    gained + lost === 0 ? ofCounts(estimate.freedom + 1) : { interval: tInterval(estimate), error: estimate.error };
-  return { ...shared, ...spread, p: tTest(estimate) };
+  const own = { interval: tInterval(estimate), error: estimate.error };
+  if (kind === 'nats' || gained + lost >= ENOUGH_CHANGES) return { ...shared, ...own, p: tTest(estimate) };
+  // That few items changed, and by little, does not show that none would flip.
+  const reach = 100 * bonettPrice(0, 0, estimate.freedom + 1)[1];
+  const interval: Interval = [
+    Math.min(own.interval[0], estimate.value - reach),
+    Math.max(own.interval[1], estimate.value + reach),
+  ];
+  return { ...shared, interval, error: Math.max(own.error, reach / Z), p: tTest(estimate) };
 }
 
 /** With `inBits`, documents are compared in bits per byte. */
@@ -151,13 +157,17 @@ export function compare(
     return compared && { ...compared, items: before.length };
   }
   const differences = after.map(({ score }, item) => score - before[item]!.score);
-  return compareValues(differences, clusters, !isUnbounded && isRightOrWrong(before) && isRightOrWrong(after));
+  return compareValues(
+    differences,
+    clusters,
+    !isUnbounded && isRightOrWrong(before) && isRightOrWrong(after) ? 'right or wrong' : 'graded',
+  );
 }
 
 /** The log-likelihood of the right choice, in nats. */
 export function compareLikelihoods({ scores, clusters }: Sample, from: number, to: number): Comparison | undefined {
   const differences = scores[to]?.map(({ right }, item) => right! - (scores[from]?.[item]!.right ?? NaN)) ?? [];
   return differences.some(Boolean) && differences.every(Number.isFinite)
-    ? compareValues(differences, clusters, false)
+    ? compareValues(differences, clusters, 'nats')
     : undefined;
 }
