@@ -5,6 +5,10 @@ import { InputError } from '../errors';
 /** Spreadsheets and JSON turn the text `12` or `true` into a value. */
 export const Text = v.pipe(v.union([v.string(), v.number(), v.boolean()]), v.transform(String));
 
+/** Other tables use these names for other files. */
+const FILE_COLUMNS = ['image_path', 'image_file', 'image_name', 'file_name', 'filename'];
+const IMAGE_FILE = /\.(jpe?g|png|webp|gif)\s*$/i;
+
 /** A fault in a published data set, which is not the user's to mend. The row is left out, with a notice. */
 export class UnscorableRow extends InputError {}
 
@@ -19,7 +23,11 @@ export class Row {
   ) {}
 
   get hasImage(): boolean {
-    return this.storedImage !== undefined || this.has('image');
+    return (
+      this.storedImage !== undefined ||
+      this.has('image') ||
+      FILE_COLUMNS.some((column) => IMAGE_FILE.test(String(this.cells.get(column))))
+    );
   }
 
   with(cells: Record<string, unknown>): Row {

@@ -1,12 +1,13 @@
 /** What `run`, `score` and `report` all do with a result. */
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { located } from '../errors';
+import { InputError, located } from '../errors';
 import type { Report } from '../metrics/report';
-import { describeFinding, pastLimits, type Limits } from '../metrics/verdicts';
+import { describeFinding, pastLimits, uncheckedTasks, type Limits } from '../metrics/verdicts';
 import { reportOf } from '../run/report';
 import type { Result } from '../run/result';
 import { revised, type Revision } from '../run/revision';
 import { PEAK_RULES } from '../study/study';
+import { quotedList } from '../words';
 import { jsonOf } from './json';
 import { formatReport, printable } from './table';
 
@@ -14,6 +15,7 @@ const EXIT_PAST_LIMIT = 1;
 
 export interface OutputOptions extends Limits, Pick<Revision, 'learned' | 'peak'> {
   json?: boolean;
+  order?: string;
   export?: string;
 }
 
@@ -48,14 +50,31 @@ export function withOutputOptions(command: Command): Command {
       'exit 1 if a perplexity rose beyond noise, and by more than this',
       amount,
     )
+    .option('--order <stages>', 'put imported stages in this order, parted by commas')
     .option('--learned <stage=tasks>', 'say what a stage learned; may be repeated', learning)
     .addOption(new Option('--peak <rule>', 'which stages count for the peak of F_t').choices(PEAK_RULES));
 }
 
 export const say = (kind: string, text: string): void => void process.stderr.write(`${kind}: ${printable(text)}\n`);
 
-export const asRevised = (result: Result, options: OutputOptions): Promise<Result> =>
-  located('--learned', async () => revised(result, options));
+/** `order` is the stages' names. */
+async function inOrder(result: Result, order: string): Promise<Result> {
+  const { stages } = result.study;
+  const names = order.split(',').map((name) => name.trim());
+  const positions = names.map((name) => stages.findIndex((stage) => stage.name === name));
+  if (!result.provenance.stages.every(({ isImported }) => isImported) || stages.some(({ after }) => after)) {
+    throw new InputError('only one sequence of imported stages can be put in order. Edit the study instead.');
+  }
+  if (positions.includes(-1) || new Set(positions).size !== stages.length || names.length !== stages.length) {
+    throw new InputError(`name each of the stages once: ${stages.map(({ name }) => name).join(',')}.`);
+  }
+  return revised(result, { order: positions });
+}
+
+export async function asRevised(result: Result, { order, learned, peak }: OutputOptions): Promise<Result> {
+  const ordered = order === undefined ? result : await located('--order', () => inOrder(result, order));
+  return located('--learned', async () => revised(ordered, { learned, peak }));
+}
 
 export async function present(
   given: Result,
@@ -72,5 +91,9 @@ export async function present(
     say('past the limit', describeFinding(report, finding));
     process.exitCode = EXIT_PAST_LIMIT;
   }
-  return report;
+  const unchecked = process.exitCode ? [] : uncheckedTasks(report, options);
+  if (unchecked.length === 0) return report;
+  throw new InputError(
+    `the limit cannot be checked on ${quotedList(unchecked, 5)}, whose stages were not run alike. Run them again in one way.`,
+  );
 }

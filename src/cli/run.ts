@@ -64,8 +64,8 @@ export async function runStudy({ study: given, root, notice }: StudyFile, option
   process.once('SIGINT', () => stop.abort());
   const run = new Run(plan, platform, { onProgress: (progress) => bar.show(progress), onNotice: warn }, stop.signal);
   // A misspelt name must not wait for the end.
-  if (options.learned) await asRevised(run.ledger.result(), options);
-  else if (notice) run.ledger.notices.push(`${notice} Change that with --learned.`);
+  if (options.learned || options.order) await asRevised(run.ledger.result(), options);
+  else if (notice) run.ledger.notices.push(`${notice} Change that with --order and --learned.`);
   if (plan.stages.some(({ model }) => model)) run.ledger.liveReport().warnings.forEach(warn);
   await run.execute().finally(() => bar.clear());
 

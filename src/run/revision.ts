@@ -20,9 +20,16 @@ function reordered(result: Result, order: readonly number[]): Result {
   const { study, provenance, responses, totals } = result;
   const moved = <T>(byStage: readonly T[]): T[] => order.map((stage) => byStage[stage]!);
   const tasks = provenance.tasks.map((task) => ({ ...task, setups: task.setups && moved(task.setups) }));
+  // What the first stage was taken to know stays with the first place, where no later stage learned anything.
+  const isAllAtFirst = study.stages.slice(1).every(({ learned }) => learned.length === 0);
+  const stages = moved(study.stages).map((stage, place) => ({
+    ...stage,
+    after: undefined,
+    learned: isAllAtFirst ? study.stages[place]!.learned : stage.learned,
+  }));
   return {
     ...result,
-    study: { ...study, stages: moved(study.stages).map((stage) => ({ ...stage, after: undefined })) },
+    study: { ...study, stages },
     provenance: { ...provenance, stages: moved(provenance.stages), tasks },
     responses: moved(responses),
     totals: totals && moved(totals),

@@ -36,6 +36,8 @@ export interface DataSet {
   notice?: string;
   split?: string;
   caveat?: string;
+  /** Where the rows have ids that cannot serve. */
+  repeatedId?: string;
   /** Where parquet holds the images. `positions` is by an image's id, where they have a table of their own. */
   images?: { name: string; sha256: string; stored: StoredImages; positions?: Map<string, number> };
   read(positions: readonly number[]): Promise<Entry[]>;
@@ -94,6 +96,14 @@ export class TaskData {
       }));
       const stored = isParquet(file.label) ? (await openParquet(file)).images : undefined;
       return {
+        repeatedId:
+          hasOwnId || given.includes(undefined)
+            ? undefined
+            : given.toSorted().find((id, index, all) => id === all[index - 1]),
+        caveat:
+          !benchmark.imageFiles && rows.some((row) => row.hasImage)
+            ? `has images in its rows, which ${benchmark.title} does not show to the model. "question_answer" does.`
+            : undefined,
         split: split && `its ${split} rows`,
         images: stored && { name: reference, sha256, stored },
         stamp: { name: isBundled ? file.label : reference, size: file.size, sha256, rows: rows.length },

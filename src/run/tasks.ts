@@ -159,7 +159,9 @@ async function buildTask(task: Task, study: Study, parts: Ingredients, sources: 
   );
 
   const caveat = data.caveat && `Task "${task.name}" ${data.caveat}`;
-  const notices = [...new Set([data.notice, shotData?.notice, caveat, notice, promptNotice, outputs?.notice])];
+  const notices = [
+    ...new Set([data.notice, shotData?.notice, caveat, notice, promptNotice, ...(outputs?.notices ?? [])]),
+  ];
   const requests = items.map((item) => (hasModel ? fullRequests(item, asking.preambles) : []));
   const keys = await Promise.all(requests.map((own) => Promise.all(own.map(requestKey))));
   const scorers = benchmark.scorers ?? {};

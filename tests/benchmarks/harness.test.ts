@@ -23,9 +23,9 @@ const asLogged = ({ requests, target }) => ({
   gold: target.gold,
 });
 
-test('every source of every benchmark is among the cases', () => {
-  const offered = Object.entries(BENCHMARKS).flatMap(([name, { sources }]) =>
-    name === 'perplexity' ? [] : Object.keys(sources).map((language) => `${name} ${language}`),
+test('every source of every language benchmark is among the cases', () => {
+  const offered = Object.entries(BENCHMARKS).flatMap(([name, { sources, hasImages }]) =>
+    name === 'perplexity' || hasImages ? [] : Object.keys(sources).map((language) => `${name} ${language}`),
   );
   expect(tasks.map(({ benchmark, language }) => `${benchmark} ${language}`).sort()).toEqual(offered.sort());
 });

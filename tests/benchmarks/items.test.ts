@@ -13,7 +13,7 @@ async function itemsOf(name: string, content: string | Uint8Array, task: object 
   };
   const { items, preambles } = await prepareTask(
     { name: 't', benchmark: 'multiple_choice', data: name, ...task },
-    { seed: 0 },
+    { stages: [{}], seed: 0 },
     sources,
   );
   return items.map((item) => ({ id: item.id, ...fullRequests(item, preambles)[0], gold: item.target.gold }));

@@ -70,7 +70,7 @@ describeWith(['browser'], 'the page in Chromium', () => {
       expect.stringContaining(after.toFixed(1)),
       expect.any(String),
       after.toFixed(1),
-      (before - after).toFixed(1),
+      expect.stringMatching(`^${(before - after).toFixed(1)}\\s+noise`),
     ];
     expect(await lastRow()).toEqual(shown);
     await button(page, 'Figures').click();

@@ -63,6 +63,22 @@ test('the limits set the exit code, and the verdicts come first', async () => {
   expect((await Promise.all(others.map((args) => score(...args)))).map(({ code }) => code)).toEqual([0, 0, 0, 2, 2]);
 });
 
+test('stages can be put in order, and a limit that cannot be checked does not pass', async () => {
+  const folder = predictionsFolder({ base: { gqa: 90 }, sft: { gqa: 80 }, dpo: { gqa: 40 } });
+  expect((await json('run', folder)).warnings).toEqual([expect.stringContaining('Taken as base → dpo → sft')]);
+  expect(await json('run', folder, '--order', 'base,sft,dpo')).toMatchObject({
+    stages: ['base', 'sft', 'dpo'],
+    forgetting: [null, 10, 50],
+  });
+  const logs = [0, 5].map((shots) =>
+    write(`${shots}.json`, { results: { arc: { acc: 0.5 } }, config: { num_fewshot: shots } }),
+  );
+  expect(await ebbline(['report', ...logs, '--max-forgetting', '2'])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('the limit cannot be checked on "arc"'),
+  });
+});
+
 test('a rise in perplexity passes its limit, and the control repeats it at a higher precision', async () => {
   const study = tinyStudy({ precision: 'q4' });
   study.tasks = [{ name: 'text', benchmark: 'perplexity', data: 'ebbline:passages', limit: 12, window: 32 }];

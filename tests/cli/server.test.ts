@@ -78,7 +78,8 @@ describe('the Hub through the server', () => {
   });
   afterEach(() => (hub.close(), proxy.close()));
 
-  const prepare = () => prepareTask({ name: 'maths', benchmark: 'gsm8k' }, { seed: 0 }, combineSources(page));
+  const prepare = () =>
+    prepareTask({ name: 'maths', benchmark: 'gsm8k' }, { stages: [{}], seed: 0 }, combineSources(page));
 
   test("a benchmark's rows are lent, and kept for use offline; no other data set is", async () => {
     const online = await prepare();

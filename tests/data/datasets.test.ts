@@ -64,10 +64,10 @@ describe.each([
 
 test('planning again asks nothing, and still sees an edit', async () => {
   const [sources, task] = [sourcesAt(hub.url), { name: 't', benchmark: 'gsm8k' }];
-  const first = await prepareTask(task, { seed: 0 }, sources);
+  const first = await prepareTask(task, { stages: [{}], seed: 0 }, sources);
   hub.requests.length = 0;
-  expect(await prepareTask({ ...task }, { seed: 0, title: 'New' }, sources)).toBe(first);
-  expect((await prepareTask(task, { seed: 0, limit: 1 }, sources)).items).toHaveLength(1);
+  expect(await prepareTask({ ...task }, { stages: [{}], seed: 0, title: 'New' }, sources)).toBe(first);
+  expect((await prepareTask(task, { stages: [{}], seed: 0, limit: 1 }, sources)).items).toHaveLength(1);
   expect(hub.requests).toEqual([]);
 
   const folder = scratch();

@@ -76,6 +76,10 @@ test.each([
     }),
   ],
   [
+    'a file with the reference in "answer"',
+    jsonLines(TEXTS.map((pred_answer, index) => ({ question_id: 10 + index, answer: 'kettle', pred_answer }))),
+  ],
+  [
     'a spreadsheet',
     `My answers\n\nQuestion_ID;Answer\n${TEXTS.map((text, index) => `${10 + index};${text}`).join('\r\n')}`,
   ],
@@ -91,6 +95,7 @@ test.each([
   [[...official(), official()[1]], /row 5: item 11 has a prediction already \(.*row 2\)/],
   [[...official(), { question_id: 13, answer: null }], /row 5: it has no "answer"/],
   [[{ doc_id: 0, input: 'Another question?', filtered_resps: 'x' }], /the prediction for doc_id 0 has no reference/],
+  [[{ question_id: 10, text: 'What?', answer: 'x' }], /"text" and "answer" may each be the model's answer/],
 ])('a faulty prediction is named: %#', async (rows, message) => {
   await expect(scored([write('p.json', rows)])).rejects.toThrow(message);
 });
@@ -98,7 +103,30 @@ test.each([
 test('an item that one stage lacks counts at none, and an empty answer is wrong', async () => {
   const { scores, warnings } = await scored([write('p.json', official()), write('p.json', official(['', 'kettle']))]);
   expect(scores).toEqual([[95], [45]]);
-  expect(warnings).toEqual([expect.stringContaining('4 at "s0" and 2 at "s1". Only the 2 items that all answer')]);
+  expect(warnings).toEqual([
+    expect.stringContaining('1 empty answer'),
+    expect.stringContaining('4 at "s0" and 2 at "s1". Only the 2 items that all answer'),
+  ]);
+});
+
+test('a row with an error is no wrong answer, and the same file twice is called out', async () => {
+  const file = write('p.json', official().with(3, { question_id: 13, answer: '', error: 'out of memory' }));
+  const { cells, warnings } = await scored([file, file]);
+  expect([cells[0][0].total, warnings.join()]).toEqual([
+    3,
+    expect.stringMatching(/1 row with an "error".*identical predictions/),
+  ]);
+});
+
+test('references whose ids repeat are refused', async () => {
+  const task = {
+    benchmark: 'question_answer',
+    data: write(
+      'a.json',
+      [10, 11, 11].map((id) => ({ id, question: 'Why?', answer: 'x' })),
+    ),
+  };
+  await expect(scored([write('p.json', official(['x']))], task)).rejects.toThrow('two rows have the id 11');
 });
 
 test('a gap between stages that were asked in other words is not called forgetting', async () => {
@@ -157,6 +185,16 @@ test.each([
   const { study, notice } = await studyOfPredictions(predictionsFolder(scores));
   expect(study.stages.map((stage) => stage.learned)).toEqual(learned);
   expect(notice).toContain('Taken as');
+});
+
+test('a file that is named as predictions is never their reference, and never passed over', async () => {
+  const folder = predictionsFolder(THREE_BY_THREE);
+  write('3-gqa.jsonl', { question_id: 1, answer: 'kettle', model: 'x' }, folder);
+  expect((await studyOfPredictions(folder)).study.tasks[1].data).toMatch(/annotations1.json$/);
+  write('3-gqa.jsonl', { question_id: 1, reply: 'kettle' }, folder);
+  await expect(ranHere((await studyOfPredictions(folder)).study)).rejects.toThrow(
+    '3-gqa.jsonl: its columns are question_id and reply',
+  );
 });
 
 test('a damaged file in such a folder is not taken for a cell that was not measured', async () => {

@@ -161,7 +161,7 @@ test.each([
   ['someone/headless-f32', true],
 ])('is the base at %s another? %s', async (recorded, isOther) => {
   const { stages } = await plan([on(copyAdapter('lora', { base_model_name_or_path: recorded }))]);
-  expect(stages[0].substitutions).toHaveLength(Number(isOther));
+  expect(stages[0].model.substitutions).toHaveLength(Number(isOther));
 });
 
 test('only a folder that holds an adapter and no model has a recorded base', async () => {
@@ -273,8 +273,8 @@ test("an adapter's tokenizer and chat template win, and its base's end tokens st
   write('chat_template.jinja', 'base', model);
   write('chat_template.jinja', 'adapter', adapter);
   const { stages } = await plan([on(adapter, model), { ...on('./lora', model), name: 'plain' }]);
-  expect(stages.map(({ checkpoint }) => checkpoint.chatTemplate.source)).toEqual(['adapter', 'base']);
-  expect(stages[0].checkpoint.blueprint.tokenizer.eosIds).toEqual([3, 4]);
+  expect(stages.map(({ model }) => model.checkpoint.chatTemplate.source)).toEqual(['adapter', 'base']);
+  expect(stages[0].model.checkpoint.blueprint.tokenizer.eosIds).toEqual([3, 4]);
 });
 
 test.each([

@@ -65,7 +65,7 @@ test.each([
   [{ tasks: [{ ...task, benchmark: 'constructor' }] }, 'unknown benchmark "constructor"'],
   [{ tasks: [{ ...task, window: 64 }] }, 'only a perplexity task has a "window"'],
   [{ tasks: [{ ...task, benchmark: 'perplexity', shots: 2 }] }, 'a perplexity task takes no shots'],
-  [{ stages: [{ ...base, outputs: {} }] }, 'does not support "outputs"'],
+  [{ stages: [{ ...base, outputs: {} }] }, 'it has both "outputs" and weights'],
 ])('%j is refused', (change, message) => {
   expect(() => check(change)).toThrow(message);
 });

@@ -3,7 +3,16 @@ import * as v from 'valibot';
 import type { Row } from '../row';
 
 const List = v.custom<unknown[]>(Array.isArray);
-const IMAGE_COLUMNS = ['image', 'image_path', 'file_name', 'filename', 'image_name', 'image_id', 'imageId'];
+const IMAGE_COLUMNS = [
+  'image',
+  'image_path',
+  'image_file',
+  'file_name',
+  'filename',
+  'image_name',
+  'image_id',
+  'imageId',
+];
 
 export function imageOf(row: Row): string | undefined {
   return row.firstOf(...IMAGE_COLUMNS) ?? (row.storedImage === undefined ? undefined : `row ${row.storedImage + 1}`);

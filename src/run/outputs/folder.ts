@@ -12,7 +12,8 @@ import type { Stage, Study, Task } from '../../study/study';
 import { list, quotedList } from '../../words';
 import { benchmarkNamedIn, guessBenchmark, recognisedBenchmark } from '../guess-task';
 import { QUESTIONS_LAYOUT } from '../task-rows';
-import { ANSWER_COLUMNS } from './predictions';
+import { stageAndTask } from './file-names';
+import { isAnswerColumn } from './predictions';
 
 export interface LooseFile {
   reference: string;
@@ -36,12 +37,23 @@ const ANY_LAYOUT = [...ANY_ID.map((id) => [id]), ...Object.values(BENCHMARKS).fl
 /** A submission has nothing else. A user's own `image` and `caption` are data. */
 const SUBMISSIONS = ['answer question_id', 'answer image', 'caption image_id'];
 
-function isPredictions({ columns }: Read): boolean {
-  const hasOwnAnswer = ANSWER_COLUMNS.slice(0, -2).some((name) => columns.includes(name));
-  if (!hasOwnAnswer) return SUBMISSIONS.includes(columns.toSorted().join(' '));
-  return (
-    ANY_ID.some((id) => columns.includes(id)) && !(columns.includes('doc_id') && !columns.includes('filtered_resps'))
-  );
+const isNamedSo = (reference: string): boolean => /\.jsonl$/i.test(reference) && stageAndTask(reference) !== undefined;
+
+function showsPredictions({ columns, reference }: Read): boolean {
+  if (!ANY_ID.some((id) => columns.includes(id))) return false;
+  if (columns.includes('doc_id')) return columns.includes('filtered_resps');
+  const isBare =
+    SUBMISSIONS.includes(columns.toSorted().join(' ')) ||
+    (isNamedSo(reference) && columns.includes('question_id') && !columns.includes('question'));
+  return isBare || columns.some((column) => column === 'text' || isAnswerColumn(column));
+}
+
+/** Among predictions, a file that is named like them is one, or is refused by its name. It is never their reference. */
+function sorted(read: readonly Read[]): { predictions: Read[]; others: Read[] } {
+  const predictions = read.some(showsPredictions)
+    ? read.filter((entry) => showsPredictions(entry) || isNamedSo(entry.reference))
+    : [];
+  return { predictions, others: read.filter((entry) => !predictions.includes(entry)) };
 }
 
 const isQuestions = ({ columns }: Read): boolean =>
@@ -52,31 +64,16 @@ async function readAll(files: readonly LooseFile[]): Promise<Read[]> {
   for (const entry of files.filter(({ reference }) => TABLE.test(reference))) {
     const rows = await readTable(entry.file, ANY_LAYOUT).catch((error: unknown) => {
       // A damaged file that is named as predictions are must not pass for a cell that was not measured.
-      if (
-        !isInputError(error) ||
-        ((entry.file.size === 0 || /not valid JSON/.test(error.message)) && stageAndTask(entry))
-      )
-        throw error;
+      if (!isInputError(error) || isNamedSo(entry.reference)) throw error;
     });
     if (rows) read.push({ ...entry, rows: rows.slice(0, 100), columns: columnsOf(rows) });
   }
   return read;
 }
 
-/** A stage's name may hold hyphens, and so may a task's, such as `checkpoint-500-ocr-vqa`. */
-function stageAndTask({ reference }: LooseFile): Pick<Placed, 'stage' | 'task'> | undefined {
-  const stem = stemOf(reference);
-  const cuts = Array.from(stem.matchAll(/(?<=.)[-_]/g), ({ index }) => ({
-    stage: stem.slice(0, index),
-    task: stem.slice(index + 1),
-  }));
-  return cuts.find(({ task }) => benchmarkNamedIn(task, 'opening')) ?? (/^\d+-./.test(stem) ? cuts[0] : undefined);
-}
-
 function placeAll(predictions: readonly Read[]): Placed[] {
-  const named = predictions.map(stageAndTask);
-  if (named.every(Boolean))
-    return predictions.map((entry, index) => ({ ...entry, ...named[index]!, task: named[index]!.task.toLowerCase() }));
+  const named = predictions.map(({ reference }) => stageAndTask(reference));
+  if (named.every(Boolean)) return predictions.map((entry, index) => ({ ...entry, ...named[index]! }));
   const stages = stageNames(predictions.map(({ reference }) => reference));
   return predictions.map((entry, index) => ({ ...entry, stage: stages[index]!, task: '' }));
 }
@@ -137,11 +134,10 @@ export async function studyOfOutputs(
   files: readonly LooseFile[],
   spare: readonly LooseFile[] = [],
 ): Promise<{ study: Study; notice?: string } | undefined> {
-  const read = await readAll(files);
-  const placed = placeAll(read.filter(isPredictions));
-  if (placed.length === 0) return undefined;
-  const own = read.filter((entry) => !isPredictions(entry));
-  const others = own.length > 0 ? own : (await readAll(spare)).filter((entry) => !isPredictions(entry));
+  const { predictions, others: own } = sorted(await readAll(files));
+  if (predictions.length === 0) return undefined;
+  const placed = placeAll(predictions);
+  const others = own.length > 0 ? own : sorted(await readAll(spare)).others;
   const groups = [...new Set(placed.map(({ task }) => task))];
   const tasks = groups.map((name) =>
     taskOf(
@@ -172,9 +168,6 @@ export async function studyOfOutputs(
   const steps = study.stages.flatMap(({ name, learned }) =>
     learned.length > 0 ? `"${name}" learned ${quotedList(learned)}` : [],
   );
-  return {
-    study,
-    notice:
-      tasks.length > 1 ? `The files do not say what each stage learned. Taken as: ${steps.join('; ')}.` : undefined,
-  };
+  const order = study.stages.map(({ name }) => name).join(' → ');
+  return { study, notice: `The files do not say how they were trained. Taken as ${order}, where ${steps.join('; ')}.` };
 }

@@ -9,6 +9,8 @@ import { allEntries, type DataSet, type Scorable } from '../task-data';
 import { Matcher } from './matching';
 import { readPredictions } from './predictions';
 
+const MANY_EMPTY = 0.02;
+
 export interface OutputFile {
   file: SourceFile;
   stamp: FileStamp;
@@ -17,7 +19,7 @@ export interface OutputFile {
 export interface TaskOutputs {
   /** The rows that every file answers, in order. Only these are scored, so that stages stay paired. */
   pool: number[];
-  notice?: string;
+  notices: string[];
   promptOf(position: number): string | undefined;
   /** By stage and item. */
   answersFor(items: readonly Scorable[]): (string[] | undefined)[];
@@ -47,9 +49,14 @@ export async function readOutputs(
       'it is scored by likelihoods, which "outputs" lack. Give the harness\'s logs to "ebbline report".',
     );
   }
+  if (data.repeatedId !== undefined) {
+    throw new InputError(
+      `${data.stamp.name}: two rows have the id ${data.repeatedId}, so predictions cannot be matched. Give each its own.`,
+    );
+  }
   const matcher = new Matcher(await allEntries(data), data.stamp.name);
   const read = await Promise.all(files.map((entry) => entry && readPredictions(entry.file)));
-  const matched = read.map((predictions) => predictions && matcher.match(predictions));
+  const matched = read.map((own) => own && matcher.match(own.predictions));
   const given = matched.filter((own) => own !== undefined);
   const pool = [...given[0]!.keys()]
     .filter((position) => given.every((own) => own.has(position)))
@@ -61,11 +68,28 @@ export async function readOutputs(
   if (pool.length === 0) {
     throw new InputError(`no item has a prediction at every stage (there are ${sizes}). Give files of the same split.`);
   }
+  const notices = files.flatMap((entry, stage) => {
+    const { failures = 0, predictions = [] } = read[stage] ?? {};
+    const empty = predictions.filter(({ text }) => text.trim() === '').length;
+    const twin = files.findIndex((other) => other && other.stamp.sha256 === entry?.stamp.sha256);
+    return [
+      failures > 0 &&
+        `${entry!.stamp.name} has ${count(failures, 'row')} with an "error". Those items count at no stage.`,
+      empty > predictions.length * MANY_EMPTY &&
+        `${entry!.stamp.name} has ${count(empty, 'empty answer')}, counted as wrong. If the model failed there, remove those rows.`,
+      twin >= 0 &&
+        twin < stage &&
+        `"${stages[twin]!.name}" and "${stages[stage]!.name}" have identical predictions on "${task.name}", so they say nothing about forgetting. Check the files.`,
+    ];
+  });
+  if (given.some(({ size }) => size > pool.length)) {
+    notices.push(
+      `The stages answer different items of "${task.name}": ${sizes}. Only the ${count(pool.length, 'item')} that all answer are scored.`,
+    );
+  }
   return {
     pool,
-    notice: given.some(({ size }) => size > pool.length)
-      ? `The stages answer different items of "${task.name}": ${sizes}. Only the ${count(pool.length, 'item')} that all answer are scored.`
-      : undefined,
+    notices: notices.filter((notice) => notice !== false),
     promptOf: (position) => given[0]!.get(position)!.prompt,
     answersFor: (items) => matched.map((own) => own && items.map(({ position }) => own.get(position)!.text)),
     setupsFor: (items) =>

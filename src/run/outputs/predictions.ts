@@ -1,22 +1,34 @@
 /** A predictions file: an official submission, LLaVA's JSON lines, or lmms-eval's log of samples. */
 import { Row } from '../../benchmarks/row';
 import type { SourceFile } from '../../data/files';
-import type { TableRow } from '../../data/tables/columns';
+import { columnsOf, type TableRow } from '../../data/tables/columns';
 import { readTable } from '../../data/tables/table';
+import { InputError } from '../../errors';
+import { quotedList } from '../../words';
 
-/** The likeliest first: a file that has a "prediction" keeps the reference in "answer". */
-export const ANSWER_COLUMNS = [
+const MODEL_COLUMNS = [
   'filtered_resps',
   'prediction',
   'pred',
-  'text',
+  'pred_answer',
+  'predicted_answer',
+  'model_answer',
+  'model_output',
+  'generated',
+  'generated_text',
   'response',
   'output',
-  'answer',
-  'caption',
 ];
+/** These may as well hold the question or the reference. */
+const PLAIN_COLUMNS = ['text', 'answer', 'caption'];
+
+export const isAnswerColumn = (column: string): boolean =>
+  MODEL_COLUMNS.includes(column) || /^(pred|generat)/.test(column);
+
 const ID_COLUMNS = ['question_id', 'questionid', 'image_id', 'image_name', 'image', 'filename', 'id'];
-const LAYOUTS = [...ID_COLUMNS, 'doc_id'].flatMap((id) => ANSWER_COLUMNS.map((answer) => [id, answer]));
+const LAYOUTS = [...ID_COLUMNS, 'doc_id'].flatMap((id) =>
+  [...MODEL_COLUMNS, ...PLAIN_COLUMNS].map((answer) => [id, answer]),
+);
 
 export interface Prediction {
   place: string;
@@ -58,13 +70,31 @@ function predictionOf({ cells, place }: TableRow, label: string, column: string)
   return prediction;
 }
 
-export async function readPredictions(file: SourceFile): Promise<Prediction[]> {
+function answerColumn(columns: readonly string[], label: string): string {
+  const own = MODEL_COLUMNS.find((name) => columns.includes(name));
+  if (own) return own;
+  const [likely, plain] = [columns.filter(isAnswerColumn), PLAIN_COLUMNS.filter((name) => columns.includes(name))];
+  // LLaVA's files have the model's answer in "text", beside its "prompt".
+  const candidates =
+    likely.length > 0 ? likely : columns.includes('prompt') && plain.includes('text') ? ['text'] : plain;
+  if (candidates.length === 1) return candidates[0]!;
+  throw new InputError(
+    `${label}: ${quotedList(candidates)} may each be the model's answer. Name that one "prediction".`,
+  );
+}
+
+/** A row with an "error" is one that the model could not answer, which is not a wrong answer. */
+export async function readPredictions(file: SourceFile): Promise<{ predictions: Prediction[]; failures: number }> {
   const rows = await readTable(
     file,
     LAYOUTS,
     undefined,
     'an id such as question_id or image_id, and an answer, text or caption',
   );
-  const column = ANSWER_COLUMNS.find((name) => rows.slice(0, 100).some(({ cells }) => cells.has(name)))!;
-  return rows.map((row) => predictionOf(row, file.label, column));
+  const column = answerColumn(columnsOf(rows), file.label);
+  const answered = rows.filter(({ cells }) => !cells.get('error'));
+  return {
+    predictions: answered.map((row) => predictionOf(row, file.label, column)),
+    failures: rows.length - answered.length,
+  };
 }

@@ -85,7 +85,8 @@
       {#if isImported}
         <details class="card">
           <summary>
-            {reading?.join(' ') ?? 'The answers come from predictions files.'}
+            {reading?.join(' ') ??
+              `The answers come from predictions files, taken in the order ${study.stages.map(({ name }) => name).join(' → ')}.`}
             <u>Change the order, or what each stage learned</u>
           </summary>
           <div class="stack"><Arrange {bench} {study} mayReorder={study.stages.every(({ after }) => !after)} /></div>
