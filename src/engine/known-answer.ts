@@ -59,6 +59,8 @@ async function checkGeneration(session: ModelSession, precision: Precision): Pro
 }
 
 export async function checkDevice(runtime: Runtime, precision: Precision, isExpanded: boolean): Promise<void> {
+  const check = JSON.stringify([runtime.device, precision, isExpanded]);
+  if (runtime.passedChecks?.has(check)) return;
   const model = modelOf(known.config);
   const headModule = model.head.module;
   const session = await ModelSession.open(
@@ -71,6 +73,7 @@ export async function checkDevice(runtime: Runtime, precision: Precision, isExpa
   } finally {
     await session.close();
   }
+  runtime.passedChecks?.add(check);
 }
 
 export async function checkTower(runtime: Runtime, precision: Precision, isExpanded: boolean): Promise<void> {

@@ -21,6 +21,8 @@ export interface Runtime {
   expandableToGenerate?: number;
   /** Set by the run. It changes speed and memory, and no response. */
   willGenerate?: boolean;
+  /** Set by the run, so that its later stages do not repeat a known-answer check. */
+  passedChecks?: Set<string>;
   /** Throws what went wrong on a device that does not report it through onnxruntime. */
   checkHealth?(): void;
 }

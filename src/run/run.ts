@@ -60,6 +60,7 @@ export class Run {
   private readonly estimator: Estimator;
   private readonly devices: DeviceKind[];
   private readonly tasks: number[];
+  private readonly passedChecks = new Set<string>();
 
   constructor(
     private readonly plan: Plan,
@@ -190,6 +191,7 @@ export class Run {
       willGenerate: this.tasks.some((task) =>
         this.ledger.missing(stage, task).some(([, { kind }]) => kind === 'generation'),
       ),
+      passedChecks: this.passedChecks,
       onShare,
       signal: this.signal,
     });

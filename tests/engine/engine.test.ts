@@ -2,6 +2,7 @@ import { cpSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { openEngine } from '../../src/engine/engine';
+import { checkDevice } from '../../src/engine/known-answer';
 import { nodeRuntime } from '../../src/engine/runtime-node';
 import { checkpointAt, copyModel, editWeights, modelPath } from '../support/checkpoints';
 
@@ -77,6 +78,28 @@ test('a device that picks the wrong token fails the check', async () => {
   }
   const faulty = { ...native, ort: { ...native.ort, InferenceSession: { create } } };
   await expect(open(modelPath('tied-bf16'), faulty)).rejects.toThrow('it generated other tokens than a known answer');
+});
+
+test('a check that was passed is not repeated, and stands for no other device or precision', async () => {
+  let sessions = 0;
+  let isSpoiled = false;
+  async function create(graph, options) {
+    sessions++;
+    const spoiled = Buffer.from(Buffer.from(graph).toString('latin1').replaceAll('ArgMax', 'ArgMin'), 'latin1');
+    return native.ort.InferenceSession.create(isSpoiled ? spoiled : graph, options);
+  }
+  const runtime = { ...native, passedChecks: new Set<string>(), ort: { ...native.ort, InferenceSession: { create } } };
+  await checkDevice(runtime, 'q8', false);
+  const afterFirst = sessions;
+  await checkDevice(runtime, 'q8', false);
+  expect(sessions).toBe(afterFirst);
+
+  isSpoiled = true;
+  const other = { ...runtime, device: { ...native.device, detail: 'another' } };
+  await expect(checkDevice(other, 'q8', false)).rejects.toThrow('known answer');
+  await expect(checkDevice(other, 'q8', false)).rejects.toThrow('known answer');
+  await expect(checkDevice(runtime, 'q4', false)).rejects.toThrow('known answer');
+  await expect(checkDevice(runtime, 'q8', true)).rejects.toThrow('known answer');
 });
 
 test('NaN in the weights is named, where rounding would hide it', async () => {

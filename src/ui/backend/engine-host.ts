@@ -10,19 +10,19 @@ export class EngineHost {
   private engine?: Engine;
 
   async open(
-    { device, precision, willGenerate }: Pick<EngineOrder, 'device' | 'precision' | 'willGenerate'>,
+    { device, precision, willGenerate, passedChecks }: Omit<EngineOrder, 'checkpoint' | 'onShare' | 'signal'>,
     blueprint: Checkpoint['blueprint'],
     read: ReadFile,
     onShare: (share: number) => void,
-  ): Promise<Device> {
+  ): Promise<{ device: Device; passedChecks: Set<string> }> {
     this.engine = await startEngine(
-      { ...(await browserRuntime(device)), willGenerate },
+      { ...(await browserRuntime(device)), willGenerate, passedChecks },
       blueprint,
       read,
       precision,
       onShare,
     );
-    return this.engine.device;
+    return { device: this.engine.device, passedChecks };
   }
 
   answer(...order: Parameters<Engine['answer']>): Promise<void> {

@@ -38,8 +38,11 @@ export async function openWorkerEngine(worker: Worker, order: EngineOrder): Prom
   };
   try {
     const opening = host.open(settings, checkpoint.blueprint, proxy(read), proxy(onShare));
+    const { device, passedChecks } = await Promise.race([opening, cutShort]);
+    // The worker added to a copy.
+    for (const check of passedChecks) order.passedChecks.add(check);
     return {
-      device: await Promise.race([opening, cutShort]),
+      device,
       answer: (requests, onStep, images) =>
         Promise.race([host.answer(requests, proxy(onStep), images && proxy(images)), cutShort]),
       close,
