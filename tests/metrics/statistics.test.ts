@@ -88,16 +88,16 @@ test('the noise floor is what shuffling the stages within each item gives', () =
   expect(floor / shuffled.sort((a, b) => a - b)[950]).toBeCloseTo(1, 1);
 });
 
-describe.each(Object.keys(SCENARIOS))('a simulation of tasks that are %s', (scenario) => {
-  test.each(
-    [50, 500].flatMap((size) => [
-      [size, false],
-      [size, true],
-    ]),
-  )('with %i items, graded: %s', (size, isGraded) => {
-    const found = rates(scenario, size, isGraded, 100);
-    expect(Math.min(found.scores, found.changes)).toBeGreaterThanOrEqual(93);
-    expect(found.falseForgetting).toBeLessThanOrEqual(5);
-    if (size === 500 && !isGraded) expect(found.power).toBeGreaterThanOrEqual(80);
-  });
+test.each([50, 500])('simulated studies of %i items are covered, and seldom raise a false alarm', (size) => {
+  const kinds = Object.keys(SCENARIOS).flatMap((scenario) =>
+    [false, true].map((isGraded) => ({ isGraded, ...rates(scenario, size, isGraded, 100) })),
+  );
+  for (const { isGraded, scores, changes, power } of kinds) {
+    expect(Math.min(scores, changes)).toBeGreaterThanOrEqual(93);
+    if (size === 500 && !isGraded) expect(power).toBeGreaterThanOrEqual(80);
+  }
+  // A hundred studies cannot tell 3% from 6%, so 5% bounds all four hundred, and each kind gets room for chance.
+  const falseAlarms = kinds.map(({ falseForgetting }) => falseForgetting);
+  expect(mean(falseAlarms)).toBeLessThanOrEqual(5);
+  expect(Math.max(...falseAlarms)).toBeLessThanOrEqual(11);
 });

@@ -33,14 +33,6 @@ function simulate(random: () => number, scenario: string, items: number, isGrade
         // Some known answers lose 30 points and some unknown ones gain as many, so that the mean stays.
         const isPartial = random() < (isKnown ? 100 - percent : percent) / 200;
         return isKnown ? 100 - 30 * Number(isPartial) : 30 * Number(isPartial);
-        const blur = 0.3 * random();
-        return isKnown
-          ? blur < 0.1 * (1 - percent / 100)
-            ? GRADES[1]
-            : 100
-          : blur < 0.1 * (percent / 100) * (4 / 3)
-            ? GRADES[0]
-            : 0;
       });
     });
   });
