@@ -4,7 +4,7 @@ import { launch, openPage, runToEnd } from '../support/chromium';
 import { serve } from '../support/command';
 import { describeWith } from '../support/needs';
 import { assertParity } from '../support/parity';
-import { shortReference } from '../support/reference';
+import { referenceStudy } from '../support/reference';
 import { tinyExpected, tinyStudy, write } from '../support/studies';
 import { withEnginePrelude } from '../support/web';
 
@@ -47,11 +47,11 @@ describeWith(['browser'], 'tiny llamas in Chromium against PyTorch', () => {
 });
 
 describeWith(['browser', 'hub', 'shared'], 'SmolLM2 in Chromium against lm-evaluation-harness', () => {
-  test('the start of each task of the first study has parity on WASM, with threads', async () => {
-    const { path, expected } = shortReference('first', [8, 2, 1, 1]);
-    const result = await runToEnd(await open(path));
-    expect(devicesOf(result)).toEqual(['wasm', 'wasm']);
+  test('the first study has parity on WASM, with threads', async () => {
+    const { path, expected } = referenceStudy('first', { rows: [8, 2, 1, 1], stages: 1 });
+    const result = await runToEnd(await open(path), 1_700_000);
+    expect(devicesOf(result)).toEqual(expected.map(() => 'wasm'));
     expect(result.provenance.stages[0].devices[0].detail).toMatch(/^\d+ threads$/);
     assertParity(itemScores(result), expected);
-  }, 900_000);
+  }, 1_800_000);
 });

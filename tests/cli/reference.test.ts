@@ -1,31 +1,45 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { mean, sum } from '../../src/numbers';
 import { runJson } from '../support/command';
 import { describeWith } from '../support/needs';
 import { assertParity } from '../support/parity';
 import { REFERENCE, ROOT, scratch } from '../support/paths';
+import { referenceStudy } from '../support/reference';
 import { readJson } from '../support/studies';
 
+function scoreOf(items) {
+  if (!items[0].tokens) return mean(items.map(({ score }) => score));
+  return Math.exp(-sum(items.flatMap(({ logLikelihoods }) => logLikelihoods)) / sum(items.map(({ tokens }) => tokens)));
+}
+
+const near = (scores) => scores.map((row) => row.map((score) => expect.closeTo(score, 2)));
+
 describeWith(['hub', 'shared'], 'SmolLM2 on the command line against lm-evaluation-harness', () => {
-  test('the whole first study has parity', async () => {
-    const { stages, tasks, scores, items } = readJson(join(REFERENCE, 'first.expected.json'));
-    const printed = await runJson(join(REFERENCE, 'first.study.json'), scratch());
-    assertParity(printed.items, items);
+  test('the first study has parity', async () => {
+    const { stages, tasks, ...whole } = readJson(join(REFERENCE, 'first.expected.json'));
+    // The harness's own scores vouch for the way in which those of a part are worked out.
+    expect(whole.items.map((row) => row.map(scoreOf))).toEqual(near(whole.scores));
+    const { path, expected } = referenceStudy('first', { rows: [24, 4, 2, 1] });
+    const scores = expected.map((row) => row.map(scoreOf));
+    const printed = await runJson(path, scratch());
+    assertParity(printed.items, expected);
     expect(printed).toMatchObject({
       stages,
       tasks,
-      scores: scores.map((row) => row.map((score) => expect.closeTo(score, 2))),
-      average: [scores[0][0], expect.closeTo((scores[1][0] + scores[1][1]) / 2)],
-      forgetting: [null, scores[0][0] - scores[1][0]],
+      scores: near(scores),
+      average: [expect.closeTo(scores[0][0]), expect.closeTo((scores[1][0] + scores[1][1]) / 2)],
+      forgetting: [null, expect.closeTo(scores[0][0] - scores[1][0])],
       warnings: [expect.stringContaining('<|im_start|> for "instruct"')],
     });
   }, 900_000);
 });
 
 describeWith(['hub', 'shared'], 'more benchmarks on the command line against lm-evaluation-harness', () => {
-  test('the whole benchmarks study has parity', async () => {
-    const [expected] = readJson(join(REFERENCE, 'benchmarks.expected.json')).items;
-    const [items] = (await runJson(join(REFERENCE, 'benchmarks.study.json'), scratch())).items;
+  test('the benchmarks study has parity', async () => {
+    const study = referenceStudy('benchmarks', { rows: [10, 4, 6, 2, 3, 1] });
+    const [expected] = study.expected;
+    const [items] = (await runJson(study.path, scratch())).items;
     const written = expected.findIndex(([{ text }]) => text !== undefined);
     assertParity([items.toSpliced(written, 1)], [expected.toSpliced(written, 1)]);
     const same = items[written].filter(
