@@ -77,11 +77,10 @@ export async function asRevised(result: Result, { order, learned, peak }: Output
 }
 
 export async function present(
-  given: Result,
+  result: Result,
   options: OutputOptions,
   warn = (warning: string): void => say('warning', warning),
 ): Promise<Report> {
-  const result = await asRevised(given, options);
   const report = reportOf(result);
   process.stdout.write(`${options.json ? JSON.stringify(jsonOf(result, report)) : formatReport(report)}\n`);
   result.provenance.reading?.forEach((sentence) => say('note', sentence));

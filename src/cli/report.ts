@@ -5,7 +5,7 @@ import { InputError } from '../errors';
 import { importFiles, reportFilesAmong } from '../interchange/imports/files';
 import { defaultCache } from './environment';
 import { tablesIn, withItsSamples } from './loose-files';
-import { present, type OutputOptions } from './output';
+import { asRevised, present, type OutputOptions } from './output';
 import { runStudy } from './run';
 import { studyOfPredictions } from './study-file';
 
@@ -21,5 +21,6 @@ export async function reportCommand(paths: string[], options: OutputOptions): Pr
     found.push(...own);
   }
   const files = [...new Map(found.map((file) => [resolve(file.label), file])).values()];
-  await present(await importFiles(files, paths.length > 1), options);
+  const result = await importFiles(files, paths.length > 1);
+  await present(await asRevised(result, options), options);
 }

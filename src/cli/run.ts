@@ -53,7 +53,8 @@ export async function runStudy({ study: given, root, notice }: StudyFile, option
   bar.flash('Checking and hashing the checkpoints and the data…');
   const plan = await planRun(study, platform).finally(() => bar.clear());
 
-  if (plan.stages.some(({ model }) => model)) announce(summarisePlan(plan)).forEach((line) => bar.say(line));
+  const hasModel = plan.stages.some(({ model }) => model);
+  if (hasModel) announce(summarisePlan(plan)).forEach((line) => bar.say(line));
   const said = new Set<string>();
   const warn = (warning: string): void => {
     if (!said.has(warning)) bar.say(`warning: ${warning}`);
@@ -66,7 +67,7 @@ export async function runStudy({ study: given, root, notice }: StudyFile, option
   // A misspelt name must not wait for the end.
   if (options.learned || options.order) await asRevised(run.ledger.result(), options);
   else if (notice) run.ledger.notices.push(`${notice} Change that with --order and --learned.`);
-  if (plan.stages.some(({ model }) => model)) run.ledger.liveReport().warnings.forEach(warn);
+  if (hasModel) run.ledger.liveReport().warnings.forEach(warn);
   await run.execute().finally(() => bar.clear());
 
   const result = await asRevised(run.ledger.result(), options);

@@ -160,8 +160,9 @@ export function evidenceOf(report: Report, samples: readonly Sample[], control?:
     questions.map(({ task, from, to }) => compareLikelihoods(samples[task]!, from, to)),
     chances,
   );
+  const testCount = tests.filter(Boolean).length;
   const findings = questions.map((question, index) => {
-    const finding = judged(report, question, tests[index], tests.filter(Boolean).length);
+    const finding = judged(report, question, tests[index], testCount);
     const details = { likelihood: likelihoods[index], lostToForm: lostToForm(samples[question.task]!, question) };
     return { ...finding, ...details, control: controlled(report, finding, control) };
   });

@@ -6,7 +6,7 @@ import { isDone, scoreOf, type Cell } from './cell';
 import { comparabilityWarnings, isComparable } from './comparable';
 import type { Evidence } from './evidence';
 import type { TaskPair } from './similarity';
-import { averageAt, forgettingAt, type Matrix } from './continual';
+import { averageAt, forgettingAt, type Forgetting, type Matrix } from './continual';
 import { transferOf, transferWarnings, type StageTransfer } from './transfer';
 
 /** The L2 distance of a stage's weights from the first stage's. */
@@ -73,9 +73,9 @@ function tokensDifferIn(cells: readonly Cell[][], task: number): boolean {
   return new Set(finished.map((cell) => cell.perplexity?.tokens)).size > 1;
 }
 
-function metricWarnings(study: Study, matrix: Matrix, stage: number): string[] {
+function metricWarnings(study: Study, matrix: Matrix, stage: number, fall: Forgetting): string[] {
   const { name } = study.stages[stage]!;
-  const { value, missing, earlyPeaks } = forgettingAt(matrix, stage, study.peak);
+  const { value, missing, earlyPeaks } = fall;
   const needed = [...new Set([...averageAt(matrix, stage).missing, ...missing])];
   if (needed.length > 0)
     return [`A_t or F_t at "${name}" is undefined until ${quotedList(needed, 5)} has a score there.`];
@@ -127,14 +127,16 @@ function studyWarnings(study: Study, { tasks }: Circumstances, tokensDiffer: rea
 /** While `isRunning`, a score that is still to come is no cause for a warning. */
 export function buildReport(study: Study, cells: Cell[][], circumstances: Circumstances, isRunning = false): Report {
   const scores = cells.map((row) => row.map(scoreOf));
-  const matrix = { stages: study.stages, tasks: study.tasks, scores };
+  const matrix = matrixOf({ study, scores });
   const stages = range(study.stages.length);
   const tokensDiffer = study.tasks.map((_, task) => tokensDifferIn(cells, task));
-  const hasEvenPath = (stage: number): boolean =>
-    forgettingAt(matrix, stage, study.peak).terms.every(({ task, candidates }) =>
+  const falls = stages.map((stage) => forgettingAt(matrix, stage, study.peak));
+  const hasEvenPath = falls.map(({ terms }, stage) =>
+    terms.every(({ task, candidates }) =>
       candidates.every((earlier) => isComparable(circumstances, earlier, stage, task)),
-    );
-  const explained = isRunning || study.transfer ? [] : stages.filter(hasEvenPath);
+    ),
+  );
+  const explained = isRunning || study.transfer ? [] : stages.filter((stage) => hasEvenPath[stage]);
   return {
     ...circumstances,
     study,
@@ -142,7 +144,7 @@ export function buildReport(study: Study, cells: Cell[][], circumstances: Circum
     isComplete: cells.flat().every(isDone),
     scores,
     average: stages.map((stage) => averageAt(matrix, stage).value),
-    forgetting: stages.map((stage) => (hasEvenPath(stage) ? forgettingAt(matrix, stage, study.peak).value : null)),
+    forgetting: falls.map(({ value }, stage) => (hasEvenPath[stage] ? value : null)),
     tokensDiffer,
     transfer: transferOf({ study, cells, tokensDiffer }, (stage) =>
       study.tasks.every((_, task) => isComparable(circumstances, 0, stage, task)),
@@ -153,7 +155,7 @@ export function buildReport(study: Study, cells: Cell[][], circumstances: Circum
       ...comparabilityWarnings(study, circumstances),
       ...studyWarnings(study, circumstances, tokensDiffer),
       ...transferWarnings(study),
-      ...fewOf(explained.flatMap((stage) => metricWarnings(study, matrix, stage))),
+      ...fewOf(explained.flatMap((stage) => metricWarnings(study, matrix, stage, falls[stage]!))),
     ],
   };
 }

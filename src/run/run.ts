@@ -129,9 +129,9 @@ export class Run {
   /** Beforehand, so that a broken connection ends the run and is not taken for a broken image. */
   private async fetchImages(stage: number): Promise<void> {
     for (const [task, { images }] of this.plan.tasks.entries()) {
+      if (!images) continue;
       const wanted = imagesIn(requestsOf(this.ledger.missing(stage, task)));
-      if (images)
-        await fetchImages(images, wanted, stage, (progress) => this.listener.onProgress(progress), this.signal);
+      await fetchImages(images, wanted, stage, (progress) => this.listener.onProgress(progress), this.signal);
     }
   }
 

@@ -68,14 +68,9 @@ export function scoreCell(task: TaskItems, responses: CellResponses): CellScores
   return scorers.get(task.items)!.cell(responses);
 }
 
-/** By task: the positions of the items that failed at some stage. No stage counts them, so that samples stay paired. */
-function leftOut(result: Pick<Result, 'tasks' | 'responses'>): Set<number>[] {
-  return failuresOf(result).map((failures) => new Set(failures.keys()));
-}
-
-/** By task: the positions of the other items. */
+/** By task: the positions of the items that failed at no stage. Only these count, so that samples stay paired. */
 export function countedItems(result: Result): number[][] {
-  return leftOut(result).map((failed, task) =>
+  return failuresOf(result).map((failed, task) =>
     [...result.tasks[task]!.items.keys()].filter((item) => !failed.has(item)),
   );
 }
@@ -87,7 +82,7 @@ export function isAbsent({ stages, tasks }: Study, stage: number, task: number):
 
 /** By stage, task and item. An item that is not done, or is left out, has null. */
 export function itemScores(result: Result): CellScores[][] {
-  const failed = leftOut(result);
+  const failed = failuresOf(result);
   return result.responses.map((row) =>
     row.map((cell, task) => {
       const scores = scoreCell(result.tasks[task]!, cell);
