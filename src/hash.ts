@@ -4,3 +4,8 @@ export async function sha256(content: string | Uint8Array<ArrayBuffer>): Promise
   const digest = new Uint8Array(await crypto.subtle.digest('SHA-256', bytes));
   return Array.from(digest, (byte) => byte.toString(16).padStart(2, '0')).join('');
 }
+
+/** Tells plain data apart, where a whole hash would be too long to keep or show. */
+export async function shortHash(value: unknown): Promise<string> {
+  return (await sha256(JSON.stringify(value))).slice(0, 16);
+}

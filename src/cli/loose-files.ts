@@ -5,9 +5,8 @@ import { diskFile } from '../data/disk-node';
 import type { SourceFile } from '../data/files';
 import { InputError } from '../errors';
 import { TIME } from '../interchange/imports/harness-runs';
+import { TEXT_TABLE } from '../run/outputs/folder';
 import { stemOf } from '../study/naming';
-
-const READABLE = /\.(jsonl?|ndjson|[ct]sv)$/i;
 
 async function filesAt(paths: readonly string[]): Promise<SourceFile[]> {
   return (await Promise.all(paths.map((path) => diskFile(path, path)))).filter((file) => file !== undefined);
@@ -19,7 +18,7 @@ export async function tablesIn(folder: string): Promise<SourceFile[]> {
   });
   return filesAt(
     names
-      .filter((name) => READABLE.test(name))
+      .filter((name) => TEXT_TABLE.test(name))
       .sort()
       .map((name) => join(folder, name)),
   );

@@ -4,7 +4,7 @@ import { InputError, located } from '../errors';
 import type { Report } from '../metrics/report';
 import { describeFinding, pastLimits, uncheckedTasks, type Limits } from '../metrics/verdicts';
 import { reportOf } from '../run/report';
-import type { Result } from '../run/result';
+import { isAllImported, type Result } from '../run/result';
 import { revised, type Revision } from '../run/revision';
 import { PEAK_RULES } from '../study/study';
 import { quotedList } from '../words';
@@ -62,7 +62,7 @@ async function inOrder(result: Result, order: string): Promise<Result> {
   const { stages } = result.study;
   const names = order.split(',').map((name) => name.trim());
   const positions = names.map((name) => stages.findIndex((stage) => stage.name === name));
-  if (!result.provenance.stages.every(({ isImported }) => isImported) || stages.some(({ after }) => after)) {
+  if (!isAllImported(result.provenance) || stages.some(({ after }) => after)) {
     throw new InputError('only one sequence of imported stages can be put in order. Edit the study instead.');
   }
   if (positions.includes(-1) || new Set(positions).size !== stages.length || names.length !== stages.length) {

@@ -1,6 +1,7 @@
 /** `ebbline score`: a study of one task, whose stages are predictions files. */
 import { BENCHMARK_NAMES, BENCHMARKS } from '../benchmarks/benchmarks';
 import { InputError, suggest } from '../errors';
+import { letters } from '../run/guess-task';
 import { stageNames } from '../study/naming';
 import { checkStudy } from '../study/parse';
 import { defaultCache } from './environment';
@@ -14,8 +15,6 @@ export interface ScoreOptions extends OutputOptions {
   scorer?: string;
   split?: string;
 }
-
-const letters = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, '');
 
 export async function scoreCommand(paths: string[], options: ScoreOptions): Promise<void> {
   const { annotations: data, questions, scorer, split } = options;

@@ -7,6 +7,7 @@ import { transferColumns } from '../metrics/transfer-table';
 import { verdictsOf } from '../metrics/verdicts';
 import {
   describeSample,
+  finalValueAt,
   formatDistance,
   formatInterval,
   formatValue,
@@ -14,7 +15,6 @@ import {
   measureName,
   measureOf,
   NO_VALUE,
-  valueAt,
 } from '../metrics/wording';
 import { range } from '../numbers';
 import { parentOf } from '../study/sequences';
@@ -59,7 +59,7 @@ function taskColumn(report: Report, task: number): Column {
   const { stages, tasks } = report.study;
   const { name } = tasks[task]!;
   const values = stages.map(({ learned }, stage) => {
-    const value = report.scores[stage]![task] === null ? null : valueAt(report, stage, task);
+    const value = finalValueAt(report, stage, task);
     const interval = value === null ? '' : formatInterval(report, stage, task);
     const marks = (learned.includes(name) ? '*' : '') + (value !== null && isAtChance(report, stage, task) ? '~' : '');
     return `${formatValue(value, measureOf(report, task))}${interval && ` (${interval})`}${marks.padEnd(2)}`;

@@ -45,6 +45,10 @@ export interface FileStamp {
   sha256: string;
 }
 
+export async function stampOf(file: SourceFile, name = file.label): Promise<FileStamp> {
+  return { name, size: file.size, sha256: await file.sha256() };
+}
+
 export const CHUNK_BYTES = 8 * 2 ** 20;
 const LARGEST_TEXT_BYTES = 200e6;
 

@@ -5,7 +5,7 @@ import { differenceBetween, isLoss } from './change';
 import { bestOf } from './continual';
 import { peakCandidates } from './questions';
 import type { Report } from './report';
-import { formatChange, formatValue, measureOf, valueAt } from './wording';
+import { formatChange, formatValue, measureOf, meritAt, valueAt } from './wording';
 
 export interface HeatMap {
   stages: string[];
@@ -28,7 +28,7 @@ export function heatMap(report: Report, isChange: boolean): HeatMap {
   const { stages, tasks } = report.study;
   const cells = tasks.flatMap((entry, task) => {
     const scored = [...stages.keys()].filter((stage) => report.scores[stage]![task] !== null);
-    const merit = (stage: number): number => (isPerplexity(entry) ? -1 : 1) * valueAt(report, stage, task)!;
+    const merit = (stage: number): number => meritAt(report, stage, task);
     return scored.map((stage) => {
       const place = {
         stage,

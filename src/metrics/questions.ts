@@ -4,7 +4,7 @@ import { isPerplexity, languageOf } from '../study/study';
 import { isComparable } from './comparable';
 import { bestOf } from './continual';
 import type { Report } from './report';
-import { valueAt } from './wording';
+import { meritAt } from './wording';
 
 export interface Question {
   task: number;
@@ -39,7 +39,7 @@ function questionsAlong(report: Report, sequence: readonly number[], task: numbe
   const learners = sequence.filter((stage) => stages[stage]!.learned.includes(entry.name));
   const ask = (candidates: readonly number[], to: number): Question[] => {
     const comparable = candidates.filter((stage) => stage < to && isComparable(report, stage, to, task));
-    const from = bestOf(comparable, (stage) => (isPerplexity(entry) ? -1 : 1) * valueAt(report, stage, task)!);
+    const from = bestOf(comparable, (stage) => meritAt(report, stage, task));
     if (from === undefined) return [];
     const wasTrained = learners.some((stage) => stage > from && stage <= to);
     const mayBeForgetting = transfer

@@ -38,7 +38,7 @@ function movement(report: Report, finding: Finding): string {
 }
 
 /** The rows that could still be added to an open finding's sample. */
-export function itemsToAdd(report: Report, { task, itemsNeeded = 0 }: Finding): number {
+function itemsToAdd(report: Report, { task, itemsNeeded = 0 }: Finding): number {
   const rows = report.tasks[task]!.rows ?? 0;
   return Math.max(0, Math.min(itemsNeeded, rows) - itemCount(report, task));
 }

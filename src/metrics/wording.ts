@@ -23,7 +23,15 @@ export function valueAt(report: Report, stage: number, task: number): number | n
   return estimate === null ? null : onScale(report, task, estimate);
 }
 
-export const onScale = (report: Report, task: number, percent: number): number =>
+/** Null until the cell has its score. */
+export const finalValueAt = (report: Report, stage: number, task: number): number | null =>
+  report.scores[stage]![task] === null ? null : valueAt(report, stage, task);
+
+/** Of a scored cell, so signed that higher is better. */
+export const meritAt = (report: Report, stage: number, task: number): number =>
+  (isPerplexity(report.study.tasks[task]!) ? -1 : 1) * valueAt(report, stage, task)!;
+
+const onScale = (report: Report, task: number, percent: number): number =>
   measureOf(report, task) === 'normalized accuracy' ? percent / 100 : percent;
 
 /** A heading for the task's figures. Another tool's metric keeps its name, and a bare table does not say what it holds. */

@@ -69,3 +69,11 @@ export const ResponseSchema = v.variant('kind', [
 export type Request = v.InferOutput<typeof RequestSchema>;
 export type Response = v.InferOutput<typeof ResponseSchema>;
 export type ScoredText = v.InferOutput<typeof ScoredTextSchema>;
+
+export const imageIn = (request: Request): string | undefined => ('image' in request ? request.image : undefined);
+
+export const imagesIn = (requests: readonly Request[]): string[] => [
+  ...new Set(requests.flatMap((request) => imageIn(request) || [])),
+];
+
+export const isSplit = (request: Request): boolean => request.kind === 'generation' && request.splitImage === true;

@@ -1,7 +1,7 @@
 /** How far a run is, and how long it will still take. */
 import { mean, sum } from '../numbers';
 import { commonPrefixLength } from '../prefix';
-import type { Request } from '../requests/requests';
+import { imageIn, isSplit, type Request } from '../requests/requests';
 
 const CHARACTERS_A_TOKEN = 4;
 /** In prompt tokens. A pass makes only one token of each answer, and runs the head for every one. */
@@ -25,13 +25,11 @@ function ownCost(request: Request): number {
   }
 }
 
-const imageOf = (request: Request): string | undefined => ('image' in request ? request.image : undefined);
-
 function tilesIn(requests: readonly Request[]): number {
   const tiles = new Map<string, number>();
   for (const request of requests) {
-    const isSplit = request.kind === 'generation' && request.splitImage === true;
-    if (imageOf(request)) tiles.set(`${isSplit} ${imageOf(request)}`, isSplit ? TILES_OF_SPLIT_IMAGE : 1);
+    const image = imageIn(request);
+    if (image) tiles.set(`${isSplit(request)} ${image}`, isSplit(request) ? TILES_OF_SPLIT_IMAGE : 1);
   }
   return sum(tiles.values());
 }
@@ -40,7 +38,7 @@ function tilesIn(requests: readonly Request[]): number {
 export function costOf(requests: readonly Request[]): number {
   // What follows one image is not shared with what follows another.
   const contexts = requests
-    .flatMap((request) => ('context' in request ? (imageOf(request) ?? '') + request.context : []))
+    .flatMap((request) => ('context' in request ? (imageIn(request) ?? '') + request.context : []))
     .sort();
   return (
     sum(requests.map(ownCost)) +

@@ -24,7 +24,7 @@ async function readAnyTable(file: SourceFile): Promise<TableRow[]> {
   }
 }
 
-const letters = (text: string): string => text.toLowerCase().replace(/[^a-z\d]/g, '');
+export const letters = (text: string): string => text.toLowerCase().replace(/[^a-z\d]/g, '');
 const IMAGE_BENCHMARKS = Object.keys(BENCHMARKS).filter((name) => BENCHMARKS[name]!.hasImages && name !== 'caption');
 
 /** The benchmark of images that a name holds or opens with, however it is spelt. */

@@ -4,7 +4,7 @@ import type { Checkpoint } from '../engine/checkpoint/checkpoint';
 import { InputError } from '../errors';
 import { sum } from '../numbers';
 import type { ChatTemplate } from '../requests/chat';
-import type { Request } from '../requests/requests';
+import { imagesIn, type Request } from '../requests/requests';
 import { modelKey, type ResponseStore, type StoredDistance, type StoredResponse } from '../store/responses';
 import type { Study } from '../study/study';
 import { knownDistance } from './distances';
@@ -109,10 +109,6 @@ function checkFit(study: Study, stages: Opened, tasks: readonly PreparedTask[]):
 export function requestsAt(stage: number, { requests, probes }: PreparedTask): Map<string, Request> {
   return stage === 0 && probes ? new Map([...requests, ...probes.requests]) : requests;
 }
-
-export const imagesIn = (requests: readonly Request[]): string[] => [
-  ...new Set(requests.flatMap((request) => ('image' in request && request.image) || [])),
-];
 
 /** Reads the data, and each checkpoint's config and headers. */
 export async function inspectStudy(

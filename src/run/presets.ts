@@ -58,7 +58,7 @@ const isAmong = (tasks: readonly Task[], task: Task): boolean =>
   tasks.some((other) => isAlike(other, task) && other.data === task.data);
 
 /** The study without what its kind brought along. The user's own tasks stay. */
-export function withoutKind(study: Study): Study {
+function withoutKind(study: Study): Study {
   const { transfer, setting } = study;
   const brought = [
     ...(transfer ? [true, false].flatMap((offline) => quickTasks(transfer, offline)) : []),

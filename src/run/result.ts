@@ -68,6 +68,8 @@ export type StageProvenance = v.InferOutput<typeof StageProvenanceSchema>;
 export type Substitution = v.InferOutput<typeof SubstitutionSchema>;
 export type CellResponses = Result['responses'][number][number];
 
+export const isAllImported = ({ stages }: Provenance): boolean => stages.every(({ isImported }) => isImported);
+
 function isWhole({
   study,
   provenance,

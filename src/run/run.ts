@@ -2,7 +2,7 @@
 import { InputError, isInputError, located, messageOf } from '../errors';
 import { range } from '../numbers';
 import { DEVICE_NAMES, type DeviceKind, type Engine, type Images } from '../requests/engine';
-import type { Request } from '../requests/requests';
+import { imagesIn, type Request } from '../requests/requests';
 import type { StoredResponse } from '../store/responses';
 import { capitalised } from '../words';
 import { controlOf, controlStudy } from './control';
@@ -10,7 +10,7 @@ import { findDistance, type Measurable } from './distances';
 import { fetchImages, startDownloads } from './downloads';
 import { costOf, Estimator } from './estimate';
 import { Ledger } from './ledger';
-import { findStoredWork, imagesIn, planRun, type Plan } from './plan';
+import { findStoredWork, planRun, type Plan } from './plan';
 import type { Platform } from './platform';
 import type { Activity, Progress } from './progress';
 

@@ -1,6 +1,6 @@
 /** The same answers under a benchmark's other scorers. A change of capitals can pass for forgetting under some. */
 import { mean } from '../numbers';
-import { VQA_SCORERS, vqaScorer } from '../scoring/vqa';
+import { VQA_SCORERS, vqaScorer, vqaTitle } from '../scoring/vqa';
 import type { Result } from './result';
 import { countedItems } from './scores';
 import { generatedTexts } from './task-record';
@@ -18,7 +18,7 @@ function variantsOf({ tasks, responses }: Result, task: number, positions: reado
   const variants = VQA_SCORERS.filter((name) => name !== targets[0]!.scorer).map((name) => {
     const scorers = targets.map(({ answers }) => vqaScorer(answers, name));
     return [
-      `VQA accuracy (${name})`,
+      vqaTitle(name),
       texts.map((own) => (own.includes(undefined) ? null : mean(own.map((text, item) => scorers[item]!(text!).score)))),
     ] as const;
   });

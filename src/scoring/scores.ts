@@ -4,8 +4,6 @@ import { sum } from '../numbers';
 import { MATCH_RULES, MATCHES } from './match';
 import { VQA_SCORERS } from './vqa';
 
-export { VQA_SCORERS };
-
 /** What an item's responses are scored against. */
 export const TargetSchema = v.variant('kind', [
   v.object({

@@ -6,6 +6,8 @@ import { spellings, textWords } from './words';
 export const VQA_SCORERS = ['vqa_always', 'evalai', 'vqa_2016', 'vqa_2021'] as const;
 export type VqaScorer = (typeof VQA_SCORERS)[number];
 
+export const vqaTitle = (scorer: VqaScorer): string => `VQA accuracy (${scorer})`;
+
 /** So many of the others must agree for full marks. */
 export const AGREEMENT = 3;
 

@@ -8,6 +8,7 @@ import { modelPath } from '../support/checkpoints';
 import { describeWith } from '../support/needs';
 import { PYTHON } from '../support/parquet';
 import { FIXTURES, scratch } from '../support/paths';
+import { jsonLines } from '../support/predictions';
 import { ranHere } from '../support/results';
 import { write } from '../support/studies';
 import { prepared, sourcesAt } from '../support/tasks';
@@ -15,7 +16,6 @@ import { QUESTIONS, textsOf, VISION_EXPECTED, VISION_STAGES, visionPath, visionS
 import { mockHub } from '../support/web';
 
 const BASE = VISION_STAGES.slice(0, 1);
-const lines = (rows: object[]) => rows.map((row) => JSON.stringify(row)).join('\n');
 
 function withImages() {
   const folder = scratch();
@@ -102,7 +102,7 @@ describe('faults', () => {
     }));
     const study = visionStudy({
       stages: BASE,
-      tasks: [{ ...QUESTIONS, data: write('rows.jsonl', lines(rows), folder) }],
+      tasks: [{ ...QUESTIONS, data: write('rows.jsonl', jsonLines(rows), folder) }],
     });
     const { cells, warnings, isComplete } = await ranHere(study, {}, cache);
     expect([cells[0][0], isComplete]).toMatchObject([{ total: 1, estimate: 100 }, true]);

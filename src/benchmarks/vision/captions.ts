@@ -1,4 +1,5 @@
 /** What the caption benchmarks share. Each reads all the layouts, since scorers convert between them freely. */
+import { groupBy } from '../../groups';
 import type { Benchmark } from '../benchmark';
 import type { Row } from '../row';
 import { imageExample } from './asking';
@@ -15,11 +16,7 @@ const idOf = (row: Row): string | undefined => row.firstOf('image_id', 'cocoid',
 
 /** An item is an image, and most layouts give each of its captions a record. */
 function byImage(rows: readonly Row[]): Row[] {
-  const groups = new Map<unknown, Row[]>();
-  for (const row of rows) {
-    const key = idOf(row) ?? imageOf(row) ?? row;
-    if (!groups.get(key)?.push(row)) groups.set(key, [row]);
-  }
+  const groups = groupBy(rows, (row) => idOf(row) ?? imageOf(row) ?? row);
   return Array.from(groups.values(), (group) => {
     const first = group[0]!;
     // TextCaps repeats all five captions in each record.

@@ -1,11 +1,10 @@
 import type { Benchmark } from '../benchmark';
 import type { Row } from '../row';
-import { imageExample, questionOf, sentenceCase, SHORT_ANSWER } from './asking';
+import { sentenceCase, SHORT_ANSWER } from './asking';
 import { filesOfId, imageOf } from './records';
 import { liteSource, lmmsSource, withImages } from './sources';
-import { VQA_LAYOUTS, vqaScorers, vqaTarget } from './vqa';
+import { answeredByTen, VQA_LAYOUTS } from './vqa';
 
-const SCORER = 'evalai';
 const WAY_OUT = "\nWhen the provided information is insufficient, respond with 'Unanswerable'.";
 const OFFICIAL_NAME = /^VizWiz_/;
 
@@ -17,28 +16,20 @@ function imageName(row: Row): string | undefined {
 
 export const vizWiz: Benchmark = {
   title: 'VizWiz',
+  ...answeredByTen({
+    scorer: 'evalai',
+    maxTokens: 64,
+    promptOf: (question) => sentenceCase(question) + WAY_OUT + SHORT_ANSWER,
+    namesOf(row) {
+      const image = imageName(row);
+      return { id: row.firstOf('question_id', 'id') ?? image, image };
+    },
+  }),
   layouts: [...VQA_LAYOUTS, ['image', 'answers']],
   ...withImages({
     lite: liteSource('vizwiz_vqa_val'),
     full: lmmsSource('VizWiz-VQA', { split: 'val', description: 'the validation split' }),
   }),
-  scorers: vqaScorers(SCORER),
-  takesQuestions: true,
   imageFiles: filesOfId(),
   recognises: (row) => row.has('answerable') || OFFICIAL_NAME.test(imageName(row) ?? ''),
-  read(row, task, isChat) {
-    const [question, image] = [questionOf(row), imageName(row)];
-    return imageExample(
-      {
-        id: row.firstOf('question_id', 'id') ?? image,
-        image,
-        question,
-        prompt: question && sentenceCase(question) + WAY_OUT + SHORT_ANSWER,
-        maxTokens: 64,
-        target: vqaTarget(row, task, SCORER),
-      },
-      task,
-      isChat,
-    );
-  },
 };

@@ -1,25 +1,47 @@
 /** What the benchmarks with ten people's answers share. */
-import { VQA_SCORERS, type Target } from '../../scoring/scores';
-import type { Task } from '../../study/study';
+import { VQA_SCORERS, vqaTitle, type VqaScorer } from '../../scoring/vqa';
 import type { Benchmark } from '../benchmark';
 import type { Row } from '../row';
-import { textsIn } from './records';
-
-type VqaScorer = (typeof VQA_SCORERS)[number];
+import { imageExample, questionOf, type ImageQuestion } from './asking';
+import { imageOf, textsIn } from './records';
 
 export const VQA_LAYOUTS = [
   ['question_id', 'answers'],
   ['question', 'answers'],
 ];
 
-export function vqaScorers(usual: VqaScorer): Benchmark['scorers'] {
-  return Object.fromEntries([usual, ...VQA_SCORERS].map((name) => [name, `VQA accuracy (${name})`]));
+interface Protocol {
+  /** Unless the task names another. */
+  scorer: VqaScorer;
+  maxTokens: number;
+  promptOf(question: string): string;
+  namesOf?(row: Row): Pick<ImageQuestion, 'id' | 'image'>;
 }
 
-export function vqaTarget(row: Row, { scorer }: Task, usual: VqaScorer): Target {
+export function answeredByTen({
+  scorer: usual,
+  maxTokens,
+  promptOf,
+  namesOf = (row) => ({ id: row.firstOf('question_id'), image: imageOf(row) }),
+}: Protocol): Pick<Benchmark, 'layouts' | 'scorers' | 'takesQuestions' | 'read'> {
   return {
-    kind: 'vqa',
-    answers: textsIn(row, 'answers', 'answer'),
-    scorer: VQA_SCORERS.find((name) => name === scorer) ?? usual,
+    layouts: VQA_LAYOUTS,
+    scorers: Object.fromEntries([usual, ...VQA_SCORERS].map((name) => [name, vqaTitle(name)])),
+    takesQuestions: true,
+    read(row, task, isChat) {
+      const question = questionOf(row);
+      const scorer = VQA_SCORERS.find((name) => name === task.scorer) ?? usual;
+      return imageExample(
+        {
+          ...namesOf(row),
+          question,
+          prompt: question && promptOf(question),
+          maxTokens,
+          target: { kind: 'vqa', answers: textsIn(row, 'answers', 'answer'), scorer },
+        },
+        task,
+        isChat,
+      );
+    },
   };
 }

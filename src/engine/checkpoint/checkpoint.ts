@@ -1,6 +1,6 @@
 /** Opens a checkpoint from its config and headers alone, so that all it can get wrong is known before any download. */
 import * as v from 'valibot';
-import { readJson, readText, type FileStamp, type Folder, type SourceFile } from '../../data/files';
+import { readJson, readText, stampOf, type FileStamp, type Folder, type SourceFile } from '../../data/files';
 import { InputError, located } from '../../errors';
 import { sha256 } from '../../hash';
 import { modelOf } from '../architectures/architectures';
@@ -172,6 +172,6 @@ export interface Identity {
 
 export async function identify({ files }: Pick<Checkpoint, 'files'>): Promise<Identity> {
   const stamps: FileStamp[] = [];
-  for (const { name, file } of files) stamps.push({ name, size: file.size, sha256: await file.sha256() });
+  for (const { name, file } of files) stamps.push(await stampOf(file, name));
   return { fingerprint: await sha256(JSON.stringify(stamps.map(({ name, sha256 }) => [name, sha256]))), files: stamps };
 }

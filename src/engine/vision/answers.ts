@@ -1,8 +1,9 @@
 /** Answers the requests that have an image. Only a few images' vectors are ever held, however many are asked about. */
 import { InputError, isInputError } from '../../errors';
+import { groupBy } from '../../groups';
 import { range } from '../../numbers';
 import type { Images, Step } from '../../requests/engine';
-import type { Request, Response } from '../../requests/requests';
+import { imageIn, isSplit, type Request, type Response } from '../../requests/requests';
 import type { Vision } from '../architectures/net';
 import { embeddingResponse } from '../embeddings';
 import { generateAnswers, type Question } from '../generations';
@@ -15,8 +16,7 @@ import { imagePrompt, tileCount } from './prompt';
 
 export type ImageRequest = Extract<Request, { kind: 'generation' | 'embedding' }> & { image: string };
 
-export const hasImage = (request: Request): request is ImageRequest =>
-  'image' in request && request.image !== undefined;
+export const hasImage = (request: Request): request is ImageRequest => imageIn(request) !== undefined;
 
 export interface Seeing {
   vision: Vision;
@@ -30,16 +30,10 @@ const TILES_A_TURN = 32;
 /** Of a generation's work, for the sake of progress alone. */
 const IMAGE_SHARE = 0.7;
 
-const isSplit = (request: ImageRequest): boolean => request.kind === 'generation' && request.splitImage === true;
-
 /** The places of the requests that see the same tiles. */
 function byImage(requests: readonly ImageRequest[]): number[][] {
-  const groups = new Map<string, number[]>();
-  requests.forEach((request, index) => {
-    const key = `${request.kind} ${isSplit(request)} ${request.image}`;
-    if (!groups.get(key)?.push(index)) groups.set(key, [index]);
-  });
-  return [...groups.values()];
+  const keys = requests.map((request) => `${request.kind} ${isSplit(request)} ${request.image}`);
+  return [...groupBy(requests.keys(), (index) => keys[index]).values()];
 }
 
 const rowsOf = (values: Float32Array, width: number): Float32Array[] =>

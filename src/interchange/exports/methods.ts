@@ -4,7 +4,7 @@ import { PEAK_RULE_WORDS } from '../../metrics/continual';
 import { hasMetrics, type Report } from '../../metrics/report';
 import { itemCount, measureName } from '../../metrics/wording';
 import { describeDevice } from '../../requests/engine';
-import type { Result } from '../../run/result';
+import { isAllImported, type Result } from '../../run/result';
 import { parentOf } from '../../study/sequences';
 import { DEFAULT_MERGE_WEIGHT, DEFAULT_WINDOW, isPerplexity } from '../../study/study';
 import { count, languageName, list, quotedList } from '../../words';
@@ -62,7 +62,7 @@ export function methodsOf(result: Result, report: Report): string {
       ),
     ),
   ];
-  const hasModel = provenance.stages.some(({ isImported }) => !isImported);
+  const hasModel = !isAllImported(provenance);
   const hasImages = hasModel && result.tasks.some(({ items }) => items[0]?.image !== undefined);
   const sentences = [
     `We compared ${count(study.stages.length, 'stage')} with Ebbline ${provenance.versions.ebbline}: ${study.stages.map((_, stage) => stageWords(result, stage)).join('; ')}.`,

@@ -2,7 +2,7 @@
 import { PEAK_RULE_WORDS } from '../../metrics/continual';
 import { hasMetrics, type Report } from '../../metrics/report';
 import { transferColumns } from '../../metrics/transfer-table';
-import { formatInterval, formatValue, measureName, measureOf, valueAt } from '../../metrics/wording';
+import { finalValueAt, formatInterval, formatValue, measureName, measureOf } from '../../metrics/wording';
 import { titleOf } from '../../study/study';
 import { escapeLatex, escapeMarkdown, escapeMarkup } from './escape';
 
@@ -34,10 +34,7 @@ function matrixTable(report: Report): Table {
   const rows = stages.map(({ name, learned }, stage): Entry[] => [
     { text: name },
     ...tasks.map((entry, task) => ({
-      text: formatValue(
-        report.scores[stage]![task] === null ? null : valueAt(report, stage, task),
-        measureOf(report, task),
-      ),
+      text: formatValue(finalValueAt(report, stage, task), measureOf(report, task)),
       aside: formatInterval(report, stage, task),
       isBold: learned.includes(entry.name),
     })),

@@ -1,5 +1,5 @@
 /** Tells what other tools' files are, and makes one result of them. */
-import { readText, type FileStamp, type SourceFile } from '../../data/files';
+import { readText, stampOf, type SourceFile } from '../../data/files';
 import { documentRows } from '../../data/tables/documents';
 import { parseJson } from '../../data/tables/json';
 import { InputError } from '../../errors';
@@ -47,12 +47,6 @@ export async function reportFilesAmong(files: readonly SourceFile[]): Promise<So
   if (kinds.includes('results') || kinds.every((kind) => kind === 'samples')) return of('results', 'samples');
   return tables.some(({ label }) => /\.jsonl$/i.test(label)) ? [] : of('matrix');
 }
-
-const stampOf = async (file: SourceFile): Promise<FileStamp> => ({
-  name: file.label,
-  size: file.size,
-  sha256: await file.sha256(),
-});
 
 async function logsIn(file: SourceFile, kind: FileKind): Promise<Log[]> {
   // Python writes NaN where JSON has no word for it.

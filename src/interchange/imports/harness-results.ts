@@ -1,6 +1,7 @@
 /** The results file of lm-evaluation-harness from 0.3 on, and of lmms-eval, which has the same shape. */
 import * as v from 'valibot';
 import { InputError } from '../../errors';
+import { sum } from '../../numbers';
 
 const Fields = v.record(v.string(), v.unknown());
 const byTask = <T extends v.GenericSchema>(entry: T): v.GenericSchema<unknown, Record<string, v.InferOutput<T>>> =>
@@ -102,7 +103,7 @@ export function readHarnessResults(value: unknown, label: string): HarnessResult
     const leaves = members.length > 0 ? members : [task];
     const shots = file['n-shot'][leaves[0]!] ?? file.config.num_fewshot;
     const sizes = leaves.map((leaf) => file['n-samples'][leaf]?.effective ?? NaN);
-    const items = sizes.reduce((a, b) => a + b) || undefined;
+    const items = sum(sizes) || undefined;
     const wording = leaves.map((leaf) => PROMPT_FIELDS.map((field) => file.configs[leaf]?.[field] || null));
     const template = [file.chat_template_sha, file.system_instruction_sha].map((part) => part || null);
     const setup = {

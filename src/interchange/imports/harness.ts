@@ -1,5 +1,5 @@
 /** From the harness's runs to one result. Items are used wherever they are all there and give the reported score. */
-import { sha256 } from '../../hash';
+import { shortHash } from '../../hash';
 import { mean } from '../../numbers';
 import { count, quotedList } from '../../words';
 import type { Imported, ImportedTask } from './bare-result';
@@ -23,14 +23,20 @@ function samplesOf({ samples, totals }: HarnessRun, task: string): Samples | und
   return { metric: samples.get(members[0]!)!.metric, items: new Map(items) };
 }
 
-function givesTotal({ items }: Samples, total: Total | undefined): boolean {
-  if (!total) return true;
-  if (total.items !== undefined && total.items !== items.size) return false;
-  const scores = [...items.values()].flatMap(({ response }) => (response.kind === 'logged' ? response.score : []));
-  return scores.length === 0 || Math.abs(mean(scores) - 100 * total.value) < 0.01;
+/** Null where its items came with no scores of their own. */
+function loggedMean(samples: Samples | undefined): number | null {
+  const scores = [...(samples?.items.values() ?? [])].flatMap(({ response }) =>
+    response.kind === 'logged' ? response.score : [],
+  );
+  return scores.length > 0 ? mean(scores) : null;
 }
 
-const digest = async (value: unknown): Promise<string> => (await sha256(JSON.stringify(value))).slice(0, 16);
+function givesTotal(samples: Samples, total: Total | undefined): boolean {
+  if (!total) return true;
+  if (total.items !== undefined && total.items !== samples.items.size) return false;
+  const own = loggedMean(samples);
+  return own === null || Math.abs(own - 100 * total.value) < 0.01;
+}
 
 async function setupOf(
   total: Total | undefined,
@@ -41,10 +47,10 @@ async function setupOf(
   if (items)
     return {
       ...setup,
-      prompts: await digest(items.map(({ prompt }) => prompt)),
-      items: await digest(items.map(({ content }) => content)),
+      prompts: await shortHash(items.map(({ prompt }) => prompt)),
+      items: await shortHash(items.map(({ content }) => content)),
     };
-  return 'prompts' in setup ? { ...setup, prompts: await digest(setup.prompts) } : setup;
+  return 'prompts' in setup ? { ...setup, prompts: await shortHash(setup.prompts) } : setup;
 }
 
 async function taskOf(name: string, runs: readonly HarnessRun[], notices: string[]): Promise<ImportedTask> {
@@ -73,16 +79,10 @@ async function taskOf(name: string, runs: readonly HarnessRun[], notices: string
     (!IN_POINTS.test(metric) &&
       !isPerplexityMetric(metric) &&
       totals.every((total) => Math.abs(total?.value ?? 0) <= 1));
-  const ownMean = (stage: number): number | null => {
-    const scores = [...(samples[stage]?.items.values() ?? [])].flatMap(({ response }) =>
-      response.kind === 'logged' ? response.score : [],
-    );
-    return scores.length > 0 ? mean(scores) : null;
-  };
   const setups = runs.map(async (_, stage) => {
     const setup = metrics[stage] ? await setupOf(totals[stage], metrics[stage], itemsAt(stage)) : null;
     return setup && !hasItems && !totals[stage]
-      ? { ...setup, items: await digest([...samples[stage]!.items.keys()]) }
+      ? { ...setup, items: await shortHash([...samples[stage]!.items.keys()]) }
       : setup;
   });
   const filter = totals.find(Boolean)?.filter ?? 'none';
@@ -93,7 +93,7 @@ async function taskOf(name: string, runs: readonly HarnessRun[], notices: string
     shots: totals.find(Boolean)?.shots,
     setups: await Promise.all(setups),
     totals: totals.map((total, stage) =>
-      hasItems ? null : total ? total.value * (isShare ? 100 : 1) : ownMean(stage),
+      hasItems ? null : total ? total.value * (isShare ? 100 : 1) : loggedMean(samples[stage]),
     ),
     items: hasItems
       ? {

@@ -1,7 +1,9 @@
 /** Finds the items behind a change, and gives each with its history over all stages. */
+import type { Item } from '../../benchmarks/benchmark';
 import { fullRequests } from '../../benchmarks/prompts';
 import type { ItemScore } from '../../metrics/cell';
 import { range } from '../../numbers';
+import { imagesIn } from '../../requests/requests';
 import { pathTo } from '../../study/sequences';
 import { isPerplexity } from '../../study/study';
 import type { Result } from '../result';
@@ -44,8 +46,6 @@ export interface ItemPage {
   items: ItemHistory[];
 }
 
-type Item = Result['tasks'][number]['items'][number];
-
 const PAGE_SIZES = { items: 10, documents: 3 };
 
 function referencesOf({ target }: Item): string[] {
@@ -63,7 +63,7 @@ function historyOf(result: Result, { task, from, to }: ItemQuery, position: numb
   const { items, preambles } = result.tasks[task]!;
   const item = items[position]!;
   const requests = fullRequests(item, preambles);
-  const hash = requests.map((request) => ('image' in request ? request.image : undefined)).find(Boolean);
+  const [hash] = imagesIn(requests);
   const [before, after] = [from, to].map((stage) => scoredTexts(result.responses[stage]![task]![position] ?? [])[0]);
   const isDocument = item.target.kind === 'document' && before && after;
   return {

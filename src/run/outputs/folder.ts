@@ -31,7 +31,7 @@ interface Placed extends Read {
   task: string;
 }
 
-const TABLE = /\.(jsonl?|ndjson|[ct]sv)$/i;
+export const TEXT_TABLE = /\.(jsonl?|ndjson|[ct]sv)$/i;
 const ANY_ID = ['question_id', 'questionid', 'image_id', 'image_name', 'image', 'doc_id'];
 const ANY_LAYOUT = [...ANY_ID.map((id) => [id]), ...Object.values(BENCHMARKS).flatMap(({ layouts }) => layouts)];
 /** A submission has nothing else. A user's own `image` and `caption` are data. */
@@ -61,7 +61,7 @@ const isQuestions = ({ columns }: Read): boolean =>
 
 async function readAll(files: readonly LooseFile[]): Promise<Read[]> {
   const read: Read[] = [];
-  for (const entry of files.filter(({ reference }) => TABLE.test(reference))) {
+  for (const entry of files.filter(({ reference }) => TEXT_TABLE.test(reference))) {
     const rows = await readTable(entry.file, ANY_LAYOUT).catch((error: unknown) => {
       // A damaged file that is named as predictions are must not pass for a cell that was not measured.
       if (!isInputError(error) || isNamedSo(entry.reference)) throw error;

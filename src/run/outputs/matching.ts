@@ -1,6 +1,7 @@
 /** Finds the item that each prediction answers. */
 import { baseName } from '../../data/references';
 import { InputError } from '../../errors';
+import { groupBy } from '../../groups';
 import { isScorable, type Entry, type Scorable } from '../task-data';
 import type { Prediction } from './predictions';
 
@@ -19,17 +20,15 @@ function asks({ asked }: Prediction, entry: Entry): boolean {
 
 export class Matcher {
   private readonly byId: Map<string, Entry>;
-  private readonly byImage = new Map<string, Scorable[]>();
+  private readonly byImage: Map<string, Scorable[]>;
 
   constructor(
     private readonly entries: readonly Entry[],
     private readonly dataName: string,
   ) {
     this.byId = new Map(entries.map((entry) => [entry.id, entry]));
-    for (const entry of entries.filter(isScorable)) {
-      const key = entry.example.image && imageKey(entry.example.image);
-      if (key && !this.byImage.get(key)?.push(entry)) this.byImage.set(key, [entry]);
-    }
+    this.byImage = groupBy(entries.filter(isScorable), ({ example }) => imageKey(example.image ?? ''));
+    this.byImage.delete('');
   }
 
   /** By the item's position. A prediction for a row that cannot be scored is dropped with it. */

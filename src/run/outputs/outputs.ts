@@ -1,8 +1,8 @@
 /** The answers of the stages that give `outputs` in place of a model. */
 import { BENCHMARKS } from '../../benchmarks/benchmarks';
-import type { FileStamp, SourceFile, Sources } from '../../data/files';
+import { stampOf, type FileStamp, type SourceFile, type Sources } from '../../data/files';
 import { InputError } from '../../errors';
-import { sha256 } from '../../hash';
+import { shortHash } from '../../hash';
 import type { Study, Task } from '../../study/study';
 import { count, list } from '../../words';
 import { allEntries, type DataSet, type Scorable } from '../task-data';
@@ -32,7 +32,7 @@ export function openOutputs(references: (string | undefined)[], sources: Sources
     references.map(async (name) => {
       if (name === undefined) return undefined;
       const file = await sources.file(name);
-      return { file, stamp: { name, size: file.size, sha256: await file.sha256() } };
+      return { file, stamp: await stampOf(file, name) };
     }),
   );
 }
@@ -96,7 +96,7 @@ export async function readOutputs(
       Promise.all(
         matched.map(async (own) => {
           const prompts = items.map(({ position }) => own?.get(position)!.prompt);
-          return prompts.includes(undefined) ? null : { prompts: (await sha256(JSON.stringify(prompts))).slice(0, 16) };
+          return prompts.includes(undefined) ? null : { prompts: await shortHash(prompts) };
         }),
       ),
   };

@@ -1,7 +1,7 @@
 /** Earlier results. */
 import { blobFile } from '../../data/files';
 import { InputError } from '../../errors';
-import { sha256 } from '../../hash';
+import { shortHash } from '../../hash';
 import { methodsOf } from '../../interchange/exports/methods';
 import type { Report } from '../../metrics/report';
 import { readResult, type Provenance, type Result } from '../../run/result';
@@ -21,7 +21,7 @@ export interface ResultView {
 export async function resultId({ study, provenance }: Pick<Result, 'study' | 'provenance'>): Promise<string> {
   const models = provenance.stages.map(({ fingerprint }) => fingerprint);
   const data = provenance.tasks.map(({ data, shotData }) => [data.sha256, shotData?.sha256]);
-  return (await sha256(JSON.stringify([provenance.versions.engineSemantics, study, models, data]))).slice(0, 16);
+  return shortHash([provenance.versions.engineSemantics, study, models, data]);
 }
 
 export function viewOf(id: string, result: Result): ResultView {

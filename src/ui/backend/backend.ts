@@ -5,7 +5,7 @@ import { blobFile } from '../../data/files';
 import { ServerClient } from '../../data/served';
 import { hasHardwareAdapter } from '../../engine/runtime-browser';
 import { isInputError, messageOf, type Remedy } from '../../errors';
-import { sha256 } from '../../hash';
+import { shortHash } from '../../hash';
 import type { TextExport } from '../../interchange/exports/files';
 import { importFiles, reportFilesAmong } from '../../interchange/imports/files';
 import { matrixFragment, openFragment, studyFragment } from '../../interchange/links';
@@ -246,8 +246,8 @@ export class Backend {
   /** Under an id of its own, so that it never replaces a result that was made here. `file` spares writing it out again. */
   private async take(result: Result, file?: Blob): Promise<ResultView> {
     const { study, provenance, totals, savedAt } = result;
-    const id = await sha256(JSON.stringify([study, provenance, totals, !provenance.reading && savedAt]));
-    const shown = (this.shown = new Shown(id.slice(0, 16), result));
+    const id = await shortHash([study, provenance, totals, !provenance.reading && savedAt]);
+    const shown = (this.shown = new Shown(id, result));
     await keepResult(this.database, shown.view, result, provenance.reading ? undefined : file);
     return shown.view;
   }

@@ -1,4 +1,5 @@
 /** Small copies of the items' images, so that a result shows them after the dropped folder is gone. */
+import { imagesIn } from '../../requests/requests';
 import type { TaskImages } from '../../run/task-images';
 import type { PreparedTask } from '../../run/tasks';
 import type { Database } from '../../store/database';
@@ -24,9 +25,7 @@ export class Pictures {
   know(tasks: readonly PreparedTask[]): void {
     this.sources = new Map(
       tasks.flatMap(({ requests, images }) =>
-        [...requests.values()].flatMap((request) =>
-          images && 'image' in request && request.image ? [[request.image, images] as const] : [],
-        ),
+        images ? imagesIn([...requests.values()]).map((hash) => [hash, images] as const) : [],
       ),
     );
   }

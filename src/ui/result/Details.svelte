@@ -3,7 +3,7 @@
   import { FURTHER_METRICS } from '../../metrics/further';
   import { hasMetrics, type Report } from '../../metrics/report';
   import { formatDistance } from '../../metrics/wording';
-  import type { Provenance as Origins } from '../../run/result';
+  import { isAllImported, type Provenance as Origins } from '../../run/result';
   import type { Variants } from '../../run/variants';
   import SelectField from '../parts/SelectField.svelte';
   import { PEAK_RULE_NAMES } from '../study/options';
@@ -44,7 +44,7 @@
         oncommit={(peak) => bench.revise({ peak })}
       />
     </div>
-    {#if !provenance.stages.every(({ isImported }) => isImported)}<Arrange {bench} {study} mayReorder={false} />{/if}
+    {#if !isAllImported(provenance)}<Arrange {bench} {study} mayReorder={false} />{/if}
   </section>
 {/if}
 

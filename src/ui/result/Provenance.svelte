@@ -2,7 +2,7 @@
   import type { Report } from '../../metrics/report';
   import { itemCount } from '../../metrics/wording';
   import { describeDevice } from '../../requests/engine';
-  import type { Provenance } from '../../run/result';
+  import { isAllImported, type Provenance } from '../../run/result';
   import { DEFAULT_WINDOW, isPerplexity } from '../../study/study';
   import { count, list } from '../../words';
 
@@ -51,7 +51,7 @@
     {/each}
     <dt>Ebbline</dt>
     <dd>
-      Version {provenance.versions.ebbline}{provenance.stages.some(({ isImported }) => !isImported)
+      Version {provenance.versions.ebbline}{!isAllImported(provenance)
         ? `, with weights at ${provenance.precision} and the sample seed ${seed}`
         : ''}.
     </dd>

@@ -1,6 +1,7 @@
 <script lang="ts">
   import type { ItemQuery } from '../../run/items/browse';
   import { addBenchmark, restOfPaperTable } from '../../run/presets';
+  import { isAllImported } from '../../run/result';
   import { titleOf } from '../../study/study';
   import { count } from '../../words';
   import type { ResultView } from '../backend/archive';
@@ -28,7 +29,7 @@
   const { study } = $derived(report);
   const rest = $derived(restOfPaperTable(study));
   const isRunning = $derived(bench.phase === 'running');
-  const isImported = $derived(saved?.provenance.stages.every((stage) => stage.isImported) ?? false);
+  const isImported = $derived(saved !== undefined && isAllImported(saved.provenance));
   const reading = $derived(saved?.provenance.reading);
   // Both start anew with each result, and with each run.
   let part: (typeof PARTS)[number] = $derived((void [id, isRunning], 'Summary'));

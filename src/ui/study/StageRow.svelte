@@ -7,6 +7,7 @@
   import type { Workbench } from '../workbench.svelte';
   import MergeFields from './MergeFields.svelte';
   import { MERGE_METHOD_NAMES } from './options';
+  import RowButtons from './RowButtons.svelte';
 
   const { bench, stage, position }: { bench: Workbench; stage: Stage; position: number } = $props();
 
@@ -59,25 +60,12 @@
       options={position === 0 ? [['', 'none: the base']] : earlier.map((name) => [name, name])}
       oncommit={(name) => change({ after: name === earlier.at(-1) ? undefined : name })}
     />
-    <span>
-      <button
-        class="plain"
-        aria-label="Move {stage.name} up"
-        title="Move up"
-        disabled={!canMoveUp(bench.draft, position)}
-        onclick={() => bench.edit(moveStageUp(bench.draft, position))}
-      >
-        ↑
-      </button>
-      <button
-        class="plain"
-        aria-label="Remove {stage.name}"
-        title="Remove"
-        onclick={() => bench.edit(removeStage(bench.draft, position))}
-      >
-        ✕
-      </button>
-    </span>
+    <RowButtons
+      name={stage.name}
+      mayMoveUp={canMoveUp(bench.draft, position)}
+      onmoveup={() => bench.edit(moveStageUp(bench.draft, position))}
+      onremove={() => bench.edit(removeStage(bench.draft, position))}
+    />
   </div>
   {#if stage.merge}<MergeFields merge={stage.merge} {earlier} onchange={(merge) => change({ merge })} />{/if}
   {#if stage.adapters?.length}

@@ -9,6 +9,7 @@
   import type { Workbench } from '../workbench.svelte';
   import { optionalNumber } from './numbers';
   import { BENCHMARK_TITLES } from './options';
+  import RowButtons from './RowButtons.svelte';
 
   const { bench, task, position }: { bench: Workbench; task: Task; position: number } = $props();
 
@@ -95,25 +96,12 @@
       placeholder={String(bench.draft.limit ?? 'all')}
       oncommit={(text) => change({ limit: optionalNumber(text) })}
     />
-    <span>
-      <button
-        class="plain"
-        aria-label="Move {task.name} up"
-        title="Move up"
-        disabled={position === 0}
-        onclick={() => bench.edit(moveTaskUp(bench.draft, position))}
-      >
-        ↑
-      </button>
-      <button
-        class="plain"
-        aria-label="Remove {task.name}"
-        title="Remove"
-        onclick={() => bench.edit(removeTask(bench.draft, position))}
-      >
-        ✕
-      </button>
-    </span>
+    <RowButtons
+      name={task.name}
+      mayMoveUp={position > 0}
+      onmoveup={() => bench.edit(moveTaskUp(bench.draft, position))}
+      onremove={() => bench.edit(removeTask(bench.draft, position))}
+    />
   </div>
 
   <div class="row ends quiet">
