@@ -1,5 +1,6 @@
 """Linear, SLERP and Model Stock merges by their formulas, tensor by tensor."""
 
+import copy
 from itertools import combinations
 
 import torch
@@ -33,3 +34,9 @@ def merged(method: str, parts: list[Weights], share: float, base: Weights) -> We
         return (slerp if method == "slerp" else torch.lerp)(tensors[0], tensors[1], share)
 
     return {name: merge(name).float() for name in parts[0]}
+
+
+def slerp_of(a: torch.nn.Module, b: torch.nn.Module) -> torch.nn.Module:
+    model = copy.deepcopy(a)
+    model.load_state_dict(merged("slerp", [a.state_dict(), b.state_dict()], 0.5, a.state_dict()))
+    return model
