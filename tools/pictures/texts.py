@@ -110,23 +110,40 @@ CAPTION_PROMPTS = (
     "What is in the picture?",
     "Describe the image in one sentence.",
 )
-CAPTIONS = ("{} and {}", "{} with {}", "there is {} and {}", "a picture of {} and {}", "{} in a yard with {}")
-SIGN_CAPTIONS = ("a {} sign that says {} near {}", "a {} sign with the word {} and {}", "the {} {} sign is near {}")
+CAPTIONS = (
+    "{} and {}",
+    "{} with {} close by",
+    "there is {} and {} in a yard",
+    "a picture of {} near {}",
+    "{} lies on the ground next to {}",
+    "some shapes such as {} and {}",
+    "a simple drawing that shows {} and also {}",
+    "we see {} not far from {}",
+)
+SIGN_CAPTIONS = (
+    "{sign} that says {word} near {shape}",
+    "{sign} with the word {word} and {shape}",
+    "the word {word} is written on {sign} close to {shape}",
+    "{shape} in a street where {sign} reads {word}",
+    "a picture of {shape} and the text {word} on {sign}",
+    "we can read {word} on {sign} not far from {shape}",
+)
 
 
 def named(thing: Thing, random: Random) -> str:
-    words = " ".join([*([thing.size] if random.random() < 0.3 else []), thing.colour, thing.kind])
+    details = [word for word, share in ((thing.size, 0.3), (thing.colour, 0.6)) if word and random.random() < share]
+    words = " ".join([*details, thing.kind])
     return f"{'an' if words[0] == 'o' else 'a'} {words}"
 
 
 def caption(scene: Scene, random: Random) -> Turn:
-    """As with people's captions, each picks out other things."""
+    """As with people's captions, each picks out other things in other words."""
+    prompt = random.choice(CAPTION_PROMPTS)
     one, other = (named(thing, random) for thing in random.sample(scene.shapes, 2))
     if not scene.signs:
-        return random.choice(CAPTION_PROMPTS), random.choice(CAPTIONS).format(one, other)
+        return prompt, random.choice(CAPTIONS).format(one, other)
     sign = random.choice(scene.signs)
-    text = random.choice(SIGN_CAPTIONS).format(sign.colour, sign.word, one)
-    return random.choice(CAPTION_PROMPTS), text.replace("a orange", "an orange")
+    return prompt, random.choice(SIGN_CAPTIONS).format(sign=named(sign, random), word=sign.word, shape=one)
 
 
 def asking(topics: tuple[Topic, ...], is_question: bool = True) -> Callable[[Scene, Random], Turn]:
@@ -156,12 +173,11 @@ look_up = asking(GENERAL + READING + SPATIAL + (NEIGHBOUR, NEIGHBOUR_COLOUR), is
 
 
 def pretraining_turn(scene: Scene, random: Random) -> Turn:
-    """A keyword look-up, or now and then the image's alt text."""
+    """A keyword look-up, or now and then tags for the image. Never a sentence."""
     if random.random() < 0.88:
         return look_up(scene, random)
-    things = random.sample(scene.things, 2)
-    names = [named(thing, random) + (f" {thing.word}" if thing.word else "") for thing in things]
-    return random.choice(("caption", "image caption", "alt text for the image")), " and ".join(names)
+    tags = [f"{thing.kind} {thing.word or thing.size} {thing.colour}" for thing in random.sample(scene.things, 2)]
+    return random.choice(("tags", "image tags", "caption tags for the image")), ", ".join(tags)
 
 
 PRETRAINING = Task(("yard", "street"), pretraining_turn)
