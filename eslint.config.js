@@ -19,8 +19,9 @@ const MAY_IMPORT = {
   engine: ['requests', 'data'],
   run: CORE,
   interchange: [...CORE, 'run'],
-  ui: [...CORE, 'run', 'interchange'],
-  cli: [...CORE, 'run', 'interchange'],
+  lessons: [...CORE, 'run', 'interchange'],
+  ui: [...CORE, 'run', 'interchange', 'lessons'],
+  cli: [...CORE, 'run', 'interchange', 'lessons'],
 };
 const PURE = ['study', 'requests', 'scoring', 'benchmarks', 'metrics'];
 const HOST_GLOBALS = ['window', 'document', 'self', 'navigator', 'fetch', 'indexedDB', 'localStorage'];
@@ -57,13 +58,13 @@ export default defineConfig(
   { languageOptions: { globals: { ...globals.browser, ...globals.node } } },
   { files: ['**/*.svelte', '**/*.svelte.ts'], languageOptions: { parserOptions: { parser: ts.parser } } },
   {
-    files: ['src/**', 'workers/**'].flatMap((folder) => [`${folder}/*.ts`, `${folder}/*.svelte`]),
+    files: ['src/**', 'workers/**', 'tools'].flatMap((folder) => [`${folder}/*.ts`, `${folder}/*.svelte`]),
     rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
   },
   Object.entries(MAY_IMPORT).map(([folder, allowed]) =>
     boundaries(folder, allowed, [`src/${folder}/**/*.{ts,svelte}`]),
   ),
-  ['store', 'data', 'engine'].map((folder) =>
+  ['store', 'data', 'engine', 'lessons'].map((folder) =>
     boundaries(folder, MAY_IMPORT[folder], [`src/${folder}/**/*-node.ts`], true),
   ),
   boundaries('a file at the top of src', [], ['src/*.ts']),

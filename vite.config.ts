@@ -2,6 +2,7 @@ import { chmodSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { svelte } from '@sveltejs/vite-plugin-svelte';
 import { defineConfig, type Plugin, type UserConfig } from 'vite';
+import { lessons } from './tools/lessons-plugin.ts';
 import { ISOLATION_HEADERS } from './src/cli/server/isolation.ts';
 
 const executable: Plugin = { name: 'executable', closeBundle: (): void => chmodSync('lib/cli.js', 0o755) };
@@ -32,6 +33,8 @@ const commandLine: UserConfig = {
   ssr: { noExternal: true, external: ['onnxruntime-node', 'onnxruntime-web'] },
   build: {
     outDir: 'lib',
+    // Every chunk then finds the built page at ../dist.
+    assetsDir: '',
     target: 'node20',
     rolldownOptions: { checks, input: { cli: 'src/cli/main.ts', index: 'src/interchange/library.ts' } },
   },
@@ -39,8 +42,8 @@ const commandLine: UserConfig = {
 
 const page: UserConfig = {
   base: './',
-  plugins: [svelte({ configFile: false })],
-  worker: { format: 'es', plugins: () => [lentRuntime()], rolldownOptions: { checks } },
+  plugins: [svelte({ configFile: false }), lessons()],
+  worker: { format: 'es', plugins: () => [lentRuntime(), lessons()], rolldownOptions: { checks } },
   build: { rolldownOptions: { checks } },
   server: { headers: ISOLATION_HEADERS },
   preview: { headers: ISOLATION_HEADERS },

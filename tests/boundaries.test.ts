@@ -16,6 +16,7 @@ test.each([
   ['src/run/x.ts', "import 'node:fs';", false],
   ['src/run/x.ts', "import '../data/disk-node';", false],
   ['src/scoring/x.ts', "document.title = '';", false],
+  ['src/run/x.ts', "import '../lessons/cuts';", false],
   ['src/x.ts', "import './study/study';", false],
 ])('in %s, %s is allowed: %s', async (filePath, code, isAllowed) => {
   const [{ messages }] = await eslint.lintText(code, { filePath });

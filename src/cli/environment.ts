@@ -2,7 +2,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { diskFiles } from '../data/disk-node';
+import { fileURLToPath } from 'node:url';
+import { diskFiles, lessonsOnDisk } from '../data/disk-node';
 import { DEFAULT_HUB, hubFolder } from '../data/hub';
 import { combineSources } from '../data/sources';
 import { startEngine } from '../engine/start';
@@ -15,6 +16,11 @@ import type { Lendable } from './server/files-api';
 
 /** Fixed, since the browser's storage belongs to the port. */
 export const DEFAULT_PORT = 7311;
+
+/** This code runs from lib/, beside the built page. */
+export const SITE = fileURLToPath(new URL('../dist', import.meta.url));
+
+export const lessonFiles = lessonsOnDisk(join(SITE, 'lessons'));
 
 const userCache = (): string => process.env.XDG_CACHE_HOME || join(homedir(), '.cache');
 
@@ -35,7 +41,7 @@ export function nodeFiles(root: string, cache: string): Omit<Lendable, 'study'> 
   const hub: Lendable['hub'] = (reference) => hubFolder(reference, access);
   return {
     hub,
-    sources: combineSources(diskFiles(root), hub, access.downloads),
+    sources: combineSources(diskFiles(root), lessonFiles, hub, access.downloads),
     useToken: (token) => void (access.token = token ?? ownToken),
   };
 }

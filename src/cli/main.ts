@@ -2,6 +2,7 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { description, version } from '../../package.json';
 import { isInputError, messageOf } from '../errors';
+import { LESSON_NAMES } from '../lessons/names';
 import { DEFAULT_PORT, defaultCache } from './environment';
 import { withOutputOptions } from './output';
 import { reportCommand } from './report';
@@ -24,13 +25,16 @@ const program = new Command('ebbline')
   .exitOverride();
 
 program
-  .argument('[study]', "a study file or a trainer's output folder, to open in the page with its files ready")
+  .argument('[study]', "a study file, a lesson or a trainer's output folder, to open in the page with its files ready")
   .option('--port <number>', 'the port on localhost that serves the page', port, DEFAULT_PORT)
   .action(serveCommand);
 
 withOutputOptions(program.command('run'))
   .description('run a study here and print its matrix')
-  .argument('<study>', "a study file, a trainer's output folder, an adapter, or a folder of predictions")
+  .argument(
+    '<study>',
+    `a study file, a trainer's output folder, an adapter, a folder of predictions, or a lesson: ${LESSON_NAMES.join(', ')}`,
+  )
   .option('--out <result>', 'write the result file')
   .option('--cache <dir>', 'the folder that keeps responses', defaultCache())
   .addOption(new Option('--device <kind>', 'use this runtime and no other').choices(['native', 'wasm']))

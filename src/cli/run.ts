@@ -3,11 +3,13 @@ import { existsSync, statSync } from 'node:fs';
 import { access, constants, rename, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { InputError, messageOf } from '../errors';
+import { agreementOf } from '../lessons/agreement';
+import { readRecording } from '../lessons/lessons';
 import type { DeviceKind } from '../requests/engine';
 import { planRun, summarisePlan, type PlanSummary } from '../run/plan';
 import { Run } from '../run/run';
 import { count, size } from '../words';
-import { nodePlatform } from './environment';
+import { lessonFiles, nodePlatform } from './environment';
 import { asRevised, present, type OutputOptions } from './output';
 import { ProgressBar } from './progress-bar';
 import { readStudyFile, type StudyFile } from './study-file';
@@ -25,9 +27,9 @@ async function checkWritable(out: string, study: string): Promise<void> {
   const refuse = (cause: string): never => {
     throw new InputError(`${out}: the result cannot be written here (${cause}). Give --out another path.`);
   };
-  const [existing, studyFile] = [existsSync(out) ? statSync(out) : undefined, statSync(study)];
+  const [existing, studyFile] = [out, study].map((path) => (existsSync(path) ? statSync(path) : undefined));
   if (existing?.isDirectory()) refuse('it is a folder');
-  if (existing?.ino === studyFile.ino && existing.dev === studyFile.dev) refuse('it is the study');
+  if (existing && existing.ino === studyFile?.ino && existing.dev === studyFile.dev) refuse('it is the study');
   await access(dirname(out), constants.W_OK).catch((error: unknown) => refuse(messageOf(error)));
 }
 
@@ -46,7 +48,7 @@ export async function runCommand(path: string, options: RunOptions): Promise<voi
   await runStudy(file, options);
 }
 
-export async function runStudy({ study: given, root, notice }: StudyFile, options: RunOptions): Promise<void> {
+export async function runStudy({ study: given, root, notice, lesson }: StudyFile, options: RunOptions): Promise<void> {
   const study = options.checkRounding ? { ...given, roundingControl: true } : given;
   const platform = await nodePlatform(root, options.cache, options.device);
   const bar = new ProgressBar(study, process.stderr);
@@ -80,5 +82,7 @@ export async function runStudy({ study: given, root, notice }: StudyFile, option
   if (!report.isComplete) {
     bar.say('Stopped. Finished work is kept: run the same command to go on.');
     process.exitCode = EXIT_INTERRUPTED;
+  } else if (lesson) {
+    bar.say(agreementOf(await readRecording(lesson, lessonFiles), result).text);
   }
 }

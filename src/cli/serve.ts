@@ -1,10 +1,9 @@
 /** `ebbline [STUDY]` */
 import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
-import { fileURLToPath } from 'node:url';
 import { InputError, isInputError, messageOf } from '../errors';
 import { inspectStudy } from '../run/plan';
-import { defaultCache, nodeFiles } from './environment';
+import { defaultCache, nodeFiles, SITE } from './environment';
 import { localServer } from './server/server';
 import { readStudyFile } from './study-file';
 import { printable } from './table';
@@ -23,9 +22,7 @@ export async function serveCommand(path: string | undefined, { port }: { port: n
     });
   }
 
-  // This code runs from lib/, beside the built page.
-  const site = fileURLToPath(new URL('../dist', import.meta.url));
-  const server = localServer(site, { study: file?.study, ...files }).listen(port, '127.0.0.1');
+  const server = localServer(SITE, { study: file?.study, ...files }).listen(port, '127.0.0.1');
   await once(server, 'listening').catch((error: unknown) => {
     throw new InputError(
       `port ${port} cannot be used (${messageOf(error)}). Stop the other Ebbline, or choose a port with --port; ` +

@@ -1,16 +1,19 @@
-/** What STUDY may be: a study file, a trainer's output folder, a lone adapter, or a folder of predictions. */
+/** What STUDY may be: a study file, a lesson's name, a trainer's output folder, a lone adapter, or a folder of predictions. */
 import { basename, dirname, resolve } from 'node:path';
 import { BENCHMARK_NAMES } from '../benchmarks/benchmarks';
 import { diskFile, diskFiles } from '../data/disk-node';
 import { CHECKPOINT_SIGN } from '../data/drop';
 import { readText } from '../data/files';
 import { InputError } from '../errors';
+import { lessonStudy } from '../lessons/lessons';
+import { isLesson, LESSON_NAMES, type LessonName } from '../lessons/names';
 import { studyOfOutputs } from '../run/outputs/folder';
 import { bundledTask, PAPER_LANGUAGES } from '../run/presets';
 import { addSnapshots } from '../run/trainer-folder';
 import { addTask, emptyStudy } from '../study/edit';
 import { checkStudy, parseStudy } from '../study/parse';
 import { SNAPSHOT_NAME, type Study } from '../study/study';
+import { lessonFiles } from './environment';
 import { tablesIn } from './loose-files';
 
 export interface StudyFile {
@@ -19,6 +22,7 @@ export interface StudyFile {
   root: string;
   /** What was assumed in making it. */
   notice?: string;
+  lesson?: LessonName;
 }
 
 export async function studyOfPredictions(folder: string): Promise<StudyFile | undefined> {
@@ -32,7 +36,10 @@ async function studyOfFolder(path: string): Promise<StudyFile> {
   const root = process.cwd();
   const disk = diskFiles(root);
   const top = await disk.folder(resolve(path));
-  if (!top) throw new InputError(`${path}: there is no such file or folder. Give a study file, or a trainer's folder.`);
+  if (!top)
+    throw new InputError(
+      `${path}: there is no such file or folder. Give a study file, a trainer's folder, or the name of a lesson (${LESSON_NAMES.join(' or ')}).`,
+    );
 
   const stepOf = (name: string): number => Number(SNAPSHOT_NAME.exec(name)?.[1]);
   const references = [
@@ -57,7 +64,9 @@ async function studyOfFolder(path: string): Promise<StudyFile> {
   return { study: checkStudy(PAPER_LANGUAGES.map(bundledTask).reduce(addTask, staged), path, BENCHMARK_NAMES), root };
 }
 
+/** A lesson's name wins, since many a home has a folder called "pictures". That is "./pictures". */
 export async function readStudyFile(path: string): Promise<StudyFile> {
+  if (isLesson(path)) return { study: await lessonStudy(path, lessonFiles), root: process.cwd(), lesson: path };
   const file = await diskFile(path, path);
   if (!file) return studyOfFolder(path);
   return { study: parseStudy(await readText(file), path, BENCHMARK_NAMES), root: dirname(resolve(path)) };

@@ -7,6 +7,8 @@ import { join, resolve } from 'node:path';
 import { InputError, messageOf } from '../errors';
 import { readRange } from '../store/disk-node';
 import { CHUNK_BYTES, once, type SourceFile } from './files';
+import { notInLessons } from './lessons';
+import { lessonPath } from './references';
 import type { LocalFiles } from './sources';
 
 /** A page's server opens the same weights for every plan, and hashing them takes seconds. */
@@ -46,9 +48,7 @@ export async function diskFile(path: string, label: string): Promise<SourceFile 
   };
 }
 
-export function diskFiles(root: string): LocalFiles {
-  const pathOf = (reference: string): string =>
-    resolve(root, reference.replaceAll('\\', '/').replace(/^~(?=\/)/, homedir()));
+function filesAt(pathOf: (reference: string) => string): Omit<LocalFiles, 'absent'> {
   return {
     async folder(reference) {
       const path = pathOf(reference);
@@ -57,6 +57,18 @@ export function diskFiles(root: string): LocalFiles {
       return names && { label, names, file: (name) => diskFile(join(path, name), `${label}/${name}`) };
     },
     file: (reference) => diskFile(pathOf(reference), reference),
+  };
+}
+
+export function lessonsOnDisk(root: string): LocalFiles {
+  return { ...filesAt((reference) => join(root, lessonPath(reference)!)), absent: notInLessons };
+}
+
+export function diskFiles(root: string): LocalFiles {
+  const pathOf = (reference: string): string =>
+    resolve(root, reference.replaceAll('\\', '/').replace(/^~(?=\/)/, homedir()));
+  return {
+    ...filesAt(pathOf),
     absent: (reference, kind) =>
       `there is no ${kind} at ${pathOf(reference)}. Paths are relative to the study file` +
       (kind === 'folder' ? ', and a Hub id is written owner/name.' : '.'),

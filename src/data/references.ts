@@ -28,6 +28,15 @@ export function datasetReference(reference: string): HubReference | undefined {
   return id && { ...id, isDataset: true };
 }
 
+const LESSON_PREFIX = 'ebbline:';
+
+/** A file or folder that comes with Ebbline, by its path under `lessons/`. */
+export const lessonReference = (path: string): string => LESSON_PREFIX + path;
+
+export function lessonPath(reference: string): string | undefined {
+  return reference.startsWith(LESSON_PREFIX) ? pathParts(reference.slice(LESSON_PREFIX.length)).join('/') : undefined;
+}
+
 export function isUrl(reference: string): boolean {
   return /^https?:\/\//i.test(reference) && URL.canParse(reference);
 }
@@ -46,7 +55,7 @@ export function folderOf(reference: string): string {
   return isUrl(reference) ? new URL('.', reference).href : reference.replace(/[^\\/]*$/, '');
 }
 
-const ROOT = /^(?:~|[a-z]:)?\/+/i;
+const ROOT = /^(?:~|[a-z]:)?\/+|^ebbline:/i;
 
 /** Where `name` lies if it is relative to `folder`, written in one way however the two were. */
 export function joinPath(folder: string, name: string): string {

@@ -2,10 +2,10 @@
 import { InputError } from '../errors';
 import type { DownloadStore } from '../store/downloads';
 import type { Folder, SourceFile, Sources } from './files';
-import { datasetReference, hubReference, isUrl, type HubReference } from './references';
+import { datasetReference, hubReference, isUrl, lessonPath, type HubReference } from './references';
 import { urlFile, urlFolder } from './url';
 
-/** The disk, or what was dropped on the page. */
+/** The disk, what was dropped on the page, or the lessons' files. */
 export interface LocalFiles {
   folder(reference: string): Promise<Folder | undefined>;
   file(reference: string): Promise<SourceFile | undefined>;
@@ -14,12 +14,15 @@ export interface LocalFiles {
 }
 
 export function combineSources(
-  local: LocalFiles,
+  own: LocalFiles,
+  lessons: LocalFiles,
   hub: (reference: HubReference) => Promise<Folder>,
   downloads: DownloadStore,
 ): Sources {
+  const localFor = (reference: string): LocalFiles => (lessonPath(reference) === undefined ? own : lessons);
   return {
     async folder(reference) {
+      const local = localFor(reference);
       const found = await local.folder(reference);
       if (found) return found;
       const id = hubReference(reference) ?? datasetReference(reference);
@@ -28,6 +31,7 @@ export function combineSources(
       throw new InputError(`${reference}: ${local.absent(reference, 'folder')}`);
     },
     async file(reference) {
+      const local = localFor(reference);
       const found = isUrl(reference) ? await urlFile(reference) : await local.file(reference);
       if (!found) throw new InputError(`${reference}: ${local.absent(reference, 'file')}`);
       return found;

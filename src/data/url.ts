@@ -14,10 +14,10 @@ async function find(url: string, method: 'GET' | 'HEAD'): Promise<Response | und
 }
 
 /** Fetched whole, since a server that compresses text does not tell its size. */
-async function textFile(url: string): Promise<SourceFile | undefined> {
+export async function wholeFile(url: string, label = url): Promise<SourceFile | undefined> {
   const response = await find(url, 'GET');
-  checkTextSize({ label: url, size: Number(response?.headers.get('content-length')) });
-  return response && blobFile(url, await response.blob());
+  checkTextSize({ label, size: Number(response?.headers.get('content-length')) });
+  return response && blobFile(label, await response.blob());
 }
 
 async function weightsFile(url: string, downloads: DownloadStore): Promise<SourceFile | undefined> {
@@ -31,7 +31,7 @@ async function weightsFile(url: string, downloads: DownloadStore): Promise<Sourc
 }
 
 export async function urlFile(url: string): Promise<SourceFile> {
-  const file = await textFile(url);
+  const file = await wholeFile(url);
   if (!file) throw new InputError(`${url}: there is no data file at this address. Give the address of the raw file.`);
   return file;
 }
@@ -42,6 +42,6 @@ export function urlFolder(url: string, downloads: DownloadStore): Folder {
     label,
     names: [],
     file: (name) =>
-      name.endsWith('.json') ? textFile(`${label}/${name}`) : weightsFile(`${label}/${name}`, downloads),
+      name.endsWith('.json') ? wholeFile(`${label}/${name}`) : weightsFile(`${label}/${name}`, downloads),
   };
 }

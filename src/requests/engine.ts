@@ -40,6 +40,8 @@ export interface Step {
 export interface Images {
   /** The file that a request's `image` stands for. */
   read(image: string): Promise<Uint8Array<ArrayBuffer>>;
+  /** Of that file. It spares a later stage the reading. */
+  sha256(image: string): Promise<string>;
   /** A vision tower's output, under a key that the engine makes. */
   getEncoding(key: string): Promise<Float32Array<ArrayBuffer> | undefined>;
   putEncoding(key: string, encoding: Float32Array<ArrayBuffer>): Promise<void>;

@@ -1,5 +1,6 @@
 /** Does a plan's missing work, stage by stage. Each response is stored before the next pass starts. */
 import { InputError, isInputError, located, messageOf } from '../errors';
+import { sha256 } from '../hash';
 import { range } from '../numbers';
 import { DEVICE_NAMES, type DeviceKind, type Engine, type Images } from '../requests/engine';
 import { imagesIn, type Request } from '../requests/requests';
@@ -10,6 +11,7 @@ import { findDistance, type Measurable } from './distances';
 import { fetchImages, startDownloads } from './downloads';
 import { costOf, Estimator } from './estimate';
 import { Ledger } from './ledger';
+import { Memo } from './memo';
 import { findStoredWork, planRun, type Plan } from './plan';
 import type { Platform } from './platform';
 import type { Activity, Progress } from './progress';
@@ -61,6 +63,7 @@ export class Run {
   private readonly devices: DeviceKind[];
   private readonly tasks: number[];
   private readonly passedChecks = new Set<string>();
+  private readonly imageHashes = new Memo<string>(Infinity);
 
   constructor(
     private readonly plan: Plan,
@@ -79,7 +82,7 @@ export class Run {
   }
 
   /** Resolves when all is done or the signal stops it. */
-  async execute(): Promise<void> {
+  async execute({ isScoresOnly = false } = {}): Promise<void> {
     const ended = new AbortController();
     const downloads = startDownloads(this.plan.stages, AbortSignal.any([this.signal, ended.signal]));
     try {
@@ -89,6 +92,7 @@ export class Run {
           await this.completeStage(stage);
         });
       }
+      if (isScoresOnly) return;
       await this.measureDistances();
       await this.runControl();
     } catch (error) {
@@ -214,6 +218,7 @@ export class Run {
     const source = this.plan.tasks[task]!.images;
     const images: Images | undefined = source && {
       read: (image) => source.read(image),
+      sha256: (image) => this.imageHashes.get(image, async () => sha256(await source.read(image))),
       getEncoding: (key) => store.getEncoding(key),
       putEncoding: (key, encoding) => store.putEncoding(key, encoding),
     };

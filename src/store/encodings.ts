@@ -8,6 +8,8 @@ import type { Images } from '../requests/engine';
 const MOST_BYTES = 8e9;
 /** Of the space that they take and that is free. Responses and weights need the rest. */
 const MOST_SHARE = 0.25;
+/** So many stay in memory too. For a tiny model, the trip to the shelf costs more than the answer. */
+const BYTES_AT_HAND = 16e6;
 
 export interface EncodingUse {
   key: string;
@@ -30,6 +32,8 @@ export function boundedEncodings(shelf: Shelf): Pick<Images, 'getEncoding' | 'pu
   /** Their sizes, with the one that was unused for longest first. */
   let listing: Promise<Map<string, number>> | undefined;
   const used = new Set<string>();
+  const atHand = new Map<string, Float32Array<ArrayBuffer>>();
+  let bytesAtHand = 0;
 
   async function list(): Promise<Map<string, number>> {
     return new Map((await shelf.list()).sort((a, b) => a.usedAt - b.usedAt).map(({ key, bytes }) => [key, bytes]));
@@ -51,11 +55,18 @@ export function boundedEncodings(shelf: Shelf): Pick<Images, 'getEncoding' | 'pu
   }
 
   return {
-    getEncoding(key) {
+    async getEncoding(key) {
+      if (atHand.has(key)) return atHand.get(key);
       used.add(key);
-      return shelf.read(key);
+      const encoding = await shelf.read(key);
+      if (encoding && bytesAtHand + encoding.byteLength <= BYTES_AT_HAND) {
+        atHand.set(key, encoding);
+        bytesAtHand += encoding.byteLength;
+      }
+      return encoding;
     },
     async putEncoding(key, encoding) {
+      atHand.delete(key);
       const held = await (listing ??= list());
       const displaced = await displacedBy(encoding.byteLength, held);
       if (!displaced) return;

@@ -1,5 +1,8 @@
 <script lang="ts">
+  import { LESSON_NAMES } from '../lessons/names';
   import { titleOf } from '../study/study';
+  import { lessonAddress, STUDY_ADDRESS } from './address';
+  import LessonPage from './lesson/LessonPage.svelte';
   import DropOverlay from './parts/DropOverlay.svelte';
   import Notice from './parts/Notice.svelte';
   import ResultPage from './result/ResultPage.svelte';
@@ -8,13 +11,14 @@
 
   const { bench }: { bench: Workbench } = $props();
 
-  const percent = $derived(bench.progress ? `${Math.floor(bench.progress.share * 100)}% · ` : '');
+  const progress = $derived(bench.progress ?? bench.classroom?.progress);
+  const percent = $derived(progress ? `${Math.floor(progress.share * 100)}% · ` : '');
 
   /** A table that is pasted anywhere but in a field. */
   function paste({ target, clipboardData }: ClipboardEvent): void {
     const text = clipboardData?.getData('text/plain') ?? '';
     const isInField = target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement;
-    if (!isInField && bench.phase !== 'running' && text.trim().includes('\n')) void bench.paste(text);
+    if (!isInField && !bench.isBusy && text.trim().includes('\n')) void bench.paste(text);
   }
 </script>
 
@@ -28,10 +32,17 @@
 <div class="page stack">
   <header class="row ends">
     <span class="row brand"><img src="./icon.svg" alt="" width="26" height="26" />Ebbline</span>
-    {#if bench.view && bench.phase !== 'running'}
-      <button class="plain" onclick={() => bench.open()}>← Study and earlier results</button>
-    {:else}
+    {#if bench.isBusy}
       <span class="quiet">Runs on this machine. Nothing is uploaded.</span>
+    {:else}
+      <nav class="row" aria-label="Ebbline">
+        {#each LESSON_NAMES as lesson (lesson)}
+          <a href={lessonAddress({ lesson })} aria-current={bench.classroom?.walk.lesson === lesson && 'page'}>
+            Lesson: {lesson}
+          </a>
+        {/each}
+        <a href={STUDY_ADDRESS} aria-current={!bench.view && 'page'}>Your study and results</a>
+      </nav>
     {/if}
   </header>
 
@@ -42,7 +53,9 @@
   {/if}
 
   <main>
-    {#if bench.view}
+    {#if bench.classroom && bench.view}
+      {#key bench.classroom}<LessonPage {bench} classroom={bench.classroom} view={bench.view} />{/key}
+    {:else if bench.view}
       <ResultPage {bench} view={bench.view} />
     {:else if bench.isReady}
       <StudyPage {bench} />
@@ -67,6 +80,20 @@
     gap: 0.55rem;
     font-size: 1.125rem;
     font-weight: 650;
+  }
+  nav {
+    gap: 0.25rem 1.25rem;
+    font-size: 0.9375rem;
+  }
+  nav a {
+    color: var(--quiet);
+    text-decoration: none;
+  }
+  nav a:hover,
+  nav [aria-current='page'] {
+    color: var(--ink);
+    text-decoration: underline 2px var(--accent);
+    text-underline-offset: 0.45em;
   }
   .messages {
     position: sticky;

@@ -5,6 +5,7 @@ import { baseName, pathParts } from '../data/references';
 import { SERVED_MARK } from '../data/served';
 import { messageOf, type Remedy } from '../errors';
 import type { TextExport } from '../interchange/exports/files';
+import type { ResultView } from '../interchange/view';
 import { sum } from '../numbers';
 import type { DeviceKind } from '../requests/engine';
 import type { ItemPage, ItemQuery } from '../run/items/browse';
@@ -14,11 +15,19 @@ import type { Variants } from '../run/variants';
 import type { ResultSummary } from '../store/database';
 import { changeTask, emptyStudy, replaceBase, unusedFileName, unusedName } from '../study/edit';
 import { dataReferences, folderReferences, titleOf, type Study } from '../study/study';
-import type { ResultView } from './backend/archive';
 import type { Backend, Preview } from './backend/backend';
 import type { Need } from './backend/workspace';
 import { exampleFiles, saveFile } from './files';
-import { deviceInAddress, resultInAddress, setResultInAddress, takeSharedFragment } from './address';
+import {
+  deviceInAddress,
+  lessonInAddress,
+  openOnLesson,
+  resultInAddress,
+  setResultInAddress,
+  takeSharedFragment,
+  type LessonPlace,
+} from './address';
+import { Classroom } from './lesson/classroom.svelte';
 
 export class Workbench {
   isReady = $state(false);
@@ -29,6 +38,8 @@ export class Workbench {
   results = $state.raw<ResultSummary[]>([]);
   /** The result on show. Without one, the page shows the draft. */
   view = $state.raw<ResultView>();
+  /** While it is set, the result on show is a cut of its recording. */
+  classroom = $state.raw<Classroom>();
   /** `waiting` is a run that goes on as soon as its files are there. */
   phase = $state<'idle' | 'waiting' | 'running'>('idle');
   progress = $state.raw<Progress>();
@@ -52,11 +63,15 @@ export class Workbench {
       if (!isSecureContext) throw new Error('Ebbline needs an https address, or localhost.');
       const { draft, unfinished, device } = await this.backend.start({
         isServed: document.querySelector(`meta[name="${SERVED_MARK}"]`) !== null,
+        site: document.baseURI,
         device: deviceInAddress(),
       });
       [this.draft, this.device, this.results] = [draft, device, await this.backend.results()];
       const shared = takeSharedFragment();
       if (shared) return this.openLink(shared).finally(() => (this.isReady = true));
+      if (draft.stages.length + draft.tasks.length === 0) openOnLesson();
+      const lesson = lessonInAddress();
+      if (lesson) return this.enter(lesson).finally(() => (this.isReady = true));
       const id = resultInAddress() ?? unfinished?.id;
       await this.show(id).finally(() => (this.isReady = true));
       if (unfinished?.shouldResume && id === unfinished.id) this.phase = 'waiting';
@@ -65,10 +80,25 @@ export class Workbench {
   }
 
   async followAddress(): Promise<void> {
-    const shared = takeSharedFragment();
+    const [shared, lesson] = [takeSharedFragment(), lessonInAddress()];
     if (this.phase === 'running') setResultInAddress(this.view?.id);
     else if (shared) await this.change(() => this.openLink(shared));
+    else if (lesson) await this.attempt(() => this.enter(lesson));
     else if (resultInAddress() !== this.view?.id) await this.open(resultInAddress());
+  }
+
+  get isBusy(): boolean {
+    return this.phase === 'running' || this.classroom?.work !== undefined;
+  }
+
+  showCut(cut: string): void {
+    this.view = this.classroom!.walk.cuts[cut]!.view;
+  }
+
+  /** Makes it the draft. Nothing runs or downloads until the user says so. */
+  openStudy(study: Study): Promise<void> {
+    this.draft = study;
+    return this.change(() => this.backend.startOver(study).then(() => this.show(undefined)));
   }
 
   /** Shows a result, or with no id the draft. */
@@ -92,8 +122,7 @@ export class Workbench {
     const asking = this.draft.tasks.findIndex(({ name }) => name === this.preview?.remedy?.task);
     const isAnswer = !need && asking >= 0 && dropped.length === 1 && !/\.json$/i.test(dropped[0]!.path);
     if (isAnswer) await this.chooseData(asking, this.preview?.remedy?.isForShots ? 'shotData' : 'data', dropped);
-    else if (this.phase === 'running')
-      this.messages = ['A run is in progress. Stop it, or drop the files when it has ended.'];
+    else if (this.isBusy) this.messages = ['A run is in progress. Stop it, or drop the files when it has ended.'];
     else if (dropped.length === 0) this.messages = ['That holds no files.'];
     else await this.change(() => this.take(dropped, need));
   }
@@ -181,7 +210,7 @@ export class Workbench {
   }
 
   revise(revision: Revision): Promise<void> {
-    return this.attempt(async () => this.present(await this.backend.revise(this.view!.id, revision)));
+    return this.attempt(async () => void (this.view = await this.backend.revise(this.view!.id, revision)));
   }
 
   browse(query: ItemQuery): Promise<ItemPage> {
@@ -237,12 +266,24 @@ export class Workbench {
     this.present(result);
   }
 
+  private async enter({ lesson, step }: LessonPlace): Promise<void> {
+    if (this.classroom?.walk.lesson !== lesson) {
+      const classroom = await Classroom.open(lesson, this.backend, (work) => this.attempt(work));
+      if (lessonInAddress()?.lesson !== lesson) return;
+      this.classroom?.stop();
+      [this.classroom, this.phase] = [classroom, 'idle'];
+    }
+    this.showCut(this.classroom.turnTo(step));
+  }
+
   private async show(id: string | undefined): Promise<void> {
+    if (this.classroom) this.results = await this.backend.results();
     this.present(id === undefined ? undefined : await this.backend.openResult(id));
   }
 
   private present(view: ResultView | undefined): void {
-    this.view = view;
+    this.classroom?.stop();
+    [this.view, this.classroom] = [view, undefined];
     setResultInAddress(view?.id);
   }
 

@@ -14,6 +14,7 @@ import { REFERENCE, ROOT, scratch } from '../support/paths';
 import { rates, SCENARIOS } from '../support/simulation';
 import { portable, readJson, write } from '../support/studies';
 import { inChromium, withManyStages } from './contenders';
+import { lessonsBench } from './lessons';
 import { megabytes, printRows, race } from './race';
 import { reportBench } from './report';
 import { scoringBench } from './scoring';
@@ -113,6 +114,7 @@ const PARTS = {
   images: imageMemoryBench,
   scoring: () => scoringBench(python()),
   report: reportBench,
+  lessons: () => lessonsBench(Number(options.runs), reference('first').study),
 
   async simulation() {
     const rows = Object.keys(SCENARIOS).flatMap((scenario) =>

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { itemScores } from '../../src/run/scores';
 import { copyModel, editWeights, modelPath } from '../support/checkpoints';
-import { button, drop, launch, openPage, runToEnd, savedResult } from '../support/chromium';
+import { button, drop, launch, openPage, runToEnd, savedResult, toStudy } from '../support/chromium';
 import { serve } from '../support/command';
 import { describeWith } from '../support/needs';
 import { assertParity } from '../support/parity';
@@ -33,12 +33,13 @@ async function type(scope, label: string, text: string) {
 
 /** The second engine delivers one pass of finished items and then stalls, so that the run stands half way through a stage. */
 async function stallingInSecondStage(url: string) {
-  const stall = `{ const { postMessage } = MessagePort.prototype; let delivered = 0;
+  const stall = `{ const { postMessage } = MessagePort.prototype; let [opened, delivered] = [0, 0];
+    addEventListener('message', ({ data }) => data.path?.[0] === 'open' && opened++);
     MessagePort.prototype.postMessage = function (message, ...rest) {
-      if (message?.argumentList?.[0]?.value?.finished?.length && delivered++) return void fetch('/signal');
+      if (opened === 2 && message?.argumentList?.[0]?.value?.finished?.length && delivered++) return void fetch('/signal');
       postMessage.call(this, message, ...rest);
     }; }`;
-  const front = await withEnginePrelude(url, (engine) => (engine === 2 ? stall : ''));
+  const front = await withEnginePrelude(url, (engine) => (engine === 1 ? stall : ''));
   onTestFinished(front.close);
   return front;
 }
@@ -77,7 +78,7 @@ describeWith(['browser'], 'the page in Chromium', () => {
     await expect.poll(() => page.locator('figure svg').count()).toBeGreaterThanOrEqual(3);
     await button(page, 'Summary').click();
 
-    await button(page, '← Study and earlier results').click();
+    await toStudy(page);
     await page.getByText('All 24 items are scored already').waitFor();
     await page.reload();
     await page.getByRole('link', { name: 'tied-bf16 → <b>tuned</b>' }).click();
@@ -124,7 +125,7 @@ describeWith(['browser'], 'the page in Chromium', () => {
     const result = await savedResult(page);
     assertParity(itemScores(result), tinyExpected('f32'));
     expect(loadedStages(result)).toEqual([false, true, true]);
-    await button(page, '← Study and earlier results').click();
+    await toStudy(page);
     expect(await page.getByRole('link').allInnerTexts()).toEqual(['Tiny llamas']);
   });
 

@@ -1,8 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { button, drop, runToEnd, savedResult } from '../support/chromium';
+import { button, drop, runToEnd, savedResult, seriousFaults, toStudy } from '../support/chromium';
 import { visit } from '../support/visit';
 import { ebbline } from '../support/command';
 import { describeWith } from '../support/needs';
@@ -17,18 +16,6 @@ async function opened() {
   await drop(page, write('r.json', hostileResult()));
   await page.getByRole('figure').waitFor();
   return page;
-}
-
-async function seriousFaults(page) {
-  await page.evaluate(readFileSync(createRequire(import.meta.url).resolve('axe-core'), 'utf8'));
-  const { violations } = await page.evaluate('axe.run()');
-  const overflow = await page.evaluate('document.documentElement.scrollWidth > innerWidth');
-  return [
-    ...violations
-      .filter(({ impact }) => ['serious', 'critical'].includes(impact))
-      .map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
-    ...(overflow ? ['the page scrolls sideways'] : []),
-  ];
 }
 
 async function saved(page, name: string) {
@@ -51,7 +38,7 @@ describeWith(['browser'], 'the report', () => {
       expect(await seriousFaults(page), part).toEqual([]);
       expect(await page.locator('main script').count()).toBe(0);
     }
-    await page.getByRole('button', { name: 'Study and earlier results' }).click();
+    await toStudy(page);
     await page.getByLabel('Continual instruction tuning').check();
     await page.getByLabel('Task gqa').waitFor();
     expect(await seriousFaults(page)).toEqual([]);
@@ -121,7 +108,7 @@ describeWith(['browser'], 'the report', () => {
     await button(page, 'Export').click();
     await button(page, 'Copy a link to this matrix').click();
     const [link, elsewhere] = [await page.getByLabel('The link').inputValue(), await visit()];
-    await elsewhere.goto(elsewhere.url() + new URL(link).hash);
+    await elsewhere.goto(elsewhere.url().split('#')[0] + new URL(link).hash);
     await expect.poll(() => elsewhere.getByRole('row').last().innerText()).toMatch(/45\.3\s+20\.0$/);
   });
 
@@ -147,7 +134,7 @@ describeWith(['browser'], 'the report', () => {
     await button(page, 'Repeat a sample at q8').click();
     await page.getByText('It survives at q8').first().waitFor();
     expect((await savedResult(page)).control.precision).toBe('q8');
-    await page.getByRole('button', { name: 'Study and earlier results' }).click();
+    await toStudy(page);
     await button(page, 'Copy link').click();
     const elsewhere = await visit([], new URL(await page.getByLabel('The link').inputValue()).hash);
     await elsewhere.getByLabel('Task quiz').waitFor();

@@ -1,5 +1,6 @@
 /** Drives the production build in Chromium. */
 import { existsSync, readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { delimiter, join } from 'node:path';
 import { chromium, type BrowserContext, type Page } from 'playwright-core';
 import { scratch } from './paths';
@@ -21,13 +22,34 @@ export function launch({ profile = scratch(), webgpu = false } = {}) {
   });
 }
 
-export async function openPage(context: BrowserContext, url: string) {
+export async function openAsIs(context: BrowserContext, url: string) {
   const page = await context.newPage();
   page.setDefaultTimeout(60_000);
   page.on('dialog', (dialog) => dialog.accept());
   await page.goto(url);
   await page.getByRole('heading', { level: 1 }).waitFor();
   return page;
+}
+
+export const toStudy = (page: Page) => page.getByRole('link', { name: 'Your study and results' }).click();
+
+/** Past the lesson that a first visit opens on. */
+export async function openPage(context: BrowserContext, url: string) {
+  const page = await openAsIs(context, url);
+  if (page.url() === `${url}#lesson/pictures`) await toStudy(page);
+  return page;
+}
+
+export async function seriousFaults(page: Page) {
+  await page.evaluate(readFileSync(createRequire(import.meta.url).resolve('axe-core'), 'utf8'));
+  const { violations } = await page.evaluate('axe.run()');
+  const overflow = await page.evaluate('document.documentElement.scrollWidth > innerWidth');
+  return [
+    ...violations
+      .filter(({ impact }) => ['serious', 'critical'].includes(impact))
+      .map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
+    ...(overflow ? ['the page scrolls sideways'] : []),
+  ];
 }
 
 /** A real drop from the file manager, folders included. */

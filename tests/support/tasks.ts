@@ -1,5 +1,5 @@
 import { fullRequests } from '../../src/benchmarks/prompts';
-import { diskFiles } from '../../src/data/disk-node';
+import { diskFiles, lessonsOnDisk } from '../../src/data/disk-node';
 import { hubFolder } from '../../src/data/hub';
 import { combineSources } from '../../src/data/sources';
 import { prepareTask } from '../../src/run/tasks';
@@ -7,9 +7,11 @@ import { downloadFolders } from '../../src/store/downloads-node';
 import { ROOT, scratch } from './paths';
 
 /** Files on disk, and the Hub at `endpoint`. With none, the Hub is never asked. */
+export const lessonFiles = lessonsOnDisk(`${ROOT}/public/lessons`);
+
 export function sourcesAt(endpoint?: string, downloads = downloadFolders(scratch(), scratch())) {
   const hub = { endpoint, isOffline: !endpoint, downloads };
-  return combineSources(diskFiles(ROOT), (reference) => hubFolder(reference, hub), downloads);
+  return combineSources(diskFiles(ROOT), lessonFiles, (reference) => hubFolder(reference, hub), downloads);
 }
 
 /** A task prepared, with each item's requests as the model gets them. */

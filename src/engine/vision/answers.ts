@@ -124,7 +124,7 @@ export async function answerWithImages(
   for (const places of byImage(requests)) {
     const finished = await look(places).catch((error) => places.map((index) => ({ index, response: failure(error) })));
     done += finished.length + IMAGE_SHARE * (places.length - finished.length);
-    await report(0, finished);
+    if (finished.length > 0) await report(0, finished);
     if (vectors.length >= TILES_A_TURN * vision.connector.tokens) await decode();
   }
   await decode();

@@ -42,6 +42,10 @@ export interface VisionPlan {
 /** The fault is one item's, so the others go on. */
 export class ItemFault extends Error {}
 
+function blameItem(error: unknown): never {
+  throw new ItemFault(messageOf(error));
+}
+
 interface Part {
   /** Of its settings and its weights' values, whatever files, adapters or merges they come from. */
   hash(): Promise<string>;
@@ -103,14 +107,13 @@ export class ImageEncoder {
 
   private async read(order: ImageOrder): Promise<{ key: string; features(): Promise<Encoding> }> {
     const { vision, processor, precision } = this.plan;
-    const bytes = await order.images.read(order.image).catch((error: unknown) => {
-      throw new ItemFault(messageOf(error));
-    });
-    const source = [await this.parts.tower.hash(), processor, order.isSplit, await sha256(bytes)];
+    const { image, images, isSplit } = order;
+    const source = [await this.parts.tower.hash(), processor, isSplit, await images.sha256(image).catch(blameItem)];
     const key = await sha256(JSON.stringify([ENGINE_SEMANTICS, precision, ...source]));
     const cut = async (): Promise<Tiles> => {
+      const bytes = await images.read(image).catch(blameItem);
       try {
-        const { tile, rows, columns } = tilesOf(await decodeImage(bytes), processor, order.isSplit);
+        const { tile, rows, columns } = tilesOf(await decodeImage(bytes), processor, isSplit);
         return { rows, columns, tile: (index) => patchesOf(tile(index), vision) };
       } catch (error) {
         throw isInputError(error) ? new ItemFault(error.message) : error;

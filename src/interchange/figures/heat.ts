@@ -1,6 +1,6 @@
 import * as Plot from '@observablehq/plot';
 import type { HeatMap } from '../../metrics/heat';
-import { frameOf, shorten, widest, type PlotOptions } from './style';
+import { frameOf, shorten, wholeWithin, widest, type PlotOptions } from './style';
 
 const ROW_HEIGHT = 26;
 /** A cell narrower than this has no room for its number. */
@@ -9,7 +9,7 @@ const TICK_ROOM = 14;
 
 export function heatPlot({ stages, tasks, cells }: HeatMap, options: PlotOptions): Element {
   const { width, palette } = options;
-  const [rows, columns] = [stages.map(shorten), tasks.map(shorten)];
+  const [rows, columns] = [stages.map((name) => wholeWithin(width / 3 - 12, name)), tasks.map(shorten)];
   const marginLeft = Math.min(width / 3, widest(rows) + 12);
   const isCrowded = widest(columns) > (width - marginLeft) / tasks.length - 4;
   const [marginTop, marginRight] = isCrowded

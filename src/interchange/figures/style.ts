@@ -43,6 +43,8 @@ export function shorten(name: string): string {
   return name.length > LONGEST_NAME ? `${name.slice(0, 9)}…${name.slice(10 - LONGEST_NAME)}` : name;
 }
 
+export const wholeWithin = (pixels: number, name: string): string => (widest([name]) <= pixels ? name : shorten(name));
+
 /** In pixels. */
 export function widest(texts: readonly string[]): number {
   return CHARACTER_WIDTH * Math.max(...texts.map(({ length }) => length));

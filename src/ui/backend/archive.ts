@@ -2,35 +2,16 @@
 import { blobFile } from '../../data/files';
 import { InputError } from '../../errors';
 import { shortHash } from '../../hash';
-import { methodsOf } from '../../interchange/exports/methods';
-import type { Report } from '../../metrics/report';
-import { readResult, type Provenance, type Result } from '../../run/result';
-import { reportOf } from '../../run/report';
+import type { ResultView } from '../../interchange/view';
+import { readResult, type Result } from '../../run/result';
 import { saveResult, type Database } from '../../store/database';
 import { titleOf } from '../../study/study';
-
-/** As much of a result as the page shows. The responses stay in the worker. */
-export interface ResultView {
-  id: string;
-  report: Report;
-  /** Absent while the run lasts. */
-  saved?: { at: string; provenance: Provenance; methods: string };
-}
 
 /** The same study on the same files is the same result, so a resumed run replaces its unfinished entry. */
 export async function resultId({ study, provenance }: Pick<Result, 'study' | 'provenance'>): Promise<string> {
   const models = provenance.stages.map(({ fingerprint }) => fingerprint);
   const data = provenance.tasks.map(({ data, shotData }) => [data.sha256, shotData?.sha256]);
   return shortHash([provenance.versions.engineSemantics, study, models, data]);
-}
-
-export function viewOf(id: string, result: Result): ResultView {
-  const report = reportOf(result);
-  return {
-    id,
-    report,
-    saved: { at: result.savedAt, provenance: result.provenance, methods: methodsOf(result, report) },
-  };
 }
 
 export async function keepResult(

@@ -1,7 +1,10 @@
 /** All that the page asks of its worker. Reading, hashing, planning and storing happen here, so the page never freezes. */
+import { proxy, type ProxyMarked } from 'comlink';
+import listing from 'virtual:lesson-listing';
 import { BENCHMARK_NAMES } from '../../benchmarks/benchmarks';
 import { checkpointsIn, type DroppedFile } from '../../data/drop';
 import { blobFile } from '../../data/files';
+import { lessonsOnSite } from '../../data/lessons';
 import { ServerClient } from '../../data/served';
 import { hasHardwareAdapter } from '../../engine/runtime-browser';
 import { isInputError, messageOf, type Remedy } from '../../errors';
@@ -9,6 +12,8 @@ import { shortHash } from '../../hash';
 import type { TextExport } from '../../interchange/exports/files';
 import { importFiles, reportFilesAmong } from '../../interchange/imports/files';
 import { matrixFragment, openFragment, studyFragment } from '../../interchange/links';
+import type { ResultView } from '../../interchange/view';
+import { cutWithId } from '../../lessons/cuts';
 import type { DeviceKind } from '../../requests/engine';
 import type { ItemPage, ItemQuery } from '../../run/items/browse';
 import { Ledger } from '../../run/ledger';
@@ -28,17 +33,20 @@ import {
 import { openWeightsDatabase } from '../../store/weights-database';
 import { checkStudy } from '../../study/parse';
 import type { Study } from '../../study/study';
-import { keepResult, storedResult, type ResultView } from './archive';
+import { keepResult, storedResult } from './archive';
 import { isImage } from './dropped-images';
 import { sourceOf, takeChoice, takeDrop } from './intake';
-import { runInPage, whileSoleRun, type RunOutcome, type RunUpdate } from './page-run';
+import { Lessons } from './lessons';
+import { runInPage, whileSoleRun, type Means, type RunOutcome, type RunUpdate } from './page-run';
 import { Pictures } from './pictures';
 import { Shown } from './shown';
-import { openWorkerEngine } from './worker-engine';
+import { WorkerEngines } from './worker-engine';
 import { isSameStudy, stampsOf, Workspace, type Need, type WorkspaceState } from './workspace';
 
 export interface StartOptions {
   isServed: boolean;
+  /** The address of the page, which a worker does not know. */
+  site: string;
   /** From `?device=`. Asking for WebGPU takes a software adapter too. */
   device: string | null;
 }
@@ -68,6 +76,7 @@ export interface DropOutcome {
 const checked = (draft: Study): Study => checkStudy(draft, 'The study', BENCHMARK_NAMES);
 
 export class Backend {
+  lessons!: Lessons & ProxyMarked;
   private database!: Database;
   private workspace!: Workspace;
   private platform!: Platform;
@@ -77,7 +86,7 @@ export class Backend {
 
   constructor(private readonly newEngineWorker: () => Worker) {}
 
-  async start({ isServed, device }: StartOptions): Promise<Opening> {
+  async start({ isServed, site, device }: StartOptions): Promise<Opening> {
     const server = isServed ? new ServerClient(location.origin) : undefined;
     const [database, downloads, servedStudy, hasGpu] = await Promise.all([
       openDatabase(),
@@ -87,16 +96,25 @@ export class Backend {
     ]);
     this.database = database;
     this.pictures = new Pictures(database);
-    this.workspace = await Workspace.open({ database, downloads, server, servedStudy: servedStudy ?? undefined });
+    const lessons = lessonsOnSite(new URL('lessons/', site).href, listing, downloads);
+    this.workspace = await Workspace.open({
+      database,
+      downloads,
+      lessons,
+      server,
+      servedStudy: servedStudy ?? undefined,
+    });
     const { workspace } = this;
+    const engines = new WorkerEngines(this.newEngineWorker);
     this.platform = {
       get sources() {
         return workspace.sources;
       },
       responses: responsesIn(database),
       devices: hasGpu ? ['webgpu', 'wasm'] : ['wasm'],
-      openEngine: (order) => openWorkerEngine(this.newEngineWorker(), order),
+      openEngine: (order) => engines.open(order),
     };
+    this.lessons = proxy(new Lessons(lessons, (work) => this.alone(work)));
     const { draft, unfinished } = this.workspace.state;
     return { draft, unfinished, device: this.platform.devices[0]! };
   }
@@ -162,12 +180,8 @@ export class Backend {
   }
 
   run(onUpdate: (update: RunUpdate) => void): Promise<RunOutcome> {
-    const { workspace, database, platform, pictures } = this;
     this.shown = undefined;
-    const { signal } = (this.running = new AbortController());
-    return whileSoleRun(() =>
-      runInPage(checked(workspace.state.draft), { workspace, database, platform, pictures, signal, onUpdate }),
-    );
+    return this.alone((means) => runInPage(checked(this.workspace.state.draft), { ...means, isDraft: true, onUpdate }));
   }
 
   stop(): void {
@@ -202,7 +216,7 @@ export class Backend {
 
   async revise(id: string, revision: Revision): Promise<ResultView> {
     const shown = (this.shown = new Shown(id, revised((await this.open(id)).result, revision)));
-    await keepResult(this.database, shown.view, shown.result);
+    if (!cutWithId(id)) await keepResult(this.database, shown.view, shown.result);
     return shown.view;
   }
 
@@ -220,12 +234,12 @@ export class Backend {
 
   async picture({ name, hash }: { name: string; hash?: string }): Promise<Blob | undefined> {
     const kept = hash === undefined ? undefined : await this.pictures.get(hash);
-    return kept ?? this.workspace.images.findById(name);
+    return kept ?? (await this.lessons.image(name, this.shown?.result.study)) ?? this.workspace.images.findById(name);
   }
 
   /** Makes the result's study the draft. */
   async takeUp(id: string): Promise<Study> {
-    const { study, provenance } = await storedResult(this.database, id);
+    const { study, provenance } = await this.read(id);
     await this.workspace.adopt(study, provenance);
     await this.workspace.save();
     return study;
@@ -238,9 +252,17 @@ export class Backend {
   }
 
   private async open(id: string): Promise<Shown> {
-    return this.shown?.view.id === id
-      ? this.shown
-      : (this.shown = new Shown(id, await storedResult(this.database, id)));
+    return this.shown?.view.id === id ? this.shown : (this.shown = new Shown(id, await this.read(id)));
+  }
+
+  private async read(id: string): Promise<Result> {
+    return (await this.lessons.recorded(id)) ?? storedResult(this.database, id);
+  }
+
+  private alone<T>(work: (means: Means) => Promise<T>): Promise<T> {
+    const { workspace, database, platform, pictures } = this;
+    const { signal } = (this.running = new AbortController());
+    return whileSoleRun(() => work({ workspace, database, platform, pictures, signal }));
   }
 
   /** Under an id of its own, so that it never replaces a result that was made here. `file` spares writing it out again. */

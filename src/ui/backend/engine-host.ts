@@ -1,12 +1,14 @@
 /** The inside of an engine's worker. */
 import type { Checkpoint } from '../../engine/checkpoint/checkpoint';
 import { startEngine } from '../../engine/start';
+import type { Runtime } from '../../engine/runtime';
 import { browserRuntime } from '../../engine/runtime-browser';
 import type { ReadFile } from '../../engine/weights/weights';
 import type { Device, Engine } from '../../requests/engine';
 import type { EngineOrder } from '../../run/platform';
 
 export class EngineHost {
+  private runtime?: Runtime;
   private engine?: Engine;
 
   async open(
@@ -15,8 +17,9 @@ export class EngineHost {
     read: ReadFile,
     onShare: (share: number) => void,
   ): Promise<{ device: Device; passedChecks: Set<string> }> {
+    this.runtime ??= await browserRuntime(device);
     this.engine = await startEngine(
-      { ...(await browserRuntime(device)), willGenerate, passedChecks },
+      { ...this.runtime, willGenerate, passedChecks },
       blueprint,
       read,
       precision,
@@ -27,5 +30,10 @@ export class EngineHost {
 
   answer(...order: Parameters<Engine['answer']>): Promise<void> {
     return this.engine!.answer(...order);
+  }
+
+  /** The host may then open another, on the same device. */
+  close(): Promise<void> {
+    return this.engine!.close();
   }
 }

@@ -1,16 +1,17 @@
 /** A run in the page: reported live, and saved as it goes so that a closed tab loses nothing. */
 import { InputError, messageOf } from '../../errors';
+import { viewOf, type ResultView } from '../../interchange/view';
 import { planRun } from '../../run/plan';
 import type { Platform } from '../../run/platform';
 import type { Progress } from '../../run/progress';
 import { Run } from '../../run/run';
 import { deleteResult, type Database } from '../../store/database';
 import { dataReferences, type Study } from '../../study/study';
-import { keepResult, resultId, storedResult, viewOf, type ResultView } from './archive';
+import { keepResult, resultId, storedResult } from './archive';
+import { paced } from './paced';
 import type { Pictures } from './pictures';
 import { stampsOf, type Workspace } from './workspace';
 
-const UPDATE_MS = 100;
 /** Responses are stored at once. The result that shows them is written anew no more often than this. */
 const SAVE_MS = 5000;
 /** A tab that is being reloaded holds the lock a moment longer. */
@@ -26,12 +27,18 @@ export interface RunOutcome {
   failure?: string;
 }
 
-export interface PageRun {
+/** What every run in the page works with. */
+export interface Means {
   workspace: Workspace;
   database: Database;
   platform: Platform;
   signal: AbortSignal;
   pictures: Pictures;
+}
+
+interface PageRun extends Means {
+  /** A lesson's run leaves the study under edit as it is. */
+  isDraft: boolean;
   onUpdate(update: RunUpdate): void;
 }
 
@@ -47,7 +54,7 @@ export async function whileSoleRun<T>(work: () => Promise<T>): Promise<T> {
 
 export async function runInPage(
   study: Study,
-  { workspace, database, platform, pictures, signal, onUpdate }: PageRun,
+  { workspace, database, platform, pictures, signal, isDraft, onUpdate }: PageRun,
 ): Promise<RunOutcome> {
   // Planned afresh, since a file on disk or on the Hub may have changed since the preview.
   workspace.forgetOpened();
@@ -55,15 +62,14 @@ export async function runInPage(
   pictures.know(plan.tasks);
   for (const reference of dataReferences(study)) await workspace.keepDataSet(await platform.sources.file(reference));
 
-  let [lastUpdate, lastSave, lastKind] = [0, -Infinity, ''];
+  let [lastSave, lastKind] = [-Infinity, ''];
+  const show = paced((progress: Progress) => onUpdate({ view: { id, report: run.ledger.liveReport() }, progress }));
   let saving: Promise<unknown> = Promise.resolve();
   const onProgress = (progress: Progress): void => {
     const [now, { kind }] = [performance.now(), progress.activity];
-    // Loading reports after every tensor.
-    if (kind === lastKind && kind === 'load' && now - lastUpdate < UPDATE_MS) return;
     const hasStageEnded = lastKind === 'score' && kind !== 'score';
-    [lastUpdate, lastKind] = [now, kind];
-    onUpdate({ view: { id, report: run.ledger.liveReport() }, progress });
+    lastKind = kind;
+    show(progress);
     if (!hasStageEnded && (kind === 'load' || progress.share === 0 || now - lastSave < SAVE_MS)) return;
     lastSave = now;
     // Whatever keeps this from being saved also shows at the last save.
@@ -86,7 +92,7 @@ export async function runInPage(
     await keepResult(database, view, result);
     if (id !== provisional) await deleteResult(database, provisional);
     const unfinished = onReopening && { id, shouldResume: onReopening === 'resume' };
-    await workspace.save({ draft: study, unfinished, expected: stampsOf(result.provenance) });
+    if (isDraft) await workspace.save({ draft: study, unfinished, expected: stampsOf(result.provenance) });
     return view;
   }
 
@@ -94,6 +100,7 @@ export async function runInPage(
   await save(workspace.state.unfinished?.id === id ? 'ask' : 'resume');
   onUpdate({ view: { id, report: run.ledger.liveReport() } });
   const failure = await run.execute().then(() => undefined, messageOf);
+  show.cancel();
   await saving;
   void pictures.keepAll();
   return save().then(

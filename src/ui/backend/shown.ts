@@ -1,10 +1,10 @@
 /** The result on show, kept in the worker so that browsing and exporting never read it again. */
 import { TEXT_EXPORTS, type TextExport } from '../../interchange/exports/files';
+import { viewOf, type ResultView } from '../../interchange/view';
 import type { ItemScore } from '../../metrics/cell';
 import { browseItems, type ItemPage, type ItemQuery } from '../../run/items/browse';
 import type { Result } from '../../run/result';
 import { itemScores } from '../../run/scores';
-import { viewOf, type ResultView } from './archive';
 
 export class Shown {
   readonly view: ResultView;

@@ -1,7 +1,7 @@
-/** An engine in a worker of its own. WASM never gives memory back, so each checkpoint gets a fresh one. */
-import { proxy, transfer, wrap } from 'comlink';
+/** Engines in workers. WASM never gives memory back, so a worker ends with its checkpoint unless that was small. */
+import { proxy, transfer, wrap, type Remote } from 'comlink';
 import type { ReadFile } from '../../engine/weights/weights';
-import type { Engine } from '../../requests/engine';
+import type { DeviceKind, Engine } from '../../requests/engine';
 import type { EngineOrder } from '../../run/platform';
 import type { EngineHost } from './engine-host';
 
@@ -9,46 +9,89 @@ import type { EngineHost } from './engine-host';
 const LINGER_MS = 2300;
 /** Two smaller models fit side by side. */
 const LARGE_MODEL_BYTES = 50e6;
+/** How long a worker waits for the next stage. */
+const IDLE_MS = 2000;
 
-/** The next engine starts at once, but reads no weights before this. */
-let memoryReturned: Promise<unknown> = Promise.resolve();
+interface Seat {
+  worker: Worker;
+  host: Remote<EngineHost>;
+  device: DeviceKind;
+}
 
-export async function openWorkerEngine(worker: Worker, order: EngineOrder): Promise<Engine> {
-  const { checkpoint, signal, onShare, ...settings } = order;
-  const host = wrap<EngineHost>(worker);
-  const closed = new AbortController();
-  let bytesRead = 0;
-  const close = async (): Promise<void> => {
-    closed.abort();
-    worker.terminate();
-    if (bytesRead > LARGE_MODEL_BYTES) memoryReturned = new Promise((resolve) => setTimeout(resolve, LINGER_MS));
-  };
-  // A stop must not wait for the pass, and a worker that crashed never answers.
-  const cutShort = new Promise<never>((_, reject) => {
-    worker.addEventListener('error', ({ message }) => reject(new Error(message || 'its worker could not start')));
-    signal.addEventListener('abort', () => reject(signal.reason), { signal: closed.signal });
-  });
-  cutShort.catch(close);
+export class WorkerEngines {
+  /** The next engine starts at once, but reads no weights before this. */
+  private memoryReturned: Promise<unknown> = Promise.resolve();
+  private idle?: Seat & { timer: ReturnType<typeof setTimeout> };
 
-  const read: ReadFile = async (file, start, end) => {
-    await memoryReturned;
-    const bytes = await checkpoint.read(file, start, end);
-    bytesRead += bytes.length;
-    return transfer(bytes, [bytes.buffer]);
-  };
-  try {
-    const opening = host.open(settings, checkpoint.blueprint, proxy(read), proxy(onShare));
-    const { device, passedChecks } = await Promise.race([opening, cutShort]);
+  constructor(private readonly newWorker: () => Worker) {}
+
+  async open(order: EngineOrder): Promise<Engine> {
+    const { checkpoint, signal, onShare, ...settings } = order;
+    const seat = this.seatFor(order.device);
+    const { worker, host } = seat;
+    const closed = new AbortController();
+    let bytesRead = 0;
+    const end = (): void => {
+      closed.abort();
+      worker.terminate();
+      if (bytesRead > LARGE_MODEL_BYTES) this.memoryReturned = new Promise((resolve) => setTimeout(resolve, LINGER_MS));
+    };
+    // A stop must not wait for the pass, and a worker that crashed never answers.
+    const cutShort = new Promise<never>((_, reject) => {
+      const whileOpen = { signal: closed.signal };
+      worker.addEventListener(
+        'error',
+        ({ message }) => reject(new Error(message || 'its worker could not start')),
+        whileOpen,
+      );
+      signal.addEventListener('abort', () => reject(signal.reason), whileOpen);
+    });
+    cutShort.catch(end);
+    const guarded = <T>(work: Promise<T>): Promise<T> =>
+      Promise.race([work, cutShort]).catch((error: unknown) => {
+        end();
+        throw error;
+      });
+
+    const read: ReadFile = async (...range) => {
+      await this.memoryReturned;
+      const bytes = await checkpoint.read(...range);
+      bytesRead += bytes.length;
+      return transfer(bytes, [bytes.buffer]);
+    };
+    const close = async (): Promise<void> => {
+      // An export's library keeps state of its own.
+      if (closed.signal.aborted || bytesRead > LARGE_MODEL_BYTES || checkpoint.blueprint.kind === 'export')
+        return end();
+      await guarded(host.close());
+      closed.abort();
+      this.idle = { ...seat, timer: setTimeout(() => this.takeIdle()?.worker.terminate(), IDLE_MS) };
+    };
+
+    const { device, passedChecks } = await guarded(
+      host.open(settings, checkpoint.blueprint, proxy(read), proxy(onShare)),
+    );
     // The worker added to a copy.
     for (const check of passedChecks) order.passedChecks.add(check);
     return {
       device,
-      answer: (requests, onStep, images) =>
-        Promise.race([host.answer(requests, proxy(onStep), images && proxy(images)), cutShort]),
+      answer: (requests, onStep, images) => guarded(host.answer(requests, proxy(onStep), images && proxy(images))),
       close,
     };
-  } catch (error) {
-    await close();
-    throw error;
+  }
+
+  private takeIdle(): Seat | undefined {
+    const { idle } = this;
+    this.idle = undefined;
+    clearTimeout(idle?.timer);
+    return idle;
+  }
+
+  private seatFor(device: DeviceKind): Seat {
+    const idle = this.takeIdle();
+    if (idle?.device === device) return idle;
+    idle?.worker.terminate();
+    const worker = this.newWorker();
+    return { worker, host: wrap<EngineHost>(worker), device };
   }
 }

@@ -2,7 +2,7 @@
 import { hasContent, type DroppedFolder } from '../../data/drop';
 import { blobFile, checkTextSize, type FileStamp, type Folder, type SourceFile, type Sources } from '../../data/files';
 import { DEFAULT_HUB, hubFolder, type Hub } from '../../data/hub';
-import { datasetReference, hubReference, isUrl } from '../../data/references';
+import { datasetReference, hubReference, isUrl, lessonPath } from '../../data/references';
 import type { ServerClient } from '../../data/served';
 import { combineSources, type LocalFiles } from '../../data/sources';
 import type { OpenStages } from '../../run/plan';
@@ -36,6 +36,7 @@ export interface Need {
 export interface Surroundings {
   database: Database;
   downloads: DownloadStore;
+  lessons: LocalFiles;
   server?: ServerClient;
   servedStudy?: Study;
 }
@@ -77,7 +78,8 @@ export class Workspace implements LocalFiles {
   /** What was opened may have changed, or belong to a server that is gone. Data sets are remembered by their sources. */
   forgetOpened(): void {
     this.openStages.clear();
-    this.sources = combineSources(this, (reference) => hubFolder(reference, this.hub), this.hub.downloads);
+    const { lessons, downloads } = this.around;
+    this.sources = combineSources(this, lessons, (reference) => hubFolder(reference, this.hub), downloads);
   }
 
   static async open(around: Surroundings): Promise<Workspace> {
@@ -167,7 +169,8 @@ export class Workspace implements LocalFiles {
   /** What the draft names and the page does not have. */
   needs(): Need[] {
     const { draft, data } = this.state;
-    const isLocal = (reference: string): boolean => reference !== '' && !isUrl(reference) && !this.isServed(reference);
+    const isLocal = (reference: string): boolean =>
+      reference !== '' && !isUrl(reference) && !lessonPath(reference) && !this.isServed(reference);
     return [
       ...this.localFolders()
         .filter((reference) => isLocal(reference) && !this.folders.has(reference))

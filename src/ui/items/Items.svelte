@@ -128,11 +128,6 @@
     color: var(--quiet);
     font-variant-numeric: tabular-nums;
   }
-  [aria-pressed='true'] {
-    border-color: var(--accent);
-    background: var(--accent-wash);
-    font-weight: 600;
-  }
   .pages {
     justify-content: center;
   }

@@ -4,7 +4,14 @@
   import Figure from './Figure.svelte';
   import type { Pick } from './picking';
 
-  const { report, isLeadOnly = false, onpick }: { report: Report; isLeadOnly?: boolean; onpick: Pick } = $props();
+  interface Props {
+    report: Report;
+    isLeadOnly?: boolean;
+    /** Of the only figures to show. */
+    names?: string[];
+    onpick: Pick;
+  }
+  const { report, isLeadOnly = false, names, onpick }: Props = $props();
 
   const FIGURES_AT_ONCE = 14;
 
@@ -14,7 +21,7 @@
 </script>
 
 {#await loading then drawing}
-  {const figures = $derived(drawing.figuresOf(report))}
+  {const figures = $derived(drawing.figuresOf(report).filter(({ name }) => names?.includes(name) ?? true))}
   <div class="figures">
     {#each figures.slice(0, isLeadOnly ? 1 : length) as figure (figure.name)}
       <Figure {figure} {drawing} {onpick} title={titleOf(report.study)} />

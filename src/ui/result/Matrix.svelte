@@ -2,23 +2,30 @@
   import { PEAK_RULE_WORDS } from '../../metrics/continual';
   import { hasMetrics, type Report } from '../../metrics/report';
   import { describeSample, formatValue, measureName } from '../../metrics/wording';
-  import { workingOf } from '../../metrics/working';
+  import { workingOf, type Working } from '../../metrics/working';
   import type { Activity } from '../../run/progress';
   import MatrixCell from './MatrixCell.svelte';
   import { hasItems, type Pick } from './picking';
   import StageHeading from './StageHeading.svelte';
   import TableFrame from './TableFrame.svelte';
 
-  const { report, activity, onpick }: { report: Report; activity?: Activity; onpick?: Pick } = $props();
+  interface Props {
+    report: Report;
+    activity?: Activity;
+    onpick?: Pick;
+    /** In an exercise the scores stand alone and a click picks one. These are the ones picked so far. */
+    picked?: Working['cells'];
+  }
+  const { report, activity, onpick, picked }: Props = $props();
 
   const METRICS = { average: 'A', forgetting: 'F' } as const;
   type Metric = keyof typeof METRICS;
 
   const { stages, tasks, peak } = $derived(report.study);
-  const metrics = $derived(hasMetrics(report) ? (Object.keys(METRICS) as Metric[]) : []);
+  const metrics = $derived(hasMetrics(report) && !picked ? (Object.keys(METRICS) as Metric[]) : []);
   let pointed = $state.raw<{ metric: Metric; stage: number }>();
   const working = $derived(pointed && workingOf(report, pointed.metric, pointed.stage));
-  const lit = $derived(new Set(working?.cells.map(String)));
+  const lit = $derived(new Set((working?.cells ?? picked)?.map(String)));
 </script>
 
 <TableFrame label="Matrix">
@@ -50,6 +57,7 @@
             {stage}
             {task}
             {onpick}
+            isInExercise={picked !== undefined}
             isLit={lit.has(`${stage},${task}`)}
             isActive={activity?.kind === 'score' && activity.stage === stage && activity.task === task}
           />
@@ -86,7 +94,9 @@
 
 <p class="quiet">
   <span class="dot">●</span> learned at this stage.
-  {#if hasItems(report)}
+  {#if picked}
+    The first row is zero-shot.
+  {:else if hasItems(report)}
     Under a score stand its 95% interval and its change from the stage before, which is tinted if it is beyond noise.
   {:else}
     Under a score stands its change from the stage before.

@@ -20,11 +20,13 @@
     isActive: boolean;
     isLit: boolean;
     onpick?: Pick;
+    isInExercise: boolean;
   }
-  const { report, stage, task, isActive, isLit, onpick }: Props = $props();
+  const { report, stage, task, isActive, isLit, onpick, isInExercise }: Props = $props();
 
   const cell = $derived(report.cells[stage]![task]!);
-  const change = $derived(changeAt(report, stage, task));
+  const change = $derived(isInExercise ? undefined : changeAt(report, stage, task));
+  const purpose = $derived(isInExercise ? 'Pick this score' : 'Show its items');
   const score = $derived(formatValue(valueAt(report, stage, task), measureOf(report, task)));
   const isLearned = $derived(report.study.stages[stage]!.learned.includes(report.study.tasks[task]!.name));
   const notes = $derived(
@@ -43,11 +45,11 @@
 >
   <span class="score">
     {#if isLearned}<span class="dot" role="img" aria-label="learned here">●</span>{/if}
-    {#if onpick && cell.done > 0}<button title="Show its items" onclick={() => onpick(stage, task)}>
+    {#if onpick && cell.done > 0}<button title={purpose} onclick={() => onpick(stage, task)}>
         {score}
       </button>{:else}{score}{/if}
   </span>
-  {#if cell.interval}<small><span>{formatInterval(report, stage, task)}</span></small>{/if}
+  {#if cell.interval && !isInExercise}<small><span>{formatInterval(report, stage, task)}</span></small>{/if}
   {#if change}
     <small class="change">
       <b>
@@ -60,7 +62,7 @@
   {:else if !isDone(cell) && (isActive || cell.done > 0)}
     <small>{cell.done} of {cell.total}</small>
   {/if}
-  {#each notes as note (note)}<small>{note}</small>{/each}
+  {#each isInExercise ? [] : notes as note (note)}<small>{note}</small>{/each}
 </td>
 
 <style>

@@ -1,10 +1,11 @@
 <script lang="ts">
+  import type { Snippet } from 'svelte';
+  import type { ResultView } from '../../interchange/view';
   import type { ItemQuery } from '../../run/items/browse';
   import { addBenchmark, restOfPaperTable } from '../../run/presets';
   import { isAllImported } from '../../run/result';
   import { titleOf } from '../../study/study';
   import { count } from '../../words';
-  import type { ResultView } from '../backend/archive';
   import { formatDate } from '../dates';
   import Items from '../items/Items.svelte';
   import Notice from '../parts/Notice.svelte';
@@ -21,7 +22,8 @@
   import Unfinished from './Unfinished.svelte';
   import Verdicts from './Verdicts.svelte';
 
-  const { bench, view }: { bench: Workbench; view: ResultView } = $props();
+  /** A lesson puts `heading` in place of the title, and shows the figure before the words. */
+  const { bench, view, heading }: { bench: Workbench; view: ResultView; heading?: Snippet } = $props();
 
   const PARTS = ['Summary', 'Figures', 'Items', 'Details', 'Export'] as const;
 
@@ -46,12 +48,12 @@
 <div class="stack whole">
   <div class="row ends">
     <div class="title">
-      <h1>{titleOf(study)}</h1>
+      {#if heading}{@render heading()}{:else}<h1>{titleOf(study)}</h1>{/if}
       <p class="quiet">
         {count(study.stages.length, 'stage')}, {count(study.tasks.length, 'task')} · {isImported
           ? 'imported'
           : study.precision}
-        {#if saved}· {formatDate(saved.at)}{/if}
+        {#if saved}· {heading && 'recorded '}{formatDate(saved.at)}{/if}
       </p>
     </div>
     {#if !isRunning}
@@ -82,6 +84,7 @@
 
   {#if part === 'Summary'}
     {#if !isRunning}
+      {#if heading}<Figures {report} {onpick} isLeadOnly />{/if}
       <Verdicts {bench} {report} {onpick} />
       {#if isImported}
         <details class="card">
@@ -93,7 +96,7 @@
           <div class="stack"><Arrange {bench} {study} mayReorder={study.stages.every(({ after }) => !after)} /></div>
         </details>
       {/if}
-      {#if study.stages.length > 1 && report.isComplete}<Figures {report} {onpick} isLeadOnly />{/if}
+      {#if !heading && study.stages.length > 1 && report.isComplete}<Figures {report} {onpick} isLeadOnly />{/if}
     {/if}
     {#if report.transfer}<TransferTable {report} />{/if}
     <Matrix {report} activity={bench.progress?.activity} onpick={isRunning ? undefined : onpick} />

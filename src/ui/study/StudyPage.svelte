@@ -21,7 +21,7 @@
     <h1>What did each training stage learn, and what did it forget?</h1>
     <p class="lead">
       Name the checkpoints of one model, pick what to measure, and press Run. Or drop the predictions or logs of a model
-      that ran elsewhere.
+      that ran elsewhere. It all runs on this machine, and nothing is uploaded.
     </p>
     <div class="row">
       {#if isEmpty}<button onclick={() => bench.openExample()}>Try an example</button>{/if}

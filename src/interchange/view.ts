@@ -1,0 +1,21 @@
+import type { Report } from '../metrics/report';
+import { reportOf } from '../run/report';
+import type { Provenance, Result } from '../run/result';
+import { methodsOf } from './exports/methods';
+
+/** As much of a result as the page shows. The responses stay in the worker. */
+export interface ResultView {
+  id: string;
+  report: Report;
+  /** Absent while the run lasts. */
+  saved?: { at: string; provenance: Provenance; methods: string };
+}
+
+export function viewOf(id: string, result: Result): ResultView {
+  const report = reportOf(result);
+  return {
+    id,
+    report,
+    saved: { at: result.savedAt, provenance: result.provenance, methods: methodsOf(result, report) },
+  };
+}

@@ -1,0 +1,182 @@
+/** The walk of the `languages` lesson. No sentence states a result that it does not read from the recording. */
+import { BENCHMARKS } from '../benchmarks/benchmarks';
+import { formatChangeInterval } from '../metrics/change';
+import type { Report } from '../metrics/report';
+import { formatChange, formatValue, itemCount, NO_VALUE, signed } from '../metrics/wording';
+import { addBenchmark, PAPER_LANGUAGES, restOfPaperTable } from '../run/presets';
+import type { Result } from '../run/result';
+import { languageName } from '../words';
+import { lastOf } from './cuts';
+import { lastStep } from './public-series';
+import { judged, perplexityGap, type JudgedGap } from './rivals';
+import type { ReadyStudy, Script, Step } from './walk';
+
+const RIVALS = { replay: 'Replay', merged: 'Branch-and-Merge' };
+
+const taskAt = ({ study }: Report, name: string): number => study.tasks.findIndex((task) => task.name === name);
+
+function predict(report: Report): Step {
+  const last = report.study.stages.length - 1;
+  const { forgetting, learning } = report.transfer![last]!;
+  const [start, end] = [0, last].map((stage) =>
+    formatValue(report.scores[stage]![taskAt(report, 'passages-en')], 'perplexity'),
+  );
+  return {
+    slug: 'predict',
+    label: 'Predict',
+    title: 'Predict what happens',
+    paragraphs: [
+      'SmolLM2-135M was pretrained on English. Perplexity says how surprised it is by a text that it has not seen, so ' +
+        `lower is better. Two rounds of training on Bulgarian lower its Bulgarian perplexity by ${formatValue(learning)}%.`,
+    ],
+    cut: 'plain',
+    exhibits: [
+      {
+        kind: 'prediction',
+        question: 'What happens to its English perplexity?',
+        options: ['It rises by 1% at most', 'It rises by 1% to 25%', 'It rises by more than 25%'],
+        right: forgetting! > 25 ? 2 : forgetting! > 1 ? 1 : 0,
+        explanation: `It goes from ${start} to ${end}, which is ${signed(forgetting, 1, '%')}.`,
+      },
+      { kind: 'figures', names: ['perplexity'] },
+    ],
+  };
+}
+
+function matrix(report: Report): Step {
+  const change = (name: string): string => {
+    const { task, test } = report.evidence!.findings.find((finding) => finding.task === taskAt(report, name))!;
+    const size = `${formatChange(report, task, test!.difference)} (${formatChangeInterval(report, task, test!)})`;
+    return `${size}, which ${test!.isReal ? 'is beyond' : 'cannot be told from'} noise`;
+  };
+  return {
+    slug: 'matrix',
+    label: 'Matrix',
+    title: 'Read the matrix',
+    paragraphs: [
+      'A row is the model after one round. Learning is the fall of perplexity in the new language, and forgetting is its ' +
+        'rise in English. The quiz asks the same questions in each language. A model wrote the passages, and the quiz is model-labelled.',
+    ],
+    mistake:
+      'Forgetting is read from held-out perplexity, and not from benchmark scores, which training data can lift while the ' +
+      `language decays. Here English perplexity changes by ${change('passages-en')}. The English quiz, of ` +
+      `${itemCount(report, taskAt(report, 'quiz-en'))} questions, changes by ${change('quiz-en')}.`,
+    cut: 'plain',
+    exhibits: [{ kind: 'transfer' }, { kind: 'matrix' }],
+  };
+}
+
+function methods(recording: Result, whole: Report): Step {
+  const { stages } = recording.study;
+  const gaps = judged(
+    Object.keys(RIVALS).flatMap((rival) =>
+      ['passages-en', 'passages-bg'].map((task) =>
+        perplexityGap(recording, taskAt(whole, task), lastOf(stages, 'plain'), lastOf(stages, rival)),
+      ),
+    ),
+    '%',
+  );
+  const sentences = Object.values(RIVALS).map((name, index) => {
+    const [english, bulgarian] = gaps.slice(2 * index) as [JudgedGap, JudgedGap];
+    const forgets = ['forgets less', 'does not forget measurably less', 'forgets more'][english.sign + 1];
+    const learns = ['learns more', 'learns about as much', 'learns less'][bulgarian.sign + 1];
+    return (
+      `${name} ${forgets} than plain training, and ${learns}: its perplexity ends at ${english.text} in English and ` +
+      `${bulgarian.text} in Bulgarian.`
+    );
+  });
+  return {
+    slug: 'methods',
+    label: 'Methods',
+    title: 'Compare the methods',
+    paragraphs: [
+      'All three train on as many tokens. Replay spends a quarter of them on English. Branch-and-Merge trains two branches ' +
+        'on half of each round’s text, merges their weights, and goes on from the merge.',
+      ...sentences,
+      'Each was trained once, so the 95% intervals allow for the texts and not for the seed.',
+    ],
+    cut: 'methods',
+    exhibits: [{ kind: 'figures', names: ['learning-against-forgetting'] }, { kind: 'transfer' }],
+  };
+}
+
+function withPaperTable({ study }: Report): ReadyStudy {
+  const title = `${study.title}, on the paper’s benchmarks`;
+  const added = restOfPaperTable(study);
+  return {
+    title,
+    note: `These stages, with ${added.length} tasks from the Hub. Remove those that you can do without, since each takes time.`,
+    study: added.reduce(addBenchmark, { ...study, title }),
+  };
+}
+
+function benchmarks(reports: Report[]): Step {
+  const rows = Object.entries(BENCHMARKS)
+    .filter(([name, { sources, hasImages }]) => name !== 'perplexity' && !hasImages && Object.keys(sources).length > 0)
+    .map(([, { title, sources, defaultShots }]) => [
+      title,
+      ...PAPER_LANGUAGES.map((language) => (language in sources ? String(defaultShots(language)) : NO_VALUE)),
+    ]);
+  return {
+    slug: 'benchmarks',
+    label: 'Benchmarks',
+    title: 'Go on to the real benchmarks',
+    paragraphs: [
+      'The quiz only stands in for the benchmarks of Alexandrov et al. 2024. These studies have the real ones.',
+    ],
+    mistake:
+      'Shots, the solved examples before a question, differ by benchmark and by language. A score compares only with one ' +
+      'that had the same shots.',
+    cut: 'plain',
+    exhibits: [
+      { kind: 'studies', studies: reports.map(withPaperTable) },
+      { kind: 'table', title: 'The paper’s shots', heading: ['Benchmark', ...PAPER_LANGUAGES.map(languageName)], rows },
+    ],
+  };
+}
+
+export function languagesScript(recording: Result, reportOf: (cut: string) => Report): Script {
+  const report = reportOf('plain');
+  const [task, to] = [taskAt(report, 'passages-en'), report.study.stages.length - 1];
+  return {
+    title: 'What a new language costs',
+    lead: 'SmolLM2-135M was trained on Bulgarian in three ways, and on German.',
+    steps: [
+      predict(report),
+      {
+        slug: 'run',
+        label: 'Run',
+        title: 'Run it yourself',
+        paragraphs: [
+          `The button above scores all ${recording.study.stages.length} stages in this tab, and then compares each item ` +
+            'with the recording. This is a real model, so without a GPU it takes a while. The other steps work meanwhile, or without it.',
+        ],
+        cut: 'all',
+        exhibits: [{ kind: 'run' }],
+      },
+      matrix(report),
+      {
+        slug: 'items',
+        label: 'Items',
+        title: 'Look at what was forgotten',
+        paragraphs: [
+          'These are the English passages that lost most. Which kinds of word does the model now expect less? Then switch ' +
+            'the task to “passages-bg”, and the filter to Learned.',
+        ],
+        cut: 'plain',
+        exhibits: [{ kind: 'items', query: { task, from: 0, to, filter: 'forgotten', search: '', page: 0 } }],
+      },
+      methods(recording, reportOf('all')),
+      {
+        slug: 'ask',
+        label: 'Ask',
+        title: 'Try your own sentence',
+        paragraphs: ['Write a sentence in English, Bulgarian or German, and see how surprised each stage is by it.'],
+        cut: 'all',
+        exhibits: [{ kind: 'question', example: 'The train to the coast leaves at seven every morning.' }],
+      },
+      benchmarks(['methods', 'german'].map(reportOf)),
+      lastStep('all'),
+    ],
+  };
+}

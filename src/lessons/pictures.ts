@@ -1,0 +1,231 @@
+/** The walk of the `pictures` lesson. No sentence states a result that it does not read from the recording. */
+import { joinPath, lessonReference } from '../data/references';
+import { bestOf, forgettingAt, isBelowZeroShot } from '../metrics/continual';
+import { matrixOf, type Report } from '../metrics/report';
+import { formatValue, measureOf } from '../metrics/wording';
+import { range } from '../numbers';
+import type { Result } from '../run/result';
+import { pathTo } from '../study/sequences';
+import { capitalised, list } from '../words';
+import { JOINT_METHODS, lastOf, METHODS } from './cuts';
+import { lastStep } from './public-series';
+import { averageGap, judged } from './rivals';
+import type { Exhibit, Script, Step } from './walk';
+
+const METHOD_NAMES = ['sequential tuning', 'replay', 'plain regularisation', 'regularisation by similarity'];
+const SCENES_TO_ASK_ABOUT = 5;
+
+const taskName = ({ study }: Report, task: number): string => `“${study.tasks[task]!.name}”`;
+const taskAt = ({ study }: Report, name: string): number => study.tasks.findIndex((task) => task.name === name);
+
+function predict(report: Report): Step {
+  const { stages } = report.study;
+  const [task, last] = [taskAt(report, 'questions'), stages.length - 1];
+  const taught = stages.findIndex(({ learned }) => learned.includes('questions'));
+  const [before, peak, end] = [0, taught, last].map((stage) => report.scores[stage]![task]!) as [
+    number,
+    number,
+    number,
+  ];
+  return {
+    slug: 'predict',
+    label: 'Predict',
+    title: 'Predict what happens',
+    paragraphs: [
+      'The base model has seen drawn scenes with keywords, and never a question. It is then tuned on five tasks, one ' +
+        'after another, and sees no old example again.',
+      `On “questions”, such as “What colour is the star?”, it scores ${formatValue(before)} before any tuning and ` +
+        `${formatValue(peak)} just after it is tuned on them.`,
+    ],
+    cut: 'sequential',
+    exhibits: [
+      {
+        kind: 'prediction',
+        question: 'Then it learns to read signs, and to say what lies where. How does it end on “questions”?',
+        options: ['Within 5 points of its best', 'Lower, but no worse than untuned', 'Worse than untuned'],
+        right: end < before ? 2 : peak - end > 5 ? 1 : 0,
+        explanation: `It ends at ${formatValue(end)}.`,
+      },
+      { kind: 'figures', names: [`task-${task + 1}`] },
+    ],
+  };
+}
+
+function matrix(report: Report): Step {
+  const last = report.study.stages.length - 1;
+  const sunk = range(report.study.tasks.length)
+    .filter((task) => isBelowZeroShot(matrixOf(report), last, task))
+    .map((task) => {
+      const [end, start] = [last, 0].map((stage) => formatValue(report.scores[stage]![task]));
+      return `${taskName(report, task)} (${end} against ${start})`;
+    });
+  return {
+    slug: 'matrix',
+    label: 'Matrix',
+    title: 'Read the matrix',
+    paragraphs: [
+      'A row is the model after one stage, and a column is a task. A dot marks where a task was learned. Read down from ' +
+        'a dot to see that task forgotten, and click a score for its items. Captions are scored by CIDEr, which can pass 100.',
+    ],
+    mistake:
+      'The first row, zero-shot, is no floor. Sequential tuning can leave an old task worse than if it had never been taught' +
+      (sunk.length > 0 ? `, and here it does so for ${list(sunk)}.` : ', though here none ends that low.'),
+    cut: 'sequential',
+    exhibits: [{ kind: 'matrix' }],
+  };
+}
+
+function metrics(report: Report): Step {
+  const last = report.study.stages.length - 1;
+  const { terms, value } = forgettingAt(matrixOf(report), last, report.study.peak);
+  const lastFalls = terms.map(({ task }) => report.scores[last - 1]![task]! - report.scores[last]![task]!);
+  const mistaken = lastFalls.reduce((total, fall) => total + fall / lastFalls.length, 0);
+  return {
+    slug: 'metrics',
+    label: 'Aₜ and Fₜ',
+    title: 'Build Aₜ and Fₜ cell by cell',
+    paragraphs: [
+      'Aₜ is how well the model does now, on all that it was taught. Fₜ is how far the older tasks stand below their peaks.',
+    ],
+    mistake:
+      'The peak is over all earlier stages, and not just the one before. Measured from the stage before, the last Fₜ ' +
+      `would be ${formatValue(mistaken)} and not ${formatValue(value)}.`,
+    cut: 'sequential',
+    exhibits: [{ kind: 'working' }],
+  };
+}
+
+function items(report: Report): Step {
+  const to = report.study.stages.length - 1;
+  const asked = forgettingAt(matrixOf(report), to, report.study.peak).terms.filter(
+    ({ task }) => measureOf(report, task) !== 'CIDEr',
+  );
+  const { task, peakStage } = asked[bestOf(range(asked.length), (term) => asked[term]!.value!)!]!;
+  return {
+    slug: 'items',
+    label: 'Items',
+    title: 'Look at what was forgotten',
+    paragraphs: [
+      `These items of ${taskName(report, task)} were right at its peak and are wrong at the end. Does the model no longer ` +
+        'see the scene, or does it answer the kind of question that it met last? Then look at the captions.',
+    ],
+    cut: 'sequential',
+    exhibits: [{ kind: 'items', query: { task, from: peakStage!, to, filter: 'forgotten', search: '', page: 0 } }],
+  };
+}
+
+/** Each method against sequential tuning, but the weighted one against the plain one, which it sets out to improve. */
+function comparison(recording: Result, report: Report, sequences: string[]): { texts: string[]; table: Exhibit } {
+  const ends = sequences.map((sequence) => lastOf(recording.study.stages, sequence));
+  const pairs = [0, 0, 2].map((baseline, index) => [baseline, index + 1] as const);
+  const gaps = judged(pairs.map(([baseline, method]) => averageGap(recording, ends[baseline]!, ends[method]!)));
+  const sentences = pairs.map(([baseline, method], index) => {
+    const { sign, text } = gaps[index]!;
+    const verb = sign > 0 ? 'helps' : sign < 0 ? 'does harm at this scale' : 'shows no gain at this scale';
+    return `${capitalised(METHOD_NAMES[method]!)} ${verb}. Against ${METHOD_NAMES[baseline]}, its last Aₜ is ${text}.`;
+  });
+  const rows = ends.map((stage, method) => [
+    capitalised(METHOD_NAMES[method]!),
+    ...[report.average[stage], report.forgetting[stage], report.evidence!.floors[stage]].map((own) => formatValue(own)),
+  ]);
+  return {
+    texts: [...sentences, 'Each was trained once, so the 95% intervals allow for the items and not for the seed.'],
+    table: { kind: 'table', title: 'At the end', heading: ['Method', 'Aₜ', 'Fₜ', 'Noise floor of Fₜ'], rows },
+  };
+}
+
+function similarities({ study, similarity = [] }: Report): Exhibit {
+  const path = pathTo(study.stages, lastOf(study.stages, METHODS.at(-1)!));
+  const byStage = path
+    .map((stage) => similarity.filter((pair) => pair.stage === stage))
+    .filter((own) => own.length > 0);
+  const older = byStage.at(-1)!.map(({ old }) => old);
+  return {
+    kind: 'table',
+    title: 'How alike each new task is to the older ones, from 0 to 1, as measured on the items',
+    heading: ['New task', ...older.map((task) => study.tasks[task]!.name)],
+    rows: byStage.map((pairs) => [
+      study.tasks[pairs[0]!.added]!.name,
+      ...older.map((task) => pairs.find(({ old }) => old === task)?.similarity.toFixed(2) ?? ''),
+    ]),
+  };
+}
+
+function methods(recording: Result, whole: Report): Step[] {
+  const [untuned, joint] = [METHODS, JOINT_METHODS].map((own) => comparison(recording, whole, own));
+  const curves: Exhibit = { kind: 'figures', names: ['average', 'forgetting'] };
+  return [
+    {
+      slug: 'methods',
+      label: 'Methods',
+      title: 'Compare the methods',
+      paragraphs: [
+        'Replay mixes a few old scenes into each stage. Regularisation holds on to the weights that old tasks need most. ' +
+          'Weighted by similarity, it holds them less firmly where the new task is like the old one.',
+        ...untuned!.texts,
+      ],
+      mistake:
+        'The similarity weights are not constants. They come from the images, instructions and answers of each pair of ' +
+        'tasks, and are worked out anew at each stage, as in the last table.',
+      cut: 'methods',
+      exhibits: [curves, untuned!.table, similarities(whole)],
+    },
+    {
+      slug: 'joint',
+      label: 'Joint base',
+      title: 'Start from a jointly tuned base',
+      paragraphs: [
+        'In the second setting the base is first tuned on three tasks at once, and they count as learned. Three more ' +
+          'follow one by one. One of them, “unanswerable”, also asks about things that are not there.',
+        ...joint!.texts,
+      ],
+      cut: 'joint',
+      exhibits: [curves, joint!.table, { kind: 'figures', names: ['matrix-change'] }],
+    },
+  ];
+}
+
+export function picturesScript(recording: Result, reportOf: (cut: string) => Report): Script {
+  const report = reportOf('sequential');
+  const scenes = recording.tasks[taskAt(reportOf('all'), 'spatial')]!.items.slice(0, SCENES_TO_ASK_ABOUT);
+  return {
+    title: 'Watch a model forget',
+    lead: 'A tiny vision-language model was tuned on one task after another.',
+    steps: [
+      predict(report),
+      {
+        slug: 'run',
+        label: 'Run',
+        title: 'Run it yourself',
+        paragraphs: [
+          `The button above scores all ${recording.study.stages.length} stages in this tab, from the weights and the ` +
+            'scenes alone, and then compares each item with the recording. The other steps work meanwhile, or without it.',
+        ],
+        cut: 'all',
+        exhibits: [{ kind: 'run' }],
+      },
+      matrix(report),
+      metrics(report),
+      items(report),
+      ...methods(recording, reportOf('all')),
+      {
+        slug: 'ask',
+        label: 'Ask',
+        title: 'Ask your own question',
+        paragraphs: [
+          'Pick a scene, and ask about a colour, a size, a sign or what lies where. The model knows only the words of ' +
+            'this small world. Each row is one sequence, from the base to its last stage.',
+        ],
+        cut: 'all',
+        exhibits: [
+          {
+            kind: 'question',
+            example: 'How many shapes are red?',
+            scenes: scenes.map(({ image }) => joinPath(lessonReference('pictures'), image!)),
+          },
+        ],
+      },
+      lastStep('all'),
+    ],
+  };
+}

@@ -1,0 +1,64 @@
+/** A student's own question or sentence, as a study of one item on a lesson's stages. */
+import { blobFile, type Sources } from '../data/files';
+import { InputError } from '../errors';
+import { lossChanges, type TokenChange } from '../run/items/tokens';
+import type { Result } from '../run/result';
+import { itemScores } from '../run/scores';
+import { scoredTexts } from '../run/task-record';
+import type { Study, Task } from '../study/study';
+
+export const LONGEST_QUESTION = 200;
+
+const DATA = './your question.jsonl';
+const ANSWER_TOKENS = 24;
+
+export interface Question {
+  text: string;
+  scene?: string;
+}
+
+export interface Answer {
+  stage: string;
+  /** Absent until the stage has answered. */
+  text?: string;
+  perplexity?: number;
+  /** Against the first stage. */
+  tokens?: TokenChange[];
+}
+
+export function questionStudy(
+  lesson: Study,
+  sources: Sources,
+  { text, scene }: Question,
+): { study: Study; sources: Sources } {
+  if (text.trim() === '' || text.length > LONGEST_QUESTION) {
+    throw new InputError(`Write from 1 to ${LONGEST_QUESTION} characters.`);
+  }
+  // Nobody knows the right answer, and no score is shown.
+  const row = scene ? { image: scene, question: text, answer: 'unknown' } : { text };
+  const file = blobFile(DATA, new Blob([JSON.stringify(row)]));
+  const kind = scene ? { benchmark: 'question_answer', maxTokens: ANSWER_TOKENS } : { benchmark: 'perplexity' };
+  const task: Task = { name: 'yours', data: DATA, ...kind };
+  const stages = lesson.stages.map((stage) => ({ ...stage, learned: [] }));
+  return {
+    study: { ...lesson, transfer: undefined, similarity: false, stages, tasks: [task] },
+    sources: { ...sources, file: async (reference) => (reference === DATA ? file : sources.file(reference)) },
+  };
+}
+
+export function checkAnswerable({ responses }: Result): void {
+  const failure = responses.flat(3).find((response) => response?.kind === 'failure');
+  if (failure) throw new InputError(`That cannot be asked: ${failure.reason}`);
+}
+
+export function answersIn(result: Result): Answer[] {
+  const [request] = result.tasks[0]!.items[0]!.requests;
+  const responses = result.responses.map(([cell]) => cell![0] ?? []);
+  const [first] = scoredTexts(responses[0]!);
+  return itemScores(result).map(([cell], position): Answer => {
+    const [stage, score] = [result.study.stages[position]!.name, cell![0]];
+    if (!score || request?.kind !== 'document') return { stage, text: score?.text };
+    const tokens = first && lossChanges(request.text, first, scoredTexts(responses[position]!)[0]!);
+    return { stage, text: request.text, perplexity: score.score, tokens };
+  });
+}

@@ -1,0 +1,52 @@
+/** Whether one method ended better than another, by a paired test on the items. */
+import { learnedAlong } from '../metrics/continual';
+import { ALPHA, clusteredMean, holm, tInterval, tTest } from '../metrics/statistics/inference';
+import { clustersOf, compare, type Comparison } from '../metrics/statistics/samples';
+import { signed } from '../metrics/wording';
+import { mean } from '../numbers';
+import type { Result } from '../run/result';
+import { itemScores } from '../run/scores';
+import { pathTo } from '../study/sequences';
+
+export type Gap = Pick<Comparison, 'difference' | 'interval' | 'p'>;
+
+/** In A_t, for two stages that have learned the same tasks. Items of one image count together, across tasks too. */
+export function averageGap(result: Result, from: number, to: number): Gap {
+  const { study, tasks } = result;
+  const scores = itemScores(result);
+  const learned = learnedAlong({ ...study, scores: [] }, pathTo(study.stages, to)).map(({ task }) => task);
+  const gaps = learned.map((task) =>
+    scores[to]![task]!.map((own, item) => own!.score - scores[from]![task]![item]!.score),
+  );
+  // Each task weighs the same in A_t, and the tasks are not drawn at random, so only the spread within each is noise.
+  const usualSize = mean(gaps.map(({ length }) => length));
+  const residuals = gaps.flatMap((own) => {
+    const centre = mean(own);
+    return own.map((gap) => ((gap - centre) * usualSize) / own.length);
+  });
+  const images = learned.flatMap((task) => tasks[task]!.items.map(({ image }) => image));
+  const estimate = { ...clusteredMean(residuals, clustersOf(images)), value: mean(gaps.map(mean)) };
+  return { difference: estimate.value, interval: tInterval(estimate), p: tTest(estimate) };
+}
+
+/** In per cent. */
+export function perplexityGap(result: Result, task: number, from: number, to: number): Gap {
+  return compare({ scores: itemScores(result).map((row) => row[task]!.map((score) => score!)) }, from, to)!;
+}
+
+export interface JudgedGap {
+  /** 0 where it cannot be told from noise. */
+  sign: number;
+  /** Such as "+3.0 (+1.2 to +4.8)". */
+  text: string;
+}
+
+/** Corrected for their number. */
+export function judged(gaps: readonly Gap[], unit = ''): JudgedGap[] {
+  const adjusted = holm(gaps.map(({ p }) => p));
+  const write = (value: number): string => signed(value, 1).replace('±', '') + unit;
+  return gaps.map(({ difference, interval }, index) => ({
+    sign: adjusted[index]! < ALPHA ? Math.sign(difference) : 0,
+    text: `${write(difference)} (${interval.map(write).join(' to ')})`,
+  }));
+}

@@ -1,0 +1,10 @@
+/** What tools/lessons-plugin.ts makes. */
+declare module 'virtual:lesson-listing' {
+  const listing: import('../data/lessons').LessonListing;
+  export default listing;
+}
+
+declare module 'virtual:lesson-*' {
+  const walk: import('./walk').Walk;
+  export default walk;
+}

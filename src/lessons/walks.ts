@@ -1,0 +1,42 @@
+/** From a lesson's recording to all that its page shows. */
+import { lessonPath } from '../data/references';
+import { viewOf } from '../interchange/view';
+import { sum } from '../numbers';
+import type { Result } from '../run/result';
+import { size } from '../words';
+import { cutId, cutOf, CUTS } from './cuts';
+import { languagesScript } from './languages';
+import type { LessonName } from './names';
+import { picturesScript } from './pictures';
+import type { Walk } from './walk';
+
+const SCRIPTS = { pictures: picturesScript, languages: languagesScript };
+
+function downloadOf({ provenance }: Result, runtimes: readonly number[]): string {
+  const sources = new Map(provenance.stages.flatMap(({ sources }) => sources.map((one) => [one.reference, one])));
+  const [own, hub] = [true, false].map((isOwn) =>
+    sum(
+      [...sources.values()]
+        .filter(({ reference }) => isOwn === (lessonPath(reference) !== undefined))
+        .flatMap(({ files }) => files.map((file) => file.size)),
+    ),
+  );
+  const fromHub = hub ? `, and ${size(hub)} from huggingface.co` : '';
+  const runtime = runtimes.map(size).join(' or ');
+  return `The first time, it downloads ${size(own!)} of weights and a runtime of ${runtime} from this site${fromHub}.`.replaceAll(
+    ' MB',
+    '\u00a0MB',
+  );
+}
+
+/** `runtimes` has the compressed bytes of each build that a visitor may need. */
+export function walkOf(lesson: LessonName, recording: Result, runtimes: readonly number[]): Walk {
+  const cuts = Object.fromEntries(
+    Object.entries(CUTS[lesson]).map(([name, cut]) => [
+      name,
+      { label: cut.label, view: viewOf(cutId(lesson, name), cutOf(recording, cut)) },
+    ]),
+  );
+  const script = SCRIPTS[lesson](recording, (cut) => cuts[cut]!.view.report);
+  return { ...script, lesson, download: downloadOf(recording, runtimes), cuts };
+}

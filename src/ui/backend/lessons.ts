@@ -1,0 +1,69 @@
+/** What the page asks of its worker in a lesson. */
+import { once } from '../../data/files';
+import { folderOf, joinPath, lessonPath } from '../../data/references';
+import type { LocalFiles } from '../../data/sources';
+import { agreementOf, type Agreement } from '../../lessons/agreement';
+import { cutOf, cutWithId } from '../../lessons/cuts';
+import { lessonStudy, readRecording } from '../../lessons/lessons';
+import { LESSON_NAMES, type LessonName } from '../../lessons/names';
+import { answersIn, checkAnswerable, questionStudy, type Answer, type Question } from '../../lessons/question';
+import { planRun } from '../../run/plan';
+import type { Progress } from '../../run/progress';
+import type { Result } from '../../run/result';
+import { Run } from '../../run/run';
+import type { Study } from '../../study/study';
+import { storedResult } from './archive';
+import { paced } from './paced';
+import { runInPage, type Means, type RunOutcome, type RunUpdate } from './page-run';
+
+export interface LessonOutcome extends RunOutcome {
+  /** Absent unless the run came to its end. */
+  agreement?: Agreement;
+}
+
+export class Lessons {
+  private readonly recordings = new Map(
+    LESSON_NAMES.map((lesson) => [lesson, once(() => readRecording(lesson, this.files))]),
+  );
+
+  constructor(
+    private readonly files: LocalFiles,
+    private readonly alone: <T>(work: (means: Means) => Promise<T>) => Promise<T>,
+  ) {}
+
+  async recorded(id: string): Promise<Result | undefined> {
+    const found = cutWithId(id);
+    return found && cutOf(await this.recordings.get(found.lesson)!(), found.cut);
+  }
+
+  async image(name: string, study: Study | undefined): Promise<Blob | undefined> {
+    const data = study?.tasks.find(({ data = '' }) => lessonPath(data)?.includes('/'))?.data;
+    const file = data && (await this.files.file(joinPath(folderOf(data), name)).catch(() => undefined));
+    return file ? new Blob([await file.read(0, file.size)]) : undefined;
+  }
+
+  /** The recording is opened only once the run has its own answers. */
+  run(lesson: LessonName, onUpdate: (update: RunUpdate) => void): Promise<LessonOutcome> {
+    return this.alone(async (means) => {
+      const outcome = await runInPage(await lessonStudy(lesson, this.files), { ...means, isDraft: false, onUpdate });
+      if (outcome.failure || !outcome.view.report.isComplete) return outcome;
+      const own = await storedResult(means.database, outcome.view.id);
+      return { ...outcome, agreement: agreementOf(await this.recordings.get(lesson)!(), own) };
+    });
+  }
+
+  ask(
+    lesson: LessonName,
+    question: Question,
+    onUpdate: (answers: Answer[], progress: Progress) => void,
+  ): Promise<Answer[]> {
+    return this.alone(async ({ platform, signal }) => {
+      const { study, sources } = questionStudy(await lessonStudy(lesson, this.files), platform.sources, question);
+      const onProgress = paced((progress: Progress) => onUpdate(answersIn(run.ledger.result()), progress));
+      const run = new Run(await planRun(study, { ...platform, sources }), platform, { onProgress }, signal);
+      await run.execute({ isScoresOnly: true }).finally(onProgress.cancel);
+      checkAnswerable(run.ledger.result());
+      return answersIn(run.ledger.result());
+    });
+  }
+}

@@ -1,0 +1,59 @@
+<script lang="ts">
+  import { objectionTo, sumSoFar, wantedCells, type Metric, type Place } from '../../lessons/exercise';
+  import type { Report } from '../../metrics/report';
+  import Matrix from '../result/Matrix.svelte';
+
+  const { report }: { report: Report } = $props();
+
+  const ASKS: Record<Metric, string> = {
+    average: 'Click each score that goes into Aₜ of the last stage.',
+    forgetting: 'Now Fₜ of the last stage: click the peak of each older task.',
+  };
+
+  let metric = $state<Metric>('average');
+  let picked = $state.raw<Place[]>([]);
+  let objection = $state<string>();
+  const left = $derived(wantedCells(report, metric).filter(([, task]) => !picked.some(([, own]) => own === task)));
+
+  function pick(stage: number, task = 0): void {
+    objection = objectionTo(report, metric, [stage, task]);
+    if (!objection) picked = [...picked.filter(([, own]) => own !== task), [stage, task]];
+  }
+
+  function begin(next: Metric): void {
+    [metric, picked, objection] = [next, [], undefined];
+  }
+</script>
+
+<div class="card row ends">
+  <div aria-live="polite">
+    <p class={{ objection }}>
+      {objection ?? (left.length > 0 ? ASKS[metric] : 'That is the figure that the report gives.')}
+    </p>
+    <p class="sum">{metric === 'average' ? 'A' : 'F'}<sub>t</sub> = {sumSoFar(report, metric, picked)}</p>
+  </div>
+  <button onclick={() => (left[0] ? pick(...left[0]) : begin(metric === 'average' ? 'forgetting' : 'average'))}>
+    {left.length > 0 ? 'Show me one' : metric === 'average' ? 'Go on to Fₜ' : 'Start again'}
+  </button>
+</div>
+<Matrix {report} {picked} onpick={pick} />
+
+<style>
+  .card {
+    position: sticky;
+    top: 0.5rem;
+    z-index: 2;
+    border-color: var(--accent);
+  }
+  .card > div {
+    flex: 1 1 18rem;
+  }
+  .objection {
+    color: var(--loss);
+  }
+  .sum {
+    font-size: 1.0625rem;
+    font-variant-numeric: tabular-nums;
+    font-weight: 600;
+  }
+</style>

@@ -1,0 +1,61 @@
+<script lang="ts">
+  import { lessonPath } from '../../data/references';
+  import { LONGEST_QUESTION } from '../../lessons/question';
+  import Answers from './Answers.svelte';
+  import type { Classroom } from './classroom.svelte';
+
+  const { classroom, example, scenes = [] }: { classroom: Classroom; example: string; scenes?: string[] } = $props();
+
+  let text = $derived(classroom.asked?.question.text ?? example);
+  let scene = $derived(classroom.asked?.question.scene ?? scenes[0]);
+
+  function ask(event: SubmitEvent): void {
+    event.preventDefault();
+    void classroom.ask({ text: text.trim(), scene });
+  }
+</script>
+
+<form class="card stack" onsubmit={ask}>
+  <fieldset class="stack" disabled={classroom.work !== undefined}>
+    {#if scenes.length > 0}
+      <div class="row" role="group" aria-label="Scene">
+        {#each scenes as reference, index (reference)}
+          <button type="button" class="scene" aria-pressed={reference === scene} onclick={() => (scene = reference)}>
+            <img src="./lessons/{lessonPath(reference)}" alt="Scene {index + 1}" width="144" height="144" />
+          </button>
+        {/each}
+      </div>
+    {/if}
+    <div class="row fields">
+      <label class="field" style:--width="18rem">
+        {scene ? 'Your question' : 'Your sentence'}
+        <input required maxlength={LONGEST_QUESTION} bind:value={text} />
+      </label>
+      <button>Put it to every stage</button>
+    </div>
+  </fieldset>
+  <p class="quiet">This runs the models. {classroom.walk.download}</p>
+</form>
+
+{#if classroom.asked}
+  <Answers stages={classroom.walk.cuts.all!.view.report.study.stages} answers={classroom.asked.answers} />
+{/if}
+
+<style>
+  .scene {
+    height: auto;
+    padding: 3px;
+    border-color: transparent;
+    border-radius: 10px;
+    line-height: 0;
+  }
+  .scene[aria-pressed='true'] {
+    border-color: var(--accent);
+    background: var(--accent);
+  }
+  img {
+    width: min(9rem, 22vw);
+    height: auto;
+    border-radius: 7px;
+  }
+</style>

@@ -1,0 +1,30 @@
+<script lang="ts">
+  import type { ReadyStudy } from '../../lessons/walk';
+  import type { Study } from '../../study/study';
+  import type { Workbench } from '../workbench.svelte';
+
+  const { bench, studies }: { bench: Workbench; studies: ReadyStudy[] } = $props();
+
+  function open(study: Study): void {
+    const isFree = bench.draft.stages.length + bench.draft.tasks.length === 0;
+    if (isFree || confirm('Replace the study under edit? Earlier results are kept.')) void bench.openStudy(study);
+  }
+</script>
+
+<ul class="stack">
+  {#each studies as { title, note, study } (title)}
+    <li class="card row ends">
+      <div>
+        <h3>{title}</h3>
+        <p class="quiet">{note}</p>
+      </div>
+      <button aria-label="Open the study: {title}" onclick={() => open(study)}>Open the study</button>
+    </li>
+  {/each}
+</ul>
+
+<style>
+  div {
+    flex: 1 1 18rem;
+  }
+</style>

@@ -1,0 +1,50 @@
+import { join } from 'node:path';
+import { button, launch, openAsIs } from '../support/chromium';
+import { runJson } from '../support/command';
+import { ROOT, scratch } from '../support/paths';
+import { compressingHost } from '../support/web';
+import { inChromium, timed } from './contenders';
+import { median, printRows } from './race';
+
+/** A first visit to a static host. */
+async function visit(lesson: string, isRun: boolean) {
+  const [host, context] = [await compressingHost(join(ROOT, 'dist')), await launch()];
+  try {
+    const { page, total: shownAfter } = await timed(async () => {
+      const page = await openAsIs(context, `${host.url}?device=wasm#lesson/${lesson}`);
+      await page.getByRole('figure').getByRole('img').waitFor();
+      return { page };
+    });
+    const opening = host.bytes();
+    const { total } = await timed(async () => {
+      if (!isRun) return;
+      await button(page, 'Run it on this machine').click();
+      await page.getByText('The numbers came out the same').waitFor({ timeout: 600_000 });
+    });
+    return { shownAfter, opening, total, more: host.bytes() - opening };
+  } finally {
+    await context.close();
+    host.close();
+  }
+}
+
+export async function lessonsBench(rounds: number, first) {
+  const [pictures, firstStage, commandLine] = [[], [], []];
+  for (let round = 0; round < rounds; round++) {
+    pictures.push(await visit('pictures', true));
+    firstStage.push(await inChromium({ ...first, precision: 'q8', stages: first.stages.slice(0, 1) }));
+    commandLine.push(await timed(() => runJson('pictures', scratch())));
+  }
+  const seconds = (runs) => `${median(runs.map(({ total }) => total)).toFixed(1)} s`;
+  const opening = ({ opening, shownAfter }) => `${Math.round(opening / 1e3)} kB, ${shownAfter.toFixed(1)} s`;
+  printRows(
+    ['work', 'cost'],
+    [
+      ['pictures: until the recording shows', opening(pictures[0])],
+      ['languages: until the recording shows', opening(await visit('languages', false))],
+      ['pictures: the run in Chromium', `${(pictures[0].more / 1e6).toFixed(1)} MB, ${seconds(pictures)}`],
+      ['the first stage of the first reference study in Chromium, at q8', seconds(firstStage)],
+      ['pictures: the run on the command line', seconds(commandLine)],
+    ],
+  );
+}

@@ -1,0 +1,130 @@
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { itemScores } from '../../src/run/scores';
+import { reportOf } from '../../src/run/report';
+import { button, launch, openAsIs, savedResult, seriousFaults, toStudy } from '../support/chromium';
+import { expectPicturesAnswers, recorded } from '../support/lessons';
+import { describeWith } from '../support/needs';
+import { ROOT } from '../support/paths';
+import { visit } from '../support/visit';
+import { compressingHost } from '../support/web';
+
+const HEAVY = /\.wasm|\.safetensors|engine\.worker/;
+
+/** A first visit to a static host. `elsewhere` has what the page asked of any other. */
+async function arrive(ending = '') {
+  const [host, context] = [await compressingHost(join(ROOT, 'dist')), await launch()];
+  onTestFinished(async () => (await context.close(), host.close()));
+  const elsewhere: string[] = [];
+  context.on('request', (request) => request.url().includes(host.url) || elsewhere.push(request.url()));
+  const asked = (pattern: RegExp) => host.sent.filter(({ path }) => pattern.test(path));
+  return { host, elsewhere, asked, page: await openAsIs(context, host.url + ending) };
+}
+
+const steps = (page) => page.getByRole('navigation', { name: 'Steps of the lesson' }).getByRole('link');
+const turnTo = (page, label: string) => steps(page).filter({ hasText: label }).click();
+const drawn = (page) => page.getByRole('figure').getByRole('img').first().waitFor();
+
+describeWith(['browser'], 'the lessons in Chromium', () => {
+  test('the page opens on pictures, and one click reproduces it from this site alone', async () => {
+    const { page, host, asked, elsewhere } = await arrive();
+    await drawn(page);
+    expect(await page.getByLabel('Verdicts').innerText()).toMatch(/^▼\s*Forgotten/);
+    expect(host.bytes()).toBeLessThan(500e3);
+
+    await button(page, 'Run it on this machine').click();
+    await page.getByText(/^Scoring joint, /).waitFor({ timeout: 500_000 });
+    expect(asked(/recording/)).toEqual([]);
+    await page.getByText('The numbers came out the same').waitFor();
+    expect(host.bytes()).toBeLessThan(15e6);
+    expect(elsewhere).toEqual([]);
+    await page.getByRole('link', { name: 'Open this run’s report' }).click();
+    expectPicturesAnswers(itemScores(await savedResult(page)));
+
+    await toStudy(page);
+    await page.getByText('Add two or more stages').waitFor();
+  });
+
+  test.each([
+    ['pictures', 'light', 1200],
+    ['languages', 'dark', 375],
+  ])('every step of %s works from the recording, in %s at %i pixels', async (lesson, colorScheme, width) => {
+    const { page, host, asked, elsewhere } = await arrive(`#lesson/${lesson}`);
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize({ width, height: 800 });
+    await drawn(page);
+    expect(host.bytes()).toBeLessThan(500e3);
+    const titles = [];
+    for (const link of (await steps(page).all()).slice(1)) {
+      await link.click();
+      await link.and(page.locator('[aria-current=step]')).waitFor();
+      titles.push(await page.locator('#step').innerText());
+      if (page.url().endsWith('/items'))
+        await page
+          .getByLabel(/^Item \d|^Item [a-z]/)
+          .first()
+          .waitFor();
+      expect(await seriousFaults(page), page.url()).toEqual([]);
+    }
+    expect(new Set(titles).size).toBe(titles.length);
+    expect(titles.at(-1)).toBe('Now try your own checkpoints');
+    expect([...asked(HEAVY), ...elsewhere]).toEqual([]);
+  });
+
+  test('a student follows a link, predicts, builds F_t, sees forgotten scenes and asks a question', async () => {
+    const page = await visit([], '#lesson/pictures/predict');
+    const recording = recorded('pictures');
+    const { stages } = recording.study;
+    await button(page, 'Within 5 points of its best').waitFor();
+    expect(await page.getByRole('figure').count()).toBe(0);
+    await button(page, 'Within 5 points of its best').click();
+    await page.getByText('Not in this run.').waitFor();
+    await drawn(page);
+
+    await turnTo(page, 'and F');
+    await page.getByTitle('Pick this score').first().click();
+    await page.getByText('takes the last row alone').waitFor();
+    for (const name of [...Array(5).fill('Show me one'), 'Go on to Fₜ', ...Array(4).fill('Show me one')])
+      await button(page, name).click();
+    const forgetting = reportOf(recording).forgetting[stages.findIndex(({ name }) => name === 'sequential: spatial')];
+    await page.getByText(`÷ 4 = ${forgetting.toFixed(1)}`).waitFor();
+
+    await turnTo(page, 'Items');
+    await expect
+      .poll(() =>
+        page
+          .getByAltText('The item’s image')
+          .first()
+          .evaluate((i) => i.naturalWidth),
+      )
+      .toBe(144);
+
+    // One of the lesson's own items, so that the answers are known.
+    await turnTo(page, 'Ask');
+    await page.getByText(/This runs the models\. .* MB of weights and a runtime of \d/).waitFor();
+    await page.getByAltText('Scene 2').click();
+    await page.getByLabel('Your question').fill(recording.tasks[4].items[1].question);
+    await button(page, 'Put it to every stage').click();
+    await button(page, 'Stop').waitFor();
+    await button(page, 'Stop').waitFor({ state: 'hidden', timeout: 300_000 });
+    const row = page.getByLabel('Answers of every stage').getByRole('row').first();
+    const answers = (await row.getByRole('cell').allInnerTexts()).map((text) => text.split('\n')[1].split(' ')[0]);
+    const expected = itemScores(recording).map((tasks) => tasks[4][1].text.trim().split(' ')[0]);
+    expect(answers).toEqual(expected.slice(0, 6));
+  });
+
+  test("languages opens as a study to edit, with the paper's benchmarks and shots", async () => {
+    const { page, asked } = await arrive('#lesson/languages/benchmarks');
+    await page.route('https://huggingface.co/**', (route) => route.abort());
+    const shots = await page
+      .getByRole('row', { name: /^GSM8K/ })
+      .getByRole('cell')
+      .allInnerTexts();
+    expect(shots).toEqual(['8', '5', '8']);
+    await page.getByRole('button', { name: /^Open the study: Three ways/ }).click();
+    await page.getByLabel('Task mmlu-bg').waitFor();
+    await page.reload();
+    await page.getByLabel('Task quiz-bg').waitFor();
+    expect(asked(/\.wasm/)).toEqual([]);
+  });
+});
