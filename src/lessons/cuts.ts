@@ -27,7 +27,7 @@ export const CUTS: Record<LessonName, Record<string, Cut>> = {
       label: 'Sequential tuning',
       title: 'Five tasks, tuned one after another',
       sequences: ['sequential'],
-      rename: (name, position) => (position > 0 ? `${position}. ${unprefixed(name)}` : name),
+      rename: (name, position) => (position > 0 ? `stage ${position} (${unprefixed(name)})` : name),
     },
     methods: { label: 'Four methods', title: 'Four ways to tune one base', sequences: METHODS },
     joint: { label: 'From a jointly tuned base', title: 'Four ways on from joint tuning', sequences: JOINT_METHODS },

@@ -3,8 +3,10 @@ import { BENCHMARKS } from '../benchmarks/benchmarks';
 import { formatChangeInterval } from '../metrics/change';
 import type { Report } from '../metrics/report';
 import { formatChange, formatValue, itemCount, NO_VALUE, signed } from '../metrics/wording';
+import { sum } from '../numbers';
 import { addBenchmark, PAPER_LANGUAGES, restOfPaperTable } from '../run/presets';
 import type { Result } from '../run/result';
+import { scoredTexts } from '../run/task-record';
 import { languageName } from '../words';
 import { lastOf } from './cuts';
 import { lastStep } from './public-series';
@@ -66,6 +68,18 @@ function matrix(report: Report): Step {
   };
 }
 
+function firstTokens({ responses }: Result, task: number, stage: number): string {
+  const [before, after] = [0, stage].map((own) =>
+    responses[own]![task]!.map((item) => scoredTexts(item!)[0]!.logProbs),
+  );
+  const lossIn = (end?: number): number =>
+    sum(before!.map((own, item) => sum(own.slice(0, end)) - sum(after![item]!.slice(0, end))));
+  return (
+    `The first token of each passage carries ${formatValue((100 * lossIn(1)) / lossIn())}% of the loss, since nothing ` +
+    'before it says which language follows. That share is smaller in longer texts.'
+  );
+}
+
 function methods(recording: Result, whole: Report): Step {
   const { stages } = recording.study;
   const gaps = judged(
@@ -81,7 +95,7 @@ function methods(recording: Result, whole: Report): Step {
     const forgets = ['forgets less', 'does not forget measurably less', 'forgets more'][english.sign + 1];
     const learns = ['learns more', 'learns about as much', 'learns less'][bulgarian.sign + 1];
     return (
-      `${name} ${forgets} than plain training, and ${learns}: its perplexity ends at ${english.text} in English and ` +
+      `${name} ${forgets} than plain training, and ${learns}. Against it, perplexity is ${english.text} in English and ` +
       `${bulgarian.text} in Bulgarian.`
     );
   });
@@ -162,6 +176,7 @@ export function languagesScript(recording: Result, reportOf: (cut: string) => Re
         paragraphs: [
           'These are the English passages that lost most. Which kinds of word does the model now expect less? Then switch ' +
             'the task to “passages-bg”, and the filter to Learned.',
+          firstTokens(recording, taskAt(reportOf('all'), 'passages-en'), lastOf(recording.study.stages, 'plain')),
         ],
         cut: 'plain',
         exhibits: [{ kind: 'items', query: { task, from: 0, to, filter: 'forgotten', search: '', page: 0 } }],

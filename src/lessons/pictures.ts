@@ -89,7 +89,7 @@ function metrics(report: Report): Step {
     ],
     mistake:
       'The peak is over all earlier stages, and not just the one before. Measured from the stage before, the last Fₜ ' +
-      `would be ${formatValue(mistaken)} and not ${formatValue(value)}.`,
+      `would be ${formatValue(mistaken).replace('-', '−')} and not ${formatValue(value)}.`,
     cut: 'sequential',
     exhibits: [{ kind: 'working' }],
   };

@@ -22,7 +22,6 @@ async function listingOf(root: string): Promise<LessonListing> {
   return Object.fromEntries(await Promise.all(entries));
 }
 
-/** For WASM and for WebGPU. */
 const runtimeSizes = once(() =>
   Promise.all(
     ['wasm', 'asyncify.wasm'].map(async (ending) => {

@@ -12,7 +12,7 @@ import type { Walk } from './walk';
 
 const SCRIPTS = { pictures: picturesScript, languages: languagesScript };
 
-function downloadOf({ provenance }: Result, runtimes: readonly number[]): string {
+function downloadOf({ provenance }: Result, [wasm, gpu]: readonly number[]): string {
   const sources = new Map(provenance.stages.flatMap(({ sources }) => sources.map((one) => [one.reference, one])));
   const [own, hub] = [true, false].map((isOwn) =>
     sum(
@@ -22,14 +22,14 @@ function downloadOf({ provenance }: Result, runtimes: readonly number[]): string
     ),
   );
   const fromHub = hub ? `, and ${size(hub)} from huggingface.co` : '';
-  const runtime = runtimes.map(size).join(' or ');
+  const runtime = `${size(wasm!)} (${size(gpu!)} with a GPU)`;
   return `The first time, it downloads ${size(own!)} of weights and a runtime of ${runtime} from this site${fromHub}.`.replaceAll(
     ' MB',
     '\u00a0MB',
   );
 }
 
-/** `runtimes` has the compressed bytes of each build that a visitor may need. */
+/** `runtimes` has the compressed bytes of the builds for WASM and for WebGPU. */
 export function walkOf(lesson: LessonName, recording: Result, runtimes: readonly number[]): Walk {
   const cuts = Object.fromEntries(
     Object.entries(CUTS[lesson]).map(([name, cut]) => [

@@ -31,6 +31,15 @@ function sweepsOf(stages: readonly Stage[]): number[][] {
   });
 }
 
+/** A sequence of several merges is Branch-and-Merge. Its branches are steps on its way, and no rivals. */
+function branchesOf(stages: readonly Stage[], swept: readonly number[]): number[] {
+  const names = sequencesOf(stages).flatMap((path) => {
+    const merges = path.filter((stage) => !swept.includes(stage)).flatMap((stage) => stages[stage]!.merge ?? []);
+    return merges.length > 1 ? merges.flatMap(({ of }) => of) : [];
+  });
+  return [...stages.keys()].filter((stage) => !stages[stage]!.merge && names.includes(stages[stage]!.name));
+}
+
 /** Outside a language transfer, learning is the mean score of the tasks at the stages that learned them. */
 function placeOf(report: Report, stage: number): { forgetting?: number | null; learning?: number | null } {
   if (report.transfer) return stage === 0 ? { forgetting: 0, learning: 0 } : report.transfer[stage]!;
@@ -47,10 +56,11 @@ export function tradeOffPaths(report: Report): TradeOffPath[] {
         : [];
     });
   const sweeps = sweepsOf(stages);
-  const swept = new Set(sweeps.flatMap((path) => path.slice(1, -1)));
+  const swept = sweeps.flatMap((path) => path.slice(1, -1));
+  const noEnds = new Set([...swept, ...branchesOf(stages, swept)]);
   return [
     ...sequencesOf(stages).flatMap((path) =>
-      swept.has(path.at(-1)!) ? [] : { isSweep: false, points: pointsOf(path) },
+      noEnds.has(path.at(-1)!) ? [] : { isSweep: false, points: pointsOf(path) },
     ),
     ...sweeps.map((path) => ({ isSweep: true, points: pointsOf(path) })),
   ].filter(({ points }) => points.length > 1);

@@ -11,6 +11,7 @@ import { LESSON_NAMES } from '../../src/lessons/names';
 import { walkOf } from '../../src/lessons/walks';
 import { isBelowZeroShot } from '../../src/metrics/continual';
 import { matrixOf } from '../../src/metrics/report';
+import { tradeOffPaths } from '../../src/metrics/trade-off';
 import { ENGINE_SEMANTICS } from '../../src/requests/engine';
 import { reportOf } from '../../src/run/report';
 import { checkResult } from '../../src/run/result';
@@ -115,6 +116,15 @@ describe('languages', () => {
     const expected = inPyTorch('languages');
     const ratios = reportOf(recording).scores.map(([english], stage) => english / expected[stage]);
     expect(ratios).toEqual(expected.map(() => expect.closeTo(1, 4)));
+  });
+
+  test('its three methods are three paths, and the branches are none', () => {
+    const paths = tradeOffPaths(reportOf(cutOf(recording, CUTS.languages.methods)));
+    expect(paths.map(({ points }) => points.at(-1).name)).toEqual([
+      'plain: round 2',
+      'replay: round 2',
+      'merged: round 2',
+    ]);
   });
 
   test.each([

@@ -6,6 +6,7 @@ import { frameOf, shorten, widest, type PlotOptions } from './style';
 const HEIGHT = 340;
 const MARGIN = { left: 48, top: 28, bottom: 42 };
 const LINE_HEIGHT = 13;
+const LABEL_OFFSETS = [11, -11];
 
 function domainOf(values: readonly number[]): [number, number] {
   const [low, high] = [Math.min(...values), Math.max(...values)];
@@ -13,18 +14,22 @@ function domainOf(values: readonly number[]): [number, number] {
   return [low - room, high + room];
 }
 
-/** The last stages are labelled first, and one whose label would cover another's keeps only its tip. */
+/** The last stages are labelled first. A label goes below its point, or else above; with no room, the tip alone is left. */
 function labelled<T extends TradeOffPoint & { isEnd: boolean }>(
   points: readonly T[],
   xUnit: number,
   yUnit: number,
-): T[] {
-  const kept: T[] = [];
+): (T & { dy: number })[] {
+  const kept: (T & { dy: number })[] = [];
   for (const point of points.toReversed().sort((a, b) => Number(b.isEnd) - Number(a.isEnd))) {
-    const covers = (other: T): boolean =>
-      Math.abs(other.learning - point.learning) * yUnit < LINE_HEIGHT &&
-      Math.abs(other.forgetting - point.forgetting) * xUnit < widest([shorten(other.name), shorten(point.name)]);
-    if (!kept.some(covers)) kept.push(point);
+    const dy = LABEL_OFFSETS.find((own) =>
+      kept.every(
+        (other) =>
+          Math.abs((point.learning - other.learning) * yUnit + other.dy - own) >= LINE_HEIGHT ||
+          Math.abs(other.forgetting - point.forgetting) * xUnit >= widest([shorten(other.name), shorten(point.name)]),
+      ),
+    );
+    if (dy !== undefined) kept.push({ ...point, dy });
   }
   return kept;
 }
@@ -46,6 +51,7 @@ export function tradeOffPlot(
   const marginRight = Math.min(width / 4, widest(points.map(({ name }) => shorten(name))));
   const xUnit = (width - MARGIN.left - marginRight) / (x[1] - x[0]);
   const yUnit = (HEIGHT - MARGIN.top - MARGIN.bottom) / (y[1] - y[0]);
+  const labels = labelled(points, xUnit, yUnit);
   const at = { x: 'forgetting', y: 'learning' };
   const line = (isSweep: boolean): Plot.Markish =>
     Plot.line(
@@ -93,16 +99,21 @@ export function tradeOffPlot(
         title: ({ name, forgetting, learning }: TradeOffPoint) =>
           `${name}\nforgetting ${signed(forgetting, 1)}\nlearning ${signed(learning, 1)}`,
       }),
-      Plot.text(labelled(points, xUnit, yUnit), {
-        ...at,
-        text: ({ name }: TradeOffPoint) => shorten(name),
-        fill: 'path',
-        stroke: palette.card,
-        fontWeight: 600,
-        textAnchor: 'start',
-        dx: 8,
-        dy: 11,
-      }),
+      ...LABEL_OFFSETS.map((dy) =>
+        Plot.text(
+          labels.filter((label) => label.dy === dy),
+          {
+            ...at,
+            text: ({ name }: TradeOffPoint) => shorten(name),
+            fill: 'path',
+            stroke: palette.card,
+            fontWeight: 600,
+            textAnchor: 'start',
+            dx: 8,
+            dy,
+          },
+        ),
+      ),
     ],
   });
 }

@@ -40,10 +40,10 @@
     gap: 0.75rem 2.5rem;
   }
   .words {
-    flex: 1 1 26rem;
+    flex: 999 1 26rem;
   }
   .action {
-    flex: 0 1 19rem;
+    flex: 1 1 22rem;
     gap: 0.3rem;
   }
   .action p {
