@@ -35,5 +35,7 @@ export function agreementOf(recording: Result, run: Result): Agreement {
     : differing > 0
       ? `The numbers came out the same, near ties aside: ${some} from the recording.`
       : `The numbers came out the same: all ${count(items, 'item score')} match the recording.`;
-  return { isSame, items, differing, text };
+  const isStored = run.provenance.stages.every(({ seconds }) => seconds.loading === 0);
+  const origin = isStored ? ' No model ran this time, since the answers of an earlier run here were kept.' : '';
+  return { isSame, items, differing, text: text + origin };
 }

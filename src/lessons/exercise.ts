@@ -26,7 +26,7 @@ export function objectionTo(report: Report, metric: Metric, [stage, task]: Place
   if (stage === 0) return 'That is the zero-shot row. It is no training stage, so it does not count as a peak.';
   return report.scores[stage]![task] === report.scores[wanted]![task]
     ? undefined
-    : 'An earlier stage scored higher. The peak is over all earlier stages.';
+    : 'Another stage before the last scored higher. The peak is over all earlier stages.';
 }
 
 /** The sum so far, with a blank for each cell that is still to pick. */

@@ -1,6 +1,6 @@
 /** The page's state. It owns the worker; components show what is here and call its methods. */
 import { proxy, wrap, type Remote } from 'comlink';
-import type { DroppedFile } from '../data/drop';
+import { checkpointsIn, type DroppedFile } from '../data/drop';
 import { baseName, pathParts } from '../data/references';
 import { SERVED_MARK } from '../data/served';
 import { messageOf, type Remedy } from '../errors';
@@ -69,7 +69,7 @@ export class Workbench {
       [this.draft, this.device, this.results] = [draft, device, await this.backend.results()];
       const shared = takeSharedFragment();
       if (shared) return this.openLink(shared).finally(() => (this.isReady = true));
-      if (draft.stages.length + draft.tasks.length === 0) openOnLesson();
+      if (!this.hasDraft) openOnLesson();
       const lesson = lessonInAddress();
       if (lesson) return this.enter(lesson).finally(() => (this.isReady = true));
       const id = resultInAddress() ?? unfinished?.id;
@@ -92,13 +92,15 @@ export class Workbench {
   }
 
   showCut(cut: string): void {
+    void this.backend.forgetRevision();
     this.view = this.classroom!.walk.cuts[cut]!.view;
   }
 
   /** Makes it the draft. Nothing runs or downloads until the user says so. */
-  openStudy(study: Study): Promise<void> {
+  async openStudy(study: Study): Promise<void> {
+    if (!this.mayReplaceDraft()) return;
     this.draft = study;
-    return this.change(() => this.backend.startOver(study).then(() => this.show(undefined)));
+    await this.change(() => this.backend.startOver(study).then(() => this.show(undefined)));
   }
 
   /** Shows a result, or with no id the draft. */
@@ -120,7 +122,8 @@ export class Workbench {
   async drop(dropped: DroppedFile[], need?: Need): Promise<void> {
     // A task whose source is gone has asked for a file. A JSON file may as well be a study, and has its button.
     const asking = this.draft.tasks.findIndex(({ name }) => name === this.preview?.remedy?.task);
-    const isAnswer = !need && asking >= 0 && dropped.length === 1 && !/\.json$/i.test(dropped[0]!.path);
+    const isAnswer =
+      !need && !this.classroom && asking >= 0 && dropped.length === 1 && !/\.json$/i.test(dropped[0]!.path);
     if (isAnswer) await this.chooseData(asking, this.preview?.remedy?.isForShots ? 'shotData' : 'data', dropped);
     else if (this.isBusy) this.messages = ['A run is in progress. Stop it, or drop the files when it has ended.'];
     else if (dropped.length === 0) this.messages = ['That holds no files.'];
@@ -148,6 +151,7 @@ export class Workbench {
 
   /** Grows the shown result's study, and runs it at once unless that takes a download or a mend. */
   async extend(grow: (study: Study) => Study): Promise<void> {
+    if (!this.mayReplaceDraft()) return;
     await this.change(async () => {
       this.draft = grow(await this.backend.takeUp(this.view!.id));
       await this.backend.saveDraft(this.draft);
@@ -161,8 +165,9 @@ export class Workbench {
   }
 
   /** Takes up the shown result's study: to go on with its run, or to change it. */
-  takeUp(purpose: 'resume' | 'edit'): Promise<void> {
-    return this.change(async () => {
+  async takeUp(purpose: 'resume' | 'edit'): Promise<void> {
+    if (!this.mayReplaceDraft()) return;
+    await this.change(async () => {
       this.draft = await this.backend.takeUp(this.view!.id);
       this.phase = purpose === 'resume' ? 'waiting' : 'idle';
       if (purpose === 'edit') await this.show(undefined);
@@ -247,7 +252,22 @@ export class Workbench {
     });
   }
 
+  private get hasDraft(): boolean {
+    return this.draft.stages.length + this.draft.tasks.length > 0;
+  }
+
+  /** In a lesson the draft is out of sight. */
+  private mayReplaceDraft(): boolean {
+    const losses = [this.classroom?.work && 'stop the lesson’s run', this.hasDraft && 'replace the study under edit'];
+    const asked = losses.filter(Boolean).join(' and ');
+    return !this.classroom || !asked || confirm(`This will ${asked}. Finished work and earlier results are kept.`);
+  }
+
   private async take(dropped: DroppedFile[], need?: Need): Promise<void> {
+    const isUnclear = this.classroom && this.hasDraft && checkpointsIn(dropped).length > 0;
+    if (isUnclear && confirm('Start a new study with these files? Cancel adds them to the study under edit.')) {
+      await this.backend.startOver(emptyStudy());
+    }
     const { draft, notices, result, isImagesOnly } = await this.backend.drop(dropped, need);
     const isSameDraft = JSON.stringify(draft) === JSON.stringify(this.draft);
     [this.draft, this.messages] = [draft, notices];

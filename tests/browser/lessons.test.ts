@@ -101,7 +101,7 @@ describeWith(['browser'], 'the lessons in Chromium', () => {
 
     // One of the lesson's own items, so that the answers are known.
     await turnTo(page, 'Ask');
-    await page.getByText(/This runs the models\. .* MB of weights and a runtime of \d/).waitFor();
+    await page.getByText(/This runs the models\. .*\sMB of weights and a runtime of \d/).waitFor();
     await page.getByAltText('Scene 2').click();
     await page.getByLabel('Your question').fill(recording.tasks[4].items[1].question);
     await button(page, 'Put it to every stage').click();
@@ -111,6 +111,28 @@ describeWith(['browser'], 'the lessons in Chromium', () => {
     const answers = (await row.getByRole('cell').allInnerTexts()).map((text) => text.split('\n')[1].split(' ')[0]);
     const expected = itemScores(recording).map((tasks) => tasks[4][1].text.trim().split(' ')[0]);
     expect(answers).toEqual(expected.slice(0, 6));
+  });
+
+  test("a recording's other peak rule ends with its view, and its study replaces a draft only when allowed", async () => {
+    const { page } = await arrive('#lesson/pictures');
+    const savedPeak = async () => (await savedResult(page)).study.peak;
+    await button(page, 'Details').click();
+    await page.getByLabel('Peak for forgetting').selectOption({ index: 1 });
+    expect(await savedPeak()).not.toBe('all-earlier');
+    await button(page, 'Four methods').click();
+    await button(page, 'Sequential tuning').click();
+    expect(await savedPeak()).toBe('all-earlier');
+
+    await button(page, 'Edit this study').click();
+    await page.getByLabel('Stage stage 5 (spatial)').waitFor();
+    await page.getByRole('link', { name: 'Lesson: languages' }).click();
+    await button(page, 'Bulgarian').waitFor();
+    const asked = [];
+    page.removeAllListeners('dialog').on('dialog', (dialog) => (asked.push(dialog.message()), dialog.dismiss()));
+    await button(page, 'Edit this study').click();
+    await toStudy(page);
+    await page.getByLabel('Stage stage 5 (spatial)').waitFor();
+    expect(asked).toEqual([expect.stringContaining('replace the study under edit')]);
   });
 
   test("languages opens as a study to edit, with the paper's benchmarks and shots", async () => {

@@ -82,6 +82,7 @@ export class Backend {
   private platform!: Platform;
   private pictures!: Pictures;
   private shown?: Shown;
+  private revisedRecording?: Shown;
   private running?: AbortController;
 
   constructor(private readonly newEngineWorker: () => Worker) {}
@@ -180,7 +181,6 @@ export class Backend {
   }
 
   run(onUpdate: (update: RunUpdate) => void): Promise<RunOutcome> {
-    this.shown = undefined;
     return this.alone((means) => runInPage(checked(this.workspace.state.draft), { ...means, isDraft: true, onUpdate }));
   }
 
@@ -216,8 +216,14 @@ export class Backend {
 
   async revise(id: string, revision: Revision): Promise<ResultView> {
     const shown = (this.shown = new Shown(id, revised((await this.open(id)).result, revision)));
-    if (!cutWithId(id)) await keepResult(this.database, shown.view, shown.result);
+    if (cutWithId(id)) this.revisedRecording = shown;
+    else await keepResult(this.database, shown.view, shown.result);
     return shown.view;
+  }
+
+  /** A recording's revision lasts until the lesson shows something else. */
+  forgetRevision(): void {
+    if (this.shown === this.revisedRecording) this.shown = undefined;
   }
 
   async browse(id: string, query: ItemQuery): Promise<ItemPage> {
@@ -239,7 +245,7 @@ export class Backend {
 
   /** Makes the result's study the draft. */
   async takeUp(id: string): Promise<Study> {
-    const { study, provenance } = await this.read(id);
+    const { study, provenance } = (await this.open(id)).result;
     await this.workspace.adopt(study, provenance);
     await this.workspace.save();
     return study;
@@ -262,6 +268,8 @@ export class Backend {
   private alone<T>(work: (means: Means) => Promise<T>): Promise<T> {
     const { workspace, database, platform, pictures } = this;
     const { signal } = (this.running = new AbortController());
+    // The run may add to the result that was last on show. A recording stays as it is.
+    if (this.shown && !cutWithId(this.shown.view.id)) this.shown = undefined;
     return whileSoleRun(() => work({ workspace, database, platform, pictures, signal }));
   }
 

@@ -37,7 +37,7 @@
   <p class="quiet">This runs the models. {classroom.walk.download}</p>
 </form>
 
-{#if classroom.asked}
+{#if classroom.asked?.answers.length}
   <Answers stages={classroom.walk.cuts.all!.view.report.study.stages} answers={classroom.asked.answers} />
 {/if}
 

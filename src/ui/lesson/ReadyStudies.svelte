@@ -1,14 +1,8 @@
 <script lang="ts">
   import type { ReadyStudy } from '../../lessons/walk';
-  import type { Study } from '../../study/study';
   import type { Workbench } from '../workbench.svelte';
 
   const { bench, studies }: { bench: Workbench; studies: ReadyStudy[] } = $props();
-
-  function open(study: Study): void {
-    const isFree = bench.draft.stages.length + bench.draft.tasks.length === 0;
-    if (isFree || confirm('Replace the study under edit? Earlier results are kept.')) void bench.openStudy(study);
-  }
 </script>
 
 <ul class="stack">
@@ -18,7 +12,7 @@
         <h3>{title}</h3>
         <p class="quiet">{note}</p>
       </div>
-      <button aria-label="Open the study: {title}" onclick={() => open(study)}>Open the study</button>
+      <button aria-label="Open the study: {title}" onclick={() => bench.openStudy(study)}>Open the study</button>
     </li>
   {/each}
 </ul>

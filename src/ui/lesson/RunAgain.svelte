@@ -7,6 +7,7 @@
   const { classroom, children }: { classroom: Classroom; children: Snippet } = $props();
 
   const { walk, work, own, agreement } = $derived(classroom);
+  const { study } = $derived(walk.cuts.all!.view.report);
 
   function run(): void {
     location.hash = lessonAddress({ lesson: walk.lesson, step: 'run' });
@@ -23,7 +24,11 @@
 </div>
 
 {#if work}
-  <RunProgress study={walk.cuts.all!.view.report.study} progress={classroom.progress} onstop={() => classroom.stop()} />
+  <RunProgress
+    study={work === 'run' ? study : { ...study, tasks: [{ ...study.tasks[0]!, name: 'your text' }] }}
+    progress={classroom.progress}
+    onstop={() => classroom.stop()}
+  />
 {:else if own && agreement}
   <p class={['card', agreement.isSame ? 'same' : 'different']} role="status">
     <span aria-hidden="true">{agreement.isSame ? '✓' : '!'}</span>

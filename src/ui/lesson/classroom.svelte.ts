@@ -57,7 +57,7 @@ export class Classroom {
   }
 
   ask(question: Question): Promise<void> {
-    this.asked = undefined;
+    this.asked = { question, answers: [] };
     return this.whileDoing('question', async () => {
       const onUpdate = proxy((answers: Answer[], progress: Progress): void => {
         if (this.work) [this.asked, this.progress] = [{ question, answers }, progress];
