@@ -187,7 +187,7 @@ function methods(recording: Result, whole: Report): Step[] {
 
 export function picturesScript(recording: Result, reportOf: (cut: string) => Report): Script {
   const report = reportOf('sequential');
-  const scenes = recording.tasks[taskAt(reportOf('all'), 'spatial')]!.items.slice(0, SCENES_TO_ASK_ABOUT);
+  const scenes = recording.tasks[taskAt(reportOf('all'), 'questions')]!.items.slice(0, SCENES_TO_ASK_ABOUT);
   return {
     title: 'Watch a model forget',
     lead: 'A tiny vision-language model was tuned on one task after another.',
@@ -220,7 +220,7 @@ export function picturesScript(recording: Result, reportOf: (cut: string) => Rep
         exhibits: [
           {
             kind: 'question',
-            example: 'How many shapes are red?',
+            example: scenes[0]!.question!,
             scenes: scenes.map(({ image }) => joinPath(lessonReference('pictures'), image!)),
           },
         ],

@@ -47,9 +47,17 @@ export function costOf(requests: readonly Request[]): number {
   );
 }
 
+interface Work {
+  cost: number;
+  seconds: number;
+}
+
 export class Estimator {
   private readonly left: number[][];
-  private readonly done: { cost: number; seconds: number }[];
+  private readonly done: Work[];
+  /** Without the stage that ran first, which also encodes the images and warms the device. */
+  private readonly settled: Work[];
+  private firstStage?: number;
   private readonly loadSeconds: number[] = [];
   private readonly loaded = new Set<number>();
 
@@ -57,6 +65,7 @@ export class Estimator {
   constructor(costs: readonly (readonly number[])[]) {
     this.left = costs.map((row) => [...row]);
     this.done = costs[0]!.map(() => ({ cost: 0, seconds: 0 }));
+    this.settled = structuredClone(this.done);
   }
 
   setLeft(stage: number, task: number, cost: number): void {
@@ -70,8 +79,11 @@ export class Estimator {
 
   recordWork(stage: number, task: number, cost: number, seconds: number): void {
     this.setLeft(stage, task, Math.max(0, this.left[stage]![task]! - cost));
-    this.done[task]!.cost += cost;
-    this.done[task]!.seconds += seconds;
+    this.firstStage ??= stage;
+    for (const tally of stage === this.firstStage ? [this.done] : [this.done, this.settled]) {
+      tally[task]!.cost += cost;
+      tally[task]!.seconds += seconds;
+    }
   }
 
   get share(): number {
@@ -83,7 +95,9 @@ export class Estimator {
   get secondsLeft(): number | null {
     const overall = sum(this.done.map(({ seconds }) => seconds)) / sum(this.done.map(({ cost }) => cost));
     if (!Number.isFinite(overall)) return null;
-    const paces = this.done.map(({ cost, seconds }) => (cost > 0 ? seconds / cost : overall));
+    const paces = this.done
+      .map((work, task) => (this.settled[task]!.cost >= work.cost / 4 ? this.settled[task]! : work))
+      .map(({ cost, seconds }) => (cost > 0 ? seconds / cost : overall));
     const loads = this.left.filter((row, stage) => !this.loaded.has(stage) && sum(row) > 0).length;
     return (
       sum(this.left.flatMap((row) => row.map((cost, task) => cost * paces[task]!))) + loads * mean(this.loadSeconds)

@@ -103,6 +103,7 @@ describeWith(['browser'], 'the lessons in Chromium', () => {
     await turnTo(page, 'Ask');
     await page.getByText(/This runs the models\. .*\sMB of weights and a runtime of \d/).waitFor();
     await page.getByAltText('Scene 2').click();
+    expect(recording.tasks[4].items[1].image).toBe(recording.tasks[2].items[1].image);
     await page.getByLabel('Your question').fill(recording.tasks[4].items[1].question);
     await button(page, 'Put it to every stage').click();
     await button(page, 'Stop').waitFor();

@@ -161,4 +161,8 @@ test("time left uses each task's own pace, and counts the loads to come", () => 
   estimator.recordWork(0, 1, 50, 20);
   expect(estimator.secondsLeft).toBeCloseTo(20 + 5 + 10 + 40);
   expect(estimator.share).toBe(150 / 400);
+  // A later stage's pace takes over, since the first also encodes the images.
+  estimator.recordLoad(1, 5);
+  estimator.recordWork(1, 0, 50, 1);
+  expect(estimator.secondsLeft).toBeCloseTo(20 + 1 + 40);
 });
