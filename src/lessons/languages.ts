@@ -9,8 +9,8 @@ import type { Result } from '../run/result';
 import { scoredTexts } from '../run/task-record';
 import { languageName } from '../words';
 import { lastOf } from './cuts';
-import { lastStep } from './public-series';
 import { judged, perplexityGap, type JudgedGap } from './rivals';
+import { lastStep, runStep } from './shared-steps';
 import type { ReadyStudy, Script, Step } from './walk';
 
 const RIVALS = { replay: 'Replay', merged: 'Branch-and-Merge' };
@@ -157,17 +157,7 @@ export function languagesScript(recording: Result, reportOf: (cut: string) => Re
     lead: 'SmolLM2-135M was trained on Bulgarian in three ways, and on German.',
     steps: [
       predict(report),
-      {
-        slug: 'run',
-        label: 'Run',
-        title: 'Run it yourself',
-        paragraphs: [
-          `The button above scores all ${recording.study.stages.length} stages in this tab, and then compares each item ` +
-            'with the recording. This is a real model, so without a GPU it takes a while. The other steps work meanwhile, or without it.',
-        ],
-        cut: 'all',
-        exhibits: [{ kind: 'run' }],
-      },
+      runStep(recording, 'This is a real model, so without a GPU it takes a while.'),
       matrix(report),
       {
         slug: 'items',
@@ -191,7 +181,7 @@ export function languagesScript(recording: Result, reportOf: (cut: string) => Re
         exhibits: [{ kind: 'question', example: 'The train to the coast leaves at seven every morning.' }],
       },
       benchmarks(['methods', 'german'].map(reportOf)),
-      lastStep('all'),
+      lastStep,
     ],
   };
 }

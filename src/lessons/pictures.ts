@@ -8,8 +8,8 @@ import type { Result } from '../run/result';
 import { pathTo } from '../study/sequences';
 import { capitalised, list } from '../words';
 import { JOINT_METHODS, lastOf, METHODS } from './cuts';
-import { lastStep } from './public-series';
 import { averageGap, judged } from './rivals';
+import { lastStep, runStep } from './shared-steps';
 import type { Exhibit, Script, Step } from './walk';
 
 const METHOD_NAMES = ['sequential tuning', 'replay', 'plain regularisation', 'regularisation by similarity'];
@@ -193,17 +193,7 @@ export function picturesScript(recording: Result, reportOf: (cut: string) => Rep
     lead: 'A tiny vision-language model was tuned on one task after another.',
     steps: [
       predict(report),
-      {
-        slug: 'run',
-        label: 'Run',
-        title: 'Run it yourself',
-        paragraphs: [
-          `The button above scores all ${recording.study.stages.length} stages in this tab, from the weights and the ` +
-            'scenes alone, and then compares each item with the recording. The other steps work meanwhile, or without it.',
-        ],
-        cut: 'all',
-        exhibits: [{ kind: 'run' }],
-      },
+      runStep(recording, 'It needs only this site.'),
       matrix(report),
       metrics(report),
       items(report),
@@ -225,7 +215,7 @@ export function picturesScript(recording: Result, reportOf: (cut: string) => Rep
           },
         ],
       },
-      lastStep('all'),
+      lastStep,
     ],
   };
 }

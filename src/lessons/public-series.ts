@@ -2,7 +2,7 @@
 import { addBenchmark, bundledTask, hubTask, withQuickCheck } from '../run/presets';
 import { emptyStudy } from '../study/edit';
 import type { Stage, Study } from '../study/study';
-import type { ReadyStudy, Step } from './walk';
+import type { ReadyStudy } from './walk';
 
 function seriesOf(title: string, models: Record<string, string>): Study {
   const stages = Object.entries(models).map(([name, model]): Stage => ({ name, model, learned: [] }));
@@ -61,15 +61,3 @@ const STUDIES: [note: string, study: Study][] = [
 ];
 
 export const PUBLIC_SERIES = STUDIES.map(([note, study]): ReadyStudy => ({ title: study.title!, note, study }));
-
-export const lastStep = (cut: string): Step => ({
-  slug: 'next',
-  label: 'Your turn',
-  title: 'Now try your own checkpoints',
-  paragraphs: [
-    'Drop a trainer’s output folder anywhere on this page, and each checkpoint becomes a stage. Or start from a public ' +
-      'series. Each opens as a study that you can edit, and says what it will download before you run it.',
-  ],
-  cut,
-  exhibits: [{ kind: 'studies', studies: PUBLIC_SERIES }],
-});
