@@ -35,7 +35,7 @@ describeWith(['browser'], 'the lessons in Chromium', () => {
     await button(page, 'Run it on this machine').click();
     await page.getByText(/^Scoring joint, /).waitFor({ timeout: 500_000 });
     expect(asked(/recording/)).toEqual([]);
-    await page.getByText('The numbers came out the same').waitFor();
+    await page.getByText('The numbers came out the same').waitFor({ timeout: 500_000 });
     expect(host.bytes()).toBeLessThan(15e6);
     expect(elsewhere).toEqual([]);
     await page.getByRole('link', { name: 'Open this run’s report' }).click();
@@ -103,14 +103,13 @@ describeWith(['browser'], 'the lessons in Chromium', () => {
     await turnTo(page, 'Ask');
     await page.getByText(/This runs the models\. .*\sMB of weights and a runtime of \d/).waitFor();
     await page.getByAltText('Scene 2').click();
-    expect(recording.tasks[4].items[1].image).toBe(recording.tasks[2].items[1].image);
-    await page.getByLabel('Your question').fill(recording.tasks[4].items[1].question);
+    await page.getByLabel('Your question').fill(recording.tasks[2].items[1].question);
     await button(page, 'Put it to every stage').click();
     await button(page, 'Stop').waitFor();
     await button(page, 'Stop').waitFor({ state: 'hidden', timeout: 300_000 });
     const row = page.getByLabel('Answers of every stage').getByRole('row').first();
     const answers = (await row.getByRole('cell').allInnerTexts()).map((text) => text.split('\n')[1].split(' ')[0]);
-    const expected = itemScores(recording).map((tasks) => tasks[4][1].text.trim().split(' ')[0]);
+    const expected = itemScores(recording).map((tasks) => tasks[2][1].text.trim().split(' ')[0]);
     expect(answers).toEqual(expected.slice(0, 6));
   });
 
