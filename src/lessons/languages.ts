@@ -176,7 +176,10 @@ export function languagesScript(recording: Result, reportOf: (cut: string) => Re
         slug: 'ask',
         label: 'Ask',
         title: 'Try your own sentence',
-        paragraphs: ['Write a sentence in English, Bulgarian or German, and see how surprised each stage is by it.'],
+        paragraphs: [
+          'Write a sentence in English, Bulgarian or German, and see how surprised each stage is by it. Each stage is ' +
+            'loaded in turn, which takes minutes in all, and its row fills as soon as it has answered.',
+        ],
         cut: 'all',
         exhibits: [{ kind: 'question', example: 'The train to the coast leaves at seven every morning.' }],
       },
