@@ -1,6 +1,7 @@
 /** The lessons' files as the page gets them from its own site. */
+import { Memo } from '../memo';
 import type { DownloadStore } from '../store/downloads';
-import { once, type FileStamp, type SourceFile } from './files';
+import type { FileStamp, SourceFile } from './files';
 import { lessonPath } from './references';
 import { remoteFile } from './remote-file';
 import type { LocalFiles } from './sources';
@@ -15,17 +16,13 @@ export const notInLessons: LocalFiles['absent'] = (_, kind) =>
 /** `root` is the address of `lessons/`. */
 export function lessonsOnSite(root: string, listing: LessonListing, downloads: DownloadStore): LocalFiles {
   // Every stage reads the same few small files.
-  const fetched = new Map<string, () => Promise<SourceFile | undefined>>();
+  const fetched = new Memo<SourceFile | undefined>(Infinity);
+  const folders = new Map(Object.entries(listing));
   const addressOf = (reference: string): string =>
     root + lessonPath(reference)!.split('/').map(encodeURIComponent).join('/');
 
   function file(reference: string): Promise<SourceFile | undefined> {
-    if (!fetched.has(reference))
-      fetched.set(
-        reference,
-        once(() => wholeFile(addressOf(reference), reference)),
-      );
-    return fetched.get(reference)!();
+    return fetched.get(reference, () => wholeFile(addressOf(reference), reference));
   }
 
   async function member(label: string, stamp: FileStamp | undefined): Promise<SourceFile | undefined> {
@@ -36,7 +33,7 @@ export function lessonsOnSite(root: string, listing: LessonListing, downloads: D
 
   return {
     async folder(label) {
-      const stamps = new Map(Object.entries(listing)).get(lessonPath(label)!);
+      const stamps = folders.get(lessonPath(label)!);
       const named = new Map(stamps?.map((stamp) => [stamp.name, stamp]));
       return stamps && { label, names: [...named.keys()], file: (name) => member(`${label}/${name}`, named.get(name)) };
     },

@@ -1,6 +1,6 @@
 /** A recording has too many stages to take in at once, so a lesson shows some of its sequences at a time. */
 import type { Result } from '../run/result';
-import { pathTo } from '../study/sequences';
+import { partsOf, pathTo } from '../study/sequences';
 import { languageOf, type Stage, type Study } from '../study/study';
 import { isLesson, type LessonName } from './names';
 
@@ -61,12 +61,12 @@ export const CUTS: Record<LessonName, Record<string, Cut>> = {
 export const lastOf = (stages: readonly Stage[], sequence: string): number =>
   stages.findLastIndex(({ name }) => name.startsWith(`${sequence}: `));
 
+export const taskAt = ({ study }: { study: Study }, name: string): number =>
+  study.tasks.findIndex((task) => task.name === name);
+
 /** With the parts of its merges, so that the cut is a study that can run. */
 function stagesBehind(stages: readonly Stage[], last: number): number[] {
-  return pathTo(stages, last).flatMap((stage) => [
-    stage,
-    ...(stages[stage]!.merge?.of.map((part) => stages.findIndex(({ name }) => name === part)) ?? []),
-  ]);
+  return pathTo(stages, last).flatMap((stage) => [stage, ...partsOf(stages, stage)]);
 }
 
 export function cutOf(recording: Result, { title, sequences, transfer, rename }: Cut): Result {

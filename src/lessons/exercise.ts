@@ -1,19 +1,14 @@
 /** A student builds A_t and then F_t of a report's last stage, by picking cells. */
-import { forgettingAt, learnedAlong } from '../metrics/continual';
-import { matrixOf, type Report } from '../metrics/report';
-import { formatValue } from '../metrics/wording';
-import { workingOf, type Working } from '../metrics/working';
-import { pathTo } from '../study/sequences';
-
-export type Metric = 'average' | 'forgetting';
-export type Place = Working['cells'][number];
+import type { Report } from '../metrics/report';
+import { termsOf, workingOf, type Metric, type Place } from '../metrics/working';
 
 /** The cells to pick: for F_t, each older task's peak. */
 export function wantedCells(report: Report, metric: Metric): Place[] {
-  const [matrix, last] = [matrixOf(report), report.study.stages.length - 1];
-  return metric === 'average'
-    ? learnedAlong(matrix, pathTo(matrix.stages, last)).map(({ task }) => [last, task])
-    : forgettingAt(matrix, last, report.study.peak).terms.map(({ peakStage, task }) => [peakStage!, task]);
+  return termsOf(report, metric, report.study.stages.length - 1).map(([first]) => first!);
+}
+
+export function cellsLeft(report: Report, metric: Metric, picked: readonly Place[]): Place[] {
+  return wantedCells(report, metric).filter(([, task]) => !picked.some(([, own]) => own === task));
 }
 
 /** Why this cell is not one of them. A cell that ties with the peak is as good. */
@@ -31,11 +26,6 @@ export function objectionTo(report: Report, metric: Metric, [stage, task]: Place
 
 /** The sum so far, with a blank for each cell that is still to pick. */
 export function sumSoFar(report: Report, metric: Metric, picked: readonly Place[]): string {
-  const [wanted, last] = [wantedCells(report, metric), report.study.stages.length - 1];
-  if (picked.length === wanted.length) return workingOf(report, metric, last)!.sum;
-  const terms = wanted.map(([stage, task]) => {
-    const own = picked.some(([, one]) => one === task) ? formatValue(report.scores[stage]![task]) : '□';
-    return metric === 'average' ? own : `(${own} − ${formatValue(report.scores[last]![task])})`;
-  });
-  return `(${terms.join(' + ')}) ÷ ${terms.length}`;
+  const blanks = cellsLeft(report, metric, picked).map(([, task]) => task);
+  return workingOf(report, metric, report.study.stages.length - 1, blanks)!.sum;
 }

@@ -8,14 +8,12 @@ import { addBenchmark, PAPER_LANGUAGES, restOfPaperTable } from '../run/presets'
 import type { Result } from '../run/result';
 import { scoredTexts } from '../run/task-record';
 import { languageName } from '../words';
-import { lastOf } from './cuts';
+import { lastOf, taskAt } from './cuts';
 import { judged, perplexityGap, type JudgedGap } from './rivals';
 import { lastStep, runStep } from './shared-steps';
 import type { ReadyStudy, Script, Step } from './walk';
 
 const RIVALS = { replay: 'Replay', merged: 'Branch-and-Merge' };
-
-const taskAt = ({ study }: Report, name: string): number => study.tasks.findIndex((task) => task.name === name);
 
 function predict(report: Report): Step {
   const last = report.study.stages.length - 1;
@@ -80,12 +78,12 @@ function firstTokens({ responses }: Result, task: number, stage: number): string
   );
 }
 
-function methods(recording: Result, whole: Report): Step {
+function methods(recording: Result): Step {
   const { stages } = recording.study;
   const gaps = judged(
     Object.keys(RIVALS).flatMap((rival) =>
       ['passages-en', 'passages-bg'].map((task) =>
-        perplexityGap(recording, taskAt(whole, task), lastOf(stages, 'plain'), lastOf(stages, rival)),
+        perplexityGap(recording, taskAt(recording, task), lastOf(stages, 'plain'), lastOf(stages, rival)),
       ),
     ),
     '%',
@@ -166,12 +164,12 @@ export function languagesScript(recording: Result, reportOf: (cut: string) => Re
         paragraphs: [
           'These are the English passages that lost most. Which kinds of word does the model now expect less? Then switch ' +
             'the task to “passages-bg”, and the filter to Learned.',
-          firstTokens(recording, taskAt(reportOf('all'), 'passages-en'), lastOf(recording.study.stages, 'plain')),
+          firstTokens(recording, taskAt(recording, 'passages-en'), lastOf(recording.study.stages, 'plain')),
         ],
         cut: 'plain',
         exhibits: [{ kind: 'items', query: { task, from: 0, to, filter: 'forgotten', search: '', page: 0 } }],
       },
-      methods(recording, reportOf('all')),
+      methods(recording),
       {
         slug: 'ask',
         label: 'Ask',

@@ -3,11 +3,11 @@ import { joinPath, lessonReference } from '../data/references';
 import { bestOf, forgettingAt, isBelowZeroShot } from '../metrics/continual';
 import { matrixOf, type Report } from '../metrics/report';
 import { formatValue, measureOf } from '../metrics/wording';
-import { range } from '../numbers';
+import { mean, range } from '../numbers';
 import type { Result } from '../run/result';
 import { pathTo } from '../study/sequences';
 import { capitalised, list } from '../words';
-import { JOINT_METHODS, lastOf, METHODS } from './cuts';
+import { JOINT_METHODS, lastOf, METHODS, taskAt } from './cuts';
 import { averageGap, judged } from './rivals';
 import { lastStep, runStep } from './shared-steps';
 import type { Exhibit, Script, Step } from './walk';
@@ -16,7 +16,6 @@ const METHOD_NAMES = ['sequential tuning', 'replay', 'plain regularisation', 're
 const SCENES_TO_ASK_ABOUT = 5;
 
 const taskName = ({ study }: Report, task: number): string => `“${study.tasks[task]!.name}”`;
-const taskAt = ({ study }: Report, name: string): number => study.tasks.findIndex((task) => task.name === name);
 
 function predict(report: Report): Step {
   const { stages } = report.study;
@@ -78,8 +77,7 @@ function matrix(report: Report): Step {
 function metrics(report: Report): Step {
   const last = report.study.stages.length - 1;
   const { terms, value } = forgettingAt(matrixOf(report), last, report.study.peak);
-  const lastFalls = terms.map(({ task }) => report.scores[last - 1]![task]! - report.scores[last]![task]!);
-  const mistaken = lastFalls.reduce((total, fall) => total + fall / lastFalls.length, 0);
+  const mistaken = mean(terms.map(({ task }) => report.scores[last - 1]![task]! - report.scores[last]![task]!));
   return {
     slug: 'metrics',
     label: 'Aₜ and Fₜ',
@@ -187,7 +185,7 @@ function methods(recording: Result, whole: Report): Step[] {
 
 export function picturesScript(recording: Result, reportOf: (cut: string) => Report): Script {
   const report = reportOf('sequential');
-  const scenes = recording.tasks[taskAt(reportOf('all'), 'questions')]!.items.slice(0, SCENES_TO_ASK_ABOUT);
+  const scenes = recording.tasks[taskAt(recording, 'questions')]!.items.slice(0, SCENES_TO_ASK_ABOUT);
   return {
     title: 'Watch a model forget',
     lead: 'A tiny vision-language model was tuned on one task after another.',

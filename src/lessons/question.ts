@@ -1,6 +1,7 @@
 /** A student's own question or sentence, as a study of one item on a lesson's stages. */
 import { blobFile, type Sources } from '../data/files';
 import { InputError } from '../errors';
+import { failuresOf } from '../run/failures';
 import { lossChanges, type TokenChange } from '../run/items/tokens';
 import type { Result } from '../run/result';
 import { itemScores } from '../run/scores';
@@ -46,9 +47,9 @@ export function questionStudy(
   };
 }
 
-export function checkAnswerable({ responses }: Result): void {
-  const failure = responses.flat(3).find((response) => response?.kind === 'failure');
-  if (failure) throw new InputError(`That cannot be asked: ${failure.reason}`);
+export function checkAnswerable(result: Result): void {
+  const [reason] = failuresOf(result)[0]!.values();
+  if (reason !== undefined) throw new InputError(`That cannot be asked: ${reason}`);
 }
 
 export function answersIn(result: Result): Answer[] {
@@ -59,6 +60,6 @@ export function answersIn(result: Result): Answer[] {
     const [stage, score] = [result.study.stages[position]!.name, cell![0]];
     if (!score || request?.kind !== 'document') return { stage, text: score?.text };
     const tokens = first && lossChanges(request.text, first, scoredTexts(responses[position]!)[0]!);
-    return { stage, text: request.text, perplexity: score.score, tokens };
+    return { stage, perplexity: score.score, tokens };
   });
 }

@@ -1,6 +1,6 @@
 /** Learning against forgetting: a point for each stage, and a path for each sequence and each sweep of a merge. */
 import { isSameMix } from '../study/edit';
-import { sequencesOf } from '../study/sequences';
+import { partsOf, sequencesOf } from '../study/sequences';
 import { DEFAULT_MERGE_WEIGHT, type Stage } from '../study/study';
 import { languageName } from '../words';
 import { furtherMetrics } from './further';
@@ -26,18 +26,18 @@ function sweepsOf(stages: readonly Stage[]): number[][] {
       isSameMix(merge, other.merge) && !other.adapters?.length ? index : [],
     );
     if (alike.length < 2 || alike[0] !== position) return [];
-    const [from, to] = merge!.of.map((part) => stages.findIndex(({ name }) => name === part));
+    const [from, to] = partsOf(stages, position);
     return [[from!, ...alike.toSorted((a, b) => weightOf(a) - weightOf(b)), to!]];
   });
 }
 
 /** A sequence of several merges is Branch-and-Merge. Its branches are steps on its way, and no rivals. */
 function branchesOf(stages: readonly Stage[], swept: readonly number[]): number[] {
-  const names = sequencesOf(stages).flatMap((path) => {
-    const merges = path.filter((stage) => !swept.includes(stage)).flatMap((stage) => stages[stage]!.merge ?? []);
-    return merges.length > 1 ? merges.flatMap(({ of }) => of) : [];
-  });
-  return [...stages.keys()].filter((stage) => !stages[stage]!.merge && names.includes(stages[stage]!.name));
+  return sequencesOf(stages)
+    .map((path) => path.filter((stage) => stages[stage]!.merge && !swept.includes(stage)))
+    .filter((merges) => merges.length > 1)
+    .flatMap((merges) => merges.flatMap((stage) => partsOf(stages, stage)))
+    .filter((part) => !stages[part]?.merge);
 }
 
 /** Outside a language transfer, learning is the mean score of the tasks at the stages that learned them. */

@@ -57,7 +57,6 @@ export class Estimator {
   private readonly done: Work[];
   /** Without the stage that ran first, which also encodes the images and warms the device. */
   private readonly settled: Work[];
-  private firstStage?: number;
   private readonly loadSeconds: number[] = [];
   private readonly loaded = new Set<number>();
 
@@ -79,8 +78,7 @@ export class Estimator {
 
   recordWork(stage: number, task: number, cost: number, seconds: number): void {
     this.setLeft(stage, task, Math.max(0, this.left[stage]![task]! - cost));
-    this.firstStage ??= stage;
-    for (const tally of stage === this.firstStage ? [this.done] : [this.done, this.settled]) {
+    for (const tally of this.loaded.size > 1 ? [this.done, this.settled] : [this.done]) {
       tally[task]!.cost += cost;
       tally[task]!.seconds += seconds;
     }

@@ -1,6 +1,7 @@
 /** Does a plan's missing work, stage by stage. Each response is stored before the next pass starts. */
 import { InputError, isInputError, located, messageOf } from '../errors';
 import { sha256 } from '../hash';
+import { Memo } from '../memo';
 import { range } from '../numbers';
 import { DEVICE_NAMES, type DeviceKind, type Engine, type Images } from '../requests/engine';
 import { imagesIn, type Request } from '../requests/requests';
@@ -11,7 +12,6 @@ import { findDistance, type Measurable } from './distances';
 import { fetchImages, startDownloads } from './downloads';
 import { costOf, Estimator } from './estimate';
 import { Ledger } from './ledger';
-import { Memo } from './memo';
 import { findStoredWork, planRun, type Plan } from './plan';
 import type { Platform } from './platform';
 import type { Activity, Progress } from './progress';

@@ -8,9 +8,9 @@ import { datasetAddresses } from '../data/references';
 import type { StoredImages } from '../data/tables/columns';
 import { isParquet, openParquet } from '../data/tables/parquet';
 import { InputError, isInputError } from '../errors';
+import { Memo } from '../memo';
 import { range } from '../numbers';
 import { BUNDLED_PASSAGES, type Task } from '../study/study';
-import { Memo } from './memo';
 import type { DataStamp } from './task-record';
 import { ofOneSplit, rowsOf, withQuestions } from './task-rows';
 

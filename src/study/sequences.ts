@@ -10,6 +10,11 @@ export function parentOf(stages: readonly Lineage[], stage: number): number | un
   return after === undefined ? stage - 1 : stages.findIndex(({ name }) => name === after);
 }
 
+/** The positions of the stages that `stage` merges, if any. */
+export function partsOf(stages: readonly Stage[], stage: number): number[] {
+  return stages[stage]!.merge?.of.map((part) => stages.findIndex(({ name }) => name === part)) ?? [];
+}
+
 /** The positions from the first stage to `stage`, both included. */
 export function pathTo(stages: readonly Lineage[], stage: number): number[] {
   const parent = parentOf(stages, stage);

@@ -87,6 +87,10 @@ export class Workbench {
     else if (resultInAddress() !== this.view?.id) await this.open(resultInAddress());
   }
 
+  get hasDraft(): boolean {
+    return this.draft.stages.length + this.draft.tasks.length > 0;
+  }
+
   get isBusy(): boolean {
     return this.phase === 'running' || this.classroom?.work !== undefined;
   }
@@ -250,10 +254,6 @@ export class Workbench {
       await this.backend.deleteResult(id);
       this.results = await this.backend.results();
     });
-  }
-
-  private get hasDraft(): boolean {
-    return this.draft.stages.length + this.draft.tasks.length > 0;
   }
 
   /** In a lesson the draft is out of sight. */

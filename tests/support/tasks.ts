@@ -6,9 +6,9 @@ import { prepareTask } from '../../src/run/tasks';
 import { downloadFolders } from '../../src/store/downloads-node';
 import { ROOT, scratch } from './paths';
 
-/** Files on disk, and the Hub at `endpoint`. With none, the Hub is never asked. */
 export const lessonFiles = lessonsOnDisk(`${ROOT}/public/lessons`);
 
+/** Files on disk, and the Hub at `endpoint`. With none, the Hub is never asked. */
 export function sourcesAt(endpoint?: string, downloads = downloadFolders(scratch(), scratch())) {
   const hub = { endpoint, isOffline: !endpoint, downloads };
   return combineSources(diskFiles(ROOT), lessonFiles, (reference) => hubFolder(reference, hub), downloads);

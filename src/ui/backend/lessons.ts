@@ -1,12 +1,12 @@
 /** What the page asks of its worker in a lesson. */
-import { once } from '../../data/files';
 import { folderOf, joinPath, lessonPath } from '../../data/references';
 import type { LocalFiles } from '../../data/sources';
 import { agreementOf, type Agreement } from '../../lessons/agreement';
 import { cutOf, cutWithId } from '../../lessons/cuts';
 import { lessonStudy, readRecording } from '../../lessons/lessons';
-import { LESSON_NAMES, type LessonName } from '../../lessons/names';
+import type { LessonName } from '../../lessons/names';
 import { answersIn, checkAnswerable, questionStudy, type Answer, type Question } from '../../lessons/question';
+import { Memo } from '../../memo';
 import { planRun } from '../../run/plan';
 import type { Progress } from '../../run/progress';
 import type { Result } from '../../run/result';
@@ -22,9 +22,7 @@ export interface LessonOutcome extends RunOutcome {
 }
 
 export class Lessons {
-  private readonly recordings = new Map(
-    LESSON_NAMES.map((lesson) => [lesson, once(() => readRecording(lesson, this.files))]),
-  );
+  private readonly recordings = new Memo<Result>(Infinity);
 
   constructor(
     private readonly files: LocalFiles,
@@ -33,7 +31,7 @@ export class Lessons {
 
   async recorded(id: string): Promise<Result | undefined> {
     const found = cutWithId(id);
-    return found && cutOf(await this.recordings.get(found.lesson)!(), found.cut);
+    return found && cutOf(await this.recording(found.lesson), found.cut);
   }
 
   async image(name: string, study: Study | undefined): Promise<Blob | undefined> {
@@ -48,7 +46,7 @@ export class Lessons {
       const outcome = await runInPage(await lessonStudy(lesson, this.files), { ...means, isDraft: false, onUpdate });
       if (outcome.failure || !outcome.view.report.isComplete) return outcome;
       const own = await storedResult(means.database, outcome.view.id);
-      return { ...outcome, agreement: agreementOf(await this.recordings.get(lesson)!(), own) };
+      return { ...outcome, agreement: agreementOf(await this.recording(lesson), own) };
     });
   }
 
@@ -62,8 +60,13 @@ export class Lessons {
       const onProgress = paced((progress: Progress) => onUpdate(answersIn(run.ledger.result()), progress));
       const run = new Run(await planRun(study, { ...platform, sources }), platform, { onProgress }, signal);
       await run.execute({ isScoresOnly: true }).finally(onProgress.cancel);
-      checkAnswerable(run.ledger.result());
-      return answersIn(run.ledger.result());
+      const result = run.ledger.result();
+      checkAnswerable(result);
+      return answersIn(result);
     });
+  }
+
+  private recording(lesson: LessonName): Promise<Result> {
+    return this.recordings.get(lesson, () => readRecording(lesson, this.files));
   }
 }

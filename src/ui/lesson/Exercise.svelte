@@ -1,6 +1,7 @@
 <script lang="ts">
-  import { objectionTo, sumSoFar, wantedCells, type Metric, type Place } from '../../lessons/exercise';
+  import { cellsLeft, objectionTo, sumSoFar } from '../../lessons/exercise';
   import type { Report } from '../../metrics/report';
+  import type { Metric, Place } from '../../metrics/working';
   import Matrix from '../result/Matrix.svelte';
 
   const { report }: { report: Report } = $props();
@@ -13,7 +14,7 @@
   let metric = $state<Metric>('average');
   let picked = $state.raw<Place[]>([]);
   let objection = $state<string>();
-  const left = $derived(wantedCells(report, metric).filter(([, task]) => !picked.some(([, own]) => own === task)));
+  const left = $derived(cellsLeft(report, metric, picked));
 
   function pick(stage: number, task = 0): void {
     objection = objectionTo(report, metric, [stage, task]);

@@ -2,7 +2,7 @@
   import { PEAK_RULE_WORDS } from '../../metrics/continual';
   import { hasMetrics, type Report } from '../../metrics/report';
   import { describeSample, formatValue, measureName } from '../../metrics/wording';
-  import { workingOf, type Working } from '../../metrics/working';
+  import { workingOf, type Metric, type Place } from '../../metrics/working';
   import type { Activity } from '../../run/progress';
   import MatrixCell from './MatrixCell.svelte';
   import { hasItems, type Pick } from './picking';
@@ -14,12 +14,11 @@
     activity?: Activity;
     onpick?: Pick;
     /** In an exercise the scores stand alone and a click picks one. These are the ones picked so far. */
-    picked?: Working['cells'];
+    picked?: Place[];
   }
   const { report, activity, onpick, picked }: Props = $props();
 
   const METRICS = { average: 'A', forgetting: 'F' } as const;
-  type Metric = keyof typeof METRICS;
 
   const { stages, tasks, peak } = $derived(report.study);
   const metrics = $derived(hasMetrics(report) && !picked ? (Object.keys(METRICS) as Metric[]) : []);

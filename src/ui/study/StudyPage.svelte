@@ -13,7 +13,7 @@
   const { bench }: { bench: Workbench } = $props();
 
   let isPasting = $state(false);
-  const isEmpty = $derived(bench.draft.stages.length + bench.draft.tasks.length === 0);
+  const isEmpty = $derived(!bench.hasDraft);
 </script>
 
 <div class="sections">

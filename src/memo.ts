@@ -1,4 +1,4 @@
-/** Keeps the latest results of slow work, since the page plans again on every edit. A failure is not kept. */
+/** Keeps the latest results of slow work that is asked for again, as when the page plans on every edit. A failure is not kept. */
 export class Memo<T> {
   private readonly known = new Map<string, Promise<T>>();
 
