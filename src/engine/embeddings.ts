@@ -1,7 +1,7 @@
 /** Texts as vectors: the mean of the decoder's last hidden states. */
 import type { Step } from '../requests/engine';
 import type { Response } from '../requests/requests';
-import type { ModelSession } from './graph/session';
+import type { ModelSession } from './session';
 import { compareTokens } from './packing';
 
 /** Float32 holds no more digits than these. */

@@ -1,7 +1,7 @@
 /** Prompts as generations for the graph, and its tokens as their responses. */
 import type { Step } from '../requests/engine';
 import type { Generation } from './batching';
-import type { ModelSession } from './graph/session';
+import type { ModelSession } from './session';
 import { generationResponse, isFinished, type GenerationRequest, type Prompt } from './text/generation';
 import type { Tokenizer } from './text/tokenizer';
 

@@ -8,7 +8,7 @@ import type { Precision } from '../requests/engine';
 import { modelOf } from './architectures/architectures';
 import { shapesIn, shapesOf } from './architectures/shapes';
 import type { Generation } from './batching';
-import { ModelSession } from './graph/session';
+import { ModelSession } from './session';
 import { openVisionSession } from './graph/vision-session';
 import known from './known-answers.json';
 import type { Runtime } from './runtime';

@@ -1,7 +1,7 @@
 /** Likelihood and document requests as sequences for the graph, and its log-probabilities as their responses. */
 import type { Step } from '../requests/engine';
 import type { Response } from '../requests/requests';
-import type { ModelSession } from './graph/session';
+import type { ModelSession } from './session';
 import { compareTokens, type Sequence } from './packing';
 import { scoredTokens, type EncodedRequest } from './text/encoding';
 import { offsetsOf } from './text/offsets';

@@ -1,65 +1,10 @@
 /** onnxruntime is imported on demand: its threads start by running this worker's script again, and must find it idle. */
 import type { DeviceKind } from '../requests/engine';
 import { wasmRuntime, type Runtime } from './runtime';
+import { webGpuRuntime } from './runtime-webgpu';
 
 /** More threads than this gain little on matrices of a small model, and would take the slow cores too. */
 const MOST_THREADS = 8;
-
-async function findAdapter(): Promise<GPUAdapter | undefined> {
-  return (await navigator.gpu?.requestAdapter({ powerPreference: 'high-performance' }).catch(() => null)) ?? undefined;
-}
-
-/** A software adapter is slower than WASM. */
-export async function hasHardwareAdapter(): Promise<boolean> {
-  const info = (await findAdapter())?.info;
-  return (
-    info !== undefined && !info.isFallbackAdapter && !/swiftshader|llvmpipe/i.test(info.architecture + info.description)
-  );
-}
-
-/**
- * onnxruntime keeps outputs on the GPU only for a device that it requests itself, so its request is intercepted.
- * It gets no optional feature: every GPU then runs the very shaders that the tests run.
- */
-function watchDevices(onFault: (message: string) => void): void {
-  const { requestDevice } = GPUAdapter.prototype;
-  GPUAdapter.prototype.requestDevice = async function (wanted): Promise<GPUDevice> {
-    const device = await requestDevice.call(this, { ...wanted, requiredFeatures: [] });
-    device.addEventListener('uncapturederror', ({ error }) => onFault(error.message));
-    void device.lost.then(({ reason, message }) => reason === 'destroyed' || onFault(`the GPU was lost: ${message}`));
-    return device;
-  };
-}
-
-async function webGpuRuntime(): Promise<Runtime> {
-  const adapter = await findAdapter();
-  if (!adapter) throw new Error('this browser offers no adapter');
-  let fault: string | undefined;
-  watchDevices((message) => (fault ??= message));
-
-  const ort = await import('onnxruntime-web/webgpu');
-  ort.env.wasm.numThreads = 1;
-  const { vendor, architecture, description } = adapter.info;
-  return {
-    ort,
-    device: {
-      kind: 'webgpu',
-      detail: description || `${vendor} ${architecture}`.trim() || 'unnamed adapter',
-      runtime: `onnxruntime-web ${ort.env.versions.web}`,
-    },
-    sessionOptions: {
-      executionProviders: ['webgpu'],
-      extra: { session: { disable_cpu_ep_fallback: '1' } },
-    },
-    passTokens: 512,
-    answersAtOnce: 32,
-    extraCacheBytes: 512e6,
-    expandableBytes: 0,
-    checkHealth() {
-      if (fault) throw new Error(fault);
-    },
-  };
-}
 
 export async function browserRuntime(kind: DeviceKind): Promise<Runtime> {
   if (kind === 'webgpu') return webGpuRuntime();

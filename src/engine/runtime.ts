@@ -5,7 +5,7 @@ import { count } from '../words';
 
 export type OrtModule = Pick<typeof Ort, 'InferenceSession' | 'Tensor' | 'env'>;
 
-export interface Runtime {
+export interface OrtRuntime {
   ort: OrtModule;
   device: Device;
   sessionOptions: Ort.InferenceSession.SessionOptions;
@@ -26,6 +26,8 @@ export interface Runtime {
   /** Throws what went wrong on a device that does not report it through onnxruntime. */
   checkHealth?(): void;
 }
+
+export type Runtime = OrtRuntime;
 
 export function wasmRuntime(ort: OrtModule, threads: number): Runtime {
   ort.env.wasm.numThreads = threads;

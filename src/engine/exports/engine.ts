@@ -4,7 +4,7 @@ import type { Request, Response } from '../../requests/requests';
 import { checkDevice } from '../known-answer';
 import { likelihoodResponse } from '../likelihoods';
 import type { Sequence } from '../packing';
-import type { Runtime } from '../runtime';
+import type { OrtRuntime } from '../runtime';
 import { openEncoder } from '../text/encoder';
 import { generationResponse, isFinished, type GenerationRequest } from '../text/generation';
 import type { ReadFile } from '../weights/weights';
@@ -13,7 +13,7 @@ import { loadGraph } from './load';
 import { ExportSession } from './session';
 
 export async function openExportEngine(
-  runtime: Runtime,
+  runtime: OrtRuntime,
   blueprint: ExportBlueprint,
   read: ReadFile,
   onShare?: (share: number) => void,

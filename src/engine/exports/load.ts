@@ -5,7 +5,7 @@ import { InputError, messageOf } from '../../errors';
 import { sha256 } from '../../hash';
 import { sum } from '../../numbers';
 import { quotedList } from '../../words';
-import type { Runtime } from '../runtime';
+import type { OrtRuntime } from '../runtime';
 import type { ReadFile } from '../weights/weights';
 import type { ExportBlueprint, ExportFile, ExportGraph } from './export';
 import { keepActivationsExact, roundsActivations } from './graph-file';
@@ -78,7 +78,7 @@ interface Loading {
 }
 
 export async function loadSession(
-  runtime: Runtime,
+  runtime: OrtRuntime,
   blueprint: ExportGraph,
   read: ReadFile,
   { onShare, keepsOutputsOnGpu, isHashed }: Loading = {},
@@ -110,7 +110,7 @@ export async function loadSession(
 }
 
 export async function loadGraph(
-  runtime: Runtime,
+  runtime: OrtRuntime,
   blueprint: ExportBlueprint,
   read: ReadFile,
   onShare?: (share: number) => void,

@@ -4,7 +4,7 @@ import { InputError } from '../../errors';
 import { commonPrefixLength } from '../../prefix';
 import { count, size } from '../../words';
 import type { Sequence } from '../packing';
-import type { Runtime } from '../runtime';
+import type { OrtRuntime } from '../runtime';
 import type { ExportBlueprint } from './export';
 import { loadLibrary, modelClassOf, type Library } from './library';
 import { cacheInputs, presentOf, type LoadedGraph } from './load';
@@ -40,14 +40,14 @@ function logSumExp(logits: Float32Array): number {
 
 export class ExportSession {
   private constructor(
-    private readonly runtime: Runtime,
+    private readonly runtime: OrtRuntime,
     private readonly blueprint: ExportBlueprint,
     private readonly graph: LoadedGraph,
     private readonly library: Library,
     private readonly model: PreTrainedModel,
   ) {}
 
-  static async open(runtime: Runtime, blueprint: ExportBlueprint, graph: LoadedGraph): Promise<ExportSession> {
+  static async open(runtime: OrtRuntime, blueprint: ExportBlueprint, graph: LoadedGraph): Promise<ExportSession> {
     const library = await loadLibrary(runtime.ort);
     const Model = modelClassOf(library, blueprint.config.model_type);
     const model = new Model(new library.PretrainedConfig(blueprint.config), { model: graph.session }, {});

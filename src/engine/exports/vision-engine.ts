@@ -8,7 +8,7 @@ import { ENGINE_SEMANTICS, type Engine, type Images } from '../../requests/engin
 import type { Request, Response } from '../../requests/requests';
 import { decodeImage } from '../images/decode';
 import { checkDevice } from '../known-answer';
-import type { Runtime } from '../runtime';
+import type { OrtRuntime } from '../runtime';
 import { generationResponse, isFinished, type GenerationRequest } from '../text/generation';
 import { loadTokenizer } from '../text/tokenizer';
 import type { ReadFile } from '../weights/weights';
@@ -22,7 +22,7 @@ import { openProcessor } from './vision-processor';
 const SHAPE_VALUES = 4;
 
 export async function openVisionExportEngine(
-  runtime: Runtime,
+  runtime: OrtRuntime,
   blueprint: ExportBlueprint,
   vision: ExportVision,
   read: ReadFile,

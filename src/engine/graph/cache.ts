@@ -8,7 +8,7 @@
 import type { Tensor } from 'onnxruntime-web';
 import { range } from '../../numbers';
 import type { Pass } from '../packing';
-import type { Runtime } from '../runtime';
+import type { OrtRuntime } from '../runtime';
 import type { Signature } from './onnx-net';
 
 /** The share of the settled part that may be out of use before it is rewritten. */
@@ -39,7 +39,7 @@ export class Cache {
   private columnOfSlot: number[] = [];
 
   constructor(
-    private readonly runtime: Runtime,
+    private readonly runtime: OrtRuntime,
     private readonly signature: Signature,
   ) {
     this.settled = this.emptyPart();

@@ -1,5 +1,6 @@
 /** A pass as the graph's inputs. */
 import type { Tensor } from 'onnxruntime-web';
+import { FIRST_VECTOR } from '../loaded';
 import type { Pass } from '../packing';
 import type { OrtModule } from '../runtime';
 import type { Columns } from './cache';
@@ -9,9 +10,6 @@ import { headRows } from './summary';
 
 /** Some models' attention scores pass 1e5, so a milder mask would leak between packed sequences. */
 const BLOCKED = -1e30;
-
-/** Tokens from here on lie beyond any vocabulary, and stand for vectors that are given, such as an image's. */
-export const FIRST_VECTOR = 2 ** 24;
 
 /** Each token sees itself and its ancestors, `window` tokens in all. */
 function maskOf({ tokens, parents }: Pass, { count, ofSlot }: Columns, window: number): Float32Array {

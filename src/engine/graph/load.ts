@@ -1,7 +1,7 @@
 /** Puts a net that was described on the device. */
 import type { InferenceSession } from 'onnxruntime-web';
 import { sum } from '../../numbers';
-import type { Runtime } from '../runtime';
+import type { OrtRuntime } from '../runtime';
 import { valuesIn } from '../weights/safetensors';
 import type { Weights } from '../weights/weights';
 import type { OnnxNet } from './onnx-net';
@@ -10,7 +10,7 @@ export const bytesAsFloats = (shapes: ReadonlyMap<string, number[]>): number =>
   4 * sum([...shapes.values()].map(valuesIn));
 
 export async function loadNet(
-  runtime: Runtime,
+  runtime: OrtRuntime,
   net: OnnxNet,
   weights: Weights,
   onShare: (share: number) => void = () => {},

@@ -1,16 +1,8 @@
 /** Reads the graph's one result: for each slice of the head, a few numbers about the rows that predict something. */
 import { sum } from '../../numbers';
+import type { Outcome } from '../loaded';
 import type { Pass } from '../packing';
 import { VOCABULARY_SLICE } from './onnx-net';
-
-export interface Outcome {
-  /** One for each of the pass's predictions. */
-  logProbs: number[];
-  /** One token for each of its `choosing` rows. */
-  chosen: number[];
-  /** The last hidden states, row by row, if the pass wants them. */
-  states: Float32Array;
-}
 
 /** The head runs once for each token that predicts something: its place among those, by its row in the pass. */
 export function headRows({ predictions, choosing }: Pass): Map<number, number> {

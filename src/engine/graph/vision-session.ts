@@ -1,30 +1,25 @@
-/** A tower's or a connector's graph, loaded on a device. It takes one tile at a time, which bounds its memory. */
+/** A tower's or a connector's graph in onnxruntime. */
 import type { Precision } from '../../requests/engine';
 import type { VisionPart } from '../architectures/net';
 import { shapesIn } from '../architectures/shapes';
-import type { Runtime } from '../runtime';
+import type { LoadedVisionPart } from '../loaded';
+import type { OrtRuntime } from '../runtime';
 import type { Weights } from '../weights/weights';
 import { allFinite } from '../weights/widen';
 import { bytesAsFloats, loadNet } from './load';
 import { OnnxVisionNet } from './onnx-vision-net';
 
-export interface VisionSession {
-  /** `vectors` has a row for each patch. */
-  run(vectors: Float32Array): Promise<Float32Array>;
-  close(): Promise<void>;
-}
-
 /** A tile has so many patches that expanding the weights for each pass costs little, so WASM saves the memory. */
-export function isHeldExpanded(runtime: Runtime, part: VisionPart): boolean {
+export function isHeldExpanded(runtime: OrtRuntime, part: VisionPart): boolean {
   return bytesAsFloats(shapesIn(part.describe)) <= runtime.expandableBytes;
 }
 
 export async function openVisionSession(
-  runtime: Runtime,
+  runtime: OrtRuntime,
   part: VisionPart,
   weights: Weights,
   precision: Precision,
-): Promise<VisionSession> {
+): Promise<LoadedVisionPart> {
   const storage = { precision, isExpanded: isHeldExpanded(runtime, part) };
   const net = new OnnxVisionNet(storage, runtime.device.kind === 'webgpu');
   part.describe(net);

@@ -7,8 +7,8 @@ import { imageIn, isSplit, type Request, type Response } from '../../requests/re
 import type { Vision } from '../architectures/net';
 import { embeddingResponse } from '../embeddings';
 import { generateAnswers, type Question } from '../generations';
-import { FIRST_VECTOR } from '../graph/feeds';
-import type { ModelSession } from '../graph/session';
+import { FIRST_VECTOR } from '../loaded';
+import type { ModelSession } from '../session';
 import type { Encoder } from '../text/encoder';
 import type { GenerationRequest, Prompt } from '../text/generation';
 import { ItemFault, type Encoding, type ImageEncoder } from './encoder';

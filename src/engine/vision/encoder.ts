@@ -10,10 +10,11 @@ import { ENGINE_SEMANTICS, type Images, type Precision } from '../../requests/en
 import type { Vision, VisionPart } from '../architectures/net';
 import { shapesIn } from '../architectures/shapes';
 import { bytesOf } from '../graph/onnx';
-import { isHeldExpanded, openVisionSession, type VisionSession } from '../graph/vision-session';
+import { isHeldExpanded, openVisionSession } from '../graph/vision-session';
 import { decodeImage } from '../images/decode';
 import { tilesOf, type Processor } from '../images/idefics3';
 import { checkTower } from '../known-answer';
+import type { LoadedVisionPart } from '../loaded';
 import type { Runtime } from '../runtime';
 import type { Weights } from '../weights/weights';
 import { patchesOf } from './patches';
@@ -49,7 +50,7 @@ function blameItem(error: unknown): never {
 interface Part {
   /** Of its settings and its weights' values, whatever files, adapters or merges they come from. */
   hash(): Promise<string>;
-  session(): Promise<VisionSession>;
+  session(): Promise<LoadedVisionPart>;
 }
 
 interface Tiles extends Grid {
@@ -67,7 +68,7 @@ async function hashOf(part: VisionPart, weights: Weights): Promise<string> {
 
 export class ImageEncoder {
   private readonly parts: Record<'tower' | 'connector', Part>;
-  private readonly opened: VisionSession[] = [];
+  private readonly opened: LoadedVisionPart[] = [];
 
   constructor(
     runtime: Runtime,

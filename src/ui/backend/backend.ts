@@ -6,7 +6,7 @@ import { checkpointsIn, type DroppedFile } from '../../data/drop';
 import { blobFile } from '../../data/files';
 import { lessonsOnSite } from '../../data/lessons';
 import { ServerClient } from '../../data/served';
-import { hasHardwareAdapter } from '../../engine/runtime-browser';
+import { hasHardwareAdapter } from '../../engine/runtime-webgpu';
 import { isInputError, messageOf, type Remedy } from '../../errors';
 import { shortHash } from '../../hash';
 import type { TextExport } from '../../interchange/exports/files';
