@@ -51,9 +51,9 @@ export async function nodePlatform(root: string, cache: string, device?: DeviceK
     sources: nodeFiles(root, cache).sources,
     responses: await openResponseFolder(cache),
     devices: device ? [device] : ['native', 'wasm'],
-    async openEngine({ device, checkpoint, precision, willGenerate, passedChecks, onShare, signal }) {
+    async openEngine({ device, checkpoint, precision, passedChecks, onShare, signal }) {
       return startEngine(
-        { ...(await nodeRuntime(device)), willGenerate, passedChecks },
+        { ...(await nodeRuntime(device)), passedChecks },
         checkpoint.blueprint,
         checkpoint.read,
         precision,

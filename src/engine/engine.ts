@@ -32,7 +32,7 @@ export async function openEngine(
 ): Promise<Engine> {
   const model = modelOf(blueprint.config);
   const plan = { model, headModule: blueprint.headModule, precision, weights: weightsOf(blueprint, read) };
-  await checkDevice(runtime, precision, fitsExpanded(runtime, plan));
+  await checkDevice(runtime, precision, 'ort' in runtime && fitsExpanded(runtime, plan));
 
   const encoder = await openEncoder(blueprint.tokenizer, read, model);
   const { tokenizer } = encoder;

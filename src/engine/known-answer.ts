@@ -9,7 +9,7 @@ import { modelOf } from './architectures/architectures';
 import { shapesIn, shapesOf } from './architectures/shapes';
 import type { Generation } from './batching';
 import { ModelSession } from './session';
-import { openVisionSession } from './graph/vision-session';
+import { loadVisionPart } from './devices';
 import known from './known-answers.json';
 import type { Runtime } from './runtime';
 import { valuesIn } from './weights/safetensors';
@@ -64,7 +64,7 @@ export async function checkDevice(runtime: Runtime, precision: Precision, isExpa
   const model = modelOf(known.config);
   const headModule = model.head.module;
   const session = await ModelSession.open(
-    { ...runtime, passTokens: PASS_TOKENS, expandableBytes: isExpanded ? Infinity : 0, willGenerate: false },
+    { ...runtime, passTokens: PASS_TOKENS, expandableBytes: isExpanded ? Infinity : 0 },
     { model, headModule, precision, weights: formulaWeights(shapesOf(model, headModule)) },
   );
   try {
@@ -77,15 +77,18 @@ export async function checkDevice(runtime: Runtime, precision: Precision, isExpa
 }
 
 export async function checkTower(runtime: Runtime, precision: Precision, isExpanded: boolean): Promise<void> {
+  const check = JSON.stringify(['tower', runtime.device, precision, isExpanded]);
+  if (runtime.passedChecks?.has(check)) return;
   const vision = modelOf(known.vision.config).vision!;
   const held = { ...runtime, expandableBytes: isExpanded ? Infinity : 0 };
   const tile = Float32Array.from(range(3 * vision.tileSize ** 2), (index) => scramble(index) / 2 ** 31 - 1);
   let values = patchesOf(tile, vision);
   for (const part of [vision.tower, vision.connector]) {
-    const session = await openVisionSession(held, part, formulaWeights(shapesIn(part.describe)), precision);
+    const session = await loadVisionPart(held, part, formulaWeights(shapesIn(part.describe)), precision);
     values = await session.run(values).finally(session.close);
   }
   const { stride, sampled } = known.vision;
   const gap = Math.max(...sampled[precision].map((value, index) => Math.abs(value - values[index * stride]!)));
   if (!(gap <= TOLERANCE)) throw new Error(`it missed a known image's vectors by ${gap.toPrecision(2)}`);
+  runtime.passedChecks?.add(check);
 }

@@ -1,13 +1,15 @@
-/** onnxruntime is imported on demand: its threads start by running this worker's script again, and must find it idle. */
 import type { DeviceKind } from '../requests/engine';
+import type { HelperOrder } from './cpu/helper';
+import { Machine } from './cpu/machine';
 import { wasmRuntime, type Runtime } from './runtime';
 import { webGpuRuntime } from './runtime-webgpu';
 
 /** More threads than this gain little on matrices of a small model, and would take the slow cores too. */
 const MOST_THREADS = 8;
 
-export async function browserRuntime(kind: DeviceKind): Promise<Runtime> {
+export async function browserRuntime(kind: DeviceKind, startHelper: (order: HelperOrder) => void): Promise<Runtime> {
   if (kind === 'webgpu') return webGpuRuntime();
   const threads = crossOriginIsolated ? Math.min(MOST_THREADS, navigator.hardwareConcurrency) : 1;
-  return wasmRuntime(await import('onnxruntime-web/wasm'), threads);
+  // On demand: onnxruntime's threads start by running this worker's script again, and must find it idle.
+  return wasmRuntime(new Machine(threads, startHelper), () => import('onnxruntime-web/wasm'));
 }

@@ -1,6 +1,9 @@
 import { availableParallelism, totalmem } from 'node:os';
+import { Worker } from 'node:worker_threads';
 import type { DeviceKind } from '../requests/engine';
 import { count } from '../words';
+import { help, type HelperOrder } from './cpu/helper';
+import { Machine } from './cpu/machine';
 import { wasmRuntime, type OrtModule, type Runtime } from './runtime';
 
 async function nativeRuntime(threads: number): Promise<Runtime> {
@@ -19,6 +22,18 @@ async function nativeRuntime(threads: number): Promise<Runtime> {
   };
 }
 
-export async function nodeRuntime(kind: DeviceKind, threads = availableParallelism()): Promise<Runtime> {
-  return kind === 'native' ? nativeRuntime(threads) : wasmRuntime(await import('onnxruntime-web'), threads);
+function startHelper(workerData: HelperOrder): void {
+  const script = `(${help})(require('node:worker_threads').workerData)`;
+  // The machine reports a helper's failure.
+  new Worker(script, { eval: true, execArgv: [], workerData }).on('error', () => {}).unref();
+}
+
+/** One for the process, so that each stage takes the memory and the threads of the one before. */
+let machine: Machine | undefined;
+
+export async function nodeRuntime(kind: DeviceKind): Promise<Runtime> {
+  const threads = availableParallelism();
+  if (kind === 'native') return nativeRuntime(threads);
+  machine ??= new Machine(threads, startHelper);
+  return wasmRuntime(machine, () => import('onnxruntime-web'));
 }

@@ -1,7 +1,7 @@
 /** A decoder on a device, driven pass by pass. It knows tokens, and no text. */
 import { range } from '../numbers';
 import { generateAll, type Generation, type Progress } from './batching';
-import { loadGraphDecoder } from './graph/decoder';
+import { loadDecoder } from './devices';
 import type { DecoderPlan, LoadedDecoder } from './loaded';
 import { pack, type Sequence } from './packing';
 import type { Runtime } from './runtime';
@@ -13,7 +13,7 @@ export class ModelSession {
   ) {}
 
   static async open(runtime: Runtime, plan: DecoderPlan, onShare?: (share: number) => void): Promise<ModelSession> {
-    return new ModelSession(runtime, await loadGraphDecoder(runtime, plan, onShare));
+    return new ModelSession(runtime, await loadDecoder(runtime, plan, onShare));
   }
 
   /** Completes each sequence with the log-probability of each scored token, of which it must have one. */

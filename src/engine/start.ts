@@ -3,7 +3,7 @@ import type { Checkpoint } from './checkpoint/checkpoint';
 import { openEngine } from './engine';
 import { openExportEngine } from './exports/engine';
 import { openVisionExportEngine } from './exports/vision-engine';
-import type { Runtime } from './runtime';
+import { ortOf, type Runtime } from './runtime';
 import type { ReadFile } from './weights/weights';
 
 /** The engine that fits the blueprint. */
@@ -15,8 +15,8 @@ export async function startEngine(
   onShare?: (share: number) => void,
 ): Promise<Engine> {
   if (blueprint.kind === 'export' && blueprint.vision) {
-    return openVisionExportEngine(runtime, blueprint, blueprint.vision, read, onShare);
+    return openVisionExportEngine(await ortOf(runtime), blueprint, blueprint.vision, read, onShare);
   }
-  if (blueprint.kind === 'export') return openExportEngine(runtime, blueprint, read, onShare);
+  if (blueprint.kind === 'export') return openExportEngine(await ortOf(runtime), blueprint, read, onShare);
   return openEngine(runtime, blueprint, read, precision, onShare);
 }

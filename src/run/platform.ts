@@ -7,8 +7,6 @@ export interface EngineOrder {
   device: DeviceKind;
   checkpoint: Checkpoint;
   precision: Precision;
-  /** Whether any of the stage's missing requests is a generation. */
-  willGenerate: boolean;
   /** The known-answer checks that this run has passed. Opening an engine adds to them. */
   passedChecks: Set<string>;
   onShare(share: number): void;

@@ -192,9 +192,6 @@ export class Run {
       device: this.devices[0]!,
       checkpoint: this.plan.stages[stage]!.model!.checkpoint,
       precision: this.plan.study.precision,
-      willGenerate: this.tasks.some((task) =>
-        this.ledger.missing(stage, task).some(([, { kind }]) => kind === 'generation'),
-      ),
       passedChecks: this.passedChecks,
       onShare,
       signal: this.signal,

@@ -26,7 +26,9 @@ describe.each([
     async (_, precision, config, { items, texts }) => {
       const engine = await engineFor(checkpointWith(config), await runtimeOn(kind), precision);
       for (const [index, task] of tasks.entries()) {
-        const expected = items[index].map((item) => item.logLikelihoods.map((value) => expect.closeTo(value, 2)));
+        // Rounded weights meet 16-bit inputs on WASM, whose errors add up over a document's tokens.
+        const digits = kind === 'wasm' && precision !== 'f32' && task.window ? 1 : 2;
+        const expected = items[index].map((item) => item.logLikelihoods.map((value) => expect.closeTo(value, digits)));
         expect(await logLikelihoods(engine, task)).toEqual(expected);
       }
       expect((await responsesTo(engine, generations)).map(({ text }) => text)).toEqual(texts);

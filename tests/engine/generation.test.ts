@@ -110,22 +110,3 @@ test('requests of every kind are answered in their places, as they finish', asyn
   ]);
   expect([steps[0].share, steps.at(-1).share]).toEqual([1 / 3, 1]);
 });
-
-test.each([
-  [false, true],
-  [true, false],
-])('on WASM, with willGenerate %s, that rounded weights stay packed is %s', async (willGenerate, isPacked) => {
-  const wasm = await nodeRuntime('wasm');
-  const graphs = [];
-  const create = (graph, options) => (
-    graphs.push(Buffer.from(graph)),
-    wasm.ort.InferenceSession.create(graph, options)
-  );
-  await engineFor(
-    modelPath('tied-bf16'),
-    { ...wasm, willGenerate, ort: { ...wasm.ort, InferenceSession: { create } } },
-    'q8',
-  );
-  // The known answer must be checked on the same kernels.
-  expect(graphs.map((graph) => graph.includes('MatMulNBits'))).toEqual([isPacked, isPacked]);
-});

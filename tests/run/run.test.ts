@@ -23,12 +23,11 @@ async function run(
   store = {},
 ) {
   const real = await nodePlatform('.', cache);
-  const work = { engines: 0, answered: 0, willGenerate: [] };
+  const work = { engines: 0, answered: 0 };
   const stop = new AbortController();
   async function openEngine(order) {
     const engine = await real.openEngine(order);
     work.engines++;
-    work.willGenerate.push(order.willGenerate);
     const answer = (requests, onStep) =>
       engine.answer(requests, async (step) => {
         work.answered += step.finished.length;
@@ -126,14 +125,12 @@ test('other prefix tokens, other tokenizers and cut prompts are each called out'
   expect(() => checkResult(saved, 'r.json')).toThrow('r.json: this result is damaged at "responses"');
 });
 
-test('an engine is told whether it will generate, and an answer must leave room for its prompt', async () => {
-  const [cache, [quiz, , text]] = [scratch(), study.tasks];
+test('an answer must leave room for its prompt', async () => {
+  const [cache, [quiz]] = [scratch(), study.tasks];
   const asked = { name: 'asked', benchmark: 'question_answer', data: quiz.data, maxTokens: 90 };
   const short = { stages: [{ name: 'short', model: modelPath('headless-f32') }], limit: 2 };
-  const { willGenerate, report } = await run({ ...short, tasks: [asked] }, cache);
-  expect(willGenerate).toEqual([true]);
+  const { report } = await run({ ...short, tasks: [asked] }, cache);
   expect(report.warnings.join()).toMatch(/2 prompts was cut to fit the context of "short".*a lower "maxTokens"/);
-  expect((await run({ ...short, tasks: [asked, text] }, cache)).willGenerate).toEqual([false]);
   await expect(run({ ...short, tasks: [{ ...asked, maxTokens: 96 }] }, cache)).rejects.toThrow('no room for a prompt');
 });
 

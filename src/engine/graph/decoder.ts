@@ -13,8 +13,7 @@ export function fitsExpanded(
   runtime: OrtRuntime,
   { model, headModule }: Pick<DecoderPlan, 'model' | 'headModule'>,
 ): boolean {
-  const limit = (runtime.willGenerate && runtime.expandableToGenerate) || runtime.expandableBytes;
-  return bytesAsFloats(shapesIn((net) => model.describe(net, headModule))) <= limit;
+  return bytesAsFloats(shapesIn((net) => model.describe(net, headModule))) <= runtime.expandableBytes;
 }
 
 export async function loadGraphDecoder(

@@ -9,8 +9,9 @@ import { sha256 } from '../../hash';
 import { ENGINE_SEMANTICS, type Images, type Precision } from '../../requests/engine';
 import type { Vision, VisionPart } from '../architectures/net';
 import { shapesIn } from '../architectures/shapes';
+import { loadVisionPart } from '../devices';
 import { bytesOf } from '../graph/onnx';
-import { isHeldExpanded, openVisionSession } from '../graph/vision-session';
+import { isHeldExpanded } from '../graph/vision-session';
 import { decodeImage } from '../images/decode';
 import { tilesOf, type Processor } from '../images/idefics3';
 import { checkTower } from '../known-answer';
@@ -78,8 +79,9 @@ export class ImageEncoder {
     const partOf = (part: VisionPart): Part => ({
       hash: once(() => hashOf(part, weights)),
       session: once(async () => {
-        if (part === vision.tower) await checkTower(runtime, precision, isHeldExpanded(runtime, part));
-        const session = await openVisionSession(runtime, part, weights, precision);
+        if (part === vision.tower)
+          await checkTower(runtime, precision, 'ort' in runtime && isHeldExpanded(runtime, part));
+        const session = await loadVisionPart(runtime, part, weights, precision);
         this.opened.push(session);
         return session;
       }),

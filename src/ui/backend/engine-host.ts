@@ -1,5 +1,6 @@
 /** The inside of an engine's worker. */
 import type { Checkpoint } from '../../engine/checkpoint/checkpoint';
+import type { HelperOrder } from '../../engine/cpu/helper';
 import { startEngine } from '../../engine/start';
 import type { Runtime } from '../../engine/runtime';
 import { browserRuntime } from '../../engine/runtime-browser';
@@ -11,20 +12,16 @@ export class EngineHost {
   private runtime?: Runtime;
   private engine?: Engine;
 
+  constructor(private readonly startHelper: (order: HelperOrder) => void) {}
+
   async open(
-    { device, precision, willGenerate, passedChecks }: Omit<EngineOrder, 'checkpoint' | 'onShare' | 'signal'>,
+    { device, precision, passedChecks }: Omit<EngineOrder, 'checkpoint' | 'onShare' | 'signal'>,
     blueprint: Checkpoint['blueprint'],
     read: ReadFile,
     onShare: (share: number) => void,
   ): Promise<{ device: Device; passedChecks: Set<string> }> {
-    this.runtime ??= await browserRuntime(device);
-    this.engine = await startEngine(
-      { ...this.runtime, willGenerate, passedChecks },
-      blueprint,
-      read,
-      precision,
-      onShare,
-    );
+    this.runtime ??= await browserRuntime(device, this.startHelper);
+    this.engine = await startEngine({ ...this.runtime, passedChecks }, blueprint, read, precision, onShare);
     return { device: this.engine.device, passedChecks };
   }
 

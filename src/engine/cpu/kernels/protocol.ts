@@ -1,0 +1,56 @@
+/**
+ * What the kernels and their caller agree on. This file is read as TypeScript and as AssemblyScript; the others in this
+ * folder are AssemblyScript alone, which tools/build-kernels.ts compiles to WASM.
+ */
+
+export enum Kernel {
+  PackFloats,
+  PackIntegers,
+  Multiply,
+  Keep,
+  Attend,
+  Normalise,
+  Rotate,
+  Combine,
+  Summarise,
+  Round,
+  Expand,
+}
+
+/** What `Combine` makes of each value, or of each pair of values. */
+export enum Operation {
+  Add,
+  Multiply,
+  Scale,
+  Silu,
+  Gelu,
+  GeluTanh,
+  Relu,
+}
+
+/** A job's arguments lie here, as float64. */
+export const ARGUMENTS = 1024;
+export const MOST_ARGUMENTS = 16;
+
+/** Values share a scale in runs of this length, and every row in memory is padded with zeros to whole runs. */
+export const BLOCK = 32;
+
+/** A product keeps 4 by 8 sums in registers. V8 has too few for more, and spills them if the loop is unrolled. */
+export const TILE_ROWS = 4;
+export const TILE_COLUMNS = 8;
+/** A part of a product fills whole cache lines, so that no two threads write to one. */
+export const PART_COLUMNS = 16;
+/** So many tiles of the input stay in a core's cache while the weights pass by. */
+export const PART_TILES = 64;
+
+/** For one block: a tile's inputs and a panel's weights. As integers, they follow their scales. */
+export const FLOAT_TILE_BYTES = TILE_ROWS * BLOCK * 4;
+export const FLOAT_PANEL_BYTES = TILE_COLUMNS * BLOCK * 4;
+export const INTEGER_TILE_BYTES = TILE_ROWS * (4 + BLOCK * 2);
+export const INTEGER_PANEL_BYTES = TILE_COLUMNS * (4 + BLOCK * 2);
+
+/** Attention takes so many queries at a time, one in each lane, and so many keys. */
+export const LANES = 8;
+export const KEYS_AT_ONCE = 4;
+/** Within a page of the cache, each head's keys lie together, and so do its values. */
+export const PAGE_TOKENS = 64;

@@ -1,0 +1,27 @@
+/** A tower or a connector on our own kernels. */
+import type { Precision } from '../../requests/engine';
+import type { VisionPart } from '../architectures/net';
+import type { LoadedVisionPart } from '../loaded';
+import type { Weights } from '../weights/weights';
+import { allFinite } from '../weights/widen';
+import type { Machine } from './machine';
+import { VisionKernelNet } from './vision-net';
+
+export async function loadKernelVisionPart(
+  machine: Machine,
+  part: VisionPart,
+  weights: Weights,
+  precision: Precision,
+): Promise<LoadedVisionPart> {
+  const net = new VisionKernelNet(machine, precision);
+  part.describe(net);
+  await net.load(weights);
+  return {
+    async run(vectors) {
+      const emitted = net.run(vectors);
+      if (!allFinite(emitted)) throw new Error('the model gave a vector for an image that is not a number');
+      return emitted;
+    },
+    close: async () => net.free(),
+  };
+}

@@ -1,0 +1,3 @@
+import { help, type HelperOrder } from '../src/engine/cpu/helper';
+
+addEventListener('message', ({ data }: MessageEvent<HelperOrder>) => help(data));
