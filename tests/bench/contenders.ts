@@ -1,12 +1,14 @@
+/** One study, run once and with an empty response cache: by the peer, by the built command line, or by the built page. */
 import { execFile } from 'node:child_process';
-import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { rmSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { itemScores } from '../../src/run/scores';
 import { button, launch, openPage, savedResult, watchTabMemory } from '../support/chromium';
 import { runJson, serve } from '../support/command';
-import { REFERENCE, scratch } from '../support/paths';
+import { REFERENCE, ROOT, scratch } from '../support/paths';
 import { readJson, write } from '../support/studies';
 
 process.env.EBBLINE_SCRATCH = scratch();
@@ -17,21 +19,34 @@ export async function timed<T>(work: () => Promise<T>) {
   return { ...(await work()), total: (performance.now() - started) / 1000 };
 }
 
+const namesOf = ({ tasks }) => tasks.map(({ name }) => name);
+
 const timesOf = ({ stages }) => ({
   seconds: stages.map(({ seconds }) => seconds.tasks),
   loading: stages.map(({ seconds }) => seconds.loading),
+  device: stages[0].devices.map(({ kind, detail }) => `${kind}, ${detail}`).join(' and '),
 });
 
-export const inHarness = (python: string, study: string, script = 'harness.py') =>
-  timed(async () =>
-    JSON.parse((await promisify(execFile)(python, [join(REFERENCE, script), study], { maxBuffer: 1e8 })).stdout),
-  );
+/** `batches` has a size for each task. */
+export async function inPeer(python: string, study, batches: number[]) {
+  const files = [join(ROOT, 'tools/bench_peer.py'), REFERENCE, write('study.json', study)];
+  const settings = ['--threads', availableParallelism(), '--batches', ...batches].map(String);
+  const { stdout, total } = await timed(() => promisify(execFile)(python, [...files, ...settings], { maxBuffer: 1e8 }));
+  return { ...JSON.parse(stdout.trim().split('\n').at(-1)), tasks: namesOf(study), whole: total };
+}
 
-export const onCommandLine = (study: object) =>
-  timed(async () => {
-    const { items, provenance } = await runJson(write('study.json', study), scratch(), ['--device', 'native']);
-    return { items, ...timesOf(provenance) };
-  });
+export async function onCommandLine(study) {
+  const [path, peak] = [write('study.json', study), join(scratch(), 'peak')];
+  const watcher = write(
+    'watcher.mjs',
+    `import { writeFileSync } from 'node:fs';
+    process.on('exit', () => writeFileSync(${JSON.stringify(peak)}, String(1024 * process.resourceUsage().maxRSS)));`,
+  );
+  const { items, provenance, total } = await timed(() =>
+    runJson(path, scratch(), ['--device', 'native'], { NODE_OPTIONS: `--import ${pathToFileURL(watcher)}` }),
+  );
+  return { items, ...timesOf(provenance), tasks: namesOf(study), whole: total, peakBytes: readJson(peak) };
+}
 
 /** The page's `longest` is then its longest task in milliseconds, or 0 while none has taken 50. */
 export const watchLongTasks = (page) =>
@@ -39,7 +54,9 @@ export const watchLongTasks = (page) =>
     new PerformanceObserver((list) => list.getEntries().forEach(({ duration }) => (longest = Math.max(longest, duration))))
       .observe({ type: 'longtask' })`);
 
-export async function inChromium(study: object) {
+/** `total` runs from the click on Run to the saved result. `whole` also has the start of the server, the browser and the page. */
+export async function inChromium(study) {
+  const started = performance.now();
   const server = await serve([write('study.json', study)]);
   const context = await launch();
   try {
@@ -52,6 +69,8 @@ export async function inChromium(study: object) {
     });
     return {
       total,
+      whole: (performance.now() - started) / 1000,
+      tasks: namesOf(study),
       items: itemScores(result),
       ...timesOf(result.provenance),
       peakBytes: peakBytes(),
@@ -62,23 +81,4 @@ export async function inChromium(study: object) {
     await context.close();
     await server.close();
   }
-}
-
-/** The first stage again and again, under configs that differ so that each is loaded and run. Its sample is smaller. */
-export async function withManyStages(study, count: number) {
-  const { provenance } = await runJson(
-    write('study.json', { ...study, limit: 1, stages: study.stages.slice(0, 1) }),
-    scratch(),
-  );
-  const hub = process.env.HF_HUB_CACHE ?? join(process.env.HF_HOME ?? join(homedir(), '.cache/huggingface'), 'hub');
-  const [{ revision, files }] = provenance.stages[0].sources;
-  const snapshot = join(hub, `models--${study.stages[0].model.replace('/', '--')}`, 'snapshots', revision);
-  const stages = Array.from({ length: count }, (_, stage) => {
-    const model = join(scratch(), 'model');
-    mkdirSync(model);
-    for (const { name } of files) if (name !== 'config.json') symlinkSync(join(snapshot, name), join(model, name));
-    write('config.json', { ...readJson(join(snapshot, 'config.json')), stage }, model);
-    return { name: `stage-${stage}`, model };
-  });
-  return { ...study, stages, tasks: study.tasks.map((task) => ({ ...task, limit: task.window ? 1 : 8 })) };
 }

@@ -4,7 +4,7 @@ import { runJson } from '../support/command';
 import { ROOT, scratch } from '../support/paths';
 import { compressingHost } from '../support/web';
 import { inChromium, timed } from './contenders';
-import { median, printRows } from './race';
+import { median, printRows } from './figures';
 
 /** A first visit to a static host. */
 async function visit(lesson: string, isRun: boolean) {

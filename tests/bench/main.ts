@@ -1,5 +1,14 @@
 /**
- * npm run bench [-- PART...] [--runs N] [--stages N] [--precision P] [--no-peer]
+ * npm run bench [-- PART...]    The default part is `speed`; `all` runs every one.
+ *
+ * --runs N        rounds of alternating runs
+ * --f32-runs N    how many of the rounds also run f32
+ * --stages N      of first.study.json
+ * --precision P   f32, q8 or q4; may be repeated
+ * --only A,B      studies (first, generation, images) and contenders (peer, cli, chromium, transformers.js, prototype)
+ * --no-peer       only cli and chromium
+ * --rows N        only the first rows of each task
+ * --out FILE      the raw timings, written after each run; with --resume, the runs that it holds are kept
  *
  * PYTHON names an interpreter that has tools/requirements.txt; the default is .venv's. docs/performance.md has the method.
  */
@@ -9,26 +18,34 @@ import { availableParallelism, cpus } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { runJson } from '../support/command';
-import { gaps } from '../support/parity';
 import { REFERENCE, ROOT, scratch } from '../support/paths';
 import { rates, SCENARIOS } from '../support/simulation';
-import { portable, readJson, write } from '../support/studies';
-import { inChromium, withManyStages } from './contenders';
+import { write } from '../support/studies';
+import { batchesBench } from './batches';
+import { inChromium } from './contenders';
+import { megabytes, printRows } from './figures';
 import { lessonsBench } from './lessons';
-import { megabytes, printRows, race } from './race';
 import { reportBench } from './report';
+import { runtimesBench } from './runtimes';
+import { scalingBench } from './scaling';
 import { scoringBench } from './scoring';
-import { imageMemoryBench, visionBench } from './vision';
+import { CONTENDER_NAMES, speedBench } from './speed';
+import { imageMemoryBench, secondStageBench } from './vision';
+import { referenceStudy, STUDY_NAMES } from './workloads';
 
-const MANY_STAGES = 8;
 const SIMULATED_STUDIES = 500;
 
 const { values: options, positionals } = parseArgs({
   options: {
-    runs: { type: 'string', default: '1' },
-    stages: { type: 'string' },
-    precision: { type: 'string', multiple: true, default: ['f32', 'q8'] },
+    runs: { type: 'string', default: '3' },
+    'f32-runs': { type: 'string', default: '1' },
+    stages: { type: 'string', default: '1' },
+    precision: { type: 'string', multiple: true, default: ['q8', 'f32'] },
+    only: { type: 'string', multiple: true, default: [] },
     peer: { type: 'boolean', default: true },
+    rows: { type: 'string' },
+    out: { type: 'string' },
+    resume: { type: 'boolean', default: false },
   },
   allowNegative: true,
   allowPositionals: true,
@@ -41,42 +58,46 @@ function python() {
   throw new Error('This needs Python: python3 -m venv .venv && .venv/bin/pip install -r tools/requirements.txt');
 }
 
-const reference = (name: string) => ({
-  study: portable(join(REFERENCE, `${name}.study.json`)),
-  expected: readJson(join(REFERENCE, `${name}.expected.json`)).items,
-});
-const against = (study: object) => race(study, Number(options.runs), options.peer && python(), options.precision);
-const EXACT = options.precision.includes('f32') ? ['command line f32', 'Chromium f32'] : [];
+function wholeNumber(option: string, most = Infinity) {
+  const value = options[option] && Number(options[option]);
+  if (value === undefined || (Number.isInteger(value) && value >= 0 && value <= most)) return value;
+  throw new Error(
+    `--${option} must be a whole number${most < Infinity ? ` up to ${most}` : ''}, not "${options[option]}".`,
+  );
+}
+
+function refuseUnknown(noun: string, given: string[], known: string[]) {
+  const unknown = given.find((name) => !known.includes(name));
+  if (unknown) throw new Error(`There is no ${noun} "${unknown}". Use ${known.join(', ')}.`);
+}
+
+const only = options.only.flatMap((list) => list.split(','));
+refuseUnknown('study or contender', only, [...STUDY_NAMES, ...CONTENDER_NAMES]);
+/** All of `names`, unless --only picks some of them. */
+const chosen = (names: string[]) =>
+  names.some((name) => only.includes(name)) ? names.filter((name) => only.includes(name)) : names;
+
+const [rounds, rows, studies] = [wholeNumber('runs'), wholeNumber('rows'), chosen(STUDY_NAMES)];
+const contenders = chosen(options.peer ? CONTENDER_NAMES : ['cli', 'chromium']);
+const first = referenceStudy('first').study;
 
 const PARTS = {
-  async likelihood() {
-    const { study, expected } = reference('first');
-    const stages = study.stages.slice(0, Number(options.stages ?? Infinity));
-    const runs = await against({ ...study, stages });
-    for (const name of EXACT) {
-      const { choice, token, scoredOtherwise } = gaps(runs[name][0].items, expected.slice(0, stages.length));
-      console.log(
-        `${name} against the reference: ${choice.toPrecision(1)} nats a choice, ${token.toPrecision(1)} a token, ${scoredOtherwise} items scored otherwise.`,
-      );
-    }
-  },
-
-  async generation() {
-    const { study, expected } = reference('benchmarks');
-    const task = study.tasks.findIndex(({ benchmark }) => benchmark === 'gsm8k');
-    const runs = await against({ ...study, tasks: [study.tasks[task]] });
-    for (const name of EXACT) {
-      const same = runs[name][0].items[0][0].filter(({ text }, item) => text === expected[0][task][item].text);
-      console.log(
-        `${name} against the reference: the same text for ${same.length} of ${expected[0][task].length} items.`,
-      );
-    }
-  },
-
-  async stages() {
-    const run = await inChromium(await withManyStages({ ...reference('first').study, precision: 'q8' }, MANY_STAGES));
-    console.log(`Tab's peak at q8 with ${MANY_STAGES} stages: ${megabytes([run])}.`);
-  },
+  speed: () =>
+    speedBench({
+      studies,
+      contenders,
+      precisions: options.precision,
+      rounds,
+      f32Rounds: options.precision.includes('q8') ? wholeNumber('f32-runs') : rounds,
+      stages: wholeNumber('stages', first.stages.length),
+      rows,
+      out: options.out,
+      resume: options.resume,
+      python,
+    }),
+  scaling: () => scalingBench(contenders),
+  runtimes: () => runtimesBench(rounds),
+  batches: () => batchesBench(python(), studies, rows),
 
   async large() {
     const [model, adapter] = [scratch(), scratch()];
@@ -94,7 +115,7 @@ const PARTS = {
         { name: 'base', model },
         { name: 'tuned', adapters: [adapter] },
       ],
-      tasks: [text('en'), text('de'), { ...reference('first').study.tasks[0], limit: 5 }],
+      tasks: [text('en'), text('de'), { ...first.tasks[0], limit: 5 }],
     });
     const seconds = (values: number[]) => values.map(Math.round).join(' and ');
     const scoring = run.seconds.map((row) => row.reduce((a, b) => a + b));
@@ -110,11 +131,11 @@ const PARTS = {
     execFileSync(process.execPath, [...process.execArgv, join(ROOT, 'tests/bench/weights.ts')], { stdio: 'inherit' });
   },
 
-  vision: () => visionBench(Number(options.runs), options.peer && python()),
+  'second-stage': () => secondStageBench(rows),
   images: imageMemoryBench,
   scoring: () => scoringBench(python()),
   report: reportBench,
-  lessons: () => lessonsBench(Number(options.runs), reference('first').study),
+  lessons: () => lessonsBench(rounds, first),
 
   async simulation() {
     const rows = Object.keys(SCENARIOS).flatMap((scenario) =>
@@ -143,8 +164,7 @@ const PARTS = {
   },
 
   async rounding() {
-    const { study } = reference('first');
-    const english = { stages: study.stages.map(({ name, model }) => ({ name, model })), tasks: [study.tasks[2]] };
+    const english = { stages: first.stages.map(({ name, model }) => ({ name, model })), tasks: [first.tasks[2]] };
     const rows = [];
     for (const precision of ['f32', 'q8', 'q4']) {
       const [[base], [tuned]] = (await runJson(write('study.json', { ...english, precision }), scratch())).scores;
@@ -154,10 +174,10 @@ const PARTS = {
   },
 };
 
-const unknown = positionals.find((part) => !(part in PARTS));
-if (unknown) throw new Error(`There is no part "${unknown}". Use ${Object.keys(PARTS).join(', ')}.`);
+refuseUnknown('part', positionals, [...Object.keys(PARTS), 'all']);
+if (positionals.length === 0) positionals.push('speed');
 console.log(`${cpus()[0].model}, ${availableParallelism()} cores, Node ${process.version}.`);
-for (const part of positionals.length > 0 ? positionals : Object.keys(PARTS)) {
+for (const part of positionals.includes('all') ? Object.keys(PARTS) : positionals) {
   console.log(`\n## ${part}\n`);
   await PARTS[part]();
 }

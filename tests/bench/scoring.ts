@@ -8,7 +8,7 @@ import { ebbline } from '../support/command';
 import { ROOT, SHARED } from '../support/paths';
 import { readJson, write } from '../support/studies';
 import { timed } from './contenders';
-import { median, printRows } from './race';
+import { median, printRows } from './figures';
 
 const at = (path: string) => join(SHARED, 'data/multimodal', path);
 const copies = (times: number, rows: object[]) =>

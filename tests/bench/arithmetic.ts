@@ -1,0 +1,96 @@
+/** The arithmetic that a workload cannot do without, counted from its real tokens. A multiply-add is two operations. */
+import { nodeFiles } from '../../src/cli/environment';
+import { shapesIn } from '../../src/engine/architectures/shapes';
+import { BENCHMARK_NAMES } from '../../src/benchmarks/benchmarks';
+import { FIRST_VECTOR } from '../../src/engine/loaded';
+import { compareTokens, pack } from '../../src/engine/packing';
+import { openEncoder } from '../../src/engine/text/encoder';
+import { imagePrompt } from '../../src/engine/vision/prompt';
+import { sum } from '../../src/numbers';
+import { imagesIn } from '../../src/requests/requests';
+import { inspectStudy } from '../../src/run/plan';
+import { checkStudy } from '../../src/study/parse';
+import { ROOT, scratch } from '../support/paths';
+
+/** Any length gives the same count. */
+const PASS_TOKENS = 512;
+
+/** A study's first checkpoint, and by task's name each item's request. */
+export async function inspect(study) {
+  const { sources } = nodeFiles(ROOT, scratch());
+  const { tasks, stages } = await inspectStudy(checkStudy(study, 'study', BENCHMARK_NAMES), sources);
+  const requests = tasks.map(({ keys, requests }, task) => [
+    study.tasks[task].name,
+    keys.map(([key]) => requests.get(key)),
+  ]);
+  return { stage: stages[0], requests: Object.fromEntries(requests) };
+}
+
+/** Operations for each token, for each token that it sees, and for each row of the head. */
+function costsOf(describe) {
+  const costs = { token: 0, seen: 0, head: 0 };
+  const multiply = (columns: number, width: number) => ((costs.token += 2 * columns * width), { width });
+  const attend = (query) => ((costs.seen += 4 * query.width), query);
+  shapesIn((net) =>
+    describe({
+      ...net,
+      linear: (x, _, width) => multiply(x.width, width),
+      embedPatches: (_, patchSize, width) => multiply(3 * patchSize ** 2, width),
+      attend,
+      attendAll: attend,
+      predict: (x, _, vocabulary) => (costs.head += 2 * x.width * vocabulary),
+    }),
+  );
+  return costs;
+}
+
+function tileOperations({ tower, connector }) {
+  return sum(
+    [tower, connector].map(({ describe, tokens }) => {
+      const { token, seen } = costsOf(describe);
+      return tokens * (token + tokens * seen);
+    }),
+  );
+}
+
+/** The prompt, the reference's answer, and the token that ends it. Each image has tokens of its own. */
+function answered(request, answer: string, encoder, vision, images: string[]) {
+  let { context } = request;
+  if (request.image) context = imagePrompt(context, { rows: 0, columns: 0 }, vision.connector.tokens);
+  const prompt = encoder
+    .prompt({ ...request, context })
+    .tokens.map((token) => (token === vision?.imageToken ? FIRST_VECTOR + images.indexOf(request.image) : token));
+  const generated = [...encoder.tokenizer.encode(answer), encoder.tokenizer.prefix].slice(0, request.maxTokens);
+  return { tokens: [...prompt, ...generated], firstScored: prompt.length };
+}
+
+/** By task's name, for one stage. An image's tower counts in the first task that shows it. */
+export async function arithmeticOf({ study, expected }) {
+  const { stage, requests } = await inspect(study);
+  const [{ model }, { blueprint, read }] = [stage.assembly, stage.checkpoint];
+  const encoder = await openEncoder(blueprint.tokenizer, read, model);
+  const costs = costsOf((net) => model.describe(net, blueprint.headModule));
+  const encoded = new Set<string>();
+
+  const counts = study.tasks.map(({ name }, task) => {
+    const images = imagesIn(requests[name]);
+    const sequences = requests[name].flatMap((request, item) =>
+      request.kind === 'generation'
+        ? answered(request, expected[0][task][item].text, encoder, model.vision, images)
+        : encoder.request(request).texts.flatMap(({ sequences }) => sequences),
+    );
+    const passes = pack(
+      sequences.sort((a, b) => compareTokens(a.tokens, b.tokens)),
+      PASS_TOKENS,
+    );
+    const positions = passes.flatMap(({ positions }) => positions);
+    const headRows = sum(passes.map(({ predictions }) => new Set(predictions.map(({ row }) => row)).size));
+    const tiles = images.filter((image) => !encoded.has(image) && encoded.add(image));
+    const operations =
+      sum(positions.map((position) => costs.token + (position + 1) * costs.seen)) +
+      headRows * costs.head +
+      sum(tiles.map(() => tileOperations(model.vision)));
+    return [name, { tokens: positions.length, operations }];
+  });
+  return Object.fromEntries(counts);
+}

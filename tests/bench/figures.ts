@@ -1,0 +1,36 @@
+/** How the benchmark sums up and prints what it measured. */
+
+export function median(values: number[]) {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+export const threeDigits = (value: number) => (value >= 100 ? value.toFixed(0) : value.toPrecision(3));
+
+export const megabytes = (runs) => `${Math.round(Math.max(...runs.map((run) => run.peakBytes)) / 1e6)} MB`;
+
+const between = (lowest: number, highest: number) =>
+  lowest === highest ? '' : ` (${threeDigits(lowest)} to ${threeDigits(highest)})`;
+
+/** The median, then the lowest and the highest. */
+export const withSpread = (values: number[]) =>
+  values.length === 0 ? '' : threeDigits(median(values)) + between(Math.min(...values), Math.max(...values));
+
+const speedUp = (peer: number[], own: number[]) => median(peer) / median(own);
+
+/** The spread is the widest that the runs allow: the peer's fastest against our slowest, and the reverse. */
+export function timesAsFast(peer: number[], own: number[]) {
+  if (peer.length === 0 || own.length === 0) return '';
+  const spread = between(Math.min(...peer) / Math.max(...own), Math.max(...peer) / Math.min(...own));
+  return `${threeDigits(speedUp(peer, own))}×${spread}`;
+}
+
+export const verdict = (isMet: boolean) => (isMet ? 'met' : 'missed');
+
+export function againstTarget(peer: number[], own: number[], target: number) {
+  return peer.length === 0 || own.length === 0 ? `${target}×` : `${target}×, ${verdict(speedUp(peer, own) >= target)}`;
+}
+
+export function printRows(heading: string[], rows: string[][]) {
+  for (const cells of [heading, heading.map(() => '---'), ...rows]) console.log(`| ${cells.join(' | ')} |`);
+}

@@ -1,0 +1,43 @@
+/** One matrix product as an ONNX graph, and the most that the native runtime reaches on one. */
+import { availableParallelism } from 'node:os';
+import { OnnxGraph } from '../../src/engine/graph/onnx';
+import { BLOCK, blocksIn, round } from '../../src/engine/weights/rounding';
+
+const PEAK_SIDE = 2048;
+const PEAK_TRIES = 20;
+
+export const randomValues = (length: number) => Float32Array.from({ length }, () => Math.random() - 0.5);
+
+/** `x` of so many columns times constant weights gives `y` of so many. */
+export function productGraph(columns: number, width: number, precision: 'f32' | 'q8') {
+  const graph = new OnnxGraph();
+  const [x, weights] = [graph.input('x', 'float32', ['rows', columns]), randomValues(columns * width)];
+  if (precision === 'f32') {
+    graph.output('y', 'MatMul', [x, graph.constant('float32', [columns, width], weights)]);
+  } else {
+    const { codes, scales } = round(weights, columns, 8);
+    const rounded = [
+      graph.constant('uint8', [width, blocksIn(columns), BLOCK], codes),
+      graph.constant('float32', [width, blocksIn(columns)], scales),
+    ];
+    const attributes = { K: columns, N: width, bits: 8, block_size: BLOCK, accuracy_level: 0 };
+    graph.output('y', 'com.microsoft.MatMulNBits', [x, ...rounded], attributes);
+  }
+  return { model: graph.encode(), externalData: graph.externalData };
+}
+
+/** GFLOP/s of onnxruntime-node on a large float32 product, with every core: the best of many tries. */
+export async function nativePeak() {
+  const { InferenceSession, Tensor } = await import('onnxruntime-node');
+  const { model, externalData } = productGraph(PEAK_SIDE, PEAK_SIDE, 'f32');
+  const session = await InferenceSession.create(model, { externalData, intraOpNumThreads: availableParallelism() });
+  const x = new Tensor('float32', randomValues(PEAK_SIDE ** 2), [PEAK_SIDE, PEAK_SIDE]);
+  let fastestMs = Infinity;
+  for (let attempt = 0; attempt < PEAK_TRIES; attempt++) {
+    const started = performance.now();
+    await session.run({ x });
+    fastestMs = Math.min(fastestMs, performance.now() - started);
+  }
+  await session.release();
+  return (2 * PEAK_SIDE ** 3) / fastestMs / 1e6;
+}

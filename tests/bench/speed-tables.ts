@@ -1,0 +1,236 @@
+/** Prints what speed.ts recorded. A table has the rows and columns that were run. */
+import { availableParallelism } from 'node:os';
+import { sum } from '../../src/numbers';
+import { count } from '../../src/words';
+import { gaps, PARITY } from '../support/parity';
+import { againstTarget, median, megabytes, printRows, threeDigits, timesAsFast, verdict, withSpread } from './figures';
+import { secondsOf, WORKLOADS } from './workloads';
+
+const NAMES = { cli: 'command line', chromium: 'Chromium', peer: 'peer' };
+const PLACES = ['cli', 'chromium'];
+const PRECISIONS = ['f32', 'q8', 'q4'];
+const LOADING_TARGET = 3;
+const MOST_TAB_BYTES = 1e9;
+const SAME_TEXT_SHARE = 0.9;
+
+const runsOf = (runs, wanted) =>
+  runs.filter((run) => Object.entries(wanted).every(([key, value]) => run[key] === value));
+
+const timesOf = (runs, workload, column) =>
+  runsOf(runs, { study: workload.study, ...column }).map((run) => secondsOf(workload, run));
+
+function columnsOf(runs, contenders: string[]) {
+  return contenders
+    .flatMap((contender) => PRECISIONS.map((precision) => ({ contender, precision })))
+    .filter((column) => runsOf(runs, column).length > 0);
+}
+
+const headingOf = ({ contender, precision }) => `${NAMES[contender] ?? contender} ${precision}`;
+
+function section(caption: string, heading: string[], rows: string[][]) {
+  if (rows.length === 0 || heading.length === 1) return;
+  console.log(`\n${caption}\n`);
+  printRows(heading, rows);
+}
+
+function printMethod({ runs, stages, rows }) {
+  const rounds = columnsOf(runs, [...PLACES, 'peer']).map(
+    (column) => `${headingOf(column)} ${new Set(runsOf(runs, column).map(({ round }) => round)).size}`,
+  );
+  const devices = PLACES.flatMap((contender) => [
+    ...new Set(runsOf(runs, { contender }).map(({ browser = NAMES.cli, device }) => `${browser}: ${device}`)),
+  ]);
+  console.log(
+    `Medians of alternating runs with empty response caches, then lowest to highest. Runs: ${rounds.join(', ')}.`,
+  );
+  console.log(`${[...devices, `peer: ${count(availableParallelism(), 'thread')}`].join('; ')}.`);
+  console.log(`Every contender runs first.study.json with ${count(stages, 'stage')} of its 2.`);
+  if (rows)
+    console.log(`Each task is cut to its first ${count(rows, 'row')}, so these are not the benchmark's figures.`);
+  console.log("A task's time runs from the requests' text to their responses, for one stage, without loading.");
+  console.log("The whole process has Python's start for the peer, and the server's and the browser's for Chromium.");
+}
+
+function printRatios(runs, workloads) {
+  if (runsOf(runs, { contender: 'peer' }).length === 0) return;
+  const columns = columnsOf(runs, PLACES);
+  const withTarget = ({ precision }, cell: string, target: string) => (precision === 'q8' ? [cell, target] : cell);
+  section(
+    'Times as fast as the peer in float32: lm-evaluation-harness, or transformers for images.',
+    ['work', ...columns.flatMap((column) => withTarget(column, headingOf(column), 'target'))],
+    workloads.map((workload) => {
+      const peer = timesOf(runs, workload, { contender: 'peer' });
+      const cells = columns.flatMap((column) => {
+        const own = timesOf(runs, workload, column);
+        return withTarget(column, timesAsFast(peer, own), againstTarget(peer, own, workload.targets[column.contender]));
+      });
+      return [workload.name, ...cells];
+    }),
+  );
+}
+
+function printSeconds(runs, workloads) {
+  const columns = columnsOf(runs, [...PLACES, 'peer']);
+  section(
+    'Seconds.',
+    ['work', ...columns.map(headingOf), "peer's batch"],
+    workloads.map((workload) => [
+      workload.name,
+      ...columns.map((column) => withSpread(timesOf(runs, workload, column))),
+      workload.batch ?? '',
+    ]),
+  );
+}
+
+function printArithmetic({ runs, peaks, stages }, workloads, arithmetic) {
+  const columns = columnsOf(runs, PLACES);
+  const rows = workloads.flatMap((workload) => {
+    const [{ tasks }] = runsOf(runs, { study: workload.study }).filter(({ contender }) => contender in NAMES);
+    const counts = (workload.tasks ?? tasks).map((task) => arithmetic[task]);
+    if (counts.includes(undefined)) return [];
+    const total = (key: string) => sum(counts.map((own) => own[key])) * (workload.tasks ? 1 : stages);
+    const gigaflop = total('operations') / 1e9;
+    const cells = columns.map((column) => {
+      const [rate, peak] = [gigaflop / median(timesOf(runs, workload, column)), peaks[column.contender]];
+      return rate ? threeDigits(rate) + (peak ? ` (${Math.round((100 * rate) / peak)}%)` : '') : '';
+    });
+    return [[workload.name, total('tokens'), threeDigits(gigaflop), ...cells]];
+  });
+  const peakRow = [
+    'matrix-multiply peak',
+    '',
+    '',
+    ...columns.map(({ contender }) => (peaks[contender] ? threeDigits(peaks[contender]) : '')),
+  ];
+  if (columns.length === 0) return;
+  section(
+    'GFLOP/s of useful arithmetic, after prefix sharing, and their share of the float32 peak.\n' +
+      "Generated answers are counted at the length of the reference's.",
+    ['work', 'tokens', 'GFLOP', ...columns.map(headingOf)],
+    [...rows, peakRow],
+  );
+}
+
+function printAgainstTransformers(runs, references) {
+  const [theirs, ours] = [columnsOf(runs, ['transformers.js']), columnsOf(runs, ['chromium'])];
+  if (theirs.length === 0 || !references.first) return;
+  const [{ tasks, subsets }] = runsOf(runs, theirs[0]);
+  const rows = WORKLOADS.filter(({ targets }) => targets['transformers.js']).map((workload) => {
+    const times = theirs.map((column) => timesOf(runs, workload, column));
+    const [faster] = times.toSorted((a, b) => median(a) - median(b));
+    const { logLikelihoods, tokens, allTokens } = subsets[tasks.indexOf(workload.tasks[0])];
+    return [
+      workload.name,
+      `${count(logLikelihoods.length, 'item')}, ${tokens} of ${allTokens} tokens`,
+      ...times.map(withSpread),
+      ...ours.map((column) => timesAsFast(faster, timesOf(runs, workload, column))),
+      againstTarget(
+        faster,
+        timesOf(runs, workload, { contender: 'chromium', precision: 'q8' }),
+        workload.targets['transformers.js'],
+      ),
+    ];
+  });
+  section(
+    'Plain transformers.js in the same browser, a pass for each choice; its q8 is dynamic int8. It runs the first items only,\n' +
+      'and its seconds are scaled by tokens to all. Then how many times as fast we are as the faster of its two exports.',
+    ['work', 'it ran', ...theirs.map((column) => `${headingOf(column)}, seconds`), ...ours.map(headingOf), 'target'],
+    rows,
+  );
+
+  const [exact] = runsOf(runs, { study: 'first', contender: 'chromium', precision: 'f32' });
+  const { study, expected } = references.first;
+  const [items] = exact?.items ?? expected;
+  console.log();
+  for (const column of theirs) {
+    const differences = runsOf(runs, column)[0].subsets.flatMap(({ logLikelihoods }, task) => {
+      const wanted = items[study.tasks.findIndex(({ name }) => name === tasks[task])];
+      return logLikelihoods.flatMap((values, item) =>
+        values.map((value, choice) => Math.abs(value - wanted[item].logLikelihoods[choice])),
+      );
+    });
+    const gap = Math.max(...differences);
+    const sameness = column.precision === 'f32' ? `, so it is ${gap <= PARITY.choice ? '' : 'NOT '}the same work` : '';
+    console.log(
+      `${headingOf(column)} is up to ${gap.toPrecision(2)} nats a choice from ${exact ? 'Chromium f32' : 'the reference'}${sameness}.`,
+    );
+  }
+}
+
+function printLoading(runs) {
+  const rows = columnsOf(runsOf(runs, { study: 'first' }), PLACES).map((column) => {
+    const own = runsOf(runs, { study: 'first', ...column }).map(({ loading }) => loading[0]);
+    const prototype = runsOf(runs, { ...column, contender: 'prototype' }).map(
+      ({ loading }) => loading[column.contender],
+    );
+    const target = column.precision === 'q8' ? againstTarget(prototype, own, LOADING_TARGET) : '';
+    return [headingOf(column), withSpread(own), withSpread(prototype), timesAsFast(prototype, own), target];
+  });
+  section(
+    "Seconds until a cached 135M checkpoint is ready to score. The prototype's leave out its runtime's start and the tokenizer.",
+    ['where', 'Ebbline', 'prototype', 'times as fast', 'target'],
+    rows,
+  );
+}
+
+function parityOf(items, expected) {
+  const wanted = expected.flat(2);
+  if (wanted[0].text !== undefined) {
+    const same = items.flat(2).filter(({ text }, item) => text === wanted[item].text).length;
+    return { found: `the same text for ${same} of ${wanted.length}`, isMet: same >= SAME_TEXT_SHARE * wanted.length };
+  }
+  const { choice, token, scoredOtherwise } = gaps(items, expected);
+  return {
+    found: `${choice.toPrecision(1)} nats a choice, ${token.toPrecision(1)} a token, ${scoredOtherwise} scored otherwise`,
+    isMet: choice <= PARITY.choice && token <= PARITY.token && scoredOtherwise === 0,
+  };
+}
+
+function printParityAndMemory(runs, references) {
+  const rows = Object.entries(references).flatMap(([study, { expected }]) =>
+    columnsOf(runsOf(runs, { study }), [...PLACES, 'peer']).map((column) => {
+      const own = runsOf(runs, { study, ...column });
+      const { found, isMet } = parityOf(own[0].items, expected);
+      return [
+        study,
+        headingOf(column),
+        found,
+        column.precision === 'f32' ? verdict(isMet) : '',
+        own[0].peakBytes ? megabytes(own) : '',
+      ];
+    }),
+  );
+  section(
+    "Against the reference's results, and the highest resident memory of the process or the tab.",
+    ['study', 'contender', 'against the reference', 'parity', 'peak memory'],
+    rows,
+  );
+}
+
+function printTab(runs) {
+  const inTab = runsOf(runs, { contender: 'chromium' });
+  if (inTab.length === 0) return;
+  console.log();
+  const likelihood = runsOf(inTab, { study: 'first', precision: 'q8' });
+  if (likelihood.length > 0) {
+    const isMet = likelihood.every(({ peakBytes }) => peakBytes < MOST_TAB_BYTES);
+    console.log(
+      `Tab's peak at q8 on likelihood tasks: ${megabytes(likelihood)}. Target: under 1 GB, ${verdict(isMet)}.`,
+    );
+  }
+  const longest = Math.max(...inTab.map(({ longestTaskMs }) => longestTaskMs));
+  console.log(`Longest task on the page's thread: ${longest ? `${Math.round(longest)} ms` : 'under 50 ms'}.`);
+}
+
+export function printSpeed(record, references, arithmetic) {
+  const { runs } = record;
+  const workloads = WORKLOADS.filter(({ study }) => columnsOf(runsOf(runs, { study }), [...PLACES, 'peer']).length > 0);
+  printMethod(record);
+  printRatios(runs, workloads);
+  printSeconds(runs, workloads);
+  printArithmetic(record, workloads, arithmetic);
+  printAgainstTransformers(runs, references);
+  printLoading(runs);
+  printParityAndMemory(runs, references);
+  printTab(runs);
+}
