@@ -2,6 +2,7 @@ import { chmodSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { svelte } from '@sveltejs/vite-plugin-svelte';
 import { defineConfig, type Plugin, type UserConfig } from 'vite';
+import { kernels } from './tools/kernels-plugin.ts';
 import { lessons } from './tools/lessons-plugin.ts';
 import { ISOLATION_HEADERS } from './src/cli/server/isolation.ts';
 
@@ -28,7 +29,7 @@ const lentRuntime = (): Plugin => ({
 const checks = { bundlerTimings: false };
 
 const commandLine: UserConfig = {
-  plugins: [executable, lentRuntime()],
+  plugins: [kernels(), executable, lentRuntime()],
   publicDir: false,
   ssr: { noExternal: true, external: ['onnxruntime-node', 'onnxruntime-web'] },
   build: {
@@ -42,7 +43,7 @@ const commandLine: UserConfig = {
 
 const page: UserConfig = {
   base: './',
-  plugins: [svelte({ configFile: false }), lessons()],
+  plugins: [kernels(), svelte({ configFile: false }), lessons()],
   worker: { format: 'es', plugins: () => [lentRuntime(), lessons()], rolldownOptions: { checks } },
   build: { rolldownOptions: { checks } },
   server: { headers: ISOLATION_HEADERS },
