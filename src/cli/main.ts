@@ -3,6 +3,7 @@ import { Command, CommanderError, InvalidArgumentError, Option } from 'commander
 import { description, version } from '../../package.json';
 import { isInputError, messageOf } from '../errors';
 import { LESSON_NAMES } from '../lessons/names';
+import { parseDuration } from '../run/timing/durations';
 import { DEFAULT_PORT, defaultCache } from './environment';
 import { withOutputOptions } from './output';
 import { reportCommand } from './report';
@@ -16,6 +17,14 @@ const EXIT = { failure: 1, badInput: 2 };
 function port(text: string): number {
   if (!/^\d+$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError('Give a number from 0 to 65535.');
   return Number(text);
+}
+
+function time(text: string): number {
+  try {
+    return parseDuration(text);
+  } catch (error) {
+    throw new InvalidArgumentError(messageOf(error));
+  }
 }
 
 const program = new Command('ebbline')
@@ -38,6 +47,7 @@ withOutputOptions(program.command('run'))
   .option('--out <result>', 'write the result file')
   .option('--cache <dir>', 'the folder that keeps responses', defaultCache())
   .addOption(new Option('--device <kind>', 'use this runtime and no other').choices(['native', 'wasm']))
+  .option('--budget <time>', 'pick the largest limit that fits this time, such as 2m or "half an hour"', time)
   .option('--check-rounding', 'repeat a sample at a higher precision, and say whether each verdict survives')
   .action(runCommand);
 

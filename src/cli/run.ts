@@ -6,10 +6,15 @@ import { InputError, messageOf } from '../errors';
 import { agreementOf } from '../lessons/agreement';
 import { readRecording } from '../lessons/lessons';
 import type { DeviceKind } from '../requests/engine';
-import { planRun, summarisePlan, type PlanSummary } from '../run/plan';
+import { planRun, summarisePlan, type OpenStages, type PlanSummary } from '../run/plan';
+import { describeForecast } from '../run/progress';
 import { Run } from '../run/run';
+import { describeFit } from '../run/timing/budget';
+import { Forecaster } from '../run/timing/forecaster';
+import type { Study } from '../study/study';
 import { count, size } from '../words';
 import { lessonFiles, nodePlatform } from './environment';
+import { nodeInstruments } from './instruments';
 import { asRevised, present, type OutputOptions } from './output';
 import { ProgressBar } from './progress-bar';
 import { readStudyFile, type StudyFile } from './study-file';
@@ -19,6 +24,8 @@ export interface RunOptions extends OutputOptions {
   cache: string;
   device?: DeviceKind;
   checkRounding?: boolean;
+  /** In seconds. */
+  budget?: number;
 }
 
 const EXIT_INTERRUPTED = 130;
@@ -33,13 +40,21 @@ async function checkWritable(out: string, study: string): Promise<void> {
   await access(dirname(out), constants.W_OK).catch((error: unknown) => refuse(messageOf(error)));
 }
 
-function announce({ items, itemsLeft, downloads }: PlanSummary): string[] {
+function announce({ items, itemsLeft, isUpperBound, downloads }: PlanSummary): string[] {
+  const left = `${isUpperBound ? 'Up to ' : ''}${count(itemsLeft, 'item')} to score`;
   return [
     ...downloads.map(({ model, bytes }) => `To download: ${size(bytes)} of ${model}.`),
-    itemsLeft === items
-      ? `${count(items, 'item')} to score.`
-      : `${count(itemsLeft, 'item')} to score; ${items - itemsLeft} need no new work.`,
+    itemsLeft === items ? `${left}.` : `${left}; ${items - itemsLeft} need no new work.`,
   ];
+}
+
+async function withinBudget(study: Study, budget: number, forecaster: Forecaster, bar: ProgressBar): Promise<Study> {
+  bar.flash('Measuring this device, and finding the largest sample that fits…');
+  const fit = await forecaster.fit(study, budget).finally(() => bar.clear());
+  if (fit.fits === 'none') throw new InputError(`--budget: ${describeFit(fit)}`);
+  const toRepeat = fit.fits === 'some' ? ` To repeat this sample, put "limit": ${fit.study.limit} in the study.` : '';
+  bar.say(describeFit(fit) + toRepeat);
+  return fit.study;
 }
 
 export async function runCommand(path: string, options: RunOptions): Promise<void> {
@@ -49,14 +64,21 @@ export async function runCommand(path: string, options: RunOptions): Promise<voi
 }
 
 export async function runStudy({ study: given, root, notice, lesson }: StudyFile, options: RunOptions): Promise<void> {
-  const study = options.checkRounding ? { ...given, roundingControl: true } : given;
+  const asked = options.checkRounding ? { ...given, roundingControl: true } : given;
   const platform = await nodePlatform(root, options.cache, options.device);
-  const bar = new ProgressBar(study, process.stderr);
+  const bar = new ProgressBar(asked, process.stderr);
+  const opened: OpenStages = new Map();
+  const { budget } = options;
+  // Measuring takes seconds, so only a budget brings it about.
+  const forecaster = budget ? new Forecaster(platform, nodeInstruments(platform.devices), opened) : undefined;
+  const study = forecaster ? await withinBudget(asked, budget!, forecaster, bar) : asked;
   bar.flash('Checking and hashing the checkpoints and the data…');
-  const plan = await planRun(study, platform).finally(() => bar.clear());
+  const plan = await planRun(study, platform, opened, { isHasty: true }).finally(() => bar.clear());
 
   const hasModel = plan.stages.some(({ model }) => model);
   if (hasModel) announce(summarisePlan(plan)).forEach((line) => bar.say(line));
+  const survey = hasModel ? await forecaster?.survey(plan) : undefined;
+  if (survey) bar.say(describeForecast(await forecaster!.secondsFor(plan), summarisePlan(plan).downloads.length > 0));
   const said = new Set<string>();
   const warn = (warning: string): void => {
     if (!said.has(warning)) bar.say(`warning: ${warning}`);
@@ -65,12 +87,19 @@ export async function runStudy({ study: given, root, notice, lesson }: StudyFile
 
   const stop = new AbortController();
   process.once('SIGINT', () => stop.abort());
-  const run = new Run(plan, platform, { onProgress: (progress) => bar.show(progress), onNotice: warn }, stop.signal);
+  const run = new Run(
+    plan,
+    platform,
+    { onProgress: (progress) => bar.show(progress), onNotice: warn },
+    stop.signal,
+    survey,
+  );
   // A misspelt name must not wait for the end.
   if (options.learned || options.order) await asRevised(run.ledger.result(), options);
   else if (notice) run.ledger.notices.push(`${notice} Change that with --order and --learned.`);
   if (hasModel) run.ledger.liveReport().warnings.forEach(warn);
   await run.execute().finally(() => bar.clear());
+  if (survey) await forecaster!.learn(study.precision, survey, run.corrections);
 
   const result = await asRevised(run.ledger.result(), options);
   if (options.out) {
@@ -82,7 +111,7 @@ export async function runStudy({ study: given, root, notice, lesson }: StudyFile
   if (!report.isComplete) {
     bar.say('Stopped. Finished work is kept: run the same command to go on.');
     process.exitCode = EXIT_INTERRUPTED;
-  } else if (lesson) {
+  } else if (lesson && !budget) {
     bar.say(agreementOf(await readRecording(lesson, lessonFiles), result).text);
   }
 }

@@ -33,6 +33,7 @@ export async function fetchImages(
 export interface Downloads {
   /** Resolves once the stage's files are stored, and reports progress until then. */
   waitFor(stage: number, onProgress: (progress: Progress) => void): Promise<void>;
+  isDone(stage: number): boolean;
 }
 
 export function startDownloads(stages: readonly PlannedStage[], signal: AbortSignal): Downloads {
@@ -40,6 +41,7 @@ export function startDownloads(stages: readonly PlannedStage[], signal: AbortSig
   const started = performance.now();
   let onBytes: (() => void) | undefined;
   let queue = Promise.resolve();
+  const areDone = stages.map(({ downloads }) => downloads.length === 0);
 
   const finished = stages.map(({ downloads }, stage) => {
     queue = queue.then(async () => {
@@ -49,6 +51,7 @@ export function startDownloads(stages: readonly PlannedStage[], signal: AbortSig
           onBytes?.();
         }, signal);
       }
+      areDone[stage] = true;
     });
     // A failure is reported when its stage's turn comes.
     queue.catch(() => undefined);
@@ -56,9 +59,10 @@ export function startDownloads(stages: readonly PlannedStage[], signal: AbortSig
   });
 
   return {
+    isDone: (stage) => areDone[stage]!,
     async waitFor(stage, onProgress) {
       const total = sum(stages[stage]!.downloads.map(({ bytes }) => bytes));
-      if (total === 0) return;
+      if (areDone[stage]) return;
       onBytes = (): void => {
         const bytes = Math.min(total, received[stage]!);
         const pace = (performance.now() - started) / 1000 / sum(received);

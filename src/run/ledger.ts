@@ -1,14 +1,14 @@
 /** What a run has so far: responses as they arrive, and the result and the report that they make. */
 import { version } from '../../package.json';
-import type { Cell } from '../metrics/cell';
 import { type Report } from '../metrics/report';
 import { ENGINE_SEMANTICS } from '../requests/engine';
-import type { Request, Response } from '../requests/requests';
+import type { Response } from '../requests/requests';
 import type { StoredDistance, StoredResponse } from '../store/responses';
-import { requestsAt, type Plan, type StoredWork } from './plan';
+import { LiveCell } from './live-cell';
+import type { Plan, StoredWork } from './plan';
 import { vectorsOf } from './probes';
 import { folderNotices, sourcesOf, type StageIdentity } from './recipe';
-import { liveCell, liveReportOf } from './report';
+import { liveReportOf } from './report';
 import { RESULT_FORMAT, type CellResponses, type Provenance, type Result, type StageProvenance } from './result';
 
 export class Ledger {
@@ -17,8 +17,7 @@ export class Ledger {
   readonly distances: (StoredDistance | undefined)[];
   control?: Result['control'];
   private readonly stored: (StoredWork | undefined)[];
-  /** Kept between reports, since a pass changes only one. */
-  private readonly cells: (Cell | undefined)[][];
+  private readonly cells: LiveCell[][];
 
   constructor(private readonly plan: Plan) {
     this.notices = [
@@ -31,30 +30,39 @@ export class Ledger {
     this.distances = plan.stages.map(({ distance }) => distance);
     this.seconds = plan.stages.map(() => ({ loading: 0, tasks: plan.tasks.map(() => 0) }));
     this.stored = plan.stages.map(({ stored }) => stored);
-    this.cells = plan.stages.map(() => []);
+    this.cells = plan.stages.map((_, stage) =>
+      plan.tasks.map((_, task) => new LiveCell(plan, stage, task, () => this.responses(stage, task))),
+    );
   }
 
   identity(stage: number): StageIdentity | undefined {
     return this.stored[stage]?.identity;
   }
 
+  storedAt(stage: number): StoredWork | undefined {
+    return this.stored[stage];
+  }
+
   setStored(stage: number, stored: StoredWork): void {
     this.stored[stage] = stored;
-    this.cells[stage] = [];
+    for (const cell of this.cells[stage]!) cell.closeSample();
   }
 
   add(stage: number, responses: ReadonlyMap<string, StoredResponse>): void {
     for (const [key, response] of responses) this.stored[stage]!.responses.set(key, response);
     // Tasks may share requests.
     this.plan.tasks.forEach(({ requests }, task) => {
-      if ([...responses.keys()].some((key) => requests.has(key))) this.cells[stage]![task] = undefined;
+      if ([...responses.keys()].some((key) => requests.has(key))) this.cells[stage]![task]!.change();
     });
   }
 
-  /** The requests that have no response yet, with their keys. */
-  missing(stage: number, task: number): [string, Request][] {
-    if (!this.plan.stages[stage]!.model) return [];
-    return [...requestsAt(stage, this.plan.tasks[task]!)].filter(([key]) => !this.stored[stage]?.responses.has(key));
+  /** The cell's finished items are a fair sample now, so its estimate takes them in. */
+  closeSample(stage: number, task: number): void {
+    this.cells[stage]![task]!.closeSample();
+  }
+
+  isAnswered(stage: number, key: string): boolean {
+    return this.stored[stage]?.responses.has(key) ?? false;
   }
 
   /** Without the devices, which only a walk over all responses finds. */
@@ -71,9 +79,7 @@ export class Ledger {
 
   liveReport(): Report {
     const { study, tasks } = this.plan;
-    const cells = this.cells.map((row, stage) =>
-      tasks.map((items, task) => (row[task] ??= liveCell(study, stage, task, items, this.responses(stage, task)))),
-    );
+    const cells = this.cells.map((row) => row.map((cell) => cell.current()));
     return liveReportOf(study, cells, this.provenance(), tasks);
   }
 

@@ -32,8 +32,12 @@ interface Download {
 export interface PlannedStage {
   /** Absent where its answers come from files. */
   model?: OpenStage;
-  /** Unknown while the weights lie at a URL, which lists no hash. */
+  /** Unknown while the weights lie at a URL, which lists no hash, or while it `isUnhashed`. */
   stored?: StoredWork;
+  /** Its hashing was put off, so all its items count as left. */
+  isUnhashed?: boolean;
+  /** An earlier stage is the same checkpoint, and does the work for both. */
+  isRepeat?: boolean;
   distance?: StoredDistance;
   itemsLeft: number;
   /** What no earlier stage fetches. */
@@ -47,6 +51,9 @@ export interface Plan {
   /** By task. */
   imageDownloads: { source: string; bytes: number }[];
 }
+
+const SLOW_HASH_BYTES = 50e6;
+const HASH_PATIENCE_MS = 30;
 
 type Opened = readonly (OpenStage | undefined)[];
 
@@ -123,16 +130,19 @@ export async function inspectStudy(
   return { tasks, stages };
 }
 
+/** What is `known` already is not read again. */
 export async function findStoredWork(
   { recipe }: OpenStage,
   { study, tasks }: Pick<Plan, 'study' | 'tasks'>,
   store: ResponseStore,
+  known?: StoredWork,
 ): Promise<StoredWork> {
-  const identity = await identifyStage(recipe);
+  const identity = known?.identity ?? (await identifyStage(recipe));
   const key = await modelKey(identity.fingerprint, study.precision);
-  const keys = tasks.flatMap((task) => [...requestsAt(0, task).keys()]);
+  const keys = tasks.flatMap((task) => [...requestsAt(0, task).keys()]).filter((key) => !known?.responses.has(key));
   const found = await store.get(key, keys);
-  const responses = new Map(found.flatMap((response, index) => (response ? [[keys[index]!, response] as const] : [])));
+  const responses = new Map(known?.responses);
+  found.forEach((response, index) => response && responses.set(keys[index]!, response));
   return { identity, modelKey: key, responses };
 }
 
@@ -143,10 +153,21 @@ async function downloadsOf({ recipe }: OpenStage): Promise<Download[]> {
   return (await Promise.all(bySource)).flat();
 }
 
+/** Whether a stage's hashes come at once. Where they do not, the hashing goes on, and is not done twice. */
+async function isQuickToHash({ recipe }: OpenStage, isOutOfPatience: boolean): Promise<boolean> {
+  const unlisted = sourcesOf(recipe).flatMap(({ folder, files }) => (folder.revision === undefined ? files : []));
+  if (sum(unlisted.map(({ file }) => file.size)) < SLOW_HASH_BYTES) return true;
+  if (isOutOfPatience) return false;
+  const late = new Promise<boolean>((resolve) => setTimeout(resolve, HASH_PATIENCE_MS, false));
+  return Promise.race([identifyStage(recipe).then(() => true), late]);
+}
+
+/** With `isHasty`, large files of stages behind the first that has work are left for the run to hash. */
 export async function planRun(
   study: Study,
   { sources, responses }: { sources: Sources; responses: ResponseStore },
   known?: OpenStages,
+  { isHasty = false } = {},
 ): Promise<Plan> {
   const { tasks, stages: opened } = await inspectStudy(study, sources, known);
   const stages: PlannedStage[] = [];
@@ -156,8 +177,12 @@ export async function planRun(
       continue;
     }
     // The Hub lists the hashes of all but small files. A plain web server lists none.
-    const isKnown = (await downloadsOf(stage)).every(({ folder }) => folder.revision !== undefined);
-    const stored = isKnown ? await findStoredWork(stage, { study, tasks }, responses) : undefined;
+    const missing = await downloadsOf(stage);
+    const isKnown = missing.every(({ folder }) => folder.revision !== undefined);
+    const mayWait = isHasty && missing.length === 0 && stages.some(({ itemsLeft }) => itemsLeft > 0);
+    const isOutOfPatience = stages.some(({ isUnhashed }) => isUnhashed);
+    const isUnhashed = mayWait && !(await isQuickToHash(stage, isOutOfPatience));
+    const stored = isKnown && !isUnhashed ? await findStoredWork(stage, { study, tasks }, responses) : undefined;
     const isLeft = (keys: string[]): boolean => keys.some((key) => !stored?.responses.has(key));
 
     // A checkpoint that is given twice is fetched and run once.
@@ -173,7 +198,7 @@ export async function planRun(
     const downloads = (itemsLeft > 0 || lacksVectors ? await downloadsOf(stage) : []).filter(
       ({ file }) => !announced.has(file.label),
     );
-    stages.push({ model: stage, stored, itemsLeft, downloads });
+    stages.push({ model: stage, stored, isUnhashed, isRepeat, itemsLeft, downloads });
   }
   const identified = stages.map(({ model, stored }) => model && stored && { ...model, ...stored.identity });
   const [first] = identified;
@@ -193,6 +218,8 @@ export async function planRun(
 export interface PlanSummary {
   items: number;
   itemsLeft: number;
+  /** Some stages are not hashed yet, so fewer items may be left. */
+  isUpperBound: boolean;
   downloads: { model: string; bytes: number }[];
   tasks: { rows: number; items: number; shots: number }[];
 }
@@ -208,6 +235,7 @@ export function summarisePlan({ tasks, stages, imageDownloads }: Plan): PlanSumm
   return {
     items: sum(stages.map(itemsAt)),
     itemsLeft: sum(stages.map(({ itemsLeft }) => itemsLeft)),
+    isUpperBound: stages.some(({ isUnhashed }) => isUnhashed),
     downloads: Array.from(downloads, ([model, bytes]) => ({ model, bytes })),
     tasks: tasks.map(({ provenance, items }) => ({
       rows: provenance.data.rows,

@@ -1,6 +1,7 @@
 import { describeDevice, type Device } from '../requests/engine';
 import type { Study } from '../study/study';
 import { duration, size } from '../words';
+import { roughDuration } from './timing/durations';
 
 export type Activity =
   | { kind: 'download' | 'images'; stage: number; bytes: number; total: number }
@@ -29,6 +30,10 @@ export function describeActivity(activity: Activity, { stages, tasks }: Study): 
     case 'score':
       return `Scoring ${stage} on ${tasks[activity.task]!.name}, with ${describeDevice(activity.device)}`;
   }
+}
+
+export function describeForecast(seconds: number, hasDownloads: boolean): string {
+  return `The run will take ${roughDuration(seconds)}${hasDownloads ? ', plus the downloads' : ''}.`;
 }
 
 export function describeTimeLeft({ secondsLeft, activity }: Progress): string {

@@ -1,49 +1,25 @@
-/** Does a plan's missing work, stage by stage. Each response is stored before the next pass starts. */
-import { InputError, isInputError, located, messageOf } from '../errors';
-import { sha256 } from '../hash';
-import { Memo } from '../memo';
-import { range } from '../numbers';
-import { DEVICE_NAMES, type DeviceKind, type Engine, type Images } from '../requests/engine';
+/** Does a plan's missing work, stage by stage. A long run first gives every stage a small sample of every task. */
+import { isInputError, located, messageOf } from '../errors';
+import { range, stopwatch } from '../numbers';
+import { DEVICE_NAMES, type DeviceKind, type Engine, type Images, type Step } from '../requests/engine';
 import { imagesIn, type Request } from '../requests/requests';
-import type { StoredResponse } from '../store/responses';
 import { capitalised } from '../words';
 import { controlOf, controlStudy } from './control';
 import { findDistance, type Measurable } from './distances';
-import { fetchImages, startDownloads } from './downloads';
-import { costOf, Estimator } from './estimate';
+import { fetchImages, startDownloads, type Downloads } from './downloads';
+import { Keeper } from './keeper';
 import { Ledger } from './ledger';
 import { findStoredWork, planRun, type Plan } from './plan';
 import type { Platform } from './platform';
 import type { Activity, Progress } from './progress';
+import { Schedule, type Batch } from './schedule';
+import { Estimator } from './timing/estimator';
+import { Prices, type Paces, type Survey } from './timing/prices';
 
-/** An engine tokenises a batch before its first pass, and computes shared shots once for each batch. */
-const BATCH_REQUESTS = 512;
-const BATCH_CHARACTERS = 1e6;
-
-type Keyed = [key: string, request: Request];
-
-function* batches(requests: readonly Keyed[]): Generator<Keyed[]> {
-  let [batch, characters]: [Keyed[], number] = [[], 0];
-  for (const entry of requests) {
-    characters += costOf([entry[1]]);
-    if (batch.push(entry) < BATCH_REQUESTS && characters < BATCH_CHARACTERS) continue;
-    yield batch;
-    [batch, characters] = [[], 0];
-  }
-  if (batch.length > 0) yield batch;
-}
-
-const requestsOf = (keyed: readonly Keyed[]): Request[] => keyed.map(([, request]) => request);
-
-/** Returns the seconds since it was last called. */
-function stopwatch(): () => number {
-  let last = performance.now();
-  return () => {
-    const before = last;
-    last = performance.now();
-    return (last - before) / 1000;
-  };
-}
+/** A stage waits for a second round only if loading it again is at most this share of the scoring that waits. */
+const RELOAD_SHARE = 0.05;
+/** Nobody needs an early estimate of work that takes less. */
+const SHORT_STAGE_SECONDS = 15;
 
 /** onnxruntime's messages open with a source location, and end with the cause. */
 function brief(error: unknown): string {
@@ -59,38 +35,52 @@ export interface RunListener {
 export class Run {
   /** Holds all finished work, however the run ends. */
   readonly ledger: Ledger;
+  private readonly schedule: Schedule;
   private readonly estimator: Estimator;
+  private readonly keeper: Keeper;
   private readonly devices: DeviceKind[];
   private readonly tasks: number[];
   private readonly passedChecks = new Set<string>();
-  private readonly imageHashes = new Memo<string>(Infinity);
+  /** The stages that have had their first round. */
+  private readonly begun = new Set<number>();
 
+  /** With a `survey` of the device, the time left is known from the start. */
   constructor(
     private readonly plan: Plan,
     private readonly platform: Platform,
     private readonly listener: RunListener,
     private readonly signal: AbortSignal,
+    survey?: Survey,
   ) {
     this.ledger = new Ledger(plan);
+    this.keeper = new Keeper(platform.responses);
     this.devices = [...platform.devices];
     this.tasks = range(plan.tasks.length);
-    this.estimator = new Estimator(
-      plan.stages.map(({ itemsLeft }, stage) =>
-        this.tasks.map((task) => (itemsLeft > 0 ? this.costLeft(stage, task) : 0)),
-      ),
-    );
+    this.schedule = new Schedule(plan, new Prices(plan, survey), (stage, key) => this.ledger.isAnswered(stage, key));
+    this.estimator = Estimator.of(this.schedule);
+  }
+
+  /** How far the survey was off. It says nothing of a device that was replaced. */
+  get corrections(): Paces {
+    return this.devices.length === this.platform.devices.length ? this.estimator.corrections : {};
   }
 
   /** Resolves when all is done or the signal stops it. */
   async execute({ isScoresOnly = false } = {}): Promise<void> {
     const ended = new AbortController();
-    const downloads = startDownloads(this.plan.stages, AbortSignal.any([this.signal, ended.signal]));
+    const whileRunning = AbortSignal.any([this.signal, ended.signal]);
+    const downloads = startDownloads(this.plan.stages, whileRunning);
+    void this.identifyAhead(whileRunning);
     try {
-      for (const [stage, { name }] of this.plan.study.stages.entries()) {
-        await located(`Stage "${name}"`, async () => {
+      const queue = range(this.plan.stages.length);
+      while (queue.length > 0) {
+        const stage = queue.shift()!;
+        const isDone = await located(`Stage "${this.plan.study.stages[stage]!.name}"`, async () => {
           await downloads.waitFor(stage, (progress) => this.listener.onProgress(progress));
-          await this.completeStage(stage);
+          return this.visit(stage, () => this.mayMakeWay(stage, queue, downloads));
         });
+        this.begun.add(stage);
+        if (!isDone) queue.push(stage);
       }
       if (isScoresOnly) return;
       await this.measureDistances();
@@ -102,39 +92,81 @@ export class Run {
     }
   }
 
-  private costLeft(stage: number, task: number): number {
-    return costOf(requestsOf(this.ledger.missing(stage, task)));
+  /** Hashes what the plan put off while an earlier stage runs. A fault shows when its stage's turn comes. */
+  private async identifyAhead(signal: AbortSignal): Promise<void> {
+    for (const [stage, { model, isUnhashed }] of this.plan.stages.entries()) {
+      if (!isUnhashed || signal.aborted) continue;
+      const stored = await findStoredWork(model!, this.plan, this.platform.responses).catch(() => undefined);
+      if (!stored || signal.aborted || this.ledger.identity(stage)) continue;
+      this.ledger.setStored(stage, stored);
+      this.reschedule(stage);
+    }
+  }
+
+  private reschedule(stage: number): void {
+    this.schedule.renew(stage);
+    if (!this.plan.stages[stage]!.isRepeat) this.estimator.setLeft(stage, this.schedule.pricesAt(stage));
+  }
+
+  /** Whether the rest of a stage may wait until the stages in the queue have had their turn. None waits twice. */
+  private mayMakeWay(stage: number, queue: readonly number[], downloads: Downloads): boolean {
+    const next = queue.find((other) => this.schedule.hasWork(other));
+    return next !== undefined && !this.begun.has(stage) && downloads.isDone(next);
+  }
+
+  private isWorthReloading(stage: number): boolean {
+    const { loading, scoring } = this.estimator.secondsAt(stage);
+    return scoring >= SHORT_STAGE_SECONDS && loading <= RELOAD_SHARE * scoring;
   }
 
   private report(activity: Activity): void {
     this.listener.onProgress({ activity, share: this.estimator.share, secondsLeft: this.estimator.secondsLeft });
   }
 
-  private async completeStage(stage: number): Promise<void> {
+  /** Returns false where the stage has left work for a second round. */
+  private async visit(stage: number, mayWait: () => boolean): Promise<boolean> {
     const { model } = this.plan.stages[stage]!;
-    if (!model) return;
+    if (!model) return true;
     // Asked anew, since an identical stage or another tab may have done the work by now.
-    const stored = await findStoredWork(model, this.plan, this.platform.responses);
+    const stored = await findStoredWork(model, this.plan, this.platform.responses, this.ledger.storedAt(stage));
     this.ledger.setStored(stage, stored);
-    for (;;) {
+    this.reschedule(stage);
+    // Its first round was done before, so it can wait at no cost.
+    const isAhead =
+      !this.schedule.hasEarlyWork(stage) && this.plan.stages.some((_, other) => this.schedule.hasEarlyWork(other));
+    if (isAhead && this.schedule.hasWork(stage) && mayWait()) return false;
+    while (this.schedule.hasWork(stage)) {
       this.signal.throwIfAborted();
-      for (const task of this.tasks) this.estimator.setLeft(stage, task, this.costLeft(stage, task));
-      if (this.tasks.every((task) => this.ledger.missing(stage, task).length === 0)) return;
       await this.fetchImages(stage);
       try {
-        return await this.runStage(stage, stored.modelKey);
+        return await this.runStage(stage, stored.modelKey, mayWait);
       } catch (error) {
         if (this.signal.aborted || isInputError(error)) throw error;
         this.replaceDevice(stage, error);
+      } finally {
+        this.estimator.recordUnload();
+        this.reschedule(stage);
       }
     }
+    return true;
+  }
+
+  private requestsIn(stage: number, task: number, batches: readonly Batch[]): Map<string, Request> {
+    const { requests, probes } = this.plan.tasks[task]!;
+    const keys = batches.flatMap(({ pieces }) => pieces.flatMap((piece) => piece.keys));
+    const missing = keys.filter((key) => !this.ledger.isAnswered(stage, key));
+    return new Map(missing.map((key) => [key, requests.get(key) ?? probes!.requests.get(key)!]));
+  }
+
+  private missing(stage: number, task: number): Request[] {
+    return [...this.requestsIn(stage, task, this.schedule.batches[stage]![task]!).values()];
   }
 
   /** Beforehand, so that a broken connection ends the run and is not taken for a broken image. */
   private async fetchImages(stage: number): Promise<void> {
     for (const [task, { images }] of this.plan.tasks.entries()) {
       if (!images) continue;
-      const wanted = imagesIn(requestsOf(this.ledger.missing(stage, task)));
+      const wanted = imagesIn(this.missing(stage, task));
       await fetchImages(images, wanted, stage, (progress) => this.listener.onProgress(progress), this.signal);
     }
   }
@@ -184,7 +216,7 @@ export class Run {
     this.listener.onNotice?.(notice);
   }
 
-  private async runStage(stage: number, modelKey: string): Promise<void> {
+  private async runStage(stage: number, modelKey: string, mayWait: () => boolean): Promise<boolean> {
     const lap = stopwatch();
     const onShare = (share: number): void => this.report({ kind: 'load', stage, share });
     onShare(0);
@@ -200,61 +232,58 @@ export class Run {
       const seconds = lap();
       this.ledger.seconds[stage]!.loading += seconds;
       this.estimator.recordLoad(stage, seconds);
-      for (const task of this.tasks) {
-        const place = `task "${this.plan.study.tasks[task]!.name}"`;
-        await located(place, () => this.runCell(engine, modelKey, stage, task));
-      }
+      const hasEarlyWork = this.schedule.hasEarlyWork(stage);
+      await this.runRound(engine, modelKey, stage, true);
+      if (hasEarlyWork && mayWait() && this.isWorthReloading(stage)) return false;
+      await this.runRound(engine, modelKey, stage, false);
+      return true;
     } finally {
-      await engine.close();
+      await engine.close().finally(() => this.keeper.flush());
     }
   }
 
-  private async runCell(engine: Engine, modelKey: string, stage: number, task: number): Promise<void> {
+  private async runRound(engine: Engine, modelKey: string, stage: number, isEarly: boolean): Promise<void> {
+    const round = this.schedule.batches[stage]!.map((cell) => cell.filter((batch) => batch.isEarly === isEarly));
+    for (const [task, batches] of round.entries()) {
+      await located(`task "${this.plan.study.tasks[task]!.name}"`, async () => {
+        for (const batch of batches) await this.runBatch(engine, modelKey, stage, task, batch);
+      });
+    }
+  }
+
+  private async runBatch(engine: Engine, modelKey: string, stage: number, task: number, batch: Batch): Promise<void> {
+    this.signal.throwIfAborted();
+    const lap = stopwatch();
     const activity: Activity = { kind: 'score', stage, task, device: engine.device };
     const { responses: store } = this.platform;
     const source = this.plan.tasks[task]!.images;
     const images: Images | undefined = source && {
       read: (image) => source.read(image),
-      sha256: (image) => this.imageHashes.get(image, async () => sha256(await source.read(image))),
+      sha256: (image) => source.sha256(image),
       getEncoding: (key) => store.getEncoding(key),
       putEncoding: (key, encoding) => store.putEncoding(key, encoding),
     };
-    const lap = stopwatch();
-    for (const batch of batches(this.ledger.missing(stage, task))) {
-      this.signal.throwIfAborted();
-      this.report(activity);
-      const requests = requestsOf(batch);
-      const cost = costOf(requests);
-      let shareDone = 0;
-      await engine.answer(
-        requests,
-        async ({ finished, share }) => {
-          const responses = finished.map(
-            ({ index, response }) => [batch[index]![0], { response, device: engine.device }] as const,
-          );
-          await this.keep(stage, modelKey, new Map(responses));
-          const seconds = lap();
-          this.ledger.seconds[stage]!.tasks[task]! += seconds;
-          this.estimator.recordWork(stage, task, cost * (share - shareDone), seconds);
-          shareDone = share;
-          this.report(activity);
-          this.signal.throwIfAborted();
-        },
-        images,
+    // Another task may have had the same requests.
+    const requests = this.requestsIn(stage, task, [batch]);
+    const keys = [...requests.keys()];
+    let shareDone = 0;
+    const onStep = async ({ finished, share }: Step): Promise<void> => {
+      const responses = new Map(
+        finished.map(({ index, response }) => [keys[index]!, { response, device: engine.device }]),
       );
+      this.ledger.add(stage, responses);
+      await this.keeper.keep(modelKey, responses);
+      const seconds = lap();
+      this.ledger.seconds[stage]!.tasks[task]! += seconds;
+      this.estimator.recordWork(stage, task, batch.price * (share - shareDone), seconds);
+      shareDone = share;
+      this.report(activity);
+      this.signal.throwIfAborted();
+    };
+    if (requests.size > 0) {
+      this.report(activity);
+      await engine.answer([...requests.values()], onStep, images);
     }
-    this.estimator.setLeft(stage, task, 0);
-  }
-
-  private async keep(stage: number, modelKey: string, responses: Map<string, StoredResponse>): Promise<void> {
-    if (responses.size === 0) return;
-    this.ledger.add(stage, responses);
-    // A failure is not stored, so that the next run tries again. A full disk is no fault of the device.
-    const lasting = new Map([...responses].filter(([, { response }]) => response.kind !== 'failure'));
-    await this.platform.responses.put(modelKey, lasting).catch((error: unknown) => {
-      throw isInputError(error)
-        ? error
-        : new InputError(`responses cannot be stored (${messageOf(error)}). Free some space.`);
-    });
+    if (batch.endsPart) this.ledger.closeSample(stage, task);
   }
 }

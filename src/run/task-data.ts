@@ -2,7 +2,7 @@
 import type { Benchmark, Example, HubSource } from '../benchmarks/benchmark';
 import { Row, UnscorableRow } from '../benchmarks/row';
 import { openSplit, splitFiles, type Split } from '../data/datasets';
-import type { Folder, Sources } from '../data/files';
+import type { Folder, SourceFile, Sources } from '../data/files';
 import { passagesFile } from '../data/passages/passages';
 import { datasetAddresses } from '../data/references';
 import type { StoredImages } from '../data/tables/columns';
@@ -48,6 +48,23 @@ export const allEntries = (data: DataSet): Promise<Entry[]> => data.read(range(d
 /** Enough for every task of the paper in all three languages, with their shots. */
 export const MEMO_CAPACITY = 64;
 
+/** A file's raw rows are needed only until its examples are read. */
+const KEPT_TABLES = 8;
+
+interface FileRows {
+  rows: Row[];
+  split?: string;
+  stored?: StoredImages;
+}
+
+interface ParsedFile {
+  file: SourceFile;
+  sha256: string;
+  /** All that decides its rows. */
+  inputs: unknown[];
+  read(): Promise<FileRows>;
+}
+
 /** A user can mend their own rows, but not those on the Hub. */
 function attempt(read: () => Example, isOnHub: boolean): { example: Example } | { fault: string } {
   try {
@@ -60,27 +77,44 @@ function attempt(read: () => Example, isOnHub: boolean): { example: Example } | 
 
 export class TaskData {
   private readonly files = new Memo<DataSet>(MEMO_CAPACITY);
+  private readonly tables = new Memo<FileRows>(KEPT_TABLES);
+  private readonly imageFinds = new Memo<boolean>(MEMO_CAPACITY);
   private readonly repositories = new Memo<Folder>(MEMO_CAPACITY);
   private readonly splits = new Memo<Split>(MEMO_CAPACITY);
   private readonly selections = new Memo<Row[]>(MEMO_CAPACITY);
 
   constructor(private readonly sources: Sources) {}
 
+  /** The rows do not depend on the prompts' form, which may depend on whether they have images. */
+  private async parse(reference: string, benchmark: Benchmark, task: Task): Promise<ParsedFile> {
+    const file = await (reference === BUNDLED_PASSAGES
+      ? passagesFile(task.language ?? 'en')
+      : this.sources.file(reference));
+    const sha256 = await file.sha256();
+    const questions = task.questions === undefined ? undefined : await this.sources.file(task.questions);
+    const inputs = [reference, sha256, await questions?.sha256(), task.benchmark, task.split];
+    const read = (): Promise<FileRows> =>
+      this.tables.get(inputs, async () => {
+        const all = await rowsOf(file, benchmark.layouts, benchmark.unnamedColumns);
+        const { rows: records, split } = ofOneSplit(all, benchmark, task);
+        const joined = questions ? await withQuestions(records, questions) : records;
+        const stored = isParquet(file.label) ? (await openParquet(file)).images : undefined;
+        return { rows: benchmark.regroup?.(joined) ?? joined, split, stored };
+      });
+    return { file, sha256, inputs, read };
+  }
+
+  async hasImages(reference: string, benchmark: Benchmark, task: Task): Promise<boolean> {
+    const { inputs, read } = await this.parse(reference, benchmark, task);
+    return this.imageFinds.get(inputs, async () => (await read()).rows.some((row) => row.hasImage));
+  }
+
   /** Every row is read, sampled or not, so that a bad one shows before the run. */
   async fromFile(reference: string, benchmark: Benchmark, task: Task, isChat: boolean): Promise<DataSet> {
     const isBundled = reference === BUNDLED_PASSAGES;
-    const file = await (isBundled ? passagesFile(task.language ?? 'en') : this.sources.file(reference));
-    const sha256 = await file.sha256();
-    const questions = task.questions === undefined ? undefined : await this.sources.file(task.questions);
-    const settings = { ...task, name: '', limit: 0, shots: 0 };
-    return this.files.get([reference, sha256, await questions?.sha256(), settings, isChat], async () => {
-      const { rows: records, split } = ofOneSplit(
-        await rowsOf(file, benchmark.layouts, benchmark.unnamedColumns),
-        benchmark,
-        task,
-      );
-      const joined = questions ? await withQuestions(records, questions) : records;
-      const rows = benchmark.regroup?.(joined) ?? joined;
+    const { file, sha256, inputs, read } = await this.parse(reference, benchmark, task);
+    return this.files.get([inputs, { ...task, name: '', limit: 0, shots: 0 }, isChat], async () => {
+      const { rows, split, stored } = await read();
       const outcomes = rows.map((row) => attempt(() => benchmark.read(row, task, isChat), false));
       const given = outcomes.map(
         (outcome, position) =>
@@ -94,7 +128,6 @@ export class TaskData {
         storedImage: rows[position]!.storedImage,
         ...outcome,
       }));
-      const stored = isParquet(file.label) ? (await openParquet(file)).images : undefined;
       return {
         repeatedId:
           hasOwnId || given.includes(undefined)

@@ -6,6 +6,7 @@ import { inParallel } from '../data/parallel';
 import { baseName, folderOf, joinPath } from '../data/references';
 import { InputError, isInputError } from '../errors';
 import { sha256 } from '../hash';
+import { Memo } from '../memo';
 import type { Study, Task } from '../study/study';
 import { allEntries, isScorable, type DataSet, type Scorable, type TaskData } from './task-data';
 
@@ -14,6 +15,8 @@ const LARGEST_IMAGE_BYTES = 100e6;
 /** The images that a task's requests name. Nothing is downloaded before one is read. */
 export interface TaskImages {
   read(image: string): Promise<Bytes>;
+  /** Of the image's file. */
+  sha256(image: string): Promise<string>;
   /** What reading these would download, and from where. */
   missing(images: readonly string[]): Promise<{ source: string; bytes: number }>;
 }
@@ -79,6 +82,7 @@ async function inFiles(names: string[], task: Task, benchmark: Benchmark, source
     found: new Map(names.map((name, index) => [name, outcomes[index]!])),
     images: {
       read: (hash) => files.get(hash)!.read(0, files.get(hash)!.size),
+      sha256: async (hash) => hash,
       missing: async () => ({ source: '', bytes: 0 }),
     },
   };
@@ -94,9 +98,14 @@ async function inTable(entries: readonly Scorable[], table: NonNullable<DataSet[
     found.set(name, position === undefined ? { fault: `${table.name} has no image ${name}` } : { hash });
     if (position !== undefined) positions.set(hash, position);
   }
+  // An engine asks for an image's hash, and then for the image.
+  const [latest, digests] = [new Memo<Bytes>(1), new Memo<string>(Infinity)];
+  // A row with no image is then one that cannot be decoded.
+  const read = (hash: string): Promise<Bytes> =>
+    latest.get(hash, async () => (await table.stored.read(positions.get(hash)!)) ?? new Uint8Array());
   const images: TaskImages = {
-    // A row with no image is then one that cannot be decoded.
-    read: async (hash) => (await table.stored.read(positions.get(hash)!)) ?? new Uint8Array(),
+    read,
+    sha256: (hash) => digests.get(hash, async () => sha256(await read(hash))),
     missing: async (hashes) => ({
       source: `images in ${table.name}`,
       bytes: await table.stored.missingBytes(hashes.flatMap((hash) => positions.get(hash) ?? [])),

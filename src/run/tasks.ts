@@ -3,7 +3,7 @@ import type { Item, ShotDraw } from '../benchmarks/benchmark';
 import { BENCHMARKS } from '../benchmarks/benchmarks';
 import { chatPrompter, fullRequests, plainPrompt } from '../benchmarks/prompts';
 import type { FileStamp, Sources } from '../data/files';
-import { sampleRows } from '../data/sample';
+import { drawingOrder, sampleRows } from '../data/sample';
 import { InputError, located } from '../errors';
 import { Memo } from '../memo';
 import type { ChatTemplate } from '../requests/chat';
@@ -22,6 +22,8 @@ import { checkSettings, offeringFile, openData, shotsOf, type DataSets } from '.
 export interface PreparedTask extends TaskItems {
   images?: TaskImages;
   provenance: TaskProvenance;
+  /** The items' positions, in the order in which a rising limit takes them in. */
+  order: number[];
   /** By item: the key of each of its requests. */
   keys: string[][];
   /** Each distinct request, by its key. */
@@ -60,18 +62,22 @@ async function drawSample(
   study: Study,
   data: DataSet,
   pool?: readonly number[],
-): Promise<{ scored: Scorable[]; notice?: string }> {
+): Promise<{ scored: Scorable[]; order: number[]; notice?: string }> {
   const drawn = sampleRows(pool?.length ?? data.stamp.rows, task.limit ?? study.limit, study.seed);
   const entries = await data.read(pool ? drawn.map((index) => pool[index]!) : drawn);
   const scored = entries.filter(isScorable);
+  const order = drawingOrder(
+    drawn.filter((_, index) => isScorable(entries[index]!)),
+    study.seed,
+  );
   const faults = entries.flatMap((entry) => ('fault' in entry ? entry.fault : []));
-  if (faults.length === 0) return { scored };
+  if (faults.length === 0) return { scored, order };
   if (scored.length === 0) {
     if (task.data !== undefined) throw new InputError(faults[0]!);
     await offeringFile(task, 'data', () => Promise.reject(new InputError(causeOf(faults[0]!))));
   }
   const left = `leaves out ${count(faults.length, 'row')} that cannot be scored`;
-  return { scored, notice: `Task "${task.name}" ${left}. The first is ${causeOf(faults[0]!)}` };
+  return { scored, order, notice: `Task "${task.name}" ${left}. The first is ${causeOf(faults[0]!)}` };
 }
 
 async function otherCaptionsOf(
@@ -141,7 +147,7 @@ async function buildTask(task: Task, study: Study, parts: Ingredients, sources: 
   const { data, shotData } = parts;
   const benchmark = BENCHMARKS[task.benchmark]!;
   const outputs = await readOutputs(task, study, data, parts.outputFiles);
-  const { scored, notice } = await drawSample(task, study, data, outputs?.pool);
+  const { scored, order, notice } = await drawSample(task, study, data, outputs?.pool);
   const hasModel = study.stages.some((stage) => !stage.outputs);
   const {
     asked,
@@ -168,6 +174,7 @@ async function buildTask(task: Task, study: Study, parts: Ingredients, sources: 
   return {
     ...asking,
     items,
+    order,
     otherCaptions: await otherCaptionsOf(scored, data, outputs),
     provenance: {
       data: data.stamp,
@@ -192,8 +199,7 @@ async function buildTask(task: Task, study: Study, parts: Ingredients, sources: 
 async function showsImages(task: Task, rows: TaskData): Promise<boolean> {
   const benchmark = BENCHMARKS[task.benchmark]!;
   if (benchmark.hasImages || !benchmark.imageFiles || task.data === undefined) return benchmark.hasImages ?? false;
-  const entries = await allEntries(await rows.fromFile(task.data, benchmark, task, false));
-  return entries.filter(isScorable).some(({ example }) => example.image !== undefined);
+  return rows.hasImages(task.data, benchmark, task);
 }
 
 /** The result is shared between calls, and must not be changed. `template` is the earliest that any stage has. */

@@ -1,7 +1,7 @@
 /** What the page keeps: data sets, images, responses, results and the study being edited. Weights have a database of their own. */
 import { openDB, type DBSchema, type IDBPDatabase, type IDBPTransaction } from 'idb';
 import { boundedEncodings, type EncodingUse, type Shelf } from './encodings';
-import type { ResponseStore, StoredDistance, StoredResponse } from './responses';
+import type { ResponseStore, StoredDistance, StoredResponse, StoredSpeed } from './responses';
 
 export interface ResultSummary {
   id: string;
@@ -25,7 +25,7 @@ interface Schema extends DBSchema {
   /** Result files as they are exported, so that one reader serves both. */
   results: { key: string; value: Blob };
   summaries: { key: string; value: ResultSummary };
-  /** What the page needs in order to reopen where it was. */
+  /** What the page needs in order to reopen where it was, and the speeds that it has measured. */
   state: { key: string; value: unknown };
 }
 
@@ -99,8 +99,10 @@ function encodingsIn(database: Database): Shelf {
 
 export function responsesIn(database: Database): ResponseStore {
   return {
-    get(model, requests) {
+    async get(model, requests) {
       const { store } = database.transaction('responses');
+      // An array sorts after every string. Most stages that are asked about have no response yet.
+      if (!(await store.getKey(IDBKeyRange.bound([model], [model, []])))) return requests.map(() => undefined);
       return Promise.all(requests.map((request) => store.get([model, request])));
     },
     async put(model, responses) {
@@ -110,6 +112,8 @@ export function responsesIn(database: Database): ResponseStore {
     ...boundedEncodings(encodingsIn(database)),
     getDistance: (key) => database.get('distances', key),
     putDistance: async (key, distance) => void (await database.put('distances', distance, key)),
+    getSpeed: (key) => database.get('state', `speed ${key}`) as Promise<StoredSpeed | undefined>,
+    putSpeed: async (key, speed) => void (await database.put('state', speed, `speed ${key}`)),
   };
 }
 

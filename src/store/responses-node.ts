@@ -1,13 +1,14 @@
-/** Responses in a folder: one file of JSON lines for each model and one for all distances, only ever appended to. */
-import { existsSync } from 'node:fs';
-import { appendFile, mkdir, open } from 'node:fs/promises';
+/** Responses in a folder: one file of JSON lines for each model and one each for all distances and speeds, only ever appended to. */
+import { appendFileSync, existsSync } from 'node:fs';
+import { mkdir, open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError, messageOf } from '../errors';
 import { boundedEncodings } from './encodings';
 import { encodingFolder } from './encodings-node';
-import type { ResponseStore, StoredDistance, StoredResponse } from './responses';
+import type { ResponseStore, StoredDistance, StoredResponse, StoredSpeed } from './responses';
 
 const DISTANCES = 'distances';
+const SPEEDS = 'speeds';
 
 async function readEntries<Value>(path: string): Promise<Map<string, Value>> {
   const entries = new Map<string, Value>();
@@ -35,11 +36,17 @@ export async function openResponseFolder(cache: string): Promise<ResponseStore> 
   async function append(name: string, entries: Iterable<[string, unknown]>): Promise<void> {
     // The line break goes first, so that half a line cannot spoil the one after it.
     const lines = Array.from(entries, (entry) => `\n${JSON.stringify(entry)}`);
-    await appendFile(pathOf(name), lines.join('')).catch(unwritable);
+    try {
+      // At once, since the next pass may hold this thread until it ends.
+      appendFileSync(pathOf(name), lines.join(''));
+    } catch (error) {
+      unwritable(error);
+    }
   }
 
   return {
     async get(model, requests) {
+      if (requests.length === 0) return [];
       const responses = await readEntries<StoredResponse>(pathOf(model));
       return requests.map((request) => responses.get(request));
     },
@@ -47,5 +54,7 @@ export async function openResponseFolder(cache: string): Promise<ResponseStore> 
     ...boundedEncodings(encodingFolder(join(cache, 'encodings-1'))),
     getDistance: async (key) => (await readEntries<StoredDistance>(pathOf(DISTANCES))).get(key),
     putDistance: (key, distance) => append(DISTANCES, [[key, distance]]),
+    getSpeed: async (key) => (await readEntries<StoredSpeed>(pathOf(SPEEDS))).get(key),
+    putSpeed: (key, speed) => append(SPEEDS, [[key, speed]]),
   };
 }

@@ -6,6 +6,7 @@ import * as v from 'valibot';
 import { sha256 } from '../hash';
 import { ENGINE_SEMANTICS, type Device, type Images, type Precision } from '../requests/engine';
 import type { Request, Response } from '../requests/requests';
+import type { Speed } from '../requests/speed';
 
 export interface StoredResponse {
   response: Response;
@@ -26,12 +27,20 @@ export interface StoredDistance {
   checksum: number;
 }
 
+export interface StoredSpeed {
+  speed: Speed;
+  /** What real runs took, as multiples of what `speed` foretold, by the kind of work. */
+  paces: Record<string, number>;
+}
+
 export interface ResponseStore extends Pick<Images, 'getEncoding' | 'putEncoding'> {
   get(model: string, requests: readonly string[]): Promise<(StoredResponse | undefined)[]>;
   put(model: string, responses: ReadonlyMap<string, StoredResponse>): Promise<void>;
   /** Distances lie beside the responses, so that a finished study needs no weights. */
   getDistance(key: string): Promise<StoredDistance | undefined>;
   putDistance(key: string, distance: StoredDistance): Promise<void>;
+  getSpeed(key: string): Promise<StoredSpeed | undefined>;
+  putSpeed(key: string, speed: StoredSpeed): Promise<void>;
 }
 
 /** `fingerprint` is the stage's: a hash of its tensors, configs, tokenizer files, adapters and merges. */

@@ -11,6 +11,8 @@ import type { DeviceKind } from '../requests/engine';
 import type { ItemPage, ItemQuery } from '../run/items/browse';
 import type { Progress } from '../run/progress';
 import type { Revision } from '../run/revision';
+import { describeFit, withLimitsOf } from '../run/timing/budget';
+import { parseDuration } from '../run/timing/durations';
 import type { Variants } from '../run/variants';
 import type { ResultSummary } from '../store/database';
 import { changeTask, emptyStudy, replaceBase, unusedFileName, unusedName } from '../study/edit';
@@ -29,12 +31,24 @@ import {
 } from './address';
 import { Classroom } from './lesson/classroom.svelte';
 
+/** A time that the user asked the sample to fit. */
+export interface Budget {
+  asked: string;
+  /** Undefined while the limit is being sought. */
+  answer?: string;
+  isRefused?: boolean;
+}
+
 export class Workbench {
   isReady = $state(false);
   device = $state<DeviceKind>('wasm');
   draft = $state.raw(emptyStudy());
   /** Undefined while the draft is being checked. */
   preview = $state.raw<Preview>();
+  /** The seconds that the draft's run will take. Undefined while that is worked out, and null where it cannot be. */
+  forecast = $state<number | null>();
+  /** It lasts until the draft's next change. */
+  budget = $state.raw<Budget>();
   results = $state.raw<ResultSummary[]>([]);
   /** The result on show. Without one, the page shows the draft. */
   view = $state.raw<ResultView>();
@@ -49,6 +63,8 @@ export class Workbench {
 
   private readonly backend: Remote<Backend>;
   private previews = 0;
+  /** A click on Run waits for the limit that is being sought. */
+  private fitting?: Promise<void>;
   private isRunAsked = false;
   /** The download that the user was last told of, in bytes. */
   private announced = 0;
@@ -118,6 +134,25 @@ export class Workbench {
     return this.change(() => this.backend.saveDraft(draft));
   }
 
+  /** Sets the draft's limit to what fits a time in the user's words. */
+  fitTo(asked: string): Promise<void> {
+    return (this.fitting = this.seekLimit(asked));
+  }
+
+  private async seekLimit(asked: string): Promise<void> {
+    const budget = (this.budget = { asked });
+    try {
+      const fit = await this.backend.fit(parseDuration(asked));
+      if (this.budget !== budget) return;
+      const isRefused = fit.fits === 'none';
+      const edited = isRefused ? undefined : this.edit(withLimitsOf(this.draft, fit.study));
+      this.budget = { asked, answer: describeFit(fit), isRefused };
+      await edited;
+    } catch (error) {
+      if (this.budget === budget) this.budget = { asked, answer: messageOf(error), isRefused: true };
+    }
+  }
+
   startOver(): Promise<void> {
     this.draft = emptyStudy();
     return this.change(() => this.backend.startOver(this.draft));
@@ -178,8 +213,15 @@ export class Workbench {
     });
   }
 
+  /** For the panel that shows it, so that the device is not measured under a lesson or a result. */
+  async askForecast(preview: Preview): Promise<void> {
+    const forecast = await this.backend.forecast().catch(() => null);
+    if (preview === this.preview && this.phase !== 'running') this.forecast = forecast;
+  }
+
   /** A click on Run also ends the edit of a field, so it may come while that edit is being checked. */
   async runOnceChecked(): Promise<void> {
+    await this.fitting;
     if (this.preview) return this.run();
     this.isRunAsked = true;
   }
@@ -190,7 +232,7 @@ export class Workbench {
 
   async run(): Promise<void> {
     if (this.phase === 'running') return;
-    this.phase = 'running';
+    [this.phase, this.forecast, this.budget] = ['running', undefined, undefined];
     await this.attempt(async () => {
       const onUpdate = proxy(({ view, progress }: { view: ResultView; progress?: Progress }): void => {
         // Updates travel apart from the run's end, and a late one must not replace it.
@@ -309,21 +351,23 @@ export class Workbench {
 
   /** Does something that may alter what the draft needs, and checks the draft again. */
   private async change(work: () => Promise<void>): Promise<void> {
-    this.preview = undefined;
+    [this.preview, this.forecast, this.budget] = [undefined, undefined, undefined];
     this.previews++;
     await this.attempt(work);
     await this.check();
   }
 
-  private async check(): Promise<void> {
+  /** A run that resumes unasked must know that every file is unchanged. Any other need not wait for all hashes. */
+  private async check(isHasty = this.phase !== 'waiting'): Promise<void> {
     const turn = ++this.previews;
-    const preview = await this.backend.preview();
+    const preview = await this.backend.preview(isHasty);
     if (turn !== this.previews) return;
     this.preview = preview;
     const [wasAsked, announced] = [this.isRunAsked, this.announced];
     [this.isRunAsked, this.announced] = [false, sum(preview.plan?.downloads.map(({ bytes }) => bytes) ?? [])];
     const isWanted = this.phase === 'waiting' ? preview.changed.length === 0 : wasAsked && this.announced <= announced;
     if (preview.plan && isWanted) await this.run();
+    else if (preview.plan?.isUpperBound) void this.check(false);
   }
 
   private async attempt(work: () => Promise<void>): Promise<void> {

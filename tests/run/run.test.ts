@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { BENCHMARK_NAMES } from '../../src/benchmarks/benchmarks';
 import { nodePlatform } from '../../src/cli/environment';
-import { costOf, Estimator } from '../../src/run/estimate';
 import { planRun, summarisePlan } from '../../src/run/plan';
 import { checkResult } from '../../src/run/result';
 import { Run } from '../../src/run/run';
@@ -132,34 +131,4 @@ test('an answer must leave room for its prompt', async () => {
   const { report } = await run({ ...short, tasks: [asked] }, cache);
   expect(report.warnings.join()).toMatch(/2 prompts was cut to fit the context of "short".*a lower "maxTokens"/);
   await expect(run({ ...short, tasks: [{ ...asked, maxTokens: 96 }] }, cache)).rejects.toThrow('no room for a prompt');
-});
-
-test('generations share their prompts, and an answer costs more than a prompt of its length', () => {
-  const shots = 'word '.repeat(100);
-  const asking = (question: string, maxTokens: number) => ({
-    kind: 'generation',
-    context: shots + question,
-    stops: [],
-    maxTokens,
-  });
-  expect(costOf([asking('a', 0), asking('b', 0)])).toBe(shots.length + 2);
-  expect(costOf([asking('', 100)])).toBeGreaterThan(2 * shots.length);
-});
-
-test("time left uses each task's own pace, and counts the loads to come", () => {
-  const estimator = new Estimator([
-    [100, 100],
-    [100, 100],
-    [0, 0],
-  ]);
-  expect(estimator.secondsLeft).toBeNull();
-  estimator.recordLoad(0, 5);
-  estimator.recordWork(0, 0, 100, 10);
-  estimator.recordWork(0, 1, 50, 20);
-  expect(estimator.secondsLeft).toBeCloseTo(20 + 5 + 10 + 40);
-  expect(estimator.share).toBe(150 / 400);
-  // A later stage's pace takes over, since the first also encodes the images.
-  estimator.recordLoad(1, 5);
-  estimator.recordWork(1, 0, 50, 1);
-  expect(estimator.secondsLeft).toBeCloseTo(20 + 1 + 40);
 });

@@ -1,6 +1,6 @@
 /** Parquet, a row group at a time: the footer says where each lies, so the others are never read. */
 import { InputError, isInputError, messageOf } from '../../errors';
-import type { SourceFile } from '../files';
+import { once, type SourceFile } from '../files';
 import { inParallel } from '../parallel';
 import { columnName, type Table, type TableRow } from './columns';
 import { isImageLeaf, parquetImages } from './parquet-images';
@@ -18,7 +18,19 @@ function plain(value: unknown): unknown {
   return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, plain(member)]));
 }
 
-export async function openParquet(source: SourceFile): Promise<Table> {
+const tables = new WeakMap<SourceFile, () => Promise<Table>>();
+
+/** A file's footer is read once, whether its rows or its images are wanted. */
+export function openParquet(source: SourceFile): Promise<Table> {
+  if (!tables.has(source))
+    tables.set(
+      source,
+      once(() => readFooter(source)),
+    );
+  return tables.get(source)!();
+}
+
+async function readFooter(source: SourceFile): Promise<Table> {
   const [{ parquetMetadataAsync, parquetReadObjects }, { compressors }] = await Promise.all([
     import('hyparquet'),
     import('hyparquet-compressors'),

@@ -17,10 +17,12 @@ import { cutWithId } from '../../lessons/cuts';
 import type { DeviceKind } from '../../requests/engine';
 import type { ItemPage, ItemQuery } from '../../run/items/browse';
 import { Ledger } from '../../run/ledger';
-import { planRun, summarisePlan, type PlanSummary } from '../../run/plan';
+import { planRun, summarisePlan, type Plan, type PlanSummary } from '../../run/plan';
 import type { Platform } from '../../run/platform';
 import type { Result } from '../../run/result';
 import { revised, type Revision } from '../../run/revision';
+import type { Fit } from '../../run/timing/budget';
+import { Forecaster } from '../../run/timing/forecaster';
 import { scorerVariants, type Variants } from '../../run/variants';
 import {
   deleteResult,
@@ -37,10 +39,12 @@ import { keepResult, storedResult } from './archive';
 import { isImage } from './dropped-images';
 import { sourceOf, takeChoice, takeDrop } from './intake';
 import { Lessons } from './lessons';
-import { runInPage, whileSoleRun, type Means, type RunOutcome, type RunUpdate } from './page-run';
+import { runInPage, type Means, type RunOutcome, type RunUpdate } from './page-run';
 import { Pictures } from './pictures';
+import { whileSoleRun } from './run-lock';
 import { Shown } from './shown';
 import { WorkerEngines } from './worker-engine';
+import { WorkerInstruments } from './worker-instruments';
 import { isSameStudy, stampsOf, Workspace, type Need, type WorkspaceState } from './workspace';
 
 export interface StartOptions {
@@ -81,6 +85,10 @@ export class Backend {
   private workspace!: Workspace;
   private platform!: Platform;
   private pictures!: Pictures;
+  private instruments!: WorkerInstruments;
+  private forecaster!: Forecaster;
+  /** Of the latest preview. */
+  private plan?: Plan;
   private shown?: Shown;
   private revisedRecording?: Shown;
   private running?: AbortController;
@@ -115,6 +123,8 @@ export class Backend {
       devices: hasGpu ? ['webgpu', 'wasm'] : ['wasm'],
       openEngine: (order) => engines.open(order),
     };
+    this.instruments = new WorkerInstruments(this.newEngineWorker, this.platform.devices);
+    this.forecaster = new Forecaster(this.platform, this.instruments, workspace.openStages);
     this.lessons = proxy(new Lessons(lessons, (work) => this.alone(work)));
     const { draft, unfinished } = this.workspace.state;
     return { draft, unfinished, device: this.platform.devices[0]! };
@@ -133,12 +143,14 @@ export class Backend {
     this.workspace.setToken(token);
   }
 
-  async preview(): Promise<Preview> {
+  /** With `isHasty` it does not wait for the hashes of later stages. */
+  async preview(isHasty: boolean): Promise<Preview> {
     const { draft, expected } = this.workspace.state;
     const needs = this.workspace.needs();
     if (needs.length > 0 || draft.stages.length === 0 || draft.tasks.length === 0) return { needs, changed: [] };
     try {
-      const plan = await planRun(checked(draft), this.platform, this.workspace.openStages);
+      const plan = await planRun(checked(draft), this.platform, this.workspace.openStages, { isHasty });
+      if (draft === this.workspace.state.draft) this.plan = plan;
       const changed = [...stampsOf(new Ledger(plan).provenance())].filter(([reference, now]) => {
         const before = expected.get(reference);
         return before?.length && now.length > 0 && JSON.stringify(before) !== JSON.stringify(now);
@@ -149,6 +161,16 @@ export class Backend {
       this.workspace.forgetOpened();
       return { needs, fault: messageOf(error), remedy: isInputError(error) ? error.remedy : undefined, changed: [] };
     }
+  }
+
+  /** The seconds that the latest preview's work will take. The first call measures the device. */
+  forecast(): Promise<number> {
+    return this.forecaster.secondsFor(this.plan!);
+  }
+
+  /** It leaves the draft as it is. */
+  fit(budget: number): Promise<Fit> {
+    return this.forecaster.fit(checked(this.workspace.state.draft), budget);
   }
 
   /** `need` is given where the user chose the files for one reference. */
@@ -266,11 +288,13 @@ export class Backend {
   }
 
   private alone<T>(work: (means: Means) => Promise<T>): Promise<T> {
-    const { workspace, database, platform, pictures } = this;
+    const { workspace, database, platform, pictures, forecaster } = this;
     const { signal } = (this.running = new AbortController());
     // The run may add to the result that was last on show. A recording stays as it is.
     if (this.shown && !cutWithId(this.shown.view.id)) this.shown = undefined;
-    return whileSoleRun(() => work({ workspace, database, platform, pictures, signal }));
+    return whileSoleRun(() =>
+      this.instruments.pausedFor(() => work({ workspace, database, platform, pictures, forecaster, signal })),
+    );
   }
 
   /** Under an id of its own, so that it never replaces a result that was made here. `file` spares writing it out again. */

@@ -1,5 +1,8 @@
 /** A run reports after every tensor and every pass, far more often than anyone can read. */
 const PAUSE_MS = 200;
+/** Showing takes longer as a study grows, so the pause grows with it. */
+const PAUSE_IN_SHOWINGS = 20;
+const LONGEST_PAUSE_MS = 2000;
 
 export interface Paced<T> {
   (value: T): void;
@@ -13,11 +16,15 @@ export function paced<T>(show: (value: T) => void): Paced<T> {
   function offer(value: T): void {
     waiting = timer === undefined ? undefined : [value];
     if (waiting) return;
-    timer = setTimeout(() => {
-      timer = undefined;
-      if (waiting) offer(...waiting);
-    }, PAUSE_MS);
+    const started = performance.now();
     show(value);
+    timer = setTimeout(
+      () => {
+        timer = undefined;
+        if (waiting) offer(...waiting);
+      },
+      Math.min(LONGEST_PAUSE_MS, Math.max(PAUSE_MS, PAUSE_IN_SHOWINGS * (performance.now() - started))),
+    );
   }
   return Object.assign(offer, { cancel: () => clearTimeout(timer) });
 }

@@ -1,10 +1,11 @@
 /** A run in the page: reported live, and saved as it goes so that a closed tab loses nothing. */
-import { InputError, messageOf } from '../../errors';
+import { messageOf } from '../../errors';
 import { viewOf, type ResultView } from '../../interchange/view';
 import { planRun } from '../../run/plan';
 import type { Platform } from '../../run/platform';
 import type { Progress } from '../../run/progress';
 import { Run } from '../../run/run';
+import type { Forecaster } from '../../run/timing/forecaster';
 import { deleteResult, type Database } from '../../store/database';
 import { dataReferences, type Study } from '../../study/study';
 import { keepResult, resultId, storedResult } from './archive';
@@ -14,8 +15,8 @@ import { stampsOf, type Workspace } from './workspace';
 
 /** Responses are stored at once. The result that shows them is written anew no more often than this. */
 const SAVE_MS = 5000;
-/** A tab that is being reloaded holds the lock a moment longer. */
-const LOCK_PATIENCE_MS = 1500;
+/** Writing it takes longer as it grows, so the pause grows with it. */
+const PAUSE_IN_SAVES = 30;
 
 export interface RunUpdate {
   view: ResultView;
@@ -34,6 +35,7 @@ export interface Means {
   platform: Platform;
   signal: AbortSignal;
   pictures: Pictures;
+  forecaster: Forecaster;
 }
 
 interface PageRun extends Means {
@@ -42,27 +44,19 @@ interface PageRun extends Means {
   onUpdate(update: RunUpdate): void;
 }
 
-/** Two runs would fight for the cores and the memory. */
-export async function whileSoleRun<T>(work: () => Promise<T>): Promise<T> {
-  const signal = AbortSignal.timeout(LOCK_PATIENCE_MS);
-  return navigator.locks.request('ebbline-run', { signal }, work).catch((error: unknown) => {
-    throw error === signal.reason
-      ? new InputError('Ebbline is running in another tab. Wait for it, or stop it there.')
-      : error;
-  });
-}
-
 export async function runInPage(
   study: Study,
-  { workspace, database, platform, pictures, signal, isDraft, onUpdate }: PageRun,
+  { workspace, database, platform, pictures, forecaster, signal, isDraft, onUpdate }: PageRun,
 ): Promise<RunOutcome> {
   // Planned afresh, since a file on disk or on the Hub may have changed since the preview.
   workspace.forgetOpened();
-  const plan = await planRun(study, platform, workspace.openStages);
+  const plan = await planRun(study, platform, workspace.openStages, { isHasty: true });
+  // Nothing is measured during a run, so this is only what is known already.
+  const survey = await forecaster.survey(plan).catch(() => undefined);
   pictures.know(plan.tasks);
   for (const reference of dataReferences(study)) await workspace.keepDataSet(await platform.sources.file(reference));
 
-  let [lastSave, lastKind] = [-Infinity, ''];
+  let [lastSave, saveMs, lastKind] = [-Infinity, 0, ''];
   const show = paced((progress: Progress) => onUpdate({ view: { id, report: run.ledger.liveReport() }, progress }));
   let saving: Promise<unknown> = Promise.resolve();
   const onProgress = (progress: Progress): void => {
@@ -71,11 +65,12 @@ export async function runInPage(
     lastKind = kind;
     show(progress);
     if (!hasStageEnded && (kind === 'load' || progress.share === 0 || now - lastSave < SAVE_MS)) return;
+    if (now - lastSave < PAUSE_IN_SAVES * saveMs) return;
     lastSave = now;
     // Whatever keeps this from being saved also shows at the last save.
     saving = saving.then(() => save('resume')).catch(() => undefined);
   };
-  const run = new Run(plan, platform, { onProgress }, signal);
+  const run = new Run(plan, platform, { onProgress }, signal, survey);
   let id = await resultId({ study, provenance: run.ledger.provenance() });
   const earlier = await storedResult(database, id).catch(() => undefined);
   run.ledger.notices.push(
@@ -84,12 +79,15 @@ export async function runInPage(
 
   /** `onReopening` is what the page does if the tab closes after this. */
   async function save(onReopening?: 'resume' | 'ask'): Promise<ResultView> {
+    const started = performance.now();
     const result = run.ledger.result();
-    // Weights at a URL have no hash, and so the result no final id, until they are downloaded.
+    // The result has no final id until all weights are downloaded and hashed.
     const provisional = id;
     id = await resultId(result);
     const view = viewOf(id, result);
-    await keepResult(database, view, result);
+    const written = keepResult(database, view, result);
+    saveMs = performance.now() - started;
+    await written;
     if (id !== provisional) await deleteResult(database, provisional);
     const unfinished = onReopening && { id, shouldResume: onReopening === 'resume' };
     if (isDraft) await workspace.save({ draft: study, unfinished, expected: stampsOf(result.provenance) });
@@ -102,6 +100,7 @@ export async function runInPage(
   const failure = await run.execute().then(() => undefined, messageOf);
   show.cancel();
   await saving;
+  if (survey) await forecaster.learn(study.precision, survey, run.corrections);
   void pictures.keepAll();
   return save().then(
     (view) => ({ view, failure }),

@@ -45,7 +45,7 @@
 >
   <span class="score">
     {#if isLearned}<span class="dot" role="img" aria-label="learned here">●</span>{/if}
-    {#if onpick && cell.done > 0}<button title={purpose} onclick={() => onpick(stage, task)}>
+    {#if onpick && cell.done > 0 && cell.estimate !== null}<button title={purpose} onclick={() => onpick(stage, task)}>
         {score}
       </button>{:else}{score}{/if}
   </span>

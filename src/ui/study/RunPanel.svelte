@@ -1,10 +1,12 @@
 <script lang="ts">
   import { sum } from '../../numbers';
+  import { describeForecast } from '../../run/progress';
   import { count, list, size } from '../../words';
   import Needs from '../parts/Needs.svelte';
   import Notice from '../parts/Notice.svelte';
   import Remedies from '../parts/Remedies.svelte';
   import type { Workbench } from '../workbench.svelte';
+  import TimeBudget from './TimeBudget.svelte';
 
   const { bench }: { bench: Workbench } = $props();
 
@@ -21,6 +23,14 @@
         : 'on one core (WASM), since this site is not served with cross-origin isolation',
   );
 
+  const mayFit = $derived(
+    lacking.length === 0 && (!preview || preview.plan !== undefined) && draft.stages.some(({ outputs }) => !outputs),
+  );
+
+  $effect(() => {
+    if (preview?.plan?.itemsLeft) void bench.askForecast(preview);
+  });
+
   function isBase(reference: string): boolean {
     return draft.stages.some(({ model, adapters }) => model === reference && adapters?.length);
   }
@@ -36,22 +46,30 @@
       {:else if preview.needs.length > 0}
         <p><strong>The study needs these.</strong> Drop them, or a folder that holds them, anywhere on the page.</p>
       {:else if preview.plan}
-        {const { items, itemsLeft, downloads } = $derived(preview.plan)}
+        {const { items, itemsLeft, isUpperBound, downloads } = $derived(preview.plan)}
+        {#if itemsLeft > 0 && bench.forecast !== null}
+          <p>
+            {#if bench.forecast === undefined}
+              Measuring how long this will take…
+            {:else}
+              <strong>{describeForecast(bench.forecast, downloads.length > 0)}</strong>
+            {/if}
+          </p>
+        {/if}
         {#if downloads.length > 0}
           <p>
             <strong>{size(sum(downloads.map(({ bytes }) => bytes)))} will be downloaded:</strong>
             {list(downloads.map(({ model, bytes }) => `${model} (${size(bytes)})`))}.
           </p>
-        {:else}
-          <p><strong>Nothing needs downloading.</strong></p>
         {/if}
+        {#if itemsLeft === 0}<p><strong>All {count(items, 'item')} are scored already.</strong></p>{/if}
         <p class="quiet">
-          {#if itemsLeft === 0}
-            All {count(items, 'item')} are scored already.
-          {:else}
+          {#if itemsLeft > 0}
+            {isUpperBound ? 'Up to' : ''}
             {count(itemsLeft, 'item')} to score, {device}.
-            {#if itemsLeft < items}The other {items - itemsLeft} need no new work.{/if}
+            {#if itemsLeft < items}The other {(items - itemsLeft).toLocaleString('en')} need no new work.{/if}
           {/if}
+          {#if downloads.length === 0}Nothing needs downloading.{/if}
         </p>
       {:else}
         <p><strong>This must be mended first.</strong></p>
@@ -66,6 +84,8 @@
       {bench.phase === 'running' ? 'Starting…' : 'Run'}
     </button>
   </div>
+
+  {#if mayFit}<TimeBudget {bench} />{/if}
 
   {#if preview}
     {#if preview.needs.length > 0}<Needs {bench} needs={preview.needs} />{/if}
