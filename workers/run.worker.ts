@@ -1,4 +1,9 @@
 import { expose } from 'comlink';
 import { Backend } from '../src/ui/backend/backend';
 
-expose(new Backend(() => new Worker(new URL('./engine.worker.ts', import.meta.url), { type: 'module' })));
+expose(
+  new Backend(
+    () => new Worker(new URL('./engine.worker.ts', import.meta.url), { type: 'module' }),
+    () => new Worker(new URL('./measure.worker.ts', import.meta.url), { type: 'module' }),
+  ),
+);

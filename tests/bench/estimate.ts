@@ -38,8 +38,12 @@ export async function estimateBench(devices = ['native', 'wasm'], names = Object
       const study = checkStudy(given, name, BENCHMARK_NAMES);
       const { responses: speeds } = await nodePlatform(ROOT, scratch());
       const runs = [await foretoldAndTaken(study, device, speeds), await foretoldAndTaken(study, device, speeds)];
-      const cells = runs.map(({ foretold, taken }) => `${foretold.toFixed(1)}, ${taken.toFixed(1)} (${(foretold / taken).toFixed(2)})`);
-      console.log(`| ${[`${name}, limit ${study.limit}`, device, runs[0].measuring.toFixed(1), ...cells].join(' | ')} |`);
+      const cells = runs.map(
+        ({ foretold, taken }) => `${foretold.toFixed(1)}, ${taken.toFixed(1)} (${(foretold / taken).toFixed(2)})`,
+      );
+      console.log(
+        `| ${[`${name}, limit ${study.limit}`, device, runs[0].measuring.toFixed(1), ...cells].join(' | ')} |`,
+      );
     }
   }
 }

@@ -3,11 +3,12 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { itemScores } from '../../src/run/scores';
 import { copyModel, editWeights, modelPath } from '../support/checkpoints';
-import { button, drop, launch, openPage, runToEnd, savedResult, toStudy } from '../support/chromium';
+import { button, drop, launch, openPage, runToEnd, savedResult, seriousFaults, toStudy } from '../support/chromium';
 import { serve } from '../support/command';
 import { describeWith } from '../support/needs';
 import { assertParity } from '../support/parity';
 import { FIXTURES, ROOT, scratch } from '../support/paths';
+import { jsonLines } from '../support/predictions';
 import { tinyExpected, tinyStudy, write } from '../support/studies';
 import { mockHub, staticHost, withEnginePrelude } from '../support/web';
 
@@ -209,6 +210,45 @@ describeWith(['browser'], 'the page in Chromium', () => {
     await page.getByText('8 items to score').waitFor();
     await page.getByLabel('Items per task').fill('2');
     expect((await runToEnd(page)).tasks[0].items).toHaveLength(2);
+  });
+
+  test('the time is foretold from one measurement, and a budget sets the limit', async () => {
+    const [context, url] = [await browser(), await site()];
+    const page = await openPage(context, url);
+    const row = (_, index) => ({ question: `Is ${index} odd? `.repeat(12), choices: ['yes', 'no'], answer: 'A' });
+    await drop(page, modelPath('tied-bf16'), write('quiz.jsonl', jsonLines(Array.from({ length: 2000 }, row))));
+    await page.getByText(/^The run will take (about|a few)/).waitFor();
+
+    // On a device of a known speed, the rest does not depend on the machine.
+    const stored = await page.evaluate(async () => {
+      const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+      const store = (await done(indexedDB.open('ebbline'))).transaction('state', 'readwrite').objectStore('state');
+      const keys = (await done(store.getAllKeys())).filter((key) => key.startsWith('speed'));
+      const [none, token] = [0, 0.005].map((perLayer) => ({ perLayer, perWeight: 0 }));
+      await done(
+        store.put({ speed: { start: 0, load: none, token, pass: none, answersAtOnce: 16 }, paces: {} }, keys[0]),
+      );
+      return keys.length;
+    });
+    expect(stored).toBe(1);
+    const limit = page.getByLabel('Items per task');
+    await type(page, 'Another time', 'soon');
+    await page.getByText('"soon" is not a length of time').waitFor();
+    await type(page, 'Another time', 'one second');
+    await page.getByText('Even the smallest sample, 5 items a task, does not fit in 1 second').waitFor();
+    expect(await limit.inputValue()).toBe('');
+
+    await button(page, '2 min').click();
+    const [picked] = /\d+/.exec(await page.getByText(/A limit of \d+ items a task fits in 2 minutes/).innerText());
+    expect(await limit.inputValue()).toBe(picked);
+    await page.getByText(/The run will take about (2 minutes|1[01]0 seconds)/).waitFor();
+    expect(await seriousFaults(page)).toEqual([]);
+    expect((await runToEnd(page)).study.limit).toBe(Number(picked));
+
+    await toStudy(page);
+    await button(page, '1 hour').click();
+    await page.getByText('All items fit in 1 hour').waitFor();
+    expect(await limit.inputValue()).toBe('');
   });
 
   test('a bad row is named before the run, and the mended file takes its place', async () => {

@@ -1,12 +1,13 @@
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { readFileSync, truncateSync } from 'node:fs';
+import { readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { copyModel, modelPath } from '../support/checkpoints';
 import { ebbline, runJson, start } from '../support/command';
 import { assertParity } from '../support/parity';
 import { FIXTURES, scratch } from '../support/paths';
+import { jsonLines } from '../support/predictions';
 import { readJson, tinyExpected, tinyStudy, write } from '../support/studies';
 import { COMMIT, mockHub, staticHost } from '../support/web';
 
@@ -49,6 +50,41 @@ test('the table goes to standard output, the result to its file, and all else to
   expect(responses[0][2][3][0].texts).toEqual([
     { logProbs: [expect.any(Number), expect.any(Number)], offsets: [0, 1] },
   ]);
+});
+
+test('--budget picks a limit from the stored speed, and says so', async () => {
+  const [cache, out] = [scratch(), join(scratch(), 'result.json')];
+  const within = (time: string, study = TINY) =>
+    ebbline(['run', study, '--cache', cache, '--out', out, '--budget', time]);
+  expect((await within('an hour')).stderr).toMatch(/^All items fit in 1 hour[^]*60 items to score.\nThe run will take/);
+
+  // On a device of a known speed, the rest does not depend on the machine.
+  const speeds = join(cache, 'responses-1/speeds.jsonl');
+  const [key] = JSON.parse(readFileSync(speeds, 'utf8').split('\n')[1]);
+  const [none, token] = [0, 0.01].map((perLayer) => ({ perLayer, perWeight: 0 }));
+  writeFileSync(
+    speeds,
+    JSON.stringify([key, { speed: { start: 0, load: none, token, pass: none, answersAtOnce: 16 }, paces: {} }]),
+  );
+  const row = (_, index) => ({ question: `Is ${index} odd? `.repeat(12), choices: ['yes', 'no'], answer: 'A' });
+  const data = write('quiz.jsonl', jsonLines(Array.from({ length: 500 }, row)));
+  const stages = [{ name: 'base', model: modelPath('tied-bf16') }];
+  const large = write('s.json', {
+    precision: 'f32',
+    stages,
+    tasks: [{ name: 'quiz', benchmark: 'multiple_choice', data }],
+  });
+  expect(await within('1s', large)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('Even the smallest sample'),
+  });
+  expect(await within('2', large)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('Write "2m" for minutes'),
+  });
+  const [, limit] = /fits in 2 minutes\. .*"limit": (\d+)/.exec((await within('2m', large)).stderr);
+  expect(readJson(out).study.limit).toBe(Number(limit));
+  expect(readJson(out).tasks[0].items).toHaveLength(Number(limit));
 });
 
 function cutOff() {

@@ -33,7 +33,11 @@ test('cuts stay within their allowance, and are made wherever they are free', ()
   fc.assert(
     fc.property(fc.array(task, { minLength: 1 }), fc.constantFrom(0, 0.005, 0.03), (tasks, allowance) => {
       const costOf = (task, cuts) => tasks[task].items + (cuts.length + 1) * tasks[task].shots;
-      const cuts = chooseCuts(tasks.map(({ items }) => items), costOf, allowance);
+      const cuts = chooseCuts(
+        tasks.map(({ items }) => items),
+        costOf,
+        allowance,
+      );
       const [whole, cut] = [cuts.map(() => []), cuts].map((all) => sum(all.map((own, task) => costOf(task, own))));
       expect(cut).toBeLessThanOrEqual(whole * (1 + allowance));
       tasks.forEach(({ items, shots }, task) => {
@@ -144,9 +148,14 @@ test("a later stage's large files are hashed while the first runs, to the same r
   async function folder(reference: string) {
     const opened = await platform.sources.folder(reference);
     if (reference === study.stages[0].model) return opened;
-    return { ...opened, file: async (name) => (/\.safetensors$/.test(name) ? slow : (same) => same)(await opened.file(name)) };
+    return {
+      ...opened,
+      file: async (name) => (/\.safetensors$/.test(name) ? slow : (same) => same)(await opened.file(name)),
+    };
   }
-  const plan = await planRun(study, { ...platform, sources: { ...platform.sources, folder } }, new Map(), { isHasty: true });
+  const plan = await planRun(study, { ...platform, sources: { ...platform.sources, folder } }, new Map(), {
+    isHasty: true,
+  });
   expect(summarisePlan(plan)).toMatchObject({ isUpperBound: true, itemsLeft: 18 });
   const onProgress = ({ activity }) => activity.kind === 'score' && release();
   const run = new Run(plan, platform, { onProgress }, new AbortController().signal);

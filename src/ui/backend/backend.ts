@@ -93,7 +93,10 @@ export class Backend {
   private revisedRecording?: Shown;
   private running?: AbortController;
 
-  constructor(private readonly newEngineWorker: () => Worker) {}
+  constructor(
+    private readonly newEngineWorker: () => Worker,
+    private readonly newMeasureWorker: () => Worker,
+  ) {}
 
   async start({ isServed, site, device }: StartOptions): Promise<Opening> {
     const server = isServed ? new ServerClient(location.origin) : undefined;
@@ -123,7 +126,7 @@ export class Backend {
       devices: hasGpu ? ['webgpu', 'wasm'] : ['wasm'],
       openEngine: (order) => engines.open(order),
     };
-    this.instruments = new WorkerInstruments(this.newEngineWorker, this.platform.devices);
+    this.instruments = new WorkerInstruments(this.newMeasureWorker, this.platform.devices);
     this.forecaster = new Forecaster(this.platform, this.instruments, workspace.openStages);
     this.lessons = proxy(new Lessons(lessons, (work) => this.alone(work)));
     const { draft, unfinished } = this.workspace.state;

@@ -4,11 +4,8 @@ import type { HelperOrder } from '../../engine/cpu/helper';
 import { startEngine } from '../../engine/start';
 import type { Runtime } from '../../engine/runtime';
 import { browserRuntime } from '../../engine/runtime-browser';
-import { measureSpeed } from '../../engine/speed';
-import { countTokens, type TokenCounts } from '../../engine/text/token-counts';
 import type { ReadFile } from '../../engine/weights/weights';
-import type { Device, DeviceKind, Engine, Precision } from '../../requests/engine';
-import type { Speed } from '../../requests/speed';
+import type { Device, Engine } from '../../requests/engine';
 import type { EngineOrder } from '../../run/platform';
 
 export class EngineHost {
@@ -26,18 +23,6 @@ export class EngineHost {
     this.runtime ??= await browserRuntime(device, this.startHelper);
     this.engine = await startEngine({ ...this.runtime, passedChecks }, blueprint, read, precision, onShare);
     return { device: this.engine.device, passedChecks };
-  }
-
-  async describe(device: DeviceKind): Promise<Device> {
-    return (this.runtime ??= await browserRuntime(device, this.startHelper)).device;
-  }
-
-  async measureSpeed(device: DeviceKind, precision: Precision): Promise<Speed> {
-    return measureSpeed((this.runtime ??= await browserRuntime(device, this.startHelper)), precision);
-  }
-
-  countTokens(...order: Parameters<typeof countTokens>): Promise<TokenCounts> {
-    return countTokens(...order);
   }
 
   answer(...order: Parameters<Engine['answer']>): Promise<void> {

@@ -3,13 +3,13 @@ import { wrap, type Remote } from 'comlink';
 import { InputError } from '../../errors';
 import type { Device, DeviceKind, Precision } from '../../requests/engine';
 import { firstThatStarts, type Instruments } from '../../run/timing/forecaster';
-import type { EngineHost } from './engine-host';
+import type { InstrumentHost } from './instrument-host';
 import { isAnyTabRunning } from './run-lock';
 
 const IDLE_MS = 500;
 
 export class WorkerInstruments implements Instruments {
-  private seat?: { host: Remote<EngineHost>; ended: AbortController };
+  private seat?: { host: Remote<InstrumentHost>; ended: AbortController };
   private idle?: ReturnType<typeof setTimeout>;
   /** One thing at a time, or each would be timed with the other. */
   private queue: Promise<unknown> = Promise.resolve();
@@ -22,7 +22,7 @@ export class WorkerInstruments implements Instruments {
   ) {}
 
   async device(): Promise<Device> {
-    return (this.found ??= await firstThatStarts(this.devices, (kind) => this.ask((host) => host.describe(kind))));
+    return (this.found ??= await firstThatStarts(this.devices, (kind) => this.ask((host) => host.device(kind))));
   }
 
   async measureSpeed(precision: Precision): ReturnType<Instruments['measureSpeed']> {
@@ -57,10 +57,10 @@ export class WorkerInstruments implements Instruments {
     const [worker, ended] = [this.newWorker(), new AbortController()];
     ended.signal.addEventListener('abort', () => worker.terminate());
     worker.addEventListener('error', ({ message }) => this.end(new Error(message || 'its worker could not start')));
-    return { host: wrap<EngineHost>(worker), ended };
+    return { host: wrap<InstrumentHost>(worker), ended };
   }
 
-  private ask<T>(work: (host: Remote<EngineHost>) => Promise<T>): Promise<T> {
+  private ask<T>(work: (host: Remote<InstrumentHost>) => Promise<T>): Promise<T> {
     const answer = this.queue.then(async () => {
       if (this.isPaused) throw new Error('a run is in progress');
       clearTimeout(this.idle);

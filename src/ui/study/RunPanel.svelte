@@ -28,7 +28,8 @@
   );
 
   $effect(() => {
-    if (preview?.plan?.itemsLeft) void bench.askForecast(preview);
+    // While stages are being hashed, the work is not known and the device is not idle.
+    if (preview?.plan?.itemsLeft && !preview.plan.isUpperBound) void bench.askForecast(preview);
   });
 
   function isBase(reference: string): boolean {
