@@ -24,6 +24,7 @@ import { write } from '../support/studies';
 import { batchesBench } from './batches';
 import { inChromium } from './contenders';
 import { megabytes, printRows } from './figures';
+import { estimateBench } from './estimate';
 import { lessonsBench } from './lessons';
 import { reportBench } from './report';
 import { runtimesBench } from './runtimes';
@@ -97,6 +98,7 @@ const PARTS = {
     }),
   scaling: () => scalingBench(contenders),
   runtimes: () => runtimesBench(rounds),
+  estimate: () => estimateBench(),
   batches: () => batchesBench(python(), studies, rows),
 
   async large() {

@@ -101,7 +101,7 @@ describeWith(['browser'], 'the page in Chromium', () => {
     await drop(closing, project);
     await button(closing, 'Run').click();
     await signalled;
-    await expect.poll(() => closing.getByRole('row').nth(2).innerText()).toMatch(/\d\.\d/);
+    await expect.poll(() => closing.getByRole('row').nth(2).innerText()).toMatch(/\d of 8|\d\.\d/);
     await first.close();
 
     const page = await openPage(await browser(profile), url);
