@@ -8,6 +8,8 @@ const SOURCES = 'src/engine/cpu/kernels';
 const BUILT = 'build/kernels.js';
 
 const PAGES_IN_4_GB = '65536';
+/** Every thread writes the module's constants anew as it starts, so they lie beyond a job's arguments. */
+const FIRST_CONSTANT = '4096';
 /** It is about vectors that pass to JavaScript, and none does. */
 const VECTOR_WARNING = '112';
 /** In binaryen's nodes. A call saves every vector register, so no inner loop may hold one. */
@@ -16,6 +18,7 @@ const LARGEST_INLINED = 300;
 const OPTIONS = [
   ...[`${SOURCES}/threads.ts`, '--outFile', 'kernels.wasm', '--disableWarning', VECTOR_WARNING, '--runtime', 'stub'],
   ...['--importMemory', '--sharedMemory', '--initialMemory', '1', '--maximumMemory', PAGES_IN_4_GB],
+  ...['--memoryBase', FIRST_CONSTANT],
 ];
 
 /** As base64. */

@@ -1,6 +1,13 @@
 import { expose } from 'comlink';
+import type { StartHelper } from '../src/engine/cpu/helper';
 import { EngineHost } from '../src/ui/backend/engine-host';
 
-const newHelper = (): Worker => new Worker(new URL('./kernel.worker.ts', import.meta.url), { type: 'module' });
+const startHelper: StartHelper = (order) =>
+  new Promise((resolve, reject) => {
+    const worker = new Worker(new URL('./kernel.worker.ts', import.meta.url), { type: 'module' });
+    worker.onmessage = resolve;
+    worker.onerror = () => reject(new Error('one of its threads could not start'));
+    worker.postMessage(order);
+  });
 
-expose(new EngineHost((order) => newHelper().postMessage(order)));
+expose(new EngineHost(startHelper));

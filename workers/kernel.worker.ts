@@ -1,3 +1,6 @@
 import { help, type HelperOrder } from '../src/engine/cpu/helper';
 
-addEventListener('message', ({ data }: MessageEvent<HelperOrder>) => help(data));
+addEventListener('message', ({ data }: MessageEvent<HelperOrder>) => {
+  postMessage('started');
+  help(data);
+});

@@ -1,5 +1,5 @@
 import type { DeviceKind } from '../requests/engine';
-import type { HelperOrder } from './cpu/helper';
+import type { StartHelper } from './cpu/helper';
 import { Machine } from './cpu/machine';
 import { wasmRuntime, type Runtime } from './runtime';
 import { webGpuRuntime } from './runtime-webgpu';
@@ -7,9 +7,9 @@ import { webGpuRuntime } from './runtime-webgpu';
 /** More threads than this gain little on matrices of a small model, and would take the slow cores too. */
 const MOST_THREADS = 8;
 
-export async function browserRuntime(kind: DeviceKind, startHelper: (order: HelperOrder) => void): Promise<Runtime> {
+export async function browserRuntime(kind: DeviceKind, startHelper: StartHelper): Promise<Runtime> {
   if (kind === 'webgpu') return webGpuRuntime();
   const threads = crossOriginIsolated ? Math.min(MOST_THREADS, navigator.hardwareConcurrency) : 1;
   // On demand: onnxruntime's threads start by running this worker's script again, and must find it idle.
-  return wasmRuntime(new Machine(threads, startHelper), () => import('onnxruntime-web/wasm'));
+  return wasmRuntime(await Machine.withThreads(threads, startHelper), () => import('onnxruntime-web/wasm'));
 }

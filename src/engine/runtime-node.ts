@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { availableParallelism, totalmem } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import type { DeviceKind } from '../requests/engine';
@@ -22,18 +23,20 @@ async function nativeRuntime(threads: number): Promise<Runtime> {
   };
 }
 
-function startHelper(workerData: HelperOrder): void {
+async function startHelper(workerData: HelperOrder): Promise<void> {
   const script = `(${help})(require('node:worker_threads').workerData)`;
-  // The machine reports a helper's failure.
-  new Worker(script, { eval: true, execArgv: [], workerData }).on('error', () => {}).unref();
+  const worker = new Worker(script, { eval: true, execArgv: [], workerData });
+  await once(worker, 'online');
+  // From here on the machine reports its failure.
+  worker.on('error', () => {}).unref();
 }
 
 /** One for the process, so that each stage takes the memory and the threads of the one before. */
-let machine: Machine | undefined;
+let machine: Promise<Machine> | undefined;
 
 export async function nodeRuntime(kind: DeviceKind): Promise<Runtime> {
   const threads = availableParallelism();
   if (kind === 'native') return nativeRuntime(threads);
-  machine ??= new Machine(threads, startHelper);
-  return wasmRuntime(machine, () => import('onnxruntime-web'));
+  machine ??= Machine.withThreads(threads, startHelper);
+  return wasmRuntime(await machine, () => import('onnxruntime-web'));
 }

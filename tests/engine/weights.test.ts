@@ -1,7 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { blobFile } from '../../src/data/files';
-import { BLOCK, expand, round } from '../../src/engine/weights/rounding';
+import { loneMachine } from '../../src/engine/cpu/machine';
+import { Matrix } from '../../src/engine/cpu/matrix';
+import { BLOCK, expand } from '../../src/engine/weights/rounding';
 import { readHeader } from '../../src/engine/weights/safetensors';
 import { allFinite, widen } from '../../src/engine/weights/widen';
 import { InputError } from '../../src/errors';
@@ -18,7 +20,9 @@ test('rounding moves no value by more than a step of its block, and keeps zero',
   fc.assert(
     fc.property(values, fc.constantFrom(8, 25, 40, 100), fc.constantFrom(4, 8), (numbers, columns, bits) => {
       const [matrix, back] = [Float32Array.from(numbers), new Float32Array(numbers.length)];
-      expand(round(matrix, columns, bits), 0, back);
+      const rounded = new Matrix(loneMachine(), { rows: matrix.length / columns, columns, bits }).fill(matrix);
+      expand(rounded.toRounded(), 0, back);
+      expect(rounded.toFloats()).toEqual(back);
       const strays = matrix.filter((value, index) => {
         const start = index - ((index % columns) % BLOCK);
         const block = [0, ...matrix.subarray(start, Math.min(start + BLOCK, index - (index % columns) + columns))];

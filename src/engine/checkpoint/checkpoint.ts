@@ -22,6 +22,8 @@ export interface Blueprint {
   kind: 'weights';
   config: Record<string, unknown>;
   tensors: Formulas<number>;
+  /** By position. Stages that share an open file give it the same id. */
+  fileIds: string[];
   headModule: string;
   tokenizer: TokenizerSetup & { file: number; size: number };
   processor?: Processor;
@@ -143,6 +145,13 @@ export async function openModel(folder: Folder): Promise<Assembly> {
   return { config, model, tensors, ...text, processor, files: files.list };
 }
 
+const fileIds = new WeakMap<SourceFile, string>();
+
+function idOf(file: SourceFile): string {
+  if (!fileIds.has(file)) fileIds.set(file, crypto.randomUUID());
+  return fileIds.get(file)!;
+}
+
 export function checkpointOf(assembly: Assembly): Checkpoint<Blueprint> {
   const { config, model, tensors, tokenizer, chatTemplate, processor, files } = assembly;
   const positions = new Map(files.map(({ file }, position) => [file, position]));
@@ -152,6 +161,7 @@ export function checkpointOf(assembly: Assembly): Checkpoint<Blueprint> {
       kind: 'weights',
       config,
       tensors: withFiles(tensors, positionOf),
+      fileIds: files.map(({ file }) => idOf(file)),
       headModule: isTied(assembly) ? model.head.embedding : model.head.module,
       tokenizer: { ...tokenizer, file: positionOf(tokenizer.file), size: tokenizer.file.size },
       processor,

@@ -8,7 +8,7 @@ import type { CacheShape } from './cache';
 import { Head, type Predicted } from './head';
 import type { Room } from './heap';
 import { Kernel, TILE_ROWS } from './kernels/protocol';
-import { readRows, tilesIn } from './matrix';
+import { readRows, tilesIn } from './rows';
 import { KernelNet, type Held } from './net';
 import { Value, type Frame } from './program';
 import { sightInTree, type Sight } from './sight';

@@ -5,7 +5,8 @@ import { VOCABULARY_SLICE } from '../weights/layout';
 import { Room } from './heap';
 import { Kernel, TILE_ROWS } from './kernels/protocol';
 import type { Machine } from './machine';
-import { strideOf, tilesIn, type Matrix } from './matrix';
+import type { Matrix } from './matrix';
+import { strideOf, tilesIn } from './rows';
 
 export type Predicted = Omit<Outcome, 'states'>;
 

@@ -29,7 +29,7 @@ export class Heap {
     if (!gap) return this.extend(bytes);
     const rest = { address: gap.address + bytes, bytes: gap.bytes - bytes };
     this.gaps.splice(place, 1, ...(rest.bytes > 0 ? [rest] : []));
-    this.bytes(gap.address, bytes).fill(0);
+    this.integers(gap.address, bytes / 4).fill(0);
     return { address: gap.address, bytes };
   }
 

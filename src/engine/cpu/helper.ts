@@ -7,6 +7,9 @@ export interface HelperOrder {
   helper: number;
 }
 
+/** Resolves once the thread runs. A browser starts none while its maker is busy. */
+export type StartHelper = (order: HelperOrder) => Promise<unknown>;
+
 /** Of kernels/threads.ts. */
 export interface Exports {
   run(kernel: Kernel, parts: number, isShared: boolean, scratch: number, scratchBytes: number): boolean;

@@ -1,15 +1,17 @@
 /** The operations that decoders and towers have in common, as steps for the kernels. */
 import type { Precision } from '../../requests/engine';
 import type { Activation, Attention, Norm } from '../architectures/net';
-import { layoutOf, readValues, type MatrixLayout } from '../weights/layout';
+import { layoutOf, type MatrixLayout } from '../weights/layout';
 import { loadAll, type Load } from '../weights/loading';
 import type { Weights } from '../weights/weights';
 import { offsetsIn, type CacheShape } from './cache';
 import { Room } from './heap';
 import { Kernel, LANES, Operation } from './kernels/protocol';
 import type { Machine } from './machine';
-import { Matrix, pack, packedRowBytes, tilesIn } from './matrix';
+import { Matrix } from './matrix';
 import { Program, Value, type Frame } from './program';
+import { keyOf, readMatrix } from './reading';
+import { pack, packedRowBytes, tilesIn } from './rows';
 import type { Sight } from './sight';
 
 const ACTIVATIONS: Record<Activation, Operation> = {
@@ -25,6 +27,7 @@ export type Held = () => Matrix;
 export class KernelNet<Shared extends Frame> {
   protected readonly program: Program<Shared>;
   private readonly loads: Load[] = [];
+  private readonly layouts: MatrixLayout[] = [];
   private readonly owned: { free(): void }[] = [];
   /** Query, key and value have one input, and so have an MLP's two halves. */
   private lastPacked?: { x: Value; packed: Value };
@@ -38,6 +41,7 @@ export class KernelNet<Shared extends Frame> {
 
   async load(weights: Weights, onShare?: (share: number) => void): Promise<void> {
     this.program.assignBuffers();
+    this.machine.shelf.keepOnly(this.layouts.map((layout) => keyOf(layout, weights)));
     await loadAll(this.loads, weights, onShare).catch((error: unknown) => {
       this.free();
       throw error;
@@ -93,7 +97,15 @@ export class KernelNet<Shared extends Frame> {
   }
 
   protected matrix(layout: MatrixLayout): Held {
-    return this.held((weights) => readValues(layout, weights), layout.columns, layout.bits);
+    const { shelf } = this.machine;
+    let matrix: Matrix;
+    this.layouts.push(layout);
+    this.loads.push(async (weights) => {
+      const key = keyOf(layout, weights);
+      matrix = shelf.take(key) ?? (await readMatrix(this.machine, layout, weights));
+      this.own({ free: () => shelf.put(key, matrix) });
+    });
+    return () => matrix;
   }
 
   /** `biased` is the module, if it has a bias. */
@@ -101,7 +113,7 @@ export class KernelNet<Shared extends Frame> {
     const [packed, matrix] = [this.packed(x, layout), this.matrix(layout)];
     const bias = biased === undefined ? undefined : this.vector(`${biased}.bias`, layout.rows);
     return this.step(new Value(layout.rows), [packed], (out, { rows }) =>
-      matrix().multiply(packed.address, rows, out, bias?.().codes),
+      matrix().multiply(packed.address, rows, out, bias?.().address),
     );
   }
 
@@ -146,21 +158,18 @@ export class KernelNet<Shared extends Frame> {
     });
   }
 
-  private held(read: (weights: Weights) => Promise<Float32Array>, columns: number, bits?: MatrixLayout['bits']): Held {
-    let matrix: Matrix;
-    this.loads.push(async (weights) => {
-      matrix = this.own(new Matrix(this.machine, await read(weights), columns, bits));
-    });
-    return () => matrix;
-  }
-
   private vector(tensor: string, length: number, offset = 0): Held {
-    return this.held(async (weights) => (await weights(tensor, 0, length)).map((value) => value + offset), length);
+    let vector: Matrix;
+    this.loads.push(async (weights) => {
+      const values = (await weights(tensor, 0, length)).map((value) => value + offset);
+      vector = this.own(new Matrix(this.machine, { rows: 1, columns: length, bits: undefined })).fill(values);
+    });
+    return () => vector;
   }
 
   private norm(x: Value, span: number, epsilon: number, weights: Held, bias?: Held): Value {
     return this.step(new Value(x.width), [x], (out, { rows }) => {
-      const given = [x.address, x.stride, x.width, span, weights().codes, bias?.().codes ?? 0, epsilon, out];
+      const given = [x.address, x.stride, x.width, span, weights().address, bias?.().address ?? 0, epsilon, out];
       this.machine.run(Kernel.Normalise, tilesIn(rows), ...given);
     });
   }

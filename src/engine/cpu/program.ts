@@ -2,7 +2,7 @@
 import type { Tensor } from '../architectures/net';
 import { Room, type Heap } from './heap';
 import { TILE_ROWS } from './kernels/protocol';
-import { strideOf, tilesIn } from './matrix';
+import { strideOf, tilesIn } from './rows';
 
 export class Value implements Tensor {
   room!: Room;
@@ -27,7 +27,7 @@ export class Value implements Tensor {
   reserve(heap: Heap, rows: number): number {
     const [used, bytes] = [rows * this.stride, tilesIn(rows) * TILE_ROWS * this.stride];
     const address = this.room.reserve(bytes);
-    if (used < bytes) heap.bytes(address + used, bytes - used).fill(0);
+    if (used < bytes) heap.integers(address + used, (bytes - used) / 4).fill(0);
     return address;
   }
 }

@@ -2,7 +2,7 @@
 import type { VisionNet } from '../architectures/net';
 import { layoutOf } from '../weights/layout';
 import { Cache, type CacheShape } from './cache';
-import { readRows, writeRows } from './matrix';
+import { readRows, writeRows } from './rows';
 import { KernelNet } from './net';
 import { Value, type Frame } from './program';
 import { sightOfAll, type Sight } from './sight';

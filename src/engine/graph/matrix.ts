@@ -1,5 +1,8 @@
 /** A weight matrix in the graph, with how it is rounded and held. Its values are read after the graph is laid out. */
-import { BLOCK, blocksIn, expand, round, zeroBytesIn, type Bits, type Rounded } from '../weights/rounding';
+import { loneMachine } from '../cpu/machine';
+import { readMatrix as readRounded } from '../cpu/reading';
+import { readValues } from '../weights/layout';
+import { BLOCK, blocksIn, expand, zeroBytesIn, type Bits, type Rounded } from '../weights/rounding';
 import type { Weights } from '../weights/weights';
 import type { OnnxGraph } from './onnx';
 
@@ -17,23 +20,11 @@ export interface MatrixLayout {
 
 export type MatrixValues = Rounded | Float32Array;
 
-function transposed(stored: Float32Array, rows: number, columns: number): Float32Array {
-  const values = new Float32Array(stored.length);
-  for (let row = 0; row < rows; row++) {
-    for (let column = 0; column < columns; column++) values[row * columns + column] = stored[column * rows + row]!;
-  }
-  return values;
-}
-
 export async function readMatrix(layout: MatrixLayout, weights: Weights): Promise<MatrixValues> {
-  const { tensor, firstRow, rows, columns } = layout;
-  const values = layout.isTransposed
-    ? transposed(await weights(tensor, 0, columns), rows, columns)
-    : await weights(tensor, firstRow, firstRow + rows);
-  if (!layout.bits) return values;
-  const rounded = round(values, layout.columns, layout.bits);
-  if (!layout.isExpanded) return rounded;
-  expand(rounded, 0, values);
+  if (!layout.bits) return readValues(layout, weights);
+  const matrix = await readRounded(loneMachine(), layout, weights);
+  const values = layout.isExpanded ? matrix.toFloats() : matrix.toRounded();
+  matrix.free();
   return values;
 }
 

@@ -1,5 +1,8 @@
 /** Resizing with the same filters and fixed-point arithmetic as PIL, and so the same pixels. A canvas gives others. */
 import { range, sum } from '../../numbers';
+import { roundedUp } from '../cpu/heap';
+import { FRACTION_BITS, Kernel } from '../cpu/kernels/protocol';
+import { loneMachine } from '../cpu/machine';
 import { blank, rearranged, type Picture } from './picture';
 
 interface Filter {
@@ -21,7 +24,7 @@ const FILTERS: Record<Exclude<Resampling, 0>, Filter> = {
   [RESAMPLING.bicubic]: { support: 2, weight: (x) => cubic(Math.abs(x)) },
 };
 
-const FRACTION_BITS = 22;
+const VECTOR_BYTES = 16;
 const HALF = 1 << (FRACTION_BITS - 1);
 
 /** For each new pixel along one side: the first old one that it draws on, and their weights. */
@@ -62,16 +65,17 @@ function toWidth({ width: oldWidth, height, data }: Picture, width: number, filt
 }
 
 function toHeight({ width, height: oldHeight, data }: Picture, height: number, filter: Filter): Picture {
-  const [result, stride] = [blank(width, height), 3 * width];
-  const [output, totals] = [result.data, new Int32Array(stride)];
-  kernels(oldHeight, height, filter).forEach(({ first, weights }, y) => {
-    totals.fill(HALF);
-    weights.forEach((weight, tap) => {
-      const start = (first + tap) * stride;
-      for (let at = 0; at < stride; at++) totals[at]! += Math.imul(data[start + at]!, weight);
-    });
-    for (let at = 0; at < stride; at++) output[y * stride + at] = totals[at]! >> FRACTION_BITS;
-  });
+  const [result, blends, machine] = [blank(width, height), kernels(oldHeight, height, filter), loneMachine()];
+  const [length, stride] = [3 * width, roundedUp(3 * width, VECTOR_BYTES)];
+  const entry = 2 + blends.reduce((most, { weights }) => Math.max(most, weights.length), 0);
+  const pixels = machine.staging.reserve((oldHeight + height) * stride + 4 * height * entry);
+  const [out, table] = [pixels + oldHeight * stride, pixels + (oldHeight + height) * stride];
+  const [memory, entries] = [machine.heap.bytes(), machine.heap.integers(table, height * entry)];
+  for (let y = 0; y < oldHeight; y++) memory.set(data.subarray(y * length, (y + 1) * length), pixels + y * stride);
+  blends.forEach(({ first, weights }, y) => entries.set([first, weights.length, ...weights], y * entry));
+  machine.run(Kernel.BlendRows, height, pixels, stride, table, 4 * entry, out);
+  for (let y = 0; y < height; y++)
+    result.data.set(memory.subarray(out + y * stride, out + y * stride + length), y * length);
   return result;
 }
 

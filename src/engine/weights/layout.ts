@@ -34,13 +34,18 @@ export function vocabularySlices(
   });
 }
 
-export async function readValues(layout: MatrixLayout, weights: Weights): Promise<Float32Array<ArrayBuffer>> {
-  const { tensor, firstRow, rows, columns } = layout;
-  if (!layout.isTransposed) return weights(tensor, firstRow, firstRow + rows);
-  const stored = await weights(tensor, 0, columns);
+/** The result has these `rows` and `columns`. */
+export function transposed(stored: Float32Array, rows: number, columns: number): Float32Array<ArrayBuffer> {
   const values = new Float32Array(stored.length);
   for (let row = 0; row < rows; row++) {
     for (let column = 0; column < columns; column++) values[row * columns + column] = stored[column * rows + row]!;
   }
   return values;
+}
+
+export async function readValues(layout: MatrixLayout, weights: Weights): Promise<Float32Array<ArrayBuffer>> {
+  const { tensor, firstRow, rows, columns, isTransposed } = layout;
+  return isTransposed
+    ? transposed(await weights(tensor, 0, columns), rows, columns)
+    : weights(tensor, firstRow, firstRow + rows);
 }

@@ -1,9 +1,16 @@
 import type { Blueprint } from '../checkpoint/checkpoint';
 import { Evaluator } from './evaluator';
-import type { ReadFile, Weights } from './weights';
+import { readBytes, type ReadFile, type Weights } from './weights';
 
 /** A blueprint's weights, with its adapters and merges applied. */
-export function weightsOf({ tensors }: Pick<Blueprint, 'tensors'>, read: ReadFile): Weights {
+export function weightsOf({ tensors, fileIds }: Pick<Blueprint, 'tensors' | 'fileIds'>, read: ReadFile): Weights {
   const evaluator = new Evaluator(read);
-  return (name, firstRow, endRow) => evaluator.rows(tensors.get(name)!, firstRow, endRow);
+  const weights: Weights = (name, firstRow, endRow) => evaluator.rows(tensors.get(name)!, firstRow, endRow);
+  weights.stored = (name) => {
+    const tensor = tensors.get(name)!;
+    if (tensor.kind !== 'stored') return undefined;
+    const key = `${fileIds[tensor.file]} ${tensor.start}`;
+    return { name: tensor.name, dtype: tensor.dtype, key, read: (...rows) => readBytes(tensor, read, ...rows) };
+  };
+  return weights;
 }

@@ -1,6 +1,6 @@
 /** The inside of an engine's worker. */
 import type { Checkpoint } from '../../engine/checkpoint/checkpoint';
-import type { HelperOrder } from '../../engine/cpu/helper';
+import type { StartHelper } from '../../engine/cpu/helper';
 import { startEngine } from '../../engine/start';
 import type { Runtime } from '../../engine/runtime';
 import { browserRuntime } from '../../engine/runtime-browser';
@@ -12,7 +12,7 @@ export class EngineHost {
   private runtime?: Runtime;
   private engine?: Engine;
 
-  constructor(private readonly startHelper: (order: HelperOrder) => void) {}
+  constructor(private readonly startHelper: StartHelper) {}
 
   async open(
     { device, precision, passedChecks }: Omit<EngineOrder, 'checkpoint' | 'onShare' | 'signal'>,

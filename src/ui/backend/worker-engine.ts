@@ -1,4 +1,4 @@
-/** Engines in workers. WASM never gives memory back, so a worker ends with its checkpoint unless that was small. */
+/** Engines in workers. WASM never gives memory back. Our kernels use theirs again, and any other worker ends with a large checkpoint. */
 import { proxy, transfer, wrap, type Remote } from 'comlink';
 import type { ReadFile } from '../../engine/weights/weights';
 import type { DeviceKind, Engine } from '../../requests/engine';
@@ -16,6 +16,7 @@ interface Seat {
   worker: Worker;
   host: Remote<EngineHost>;
   device: DeviceKind;
+  bytesRead: number;
 }
 
 export class WorkerEngines {
@@ -27,14 +28,12 @@ export class WorkerEngines {
 
   async open(order: EngineOrder): Promise<Engine> {
     const { checkpoint, signal, onShare, ...settings } = order;
-    const seat = this.seatFor(order.device);
+    const seat = this.seatFor(order);
     const { worker, host } = seat;
     const closed = new AbortController();
-    let bytesRead = 0;
     const end = (): void => {
       closed.abort();
-      worker.terminate();
-      if (bytesRead > LARGE_MODEL_BYTES) this.memoryReturned = new Promise((resolve) => setTimeout(resolve, LINGER_MS));
+      this.dismiss(seat);
     };
     // A stop must not wait for the pass, and a worker that crashed never answers.
     const cutShort = new Promise<never>((_, reject) => {
@@ -56,16 +55,17 @@ export class WorkerEngines {
     const read: ReadFile = async (...range) => {
       await this.memoryReturned;
       const bytes = await checkpoint.read(...range);
-      bytesRead += bytes.length;
+      seat.bytesRead += bytes.length;
       return transfer(bytes, [bytes.buffer]);
     };
     const close = async (): Promise<void> => {
       // An export's library keeps state of its own.
-      if (closed.signal.aborted || bytesRead > LARGE_MODEL_BYTES || checkpoint.blueprint.kind === 'export')
-        return end();
+      const isSpent =
+        checkpoint.blueprint.kind === 'export' || (order.device !== 'wasm' && seat.bytesRead > LARGE_MODEL_BYTES);
+      if (closed.signal.aborted || isSpent) return end();
       await guarded(host.close());
       closed.abort();
-      this.idle = { ...seat, timer: setTimeout(() => this.takeIdle()?.worker.terminate(), IDLE_MS) };
+      this.idle = { ...seat, timer: setTimeout(() => this.dismiss(this.takeIdle()!), IDLE_MS) };
     };
 
     const { device, passedChecks } = await guarded(
@@ -80,6 +80,11 @@ export class WorkerEngines {
     };
   }
 
+  private dismiss({ worker, bytesRead }: Seat): void {
+    worker.terminate();
+    if (bytesRead > LARGE_MODEL_BYTES) this.memoryReturned = new Promise((resolve) => setTimeout(resolve, LINGER_MS));
+  }
+
   private takeIdle(): Seat | undefined {
     const { idle } = this;
     this.idle = undefined;
@@ -87,11 +92,11 @@ export class WorkerEngines {
     return idle;
   }
 
-  private seatFor(device: DeviceKind): Seat {
+  private seatFor({ device, checkpoint }: EngineOrder): Seat {
     const idle = this.takeIdle();
-    if (idle?.device === device) return idle;
-    idle?.worker.terminate();
+    if (idle?.device === device && checkpoint.blueprint.kind !== 'export') return idle;
+    if (idle) this.dismiss(idle);
     const worker = this.newWorker();
-    return { worker, host: wrap<EngineHost>(worker), device };
+    return { worker, host: wrap<EngineHost>(worker), device, bytesRead: 0 };
   }
 }

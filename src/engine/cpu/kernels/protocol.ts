@@ -13,8 +13,17 @@ export enum Kernel {
   Rotate,
   Combine,
   Summarise,
+  Widen,
   Round,
   Expand,
+  BlendRows,
+}
+
+/** Named as safetensors names them. */
+export enum Stored {
+  F32,
+  F16,
+  BF16,
 }
 
 /** What `Combine` makes of each value, or of each pair of values. */
@@ -54,3 +63,6 @@ export const LANES = 8;
 export const KEYS_AT_ONCE = 4;
 /** Within a page of the cache, each head's keys lie together, and so do its values. */
 export const PAGE_TOKENS = 64;
+
+/** Of a weight that blends pixels. */
+export const FRACTION_BITS = 22;

@@ -40,6 +40,10 @@ function asNibbles(codes: v128): v128 {
   return v128.and(v128.or(clamped, i16x8.shr_u(clamped, 4)), i16x8.splat(255));
 }
 
+/**
+ * At eight bits the value of largest size becomes code 0, so that the whole range is used.
+ * At four there are sixteen even steps from the block's lowest value to its highest, one of which is zero.
+ */
 // prettier-ignore
 export function round(
   part: u32, partRows: u32, rows: u32, blocks: u32, values: u32, bits: u32, codes: u32, scales: u32, zeros: u32,

@@ -4,10 +4,12 @@
  */
 import { attend, keep } from './attention';
 import { packFloats, packIntegers } from './inputs';
+import { blendRows } from './pixels';
 import { multiply } from './product';
 import { ARGUMENTS, Kernel } from './protocol';
 import { expand, round } from './rounding';
 import { combine, normalise, rotate, summarise } from './rows';
+import { widen } from './widening';
 
 // Each counter has a cache line to itself.
 const UNCLAIMED: u32 = 128;
@@ -45,6 +47,8 @@ function work(part: u32): void {
     case Kernel.Rotate: return rotate(part, at(0), at(1), at(2), at(3), at(4), at(5), at(6));
     case Kernel.Combine: return combine(part, at(0), at(1), at(2), <f32>real(3), at(4), at(5));
     case Kernel.Summarise: return summarise(part, at(0), at(1), at(2), <f32>real(3), at(4));
+    case Kernel.Widen: return widen(part, at(0), at(1), at(2), at(3), at(4), at(5), at(6));
+    case Kernel.BlendRows: return blendRows(part, at(0), at(1), at(2), at(3), at(4));
     case Kernel.Round: return round(part, at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7));
     case Kernel.Expand: return expand(at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7));
   }
