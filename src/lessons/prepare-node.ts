@@ -22,16 +22,12 @@ async function listingOf(root: string): Promise<LessonListing> {
   return Object.fromEntries(await Promise.all(entries));
 }
 
-const runtimeSizes = once(() =>
-  Promise.all(
-    ['wasm', 'asyncify.wasm'].map(async (ending) => {
-      const path = createRequire(import.meta.url).resolve(`onnxruntime-web/ort-wasm-simd-threaded.${ending}`);
-      return gzipSync(await readFile(path)).length;
-    }),
-  ),
-);
+const gpuRuntimeBytes = once(async () => {
+  const path = createRequire(import.meta.url).resolve('onnxruntime-web/ort-wasm-simd-threaded.asyncify.wasm');
+  return gzipSync(await readFile(path)).length;
+});
 
 export async function prepared(name: LessonName | 'listing', root: string): Promise<Walk | LessonListing> {
   if (name === 'listing') return listingOf(root);
-  return walkOf(name, await readRecording(name, lessonsOnDisk(root)), await runtimeSizes());
+  return walkOf(name, await readRecording(name, lessonsOnDisk(root)), await gpuRuntimeBytes());
 }

@@ -12,7 +12,7 @@ import type { Walk } from './walk';
 
 const SCRIPTS = { pictures: picturesScript, languages: languagesScript };
 
-function downloadOf({ provenance }: Result, [wasm, gpu]: readonly number[]): string {
+function downloadOf({ provenance }: Result, gpuRuntimeBytes: number): string {
   const sources = new Map(provenance.stages.flatMap(({ sources }) => sources.map((one) => [one.reference, one])));
   const [own, hub] = [true, false].map((isOwn) =>
     sum(
@@ -22,15 +22,15 @@ function downloadOf({ provenance }: Result, [wasm, gpu]: readonly number[]): str
     ),
   );
   const fromHub = hub ? `, and ${size(hub)} from huggingface.co` : '';
-  const runtime = `${size(wasm!)} (${size(gpu!)} with a GPU)`;
-  return `The first time, it downloads ${size(own!)} of weights and a runtime of ${runtime} from this site${fromHub}.`.replaceAll(
+  const forGpu = `A GPU needs a runtime of ${size(gpuRuntimeBytes)} too.`;
+  return `The first time, it downloads ${size(own!)} of weights from this site${fromHub}. ${forGpu}`.replaceAll(
     ' MB',
     '\u00a0MB',
   );
 }
 
-/** `runtimes` has the compressed bytes of the builds for WASM and for WebGPU. */
-export function walkOf(lesson: LessonName, recording: Result, runtimes: readonly number[]): Walk {
+/** `gpuRuntimeBytes` are compressed. */
+export function walkOf(lesson: LessonName, recording: Result, gpuRuntimeBytes: number): Walk {
   const cuts = Object.fromEntries(
     Object.entries(CUTS[lesson]).map(([name, cut]) => [
       name,
@@ -38,5 +38,5 @@ export function walkOf(lesson: LessonName, recording: Result, runtimes: readonly
     ]),
   );
   const script = SCRIPTS[lesson](recording, (cut) => cuts[cut]!.view.report);
-  return { ...script, lesson, download: downloadOf(recording, runtimes), cuts };
+  return { ...script, lesson, download: downloadOf(recording, gpuRuntimeBytes), cuts };
 }

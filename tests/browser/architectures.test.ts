@@ -13,10 +13,11 @@ import { visit } from '../support/visit';
 /** Ten slices of the head are more than one shader can join. */
 const COPIES = 96;
 
-const runOnWebGpu = async (study: string) => runToEnd(await visit([study], '?device=webgpu'));
+const runOn = async (device: string, study: string) => runToEnd(await visit([study], `?device=${device}`));
 
 describeWith(['browser'], 'every architecture in Chromium against PyTorch', () => {
-  test('WebGPU has parity', async () => {
+  // Node 20 has no relaxed SIMD, so only here do the kernels run with it.
+  test.each(['webgpu', 'wasm'])('%s has parity', async (device) => {
     const plain = cases.filter(({ name, configs }) => name === configs[5].model_type);
     const isWidened = (name: string) => name === 'gemma3_text';
     const study = write('s.json', {
@@ -28,10 +29,10 @@ describeWith(['browser'], 'every architecture in Chromium against PyTorch', () =
       })),
       tasks: [{ ...tasks[1], data: join(FIXTURES, tasks[1].data) }],
     });
-    const result = await runOnWebGpu(study);
+    const result = await runOn(device, study);
 
     expect(result.provenance.stages.map(({ devices }) => devices.map(({ kind }) => kind))).toEqual(
-      Array(8).fill(['webgpu']),
+      Array(8).fill([device]),
     );
     const documentsOf = ({ name, expected }) =>
       expected.f32.items[1].map(({ tokens, logLikelihoods: [value] }) => ({
@@ -42,7 +43,7 @@ describeWith(['browser'], 'every architecture in Chromium against PyTorch', () =
       itemScores(result),
       plain.map((one) => [documentsOf(one)]),
     );
-  }, 900_000);
+  });
 
   test('WebGPU generates what the command line does', async () => {
     const rows = (name: string) => join(FIXTURES, `rows/${name}.jsonl`);
@@ -64,7 +65,7 @@ describeWith(['browser'], 'every architecture in Chromium against PyTorch', () =
         },
       ],
     });
-    const result = await runOnWebGpu(study);
+    const result = await runOn('webgpu', study);
     const textsOf = ([[items]]) => items.map(({ text }) => text);
     expect(result.provenance.stages[0].devices).toMatchObject([{ kind: 'webgpu' }]);
     expect(textsOf(itemScores(result))).toEqual(textsOf((await runJson(study, scratch())).items));

@@ -101,7 +101,9 @@ describeWith(['browser'], 'the lessons in Chromium', () => {
 
     // One of the lesson's own items, so that the answers are known.
     await turnTo(page, 'Ask');
-    await page.getByText(/This runs the models\. .*\sMB of weights and a runtime of \d/).waitFor();
+    await page
+      .getByText(/This runs the models\. .*\sMB of weights from this site. A GPU needs a runtime of \d/)
+      .waitFor();
     await page.getByAltText('Scene 2').click();
     await page.getByLabel('Your question').fill(recording.tasks[2].items[1].question);
     await button(page, 'Put it to every stage').click();
@@ -147,6 +149,6 @@ describeWith(['browser'], 'the lessons in Chromium', () => {
     await page.getByLabel('Task mmlu-bg').waitFor();
     await page.reload();
     await page.getByLabel('Task quiz-bg').waitFor();
-    expect(asked(/\.wasm/)).toEqual([]);
+    expect(asked(/\.wasm|\.safetensors/)).toEqual([]);
   });
 });

@@ -45,7 +45,8 @@ test.each(['native', 'wasm'])('on %s a score does not depend on what it is packe
         runtime.passTokens = 1000;
         for (const [index, alone] of requests.entries()) {
           const [expected] = await logProbs(engine, [alone]);
-          expect(packed[index]).toEqual(expected.map((value) => expect.closeTo(value, 4)));
+          // Our own kernels give the very same bits.
+          expect(packed[index]).toEqual(kind === 'wasm' ? expected : expected.map((value) => expect.closeTo(value, 4)));
         }
       },
     ),

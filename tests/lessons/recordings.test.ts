@@ -24,7 +24,7 @@ const asJson = (value: unknown) => JSON.parse(JSON.stringify(value));
 
 describe.each(LESSON_NAMES)('the recording of %s', (lesson) => {
   const recording = recorded(lesson);
-  const walk = walkOf(lesson, recording, [4e6, 7e6]);
+  const walk = walkOf(lesson, recording, 7e6);
 
   test('is of the study, the files and the engine that ship', async () => {
     expect(recording.study).toEqual(await lessonStudy(lesson, lessonFiles));
