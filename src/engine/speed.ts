@@ -78,7 +78,7 @@ async function timeProbe(runtime: Runtime, precision: Precision, probe: typeof S
   for (const [name, shape] of shapesOf(model, headModule)) {
     tensors.set(name, { kind: 'stored', name, file: 0, dtype: 'BF16', shape, start: 0 });
   }
-  const weights = weightsOf({ tensors }, noiseFile());
+  const weights = weightsOf({ tensors, fileIds: [crypto.randomUUID()] }, noiseFile());
   const { layers, perToken, perPair, perPrediction } = arithmeticOfModel(model);
 
   const lap = stopwatch();

@@ -14,6 +14,7 @@ import { COMMIT, mockHub, staticHost } from '../support/web';
 const TINY = join(FIXTURES, 'tiny.study.json');
 const study = tinyStudy();
 const STRICT = { choice: 0.001, token: 0.00005 };
+const SIXTEEN_BITS = { choice: 0.004, token: 0.0002 };
 
 test.each(['f32', 'q8', 'q4'].flatMap((precision) => ['native', 'wasm'].map((device) => [precision, device])))(
   'tiny llamas match the harness on equally rounded weights at %s on %s',
@@ -22,7 +23,8 @@ test.each(['f32', 'q8', 'q4'].flatMap((precision) => ['native', 'wasm'].map((dev
       '--device',
       device,
     ]);
-    assertParity(items, tinyExpected(precision), STRICT);
+    // On WASM, rounded weights meet inputs of 16 bits.
+    assertParity(items, tinyExpected(precision), device === 'wasm' && precision !== 'f32' ? SIXTEEN_BITS : STRICT);
     expect(provenance.stages[0].devices).toMatchObject([{ kind: device }]);
   },
 );
