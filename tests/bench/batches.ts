@@ -6,9 +6,9 @@ import { cutTask, referenceStudy, WORKLOADS } from './workloads';
 /** By task. The rows are enough to fill the largest batch. */
 const TRIALS = {
   'arc-de': { rows: 2, sizes: [1, 2, 4, 8] },
-  'arc-easy-en': { rows: 32, sizes: [4, 8, 16, 32, 64] },
+  'arc-easy-en': { rows: 32, sizes: [2, 4, 8, 16, 32] },
   'news-en': { rows: 3, sizes: [1, 2, 4] },
-  'gsm8k-en': { rows: 16, sizes: [2, 4, 8, 16] },
+  'gsm8k-en': { rows: 8, sizes: [2, 4, 8] },
   questions: { rows: 6, sizes: [1, 3, 6] },
 };
 

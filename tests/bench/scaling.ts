@@ -23,9 +23,10 @@ const MEASURES = {
   'peak memory, MB': ({ peakBytes }) => peakBytes / 1e6,
 };
 
-/** The same weights again and again, under configs that differ so that each is loaded and run. */
-function copiesOf({ folder, files }, count: number) {
+/** The checkpoints take turns, so that no stage reuses the weights before it. Their configs differ, so that each is run. */
+function copiesOf(snapshots, count: number) {
   return range(count).map((stage) => {
+    const { folder, files } = snapshots[stage % snapshots.length];
     const model = scratch();
     for (const name of files) if (name !== 'config.json') symlinkSync(join(folder, name), join(model, name));
     write('config.json', { ...readJson(join(folder, 'config.json')), stage }, model);
@@ -35,14 +36,15 @@ function copiesOf({ folder, files }, count: number) {
 
 export async function scalingBench(contenders: string[]) {
   const { study } = referenceStudy('first');
-  const snapshot = await snapshotOf(study.stages[0].model);
+  const snapshots = [];
+  for (const { model } of study.stages) snapshots.push(await snapshotOf(model));
   const rows = [];
   for (const place of contenders.filter((contender) => contender in PLACES)) {
     let smallest;
     for (const { items, stages } of SIZES) {
       const run = await PLACES[place]({
         precision: 'q8',
-        stages: copiesOf(snapshot, stages),
+        stages: copiesOf(snapshots, stages),
         tasks: [cutTask(study.tasks[0], items)],
       });
       smallest ??= run;
@@ -54,7 +56,7 @@ export async function scalingBench(contenders: string[]) {
     }
   }
   console.log(
-    'SmolLM2-135M at q8 on ARC-Easy, one run each. The target is at most ten times the time, and no more engine memory.',
+    'SmolLM2-135M and its instruct model in turn, at q8 on ARC-Easy, one run each. The target is at most ten times the time, and no more engine memory.',
   );
   console.log('The memory is that of the whole process or tab.\n');
   printRows(['where', 'items', 'stages', ...Object.keys(MEASURES)], rows);

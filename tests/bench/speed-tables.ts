@@ -84,6 +84,7 @@ function printSeconds(runs, workloads) {
 
 function printArithmetic({ runs, peaks, stages }, workloads, arithmetic) {
   const columns = columnsOf(runs, PLACES);
+  const peakOf = ({ contender, precision }) => peaks[contender]?.[precision];
   const rows = workloads.flatMap((workload) => {
     const [{ tasks }] = runsOf(runs, { study: workload.study }).filter(({ contender }) => contender in NAMES);
     const counts = (workload.tasks ?? tasks).map((task) => arithmetic[task]);
@@ -91,7 +92,7 @@ function printArithmetic({ runs, peaks, stages }, workloads, arithmetic) {
     const total = (key: string) => sum(counts.map((own) => own[key])) * (workload.tasks ? 1 : stages);
     const gigaflop = total('operations') / 1e9;
     const cells = columns.map((column) => {
-      const [rate, peak] = [gigaflop / median(timesOf(runs, workload, column)), peaks[column.contender]];
+      const [rate, peak] = [gigaflop / median(timesOf(runs, workload, column)), peakOf(column)];
       return rate ? threeDigits(rate) + (peak ? ` (${Math.round((100 * rate) / peak)}%)` : '') : '';
     });
     return [[workload.name, total('tokens'), threeDigits(gigaflop), ...cells]];
@@ -100,11 +101,12 @@ function printArithmetic({ runs, peaks, stages }, workloads, arithmetic) {
     'matrix-multiply peak',
     '',
     '',
-    ...columns.map(({ contender }) => (peaks[contender] ? threeDigits(peaks[contender]) : '')),
+    ...columns.map((column) => (peakOf(column) ? threeDigits(peakOf(column)) : '')),
   ];
   if (columns.length === 0) return;
   section(
-    'GFLOP/s of useful arithmetic, after prefix sharing, and their share of the float32 peak.\n' +
+    'GFLOP/s of useful arithmetic, after prefix sharing, and their share of the peak: onnxruntime-node on a large\n' +
+      'float32 product, or our WASM kernel alone at that precision. ' +
       "Generated answers are counted at the length of the reference's.",
     ['work', 'tokens', 'GFLOP', ...columns.map(headingOf)],
     [...rows, peakRow],

@@ -4,6 +4,7 @@ import { messageOf } from '../../src/errors';
 import { range } from '../../src/numbers';
 import { arithmeticOf } from './arithmetic';
 import { inChromium, inPeer, onCommandLine } from './contenders';
+import { wasmPeak } from './kernels';
 import { inPlainTransformers } from './plain-transformers';
 import { nativePeak } from './product';
 import { prototypeLoading } from './prototype';
@@ -11,8 +12,8 @@ import { snapshotOf } from './snapshot';
 import { printSpeed } from './speed-tables';
 import { batchOf, referenceStudy } from './workloads';
 
-/** GFLOP/s of the best matrix product in each place. */
-const PEAKS = { cli: nativePeak };
+/** GFLOP/s of a matrix product alone, by precision. Natively it is float32's for all. */
+const PEAKS = { cli: nativePeak, chromium: wasmPeak };
 
 const CONTENDERS = {
   peer: {
@@ -79,7 +80,7 @@ function openRecord({ out, resume, stages, rows }: SpeedSettings) {
 }
 
 export async function speedBench(settings: SpeedSettings) {
-  const { out, python, contenders } = settings;
+  const { out, python } = settings;
   const record = openRecord(settings);
   const references = Object.fromEntries(settings.studies.map((name) => [name, referenceStudy(name, settings)]));
   const failures = [];
@@ -105,18 +106,17 @@ export async function speedBench(settings: SpeedSettings) {
   for (const model of models)
     await step(`files of ${model}`, async () => (folders[model] = (await snapshotOf(model)).folder));
 
-  for (const [index, turn] of turns.entries()) {
-    if (turn.round !== turns[index - 1]?.round) {
-      for (const place of contenders.filter((contender) => contender in PEAKS)) {
-        await step(
-          `peak of ${place}`,
-          async () => (record.peaks[place] = Math.max(record.peaks[place] ?? 0, await PEAKS[place]())),
-        );
-      }
+  for (const turn of turns) {
+    const { contender, precision } = turn;
+    if (contender in PEAKS && turn.study === settings.studies[0]) {
+      await step(`peak of ${contender} at ${precision}`, async () => {
+        const peaks = (record.peaks[contender] ??= {});
+        peaks[precision] = Math.max(peaks[precision] ?? 0, await PEAKS[contender](precision));
+      });
     }
-    const study = { ...references[turn.study].study, precision: turn.precision };
+    const study = { ...references[turn.study].study, precision };
     await step(labelOf(turn), async () =>
-      record.runs.push({ ...turn, ...(await CONTENDERS[turn.contender].run(study, { python, folders })) }),
+      record.runs.push({ ...turn, ...(await CONTENDERS[contender].run(study, { python, folders })) }),
     );
   }
 
