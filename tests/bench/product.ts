@@ -1,24 +1,25 @@
 /** One matrix product as an ONNX graph, and the most that the native runtime reaches on one. */
+import { randomFillSync } from 'node:crypto';
 import { availableParallelism } from 'node:os';
 import { OnnxGraph } from '../../src/engine/graph/onnx';
-import { BLOCK, blocksIn, round } from '../../src/engine/weights/rounding';
+import { BLOCK, blocksIn } from '../../src/engine/weights/rounding';
 
 const PEAK_SIDE = 2048;
 const PEAK_TRIES = 20;
 
-export const randomValues = (length: number) => Float32Array.from({ length }, () => Math.random() - 0.5);
+const randomValues = (length: number) => Float32Array.from({ length }, () => Math.random() - 0.5);
 
 /** `x` of so many columns times constant weights gives `y` of so many. */
 export function productGraph(columns: number, width: number, precision: 'f32' | 'q8') {
   const graph = new OnnxGraph();
-  const [x, weights] = [graph.input('x', 'float32', ['rows', columns]), randomValues(columns * width)];
+  const x = graph.input('x', 'float32', ['rows', columns]);
   if (precision === 'f32') {
-    graph.output('y', 'MatMul', [x, graph.constant('float32', [columns, width], weights)]);
+    graph.output('y', 'MatMul', [x, graph.constant('float32', [columns, width], randomValues(columns * width))]);
   } else {
-    const { codes, scales } = round(weights, columns, 8);
+    const blocks = width * blocksIn(columns);
     const rounded = [
-      graph.constant('uint8', [width, blocksIn(columns), BLOCK], codes),
-      graph.constant('float32', [width, blocksIn(columns)], scales),
+      graph.constant('uint8', [width, blocksIn(columns), BLOCK], randomFillSync(new Uint8Array(blocks * BLOCK))),
+      graph.constant('float32', [width, blocksIn(columns)], randomValues(blocks)),
     ];
     const attributes = { K: columns, N: width, bits: 8, block_size: BLOCK, accuracy_level: 0 };
     graph.output('y', 'com.microsoft.MatMulNBits', [x, ...rounded], attributes);
