@@ -35,6 +35,8 @@ export interface Cell {
   total: number;
   /** Over the items done so far; null before the first. */
   estimate: number | null;
+  /** While a run lasts: how many of the items done are a fair sample, which the estimate rests on. */
+  sampled?: number;
   accuracy?: number;
   /** Only for generated answers. */
   lenient?: number;

@@ -45,6 +45,11 @@ export class LiveCell {
       this.estimated = cellOf(responses.map((answered, item) => (sample.has(item) ? answered : null)));
     }
     const counting = responses.filter((answered) => failureIn(answered ?? []) === undefined);
-    return { ...this.estimated, done: counting.filter(Boolean).length, total: counting.length };
+    return {
+      ...this.estimated,
+      sampled: this.estimated.done,
+      done: counting.filter(Boolean).length,
+      total: counting.length,
+    };
   }
 }

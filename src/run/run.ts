@@ -14,7 +14,8 @@ import type { Platform } from './platform';
 import type { Activity, Progress } from './progress';
 import { Schedule, type Batch } from './schedule';
 import { Estimator } from './timing/estimator';
-import { Prices, type Paces, type Survey } from './timing/prices';
+import type { Paces } from './timing/paces';
+import { Prices, type Survey } from './timing/prices';
 
 /** A stage waits for a second round only if loading it again is at most this share of the scoring that waits. */
 const RELOAD_SHARE = 0.05;
@@ -188,6 +189,7 @@ export class Run {
       (stage) => stages[0]!.model && stages[stage]!.model && !stages[stage]!.distance,
     );
     for (const [done, stage] of left.entries()) {
+      const lap = stopwatch();
       let lastPercent = -1;
       const onShare = (share: number): void => {
         this.signal.throwIfAborted();
@@ -199,6 +201,7 @@ export class Run {
       this.ledger.distances[stage] = await located(`Stage "${study.stages[stage]!.name}"`, () =>
         findDistance(measurable(0), measurable(stage), this.platform.responses, onShare),
       );
+      if (lastPercent >= 0) this.estimator.recordDistance(stage, lap());
     }
   }
 

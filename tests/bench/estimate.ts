@@ -1,49 +1,83 @@
-/** The time that is foretold before a run against the time that it takes, first on a new device and then once more. */
+/** The time that is foretold before a run against the time that it takes: on a new device, and after one such run. */
+import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { BENCHMARK_NAMES } from '../../src/benchmarks/benchmarks';
-import { nodePlatform } from '../../src/cli/environment';
-import { nodeInstruments } from '../../src/cli/instruments';
 import { stopwatch } from '../../src/numbers';
-import { planRun } from '../../src/run/plan';
-import { Run } from '../../src/run/run';
-import { Forecaster } from '../../src/run/timing/forecaster';
-import { checkStudy } from '../../src/study/parse';
-import { REFERENCE, ROOT, scratch } from '../support/paths';
-import { portable } from '../support/studies';
+import { parseDuration } from '../../src/run/timing/durations';
+import { button, launch, openPage, toStudy } from '../support/chromium';
+import { serve, start } from '../support/command';
+import { scratch } from '../support/paths';
+import { write } from '../support/studies';
+import { printRows, threeDigits } from './figures';
+import { referenceStudy } from './workloads';
 
-const LIMITS = { first: 6, benchmarks: 3, vision: 3 };
+const LIMITS = { first: 4, benchmarks: 2, vision: 4 };
+const PATIENCE = { timeout: 1_800_000 };
 
-/** Only the speeds are kept between calls, so that all work is done anew. */
-async function foretoldAndTaken(study, device, { getSpeed, putSpeed }) {
-  const fresh = await nodePlatform(ROOT, scratch(), device);
-  const platform = { ...fresh, responses: { ...fresh.responses, getSpeed, putSpeed } };
-  const forecaster = new Forecaster(platform, nodeInstruments([device]));
-  const plan = await planRun(study, platform);
-  const lap = stopwatch();
-  const [foretold, survey] = [await forecaster.secondsFor(plan), await forecaster.survey(plan)];
-  const measuring = lap();
-  const run = new Run(plan, platform, { onProgress() {} }, new AbortController().signal, survey);
-  await run.execute();
-  const taken = lap();
-  await forecaster.learn(study.precision, survey, run.corrections);
-  return { measuring, foretold, taken };
+/** A budget that all items fit brings the estimate about. The first line of progress has it unrounded. */
+async function onCommandLine(path: string) {
+  const cache = scratch();
+  async function attempt() {
+    const { child, output, ended } = start(['run', path, '--cache', cache, '--budget', '99h']);
+    const lap = stopwatch();
+    let foretold, measuring;
+    child.stderr.on('data', () => {
+      const [, left] = / 0% {2}about (.+) left/.exec(output.stderr) ?? [];
+      if (left && !foretold) [foretold, measuring] = [parseDuration(left), lap()];
+    });
+    const { code, stderr } = await ended;
+    if (code !== 0) throw new Error(stderr);
+    const taken = lap();
+    const files = readdirSync(cache, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+    for (const { parentPath, name } of files) if (name !== 'speeds.jsonl') rmSync(join(parentPath, name));
+    return { measuring, foretold, taken };
+  }
+  return [await attempt(), await attempt()];
 }
 
-export async function estimateBench(devices = ['native', 'wasm'], names = Object.keys(LIMITS)) {
-  console.log('Seconds at q8: foretold, taken, and their ratio.\n');
-  console.log('| study | device | measuring | from the measurement | after one run |\n|---|---|---|---|---|');
-  for (const device of devices) {
-    for (const name of names) {
-      const given = { ...portable(join(REFERENCE, `${name}.study.json`)), precision: 'q8', limit: LIMITS[name] };
-      const study = checkStudy(given, name, BENCHMARK_NAMES);
-      const { responses: speeds } = await nodePlatform(ROOT, scratch());
-      const runs = [await foretoldAndTaken(study, device, speeds), await foretoldAndTaken(study, device, speeds)];
+const FORGET_WORK = `new Promise((resolve) => (indexedDB.open('ebbline').onsuccess = ({ target: { result } }) => {
+  const stores = ['responses', 'distances', 'encodings', 'encodingUses'];
+  const transaction = Object.assign(result.transaction(stores, 'readwrite'), { oncomplete: () => resolve() });
+  for (const store of stores) transaction.objectStore(store).clear();
+}))`;
+
+async function inChromium(path: string) {
+  const [server, context] = [await serve([path]), await launch()];
+  try {
+    const page = await openPage(context, `${server.url}?device=wasm`);
+    async function attempt() {
+      const lap = stopwatch();
+      const exact = await page.getByLabel('Before the run').locator('time').getAttribute('datetime', PATIENCE);
+      const measuring = lap();
+      await button(page, 'Run').click();
+      await button(page, 'Save result').waitFor(PATIENCE);
+      const taken = lap();
+      await page.evaluate(FORGET_WORK);
+      await toStudy(page);
+      await page.reload();
+      return { measuring, foretold: parseFloat(exact.replace('PT', '')), taken };
+    }
+    return [await attempt(), await attempt()];
+  } finally {
+    await context.close();
+    await server.close();
+  }
+}
+
+const PLACES = { cli: onCommandLine, chromium: inChromium };
+
+export async function estimateBench(contenders: string[], limits = LIMITS) {
+  const rows = [];
+  for (const place of contenders.filter((contender) => contender in PLACES)) {
+    for (const [name, limit] of Object.entries(limits)) {
+      const { study } = referenceStudy(name);
+      const tasks = study.tasks.map((task) => ({ ...task, limit }));
+      const runs = await PLACES[place](write('study.json', { ...study, precision: 'q8', tasks }));
       const cells = runs.map(
-        ({ foretold, taken }) => `${foretold.toFixed(1)}, ${taken.toFixed(1)} (${(foretold / taken).toFixed(2)})`,
+        ({ foretold, taken }) => `${threeDigits(foretold)} of ${threeDigits(taken)} (${(foretold / taken).toFixed(2)})`,
       );
-      console.log(
-        `| ${[`${name}, limit ${study.limit}`, device, runs[0].measuring.toFixed(1), ...cells].join(' | ')} |`,
-      );
+      rows.push([place, `${name}, ${limit} items a task`, threeDigits(runs[0].measuring), ...cells]);
     }
   }
+  console.log('Seconds at q8: those foretold of those taken, and their ratio.\n');
+  printRows(['where', 'study', 'until the estimate', 'from the measurement', 'after one run'], rows);
 }

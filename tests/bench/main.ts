@@ -24,6 +24,7 @@ import { write } from '../support/studies';
 import { batchesBench } from './batches';
 import { inChromium } from './contenders';
 import { megabytes, printRows } from './figures';
+import { driverBench } from './driver';
 import { estimateBench } from './estimate';
 import { lessonsBench } from './lessons';
 import { reportBench } from './report';
@@ -98,7 +99,8 @@ const PARTS = {
     }),
   scaling: () => scalingBench(contenders),
   runtimes: () => runtimesBench(rounds),
-  estimate: () => estimateBench(),
+  driver: () => driverBench(contenders),
+  estimate: () => estimateBench(contenders),
   batches: () => batchesBench(python(), studies, rows),
 
   async large() {

@@ -232,6 +232,7 @@ describeWith(['browser'], 'the page in Chromium', () => {
     });
     expect(stored).toBe(1);
     const limit = page.getByLabel('Items per task');
+    await button(page, 'Time budget').click();
     await type(page, 'Another time', 'soon');
     await page.getByText('"soon" is not a length of time').waitFor();
     await type(page, 'Another time', 'one second');
@@ -246,6 +247,7 @@ describeWith(['browser'], 'the page in Chromium', () => {
     expect((await runToEnd(page)).study.limit).toBe(Number(picked));
 
     await toStudy(page);
+    await button(page, 'Time budget').click();
     await button(page, '1 hour').click();
     await page.getByText('All items fit in 1 hour').waitFor();
     expect(await limit.inputValue()).toBe('');

@@ -17,6 +17,7 @@ import { describeFit, fitBudget, SMALLEST_LIMIT } from '../../src/run/timing/bud
 import { exactDuration, parseDuration, roughDuration } from '../../src/run/timing/durations';
 import { Estimator } from '../../src/run/timing/estimator';
 import { Forecaster } from '../../src/run/timing/forecaster';
+import { corrected, paceFor, paceKey } from '../../src/run/timing/paces';
 import { Prices } from '../../src/run/timing/prices';
 import { piecesOf, workloadOf } from '../../src/run/timing/workload';
 import { checkStudy } from '../../src/study/parse';
@@ -143,12 +144,20 @@ describe('the forecast', () => {
     await new Run(plan, platform, { onProgress }, stop.signal, survey).execute();
     expect(told[0]).toBeCloseTo(foretold);
 
-    const slower = { [new Prices(plan).paceKey(0, 0)]: 2 };
+    const prices = new Prices(plan);
+    const slower = { [prices.paceKey(0, 0)]: 2, [prices.paceKey(0, 2)]: 1 };
     await forecaster.learn('f32', survey, slower);
     const once = await seconds(tinyStudy());
     await forecaster.learn('f32', await forecaster.survey(plan), slower);
     expect(once).toBeGreaterThan(foretold);
     expect((await seconds(tinyStudy())) - foretold).toBeCloseTo(3 * (once - foretold), 1);
+  });
+
+  test("a new benchmark takes the pace of the model's others, and one night's sleep spoils little", () => {
+    const paces = corrected({}, { [paceKey('score', 'small', 'arc')]: 1000, [paceKey('load', 'small')]: 0.5 });
+    const keys = ['small', 'large'].flatMap((model) => [paceKey('score', model, 'mmlu'), paceKey('load', model)]);
+    expect(keys.map((key) => paceFor(paces, key))).toEqual([3, 0.5, 1, 1]);
+    expect(corrected(paces, { [keys[0]]: 2 })[keys[0]]).toBe(6);
   });
 
   test.each(['native', 'wasm'])('%s can be measured', async (device) => {
@@ -159,7 +168,7 @@ describe('the forecast', () => {
 });
 
 describe('the time left', () => {
-  const prices = { ofStart: 0, ofLoad: () => 50, ofDistance: () => 0, paceKey: (_, task) => String(task) };
+  const prices = { ofStart: 0, ofLoad: () => 50, ofDistance: () => 0, paceKey: (_, work) => String(work) };
   const LEFT = [
     [1000, 1000],
     [1000, 1000],
@@ -183,7 +192,7 @@ describe('the time left', () => {
     estimator.recordLoad(0, 50);
     estimator.recordWork(0, 0, 10, 36);
     expect(estimator.secondsLeft).toBeCloseTo(3990 + 75);
-    expect(estimator.corrections).toEqual({ undefined: 1.5 });
+    expect(estimator.corrections).toEqual({ load: 1.5 });
   });
 });
 

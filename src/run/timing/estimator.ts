@@ -1,7 +1,8 @@
 /** How far a run is, and how long it will still take: the prices of what is left, at the pace of what is done. */
 import { range, sum } from '../../numbers';
 import type { Schedule } from '../schedule';
-import type { Paces, Prices } from './prices';
+import type { Paces } from './paces';
+import type { Prices } from './prices';
 
 /** A pace is trusted as much as the one before it once it rests on so many seconds. */
 const TRUST_SECONDS = 2;
@@ -56,7 +57,7 @@ export class Estimator {
 
   recordLoad(stage: number, seconds: number): void {
     const start = this.loading.price === 0 ? this.prices.ofStart : 0;
-    this.tally(this.loading, this.prices.paceKey(stage), this.loadPrice(stage) + start, seconds);
+    this.tally(this.loading, this.prices.paceKey(stage, 'load'), this.loadPrice(stage) + start, seconds);
     this.loaded = { stage, isWarm: false };
   }
 
@@ -70,11 +71,21 @@ export class Estimator {
     if (this.loaded?.isWarm === false) {
       // An engine's first step also warms the device and opens the tower, so what it takes beyond its price is loading.
       const surplus = Math.max(0, seconds - price * this.paceAt(task)) || 0;
-      this.tally(this.loading, this.prices.paceKey(stage), 0, surplus);
+      this.tally(this.loading, this.prices.paceKey(stage, 'load'), 0, surplus);
       this.loaded.isWarm = true;
     } else {
       this.tally(this.done[task]!, this.prices.paceKey(stage, task), price, seconds);
     }
+  }
+
+  /** It only serves later runs, since all scores are in by then. */
+  recordDistance(stage: number, seconds: number): void {
+    this.tally(
+      { price: 0, seconds: 0 },
+      this.prices.paceKey(stage, 'distance'),
+      this.prices.ofDistance(stage),
+      seconds,
+    );
   }
 
   get share(): number {

@@ -18,7 +18,8 @@ import type { OpenStage } from '../stages';
 import { MEMO_CAPACITY } from '../task-data';
 import { fitBudget, type Fit } from './budget';
 import { Estimator } from './estimator';
-import { Prices, type Paces, type Survey, type TokenizerSurvey } from './prices';
+import { corrected, type Paces } from './paces';
+import { Prices, type Survey, type TokenizerSurvey } from './prices';
 import { sampleText } from './workload';
 
 /** The heavy part, which the page does in a worker. It is on the first of the platform's devices that starts. */
@@ -74,8 +75,7 @@ export class Forecaster {
 
   /** `corrections` are those of a run that began with this survey. A speed that cannot be stored is only a loss of time. */
   async learn(precision: Precision, { speed, paces }: Survey, corrections: Paces): Promise<void> {
-    const corrected = Object.entries(corrections).map(([work, factor]) => [work, factor * (paces[work] ?? 1)]);
-    const stored = { speed, paces: { ...paces, ...Object.fromEntries(corrected) } };
+    const stored = { speed, paces: corrected(paces, corrections) };
     await this.platform.responses.putSpeed(await this.keyOf(precision), stored).catch(() => undefined);
   }
 

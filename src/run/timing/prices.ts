@@ -3,6 +3,7 @@ import { arithmeticOf, valuesBehind, valuesToLoad, type Arithmetic } from '../..
 import { compare } from '../../engine/checkpoint/distance';
 import type { Rate, Speed } from '../../requests/speed';
 import type { Plan } from '../plan';
+import { paceFor, paceKey, type Paces } from './paces';
 import { sampleText, workloadOf, type Piece, type Workload } from './workload';
 
 /** Where no tokenizer was asked. Scripts that take more bytes take more tokens too. */
@@ -15,9 +16,6 @@ const PROPORTIONS: Speed = {
   pass: { perLayer: 0, perWeight: 4 },
   answersAtOnce: 16,
 };
-
-/** What real runs took, as multiples of their price, by `Prices.paceKey`. */
-export type Paces = Record<string, number>;
 
 export interface TokenizerSurvey {
   /** By task. */
@@ -32,6 +30,9 @@ export interface Survey {
   /** By stage, where its tokenizer is at hand. */
   tokenizers: (TokenizerSurvey | undefined)[];
 }
+
+/** A number is a task's position. */
+type Work = number | 'load' | 'distance';
 
 const secondsAt = ({ perLayer, perWeight }: Rate, layers: number, weights: number): number =>
   layers * perLayer + weights * perWeight;
@@ -59,12 +60,13 @@ export class Prices {
     return this.speed.start;
   }
 
-  /** Models of one size share a pace for each benchmark, and with no `task` one for loading. */
-  paceKey(stage: number, task?: number): string {
-    const { blueprint } = this.plan.stages[stage]!.model!.checkpoint;
+  /** Models of one size share their paces. */
+  paceKey(stage: number, work: Work): string {
     const { perToken, perTile } = this.models[stage]!;
-    const work = task === undefined ? 'load' : this.plan.study.tasks[task]!.benchmark;
-    return `${blueprint.kind} ${perToken} ${perTile} ${work}`;
+    const model = [this.plan.stages[stage]!.model!.checkpoint.blueprint.kind, perToken, perTile].join();
+    return typeof work === 'number'
+      ? paceKey('score', model, this.plan.study.tasks[work]!.benchmark)
+      : paceKey(work, model);
   }
 
   workloadOf(stage: number, task: number, batch: readonly Piece[]): Workload {
@@ -90,19 +92,21 @@ export class Prices {
   ofLoad(stage: number): number {
     const { blueprint } = this.plan.stages[stage]!.model!.checkpoint;
     const seconds = secondsAt(this.speed.load, this.models[stage]!.layers, valuesToLoad(blueprint));
-    return (seconds + (this.survey?.tokenizers[stage]?.openingSeconds ?? 0)) * this.paceOf(stage);
+    return (seconds + (this.survey?.tokenizers[stage]?.openingSeconds ?? 0)) * this.paceOf(stage, 'load');
   }
 
-  /** Of measuring how far its weights lie from the first stage's. That reads both, and rounds neither. */
+  /** Of measuring how far its weights lie from the first stage's. That goes through both. */
   ofDistance(stage: number): number {
     const { stages } = this.plan;
     const [first, own] = [stages[0]!, stages[stage]!].map(({ model }) => model?.assembly);
     const pairs = (first && own && !stages[stage]!.distance && compare(first, own)?.pairs) || [];
     const changed = pairs.flatMap(({ formulas }) => (formulas[0] === formulas[1] ? [] : formulas));
-    return secondsAt(this.speed.load, 0, valuesBehind(changed) / 2);
+    return changed.length > 0
+      ? secondsAt(this.speed.load, 0, valuesBehind(changed)) * this.paceOf(stage, 'distance')
+      : 0;
   }
 
-  private paceOf(stage: number, task?: number): number {
-    return this.survey?.paces[this.paceKey(stage, task)] ?? 1;
+  private paceOf(stage: number, work: Work): number {
+    return paceFor(this.survey?.paces ?? {}, this.paceKey(stage, work));
   }
 }

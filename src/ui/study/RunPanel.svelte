@@ -10,6 +10,8 @@
 
   const { bench }: { bench: Workbench } = $props();
 
+  let isBudgeting = $state(false);
+
   const { preview, draft } = $derived(bench);
   const lacking = $derived([
     ...(draft.stages.length === 0 ? ['two or more stages'] : []),
@@ -22,7 +24,6 @@
         ? 'on the processor (WASM)'
         : 'on one core (WASM), since this site is not served with cross-origin isolation',
   );
-
   const mayFit = $derived(
     lacking.length === 0 && (!preview || preview.plan !== undefined) && draft.stages.some(({ outputs }) => !outputs),
   );
@@ -51,11 +52,17 @@
         {#if itemsLeft > 0 && bench.forecast !== null}
           <p>
             {#if bench.forecast === undefined}
-              Measuring how long this will take…
+              Working out how long the run will take…
             {:else}
-              <strong>{describeForecast(bench.forecast, downloads.length > 0)}</strong>
+              <strong>
+                <time datetime="PT{bench.forecast.toFixed(1)}S">
+                  {describeForecast(bench.forecast, downloads.length > 0)}
+                </time>
+              </strong>
             {/if}
           </p>
+        {:else}
+          <p><strong>{itemsLeft > 0 ? 'Ready to run' : `All ${count(items, 'item')} are scored already`}.</strong></p>
         {/if}
         {#if downloads.length > 0}
           <p>
@@ -63,7 +70,6 @@
             {list(downloads.map(({ model, bytes }) => `${model} (${size(bytes)})`))}.
           </p>
         {/if}
-        {#if itemsLeft === 0}<p><strong>All {count(items, 'item')} are scored already.</strong></p>{/if}
         <p class="quiet">
           {#if itemsLeft > 0}
             {isUpperBound ? 'Up to' : ''}
@@ -76,17 +82,24 @@
         <p><strong>This must be mended first.</strong></p>
       {/if}
     </div>
-    {#if preview?.fault}<button onclick={() => bench.checkAgain()}>Check again</button>{/if}
-    <button
-      class="primary"
-      disabled={lacking.length > 0 || (preview && !preview.plan)}
-      onclick={() => bench.runOnceChecked()}
-    >
-      {bench.phase === 'running' ? 'Starting…' : 'Run'}
-    </button>
+    <div class="actions">
+      {#if preview?.fault}<button onclick={() => bench.checkAgain()}>Check again</button>{/if}
+      {#if mayFit}
+        <button class="link" aria-expanded={isBudgeting} onclick={() => (isBudgeting = !isBudgeting)}>
+          Time budget
+        </button>
+      {/if}
+      <button
+        class="primary"
+        disabled={lacking.length > 0 || (preview && !preview.plan)}
+        onclick={() => bench.runOnceChecked()}
+      >
+        {bench.phase === 'running' ? 'Starting…' : 'Run'}
+      </button>
+    </div>
   </div>
 
-  {#if mayFit}<TimeBudget {bench} />{/if}
+  {#if mayFit && isBudgeting}<TimeBudget {bench} />{/if}
 
   {#if preview}
     {#if preview.needs.length > 0}<Needs {bench} needs={preview.needs} />{/if}
@@ -121,5 +134,16 @@
   .run .stack {
     flex: 1;
     gap: 0.1rem;
+  }
+  .actions {
+    display: flex;
+    align-items: center;
+    gap: 0.35rem 1.25rem;
+    font-size: 0.875rem;
+  }
+  @media (max-width: 36rem) {
+    .actions {
+      flex-direction: column-reverse;
+    }
   }
 </style>

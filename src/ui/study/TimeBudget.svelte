@@ -14,9 +14,8 @@
   }
 </script>
 
-<div class="stack budget">
-  <form class="row" onsubmit={submit} aria-labelledby="budget">
-    <span id="budget" class="quiet">Fit the sample to</span>
+<div class="row budget" role="group" aria-label="Time budget">
+  <form class="row" onsubmit={submit}>
     {#each READY as time (time)}
       <button
         type="button"
@@ -30,7 +29,7 @@
       <input
         bind:value={typed}
         aria-label="Another time"
-        placeholder="or type a time"
+        placeholder="e.g. 90 s"
         enterkeyhint="go"
         spellcheck="false"
       />
@@ -38,23 +37,23 @@
     </span>
   </form>
   <p class={['quiet', { refused: budget?.isRefused }]} aria-live="polite">
-    {#if budget}{budget.answer ?? 'Finding the largest sample that fits…'}{/if}
+    {budget ? (budget.answer ?? 'Finding the largest sample that fits…') : 'Sets the items per task to as many as fit.'}
   </p>
 </div>
 
 <style>
   .budget {
-    gap: 0;
+    padding-top: 0.75rem;
+    border-top: 1px solid var(--rule);
+    gap: 0.4rem 1rem;
   }
   form {
+    flex: 0 1 24rem;
     gap: 0.4rem;
-  }
-  form > .quiet {
-    margin-right: 0.2rem;
   }
   .own {
     display: flex;
-    flex: 0 1 11rem;
+    flex: 1 1 5rem;
     gap: 0.4rem;
   }
   form button,
@@ -67,8 +66,8 @@
     flex: 1;
     width: 0;
   }
-  p:not(:empty) {
-    margin-top: 0.4rem;
+  p {
+    flex: 1 1 18rem;
   }
   .refused {
     color: var(--loss);
