@@ -1,13 +1,5 @@
 import { expose } from 'comlink';
-import type { StartHelper } from '../src/engine/cpu/helper';
 import { EngineHost } from '../src/ui/backend/engine-host';
-
-const startHelper: StartHelper = (order) =>
-  new Promise((resolve, reject) => {
-    const worker = new Worker(new URL('./kernel.worker.ts', import.meta.url), { type: 'module' });
-    worker.onmessage = resolve;
-    worker.onerror = () => reject(new Error('one of its threads could not start'));
-    worker.postMessage(order);
-  });
+import { startHelper } from './start-helper';
 
 expose(new EngineHost(startHelper));

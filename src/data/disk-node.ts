@@ -1,9 +1,10 @@
 /** Files on disk, named relative to the study file. */
 import { createHash } from 'node:crypto';
-import { createReadStream } from 'node:fs';
-import { readdir, stat } from 'node:fs/promises';
+import { once as nextEvent } from 'node:events';
+import { readdir, readFile, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { Worker } from 'node:worker_threads';
 import { InputError, messageOf } from '../errors';
 import { readRange } from '../store/disk-node';
 import { CHUNK_BYTES, once, type SourceFile } from './files';
@@ -13,6 +14,29 @@ import type { LocalFiles } from './sources';
 
 /** A page's server opens the same weights for every plan, and hashing them takes seconds. */
 const digests = new Map<string, () => Promise<string>>();
+
+/** Starting a thread takes about as long as hashing so much. */
+const LARGE_FILE_BYTES = 50e6;
+
+const HASHING_SCRIPT = `
+  const { parentPort, workerData } = require('node:worker_threads');
+  const hash = require('node:crypto').createHash('sha256');
+  require('node:fs')
+    .createReadStream(workerData, { highWaterMark: ${CHUNK_BYTES} })
+    .on('data', (chunk) => hash.update(chunk))
+    .on('end', () => parentPort.postMessage(hash.digest('hex')));`;
+
+async function digest(path: string): Promise<string> {
+  return createHash('sha256')
+    .update(await readFile(path))
+    .digest('hex');
+}
+
+/** A model's passes hold this thread, and a later stage is hashed meanwhile. */
+async function digestInThread(path: string): Promise<string> {
+  const [hex] = await nextEvent(new Worker(HASHING_SCRIPT, { eval: true, execArgv: [], workerData: path }), 'message');
+  return hex as string;
+}
 
 export async function diskFile(path: string, label: string): Promise<SourceFile | undefined> {
   const opened = await stat(path).catch(() => undefined);
@@ -28,17 +52,11 @@ export async function diskFile(path: string, label: string): Promise<SourceFile 
     throw new InputError(`${label}: the file changed while it was in use. Run again once it is written.`);
   }
 
-  async function digest(): Promise<string> {
-    const hash = createHash('sha256');
-    for await (const chunk of createReadStream(path, { highWaterMark: CHUNK_BYTES })) hash.update(chunk as Buffer);
-    return hash.digest('hex');
-  }
-
   const version = [resolve(path), opened.ino, opened.size, opened.mtimeMs, opened.ctimeMs].join();
   if (!digests.has(version))
     digests.set(
       version,
-      once(() => unchanged(digest())),
+      once(() => unchanged(opened.size < LARGE_FILE_BYTES ? digest(path) : digestInThread(path))),
     );
   return {
     label,

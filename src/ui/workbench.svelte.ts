@@ -221,7 +221,9 @@ export class Workbench {
 
   /** A click on Run also ends the edit of a field, so it may come while that edit is being checked. */
   async runOnceChecked(): Promise<void> {
-    await this.fitting;
+    const isSeeking = this.budget !== undefined && this.budget.answer === undefined;
+    if (isSeeking) await this.fitting;
+    if (isSeeking && this.budget?.isRefused) return;
     if (this.preview) return this.run();
     this.isRunAsked = true;
   }

@@ -10,7 +10,7 @@ import { write } from '../support/studies';
 import { printRows, threeDigits } from './figures';
 import { referenceStudy } from './workloads';
 
-const LIMITS = { first: 4, benchmarks: 2, vision: 4 };
+const LIMITS = { first: 4, generation: 4, images: 4 };
 const PATIENCE = { timeout: 1_800_000 };
 
 /** A budget that all items fit brings the estimate about. The first line of progress has it unrounded. */

@@ -242,7 +242,7 @@ describeWith(['browser'], 'the page in Chromium', () => {
     await button(page, '2 min').click();
     const [picked] = /\d+/.exec(await page.getByText(/A limit of \d+ items a task fits in 2 minutes/).innerText());
     expect(await limit.inputValue()).toBe(picked);
-    await page.getByText(/The run will take about (2 minutes|1[01]0 seconds)/).waitFor();
+    await page.getByText(/The run will take about (2|1½) minutes/).waitFor();
     expect(await seriousFaults(page)).toEqual([]);
     expect((await runToEnd(page)).study.limit).toBe(Number(picked));
 

@@ -45,6 +45,17 @@ describe('a tiny Idefics3 and its adapters against PyTorch', () => {
     expect(textsOf(result)).toEqual(VISION_EXPECTED.texts['f32 whole']);
   });
 
+  test('a table is parsed once, and the first stage reads each image once', async () => {
+    const [real, reads] = [sourcesAt(FIXTURES), []];
+    async function file(reference: string) {
+      const opened = await real.file(reference);
+      return { ...opened, read: (start, end) => (reads.push(reference), opened.read(start, end)) };
+    }
+    await ranHere(visionStudy({ stages: BASE, tasks: [QUESTIONS], chat: undefined }), { sources: { ...real, file } });
+    expect(reads).toContain(QUESTIONS.data);
+    expect(reads).toHaveLength(4);
+  });
+
   test('a merge takes the tower along', async () => {
     const merged = { name: 'merged', merge: { method: 'linear', of: ['base', 'full-lora'], weight: 1 } };
     expect(textsOf((await ranHere(visionStudy({ stages: [...VISION_STAGES, merged] }))).result)[3]).toEqual(

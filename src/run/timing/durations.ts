@@ -67,7 +67,7 @@ export function exactDuration(seconds: number): string {
 /** Up to each length, the step that it is rounded to. An estimate is good to a fifth at best. */
 const STEPS = [
   [60, 5],
-  [120, 10],
+  [90, 10],
   [300, 30],
   [1200, 60],
   [5400, 300],
@@ -79,7 +79,7 @@ export function roughDuration(seconds: number): string {
   if (seconds < 7.5) return 'a few seconds';
   const [, step] = STEPS.find(([most]) => seconds < most)!;
   const rounded = Math.round(seconds / step) * step;
-  if (rounded < 120 && rounded !== 60) return `about ${rounded} seconds`;
+  if (rounded < 90 && rounded !== 60) return `about ${rounded} seconds`;
   const [amount, unit] = rounded < 7200 && rounded !== 3600 ? [rounded / 60, 'minute'] : [rounded / 3600, 'hour'];
   return `about ${count(amount, unit).replace('.5', '½')}`;
 }

@@ -1,5 +1,5 @@
 /** The inside of the worker that measures. */
-import type { HelperOrder } from '../../engine/cpu/helper';
+import type { StartHelper } from '../../engine/cpu/helper';
 import type { Runtime } from '../../engine/runtime';
 import { browserRuntime } from '../../engine/runtime-browser';
 import { measureSpeed } from '../../engine/speed';
@@ -10,7 +10,7 @@ import type { Speed } from '../../requests/speed';
 export class InstrumentHost {
   private runtime?: Runtime;
 
-  constructor(private readonly startHelper: (order: HelperOrder) => void) {}
+  constructor(private readonly startHelper: StartHelper) {}
 
   async device(kind: DeviceKind): Promise<Device> {
     return (await this.runtimeOf(kind)).device;

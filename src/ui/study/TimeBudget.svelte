@@ -8,34 +8,30 @@
   let typed = $state('');
   const { budget } = $derived(bench);
 
-  function submit(event: SubmitEvent): void {
-    event.preventDefault();
-    if (typed.trim() !== '') void bench.fitTo(typed);
+  function choose(time: string): Promise<void> {
+    typed = '';
+    return bench.fitTo(time);
+  }
+
+  function commit(): void {
+    if (typed.trim() !== '' && typed !== budget?.asked) void bench.fitTo(typed);
   }
 </script>
 
 <div class="row budget" role="group" aria-label="Time budget">
-  <form class="row" onsubmit={submit}>
+  <div class="row times">
     {#each READY as time (time)}
-      <button
-        type="button"
-        aria-pressed={budget?.asked === time && !budget.isRefused}
-        onclick={() => bench.fitTo(time)}
-      >
-        {time}
-      </button>
+      <button aria-pressed={budget?.asked === time && !budget.isRefused} onclick={() => choose(time)}>{time}</button>
     {/each}
-    <span class="own">
-      <input
-        bind:value={typed}
-        aria-label="Another time"
-        placeholder="e.g. 90 s"
-        enterkeyhint="go"
-        spellcheck="false"
-      />
-      {#if typed.trim() !== ''}<button>Fit</button>{/if}
-    </span>
-  </form>
+    <input
+      bind:value={typed}
+      aria-label="Another time"
+      placeholder="e.g. 90 s"
+      spellcheck="false"
+      onchange={commit}
+      onkeydown={({ key }) => key === 'Enter' && commit()}
+    />
+  </div>
   <p class={['quiet', { refused: budget?.isRefused }]} aria-live="polite">
     {budget ? (budget.answer ?? 'Finding the largest sample that fits…') : 'Sets the items per task to as many as fit.'}
   </p>
@@ -47,23 +43,18 @@
     border-top: 1px solid var(--rule);
     gap: 0.4rem 1rem;
   }
-  form {
-    flex: 0 1 24rem;
+  .times {
+    flex: 0 1 22rem;
     gap: 0.4rem;
   }
-  .own {
-    display: flex;
-    flex: 1 1 5rem;
-    gap: 0.4rem;
-  }
-  form button,
-  form input {
+  .times button,
+  .times input {
     height: 1.9rem;
     padding: 0 0.6rem;
     font-size: 0.875rem;
   }
   input {
-    flex: 1;
+    flex: 1 1 5rem;
     width: 0;
   }
   p {
