@@ -22,6 +22,8 @@ export interface Generation {
 
 export interface BatchLimits {
   passTokens: number;
+  /** The most tokens in the next pass, where that changes. It is at most `passTokens`. */
+  pace?(): number;
   answersAtOnce: number;
   /** How many tokens the cache may hold beyond those that the longest generation needs alone. */
   extraSlots: number;
@@ -86,11 +88,14 @@ class Batch {
   private readonly capacity: number;
   private readonly work: number;
   private done = 0;
+  /** Fixed before the guesses are made, since an answer's guesses must all fit the next pass. */
+  private passTokens: number;
 
   constructor(
     generations: readonly Generation[],
     private readonly limits: BatchLimits,
   ) {
+    this.passTokens = limits.pace?.() ?? limits.passTokens;
     this.waiting = inOrder(generations);
     this.work = sum(this.waiting.map(costOf));
     this.capacity = limits.extraSlots + this.waiting.reduce((most, one) => Math.max(most, one.shared + costOf(one)), 0);
@@ -98,7 +103,7 @@ class Batch {
 
   nextPass(): Pass | undefined {
     while (this.hasRoom()) this.admit(this.waiting.shift()!);
-    const fed = this.unfed.splice(0, this.limits.passTokens);
+    const fed = this.unfed.splice(0, this.passTokens);
     if (fed.length === 0) return undefined;
 
     const nodes = [...this.cache, ...fed];
@@ -120,6 +125,7 @@ class Batch {
   /** Takes the tokens that the pass chose. */
   advance(chosen: readonly number[]): Progress {
     const completed = new Map<number, number[]>();
+    this.passTokens = this.limits.pace?.() ?? this.passTokens;
     let next = 0;
     for (const one of this.choosing) {
       if (this.extend(one, chosen.slice(next, (next += one.tips.length)))) continue;
@@ -139,7 +145,7 @@ class Batch {
       if (one.isFinished(generated)) return false;
       if (place < last) this.done++;
     }
-    const rows = Math.min(this.limits.passTokens / this.limits.answersAtOnce, one.maxTokens - generated.length);
+    const rows = Math.min(this.passTokens / this.limits.answersAtOnce, one.maxTokens - generated.length);
     const guesses = guessNext(generated, Math.max(0, Math.min(MOST_GUESSED, Math.floor(rows) - 1)));
     one.tips = chain(tips[last], [choices[last]!, ...guesses]);
     this.unfed.unshift(...one.tips);

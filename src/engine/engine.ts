@@ -6,7 +6,7 @@ import { modelOf } from './architectures/architectures';
 import type { Blueprint } from './checkpoint/checkpoint';
 import { embedTexts } from './embeddings';
 import { generateAnswers } from './generations';
-import { fitsExpanded } from './graph/decoder';
+import { fitsExpanded, fusesAttention } from './graph/decoder';
 import { checkDevice } from './known-answer';
 import { scoreRequests } from './likelihoods';
 import type { Runtime } from './runtime';
@@ -32,7 +32,13 @@ export async function openEngine(
 ): Promise<Engine> {
   const model = modelOf(blueprint.config);
   const plan = { model, headModule: blueprint.headModule, precision, weights: weightsOf(blueprint, read) };
-  await checkDevice(runtime, precision, 'ort' in runtime && fitsExpanded(runtime, plan));
+  const isGraph = 'ort' in runtime;
+  await checkDevice(
+    runtime,
+    precision,
+    isGraph && fitsExpanded(runtime, plan),
+    isGraph && fusesAttention(runtime, plan),
+  );
 
   const encoder = await openEncoder(blueprint.tokenizer, read, model);
   const { tokenizer } = encoder;

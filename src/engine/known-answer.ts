@@ -58,13 +58,18 @@ async function checkGeneration(session: ModelSession, precision: Precision): Pro
   }
 }
 
-export async function checkDevice(runtime: Runtime, precision: Precision, isExpanded: boolean): Promise<void> {
-  const check = JSON.stringify([runtime.device, precision, isExpanded]);
+export async function checkDevice(
+  runtime: Runtime,
+  precision: Precision,
+  isExpanded: boolean,
+  isFused = false,
+): Promise<void> {
+  const check = JSON.stringify([runtime.device, precision, isExpanded, isFused]);
   if (runtime.passedChecks?.has(check)) return;
   const model = modelOf(known.config);
   const headModule = model.head.module;
   const session = await ModelSession.open(
-    { ...runtime, passTokens: PASS_TOKENS, expandableBytes: isExpanded ? Infinity : 0 },
+    { ...runtime, passTokens: PASS_TOKENS, expandableBytes: isExpanded ? Infinity : 0, writesAttentionOut: !isFused },
     { model, headModule, precision, weights: formulaWeights(shapesOf(model, headModule)) },
   );
   try {

@@ -33,6 +33,8 @@ export interface LoadedDecoder {
   width: number;
   /** What one token takes in the cache. */
   slotBytes: number;
+  /** The device works while this thread goes on, and a series takes a pass before the last one has its outcome. */
+  overlaps?: boolean;
   /** In a pass, `FIRST_VECTOR + n` stands for the nth of `vectors`. */
   begin(vectors?: readonly Float32Array[]): Series;
   close(): Promise<void>;

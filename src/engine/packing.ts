@@ -73,17 +73,26 @@ export function compareTokens(a: readonly number[], b: readonly number[]): numbe
   return (a[shared] ?? -1) - (b[shared] ?? -1);
 }
 
-/** Any order of `sequences` is right; sorted by `compareTokens`, they share the most. */
-export function pack(sequences: readonly Sequence[], passTokens: number): Pass[] {
-  const tree = grow(sequences);
-  const count = Math.ceil(tree.tokens.length / passTokens);
-  const length = Math.ceil(tree.tokens.length / count);
+export interface Cut {
+  pass: Pass;
+  /** The share of the tree that is done after it. */
+  share: number;
+}
 
-  const passes = range(Math.ceil(tree.tokens.length / length) || 0).map((index): Pass => {
-    const [start, end] = [index * length, (index + 1) * length];
+/**
+ * Any order of `sequences` is right; sorted by `compareTokens`, they share the most.
+ * Each pass is cut when it is asked for, so `passTokens` may change. Under one limit they are even.
+ */
+export function* cutsOf(sequences: readonly Sequence[], passTokens: () => number): Generator<Cut> {
+  const tree = grow(sequences);
+  const { length } = tree.tokens;
+  const predictions = tree.predictions.sort((a, b) => a.row - b.row);
+  for (let start = 0, predicted = 0; start < length;) {
+    const left = length - start;
+    const end = start + Math.ceil(left / Math.ceil(left / passTokens()));
     const cached = tree.depths[start]!;
     const slotOf = (node: number): number => (node >= start ? cached + node - start : (tree.depths[node] ?? -1));
-    return {
+    const pass: Pass = {
       tokens: tree.tokens.slice(start, end),
       positions: tree.depths.slice(start, end),
       parents: [...range(cached).map((slot) => slot - 1), ...tree.parents.slice(start, end).map(slotOf)],
@@ -91,9 +100,17 @@ export function pack(sequences: readonly Sequence[], passTokens: number): Pass[]
       predictions: [],
       choosing: [],
     };
-  });
-  for (const prediction of tree.predictions) {
-    passes[Math.floor(prediction.row / length)]!.predictions.push({ ...prediction, row: prediction.row % length });
+    for (let next = predictions[predicted]; next && next.row < end; next = predictions[++predicted]) {
+      pass.predictions.push({ ...next, row: next.row - start });
+    }
+    yield { pass, share: end / length };
+    start = end;
   }
-  return passes;
+}
+
+export function pack(sequences: readonly Sequence[], passTokens: number): Pass[] {
+  return Array.from(
+    cutsOf(sequences, () => passTokens),
+    ({ pass }) => pass,
+  );
 }

@@ -15,14 +15,16 @@ export async function hasHardwareAdapter(): Promise<boolean> {
 
 /**
  * onnxruntime keeps outputs on the GPU only for a device that it requests itself, so its request is intercepted.
- * It gets no optional feature: every GPU then runs the very shaders that the tests run.
+ * It gets no optional feature: every GPU then runs the very shaders that the tests run, and never the
+ * attention for subgroups, which is silently wrong on some adapters.
  */
-function watchDevices(onFault: (message: string) => void): void {
+function watchDevices(onDevice: (device: GPUDevice) => void, onFault: (message: string) => void): void {
   const { requestDevice } = GPUAdapter.prototype;
   GPUAdapter.prototype.requestDevice = async function (wanted): Promise<GPUDevice> {
     const device = await requestDevice.call(this, { ...wanted, requiredFeatures: [] });
     device.addEventListener('uncapturederror', ({ error }) => onFault(error.message));
     void device.lost.then(({ reason, message }) => reason === 'destroyed' || onFault(`the GPU was lost: ${message}`));
+    onDevice(device);
     return device;
   };
 }
@@ -31,7 +33,11 @@ export async function webGpuRuntime(): Promise<OrtRuntime> {
   const adapter = await findAdapter();
   if (!adapter) throw new Error('this browser offers no adapter');
   let fault: string | undefined;
-  watchDevices((message) => (fault ??= message));
+  let device: GPUDevice | undefined;
+  watchDevices(
+    (requested) => (device = requested),
+    (message) => (fault ??= message),
+  );
 
   const ort = await import('onnxruntime-web/webgpu');
   ort.env.wasm.numThreads = 1;
@@ -47,7 +53,10 @@ export async function webGpuRuntime(): Promise<OrtRuntime> {
       executionProviders: ['webgpu'],
       extra: { session: { disable_cpu_ep_fallback: '1' } },
     },
-    passTokens: 512,
+    gpu: () => device!,
+    passTokens: 1024,
+    // Windows resets a GPU that is busy with one piece of work for two seconds.
+    passMilliseconds: 250,
     answersAtOnce: 32,
     extraCacheBytes: 512e6,
     expandableBytes: 0,

@@ -10,6 +10,8 @@ interface AnyRuntime {
   device: Device;
   /** The most tokens in one pass. A graph's mask is dense, so a longer pass wastes more on attention. */
   passTokens: number;
+  /** Passes are sized to take about so long, up to `passTokens`. */
+  passMilliseconds?: number;
   /** The most answers that are generated together. In a graph, each wastes attention on all the others' tokens. */
   answersAtOnce: number;
   /** What the cache may hold beyond what the longest generation needs alone. */
@@ -23,6 +25,10 @@ export interface OrtRuntime extends AnyRuntime {
   sessionOptions: Ort.InferenceSession.SessionOptions;
   /** Rounded weights that take less than this as float32 are held so. */
   expandableBytes: number;
+  /** The GPU that onnxruntime runs on, once it has a session. */
+  gpu?(): GPUDevice;
+  /** Set by the known-answer check, to take the path of a model that fused attention cannot run. */
+  writesAttentionOut?: boolean;
   /** Throws what went wrong on a device that does not report it through onnxruntime. */
   checkHealth?(): void;
 }

@@ -26,6 +26,8 @@ import { inChromium } from './contenders';
 import { megabytes, printRows } from './figures';
 import { driverBench } from './driver';
 import { estimateBench } from './estimate';
+import { gpuBench } from './gpu';
+import { kernelsBench } from './kernels';
 import { lessonsBench } from './lessons';
 import { reportBench } from './report';
 import { runtimesBench } from './runtimes';
@@ -99,6 +101,8 @@ const PARTS = {
     }),
   scaling: () => scalingBench(contenders),
   runtimes: () => runtimesBench(rounds),
+  kernels: () => kernelsBench(rounds),
+  gpu: () => gpuBench(options.precision),
   driver: () => driverBench(contenders),
   estimate: () => estimateBench(contenders),
   batches: () => batchesBench(python(), studies, rows),

@@ -10,7 +10,7 @@ import { FIXTURES, scratch } from '../support/paths';
 import { write } from '../support/studies';
 import { visit } from '../support/visit';
 
-/** Ten slices of the head are more than one shader can join. */
+/** Three slices of the head give more parts than one shader can join. */
 const COPIES = 96;
 
 const runOn = async (device: string, study: string) => runToEnd(await visit([study], `?device=${device}`));
@@ -45,14 +45,13 @@ describeWith(['browser'], 'every architecture in Chromium against PyTorch', () =
     );
   });
 
-  test('WebGPU generates what the command line does', async () => {
+  // Gemma 2's attention is written out. Mistral's is fused, with a window, over a cache that is added to in place.
+  test.each(['gemma2', 'mistral'])('WebGPU generates what the command line does with %s', async (name) => {
     const rows = (name: string) => join(FIXTURES, `rows/${name}.jsonl`);
     const study = write('s.json', {
       format: 'ebbline-study/1',
       precision: 'q8',
-      stages: [
-        { name: 'gemma2', model: checkpointWith({ ...caseNamed('gemma2').configs[5], max_position_embeddings: 512 }) },
-      ],
+      stages: [{ name, model: checkpointWith({ ...caseNamed(name).configs[5], max_position_embeddings: 512 }) }],
       tasks: [
         {
           name: 'sums',

@@ -70,6 +70,19 @@ test('every answer is what it would be alone, within the limits, and the share r
   );
 });
 
+test('under a pace that changes with every pass, answers are the same and each pass keeps to it', async () => {
+  await fc.assert(
+    fc.asyncProperty(generations, limits, fc.infiniteStream(fc.nat()), async (all, limit, draws) => {
+      const allowed = [];
+      const pace = () => allowed[allowed.push(1 + (draws.next().value % limit.passTokens)) - 1];
+      const { answers, passes } = await simulate(all, { ...limit, pace });
+      expect(answers).toEqual(all.map(alone));
+      passes.forEach(({ tokens }, index) => expect(tokens.length).toBeLessThanOrEqual(allowed[index]));
+    }),
+    { numRuns: 100 },
+  );
+});
+
 test('shared shots are fed once, and a finished answer makes room at once', async () => {
   const lasting = (maxTokens: number, last: number) => ({
     prompt: [7, 7, 7, 7, last],

@@ -66,7 +66,7 @@ test.each([
       outputs.summary.data.set(outputs.summary.data.map(spoil));
       return outputs;
     };
-    return { run, release: () => session.release() };
+    return { run, inputNames: session.inputNames, release: () => session.release() };
   }
   const faulty = { ...native, ort: { ...native.ort, InferenceSession: { create } } };
   await expect(open(modelPath('tied-bf16'), faulty)).rejects.toThrow(message);

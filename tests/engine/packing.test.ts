@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { compareTokens, pack } from '../../src/engine/packing';
+import { compareTokens, cutsOf, pack } from '../../src/engine/packing';
 
 // Three tokens make shared prefixes, repeats and sequences inside others common.
 const sequence = fc
@@ -9,12 +9,13 @@ const sequence = fc
 const sequences = fc.array(sequence, { maxLength: 12 });
 const passTokens = fc.integer({ min: 1, max: 15 });
 
-test('every scored token is predicted once, in order, from exactly its own prefix', () => {
+test('every scored token is predicted once, in order, from exactly its own prefix, however the limit changes', () => {
   fc.assert(
-    fc.property(sequences, passTokens, (all, limit) => {
+    fc.property(sequences, fc.infiniteStream(passTokens), (all, limits) => {
+      let limit: number;
       const predicted = all.map(() => []);
       let cache: number[][] = [];
-      for (const pass of pack(all, limit)) {
+      for (const { pass } of cutsOf(all, () => (limit = limits.next().value))) {
         expect(pass.tokens.length).toBeLessThanOrEqual(limit);
         const seen = [...cache];
         pass.tokens.forEach((token) => seen.push([...(seen[pass.parents[seen.length]] ?? []), token]));

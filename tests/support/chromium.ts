@@ -13,12 +13,16 @@ export function findChromium() {
   return [process.env.CHROMIUM ?? '', ...onPath].find(existsSync);
 }
 
-/** With a profile on disk, as a user has: a private one keeps its storage in memory. */
+/**
+ * With a profile on disk, as a user has: a private one keeps its storage in memory.
+ * Without a display, Chromium takes a software adapter unless GPU_FLAGS leads it to the hardware: see docs/webgpu.md.
+ */
 export function launch({ profile = scratch(), webgpu = false } = {}) {
+  const gpuFlags = ['--enable-unsafe-webgpu', ...(process.env.GPU_FLAGS?.match(/\S+/g) ?? [])];
   return chromium.launchPersistentContext(profile, {
     executablePath: findChromium(),
     viewport: { width: 1200, height: 900 },
-    args: ['--disable-quic', '--disable-background-networking', ...(webgpu ? ['--enable-unsafe-webgpu'] : [])],
+    args: ['--disable-quic', '--disable-background-networking', ...(webgpu ? gpuFlags : [])],
   });
 }
 

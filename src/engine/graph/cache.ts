@@ -1,7 +1,7 @@
 /**
- * The keys and values of earlier passes, on the device.
+ * The keys and values of earlier passes, for attention that is written out.
  *
- * A graph cannot write into its inputs, so whatever it adds to it must copy. The cache therefore has two parts. Most
+ * Plain operators cannot write into their inputs, so whatever they add to they must copy. The cache therefore has two parts. Most
  * passes only read the large, settled part, and rewrite the small, recent one. Now and then a pass joins the two, and
  * leaves out what is no longer needed. The graph does the same in both cases: it gathers some columns of each part.
  */
@@ -9,7 +9,8 @@ import type { Tensor } from 'onnxruntime-web';
 import { range } from '../../numbers';
 import type { Pass } from '../packing';
 import type { OrtRuntime } from '../runtime';
-import type { Signature } from './onnx-net';
+import type { Columns } from './mask';
+import type { Signature } from './signature';
 
 /** The share of the settled part that may be out of use before it is rewritten. */
 const MOST_UNUSED = 1 / 8;
@@ -20,20 +21,22 @@ interface Part {
   length: number;
 }
 
-/** Attention's columns are the settled part's, the recent part's, and then the pass's own tokens. */
-export interface Columns {
-  count: number;
-  ofSlot: number[];
-}
-
 export interface CacheUse {
   columns: Columns;
   feeds: Record<string, Tensor>;
+  /** Where the graph puts each of the cache's outputs, or null for a new tensor. */
+  fetches: Record<string, Tensor | null>;
   /** Takes the next pass's cache from the graph's outputs. */
   update(outputs: Record<string, Tensor>): void;
 }
 
-export class Cache {
+export interface Cache {
+  use(pass: Pass): CacheUse;
+  dispose(): void;
+}
+
+/** Attention's columns are the settled part's, the recent part's, and then the pass's own tokens. */
+export class TwoPartCache implements Cache {
   private settled: Part;
   private recent: Part;
   private columnOfSlot: number[] = [];
@@ -71,6 +74,7 @@ export class Cache {
         fromSettled: new Tensor('int32', Int32Array.from(fromSettled)),
         fromRecent: new Tensor('int32', Int32Array.from(fromRecent)),
       },
+      fetches: Object.fromEntries(this.signature.caches.map((_, index) => [`present${index}`, null])),
       update: (outputs) => {
         const tensors = this.signature.caches.map((_, index) => outputs[`present${index}`]!);
         const gathered = { tensors, length: fromSettled.length + fromRecent.length };

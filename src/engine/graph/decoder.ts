@@ -1,10 +1,15 @@
 /** A decoder as a graph in onnxruntime. */
+import type { Tensor } from 'onnxruntime-web';
 import { sum } from '../../numbers';
 import { shapesIn } from '../architectures/shapes';
 import type { DecoderPlan, LoadedDecoder, Series } from '../loaded';
+import type { Pass } from '../packing';
 import type { OrtRuntime } from '../runtime';
-import { Cache } from './cache';
+import { Angles } from './angles';
+import { survey } from './attention';
+import { TwoPartCache } from './cache';
 import { feedsFor } from './feeds';
+import { GpuCache } from './gpu-cache';
 import { bytesAsFloats, loadNet } from './load';
 import { OnnxNet } from './onnx-net';
 import { readSummary } from './summary';
@@ -16,30 +21,67 @@ export function fitsExpanded(
   return bytesAsFloats(shapesIn((net) => model.describe(net, headModule))) <= runtime.expandableBytes;
 }
 
+/** On a CPU the fused operator is the slower one. */
+export function fusesAttention(
+  { gpu, writesAttentionOut }: OrtRuntime,
+  { model, headModule }: Pick<DecoderPlan, 'model' | 'headModule'>,
+): boolean {
+  return gpu !== undefined && !writesAttentionOut && survey(model, headModule).isFusable;
+}
+
 export async function loadGraphDecoder(
   runtime: OrtRuntime,
   plan: DecoderPlan,
   onShare?: (share: number) => void,
 ): Promise<LoadedDecoder> {
-  const net = new OnnxNet({ precision: plan.precision, isExpanded: fitsExpanded(runtime, plan) });
+  const { ort, gpu } = runtime;
+  const isFused = fusesAttention(runtime, plan);
+  const net = new OnnxNet({
+    precision: plan.precision,
+    isExpanded: fitsExpanded(runtime, plan),
+    isOnGpu: gpu !== undefined,
+    layers: survey(plan.model, plan.headModule).layers,
+    fusesAttention: isFused,
+  });
   plan.model.describe(net, plan.headModule);
-  const session = await loadNet(runtime, net, plan.weights, onShare);
   const { signature } = net;
+  const outputs = ['summary', ...signature.caches.map((_, index) => `present${index}`)];
+  const session = await loadNet(runtime, net, plan.weights, onShare, outputs);
+  const angles = new Angles(runtime, signature.ropes);
 
   function begin(vectors: readonly Float32Array[] = []): Series {
-    const cache = new Cache(runtime, signature);
+    const cache = isFused ? new GpuCache(ort, gpu!(), signature) : new TwoPartCache(runtime, signature);
+
+    /** On a GPU this only queues the work, and its readback behind it. */
+    async function submit(pass: Pass): Promise<{ summary: Promise<Tensor.DataType> }> {
+      const { columns, feeds, fetches, update } = cache.use(pass);
+      // RotaryEmbedding also wants as many rows as there are tokens.
+      const tables = angles.upTo(Math.max(pass.tokens.length, 1 + Math.max(...pass.positions)));
+      const all = { ...feedsFor(ort, signature, pass, columns, vectors), ...tables, ...feeds };
+      const taken = Object.fromEntries(session.inputNames.map((name) => [name, all[name]!]));
+      const results = await session.run(taken, { ...fetches, summary: null });
+      update(results);
+      return { summary: results.summary!.getData(true) };
+    }
+
+    let submitted: Promise<unknown> = Promise.resolve();
     return {
       async run(pass) {
-        const { columns, feeds, update } = cache.use(pass);
-        const outputs = await session.run({ ...feedsFor(runtime.ort, signature, pass, columns, vectors), ...feeds });
-        update(outputs);
+        const turn = submitted.then(() => submit(pass));
+        submitted = turn;
+        const summary = await (await turn).summary;
         runtime.checkHealth?.();
-        return readSummary(outputs.summary!.data as Float32Array, signature.headSlices.length, pass);
+        return readSummary(summary as Float32Array, signature, pass);
       },
       end: () => cache.dispose(),
     };
   }
 
+  function close(): Promise<void> {
+    angles.dispose();
+    return session.release();
+  }
+
   const slotBytes = 4 * sum(signature.caches.map(({ heads, width }) => heads * width));
-  return { width: signature.width, slotBytes, begin, close: () => session.release() };
+  return { width: signature.width, slotBytes, overlaps: gpu !== undefined, begin, close };
 }

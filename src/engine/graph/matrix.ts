@@ -1,4 +1,5 @@
 /** A weight matrix in the graph, with how it is rounded and held. Its values are read after the graph is laid out. */
+import { sum } from '../../numbers';
 import { loneMachine } from '../cpu/machine';
 import { readMatrix as readRounded } from '../cpu/reading';
 import { readValues } from '../weights/layout';
@@ -33,25 +34,56 @@ export function copyRow(values: MatrixValues, row: number, target: Float32Array)
   else expand(values, row, target);
 }
 
-export interface Product {
-  name: string;
-  /** Puts the matrix's values into the graph. */
+function joined<Values extends Uint8Array | Float32Array>(parts: readonly Values[]): Values {
+  const all = new (parts[0]!.constructor as new (length: number) => Values)(sum(parts.map(({ length }) => length)));
+  parts.reduce((start, part) => (all.set(part, start), start + part.length), 0);
+  return all;
+}
+
+/** One matrix with the rows of all. Each row is rounded alone, so this changes no value. */
+export function stacked(parts: readonly MatrixValues[]): MatrixValues {
+  const [first] = parts;
+  if (parts.length === 1) return first!;
+  if (first instanceof Float32Array) return joined(parts as Float32Array[]);
+  const rounded = parts as Rounded[];
+  return {
+    ...first!,
+    codes: joined(rounded.map(({ codes }) => codes)),
+    scales: joined(rounded.map(({ scales }) => scales)),
+    zeros: first!.zeros && joined(rounded.map(({ zeros }) => zeros!)),
+  };
+}
+
+export interface Matrix {
+  /** x times its transpose, plus `bias`. */
+  times(x: string, bias?: string): string;
+  /** A rounded matrix must have eight bits and whole blocks for this. */
+  rowsAt(indices: string): string;
+  /** Puts its values into the graph. */
   fill(values: MatrixValues): void;
 }
 
-/** x times the matrix's transpose. */
-export function multiplyBy(graph: OnnxGraph, x: string, { rows, columns, bits, isExpanded }: MatrixLayout): Product {
+export function matrixIn(graph: OnnxGraph, { rows, columns, bits, isExpanded }: MatrixLayout): Matrix {
   const [matrix, scales, zeros] = [graph.newName(), graph.newName(), graph.newName()];
   if (!bits || isExpanded) {
     return {
-      name: graph.node('Gemm', [x, matrix], { transB: 1 }),
+      times: (x, bias) => graph.node('Gemm', [x, matrix, ...(bias ? [bias] : [])], { transB: 1 }),
+      rowsAt: (indices) => graph.node('Gather', [matrix, indices]),
       fill: (values) => graph.constant('float32', [rows, columns], values as Float32Array, matrix),
     };
   }
-  // Any other accuracy level rounds the activations too, and then a score depends on what it was packed with.
-  const attributes = { K: columns, N: rows, bits, block_size: BLOCK, accuracy_level: 0 };
   return {
-    name: graph.node('com.microsoft.MatMulNBits', [x, matrix, scales, ...(bits === 4 ? [zeros] : [])], attributes),
+    times(x, bias) {
+      const inputs = [x, matrix, scales, bits === 4 ? zeros : '', '', bias ?? ''];
+      // Any other accuracy level rounds the activations too, and then a score depends on what it was packed with.
+      const attributes = { K: columns, N: rows, bits, block_size: BLOCK, accuracy_level: 0 };
+      return graph.node('com.microsoft.MatMulNBits', inputs.slice(0, inputs.findLastIndex(Boolean) + 1), attributes);
+    },
+    rowsAt(indices) {
+      const inputs = [matrix, indices, graph.reshape(scales, rows, -1, 1)];
+      const attributes = { bits, block_size: BLOCK, gather_axis: 0, quantize_axis: 2 };
+      return graph.reshape(graph.node('com.microsoft.GatherBlockQuantized', inputs, attributes), -1, columns);
+    },
     fill(values) {
       const rounded = values as Rounded;
       graph.constant('uint8', [rows, blocksIn(columns), (BLOCK * bits) / 8], rounded.codes, matrix);

@@ -46,16 +46,25 @@ function valueInfo(field: number, name: string, type: ElementType, dimensions?: 
 /** onnxruntime's own operators are written with this prefix. */
 const CONTRIB = 'com.microsoft';
 const OPSET = 21;
+/** WebGPU promises a shader only eight buffers, and the output takes one. */
+const MOST_JOINED = 7;
 
 export class OnnxGraph {
   /** One buffer a weight, so that none has to hold the whole model. */
   readonly externalData: { path: string; data: Uint8Array }[] = [];
   private readonly fields: Field[] = [];
   private readonly inputs = new Set<string>();
+  private readonly shared = new Map<string, string>();
   private names = 0;
 
   newName(): string {
     return `v${this.names++}`;
+  }
+
+  /** For what many layers use. */
+  once(key: string, write: () => string): string {
+    if (!this.shared.has(key)) this.shared.set(key, write());
+    return this.shared.get(key)!;
   }
 
   /** Declares it when it is first named. */
@@ -67,8 +76,25 @@ export class OnnxGraph {
 
   /** Runs `operator`, and makes its result an output of the graph. */
   output(name: string, operator: string, inputs: readonly string[], attributes: Record<string, Attribute> = {}): void {
-    this.node(operator, inputs, attributes, name);
+    this.expose(this.node(operator, inputs, attributes, name));
+  }
+
+  /** Makes a node's result an output of the graph. */
+  expose(name: string): string {
     this.fields.push(valueInfo(12, name, 'float32'));
+    return name;
+  }
+
+  /** An input that lists whole numbers. */
+  indices(name: string, length = name): string {
+    return this.input(name, 'int32', [length]);
+  }
+
+  /** Joins any number of tensors along their first axis. */
+  concat(names: readonly string[]): string {
+    if (names.length === 1) return names[0]!;
+    if (names.length <= MOST_JOINED) return this.node('Concat', names, { axis: 0 });
+    return this.concat([this.concat(names.slice(0, MOST_JOINED)), ...names.slice(MOST_JOINED)]);
   }
 
   node(
@@ -98,6 +124,11 @@ export class OnnxGraph {
     return this.node('Mul', [input, this.constant('float32', [], Float32Array.of(factor))]);
   }
 
+  /** A soft cap, if there is one. */
+  capped(input: string, cap: number | undefined): string {
+    return cap ? this.times(this.node('Tanh', [this.times(input, 1 / cap)]), cap) : input;
+  }
+
   constant(type: ElementType, shape: readonly number[], values: ArrayBufferView, name = this.newName()): string {
     const data = bytesOf(values);
     const head = [...shape.map((length) => integer(1, length)), integer(2, ELEMENT_TYPES[type]), text(8, name)];
@@ -123,7 +154,8 @@ export class OnnxGraph {
     return Uint8Array.from([integer(1, 10), graph, ...opsets].flat());
   }
 
-  private write(
+  /** A node of several results. An empty name leaves an input or a result out. */
+  write(
     operator: string,
     inputs: readonly string[],
     attributes: Record<string, Attribute>,

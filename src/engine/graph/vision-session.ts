@@ -20,11 +20,11 @@ export async function openVisionSession(
   weights: Weights,
   precision: Precision,
 ): Promise<LoadedVisionPart> {
-  const storage = { precision, isExpanded: isHeldExpanded(runtime, part) };
-  const net = new OnnxVisionNet(storage, runtime.device.kind === 'webgpu');
+  const isOnGpu = runtime.gpu !== undefined;
+  const net = new OnnxVisionNet({ precision, isExpanded: isHeldExpanded(runtime, part), isOnGpu });
   part.describe(net);
   const session = await loadNet(runtime, net, weights);
-  const { width } = net.signature;
+  const { width } = net;
   return {
     async run(values) {
       const vectors = new runtime.ort.Tensor('float32', values, [values.length / width, width]);

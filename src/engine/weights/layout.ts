@@ -26,10 +26,11 @@ export function vocabularySlices(
   precision: Precision,
   vocabulary: number,
   width: number,
+  size = VOCABULARY_SLICE,
 ): MatrixLayout[] {
-  return range(Math.ceil(vocabulary / VOCABULARY_SLICE)).map((slice) => {
-    const firstRow = slice * VOCABULARY_SLICE;
-    const rows = Math.min(VOCABULARY_SLICE, vocabulary - firstRow);
+  return range(Math.ceil(vocabulary / size)).map((slice) => {
+    const firstRow = slice * size;
+    const rows = Math.min(size, vocabulary - firstRow);
     return { ...layoutOf(module, precision, rows, width), firstRow, bits: bitsFor(precision, 'vocabulary') };
   });
 }

@@ -1,0 +1,135 @@
+/** The half of gpu.ts that runs in Chromium: random models and tokens, in the shapes of the reference studies. */
+import { modelOf } from '../../src/engine/architectures/architectures';
+import { shapesOf } from '../../src/engine/architectures/shapes';
+import { openVisionSession } from '../../src/engine/graph/vision-session';
+import { FIRST_VECTOR } from '../../src/engine/loaded';
+import { hasHardwareAdapter, webGpuRuntime } from '../../src/engine/runtime-webgpu';
+import { ModelSession } from '../../src/engine/session';
+import { range, scramble } from '../../src/numbers';
+import { noise, randomWeights } from '../support/random-weights';
+
+const llama = (layers: number, width: number, mlp: number, heads: number, keyHeads: number, vocabulary: number) => ({
+  num_hidden_layers: layers,
+  hidden_size: width,
+  intermediate_size: mlp,
+  num_attention_heads: heads,
+  num_key_value_heads: keyHeads,
+  vocab_size: vocabulary,
+  max_position_embeddings: 8192,
+  tie_word_embeddings: true,
+});
+const siglip = (layers: number, width: number, heads: number, side: number) => ({
+  num_hidden_layers: layers,
+  hidden_size: width,
+  intermediate_size: 4 * width,
+  num_attention_heads: heads,
+  image_size: side,
+  patch_size: 16,
+});
+
+/** SmolLM2-135M behind SmolVLM-256M's tower. A software adapter gets a toy, and an eighth of the items. */
+const FULL = { text_config: llama(30, 576, 1536, 9, 3, 49152), vision_config: siglip(12, 768, 12, 512) };
+const TOY = { text_config: llama(2, 32, 64, 2, 1, 512), vision_config: siglip(1, 32, 2, 128) };
+
+const counts = { dispatches: 0, uploaded: 0, readbacks: 0 };
+
+function watch(prototype, method: string, count: (...parameters) => unknown) {
+  const original = prototype[method];
+  prototype[method] = function (...parameters) {
+    count(...parameters);
+    return original.apply(this, parameters);
+  };
+}
+
+watch(GPUComputePassEncoder.prototype, 'dispatchWorkgroups', () => counts.dispatches++);
+watch(GPUComputePassEncoder.prototype, 'dispatchWorkgroupsIndirect', () => counts.dispatches++);
+watch(
+  GPUDevice.prototype,
+  'createBuffer',
+  ({ size, mappedAtCreation }) => (counts.uploaded += mappedAtCreation ? size : 0),
+);
+watch(GPUQueue.prototype, 'writeBuffer', (_buffer, _at, data, offset = 0, length = undefined) => {
+  const unit = data.BYTES_PER_ELEMENT ?? 1;
+  counts.uploaded += length === undefined ? data.byteLength - offset * unit : length * unit;
+});
+watch(GPUBuffer.prototype, 'mapAsync', () => counts.readbacks++);
+
+/** Each gives the steps of a run on so many items. */
+function workloads({ vocabulary, vision }, session: ModelSession, tower, connector) {
+  let drawn = 0;
+  const text = (length: number) => range(length).map(() => scramble(++drawn) % vocabulary);
+  const answer = (prompt: number[], maxTokens: number) => ({
+    prompt,
+    maxTokens,
+    isFinished: ({ length }) => length === maxTokens,
+  });
+
+  function choice(items: number, shots: number[], question: number, option: number) {
+    const contexts = range(items).map(() => [...shots, ...text(question)]);
+    return session.score(
+      contexts.flatMap((context) =>
+        range(4).map(() => ({ tokens: [...context, ...text(option)], firstScored: context.length })),
+      ),
+    );
+  }
+
+  async function* images(items: number) {
+    const patches = noise(vision.tower.tokens * 3 * vision.patchSize ** 2, 0, 1);
+    const { tokens, width } = vision.connector;
+    const [vectors, questions] = [[], []];
+    for (let image = 0; image < items / 4; image++) {
+      const values = await connector.run(await tower.run(patches));
+      const seen = range(tokens).map(
+        (row) => FIRST_VECTOR - 1 + vectors.push(values.subarray(row * width).slice(0, width)),
+      );
+      questions.push(...range(4).map(() => answer([...seen, ...text(20)], 12)));
+      yield;
+    }
+    yield* session.generate(questions, vectors);
+  }
+
+  function generation(items: number) {
+    const shots = text(1200);
+    return session.generate(range(items).map(() => answer([...shots, ...text(70)], 64)));
+  }
+
+  const perplexity = (items: number) => session.score(range(items).map(() => ({ tokens: text(600), firstScored: 1 })));
+  return [
+    { name: 'choice, no shots', items: 200, steps: (items: number) => choice(items, [], 21, 5) },
+    { name: 'choice, 5 shots', items: 48, steps: (items: number) => choice(items, text(450), 52, 13) },
+    { name: 'perplexity', items: 16, steps: perplexity },
+    { name: 'generation, 8 shots', items: 32, steps: generation },
+    { name: 'images, 4 requests each', items: 32, steps: images },
+  ];
+}
+
+async function timed(steps: AsyncIterable<unknown>) {
+  Object.assign(counts, { dispatches: 0, uploaded: 0, readbacks: 0 });
+  const times = [performance.now()];
+  for await (const _ of steps) times.push(performance.now());
+  const longestStep = Math.max(...times.slice(1).map((time, step) => time - times[step]));
+  return { ...counts, milliseconds: times.at(-1) - times[0], longestStep };
+}
+
+export async function measure(precision, rounds: number) {
+  const isHardware = await hasHardwareAdapter();
+  // Passes that are sized by time would make a software adapter's counts depend on its load.
+  const runtime = { ...(await webGpuRuntime()), ...(!isHardware && { passMilliseconds: undefined }) };
+  const model = modelOf({ model_type: 'idefics3', scale_factor: 4, ...(isHardware ? FULL : TOY) });
+  const headModule = model.head.embedding;
+  const weights = randomWeights(shapesOf(model, headModule));
+  const session = await ModelSession.open(runtime, { model, headModule, weights, precision });
+  const tower = await openVisionSession(runtime, model.vision.tower, weights, precision);
+  const connector = await openVisionSession(runtime, model.vision.connector, weights, precision);
+
+  const works = [];
+  for (const { name, items: all, steps } of workloads(model, session, tower, connector)) {
+    const items = isHardware ? all : all / 8;
+    // The first run compiles the shaders.
+    if (isHardware) await timed(steps(items));
+    const runs = [];
+    for (let round = 0; round < (isHardware ? rounds : 1); round++) runs.push(await timed(steps(items)));
+    works.push({ name, items, runs });
+  }
+  return { adapter: runtime.device.detail, isHardware, works };
+}
