@@ -7,7 +7,7 @@ import { write } from '../support/studies';
 import { QUESTIONS, VISION_STAGES } from '../support/vision';
 import { onCommandLine } from './contenders';
 import { megabytes } from './figures';
-import { randomTensors } from './random';
+import { randomTensors } from '../support/random-tensors';
 import { referenceStudy } from './workloads';
 
 const RANK = 8;

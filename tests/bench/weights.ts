@@ -15,7 +15,7 @@ import { openStages } from '../../src/run/stages';
 import { copyModel } from '../support/checkpoints';
 import { scratch } from '../support/paths';
 import { readJson, write } from '../support/studies';
-import { randomTensors } from './random';
+import { randomTensors } from '../support/random-tensors';
 
 const RANK = 16;
 const MOST_MEMORY = 1.5;

@@ -8,7 +8,7 @@ import { openStages } from '../../src/run/stages';
 import { copyModel, editWeights, modelPath } from '../support/checkpoints';
 import { responsesTo } from '../support/engines';
 import { scratch } from '../support/paths';
-import { randomTensors } from '../bench/random';
+import { randomTensors } from '../support/random-tensors';
 import { readJson, write } from '../support/studies';
 
 const REQUESTS = [

@@ -1,6 +1,6 @@
 import { randomFillSync } from 'node:crypto';
 import { valuesIn } from '../../src/engine/weights/safetensors';
-import { safetensors } from '../support/checkpoints';
+import { safetensors } from './checkpoints';
 
 export function randomTensors(shapes: [string, number[]][]) {
   let end = 0;
