@@ -1,4 +1,4 @@
-/** What a device makes of an architecture and its weights. graph/ does so with onnxruntime. */
+/** What a device makes of an architecture and its weights. graph/ does so with onnxruntime, and cpu/ with our own kernels. */
 import type { Precision } from '../requests/engine';
 import type { Model } from './architectures/net';
 import type { Pass } from './packing';
@@ -6,6 +6,9 @@ import type { Weights } from './weights/weights';
 
 /** Tokens from here on lie beyond any vocabulary, and stand for vectors that are given, such as an image's. */
 export const FIRST_VECTOR = 2 ** 24;
+
+export const notANumber = (what: 'a likelihood' | 'a vector for an image'): Error =>
+  new Error(`the model gave ${what} that is not a number`);
 
 export interface DecoderPlan {
   model: Model;

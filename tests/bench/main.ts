@@ -17,10 +17,8 @@ import { existsSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { runJson } from '../support/command';
 import { REFERENCE, ROOT, scratch } from '../support/paths';
 import { rates, SCENARIOS } from '../support/simulation';
-import { write } from '../support/studies';
 import { batchesBench } from './batches';
 import { inChromium } from './contenders';
 import { megabytes, printRows } from './figures';
@@ -30,6 +28,7 @@ import { gpuBench } from './gpu';
 import { kernelsBench } from './kernels';
 import { lessonsBench } from './lessons';
 import { reportBench } from './report';
+import { roundingBench } from './rounding';
 import { runtimesBench } from './runtimes';
 import { scalingBench } from './scaling';
 import { scoringBench } from './scoring';
@@ -43,7 +42,7 @@ const { values: options, positionals } = parseArgs({
   options: {
     runs: { type: 'string', default: '3' },
     'f32-runs': { type: 'string', default: '1' },
-    stages: { type: 'string', default: '1' },
+    stages: { type: 'string', default: '2' },
     precision: { type: 'string', multiple: true, default: ['q8', 'f32'] },
     only: { type: 'string', multiple: true, default: [] },
     peer: { type: 'boolean', default: true },
@@ -143,6 +142,7 @@ const PARTS = {
   images: imageMemoryBench,
   scoring: () => scoringBench(python()),
   report: reportBench,
+  rounding: roundingBench,
   lessons: () => lessonsBench(rounds, first),
 
   async simulation() {
@@ -169,16 +169,6 @@ const PARTS = {
       ],
       rows,
     );
-  },
-
-  async rounding() {
-    const english = { stages: first.stages.map(({ name, model }) => ({ name, model })), tasks: [first.tasks[2]] };
-    const rows = [];
-    for (const precision of ['f32', 'q8', 'q4']) {
-      const [[base], [tuned]] = (await runJson(write('study.json', { ...english, precision }), scratch())).scores;
-      rows.push([precision, base.toFixed(2), tuned.toFixed(2), `${(100 * (tuned / base - 1)).toFixed(1)}%`]);
-    }
-    printRows(['English perplexity', 'base', 'instruct', 'rise'], rows);
   },
 };
 

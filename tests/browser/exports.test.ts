@@ -52,11 +52,11 @@ describeWith(['browser'], 'ONNX exports in Chromium against onnxruntime in Pytho
     expect(result.provenance.notices).toEqual([expect.stringContaining('it has no kernels for an int8 export')]);
   });
 
-  test('a study of safetensors does not load transformers.js', async () => {
+  test('a study of safetensors on WASM loads neither transformers.js nor onnxruntime', async () => {
     const study = tinyStudy();
     const { page, asked } = await open(await serve([write('s.json', { ...study, stages: study.stages.slice(0, 1) })]));
     await runToEnd(page);
-    expect(assetsIn(asked, /\/ort\./)).toHaveLength(1);
-    expect(assetsIn(asked, /transformers/)).toEqual([]);
+    expect(assetsIn(asked, /engine\.worker/)).not.toEqual([]);
+    expect(assetsIn(asked, /transformers|\/ort[.-]/)).toEqual([]);
   });
 });

@@ -2,10 +2,15 @@
 import type { SourceFile } from '../../data/files';
 import { sum } from '../../numbers';
 import type { VisionPart } from '../architectures/net';
+import { inFlight } from '../overlap';
 import { Evaluator } from '../weights/evaluator';
 import type { Formula } from '../weights/formula';
 import { columnsOf } from '../weights/weights';
 import { isSameShape, isTied, vocabularyTensors, type Assembly } from './assembly';
+
+/** In a tab each read is a request, whose wait is longer than the arithmetic on a small block. */
+const BLOCK_VALUES = 2 ** 20;
+const TENSORS_AT_ONCE = 3;
 
 interface Pair {
   layer: string;
@@ -52,13 +57,16 @@ export function compare(first: Assembly, other: Assembly): Comparison | undefine
   return { pairs, tokensLeftOut: Math.abs(first.model.vocabulary - other.model.vocabulary) };
 }
 
+const mixed = (checksum: number, bits: number): number =>
+  (Math.imul(checksum ^ (checksum >>> 15), 0x2c1b3c6d) + bits) | 0;
+
 function differences(a: Float32Array, b: Float32Array, checksum: number): [squares: number, checksum: number] {
   const bits = new Int32Array(b.buffer, b.byteOffset, b.length);
   let squares = 0;
   for (let i = 0; i < a.length; i++) {
     const difference = b[i]! - a[i]!;
     squares += difference * difference;
-    if (difference !== 0) checksum = (Math.imul(checksum ^ (checksum >>> 15), 0x2c1b3c6d) + (bits[i]! ^ i)) | 0;
+    if (difference !== 0) checksum = mixed(checksum, bits[i]! ^ i);
   }
   return [squares, checksum];
 }
@@ -71,19 +79,27 @@ async function isFromSameBytes(a: Formula<SourceFile>, b: Formula<SourceFile>): 
 
 /** A tensor that both take from the same bytes is not read. If `onShare` throws, the work stops there. */
 export async function measure({ pairs }: Comparison, onShare: (share: number) => void): Promise<Measured> {
-  const evaluator = new Evaluator<SourceFile>((file, start, end) => file.read(start, end));
+  const evaluator = new Evaluator<SourceFile>((file, start, end) => file.read(start, end), BLOCK_VALUES);
   const areSame = await Promise.all(pairs.map(({ formulas }) => isFromSameBytes(...formulas)));
   const changed = pairs.filter((_, index) => !areSame[index]);
   const total = sum(changed.map(({ formulas: [{ shape }], rows }) => rows * columnsOf(shape)));
   const layers = new Map(pairs.map(({ layer }) => [layer, 0]));
-  let [done, checksum] = [0, 0];
-  for (const { layer, formulas, rows } of changed) {
+  let done = 0;
+
+  async function measureTensor({ layer, formulas, rows }: Pair): Promise<[layer: string, squares: number, checksum: number]> {
+    let [squares, checksum] = [0, 0];
     for await (const [a, b] of evaluator.walk(formulas, 0, rows)) {
-      const [squares, next] = differences(a!, b!, checksum);
-      layers.set(layer, layers.get(layer)! + squares);
-      [done, checksum] = [done + a!.length, next];
+      const [more, next] = differences(a!, b!, checksum);
+      [squares, checksum, done] = [squares + more, next, done + a!.length];
       onShare(done / total);
     }
+    return [layer, squares, checksum];
+  }
+
+  let checksum = 0;
+  for await (const [layer, squares, own] of inFlight(changed, TENSORS_AT_ONCE, measureTensor)) {
+    layers.set(layer, layers.get(layer)! + squares);
+    if (squares > 0) checksum = mixed(checksum, own);
   }
   return { byLayer: Array.from(layers, ([name, squares]) => ({ name, distance: Math.sqrt(squares) })), checksum };
 }

@@ -1,5 +1,5 @@
 /** From the last hidden states to log-probabilities and choices, a slice of the vocabulary at a time. */
-import type { Outcome } from '../loaded';
+import { notANumber, type Outcome } from '../loaded';
 import type { Pass } from '../packing';
 import { VOCABULARY_SLICE } from '../weights/layout';
 import { Room } from './heap';
@@ -56,7 +56,7 @@ export class Head {
     const logTotals = soFar.map(({ highest, total }) => highest + Math.log(total));
     const logProbs = predictions.map(({ row }, index) => picked[index]! - logTotals[placeOf.get(row)!]!);
     if (![...logTotals, ...logProbs].every(Number.isFinite)) {
-      throw new Error('the model gave a likelihood that is not a number');
+      throw notANumber('a likelihood');
     }
     return { logProbs, chosen };
   }

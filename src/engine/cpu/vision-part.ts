@@ -1,7 +1,7 @@
 /** A tower or a connector on our own kernels. */
 import type { Precision } from '../../requests/engine';
 import type { VisionPart } from '../architectures/net';
-import type { LoadedVisionPart } from '../loaded';
+import { notANumber, type LoadedVisionPart } from '../loaded';
 import type { Weights } from '../weights/weights';
 import { allFinite } from '../weights/widen';
 import type { Machine } from './machine';
@@ -19,7 +19,7 @@ export async function loadKernelVisionPart(
   return {
     async run(vectors) {
       const emitted = net.run(vectors);
-      if (!allFinite(emitted)) throw new Error('the model gave a vector for an image that is not a number');
+      if (!allFinite(emitted)) throw notANumber('a vector for an image');
       return emitted;
     },
     close: async () => net.free(),

@@ -3,6 +3,7 @@ import type { PreTrainedModel, Tensor } from '@huggingface/transformers';
 import { InputError } from '../../errors';
 import { commonPrefixLength } from '../../prefix';
 import { count, size } from '../../words';
+import { notANumber } from '../loaded';
 import type { Sequence } from '../packing';
 import type { OrtRuntime } from '../runtime';
 import type { ExportBlueprint } from './export';
@@ -34,7 +35,7 @@ function logSumExp(logits: Float32Array): number {
   const highest = logits[argMax(logits)]!;
   let total = 0;
   for (let token = 0; token < logits.length; token++) total += Math.exp(logits[token]! - highest);
-  if (!Number.isFinite(total)) throw new Error('the model gave a likelihood that is not a number');
+  if (!Number.isFinite(total)) throw notANumber('a likelihood');
   return highest + Math.log(total);
 }
 
@@ -92,7 +93,7 @@ export class ExportSession {
       const [tokens, past] = [[...prompt, ...generated], cache];
       cache = await this.extend(past, tokens, tokens.length - 1, (logits) => {
         const token = argMax(logits);
-        if (!Number.isFinite(logits[token])) throw new Error('the model gave a likelihood that is not a number');
+        if (!Number.isFinite(logits[token])) throw notANumber('a likelihood');
         generated.push(token);
       });
       dispose(past);

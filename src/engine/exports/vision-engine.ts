@@ -8,6 +8,7 @@ import { ENGINE_SEMANTICS, type Engine, type Images } from '../../requests/engin
 import type { Request, Response } from '../../requests/requests';
 import { decodeImage } from '../images/decode';
 import { checkDevice } from '../known-answer';
+import { notANumber } from '../loaded';
 import type { OrtRuntime } from '../runtime';
 import { generationResponse, isFinished, type GenerationRequest } from '../text/generation';
 import { loadTokenizer } from '../text/tokenizer';
@@ -93,7 +94,7 @@ export async function openVisionExportEngine(
     };
     const checked = (_: unknown, logits: Tensor): Tensor => {
       runtime.checkHealth?.();
-      if (!allFinite(logits.data as Float32Array)) throw new Error('the model gave a likelihood that is not a number');
+      if (!allFinite(logits.data as Float32Array)) throw notANumber('a likelihood');
       return logits;
     };
     const settings = { do_sample: false, repetition_penalty: 1, max_new_tokens: request.maxTokens };

@@ -1,6 +1,6 @@
 /** The graph's one result: for each slice of the head, a few numbers about the rows that predict something. */
 import { range, sum } from '../../numbers';
-import type { Outcome } from '../loaded';
+import { notANumber, type Outcome } from '../loaded';
 import type { Pass } from '../packing';
 import type { Matrix } from './matrix';
 import type { OnnxGraph } from './onnx';
@@ -66,7 +66,7 @@ export function readSummary(summary: Float32Array, signature: Signature, pass: P
     ({ row, token }, index) => slices[locate(signature, token)[0]]!.picked[index]! - logTotals[rows.get(row)!]!,
   );
   if (![...logTotals, ...logProbs].every(Number.isFinite))
-    throw new Error('the model gave a likelihood that is not a number');
+    throw notANumber('a likelihood');
 
   const chosen = pass.choosing.map((row, index) => {
     const tops = slices.map(({ highest }) => highest[rows.get(row)!]!);

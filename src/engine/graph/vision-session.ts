@@ -2,7 +2,7 @@
 import type { Precision } from '../../requests/engine';
 import type { VisionPart } from '../architectures/net';
 import { shapesIn } from '../architectures/shapes';
-import type { LoadedVisionPart } from '../loaded';
+import { notANumber, type LoadedVisionPart } from '../loaded';
 import type { OrtRuntime } from '../runtime';
 import type { Weights } from '../weights/weights';
 import { allFinite } from '../weights/widen';
@@ -30,7 +30,7 @@ export async function openVisionSession(
       const vectors = new runtime.ort.Tensor('float32', values, [values.length / width, width]);
       const emitted = (await session.run({ vectors })).emitted!.data as Float32Array;
       runtime.checkHealth?.();
-      if (!allFinite(emitted)) throw new Error('the model gave a vector for an image that is not a number');
+      if (!allFinite(emitted)) throw notANumber('a vector for an image');
       return emitted;
     },
     close: () => session.release(),
