@@ -2,26 +2,19 @@
 import { sum } from '../../numbers';
 import { loneMachine } from '../cpu/machine';
 import { readMatrix as readRounded } from '../cpu/reading';
-import { readValues } from '../weights/layout';
-import { BLOCK, blocksIn, expand, zeroBytesIn, type Bits, type Rounded } from '../weights/rounding';
+import { readValues, type MatrixLayout } from '../weights/layout';
+import { BLOCK, blocksIn, expand, zeroBytesIn, type Rounded } from '../weights/rounding';
 import type { Weights } from '../weights/weights';
 import type { OnnxGraph } from './onnx';
 
-export interface MatrixLayout {
-  tensor: string;
-  firstRow: number;
-  rows: number;
-  columns: number;
-  bits: Bits | undefined;
+export interface HeldLayout extends MatrixLayout {
   /** Rounded values are held as float32, which is faster on a CPU. The scores are the same. */
   isExpanded: boolean;
-  /** The checkpoint stores its columns as rows. Such a matrix is read whole. */
-  isTransposed?: boolean;
 }
 
 export type MatrixValues = Rounded | Float32Array;
 
-export async function readMatrix(layout: MatrixLayout, weights: Weights): Promise<MatrixValues> {
+export async function readMatrix(layout: HeldLayout, weights: Weights): Promise<MatrixValues> {
   if (!layout.bits) return readValues(layout, weights);
   const matrix = await readRounded(loneMachine(), layout, weights);
   const values = layout.isExpanded ? matrix.toFloats() : matrix.toRounded();
@@ -63,7 +56,7 @@ export interface Matrix {
   fill(values: MatrixValues): void;
 }
 
-export function matrixIn(graph: OnnxGraph, { rows, columns, bits, isExpanded }: MatrixLayout): Matrix {
+export function matrixIn(graph: OnnxGraph, { rows, columns, bits, isExpanded }: HeldLayout): Matrix {
   const [matrix, scales, zeros] = [graph.newName(), graph.newName(), graph.newName()];
   if (!bits || isExpanded) {
     return {

@@ -3,7 +3,7 @@ import { sum } from '../../numbers';
 import type { Activation } from '../architectures/net';
 import { layoutOf } from '../weights/layout';
 import type { Load } from '../weights/loading';
-import { matrixIn, readMatrix, stacked, type MatrixLayout } from './matrix';
+import { matrixIn, readMatrix, stacked, type HeldLayout } from './matrix';
 import { OnnxGraph } from './onnx';
 import type { Target } from './signature';
 import { Value, type Projection } from './value';
@@ -53,7 +53,7 @@ export class OnnxLayers {
   }
 
   /** `biased` is the module that holds its bias. */
-  protected projection(x: Value, layout: MatrixLayout, biased: string | undefined): Value {
+  protected projection(x: Value, layout: HeldLayout, biased: string | undefined): Value {
     const step: Projection = { kind: 'projection', of: x, layout, bias: biased && `${biased}.bias` };
     return x.followedBy({ step, write: () => this.product([step]) }, layout.rows);
   }
@@ -76,7 +76,7 @@ export class OnnxLayers {
     return name;
   }
 
-  protected layout(module: string, rows: number, columns: number): MatrixLayout {
+  protected layout(module: string, rows: number, columns: number): HeldLayout {
     const { precision, isExpanded } = this.target;
     return { ...layoutOf(module, precision, rows, columns), isExpanded };
   }

@@ -3,7 +3,7 @@ import type { Attention, Net, Norm, Rope } from '../architectures/net';
 import { VOCABULARY_SLICE, vocabularySlices } from '../weights/layout';
 import { BLOCK } from '../weights/rounding';
 import { fused, turned, writtenOut, type Layer } from './attention';
-import { matrixIn, readMatrix, type Matrix, type MatrixLayout } from './matrix';
+import { matrixIn, readMatrix, type Matrix, type HeldLayout } from './matrix';
 import { OnnxLayers } from './onnx-layers';
 import type { Signature, Target } from './signature';
 import { summarise } from './summary';
@@ -131,7 +131,7 @@ export class OnnxNet extends OnnxLayers implements Net {
       : new Value(x.width, this.graph.node('Gather', [x.name, this.graph.indices('asked')]), true);
   }
 
-  private vocabularySlices(module: string, vocabulary: number, width: number): MatrixLayout[] {
+  private vocabularySlices(module: string, vocabulary: number, width: number): HeldLayout[] {
     const { precision, isExpanded, isOnGpu } = this.target;
     const size = isOnGpu ? Math.min(GPU_SLICE, Math.floor(MOST_SLICE_VALUES / width)) : VOCABULARY_SLICE;
     return vocabularySlices(module, precision, vocabulary, width, size).map((layout) => ({ ...layout, isExpanded }));

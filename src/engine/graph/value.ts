@@ -1,11 +1,11 @@
 /** A tensor in the graph. Some nodes are written only when they are read, so that their reader can do their work too. */
 import type { Rope, Tensor } from '../architectures/net';
-import type { MatrixLayout } from './matrix';
+import type { HeldLayout } from './matrix';
 
 export interface Projection {
   kind: 'projection';
   of: Value;
-  layout: MatrixLayout;
+  layout: HeldLayout;
   /** The tensor's name in the checkpoint. */
   bias: string | undefined;
 }
