@@ -31,6 +31,9 @@ const siglip = (layers: number, width: number, heads: number, side: number) => (
 const FULL = { text_config: llama(30, 576, 1536, 9, 3, 49152), vision_config: siglip(12, 768, 12, 512) };
 const TOY = { text_config: llama(2, 32, 64, 2, 1, 512), vision_config: siglip(1, 32, 2, 128) };
 
+/** Items of each work. The tokens drawn do not depend on the device, as long as these come first. */
+const COMPARED = 4;
+
 const counts = { dispatches: 0, uploaded: 0, readbacks: 0 };
 
 function watch(prototype, method: string, count: (...parameters) => unknown) {
@@ -41,18 +44,20 @@ function watch(prototype, method: string, count: (...parameters) => unknown) {
   };
 }
 
-watch(GPUComputePassEncoder.prototype, 'dispatchWorkgroups', () => counts.dispatches++);
-watch(GPUComputePassEncoder.prototype, 'dispatchWorkgroupsIndirect', () => counts.dispatches++);
-watch(
-  GPUDevice.prototype,
-  'createBuffer',
-  ({ size, mappedAtCreation }) => (counts.uploaded += mappedAtCreation ? size : 0),
-);
-watch(GPUQueue.prototype, 'writeBuffer', (_buffer, _at, data, offset = 0, length = undefined) => {
-  const unit = data.BYTES_PER_ELEMENT ?? 1;
-  counts.uploaded += length === undefined ? data.byteLength - offset * unit : length * unit;
-});
-watch(GPUBuffer.prototype, 'mapAsync', () => counts.readbacks++);
+function startCounting() {
+  watch(GPUComputePassEncoder.prototype, 'dispatchWorkgroups', () => counts.dispatches++);
+  watch(GPUComputePassEncoder.prototype, 'dispatchWorkgroupsIndirect', () => counts.dispatches++);
+  watch(
+    GPUDevice.prototype,
+    'createBuffer',
+    ({ size, mappedAtCreation }) => (counts.uploaded += mappedAtCreation ? size : 0),
+  );
+  watch(GPUQueue.prototype, 'writeBuffer', (_buffer, _at, data, offset = 0, length = undefined) => {
+    const unit = data.BYTES_PER_ELEMENT ?? 1;
+    counts.uploaded += length === undefined ? data.byteLength - offset * unit : length * unit;
+  });
+  watch(GPUBuffer.prototype, 'mapAsync', () => counts.readbacks++);
+}
 
 /** Each gives the steps of a run on so many items. */
 function workloads({ vocabulary, vision }, session: ModelSession, tower, connector) {
@@ -98,8 +103,8 @@ function workloads({ vocabulary, vision }, session: ModelSession, tower, connect
     { name: 'choice, no shots', items: 200, steps: (items: number) => choice(items, [], 21, 5) },
     { name: 'choice, 5 shots', items: 48, steps: (items: number) => choice(items, text(450), 52, 13) },
     { name: 'perplexity', items: 16, steps: perplexity },
-    { name: 'generation, 8 shots', items: 32, steps: generation },
-    { name: 'images, 4 requests each', items: 32, steps: images },
+    { name: 'generation, 8 shots', items: 32, steps: generation, generates: true },
+    { name: 'images, 4 requests each', items: 32, steps: images, generates: true },
   ];
 }
 
@@ -111,25 +116,53 @@ async function timed(steps: AsyncIterable<unknown>) {
   return { ...counts, milliseconds: times.at(-1) - times[0], longestStep };
 }
 
-export async function measure(precision, rounds: number) {
-  const isHardware = await hasHardwareAdapter();
-  // Passes that are sized by time would make a software adapter's counts depend on its load.
-  const runtime = { ...(await webGpuRuntime()), ...(!isHardware && { passMilliseconds: undefined }) };
-  const model = modelOf({ model_type: 'idefics3', scale_factor: 4, ...(isHardware ? FULL : TOY) });
+async function load(runtime, precision, isFull: boolean) {
+  const model = modelOf({ model_type: 'idefics3', scale_factor: 4, ...(isFull ? FULL : TOY) });
   const headModule = model.head.embedding;
   const weights = randomWeights(shapesOf(model, headModule));
   const session = await ModelSession.open(runtime, { model, headModule, weights, precision });
   const tower = await openVisionSession(runtime, model.vision.tower, weights, precision);
   const connector = await openVisionSession(runtime, model.vision.connector, weights, precision);
+  return { works: workloads(model, session, tower, connector), parts: [session, tower, connector] };
+}
 
-  const works = [];
-  for (const { name, items: all, steps } of workloads(model, session, tower, connector)) {
+/** What the first items of each work give: log-probabilities, or the tokens that were generated. */
+async function answersOf(works) {
+  const all = [];
+  for (const { steps } of works) {
+    const answers = [];
+    for await (const step of steps(COMPARED)) step?.completed.forEach((values, index) => (answers[index] = values));
+    all.push(answers);
+  }
+  return all;
+}
+
+/** For the device that WebGPU is compared with. */
+export async function answersOn(runtime, precision) {
+  const { works, parts } = await load(runtime, precision, true);
+  const answers = await answersOf(works);
+  for (const part of parts) await part.close();
+  return answers;
+}
+
+export async function measure(precision, rounds: number) {
+  const isHardware = await hasHardwareAdapter();
+  // Passes that are sized by time would make a software adapter's counts depend on its load.
+  const runtime = { ...(await webGpuRuntime()), ...(!isHardware && { passMilliseconds: undefined }) };
+  startCounting();
+  const { works } = await load(runtime, precision, isHardware);
+  const start = performance.now();
+  const answers = isHardware ? await answersOf(works) : [];
+  const coldMilliseconds = performance.now() - start;
+
+  const measured = [];
+  for (const [index, { name, generates, items: all, steps }] of works.entries()) {
     const items = isHardware ? all : all / 8;
-    // The first run compiles the shaders.
-    if (isHardware) await timed(steps(items));
+    // The first run may still compile shaders, and finds the length of a pass.
+    const first = isHardware ? await timed(steps(items)) : undefined;
     const runs = [];
     for (let round = 0; round < (isHardware ? rounds : 1); round++) runs.push(await timed(steps(items)));
-    works.push({ name, items, runs });
+    measured.push({ name, generates, items, first, runs, answers: answers[index] });
   }
-  return { adapter: runtime.device.detail, isHardware, works };
+  return { adapter: runtime.device.detail, isHardware, coldMilliseconds, works: measured };
 }

@@ -1,32 +1,50 @@
 /** What an item costs on WebGPU. Every adapter gives counts, and only a hardware one gives times. See docs/webgpu.md. */
 import { join } from 'node:path';
+import { nodeRuntime } from '../../src/engine/runtime-node';
 import { ROOT } from '../support/paths';
 import { withWebGpu } from '../support/webgpu-script';
 import { median, printRows, withSpread } from './figures';
+import { answersOn } from './gpu-page';
 
 const ROUNDS = 5;
 
-function print(precision: string, { adapter, isHardware, works }) {
+function agreement({ answers, generates }, expected: number[][]) {
+  if (generates)
+    return `${expected.filter((tokens, at) => `${tokens}` === `${answers[at]}`).length} of ${expected.length} answers alike`;
+  const found = answers.flat();
+  const gap = Math.max(...expected.flat().map((logProb, at) => Math.abs(logProb - found[at])));
+  return `${gap.toExponential(0)} nats a token`;
+}
+
+async function print(precision: string, { adapter, isHardware, coldMilliseconds, works }) {
   const model = isHardware ? "SmolLM2-135M's shape" : 'a toy model, since the adapter is software';
   console.log(`${adapter}, ${precision}, random weights of ${model}. For each item:\n`);
-  const rows = works.map(({ name, items, runs }) => {
+  // The tests' models are tiny, and large matrices take other shaders.
+  const expected = isHardware ? await answersOn(await nodeRuntime('native'), precision) : [];
+  const rows = works.map((work, index) => {
+    const { name, items, first, runs } = work;
     const each = (count: string) => runs.map((run) => run[count] / items);
     const [dispatches, uploaded, readbacks] = ['dispatches', 'uploaded', 'readbacks'].map((count) =>
       median(each(count)),
     );
     const counts = [name, items, dispatches.toFixed(1), (uploaded / 1000).toFixed(1), readbacks.toFixed(3)];
     if (!isHardware) return counts;
-    return [...counts, withSpread(each('milliseconds')), Math.max(...runs.map((run) => run.longestStep)).toFixed(0)];
+    const longestStep = Math.max(...[first, ...runs].map((run) => run.longestStep));
+    return [...counts, withSpread(each('milliseconds')), longestStep.toFixed(0), agreement(work, expected[index])];
   });
-  const times = isHardware ? ['ms', 'longest step, ms'] : [];
-  printRows(['work', 'items', 'dispatches', 'kB uploaded', 'readbacks', ...times], rows);
+  const ofHardware = isHardware ? ['ms', 'longest step, ms', 'against native'] : [];
+  printRows(['work', 'items', 'dispatches', 'kB uploaded', 'readbacks', ...ofHardware], rows);
+  if (isHardware)
+    console.log(
+      `\nThe compared items ran first, in ${(coldMilliseconds / 1000).toFixed(1)} s with the shaders' compiling.`,
+    );
   console.log();
 }
 
 export async function gpuBench(precisions: string[]) {
   const browser = await withWebGpu(join(ROOT, 'tests/bench/gpu-page.ts'));
   try {
-    for (const precision of precisions) print(precision, await browser.call('measure', precision, ROUNDS));
+    for (const precision of precisions) await print(precision, await browser.call('measure', precision, ROUNDS));
   } finally {
     await browser.close();
   }

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { itemScores } from '../../src/run/scores';
 import { caseNamed, cases, checkpointWith, tasks, withVocabularyTimes } from '../support/architectures';
-import { runToEnd } from '../support/chromium';
+import { GPU_FLAGS, runToEnd } from '../support/chromium';
 import { runJson } from '../support/command';
 import { describeWith } from '../support/needs';
 import { assertParity } from '../support/parity';
@@ -13,16 +13,23 @@ import { visit } from '../support/visit';
 /** Three slices of the head give more parts than one shader can join. */
 const COPIES = 96;
 
-const runOn = async (device: string, study: string) => runToEnd(await visit([study], `?device=${device}`));
+const isHardware = GPU_FLAGS.length > 0;
+const plain = cases.filter(({ name, configs }) => name === configs[5].model_type);
+
+async function runOn(device: string, study: string) {
+  const result = await runToEnd(await visit([study], `?device=${device}`));
+  if (isHardware) expect(result.provenance.stages[0].devices[0].detail).not.toMatch(/swiftshader|llvmpipe/i);
+  return result;
+}
 
 describeWith(['browser'], 'every architecture in Chromium against PyTorch', () => {
   // Node 20 has no relaxed SIMD, so only here do the kernels run with it.
-  test.each(['webgpu', 'wasm'])('%s has parity', async (device) => {
-    const plain = cases.filter(({ name, configs }) => name === configs[5].model_type);
+  const runs = [['webgpu', 'f32'], ['wasm', 'f32'], ...(isHardware ? [['webgpu', 'q4']] : [])];
+  test.each(runs)('%s has parity at %s', async (device, precision) => {
     const isWidened = (name: string) => name === 'gemma3_text';
     const study = write('s.json', {
       format: 'ebbline-study/1',
-      precision: 'f32',
+      precision,
       stages: plain.map(({ name, configs }) => ({
         name,
         model: isWidened(name) ? withVocabularyTimes(COPIES, configs[5]) : checkpointWith(configs[5]),
@@ -35,7 +42,7 @@ describeWith(['browser'], 'every architecture in Chromium against PyTorch', () =
       Array(8).fill([device]),
     );
     const documentsOf = ({ name, expected }) =>
-      expected.f32.items[1].map(({ tokens, logLikelihoods: [value] }) => ({
+      expected[precision].items[1].map(({ tokens, logLikelihoods: [value] }) => ({
         tokens,
         logLikelihoods: [isWidened(name) ? value - tokens * Math.log(COPIES) : value],
       }));
@@ -46,12 +53,16 @@ describeWith(['browser'], 'every architecture in Chromium against PyTorch', () =
   });
 
   // Gemma 2's attention is written out. Mistral's is fused, with a window, over a cache that is added to in place.
-  test.each(['gemma2', 'mistral'])('WebGPU generates what the command line does with %s', async (name) => {
+  const generating = isHardware ? plain.map(({ name }) => name) : ['gemma2', 'mistral'];
+  test.each(generating)('WebGPU generates and scores as the command line does with %s at q8', async (name) => {
+    const { configs } = caseNamed(name);
+    // GPT-2's positions are a table of weights.
+    const longer = name === 'gpt2' ? {} : { max_position_embeddings: 512 };
     const rows = (name: string) => join(FIXTURES, `rows/${name}.jsonl`);
     const study = write('s.json', {
       format: 'ebbline-study/1',
       precision: 'q8',
-      stages: [{ name, model: checkpointWith({ ...caseNamed(name).configs[5], max_position_embeddings: 512 }) }],
+      stages: [{ name, model: checkpointWith({ ...configs[5], ...longer }) }],
       tasks: [
         {
           name: 'sums',
@@ -59,15 +70,18 @@ describeWith(['browser'], 'every architecture in Chromium against PyTorch', () =
           language: 'en',
           data: rows('sums'),
           shotData: rows('sums-shots'),
-          shots: 2,
+          shots: name === 'gpt2' ? 0 : 2,
           maxTokens: 30,
         },
+        { ...tasks[0], data: rows('quiz') },
       ],
     });
     const result = await runOn('webgpu', study);
     const textsOf = ([[items]]) => items.map(({ text }) => text);
     expect(result.provenance.stages[0].devices).toMatchObject([{ kind: 'webgpu' }]);
-    expect(textsOf(itemScores(result))).toEqual(textsOf((await runJson(study, scratch())).items));
-    expect(textsOf(itemScores(result))).toEqual([expect.stringMatching(/.{10}/s), expect.stringMatching(/.{10}/s)]);
+    const [found, { items: expected }] = [itemScores(result), await runJson(study, scratch())];
+    expect(textsOf(found)).toEqual(textsOf(expected));
+    expect(textsOf(found).join('')).toMatch(/.{20}/s);
+    assertParity([[found[0][1]]], [[expected[0][1]]]);
   });
 });

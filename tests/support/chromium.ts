@@ -13,12 +13,15 @@ export function findChromium() {
   return [process.env.CHROMIUM ?? '', ...onPath].find(existsSync);
 }
 
+/** Whoever sets the flags means a hardware adapter, which is quick enough for more cases. */
+export const GPU_FLAGS = process.env.GPU_FLAGS?.match(/\S+/g) ?? [];
+
 /**
  * With a profile on disk, as a user has: a private one keeps its storage in memory.
  * Without a display, Chromium takes a software adapter unless GPU_FLAGS leads it to the hardware: see docs/webgpu.md.
  */
 export function launch({ profile = scratch(), webgpu = false } = {}) {
-  const gpuFlags = ['--enable-unsafe-webgpu', ...(process.env.GPU_FLAGS?.match(/\S+/g) ?? [])];
+  const gpuFlags = ['--enable-unsafe-webgpu', ...GPU_FLAGS];
   return chromium.launchPersistentContext(profile, {
     executablePath: findChromium(),
     viewport: { width: 1200, height: 900 },
