@@ -55,12 +55,12 @@ export const watchLongTasks = (page) =>
       .observe({ type: 'longtask' })`);
 
 /** `total` runs from the click on Run to the saved result. `whole` also has the start of the server, the browser and the page. */
-export async function inChromium(study) {
+export async function inChromium(study, { device = 'wasm' } = {}) {
   const started = performance.now();
   const server = await serve([write('study.json', study)]);
-  const context = await launch();
+  const context = await launch({ webgpu: device === 'webgpu' });
   try {
-    const page = await openPage(context, `${server.url}?device=wasm`);
+    const page = await openPage(context, `${server.url}?device=${device}`);
     await watchLongTasks(page);
     const peakBytes = await watchTabMemory(context);
     const { result, total } = await timed(async () => {

@@ -25,6 +25,7 @@ import { megabytes, printRows } from './figures';
 import { driverBench } from './driver';
 import { estimateBench } from './estimate';
 import { gpuBench } from './gpu';
+import { gpuStudiesBench } from './gpu-studies';
 import { kernelsBench } from './kernels';
 import { lessonsBench } from './lessons';
 import { reportBench } from './report';
@@ -102,6 +103,7 @@ const PARTS = {
   runtimes: () => runtimesBench(rounds),
   kernels: () => kernelsBench(rounds),
   gpu: () => gpuBench(options.precision),
+  'gpu-studies': () => gpuStudiesBench(studies, options.precision, rounds),
   driver: () => driverBench(contenders),
   estimate: () => estimateBench(contenders),
   batches: () => batchesBench(python(), studies, rows),

@@ -175,7 +175,7 @@ function printLoading(runs) {
   );
 }
 
-function parityOf(items, expected) {
+export function parityOf(items, expected) {
   const wanted = expected.flat(2);
   if (wanted[0].text !== undefined) {
     const same = items.flat(2).filter(({ text }, item) => text === wanted[item].text).length;

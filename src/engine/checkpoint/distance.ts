@@ -86,7 +86,11 @@ export async function measure({ pairs }: Comparison, onShare: (share: number) =>
   const layers = new Map(pairs.map(({ layer }) => [layer, 0]));
   let done = 0;
 
-  async function measureTensor({ layer, formulas, rows }: Pair): Promise<[layer: string, squares: number, checksum: number]> {
+  async function measureTensor({
+    layer,
+    formulas,
+    rows,
+  }: Pair): Promise<[layer: string, squares: number, checksum: number]> {
     let [squares, checksum] = [0, 0];
     for await (const [a, b] of evaluator.walk(formulas, 0, rows)) {
       const [more, next] = differences(a!, b!, checksum);

@@ -65,8 +65,7 @@ export function readSummary(summary: Float32Array, signature: Signature, pass: P
   const logProbs = pass.predictions.map(
     ({ row, token }, index) => slices[locate(signature, token)[0]]!.picked[index]! - logTotals[rows.get(row)!]!,
   );
-  if (![...logTotals, ...logProbs].every(Number.isFinite))
-    throw notANumber('a likelihood');
+  if (![...logTotals, ...logProbs].every(Number.isFinite)) throw notANumber('a likelihood');
 
   const chosen = pass.choosing.map((row, index) => {
     const tops = slices.map(({ highest }) => highest[rows.get(row)!]!);
