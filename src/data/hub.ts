@@ -34,22 +34,37 @@ function advice(reference: HubReference, status: number): string {
   );
 }
 
-async function fetchListing({ repository, revision, isDataset }: HubReference, hub: Hub): Promise<HubListing> {
-  const authorised: typeof fetch = (url) =>
-    patientFetch(String(url), { headers: authorisation(hub), signal: AbortSignal.timeout(LISTING_TIMEOUT_MS) });
-  const access = { hubUrl: hub.endpoint, fetch: authorised };
-  const query = { name: repository, revision, additionalFields: ['sha' as const], ...access };
-  const { sha: commit } = await (isDataset ? datasetInfo(query) : modelInfo(query));
+async function fetchListing(reference: HubReference, hub: Hub): Promise<HubListing> {
+  const { repository, revision, isDataset } = reference;
+  const ask = (url: unknown, method = 'GET'): Promise<Response> =>
+    patientFetch(String(url), { method, headers: authorisation(hub), signal: AbortSignal.timeout(LISTING_TIMEOUT_MS) });
+  const access = { hubUrl: hub.endpoint, fetch: (url: unknown) => ask(url) };
   const repo = { type: isDataset ? 'dataset' : 'model', name: repository } as const;
-  const files: HubEntry[] = [];
-  for await (const entry of listFiles({ repo, revision: commit, recursive: true, ...access })) {
-    const blob = entry.lfs?.oid ?? entry.oid;
-    if (entry.type === 'file' && blob) files.push({ path: entry.path, size: entry.size, blob });
+
+  async function listingAt(commit: string): Promise<HubListing> {
+    const files: HubEntry[] = [];
+    for await (const entry of listFiles({ repo, revision: commit, recursive: true, ...access })) {
+      const blob = entry.lfs?.oid ?? entry.oid;
+      if (entry.type === 'file' && blob) files.push({ path: entry.path, size: entry.size, blob });
+    }
+    // These names become paths on disk.
+    if (![commit, ...files.map(({ blob }) => blob)].every((name) => /^[\w*]+$/.test(name)))
+      throw new Error('bad listing');
+    return { commit, files };
   }
-  // These names become paths on disk.
-  if (![commit, ...files.map(({ blob }) => blob)].every((name) => /^[\w*]+$/.test(name)))
-    throw new Error('bad listing');
-  return { commit, files };
+
+  const query = { name: repository, revision, additionalFields: ['sha' as const], ...access };
+  const { sha } = await (isDataset ? datasetInfo(query) : modelInfo(query));
+  try {
+    return await listingAt(sha);
+  } catch (error) {
+    if (!(error instanceof HubApiError && error.statusCode === 404)) throw error;
+    // A mirror's summary of a repository can be older than its files. Python's client takes the commit from a file.
+    const file = `${hub.endpoint}/${pathOf(reference)}/resolve/${encodeURIComponent(revision)}/config.json`;
+    const commit = (await ask(file, 'HEAD')).headers.get('x-repo-commit');
+    if (!commit) throw error;
+    return listingAt(commit);
+  }
 }
 
 function authorisation({ token }: Hub): Record<string, string> {

@@ -56,7 +56,7 @@ describeWith(['browser'], 'ONNX exports in Chromium against onnxruntime in Pytho
     const study = tinyStudy();
     const { page, asked } = await open(await serve([write('s.json', { ...study, stages: study.stages.slice(0, 1) })]));
     await runToEnd(page);
-    expect(assetsIn(asked, /engine\.worker/)).not.toEqual([]);
+    expect(assetsIn(asked, /run\.worker/)).not.toEqual([]);
     expect(assetsIn(asked, /transformers|\/ort[.-]/)).toEqual([]);
   });
 });

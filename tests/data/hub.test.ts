@@ -17,7 +17,7 @@ const weights = randomBytes(2 * CHUNK_BYTES + 1000);
 const hash = (bytes: Uint8Array) => createHash('sha256').update(bytes).digest('hex');
 const models = scratch();
 mkdirSync(join(models, 'm'));
-for (const name of ['a.json', 'b.json', 'c.json']) write(name, { name }, join(models, 'm'));
+for (const name of ['a.json', 'b.json', 'c.json', 'config.json']) write(name, { name }, join(models, 'm'));
 write('model.safetensors', weights, join(models, 'm'));
 
 let server, downloads;
@@ -67,6 +67,13 @@ describe.each([
   });
 });
 
+test('a mirror whose summary is older than its files gives the commit that the files are of', async () => {
+  downloads = downloadFolders(scratch(), scratch());
+  const current = await open();
+  server.faults.staleCommit = 'a'.repeat(40);
+  expect(await open()).toMatchObject({ revision: COMMIT, names: current.names, warning: undefined });
+});
+
 test('files lie where huggingface_hub looks for them', async () => {
   const cache = realpathSync(scratch());
   downloads = downloadFolders(cache, scratch());
@@ -87,7 +94,7 @@ test('refusals name their mend', async () => {
   await expect(open()).rejects.toThrow('answered 429, and no copy is stored');
   Object.assign(server.faults, { status: undefined, token: 'secret' });
   await expect(open()).rejects.toThrow('HF_TOKEN');
-  expect((await open({ token: 'secret' })).names).toHaveLength(4);
+  expect((await open({ token: 'secret' })).names).toHaveLength(5);
 });
 
 test('a refusal asks for a token, and one that is given later opens files that were found before', async () => {

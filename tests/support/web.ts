@@ -57,6 +57,8 @@ export async function mockHub(models: string, datasets = DATASETS) {
     corrupt?: boolean;
     busyFor?: number;
     retryAfter?: number;
+    /** The summary names this commit, whose files are gone. */
+    staleCommit?: string;
   } = {};
 
   const server = await listen((request, response) => {
@@ -85,7 +87,8 @@ export async function mockHub(models: string, datasets = DATASETS) {
     if (faults.token && authorization !== `Bearer ${faults.token}`) return json(401, { error: 'Invalid credentials.' });
     if (!existsSync(folder) || !(isConverted || ['main', COMMIT].includes(revision)))
       return json(404, { error: 'Not found.' });
-    if (action === 'revision') return json(200, { id: `${owner}/${name}`, sha: commit });
+    if (action === 'revision') return json(200, { id: `${owner}/${name}`, sha: faults.staleCommit ?? commit });
+    response.setHeader('x-repo-commit', commit);
     if (action === 'resolve')
       return response.writeHead(302, { location: `/${repository}/cdn/${commit}/${file}` }).end();
 
@@ -104,6 +107,7 @@ export async function mockHub(models: string, datasets = DATASETS) {
       return json(200, entries);
     }
 
+    if (!existsSync(join(folder, file))) return json(404, { error: 'Not found.' });
     const whole = readFileSync(join(folder, file));
     if (faults.corrupt && file.endsWith('.safetensors')) whole[whole.length - 1] ^= 1;
     const [start, last] = range ? range.match(/\d+/g)!.map(Number) : [0, whole.length - 1];
