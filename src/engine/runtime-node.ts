@@ -7,10 +7,16 @@ import { help, type HelperOrder } from './cpu/helper';
 import { Machine } from './cpu/machine';
 import { wasmRuntime, type OrtModule, type Runtime } from './runtime';
 
-async function nativeRuntime(threads: number): Promise<Runtime> {
-  const ort = (await import('onnxruntime-node').catch(() => {
+export async function nativeOrt(): Promise<OrtModule> {
+  // Otherwise it stores an id for the device, and reports each session to its makers.
+  process.env.ORT_DISABLE_TELEMETRY = '1';
+  return (await import('onnxruntime-node').catch(() => {
     throw new Error('onnxruntime-node is not installed; "npm install --ignore-scripts onnxruntime-node" adds it');
   })) as OrtModule;
+}
+
+async function nativeRuntime(threads: number): Promise<Runtime> {
+  const ort = await nativeOrt();
   return {
     ort,
     device: { kind: 'native', detail: count(threads, 'thread'), runtime: `onnxruntime-node ${ort.env.versions.node}` },

@@ -2,6 +2,7 @@
 import { randomFillSync } from 'node:crypto';
 import { availableParallelism } from 'node:os';
 import { OnnxGraph } from '../../src/engine/graph/onnx';
+import { nativeOrt } from '../../src/engine/runtime-node';
 import { BLOCK, blocksIn } from '../../src/engine/weights/rounding';
 
 const PEAK_SIDE = 2048;
@@ -29,7 +30,7 @@ export function productGraph(columns: number, width: number, precision: 'f32' | 
 
 /** GFLOP/s of onnxruntime-node on a large float32 product, with every core: the best of many tries. */
 export async function nativePeak() {
-  const { InferenceSession, Tensor } = await import('onnxruntime-node');
+  const { InferenceSession, Tensor } = await nativeOrt();
   const { model, externalData } = productGraph(PEAK_SIDE, PEAK_SIDE, 'f32');
   const session = await InferenceSession.create(model, { externalData, intraOpNumThreads: availableParallelism() });
   const x = new Tensor('float32', randomValues(PEAK_SIDE ** 2), [PEAK_SIDE, PEAK_SIDE]);

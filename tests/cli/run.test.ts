@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { readFileSync, truncateSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { copyModel, modelPath } from '../support/checkpoints';
@@ -28,6 +28,14 @@ test.each(['f32', 'q8', 'q4'].flatMap((precision) => ['native', 'wasm'].map((dev
     expect(provenance.stages[0].devices).toMatchObject([{ kind: device }]);
   },
 );
+
+test("onnxruntime's telemetry is off, so it stores no id for the device", async () => {
+  const home = scratch();
+  // onnxruntime is silent in CI anyway, so the run must not look like one.
+  const outside = Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined]));
+  await runJson(TINY, scratch(), ['--device', 'native'], { ...outside, HOME: home });
+  expect(readdirSync(home)).toEqual([]);
+});
 
 test('the precisions differ by more than the parity check allows, so that it can fail', () => {
   expect(() => assertParity(tinyExpected('q8'), tinyExpected('f32'))).toThrow('no parity');
