@@ -2,13 +2,14 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { diskFiles, lessonsOnDisk } from '../data/disk-node';
 import { DEFAULT_HUB, hubFolder } from '../data/hub';
 import { combineSources } from '../data/sources';
 import { startEngine } from '../engine/start';
 import { nodeRuntime } from '../engine/runtime-node';
-import type { DeviceKind } from '../requests/engine';
+import type { DeviceKind, Engine, Step } from '../requests/engine';
 import type { Platform } from '../run/platform';
 import { downloadFolders } from '../store/downloads-node';
 import { openResponseFolder } from '../store/responses-node';
@@ -46,13 +47,23 @@ export function nodeFiles(root: string, cache: string): Omit<Lendable, 'study'> 
   };
 }
 
+/** A pass on WASM holds this thread, so Ctrl+C and downloads get their turn after each. */
+function takingTurns(engine: Engine): Engine {
+  return {
+    device: engine.device,
+    answer: (requests, onStep, images) =>
+      engine.answer(requests, (step: Step) => setImmediate(step).then(onStep), images),
+    close: () => engine.close(),
+  };
+}
+
 export async function nodePlatform(root: string, cache: string, device?: DeviceKind): Promise<Platform> {
   return {
     sources: nodeFiles(root, cache).sources,
     responses: await openResponseFolder(cache),
     devices: device ? [device] : ['native', 'wasm'],
     async openEngine({ device, checkpoint, precision, passedChecks, onShare, signal }) {
-      return startEngine(
+      const engine = await startEngine(
         { ...(await nodeRuntime(device)), passedChecks },
         checkpoint.blueprint,
         checkpoint.read,
@@ -62,6 +73,7 @@ export async function nodePlatform(root: string, cache: string, device?: DeviceK
           onShare(share);
         },
       );
+      return takingTurns(engine);
     },
   };
 }

@@ -107,10 +107,3 @@ export function* cutsOf(sequences: readonly Sequence[], passTokens: () => number
     start = end;
   }
 }
-
-export function pack(sequences: readonly Sequence[], passTokens: number): Pass[] {
-  return Array.from(
-    cutsOf(sequences, () => passTokens),
-    ({ pass }) => pass,
-  );
-}

@@ -33,9 +33,9 @@ export interface Perplexity {
 export interface Cell {
   done: number;
   total: number;
-  /** Over the items done so far; null before the first. */
+  /** Over the items done so far, or those `sampled`; null without any. */
   estimate: number | null;
-  /** While a run lasts: how many of the items done are a fair sample, which the estimate rests on. */
+  /** In an unfinished cell: how many of the items done are a fair sample, which the estimate rests on. */
   sampled?: number;
   accuracy?: number;
   /** Only for generated answers. */

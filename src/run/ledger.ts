@@ -90,13 +90,21 @@ export class Ledger {
       const devices = Array.from(this.stored[stage]?.responses.values() ?? [], ({ device }) => device);
       entry.devices = [...new Map(devices.map((device) => [JSON.stringify(device), device])).values()];
     });
+    const responses = stages.map((_, stage) => tasks.map((_, task) => this.responses(stage, task)));
+    const isOpen = (task: number): boolean =>
+      stages.some(({ model }, stage) => model && responses[stage]![task]!.includes(null));
     return {
       format: RESULT_FORMAT,
       savedAt: new Date().toISOString(),
       study,
       provenance,
-      tasks: tasks.map(({ preambles, items, otherCaptions }) => ({ preambles, items, otherCaptions })),
-      responses: stages.map((_, stage) => tasks.map((_, task) => this.responses(stage, task))),
+      tasks: tasks.map(({ preambles, items, otherCaptions, order }, task) => ({
+        preambles,
+        items,
+        otherCaptions,
+        ...(isOpen(task) && { order }),
+      })),
+      responses,
       vectors: study.similarity
         ? tasks.map(({ probes }) => (probes ? vectorsOf(probes, (key) => this.responseTo(0, key)) : null))
         : undefined,

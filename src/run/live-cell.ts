@@ -1,16 +1,17 @@
 /** A cell while the run lasts. It counts every finished item, and estimates only from those that are a fair sample. */
 import type { Cell } from '../metrics/cell';
 import { failureIn } from './failures';
+import { fairSample } from './order';
 import type { Plan } from './plan';
-import { liveCell } from './report';
+import { liveCell, within } from './report';
 import type { CellResponses } from './result';
 
 export class LiveCell {
   /** Both are kept between reports: a pass changes one cell's count, and only the end of a part its estimate. */
   private estimated?: Cell;
   private counted?: Cell;
-  /** How many items the estimate rests on, from the start of the task's order. */
-  private sampleSize = 0;
+  /** The items that the estimate rests on. */
+  private sample = new Set<number>();
 
   constructor(
     private readonly plan: Plan,
@@ -26,9 +27,7 @@ export class LiveCell {
   }
 
   closeSample(): void {
-    const [responses, { order }] = [this.responses(), this.plan.tasks[this.task]!];
-    const firstOpen = order.findIndex((item) => !responses[item]);
-    this.sampleSize = firstOpen < 0 ? order.length : firstOpen;
+    this.sample = fairSample(this.plan.tasks[this.task]!.order, this.responses());
     this.estimated = this.counted = undefined;
   }
 
@@ -40,10 +39,7 @@ export class LiveCell {
     const { study, stages, tasks } = this.plan;
     const cellOf = (some: CellResponses): Cell => liveCell(study, this.stage, this.task, tasks[this.task]!, some);
     if (!stages[this.stage]!.model || !responses.includes(null)) return cellOf(responses);
-    if (!this.estimated) {
-      const sample = new Set(tasks[this.task]!.order.slice(0, this.sampleSize));
-      this.estimated = cellOf(responses.map((answered, item) => (sample.has(item) ? answered : null)));
-    }
+    this.estimated ??= cellOf(within(this.sample, responses));
     const counting = responses.filter((answered) => failureIn(answered ?? []) === undefined);
     return {
       ...this.estimated,

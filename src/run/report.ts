@@ -9,6 +9,7 @@ import type { Study } from '../study/study';
 import { quotedList } from '../words';
 import { circumstancesOf } from './circumstances';
 import { failureIn } from './failures';
+import { fairSample } from './order';
 import type { CellResponses, Provenance, Result } from './result';
 import { scoreWarnings } from './score-warnings';
 import { countedItems, isAbsent, scoreCell } from './scores';
@@ -46,6 +47,17 @@ function cellOf(task: TaskItems, responses: CellResponses, positions: readonly n
       design,
     ),
   };
+}
+
+export const within = (sample: ReadonlySet<number>, responses: CellResponses): CellResponses =>
+  responses.map((answered, item) => (sample.has(item) ? answered : null));
+
+/** A run may have stopped in the middle of a batch. All its finished items count, but not all are a fair sample. */
+function fairCell(task: TaskItems, responses: CellResponses, positions: readonly number[]): Cell {
+  const done = positions.filter((position) => responses[position]).length;
+  if (!task.order || done === positions.length) return cellOf(task, responses, positions);
+  const estimated = cellOf(task, within(fairSample(task.order, responses), responses), positions);
+  return { ...estimated, sampled: estimated.done, done };
 }
 
 function sampleOf(
@@ -87,7 +99,7 @@ export function reportOf(result: Result): Report {
     row.map((cell, task) =>
       cell.length === 0 || isAbsent(study, stage, task)
         ? withoutItems(totals?.[stage]?.[task] ?? null)
-        : cellOf(tasks[task]!, cell, counted[task]!),
+        : fairCell(tasks[task]!, cell, counted[task]!),
     ),
   );
   const warnings = [...bareWarnings(result), ...scoreWarnings(result), ...truncationWarnings(result)];

@@ -40,7 +40,6 @@ export class Run {
   private readonly estimator: Estimator;
   private readonly keeper: Keeper;
   private readonly devices: DeviceKind[];
-  private readonly tasks: number[];
   private readonly passedChecks = new Set<string>();
   /** The stages that have had their first round. */
   private readonly begun = new Set<number>();
@@ -51,19 +50,19 @@ export class Run {
     private readonly platform: Platform,
     private readonly listener: RunListener,
     private readonly signal: AbortSignal,
-    survey?: Survey,
+    private readonly survey?: Survey,
   ) {
     this.ledger = new Ledger(plan);
     this.keeper = new Keeper(platform.responses);
     this.devices = [...platform.devices];
-    this.tasks = range(plan.tasks.length);
     this.schedule = new Schedule(plan, new Prices(plan, survey), (stage, key) => this.ledger.isAnswered(stage, key));
     this.estimator = Estimator.of(this.schedule);
   }
 
-  /** How far the survey was off. It says nothing of a device that was replaced. */
+  /** How far the survey was off. It says nothing where the device was replaced, or the tokens were only guessed. */
   get corrections(): Paces {
-    return this.devices.length === this.platform.devices.length ? this.estimator.corrections : {};
+    const isCounted = this.plan.stages.every(({ model }, stage) => !model || this.survey?.tokenizers[stage]);
+    return isCounted && this.devices.length === this.platform.devices.length ? this.estimator.corrections : {};
   }
 
   /** Resolves when all is done or the signal stops it. */
@@ -126,7 +125,7 @@ export class Run {
 
   /** Returns false where the stage has left work for a second round. */
   private async visit(stage: number, mayWait: () => boolean): Promise<boolean> {
-    const { model } = this.plan.stages[stage]!;
+    const { model, isRepeat } = this.plan.stages[stage]!;
     if (!model) return true;
     // Asked anew, since an identical stage or another tab may have done the work by now.
     const stored = await findStoredWork(model, this.plan, this.platform.responses, this.ledger.storedAt(stage));
@@ -135,7 +134,8 @@ export class Run {
     // Its first round was done before, so it can wait at no cost.
     const isAhead =
       !this.schedule.hasEarlyWork(stage) && this.plan.stages.some((_, other) => this.schedule.hasEarlyWork(other));
-    if (isAhead && this.schedule.hasWork(stage) && mayWait()) return false;
+    // A repeat's work is its twin's.
+    if ((isAhead || isRepeat) && this.schedule.hasWork(stage) && mayWait()) return false;
     while (this.schedule.hasWork(stage)) {
       this.signal.throwIfAborted();
       await this.fetchImages(stage);

@@ -38,6 +38,8 @@ export const TaskItemsSchema = v.object({
   items: v.array(ItemSchema),
   /** The references of the split's images outside the sample, which CIDEr's document frequencies need. */
   otherCaptions: v.optional(v.array(v.array(v.string()))),
+  /** Only while a cell is unfinished: the items' positions, in the order in which a rising limit takes them in. */
+  order: v.optional(v.array(v.number())),
 });
 
 export type DataStamp = v.InferOutput<typeof DataStampSchema>;

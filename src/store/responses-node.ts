@@ -2,7 +2,6 @@
 import { appendFileSync, existsSync } from 'node:fs';
 import { mkdir, open } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
 import { InputError, messageOf } from '../errors';
 import { boundedEncodings } from './encodings';
 import { encodingFolder } from './encodings-node';
@@ -43,8 +42,6 @@ export async function openResponseFolder(cache: string): Promise<ResponseStore> 
     } catch (error) {
       unwritable(error);
     }
-    // For the same reason, Ctrl+C and downloads get their turn here.
-    await setImmediate();
   }
 
   return {

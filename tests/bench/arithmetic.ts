@@ -1,15 +1,16 @@
-/** The arithmetic that a workload cannot do without, counted from its real tokens. A multiply-add is two operations. */
+/** A workload's arithmetic after prefix sharing, counted from its real tokens. A multiply-add is two operations. */
 import { nodeFiles } from '../../src/cli/environment';
-import { shapesIn } from '../../src/engine/architectures/shapes';
 import { BENCHMARK_NAMES } from '../../src/benchmarks/benchmarks';
+import { arithmeticOfModel } from '../../src/engine/arithmetic';
 import { FIRST_VECTOR } from '../../src/engine/loaded';
-import { compareTokens, pack } from '../../src/engine/packing';
+import { compareTokens } from '../../src/engine/packing';
 import { openEncoder } from '../../src/engine/text/encoder';
 import { imagePrompt } from '../../src/engine/vision/prompt';
 import { sum } from '../../src/numbers';
 import { imagesIn } from '../../src/requests/requests';
 import { inspectStudy } from '../../src/run/plan';
 import { checkStudy } from '../../src/study/parse';
+import { pack } from '../support/passes';
 import { ROOT, scratch } from '../support/paths';
 
 /** Any length gives the same count. */
@@ -24,33 +25,6 @@ export async function inspect(study) {
     keys.map(([key]) => requests.get(key)),
   ]);
   return { stage: stages[0], requests: Object.fromEntries(requests) };
-}
-
-/** Operations for each token, for each token that it sees, and for each row of the head. */
-function costsOf(describe) {
-  const costs = { token: 0, seen: 0, head: 0 };
-  const multiply = (columns: number, width: number) => ((costs.token += 2 * columns * width), { width });
-  const attend = (query) => ((costs.seen += 4 * query.width), query);
-  shapesIn((net) =>
-    describe({
-      ...net,
-      linear: (x, _, width) => multiply(x.width, width),
-      embedPatches: (_, patchSize, width) => multiply(3 * patchSize ** 2, width),
-      attend,
-      attendAll: attend,
-      predict: (x, _, vocabulary) => (costs.head += 2 * x.width * vocabulary),
-    }),
-  );
-  return costs;
-}
-
-function tileOperations({ tower, connector }) {
-  return sum(
-    [tower, connector].map(({ describe, tokens }) => {
-      const { token, seen } = costsOf(describe);
-      return tokens * (token + tokens * seen);
-    }),
-  );
 }
 
 /** The prompt, the reference's answer, and the token that ends it. Each image has tokens of its own. */
@@ -69,7 +43,7 @@ export async function arithmeticOf({ study, expected }) {
   const { stage, requests } = await inspect(study);
   const [{ model }, { blueprint, read }] = [stage.assembly, stage.checkpoint];
   const encoder = await openEncoder(blueprint.tokenizer, read, model);
-  const costs = costsOf((net) => model.describe(net, blueprint.headModule));
+  const { perToken, perPair, perPrediction, perTile } = arithmeticOfModel(model);
   const encoded = new Set<string>();
 
   const counts = study.tasks.map(({ name }, task) => {
@@ -86,11 +60,11 @@ export async function arithmeticOf({ study, expected }) {
     const positions = passes.flatMap(({ positions }) => positions);
     const headRows = sum(passes.map(({ predictions }) => new Set(predictions.map(({ row }) => row)).size));
     const tiles = images.filter((image) => !encoded.has(image) && encoded.add(image));
-    const operations =
-      sum(positions.map((position) => costs.token + (position + 1) * costs.seen)) +
-      headRows * costs.head +
-      sum(tiles.map(() => tileOperations(model.vision)));
-    return [name, { tokens: positions.length, operations }];
+    const products =
+      sum(positions.map((position) => perToken + (position + 1) * perPair)) +
+      headRows * perPrediction +
+      tiles.length * perTile;
+    return [name, { tokens: positions.length, operations: 2 * products }];
   });
   return Object.fromEntries(counts);
 }

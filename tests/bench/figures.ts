@@ -1,9 +1,5 @@
 /** How the benchmark sums up and prints what it measured. */
-
-export function median(values: number[]) {
-  const sorted = values.toSorted((a, b) => a - b);
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
-}
+import { median } from '../../src/numbers';
 
 export const threeDigits = (value: number) => (value >= 100 ? value.toFixed(0) : value.toPrecision(3));
 

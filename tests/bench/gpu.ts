@@ -1,9 +1,10 @@
 /** What an item costs on WebGPU. Every adapter gives counts, and only a hardware one gives times. See docs/webgpu.md. */
 import { join } from 'node:path';
+import { median } from '../../src/numbers';
 import { nodeRuntime } from '../../src/engine/runtime-node';
 import { ROOT } from '../support/paths';
 import { withWebGpu } from '../support/webgpu-script';
-import { median, printRows, withSpread } from './figures';
+import { printRows, withSpread } from './figures';
 import { answersOn } from './gpu-page';
 
 const ROUNDS = 5;

@@ -1,10 +1,11 @@
 import { join } from 'node:path';
+import { median } from '../../src/numbers';
 import { button, launch, openAsIs } from '../support/chromium';
 import { runJson } from '../support/command';
 import { ROOT, scratch } from '../support/paths';
 import { compressingHost } from '../support/web';
 import { inChromium, timed } from './contenders';
-import { median, printRows } from './figures';
+import { printRows } from './figures';
 
 /** A first visit to a static host. */
 async function visit(lesson: string, isRun: boolean) {

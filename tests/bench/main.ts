@@ -2,7 +2,7 @@
  * npm run bench [-- PART...]    The default part is `speed`; `all` runs every one.
  *
  * --runs N        rounds of alternating runs
- * --f32-runs N    how many of the rounds also run f32
+ * --f32-runs N    how many of the rounds also run f32; the default is all
  * --stages N      of first.study.json
  * --precision P   f32, q8 or q4; may be repeated
  * --only A,B      studies (first, generation, images) and contenders (peer, cli, chromium, transformers.js, prototype)
@@ -42,7 +42,7 @@ const SIMULATED_STUDIES = 500;
 const { values: options, positionals } = parseArgs({
   options: {
     runs: { type: 'string', default: '3' },
-    'f32-runs': { type: 'string', default: '1' },
+    'f32-runs': { type: 'string' },
     stages: { type: 'string', default: '2' },
     precision: { type: 'string', multiple: true, default: ['q8', 'f32'] },
     only: { type: 'string', multiple: true, default: [] },
@@ -92,7 +92,7 @@ const PARTS = {
       contenders,
       precisions: options.precision,
       rounds,
-      f32Rounds: options.precision.includes('q8') ? wholeNumber('f32-runs') : rounds,
+      f32Rounds: wholeNumber('f32-runs') ?? rounds,
       stages: wholeNumber('stages', first.stages.length),
       rows,
       out: options.out,

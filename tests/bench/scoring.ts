@@ -2,13 +2,13 @@
 import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { median, range } from '../../src/numbers';
 import { promisify } from 'node:util';
-import { range } from '../../src/numbers';
 import { ebbline } from '../support/command';
 import { ROOT, SHARED } from '../support/paths';
 import { readJson, write } from '../support/studies';
 import { timed } from './contenders';
-import { median, printRows } from './figures';
+import { printRows } from './figures';
 
 const at = (path: string) => join(SHARED, 'data/multimodal', path);
 const copies = (times: number, rows: object[]) =>

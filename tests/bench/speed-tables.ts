@@ -1,10 +1,10 @@
 /** Prints what speed.ts recorded. A table has the rows and columns that were run. */
 import { availableParallelism } from 'node:os';
-import { sum } from '../../src/numbers';
+import { median, sum } from '../../src/numbers';
 import { count } from '../../src/words';
 import { gaps, PARITY } from '../support/parity';
-import { againstTarget, median, megabytes, printRows, threeDigits, timesAsFast, verdict, withSpread } from './figures';
-import { secondsOf, WORKLOADS } from './workloads';
+import { againstTarget, megabytes, printRows, threeDigits, timesAsFast, verdict, withSpread } from './figures';
+import { BATCHES, secondsOf, WORKLOADS } from './workloads';
 
 const NAMES = { cli: 'command line', chromium: 'Chromium', peer: 'peer' };
 const PLACES = ['cli', 'chromium'];
@@ -77,7 +77,7 @@ function printSeconds(runs, workloads) {
     workloads.map((workload) => [
       workload.name,
       ...columns.map((column) => withSpread(timesOf(runs, workload, column))),
-      workload.batch ?? '',
+      workload.tasks?.map((task) => BATCHES[task]).join(', ') ?? '',
     ]),
   );
 }

@@ -10,7 +10,7 @@ import { nativePeak } from './product';
 import { prototypeLoading } from './prototype';
 import { snapshotOf } from './snapshot';
 import { printSpeed } from './speed-tables';
-import { batchOf, referenceStudy } from './workloads';
+import { BATCHES, referenceStudy } from './workloads';
 
 /** GFLOP/s of a matrix product alone, by precision. Natively it is float32's for all. */
 const PEAKS = { cli: nativePeak, chromium: wasmPeak };
@@ -22,7 +22,7 @@ const CONTENDERS = {
       inPeer(
         python(),
         study,
-        study.tasks.map(({ name }) => batchOf(name)),
+        study.tasks.map(({ name }) => BATCHES[name]),
       ),
   },
   cli: { run: onCommandLine },
@@ -45,7 +45,7 @@ export interface SpeedSettings {
   contenders: string[];
   precisions: string[];
   rounds: number;
-  /** The targets are for q8, so all but the peer run f32 in these first rounds only. */
+  /** All but the peer run f32 in so many of the rounds. */
   f32Rounds: number;
   stages: number;
   rows?: number;

@@ -13,35 +13,41 @@ const STUDIES = {
 
 export const STUDY_NAMES = Object.keys(STUDIES);
 
-/** `batch` is the peer's best, as the part `batches` finds it. A row without `tasks` times the whole process. */
+/** By task: the peer's best batch size, as the part `batches` finds it. */
+export const BATCHES = {
+  'arc-de': 2,
+  'arc-easy-en': 8,
+  'news-en': 1,
+  'news-de': 1,
+  'gsm8k-en': 4,
+  questions: 1,
+  captions: 1,
+};
+
+/** A row without `tasks` times the whole process. */
 export const WORKLOADS = [
   {
     name: 'choice, 5 shots',
     study: 'first',
     tasks: ['arc-de'],
-    batch: 2,
     targets: { cli: 22, chromium: 10, 'transformers.js': 15 },
   },
   {
     name: 'choice, no shots',
     study: 'first',
     tasks: ['arc-easy-en'],
-    batch: 8,
     targets: { cli: 5.5, chromium: 2.5, 'transformers.js': 3 },
   },
-  { name: 'perplexity', study: 'first', tasks: ['news-en', 'news-de'], batch: 1, targets: { cli: 1.5, chromium: 0.7 } },
-  { name: 'generation, 8 shots', study: 'generation', tasks: ['gsm8k-en'], batch: 4, targets: { cli: 6, chromium: 3 } },
+  { name: 'perplexity', study: 'first', tasks: ['news-en', 'news-de'], targets: { cli: 1.5, chromium: 0.7 } },
+  { name: 'generation, 8 shots', study: 'generation', tasks: ['gsm8k-en'], targets: { cli: 6, chromium: 3 } },
   {
     name: 'images, 4 requests each',
     study: 'images',
     tasks: ['questions', 'captions'],
-    batch: 1,
     targets: { cli: 3.5, chromium: 1.3 },
   },
   { name: 'first.study.json, whole process', study: 'first', targets: { cli: 5.5, chromium: 2.5 } },
 ];
-
-export const batchOf = (task: string) => WORKLOADS.find(({ tasks }) => tasks?.includes(task)).batch;
 
 /** The task on a copy of its first rows. */
 export function cutTask(task, rows?: number) {

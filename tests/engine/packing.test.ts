@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { compareTokens, cutsOf, pack } from '../../src/engine/packing';
+import { compareTokens, cutsOf } from '../../src/engine/packing';
+import { pack } from '../support/passes';
 
 // Three tokens make shared prefixes, repeats and sequences inside others common.
 const sequence = fc

@@ -62,7 +62,11 @@ describe('a run on a clock', () => {
   }
 
   /** Its engine takes requests alphabetically, as a real one does, and a second for each. */
-  async function run(rows: number, loadSeconds: number, { cache = scratch(), stopAtLoad = Infinity } = {}) {
+  async function run(
+    rows: number,
+    loadSeconds: number,
+    { cache = scratch(), stopAtLoad = Infinity, stopAt = Infinity, picks = [0, 1, 2] } = {},
+  ) {
     let now = 0;
     const clock = vi.spyOn(performance, 'now').mockImplementation(() => now * 1000);
     onTestFinished(() => clock.mockRestore());
@@ -73,6 +77,7 @@ describe('a run on a clock', () => {
       for (let start = 0; start < sorted.length; start += 10) {
         const finished = sorted.slice(start, start + 10).map((index) => ({ index, response }));
         now += finished.length;
+        if (now >= stopAt) stop.abort();
         await onStep({ finished, share: (start + finished.length) / sorted.length });
       }
     }
@@ -85,7 +90,7 @@ describe('a run on a clock', () => {
       return { device: { kind: 'wasm', detail: '', runtime: '' }, answer, async close() {} };
     }
     const platform = { ...(await nodePlatform('.', cache)), openEngine };
-    const stages = tinyStudy().stages.map(({ name, model }) => ({ name, model }));
+    const stages = picks.map((pick, place) => ({ name: `stage-${place}`, model: tinyStudy().stages[pick].model }));
     const study = checkStudy({ stages, tasks: [quiz('first', rows), quiz('second', rows)] }, 'study', BENCHMARK_NAMES);
     const plan = await planRun(study, platform);
     const onProgress = () => live.push(running.ledger.liveReport().cells[0][0]);
@@ -121,6 +126,17 @@ describe('a run on a clock', () => {
     const estimates = [...new Set(live.map(({ estimate }) => estimate))];
     expect(estimates).toEqual([...new Set([null, ...[40, 80, 160, 400].map(scoreAt)])]);
     expect(new Set(live.map(({ done }) => done)).size).toBe(41);
+  });
+
+  test('a result that was stopped in the middle of a batch estimates from a random sample too', async () => {
+    const [[{ done, sampled, estimate }]] = (await run(400, 0, { picks: [0], stopAt: 240 })).report.cells;
+    expect(done).toBeGreaterThan(sampled + 20);
+    expect(estimate).toBeCloseTo((100 * sampleRows(400, sampled, 0).filter((row) => row % 2 === 0).length) / sampled);
+  });
+
+  test('a repeated checkpoint waits for its twin to finish', async () => {
+    const { loads } = await run(400, 10, { picks: [0, 1, 0] });
+    expect(loads.map(({ done }) => done[0][0])).toEqual([0, 40, 40, 400]);
   });
 });
 

@@ -6,7 +6,7 @@ import { nodePlatform } from '../../src/cli/environment';
 import { nodeInstruments } from '../../src/cli/instruments';
 import { modelOf } from '../../src/engine/architectures/architectures';
 import { arithmeticOf, arithmeticOfModel } from '../../src/engine/arithmetic';
-import { compareTokens, pack } from '../../src/engine/packing';
+import { compareTokens } from '../../src/engine/packing';
 import { rateBetween } from '../../src/engine/speed';
 import { countTokens } from '../../src/engine/text/token-counts';
 import { sum } from '../../src/numbers';
@@ -21,6 +21,7 @@ import { corrected, paceFor, paceKey } from '../../src/run/timing/paces';
 import { Prices } from '../../src/run/timing/prices';
 import { piecesOf, workloadOf } from '../../src/run/timing/workload';
 import { checkStudy } from '../../src/study/parse';
+import { pack } from '../support/passes';
 import { FIXTURES, scratch } from '../support/paths';
 import { jsonLines } from '../support/predictions';
 import { ranHere } from '../support/results';
@@ -153,6 +154,19 @@ describe('the forecast', () => {
     expect((await seconds(tinyStudy())) - foretold).toBeCloseTo(3 * (once - foretold), 1);
   });
 
+  test('a run whose tokens were only guessed corrects nothing', async () => {
+    async function correctionsAfter(change) {
+      const { platform, forecaster } = await forecasting();
+      const plan = await planRun(checked(tinyStudy()), platform);
+      const survey = { ...(await forecaster.survey(plan)), ...change };
+      const run = new Run(plan, platform, { onProgress() {} }, new AbortController().signal, survey);
+      await run.execute();
+      return run.corrections;
+    }
+    expect(await correctionsAfter({})).not.toEqual({});
+    expect(await correctionsAfter({ tokenizers: [] })).toEqual({});
+  });
+
   test("a new benchmark takes the pace of the model's others, and one night's sleep spoils little", () => {
     const paces = corrected({}, { [paceKey('score', 'small', 'arc')]: 1000, [paceKey('load', 'small')]: 0.5 });
     const keys = ['small', 'large'].flatMap((model) => [paceKey('score', model, 'mmlu'), paceKey('load', model)]);
@@ -205,7 +219,7 @@ describe('lengths of time', () => {
       900: ['a quarter of an hour'],
       2700: ['forty-five minutes'],
       3600: ['an hour', '1 hr'],
-      9000: ['2h30', '2 hours, 30 minutes', 'two and a half hours'],
+      9000: ['2h30', '2 hours, 30 minutes', 'two and a half hours', 'two hours and a half', '2h and a half'],
     }).flatMap(([seconds, texts]) => texts.map((text) => [text, Number(seconds)])),
   )('"%s" is %d seconds', (text, seconds) => expect(parseDuration(text)).toBe(seconds));
 

@@ -35,6 +35,8 @@ export interface Cache {
   dispose(): void;
 }
 
+const release = ({ tensors }: Part): void => tensors.forEach((tensor) => tensor.dispose());
+
 /** Attention's columns are the settled part's, the recent part's, and then the pass's own tokens. */
 export class TwoPartCache implements Cache {
   private settled: Part;
@@ -78,8 +80,8 @@ export class TwoPartCache implements Cache {
       update: (outputs) => {
         const tensors = this.signature.caches.map((_, index) => outputs[`present${index}`]!);
         const gathered = { tensors, length: fromSettled.length + fromRecent.length };
-        this.release(this.recent);
-        if (joins) this.release(this.settled);
+        release(this.recent);
+        if (joins) release(this.settled);
         [this.settled, this.recent] = joins ? [gathered, this.emptyPart()] : [this.settled, gathered];
         const start = joins ? 1 : border + 1;
         const moved = range(joins ? kept.length : inRecent.length).map((place) => start + place);
@@ -89,18 +91,8 @@ export class TwoPartCache implements Cache {
   }
 
   dispose(): void {
-    this.release(this.settled);
-    this.release(this.recent);
-  }
-
-  /** On WASM a part is JavaScript's memory, which the collector is slow to free. Node 20 has no `transfer`. */
-  private release({ tensors }: Part): void {
-    for (const tensor of tensors) {
-      if (this.runtime.device.kind === 'wasm') {
-        ((tensor.data as Float32Array).buffer as { transfer?(length: number): unknown }).transfer?.(0);
-      }
-      tensor.dispose();
-    }
+    release(this.settled);
+    release(this.recent);
   }
 
   private emptyPart(): Part {

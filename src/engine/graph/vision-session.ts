@@ -9,7 +9,6 @@ import { allFinite } from '../weights/widen';
 import { bytesAsFloats, loadNet } from './load';
 import { OnnxVisionNet } from './onnx-vision-net';
 
-/** A tile has so many patches that expanding the weights for each pass costs little, so WASM saves the memory. */
 export function isHeldExpanded(runtime: OrtRuntime, part: VisionPart): boolean {
   return bytesAsFloats(shapesIn(part.describe)) <= runtime.expandableBytes;
 }

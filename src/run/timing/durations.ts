@@ -22,7 +22,7 @@ const EXAMPLES = 'Write it like "90s", "2m", "1h30" or "two minutes".';
 function inDigits(text: string): string {
   return text
     .replace(/\b(a )?quarter (of )?an?\b/, '0.25')
-    .replace(/\ban? (\w+) and a half$/, '1.5 $1')
+    .replace(/^an? (\w+) and a half$/, '1.5 $1')
     .replace(/\b(\w+ty)[- ](\w+)\b/g, (whole, tens: string, ones: string) =>
       TENS.includes(tens) && ONES.slice(0, 9).includes(ones)
         ? String(NUMBER_WORDS.get(tens)! + NUMBER_WORDS.get(ones)!)
@@ -30,6 +30,7 @@ function inDigits(text: string): string {
     )
     .replace(/[a-z]+/g, (word) => String(NUMBER_WORDS.get(word) ?? word))
     .replace(/(\d+) and a half/, '$1.5')
+    .replace(/(?<![.,\d])(\d+)( ?[a-z]+) and a half\.?$/, '$1.5$2')
     .replace(/\b(half an?|a half)\b/, '0.5')
     .replace(/\ban?\b/g, '1')
     .replace(/(\d),(\d\d?)(?!\d)/g, '$1.$2')
