@@ -20,8 +20,8 @@ export const BATCHES = {
   'news-en': 1,
   'news-de': 1,
   'gsm8k-en': 4,
-  questions: 1,
-  captions: 1,
+  questions: 3,
+  captions: 8,
 };
 
 /** A row without `tasks` times the whole process. */
