@@ -31,7 +31,7 @@
   const isLearned = $derived(report.study.stages[stage]!.learned.includes(report.study.tasks[task]!.name));
   const notes = $derived(
     [
-      cell.sampled && `from a sample of ${cell.sampled}`,
+      cell.sampled !== cell.done && cell.sampled && `from a sample of ${cell.sampled}`,
       rightLikelihoodAt(report, stage, task),
       cell.wrongForm && `${cell.wrongForm} in wrong form`,
       isDone(cell) && isAtChance(report, stage, task) && 'at chance',
