@@ -5,6 +5,12 @@ async function findAdapter(): Promise<GPUAdapter | undefined> {
   return (await navigator.gpu?.requestAdapter({ powerPreference: 'high-performance' }).catch(() => null)) ?? undefined;
 }
 
+export async function requireAdapter(): Promise<GPUAdapter> {
+  const adapter = await findAdapter();
+  if (!adapter) throw new Error('this browser offers no adapter');
+  return adapter;
+}
+
 /** A software adapter is slower than WASM. */
 export async function hasHardwareAdapter(): Promise<boolean> {
   const info = (await findAdapter())?.info;
@@ -30,8 +36,7 @@ function watchDevices(onDevice: (device: GPUDevice) => void, onFault: (message: 
 }
 
 export async function webGpuRuntime(): Promise<OrtRuntime> {
-  const adapter = await findAdapter();
-  if (!adapter) throw new Error('this browser offers no adapter');
+  const adapter = await requireAdapter();
   let fault: string | undefined;
   let device: GPUDevice | undefined;
   watchDevices(

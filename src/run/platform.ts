@@ -1,4 +1,5 @@
 import type { Sources } from '../data/files';
+import type { Capacity } from '../engine/capacity';
 import type { Checkpoint } from '../engine/checkpoint/checkpoint';
 import type { DeviceKind, Engine, Precision } from '../requests/engine';
 import type { ResponseStore } from '../store/responses';
@@ -19,5 +20,7 @@ export interface Platform {
   responses: ResponseStore;
   /** The best first. One that fails is replaced by the next. */
   devices: readonly DeviceKind[];
+  /** Rejects where the device is not there. */
+  capacityOf?(device: DeviceKind): Promise<Capacity>;
   openEngine(order: EngineOrder): Promise<Engine>;
 }
