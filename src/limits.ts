@@ -1,0 +1,64 @@
+/** How large and how deep a file may be. Each is checked before the memory is spent. docs/files.md lists them. */
+import { InputError } from './errors';
+import { size } from './words';
+
+const LARGEST = {
+  study: { bytes: 10e6, mend: 'Check that it is the study.' },
+  matrix: { bytes: 10e6, mend: 'Give a matrix, not items.' },
+  text: { bytes: 200e6, mend: 'Use a part of it.' },
+  // V8 holds no string much longer.
+  result: { bytes: 500e6, mend: 'Run the study with a lower "limit".' },
+};
+
+const DEEPEST = 64;
+const MOST_ROWS = 5_000_000;
+
+export function checkSize(file: { label: string; size: number }, kind: keyof typeof LARGEST): void {
+  const { bytes, mend } = LARGEST[kind];
+  if (file.size > bytes) {
+    throw new InputError(`${file.label}: at ${size(file.size)} it is past the limit of ${size(bytes)}. ${mend}`);
+  }
+}
+
+export function checkRows(rows: number, label: string, noun = 'rows'): void {
+  if (rows > MOST_ROWS) {
+    throw new InputError(
+      `${label}: it is past the limit of ${MOST_ROWS.toLocaleString('en')} ${noun}. Use a part of it.`,
+    );
+  }
+}
+
+export function checkLines(text: string, label: string): void {
+  const lineEnd = /\r\n?|\n/g;
+  for (let lines = 1; lineEnd.test(text); lines++) checkRows(lines, label, 'lines');
+}
+
+export function checkDepth(depth: number, label: string): void {
+  if (depth > DEEPEST) {
+    throw new InputError(
+      `${label}: its lists and objects are nested past the limit of ${DEEPEST} levels. Flatten or remove that part.`,
+    );
+  }
+}
+
+const [QUOTE, BACKSLASH, COMMA, NEWLINE, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Array.from(
+  '"\\,\n[]{}',
+  (mark) => mark.charCodeAt(0),
+);
+
+/** A parser builds all that it is given, so the depth of JSON and the length of its lists are counted first. */
+export function checkNesting(json: string, label: string): void {
+  const entries = new Uint32Array(DEEPEST + 1);
+  for (let at = 0, depth = 0, isText = false; at < json.length; at++) {
+    const code = json.charCodeAt(at);
+    if (isText) {
+      if (code === BACKSLASH) at++;
+      else isText = code !== QUOTE && code !== NEWLINE;
+    } else if (code === QUOTE) isText = true;
+    else if (code === COMMA) checkRows(++entries[depth]!, label, 'entries in one list');
+    else if (code === OPEN_LIST || code === OPEN_OBJECT) {
+      checkDepth(++depth, label);
+      entries[depth] = 1;
+    } else if ((code === CLOSE_LIST || code === CLOSE_OBJECT) && depth > 0) depth--;
+  }
+}
