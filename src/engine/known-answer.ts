@@ -10,6 +10,7 @@ import { shapesIn, shapesOf } from './architectures/shapes';
 import type { Generation } from './batching';
 import { ModelSession } from './session';
 import { loadVisionPart } from './devices';
+import { isNotANumber } from './faults';
 import known from './known-answers.json';
 import type { Runtime } from './runtime';
 import { valuesIn } from './weights/safetensors';
@@ -31,6 +32,11 @@ function formulaWeights(shapes: ReadonlyMap<string, number[]>): Weights {
     const noise = range((endRow - firstRow) * columns).map((index) => scramble(first + index) / 2 ** 32 - 0.5);
     return Float32Array.from(noise, (value) => (shape.length === 1 ? 1 + value : value / 2));
   };
+}
+
+/** These weights are sound, so a NaN from them must not be put down to the user's. */
+function blameDevice(error: unknown): never {
+  throw isNotANumber(error) ? new Error('it gave a known answer that is not a number') : error;
 }
 
 async function checkScores(session: ModelSession, precision: Precision): Promise<void> {
@@ -75,6 +81,8 @@ export async function checkDevice(
   try {
     await checkScores(session, precision);
     await checkGeneration(session, precision);
+  } catch (error) {
+    blameDevice(error);
   } finally {
     await session.close();
   }
@@ -90,7 +98,7 @@ export async function checkTower(runtime: Runtime, precision: Precision, isExpan
   let values = patchesOf(tile, vision);
   for (const part of [vision.tower, vision.connector]) {
     const session = await loadVisionPart(held, part, formulaWeights(shapesIn(part.describe)), precision);
-    values = await session.run(values).finally(session.close);
+    values = await session.run(values).catch(blameDevice).finally(session.close);
   }
   const { stride, sampled } = known.vision;
   const gap = Math.max(...sampled[precision].map((value, index) => Math.abs(value - values[index * stride]!)));

@@ -7,9 +7,6 @@ import type { Weights } from './weights/weights';
 /** Tokens from here on lie beyond any vocabulary, and stand for vectors that are given, such as an image's. */
 export const FIRST_VECTOR = 2 ** 24;
 
-export const notANumber = (what: 'a likelihood' | 'a vector for an image'): Error =>
-  new Error(`the model gave ${what} that is not a number`);
-
 export interface DecoderPlan {
   model: Model;
   headModule: string;

@@ -1,4 +1,5 @@
 /** onnxruntime on WebGPU. */
+import { GpuWatch } from './gpu-watch';
 import type { OrtRuntime } from './runtime';
 
 async function findAdapter(): Promise<GPUAdapter | undefined> {
@@ -24,25 +25,18 @@ export async function hasHardwareAdapter(): Promise<boolean> {
  * It gets no optional feature: every GPU then runs the very shaders that the tests run, and never the
  * attention for subgroups, which is silently wrong on some adapters.
  */
-function watchDevices(onDevice: (device: GPUDevice) => void, onFault: (message: string) => void): void {
+function watchDevices(): GpuWatch {
+  const watch = new GpuWatch();
   const { requestDevice } = GPUAdapter.prototype;
   GPUAdapter.prototype.requestDevice = async function (wanted): Promise<GPUDevice> {
-    const device = await requestDevice.call(this, { ...wanted, requiredFeatures: [] });
-    device.addEventListener('uncapturederror', ({ error }) => onFault(error.message));
-    void device.lost.then(({ reason, message }) => reason === 'destroyed' || onFault(`the GPU was lost: ${message}`));
-    onDevice(device);
-    return device;
+    return watch.watch(await requestDevice.call(this, { ...wanted, requiredFeatures: [] }));
   };
+  return watch;
 }
 
 export async function webGpuRuntime(): Promise<OrtRuntime> {
   const adapter = await requireAdapter();
-  let fault: string | undefined;
-  let device: GPUDevice | undefined;
-  watchDevices(
-    (requested) => (device = requested),
-    (message) => (fault ??= message),
-  );
+  const watch = watchDevices();
 
   const ort = await import('onnxruntime-web/webgpu');
   ort.env.wasm.numThreads = 1;
@@ -58,15 +52,14 @@ export async function webGpuRuntime(): Promise<OrtRuntime> {
       executionProviders: ['webgpu'],
       extra: { session: { disable_cpu_ep_fallback: '1' } },
     },
-    gpu: () => device!,
+    gpu: () => watch.device!,
     passTokens: 1024,
     // Windows resets a GPU that is busy with one piece of work for two seconds.
     passMilliseconds: 250,
     answersAtOnce: 32,
     extraCacheBytes: 512e6,
     expandableBytes: 0,
-    checkHealth() {
-      if (fault) throw new Error(fault);
-    },
+    checkHealth: () => watch.check(),
+    lost: watch.lost,
   };
 }

@@ -29,8 +29,10 @@ export interface OrtRuntime extends AnyRuntime {
   gpu?(): GPUDevice;
   /** Set by the known-answer check, to take the path of a model that fused attention cannot run. */
   writesAttentionOut?: boolean;
-  /** Throws what went wrong on a device that does not report it through onnxruntime. */
-  checkHealth?(): void;
+  /** Rejects with what went wrong on a device that does not report it through onnxruntime. No output counts before. */
+  checkHealth?(): Promise<void>;
+  /** Rejects when the device is gone. */
+  lost?: Promise<never>;
 }
 
 export interface KernelRuntime extends AnyRuntime {

@@ -6,7 +6,7 @@ import type { Result } from './result';
 const SAMPLE = { items: 100, documents: 10 };
 
 /** With one seed a smaller sample lies within the larger. An export or a predictions file has no other rounding. */
-export function controlStudy({ study, stages }: Plan): Study | undefined {
+export function controlStudy({ study, stages }: Pick<Plan, 'study' | 'stages'>): Study | undefined {
   const precision = HIGHER_PRECISION[study.precision];
   if (!study.roundingControl || !precision || !stages.every(({ model }) => model?.assembly)) return undefined;
   const tasks = study.tasks.map((task) => ({

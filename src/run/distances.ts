@@ -1,11 +1,14 @@
 /** Each stage's distance from the first: from the store where it is there, and else from the weights. */
 import { compare, measure } from '../engine/checkpoint/distance';
-import { sum } from '../numbers';
+import { isInputError } from '../errors';
+import { range, stopwatch, sum } from '../numbers';
 import { distanceKey, type ResponseStore, type StoredDistance } from '../store/responses';
 import { missingFiles } from './downloads';
+import type { RunParts } from './parts';
+import type { Activity } from './progress';
 import type { OpenStage } from './stages';
 
-export interface Measurable extends OpenStage {
+interface Measurable extends OpenStage {
   weightsHash: string;
 }
 
@@ -35,7 +38,7 @@ async function distanceBetween(
 }
 
 /** Weights that are not at hand stay unmeasured: a distance is not worth a download that nobody was told of. */
-export async function findDistance(
+async function findDistance(
   first: Measurable,
   stage: Measurable,
   store: ResponseStore,
@@ -50,4 +53,32 @@ export async function findDistance(
   const key = await distanceKey(first.weightsHash, stage.weightsHash);
   if (measured) await store.putDistance(key, measured).catch(() => undefined);
   return measured;
+}
+
+/** Those that the plan did not know. A trainer may have removed a checkpoint by now, which costs no score. */
+export async function measureDistances(run: RunParts): Promise<void> {
+  const { stages, study } = run.plan;
+  const measurable = (stage: number): Measurable => ({ ...stages[stage]!.model!, ...run.ledger.identity(stage)! });
+  const left = range(stages.length).filter(
+    (stage) => stages[0]!.model && stages[stage]!.model && !stages[stage]!.distance,
+  );
+  for (const [done, stage] of left.entries()) {
+    const lap = stopwatch();
+    let lastPercent = -1;
+    const onShare = (share: number): void => {
+      run.signal.throwIfAborted();
+      if (Math.floor(share * 100) === lastPercent) return;
+      lastPercent = Math.floor(share * 100);
+      const activity: Activity = { kind: 'distance', stage, share };
+      run.onProgress({ activity, share: (done + share) / left.length, secondsLeft: null });
+    };
+    try {
+      run.ledger.distances[stage] = await findDistance(measurable(0), measurable(stage), run.store, onShare);
+      if (lastPercent >= 0) run.estimator.recordDistance(stage, lap());
+    } catch (error) {
+      if (!isInputError(error)) throw error;
+      const { name } = study.stages[stage]!;
+      run.notify(`The distance of "${name}" from the first stage was not measured: ${error.message}`);
+    }
+  }
 }

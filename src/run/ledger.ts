@@ -5,11 +5,12 @@ import { ENGINE_SEMANTICS } from '../requests/engine';
 import type { Response } from '../requests/requests';
 import type { StoredDistance, StoredResponse } from '../store/responses';
 import { LiveCell } from './live-cell';
-import type { Plan, StoredWork } from './plan';
+import type { Plan } from './plan';
 import { vectorsOf } from './probes';
 import { folderNotices, sourcesOf, type StageIdentity } from './recipe';
 import { liveReportOf } from './report';
 import { RESULT_FORMAT, type CellResponses, type Provenance, type Result, type StageProvenance } from './result';
+import type { StoredWork } from './stored-work';
 
 export class Ledger {
   readonly notices: string[];

@@ -1,27 +1,23 @@
-/** Finds every fault that can be found without long work, and then what is still to be done. */
-import type { Folder, SourceFile, Sources } from '../data/files';
-import type { Checkpoint } from '../engine/checkpoint/checkpoint';
-import { InputError } from '../errors';
+/** What a study still has to do and to download. */
+import type { Folder, SourceFile } from '../data/files';
 import { sum } from '../numbers';
-import type { ChatTemplate } from '../requests/chat';
-import { imagesIn, type Request } from '../requests/requests';
-import { modelKey, type ResponseStore, type StoredDistance, type StoredResponse } from '../store/responses';
+import { imagesIn } from '../requests/requests';
+import type { StoredDistance } from '../store/responses';
 import type { Study } from '../study/study';
+import { controlStudy } from './control';
+import { DeviceFit, type Shortfalls } from './device-fit';
 import { knownDistance } from './distances';
 import { missingFiles } from './downloads';
 import type { OpenStages } from './folders';
-import { identifyStage, isSameModel, sourcesOf, type StageIdentity } from './recipe';
-import { openStages, type OpenStage } from './stages';
-import { prepareTask, type PreparedTask } from './tasks';
+import { inspectStudy } from './inspect';
+import type { Platform } from './platform';
+import { identifyStage, isSameModel, sourcesOf } from './recipe';
+import type { OpenStage } from './stages';
+import { findStoredWork, requestsAt, type StoredWork } from './stored-work';
+import type { PreparedTask } from './tasks';
 
 export type { OpenStages };
-
-export interface StoredWork {
-  identity: StageIdentity;
-  modelKey: string;
-  /** By request key. */
-  responses: Map<string, StoredResponse>;
-}
+export { inspectStudy };
 
 interface Download {
   folder: Folder;
@@ -39,6 +35,7 @@ export interface PlannedStage {
   /** An earlier stage is the same checkpoint, and does the work for both. */
   isRepeat?: boolean;
   distance?: StoredDistance;
+  shortfalls?: Shortfalls;
   itemsLeft: number;
   /** What no earlier stage fetches. */
   downloads: Download[];
@@ -55,97 +52,6 @@ export interface Plan {
 const SLOW_HASH_BYTES = 50e6;
 const HASH_PATIENCE_MS = 30;
 
-type Opened = readonly (OpenStage | undefined)[];
-
-/** Unlike `Promise.all`, it throws the first fault in the study's order, not the quickest. */
-async function inOrder<T>(work: readonly Promise<T>[]): Promise<T[]> {
-  return (await Promise.allSettled(work)).map((outcome) => {
-    if (outcome.status === 'rejected') throw outcome.reason;
-    return outcome.value;
-  });
-}
-
-function chatTemplateOf({ chat }: Study, stages: Opened): ChatTemplate | undefined {
-  const template = stages.find((stage) => stage?.checkpoint.chatTemplate)?.checkpoint.chatTemplate;
-  if (template || !chat || !stages.some(Boolean)) return template;
-  throw new InputError(
-    '"chat" is true, but no stage has a chat template (chat_template.jinja, or "chat_template" in ' +
-      'tokenizer_config.json). Add a stage that has one, or remove "chat".',
-  );
-}
-
-/** A prompt that is too long is cut. A window or an answer cannot be. */
-function misfit(
-  { contextLength, takesImages, onlyGenerates }: Checkpoint,
-  name: string,
-  task: PreparedTask,
-): string | undefined {
-  if (task.images && !takesImages) {
-    return `its model takes only text, and task "${name}" has images. Give the stage a vision-language model, or remove the task.`;
-  }
-  const context = `its context holds ${contextLength} tokens, and task "${name}"`;
-  for (const request of task.requests.values()) {
-    if (onlyGenerates && request.kind !== 'generation') {
-      return `an export with a vision tower only generates, and task "${name}" needs likelihoods. Remove the task.`;
-    }
-    if (request.kind === 'document' && request.window > contextLength) {
-      return `${context} has a window of ${request.window}. Set that task's "window" to ${contextLength} or less.`;
-    }
-    if (request.kind === 'generation' && request.maxTokens >= contextLength) {
-      return `${context} may generate ${request.maxTokens}, which leaves no room for a prompt. Lower that task's "maxTokens".`;
-    }
-  }
-  return undefined;
-}
-
-function checkFit(study: Study, stages: Opened, tasks: readonly PreparedTask[]): void {
-  stages.forEach((model, stage) => {
-    for (const [task, { name }] of study.tasks.entries()) {
-      const fault = model && misfit(model.checkpoint, name, tasks[task]!);
-      if (fault) throw new InputError(`Stage "${study.stages[stage]!.name}": ${fault}`);
-    }
-  });
-  if (study.similarity && !stages[0]?.assembly) {
-    throw new InputError(
-      `"similarity" takes its vectors from the weights of the first stage, and "${study.stages[0]!.name}" has no safetensors. Turn it off.`,
-    );
-  }
-}
-
-/** The first stage also gives the vectors of task similarity. */
-export function requestsAt(stage: number, { requests, probes }: PreparedTask): Map<string, Request> {
-  return stage === 0 && probes ? new Map([...requests, ...probes.requests]) : requests;
-}
-
-/** Reads the data, and each checkpoint's config and headers. */
-export async function inspectStudy(
-  study: Study,
-  sources: Sources,
-  known: OpenStages = new Map(),
-): Promise<{ tasks: PreparedTask[]; stages: Opened }> {
-  const stages = await inOrder(openStages(study, sources, known));
-  const chat = chatTemplateOf(study, stages);
-  const tasks = await inOrder(study.tasks.map((task) => prepareTask(task, study, sources, chat)));
-  checkFit(study, stages, tasks);
-  return { tasks, stages };
-}
-
-/** What is `known` already is not read again. */
-export async function findStoredWork(
-  { recipe }: OpenStage,
-  { study, tasks }: Pick<Plan, 'study' | 'tasks'>,
-  store: ResponseStore,
-  known?: StoredWork,
-): Promise<StoredWork> {
-  const identity = known?.identity ?? (await identifyStage(recipe));
-  const key = await modelKey(identity.fingerprint, study.precision);
-  const keys = tasks.flatMap((task) => [...requestsAt(0, task).keys()]).filter((key) => !known?.responses.has(key));
-  const found = await store.get(key, keys);
-  const responses = new Map(known?.responses);
-  found.forEach((response, index) => response && responses.set(keys[index]!, response));
-  return { identity, modelKey: key, responses };
-}
-
 async function downloadsOf({ recipe }: OpenStage): Promise<Download[]> {
   const bySource = sourcesOf(recipe).map(async ({ folder, files }) =>
     (await missingFiles(files)).map((missing) => ({ ...missing, folder })),
@@ -153,25 +59,41 @@ async function downloadsOf({ recipe }: OpenStage): Promise<Download[]> {
   return (await Promise.all(bySource)).flat();
 }
 
-/** Whether a stage's hashes come at once. Where they do not, the hashing goes on, and is not done twice. */
-async function isQuickToHash({ recipe }: OpenStage, isOutOfPatience: boolean): Promise<boolean> {
+function hasLittleToHash({ recipe }: OpenStage): boolean {
   const unlisted = sourcesOf(recipe).flatMap(({ folder, files }) => (folder.revision === undefined ? files : []));
-  if (sum(unlisted.map(({ file }) => file.size)) < SLOW_HASH_BYTES) return true;
+  return sum(unlisted.map(({ file }) => file.size)) < SLOW_HASH_BYTES;
+}
+
+/** Whether a stage's hashes come at once. Where they do not, the hashing goes on, and is not done twice. */
+async function isQuickToHash(stage: OpenStage, isOutOfPatience: boolean): Promise<boolean> {
+  if (hasLittleToHash(stage)) return true;
   if (isOutOfPatience) return false;
   const late = new Promise<boolean>((resolve) => setTimeout(resolve, HASH_PATIENCE_MS, false));
-  return Promise.race([identifyStage(recipe).then(() => true), late]);
+  return Promise.race([identifyStage(stage.recipe).then(() => true), late]);
 }
 
 /** With `isHasty`, large files of stages behind the first that has work are left for the run to hash. */
 export async function planRun(
   study: Study,
-  { sources, responses }: { sources: Sources; responses: ResponseStore },
-  known?: OpenStages,
+  platform: Omit<Platform, 'openEngine'>,
+  known: OpenStages = new Map(),
   { isHasty = false } = {},
 ): Promise<Plan> {
+  const { sources, responses } = platform;
   const { tasks, stages: opened } = await inspectStudy(study, sources, known);
+  const fit = await DeviceFit.of(
+    study,
+    tasks.some(({ images }) => images),
+    platform,
+    known,
+  );
+  const nameOf = (position: number): string => study.stages[position]!.name;
+  // A stage whose work is all stored needs no device. But a refusal must not wait for gigabytes to be hashed.
+  const hopeless = opened.findIndex((stage) => stage && !hasLittleToHash(stage) && fit.isTooLarge(stage));
+  if (hopeless >= 0) throw await fit.refusal(nameOf(hopeless), opened[hopeless]!);
+
   const stages: PlannedStage[] = [];
-  for (const stage of opened) {
+  for (const [position, stage] of opened.entries()) {
     if (!stage) {
       stages.push({ itemsLeft: 0, downloads: [] });
       continue;
@@ -194,12 +116,24 @@ export async function planRun(
     const itemsLeft = isRepeat ? 0 : sum(tasks.map((task) => task.keys.filter(isLeft).length));
     const lacksVectors =
       stages.length === 0 && tasks.some(({ probes }) => isLeft([...(probes?.requests.keys() ?? [])]));
+    const hasWork = itemsLeft > 0 || lacksVectors;
+    if (hasWork && fit.isTooLarge(stage)) throw await fit.refusal(nameOf(position), stage);
     const announced = new Set(stages.flatMap(({ downloads }) => downloads.map(({ file }) => file.label)));
-    const downloads = (itemsLeft > 0 || lacksVectors ? await downloadsOf(stage) : []).filter(
-      ({ file }) => !announced.has(file.label),
-    );
-    stages.push({ model: stage, stored, isUnhashed, isRepeat, itemsLeft, downloads });
+    const downloads = (hasWork ? await downloadsOf(stage) : []).filter(({ file }) => !announced.has(file.label));
+    stages.push({
+      model: stage,
+      stored,
+      isUnhashed,
+      isRepeat,
+      itemsLeft,
+      downloads,
+      shortfalls: fit.shortfalls(stage),
+    });
   }
+  const control = controlStudy({ study, stages });
+  stages.forEach(({ model, itemsLeft }, position) => {
+    if (control && itemsLeft > 0) fit.checkControl(nameOf(position), model!, control.precision);
+  });
   const identified = stages.map(({ model, stored }) => model && stored && { ...model, ...stored.identity });
   const [first] = identified;
   for (const [position, stage] of identified.entries()) {
@@ -220,6 +154,8 @@ export interface PlanSummary {
   itemsLeft: number;
   /** Some stages are not hashed yet, so fewer items may be left. */
   isUpperBound: boolean;
+  /** A stage with work left is an ONNX export. */
+  hasExports: boolean;
   downloads: { model: string; bytes: number }[];
   tasks: { rows: number; items: number; shots: number }[];
 }
@@ -236,6 +172,7 @@ export function summarisePlan({ tasks, stages, imageDownloads }: Plan): PlanSumm
     items: sum(stages.map(itemsAt)),
     itemsLeft: sum(stages.map(({ itemsLeft }) => itemsLeft)),
     isUpperBound: stages.some(({ isUnhashed }) => isUnhashed),
+    hasExports: stages.some(({ model, itemsLeft }) => itemsLeft > 0 && model?.checkpoint.blueprint.kind === 'export'),
     downloads: Array.from(downloads, ([model, bytes]) => ({ model, bytes })),
     tasks: tasks.map(({ provenance, items }) => ({
       rows: provenance.data.rows,

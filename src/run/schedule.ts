@@ -72,6 +72,11 @@ export class Schedule {
     return this.batches[stage]!.map((batches) => sum(batches.map(({ price }) => price)));
   }
 
+  /** By task. */
+  roundAt(stage: number, round: 'first' | 'second'): Batch[][] {
+    return this.batches[stage]!.map((cell) => cell.filter(({ isEarly }) => isEarly === (round === 'first')));
+  }
+
   hasWork(stage: number): boolean {
     return this.batches[stage]!.some(({ length }) => length > 0);
   }

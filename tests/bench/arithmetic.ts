@@ -8,7 +8,7 @@ import { openEncoder } from '../../src/engine/text/encoder';
 import { imagePrompt } from '../../src/engine/vision/prompt';
 import { sum } from '../../src/numbers';
 import { imagesIn } from '../../src/requests/requests';
-import { inspectStudy } from '../../src/run/plan';
+import { inspectStudy } from '../../src/run/inspect';
 import { checkStudy } from '../../src/study/parse';
 import { pack } from '../support/passes';
 import { ROOT, scratch } from '../support/paths';

@@ -1,5 +1,6 @@
 /** From the last hidden states to log-probabilities and choices, a slice of the vocabulary at a time. */
-import { notANumber, type Outcome } from '../loaded';
+import { notANumber } from '../faults';
+import type { Outcome } from '../loaded';
 import type { Pass } from '../packing';
 import { VOCABULARY_SLICE } from '../weights/layout';
 import { Room } from './heap';

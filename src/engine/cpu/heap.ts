@@ -1,7 +1,8 @@
 /** The kernels' memory. WASM never gives any back, so what one checkpoint frees serves the next. */
+import { WASM_BYTES } from '../capacity';
 
 const PAGE_BYTES = 2 ** 16;
-const MOST_PAGES = 2 ** 16;
+const MOST_PAGES = WASM_BYTES / PAGE_BYTES;
 /** Each growth interrupts every thread. Pages take no memory before they are written. */
 const PAGES_AT_ONCE = 2 ** 9;
 const CACHE_LINE = 64;

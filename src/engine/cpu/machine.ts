@@ -1,6 +1,7 @@
 /** The compiled kernels, with their memory and their threads. */
 import { plain, relaxed } from '#kernels';
 import { range } from '../../numbers';
+import { crash } from '../faults';
 import { Heap, Room, roundedUp } from './heap';
 import type { Exports, StartHelper } from './helper';
 import { ARGUMENTS, MOST_ARGUMENTS, type Kernel } from './kernels/protocol';
@@ -52,7 +53,7 @@ export class Machine {
       this.scratch.address,
       this.scratchBytes,
     );
-    if (!isDone) throw new Error('one of its threads failed');
+    if (!isDone) throw crash('one of its threads failed');
   }
 }
 

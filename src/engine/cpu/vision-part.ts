@@ -1,7 +1,8 @@
 /** A tower or a connector on our own kernels. */
 import type { Precision } from '../../requests/engine';
 import type { VisionPart } from '../architectures/net';
-import { notANumber, type LoadedVisionPart } from '../loaded';
+import { notANumber } from '../faults';
+import type { LoadedVisionPart } from '../loaded';
 import type { Weights } from '../weights/weights';
 import { allFinite } from '../weights/widen';
 import type { Machine } from './machine';

@@ -5,6 +5,7 @@ import { InputError, messageOf } from '../../errors';
 import { sha256 } from '../../hash';
 import { sum } from '../../numbers';
 import { quotedList } from '../../words';
+import { isOutOfMemory } from '../faults';
 import type { OrtRuntime } from '../runtime';
 import type { ReadFile } from '../weights/weights';
 import type { ExportBlueprint, ExportFile, ExportGraph } from './export';
@@ -45,6 +46,8 @@ async function readAll(
 
 /** onnxruntime has only words for what went wrong. Any other error is the device's, and the next device is tried. */
 function loadFault(error: unknown, { label, graph }: ExportGraph): unknown {
+  // Such as "Failed to allocate external initializer buffer".
+  if (isOutOfMemory(error)) return error;
   const message = messageOf(error);
   if (/external (data|initializer)/i.test(message)) {
     return new InputError(

@@ -3,7 +3,7 @@ import type { PreTrainedModel, Tensor } from '@huggingface/transformers';
 import { InputError } from '../../errors';
 import { commonPrefixLength } from '../../prefix';
 import { count, size } from '../../words';
-import { notANumber } from '../loaded';
+import { notANumber } from '../faults';
 import type { Sequence } from '../packing';
 import type { OrtRuntime } from '../runtime';
 import type { ExportBlueprint } from './export';
@@ -124,7 +124,7 @@ export class ExportSession {
       const { logits, tensors } = await this.pass(before, tokens.slice(before.length, end), Math.max(1, end - from));
       const width = logits.dims[2]!;
       const values = (await logits.ort_tensor.getData(true)) as Float32Array;
-      this.runtime.checkHealth?.();
+      await this.runtime.checkHealth?.();
       for (let position = from; position < end; position++) {
         const start = values.length - (end - position) * width;
         visit(values.subarray(start, start + width), position);

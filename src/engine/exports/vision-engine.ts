@@ -8,7 +8,7 @@ import { ENGINE_SEMANTICS, type Engine, type Images } from '../../requests/engin
 import type { Request, Response } from '../../requests/requests';
 import { decodeImage } from '../images/decode';
 import { checkDevice } from '../known-answer';
-import { notANumber } from '../loaded';
+import { notANumber } from '../faults';
 import type { OrtRuntime } from '../runtime';
 import { generationResponse, isFinished, type GenerationRequest } from '../text/generation';
 import { loadTokenizer } from '../text/tokenizer';
@@ -55,6 +55,8 @@ export async function openVisionExportEngine(
         [...stored.slice(0, SHAPE_VALUES)].filter(Boolean),
       );
     const features = (await encodeImage(inputs)) as Tensor;
+    await runtime.checkHealth?.();
+    if (!allFinite(features.data as Float32Array)) throw notANumber('a vector for an image');
     const all = new Float32Array(SHAPE_VALUES + features.size);
     all.set(features.dims);
     all.set(features.data as Float32Array, SHAPE_VALUES);
@@ -93,7 +95,6 @@ export async function openVisionExportEngine(
       return [isFinished(tokenizer, request, generated)];
     };
     const checked = (_: unknown, logits: Tensor): Tensor => {
-      runtime.checkHealth?.();
       if (!allFinite(logits.data as Float32Array)) throw notANumber('a likelihood');
       return logits;
     };
@@ -104,6 +105,7 @@ export async function openVisionExportEngine(
       stopping_criteria: [untilFinished],
       logits_processor: [checked],
     } as never);
+    await runtime.checkHealth?.();
     return generationResponse(tokenizer, request, { tokens: [], truncated: 0 }, generated);
   }
 

@@ -70,7 +70,7 @@ export async function loadGraphDecoder(
         const turn = submitted.then(() => submit(pass));
         submitted = turn;
         const summary = await (await turn).summary;
-        runtime.checkHealth?.();
+        await runtime.checkHealth?.();
         return readSummary(summary as Float32Array, signature, pass);
       },
       end: () => cache.dispose(),

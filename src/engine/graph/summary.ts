@@ -1,6 +1,7 @@
 /** The graph's one result: for each slice of the head, a few numbers about the rows that predict something. */
 import { range, sum } from '../../numbers';
-import { notANumber, type Outcome } from '../loaded';
+import { notANumber } from '../faults';
+import type { Outcome } from '../loaded';
 import type { Pass } from '../packing';
 import type { Matrix } from './matrix';
 import type { OnnxGraph } from './onnx';

@@ -2,7 +2,8 @@
 import type { Precision } from '../../requests/engine';
 import type { VisionPart } from '../architectures/net';
 import { shapesIn } from '../architectures/shapes';
-import { notANumber, type LoadedVisionPart } from '../loaded';
+import { notANumber } from '../faults';
+import type { LoadedVisionPart } from '../loaded';
 import type { OrtRuntime } from '../runtime';
 import type { Weights } from '../weights/weights';
 import { allFinite } from '../weights/widen';
@@ -28,7 +29,7 @@ export async function openVisionSession(
     async run(values) {
       const vectors = new runtime.ort.Tensor('float32', values, [values.length / width, width]);
       const emitted = (await session.run({ vectors })).emitted!.data as Float32Array;
-      runtime.checkHealth?.();
+      await runtime.checkHealth?.();
       if (!allFinite(emitted)) throw notANumber('a vector for an image');
       return emitted;
     },

@@ -1,11 +1,18 @@
 import type { Blueprint } from '../checkpoint/checkpoint';
 import { Evaluator } from './evaluator';
-import { readBytes, type ReadFile, type Weights } from './weights';
+import { notFinite, readBytes, type ReadFile, type Weights } from './weights';
+import { allFinite } from './widen';
 
 /** A blueprint's weights, with its adapters and merges applied. */
 export function weightsOf({ tensors, fileIds }: Pick<Blueprint, 'tensors' | 'fileIds'>, read: ReadFile): Weights {
   const evaluator = new Evaluator(read);
-  const weights: Weights = (name, firstRow, endRow) => evaluator.rows(tensors.get(name)!, firstRow, endRow);
+  const weights: Weights = async (name, firstRow, endRow) => {
+    const formula = tensors.get(name)!;
+    const values = await evaluator.rows(formula, firstRow, endRow);
+    // Stored values were checked as they were read, but finite ones can overflow together.
+    if (formula.kind === 'stored' || allFinite(values)) return values;
+    throw notFinite(`${name}, with its adapters and merges applied,`);
+  };
   weights.stored = (name) => {
     const tensor = tensors.get(name)!;
     if (tensor.kind !== 'stored') return undefined;

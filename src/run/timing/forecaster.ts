@@ -43,7 +43,7 @@ export class Forecaster {
   private readonly counts = new Memo<TokenizerSurvey>(MEMO_CAPACITY);
 
   constructor(
-    private readonly platform: Pick<Platform, 'sources' | 'responses'>,
+    private readonly platform: Omit<Platform, 'openEngine'>,
     private readonly instruments: Instruments,
     private readonly known: OpenStages = new Map(),
   ) {}

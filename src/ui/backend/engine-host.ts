@@ -7,12 +7,17 @@ import { browserRuntime } from '../../engine/runtime-browser';
 import type { ReadFile } from '../../engine/weights/weights';
 import type { Device, Engine } from '../../requests/engine';
 import type { EngineOrder } from '../../run/platform';
+import { holdLifeline } from './lifeline';
 
 export class EngineHost {
   private runtime?: Runtime;
   private engine?: Engine;
 
   constructor(private readonly startHelper: StartHelper) {}
+
+  lifeline(): Promise<string | undefined> {
+    return holdLifeline();
+  }
 
   async open(
     { device, precision, passedChecks }: Omit<EngineOrder, 'checkpoint' | 'onShare' | 'signal'>,
@@ -21,16 +26,29 @@ export class EngineHost {
     onShare: (share: number) => void,
   ): Promise<{ device: Device; passedChecks: Set<string> }> {
     this.runtime ??= await browserRuntime(device, this.startHelper);
-    this.engine = await startEngine({ ...this.runtime, passedChecks }, blueprint, read, precision, onShare);
+    this.engine = await this.watched(
+      startEngine({ ...this.runtime, passedChecks }, blueprint, read, precision, onShare),
+    );
     return { device: this.engine.device, passedChecks };
   }
 
   answer(...order: Parameters<Engine['answer']>): Promise<void> {
-    return this.engine!.answer(...order);
+    return this.watched(this.engine!.answer(...order));
   }
 
   /** The host may then open another, on the same device. */
   close(): Promise<void> {
-    return this.engine!.close();
+    return this.watched(this.engine!.close());
+  }
+
+  /** What onnxruntime throws on a GPU is mostly the effect of a fault that only the device reports. */
+  private watched<T>(work: Promise<T>): Promise<T> {
+    const runtime = this.runtime!;
+    if (!('lost' in runtime)) return work;
+    const explained = work.catch(async (error: unknown) => {
+      await runtime.checkHealth!();
+      throw error;
+    });
+    return Promise.race([explained, runtime.lost!]);
   }
 }

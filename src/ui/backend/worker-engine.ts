@@ -1,9 +1,11 @@
 /** Engines in workers. WASM never gives memory back. Our kernels use theirs again, and any other worker ends with a large checkpoint. */
 import { proxy, transfer, wrap, type Remote } from 'comlink';
+import { crash } from '../../engine/faults';
 import type { ReadFile } from '../../engine/weights/weights';
 import type { DeviceKind, Engine } from '../../requests/engine';
 import type { EngineOrder } from '../../run/platform';
 import type { EngineHost } from './engine-host';
+import { lifelineCut } from './lifeline';
 
 /** Chromium gives an ended worker's threads two seconds to stop, and its memory stays until then. */
 const LINGER_MS = 2300;
@@ -17,6 +19,8 @@ interface Seat {
   host: Remote<EngineHost>;
   device: DeviceKind;
   bytesRead: number;
+  /** With the cause, once the worker has crashed or ended. */
+  gone: Promise<string>;
 }
 
 export class WorkerEngines {
@@ -29,7 +33,7 @@ export class WorkerEngines {
   async open(order: EngineOrder): Promise<Engine> {
     const { checkpoint, signal, onShare, ...settings } = order;
     const seat = this.seatFor(order);
-    const { worker, host } = seat;
+    const { host } = seat;
     const closed = new AbortController();
     const end = (): void => {
       closed.abort();
@@ -37,13 +41,8 @@ export class WorkerEngines {
     };
     // A stop must not wait for the pass, and a worker that crashed never answers.
     const cutShort = new Promise<never>((_, reject) => {
-      const whileOpen = { signal: closed.signal };
-      worker.addEventListener(
-        'error',
-        ({ message }) => reject(new Error(message || 'its worker could not start')),
-        whileOpen,
-      );
-      signal.addEventListener('abort', () => reject(signal.reason), whileOpen);
+      void seat.gone.then((cause) => closed.signal.aborted || reject(crash(cause)));
+      signal.addEventListener('abort', () => reject(signal.reason), { signal: closed.signal });
     });
     cutShort.catch(end);
     const guarded = <T>(work: Promise<T>): Promise<T> =>
@@ -97,6 +96,14 @@ export class WorkerEngines {
     if (idle?.device === device && checkpoint.blueprint.kind !== 'export') return idle;
     if (idle) this.dismiss(idle);
     const worker = this.newWorker();
-    return { worker, host: wrap<EngineHost>(worker), device, bytesRead: 0 };
+    const host = wrap<EngineHost>(worker);
+    const gone = new Promise<string>((resolve) => {
+      worker.addEventListener('error', ({ message }) => resolve(message || 'its worker could not start'));
+      void host
+        .lifeline()
+        .then(lifelineCut)
+        .then(() => resolve('its worker ended'));
+    });
+    return { worker, host, device, bytesRead: 0, gone };
   }
 }

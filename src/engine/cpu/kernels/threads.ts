@@ -22,6 +22,13 @@ const HAS_FAILED: u32 = 400;
 
 /** Waking a thread takes longer than the gap between two jobs of a pass, so it looks so often before it sleeps. */
 const LOOKS = 200000;
+/**
+ * A thread that is ended from outside cannot give up, so a part that takes this many waits of a second counts as lost.
+ * A machine that sleeps in between uses up only one of them.
+ */
+const MOST_WAITS = 10;
+const WAIT_NANOSECONDS = 1000000000;
+const TIMED_OUT = 2;
 
 /** Each instance has its own. The caller's is 0. */
 let thread: u32 = 0;
@@ -63,13 +70,25 @@ function takeParts(): void {
   }
 }
 
-function awaitChange(counter: u32, value: i32): void {
-  for (let look = 0; look < LOOKS; look++) if (atomic.load<i32>(counter) !== value) return;
-  atomic.wait<i32>(counter, value, -1);
+/** Returns false where the time ran out. With -1 it never does. */
+function awaitChange(counter: u32, value: i32, nanoseconds: i32): bool {
+  for (let look = 0; look < LOOKS; look++) if (atomic.load<i32>(counter) !== value) return true;
+  return atomic.wait<i32>(counter, value, nanoseconds) !== TIMED_OUT;
+}
+
+function awaitHelpers(): void {
+  let waits = 0;
+  for (let left = atomic.load<i32>(UNFINISHED); left > 0; left = atomic.load<i32>(UNFINISHED)) {
+    if (awaitChange(UNFINISHED, left, WAIT_NANOSECONDS) || ++waits < MOST_WAITS) continue;
+    atomic.store<i32>(HAS_FAILED, 1);
+    return;
+  }
 }
 
 /** Returns whether every part was done. Each thread has `scratchBytes` of `scratch` to itself. */
 export function run(kernel: i32, parts: i32, isShared: bool, scratch: u32, scratchBytes: u32): bool {
+  // A thread that was given up on may yet write anywhere.
+  if (atomic.load<i32>(HAS_FAILED)) return false;
   store<i32>(KERNEL, kernel);
   store<i32>(PARTS, parts);
   store<u32>(SCRATCH, scratch);
@@ -82,9 +101,7 @@ export function run(kernel: i32, parts: i32, isShared: bool, scratch: u32, scrat
   atomic.store<i32>(UNCLAIMED, parts);
   atomic.notify(UNCLAIMED, parts - 1);
   takeParts();
-  for (let left = atomic.load<i32>(UNFINISHED); left > 0; left = atomic.load<i32>(UNFINISHED)) {
-    awaitChange(UNFINISHED, left);
-  }
+  awaitHelpers();
   return !atomic.load<i32>(HAS_FAILED);
 }
 
@@ -92,7 +109,7 @@ export function run(kernel: i32, parts: i32, isShared: bool, scratch: u32, scrat
 export function serve(helper: u32): void {
   thread = helper;
   for (;;) {
-    awaitChange(UNCLAIMED, 0);
+    awaitChange(UNCLAIMED, 0, -1);
     takeParts();
   }
 }

@@ -1,0 +1,19 @@
+/** The kinds of an engine's failure. They go by name and words, since an error that left a worker has lost its class. */
+import { messageOf } from '../errors';
+
+const named = (name: string, message: string): Error => Object.assign(new Error(message), { name });
+const isNamed = (error: unknown, name: string): boolean => error instanceof Error && error.name === name;
+
+/** A worker, a thread or a GPU is gone, and a new one may well work. */
+export const crash = (message: string): Error => named('Crash', message);
+export const isCrash = (error: unknown): boolean => isNamed(error, 'Crash');
+
+export const notANumber = (what: 'a likelihood' | 'a vector for an image'): Error =>
+  named('NotANumber', `the model gave ${what} that is not a number`);
+export const isNotANumber = (error: unknown): boolean => isNamed(error, 'NotANumber');
+
+/** As our own code, the browsers, Node and onnxruntime word it. A RangeError alone may as well be a bug. */
+const OUT_OF_MEMORY =
+  /out of memory|bad[_ ]alloc|(failed to|could not) allocate|allocation failed|(unable|failed) to grow|maximum memory size/i;
+
+export const isOutOfMemory = (error: unknown): boolean => OUT_OF_MEMORY.test(messageOf(error));

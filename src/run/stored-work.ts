@@ -1,0 +1,35 @@
+/** The responses that the store has for a stage. */
+import type { Request } from '../requests/requests';
+import { modelKey, type ResponseStore, type StoredResponse } from '../store/responses';
+import type { Study } from '../study/study';
+import { identifyStage, type StageIdentity } from './recipe';
+import type { OpenStage } from './stages';
+import type { PreparedTask } from './tasks';
+
+export interface StoredWork {
+  identity: StageIdentity;
+  modelKey: string;
+  /** By request key. */
+  responses: Map<string, StoredResponse>;
+}
+
+/** The first stage also gives the vectors of task similarity. */
+export function requestsAt(stage: number, { requests, probes }: PreparedTask): Map<string, Request> {
+  return stage === 0 && probes ? new Map([...requests, ...probes.requests]) : requests;
+}
+
+/** What is `known` already is not read again. */
+export async function findStoredWork(
+  { recipe }: OpenStage,
+  { study, tasks }: { study: Study; tasks: readonly PreparedTask[] },
+  store: ResponseStore,
+  known?: StoredWork,
+): Promise<StoredWork> {
+  const identity = known?.identity ?? (await identifyStage(recipe));
+  const key = await modelKey(identity.fingerprint, study.precision);
+  const keys = tasks.flatMap((task) => [...requestsAt(0, task).keys()]).filter((key) => !known?.responses.has(key));
+  const found = await store.get(key, keys);
+  const responses = new Map(known?.responses);
+  found.forEach((response, index) => response && responses.set(keys[index]!, response));
+  return { identity, modelKey: key, responses };
+}
