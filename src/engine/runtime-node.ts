@@ -1,17 +1,20 @@
 import { once } from 'node:events';
 import { availableParallelism, totalmem } from 'node:os';
 import { Worker } from 'node:worker_threads';
+import { optionalDependencies } from '../../package.json';
 import type { DeviceKind } from '../requests/engine';
 import { count } from '../words';
 import { help, type HelperOrder } from './cpu/helper';
 import { Machine } from './cpu/machine';
 import { wasmRuntime, type OrtModule, type Runtime } from './runtime';
 
+const NATIVE_PACKAGE = `onnxruntime-node@${optionalDependencies['onnxruntime-node']}`;
+
 export async function nativeOrt(): Promise<OrtModule> {
   // Otherwise it stores an id for the device, and reports each session to its makers.
   process.env.ORT_DISABLE_TELEMETRY = '1';
   return (await import('onnxruntime-node').catch(() => {
-    throw new Error('onnxruntime-node is not installed; "npm install --ignore-scripts onnxruntime-node" adds it');
+    throw new Error(`onnxruntime-node is missing; "npm install --ignore-scripts ${NATIVE_PACKAGE}" adds it`);
   })) as OrtModule;
 }
 

@@ -3,24 +3,12 @@ import { expect, test } from 'vitest';
 import { agreementOf } from '../../src/lessons/agreement';
 import { itemScores } from '../../src/run/scores';
 import { ebbline, runJson } from '../support/command';
-import { expectPicturesAnswers, recorded } from '../support/lessons';
+import { recorded } from '../support/lessons';
 import { describeWith } from '../support/needs';
 import { scratch } from '../support/paths';
 import { readJson, write } from '../support/studies';
 
-test('`run pictures` reproduces its recording with no Hub', async () => {
-  const [cache, out] = [scratch(), join(scratch(), 'result.json')];
-  const offline = { HF_HUB_OFFLINE: '1', HF_HOME: scratch() };
-  const { code, stdout, stderr } = await ebbline(
-    ['run', 'pictures', '--json', '--cache', cache, '--out', out],
-    offline,
-  );
-  expect(code, stderr).toBe(0);
-  expect(stderr).toMatch(/^14,880 items to score\.[^]*The numbers came out the same/);
-  expectPicturesAnswers(JSON.parse(stdout).items);
-  expect(readJson(out).tasks).toEqual(recorded('pictures').tasks);
-});
-
+// `run pictures` is tested from an installed package, in install.test.ts.
 test('a name that no lesson has says so', async () => {
   expect((await ebbline(['run', 'picture'])).stderr).toContain('the name of a lesson (pictures or languages)');
   const study = { ...recorded('pictures').study, stages: [{ name: 'a', model: 'ebbline:pictures/bass' }] };

@@ -1,0 +1,40 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import Ajv from 'ajv';
+import { expect, test } from 'vitest';
+import { parseStudy } from '../../src/interchange/library';
+import { recorded } from '../support/lessons';
+import { ROOT } from '../support/paths';
+import { readJson, tinyStudy } from '../support/studies';
+
+const schema = readJson(join(ROOT, 'public/study.schema.json'));
+const isValid = new Ajv({ strict: true }).compile(schema);
+
+test('the published schema is what `npm run schema` writes', () => {
+  const made = execFileSync(process.execPath, ['--import', 'tsx', 'tools/study-schema.ts'], { cwd: ROOT });
+  expect(schema).toEqual(JSON.parse(made.toString()));
+});
+
+test.each([
+  ['the example', readJson(join(ROOT, 'public/example/study.json'))],
+  ['pictures', recorded('pictures').study],
+  ['languages', recorded('languages').study],
+])('the schema and the parser both take %s', (_, study) => {
+  expect(isValid(study), JSON.stringify(isValid.errors)).toBe(true);
+  expect(parseStudy(JSON.stringify(study)).stages).toHaveLength(study.stages.length);
+});
+
+test.each([
+  { precision: 'q2' },
+  { limit: 0 },
+  { limit: 1.5 },
+  { stage: [] },
+  { stages: [] },
+  { stages: [{ model: './a' }] },
+  { tasks: [{ name: 'a', benchmark: 'arc_hard' }] },
+  { transfer: { source: 'en' } },
+])('the schema and the parser both refuse %j', (change) => {
+  expect(isValid(tinyStudy())).toBe(true);
+  expect(isValid(tinyStudy(change))).toBe(false);
+  expect(() => parseStudy(JSON.stringify(tinyStudy(change)))).toThrow();
+});
