@@ -1,18 +1,18 @@
 /** The command line's platform: the disk, the standard Hugging Face cache, and onnxruntime in this process. */
-import { existsSync, readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { diskFiles, lessonsOnDisk } from '../data/disk-node';
-import { DEFAULT_HUB, hubFolder } from '../data/hub';
+import { hubFolder } from '../data/hub';
 import { combineSources } from '../data/sources';
+import { nodeCapacity } from '../engine/capacity-node';
 import { startEngine } from '../engine/start';
 import { nodeRuntime } from '../engine/runtime-node';
 import type { DeviceKind, Engine, Step } from '../requests/engine';
 import type { Platform } from '../run/platform';
 import { downloadFolders } from '../store/downloads-node';
 import { openResponseFolder } from '../store/responses-node';
+import { hubSettings, userCache } from './hub-settings';
 import type { Lendable } from './server/files-api';
 
 /** Fixed, since the browser's storage belongs to the port. */
@@ -23,27 +23,18 @@ export const SITE = fileURLToPath(new URL('../dist', import.meta.url));
 
 export const lessonFiles = lessonsOnDisk(join(SITE, 'lessons'));
 
-const userCache = (): string => process.env.XDG_CACHE_HOME || join(homedir(), '.cache');
-
 export const defaultCache = (): string => join(userCache(), 'ebbline');
 
 /** `root` is the folder that paths are relative to. */
-export function nodeFiles(root: string, cache: string): Omit<Lendable, 'study'> {
-  const { HF_HOME, HF_HUB_CACHE, HF_ENDPOINT, HF_TOKEN, HF_HUB_OFFLINE = '' } = process.env;
-  const home = HF_HOME || join(userCache(), 'huggingface');
-  const login = join(home, 'token');
-  const ownToken = HF_TOKEN || (existsSync(login) ? readFileSync(login, 'utf8').trim() : undefined);
-  const access = {
-    endpoint: (HF_ENDPOINT || DEFAULT_HUB).replace(/\/+$/, ''),
-    token: ownToken,
-    isOffline: /^(1|on|yes|true)$/i.test(HF_HUB_OFFLINE),
-    downloads: downloadFolders(HF_HUB_CACHE || join(home, 'hub'), cache),
-  };
+export function nodeFiles(root: string, cache: string): Omit<Lendable, 'study'> & { endpoint: string } {
+  const settings = hubSettings();
+  const access = { ...settings, downloads: downloadFolders(settings.cache, cache) };
   const hub: Lendable['hub'] = (reference) => hubFolder(reference, access);
   return {
     hub,
+    endpoint: settings.endpoint,
     sources: combineSources(diskFiles(root), lessonFiles, hub, access.downloads),
-    useToken: (token) => void (access.token = token ?? ownToken),
+    useToken: (token) => void (access.token = token ?? settings.token),
   };
 }
 
@@ -62,6 +53,7 @@ export async function nodePlatform(root: string, cache: string, device?: DeviceK
     sources: nodeFiles(root, cache).sources,
     responses: await openResponseFolder(cache),
     devices: device ? [device] : ['native', 'wasm'],
+    capacityOf: nodeCapacity,
     async openEngine({ device, checkpoint, precision, passedChecks, onShare, signal }) {
       const engine = await startEngine(
         { ...(await nodeRuntime(device)), passedChecks },

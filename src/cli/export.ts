@@ -1,5 +1,5 @@
 /** `--export`: the files that the page offers, in one folder. */
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { initWasm, Resvg } from '@resvg/resvg-wasm';
 import rendererCode from '@resvg/resvg-wasm/index_bg.wasm?url&inline';
@@ -15,40 +15,40 @@ import { figureSvg, PNG_SCALE } from '../interchange/figures/svg';
 import { matrixFragment } from '../interchange/links';
 import type { Report } from '../metrics/report';
 import type { Result } from '../run/result';
+import { replaceFiles } from '../store/disk-node';
 import { DEFAULT_PORT } from './environment';
 
 const bytesAt = async (address: string): Promise<Uint8Array<ArrayBuffer>> =>
   new Uint8Array(await (await fetch(address)).arrayBuffer());
 
-export async function writeExports(folder: string, result: Result, report: Report): Promise<void> {
-  const refuse = (error: unknown): never => {
-    throw new InputError(
-      `${folder}: the files cannot be written here (${messageOf(error)}). Give --export another folder.`,
-    );
-  };
-  const write = (name: string, content: string | Uint8Array): Promise<void> =>
-    writeFile(join(folder, name), content).catch(refuse);
-  await mkdir(folder, { recursive: true }).catch(refuse);
-  for (const [name, make] of Object.entries(TEXT_EXPORTS)) await write(name, make(result, report));
-  await write('link.txt', `http://localhost:${DEFAULT_PORT}/${await matrixFragment(report)}\n`);
+async function exportsOf(result: Result, report: Report): Promise<Map<string, string | Uint8Array>> {
+  const files = new Map<string, string | Uint8Array>();
+  for (const [name, make] of Object.entries(TEXT_EXPORTS)) files.set(name, make(result, report));
+  files.set('link.txt', `http://localhost:${DEFAULT_PORT}/${await matrixFragment(report)}\n`);
 
   const { document } = parseHTML('<!doctype html><html></html>');
   const drawn = figuresOf(report).map((figure) => ({ name: figure.name, svg: figureSvg(figure, document) }));
-  await write(
-    'report.html',
-    htmlReport(
-      report,
-      methodsOf(result, report),
-      drawn.map(({ svg }) => svg),
-    ),
-  );
+  const figures = drawn.map(({ svg }) => svg);
+  files.set('report.html', htmlReport(report, methodsOf(result, report), figures));
   await initWasm(await bytesAt(rendererCode));
   const font = { fontBuffers: await Promise.all([plainFont, boldFont].map(bytesAt)) };
   for (const { name, svg } of drawn) {
-    await write(`${name}.svg`, svg);
     const renderer = new Resvg(svg, { font, fitTo: { mode: 'zoom', value: PNG_SCALE } });
     const image = renderer.render();
-    await write(`${name}.png`, image.asPng());
+    files.set(`${name}.svg`, svg).set(`${name}.png`, image.asPng());
     [image, renderer].forEach((held) => held.free());
+  }
+  return files;
+}
+
+export async function writeExports(folder: string, result: Result, report: Report): Promise<void> {
+  const files = await exportsOf(result, report);
+  try {
+    await mkdir(folder, { recursive: true });
+    await replaceFiles(Array.from(files, ([name, content]) => [join(folder, name), content]));
+  } catch (error) {
+    throw new InputError(
+      `${folder}: the files cannot be written here (${messageOf(error)}). Free some space, or give --export another folder.`,
+    );
   }
 }

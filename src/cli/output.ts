@@ -1,6 +1,6 @@
 /** What `run`, `score` and `report` all do with a result. */
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { InputError, located } from '../errors';
+import { InputError, located, messageOf } from '../errors';
 import type { Report } from '../metrics/report';
 import { describeFinding, pastLimits, uncheckedTasks, type Limits } from '../metrics/verdicts';
 import { reportOf } from '../run/report';
@@ -76,13 +76,22 @@ export async function asRevised(result: Result, { order, learned, peak }: Output
   return located('--learned', async () => revised(ordered, { learned, peak }));
 }
 
+async function print(text: string): Promise<void> {
+  // The callback gets the error too, and without a listener Node would end with a stack trace.
+  process.stdout.once('error', () => undefined);
+  const error = await new Promise<NodeJS.ErrnoException | null | undefined>((done) => process.stdout.write(text, done));
+  // A reader such as `head` may leave early.
+  if (!error || error.code === 'EPIPE') return;
+  throw new InputError(`the report cannot be printed (${messageOf(error)}). Free some space and run again.`);
+}
+
 export async function present(
   result: Result,
   options: OutputOptions,
   warn = (warning: string): void => say('warning', warning),
 ): Promise<Report> {
   const report = reportOf(result);
-  process.stdout.write(`${options.json ? JSON.stringify(jsonOf(result, report)) : formatReport(report)}\n`);
+  await print(`${options.json ? JSON.stringify(jsonOf(result, report)) : formatReport(report)}\n`);
   result.provenance.reading?.forEach((sentence) => say('note', sentence));
   report.warnings.forEach((warning) => warn(warning));
   if (options.export) await (await import('./export')).writeExports(options.export, result, report);

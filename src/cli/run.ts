@@ -1,8 +1,5 @@
 /** `ebbline run` */
-import { existsSync, statSync } from 'node:fs';
-import { access, constants, rename, writeFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
-import { InputError, messageOf } from '../errors';
+import { InputError } from '../errors';
 import { agreementOf } from '../lessons/agreement';
 import { readRecording } from '../lessons/lessons';
 import type { DeviceKind } from '../requests/engine';
@@ -17,6 +14,7 @@ import { lessonFiles, nodePlatform } from './environment';
 import { nodeInstruments } from './instruments';
 import { asRevised, present, type OutputOptions } from './output';
 import { ProgressBar } from './progress-bar';
+import { checkWritable, writeResult } from './result-file';
 import { readStudyFile, type StudyFile } from './study-file';
 
 export interface RunOptions extends OutputOptions {
@@ -29,16 +27,6 @@ export interface RunOptions extends OutputOptions {
 }
 
 const EXIT_INTERRUPTED = 130;
-
-async function checkWritable(out: string, study: string): Promise<void> {
-  const refuse = (cause: string): never => {
-    throw new InputError(`${out}: the result cannot be written here (${cause}). Give --out another path.`);
-  };
-  const [existing, studyFile] = [out, study].map((path) => (existsSync(path) ? statSync(path) : undefined));
-  if (existing?.isDirectory()) refuse('it is a folder');
-  if (existing && existing.ino === studyFile?.ino && existing.dev === studyFile.dev) refuse('it is the study');
-  await access(dirname(out), constants.W_OK).catch((error: unknown) => refuse(messageOf(error)));
-}
 
 function announce({ items, itemsLeft, isUpperBound, downloads }: PlanSummary): string[] {
   const left = `${isUpperBound ? 'Up to ' : ''}${count(itemsLeft, 'item')} to score`;
@@ -102,11 +90,7 @@ export async function runStudy({ study: given, root, notice, lesson }: StudyFile
   if (survey) await forecaster!.learn(study.precision, survey, run.corrections);
 
   const result = await asRevised(run.ledger.result(), options);
-  if (options.out) {
-    // An earlier result at this path stays whole if the writing fails.
-    await writeFile(`${options.out}.partial`, JSON.stringify(result));
-    await rename(`${options.out}.partial`, options.out);
-  }
+  if (options.out) await writeResult(options.out, result);
   const report = await present(result, options, warn);
   if (!report.isComplete) {
     bar.say('Stopped. Finished work is kept: run the same command to go on.');

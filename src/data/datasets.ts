@@ -5,8 +5,9 @@ import { sum } from '../numbers';
 import { readText, type FileStamp, type Folder, type SourceFile } from './files';
 import { inParallel } from './parallel';
 import type { StoredImages, Table, TableRow } from './tables/columns';
+import { isParquet } from './tables/formats';
 import { jsonRows } from './tables/json';
-import { isParquet, openParquet } from './tables/parquet';
+import { openParquet } from './tables/parquet';
 
 export const DATASET_FILE = /\.(parquet|jsonl)$/;
 

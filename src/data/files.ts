@@ -1,7 +1,7 @@
 /** All input goes through these interfaces, whether it lies on the Hub, at a URL, on disk or in a drop. */
 import { createSHA256, type IHasher } from 'hash-wasm';
 import { InputError, messageOf } from '../errors';
-import { size } from '../words';
+import { checkNesting, checkSize } from '../limits';
 
 export type Bytes = Uint8Array<ArrayBuffer>;
 export type ByteRange = [start: number, end: number];
@@ -20,6 +20,8 @@ export interface Remote {
   /** Of the whole file, or of what one `read` of this range would fetch. */
   missingBytes(range?: ByteRange): Promise<number>;
   download(onBytes?: (count: number) => void, signal?: AbortSignal): Promise<void>;
+  /** Forgets the stored ranges that were read. No hash covers them, so only their reader can find them damaged. */
+  discardRanges?(): Promise<void>;
 }
 
 export interface Folder {
@@ -50,7 +52,6 @@ export async function stampOf(file: SourceFile, name = file.label): Promise<File
 }
 
 export const CHUNK_BYTES = 8 * 2 ** 20;
-const LARGEST_TEXT_BYTES = 200e6;
 
 export function once<T>(work: () => Promise<T>): () => Promise<T> {
   let result: Promise<T> | undefined;
@@ -61,13 +62,16 @@ export function once<T>(work: () => Promise<T>): () => Promise<T> {
     }));
 }
 
-/** A hasher that has seen the first `length` bytes. The platform's own digest cannot take a file in parts. */
-export async function hasherOver(read: SourceFile['read'], length: number): Promise<IHasher> {
-  const hasher = await createSHA256();
+/** Shows a hasher the first `length` bytes. The platform's own digest cannot take a file in parts. */
+export async function feed(hasher: IHasher, read: SourceFile['read'], length: number): Promise<IHasher> {
   for (let start = 0; start < length; start += CHUNK_BYTES) {
     hasher.update(await read(start, Math.min(length, start + CHUNK_BYTES)));
   }
   return hasher;
+}
+
+export async function hashOf(read: SourceFile['read'], length: number): Promise<string> {
+  return (await feed(await createSHA256(), read, length)).digest();
 }
 
 export function blobFile(label: string, blob: Blob): SourceFile {
@@ -78,15 +82,11 @@ export function blobFile(label: string, blob: Blob): SourceFile {
       throw new InputError(`${label}: the file was changed or removed after it was dropped. Drop it again.`);
     }
   }
-  return { label, size: blob.size, read, sha256: once(async () => (await hasherOver(read, blob.size)).digest()) };
+  return { label, size: blob.size, read, sha256: once(() => hashOf(read, blob.size)) };
 }
 
 export function checkTextSize(file: Pick<SourceFile, 'label' | 'size'>): void {
-  if (file.size > LARGEST_TEXT_BYTES) {
-    throw new InputError(
-      `${file.label}: at ${size(file.size)} it is past the limit of ${size(LARGEST_TEXT_BYTES)}. Use a part of it.`,
-    );
-  }
+  checkSize(file, 'text');
 }
 
 export async function readText(file: SourceFile): Promise<string> {
@@ -103,6 +103,7 @@ export async function readText(file: SourceFile): Promise<string> {
 /** For files that a program wrote, where a fault means damage. */
 export async function readJson(file: SourceFile): Promise<Record<string, unknown>> {
   const text = await readText(file);
+  checkNesting(text, file.label);
   try {
     return { ...(JSON.parse(text) as object) };
   } catch (error) {

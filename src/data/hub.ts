@@ -1,100 +1,67 @@
 /** A model or a data set on the Hugging Face Hub, pinned to the commit that its revision names now. */
-import { datasetInfo, HubApiError, listFiles, modelInfo } from '@huggingface/hub';
-import { InputError, type Remedy } from '../errors';
-import { DATASETS, type DownloadStore, type HubEntry, type HubListing } from '../store/downloads';
+import { InputError, isInputError, type Remedy } from '../errors';
+import type { DownloadStore, HubListing } from '../store/downloads';
 import type { Folder } from './files';
+import { authorisation, fetchListing, fileUrl, HubRefusal, isGated, pathOf, type HubAccess } from './hub-api';
+import { keepingRanges } from './kept-ranges';
 import type { HubReference } from './references';
-import { keepingRanges, remoteFile } from './remote-file';
-import { patientFetch } from './retry';
-import { isParquet } from './tables/parquet';
+import { remoteFile } from './remote-file';
+import { whenToRetry } from './retry';
+import { isParquet } from './tables/formats';
+import type { Address } from './transfer';
+
+export { hubEndpoint } from './hub-api';
 
 export const DEFAULT_HUB = 'https://huggingface.co';
-const LISTING_TIMEOUT_MS = 20_000;
 
-export interface Hub {
-  endpoint: string;
-  /** Read at each request, so it may be set while folders are open. */
-  token?: string;
+export interface Hub extends HubAccess {
   isOffline?: boolean;
   downloads: DownloadStore;
 }
 
-const isRefusal = (status: number): boolean => [401, 403, 404].includes(status);
+const isRefusal = ({ status }: Response): boolean => [401, 403, 404].includes(status);
 const remedy = (status: number): Remedy => ([401, 403].includes(status) ? { mayNeedToken: true } : {});
 const kindOf = ({ isDataset }: HubReference): string => (isDataset ? 'data set' : 'model');
 
-/** As the Hub's addresses write it. */
-const pathOf = ({ repository, isDataset }: HubReference): string => (isDataset ? DATASETS + repository : repository);
+const GATED = 'Accept its terms on its page at the Hub, and give a token that may read it, in the page or as HF_TOKEN.';
 
-function advice(reference: HubReference, status: number): string {
-  if (!isRefusal(status)) return 'The Hub is busy or down: try again in a few minutes.';
+function advice(reference: HubReference, response: Response): string {
+  if (!isRefusal(response)) return `The Hub is busy or down: try again ${whenToRetry(response)}.`;
+  if (response.headers.get('x-error-code') === 'GatedRepo') return `This ${kindOf(reference)} is gated. ${GATED}`;
   return (
     (reference.isDataset ? 'It may have moved. ' : 'Check the id and the revision; a local folder starts with "./". ') +
     `For a private or gated ${kindOf(reference)}, give a token that may read it, in the page or as HF_TOKEN.`
   );
 }
 
-async function fetchListing(reference: HubReference, hub: Hub): Promise<HubListing> {
-  const { repository, revision, isDataset } = reference;
-  const ask = (url: unknown, method = 'GET'): Promise<Response> =>
-    patientFetch(String(url), { method, headers: authorisation(hub), signal: AbortSignal.timeout(LISTING_TIMEOUT_MS) });
-  const access = { hubUrl: hub.endpoint, fetch: (url: unknown) => ask(url) };
-  const repo = { type: isDataset ? 'dataset' : 'model', name: repository } as const;
-
-  async function listingAt(commit: string): Promise<HubListing> {
-    const files: HubEntry[] = [];
-    for await (const entry of listFiles({ repo, revision: commit, recursive: true, ...access })) {
-      const blob = entry.lfs?.oid ?? entry.oid;
-      if (entry.type === 'file' && blob) files.push({ path: entry.path, size: entry.size, blob });
-    }
-    // These names become paths on disk.
-    if (![commit, ...files.map(({ blob }) => blob)].every((name) => /^[\w*]+$/.test(name)))
-      throw new Error('bad listing');
-    return { commit, files };
-  }
-
-  const query = { name: repository, revision, additionalFields: ['sha' as const], ...access };
-  const { sha } = await (isDataset ? datasetInfo(query) : modelInfo(query));
-  try {
-    return await listingAt(sha);
-  } catch (error) {
-    if (!(error instanceof HubApiError && error.statusCode === 404)) throw error;
-    // A mirror's summary of a repository can be older than its files. Python's client takes the commit from a file.
-    const file = `${hub.endpoint}/${pathOf(reference)}/resolve/${encodeURIComponent(revision)}/config.json`;
-    const commit = (await ask(file, 'HEAD')).headers.get('x-repo-commit');
-    if (!commit) throw error;
-    return listingAt(commit);
-  }
-}
-
-function authorisation({ token }: Hub): Record<string, string> {
-  return token ? { authorization: `Bearer ${token}` } : {};
-}
-
 async function listingOf(reference: HubReference, label: string, hub: Hub): Promise<HubListing & { warning?: string }> {
   const { revision, isDataset } = reference;
-  let status: number | undefined;
+  let fault = 'HF_HUB_OFFLINE is set';
+  let answer: Response | undefined;
   if (!hub.isOffline) {
     try {
       const listing = await fetchListing(reference, hub);
-      // A cache that is read-only still serves.
-      await hub.downloads.rememberListing(pathOf(reference), revision, listing).catch(() => undefined);
+      // A cache that is read-only still serves. A listing without its hashes must not replace one that has them.
+      if (!listing.files.some(isGated))
+        await hub.downloads.rememberListing(pathOf(reference), revision, listing).catch(() => undefined);
       return listing;
     } catch (error) {
-      if (error instanceof HubApiError) status = error.statusCode;
+      if (isInputError(error)) throw error;
+      if (error instanceof HubRefusal) answer = error.response;
+      const silence = error instanceof SyntaxError ? 'does not answer as the Hub does' : 'cannot be reached';
+      fault = `${hub.endpoint} ${answer ? `answered ${answer.status}` : silence}`;
     }
   }
   const known = await hub.downloads.recallListing(pathOf(reference), revision);
   // The user did not choose a data set's address and cannot mend it, so the stored copy of one that has moved serves.
-  if (status && isRefusal(status) && !(known && isDataset)) {
-    const fault = `the Hub has no such ${kindOf(reference)}, or does not show it (${status})`;
-    throw new InputError(`${label}: ${fault}. ${advice(reference, status)}`, remedy(status));
+  if (answer && isRefusal(answer) && !(known && isDataset)) {
+    throw new InputError(
+      `${label}: the Hub has no such ${kindOf(reference)}, or does not show it (${answer.status}). ${advice(reference, answer)}`,
+      remedy(answer.status),
+    );
   }
-  const fault = hub.isOffline
-    ? 'HF_HUB_OFFLINE is set'
-    : `${hub.endpoint} ${status ? `answered ${status}` : 'cannot be reached'}`;
   if (known) return { ...known, warning: `${fault}, so ${label} is the stored commit ${known.commit.slice(0, 7)}.` };
-  const mend = status ? advice(reference, status) : `Try again online${isDataset ? '' : ', or use a local folder'}.`;
+  const mend = answer ? advice(reference, answer) : `Try again online${isDataset ? '' : ', or use a local folder'}.`;
   throw new InputError(`${label}: ${fault}, and no copy is stored. ${mend}`);
 }
 
@@ -102,6 +69,8 @@ export async function hubFolder(reference: HubReference, hub: Hub): Promise<Fold
   const { repository, revision } = reference;
   const label = revision === 'main' ? repository : `${repository}@${revision}`;
   const { commit, files, warning } = await listingOf(reference, label, hub);
+  // Offline, there may be no endpoint to build on.
+  const urlOf = (path: string): string => (hub.isOffline ? path : fileUrl(hub, reference, commit, path));
   return {
     label,
     names: files.map(({ path }) => path),
@@ -110,24 +79,24 @@ export async function hubFolder(reference: HubReference, hub: Hub): Promise<Fold
     async file(name) {
       const entry = files.find(({ path }) => path === name);
       if (!entry) return undefined;
+      if (isGated(entry)) throw new InputError(`${label}: this ${kindOf(reference)} is gated. ${GATED}`, remedy(403));
       const { path, size, blob } = entry;
-      // The Hub hides a gated file's hash behind asterisks.
-      if (blob.includes('*')) {
-        throw new InputError(`${label}: this ${kindOf(reference)} is gated. ${advice(reference, 403)}`, remedy(403));
-      }
-      const file = remoteFile(
-        {
-          label: `${label}/${path}`,
-          url: `${hub.endpoint}/${pathOf(reference)}/resolve/${commit}/${encodeURI(path)}`,
-          size,
-          sha256: /^[0-9a-f]{64}$/.test(blob) ? blob : undefined,
-          headers: () => authorisation(hub),
-          advice: (status) => advice(reference, status),
-          remedy,
+      const address: Address = {
+        label: `${label}/${path}`,
+        url: urlOf(path),
+        size,
+        sha256: /^[0-9a-f]{64}$/.test(blob) ? blob : undefined,
+        gitHash: /^[0-9a-f]{40}$/.test(blob) ? blob : undefined,
+        asking() {
+          if (!hub.isOffline) return { headers: authorisation(hub, address.url), idleSeconds: hub.idleSeconds };
+          throw new InputError(`${address.label}: HF_HUB_OFFLINE is set, and this is not stored. Try again online.`);
         },
-        hub.downloads.open({ id: blob, size, hub: { repository: pathOf(reference), commit, path } }),
-      );
-      return isParquet(path) ? keepingRanges(file, blob, hub.downloads) : file;
+        advice: (response) => advice(reference, response),
+        remedy,
+      };
+      const copy = hub.downloads.open({ id: blob, size, hub: { repository: pathOf(reference), commit, path } });
+      const file = remoteFile(address, copy);
+      return isParquet(path) ? keepingRanges(file, { id: blob, source: pathOf(reference) }, hub.downloads) : file;
     },
   };
 }

@@ -6,12 +6,14 @@ export interface HubReference {
   isDataset?: boolean;
 }
 
-const HUB_ID = /^(\w[\w.-]*\/\w[\w.-]*)(?:@(\w[\w.-]*(?:\/\w[\w.-]*)*))?$/;
+const HUB_ID = /^(\w[\w.-]*\/\w[\w.-]*)(?:@(\w[\w.+=-]*(?:\/\w[\w.+=-]*)*))?$/;
 const HUB_PAGE = /^https:\/\/(?:huggingface\.co|hf\.co)\/([^/]+\/[^/?#]+)(?:\/tree\/([^/?#]+))?\/?$/;
 
 /** A Hub id, or the address of a model's page there. */
 export function hubReference(reference: string): HubReference | undefined {
-  const id = reference.replace(HUB_PAGE, (_, repository: string, revision = 'main') => `${repository}@${revision}`);
+  const id = reference
+    .replace(HUB_PAGE, (_, repository: string, revision = 'main') => `${repository}@${revision}`)
+    .replace(/%(2f|2b|3d)/gi, decodeURIComponent);
   const [, repository, revision = 'main'] = HUB_ID.exec(id) ?? [];
   return repository === undefined ? undefined : { repository, revision };
 }
@@ -45,6 +47,9 @@ export function isUrl(reference: string): boolean {
 export function pathParts(path: string): string[] {
   return path.split(/[\\/]/).filter((part) => part !== '' && part !== '.' && part !== '..');
 }
+
+/** A path as part of an address. */
+export const encodePath = (path: string): string => path.split('/').map(encodeURIComponent).join('/');
 
 export function baseName(path: string): string {
   return pathParts(path).at(-1) ?? path;

@@ -6,6 +6,8 @@ import { once, type Folder, type SourceFile } from './files';
 export const CLIENT_HEADER = 'x-ebbline';
 /** A Hub token that was typed into the page. */
 export const TOKEN_HEADER = 'x-ebbline-token';
+/** The endpoint that this token was typed for. */
+export const TOKEN_HUB_HEADER = 'x-ebbline-token-hub';
 /** The status of an answer that is a `ServedFault`. */
 export const FAULT_STATUS = 422;
 /** The server adds a meta element of this name to the page. */
@@ -35,11 +37,19 @@ function gone(): never {
 export class ServerClient {
   /** Stands in for the server's own Hub token while it is set. */
   token?: string;
+  private endpoint = '';
 
   constructor(private readonly origin: string) {}
 
   study(): Promise<unknown> {
     return this.json('study', {});
+  }
+
+  /** The server's Hub. One that is started anew with another does not get this page's token. */
+  async hub(): Promise<{ endpoint: string }> {
+    const hub = await this.json<{ endpoint: string }>('hub', {});
+    this.endpoint = hub.endpoint;
+    return hub;
   }
 
   async folder(reference: string): Promise<Folder | undefined> {
@@ -59,6 +69,7 @@ export class ServerClient {
       missingBytes: (range) =>
         this.json('missing', { handle, ...(range && { start: String(range[0]), end: String(range[1]) }) }),
       download: (onBytes, signal) => this.download(handle, onBytes, signal),
+      discardRanges: () => this.json('discard', { handle }),
     };
     return {
       label,
@@ -90,12 +101,15 @@ export class ServerClient {
   }
 
   private async json<T>(action: string, query: Record<string, string>): Promise<T> {
-    return (await (await this.ask(action, query)).json()) as T;
+    return (await (await this.ask(action, query)).json().catch(gone)) as T;
   }
 
   private async ask(action: string, query: Record<string, string>, signal?: AbortSignal): Promise<Response> {
     const url = `${this.origin}/local/${action}?${new URLSearchParams(query)}`;
-    const headers = { [CLIENT_HEADER]: '1', ...(this.token && { [TOKEN_HEADER]: this.token }) };
+    const headers = {
+      [CLIENT_HEADER]: '1',
+      ...(this.token && { [TOKEN_HEADER]: this.token, [TOKEN_HUB_HEADER]: this.endpoint }),
+    };
     const init: RequestInit = { headers, cache: 'no-store', signal };
     const response = await fetch(url, init).catch(gone);
     if (response.status === FAULT_STATUS) {

@@ -1,51 +1,55 @@
 /** Downloads on disk. Hub files go where huggingface_hub puts them, so that neither tool fetches what the other has. */
-import { constants, existsSync, statSync } from 'node:fs';
-import { copyFile, mkdir, open, readdir, readFile, realpath, rename, rm, symlink, writeFile } from 'node:fs/promises';
+import { existsSync, statSync } from 'node:fs';
+import { copyFile, link, mkdir, readdir, readFile, readlink, rename, rm, symlink } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
-import { sizeOf, readRange } from './disk-node';
+import { messageOf } from '../errors';
+import { readRange, replaceFiles, sizeOf } from './disk-node';
 import { DATASETS, type Download, type DownloadStore, type HubListing } from './downloads';
+import { PartialFile } from './partial-node';
 
-/** `link` is the file's name in a snapshot, which points at the blob. */
-function downloadAt(blob: string, size: number, link?: string): Download {
-  const partial = `${blob}.ebbline-partial`;
-  // Where links are not allowed, as on Windows, huggingface_hub keeps the file in the snapshot alone.
-  const finished = (): string | undefined => [blob, link].find((path) => path && existsSync(path));
+/** Windows allows symbolic links only to some users, and some disks know no links at all. */
+async function addToSnapshot(blob: string, pointer: string): Promise<void> {
+  if (existsSync(pointer)) return;
+  await mkdir(dirname(pointer), { recursive: true });
+  const draft = `${blob}.${process.pid}.partial`;
+  await symlink(relative(dirname(pointer), blob), pointer)
+    .catch(() => link(blob, pointer))
+    .catch(() => (existsSync(pointer) ? undefined : copyFile(blob, draft).then(() => rename(draft, pointer))))
+    .finally(() => rm(draft, { force: true }));
+}
 
-  async function addToSnapshot(): Promise<void> {
-    if (!link || existsSync(link)) return;
-    await mkdir(dirname(link), { recursive: true });
-    await symlink(relative(dirname(link), blob), link).catch(() =>
-      existsSync(link) ? undefined : copyFile(blob, link),
-    );
-  }
+/** `pointer` is the file's name in a snapshot. */
+function downloadAt(blob: string, size: number, pointer?: string): Download {
+  const partial = new PartialFile(blob);
 
-  async function write(offset: number, bytes: Uint8Array): Promise<void> {
-    await mkdir(dirname(blob), { recursive: true });
-    const file = await open(partial, constants.O_WRONLY | (offset === 0 ? constants.O_CREAT : 0));
-    await file.write(bytes, 0, bytes.length, offset).finally(() => file.close());
-    if (offset + bytes.length === size) await rename(partial, blob);
+  /** Where links are not allowed, huggingface_hub keeps the file in the snapshot alone. */
+  async function finished(): Promise<string | undefined> {
+    for (const path of [blob, pointer]) if (path && (await sizeOf(path)) === size) return path;
+    return undefined;
   }
 
   return {
     async storedBytes() {
-      const path = finished();
-      if (!path) return Math.min(size - 1, (await sizeOf(partial)) ?? 0);
+      if (!(await finished())) return Math.max(0, Math.min(size - 1, await partial.size()));
       // A new commit often keeps the old weights.
-      await addToSnapshot().catch(() => undefined);
-      return (await sizeOf(path)) === size ? size : 0;
+      if (pointer) await addToSnapshot(blob, pointer).catch(() => undefined);
+      return size;
     },
     async append(offset, bytes) {
-      // Two revisions share their small files, and another process may be at the same download.
-      const isWhole = async (): Promise<boolean> => (await sizeOf(blob)) === size;
       try {
-        if (!(await isWhole())) await write(offset, bytes);
+        // Another process may be at the same download, and end first.
+        if (!(await finished())) await partial.write(offset, bytes, offset + bytes.length === size);
       } catch (error) {
-        if (!(await isWhole())) throw error;
+        if (!(await finished())) throw new Error(`${dirname(blob)}: ${messageOf(error)}`, { cause: error });
       }
-      if (await isWhole()) await addToSnapshot();
+      if (await finished()) await partial.discardAll();
     },
-    read: (start, end) => readRange(finished() ?? partial, start, end),
-    discard: () => rm(partial, { force: true }),
+    read: async (start, end) => readRange((await finished()) ?? partial.path, start, end),
+    async discard() {
+      await partial.discard();
+      // A whole Hub file has passed its hash, and other programs may be using it.
+      if (!pointer) await rm(blob, { force: true });
+    },
   };
 }
 
@@ -57,15 +61,17 @@ async function snapshotListing(folder: string, revision: string): Promise<HubLis
     .map((name) => name.replaceAll('\\', '/'))
     .filter((name) => statSync(join(snapshot, name), { throwIfNoEntry: false })?.isFile());
   const files = names.map(async (path) => {
-    const blob = await realpath(join(snapshot, path));
-    return { path, size: (await sizeOf(blob))!, blob: basename(blob) };
+    const pointer = join(snapshot, path);
+    // One step only: a blob may itself be a link into a shared store, whose names are not SHA-256.
+    const blob = basename(await readlink(pointer).catch(() => pointer));
+    return { path, size: (await sizeOf(pointer))!, blob };
   });
   return { commit, files: await Promise.all(files) };
 }
 
 async function save(path: string, text: string): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
-  await writeFile(path, text);
+  await replaceFiles([[path, text]]);
 }
 
 function savedListing(path: string): Promise<HubListing | undefined> {

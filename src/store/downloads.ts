@@ -20,6 +20,8 @@ export interface DownloadKey {
   id: string;
   size: number;
   hub?: { repository: string; commit: string; path: string };
+  /** What a list of the store shows it under, where `hub` does not say. */
+  source?: string;
 }
 
 export interface Download {

@@ -28,7 +28,8 @@ export async function openResponseFolder(cache: string): Promise<ResponseStore> 
   const pathOf = (name: string): string => join(folder, `${name}.jsonl`);
   const unwritable = (error: unknown): never => {
     throw new InputError(
-      `${cache}: responses cannot be saved here (${messageOf(error)}). Give --cache another folder.`,
+      `${cache}: responses cannot be saved here (${messageOf(error)}). Those that were saved are kept. ` +
+        'Free some space and run again, or give --cache another folder.',
     );
   };
   await mkdir(folder, { recursive: true }).catch(unwritable);

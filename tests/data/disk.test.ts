@@ -10,5 +10,5 @@ test.each([1e3, 51e6])('a file of %d bytes has its SHA-256, or names itself once
   expect(await (await diskFile(kept, 'a')).sha256()).toBe(createHash('sha256').update(bytes).digest('hex'));
   const opened = await diskFile(gone, 'b');
   rmSync(gone);
-  await expect(opened.sha256()).rejects.toThrow('b: it cannot be read (ENOENT');
+  await expect(opened.sha256()).rejects.toThrow('b: the file was removed');
 });

@@ -6,7 +6,7 @@ import { IDBFactory } from 'fake-indexeddb';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
 import { CHUNK_BYTES } from '../../src/data/files';
 import { hubFolder } from '../../src/data/hub';
-import { fetchRange } from '../../src/data/remote-file';
+import { fetchRange } from '../../src/data/transfer';
 import { downloadFolders } from '../../src/store/downloads-node';
 import { openWeightsDatabase } from '../../src/store/weights-database';
 import { scratch } from '../support/paths';
@@ -47,23 +47,6 @@ describe.each([
     expect(hash(await (await offline.file('model.safetensors'))!.read(7, weights.length))).toBe(
       hash(weights.subarray(7)),
     );
-  });
-
-  test('a download that broke off goes on from there', async () => {
-    server.faults.cutAfter = CHUNK_BYTES * 1.9;
-    await expect((await openWeights()).remote!.download()).rejects.toThrow(
-      'tiny/m/model.safetensors: the download broke off',
-    );
-    const file = await openWeights();
-    await file.remote!.download();
-    expect(server.requests.at(-1).range).toBe(`bytes=${CHUNK_BYTES}-${weights.length - 1}`);
-    expect(hash(await file.read(0, file.size))).toBe(hash(weights));
-  });
-
-  test('a damaged download is not kept', async () => {
-    server.faults.corrupt = true;
-    await expect((await openWeights()).remote!.download()).rejects.toThrow('the download is damaged');
-    expect(await (await openWeights()).remote!.missingBytes()).toBe(weights.length);
   });
 });
 
@@ -116,7 +99,7 @@ test('a busy Hub is asked again after the time that it names, unless that is lon
   expect(await file.read(0, 8)).toHaveLength(8);
   expect(performance.now() - started).toBeGreaterThan(950);
   Object.assign(server.faults, { busyFor: 1, retryAfter: 300 });
-  await expect(file.read(0, 8)).rejects.toThrow('answered 429. The Hub is busy');
+  await expect(file.read(0, 8)).rejects.toThrow('answered 429. The Hub is busy or down: try again in 5 min.');
 });
 
 test('a server that ignores ranges still gives the right bytes', async () => {

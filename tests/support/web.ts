@@ -2,7 +2,13 @@
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { createServer, request as forward, type RequestListener } from 'node:http';
+import {
+  createServer,
+  request as forward,
+  type IncomingMessage,
+  type RequestListener,
+  type ServerResponse,
+} from 'node:http';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
@@ -59,6 +65,10 @@ export async function mockHub(models: string, datasets = DATASETS) {
     retryAfter?: number;
     /** The summary names this commit, whose files are gone. */
     staleCommit?: string;
+    /** Sees each request first, and has answered it if it returns anything. */
+    intercept?: (request: IncomingMessage, response: ServerResponse) => unknown;
+    /** May change a file's bytes on their way. */
+    tamper?: (file: string, bytes: Buffer) => void;
   } = {};
 
   const server = await listen((request, response) => {
@@ -71,6 +81,8 @@ export async function mockHub(models: string, datasets = DATASETS) {
 
     if (request.method === 'OPTIONS')
       return response.writeHead(204, { 'access-control-allow-headers': 'authorization, range' }).end();
+
+    if (faults.intercept?.(request, response)) return;
 
     const address = /^\/(?:api\/)?(?:models\/)?((datasets\/)?([^/]+)\/([^/]+))\/(\w+)\/([^/]+)\/?(.*)/;
     const [, repository, isDataset, owner, name, action, revision, file] = address.exec(url.pathname) ?? [];
@@ -100,19 +112,24 @@ export async function mockHub(models: string, datasets = DATASETS) {
       const entries = names.slice(from, from + PAGE_SIZE).map((path) => {
         if (statSync(join(folder, path)).isDirectory()) return { type: 'directory', path, size: 0, oid: COMMIT };
         const bytes = readFileSync(join(folder, path));
-        const hash = (kind: string) => createHash(kind).update(bytes).digest('hex');
-        const lfs = IN_LFS.test(path) ? { oid: hash('sha256'), size: bytes.length } : undefined;
-        return { type: 'file', path, size: bytes.length, oid: hash('sha1'), lfs };
+        const oid = createHash('sha1').update(`blob ${bytes.length}\0`).update(bytes).digest('hex');
+        const lfs = { oid: createHash('sha256').update(bytes).digest('hex'), size: bytes.length };
+        return { type: 'file', path, size: bytes.length, oid, lfs: IN_LFS.test(path) ? lfs : undefined };
       });
       return json(200, entries);
     }
 
-    if (!existsSync(join(folder, file))) return json(404, { error: 'Not found.' });
-    const whole = readFileSync(join(folder, file));
+    const path = join(folder, decodeURIComponent(file));
+    if (!existsSync(path)) return json(404, { error: 'Not found.' });
+    const whole = readFileSync(path);
+    faults.tamper?.(file, whole);
     if (faults.corrupt && file.endsWith('.safetensors')) whole[whole.length - 1] ^= 1;
     const [start, last] = range ? range.match(/\d+/g)!.map(Number) : [0, whole.length - 1];
     const bytes = whole.subarray(start, last + 1);
-    response.writeHead(range ? 206 : 200, { 'content-length': bytes.length });
+    response.writeHead(range ? 206 : 200, {
+      'content-length': bytes.length,
+      ...(range && { 'content-range': `bytes ${start}-${last}/${whole.length}` }),
+    });
     if (bytes.length > faults.cutAfter!)
       return response.write(bytes.subarray(0, faults.cutAfter), () => response.destroy());
     response.end(bytes);
@@ -131,6 +148,7 @@ export async function withEnginePrelude(site: string, prelude: (engine: number) 
   let [engines, signal] = [0, () => {}];
   const signalled = new Promise<void>((resolve) => (signal = resolve));
   const server = await listen((request, response) => {
+    if (request.url!.endsWith('/service-worker.js')) return void response.writeHead(404).end();
     if (request.url === '/signal') return (signal(), void response.end());
     const isEngine = request.url!.includes('/engine.worker-');
     const headers = { ...request.headers, host, ...(isEngine && { 'if-none-match': '' }) };

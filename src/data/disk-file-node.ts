@@ -1,0 +1,116 @@
+/**
+ * A file that a trainer may overwrite or delete at any moment. Responses are stored under its hash, so they must never
+ * come from other bytes. Times of change cannot promise that, so every block must also read as it did the first time.
+ */
+import { createHash } from 'node:crypto';
+import { once as nextEvent } from 'node:events';
+import { stat } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { Worker } from 'node:worker_threads';
+import { crc32 } from 'node:zlib';
+import { InputError, messageOf } from '../errors';
+import { readRange } from '../store/disk-node';
+import { CHUNK_BYTES, once, type Bytes, type SourceFile } from './files';
+
+const BLOCK_BYTES = 2 ** 14;
+/** Starting a thread takes about as long as hashing so much. */
+const LARGE_FILE_BYTES = 50e6;
+/** A file that was changed more lately may change again and keep its times: clocks are coarse, and a write is long. */
+const SETTLED_MS = 10_000;
+
+interface Digest {
+  sha256: string;
+  /** By block. */
+  checksums: number[];
+}
+
+/** A page's server opens the same weights for every plan, and hashing them takes seconds. */
+const remembered = new Map<string, { version: string; digest: () => Promise<Digest> }>();
+
+const HASHING_SCRIPT = `
+  const { parentPort, workerData } = require('node:worker_threads');
+  const { crc32 } = require('node:zlib');
+  const [hash, checksums] = [require('node:crypto').createHash('sha256'), []];
+  require('node:fs')
+    .createReadStream(workerData, { highWaterMark: ${CHUNK_BYTES} })
+    .on('data', (chunk) => {
+      hash.update(chunk);
+      for (let at = 0; at < chunk.length; at += ${BLOCK_BYTES}) checksums.push(crc32(chunk.subarray(at, at + ${BLOCK_BYTES})));
+    })
+    .on('end', () => parentPort.postMessage({ sha256: hash.digest('hex'), checksums }));`;
+
+function checksumsOf(bytes: Uint8Array): number[] {
+  return Array.from({ length: Math.ceil(bytes.length / BLOCK_BYTES) }, (_, block) =>
+    crc32(bytes.subarray(block * BLOCK_BYTES, (block + 1) * BLOCK_BYTES)),
+  );
+}
+
+async function digestOf(path: string, size: number): Promise<Digest> {
+  if (size < LARGE_FILE_BYTES) {
+    const bytes = await readRange(path, 0, size);
+    return { sha256: createHash('sha256').update(bytes).digest('hex'), checksums: checksumsOf(bytes) };
+  }
+  // A model's passes hold this thread, and a later stage is hashed meanwhile.
+  const thread = new Worker(HASHING_SCRIPT, { eval: true, execArgv: [], workerData: path });
+  return (await nextEvent(thread, 'message'))[0] as Digest;
+}
+
+export async function diskFile(given: string, label: string): Promise<SourceFile | undefined> {
+  const path = resolve(given);
+  const opened = await stat(path).catch(() => undefined);
+  if (!opened?.isFile()) return undefined;
+  const { ino, size, mtimeMs, ctimeMs } = opened;
+  /** By block, as first read. */
+  const seen = new Map<number, number>();
+
+  function changed(): never {
+    remembered.delete(path);
+    throw new InputError(`${label}: the file changed while it was in use. Run again once it is written.`);
+  }
+
+  async function unchanged<T>(reading: Promise<T>): Promise<T> {
+    const [outcome] = await Promise.allSettled([reading]);
+    const now = await stat(path).catch(() => undefined);
+    if (!now) {
+      throw new InputError(
+        `${label}: the file was removed while it was in use. If a trainer deletes old checkpoints (save_total_limit), ` +
+          'copy those that you want out of its folder. Then run again.',
+      );
+    }
+    if (now.mtimeMs !== mtimeMs || now.size !== size) changed();
+    if (outcome.status === 'fulfilled') return outcome.value;
+    throw new InputError(
+      `${label}: it cannot be read (${messageOf(outcome.reason)}). Check the file and its permissions.`,
+    );
+  }
+
+  function compare(firstBlock: number, checksums: readonly number[]): void {
+    checksums.forEach((checksum, index) => {
+      if ((seen.get(firstBlock + index) ?? checksum) !== checksum) changed();
+      seen.set(firstBlock + index, checksum);
+    });
+  }
+
+  async function read(start: number, end: number): Promise<Bytes> {
+    const from = start - (start % BLOCK_BYTES);
+    const to = Math.max(from, Math.min(size, Math.ceil(end / BLOCK_BYTES) * BLOCK_BYTES));
+    const blocks = await unchanged(readRange(path, from, to));
+    if (blocks.length < to - from) changed();
+    compare(from / BLOCK_BYTES, checksumsOf(blocks));
+    return from === start && to === end ? blocks : blocks.slice(start - from, end - from);
+  }
+
+  const version = [ino, size, mtimeMs, ctimeMs].join();
+  const known = remembered.get(path);
+  const digest = known?.version === version ? known.digest : once(() => digestOf(path, size));
+  if (Date.now() - ctimeMs > SETTLED_MS) remembered.set(path, { version, digest });
+
+  async function sha256(): Promise<string> {
+    const { sha256, checksums } = await unchanged(digest());
+    if (checksums.length !== Math.ceil(size / BLOCK_BYTES)) changed();
+    compare(0, checksums);
+    return sha256;
+  }
+
+  return { label, size, read, sha256: once(sha256) };
+}
