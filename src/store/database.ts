@@ -1,5 +1,6 @@
 /** What the page keeps: data sets, images, responses, results and the study being edited. Weights have a database of their own. */
-import { openDB, type DBSchema, type IDBPDatabase, type IDBPTransaction } from 'idb';
+import type { DBSchema } from 'idb';
+import { Connection, type ConnectionWatcher, type Migrations } from './connection';
 import { boundedEncodings, type EncodingUse, type Shelf } from './encodings';
 import type { ResponseStore, StoredDistance, StoredResponse, StoredSpeed } from './responses';
 
@@ -25,14 +26,15 @@ interface Schema extends DBSchema {
   /** Result files as they are exported, so that one reader serves both. */
   results: { key: string; value: Blob };
   summaries: { key: string; value: ResultSummary };
+  /** What the storage panel calls a model's responses or a data file, by its key. */
+  names: { key: string; value: string };
   /** What the page needs in order to reopen where it was, and the speeds that it has measured. */
   state: { key: string; value: unknown };
 }
 
-export type Database = IDBPDatabase<Schema>;
+export type Database = Connection<Schema>;
 
-/** Step n takes version n to n + 1. A released step never changes: add another. */
-const MIGRATIONS: ((database: Database) => void)[] = [
+const MIGRATIONS: Migrations<Schema> = [
   (database) => {
     for (const name of ['responses', 'distances', 'datasets', 'results', 'state'] as const)
       database.createObjectStore(name);
@@ -43,95 +45,99 @@ const MIGRATIONS: ((database: Database) => void)[] = [
     database.createObjectStore('encodings');
     database.createObjectStore('encodingUses', { keyPath: 'key' });
   },
+  (database) => void database.createObjectStore('names'),
 ];
 
-export async function openDatabase(): Promise<Database> {
-  const database: Database = await openDB<Schema>('ebbline', MIGRATIONS.length, {
-    upgrade: (opened, version) => MIGRATIONS.slice(version).forEach((migrate) => migrate(opened)),
-    // An open tab must not keep a newer release from upgrading.
-    blocking: () => database.close(),
-  });
+export async function openDatabase(watcher?: ConnectionWatcher): Promise<Database> {
+  const database = new Connection('ebbline', MIGRATIONS, watcher);
+  await database.use(() => undefined);
   return database;
 }
 
+/** An array sorts after every string. */
+export const responsesOf = (model: string): IDBKeyRange => IDBKeyRange.bound([model], [model, []]);
+
 function encodingsIn(database: Database): Shelf {
-  const both = (): IDBPTransaction<Schema, ['encodings', 'encodingUses'], 'readwrite'> =>
-    database.transaction(['encodings', 'encodingUses'], 'readwrite', { durability: 'relaxed' });
   const useOf = (key: string, { byteLength }: Float32Array): EncodingUse => ({
     key,
     bytes: byteLength,
     usedAt: Date.now(),
   });
   return {
-    list: () => database.getAll('encodingUses'),
+    list: () => database.use((opened) => opened.getAll('encodingUses')),
     async freeBytes() {
       const { quota = 0, usage = 0 } = await navigator.storage.estimate();
       return quota - usage;
     },
     async read(key) {
-      try {
-        const encoding = await database.get('encodings', key);
-        if (encoding) await database.put('encodingUses', useOf(key, encoding));
-        return encoding;
-      } catch {
-        // A browser keeps a large value in a file, which a cleaner may have removed.
-        return undefined;
-      }
+      // A browser keeps a large value in a file, which a cleaner may have removed.
+      const encoding = await database.use((opened) => opened.get('encodings', key)).catch(() => undefined);
+      // It serves although a full store cannot note the use.
+      if (encoding) await database.use((opened) => opened.put('encodingUses', useOf(key, encoding))).catch(() => {});
+      return encoding;
     },
-    async write(key, encoding) {
-      const transaction = both();
-      await Promise.all([
+    write: (key, encoding) =>
+      database.write(['encodings', 'encodingUses'], 'relaxed', (transaction) => [
         transaction.objectStore('encodings').put(encoding, key),
         transaction.objectStore('encodingUses').put(useOf(key, encoding)),
-        transaction.done,
-      ]);
-    },
-    async remove(key) {
-      const transaction = both();
-      await Promise.all([
+      ]),
+    remove: (key) =>
+      database.write(['encodings', 'encodingUses'], 'relaxed', (transaction) => [
         transaction.objectStore('encodings').delete(key),
         transaction.objectStore('encodingUses').delete(key),
-        transaction.done,
-      ]);
-    },
+      ]),
   };
 }
 
 export function responsesIn(database: Database): ResponseStore {
   return {
-    async get(model, requests) {
-      const { store } = database.transaction('responses');
-      // An array sorts after every string. Most stages that are asked about have no response yet.
-      if (!(await store.getKey(IDBKeyRange.bound([model], [model, []])))) return requests.map(() => undefined);
-      return Promise.all(requests.map((request) => store.get([model, request])));
-    },
-    async put(model, responses) {
-      const { store, done } = database.transaction('responses', 'readwrite');
-      await Promise.all([...Array.from(responses, ([request, value]) => store.put(value, [model, request])), done]);
-    },
+    get: (model, requests) =>
+      database.use(async (opened) => {
+        const { store } = opened.transaction('responses');
+        // Most stages that are asked about have no response yet.
+        if (!(await store.getKey(responsesOf(model)))) return requests.map(() => undefined);
+        return Promise.all(requests.map((request) => store.get([model, request])));
+      }),
+    put: (model, responses) =>
+      database.write(['responses'], 'relaxed', ({ store }) =>
+        Array.from(responses, ([request, value]) => store.put(value, [model, request])),
+      ),
     ...boundedEncodings(encodingsIn(database)),
-    getDistance: (key) => database.get('distances', key),
-    putDistance: async (key, distance) => void (await database.put('distances', distance, key)),
-    getSpeed: (key) => database.get('state', `speed ${key}`) as Promise<StoredSpeed | undefined>,
-    putSpeed: async (key, speed) => void (await database.put('state', speed, `speed ${key}`)),
+    getDistance: (key) => database.use((opened) => opened.get('distances', key)),
+    putDistance: (key, distance) => database.write(['distances'], 'relaxed', ({ store }) => [store.put(distance, key)]),
+    getSpeed: (key) => readState<StoredSpeed>(database, `speed ${key}`),
+    putSpeed: (key, speed) => writeState(database, `speed ${key}`, speed),
   };
 }
 
-export async function saveResult(database: Database, summary: ResultSummary, file: Blob): Promise<void> {
-  const transaction = database.transaction(['results', 'summaries'], 'readwrite');
-  await Promise.all([
+export function readState<T>(database: Database, key: string): Promise<T | undefined> {
+  return database.use((opened) => opened.get('state', key) as Promise<T | undefined>);
+}
+
+export function writeState(database: Database, key: string, value: unknown): Promise<void> {
+  return database.write(['state'], 'relaxed', ({ store }) => [store.put(value, key)]);
+}
+
+export function saveNames(database: Database, names: readonly [key: string, name: string][]): Promise<void> {
+  return database.write(['names'], 'relaxed', ({ store }) => names.map(([key, name]) => store.put(name, key)));
+}
+
+export function saveResult(database: Database, summary: ResultSummary, file: Blob): Promise<void> {
+  return database.write(['results', 'summaries'], summary.isComplete ? 'strict' : 'relaxed', (transaction) => [
     transaction.objectStore('results').put(file, summary.id),
     transaction.objectStore('summaries').put(summary),
-    transaction.done,
   ]);
 }
 
-export async function deleteResult(database: Database, id: string): Promise<void> {
-  await database.delete('summaries', id);
-  await database.delete('results', id);
+export function deleteResult(database: Database, id: string): Promise<void> {
+  return database.write(['results', 'summaries'], 'relaxed', (transaction) => [
+    transaction.objectStore('results').delete(id),
+    transaction.objectStore('summaries').delete(id),
+  ]);
 }
 
 /** The latest first. */
 export async function listResults(database: Database): Promise<ResultSummary[]> {
-  return (await database.getAll('summaries')).sort((a, b) => b.savedAt.localeCompare(a.savedAt));
+  const summaries = await database.use((opened) => opened.getAll('summaries'));
+  return summaries.sort((a, b) => b.savedAt.localeCompare(a.savedAt));
 }

@@ -1,21 +1,61 @@
 /** Downloads in IndexedDB, as chunks. They are only a cache, so they stay apart from what cannot be fetched again. */
-import { openDB, type DBSchema, type IDBPDatabase } from 'idb';
+import type { DBSchema } from 'idb';
+import { InputError } from '../errors';
+import { groupBy } from '../groups';
+import { sum } from '../numbers';
+import { Connection, type ConnectionWatcher, type Migrations } from './connection';
 import type { Download, DownloadKey, DownloadStore, HubListing } from './downloads';
 
 interface Schema extends DBSchema {
   chunks: { key: [id: string, offset: number]; value: Blob };
   listings: { key: [repository: string, revision: string]; value: HubListing };
+  /** The repository or the address that each download came from, by its id. */
+  sources: { key: string; value: string };
 }
 
-function downloadIn(database: IDBPDatabase<Schema>, { id, size }: DownloadKey): Download {
-  const chunks = IDBKeyRange.bound([id, 0], [id, Infinity]);
+const MIGRATIONS: Migrations<Schema> = [
+  (database) => {
+    database.createObjectStore('chunks');
+    database.createObjectStore('listings');
+  },
+  (database) => void database.createObjectStore('sources'),
+];
+
+/** All that was downloaded from one place. */
+export interface StoredSource {
+  /** Empty where it is not known. */
+  source: string;
+  ids: string[];
+  bytes: number;
+}
+
+export interface WeightsDatabase extends DownloadStore {
+  list(): Promise<StoredSource[]>;
+  remove(ids: readonly string[]): Promise<void>;
+}
+
+const chunksOf = (id: string): IDBKeyRange => IDBKeyRange.bound([id, 0], [id, Infinity]);
+
+function remove(database: Connection<Schema>, ids: readonly string[]): Promise<void> {
+  return database.write(['chunks', 'sources'], 'relaxed', (transaction) =>
+    ids.flatMap((id) => [
+      transaction.objectStore('chunks').delete(chunksOf(id)),
+      transaction.objectStore('sources').delete(id),
+    ]),
+  );
+}
+
+function downloadIn(database: Connection<Schema>, { id, size, hub, source }: DownloadKey): Download {
+  const origin = hub?.repository ?? source ?? '';
   let whole: Blob | undefined;
 
   /** Two tabs may have cut the file at different places, so chunks can overlap. */
   async function stored(): Promise<Blob> {
     if (whole) return whole;
-    const { store } = database.transaction('chunks');
-    const [keys, blobs] = await Promise.all([store.getAllKeys(chunks), store.getAll(chunks)]);
+    const [keys, blobs] = await database.use((opened) => {
+      const { store } = opened.transaction('chunks');
+      return Promise.all([store.getAllKeys(chunksOf(id)), store.getAll(chunksOf(id))]);
+    });
     const parts: Blob[] = [];
     let end = 0;
     for (const [index, [, offset]] of keys.entries()) {
@@ -28,26 +68,61 @@ function downloadIn(database: IDBPDatabase<Schema>, { id, size }: DownloadKey): 
     return joined;
   }
 
+  function discard(): Promise<void> {
+    whole = undefined;
+    return remove(database, [id]);
+  }
+
+  /** A blob's bytes lie in a file of their own, which can go while its record stays. */
+  async function read(start: number, end: number): Promise<Uint8Array<ArrayBuffer>> {
+    const part = (await stored()).slice(start, end);
+    const bytes = await part.arrayBuffer().catch(() => undefined);
+    if (bytes?.byteLength === end - start) return new Uint8Array(bytes);
+    await discard();
+    throw new InputError(
+      `The browser has lost its copy of ${origin || 'a download'}. Run again, and it is downloaded anew.`,
+    );
+  }
+
   return {
     storedBytes: async () => (await stored()).size,
-    append: async (offset, bytes) => void (await database.put('chunks', new Blob([bytes]), [id, offset])),
-    read: async (start, end) => new Uint8Array(await (await stored()).slice(start, end).arrayBuffer()),
-    discard: () => database.delete('chunks', chunks),
+    append: (offset, bytes) =>
+      database.write(['chunks', 'sources'], 'relaxed', (transaction) => [
+        transaction.objectStore('chunks').put(new Blob([bytes]), [id, offset]),
+        transaction.objectStore('sources').put(origin, id),
+      ]),
+    read,
+    discard,
   };
 }
 
-export async function openWeightsDatabase(): Promise<DownloadStore> {
-  const database: IDBPDatabase<Schema> = await openDB<Schema>('ebbline-weights', 1, {
-    upgrade(opened) {
-      opened.createObjectStore('chunks');
-      opened.createObjectStore('listings');
-    },
-    blocking: () => database.close(),
+async function list(database: Connection<Schema>): Promise<StoredSource[]> {
+  const [keys, blobs, ids, sources] = await database.use((opened) => {
+    const transaction = opened.transaction(['chunks', 'sources']);
+    const [chunks, sources] = [transaction.objectStore('chunks'), transaction.objectStore('sources')];
+    return Promise.all([chunks.getAllKeys(), chunks.getAll(), sources.getAllKeys(), sources.getAll()]);
   });
+  const sourceOf = new Map(ids.map((id, index) => [id, sources[index]!]));
+  const chunks = keys.map(([id], index) => ({ id, bytes: blobs[index]!.size }));
+  return Array.from(
+    groupBy(chunks, ({ id }) => sourceOf.get(id) ?? ''),
+    ([source, own]) => ({
+      source,
+      ids: [...new Set(own.map(({ id }) => id))],
+      bytes: sum(own.map(({ bytes }) => bytes)),
+    }),
+  );
+}
+
+/** It connects at its first use, so a fault in it shows only where something is downloaded. */
+export function openWeightsDatabase(watcher?: ConnectionWatcher): WeightsDatabase {
+  const database = new Connection('ebbline-weights', MIGRATIONS, watcher);
   return {
     open: (key) => downloadIn(database, key),
-    rememberListing: async (repository, revision, listing) =>
-      void (await database.put('listings', listing, [repository, revision])),
-    recallListing: (repository, revision) => database.get('listings', [repository, revision]),
+    rememberListing: (repository, revision, listing) =>
+      database.write(['listings'], 'relaxed', ({ store }) => [store.put(listing, [repository, revision])]),
+    recallListing: (repository, revision) => database.use((opened) => opened.get('listings', [repository, revision])),
+    list: () => list(database),
+    remove: (ids) => remove(database, ids),
   };
 }

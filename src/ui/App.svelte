@@ -1,11 +1,15 @@
 <script lang="ts">
   import { LESSON_NAMES } from '../lessons/names';
   import { titleOf } from '../study/study';
-  import { lessonAddress, STUDY_ADDRESS } from './address';
+  import { lessonAddress, STORAGE_ADDRESS, STUDY_ADDRESS } from './address';
   import LessonPage from './lesson/LessonPage.svelte';
+  import LinkOffer from './link/LinkOffer.svelte';
   import DropOverlay from './parts/DropOverlay.svelte';
   import Notice from './parts/Notice.svelte';
+  import StorageNotice from './parts/StorageNotice.svelte';
+  import WorkerFailure from './parts/WorkerFailure.svelte';
   import ResultPage from './result/ResultPage.svelte';
+  import StoragePage from './storage/StoragePage.svelte';
   import StudyPage from './study/StudyPage.svelte';
   import type { Workbench } from './workbench.svelte';
 
@@ -34,17 +38,20 @@
     <span class="row brand"><img src="./icon.svg" alt="" width="26" height="26" />Ebbline</span>
     {#if bench.isBusy}
       <span class="quiet">Runs on this machine. Nothing is uploaded.</span>
-    {:else}
+    {:else if !bench.worker.failure}
       <nav class="row" aria-label="Ebbline">
         {#each LESSON_NAMES as lesson (lesson)}
           <a href={lessonAddress({ lesson })} aria-current={bench.classroom?.walk.lesson === lesson && 'page'}>
             Lesson: {lesson}
           </a>
         {/each}
-        <a href={STUDY_ADDRESS} aria-current={!bench.view && 'page'}>Your study and results</a>
+        <a href={STUDY_ADDRESS} aria-current={!bench.view && !bench.aside && 'page'}>Your study and results</a>
+        <a href={STORAGE_ADDRESS} aria-current={bench.aside?.kind === 'storage' && 'page'}>Storage and Hub</a>
       </nav>
     {/if}
   </header>
+
+  <StorageNotice worker={bench.worker} />
 
   {#if bench.messages.length > 0}
     <div class="messages">
@@ -53,7 +60,13 @@
   {/if}
 
   <main>
-    {#if bench.classroom && bench.view}
+    {#if bench.worker.failure}
+      <WorkerFailure failure={bench.worker.failure} />
+    {:else if bench.aside?.kind === 'link'}
+      <LinkOffer {bench} study={bench.aside.study} />
+    {:else if bench.aside}
+      <StoragePage {bench} />
+    {:else if bench.classroom && bench.view}
       {#key bench.classroom}<LessonPage {bench} classroom={bench.classroom} view={bench.view} />{/key}
     {:else if bench.view}
       <ResultPage {bench} view={bench.view} />

@@ -2,6 +2,7 @@
 import { isLesson, LESSON_NAMES, type LessonName } from '../lessons/names';
 
 export const STUDY_ADDRESS = '#study';
+export const STORAGE_ADDRESS = '#storage';
 
 export interface LessonPlace {
   lesson: LessonName;
@@ -27,12 +28,22 @@ export function resultInAddress(): string | undefined {
   return /^#result\/(\w+)$/.exec(location.hash)?.[1];
 }
 
-/** A link that holds a study or a matrix. It leaves the address, so that a reload does not undo later edits. */
-export function takeSharedFragment(): string | undefined {
-  const { hash, pathname, search } = location;
-  if (!/^#(study|matrix)\//.test(hash)) return undefined;
-  history.replaceState(null, '', pathname + search);
-  return hash;
+export function isStorageInAddress(): boolean {
+  return location.hash === STORAGE_ADDRESS;
+}
+
+/** The fragment of a link that holds a study or a matrix. */
+export function linkInAddress(): string | undefined {
+  return /^#(study|matrix)\//.test(location.hash) ? location.hash : undefined;
+}
+
+/** Once a link is answered, a reload must not offer it again. */
+export function leaveLink(): void {
+  history.replaceState(null, '', STUDY_ADDRESS);
+}
+
+export function linkTo(fragment: string): string {
+  return location.origin + location.pathname + fragment;
 }
 
 export function addressOf(id: string): string {
@@ -40,8 +51,9 @@ export function addressOf(id: string): string {
 }
 
 export function setResultInAddress(id: string | undefined): void {
-  if (id === resultInAddress() && !lessonInAddress()) return;
-  history.pushState(null, '', id === undefined ? STUDY_ADDRESS : addressOf(id));
+  const address = id === undefined ? STUDY_ADDRESS : addressOf(id);
+  if (address === (location.hash || STUDY_ADDRESS)) return;
+  history.pushState(null, '', address);
   scrollTo(0, 0);
 }
 

@@ -12,7 +12,7 @@ import type { Progress } from '../../run/progress';
 import type { Result } from '../../run/result';
 import { Run } from '../../run/run';
 import type { Study } from '../../study/study';
-import { storedResult } from './archive';
+import { nameResponses, storedResult } from './archive';
 import { paced } from './paced';
 import { runInPage, type Means, type RunOutcome, type RunUpdate } from './page-run';
 
@@ -55,12 +55,13 @@ export class Lessons {
     question: Question,
     onUpdate: (answers: Answer[], progress: Progress) => void,
   ): Promise<Answer[]> {
-    return this.alone(async ({ platform, signal }) => {
+    return this.alone(async ({ database, platform, signal }) => {
       const { study, sources } = questionStudy(await lessonStudy(lesson, this.files), platform.sources, question);
       const onProgress = paced((progress: Progress) => onUpdate(answersIn(run.ledger.result()), progress));
       const run = new Run(await planRun(study, { ...platform, sources }), platform, { onProgress }, signal);
       await run.execute({ isScoresOnly: true }).finally(onProgress.cancel);
       const result = run.ledger.result();
+      await nameResponses(database, result).catch(() => undefined);
       checkAnswerable(result);
       return answersIn(result);
     });

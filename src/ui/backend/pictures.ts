@@ -30,13 +30,13 @@ export class Pictures {
     );
   }
 
-  /** Never downloads. A picture is a convenience, so one that cannot be made or kept is just absent. */
+  /** Never downloads. A picture is a convenience, so one that cannot be made is just absent. */
   async get(hash: string): Promise<Blob | undefined> {
     try {
-      const [kept, source] = [await this.database.get('images', hash), this.sources.get(hash)];
+      const [kept, source] = [await this.database.use((opened) => opened.get('images', hash)), this.sources.get(hash)];
       if (kept || !source || (await source.missing([hash])).bytes > 0) return kept;
       const picture = await shrink(await source.read(hash));
-      await this.database.put('images', picture, hash);
+      await this.database.use((opened) => opened.put('images', picture, hash)).catch(() => undefined);
       return picture;
     } catch {
       return undefined;

@@ -4,7 +4,7 @@ import { InputError } from '../../errors';
 import type { Device, DeviceKind, Precision } from '../../requests/engine';
 import { firstThatStarts, type Instruments } from '../../run/timing/forecaster';
 import type { InstrumentHost } from './instrument-host';
-import { isAnyTabRunning } from './run-lock';
+import { isAnyTabRunning } from './locks';
 
 const IDLE_MS = 500;
 

@@ -1,17 +1,19 @@
 /** The study under edit, with the files behind its references. All but dropped checkpoints outlives the tab. */
 import { hasContent, type DroppedFolder } from '../../data/drop';
 import { blobFile, checkTextSize, type FileStamp, type Folder, type SourceFile, type Sources } from '../../data/files';
-import { DEFAULT_HUB, hubFolder, type Hub } from '../../data/hub';
+import { hubFolder } from '../../data/hub';
 import { datasetReference, hubReference, isUrl, lessonPath } from '../../data/references';
 import type { ServerClient } from '../../data/served';
 import { combineSources, type LocalFiles } from '../../data/sources';
 import type { OpenStages } from '../../run/plan';
 import type { Provenance } from '../../run/result';
-import type { Database } from '../../store/database';
+import { writeState, type Database } from '../../store/database';
 import type { DownloadStore } from '../../store/downloads';
 import { emptyStudy } from '../../study/edit';
 import { dataReferences, folderReferences, type Study } from '../../study/study';
+import type { DraftSlot } from './draft-slot';
 import { DroppedImages } from './dropped-images';
+import type { HubAccess } from './hub-access';
 
 /** Kept in the database's `state`, so its fields are a stored format. */
 export interface WorkspaceState {
@@ -26,6 +28,8 @@ export interface WorkspaceState {
   expected: Map<string, FileStamp[]>;
   /** A run that has not ended. It resumes unasked only if it made progress, so that a crash cannot repeat forever. */
   unfinished?: { id: string; shouldResume: boolean };
+  /** In milliseconds since 1970. */
+  savedAt?: number;
 }
 
 export interface Need {
@@ -36,9 +40,12 @@ export interface Need {
 export interface Surroundings {
   database: Database;
   downloads: DownloadStore;
+  access: HubAccess;
   lessons: LocalFiles;
   server?: ServerClient;
   servedStudy?: Study;
+  /** A change that could not be stored still holds while the tab is open. */
+  onUnstored(): void;
 }
 
 export const isSameStudy = (a: Study | undefined, b: Study | undefined): boolean =>
@@ -64,29 +71,27 @@ export class Workspace implements LocalFiles {
   readonly images = new DroppedImages();
   readonly openStages: OpenStages = new Map();
   sources!: Sources;
-  private readonly hub: Hub;
 
   private constructor(
     public state: WorkspaceState,
+    private readonly key: string,
     private readonly around: Surroundings,
   ) {
-    const { downloads } = around;
-    this.hub = { endpoint: DEFAULT_HUB, downloads };
     this.forgetOpened();
   }
 
   /** What was opened may have changed, or belong to a server that is gone. Data sets are remembered by their sources. */
   forgetOpened(): void {
     this.openStages.clear();
-    const { lessons, downloads } = this.around;
-    this.sources = combineSources(this, lessons, (reference) => hubFolder(reference, this.hub), downloads);
+    const { lessons, downloads, access } = this.around;
+    this.sources = combineSources(this, lessons, (reference) => hubFolder(reference, access.hub), downloads);
   }
 
-  static async open(around: Surroundings): Promise<Workspace> {
-    const { database, servedStudy } = around;
-    const stored = (await database.get('state', 'workspace')) as WorkspaceState | undefined;
+  static open({ key, state: stored }: DraftSlot, around: Surroundings): Workspace {
+    const { servedStudy } = around;
     const isCurrent = stored && (!servedStudy || isSameStudy(stored.origin, servedStudy));
-    const workspace = new Workspace(isCurrent ? stored : freshState(servedStudy ?? emptyStudy(), servedStudy), around);
+    const state = isCurrent ? stored : freshState(servedStudy ?? emptyStudy(), servedStudy);
+    const workspace = new Workspace(state, key, around);
     // The file on disk may have been edited since one was dropped in its place.
     for (const reference of workspace.state.data.keys())
       if (workspace.isServed(reference)) workspace.state.data.delete(reference);
@@ -94,8 +99,8 @@ export class Workspace implements LocalFiles {
   }
 
   async save(change: Partial<WorkspaceState> = {}): Promise<void> {
-    Object.assign(this.state, change);
-    await this.around.database.put('state', this.state, 'workspace');
+    Object.assign(this.state, change, { savedAt: Date.now() });
+    await writeState(this.around.database, this.key, this.state).catch(this.around.onUnstored);
   }
 
   /** Another study's `./data.csv` is another file, so nothing carries over. */
@@ -120,16 +125,10 @@ export class Workspace implements LocalFiles {
     await this.bindByContent(atHand);
     for (const reference of dataReferences(study)) {
       const hash = this.state.expected.get(reference)?.[0]?.sha256 ?? data.get(reference);
-      if (hash && !this.isServed(reference) && (await this.around.database.getKey('datasets', hash))) {
+      if (hash && !this.isServed(reference) && (await this.hasDataSet(hash))) {
         this.state.data.set(reference, hash);
       }
     }
-  }
-
-  /** Kept in memory alone, so that it never reaches a stored study or result. */
-  setToken(token: string): void {
-    this.hub.token = token;
-    if (this.around.server) this.around.server.token = token;
   }
 
   bindFolder(reference: string, folder: DroppedFolder): void {
@@ -137,17 +136,22 @@ export class Workspace implements LocalFiles {
     this.openStages.clear();
   }
 
+  /** It is written even if it is stored, since a drop is how a copy that the browser has lost comes back. */
   async bindData(reference: string, file: SourceFile): Promise<void> {
-    this.state.data.set(reference, await this.keepDataSet(file));
+    this.state.data.set(reference, await this.writeDataSet(file));
   }
 
-  async keepDataSet(file: SourceFile): Promise<string> {
-    const { database } = this.around;
+  async keepDataSet(file: SourceFile): Promise<void> {
     checkTextSize(file);
-    const hash = await file.sha256();
-    if (!(await database.getKey('datasets', hash)))
-      await database.put('datasets', new Blob([await file.read(0, file.size)]), hash);
-    return hash;
+    if (!(await this.hasDataSet(await file.sha256()))) await this.writeDataSet(file);
+  }
+
+  /** A data file may have been freed or evicted, and is then needed again. */
+  async forgetLostData(): Promise<void> {
+    const { data } = this.state;
+    for (const [reference, hash] of data) {
+      if (!(await this.hasDataSet(hash)) && data.get(reference) === hash) data.delete(reference);
+    }
   }
 
   /** Gives each awaited checkpoint the folder that has its content, whatever its name now. Returns those taken. */
@@ -187,7 +191,7 @@ export class Workspace implements LocalFiles {
 
   async file(reference: string): Promise<SourceFile | undefined> {
     const hash = this.state.data.get(reference);
-    const blob = hash && (await this.around.database.get('datasets', hash));
+    const blob = hash && (await this.around.database.use((opened) => opened.get('datasets', hash)));
     return blob
       ? blobFile(reference, blob)
       : (this.images.file(reference) ?? this.serverOf(reference)?.file(reference));
@@ -195,6 +199,20 @@ export class Workspace implements LocalFiles {
 
   absent(_: string, kind: Need['kind']): string {
     return `the page does not have this ${kind}. Drop it here.`;
+  }
+
+  private async hasDataSet(hash: string): Promise<boolean> {
+    return (await this.around.database.use((opened) => opened.getKey('datasets', hash))) !== undefined;
+  }
+
+  private async writeDataSet(file: SourceFile): Promise<string> {
+    checkTextSize(file);
+    const [hash, blob] = [await file.sha256(), new Blob([await file.read(0, file.size)])];
+    await this.around.database.write(['datasets', 'names'], 'strict', (transaction) => [
+      transaction.objectStore('datasets').put(blob, hash),
+      transaction.objectStore('names').put(file.label.replace(/^\.\//, ''), hash),
+    ]);
+    return hash;
   }
 
   private localFolders(): string[] {

@@ -10,7 +10,9 @@
 
   $effect(() => {
     void bench.imageDrops;
-    const loading = bench.picture({ name, hash }).then((blob) => (address = blob ? URL.createObjectURL(blob) : null));
+    const loading = bench.results
+      .picture({ name, hash })
+      .then((blob) => (address = blob ? URL.createObjectURL(blob) : null));
     return () => void loading.then((made) => made && URL.revokeObjectURL(made));
   });
 </script>

@@ -34,7 +34,7 @@
 
   $effect(() => {
     const asked = query;
-    void bench.browse(asked).then((found) => asked === query && (shown = { query: asked, found }));
+    void bench.results.browse(asked).then((found) => asked === query && (shown = { query: asked, found }));
   });
 
   function change(fields: Partial<ItemQuery>): void {

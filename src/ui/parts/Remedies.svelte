@@ -3,8 +3,10 @@
   import { bundledTask, PAPER_LANGUAGES } from '../../run/presets';
   import { changeTask, removeTask, replaceBase } from '../../study/edit';
   import { isPerplexity } from '../../study/study';
+  import { chooseBase, chooseData } from '../study/choices';
   import type { Workbench } from '../workbench.svelte';
   import FileButton from './FileButton.svelte';
+  import TokenForm from './TokenForm.svelte';
 
   const { bench, remedy }: { bench: Workbench; remedy: Remedy } = $props();
 
@@ -34,32 +36,19 @@
     {#if reference && !bench.preview?.needs.some((need) => need.reference === reference)}<FileButton
         label="Choose its folder…"
         kind="folder"
-        onchoose={(files) => bench.chooseBase(remedy, files)}
+        onchoose={(files) => chooseBase(bench, remedy, files)}
       />{/if}
   </form>
 {/if}
 
-{#if remedy.mayNeedToken}
-  <form class="row" onsubmit={(event) => bench.setToken(submitted(event))}>
-    <input
-      name="text"
-      type="password"
-      required
-      autocomplete="off"
-      aria-label="Hugging Face token"
-      placeholder="Hugging Face token"
-    />
-    <button>Use this token</button>
-    <span class="quiet">It goes only to the Hub, and is forgotten with this tab.</span>
-  </form>
-{/if}
+{#if remedy.mayNeedToken}<TokenForm {bench} />{/if}
 
 {#if task}
   <div class="row">
     <FileButton
       label="Choose a file {remedy.isForShots ? 'of shots ' : ''}for {task.name}…"
       kind="file"
-      onchoose={(files) => bench.chooseData(position, remedy.isForShots ? 'shotData' : 'data', files)}
+      onchoose={(files) => chooseData(bench, position, remedy.isForShots ? 'shotData' : 'data', files)}
     />
     {#if isPerplexity(task) && PAPER_LANGUAGES.includes(task.language ?? '')}
       <button onclick={() => bench.edit(changeTask(bench.draft, position, { data: bundledTask(task.language!).data }))}>

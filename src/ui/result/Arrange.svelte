@@ -9,11 +9,11 @@
   const options = $derived([['', 'no stage'] as const, ...stages.map(({ name }) => [name, name] as const)]);
 
   function moveUp(position: number): Promise<void> {
-    return bench.revise({ order: [...stages.keys()].toSpliced(position - 1, 2, position, position - 1) });
+    return bench.results.revise({ order: [...stages.keys()].toSpliced(position - 1, 2, position, position - 1) });
   }
 
   function learnAt(task: string, learner: string): Promise<void> {
-    return bench.revise({
+    return bench.results.revise({
       learned: stages.map(({ name, learned }) => [
         name,
         [...learned.filter((other) => other !== task), ...(name === learner ? [task] : [])],

@@ -20,7 +20,7 @@
   let variants = $state.raw<Variants[]>();
   const forms = $derived(formRows(report, variants));
 
-  $effect(() => void (report && bench.variants().then((found) => (variants = found))));
+  $effect(() => void (report && bench.results.variants().then((found) => (variants = found))));
 </script>
 
 {#if hasMetrics(report)}
@@ -41,7 +41,7 @@
         width="16rem"
         value={study.peak}
         options={PEAK_RULE_NAMES}
-        oncommit={(peak) => bench.revise({ peak })}
+        oncommit={(peak) => bench.results.revise({ peak })}
       />
     </div>
     {#if !isAllImported(provenance)}<Arrange {bench} {study} mayReorder={false} />{/if}

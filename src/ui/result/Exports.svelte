@@ -31,7 +31,7 @@
       offline
     </li>
     {#each Object.entries(USES) as [name, use] (name)}
-      <li class="row"><button onclick={() => bench.saveExport(name as TextExport)}>{name}</button>{use}</li>
+      <li class="row"><button onclick={() => bench.results.saveExport(name as TextExport)}>{name}</button>{use}</li>
     {/each}
   </ul>
   <p class="quiet">Each figure has its own buttons for SVG and PNG.</p>
@@ -42,7 +42,7 @@
   <p class="quiet">
     The link holds the matrix itself, with no items and so no error bars. Nothing is stored on a server.
   </p>
-  <div class="row"><LinkButton label="Copy a link to this matrix" make={() => bench.link('matrix')} /></div>
+  <div class="row"><LinkButton label="Copy a link to this matrix" make={() => bench.results.link()} /></div>
 </section>
 
 <section class="stack" aria-labelledby="methods">

@@ -66,7 +66,7 @@
           {/if}
           <button onclick={() => bench.takeUp('edit')}>Edit this study</button>
         {/if}
-        <button onclick={() => bench.saveExport('result.json')}>Save result</button>
+        <button onclick={() => bench.results.saveExport('result.json')}>Save result</button>
       </div>
     {/if}
   </div>

@@ -7,11 +7,11 @@
   const { bench }: { bench: Workbench } = $props();
 </script>
 
-{#if bench.results.length > 0}
+{#if bench.results.earlier.length > 0}
   <section class="stack" aria-labelledby="earlier">
     <h2 id="earlier">Earlier results</h2>
     <ul class="card stack">
-      {#each bench.results as { id, title, savedAt, stages, tasks, isComplete } (id)}
+      {#each bench.results.earlier as { id, title, savedAt, stages, tasks, isComplete } (id)}
         <li>
           <a href={addressOf(id)}>{title}</a>
           <span class="quiet">
@@ -21,7 +21,7 @@
             class="plain"
             aria-label="Delete {title}"
             title="Delete"
-            onclick={() => confirm(`Delete the result “${title}”?`) && bench.deleteResult(id)}
+            onclick={() => confirm(`Delete the result “${title}”?`) && bench.results.delete(id)}
           >
             ✕
           </button>

@@ -30,7 +30,7 @@
 
   $effect(() => {
     // While stages are being hashed, the work is not known and the device is not idle.
-    if (preview?.plan?.itemsLeft && !preview.plan.isUpperBound) void bench.askForecast(preview);
+    if (preview?.plan?.itemsLeft && !preview.plan.isUpperBound) void bench.timing.askForecast(preview);
   });
 
   function isBase(reference: string): boolean {
@@ -49,14 +49,14 @@
         <p><strong>The study needs these.</strong> Drop them, or a folder that holds them, anywhere on the page.</p>
       {:else if preview.plan}
         {const { items, itemsLeft, isUpperBound, downloads } = $derived(preview.plan)}
-        {#if itemsLeft > 0 && bench.forecast !== null}
+        {#if itemsLeft > 0 && bench.timing.forecast !== null}
           <p>
-            {#if bench.forecast === undefined}
+            {#if bench.timing.forecast === undefined}
               Working out how long the run will take…
             {:else}
               <strong>
-                <time datetime="PT{bench.forecast.toFixed(1)}S">
-                  {describeForecast(bench.forecast, downloads.length > 0)}
+                <time datetime="PT{bench.timing.forecast.toFixed(1)}S">
+                  {describeForecast(bench.timing.forecast, downloads.length > 0)}
                 </time>
               </strong>
             {/if}

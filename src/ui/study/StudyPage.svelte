@@ -1,4 +1,7 @@
 <script lang="ts">
+  import { titleOf } from '../../study/study';
+  import { linkTo } from '../address';
+  import { saveFile } from '../files';
   import FileButton from '../parts/FileButton.svelte';
   import LinkButton from '../parts/LinkButton.svelte';
   import type { Workbench } from '../workbench.svelte';
@@ -14,6 +17,10 @@
 
   let isPasting = $state(false);
   const isEmpty = $derived(!bench.hasDraft);
+
+  function save(): void {
+    saveFile(new Blob([`${JSON.stringify(bench.draft, null, 2)}\n`]), titleOf(bench.draft), 'study.json');
+  }
 </script>
 
 <div class="sections">
@@ -28,8 +35,8 @@
       <FileButton label="Open a study, result or log…" kind="files" onchoose={(files) => bench.drop(files)} />
       <button aria-expanded={isPasting} onclick={() => (isPasting = !isPasting)}>Paste a matrix…</button>
       {#if !isEmpty}
-        <button onclick={() => bench.saveStudy()}>Save study</button>
-        <LinkButton label="Copy link" make={() => bench.link('study')} />
+        <button onclick={save}>Save study</button>
+        <LinkButton label="Copy link" make={() => bench.backend.drafts.fragment().then(linkTo)} />
         <button onclick={() => confirm('Clear this study? Earlier results are kept.') && bench.startOver()}>
           New study
         </button>

@@ -7,6 +7,7 @@
   import SelectField from '../parts/SelectField.svelte';
   import TextField from '../parts/TextField.svelte';
   import type { Workbench } from '../workbench.svelte';
+  import { chooseData } from './choices';
   import { optionalNumber } from './numbers';
   import { BENCHMARK_TITLES } from './options';
   import RowButtons from './RowButtons.svelte';
@@ -133,7 +134,7 @@
       <FileButton
         label="Choose a file of questions…"
         kind="file"
-        onchoose={(files) => bench.chooseData(position, 'questions', files)}
+        onchoose={(files) => chooseData(bench, position, 'questions', files)}
       />
     </div>
   {/if}
@@ -144,7 +145,7 @@
       <FileButton
         label="Choose a file of shots…"
         kind="file"
-        onchoose={(files) => bench.chooseData(position, 'shotData', files)}
+        onchoose={(files) => chooseData(bench, position, 'shotData', files)}
       />
       {#if task.shotData}<button onclick={() => change({ shotData: undefined })}>Use the task’s own rows</button>{/if}
     </div>

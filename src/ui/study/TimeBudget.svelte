@@ -6,15 +6,15 @@
   const READY = ['2 min', '10 min', '1 hour'];
 
   let typed = $state('');
-  const { budget } = $derived(bench);
+  const { budget } = $derived(bench.timing);
 
   function choose(time: string): Promise<void> {
     typed = '';
-    return bench.fitTo(time);
+    return bench.timing.fitTo(time);
   }
 
   function commit(): void {
-    if (typed.trim() !== '' && typed !== budget?.asked) void bench.fitTo(typed);
+    if (typed.trim() !== '' && typed !== budget?.asked) void bench.timing.fitTo(typed);
   }
 </script>
 

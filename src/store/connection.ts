@@ -1,0 +1,110 @@
+/** A connection to IndexedDB that outlives what a browser may do to it, and whose faults a user can read. */
+import { openDB, type DBSchema, type IDBPDatabase, type IDBPTransaction, type StoreNames } from 'idb';
+import { InputError, messageOf } from '../errors';
+
+/** Step n takes version n to n + 1. A released step never changes: add another. */
+export type Migrations<Schema extends DBSchema> = readonly ((database: IDBPDatabase<Schema>) => void)[];
+
+export interface ConnectionWatcher {
+  /** The browser closed the connection, as it does when it clears the site's storage. */
+  onCleared?(): void;
+  /** Opening waits for a tab of an older release, or has stopped waiting. */
+  onBlocked?(isBlocked: boolean): void;
+  /** Another tab wants to upgrade or delete the database, and waits until this resolves. */
+  beforeYielding?(): Promise<unknown>;
+}
+
+export class NewerDatabaseError extends InputError {
+  constructor() {
+    super('A newer release of Ebbline has taken over this browser’s storage. Nothing is lost. Reload the page.');
+  }
+}
+
+function explained(error: unknown): unknown {
+  if (!(error instanceof DOMException)) return error;
+  if (error.name === 'VersionError') return new NewerDatabaseError();
+  return new InputError(
+    error.name === 'QuotaExceededError'
+      ? 'The browser’s storage is full. What was stored is kept. Free some under “Storage and Hub”, and try again.'
+      : `The browser’s storage failed (${messageOf(error) || error.name}). Try again, or reload the page.`,
+  );
+}
+
+export class Connection<Schema extends DBSchema> {
+  private opening?: Promise<IDBPDatabase<Schema>>;
+
+  constructor(
+    private readonly name: string,
+    private readonly migrations: Migrations<Schema>,
+    private readonly watcher: ConnectionWatcher = {},
+  ) {}
+
+  /** `work` is done a second time if the browser closed the connection under it. */
+  async use<T>(work: (database: IDBPDatabase<Schema>) => T | Promise<T>): Promise<T> {
+    const opening = this.opened();
+    try {
+      return await opening.then(work).catch(async (error: unknown) => {
+        // The browser aborts the transactions first, and tells of the closing in a later task.
+        if (!(await opening.then(isClosed))) throw error;
+        this.forget(opening);
+        return this.opened().then(work);
+      });
+    } catch (error) {
+      throw explained(error);
+    }
+  }
+
+  /** All of `requests` or none. With `strict` durability the write also outlasts a power cut. */
+  write<const Names extends StoreNames<Schema>[]>(
+    stores: Names,
+    durability: IDBTransactionDurability,
+    requests: (transaction: IDBPTransaction<Schema, Names, 'readwrite'>) => Promise<unknown>[],
+  ): Promise<void> {
+    return this.use(async (database) => {
+      const transaction = database.transaction(stores, 'readwrite', { durability });
+      await Promise.all([transaction.done, ...requests(transaction)]).catch((error: unknown) => {
+        // Pending requests only say that they were aborted. The transaction says why.
+        throw transaction.error ?? error;
+      });
+    });
+  }
+
+  private forget(opening: Promise<unknown>): void {
+    if (this.opening === opening) this.opening = undefined;
+  }
+
+  private opened(): Promise<IDBPDatabase<Schema>> {
+    if (this.opening) return this.opening;
+    const { name, migrations, watcher } = this;
+    const open = async (): Promise<IDBPDatabase<Schema>> =>
+      openDB<Schema>(name, migrations.length, {
+        upgrade(database, version) {
+          watcher.onBlocked?.(false);
+          for (const migrate of migrations.slice(version)) migrate(database);
+        },
+        blocked: () => watcher.onBlocked?.(true),
+        blocking: async () => {
+          await watcher.beforeYielding?.();
+          this.forget(opening);
+          (await opening).close();
+        },
+        terminated: () => {
+          this.forget(opening);
+          watcher.onCleared?.();
+        },
+      });
+    const opening = (this.opening = open());
+    opening.catch(() => this.forget(opening));
+    return opening;
+  }
+}
+
+/** A connection has no flag to read, but a closed one refuses every transaction. */
+function isClosed<Schema extends DBSchema>(database: IDBPDatabase<Schema>): boolean {
+  try {
+    database.transaction([...database.objectStoreNames]);
+    return false;
+  } catch {
+    return true;
+  }
+}

@@ -1,0 +1,61 @@
+/** Checks the draft, and finds what its run would take. */
+import { BENCHMARK_NAMES } from '../../benchmarks/benchmarks';
+import { isInputError, messageOf, type Remedy } from '../../errors';
+import { Ledger } from '../../run/ledger';
+import { planRun, summarisePlan, type Plan, type PlanSummary } from '../../run/plan';
+import type { Fit } from '../../run/timing/budget';
+import { checkStudy } from '../../study/parse';
+import type { Study } from '../../study/study';
+import type { Means } from './page-run';
+import { stampsOf, type Need } from './workspace';
+
+/** What stands between a draft and its run. */
+export interface Preview {
+  needs: Need[];
+  fault?: string;
+  remedy?: Remedy;
+  plan?: PlanSummary;
+  /** References whose content is not what it was in the last run. */
+  changed: string[];
+}
+
+export const checked = (draft: Study): Study => checkStudy(draft, 'The study', BENCHMARK_NAMES);
+
+export class Previewer {
+  /** Of the latest preview. */
+  private plan?: Plan;
+
+  constructor(private readonly means: Pick<Means, 'workspace' | 'platform' | 'forecaster'>) {}
+
+  /** With `isHasty` it does not wait for the hashes of later stages. */
+  async preview(isHasty: boolean): Promise<Preview> {
+    const { workspace, platform } = this.means;
+    try {
+      await workspace.forgetLostData();
+      const [{ draft, expected }, needs] = [workspace.state, workspace.needs()];
+      if (needs.length > 0 || draft.stages.length === 0 || draft.tasks.length === 0) return { needs, changed: [] };
+      const plan = await planRun(checked(draft), platform, workspace.openStages, { isHasty });
+      if (draft === workspace.state.draft) this.plan = plan;
+      const changed = [...stampsOf(new Ledger(plan).provenance())].filter(([reference, now]) => {
+        const before = expected.get(reference);
+        return before?.length && now.length > 0 && JSON.stringify(before) !== JSON.stringify(now);
+      });
+      return { needs, plan: summarisePlan(plan), changed: changed.map(([reference]) => reference) };
+    } catch (error) {
+      // What was opened may be the cause, and the next check must look again.
+      workspace.forgetOpened();
+      const remedy = isInputError(error) ? error.remedy : undefined;
+      return { needs: [], fault: messageOf(error), remedy, changed: [] };
+    }
+  }
+
+  /** The seconds that the latest preview's work will take. The first call measures the device. */
+  forecast(): Promise<number> {
+    return this.means.forecaster.secondsFor(this.plan!);
+  }
+
+  /** It leaves the draft as it is. */
+  fit(budget: number): Promise<Fit> {
+    return this.means.forecaster.fit(checked(this.means.workspace.state.draft), budget);
+  }
+}

@@ -1,0 +1,66 @@
+<script lang="ts">
+  import { titleOf, type Study } from '../../study/study';
+  import { count } from '../../words';
+  import type { Workbench } from '../workbench.svelte';
+  import { contactsOf } from './contacts';
+
+  const { bench, study }: { bench: Workbench; study: Study } = $props();
+
+  const contacts = $derived(contactsOf(study, bench.hub!.endpoint));
+</script>
+
+<div class="stack offer">
+  <h1>Open the study in this link?</h1>
+  <p>
+    <strong>{titleOf(study)}</strong>
+    <span class="quiet">· {count(study.stages.length, 'stage')}, {count(study.tasks.length, 'task')}</span>
+  </p>
+
+  <section class="card stack" aria-label="What it would contact">
+    {#if contacts.length > 0}
+      <p>Nothing has been fetched yet. Opening it reads listings, configs and data from:</p>
+      {#each contacts as { host, wanted } (host)}
+        <div>
+          <h2>{host}</h2>
+          <ul class="quiet">
+            {#each wanted as name (name)}<li>{name}</li>{/each}
+          </ul>
+        </div>
+      {/each}
+      <p class="quiet">
+        These hosts see your network address. An adapter may name its base, and a data file its images, on another host.
+      </p>
+    {:else}
+      <p>It names no other host, only files that you supply or that come with Ebbline.</p>
+    {/if}
+  </section>
+
+  <p>
+    Weights are downloaded and scored only when you press Run.
+    {#if bench.hasDraft}
+      <strong>It replaces your study under edit, “{titleOf(bench.draft) || 'untitled'}”.</strong> Earlier results are kept.
+    {/if}
+  </p>
+  <div class="row">
+    <button class="primary" onclick={() => bench.answerLink(study)}>Open the study</button>
+    <button onclick={() => bench.answerLink(undefined)}>{bench.hasDraft ? 'Keep my study' : 'Do not open it'}</button>
+  </div>
+</div>
+
+<style>
+  .offer {
+    max-width: 44rem;
+    gap: 1rem;
+  }
+  h2 {
+    font-size: 1rem;
+  }
+  ul {
+    margin: 0;
+    padding-left: 1.1rem;
+    overflow-wrap: anywhere;
+  }
+  button {
+    height: 2.6rem;
+  }
+</style>

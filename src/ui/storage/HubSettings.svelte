@@ -1,0 +1,44 @@
+<script lang="ts">
+  import { DEFAULT_HUB } from '../../data/hub';
+  import TokenForm from '../parts/TokenForm.svelte';
+  import type { Workbench } from '../workbench.svelte';
+
+  const { bench }: { bench: Workbench } = $props();
+
+  const { endpoint, isServed } = $derived(bench.hub!);
+  let mirror = $derived(endpoint === DEFAULT_HUB ? '' : endpoint);
+
+  function submit(event: SubmitEvent): void {
+    event.preventDefault();
+    void bench.setHub({ mirror });
+  }
+</script>
+
+<section class="stack" aria-labelledby="hub">
+  <h2 id="hub">Hugging Face Hub</h2>
+  <div class="card stack">
+    {#if isServed}
+      <p>Models and data sets come from <strong>{endpoint}</strong>, through the ebbline server.</p>
+      <p class="quiet">
+        They lie in its Hugging Face cache, not in this browser. For a mirror, start it with HF_ENDPOINT set. A token
+        entered here stands in for its HF_TOKEN.
+      </p>
+    {:else}
+      <form class="row fields" onsubmit={submit}>
+        <label class="field">
+          Mirror
+          <input bind:value={mirror} placeholder={DEFAULT_HUB} inputmode="url" spellcheck="false" />
+        </label>
+        <button>Use this address</button>
+      </form>
+      <p class="quiet">Leave it empty for the Hub itself. A change drops the token.</p>
+    {/if}
+    <TokenForm {bench} />
+  </div>
+</section>
+
+<style>
+  .field {
+    flex: 0 1 22rem;
+  }
+</style>
