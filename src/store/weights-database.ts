@@ -51,7 +51,6 @@ function downloadIn(database: Connection<Schema>, { id, size, hub, source }: Dow
 
   /** Two tabs may have cut the file at different places, so chunks can overlap. */
   async function stored(): Promise<Blob> {
-    if (whole) return whole;
     const [keys, blobs] = await database.use((opened) => {
       const { store } = opened.transaction('chunks');
       return Promise.all([store.getAllKeys(chunksOf(id)), store.getAll(chunksOf(id))]);
@@ -64,7 +63,7 @@ function downloadIn(database: Connection<Schema>, { id, size, hub, source }: Dow
       end += parts.at(-1)!.size;
     }
     const joined = new Blob(parts);
-    if (end === size) whole = joined;
+    whole = end === size ? joined : undefined;
     return joined;
   }
 
@@ -75,7 +74,7 @@ function downloadIn(database: Connection<Schema>, { id, size, hub, source }: Dow
 
   /** A blob's bytes lie in a file of their own, which can go while its record stays. */
   async function read(start: number, end: number): Promise<Uint8Array<ArrayBuffer>> {
-    const part = (await stored()).slice(start, end);
+    const part = (whole ?? (await stored())).slice(start, end);
     const bytes = await part.arrayBuffer().catch(() => undefined);
     if (bytes?.byteLength === end - start) return new Uint8Array(bytes);
     await discard();

@@ -1,5 +1,6 @@
 /** Which Hub the page asks, and with what token. Only the user's own entry sets either. */
 import { DEFAULT_HUB, type Hub } from '../../data/hub';
+import { hubEndpoint } from '../../data/hub-api';
 import type { ServerClient } from '../../data/served';
 import { InputError } from '../../errors';
 import { readState, writeState, type Database } from '../../store/database';
@@ -18,15 +19,12 @@ export interface HubSetting {
 export type HubChange = { mirror: string } | { token: string; endpoint: string };
 
 /** No message repeats what was typed, which may be a token in the wrong field. */
-export function parseEndpoint(text: string): string {
+function mirrorEndpoint(text: string): string {
   if (text.trim() === '') return DEFAULT_HUB;
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  const isLoopback = url?.protocol === 'http:' && ['localhost', '127.0.0.1'].includes(url.hostname);
-  if (url?.protocol !== 'https:' && !isLoopback)
+  // A token must not travel in the clear, and the page's content security policy allows no more.
+  if (!/^\s*(https:\/\/|http:\/\/(localhost|127\.0\.0\.1)(:\d+)?(\/|\s*$))/i.test(text))
     throw new InputError('The mirror’s address must start with https://, or with http://localhost.');
-  if (url.href !== url.origin + url.pathname)
-    throw new InputError('The mirror’s address must have no user name, password, "?" or "#". Give a token instead.');
-  return url.href.replace(/\/+$/, '');
+  return hubEndpoint(text);
 }
 
 export class HubAccess {
@@ -38,7 +36,8 @@ export class HubAccess {
   ) {}
 
   static async open(database: Database, downloads: DownloadStore, server?: ServerClient): Promise<HubAccess> {
-    const endpoint = server ? (await server.hub()).endpoint : await readState<string>(database, MIRROR_KEY);
+    const served = await server?.hub().catch(() => undefined);
+    const endpoint = server ? served?.endpoint : await readState<string>(database, MIRROR_KEY);
     return new HubAccess({ endpoint: endpoint ?? DEFAULT_HUB, downloads }, database, server);
   }
 
@@ -47,7 +46,7 @@ export class HubAccess {
   }
 
   async setMirror(text: string): Promise<void> {
-    const endpoint = parseEndpoint(text);
+    const endpoint = mirrorEndpoint(text);
     if (endpoint === this.hub.endpoint) return;
     await writeState(this.database, MIRROR_KEY, endpoint);
     this.hub = { endpoint, downloads: this.hub.downloads };
