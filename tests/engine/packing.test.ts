@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { compareTokens, cutsOf } from '../../src/engine/packing';
+import { sum } from '../../src/numbers';
 import { pack } from '../support/passes';
 
 // Three tokens make shared prefixes, repeats and sequences inside others common.
@@ -46,5 +47,35 @@ test('sorted sequences compute each distinct prefix once', () => {
       expect(passes.flatMap(({ tokens }) => tokens)).toHaveLength(prefixes.size);
     }),
     { numRuns: 500 },
+  );
+});
+
+test('under one limit, passes are as few and as even as can be, and the share rises to 1', () => {
+  fc.assert(
+    fc.property(sequences, passTokens, (all, limit) => {
+      const cuts = [...cutsOf(all, () => limit)];
+      const lengths = cuts.map(({ pass }) => pass.tokens.length);
+      expect(cuts).toHaveLength(Math.ceil(sum(lengths) / limit));
+      expect(Math.max(...lengths) - Math.min(...lengths)).toBeLessThanOrEqual(1);
+      expect(cuts.map(({ share }) => share)).toEqual(
+        lengths.map((_, at) => sum(lengths.slice(0, at + 1)) / sum(lengths)),
+      );
+    }),
+    { numRuns: 300 },
+  );
+});
+
+test('the cache is one path, shorter than the longest sequence, and ends empty', () => {
+  fc.assert(
+    fc.property(sequences, passTokens, (all, limit) => {
+      const passes = pack(all, limit);
+      for (const { kept, parents } of passes) {
+        expect(kept.map((slot) => parents[slot])).toEqual([-1, ...kept].slice(0, -1));
+        expect(kept).toEqual(kept.toSorted((a, b) => a - b));
+        expect(kept.length).toBeLessThan(Math.max(...all.map(({ tokens }) => tokens.length)) - 1);
+      }
+      expect(passes.at(-1)?.kept ?? []).toEqual([]);
+    }),
+    { numRuns: 300 },
   );
 });

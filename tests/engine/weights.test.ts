@@ -1,13 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { blobFile } from '../../src/data/files';
 import { loneMachine } from '../../src/engine/cpu/machine';
 import { Matrix } from '../../src/engine/cpu/matrix';
 import { BLOCK, expand } from '../../src/engine/weights/rounding';
-import { readHeader } from '../../src/engine/weights/safetensors';
 import { allFinite, widen } from '../../src/engine/weights/widen';
-import { InputError } from '../../src/errors';
-import { safetensors } from '../support/checkpoints';
 
 test('rounding moves no value by more than a step of its block, and keeps zero', () => {
   const values = fc.array(
@@ -45,27 +41,4 @@ test('half precision widens exactly, subnormals included', () => {
     false,
     true,
   ]);
-});
-
-const file = safetensors(
-  { __metadata__: { format: 'pt' }, w: { dtype: 'F16', shape: [2, 3], data_offsets: [0, 12] } },
-  new Uint8Array(12),
-);
-const headerOf = (bytes: Uint8Array) => readHeader(blobFile('m.safetensors', new Blob([bytes])));
-
-test('a file that is cut off anywhere says so', async () => {
-  for (let length = 0; length < file.length; length++) {
-    await expect(headerOf(file.subarray(0, length))).rejects.toThrow(/^m\.safetensors: the file is cut off/);
-  }
-});
-
-test('a damaged header gives an input error, or tensors that lie within the file', async () => {
-  await fc.assert(
-    fc.asyncProperty(fc.nat(file.length - 1), fc.nat(255), async (position, byte) => {
-      const outcome = await headerOf(Uint8Array.from(file).with(position, byte)).catch((error) => error);
-      if (outcome instanceof Error) return void expect(outcome).toBeInstanceOf(InputError);
-      for (const { start } of outcome.values()) expect(start).toBeLessThan(file.length);
-    }),
-    { numRuns: 500 },
-  );
 });

@@ -28,13 +28,21 @@ export function safetensors(header: object, data: Uint8Array) {
   return Buffer.concat([Buffer.from(BigUint64Array.of(BigInt(json.length)).buffer), json, data]);
 }
 
-/** `edit` may change the header and the tensors' bytes in place. */
+/** `edit` may change the header and the tensors' bytes in place. Each entry then gets bytes of its own, with no gaps. */
 export function editWeights(folder: string, edit: (header, data: Buffer) => void, file = 'model.safetensors') {
   const bytes = readFileSync(join(folder, file));
   const end = 8 + Number(bytes.readBigUInt64LE());
   const [header, data] = [JSON.parse(bytes.subarray(8, end).toString()), bytes.subarray(end)];
   edit(header, data);
-  write(file, safetensors(header, data), folder);
+  const entries = Object.entries(header).filter(([, { data_offsets }]) => data_offsets);
+  entries.sort(([, a], [, b]) => a.data_offsets[0] - b.data_offsets[0]);
+  let filled = 0;
+  const parts = entries.map(([name, entry]) => {
+    const part = data.subarray(...entry.data_offsets);
+    header[name] = { ...entry, data_offsets: [filled, (filled += part.length)] };
+    return part;
+  });
+  write(file, safetensors(header, Buffer.concat(parts)), folder);
   return folder;
 }
 

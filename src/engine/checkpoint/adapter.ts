@@ -8,7 +8,7 @@ import type { AdapterFormat, AdapterTensor, Role } from './adapter-format';
 import { shapeText, type Assembly } from './assembly';
 import { openText } from './checkpoint';
 import { pickledAdapter } from './conversions';
-import { CheckpointFiles, hasModelWeights, type NamedFile } from './files';
+import { CheckpointFiles, hasModelWeights, withinLimit, type NamedFile } from './files';
 import { mlxFormat } from './mlx';
 import { peftFormat } from './peft';
 import { openProcessor, type SavedProcessor } from './processor';
@@ -45,7 +45,7 @@ function baseIn(config: Record<string, unknown>): string {
 /** The base of a folder that holds only an adapter: empty if it names none, and undefined for any other folder. */
 export async function recordedBase(folder: Folder): Promise<string | undefined> {
   const config = await folder.file(ADAPTER_CONFIG);
-  return config && !(await hasModelWeights(folder)) ? baseIn(await readJson(config)) : undefined;
+  return config && !(await hasModelWeights(folder)) ? baseIn(await readJson(withinLimit(config))) : undefined;
 }
 
 function checkUpdate(module: string, parts: Partial<Record<Role, AdapterTensor>>, format: AdapterFormat): Update {

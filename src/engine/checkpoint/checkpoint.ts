@@ -3,19 +3,19 @@ import * as v from 'valibot';
 import { readJson, readText, stampOf, type FileStamp, type Folder, type SourceFile } from '../../data/files';
 import { InputError, located } from '../../errors';
 import { sha256 } from '../../hash';
+import { checkSize } from '../../limits';
 import { modelOf } from '../architectures/architectures';
 import type { ChatTemplate } from '../../requests/chat';
 import type { ExportBlueprint } from '../exports/export';
 import type { Processor } from '../images/idefics3';
 import type { TokenizerSetup } from '../text/tokenizer';
 import { withFiles, type Formulas } from '../weights/formula';
-import { readHeader } from '../weights/safetensors';
 import type { ReadFile } from '../weights/weights';
 import { isTied, type Assembly } from './assembly';
 import { bitsAndBytesModel } from './conversions';
-import { CheckpointFiles, findWeights, missingConfig, type NamedFile } from './files';
+import { CheckpointFiles, missingConfig, storedTensors, withinLimit, type NamedFile } from './files';
 import { ownProcessor } from './processor';
-import { matchTensors, type TensorIndex } from './tensors';
+import { matchTensors } from './tensors';
 
 /** All that an engine needs besides the files' bytes. It is plain data, so that it can go to a worker. */
 export interface Blueprint {
@@ -78,6 +78,7 @@ export async function openTokenizer(files: CheckpointFiles, label: string): Prom
         'or call tokenizer.save_pretrained on it.',
     );
   }
+  checkSize(tokenizer.file, 'text');
   const config = (await files.addJson('tokenizer_config.json')) ?? {};
   const special = await withSpecialTokens(files, config);
   const findDefault = async (): Promise<string | undefined> => {
@@ -107,7 +108,7 @@ export async function openChatTemplate(files: CheckpointFiles): Promise<ChatTemp
   const given =
     (await files.addJson('processor_config.json'))?.chat_template ??
     (await files.addJson('chat_template.json'))?.chat_template ??
-    (own ? await readText(own.file) : config.chat_template);
+    (own ? await readText(withinLimit(own.file)) : config.chat_template);
   const source = v.is(NamedTemplates, given) ? given.find(({ name }) => name === 'default')?.template : given;
   if (typeof source !== 'string' || source === '') return undefined;
   const named = Object.entries(await withSpecialTokens(files, config)).flatMap(([key, value]) => {
@@ -135,10 +136,7 @@ export async function openModel(folder: Folder): Promise<Assembly> {
   if (v.is(BitsAndBytes, config.quantization_config)) throw bitsAndBytesModel(folder);
   const model = await located(`${folder.label}/config.json`, async () => modelOf(config));
 
-  const stored: TensorIndex = new Map();
-  for (const { file } of await findWeights(files, folder)) {
-    for (const [name, entry] of await readHeader(file)) stored.set(name, { kind: 'stored', name, file, ...entry });
-  }
+  const stored = await storedTensors(files, folder);
   const tensors = await located(folder.label, async () => matchTensors(model, stored));
   const text = await openText(files, folder.label);
   const processor = model.vision && (await ownProcessor(files, folder.label, model.vision));

@@ -2,7 +2,13 @@
 import * as v from 'valibot';
 import { readJson, type Folder, type SourceFile } from '../../data/files';
 import { InputError } from '../../errors';
+import { size } from '../../words';
+import type { TensorIndex } from './tensors';
+import { readHeader } from '../weights/safetensors';
 import { ggufModel, pickledModel } from './conversions';
+
+/** The largest in use, a tokenizer_config.json that lists thousands of tokens, has about one. */
+const LARGEST_CONFIG = 10e6;
 
 const SINGLE_FILE = 'model.safetensors';
 const SHARD_INDEX = 'model.safetensors.index.json';
@@ -20,6 +26,14 @@ export interface AddedFile {
   position: number;
 }
 
+/** For all of a checkpoint's text files but tokenizer.json. */
+export function withinLimit(file: SourceFile): SourceFile {
+  if (file.size <= LARGEST_CONFIG) return file;
+  throw new InputError(
+    `${file.label}: at ${size(file.size)} it is past the limit of ${size(LARGEST_CONFIG)}. Use the file that the trainer saved.`,
+  );
+}
+
 /** Gathers the files that a checkpoint uses, each once. */
 export class CheckpointFiles {
   readonly list: NamedFile[] = [];
@@ -35,7 +49,7 @@ export class CheckpointFiles {
 
   async addJson(name: string): Promise<Record<string, unknown> | undefined> {
     const added = await this.add(name);
-    return added && readJson(added.file);
+    return added && readJson(withinLimit(added.file));
   }
 }
 
@@ -64,7 +78,7 @@ export function missingConfig(folder: Folder): InputError {
   return new InputError(`${label}: there is no config.json. ${mend}`);
 }
 
-export async function findWeights(files: CheckpointFiles, folder: Folder): Promise<AddedFile[]> {
+async function findWeights(files: CheckpointFiles, folder: Folder): Promise<AddedFile[]> {
   const { label } = folder;
   const single = await files.add(SINGLE_FILE);
   if (single) return [single];
@@ -85,4 +99,20 @@ export async function findWeights(files: CheckpointFiles, folder: Folder): Promi
     shards.push(shard);
   }
   return shards;
+}
+
+export async function storedTensors(files: CheckpointFiles, folder: Folder): Promise<TensorIndex> {
+  const stored: TensorIndex = new Map();
+  for (const { file } of await findWeights(files, folder)) {
+    for (const [name, entry] of await readHeader(file)) {
+      const other = stored.get(name)?.file;
+      if (other) {
+        throw new InputError(
+          `the tensor ${name} is both in ${other.label} and in ${file.label}. Save the model again, to an empty folder.`,
+        );
+      }
+      stored.set(name, { kind: 'stored', name, file, ...entry });
+    }
+  }
+  return stored;
 }

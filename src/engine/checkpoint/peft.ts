@@ -36,12 +36,23 @@ const ROLES: [RegExp, Role][] = [
 
 const MERGE_IT = "Merge the adapter into its base with PEFT's merge_and_unload, and name the saved model.";
 
-const isSet = (value: unknown): boolean =>
-  typeof value === 'object' && value !== null ? Object.keys(value).length > 0 : Boolean(value);
+/** Even `{}` turns these on, with their defaults. */
+const VARIANTS = ['arrow_config', 'kasa_config', 'monteclora_config', 'use_bdlora', 'velora_config'];
+
+/** "ensure_weight_tying" knows the embedding and the head by these names alone, and so does nothing for GPT-2's wte. */
+const TIED_MODULE = /(^|\.)(embed_tokens|lm_head)$/;
+
+/** Python reads these in its own way, and JavaScript would take them for plain characters. */
+const PYTHON_ONLY = /\\[AZz]|\{,/;
+
+function isSet(option: string, value: unknown): boolean {
+  const isCollection = typeof value === 'object' && value !== null && !VARIANTS.includes(option);
+  return isCollection ? Object.keys(value).length > 0 : Boolean(value);
+}
 
 function checkOptions(json: Record<string, unknown>, init: string): void {
   const option = Object.keys(json).find(
-    (key) => isSet(json[key]) && !Object.hasOwn(Config.entries, key) && !PASSED_OVER.includes(key),
+    (key) => isSet(key, json[key]) && !Object.hasOwn(Config.entries, key) && !PASSED_OVER.includes(key),
   );
   if (option) throw new InputError(`the option "${option}" is not supported. ${MERGE_IT}`);
   if (!INITS_THAT_KEEP_THE_BASE.includes(init.toLowerCase())) {
@@ -54,10 +65,14 @@ function checkOptions(json: Record<string, unknown>, init: string): void {
 /** The first pattern that matches the end of a module's name gives its value. */
 function byPattern(option: string, patterns: Record<string, number>, fallback: number): (module: string) => number {
   const compiled = Object.entries(patterns).map(([pattern, value]) => {
+    const unread = new InputError(
+      `"${option}" has the pattern ${JSON.stringify(pattern)}, which cannot be read. ${MERGE_IT}`,
+    );
+    if (PYTHON_ONLY.test(pattern)) throw unread;
     try {
       return { expression: new RegExp(`^(.*\\.)?(${pattern})$`), value };
     } catch {
-      throw new InputError(`"${option}" has the pattern ${JSON.stringify(pattern)}, which cannot be read. ${MERGE_IT}`);
+      throw unread;
     }
   });
   return (module) => compiled.find(({ expression }) => expression.test(module))?.value ?? fallback;
@@ -73,6 +88,7 @@ export function peftFormat(json: Record<string, unknown>): AdapterFormat {
   checkOptions(json, String(config.init_lora_weights));
   const rankOf = byPattern('rank_pattern', config.rank_pattern, config.r);
   const alphaOf = byPattern('alpha_pattern', config.alpha_pattern, config.lora_alpha);
+  const keepsTied = config.ensure_weight_tying && config.modules_to_save.some((saved) => TIED_MODULE.test(saved));
 
   return {
     weightsFile: 'adapter_model.safetensors',
@@ -87,7 +103,7 @@ export function peftFormat(json: Record<string, unknown>): AdapterFormat {
       const wrapper = /\.(base_layer|original_module|modules_to_save(?:\.default)?)(?=\.\w+$)/;
       const tensor = name.replace(wrapper, '');
       const isSaved = config.modules_to_save.some((saved) => tensor.replace(/\.\w+$/, '').endsWith(saved));
-      return { tensor, isCopy: isSaved && !name.includes('.original_module.') && !config.ensure_weight_tying };
+      return { tensor, isCopy: isSaved && !name.includes('.original_module.') && !keepsTied };
     },
     settingsOf(module) {
       const rank = rankOf(module);

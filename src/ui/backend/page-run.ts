@@ -99,8 +99,6 @@ export async function runInPage(
   onUpdate({ view: { id, report: run.ledger.liveReport() } });
   const failure = await run.execute().then(() => undefined, messageOf);
   show.cancel();
-  // A file that changed may be the cause, and the next check must look again.
-  if (failure) workspace.forgetOpened();
   await saving;
   if (survey) await forecaster.learn(study.precision, survey, run.corrections);
   void pictures.keepAll();
