@@ -29,5 +29,6 @@ export function withVocabularyTimes(copies: number, config) {
   embedding.shape[0] *= copies;
   embedding.data_offsets = [data.length, data.length + repeated.length];
   write('model.safetensors', safetensors(header, Buffer.concat([data, repeated])), folder);
-  return folder;
+  // This closes the gap that the old embedding left.
+  return editWeights(folder, () => {});
 }

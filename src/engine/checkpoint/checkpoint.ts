@@ -115,7 +115,8 @@ export async function openChatTemplate(files: CheckpointFiles): Promise<ChatTemp
     const token = key.endsWith('_token') && specialToken(value);
     return token ? [[key, token] as const] : [];
   });
-  return { source, specialTokens: Object.fromEntries(named) };
+  // Jinja in Python reads every line ending as \n.
+  return { source: source.replace(/\r\n?/g, '\n'), specialTokens: Object.fromEntries(named) };
 }
 
 export async function openText(
