@@ -1,0 +1,87 @@
+/** A study as people type it, brought to the one form that the schema knows. */
+import { numberIn, spellingAmong, withoutTitle, withoutZeroDecimals } from '../spelling';
+import { MergeSchema, StageSchema, StudySchema, TaskSchema, TransferSchema, type Stage, type Study } from './study';
+
+/** By the name of what holds them. */
+export const FIELDS: Record<string, string[]> = {
+  study: Object.keys(StudySchema.entries),
+  stages: Object.keys(StageSchema.entries),
+  tasks: Object.keys(TaskSchema.entries),
+  merge: Object.keys(MergeSchema.entries),
+  transfer: Object.keys(TransferSchema.entries),
+};
+
+const COUNTS = ['limit', 'seed', 'shots', 'window', 'maxTokens'];
+const SWITCHES = ['chat', 'splitImages', 'similarity', 'roundingControl'];
+
+const plain = (field: string): string => field.toLowerCase().replace(/[-_ ]/g, '');
+const SPELLINGS = new Map(
+  Object.values(FIELDS)
+    .flat()
+    .map((field) => [plain(field), field]),
+);
+
+const TOKEN = new RegExp(
+  [
+    String.raw`//.*|/\*[^]*?(?:\*/|$)`,
+    String.raw`("[^"\\\n]*(?:\\[^][^"\\\n]*)*"?|'[^'\\\n]*(?:\\[^][^'\\\n]*)*'?)`,
+    String.raw`(:\s*)(?:(\d+(?:[.,]\d+)+)|(true|false|null|none))(?![\w.])`,
+  ].join('|'),
+  'gi',
+);
+
+/** It opens as a path does, or has a backslash that can be no escape. JSON5 would make a tab of `.\tuned`. */
+const isWindowsPath = (text: string): boolean =>
+  !text.includes('\\\\') && /^.(\.\.?|[a-zA-Z]:)\\(?!\/)|\\[^"'/bfnrtu\r\n]/.test(text);
+
+/** Numbers with a mark are put in quotes, since only their field tells what `0,5` or `1.000` means. */
+export function respellText(text: string): string {
+  return withoutTitle(text).replace(TOKEN, (token, quoted?: string, colon?: string, number?: string, word?: string) => {
+    if (quoted) return isWindowsPath(quoted) ? quoted.replaceAll('\\', '\\\\') : quoted;
+    if (number) return `${colon}"${number}"`;
+    return word ? colon + word.toLowerCase().replace('none', 'null') : token;
+  });
+}
+
+/** Anything else is left for the schema to refuse. */
+function valueOfText(field: string, text: string): unknown {
+  const digits = withoutZeroDecimals(text.trim());
+  if (COUNTS.includes(field) && /^\d+$/.test(digits)) return Number(digits);
+  if (SWITCHES.includes(field) && /^(true|false)$/i.test(text)) return /^t/i.test(text);
+  return field === 'weight' ? (numberIn(text) ?? text) : text;
+}
+
+/** Takes `Shot_Data` for `shotData`, "200" for 200, and a null for a field left out. `$schema` is for editors alone. */
+export function respellFields(value: unknown, depth = 0): unknown {
+  if (typeof value !== 'object' || value === null || depth > 3) return value;
+  if (Array.isArray(value)) return value.map((entry: unknown) => respellFields(entry, depth + 1));
+  const fields = new Map<string, unknown>();
+  for (const [given, entry] of Object.entries(value)) {
+    const spelling = SPELLINGS.get(plain(given)) ?? given;
+    if (entry === null || given.toLowerCase() === '$schema') continue;
+    // A field that is there twice keeps its other spelling, and is refused by that.
+    const field = Object.hasOwn(value, spelling) || fields.has(spelling) ? given : spelling;
+    if (typeof entry === 'string') fields.set(field, valueOfText(field, entry));
+    else fields.set(field, field === 'outputs' ? entry : respellFields(entry, depth + 1));
+  }
+  return Object.fromEntries(fields);
+}
+
+/** A stage or a task may be referred to in another letter case. */
+export function respellNames(study: Study): Study {
+  const [stages, tasks] = [study.stages, study.tasks].map((entries) => entries.map(({ name }) => name));
+  const stageName = (name: string): string => spellingAmong(name, stages!) ?? name;
+  const taskName = (name: string): string => spellingAmong(name, tasks!) ?? name;
+  const byTask = (outputs: Record<string, string>): Record<string, string> => {
+    const respelt = Object.fromEntries(Object.entries(outputs).map(([task, file]) => [taskName(task), file]));
+    return Object.keys(respelt).length === Object.keys(outputs).length ? respelt : outputs;
+  };
+  const respelt = (stage: Stage): Stage => ({
+    ...stage,
+    learned: stage.learned.map(taskName),
+    ...(stage.after && { after: stageName(stage.after) }),
+    ...(stage.merge && { merge: { ...stage.merge, of: stage.merge.of.map(stageName) } }),
+    ...(stage.outputs && { outputs: byTask(stage.outputs) }),
+  });
+  return { ...study, stages: study.stages.map(respelt) };
+}
