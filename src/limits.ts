@@ -6,31 +6,43 @@ const LARGEST = {
   study: { bytes: 10e6, mend: 'Check that it is the study.' },
   matrix: { bytes: 10e6, mend: 'Give a matrix, not items.' },
   text: { bytes: 200e6, mend: 'Use a part of it.' },
+  footer: { bytes: 100e6, mend: 'Write the file again, with larger row groups.' },
+  /** Of parquet, where they are read together. */
+  columns: { bytes: 500e6, mend: 'Use a part of it.' },
+  images: { bytes: 2e9, mend: 'Write the file again, with smaller row groups.' },
   // V8 holds no string much longer.
   result: { bytes: 500e6, mend: 'Run the study with a lower "limit".' },
 };
 
+export type SizeLimit = keyof typeof LARGEST;
+
 const DEEPEST = 64;
 const MOST_ROWS = 5_000_000;
+const MOST_COLUMNS = 2000;
+/** In parquet, where a few bytes can stand for any number of them. */
+const MOST_VALUES = 100_000_000;
 
-export function checkSize(file: { label: string; size: number }, kind: keyof typeof LARGEST): void {
+export function checkSize(file: { label: string; size: number }, kind: SizeLimit): void {
   const { bytes, mend } = LARGEST[kind];
   if (file.size > bytes) {
     throw new InputError(`${file.label}: at ${size(file.size)} it is past the limit of ${size(bytes)}. ${mend}`);
   }
 }
 
-export function checkRows(rows: number, label: string, noun = 'rows'): void {
-  if (rows > MOST_ROWS) {
-    throw new InputError(
-      `${label}: it is past the limit of ${MOST_ROWS.toLocaleString('en')} ${noun}. Use a part of it.`,
-    );
+function checkCount(amount: number, most: number, noun: string, label: string): void {
+  if (amount > most) {
+    throw new InputError(`${label}: it is past the limit of ${most.toLocaleString('en')} ${noun}. Use a part of it.`);
   }
 }
 
+export const checkRows = (rows: number, label: string): void => checkCount(rows, MOST_ROWS, 'rows', label);
+export const checkColumns = (columns: number, label: string): void =>
+  checkCount(columns, MOST_COLUMNS, 'columns', label);
+export const checkValues = (values: number, label: string): void => checkCount(values, MOST_VALUES, 'values', label);
+
 export function checkLines(text: string, label: string): void {
   const lineEnd = /\r\n?|\n/g;
-  for (let lines = 1; lineEnd.test(text); lines++) checkRows(lines, label, 'lines');
+  for (let lines = 1; lineEnd.test(text); lines++) checkCount(lines, MOST_ROWS, 'lines', label);
 }
 
 export function checkDepth(depth: number, label: string): void {
@@ -55,7 +67,7 @@ export function checkNesting(json: string, label: string): void {
       if (code === BACKSLASH) at++;
       else isText = code !== QUOTE && code !== NEWLINE;
     } else if (code === QUOTE) isText = true;
-    else if (code === COMMA) checkRows(++entries[depth]!, label, 'entries in one list');
+    else if (code === COMMA) checkCount(++entries[depth]!, MOST_ROWS, 'entries in one list', label);
     else if (code === OPEN_LIST || code === OPEN_OBJECT) {
       checkDepth(++depth, label);
       entries[depth] = 1;

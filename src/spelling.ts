@@ -18,6 +18,12 @@ export function fieldOf(record: unknown, name: string): unknown {
   return key === undefined ? undefined : (record as Record<string, unknown>)[key];
 }
 
+/** An object with its own keys in lower case. Any other value stays as it is. */
+export function withLowerKeys(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, member]) => [key.toLowerCase(), member]));
+}
+
 /** A number, or text that is one. A comma in it is decimal, so this is not for values that may reach thousands. */
 export function numberIn(value: unknown): number | undefined {
   const isNumeral = typeof value === 'string' && /^\s*-?\d+([.,]\d+)?(e[-+]?\d+)?\s*$/i.test(value);

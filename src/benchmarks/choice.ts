@@ -1,4 +1,5 @@
 /** What all choice benchmarks share. */
+import { folded, withoutZeroDecimals } from '../spelling';
 import type { Example } from './benchmark';
 import type { Row } from './row';
 
@@ -12,7 +13,7 @@ export function choicesIn(row: Row, columns: readonly string[]): string[] {
 
 export function goldByLabel(row: Row, column: string, labels: readonly string[]): number {
   const answer = row.text(column).trim();
-  const gold = labels.findIndex((label) => label.toLowerCase() === answer.toLowerCase());
+  const gold = labels.findIndex((label) => folded(label) === folded(withoutZeroDecimals(answer)));
   if (gold >= 0) return gold;
   return row.fail(
     `the answer "${answer}" is not one of the ${labels.length} choices. Use one of ${labels.join(', ')}.`,

@@ -1,13 +1,23 @@
 import JSON5 from 'json5';
 import * as v from 'valibot';
 import { InputError } from '../errors';
+import { checkNesting } from '../limits';
+import { withLowerKeys } from '../spelling';
 
 /** Spreadsheets and JSON turn the text `12` or `true` into a value. */
 export const Text = v.pipe(v.union([v.string(), v.number(), v.boolean()]), v.transform(String));
 
 /** Other tables use these names for other files. */
 const FILE_COLUMNS = ['image_path', 'image_file', 'image_name', 'file_name', 'filename'];
-const IMAGE_FILE = /\.(jpe?g|png|webp|gif)\s*$/i;
+const ImageFile = v.pipe(v.string(), v.regex(/\.(jpe?g|png|webp|gif)\s*$/i));
+
+/** Objects in a list are left as they are, since there may be millions. */
+function withAllLowerKeys(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  return withLowerKeys(
+    Object.fromEntries(Object.entries(value).map(([key, member]) => [key, withAllLowerKeys(member)])),
+  );
+}
 
 /** A fault in a published data set, which is not the user's to mend. The row is left out, with a notice. */
 export class UnscorableRow extends InputError {}
@@ -26,7 +36,7 @@ export class Row {
     return (
       this.storedImage !== undefined ||
       this.has('image') ||
-      FILE_COLUMNS.some((column) => IMAGE_FILE.test(String(this.cells.get(column))))
+      FILE_COLUMNS.some((column) => v.is(ImageFile, this.cells.get(column)))
     );
   }
 
@@ -68,14 +78,15 @@ export class Row {
 
   isList(column: string): boolean {
     const cell = this.cell(column);
-    return Array.isArray(cell) || (typeof cell === 'string' && /^\s*\[\s*["'].*\]\s*$/s.test(cell));
+    return Array.isArray(cell) || (typeof cell === 'string' && /^\s*\[\s*(?:\{\s*)?["'].*\]\s*$/s.test(cell));
   }
 
   /** A list or an object. A table holds it as text, written as JSON or as Python prints it. */
   nested<T>(column: string, schema: v.GenericSchema<unknown, T>, example: string): T {
     const cell = this.cell(column);
+    if (typeof cell === 'string') checkNesting(cell, this.place);
     try {
-      return v.parse(schema, typeof cell === 'string' ? JSON5.parse(cell) : cell);
+      return v.parse(schema, withAllLowerKeys(typeof cell === 'string' ? JSON5.parse(cell) : cell));
     } catch {
       return this.fail(`"${column}" cannot be read. Write it as ${example}.`);
     }

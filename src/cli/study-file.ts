@@ -4,9 +4,11 @@ import { BENCHMARK_NAMES } from '../benchmarks/benchmarks';
 import { diskFile, diskFiles } from '../data/disk-node';
 import { CHECKPOINT_SIGN } from '../data/drop';
 import { readText } from '../data/files';
+import { checkFormat } from '../data/tables/formats';
 import { InputError } from '../errors';
 import { lessonStudy } from '../lessons/lessons';
 import { isLesson, LESSON_NAMES, type LessonName } from '../lessons/names';
+import { checkSize } from '../limits';
 import { studyOfOutputs } from '../run/outputs/folder';
 import { bundledTask, PAPER_LANGUAGES } from '../run/presets';
 import { addSnapshots } from '../run/trainer-folder';
@@ -69,5 +71,7 @@ export async function readStudyFile(path: string): Promise<StudyFile> {
   if (isLesson(path)) return { study: await lessonStudy(path, lessonFiles), root: process.cwd(), lesson: path };
   const file = await diskFile(path, path);
   if (!file) return studyOfFolder(path);
+  checkFormat(path);
+  checkSize(file, 'study');
   return { study: parseStudy(await readText(file), path, BENCHMARK_NAMES), root: dirname(resolve(path)) };
 }

@@ -1,4 +1,5 @@
 /** What was dropped on the page. A browser tells only the paths inside a drop, so files are matched by name or content. */
+import { folded } from '../spelling';
 import { blobFile, type FileStamp, type Folder } from './files';
 import { baseName, pathParts } from './references';
 
@@ -47,8 +48,9 @@ function closeness(reference: string, path: string): number {
     string[],
   ];
   const shared = Math.min(wanted.length, given.length);
-  const agree = shared > 0 && wanted.slice(0, shared).every((part, index) => part === given[index]);
-  return agree ? shared + 1 / (1 + given.length) : 0;
+  const agree = shared > 0 && wanted.slice(0, shared).every((part, index) => folded(part) === folded(given[index]!));
+  const isSameCase = wanted.slice(0, shared).every((part, index) => part === given[index]);
+  return agree ? 2 * shared + Number(isSameCase) + 1 / (1 + given.length) : 0;
 }
 
 function soleBest<T>(candidates: readonly T[], rate: (candidate: T) => number): T | undefined {

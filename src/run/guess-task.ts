@@ -3,6 +3,7 @@ import { BENCHMARKS } from '../benchmarks/benchmarks';
 import { Row } from '../benchmarks/row';
 import type { SourceFile } from '../data/files';
 import { columnsOf, fitsLayout, type TableRow } from '../data/tables/columns';
+import { endingOf } from '../data/tables/formats';
 import { readTable } from '../data/tables/table';
 import { stemOf } from '../study/naming';
 import { knownLanguage, type Task } from '../study/study';
@@ -16,7 +17,7 @@ async function readAnyTable(file: SourceFile): Promise<TableRow[]> {
     for (const { layouts, unnamedColumns } of benchmarks) {
       const rows =
         unnamedColumns &&
-        /\.tsv$/i.test(file.label) &&
+        endingOf(file.label) === 'tsv' &&
         (await readTable(file, layouts, unnamedColumns).catch(() => undefined));
       if (rows) return rows;
     }

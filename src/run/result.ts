@@ -2,6 +2,7 @@
 import * as v from 'valibot';
 import type { SourceFile } from '../data/files';
 import { InputError } from '../errors';
+import { checkNesting, checkSize } from '../limits';
 import { SIMILARITY_KINDS } from '../metrics/similarity';
 import { DeviceSchema } from '../requests/engine';
 import type { Response } from '../requests/requests';
@@ -70,6 +71,9 @@ export type CellResponses = Result['responses'][number][number];
 
 export const isAllImported = ({ stages }: Provenance): boolean => stages.every(({ isImported }) => isImported);
 
+/** Its scores came from a matrix or from logs, so no data stands behind it and nothing in it can be run again. */
+export const isScoredElsewhere = ({ tasks }: Provenance): boolean => tasks.every(({ data }) => data.sha256 === '');
+
 function isWhole({
   study,
   provenance,
@@ -90,12 +94,20 @@ function isWhole({
   );
 }
 
-/** A result may pass the size limit of a data file, so it is read without one. */
+function parseResult(json: string, file: string): unknown {
+  checkNesting(json, file);
+  try {
+    return JSON.parse(json);
+  } catch {
+    throw new InputError(`${file}: this result is cut off or damaged. Export it again.`);
+  }
+}
+
+/** A result may pass the size limit of a data file, and has one of its own. */
 export async function readResult(file: SourceFile): Promise<Result> {
-  const value: unknown = await new Response(await file.read(0, file.size)).json().catch(() => {
-    throw new InputError(`${file.label}: this result is cut off or damaged. Export it again.`);
-  });
-  return checkResult({ ...(value as object) }, file.label);
+  checkSize(file, 'result');
+  const json = new TextDecoder().decode(await file.read(0, file.size));
+  return checkResult({ ...(parseResult(json, file.label) as object) }, file.label);
 }
 
 export function checkResult(value: Record<string, unknown>, file: string): Result {

@@ -6,7 +6,9 @@ import type { Folder, SourceFile, Sources } from '../data/files';
 import { passagesFile } from '../data/passages/passages';
 import { datasetAddresses } from '../data/references';
 import type { StoredImages } from '../data/tables/columns';
-import { isParquet, openParquet } from '../data/tables/parquet';
+import { isParquet } from '../data/tables/formats';
+import { openParquet } from '../data/tables/parquet';
+import { checkTable } from '../data/tables/table';
 import { InputError, isInputError } from '../errors';
 import { Memo } from '../memo';
 import { range } from '../numbers';
@@ -90,8 +92,9 @@ export class TaskData {
     const file = await (reference === BUNDLED_PASSAGES
       ? passagesFile(task.language ?? 'en')
       : this.sources.file(reference));
-    const sha256 = await file.sha256();
     const questions = task.questions === undefined ? undefined : await this.sources.file(task.questions);
+    for (const table of questions ? [file, questions] : [file]) await checkTable(table);
+    const sha256 = await file.sha256();
     const inputs = [reference, sha256, await questions?.sha256(), task.benchmark, task.split];
     const read = (): Promise<FileRows> =>
       this.tables.get(inputs, async () => {

@@ -1,5 +1,6 @@
 /** What the official files and their copies share, though each spells it its own way. */
 import * as v from 'valibot';
+import { fieldOf } from '../../spelling';
 import type { Row } from '../row';
 
 const List = v.custom<unknown[]>(Array.isArray);
@@ -25,7 +26,7 @@ export function textsIn(row: Row, column: string, field?: string): string[] {
   const entries = row.nested(column, List, example);
   if (entries.length === 0) row.fail(`"${column}" is an empty list. Fill it in, or remove the row.`);
   return entries.map((entry) => {
-    const text = field && entry instanceof Object ? (entry as Record<string, unknown>)[field] : entry;
+    const text = field && entry instanceof Object ? fieldOf(entry, field) : entry;
     const isText = text !== undefined && typeof text !== 'object';
     return isText ? String(text) : row.fail(`"${column}" cannot be read. Write it as ${example}.`);
   });

@@ -1,3 +1,4 @@
+import { InputError } from '../../errors';
 import type { Bytes } from '../files';
 
 export interface TableRow {
@@ -33,8 +34,28 @@ export function columnsOf(rows: readonly TableRow[]): string[] {
 
 export type Layouts = readonly (readonly string[])[];
 
+/** "Question ID" is `question_id`. */
 export function columnName(header: string): string {
-  return header.trim().toLowerCase();
+  return header.trim().toLowerCase().replace(/\s+/g, '_');
+}
+
+export function twoColumns(name: string, where: string): InputError {
+  return new InputError(`${where}: two columns are named "${name}". Rename one.`);
+}
+
+export function cellsOf(record: object, where: string): TableRow['cells'] {
+  const cells = new Map<string, unknown>();
+  for (const [header, cell] of Object.entries(record)) {
+    const name = columnName(header);
+    if (cells.has(name)) throw twoColumns(name, where);
+    cells.set(name, cell);
+  }
+  return cells;
+}
+
+export function isEmptyRow({ cells, storedImage }: TableRow): boolean {
+  for (const cell of cells.values()) if (typeof cell === 'string' ? cell.trim() !== '' : cell != null) return false;
+  return storedImage === undefined;
 }
 
 export function fitsLayout(headers: readonly string[], layouts: Layouts): boolean {

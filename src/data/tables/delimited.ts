@@ -1,40 +1,18 @@
 /** CSV and its kin. The header is the first line that has the wanted columns, and its separator is the file's. */
-import Papa from 'papaparse';
 import { InputError } from '../../errors';
-import { columnName, fitsLayout, type Layouts, type TableRow } from './columns';
+import { checkColumns } from '../../limits';
+import { columnName, fitsLayout, twoColumns, type Layouts, type TableRow } from './columns';
+import { isFilled, splitLines, withPlainLineEnds, type Line } from './lines';
 
 const SEPARATORS = [',', ';', '\t', '|'];
-const LINES_SEARCHED_FOR_HEADER = 30;
-
-interface Line {
-  number: number;
-  cells: string[];
-  hasStrayQuote: boolean;
-}
-
-const isFilled = (cell: string): boolean => cell.trim() !== '';
-
-function split(text: string, delimiter: string, preview = 0): Line[] {
-  const lines: Line[] = [];
-  let number = 1;
-  let start = 0;
-  Papa.parse<string[]>(text, {
-    delimiter,
-    preview,
-    newline: '\n',
-    step({ data: cells, errors, meta }) {
-      if (cells.some(isFilled)) lines.push({ number, cells, hasStrayQuote: errors.length > 0 });
-      number += text.slice(start, meta.cursor).split('\n').length - 1;
-      start = meta.cursor;
-    },
-  });
-  return lines;
-}
+const SEARCHED_FOR_HEADER = { lines: 30, characters: 1e6 };
 
 function rowsUnder(header: Line, lines: readonly Line[], label: string): TableRow[] {
   const columns = header.cells.map(columnName);
-  const twice = columns.find((column, index) => column !== '' && columns.indexOf(column) < index);
-  if (twice) throw new InputError(`${label}, line ${header.number}: two columns are named "${twice}". Rename one.`);
+  const named = [...columns.entries()].filter(([, column]) => column !== '');
+  checkColumns(named.length, label);
+  const twice = named.find(([index, column]) => columns.indexOf(column) < index);
+  if (twice) throw twoColumns(twice[1], `${label}, line ${header.number}`);
 
   const isHeader = ({ cells }: Line): boolean => cells.every((cell, index) => columnName(cell) === columns[index]);
   return lines
@@ -49,18 +27,28 @@ function rowsUnder(header: Line, lines: readonly Line[], label: string): TableRo
       if (cells.slice(columns.length).some(isFilled)) {
         throw new InputError(
           `${label}, ${place}: it has ${cells.length} cells, and the header has ${columns.length}. ` +
-            'Put quotation marks around a cell that holds the separator.',
+            'Put quotation marks around a cell that holds the separator, such as a number with a decimal comma.',
         );
       }
-      return { place, cells: new Map(columns.map((column, index) => [column, cells[index]])) };
+      return { place, cells: new Map(named.map(([index, column]) => [column, cells[index]])) };
     });
 }
 
+/** Where every separator of the table has a space after it, as people type them, that space is no part of a cell. */
+function linesOf(text: string, separator: string, header: Line): Line[] {
+  // A lone column has no separator, so a comma in it is text.
+  if (header.cells.length === 1) return splitLines(text, '\x1f');
+  const isSpaced = header.cells.slice(1).every((cell) => cell.startsWith(' '));
+  const spaced = isSpaced ? splitLines(text, `${separator} `).filter(({ number }) => number >= header.number) : [];
+  const fits = isSpaced && spaced.every(({ cells }) => cells.length === header.cells.length);
+  return fits ? spaced : splitLines(text, separator);
+}
+
 export function delimitedRows(source: string, label: string, layouts: Layouts): TableRow[] {
-  const text = source.replace(/\r\n?/g, '\n');
+  const text = withPlainLineEnds(source);
   const openings = SEPARATORS.map((separator) => ({
     separator,
-    lines: split(text, separator, LINES_SEARCHED_FOR_HEADER),
+    lines: splitLines(text.slice(0, SEARCHED_FOR_HEADER.characters), separator, SEARCHED_FOR_HEADER.lines),
   }));
   const readings = openings.flatMap(({ separator, lines }) => {
     const header = lines.find(({ cells }) => fitsLayout(cells, layouts));
@@ -72,8 +60,7 @@ export function delimitedRows(source: string, label: string, layouts: Layouts): 
     return header ? [{ place: 'line 1', cells: new Map(header.cells.map((cell) => [columnName(cell), cell])) }] : [];
   }
   const { separator, header } = readings.sort((a, b) => b.header.cells.length - a.header.cells.length)[0]!;
-  // A lone column has no separator, so a comma in it is text.
-  return rowsUnder(header, split(text, header.cells.length > 1 ? separator : '\x1f'), label);
+  return rowsUnder(header, linesOf(text, separator, header), label);
 }
 
 /** The rows of a file with no header and just these columns, parted by tabs. Such files do not quote their cells. */

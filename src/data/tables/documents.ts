@@ -1,6 +1,7 @@
 /** A JSON object that holds its records somewhere inside, as the official annotations of the vision benchmarks do. */
-import { jsonRows, parseJson, rowOf } from './json';
+import { fieldOf, withoutTitle } from '../../spelling';
 import type { TableRow } from './columns';
+import { CHECK_PUNCTUATION, JSON_TEXT, jsonRows, parseJson, rowOf } from './json';
 
 type Fields = Record<string, unknown>;
 
@@ -8,15 +9,20 @@ type Fields = Record<string, unknown>;
 const LIST_FIELDS = ['annotations', 'data', 'questions', 'images', 'logs'];
 
 const isObject = (value: unknown): value is Fields => value instanceof Object && !Array.isArray(value);
-const recordsIn = (value: unknown): Fields[] => (Array.isArray(value) && isObject(value[0]) ? value : []);
+
+function recordsIn(document: Fields, field: string): unknown[] {
+  const value = fieldOf(document, field);
+  return Array.isArray(value) && isObject(value[0]) ? value : [];
+}
 
 /** COCO keeps each image's file name in a list of its own. */
 function listedRows(document: Fields, field: string, label: string): TableRow[] {
-  const images = field === 'annotations' ? recordsIn(document.images).filter(isObject) : [];
-  const files = new Map(images.map(({ id, file_name }) => [String(id), file_name]));
-  return recordsIn(document[field]).map((record, index) => {
-    const file_name = files.size > 0 && isObject(record) && files.get(String(record.image_id));
-    return rowOf(file_name ? { file_name, ...record } : record, `row ${index + 1} of "${field}"`, label);
+  const images = field === 'annotations' ? recordsIn(document, 'images') : [];
+  const files = new Map(images.map((image) => [String(fieldOf(image, 'id')), fieldOf(image, 'file_name')]));
+  return recordsIn(document, field).map((record, index) => {
+    const row = rowOf(record, `row ${index + 1} of "${field}"`, label);
+    const file = files.size > 0 && files.get(String(row.cells.get('image_id')));
+    return file ? { ...row, cells: new Map([['file_name', file], ...row.cells]) } : row;
   });
 }
 
@@ -24,7 +30,7 @@ function listedRows(document: Fields, field: string, label: string): TableRow[] 
 function keysInFileOrder(json: string): string[] {
   const keys = new Set<string>();
   let depth = 0;
-  for (const [token] of json.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"|[{}]/g)) {
+  for (const [token] of json.matchAll(new RegExp(`${JSON_TEXT}|[{}]`, 'g'))) {
     if (token === '{') depth++;
     else if (token === '}') depth--;
     else if (depth === 1) keys.add(JSON.parse(token) as string);
@@ -32,26 +38,30 @@ function keysInFileOrder(json: string): string[] {
   return [...keys];
 }
 
-/** Nothing for JSON lines, which have more after their first object. */
-function wholeObject(text: string, label: string): Fields | undefined {
-  if (!text.trimStart().startsWith('{')) return undefined;
-  // An indented object that does not parse is damaged, and no advice on lines would help.
-  if (/^\s*\{\s*[\r\n]/.test(text) && !/\}[\r\n]+\{/.test(text)) {
-    return parseJson(text, label, 'Check the commas, quotes and brackets there.') as Fields;
-  }
-  try {
-    return JSON.parse(text) as Fields;
-  } catch {
-    return undefined;
-  }
+/** Its first line is a whole object, or the line after it opens one. An object on several lines has neither. */
+function isLines(text: string): boolean {
+  const json = text.trim();
+  const end = json.search(/[\r\n]/);
+  if (end < 0) return false;
+  const first = json.slice(0, end).trimEnd();
+  return first.endsWith('}')
+    ? !/^\s*[\]},]/.test(json.slice(end))
+    : /^\s*\{/.test(json.slice(end)) && !/[[,:]$/.test(first);
 }
 
 /** The rows of any JSON file: a list, lines, an object with a list inside, or one keyed by its records' ids. */
-export function documentRows(text: string, label: string): TableRow[] {
-  const document = wholeObject(text, label) ?? {};
-  const field = LIST_FIELDS.find((name) => recordsIn(document[name]).length > 0);
+export function documentRows(source: string, label: string): TableRow[] {
+  const text = withoutTitle(source);
+  if (!/^\s*\{/.test(text) || isLines(text)) return jsonRows(text, label);
+  const place = `line ${/^\s*/.exec(text)![0].split('\n').length}`;
+  const isOneLine = !/[\r\n]/.test(text.trim());
+  const document = parseJson(text.trim(), isOneLine ? `${label}, ${place}` : label, CHECK_PUNCTUATION) as Fields;
+  const field = LIST_FIELDS.find((name) => recordsIn(document, name).length > 0);
   if (field) return listedRows(document, field, label);
   const values = Object.values(document);
-  if (values.length === 0 || !values.every(isObject)) return jsonRows(text, label);
-  return keysInFileOrder(text).map((id) => rowOf({ ...(document[id] as Fields), id }, `record "${id}"`, label));
+  if (values.length === 0 || !values.every(isObject)) return [rowOf(document, place, label)];
+  return keysInFileOrder(text).map((id) => {
+    const row = rowOf(document[id], `record "${id}"`, label);
+    return { ...row, cells: new Map([...row.cells, ['id', id]]) };
+  });
 }

@@ -1,16 +1,28 @@
 import { InputError, messageOf } from '../../errors';
-import { columnName, type TableRow } from './columns';
+import { checkLines, checkNesting } from '../../limits';
+import { cellsOf, type TableRow } from './columns';
 
+export const CHECK_PUNCTUATION = 'Check the commas, quotes and brackets there.';
+
+/** A text, to its closing quote or as far as it goes. */
+export const JSON_TEXT = String.raw`"[^"\\]*(?:\\.[^"\\]*)*"?`;
+
+const TEXT_OR_NO_NUMBER = new RegExp(`(${JSON_TEXT})|\\bNaN\\b|-?\\bInfinity\\b`, 'g');
+
+/** A null is an empty row. */
 export function rowOf(value: unknown, place: string, label: string): TableRow {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) {
+  if (typeof value !== 'object' || Array.isArray(value)) {
     throw new InputError(`${label}, ${place}: a row must be a JSON object, such as {"text": "…"}. Mend or remove it.`);
   }
-  return { place, cells: new Map(Object.entries(value).map(([header, cell]) => [columnName(header), cell])) };
+  return { place, cells: cellsOf(value ?? {}, `${label}, ${place}`) };
 }
 
+/** Python writes NaN and Infinity, for which JSON has no word. They are read as null. */
 export function parseJson(json: string, where: string, mend: string): unknown {
+  checkNesting(json, where);
   try {
-    return JSON.parse(json);
+    const isPython = /[:,[]\s?(NaN|-?Infinity)\b/.test(json);
+    return JSON.parse(isPython ? json.replace(TEXT_OR_NO_NUMBER, (_, text?: string) => text ?? 'null') : json);
   } catch (error) {
     throw new InputError(`${where}: this is not valid JSON (${messageOf(error).replace(/\s+/g, ' ')}). ${mend}`);
   }
@@ -18,15 +30,18 @@ export function parseJson(json: string, where: string, mend: string): unknown {
 
 /** One list of objects, or one object a line. Tools write either under either ending. */
 export function jsonRows(text: string, label: string): TableRow[] {
-  if (text.trimStart().startsWith('[')) {
-    const values = parseJson(text, label, 'Check the commas, quotes and brackets there.') as unknown[];
+  if (/^\s*\[/.test(text)) {
+    const values = parseJson(text, label, CHECK_PUNCTUATION) as unknown[];
     return values.map((value, index) => rowOf(value, `row ${index + 1}`, label));
   }
+  checkLines(text, label);
   return text.split(/\r\n?|\n/).flatMap((line, index) => {
-    if (line.trim() === '') return [];
+    // This takes off the byte-order marks of files that were joined, too.
+    const json = line.trim();
+    if (json === '') return [];
     const place = `line ${index + 1}`;
     return rowOf(
-      parseJson(line, `${label}, ${place}`, 'Put one whole object on each line, or all in one list.'),
+      parseJson(json, `${label}, ${place}`, 'Put one whole object on each line, or all in one list.'),
       place,
       label,
     );

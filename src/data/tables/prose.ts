@@ -1,4 +1,5 @@
 import type { TableRow } from './columns';
+import { withPlainLineEnds } from './lines';
 
 /** A document is one request. A whole book as one could not be sampled, and a stop would lose all work on it. */
 const LONGEST_DOCUMENT = 20_000;
@@ -14,7 +15,7 @@ function endOfDocument(text: string, start: number): number {
 }
 
 export function proseRows(source: string): TableRow[] {
-  const text = source.replaceAll('\r\n', '\n');
+  const text = withPlainLineEnds(source);
   const rows: TableRow[] = [];
   for (let start = 0, line = 1; start < text.length;) {
     const document = text.slice(start, endOfDocument(text, start));

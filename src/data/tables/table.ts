@@ -1,32 +1,33 @@
 /** A data file's rows, in any of the formats that people save. */
 import { InputError } from '../../errors';
+import { checkLines, checkSize } from '../../limits';
 import { range } from '../../numbers';
 import { list } from '../../words';
-import { checkTextSize, readText, type SourceFile } from '../files';
-import { columnsOf, fitsLayout, type Layouts, type TableRow } from './columns';
+import { readText, type SourceFile } from '../files';
+import { columnsOf, fitsLayout, isEmptyRow, type Layouts, type TableRow } from './columns';
 import { delimitedRows, unnamedRows } from './delimited';
 import { documentRows } from './documents';
-import { isParquet, openParquet } from './parquet';
+import { checkFormat, isDelimited, isJson, isParquet, isProse } from './formats';
+import { openParquet } from './parquet';
 import { proseRows } from './prose';
 
-const UNREADABLE: [RegExp, string][] = [
-  [/\.(xlsx?|ods|numbers)$/i, 'this is a workbook. Save its sheet as "CSV UTF-8".'],
-  [/\.(arrow|gz|zip)$/i, 'this format is not read. Save the rows as JSON lines, CSV or parquet.'],
-];
+/** Refuses what its name, its size or its footer rules out. A file is hashed only after that, since it may be huge. */
+export async function checkTable(file: SourceFile): Promise<void> {
+  checkFormat(file.label);
+  if (isParquet(file.label)) await openParquet(file);
+  else checkSize(file, 'text');
+}
 
 async function parquetRows(file: SourceFile): Promise<TableRow[]> {
   const table = await openParquet(file);
-  // Images make a file large, and are read only as they are needed.
-  if (!table.images) checkTextSize(file);
   return table.rows(range(table.length));
 }
 
 function textRows(text: string, label: string, layouts: Layouts, unnamed?: readonly string[]): TableRow[] {
   if (text.trim() === '') return [];
-  const isProse = /\.(txt|md)$/i.test(label) && fitsLayout(['text'], layouts);
-  if (isProse) return proseRows(text);
-  const isJson = /\.(jsonl?|ndjson)$/i.test(label) || (!/\.[ct]sv$/i.test(label) && /^\s*[[{]/.test(text));
-  if (isJson) return documentRows(text, label);
+  if (isProse(label) && fitsLayout(['text'], layouts)) return proseRows(text);
+  if (isJson(label) || (!isDelimited(label) && /^\s*[[{]/.test(text))) return documentRows(text, label);
+  checkLines(text, label);
   return (unnamed && unnamedRows(text, unnamed, layouts)) ?? delimitedRows(text, label, layouts);
 }
 
@@ -41,9 +42,9 @@ export async function readTable(
   needs?: string,
 ): Promise<TableRow[]> {
   const { label } = file;
-  const refusal = UNREADABLE.find(([ending]) => ending.test(label));
-  if (refusal) throw new InputError(`${label}: ${refusal[1]}`);
-  const rows = isParquet(label) ? await parquetRows(file) : textRows(await readText(file), label, layouts, unnamed);
+  await checkTable(file);
+  const all = isParquet(label) ? await parquetRows(file) : textRows(await readText(file), label, layouts, unnamed);
+  const rows = all.filter((row) => !isEmptyRow(row));
   if (rows.length === 0) throw new InputError(`${label}: the file has no rows. Add at least one.`);
 
   const columns = columnsOf(rows);

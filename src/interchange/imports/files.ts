@@ -1,74 +1,120 @@
 /** Tells what other tools' files are, and makes one result of them. */
 import { readText, stampOf, type SourceFile } from '../../data/files';
-import { documentRows } from '../../data/tables/documents';
+import {
+  checkFormat,
+  isDelimited,
+  isJson,
+  isJsonLines,
+  isLeftover,
+  isParquet,
+  isProse,
+  isTextTable,
+  isWorkbook,
+} from '../../data/tables/formats';
 import { parseJson } from '../../data/tables/json';
-import { InputError } from '../../errors';
+import { readTable } from '../../data/tables/table';
+import { InputError, isInputError } from '../../errors';
+import { checkSize } from '../../limits';
 import { readResult, type Result } from '../../run/result';
+import { folded, withoutTitle } from '../../spelling';
 import { bareResult } from './bare-result';
 import { importLogs } from './harness';
 import { readHarnessResults } from './harness-results';
 import type { Log } from './harness-runs';
 import { readSamples } from './harness-samples';
-import { readGrid } from './grid';
+import { GridCellError, readGrid } from './grid';
 import { importMatrices } from './matrix';
 
 type FileKind = 'result' | 'results' | 'samples' | 'matrix';
 
 const OPENING_BYTES = 2000;
-const LARGEST_MATRIX_BYTES = 2e6;
+/** A log whose keys were sorted has its prompts before its `doc_id`. */
+const LOG_OPENING_BYTES = 2 ** 16;
 
-/** Undefined for anything else, and for a table that is not all numbers. */
-async function kindOf(file: SourceFile): Promise<FileKind | undefined> {
-  const opening = new TextDecoder().decode(await file.read(0, Math.min(file.size, OPENING_BYTES)));
-  if (/^\s*\{[^]*"ebbline-result\//.test(opening)) return 'result';
-  if (
-    /^\s*\{/.test(opening) &&
-    (/"results"\s*:\s*\{/.test(opening) ||
-      (/results[^/]*\.json$/.test(file.label) && /"(config|versions|n-shot)"/.test(opening)))
-  )
-    return 'results';
-  if (/^\s*[[{][^]*"doc_id"\s*:/.test(opening) || /^\s*\{\s*"args"[^]*"model_args"/.test(opening)) return 'samples';
-  if (/^\s*[[{]/.test(opening) || file.size > LARGEST_MATRIX_BYTES || !/\.([ct]sv|md|txt)$/i.test(file.label))
-    return undefined;
-  try {
-    const { rows, columns } = readGrid(await readText(file), file.label);
-    return rows.length > 1 && !columns.some((column) => /^(answers?|captions?)$/i.test(column)) ? 'matrix' : undefined;
-  } catch {
-    return undefined;
-  }
+async function openingOf(file: SourceFile): Promise<string> {
+  const length = /samples_[^\\/]*$/i.test(file.label) ? LOG_OPENING_BYTES : OPENING_BYTES;
+  return new TextDecoder().decode(await file.read(0, Math.min(file.size, length)));
+}
+
+async function matrixText(file: SourceFile): Promise<string> {
+  checkSize(file, 'matrix');
+  return readText(file);
+}
+
+/** By its opening. Undefined for anything else, which may be a matrix. */
+async function kindOf(file: SourceFile): Promise<Exclude<FileKind, 'matrix'> | undefined> {
+  const opening = await openingOf(file);
+  if (isDelimited(file.label)) return /(^|[,;\t])[" ]{0,2}doc_id"?[,;\t\r\n]/im.test(opening) ? 'samples' : undefined;
+  const json = withoutTitle(opening).trimStart();
+  if (/^\{[^]*"ebbline-result\//.test(json)) return 'result';
+  const isNamedResults = /results[^\\/]*\.json$/i.test(file.label) && /"(config|versions|n-shot)"/i.test(json);
+  if (json.startsWith('{') && (/"results"\s*:\s*\{/i.test(json) || isNamedResults)) return 'results';
+  return /^[[{][^]*"doc_id"\s*:|^\{\s*"args"[^]*"model_args"/i.test(json) ? 'samples' : undefined;
+}
+
+/** The tables that are all numbers, and their rivals with a faulty cell, which must be refused and not passed over. */
+async function matricesAmong(files: readonly SourceFile[]): Promise<SourceFile[]> {
+  const tables = files.filter(({ label }) => isDelimited(label) || isProse(label));
+  const readings = await Promise.all(
+    tables.map((file) =>
+      matrixText(file)
+        .then((text) => readGrid(text, file.label))
+        .catch((error: unknown) => (isInputError(error) ? error : Promise.reject(error))),
+    ),
+  );
+  const headers = readings.map((grid) =>
+    'rows' in grid && grid.rows.length > 1 && !grid.columns.some((column) => /^(answers?|captions?)$/i.test(column))
+      ? folded(grid.columns.join())
+      : undefined,
+  );
+  return tables.filter((_, index) => {
+    const reading = readings[index];
+    return (
+      headers[index] !== undefined ||
+      (reading instanceof GridCellError && headers.includes(folded(reading.columns.join())))
+    );
+  });
 }
 
 /** Of the files in a folder or a drop, those that make a report. None where the logs lie beside annotations to score them by. */
-export async function reportFilesAmong(files: readonly SourceFile[]): Promise<SourceFile[]> {
-  const tables = files.filter(({ label }) => /\.(jsonl?|[ct]sv)$/i.test(label) || files.length === 1);
+export async function reportFilesAmong(all: readonly SourceFile[]): Promise<SourceFile[]> {
+  const files = all.filter(({ label }) => !isLeftover(label));
+  const tables = files.filter(({ label }) => isTextTable(label) || files.length === 1);
+  if (!files.some(({ label }) => isTextTable(label) || isParquet(label))) {
+    files.filter(({ label }) => isWorkbook(label)).forEach(({ label }) => checkFormat(label));
+  }
   const kinds = await Promise.all(tables.map(kindOf));
   const of = (...wanted: FileKind[]): SourceFile[] => tables.filter((_, index) => wanted.includes(kinds[index]!));
   if (kinds.includes('result')) return of('result');
   if (kinds.includes('results') || kinds.every((kind) => kind === 'samples')) return of('results', 'samples');
-  return tables.some(({ label }) => /\.jsonl$/i.test(label)) ? [] : of('matrix');
+  return tables.some(({ label }) => isJsonLines(label))
+    ? []
+    : matricesAmong(tables.filter((_, index) => !kinds[index]));
 }
 
 async function logsIn(file: SourceFile, kind: FileKind): Promise<Log[]> {
-  // Python writes NaN where JSON has no word for it.
-  const json = (await readText(file)).replace(/(?<=[^\\]":\s?)(NaN|-?Infinity)(?=\s*[,}])/g, 'null');
-  const stamp = await stampOf(file);
+  const { label } = file;
   if (kind === 'results') {
-    return [{ stamp, results: readHarnessResults(parseJson(json, file.label, 'Copy the file again.'), file.label) }];
+    const value = parseJson(withoutTitle(await readText(file)), label, 'Copy the file again.');
+    return [{ stamp: await stampOf(file), results: readHarnessResults(value, label) }];
   }
-  const samples = readSamples(documentRows(json, file.label), file.label);
-  return samples ? [{ stamp, samples }] : [];
+  const samples = readSamples(await readTable(file, [['doc_id']], undefined, 'a doc_id'), label);
+  return samples ? [{ stamp: await stampOf(file), samples }] : [];
 }
 
 /** `isOrdered` says that the files come in the order of training, as on a command line and not in a drop. */
 export async function importFiles(files: readonly SourceFile[], isOrdered = true): Promise<Result> {
+  for (const { label } of files) checkFormat(label);
   const kinds = await Promise.all(files.map(kindOf));
-  const unknown = files.find(({ label }, index) => !kinds[index] && /\.jsonl?$/i.test(label));
+  const unknown = files.find(({ label }, index) => !kinds[index] && (isJson(label) || isParquet(label)));
   if (unknown) {
+    // Text in another encoding looks like nothing, and has a message of its own.
+    if (isJson(unknown.label)) await readText(unknown);
     throw new InputError(
       `${unknown.label}: this is no result, matrix or harness log. For predictions, use "ebbline score".`,
     );
   }
-  const families = kinds.map((kind = 'matrix') => (kind === 'samples' ? 'results' : kind));
+  const families = kinds.map((kind): FileKind => (kind === 'samples' ? 'results' : (kind ?? 'matrix')));
   const odd = families.findIndex((family, index) => family !== families[0] || (family === 'result' && index > 0));
   if (odd >= 0) {
     throw new InputError(
@@ -79,7 +125,7 @@ export async function importFiles(files: readonly SourceFile[], isOrdered = true
   if (families[0] === 'matrix') {
     return bareResult(
       importMatrices(
-        await Promise.all(files.map(async (file) => ({ text: await readText(file), stamp: await stampOf(file) }))),
+        await Promise.all(files.map(async (file) => ({ text: await matrixText(file), stamp: await stampOf(file) }))),
       ),
     );
   }

@@ -1,13 +1,25 @@
 /** The numbers of a table as people save or paste it: any separator, decimal commas, per cent signs, titles and notes. */
-import Papa from 'papaparse';
+import { splitLines, withPlainLineEnds } from '../../data/tables/lines';
 import { InputError } from '../../errors';
 import { sum } from '../../numbers';
+import { numeralIn, numeralReader } from './cell-numbers';
 
 export interface Grid {
   title?: string;
   columns: string[];
   rows: { name: string; values: (number | null)[] }[];
-  hasPercentSigns: boolean;
+  /** By column. */
+  hasPercentSigns: boolean[];
+}
+
+/** A fault in one row or cell of what is otherwise a table of scores. */
+export class GridCellError extends InputError {
+  constructor(
+    readonly columns: readonly string[],
+    message: string,
+  ) {
+    super(message);
+  }
 }
 
 interface Line {
@@ -17,28 +29,27 @@ interface Line {
 
 const SEPARATORS = ['\t', ';', '|', ','];
 const LARGEST = { rows: 500, columns: 500 };
-const BLANK = /^(|[-–—/]|n\/?a|nan|none|null)$/i;
-const NUMBER = /^([-+−]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)\s*%?\s*(?:±.*|\(.*\)|[*†])?$/i;
+/** Room for a title, a header, summaries and notes. */
+const SPARE_LINES = 100;
+const BLANK = /^(|[-–—/]|#?n\/?[av]|nan|none|null)$/i;
 const CORNER = /^$|\b(stages?|steps?|epochs?|tasks?|model|method|checkpoint|after|name)\b(?!\W*\d)/i;
 
-const GROUPED = /^[1-9]\d{0,2},\d{3}(?!\d)/;
-
-const isNumber = (cell: string): boolean => NUMBER.test(cell);
+const isNumber = (cell: string): boolean => numeralIn(cell) !== undefined;
 const hasScores = ({ cells }: Line): boolean => cells.slice(1).some(isNumber);
 
 function linesOf(text: string, delimiter: string): Line[] {
-  const lines = Papa.parse<string[]>(text, { delimiter, newline: '\n' })
-    .data.map((cells, index) => ({
-      number: index + 1,
-      cells: cells.map((cell) =>
+  const lines = splitLines(text, delimiter, LARGEST.rows + SPARE_LINES)
+    .map(({ number, cells }) => ({
+      number,
+      cells: cells.slice(0, cells.findLastIndex(Boolean) + 1).map((cell) =>
         cell
           .trim()
           .replace(/^\*\*(.*)\*\*/, '$1')
           .replace(delimiter === '|' ? /\\(?=\W|_)/g : /^$/, ''),
       ),
     }))
-    // Markdown rules a line under its header.
-    .filter(({ cells }) => cells.some((cell) => !/^(:?-{2,}:?)?$/.test(cell)));
+    // Markdown rules a line under its header, and Excel reads the separator from a line above it.
+    .filter(({ cells }) => cells.some((cell) => !/^(:?-{2,}:?|sep=.?)?$/.test(cell)));
   const margin = lines.reduce(
     (least, line) => (hasScores(line) ? Math.min(least, line.cells.findIndex(Boolean)) : least),
     Infinity,
@@ -62,20 +73,21 @@ function withoutIndex(lines: Line[]): Line[] {
   return isIndexed ? lines.map(({ number, cells }) => ({ number, cells: cells.slice(1) })) : lines;
 }
 
-/** Whether `1,250` is above a thousand. Undefined where no other number in the table tells. */
-function hasThousands(numbers: readonly string[]): boolean | undefined {
-  if (numbers.some((cell) => cell.includes(',') && !GROUPED.test(cell))) return false;
-  return numbers.some((cell) => cell.includes('.')) || undefined;
-}
-
 export function readGrid(source: string, label: string): Grid {
-  const lines = withoutIndex(bestReading(source.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n')));
+  const lines = withoutIndex(bestReading(withPlainLineEnds(source).normalize()));
   // A title may hold a number, but no row of scores has fewer numbers than words.
   const isScores = ({ cells: [, ...cells] }: Line): boolean =>
     cells.some(isNumber) && cells.filter((cell) => isNumber(cell) || BLANK.test(cell)).length * 2 >= cells.length;
   const isLoneScore = ({ cells }: Line): boolean =>
     cells.length === 1 && /[.,%]/.test(cells[0]!) && isNumber(cells[0]!);
-  let first = lines.findIndex((line) => isScores(line) || isLoneScore(line));
+  const isRow = (line: Line | undefined): boolean => !!line && (isScores(line) || isLoneScore(line));
+  const isHeader = (line: Line | undefined): boolean =>
+    !!line && line.cells.length > 1 && line.cells.slice(1).every((cell) => !isNumber(cell) && !BLANK.test(cell));
+  // A title such as "Run; 3" looks like scores, but it has no header above it, and the table's header is still to come.
+  const isTitle = (index: number): boolean =>
+    !isHeader(lines[index - 1]) &&
+    lines.slice(index + 1, index + 3).some((line, step) => isHeader(line) && isRow(lines[index + step + 2]));
+  let first = lines.findIndex((line, index) => isRow(line) && !isTitle(index));
   if (first < 0)
     throw new InputError(`${label}: it holds no table of scores. Give stages as rows and tasks as columns.`);
   const isNumberedHeader =
@@ -90,7 +102,8 @@ export function readGrid(source: string, label: string): Grid {
     throw new InputError(
       `${label}, line ${lines[first]!.number}: the table has no header. Put a row of task names above it.`,
     );
-  if (body.length > LARGEST.rows || header.cells.length > LARGEST.columns) {
+  const isCutShort = lines.length > LARGEST.rows + SPARE_LINES / 2;
+  if (body.length > LARGEST.rows || header.cells.length > LARGEST.columns + 1 || isCutShort) {
     throw new InputError(
       `${label}: it is past the limit of ${LARGEST.rows} stages and ${LARGEST.columns} tasks. Give a matrix, not items.`,
     );
@@ -106,13 +119,14 @@ export function readGrid(source: string, label: string): Grid {
     !CORNER.test(header.cells[0]!) &&
     Math.max(...body.map(({ cells }) => cells.length)) === header.cells.length + 1;
   const columns = header.cells.slice(hasNames && !lacksCorner ? 1 : 0);
-  const numbers = body.flatMap(({ cells }) => cells.filter(isNumber));
-  // Where all have such a comma, it is decimal.
-  const isGrouping = hasThousands(numbers) ?? (numbers.every((cell) => GROUPED.test(cell)) ? false : undefined);
+  const valueOf = numeralReader(
+    body.flatMap(({ cells }) => cells.slice(Number(hasNames)).flatMap((cell) => numeralIn(cell) ?? [])),
+  );
   const rows = body.map(({ number, cells }, position) => {
     const scores = cells.slice(Number(hasNames));
     if (scores.length > columns.length) {
-      throw new InputError(
+      throw new GridCellError(
+        columns,
         `${label}, line ${number}: it has ${scores.length} scores for ${columns.length} tasks. ` +
           'With decimal commas, part the cells with semicolons or tabs.',
       );
@@ -120,19 +134,15 @@ export function readGrid(source: string, label: string): Grid {
     const values = columns.map((column, index) => {
       const cell = scores[index] ?? '';
       if (BLANK.test(cell)) return null;
-      if (GROUPED.test(cell) && isGrouping === undefined) {
-        throw new InputError(
-          `${label}, line ${number}: the comma in "${cell}" may mark thousands or decimals. Remove it, or write a point.`,
-        );
-      }
-      if (isNumber(cell))
-        return Number(
-          NUMBER.exec(cell)![1]!
-            .replace(',', isGrouping ? '' : '.')
-            .replace('−', '-'),
-        );
-      throw new InputError(
-        `${label}, line ${number}: "${cell}" under "${column}" is not a number. Mend it, or leave the cell empty.`,
+      const numeral = numeralIn(cell);
+      const value = numeral === undefined ? undefined : valueOf(numeral);
+      if (value !== undefined) return value;
+      throw new GridCellError(
+        columns,
+        `${label}, line ${number}: ` +
+          (numeral === undefined
+            ? `"${cell.slice(0, 60)}" under "${column}" is not a number. Mend it, or leave the cell empty.`
+            : `the ${numeral.includes(',') ? 'comma' : 'point'} in "${cell}" may mark thousands or decimals. Remove it, or add a decimal place.`),
       );
     });
     return { name: (hasNames && cells[0]) || String(position + 1), values };
@@ -142,6 +152,8 @@ export function readGrid(source: string, label: string): Grid {
     title: title || undefined,
     columns,
     rows,
-    hasPercentSigns: body.some(({ cells }) => cells.slice(1).join().includes('%')),
+    hasPercentSigns: columns.map((_, column) =>
+      body.some(({ cells }) => cells[column + Number(hasNames)]?.includes('%')),
+    ),
   };
 }

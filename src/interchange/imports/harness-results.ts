@@ -2,19 +2,21 @@
 import * as v from 'valibot';
 import { InputError } from '../../errors';
 import { sum } from '../../numbers';
+import { numberIn, withLowerKeys } from '../../spelling';
 
 const Fields = v.record(v.string(), v.unknown());
+const Settings = v.pipe(v.unknown(), v.transform(withLowerKeys), Fields);
 const byTask = <T extends v.GenericSchema>(entry: T): v.GenericSchema<unknown, Record<string, v.InferOutput<T>>> =>
   v.fallback(v.record(v.string(), entry), {} as never) as never;
 
 const ResultsSchema = v.object({
   results: v.record(v.string(), Fields),
-  config: v.fallback(Fields, {}),
-  configs: byTask(Fields),
+  config: v.fallback(Settings, {}),
+  configs: byTask(Settings),
   group_subtasks: byTask(v.array(v.string())),
   higher_is_better: byTask(v.nullable(Fields)),
   'n-shot': byTask(v.unknown()),
-  'n-samples': byTask(v.object({ effective: v.number() })),
+  'n-samples': byTask(Settings),
   model_name: v.fallback(v.string(), ''),
   chat_template_sha: v.optional(v.unknown()),
   system_instruction_sha: v.optional(v.unknown()),
@@ -23,20 +25,20 @@ const ResultsSchema = v.object({
 
 /** The first that a task has is its headline. */
 const METRICS = [
-  /^acc_norm$/,
-  /^acc$/,
-  /^exact_match$/,
+  /^acc_norm$/i,
+  /^acc$/i,
+  /^exact_match$/i,
   /cider$/i,
-  /^em$|^f1$|^mcc$|^pass|acc/,
-  /^word_perplexity$/,
-  /perplexity|^ppl$/,
+  /^em$|^f1$|^mcc$|^pass|acc/i,
+  /^word_perplexity$/i,
+  /perplexity|^ppl$/i,
 ];
 /** Older files do not say which metrics are better when low. */
 const NOT_A_SCORE =
-  /stderr|^sample_|^samples$|^likelihood_difference$|^pct_stereotype$|^bits_per_byte$|^[wct]er$|loss|error|^mae$|^r?mse$/;
+  /stderr|^sample_|^samples$|^likelihood_difference$|^pct_stereotype$|^bits_per_byte$|^[wct]er$|loss|error|^mae$|^r?mse$/i;
 const PROMPT_FIELDS = ['description', 'doc_to_text', 'doc_to_choice', 'doc_to_target', 'lmms_eval_specific_kwargs'];
 
-export const isPerplexityMetric = (metric: string): boolean => /perplexity|^ppl$/.test(metric);
+export const isPerplexityMetric = (metric: string): boolean => /perplexity|^ppl$/i.test(metric);
 
 export function headlineOf<T>(candidates: readonly T[], nameOf: (candidate: T) => string): T | undefined {
   return METRICS.map((pattern) => candidates.find((one) => pattern.test(nameOf(one)))).find(Boolean) ?? candidates[0];
@@ -66,8 +68,8 @@ export interface HarnessResults {
 
 function modelOf({ config, model_name }: v.InferOutput<typeof ResultsSchema>): Pick<HarnessResults, 'model' | 'step'> {
   const given = config.model_args ?? {};
-  const settings = (
-    typeof given === 'string' ? Object.fromEntries(given.split(',').map((pair) => pair.trim().split('='))) : given
+  const settings = withLowerKeys(
+    typeof given === 'string' ? Object.fromEntries(given.split(',').map((pair) => pair.trim().split('='))) : given,
   ) as Record<string, unknown>;
   const model = String(settings.peft ?? settings.delta ?? settings.pretrained ?? settings.model ?? model_name);
   const revision = String(settings.revision ?? 'main');
@@ -76,44 +78,45 @@ function modelOf({ config, model_name }: v.InferOutput<typeof ResultsSchema>): P
 }
 
 export function readHarnessResults(value: unknown, label: string): HarnessResults {
-  const parsed = v.safeParse(ResultsSchema, value);
+  const parsed = v.safeParse(ResultsSchema, withLowerKeys(value));
   if (!parsed.success)
     throw new InputError(`${label}: its "results" are not the harness's. Give the results file as it was written.`);
   const file = parsed.output;
-  const membersOf = (task: string, depth = 0): string[] =>
-    (Object.hasOwn(file.group_subtasks, task) && depth < 9 ? file.group_subtasks[task]! : []).flatMap((member) => {
-      const own = membersOf(member, depth + 1);
+  /** A group that is named twice, or within itself, counts once. */
+  const membersOf = (task: string, seen = new Set([task])): string[] =>
+    (Object.hasOwn(file.group_subtasks, task) ? file.group_subtasks[task]! : []).flatMap((member) => {
+      if (seen.has(member)) return [];
+      const own = membersOf(member, seen.add(member));
       return own.length > 0 ? own : member;
     });
 
   function totalOf(task: string, row: Record<string, unknown>): Total | undefined {
-    const scores = Object.entries(row).flatMap(([key, score]) => {
+    const scores = Object.entries(row).flatMap(([key, written]) => {
+      const score = numberIn(written);
       const [metric = '', filter] = key.split(',');
       const isUsable =
         isPerplexityMetric(metric) || (!NOT_A_SCORE.test(metric) && file.higher_is_better[task]?.[metric] !== false);
-      return typeof score === 'number' && Number.isFinite(score) && isUsable && !/stderr/.test(metric)
-        ? { metric, filter, value: score }
-        : [];
+      return score !== undefined && isUsable && !/stderr/i.test(metric) ? { metric, filter, value: score } : [];
     });
     const headline = headlineOf(
-      scores.toSorted((a, b) => Number(/strict/.test(b.filter ?? '')) - Number(/strict/.test(a.filter ?? ''))),
+      scores.toSorted((a, b) => Number(/strict/i.test(b.filter ?? '')) - Number(/strict/i.test(a.filter ?? ''))),
       ({ metric }) => metric,
     );
     const members = membersOf(task);
     const leaves = members.length > 0 ? members : [task];
-    const shots = file['n-shot'][leaves[0]!] ?? file.config.num_fewshot;
-    const sizes = leaves.map((leaf) => file['n-samples'][leaf]?.effective ?? NaN);
+    const shots = numberIn(file['n-shot'][leaves[0]!] ?? file.config.num_fewshot);
+    const sizes = leaves.map((leaf) => numberIn(file['n-samples'][leaf]?.effective) ?? NaN);
     const items = sum(sizes) || undefined;
     const wording = leaves.map((leaf) => PROMPT_FIELDS.map((field) => file.configs[leaf]?.[field] || null));
     const template = [file.chat_template_sha, file.system_instruction_sha].map((part) => part || null);
     const setup = {
-      ...(typeof shots === 'number' && { shots: String(shots) }),
+      ...(shots !== undefined && { shots: String(shots) }),
       ...(wording.flat().some(Boolean) && {
         prompts: JSON.stringify([wording, template]).replace(/ at 0x[\da-f]+/g, ''),
       }),
       ...('limit' in file.config && { items: String(items ?? file.config.limit ?? 'all') }),
     };
-    return headline && { ...headline, items, shots: typeof shots === 'number' ? shots : undefined, setup, members };
+    return headline && { ...headline, items, shots, setup, members };
   }
 
   const read = Object.entries(file.results).map(([task, row]) => [task, totalOf(task, row)] as const);

@@ -2,6 +2,7 @@
 import type { FileStamp } from '../../data/files';
 import { baseName, folderOf } from '../../data/references';
 import { stageAndTask } from '../../run/outputs/file-names';
+import { folded } from '../../spelling';
 import { distinctParts, inStepOrder, stageNames, stemOf } from '../../study/naming';
 import type { HarnessResults, Total } from './harness-results';
 import type { Samples } from './harness-samples';
@@ -17,9 +18,9 @@ export interface HarnessRun {
 }
 
 /** The harness puts its time last, and lmms-eval first. */
-export const TIME = /_(\d{4}-\d\d-\d\dT[\d.-]+\d)$|^(\d{8}_\d{6})_/;
+export const TIME = /_(\d{4}-\d\d-\d\dT[\d.-]+\d)$|^(\d{8}_\d{6})_/i;
 
-const timeOf = ({ stamp }: Log): string => TIME.exec(stemOf(stamp.name))?.[0] ?? '';
+const timeOf = ({ stamp }: Log): string => TIME.exec(stemOf(stamp.name))?.[0].toUpperCase() ?? '';
 const firstItem = (log: Log): string =>
   'samples' in log ? JSON.stringify([...log.samples.items.values()][0]!.item.question?.slice(-80)) : '';
 
@@ -28,7 +29,7 @@ function partsOf(log: Log, all: readonly Log[]): { task: string; prefix: string 
   const bare = ({ stamp }: Log): string =>
     stemOf(stamp.name)
       .replace(TIME, '')
-      .replace(/^samples_|_write_out_info$/g, '');
+      .replace(/^samples_|_write_out_info$/gi, '');
   const [, model, task] = /^(.*=.*?__[^_]+)_(.+)$/.exec(bare(log)) ?? [];
   if (model && task) return { task, prefix: model };
   const named = timeOf(log) ? undefined : stageAndTask(log.stamp.name);
@@ -37,14 +38,24 @@ function partsOf(log: Log, all: readonly Log[]): { task: string; prefix: string 
   const words = bare(log).split('_');
   const twins = timeOf(log) ? [] : all.filter((other) => firstItem(other) === firstItem(log)).map(bare);
   const start = words.findIndex((_, index) =>
-    twins.every((twin) => `_${twin}`.endsWith(`_${words.slice(index).join('_')}`)),
+    twins.every((twin) => folded(`_${twin}`).endsWith(folded(`_${words.slice(index).join('_')}`))),
   );
   return start < 0
     ? { task: 'task', prefix: bare(log) }
     : { task: words.slice(start).join('_'), prefix: words.slice(0, start).join('_') };
 }
 
+/** A task has one name in all logs, whatever its letter case: the first that a results file gives it. */
+function taskSpeller(logs: readonly Log[]): (task: string) => string {
+  const spellings = new Map<string, string>();
+  const spell = (task: string): string =>
+    spellings.get(folded(task)) ?? spellings.set(folded(task), task).get(folded(task))!;
+  for (const log of logs) if ('results' in log) [...log.results.totals.keys()].forEach(spell);
+  return spell;
+}
+
 function gather(logs: readonly Log[]): HarnessRun[] {
+  const spell = taskSpeller(logs);
   const runs = new Map<string, HarnessRun>();
   const placeOf = (log: Log): string => folderOf(log.stamp.name) + timeOf(log);
   for (const log of logs) {
@@ -55,8 +66,16 @@ function gather(logs: readonly Log[]): HarnessRun[] {
     const run: HarnessRun = runs.get(key) ?? { name: key, files: [], totals: new Map(), samples: new Map() };
     runs.set(key, run);
     run.files.push(log.stamp);
-    if ('results' in log) Object.assign(run, { results: log.results, totals: log.results.totals });
-    else run.samples.set(task, log.samples);
+    if ('samples' in log) {
+      run.samples.set(spell(task), log.samples);
+      continue;
+    }
+    run.results = log.results;
+    for (const [name, total] of log.results.totals) {
+      // Tasks of one file that differ only in case are two tasks.
+      const own = run.totals.has(spell(name)) ? name : spell(name);
+      run.totals.set(own, { ...total, members: total.members.map(spell) });
+    }
   }
   return [...runs.values()];
 }

@@ -3,6 +3,7 @@ import type { Item } from '../../benchmarks/benchmark';
 import type { TableRow } from '../../data/tables/columns';
 import { InputError } from '../../errors';
 import type { Response } from '../../requests/requests';
+import { fieldOf, numberIn, withoutZeroDecimals } from '../../spelling';
 import { headlineOf, isPerplexityMetric } from './harness-results';
 
 type Cells = TableRow['cells'];
@@ -21,16 +22,18 @@ export interface Samples {
   items: Map<string, LoggedItem>;
 }
 
-const NOT_A_METRIC = /^(doc_id|target|truth|logit_\d+|prompt_\d+|.*_hash)$/;
+const NOT_A_METRIC = /^(doc_id|target|truth|input|(filtered_)?resps|logit_\d+|prompt_\d+|.*_hash)$/;
 const QUESTION_END = 600;
 
 const first = (value: unknown): unknown => (Array.isArray(value) ? first(value[0]) : value);
 const asText = (value: unknown): string => (typeof value === 'string' ? value : (JSON.stringify(value) ?? ''));
 
+const idOf = (cells: Cells): string => withoutZeroDecimals(asText(cells.get('doc_id')).trim());
+const filterOf = ({ cells }: TableRow): string => asText(cells.get('filter')).toLowerCase();
+
 function scoreIn(cell: unknown): number | undefined {
-  if (typeof cell === 'string')
-    return cell === 'True' ? 1 : cell === 'False' ? 0 : /^[\d.]+$/.test(cell) ? Number(cell) : undefined;
-  return typeof cell === 'number' || typeof cell === 'boolean' ? Number(cell) : undefined;
+  if (typeof cell === 'object') return undefined;
+  return /^(true|false)$/i.test(asText(cell)) ? Number(/^t/i.test(asText(cell))) : numberIn(cell);
 }
 
 /** Each request's context, and its continuation or settings. */
@@ -46,8 +49,8 @@ function likelihoodsOf(cells: Cells): number[] | undefined {
   if (written.length > 0)
     return written.sort(([a], [b]) => a.localeCompare(b, 'en', { numeric: true })).map(([, cell]) => cell as number);
   const responses = [cells.get('filtered_resps')].flat(1);
-  const isPairs = responses.every((pair) => Array.isArray(pair) && /^(true|false)$/i.test(String(pair[1])));
-  return isPairs ? responses.map((pair) => Number(first(pair))) : undefined;
+  const isPairs = responses.every((pair) => Array.isArray(pair) && /^(true|false)$/i.test(asText(pair[1])));
+  return isPairs ? responses.map((pair) => numberIn(first(pair)) ?? NaN) : undefined;
 }
 
 function choicesOf(cells: Cells, count: number): { choices?: string[]; gold?: number } {
@@ -58,20 +61,16 @@ function choicesOf(cells: Cells, count: number): { choices?: string[]; gold?: nu
   const choices = isDistinct ? endings : Array.from({ length: count }, (_, choice) => `choice ${choice + 1}`);
   if (count < 2) return {};
   const gold =
-    /^\d+$/.test(String(target)) && Number(target) < count ? Number(target) : choices.indexOf(asText(target).trim());
+    /^\d+$/.test(asText(target)) && Number(target) < count ? Number(target) : choices.indexOf(asText(target).trim());
   return { choices, ...(gold >= 0 && { gold }) };
 }
 
 function loggedItem(cells: Cells, metric: string, flexible?: Cells): LoggedItem | undefined {
-  const [id, prompt] = [String(cells.get('doc_id')), asText(first(argumentsOf(cells)[0]?.[0]))];
-  const document = (cells.get('doc') ?? {}) as Fields;
+  const [id, prompt] = [idOf(cells), asText(first(argumentsOf(cells)[0]?.[0]))];
+  const asked = fieldOf(cells.get('doc'), 'question');
   const target = asText(cells.get('target') ?? cells.get('truth'));
   const question =
-    typeof document.question === 'string'
-      ? document.question
-      : prompt.length > QUESTION_END
-        ? `…${prompt.slice(-QUESTION_END)}`
-        : prompt;
+    typeof asked === 'string' ? asked : prompt.length > QUESTION_END ? `…${prompt.slice(-QUESTION_END)}` : prompt;
   const base = {
     id,
     preamble: 0,
@@ -87,7 +86,7 @@ function loggedItem(cells: Cells, metric: string, flexible?: Cells): LoggedItem 
   const known = { prompt, content: target };
 
   // lmms-eval scores captions only as a whole, so they are scored again here.
-  const { answer: captions } = { ...(cells.get(metric) as Fields) };
+  const captions = fieldOf(cells.get(metric), 'answer');
   if (Array.isArray(captions)) {
     return {
       ...known,
@@ -117,26 +116,30 @@ function loggedItem(cells: Cells, metric: string, flexible?: Cells): LoggedItem 
 
 /** Undefined where its items have no score of their own, as in a perplexity task. */
 export function readSamples(rows: readonly TableRow[], label: string): Samples | undefined {
-  const metrics = [...rows[0]!.cells].flatMap(([name, cell]) =>
-    !NOT_A_METRIC.test(name) &&
-    !isPerplexityMetric(name) &&
-    (scoreIn(cell) !== undefined || (/cider$/.test(name) && cell instanceof Object))
-      ? name
-      : [],
-  );
+  // A score that the first item lacks is a fault of that item, and no cause to take another metric.
+  const metrics = rows
+    .slice(0, 100)
+    .flatMap(({ cells }) => [...cells])
+    .flatMap(([name, cell]) =>
+      !NOT_A_METRIC.test(name) &&
+      !isPerplexityMetric(name) &&
+      (scoreIn(cell) !== undefined || (/cider$/.test(name) && cell instanceof Object))
+        ? name
+        : [],
+    );
   const metric = headlineOf(metrics, (name) => name);
   if (metric === undefined) return undefined;
   // Since 0.4.7 an item has a line for each filter.
-  const filters = [...new Set(rows.map(({ cells }) => String(cells.get('filter'))))];
+  const filters = [...new Set(rows.map(filterOf))];
   const strict = filters.find((name) => /strict/.test(name)) ?? filters[0];
   const flexible = new Map(
     rows
-      .filter(({ cells }) => cells.get('filter') !== strict && /flexible/.test(String(cells.get('filter'))))
-      .map(({ cells }) => [cells.get('doc_id'), cells]),
+      .filter((row) => filterOf(row) !== strict && /flexible/.test(filterOf(row)))
+      .map(({ cells }) => [idOf(cells), cells]),
   );
   const items = new Map<string, LoggedItem>();
-  for (const { cells, place } of rows.filter((row) => String(row.cells.get('filter')) === strict)) {
-    const logged = cells.has('doc_id') ? loggedItem(cells, metric, flexible.get(cells.get('doc_id'))) : undefined;
+  for (const { cells, place } of rows.filter((row) => filterOf(row) === strict)) {
+    const logged = idOf(cells) !== '' ? loggedItem(cells, metric, flexible.get(idOf(cells))) : undefined;
     if (!logged)
       throw new InputError(
         `${label}, ${place}: it lacks its "doc_id" or its "${metric}". Give the log as it was written.`,

@@ -89,7 +89,7 @@ async function taskOf(name: string, runs: readonly HarnessRun[], notices: string
   return {
     name,
     isPerplexity: isPerplexityMetric(metric),
-    scorer: filter === 'none' ? metric : `${metric}, ${filter}`,
+    scorer: filter.toLowerCase() === 'none' ? metric : `${metric}, ${filter}`,
     shots: totals.find(Boolean)?.shots,
     setups: await Promise.all(setups),
     totals: totals.map((total, stage) =>

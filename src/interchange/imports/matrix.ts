@@ -48,7 +48,7 @@ function readTable(text: string, stamp: FileStamp): Table {
   const accuracies = rows.flatMap(({ values }) =>
     kept.flatMap((column) => (isPerplexityName(columns[column]!) ? [] : (values[column] ?? []))),
   );
-  const isFractions = !hasPercentSigns && areFractions(accuracies);
+  const isFractions = !hasPercentSigns.includes(true) && areFractions(accuracies);
   const scaled = (value: number | null, task: string): number | null =>
     value !== null && isFractions && !isPerplexityName(task) ? Number((100 * value).toPrecision(12)) : value;
   const trained = tasks.filter((task) => !isPerplexityName(task));
@@ -58,13 +58,14 @@ function readTable(text: string, stamp: FileStamp): Table {
   );
   const dropped = [...columns.filter((name) => !isTask(name)), ...all.map(({ name }) => name).filter(isSummary)];
   const unlearned = trained.filter((_, task) => learner[task] === -1);
-  const small =
-    isFractions || hasPercentSigns
-      ? []
-      : kept.filter(
-          (column) =>
-            rows.every(({ values }) => (values[column] ?? 0) <= 1) && rows.some(({ values }) => values[column]),
-        );
+  const small = isFractions
+    ? []
+    : kept.filter(
+        (column) =>
+          !hasPercentSigns[column] &&
+          rows.every(({ values }) => (values[column] ?? 0) <= 1) &&
+          rows.some(({ values }) => values[column]),
+      );
   const zeros = accuracies.filter((value) => value === 0).length;
   const isUpsideDown =
     rows.length > 2 &&

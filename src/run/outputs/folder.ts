@@ -3,14 +3,16 @@ import { BENCHMARKS } from '../../benchmarks/benchmarks';
 import type { SourceFile } from '../../data/files';
 import { baseName } from '../../data/references';
 import { columnsOf, fitsLayout, type TableRow } from '../../data/tables/columns';
+import { isJsonLines, isLeftover, isTextTable, isWorkbook } from '../../data/tables/formats';
 import { readTable } from '../../data/tables/table';
 import { InputError, isInputError } from '../../errors';
 import { mean } from '../../numbers';
+import { folded } from '../../spelling';
 import { emptyStudy } from '../../study/edit';
 import { isInitial, stageNames, inStepOrder, stemOf } from '../../study/naming';
 import type { Stage, Study, Task } from '../../study/study';
 import { list, quotedList } from '../../words';
-import { benchmarkNamedIn, guessBenchmark, recognisedBenchmark } from '../guess-task';
+import { benchmarkNamedIn, guessBenchmark, letters, recognisedBenchmark } from '../guess-task';
 import { QUESTIONS_LAYOUT } from '../task-rows';
 import { stageAndTask } from './file-names';
 import { isAnswerColumn } from './predictions';
@@ -31,13 +33,12 @@ interface Placed extends Read {
   task: string;
 }
 
-export const TEXT_TABLE = /\.(jsonl?|ndjson|[ct]sv)$/i;
 const ANY_ID = ['question_id', 'questionid', 'image_id', 'image_name', 'image', 'doc_id'];
 const ANY_LAYOUT = [...ANY_ID.map((id) => [id]), ...Object.values(BENCHMARKS).flatMap(({ layouts }) => layouts)];
 /** A submission has nothing else. A user's own `image` and `caption` are data. */
 const SUBMISSIONS = ['answer question_id', 'answer image', 'caption image_id'];
 
-const isNamedSo = (reference: string): boolean => /\.jsonl$/i.test(reference) && stageAndTask(reference) !== undefined;
+const isNamedSo = (reference: string): boolean => isJsonLines(reference) && stageAndTask(reference) !== undefined;
 
 function showsPredictions({ columns, reference }: Read): boolean {
   if (!ANY_ID.some((id) => columns.includes(id))) return false;
@@ -59,21 +60,38 @@ function sorted(read: readonly Read[]): { predictions: Read[]; others: Read[] } 
 const isQuestions = ({ columns }: Read): boolean =>
   fitsLayout(columns, [QUESTIONS_LAYOUT]) && !columns.includes('answers') && !columns.includes('answer');
 
-async function readAll(files: readonly LooseFile[]): Promise<Read[]> {
-  const read: Read[] = [];
-  for (const entry of files.filter(({ reference }) => TEXT_TABLE.test(reference))) {
-    const rows = await readTable(entry.file, ANY_LAYOUT).catch((error: unknown) => {
+async function readAll(files: readonly LooseFile[]): Promise<{ read: Read[]; unread: Map<string, InputError> }> {
+  const [read, unread] = [[] as Read[], new Map<string, InputError>()];
+  for (const entry of files) {
+    const { reference, file } = entry;
+    if (isLeftover(reference) || !(isTextTable(reference) || isWorkbook(reference))) continue;
+    try {
+      const rows = await readTable(file, ANY_LAYOUT);
+      read.push({ ...entry, rows: rows.slice(0, 100), columns: columnsOf(rows) });
+    } catch (error) {
       // A damaged file that is named as predictions are must not pass for a cell that was not measured.
-      if (!isInputError(error) || isNamedSo(entry.reference)) throw error;
-    });
-    if (rows) read.push({ ...entry, rows: rows.slice(0, 100), columns: columnsOf(rows) });
+      if (!isInputError(error) || isNamedSo(reference)) throw error;
+      unread.set(reference, error);
+    }
   }
-  return read;
+  return { read, unread };
 }
 
+/** Whether it is named `<stage>-<task>` for a benchmark, or for a task that other files answer. */
+function isNamedLike(placed: readonly Placed[], reference: string): boolean {
+  const task = stageAndTask(reference)?.task;
+  return (
+    task !== undefined && (benchmarkNamedIn(task) === letters(task) || placed.some((other) => other.task === task))
+  );
+}
+
+/** "Base-gqa" and "base-vqav2" are of one stage. */
 function placeAll(predictions: readonly Read[]): Placed[] {
   const named = predictions.map(({ reference }) => stageAndTask(reference));
-  if (named.every(Boolean)) return predictions.map((entry, index) => ({ ...entry, ...named[index]! }));
+  if (named.every((own) => own !== undefined)) {
+    const spelt = (stage: string): string => named.find((other) => folded(other.stage) === folded(stage))!.stage;
+    return predictions.map((entry, index) => ({ ...entry, ...named[index]!, stage: spelt(named[index]!.stage) }));
+  }
   const stages = stageNames(predictions.map(({ reference }) => reference));
   return predictions.map((entry, index) => ({ ...entry, stage: stages[index]!, task: '' }));
 }
@@ -134,10 +152,12 @@ export async function studyOfOutputs(
   files: readonly LooseFile[],
   spare: readonly LooseFile[] = [],
 ): Promise<{ study: Study; notice?: string } | undefined> {
-  const { predictions, others: own } = sorted(await readAll(files));
+  const { read, unread } = await readAll(files);
+  const { predictions, others: own } = sorted(read);
   if (predictions.length === 0) return undefined;
   const placed = placeAll(predictions);
-  const others = own.length > 0 ? own : sorted(await readAll(spare)).others;
+  for (const [reference, error] of unread) if (isNamedLike(placed, reference)) throw error;
+  const others = own.length > 0 ? own : sorted((await readAll(spare)).read).others;
   const groups = [...new Set(placed.map(({ task }) => task))];
   const tasks = groups.map((name) =>
     taskOf(
@@ -169,5 +189,12 @@ export async function studyOfOutputs(
     learned.length > 0 ? `"${name}" learned ${quotedList(learned)}` : [],
   );
   const order = study.stages.map(({ name }) => name).join(' → ');
-  return { study, notice: `The files do not say how they were trained. Taken as ${order}, where ${steps.join('; ')}.` };
+  const passed =
+    unread.size > 0
+      ? ` Passed over, as no readable predictions or annotations: ${quotedList([...unread.keys()], 3)}.`
+      : '';
+  return {
+    study,
+    notice: `The files do not say how they were trained. Taken as ${order}, where ${steps.join('; ')}.${passed}`,
+  };
 }

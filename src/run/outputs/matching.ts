@@ -2,16 +2,30 @@
 import { baseName } from '../../data/references';
 import { InputError } from '../../errors';
 import { groupBy } from '../../groups';
+import { folded, withoutZeroDecimals } from '../../spelling';
 import { isScorable, type Entry, type Scorable } from '../task-data';
 import type { Prediction } from './predictions';
 
 /** One image is `123`, `123.jpg` and `val2014/COCO_val2014_000000000123.jpg`. */
 export const imageKey = (name: string): string =>
   baseName(name)
+    .normalize()
     .replace(/\.\w{3,4}$/, '')
-    .replace(/^(COCO_\w+_)?0*(?=\d+$)/, '');
+    .replace(/^(COCO_\w+_)?0*(?=\d+$)/i, '');
 
-const plain = (text: string): string => text.toLowerCase().replace(/\s+/g, ' ').trim();
+const plain = (text: string): string => folded(text).replace(/\s+/g, ' ').trim();
+
+const looseKey = (name: string): string => folded(withoutZeroDecimals(name));
+
+/** Finds entries by a name as it is written, or else in another letter case or with the decimals of a spreadsheet. */
+function indexBy<T>(entries: readonly T[], nameOf: (entry: T) => string): (name: string) => T[] {
+  const exact = groupBy(entries, nameOf);
+  let loose: Map<string, T[]> | undefined;
+  return (name) =>
+    name === ''
+      ? []
+      : (exact.get(name) ?? (loose ??= groupBy(entries, (entry) => looseKey(nameOf(entry)))).get(looseKey(name)) ?? []);
+}
 
 function asks({ asked }: Prediction, entry: Entry): boolean {
   const question = isScorable(entry) ? entry.example.question : undefined;
@@ -19,16 +33,15 @@ function asks({ asked }: Prediction, entry: Entry): boolean {
 }
 
 export class Matcher {
-  private readonly byId: Map<string, Entry>;
-  private readonly byImage: Map<string, Scorable[]>;
+  private readonly byId: (id: string) => Entry[];
+  private readonly byImage: (image: string) => Scorable[];
 
   constructor(
     private readonly entries: readonly Entry[],
     private readonly dataName: string,
   ) {
-    this.byId = new Map(entries.map((entry) => [entry.id, entry]));
-    this.byImage = groupBy(entries.filter(isScorable), ({ example }) => imageKey(example.image ?? ''));
-    this.byImage.delete('');
+    this.byId = indexBy(entries, ({ id }) => id);
+    this.byImage = indexBy(entries.filter(isScorable), ({ example }) => imageKey(example.image ?? ''));
   }
 
   /** By the item's position. A prediction for a row that cannot be scored is dropped with it. */
@@ -55,10 +68,10 @@ export class Matcher {
 
   private candidatesFor(prediction: Prediction): Entry[] {
     const { names, position, asked } = prediction;
-    const own = this.byId.get(names[0]!);
-    if (own && (own.hasOwnId || asks(prediction, own))) return [own];
+    const [own, twin] = this.byId(names[0] ?? '');
+    if (own && !twin && (own.hasOwnId || asks(prediction, own))) return [own];
     for (const name of names) {
-      const pictured = this.byImage.get(imageKey(name)) ?? [];
+      const pictured = this.byImage(imageKey(name));
       const fitting = pictured.filter((entry) => asks(prediction, entry));
       // LLaVA's TextVQA files name only the image, and one question may be a part of another.
       const opening = plain(asked?.split('\n')[0] ?? '');

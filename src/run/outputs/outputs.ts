@@ -1,13 +1,15 @@
 /** The answers of the stages that give `outputs` in place of a model. */
 import { BENCHMARKS } from '../../benchmarks/benchmarks';
 import { stampOf, type FileStamp, type SourceFile, type Sources } from '../../data/files';
+import { isDelimited } from '../../data/tables/formats';
+import { checkTable } from '../../data/tables/table';
 import { InputError } from '../../errors';
 import { shortHash } from '../../hash';
 import type { Study, Task } from '../../study/study';
 import { count, list } from '../../words';
-import { allEntries, type DataSet, type Scorable } from '../task-data';
+import { allEntries, isScorable, type DataSet, type Entry, type Scorable } from '../task-data';
 import { Matcher } from './matching';
-import { readPredictions } from './predictions';
+import { readPredictions, type Prediction } from './predictions';
 
 const MANY_EMPTY = 0.02;
 
@@ -32,9 +34,20 @@ export function openOutputs(references: (string | undefined)[], sources: Sources
     references.map(async (name) => {
       if (name === undefined) return undefined;
       const file = await sources.file(name);
+      await checkTable(file);
       return { file, stamp: await stampOf(file, name) };
     }),
   );
+}
+
+/** The first answer such as 1,5 whose reference has 1.5, or the other way round. The model or a spreadsheet may have written it. */
+function withOtherDecimalMark(matched: Map<number, Prediction>, entries: readonly Entry[]): Prediction | undefined {
+  return [...matched].find(([position, { text }]) => {
+    const entry = entries[position]!;
+    if (!/^-?\d+[.,]\d+$/.test(text) || !isScorable(entry) || !('answers' in entry.example.target)) return false;
+    const { answers } = entry.example.target;
+    return !answers.includes(text) && answers.includes(text.replace(/[.,]/, (mark) => (mark === ',' ? '.' : ',')));
+  })?.[1];
 }
 
 export async function readOutputs(
@@ -54,7 +67,8 @@ export async function readOutputs(
       `${data.stamp.name}: two rows have the id ${data.repeatedId}, so predictions cannot be matched. Give each its own.`,
     );
   }
-  const matcher = new Matcher(await allEntries(data), data.stamp.name);
+  const entries = await allEntries(data);
+  const matcher = new Matcher(entries, data.stamp.name);
   const read = await Promise.all(files.map((entry) => entry && readPredictions(entry.file)));
   const matched = read.map((own) => own && matcher.match(own.predictions));
   const given = matched.filter((own) => own !== undefined);
@@ -72,7 +86,11 @@ export async function readOutputs(
     const { failures = 0, predictions = [] } = read[stage] ?? {};
     const empty = predictions.filter(({ text }) => text.trim() === '').length;
     const twin = files.findIndex((other) => other && other.stamp.sha256 === entry?.stamp.sha256);
+    const isSheet = entry && (isDelimited(entry.file.label) || isDelimited(data.stamp.name));
+    const remarked = isSheet ? withOtherDecimalMark(matched[stage]!, entries) : undefined;
     return [
+      remarked !== undefined &&
+        `${remarked.place}: the answer "${remarked.text}" has another decimal mark than its reference, and is scored as it stands. If a spreadsheet rewrote the numbers, save that column as text.`,
       failures > 0 &&
         `${entry!.stamp.name} has ${count(failures, 'row')} with an "error". Those items count at no stage.`,
       empty > predictions.length * MANY_EMPTY &&

@@ -4,6 +4,7 @@ import type { SourceFile } from '../../data/files';
 import { columnsOf, type TableRow } from '../../data/tables/columns';
 import { readTable } from '../../data/tables/table';
 import { InputError } from '../../errors';
+import { fieldOf, numberIn } from '../../spelling';
 import { quotedList } from '../../words';
 
 const MODEL_COLUMNS = [
@@ -42,7 +43,13 @@ export interface Prediction {
   text: string;
 }
 
-type Fields = Record<string, unknown>;
+/** What tables write under "error" for a row that has none. */
+const NO_ERROR = /^\s*(|0([.,]0+)?|-|false|falsch|no|none|null|nan|n\/?a)\s*$/i;
+
+const hasError = ({ cells }: TableRow): boolean => {
+  const error = cells.get('error');
+  return typeof error === 'string' ? !NO_ERROR.test(error) : Boolean(error);
+};
 
 const unwrapped = (value: unknown): unknown => (Array.isArray(value) ? unwrapped(value[0]) : value);
 const textOf = (value: unknown): string | undefined =>
@@ -51,14 +58,14 @@ const textOf = (value: unknown): string | undefined =>
 function predictionOf({ cells, place }: TableRow, label: string, column: string): Prediction {
   const row = new Row(cells, `${label}, ${place}`);
   // lmms-eval keeps the ids inside `doc`, or inside what it hands its metrics.
-  const inner = cells.has('doc_id') ? ([...cells.values()].filter((cell) => cell instanceof Object) as Fields[]) : [];
+  const inner = cells.has('doc_id') ? [...cells.values()].filter((cell) => cell instanceof Object) : [];
   const valuesOf = (name: string): string[] =>
-    [cells.get(name), ...inner.map((fields) => fields[name])].flatMap((value) => textOf(value)?.trim() || []);
+    [cells.get(name), ...inner.map((fields) => fieldOf(fields, name))].flatMap((value) => textOf(value)?.trim() || []);
   const prompt = textOf(cells.get('prompt') ?? cells.get('input'));
   const prediction = {
     place: row.place,
     names: ID_COLUMNS.flatMap(valuesOf),
-    position: cells.has('doc_id') ? Number(cells.get('doc_id')) : undefined,
+    position: numberIn(cells.get('doc_id')),
     prompt,
     asked: valuesOf('question')[0] ?? prompt,
     text:
@@ -92,7 +99,7 @@ export async function readPredictions(file: SourceFile): Promise<{ predictions: 
     'an id such as question_id or image_id, and an answer, text or caption',
   );
   const column = answerColumn(columnsOf(rows), file.label);
-  const answered = rows.filter(({ cells }) => !cells.get('error'));
+  const answered = rows.filter((row) => !hasError(row));
   return {
     predictions: answered.map((row) => predictionOf(row, file.label, column)),
     failures: rows.length - answered.length,
