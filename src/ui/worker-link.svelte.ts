@@ -4,6 +4,7 @@ import { SERVED_MARK } from '../data/served';
 import { messageOf } from '../errors';
 import { deviceInAddress } from './address';
 import type { Backend, Opening } from './backend/backend';
+import { lifelineCut } from './backend/lifeline';
 import type { StorageTrouble } from './backend/stores';
 
 const SLOT_KEY = 'ebbline-draft';
@@ -43,8 +44,8 @@ export class WorkerLink {
     try {
       const opening = await this.backend.start(options, onTrouble);
       tabStorage()?.setItem(SLOT_KEY, opening.slot);
-      // A worker that is ended sends no event, but it lets go of its draft's lock.
-      navigator.locks.request(opening.slot, () => this.fail('The browser ended its worker.')).catch(() => undefined);
+      // The worker holds its draft's lock for life.
+      void lifelineCut(opening.slot).then(() => this.fail('The browser ended its worker.'));
       return opening;
     } catch (error) {
       return void this.fail(`It could not start: ${messageOf(error)}`);

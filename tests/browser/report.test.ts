@@ -137,6 +137,7 @@ describeWith(['browser'], 'the report', () => {
     await toStudy(page);
     await button(page, 'Copy link').click();
     const elsewhere = await visit([], new URL(await page.getByLabel('The link').inputValue()).hash);
+    await button(elsewhere, 'Open the study').click();
     await elsewhere.getByLabel('Task quiz').waitFor();
     expect(await elsewhere.getByRole('progressbar').count()).toBe(0);
   });

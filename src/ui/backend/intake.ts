@@ -10,12 +10,15 @@ import {
 } from '../../data/drop';
 import { blobFile, readText, type SourceFile } from '../../data/files';
 import { baseName, hubReference, isUrl, pathParts } from '../../data/references';
+import { isLeftover, isParquet, isTextTable, isWorkbook } from '../../data/tables/formats';
 import { readHeader } from '../../engine/weights/safetensors';
 import { InputError, isInputError, messageOf } from '../../errors';
 import { importFiles } from '../../interchange/imports/files';
+import { checkSize } from '../../limits';
 import { guessTask } from '../../run/guess-task';
 import { studyOfOutputs } from '../../run/outputs/folder';
 import { addSnapshots, weightsHash } from '../../run/trainer-folder';
+import { withoutTitle } from '../../spelling';
 import { addTask, unusedFileName, unusedName } from '../../study/edit';
 import { parseStudy } from '../../study/parse';
 import { dataReferences, folderReferences } from '../../study/study';
@@ -23,7 +26,6 @@ import { list } from '../../words';
 import { isImage } from './dropped-images';
 import { isSameStudy, type Need, type Workspace } from './workspace';
 
-const TABLE = /\.(jsonl?|ndjson|[ct]sv|parquet)$/i;
 const TRAINER_LOG = /(trainer_state|_results)\.json$/;
 
 export const sourceOf = ({ path, file }: DroppedFile): SourceFile => blobFile(pathParts(path).join('/'), file);
@@ -34,7 +36,7 @@ const referenceFor = (path: string): string => `./${pathParts(path).join('/')}`;
 async function jsonFilesWith(sign: RegExp, dropped: readonly DroppedFile[]): Promise<DroppedFile[]> {
   const json = dropped.filter(({ path }) => /\.json5?$/i.test(path));
   const openings = await Promise.all(json.map(({ file }) => file.slice(0, 2000).text()));
-  return json.filter((_, index) => sign.test(openings[index]!));
+  return json.filter((_, index) => sign.test(withoutTitle(openings[index]!)));
 }
 
 /** Returns whether the drop held a study. */
@@ -53,6 +55,7 @@ async function openStudyIn(workspace: Workspace, dropped: readonly DroppedFile[]
     );
   }
   const file = sourceOf(found[0]!);
+  checkSize(file, 'study');
   const study = parseStudy(await readText(file), file.label, BENCHMARK_NAMES);
   if (!isSameStudy(study, workspace.state.draft)) workspace.startOver(study);
   return true;
@@ -152,7 +155,7 @@ function mayBeData({ path }: DroppedFile, checkpoints: readonly DroppedFolder[])
   if (rest.length === 0)
     return !checkpoints.some((folder) => folder.names.includes(top!) && folder.path === 'checkpoint');
   return (
-    TABLE.test(path) &&
+    [isTextTable, isParquet, isWorkbook].some((is) => is(path)) &&
     !checkpoints.some((folder) => [directoryOf(path), directoryOf(directoryOf(path))].includes(folder.path)) &&
     !TRAINER_LOG.test(path)
   );
@@ -180,7 +183,8 @@ async function openOutputsIn(workspace: Workspace, dropped: readonly DroppedFile
 }
 
 /** Returns what the user should be told. */
-export async function takeDrop(workspace: Workspace, all: readonly DroppedFile[]): Promise<string[]> {
+export async function takeDrop(workspace: Workspace, given: readonly DroppedFile[]): Promise<string[]> {
+  const all = given.filter(({ path }) => !isLeftover(path));
   const notices: string[] = [];
   const dropped = all.filter((entry) => !isImage(entry));
   const checkpoints = checkpointsIn(dropped);

@@ -1,10 +1,12 @@
 /** The study under edit, with the files behind its references. All but dropped checkpoints outlives the tab. */
 import { hasContent, type DroppedFolder } from '../../data/drop';
-import { blobFile, checkTextSize, type FileStamp, type Folder, type SourceFile, type Sources } from '../../data/files';
+import { blobFile, type FileStamp, type Folder, type SourceFile, type Sources } from '../../data/files';
 import { hubFolder } from '../../data/hub';
 import { datasetReference, hubReference, isUrl, lessonPath } from '../../data/references';
 import type { ServerClient } from '../../data/served';
 import { combineSources, type LocalFiles } from '../../data/sources';
+import { checkFormat } from '../../data/tables/formats';
+import { checkSize } from '../../limits';
 import type { OpenStages } from '../../run/plan';
 import type { Provenance } from '../../run/result';
 import { writeState, type Database } from '../../store/database';
@@ -142,7 +144,6 @@ export class Workspace implements LocalFiles {
   }
 
   async keepDataSet(file: SourceFile): Promise<void> {
-    checkTextSize(file);
     if (!(await this.hasDataSet(await file.sha256()))) await this.writeDataSet(file);
   }
 
@@ -206,7 +207,8 @@ export class Workspace implements LocalFiles {
   }
 
   private async writeDataSet(file: SourceFile): Promise<string> {
-    checkTextSize(file);
+    checkFormat(file.label);
+    checkSize(file, 'text');
     const [hash, blob] = [await file.sha256(), new Blob([await file.read(0, file.size)])];
     await this.around.database.write(['datasets', 'names'], 'strict', (transaction) => [
       transaction.objectStore('datasets').put(blob, hash),

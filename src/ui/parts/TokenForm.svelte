@@ -17,7 +17,7 @@
 
 <form class="row fields" onsubmit={submit}>
   <label class="field">
-    Token for {host}
+    Hugging Face token for {host}
     <input type="password" required autocomplete="off" bind:value={token} />
   </label>
   <button>Use this token</button>
