@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { InputError, isInputError, messageOf } from '../errors';
-import { inspectStudy } from '../run/plan';
+import { inspectStudy } from '../run/inspect';
 import { defaultCache, nodeFiles, SITE } from './environment';
 import { localServer } from './server/server';
 import { readStudyFile } from './study-file';

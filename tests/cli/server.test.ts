@@ -1,6 +1,8 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
 import { get } from 'node:http';
 import { join } from 'node:path';
-import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { ServerClient } from '../../src/data/served';
 import { combineSources } from '../../src/data/sources';
 import { prepareTask } from '../../src/run/tasks';
@@ -44,7 +46,36 @@ test('it lends what the study names, and nothing beside it', async () => {
   expect(await folder.file('../tied-bf16/model.safetensors')).toBeUndefined();
   expect(await client.folder(modelPath('sharded-f16'))).toBeUndefined();
   expect(await client.file(`${model}/config.json`)).toBeUndefined();
-  expect(await statusOf('/../package.json')).toBe(404);
+  for (const path of [
+    '/../package.json',
+    '/%2e%2e/package.json',
+    '/assets/..%2f..%2fpackage.json',
+    '/..%5cpackage.json',
+  ])
+    expect(await statusOf(path), path).toBe(404);
+});
+
+test('a row cannot have it lend another kind of file as its image', async () => {
+  const folder = scratch();
+  const [picture, notes] = ['a.png', 'notes.txt'].map((name) => write(name, 'bytes', folder));
+  const data = write(
+    'rows.json',
+    [picture, notes].map((image) => ({ image, caption: 'A thing.' })),
+  );
+  const stages = [{ name: 'base', model: 'ebbline:pictures/base' }];
+  const other = await serve([write('s.json', { stages, tasks: [{ name: 'own', benchmark: 'caption', data }] })]);
+  onTestFinished(() => void other.close());
+  const page = new ServerClient(new URL(other.url).origin);
+  expect(await page.file(picture)).toHaveProperty('size', 5);
+  expect(await page.file(notes)).toBeUndefined();
+});
+
+test('it listens on loopback alone', async () => {
+  // On Linux all of 127.0.0.0/8 is this machine, so a server on every address would answer here.
+  const socket = connect({ host: '127.0.0.2', port: Number(new URL(server.url).port), timeout: 2000 });
+  onTestFinished(() => void socket.destroy());
+  socket.on('timeout', () => socket.destroy(new Error('no answer')));
+  await expect(once(socket, 'connect')).rejects.toThrow();
 });
 
 test('it answers only its own page', async () => {
@@ -95,6 +126,9 @@ describe('the Hub through the server', () => {
     await expect(prepare()).rejects.toHaveProperty('remedy', { task: 'maths', mayNeedToken: true });
     await expect(weights.remote.download()).rejects.toHaveProperty('remedy', { mayNeedToken: true });
     page.token = 'secret';
+    // A token goes only to the Hub that the page knew of when it was typed.
+    await expect(prepare()).rejects.toHaveProperty('remedy.mayNeedToken', true);
+    expect(await page.hub()).toEqual({ endpoint: hub.url });
     await weights.remote.download();
     expect((await prepare()).items).toHaveLength(4);
     page.token = undefined;

@@ -20,6 +20,8 @@ const CHECKPOINT_FILES = [
   /^(onnx\/)?\w+\.onnx(_data(_\d+)?|\.data)?$/,
 ];
 
+const IMAGE_FILE = /\.(jpe?g|png|webp|gif|bmp|tiff?|avif|heic)$/i;
+
 const BENCHMARK_DATASETS = new Set(
   Object.values(BENCHMARKS).flatMap(({ sources, splits }) =>
     Object.values({ ...sources, ...splits })
@@ -31,6 +33,8 @@ const BENCHMARK_DATASETS = new Set(
 export interface Lendable {
   study?: Study;
   sources: Sources;
+  /** The Hub's address. */
+  endpoint: string;
   hub(reference: HubReference): Promise<Folder>;
   /** The page's Hub token, or none to go back to the user's own. */
   useToken(token: string | undefined): void;
@@ -75,6 +79,7 @@ async function streamDownload(file: SourceFile, response: ServerResponse): Promi
 export function filesApi({
   study,
   sources,
+  endpoint,
   hub,
 }: Lendable): (action: string, query: Query, response: ServerResponse) => Promise<void> {
   const folders = new Handles<{ folder: Folder; members: readonly RegExp[] }>();
@@ -102,7 +107,8 @@ export function filesApi({
   async function isNamed(reference: string): Promise<boolean> {
     if (!study) return false;
     if (dataReferences(study).includes(reference) || images.has(reference)) return true;
-    images = await namedImages(study, rows);
+    // A table from elsewhere could name any file on this machine as its image.
+    images = new Set([...(await namedImages(study, rows))].filter((path) => IMAGE_FILE.test(path) || isUrl(path)));
     return images.has(reference);
   }
 
@@ -122,12 +128,14 @@ export function filesApi({
   const actions = new Map<string, (query: Query) => Promise<unknown>>(
     Object.entries({
       study: async () => study ?? null,
+      hub: async () => ({ endpoint }),
       folder,
       member,
       file: async ({ reference = '' }: Query) =>
         lendFile((await isNamed(reference)) ? await sources.file(reference) : undefined),
       bytes,
       sha256: (query: Query) => files.find(query).sha256(),
+      discard: async (query: Query) => (await files.find(query).remote?.discardRanges?.()) ?? null,
       missing: async ({ start, end, ...query }: Query) =>
         (await files
           .find(query)

@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { createServer, type IncomingMessage, type Server } from 'node:http';
 import { join } from 'node:path';
 import sirv from 'sirv';
-import { CLIENT_HEADER, FAULT_STATUS, SERVED_MARK, TOKEN_HEADER } from '../../data/served';
+import { CLIENT_HEADER, FAULT_STATUS, SERVED_MARK, TOKEN_HEADER, TOKEN_HUB_HEADER } from '../../data/served';
 import { faultOf, filesApi, type Lendable } from './files-api';
 import { ISOLATION_HEADERS } from './isolation';
 
@@ -31,7 +31,8 @@ export function localServer(site: string, lendable: Lendable): Server {
       } else if (!pathname.startsWith('/local/')) {
         assets(request, response);
       } else if (request.headers[CLIENT_HEADER]) {
-        lendable.useToken(request.headers[TOKEN_HEADER]?.toString());
+        const isForThisHub = request.headers[TOKEN_HUB_HEADER] === lendable.endpoint;
+        lendable.useToken(isForThisHub ? request.headers[TOKEN_HEADER]?.toString() : undefined);
         await api(pathname.slice('/local/'.length), Object.fromEntries(searchParams), response);
       } else {
         refuse(403, 'Ebbline lends files only to its own page.');
