@@ -20,8 +20,9 @@ const MAY_IMPORT = {
   run: CORE,
   interchange: [...CORE, 'run'],
   lessons: [...CORE, 'run', 'interchange'],
-  ui: [...CORE, 'run', 'interchange', 'lessons'],
-  cli: [...CORE, 'run', 'interchange', 'lessons'],
+  site: ['data'],
+  ui: [...CORE, 'run', 'interchange', 'lessons', 'site'],
+  cli: [...CORE, 'run', 'interchange', 'lessons', 'site'],
 };
 const PURE = ['study', 'requests', 'scoring', 'benchmarks', 'metrics'];
 const HOST_GLOBALS = ['window', 'document', 'self', 'navigator', 'fetch', 'indexedDB', 'localStorage'];

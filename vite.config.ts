@@ -4,7 +4,8 @@ import { svelte } from '@sveltejs/vite-plugin-svelte';
 import { defineConfig, type Plugin, type UserConfig } from 'vite';
 import { kernels } from './tools/kernels-plugin.ts';
 import { lessons } from './tools/lessons-plugin.ts';
-import { ISOLATION_HEADERS } from './src/cli/server/isolation.ts';
+import { site } from './tools/site-plugin.ts';
+import { ISOLATION_HEADERS } from './src/site/headers.ts';
 
 const executable: Plugin = { name: 'executable', closeBundle: (): void => chmodSync('lib/cli.js', 0o755) };
 
@@ -41,13 +42,21 @@ const commandLine: UserConfig = {
   },
 };
 
+/** A service worker's scope is its folder, and a browser looks for its updates under the same name. */
+const workerFileName = ({ name }: { name: string }): string =>
+  name === 'service.worker' ? 'service-worker.js' : 'assets/[name]-[hash].js';
+
 const page: UserConfig = {
   base: './',
-  plugins: [kernels(), svelte({ configFile: false }), lessons()],
-  worker: { format: 'es', plugins: () => [lentRuntime(), lessons()], rolldownOptions: { checks } },
+  plugins: [kernels(), svelte({ configFile: false }), lessons(), site()],
+  worker: {
+    format: 'es',
+    plugins: () => [lentRuntime(), lessons()],
+    rolldownOptions: { checks, output: { entryFileNames: workerFileName } },
+  },
   build: { rolldownOptions: { checks } },
+  // Without the content security policy, which bars the styles that Vite injects.
   server: { headers: ISOLATION_HEADERS },
-  preview: { headers: ISOLATION_HEADERS },
 };
 
 export default defineConfig(({ isSsrBuild }) => (isSsrBuild ? commandLine : page));

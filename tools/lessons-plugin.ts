@@ -3,8 +3,11 @@
  * each build, they cannot go stale, and a visitor sees a report without fetching the responses behind it.
  */
 import { runnerImport, type Plugin } from 'vite';
+import { lessonPins } from './site-plugin.ts';
 
 const PREFIX = 'virtual:lesson-';
+/** A chunk is named after what follows the slash. Some hosts drop a file whose name starts with an underscore. */
+const RESOLVED = '\0virtual/lesson-';
 
 interface Preparer {
   prepared(name: string, root: string): Promise<unknown>;
@@ -14,11 +17,13 @@ export function lessons(): Plugin {
   let preparer: Promise<{ module: Preparer }> | undefined;
   return {
     name: 'lessons',
-    resolveId: (id) => (id.startsWith(PREFIX) ? `\0${id}` : undefined),
+    resolveId: (id) => (id.startsWith(PREFIX) ? id.replace(PREFIX, RESOLVED) : undefined),
     async load(id): Promise<string | undefined> {
-      if (!id.startsWith(`\0${PREFIX}`)) return undefined;
+      if (!id.startsWith(RESOLVED)) return undefined;
       const { module } = await (preparer ??= runnerImport<Preparer>('/src/lessons/prepare-node.ts'));
-      const value = await module.prepared(id.slice(1 + PREFIX.length), 'public/lessons');
+      const name = id.slice(RESOLVED.length);
+      const prepared = await module.prepared(name, 'public/lessons');
+      const value = name === 'listing' ? { folders: prepared, pins: lessonPins() } : prepared;
       return `export default JSON.parse(${JSON.stringify(JSON.stringify(value))});`;
     },
   };

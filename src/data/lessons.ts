@@ -7,8 +7,13 @@ import { remoteFile } from './remote-file';
 import type { LocalFiles } from './sources';
 import { wholeFile } from './url';
 
-/** The files of each checkpoint folder, by its path. A web server cannot list them. */
-export type LessonListing = Record<string, FileStamp[]>;
+/** By paths under `lessons/`. */
+export interface LessonListing {
+  /** The files of each checkpoint folder. A web server cannot list them. */
+  folders: Record<string, FileStamp[]>;
+  /** Each file's query, which names its content. A tab then never mixes the files of two deployments. */
+  pins: Record<string, string>;
+}
 
 export const notInLessons: LocalFiles['absent'] = (_, kind) =>
   `Ebbline comes with no such ${kind}. Copy the name from a lesson's study.`;
@@ -17,11 +22,11 @@ export const notInLessons: LocalFiles['absent'] = (_, kind) =>
 export function lessonsOnSite(root: string, listing: LessonListing, downloads: DownloadStore): LocalFiles {
   // Every stage reads the same few small files.
   const fetched = new Memo<SourceFile | undefined>(Infinity);
-  const folders = new Map(Object.entries(listing));
-  const addressOf = (reference: string): string =>
-    root + lessonPath(reference)!.split('/').map(encodeURIComponent).join('/');
+  const [folders, pins] = [new Map(Object.entries(listing.folders)), new Map(Object.entries(listing.pins))];
+  const addressOf = (reference: string): string => root + lessonPath(reference) + pins.get(lessonPath(reference)!);
 
-  function file(reference: string): Promise<SourceFile | undefined> {
+  async function file(reference: string): Promise<SourceFile | undefined> {
+    if (!pins.has(lessonPath(reference)!)) return undefined;
     return fetched.get(reference, () => wholeFile(addressOf(reference), reference));
   }
 

@@ -12,7 +12,7 @@ import type { LessonName } from './names';
 import type { Walk } from './walk';
 import { walkOf } from './walks';
 
-async function listingOf(root: string): Promise<LessonListing> {
+async function listingOf(root: string): Promise<LessonListing['folders']> {
   const weights = (await readdir(root, { recursive: true })).filter((path) => path.endsWith('.safetensors'));
   const entries = weights.sort().map(async (file) => {
     const path = pathParts(dirname(file)).join('/');
@@ -27,7 +27,7 @@ const gpuRuntimeBytes = once(async () => {
   return gzipSync(await readFile(path)).length;
 });
 
-export async function prepared(name: LessonName | 'listing', root: string): Promise<Walk | LessonListing> {
+export async function prepared(name: LessonName | 'listing', root: string): Promise<Walk | LessonListing['folders']> {
   if (name === 'listing') return listingOf(root);
   return walkOf(name, await readRecording(name, lessonsOnDisk(root)), await gpuRuntimeBytes());
 }

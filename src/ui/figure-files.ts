@@ -1,11 +1,21 @@
 /** The exports that need the page's own document to be drawn. */
 import { htmlReport } from '../interchange/exports/html';
-import { figuresOf, type Figure } from '../interchange/figures/figures';
+import { figuresOf as allFigures, type Figure } from '../interchange/figures/figures';
 import { figureSvg, PNG_SCALE } from '../interchange/figures/svg';
 import type { Report } from '../metrics/report';
+import './figure.css';
 
-export { figuresOf };
 export { SCREEN } from '../interchange/figures/style';
+
+/** Plot puts a style sheet into each figure, which the content security policy bars. figure.css stands in for it. */
+function withoutSheet(plot: Element): Element {
+  plot.querySelector('style')?.remove();
+  plot.classList.add('drawn');
+  return plot;
+}
+
+export const figuresOf = (report: Report): Figure[] =>
+  allFigures(report).map((figure) => ({ ...figure, draw: (options) => withoutSheet(figure.draw(options)) }));
 
 export const svgFile = (figure: Figure): Blob => new Blob([figureSvg(figure, document)], { type: 'image/svg+xml' });
 

@@ -1,7 +1,7 @@
 /** Runs a module of pages/ in a fresh Chromium, cross-origin isolated so that WASM has its threads. */
 import { join } from 'node:path';
 import sirv from 'sirv';
-import { ISOLATION_HEADERS } from '../../src/cli/server/isolation';
+import { ISOLATION_HEADERS } from '../../src/site/headers';
 import { launch } from '../support/chromium';
 import { ROOT } from '../support/paths';
 import { listen } from '../support/web';

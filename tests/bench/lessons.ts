@@ -1,15 +1,14 @@
-import { join } from 'node:path';
 import { median } from '../../src/numbers';
 import { button, launch, openAsIs } from '../support/chromium';
 import { runJson } from '../support/command';
-import { ROOT, scratch } from '../support/paths';
-import { compressingHost } from '../support/web';
+import { pagesHost } from '../support/pages-host';
+import { scratch } from '../support/paths';
 import { inChromium, timed } from './contenders';
 import { printRows } from './figures';
 
 /** A first visit to a static host. */
 async function visit(lesson: string, isRun: boolean) {
-  const [host, context] = [await compressingHost(join(ROOT, 'dist')), await launch()];
+  const [host, context] = [await pagesHost(), await launch()];
   try {
     const { page, total: shownAfter } = await timed(async () => {
       const page = await openAsIs(context, `${host.url}?device=wasm#lesson/${lesson}`);

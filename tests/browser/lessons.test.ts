@@ -1,24 +1,28 @@
-import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { itemScores } from '../../src/run/scores';
 import { reportOf } from '../../src/run/report';
-import { button, launch, openAsIs, savedResult, seriousFaults, toStudy } from '../support/chromium';
+import { button, launchWatched, openAsIs, savedResult, seriousFaults, toStudy } from '../support/chromium';
 import { expectPicturesAnswers, recorded } from '../support/lessons';
 import { describeWith } from '../support/needs';
-import { ROOT } from '../support/paths';
+import { goOffline, pagesHost } from '../support/pages-host';
 import { visit } from '../support/visit';
-import { compressingHost } from '../support/web';
 
 const HEAVY = /\.wasm|\.safetensors|engine\.worker/;
 
-/** A first visit to a static host. `elsewhere` has what the page asked of any other. */
+/** A first visit to a static host. `elsewhere` ends it, and gives what the page asked of any other. */
 async function arrive(ending = '') {
-  const [host, context] = [await compressingHost(join(ROOT, 'dist')), await launch()];
-  onTestFinished(async () => (await context.close(), host.close()));
-  const elsewhere: string[] = [];
-  context.on('request', (request) => request.url().includes(host.url) || elsewhere.push(request.url()));
-  const asked = (pattern: RegExp) => host.sent.filter(({ path }) => pattern.test(path));
-  return { host, elsewhere, asked, page: await openAsIs(context, host.url + ending) };
+  const [host, { context, requests }] = [await pagesHost(), await launchWatched()];
+  onTestFinished(() => context.close().finally(host.close));
+  const elsewhere = async () => (await requests()).filter((url) => !url.startsWith(host.url));
+  return { host, elsewhere, asked: host.asked, page: await openAsIs(context, host.url + ending) };
+}
+
+/** Returns the result of the run. */
+async function reproduce(page) {
+  await button(page, 'Run it on this machine').click();
+  await page.getByText('The numbers came out the same').waitFor({ timeout: 500_000 });
+  await page.getByRole('link', { name: 'Open this run’s report' }).click();
+  return savedResult(page);
 }
 
 const steps = (page) => page.getByRole('navigation', { name: 'Steps of the lesson' }).getByRole('link');
@@ -26,24 +30,38 @@ const turnTo = (page, label: string) => steps(page).filter({ hasText: label }).c
 const drawn = (page) => page.getByRole('figure').getByRole('img').first().waitFor();
 
 describeWith(['browser'], 'the lessons in Chromium', () => {
-  test('the page opens on pictures, and one click reproduces it from this site alone', async () => {
+  test('from a sub-path with no special headers, one click reproduces pictures on all cores, and again offline', async () => {
     const { page, host, asked, elsewhere } = await arrive();
     await drawn(page);
     expect(await page.getByLabel('Verdicts').innerText()).toMatch(/^▼\s*Forgotten/);
     expect(host.bytes()).toBeLessThan(500e3);
+    const threads = Math.min(8, await page.evaluate('navigator.hardwareConcurrency'));
 
-    await button(page, 'Run it on this machine').click();
-    await page.getByText(/^Scoring joint, /).waitFor({ timeout: 500_000 });
-    expect(asked(/recording/)).toEqual([]);
-    await page.getByText('The numbers came out the same').waitFor({ timeout: 500_000 });
+    async function expectComputedOnAllCores() {
+      const started = new Date().toISOString();
+      const result = await reproduce(page);
+      expectPicturesAnswers(itemScores(result));
+      expect(result.savedAt > started).toBe(true);
+      for (const { devices, seconds } of result.provenance.stages) {
+        expect(devices).toMatchObject([{ kind: 'wasm', detail: expect.stringContaining(`${threads} thread`) }]);
+        expect(seconds.loading).toBeGreaterThan(0);
+      }
+    }
+    await expectComputedOnAllCores();
     expect(host.bytes()).toBeLessThan(15e6);
-    expect(elsewhere).toEqual([]);
-    await page.getByRole('link', { name: 'Open this run’s report' }).click();
-    expectPicturesAnswers(itemScores(await savedResult(page)));
-
+    expect(asked(/\.wasm|transformers|languages\//)).toEqual([]);
     await toStudy(page);
     await page.getByText('Add two or more stages').waitFor();
-  });
+
+    await page.getByRole('link', { name: 'Lesson: pictures' }).click();
+    await goOffline(page, host);
+    // The responses go as the reload lets go of their database, so the second run must compute them all.
+    await page.evaluate('void indexedDB.deleteDatabase("ebbline")');
+    await page.reload();
+    await drawn(page);
+    await expectComputedOnAllCores();
+    expect(await elsewhere()).toEqual([]);
+  }, 1_200_000);
 
   test.each([
     ['pictures', 'light', 1200],
@@ -68,7 +86,7 @@ describeWith(['browser'], 'the lessons in Chromium', () => {
     }
     expect(new Set(titles).size).toBe(titles.length);
     expect(titles.at(-1)).toBe('Now try your own checkpoints');
-    expect([...asked(HEAVY), ...elsewhere]).toEqual([]);
+    expect([...asked(HEAVY), ...(await elsewhere())]).toEqual([]);
   });
 
   test('a student follows a link, predicts, builds F_t, sees forgotten scenes and asks a question', async () => {
@@ -139,7 +157,6 @@ describeWith(['browser'], 'the lessons in Chromium', () => {
 
   test("languages opens as a study to edit, with the paper's benchmarks and shots", async () => {
     const { page, asked } = await arrive('#lesson/languages/benchmarks');
-    await page.route('https://huggingface.co/**', (route) => route.abort());
     const shots = await page
       .getByRole('row', { name: /^GSM8K/ })
       .getByRole('cell')

@@ -1,5 +1,5 @@
 /** Drives the production build in Chromium. */
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { delimiter, join } from 'node:path';
 import { chromium, type BrowserContext, type Page } from 'playwright-core';
@@ -16,24 +16,54 @@ export function findChromium() {
 /** Whoever sets the flags means a hardware adapter, which is quick enough for more cases. */
 export const GPU_FLAGS = process.env.GPU_FLAGS?.match(/\S+/g) ?? [];
 
+const linesOf = (path: string) => (existsSync(path) ? readFileSync(path, 'utf8').split('\n') : []);
+
 /**
  * With a profile on disk, as a user has: a private one keeps its storage in memory.
  * Without a display, Chromium takes a software adapter unless GPU_FLAGS leads it to the hardware: see docs/webgpu.md.
+ * Closing it fails if the content security policy barred anything. Only Chromium's own log has the workers' reports.
  */
-export function launch({ profile = scratch(), webgpu = false } = {}) {
-  const gpuFlags = ['--enable-unsafe-webgpu', ...GPU_FLAGS];
-  return chromium.launchPersistentContext(profile, {
+export async function launch({ profile = scratch(), webgpu = false, serviceWorker = true, netLog = '' } = {}) {
+  const log = join(scratch(), 'chromium.log');
+  const context = await chromium.launchPersistentContext(profile, {
     executablePath: findChromium(),
     viewport: { width: 1200, height: 900 },
-    args: ['--disable-quic', '--disable-background-networking', ...(webgpu ? gpuFlags : [])],
+    serviceWorkers: serviceWorker ? 'allow' : 'block',
+    args: [
+      ...['--disable-quic', '--disable-background-networking', '--enable-logging', `--log-file=${log}`],
+      '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1',
+      ...(webgpu ? ['--enable-unsafe-webgpu', ...GPU_FLAGS] : []),
+      ...(netLog ? [`--log-net-log=${netLog}`] : []),
+    ],
   });
+  const close = context.close.bind(context);
+  context.close = async () => {
+    await close();
+    const violations = linesOf(log).filter((line) => line.includes('Content Security Policy'));
+    rmSync(log, { force: true });
+    if (violations.length > 0) throw new Error(violations.join('\n'));
+  };
+  return context;
+}
+
+/** `requests` closes the browser, and gives every address that any page, worker or service worker asked the network for. */
+export async function launchWatched(options: Parameters<typeof launch>[0] = {}) {
+  const netLog = join(scratch(), 'net.json');
+  const context = await launch({ ...options, netLog });
+  async function requests(): Promise<string[]> {
+    await context.close();
+    const events = linesOf(netLog).filter((line) => line.startsWith('{"params":{"initiator":"http'));
+    return [...new Set(events.map((line) => /"url":"([^"]+)"/.exec(line)![1]))];
+  }
+  return { context, requests };
 }
 
 export async function openAsIs(context: BrowserContext, url: string) {
   const page = await context.newPage();
   page.setDefaultTimeout(60_000);
   page.on('dialog', (dialog) => dialog.accept());
-  await page.goto(url);
+  // A first visit to a static host reloads itself.
+  await page.goto(url, { waitUntil: 'commit' });
   await page.getByRole('heading', { level: 1 }).waitFor();
   return page;
 }

@@ -1,5 +1,1 @@
-/** WASM threads share memory, which a browser allows only in a page that is served with these. */
-export const ISOLATION_HEADERS = {
-  'Cross-Origin-Opener-Policy': 'same-origin',
-  'Cross-Origin-Embedder-Policy': 'require-corp',
-};
+export { SITE_HEADERS as ISOLATION_HEADERS } from '../../site/headers.ts';

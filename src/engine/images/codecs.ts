@@ -17,8 +17,9 @@ export interface Rgba {
 
 type Init = (module: WebAssembly.Module, options: object) => Promise<void>;
 
+/** The page's content security policy lets no `data:` address be fetched. */
 const compiled = (address: string): (() => Promise<WebAssembly.Module>) =>
-  once(async () => WebAssembly.compile(await (await fetch(address)).arrayBuffer()));
+  once(() => WebAssembly.compile(Uint8Array.from(atob(address.split(',')[1]!), (byte) => byte.charCodeAt(0))));
 
 const [jpeg, png, webp] = [compiled(jpegCode), compiled(pngCode), compiled(webpCode)];
 

@@ -1,0 +1,54 @@
+/** Puts the page under its service worker, before it shows anything that a reload could take from the user. */
+import script from '../../workers/service.worker.ts?worker&url';
+import { SERVED_MARK } from '../data/served';
+
+/** The address of the site, with its sub-path. */
+export const ROOT = new URL('.', document.baseURI).href;
+
+/** Past this the page starts without a service worker, and is not reloaded when one arrives. */
+const PATIENCE_MS = 10_000;
+const RELOADED = `ebbline reloaded ${ROOT}`;
+
+/** The local server and Vite's send the headers themselves, and have the files at hand. */
+const isOnStaticHost = import.meta.env.PROD && !document.querySelector(`meta[name="${SERVED_MARK}"]`);
+
+/** Another project's service worker may have the page in its scope. */
+export function isControlled(): boolean {
+  try {
+    return isOnStaticHost && navigator.serviceWorker.controller?.scriptURL === new URL(script, ROOT).href;
+  } catch {
+    // Without https, or with site data blocked.
+    return false;
+  }
+}
+
+async function install(): Promise<true> {
+  const registration = await navigator.serviceWorker.register(script);
+  const worker = (registration.installing ?? registration.waiting ?? registration.active)!;
+  while (worker.state !== 'activated') {
+    if (worker.state === 'redundant') throw new Error('The service worker was not installed.');
+    await new Promise((resolve) => worker.addEventListener('statechange', resolve, { once: true }));
+  }
+  return true;
+}
+
+async function needsReload(): Promise<boolean> {
+  if (!isOnStaticHost) {
+    // One is there if a static host had this port before.
+    const registration = await navigator.serviceWorker.getRegistration();
+    if (registration?.active?.scriptURL === new URL(script, ROOT).href) await registration.unregister();
+    return false;
+  }
+  const wasReloaded = sessionStorage.getItem(RELOADED) !== null;
+  sessionStorage.removeItem(RELOADED);
+  if (isControlled()) return false;
+  const isInstalled = await Promise.race([install(), new Promise((resolve) => setTimeout(resolve, PATIENCE_MS))]);
+  if (!isInstalled || wasReloaded || (crossOriginIsolated && isControlled())) return false;
+  sessionStorage.setItem(RELOADED, '');
+  return true;
+}
+
+/** Never resolves in a page that is about to be reloaded. Where service workers are barred, the page does without. */
+export async function takeControl(): Promise<void> {
+  if (await needsReload().catch(() => false)) await new Promise(() => location.reload());
+}

@@ -1,0 +1,20 @@
+import { StandIn } from '../src/site/stand-in';
+
+/** TypeScript's own types for a service worker cannot share a project with those of the DOM. */
+declare const self: {
+  registration: ServiceWorkerRegistration;
+  clients: { claim(): Promise<void> };
+  skipWaiting(): Promise<void>;
+  oninstall(): void;
+  onactivate(event: { waitUntil(work: Promise<void>): void }): void;
+  onfetch(event: { request: Request; respondWith(answer: Promise<Response>): void }): void;
+};
+
+const standIn = new StandIn(self.registration.scope);
+
+self.oninstall = () => void self.skipWaiting();
+self.onactivate = (event) => event.waitUntil(self.clients.claim());
+self.onfetch = (event) => {
+  const answer = standIn.answer(event.request);
+  if (answer) event.respondWith(answer);
+};
