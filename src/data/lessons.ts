@@ -33,7 +33,8 @@ export function lessonsOnSite(root: string, listing: LessonListing, downloads: D
   async function member(label: string, stamp: FileStamp | undefined): Promise<SourceFile | undefined> {
     if (!stamp?.name.endsWith('.safetensors')) return stamp && file(label);
     const { size, sha256 } = stamp;
-    return remoteFile({ label, url: addressOf(label), size, sha256 }, downloads.open({ id: sha256, size }));
+    const source = `Lesson: ${lessonPath(label)!.split('/')[0]}`;
+    return remoteFile({ label, url: addressOf(label), size, sha256 }, downloads.open({ id: sha256, size, source }));
   }
 
   return {

@@ -1,4 +1,5 @@
 /** What the page may keep for offline use, and free again. */
+import { baseName } from '../data/references';
 import { sum } from '../numbers';
 import { fileList, isIn, missing, store, WISH, wishFor } from './build';
 import { isControlled, ROOT } from './control';
@@ -30,7 +31,11 @@ export async function offlineItems(): Promise<OfflineItem[]> {
     const bytes = Number((await copies.match(ROOT + path))?.headers.get('content-length') ?? 0);
     if (bytes > 0) sizes.set(partOf(path), bytes + (sizes.get(partOf(path)) ?? 0));
   }
-  return Array.from(sizes, ([id, bytes]) => ({ id, label: LABELS[id] ?? id.replace('lesson/', 'Lesson: '), bytes }));
+  return Array.from(sizes, ([id, bytes]) => ({
+    id,
+    label: LABELS[id] ?? `Files of the lesson ${baseName(id)}`,
+    bytes,
+  }));
 }
 
 export async function freeOfflineItem(id: string): Promise<void> {

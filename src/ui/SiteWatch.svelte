@@ -29,6 +29,7 @@
     return [
       'app',
       ...(runsModel && device === 'webgpu' ? (['gpu'] as const) : []),
+      ...(!classroom && preview?.plan?.hasExports ? (['exports'] as const) : []),
       ...lessons.map((name): Part => `lesson/${name}`),
     ];
   }

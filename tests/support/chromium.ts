@@ -1,17 +1,10 @@
 /** Drives the production build in Chromium. */
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { chromium, type BrowserContext, type Page } from 'playwright-core';
+import { findChromium } from './browsers';
 import { scratch } from './paths';
-
-export function findChromium() {
-  const folders = (process.env.PATH ?? '').split(delimiter);
-  const onPath = ['chromium', 'chromium-browser', 'google-chrome'].flatMap((name) =>
-    folders.map((folder) => join(folder, name)),
-  );
-  return [process.env.CHROMIUM ?? '', ...onPath].find(existsSync);
-}
 
 /** Whoever sets the flags means a hardware adapter, which is quick enough for more cases. */
 export const GPU_FLAGS = process.env.GPU_FLAGS?.match(/\S+/g) ?? [];

@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { findChromium } from './chromium';
+import { findChromium, findFirefox } from './browsers';
 import { PYTHON } from './parquet';
 import { REFERENCE, scratch } from './paths';
 
@@ -18,6 +18,10 @@ export default async function setup({ provide }) {
   const folder = (process.env.EBBLINE_SCRATCH = scratch());
   provide('absent', {
     browser: !findChromium() && 'no Chromium was found (put it on PATH, or name it in CHROMIUM)',
+    firefox: !findFirefox() && 'no Firefox was found (put it on PATH, or name it in FIREFOX)',
+    registry:
+      spawnSync('npm view valibot name', { shell: true, timeout: 30_000 }).status !== 0 &&
+      'no npm registry can be reached',
     hub: !(await reachesHub()) && 'the Hugging Face Hub cannot be reached',
     pyarrow:
       spawnSync(PYTHON, ['-c', 'import pyarrow']).status !== 0 &&

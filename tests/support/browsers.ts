@@ -1,0 +1,11 @@
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+
+function find(named: string | undefined, programs: string[]) {
+  const folders = (process.env.PATH ?? '').split(delimiter);
+  return [named ?? '', ...programs.flatMap((name) => folders.map((folder) => join(folder, name)))].find(existsSync);
+}
+
+export const findChromium = () => find(process.env.CHROMIUM, ['chromium', 'chromium-browser', 'google-chrome']);
+
+export const findFirefox = () => find(process.env.FIREFOX, ['firefox-esr', 'firefox']);
