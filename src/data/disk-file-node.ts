@@ -39,10 +39,20 @@ const HASHING_SCRIPT = `
     })
     .on('end', () => parentPort.postMessage({ sha256: hash.digest('hex'), checksums }));`;
 
-function checksumsOf(bytes: Uint8Array): number[] {
-  return Array.from({ length: Math.ceil(bytes.length / BLOCK_BYTES) }, (_, block) =>
-    crc32(bytes.subarray(block * BLOCK_BYTES, (block + 1) * BLOCK_BYTES)),
-  );
+/** By block, of bytes that lie in several pieces. */
+function checksumsOf(...pieces: Uint8Array[]): number[] {
+  const checksums: number[] = [];
+  let position = 0;
+  for (let piece of pieces) {
+    while (piece.length > 0) {
+      const block = Math.floor(position / BLOCK_BYTES);
+      const part = piece.subarray(0, (block + 1) * BLOCK_BYTES - position);
+      checksums[block] = crc32(part, checksums[block] ?? 0);
+      position += part.length;
+      piece = piece.subarray(part.length);
+    }
+  }
+  return checksums;
 }
 
 async function digestOf(path: string, size: number): Promise<Digest> {
@@ -91,13 +101,17 @@ export async function diskFile(given: string, label: string): Promise<SourceFile
     });
   }
 
-  async function read(start: number, end: number): Promise<Bytes> {
-    const from = start - (start % BLOCK_BYTES);
-    const to = Math.max(from, Math.min(size, Math.ceil(end / BLOCK_BYTES) * BLOCK_BYTES));
-    const blocks = await unchanged(readRange(path, from, to));
-    if (blocks.length < to - from) changed();
-    compare(from / BLOCK_BYTES, checksumsOf(blocks));
-    return from === start && to === end ? blocks : blocks.slice(start - from, end - from);
+  async function read(start: number, wantedEnd: number): Promise<Bytes> {
+    const end = Math.min(size, wantedEnd);
+    if (end <= start) return new Uint8Array();
+    const [from, to] = [start - (start % BLOCK_BYTES), Math.min(size, Math.ceil(end / BLOCK_BYTES) * BLOCK_BYTES)];
+    // The rest of the outer blocks is read apart, which spares a copy of the bytes.
+    const [before, bytes, after] = await unchanged(
+      Promise.all([readRange(path, from, start), readRange(path, start, end), readRange(path, end, to)]),
+    );
+    if (before.length + bytes.length + after.length < to - from) changed();
+    compare(from / BLOCK_BYTES, checksumsOf(before, bytes, after));
+    return bytes;
   }
 
   const version = [ino, size, mtimeMs, ctimeMs].join();
