@@ -45,8 +45,8 @@ export class DeviceFit {
     const fit = new DeviceFit(study, hasImages, (precision) =>
       Promise.all(openStages({ ...study, precision }, platform.sources, known)),
     );
-    for (const device of platform.capacityOf ? platform.devices : []) {
-      await platform.capacityOf!(device).then(
+    for (const device of platform.devices) {
+      await platform.capacityOf(device).then(
         (capacity) => fit.capacities.set(device, capacity),
         (error: unknown) => fit.absences.push(`${DEVICE_NAMES[device]} is not at hand (${messageOf(error)})`),
       );

@@ -21,6 +21,6 @@ export interface Platform {
   /** The best first. One that fails is replaced by the next. */
   devices: readonly DeviceKind[];
   /** Rejects where the device is not there. */
-  capacityOf?(device: DeviceKind): Promise<Capacity>;
+  capacityOf(device: DeviceKind): Promise<Capacity>;
   openEngine(order: EngineOrder): Promise<Engine>;
 }

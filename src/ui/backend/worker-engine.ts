@@ -74,7 +74,11 @@ export class WorkerEngines {
     for (const check of passedChecks) order.passedChecks.add(check);
     return {
       device,
-      answer: (requests, onStep, images) => guarded(host.answer(requests, proxy(onStep), images && proxy(images))),
+      answer(requests, onStep, images) {
+        // A crashed worker's last step may come after the run has moved on.
+        const whileOpen: typeof onStep = async (step) => (closed.signal.aborted ? undefined : onStep(step));
+        return guarded(host.answer(requests, proxy(whileOpen), images && proxy(images)));
+      },
       close,
     };
   }
