@@ -17,7 +17,6 @@ import { findStoredWork, requestsAt, type StoredWork } from './stored-work';
 import type { PreparedTask } from './tasks';
 
 export type { OpenStages };
-export { inspectStudy };
 
 interface Download {
   folder: Folder;

@@ -1,22 +1,16 @@
-import { cpSync, readdirSync, readFileSync, truncateSync } from 'node:fs';
+import { readdirSync, readFileSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { peftFormat } from '../../src/engine/checkpoint/peft';
-import { checkpointAt, copyModel, editWeights, modelPath } from '../support/checkpoints';
+import { checkpointAt, copyModel, copyOf, editWeights, modelPath } from '../support/checkpoints';
 import { exportPath } from '../support/exports';
-import { FIXTURES, scratch } from '../support/paths';
+import { FIXTURES } from '../support/paths';
 import { ranHere } from '../support/results';
 import { readJson, tinyStudy, write } from '../support/studies';
 import { QUESTIONS, visionPath } from '../support/vision';
 
 const [quiz] = tinyStudy().tasks;
 const LORA = join(FIXTURES, 'adapters/lora');
-
-function copyOf(folder: string) {
-  const copy = scratch();
-  cpSync(folder, copy, { recursive: true });
-  return copy;
-}
 
 /** As Notepad saves. */
 function marked(folder: string) {

@@ -1,4 +1,4 @@
-import { cpSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import { nodePlatform } from '../../src/cli/environment';
@@ -9,7 +9,7 @@ import { wasmRuntime } from '../../src/engine/runtime';
 import { nativeOrt, nodeRuntime } from '../../src/engine/runtime-node';
 import { startEngine } from '../../src/engine/start';
 import { itemScores } from '../../src/run/scores';
-import { editWeights, modelPath } from '../support/checkpoints';
+import { copyOf, editWeights, modelPath } from '../support/checkpoints';
 import { EXPORT_STUDY } from '../support/exports';
 import { assertParity } from '../support/parity';
 import { FIXTURES, scratch } from '../support/paths';
@@ -135,12 +135,6 @@ test('a file that cannot be read is not blamed on the device', async () => {
   const change = { sources: { ...sources, folder }, openEngine: (order) => ((isBroken = true), openEngine(order)) };
   await expect(ranHere(study, change)).rejects.toThrow(/^Stage "tied-bf16": \S+tokenizer.json cannot be read \(EIO\)/);
 });
-
-function copyOf(folder: string) {
-  const copy = scratch();
-  cpSync(folder, copy, { recursive: true });
-  return copy;
-}
 
 /** A copy of the folder, with `value` all over the first tensor whose name has `part`, or only at its end. */
 function spoiled(folder: string, part: string, value: number, { isAllOver = false, file = 'model.safetensors' } = {}) {

@@ -16,6 +16,12 @@ export async function tokenizerOf(name: string) {
   return loadTokenizer(readJson(join(modelPath(name), 'tokenizer.json')), blueprint.tokenizer);
 }
 
+export function copyOf(folder: string) {
+  const copy = scratch();
+  cpSync(folder, copy, { recursive: true });
+  return copy;
+}
+
 export function copyModel(name: string, config: object = {}, folder = join(scratch(), name)) {
   cpSync(modelPath(name), folder, { recursive: true });
   if (Object.keys(config).length > 0)

@@ -1,7 +1,6 @@
 /** The engine for exports of vision-language models. transformers.js joins their three graphs, and they only generate. */
 import type { Tensor } from '@huggingface/transformers';
 import type { InferenceSession } from 'onnxruntime-web';
-import { blobFile, readJson } from '../../data/files';
 import { InputError, isInputError } from '../../errors';
 import { sha256 } from '../../hash';
 import { ENGINE_SEMANTICS, type Engine, type Images } from '../../requests/engine';
@@ -11,7 +10,7 @@ import { checkDevice } from '../known-answer';
 import { notANumber } from '../faults';
 import type { OrtRuntime } from '../runtime';
 import { generationResponse, isFinished, type GenerationRequest } from '../text/generation';
-import { loadTokenizer } from '../text/tokenizer';
+import { loadTokenizer, parseTokenizerFile } from '../text/tokenizer';
 import type { ReadFile } from '../weights/weights';
 import { allFinite } from '../weights/widen';
 import type { ExportBlueprint, ExportVision } from './export';
@@ -32,7 +31,7 @@ export async function openVisionExportEngine(
   await checkDevice(runtime, blueprint.precision, false);
   const library = await loadLibrary(runtime.ort);
   const { tokenizer: setup, config, contextLength } = blueprint;
-  const json = await readJson(blobFile('tokenizer.json', new Blob([await read(setup.file, 0, setup.size)])));
+  const json = await parseTokenizerFile(await read(setup.file, 0, setup.size));
   const tokenizer = loadTokenizer(json, setup);
   const prepare = openProcessor(library, vision.processor, new library.PreTrainedTokenizer(json, setup.config));
 

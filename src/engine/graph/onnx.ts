@@ -1,6 +1,6 @@
 /** Writes ONNX: the few protobuf fields that an inference graph needs, numbered as in onnx.proto. */
 
-export const ELEMENT_TYPES = { float32: 1, uint8: 2, int32: 6, int64: 7 } as const;
+const ELEMENT_TYPES = { float32: 1, uint8: 2, int32: 6, int64: 7 } as const;
 
 export type ElementType = keyof typeof ELEMENT_TYPES;
 export type Attribute = number | number[] | string | { float: number };

@@ -1,10 +1,9 @@
 /** A checkpoint's tokenizer, set to its model's context and held to its vocabulary. */
-import { blobFile, readJson } from '../../data/files';
 import { InputError } from '../../errors';
 import type { ReadFile } from '../weights/weights';
 import { encodeRequest, withLeading, type EncodedRequest, type ScoringRequest } from './encoding';
 import { encodePrompt, type GenerationRequest } from './generation';
-import { loadTokenizer, type Tokenizer, type TokenizerSetup } from './tokenizer';
+import { loadTokenizer, parseTokenizerFile, type Tokenizer, type TokenizerSetup } from './tokenizer';
 
 const OPENING_TOKENS = 128;
 
@@ -21,7 +20,7 @@ export async function openEncoder(
   read: ReadFile,
   { contextLength, vocabulary }: { contextLength: number; vocabulary: number },
 ): Promise<Encoder> {
-  const json = await readJson(blobFile('tokenizer.json', new Blob([await read(setup.file, 0, setup.size)])));
+  const json = await parseTokenizerFile(await read(setup.file, 0, setup.size));
   const tokenizer = loadTokenizer(json, setup);
 
   function checkVocabulary({ tokens }: { tokens: readonly number[] }): void {

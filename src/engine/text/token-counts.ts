@@ -1,6 +1,6 @@
-import { blobFile, readJson, type Bytes } from '../../data/files';
+import type { Bytes } from '../../data/files';
 import { stopwatch } from '../../numbers';
-import { loadTokenizer, type TokenizerSetup } from './tokenizer';
+import { loadTokenizer, parseTokenizerFile, type TokenizerSetup } from './tokenizer';
 
 export interface TokenCounts {
   /** One for each text. */
@@ -12,7 +12,7 @@ export interface TokenCounts {
 /** `file` is tokenizer.json. */
 export async function countTokens(setup: TokenizerSetup, file: Bytes, texts: readonly string[]): Promise<TokenCounts> {
   const lap = stopwatch();
-  const tokenizer = loadTokenizer(await readJson(blobFile('tokenizer.json', new Blob([file]))), setup);
+  const tokenizer = loadTokenizer(await parseTokenizerFile(file), setup);
   const openingSeconds = lap();
   return { tokens: texts.map((text) => tokenizer.encode(text).length), openingSeconds };
 }

@@ -1,5 +1,6 @@
 /** A checkpoint's tokenizer, with the special tokens that the harness would use. */
 import { Tokenizer as HubTokenizer } from '@huggingface/tokenizers';
+import { blobFile, readJson, type Bytes } from '../../data/files';
 import { InputError, messageOf } from '../../errors';
 
 export interface Tokenizer {
@@ -23,6 +24,10 @@ export interface TokenizerSetup {
   /** A generation ends at the tokenizer's EOS, and at those of generation_config.json (or else of config.json). */
   eosToken?: string;
   eosIds: number[];
+}
+
+export function parseTokenizerFile(bytes: Bytes): Promise<Record<string, unknown>> {
+  return readJson(blobFile('tokenizer.json', new Blob([bytes])));
 }
 
 export function loadTokenizer(json: Record<string, unknown>, setup: TokenizerSetup): Tokenizer {
