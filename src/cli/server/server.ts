@@ -4,8 +4,8 @@ import { createServer, type IncomingMessage, type Server } from 'node:http';
 import { join } from 'node:path';
 import sirv from 'sirv';
 import { CLIENT_HEADER, FAULT_STATUS, SERVED_MARK, TOKEN_HEADER, TOKEN_HUB_HEADER } from '../../data/served';
+import { SITE_HEADERS } from '../../site/headers';
 import { faultOf, filesApi, type Lendable } from './files-api';
-import { ISOLATION_HEADERS } from './isolation';
 
 /** Another host name means that some site pointed its own name at this machine. */
 function isOwn({ headers: { host = '', origin } }: IncomingMessage): boolean {
@@ -20,7 +20,7 @@ export function localServer(site: string, lendable: Lendable): Server {
   return createServer(async (request, response) => {
     const refuse = (status: number, message: string): void =>
       void response.writeHead(status, { 'Content-Type': 'text/plain; charset=utf-8' }).end(message);
-    response.setHeaders(new Headers({ ...ISOLATION_HEADERS, 'X-Content-Type-Options': 'nosniff' }));
+    response.setHeaders(new Headers({ ...SITE_HEADERS, 'X-Content-Type-Options': 'nosniff' }));
     if (!isOwn(request)) return refuse(403, 'Ebbline answers only its own page, at localhost.');
     try {
       const { pathname, searchParams } = new URL(request.url ?? '/', 'http://localhost');
