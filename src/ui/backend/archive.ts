@@ -4,12 +4,12 @@ import { InputError } from '../../errors';
 import { shortHash } from '../../hash';
 import type { ResultView } from '../../interchange/view';
 import { readResult, type Result } from '../../run/result';
-import { saveNames, saveResult, type Database } from '../../store/database';
+import { deleteResult, saveNames, saveResult, type Database } from '../../store/database';
 import { modelKey } from '../../store/responses';
 import { titleOf } from '../../study/study';
 
-/** Results that the database refused, by id. They can still be read and saved as files while the tab is open. */
-const unstored = new Map<string, Result>();
+/** The latest result and those that the database refused, by id. They can be saved as files whatever becomes of it. */
+const atHand = new Map<string, { result: Result; isStored: boolean }>();
 
 /** The same study on the same files is the same result, so a resumed run replaces its unfinished entry. */
 export async function resultId({ study, provenance }: Pick<Result, 'study' | 'provenance'>): Promise<string> {
@@ -39,21 +39,25 @@ export async function keepResult(
 ): Promise<void> {
   const { study, savedAt } = result;
   const summary = { id, title: titleOf(study), savedAt, stages: study.stages.length, tasks: study.tasks.length };
-  try {
-    // The responses behind a finished result may have been freed since.
-    if (!isComplete && (await database.use((opened) => opened.get('summaries', id)))?.isComplete) return;
-    file ??= new Blob([JSON.stringify(result)], { type: 'application/json' });
-    await saveResult(database, { ...summary, isComplete }, file);
-    unstored.delete(id);
-  } catch (error) {
-    unstored.set(id, result);
-    throw error;
-  }
+  // The responses behind a finished result may have been freed since.
+  const earlier = isComplete ? undefined : await database.use((opened) => opened.get('summaries', id)).catch(() => {});
+  if (earlier?.isComplete) return;
+  for (const [other, { isStored }] of atHand) if (isStored) atHand.delete(other);
+  const held = { result, isStored: false };
+  atHand.set(id, held);
+  file ??= new Blob([JSON.stringify(result)], { type: 'application/json' });
+  await saveResult(database, { ...summary, isComplete }, file);
+  held.isStored = true;
   await nameResponses(database, result).catch(() => undefined);
 }
 
+export async function forgetResult(database: Database, id: string): Promise<void> {
+  await deleteResult(database, id);
+  atHand.delete(id);
+}
+
 export async function storedResult(database: Database, id: string): Promise<Result> {
-  if (unstored.has(id)) return unstored.get(id)!;
+  if (atHand.has(id)) return atHand.get(id)!.result;
   const file = await database.use((opened) => opened.get('results', id));
   const bytes = await file?.arrayBuffer().catch(() => undefined);
   if (bytes) return readResult(blobFile('The stored result', new Blob([bytes])));

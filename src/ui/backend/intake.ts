@@ -12,8 +12,9 @@ import { blobFile, readText, type SourceFile } from '../../data/files';
 import { baseName, hubReference, isUrl, pathParts } from '../../data/references';
 import { isLeftover, isParquet, isTextTable, isWorkbook } from '../../data/tables/formats';
 import { readHeader } from '../../engine/weights/safetensors';
-import { InputError, isInputError, messageOf } from '../../errors';
+import { InputError, isInputError } from '../../errors';
 import { importFiles } from '../../interchange/imports/files';
+import { GridCellError } from '../../interchange/imports/grid';
 import { checkSize } from '../../limits';
 import { guessTask } from '../../run/guess-task';
 import { studyOfOutputs } from '../../run/outputs/folder';
@@ -143,8 +144,8 @@ async function addDataFiles(workspace: Workspace, files: readonly DroppedFile[],
     } catch (error) {
       if (!isInputError(error)) throw error;
       // A table that is nearly all numbers was meant as a matrix.
-      const asMatrix = await importFiles([sourceOf(entry)]).then(() => '', messageOf);
-      notices.push(/is not a number|scores for/.test(asMatrix) ? asMatrix : error.message);
+      const asMatrix = await importFiles([sourceOf(entry)]).catch((fault: unknown) => fault);
+      notices.push((asMatrix instanceof GridCellError ? asMatrix : error).message);
     }
   }
 }

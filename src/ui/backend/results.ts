@@ -7,11 +7,11 @@ import { matrixFragment } from '../../interchange/links';
 import type { ResultView } from '../../interchange/view';
 import { cutWithId } from '../../lessons/cuts';
 import type { ItemPage, ItemQuery } from '../../run/items/browse';
-import type { Result } from '../../run/result';
+import { isScoredElsewhere, type Result } from '../../run/result';
 import { revised, type Revision } from '../../run/revision';
 import { scorerVariants, type Variants } from '../../run/variants';
-import { deleteResult, listResults, type ResultSummary } from '../../store/database';
-import { keepResult, storedResult } from './archive';
+import { listResults, type ResultSummary } from '../../store/database';
+import { forgetResult, keepResult, storedResult } from './archive';
 import type { Lessons } from './lessons';
 import type { Means } from './page-run';
 import { Shown } from './shown';
@@ -42,9 +42,11 @@ export class Results {
   /** Under an id of its own, so that it never replaces a result that was made here. `file` spares writing it out again. */
   async take(result: Result, file?: Blob): Promise<ResultView> {
     const { study, provenance, totals, savedAt } = result;
-    const id = await shortHash([study, provenance, totals, !provenance.reading && savedAt]);
+    const id = await shortHash([study, provenance, totals, !isScoredElsewhere(provenance) && savedAt]);
     const { view } = (this.shown = new Shown(id, result));
-    await keepResult(this.means.database, view, result, provenance.reading ? undefined : file).catch(this.onUnstored);
+    await keepResult(this.means.database, view, result, isScoredElsewhere(provenance) ? undefined : file).catch(
+      this.onUnstored,
+    );
     return view;
   }
 
@@ -94,7 +96,7 @@ export class Results {
   async delete(id: string): Promise<void> {
     const { database, workspace } = this.means;
     // First, since a full store takes no write.
-    await deleteResult(database, id);
+    await forgetResult(database, id);
     if (this.shown?.view.id === id) this.shown = undefined;
     if (workspace.state.unfinished?.id === id) await workspace.save({ unfinished: undefined });
   }

@@ -2,7 +2,7 @@
   import type { Report } from '../../metrics/report';
   import { itemCount } from '../../metrics/wording';
   import { describeDevice } from '../../requests/engine';
-  import { isAllImported, type Provenance } from '../../run/result';
+  import { isAllImported, isScoredElsewhere, type Provenance } from '../../run/result';
   import { DEFAULT_WINDOW, isPerplexity } from '../../study/study';
   import { count, list } from '../../words';
 
@@ -37,7 +37,7 @@
           )}.{/if}
       </dd>
     {/each}
-    {#each provenance.reading ? [] : provenance.tasks as { data, shotData, shots, split }, column (column)}
+    {#each isScoredElsewhere(provenance) ? [] : provenance.tasks as { data, shotData, shots, split }, column (column)}
       {const task = $derived(tasks[column]!)}
       {const total = $derived(itemCount(report, column))}
       <dt>{task.name}</dt>

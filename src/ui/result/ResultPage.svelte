@@ -3,7 +3,7 @@
   import type { ResultView } from '../../interchange/view';
   import type { ItemQuery } from '../../run/items/browse';
   import { addBenchmark, restOfPaperTable } from '../../run/presets';
-  import { isAllImported } from '../../run/result';
+  import { isAllImported, isScoredElsewhere } from '../../run/result';
   import { titleOf } from '../../study/study';
   import { count } from '../../words';
   import { formatDate } from '../dates';
@@ -58,7 +58,7 @@
     </div>
     {#if !isRunning}
       <div class="row">
-        {#if !reading}
+        {#if !saved || !isScoredElsewhere(saved.provenance)}
           {#if rest.length > 0}
             <button onclick={() => bench.extend((draft) => rest.reduce(addBenchmark, draft))}>
               Add the paper’s whole table
