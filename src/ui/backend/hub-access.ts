@@ -36,8 +36,7 @@ export class HubAccess {
   ) {}
 
   static async open(database: Database, downloads: DownloadStore, server?: ServerClient): Promise<HubAccess> {
-    const served = await server?.hub().catch(() => undefined);
-    const endpoint = server ? served?.endpoint : await readState<string>(database, MIRROR_KEY);
+    const endpoint = server ? (await server.hub()).endpoint : await readState<string>(database, MIRROR_KEY);
     return new HubAccess({ endpoint: endpoint ?? DEFAULT_HUB, downloads }, database, server);
   }
 

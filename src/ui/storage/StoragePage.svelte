@@ -44,6 +44,17 @@
     {#if items.length > 0}<ItemGroup {panel} {kind} {items} />{/if}
   {/each}
 
+  {#if panel.bytesToKeep !== undefined}
+    <div class="row ends card">
+      {#if panel.bytesToKeep > 0}
+        <p>What you have used works offline. The rest of the page and its runtimes take {size(panel.bytesToKeep)}.</p>
+        <button disabled={panel.isBusy} onclick={() => panel.keepOffline()}>Keep it all for offline use</button>
+      {:else}
+        <p>The whole page and its runtimes are kept for offline use.</p>
+      {/if}
+    </div>
+  {/if}
+
   <HubSettings {bench} />
 </div>
 

@@ -1,5 +1,7 @@
 /** The storage panel's state. */
+import { bytesToKeepApp, freeOfflineItem, isOfflinePossible, keepAppOffline, offlineItems } from '../../site/offline';
 import type { StoredItem } from '../../store/inventory';
+import { whileSoleRun } from '../backend/locks';
 import type { Workbench } from '../workbench.svelte';
 import type { Kind } from './kinds';
 
@@ -13,6 +15,8 @@ export class StoragePanel {
   /** Undefined where the browser does not tell. */
   space = $state.raw<StorageEstimate>();
   persistence = $state<'granted' | 'refused' | 'unasked'>('unasked');
+  /** What keeping the whole app offline would still fetch. Undefined where it cannot be kept. */
+  bytesToKeep = $state<number>();
   isBusy = $state(false);
 
   constructor(private readonly bench: Pick<Workbench, 'backend' | 'attempt'>) {}
@@ -22,9 +26,15 @@ export class StoragePanel {
   }
 
   free(items: Item[]): Promise<void> {
-    return this.after(() =>
-      this.bench.backend.free(items.filter((item): item is StoredItem => item.kind !== 'offline')),
-    );
+    const stored = items.filter((item): item is StoredItem => item.kind !== 'offline');
+    return this.after(async () => {
+      if (stored.length > 0) await this.bench.backend.free(stored);
+      for (const { kind, id } of items) if (kind === 'offline') await whileSoleRun(() => freeOfflineItem(id));
+    });
+  }
+
+  keepOffline(): Promise<void> {
+    return this.after(keepAppOffline);
   }
 
   /** Only a window may ask, and some browsers ask the user in turn. */
@@ -41,6 +51,11 @@ export class StoragePanel {
   private async list(): Promise<void> {
     if (await navigator.storage.persisted().catch(() => false)) this.persistence = 'granted';
     this.space = await navigator.storage.estimate().catch(() => undefined);
-    this.items = await this.bench.backend.stored();
+    const [stored, offline] = await Promise.all([this.bench.backend.stored(), offlineItems()]);
+    this.items = [
+      ...stored,
+      ...offline.map(({ id, label, bytes }): Item => ({ kind: 'offline', id, name: label, bytes })),
+    ];
+    this.bytesToKeep = isOfflinePossible() ? await bytesToKeepApp().catch(() => undefined) : undefined;
   }
 }
