@@ -85,12 +85,8 @@ export function blobFile(label: string, blob: Blob): SourceFile {
   return { label, size: blob.size, read, sha256: once(() => hashOf(read, blob.size)) };
 }
 
-export function checkTextSize(file: Pick<SourceFile, 'label' | 'size'>): void {
-  checkSize(file, 'text');
-}
-
 export async function readText(file: SourceFile): Promise<string> {
-  checkTextSize(file);
+  checkSize(file, 'text');
   await file.remote?.download();
   const bytes = await file.read(0, file.size);
   try {

@@ -157,7 +157,7 @@ describe.each([
     expect(await file.remote.missingBytes()).toBe(small.length);
     await expect(file.read(0, 100)).rejects.toMatchObject({
       name: 'InputError',
-      message: expect.stringMatching(/removed|cleared/),
+      message: expect.stringMatching(/removed|lost/),
     });
     expect(await storedHash(file)).toBe(hashOf(small));
   });
@@ -214,6 +214,12 @@ describe('whatever the store', () => {
     const { url, open } = await webServer({ compresses: 'always', bytes: Buffer.from('{{ text }}') });
     await expect(open()).rejects.toThrow("model.safetensors: the server does not tell the file's size");
     expect(await readText(await urlFolder(url, downloads).file('chat_template.jinja'))).toBe('{{ text }}');
+  });
+
+  test('a browser that blocks storage refuses locks too, and still downloads', async () => {
+    vi.stubGlobal('navigator', { locks: { request: () => Promise.reject(new DOMException('No.', 'SecurityError')) } });
+    onTestFinished(() => void vi.unstubAllGlobals());
+    expect(await storedHash(await fromHub('small.safetensors'))).toBe(hashOf(small));
   });
 
   test('a data file that is cut gets a message', async () => {

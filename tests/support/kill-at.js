@@ -28,7 +28,7 @@ for (const [module, name] of [
 ]) {
   const original = module[name];
   module[name] = (path, content, ...rest) => {
-    if (phaseOf(name, String(path)) === phase && ++steps === count) {
+    if (phaseOf(name, String(name === 'symlink' ? content : path)) === phase && ++steps === count) {
       if (name.includes('File')) {
         const bytes = Buffer.from(content);
         appendFileSync(path, bytes.subarray(0, bytes.length * share), { flag: name === 'writeFile' ? 'w' : 'a' });
