@@ -10,10 +10,7 @@ import {
   type ServerResponse,
 } from 'node:http';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
-import { gzip } from 'node:zlib';
 import sirv from 'sirv';
-import { ISOLATION_HEADERS } from '../../src/cli/server/isolation';
 import { FIXTURES } from './paths';
 
 export async function listen(listener: RequestListener) {
@@ -24,23 +21,6 @@ export async function listen(listener: RequestListener) {
 
 /** With no special headers, as GitHub Pages serves. */
 export const staticHost = (folder: string) => listen(sirv(folder, { dev: true, etag: true }));
-
-/** As GitHub Pages compresses: all but images and ranges. `sent` has each answer's path and its bytes on the wire. */
-export async function compressingHost(folder: string) {
-  const plain = await staticHost(folder);
-  const sent: { path: string; bytes: number }[] = [];
-  const server = await listen(async ({ url, headers: { range } }, response) => {
-    const answer = await fetch(plain.url + url, { headers: range ? { range } : {} });
-    const type = answer.headers.get('content-type') ?? '';
-    const [body, isPacked] = [Buffer.from(await answer.arrayBuffer()), /text|json|wasm/.test(type) && !range];
-    const wire = isPacked ? await promisify(gzip)(body) : body;
-    sent.push({ path: url!, bytes: wire.length });
-    const headers = { 'content-type': type, 'cache-control': 'max-age=600', ...ISOLATION_HEADERS };
-    response.writeHead(answer.status, { ...headers, ...(isPacked && { 'content-encoding': 'gzip' }) }).end(wire);
-  });
-  const bytes = () => sent.reduce((total, { bytes }) => total + bytes, 0);
-  return { url: `${server.url}/`, sent, bytes, close: () => (server.close(), plain.close()) };
-}
 
 export const COMMIT = 'c0ffee'.padEnd(40, '0');
 export const CONVERTED = 'beef'.padEnd(40, '0');
