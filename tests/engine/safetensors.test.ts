@@ -40,7 +40,9 @@ const validFile = fc
       ...own,
       data_offsets: [end, (end += valuesIn(own.shape) * WIDTHS[own.dtype])],
     }));
-    const entries = placed.toSorted((a, b) => a.place - b.place).map(({ name, place: _, ...entry }) => [name, entry]);
+    const entries = placed
+      .toSorted((a, b) => a.place - b.place)
+      .map(({ name, dtype, shape, data_offsets }) => [name, { dtype, shape, data_offsets }]);
     const text = (entries) => JSON.stringify(Object.fromEntries([['__metadata__', metadata], ...entries]));
     const fileWith = (entries) => withHeader(text(entries) + ' '.repeat(padding), end);
     const bytes = fileWith(entries);

@@ -4,6 +4,7 @@ import { BENCHMARK_NAMES } from '../../src/benchmarks/benchmarks';
 import { nodePlatform } from '../../src/cli/environment';
 import { drawingOrder, sampleRows } from '../../src/data/sample';
 import { range, sum } from '../../src/numbers';
+import { inspectStudy } from '../../src/run/inspect';
 import { Keeper } from '../../src/run/keeper';
 import { chooseCuts, partsOf } from '../../src/run/order';
 import { planRun, summarisePlan } from '../../src/run/plan';
@@ -82,7 +83,7 @@ describe('a run on a clock', () => {
       }
     }
     async function openEngine({ checkpoint, signal }) {
-      const stage = plan.stages.findIndex(({ model }) => model.checkpoint === checkpoint);
+      const stage = plan.stages.findIndex(({ model }) => model.checkpoint.blueprint === checkpoint.blueprint);
       loads.push({ stage, done: running.ledger.liveReport().cells.map((row) => row.map(({ done }) => done)) });
       if (loads.length > stopAtLoad) stop.abort();
       signal.throwIfAborted();
@@ -160,7 +161,8 @@ test("a later stage's large files are hashed while the first runs, to the same r
   const study = checkStudy(tinyStudy({ limit: 2 }), 'study', BENCHMARK_NAMES);
   let release;
   const scoring = new Promise((resolve) => (release = resolve));
-  const slow = (file) => file && { ...file, size: file.size + 1e8, sha256: () => scoring.then(file.sha256) };
+  const slowFiles = [];
+  const slow = (file) => file && slowFiles[slowFiles.push({ ...file, sha256: () => scoring.then(file.sha256) }) - 1];
   async function folder(reference: string) {
     const opened = await platform.sources.folder(reference);
     if (reference === study.stages[0].model) return opened;
@@ -169,9 +171,11 @@ test("a later stage's large files are hashed while the first runs, to the same r
       file: async (name) => (/\.safetensors$/.test(name) ? slow : (same) => same)(await opened.file(name)),
     };
   }
-  const plan = await planRun(study, { ...platform, sources: { ...platform.sources, folder } }, new Map(), {
-    isHasty: true,
-  });
+  const [sources, known] = [{ ...platform.sources, folder }, new Map()];
+  // Only once their headers are read can they pass for large.
+  await inspectStudy(study, sources, known);
+  for (const file of slowFiles) file.size += 1e8;
+  const plan = await planRun(study, { ...platform, sources }, known, { isHasty: true });
   expect(summarisePlan(plan)).toMatchObject({ isUpperBound: true, itemsLeft: 18 });
   const onProgress = ({ activity }) => activity.kind === 'score' && release();
   const run = new Run(plan, platform, { onProgress }, new AbortController().signal);
