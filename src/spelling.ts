@@ -31,6 +31,9 @@ export function numberIn(value: unknown): number | undefined {
   return typeof number === 'number' && Number.isFinite(number) ? number : undefined;
 }
 
+/** A text as it is, and any other value as JSON. */
+export const asText = (value: unknown): string => (typeof value === 'string' ? value : (JSON.stringify(value) ?? ''));
+
 /** pandas and spreadsheets write the label or id 12 as 12.0 or 12,00. */
 export const withoutZeroDecimals = (text: string): string => text.replace(/^(\d+)[.,]00?$/, '$1');
 

@@ -21,14 +21,10 @@ const SPELLINGS = new Map(
     .map((field) => [plain(field), field]),
 );
 
-const TOKEN = new RegExp(
-  [
-    String.raw`//.*|/\*[^]*?(?:\*/|$)`,
-    String.raw`("[^"\\\n]*(?:\\[^][^"\\\n]*)*"?|'[^'\\\n]*(?:\\[^][^'\\\n]*)*'?)`,
-    String.raw`(:\s*)(?:(\d+(?:[.,]\d+)+)|(true|false|null|none))(?![\w.])`,
-  ].join('|'),
-  'gi',
-);
+const QUOTED = String.raw`"[^"\\\n]*(?:\\[^][^"\\\n]*)*"?|'[^'\\\n]*(?:\\[^][^'\\\n]*)*'?`;
+const LEFT_ALONE = String.raw`//.*|/\*[^]*?(?:\*/|$)|["']?title["']?\s*:\s*(?:${QUOTED})`;
+const BARE_VALUE = String.raw`(:\s*)(?:(\d+(?:[.,]\d+){1,9})|(true|false|null|none))(?![\w.])`;
+const TOKEN = new RegExp(`${LEFT_ALONE}|(${QUOTED})|${BARE_VALUE}`, 'gi');
 
 /** It opens as a path does, or has a backslash that can be no escape. JSON5 would make a tab of `.\tuned`. */
 const isWindowsPath = (text: string): boolean =>

@@ -1,5 +1,5 @@
 /** A JSON object that holds its records somewhere inside, as the official annotations of the vision benchmarks do. */
-import { fieldOf, withoutTitle } from '../../spelling';
+import { asText, fieldOf, withoutTitle } from '../../spelling';
 import type { TableRow } from './columns';
 import { CHECK_PUNCTUATION, JSON_TEXT, jsonRows, parseJson, rowOf } from './json';
 
@@ -18,10 +18,10 @@ function recordsIn(document: Fields, field: string): unknown[] {
 /** COCO keeps each image's file name in a list of its own. */
 function listedRows(document: Fields, field: string, label: string): TableRow[] {
   const images = field === 'annotations' ? recordsIn(document, 'images') : [];
-  const files = new Map(images.map((image) => [String(fieldOf(image, 'id')), fieldOf(image, 'file_name')]));
+  const files = new Map(images.map((image) => [asText(fieldOf(image, 'id')), fieldOf(image, 'file_name')]));
   return recordsIn(document, field).map((record, index) => {
     const row = rowOf(record, `row ${index + 1} of "${field}"`, label);
-    const file = files.size > 0 && files.get(String(row.cells.get('image_id')));
+    const file = files.size > 0 && files.get(asText(row.cells.get('image_id')));
     return file ? { ...row, cells: new Map([['file_name', file], ...row.cells]) } : row;
   });
 }

@@ -72,12 +72,14 @@ export async function checkPages(pages: Bytes, label: string, limit: SizeLimit):
   let [size, values] = [0, 0];
   while (reader.offset < pages.length - 1) {
     const header = parquetHeader(reader);
-    const count = (header.data_page_header ?? header.data_page_header_v2 ?? header.dictionary_page_header)?.num_values;
-    if (![header.compressed_page_size, header.uncompressed_page_size, count ?? 0].every((claim) => claim >= 0)) {
-      throw new Error('a page has no size');
-    }
+    const v2 = header.data_page_header_v2;
+    const count = (header.data_page_header ?? v2 ?? header.dictionary_page_header ?? { num_values: 0 }).num_values;
+    const levels = v2 ? [v2.definition_levels_byte_length, v2.repetition_levels_byte_length] : [];
+    // Where one of these is missing, the library never comes to an end.
+    const claims = [header.compressed_page_size, header.uncompressed_page_size, count, ...levels];
+    if (!claims.every((claim) => Number.isInteger(claim) && claim >= 0)) throw new Error('a page has no size');
     checkSize({ label: `${label}, unpacked`, size: (size += header.uncompressed_page_size) }, limit);
-    checkValues((values += count ?? 0), label);
+    checkValues((values += count), label);
     reader.offset += header.compressed_page_size;
   }
 }

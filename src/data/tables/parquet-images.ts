@@ -6,6 +6,7 @@ import { once, type ByteRange, type SourceFile } from '../files';
 import { inParallel } from '../parallel';
 import { columnName, type StoredImages } from './columns';
 import { checkChunks, checkPages, rangeOf, refuse } from './parquet-checks';
+import { parquetCodecs } from './parquet-codecs';
 
 /** Rows that are decoded together. They are counted within their group. */
 interface Batch {
@@ -97,9 +98,9 @@ export function parquetImages(source: SourceFile, metadata: FileMetaData, path: 
   }
 
   async function decode(group: number, batch: Batch): Promise<Cell[]> {
-    const [{ parquetReadObjects, parquetSchema }, { compressors }] = await Promise.all([
+    const [{ parquetReadObjects, parquetSchema }, compressors] = await Promise.all([
       import('hyparquet'),
-      import('hyparquet-compressors'),
+      parquetCodecs(),
     ]);
     const objects = await parquetReadObjects({
       file: { byteLength: source.size, slice: (start, end = source.size) => joinRanges(source, batch, start, end) },

@@ -4,9 +4,8 @@ import { once, type SourceFile } from '../files';
 import { inParallel } from '../parallel';
 import { cellsOf, columnName, type Table, type TableRow } from './columns';
 import { checkChunks, checkedFooter, checkPages, rangeOf, refuse } from './parquet-checks';
+import { parquetCodecs } from './parquet-codecs';
 import { imageLeaves, parquetImages } from './parquet-images';
-
-export { isParquet } from './formats';
 
 /** As JSON's rows would hold it: with no BigInt, NaN or Date. */
 function plain(value: unknown): unknown {
@@ -32,9 +31,9 @@ export function openParquet(source: SourceFile): Promise<Table> {
 }
 
 async function tableOf(source: SourceFile, metadata: FileMetaData): Promise<Table> {
-  const [{ parquetReadObjects, parquetSchema }, { compressors }] = await Promise.all([
+  const [{ parquetReadObjects, parquetSchema }, compressors] = await Promise.all([
     import('hyparquet'),
-    import('hyparquet-compressors'),
+    parquetCodecs(),
   ]);
   const { label } = source;
   let length = 0;

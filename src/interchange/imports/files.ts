@@ -1,5 +1,5 @@
 /** Tells what other tools' files are, and makes one result of them. */
-import { readText, stampOf, type SourceFile } from '../../data/files';
+import { readText, stampOf, type FileStamp, type SourceFile } from '../../data/files';
 import {
   checkFormat,
   isDelimited,
@@ -106,13 +106,16 @@ async function logsIn(file: SourceFile, kind: FileKind): Promise<Log[]> {
 export async function importFiles(files: readonly SourceFile[], isOrdered = true): Promise<Result> {
   for (const { label } of files) checkFormat(label);
   const kinds = await Promise.all(files.map(kindOf));
-  const unknown = files.find(({ label }, index) => !kinds[index] && (isJson(label) || isParquet(label)));
-  if (unknown) {
-    // Text in another encoding looks like nothing, and has a message of its own.
-    if (isJson(unknown.label)) await readText(unknown);
-    throw new InputError(
-      `${unknown.label}: this is no result, matrix or harness log. For predictions, use "ebbline score".`,
-    );
+  const matrices: { text: string; stamp: FileStamp }[] = [];
+  for (const file of files.filter((_, index) => !kinds[index])) {
+    // Text that is too long or in another encoding looks like nothing, and has a message of its own.
+    if (isJson(file.label)) await readText(file);
+    if (isJson(file.label) || isParquet(file.label)) {
+      throw new InputError(
+        `${file.label}: this is no result, matrix or harness log. For predictions, use "ebbline score".`,
+      );
+    }
+    matrices.push({ text: await matrixText(file), stamp: await stampOf(file) });
   }
   const families = kinds.map((kind): FileKind => (kind === 'samples' ? 'results' : (kind ?? 'matrix')));
   const odd = families.findIndex((family, index) => family !== families[0] || (family === 'result' && index > 0));
@@ -122,13 +125,7 @@ export async function importFiles(files: readonly SourceFile[], isOrdered = true
     );
   }
   if (families[0] === 'result') return readResult(files[0]!);
-  if (families[0] === 'matrix') {
-    return bareResult(
-      importMatrices(
-        await Promise.all(files.map(async (file) => ({ text: await matrixText(file), stamp: await stampOf(file) }))),
-      ),
-    );
-  }
+  if (families[0] === 'matrix') return bareResult(importMatrices(matrices));
   const logs: Log[] = [];
   for (const [index, file] of files.entries()) logs.push(...(await logsIn(file, kinds[index]!)));
   const imported = await importLogs(logs, isOrdered);

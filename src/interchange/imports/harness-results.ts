@@ -2,7 +2,7 @@
 import * as v from 'valibot';
 import { InputError } from '../../errors';
 import { sum } from '../../numbers';
-import { numberIn, withLowerKeys } from '../../spelling';
+import { asText, numberIn, withLowerKeys } from '../../spelling';
 
 const Fields = v.record(v.string(), v.unknown());
 const Settings = v.pipe(v.unknown(), v.transform(withLowerKeys), Fields);
@@ -71,8 +71,8 @@ function modelOf({ config, model_name }: v.InferOutput<typeof ResultsSchema>): P
   const settings = withLowerKeys(
     typeof given === 'string' ? Object.fromEntries(given.split(',').map((pair) => pair.trim().split('='))) : given,
   ) as Record<string, unknown>;
-  const model = String(settings.peft ?? settings.delta ?? settings.pretrained ?? settings.model ?? model_name);
-  const revision = String(settings.revision ?? 'main');
+  const model = asText(settings.peft ?? settings.delta ?? settings.pretrained ?? settings.model ?? model_name);
+  const revision = asText(settings.revision ?? 'main');
   const step = /(step|checkpoint|iter|epoch)[-_]?\d+/i.exec(`${revision} ${model}`)?.[0];
   return { model: revision === 'main' ? model : `${model}@${revision}`, step };
 }
@@ -114,12 +114,14 @@ export function readHarnessResults(value: unknown, label: string): HarnessResult
       ...(wording.flat().some(Boolean) && {
         prompts: JSON.stringify([wording, template]).replace(/ at 0x[\da-f]+/g, ''),
       }),
-      ...('limit' in file.config && { items: String(items ?? file.config.limit ?? 'all') }),
+      ...('limit' in file.config && { items: asText(items ?? file.config.limit ?? 'all') }),
     };
     return headline && { ...headline, items, shots, setup, members };
   }
 
-  const read = Object.entries(file.results).map(([task, row]) => [task, totalOf(task, row)] as const);
+  const read = Object.entries(file.results)
+    .filter(([task]) => task.trim() !== '')
+    .map(([task, row]) => [task, totalOf(task, row)] as const);
   return {
     ...modelOf(file),
     totals: new Map(read.flatMap(([task, total]) => (total ? [[task, total]] : []))),

@@ -3,7 +3,7 @@ import type { Item } from '../../benchmarks/benchmark';
 import type { TableRow } from '../../data/tables/columns';
 import { InputError } from '../../errors';
 import type { Response } from '../../requests/requests';
-import { fieldOf, numberIn, withoutZeroDecimals } from '../../spelling';
+import { asText, fieldOf, numberIn, withoutZeroDecimals } from '../../spelling';
 import { headlineOf, isPerplexityMetric } from './harness-results';
 
 type Cells = TableRow['cells'];
@@ -22,11 +22,10 @@ export interface Samples {
   items: Map<string, LoggedItem>;
 }
 
-const NOT_A_METRIC = /^(doc_id|target|truth|input|(filtered_)?resps|logit_\d+|prompt_\d+|.*_hash)$/;
+const NOT_A_METRIC = /^(doc(_id)?|target|truth|input|(filtered_)?resps|logit_\d+|prompt_\d+|.*_hash)$/;
 const QUESTION_END = 600;
 
 const first = (value: unknown): unknown => (Array.isArray(value) ? first(value[0]) : value);
-const asText = (value: unknown): string => (typeof value === 'string' ? value : (JSON.stringify(value) ?? ''));
 
 const idOf = (cells: Cells): string => withoutZeroDecimals(asText(cells.get('doc_id')).trim());
 const filterOf = ({ cells }: TableRow): string => asText(cells.get('filter')).toLowerCase();
@@ -96,7 +95,7 @@ function loggedItem(cells: Cells, metric: string, flexible?: Cells): LoggedItem 
   }
   const percent = (from: Cells | undefined, name: string): number | undefined => {
     const share = scoreIn(from?.get(name));
-    return share && Number((100 * share).toPrecision(12));
+    return share && numberIn(Number((100 * share).toPrecision(12)));
   };
   const [score, lenient] = [percent(cells, metric), percent(flexible, metric)];
   if (score === undefined) return undefined;

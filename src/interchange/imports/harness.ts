@@ -59,8 +59,9 @@ async function taskOf(name: string, runs: readonly HarnessRun[], notices: string
   const metric = metrics.find(Boolean)!;
   const logged = samples.filter((own) => own !== undefined);
   const shared = [...(logged[0]?.items.keys() ?? [])].filter((id) => logged.every(({ items }) => items.has(id)));
+  const kinds = new Set(shared.flatMap((id) => logged.map(({ items }) => items.get(id)!.item.target.kind)));
   const hasItems =
-    shared.length > 0 &&
+    kinds.size === 1 &&
     runs.every((_, stage) => !metrics[stage] || (samples[stage] && givesTotal(samples[stage], totals[stage])));
   if (hasItems && logged.some(({ items }) => items.size > shared.length)) {
     notices.push(

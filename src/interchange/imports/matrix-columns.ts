@@ -10,7 +10,8 @@ export const isSummary = (name: string): boolean => SUMMARY.test(name);
 export const isTask = (name: string): boolean => !isSummary(name) && !NO_SCORE.test(name);
 export const isPerplexityName = (name: string): boolean => /perplexity|(^|[^a-z])ppl([^a-z]|$)/i.test(name);
 
-export const keyOf = (name: string): string => name.toLowerCase().replace(/[^\p{L}\d]/gu, '') || name;
+/** In capitals, where ß and SS are one. */
+export const keyOf = (name: string): string => name.toUpperCase().replace(/[^\p{L}\d]/gu, '') || name;
 
 /** By task: the row that learned it, or -1. */
 export function learners(rows: readonly string[], tasks: readonly string[]): number[] {
