@@ -4,6 +4,7 @@ import { size } from './words';
 
 const LARGEST = {
   study: { bytes: 10e6, mend: 'Check that it is the study.' },
+  config: { bytes: 10e6, mend: 'Use the file that the trainer saved.' },
   matrix: { bytes: 10e6, mend: 'Give a matrix, not items.' },
   text: { bytes: 200e6, mend: 'Use a part of it.' },
   footer: { bytes: 100e6, mend: 'Write the file again, with larger row groups.' },
