@@ -2,12 +2,12 @@
 import { InputError } from '../errors';
 import { sha256 } from '../hash';
 import { sum } from '../numbers';
+import { openCheckedParquet } from './checked-parquet';
 import { readText, type FileStamp, type Folder, type SourceFile } from './files';
 import { inParallel } from './parallel';
 import type { StoredImages, Table, TableRow } from './tables/columns';
 import { isParquet } from './tables/formats';
 import { jsonRows } from './tables/json';
-import { openParquet } from './tables/parquet';
 
 export const DATASET_FILE = /\.(parquet|jsonl)$/;
 
@@ -28,7 +28,7 @@ export function splitFiles({ names }: Folder, config: string | undefined, split:
 
 /** JSON lines have no index, and a sample needs their number, so they are fetched whole. */
 async function openTable(file: SourceFile): Promise<Table> {
-  if (isParquet(file.label)) return openParquet(file);
+  if (isParquet(file.label)) return openCheckedParquet(file);
   const rows = jsonRows(await readText(file), file.label);
   return { length: rows.length, rows: async (positions) => positions.map((position) => rows[position]!) };
 }

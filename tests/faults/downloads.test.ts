@@ -69,6 +69,8 @@ async function webServer(change: object = {}) {
   return { ways, url: server.url, open: () => urlFolder(server.url, downloads).file('model.safetensors') };
 }
 
+const otherText = (parquet: Buffer) => parquet.write('Cold', parquet.indexOf('Warm steam'));
+
 const MIXED = 'the file was changed or damaged meanwhile. Run again.';
 
 async function inFolders() {
@@ -142,10 +144,18 @@ describe.each([
     expect(await storedHash(await fromHub('large.safetensors'))).toBe(hashOf(large));
   });
 
-  test('parquet ranges that arrived damaged are not kept', async () => {
+  test.each([
+    ['cannot be decoded', (bytes) => bytes.fill(255, 4, 200), 'this is not readable parquet'],
+    ['give other text each time', otherText, 'the download is damaged'],
+    [
+      'give other text at a later request',
+      (bytes) => ranges().length > 1 && otherText(bytes),
+      'the download is damaged',
+    ],
+  ])('parquet ranges that %s are not kept', async (_, damage, message) => {
     const rows = () => prepared({ benchmark: 'arc_easy' }, {}, sourcesAt(hub.url, downloads));
-    hub.faults.tamper = (_, bytes) => bytes.fill(255, 4, 200);
-    await expect(rows()).rejects.toThrow('this is not readable parquet');
+    hub.faults.tamper = (_, bytes) => damage(bytes);
+    await expect(rows()).rejects.toThrow(message);
     hub.faults.tamper = undefined;
     expect((await rows()).items).toEqual((await prepared({ benchmark: 'arc_easy' }, {}, sourcesAt(hub.url))).items);
   });

@@ -40,7 +40,6 @@ export async function mockHub(models: string, datasets = DATASETS) {
     status?: number;
     token?: string;
     cutAfter?: number;
-    corrupt?: boolean;
     busyFor?: number;
     retryAfter?: number;
     /** The summary names this commit, whose files are gone. */
@@ -103,7 +102,6 @@ export async function mockHub(models: string, datasets = DATASETS) {
     if (!existsSync(path)) return json(404, { error: 'Not found.' });
     const whole = readFileSync(path);
     faults.tamper?.(file, whole);
-    if (faults.corrupt && file.endsWith('.safetensors')) whole[whole.length - 1] ^= 1;
     const [start, last] = range ? range.match(/\d+/g)!.map(Number) : [0, whole.length - 1];
     const bytes = whole.subarray(start, last + 1);
     response.writeHead(range ? 206 : 200, {
