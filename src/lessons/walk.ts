@@ -1,4 +1,5 @@
 /** A guided walk over a recording. It is worked out when the page is built, so every figure in it is the recording's. */
+import type { FileStamp } from '../data/files';
 import type { ResultView } from '../interchange/view';
 import type { ItemQuery } from '../run/items/browse';
 import type { Study } from '../study/study';
@@ -37,9 +38,16 @@ export interface Script {
   steps: Step[];
 }
 
+/** A checkpoint's folder, with the files that a run reads. */
+export interface UsedFolder {
+  reference: string;
+  files: FileStamp[];
+}
+
 export interface Walk extends Script {
   lesson: LessonName;
   /** Says what a run fetches. */
   download: string;
+  onHub: UsedFolder[];
   cuts: Record<string, { label: string; view: ResultView }>;
 }

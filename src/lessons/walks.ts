@@ -8,18 +8,18 @@ import { cutId, cutOf, CUTS } from './cuts';
 import { languagesScript } from './languages';
 import type { LessonName } from './names';
 import { picturesScript } from './pictures';
-import type { Walk } from './walk';
+import type { UsedFolder, Walk } from './walk';
 
 const SCRIPTS = { pictures: picturesScript, languages: languagesScript };
 
-function downloadOf({ provenance }: Result, gpuRuntimeBytes: number): string {
+function foldersOf({ provenance }: Result, place: 'site' | 'hub'): UsedFolder[] {
   const sources = new Map(provenance.stages.flatMap(({ sources }) => sources.map((one) => [one.reference, one])));
-  const [own, hub] = [true, false].map((isOwn) =>
-    sum(
-      [...sources.values()]
-        .filter(({ reference }) => isOwn === (lessonPath(reference) !== undefined))
-        .flatMap(({ files }) => files.map((file) => file.size)),
-    ),
+  return [...sources.values()].filter(({ reference }) => (lessonPath(reference) === undefined) === (place === 'hub'));
+}
+
+function downloadOf(recording: Result, gpuRuntimeBytes: number): string {
+  const [own, hub] = (['site', 'hub'] as const).map((place) =>
+    sum(foldersOf(recording, place).flatMap(({ files }) => files.map((file) => file.size))),
   );
   const fromHub = hub ? `, and ${size(hub)} from huggingface.co` : '';
   const forGpu = `A GPU needs a runtime of ${size(gpuRuntimeBytes)} too.`;
@@ -38,5 +38,11 @@ export function walkOf(lesson: LessonName, recording: Result, gpuRuntimeBytes: n
     ]),
   );
   const script = SCRIPTS[lesson](recording, (cut) => cuts[cut]!.view.report);
-  return { ...script, lesson, download: downloadOf(recording, gpuRuntimeBytes), cuts };
+  return {
+    ...script,
+    lesson,
+    download: downloadOf(recording, gpuRuntimeBytes),
+    onHub: foldersOf(recording, 'hub'),
+    cuts,
+  };
 }

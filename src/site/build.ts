@@ -12,8 +12,8 @@ export const LIST_PATH = document.querySelector<HTMLMetaElement>(`meta[name="${L
 export const WISH = 'wished/';
 
 /** The service worker stores what it is asked for. */
-async function fetchAhead(path: string): Promise<Response> {
-  const response = await fetch(ROOT + path, { headers: { [AHEAD_HEADER]: '1' } }).catch(() => {
+async function fetchAhead(path: string, signal?: AbortSignal): Promise<Response> {
+  const response = await fetch(ROOT + path, { headers: { [AHEAD_HEADER]: '1' }, signal }).catch(() => {
     throw new Error('This site cannot be reached. Try again when you are online.');
   });
   if (response.status === 410) throw new Error('This site has been updated. Reload the page, and try again.');
@@ -31,9 +31,14 @@ export async function missing(isWanted: (path: string) => boolean): Promise<stri
 
 export const isIn = (parts: readonly Part[]) => (path: string) => parts.includes(partOf(path));
 
-export async function store(isWanted: (path: string) => boolean, onBytes?: (count: number) => void): Promise<void> {
+export interface Watcher {
+  onBytes?(count: number): void;
+  signal?: AbortSignal;
+}
+
+export async function store(isWanted: (path: string) => boolean, { onBytes, signal }: Watcher = {}): Promise<void> {
   await inParallel(await missing(isWanted), async (path) => {
-    const { size } = await (await fetchAhead(path)).blob();
+    const { size } = await (await fetchAhead(path, signal)).blob();
     onBytes?.(size);
   });
   if ((await missing(isWanted)).length > 0)

@@ -1,7 +1,7 @@
 /** What the page may keep for offline use, and free again. */
 import { baseName } from '../data/references';
 import { sum } from '../numbers';
-import { fileList, isIn, missing, store, WISH, wishFor } from './build';
+import { fileList, isIn, missing, store, WISH, wishFor, type Watcher } from './build';
 import { isControlled, ROOT } from './control';
 import { openCopies, storedPaths } from './copies';
 import { isWeights, partOf, type Part } from './files';
@@ -50,8 +50,8 @@ export async function bytesToKeep(parts: readonly Part[]): Promise<number> {
   return sum((await missing(isIn(parts))).map((path) => list[path]!));
 }
 
-export async function keepOffline(parts: readonly Part[], onBytes?: (count: number) => void): Promise<void> {
-  await store(isIn(parts), onBytes);
+export async function keepOffline(parts: readonly Part[], watcher?: Watcher): Promise<void> {
+  await store(isIn(parts), watcher);
   await wishFor(parts);
   await becomeOfflineCopy();
 }

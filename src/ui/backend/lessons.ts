@@ -6,11 +6,14 @@ import { cutOf, cutWithId } from '../../lessons/cuts';
 import { lessonStudy, readRecording } from '../../lessons/lessons';
 import type { LessonName } from '../../lessons/names';
 import { answersIn, checkAnswerable, questionStudy, type Answer, type Question } from '../../lessons/question';
+import type { UsedFolder } from '../../lessons/walk';
 import { Memo } from '../../memo';
+import { sum } from '../../numbers';
 import { planRun } from '../../run/plan';
 import type { Progress } from '../../run/progress';
 import type { Result } from '../../run/result';
 import { Run } from '../../run/run';
+import { openWeightsDatabase } from '../../store/weights-database';
 import type { Study } from '../../study/study';
 import { nameResponses, storedResult } from './archive';
 import { paced } from './paced';
@@ -23,6 +26,7 @@ export interface LessonOutcome extends RunOutcome {
 
 export class Lessons {
   private readonly recordings = new Memo<Result>(Infinity);
+  private readonly downloads = openWeightsDatabase();
 
   constructor(
     private readonly files: LocalFiles,
@@ -36,8 +40,35 @@ export class Lessons {
 
   async image(name: string, study: Study | undefined): Promise<Blob | undefined> {
     const data = study?.tasks.find(({ data = '' }) => lessonPath(data)?.includes('/'))?.data;
-    const file = data && (await this.files.file(joinPath(folderOf(data), name)).catch(() => undefined));
-    return file ? new Blob([await file.read(0, file.size)]) : undefined;
+    return data ? this.content(joinPath(folderOf(data), name)) : undefined;
+  }
+
+  async content(reference: string): Promise<Blob | undefined> {
+    const file = await this.files.file(reference).catch(() => undefined);
+    return file && new Blob([await file.read(0, file.size)]);
+  }
+
+  /** Asks the Hub nothing. Only weights are stored under their SHA-256, so they stand for their folder's small files. */
+  async bytesToDownload(folders: UsedFolder[]): Promise<number> {
+    const missing = folders.map(async ({ files }) => {
+      const weights = files.filter(({ name }) => name.endsWith('.safetensors'));
+      const stored = sum(
+        await Promise.all(weights.map(({ sha256, size }) => this.downloads.open({ id: sha256, size }).storedBytes())),
+      );
+      return stored === sum(weights.map(({ size }) => size)) ? 0 : sum(files.map(({ size }) => size)) - stored;
+    });
+    return sum(await Promise.all(missing));
+  }
+
+  download(folders: UsedFolder[], onBytes: (count: number) => void): Promise<void> {
+    return this.alone(async ({ platform, signal }) => {
+      for (const { reference, files } of folders) {
+        const folder = await platform.sources.folder(reference);
+        // The weights come last, since they stand for the rest.
+        for (const { name } of files.toSorted((a, b) => a.size - b.size))
+          await (await folder.file(name))?.remote?.download(onBytes, signal);
+      }
+    });
   }
 
   /** The recording is opened only once the run has its own answers. */

@@ -13,7 +13,7 @@
 </script>
 
 <div class="stack whole">
-  <RunAgain {classroom}>
+  <RunAgain {classroom} device={bench.device}>
     <h1>{title}</h1>
     <p>{lead}</p>
   </RunAgain>

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { lessonPath } from '../../data/references';
+  import type { Attachment } from 'svelte/attachments';
   import { LONGEST_QUESTION } from '../../lessons/question';
   import Answers from './Answers.svelte';
   import type { Classroom } from './classroom.svelte';
@@ -8,6 +8,14 @@
 
   let text = $derived(classroom.asked?.question.text ?? example);
   let scene = $derived(classroom.asked?.question.scene ?? scenes[0]);
+
+  /** Through the worker, which knows the address under which the scene is kept for offline use. */
+  const showing =
+    (reference: string): Attachment<HTMLImageElement> =>
+    (image) => {
+      const shown = classroom.scene(reference).then((blob) => blob && (image.src = URL.createObjectURL(blob)));
+      return () => void shown.then((address) => address && URL.revokeObjectURL(address));
+    };
 
   function ask(event: SubmitEvent): void {
     event.preventDefault();
@@ -21,7 +29,7 @@
       <div class="row" role="group" aria-label="Scene">
         {#each scenes as reference, index (reference)}
           <button type="button" class="scene" aria-pressed={reference === scene} onclick={() => (scene = reference)}>
-            <img src="./lessons/{lessonPath(reference)}" alt="Scene {index + 1}" width="144" height="144" />
+            <img {@attach showing(reference)} alt="Scene {index + 1}" width="144" height="144" />
           </button>
         {/each}
       </div>

@@ -1,10 +1,13 @@
 <script lang="ts">
   import type { Snippet } from 'svelte';
+  import type { DeviceKind } from '../../requests/engine';
+  import { isOfflinePossible } from '../../site/offline';
   import { addressOf, lessonAddress } from '../address';
   import RunProgress from '../result/RunProgress.svelte';
   import type { Classroom } from './classroom.svelte';
+  import KeepOffline from './KeepOffline.svelte';
 
-  const { classroom, children }: { classroom: Classroom; children: Snippet } = $props();
+  const { classroom, device, children }: { classroom: Classroom; device: DeviceKind; children: Snippet } = $props();
 
   const { walk, work, own, agreement } = $derived(classroom);
   const { study } = $derived(walk.cuts.all!.view.report);
@@ -20,10 +23,11 @@
   <div class="stack action">
     <button class="primary" disabled={work !== undefined} onclick={run}>Run it on this machine</button>
     <p class="quiet">{walk.download}</p>
+    {#if isOfflinePossible()}<KeepOffline {classroom} {device} />{/if}
   </div>
 </div>
 
-{#if work}
+{#if work && work !== 'keep'}
   <RunProgress
     study={work === 'run' ? study : { ...study, tasks: [{ ...study.tasks[0]!, name: 'your text' }] }}
     progress={classroom.progress}

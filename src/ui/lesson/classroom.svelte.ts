@@ -5,7 +5,10 @@ import type { Agreement } from '../../lessons/agreement';
 import type { LessonName } from '../../lessons/names';
 import type { Answer, Question } from '../../lessons/question';
 import type { Step, Walk } from '../../lessons/walk';
+import type { DeviceKind } from '../../requests/engine';
 import type { Progress } from '../../run/progress';
+import type { Part } from '../../site/files';
+import { bytesToKeep, keepOffline } from '../../site/offline';
 import type { Backend } from '../backend/backend';
 import type { RunUpdate } from '../backend/page-run';
 
@@ -20,12 +23,13 @@ type Attempt = (work: () => Promise<void>) => Promise<void>;
 export class Classroom {
   /** Without one, the recording's report is on show. */
   step = $state.raw<Step>();
-  work = $state<'run' | 'question'>();
+  work = $state<'run' | 'question' | 'keep'>();
   progress = $state.raw<Progress>();
   /** The run on this machine, as far as it has come. */
   own = $state.raw<ResultView>();
   agreement = $state.raw<Agreement>();
   asked = $state.raw<{ question: Question; answers: Answer[] }>();
+  private keeping?: AbortController;
 
   private constructor(
     readonly walk: Walk,
@@ -66,8 +70,35 @@ export class Classroom {
     });
   }
 
+  scene(reference: string): Promise<Blob | undefined> {
+    return this.backend.lessons.content(reference);
+  }
+
+  /** What the lesson still lacks to run offline on that device. */
+  async bytesToKeep(device: DeviceKind): Promise<number> {
+    return (await bytesToKeep(this.parts(device))) + (await this.backend.lessons.bytesToDownload(this.walk.onHub));
+  }
+
+  keep(device: DeviceKind, onBytes: (count: number) => void): Promise<void> {
+    return this.whileDoing('keep', async () => {
+      const { signal } = (this.keeping = new AbortController());
+      try {
+        await keepOffline(this.parts(device), { onBytes, signal });
+        signal.throwIfAborted();
+        if (this.walk.onHub.length > 0) await this.backend.lessons.download(this.walk.onHub, proxy(onBytes));
+      } catch (error) {
+        if (!signal.aborted) throw error;
+      }
+    });
+  }
+
   stop(): void {
+    this.keeping?.abort();
     if (this.work) void this.backend.stop();
+  }
+
+  private parts(device: DeviceKind): Part[] {
+    return ['app', `lesson/${this.walk.lesson}`, ...(device === 'webgpu' ? (['gpu'] as const) : [])];
   }
 
   private async whileDoing(kind: NonNullable<Classroom['work']>, work: () => Promise<void>): Promise<void> {
