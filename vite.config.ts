@@ -4,6 +4,7 @@ import { svelte } from '@sveltejs/vite-plugin-svelte';
 import { defineConfig, type Plugin, type UserConfig } from 'vite';
 import { kernels } from './tools/kernels-plugin.ts';
 import { lessons } from './tools/lessons-plugin.ts';
+import { licenses } from './tools/licenses-plugin.ts';
 import { site } from './tools/site-plugin.ts';
 import { ISOLATION_HEADERS } from './src/site/headers.ts';
 
@@ -29,8 +30,15 @@ const lentRuntime = (): Plugin => ({
 /** On a slow machine the bundler prints a table of its own timings, which a user has no use for. */
 const checks = { bundlerTimings: false };
 
+/** These do nothing on import, but do not say so. A first visit would load them where nothing of theirs is used. */
+const treeshake = {
+  moduleSideEffects: [{ test: /node_modules[\\/]@huggingface[\\/](hub|jinja|blake3-jit)[\\/]/, sideEffects: false }],
+};
+
+const { collect, write } = licenses();
+
 const commandLine: UserConfig = {
-  plugins: [kernels(), executable, lentRuntime()],
+  plugins: [kernels(), executable, lentRuntime(), collect(), write],
   publicDir: false,
   ssr: { noExternal: true, external: ['onnxruntime-node', 'onnxruntime-web'] },
   build: {
@@ -48,13 +56,13 @@ const workerFileName = ({ name }: { name: string }): string =>
 
 const page: UserConfig = {
   base: './',
-  plugins: [kernels(), svelte({ configFile: false }), lessons(), site()],
+  plugins: [kernels(), svelte({ configFile: false }), lessons(), site(), collect(), write],
   worker: {
     format: 'es',
-    plugins: () => [lentRuntime(), lessons()],
+    plugins: () => [lentRuntime(), lessons(), collect()],
     rolldownOptions: { checks, output: { entryFileNames: workerFileName } },
   },
-  build: { rolldownOptions: { checks } },
+  build: { rolldownOptions: { checks, treeshake } },
   // Without the content security policy, which bars the styles that Vite injects.
   server: { headers: ISOLATION_HEADERS },
 };

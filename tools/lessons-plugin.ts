@@ -20,10 +20,12 @@ export function lessons(): Plugin {
     resolveId: (id) => (id.startsWith(PREFIX) ? id.replace(PREFIX, RESOLVED) : undefined),
     async load(id): Promise<string | undefined> {
       if (!id.startsWith(RESOLVED)) return undefined;
-      const { module } = await (preparer ??= runnerImport<Preparer>('/src/lessons/prepare-node.ts'));
       const name = id.slice(RESOLVED.length);
+      // A first visit does without it.
+      if (name === 'listing') return `export default async () => (await import('${PREFIX}files')).default;`;
+      const { module } = await (preparer ??= runnerImport<Preparer>('/src/lessons/prepare-node.ts'));
       const prepared = await module.prepared(name, 'public/lessons');
-      const value = name === 'listing' ? { folders: prepared, pins: lessonPins() } : prepared;
+      const value = name === 'files' ? { folders: prepared, pins: lessonPins() } : prepared;
       return `export default JSON.parse(${JSON.stringify(JSON.stringify(value))});`;
     },
   };

@@ -27,7 +27,7 @@ const gpuRuntimeBytes = once(async () => {
   return gzipSync(await readFile(path)).length;
 });
 
-export async function prepared(name: LessonName | 'listing', root: string): Promise<Walk | LessonListing['folders']> {
-  if (name === 'listing') return listingOf(root);
+export async function prepared(name: LessonName | 'files', root: string): Promise<Walk | LessonListing['folders']> {
+  if (name === 'files') return listingOf(root);
   return walkOf(name, await readRecording(name, lessonsOnDisk(root)), await gpuRuntimeBytes());
 }

@@ -1,6 +1,6 @@
 /** What tools/lessons-plugin.ts makes. */
 declare module 'virtual:lesson-listing' {
-  const listing: import('../data/lessons').LessonListing;
+  const listing: () => Promise<import('../data/lessons').LessonListing>;
   export default listing;
 }
 
