@@ -13,7 +13,6 @@ import {
   openPage,
   runToEnd,
   savedResult,
-  toStudy,
 } from '../support/chromium';
 import { serve } from '../support/command';
 import { EXPORT_EXPECTED, EXPORT_STUDY, exportPath } from '../support/exports';
@@ -59,37 +58,32 @@ async function countLoads(context) {
   return () => loads;
 }
 
-/** Serves the tiny models to any page. A whole file of weights is held back until `release`. */
+/** Serves the tiny models to any page. From `shut` until `release`, requests wait. */
 async function gatedModels() {
   const files = sirv(join(FIXTURES, 'models'), { dev: true, etag: true });
-  let [arrive, release] = [() => {}, () => {}];
-  const reached = new Promise<void>((resolve) => (arrive = resolve));
-  const released = new Promise<void>((resolve) => (release = resolve));
+  let [gate, release] = [Promise.resolve(), () => {}];
   const server = await listen(async (request, response) => {
     for (const name of ['allow-origin', 'allow-headers', 'expose-headers'])
       response.setHeader(`access-control-${name}`, '*');
-    if (request.method === 'GET' && request.url!.endsWith('.safetensors') && !request.headers.range) {
-      arrive();
-      await released;
-    }
+    await gate;
     files(request, response);
   });
   onTestFinished(server.close);
-  return { url: server.url, reached, release };
+  return { url: server.url, shut: () => void (gate = new Promise((resolve) => (release = resolve))), release: () => release() };
 }
 
 describeWith(['browser'], 'the site on a static host', () => {
   test('a first visit reloads once, keeps its address, fetches nothing heavy, and then opens offline', async () => {
     const { host, context } = await setUp();
-    const [loads, ending] = [await countLoads(context), '?device=wasm#lesson/languages'];
-    const page = await openAsIs(context, host.url.slice(0, -1) + ending.replace(/\?.*#/, '#'));
+    const loads = await countLoads(context);
+    const page = await openAsIs(context, `${host.url.slice(0, -1)}#lesson/languages`);
     await drawn(page);
     expect([page.url(), loads(), await isIsolated(page)]).toEqual([`${host.url}#lesson/languages`, 2, true]);
     await settled(page, host.url, await buildOf(page));
     expect(host.asked(/\.wasm|\.safetensors|engine\.worker|transformers|\/ort|lessons\//)).toEqual([]);
 
     await goOffline(page, host);
-    await page.goto(`${host.url}index.html${ending}`);
+    await page.goto(`${host.url}index.html?device=wasm#lesson/languages`);
     await drawn(page);
     expect([loads(), await isIsolated(page)]).toEqual([3, true]);
     await page.getByRole('link', { name: 'Lesson: pictures' }).click();
@@ -158,8 +152,8 @@ describeWith(['browser'], 'the site on a static host', () => {
     await drop(page, study, exportPath('qwen2-q4'), join(FIXTURES, 'rows'));
     await page.getByText('will be downloaded').waitFor();
     expect(host.asked(/\.wasm/)).toEqual([]);
+    models.shut();
     await button(page, 'Run').click();
-    await models.reached;
     await expect.poll(() => cached(page), PATIENTLY).toContain(`${host.url}wished/app`);
 
     await host.deploy(nextBuild());
@@ -223,7 +217,11 @@ describeWith(['browser'], 'the site on a static host', () => {
     const first = page.getByLabel('Answers of every stage').getByRole('cell').first();
     await first.getByText(itemScores(recording)[0][2][1].text.trim()).waitFor();
     await button(page, 'Stop').click();
-    await toStudy(page);
+
+    await page.getByRole('link', { name: 'Storage' }).click();
+    await button(page, 'Free Files of the lesson pictures').click();
+    await expect.poll(() => cachedLike(page, /lessons?\//), PATIENTLY).toEqual([]);
+    expect(await cachedLike(page, /engine\.worker/)).toHaveLength(1);
   });
 
   test("at an origin's root it leaves other projects' pages and caches alone", async () => {
