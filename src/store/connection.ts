@@ -5,6 +5,8 @@ import { InputError, messageOf } from '../errors';
 /** Step n takes version n to n + 1. A released step never changes: add another. */
 export type Migrations<Schema extends DBSchema> = readonly ((database: IDBPDatabase<Schema>) => void)[];
 
+type Work<Schema extends DBSchema, T> = (database: IDBPDatabase<Schema>) => T | Promise<T>;
+
 export interface ConnectionWatcher {
   /** The browser closed the connection, as it does when it clears the site's storage. */
   onCleared?(): void;
@@ -32,6 +34,8 @@ function explained(error: unknown): unknown {
 
 export class Connection<Schema extends DBSchema> {
   private opening?: Promise<IDBPDatabase<Schema>>;
+  /** Each fails one piece of work that is under way. */
+  private readonly interrupts = new Set<(error: DOMException) => void>();
 
   constructor(
     private readonly name: string,
@@ -39,15 +43,18 @@ export class Connection<Schema extends DBSchema> {
     private readonly watcher: ConnectionWatcher = {},
   ) {}
 
-  /** `work` is done a second time if the browser closed the connection under it. */
-  async use<T>(work: (database: IDBPDatabase<Schema>) => T | Promise<T>): Promise<T> {
+  /**
+   * `work` is done a second time if the browser closed the connection under it. A stored blob must be read inside it:
+   * once the storage is cleared, Chromium never ends such a read.
+   */
+  async use<T>(work: Work<Schema, T>): Promise<T> {
     const opening = this.opened();
     try {
-      return await opening.then(work).catch(async (error: unknown) => {
+      return await this.attempt(opening, work).catch(async (error: unknown) => {
         // The browser aborts the transactions first, and tells of the closing in a later task.
         if (!(await opening.then(isClosed))) throw error;
         this.forget(opening);
-        return this.opened().then(work);
+        return this.attempt(this.opened(), work);
       });
     } catch (error) {
       throw explained(error);
@@ -66,6 +73,16 @@ export class Connection<Schema extends DBSchema> {
         // Pending requests only say that they were aborted. The transaction says why.
         throw transaction.error ?? error;
       });
+    });
+  }
+
+  private attempt<T>(opening: Promise<IDBPDatabase<Schema>>, work: Work<Schema, T>): Promise<T> {
+    return new Promise<T>((resolve, reject) => {
+      this.interrupts.add(reject);
+      void opening
+        .then(work)
+        .then(resolve, reject)
+        .finally(() => this.interrupts.delete(reject));
     });
   }
 
@@ -90,6 +107,8 @@ export class Connection<Schema extends DBSchema> {
         },
         terminated: () => {
           this.forget(opening);
+          for (const interrupt of this.interrupts) interrupt(new DOMException('it was cleared', 'AbortError'));
+          this.interrupts.clear();
           watcher.onCleared?.();
         },
       });

@@ -118,6 +118,14 @@ export function writeState(database: Database, key: string, value: unknown): Pro
   return database.write(['state'], 'relaxed', ({ store }) => [store.put(value, key)]);
 }
 
+/** A copy in memory. Undefined also where the record is there and the browser has lost its file. */
+export function readBlob(database: Database, store: 'datasets' | 'results', key: string): Promise<Blob | undefined> {
+  return database.use(async (opened) => {
+    const bytes = await (await opened.get(store, key))?.arrayBuffer().catch(() => undefined);
+    return bytes && new Blob([bytes]);
+  });
+}
+
 export function saveNames(database: Database, names: readonly [key: string, name: string][]): Promise<void> {
   return database.write(['names'], 'relaxed', ({ store }) => names.map(([key, name]) => store.put(name, key)));
 }

@@ -1,5 +1,5 @@
 /** Downloads in IndexedDB, as chunks. They are only a cache, so they stay apart from what cannot be fetched again. */
-import type { DBSchema } from 'idb';
+import type { DBSchema, IDBPDatabase } from 'idb';
 import { InputError } from '../errors';
 import { groupBy } from '../groups';
 import { sum } from '../numbers';
@@ -47,14 +47,13 @@ function remove(database: Connection<Schema>, ids: readonly string[]): Promise<v
 
 function downloadIn(database: Connection<Schema>, { id, size, hub, source }: DownloadKey): Download {
   const origin = hub?.repository ?? source ?? '';
-  let whole: Blob | undefined;
+  /** A blob lasts only as long as the connection that gave it. */
+  const whole = new WeakMap<IDBPDatabase<Schema>, Blob>();
 
   /** Two tabs may have cut the file at different places, so chunks can overlap. */
-  async function stored(): Promise<Blob> {
-    const [keys, blobs] = await database.use((opened) => {
-      const { store } = opened.transaction('chunks');
-      return Promise.all([store.getAllKeys(chunksOf(id)), store.getAll(chunksOf(id))]);
-    });
+  async function stored(opened: IDBPDatabase<Schema>): Promise<Blob> {
+    const { store } = opened.transaction('chunks');
+    const [keys, blobs] = await Promise.all([store.getAllKeys(chunksOf(id)), store.getAll(chunksOf(id))]);
     const parts: Blob[] = [];
     let end = 0;
     for (const [index, [, offset]] of keys.entries()) {
@@ -63,19 +62,22 @@ function downloadIn(database: Connection<Schema>, { id, size, hub, source }: Dow
       end += parts.at(-1)!.size;
     }
     const joined = new Blob(parts);
-    whole = end === size ? joined : undefined;
+    if (end === size) whole.set(opened, joined);
+    else whole.delete(opened);
     return joined;
   }
 
-  function discard(): Promise<void> {
-    whole = undefined;
+  async function discard(): Promise<void> {
+    await database.use((opened) => whole.delete(opened));
     return remove(database, [id]);
   }
 
   /** A blob's bytes lie in a file of their own, which can go while its record stays. */
   async function read(start: number, end: number): Promise<Uint8Array<ArrayBuffer>> {
-    const part = (whole ?? (await stored())).slice(start, end);
-    const bytes = await part.arrayBuffer().catch(() => undefined);
+    const bytes = await database.use(async (opened) => {
+      const part = (whole.get(opened) ?? (await stored(opened))).slice(start, end);
+      return part.arrayBuffer().catch(() => undefined);
+    });
     if (bytes?.byteLength === end - start) return new Uint8Array(bytes);
     await discard();
     throw new InputError(
@@ -84,7 +86,7 @@ function downloadIn(database: Connection<Schema>, { id, size, hub, source }: Dow
   }
 
   return {
-    storedBytes: async () => (await stored()).size,
+    storedBytes: async () => (await database.use(stored)).size,
     append: (offset, bytes) =>
       database.write(['chunks', 'sources'], 'relaxed', (transaction) => [
         transaction.objectStore('chunks').put(new Blob([bytes]), [id, offset]),

@@ -40,6 +40,17 @@ async function dropStudy(page, folders = MODELS.map(modelPath)) {
   await page.getByText(`${8 * folders.length} items to score`).waitFor();
 }
 
+async function hubStudy(page, names = MODELS) {
+  await useMirror(page, closing(await mockHub(join(FIXTURES, 'models'))).url);
+  await toStudy(page);
+  for (const name of names) {
+    await enter(page, 'Hub id or URL of a checkpoint', `tiny/${name}`);
+    await page.getByLabel(`Stage ${name}`).waitFor();
+  }
+  await drop(page, QUIZ);
+  await page.getByText(`${8 * names.length} items to score`).waitFor();
+}
+
 /** A site whose first run stands before its second stage, from `reached` until `release`. */
 async function pausingSite() {
   const events = new EventEmitter();
@@ -91,17 +102,8 @@ describeWith(['browser'], 'the page’s storage', () => {
   const browser = sharedBrowser();
 
   test('the panel names what is stored, and what is freed is fetched, computed or asked for again', async () => {
-    const hub = closing(await mockHub(join(FIXTURES, 'models')));
     const page = await openPage(browser(), await newSite());
-    await useMirror(page, hub.url);
-    await page.getByText('Nothing is stored yet').waitFor();
-    await toStudy(page);
-    for (const name of MODELS) {
-      await enter(page, 'Hub id or URL of a checkpoint', `tiny/${name}`);
-      await page.getByLabel(`Stage ${name}`).waitFor();
-    }
-    await drop(page, QUIZ);
-    await page.getByText('16 items to score').waitFor();
+    await hubStudy(page);
     await runToEnd(page);
 
     await toStorage(page);
@@ -239,6 +241,25 @@ describeWith(['browser'], 'the page’s storage', () => {
     assertQuizScores(await runToEnd(page), 2);
   });
 
+  test('weights that are evicted under a run are named, and downloaded again', async () => {
+    const { url, reached, release } = await pausingSite();
+    const page = await openPage(browser(), url);
+    await hubStudy(page);
+    await button(page, 'Run').click();
+    await reached;
+    await evict(page);
+    release();
+    await page
+      .getByRole('alert')
+      .getByText(/tiny\/sharded-f16.*again/)
+      .waitFor();
+    await page.getByText('8 of 16 items are scored').waitFor();
+    await button(page, 'Resume').click();
+    await page.getByLabel('Files that are needed').getByText('quiz.jsonl').waitFor();
+    await drop(page, QUIZ);
+    assertQuizScores(await savedResult(page), 2);
+  });
+
   test('where the browser denies all storage, a lesson and a run work, with a notice', async () => {
     const profile = scratch();
     mkdirSync(join(profile, 'Default'));
@@ -247,7 +268,7 @@ describeWith(['browser'], 'the page’s storage', () => {
     await page.getByText('This browser does not let Ebbline store anything').waitFor();
     await page.getByRole('table').first().waitFor();
     await toStudy(page);
-    await dropStudy(page, [modelPath('tied-bf16')]);
+    await hubStudy(page, ['tied-bf16']);
     assertQuizScores(await runToEnd(page), 1);
     await toStorage(page);
     await itemsOf(page, 'Results').waitFor();

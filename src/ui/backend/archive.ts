@@ -4,7 +4,7 @@ import { InputError } from '../../errors';
 import { shortHash } from '../../hash';
 import type { ResultView } from '../../interchange/view';
 import { readResult, type Result } from '../../run/result';
-import { deleteResult, saveNames, saveResult, type Database } from '../../store/database';
+import { deleteResult, readBlob, saveNames, saveResult, type Database } from '../../store/database';
 import { modelKey } from '../../store/responses';
 import { titleOf } from '../../study/study';
 
@@ -58,9 +58,8 @@ export async function forgetResult(database: Database, id: string): Promise<void
 
 export async function storedResult(database: Database, id: string): Promise<Result> {
   if (atHand.has(id)) return atHand.get(id)!.result;
-  const file = await database.use((opened) => opened.get('results', id));
-  const bytes = await file?.arrayBuffer().catch(() => undefined);
-  if (bytes) return readResult(blobFile('The stored result', new Blob([bytes])));
+  const file = await readBlob(database, 'results', id);
+  if (file) return readResult(blobFile('The stored result', file));
   throw new InputError(
     'This browser has no such result. It was made in another browser, or the storage was cleared since. Drop a result file to open it here.',
   );

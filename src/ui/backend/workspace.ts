@@ -9,7 +9,7 @@ import { checkFormat } from '../../data/tables/formats';
 import { checkSize } from '../../limits';
 import type { OpenStages } from '../../run/plan';
 import type { Provenance } from '../../run/result';
-import { writeState, type Database } from '../../store/database';
+import { readBlob, writeState, type Database } from '../../store/database';
 import type { DownloadStore } from '../../store/downloads';
 import { emptyStudy } from '../../study/edit';
 import { dataReferences, folderReferences, type Study } from '../../study/study';
@@ -192,7 +192,7 @@ export class Workspace implements LocalFiles {
 
   async file(reference: string): Promise<SourceFile | undefined> {
     const hash = this.state.data.get(reference);
-    const blob = hash && (await this.around.database.use((opened) => opened.get('datasets', hash)));
+    const blob = hash && (await readBlob(this.around.database, 'datasets', hash));
     return blob
       ? blobFile(reference, blob)
       : (this.images.file(reference) ?? this.serverOf(reference)?.file(reference));

@@ -38,7 +38,8 @@
   <p>
     Weights are downloaded and scored only when you press Run.
     {#if bench.hasDraft}
-      <strong>It replaces your study under edit, “{titleOf(bench.draft) || 'untitled'}”.</strong> Earlier results are kept.
+      <strong>Opening it replaces your study under edit, “{titleOf(bench.draft) || 'untitled'}”.</strong> Earlier results
+      are kept.
     {/if}
   </p>
   <div class="row">

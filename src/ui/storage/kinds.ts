@@ -11,25 +11,28 @@ export interface KindWords {
 }
 
 export const KINDS: Record<Kind, KindWords> = {
-  download: { title: 'Downloaded models and data sets', cost: 'They are downloaded again when a run needs them.' },
+  download: {
+    title: 'Downloaded models and data sets',
+    cost: 'Once freed, they are downloaded again when a run needs them.',
+  },
   responses: {
     title: 'Responses',
-    cost: 'A run computes them again. Results have their own copies. The sizes are estimates.',
+    cost: 'Once freed, a run computes them again. Results keep their own copies. Sizes are estimates.',
     warning: 'A run that needs these responses must compute them again.',
   },
   result: {
     title: 'Results',
-    cost: 'They are lost, unless you saved them as files. A run makes one again from the responses.',
+    cost: 'Once freed, they are lost, unless you saved them as files.',
     warning: 'The result is lost, unless you saved it as a file.',
   },
   data: {
     title: 'Data files',
-    cost: 'A study that names a dropped one asks you for it again.',
+    cost: 'Once freed, a study that needs one asks you for it again.',
     warning: 'You need your own copy to run on it again.',
   },
   images: {
     title: 'Images and encodings',
-    cost: 'A report shows no image until its folder is dropped again. Encodings are computed again.',
+    cost: 'Once freed, a report needs its images dropped again, and a run encodes them anew.',
   },
-  offline: { title: 'Offline copies', cost: 'They are fetched again when you are online.' },
+  offline: { title: 'Offline copies', cost: 'Once freed, they are fetched again when you are online.' },
 };
