@@ -38,7 +38,7 @@ test('a full quota is named although the requests only say that they were aborte
 test('a connection that the browser closes is opened again', async () => {
   const onCleared = vi.fn();
   const database = await openDatabase({ onCleared });
-  await database.use((opened) => forceCloseDatabase(unwrap(opened)));
+  forceCloseDatabase(await database.use(unwrap));
   await responsesIn(database).put('m', answers('a'));
   expect(await responsesIn(database).get('m', ['a'])).toEqual([answer('a')]);
   expect(onCleared).toHaveBeenCalledOnce();
