@@ -10,6 +10,9 @@ import { wasmRuntime, type OrtModule, type Runtime } from './runtime';
 
 const NATIVE_PACKAGE = `onnxruntime-node@${optionalDependencies['onnxruntime-node']}`;
 
+/** All of the machine's memory, or of its container's: what is free now says little about the time of loading. */
+export const machineBytes = (): number => Math.min(totalmem(), process.constrainedMemory() || Infinity);
+
 export async function nativeOrt(): Promise<OrtModule> {
   // Otherwise it stores an id for the device, and reports each session to its makers.
   process.env.ORT_DISABLE_TELEMETRY = '1';
@@ -28,7 +31,7 @@ async function nativeRuntime(threads: number): Promise<Runtime> {
     answersAtOnce: 16,
     extraCacheBytes: 512e6,
     // Loading holds three copies for a moment: ours, onnxruntime's and its repacked one.
-    expandableBytes: Math.min(totalmem(), process.constrainedMemory() || Infinity) / 6,
+    expandableBytes: machineBytes() / 6,
   };
 }
 
