@@ -54,24 +54,26 @@ export function checkDepth(depth: number, label: string): void {
   }
 }
 
-const [QUOTE, BACKSLASH, COMMA, NEWLINE, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Array.from(
-  '"\\,\n[]{}',
-  (mark) => mark.charCodeAt(0),
-);
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+const COMMA = 0x2c;
+/** With the bit of lower case set, a square bracket is a curly one. */
+const CURLY = 0x20;
+const OPENING = 0x7b;
+const CLOSING = 0x7d;
 
 /** A parser builds all that it is given, so the depth of JSON and the length of its lists are counted first. */
 export function checkNesting(json: string, label: string): void {
-  const entries = new Uint32Array(DEEPEST + 1);
-  for (let at = 0, depth = 0, isText = false; at < json.length; at++) {
-    const code = json.charCodeAt(at);
-    if (isText) {
-      if (code === BACKSLASH) at++;
-      else isText = code !== QUOTE && code !== NEWLINE;
-    } else if (code === QUOTE) isText = true;
-    else if (code === COMMA) checkCount(++entries[depth]!, MOST_ROWS, 'entries in one list', label);
-    else if (code === OPEN_LIST || code === OPEN_OBJECT) {
-      checkDepth(++depth, label);
-      entries[depth] = 1;
-    } else if ((code === CLOSE_LIST || code === CLOSE_OBJECT) && depth > 0) depth--;
+  const outer: number[] = [];
+  for (let at = 0, entries = 1; at < json.length; at++) {
+    let code = json.charCodeAt(at);
+    if (code === QUOTE) {
+      while (++at < json.length && (code = json.charCodeAt(at)) !== QUOTE) if (code === BACKSLASH) at++;
+    } else if (code === COMMA) {
+      if (++entries > MOST_ROWS) checkCount(entries, MOST_ROWS, 'entries in one list', label);
+    } else if ((code | CURLY) === OPENING) {
+      if (outer.push(entries) > DEEPEST) checkDepth(outer.length, label);
+      entries = 1;
+    } else if ((code | CURLY) === CLOSING) entries = outer.pop() ?? 1;
   }
 }

@@ -120,6 +120,15 @@ describe('a matrix', () => {
     expect(study.stages[0].learned).toContain('été');
   });
 
+  test('leaves out a column of remarks', async () => {
+    expect(await scores('stage,a,b,Notes\na,80,10,ran twice\nb,60,70,')).toEqual([80, 10, 60, 70]);
+  });
+
+  test.each([
+    ["a title above pandas' index", 'My run\n,stage,a,b\n0,a,80,10\n1,b,60,70'],
+    ['two titles with numbers', 'Results\nSeed,42\nstage,a,b\na,80,10\nb,60,70'],
+  ])('reads with %s', async (_, text) => expect(await scores(text)).toEqual([80, 10, 60, 70]));
+
   test('warns of fractions beside per cent signs', async () => {
     const { warnings } = await imported([write('m.csv', 'stage,a,b\na,80%,0.1\nb,60%,0.7')]);
     expect(warnings.join()).toContain('"b" never passes 1');

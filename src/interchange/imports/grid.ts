@@ -3,6 +3,7 @@ import { splitLines, withPlainLineEnds } from '../../data/tables/lines';
 import { InputError } from '../../errors';
 import { sum } from '../../numbers';
 import { numeralIn, numeralReader } from './cell-numbers';
+import { isRemarks } from './matrix-columns';
 
 export interface Grid {
   title?: string;
@@ -66,34 +67,53 @@ function bestReading(text: string): Line[] {
 
 /** pandas writes its row numbers before the rows' own names. */
 function withoutIndex(lines: Line[]): Line[] {
-  const [header, ...body] = lines;
+  const start = lines.findIndex(({ cells }) => cells.length > 1 && cells[0] === '');
+  const body = lines.slice(start + 1);
   const isIndexed =
-    header?.cells[0] === '' &&
+    start >= 0 &&
     body.every(({ cells: [index, name = ''] }, row) => index === String(row) && !isNumber(name) && !BLANK.test(name));
-  return isIndexed ? lines.map(({ number, cells }) => ({ number, cells: cells.slice(1) })) : lines;
+  return lines.map((line, at) =>
+    isIndexed && body.length > 0 && at >= start ? { ...line, cells: line.cells.slice(1) } : line,
+  );
+}
+
+const isLoneScore = ({ cells }: Line): boolean => cells.length === 1 && /[.,%]/.test(cells[0]!) && isNumber(cells[0]!);
+
+/** No row of scores has fewer numbers than words. */
+function isScores(line: Line | undefined): boolean {
+  if (!line) return false;
+  const cells = line.cells.slice(1);
+  const fitting = cells.filter((cell) => isNumber(cell) || BLANK.test(cell));
+  return isLoneScore(line) || (cells.some(isNumber) && 2 * fitting.length >= cells.length);
+}
+
+const isWords = (line: Line | undefined): boolean =>
+  !!line && line.cells.length > 1 && line.cells.slice(1).every((cell) => !isNumber(cell) && !BLANK.test(cell));
+
+/** A title such as "Run; 3" looks like scores, but it has no header above it, and the table's header is still to come. */
+function isTitle(lines: readonly Line[], at: number): boolean {
+  const isTableAt = (start: number): boolean =>
+    isWords(lines[start]) &&
+    isScores(lines[start + 1]) &&
+    (at === 0 || lines[at]!.cells.length < lines[start]!.cells.length);
+  return !isWords(lines[at - 1]) && [at + 1, at + 2].some(isTableAt);
+}
+
+/** The position of the line under the header, or -1. Tasks may be named by their numbers. */
+function firstScores(lines: readonly Line[]): number {
+  const first = lines.findIndex((line, at) => isScores(line) && !isTitle(lines, at));
+  if (first < 0) return first;
+  const [corner, ...cells] = lines[first]!.cells;
+  const isNumberedHeader =
+    CORNER.test(corner!) && [0, 1].some((start) => cells.every((cell, index) => cell === String(start + index)));
+  return first + Number(isNumberedHeader);
 }
 
 export function readGrid(source: string, label: string): Grid {
   const lines = withoutIndex(bestReading(withPlainLineEnds(source).normalize()));
-  // A title may hold a number, but no row of scores has fewer numbers than words.
-  const isScores = ({ cells: [, ...cells] }: Line): boolean =>
-    cells.some(isNumber) && cells.filter((cell) => isNumber(cell) || BLANK.test(cell)).length * 2 >= cells.length;
-  const isLoneScore = ({ cells }: Line): boolean =>
-    cells.length === 1 && /[.,%]/.test(cells[0]!) && isNumber(cells[0]!);
-  const isRow = (line: Line | undefined): boolean => !!line && (isScores(line) || isLoneScore(line));
-  const isHeader = (line: Line | undefined): boolean =>
-    !!line && line.cells.length > 1 && line.cells.slice(1).every((cell) => !isNumber(cell) && !BLANK.test(cell));
-  // A title such as "Run; 3" looks like scores, but it has no header above it, and the table's header is still to come.
-  const isTitle = (index: number): boolean =>
-    !isHeader(lines[index - 1]) &&
-    lines.slice(index + 1, index + 3).some((line, step) => isHeader(line) && isRow(lines[index + step + 2]));
-  let first = lines.findIndex((line, index) => isRow(line) && !isTitle(index));
+  const first = firstScores(lines);
   if (first < 0)
     throw new InputError(`${label}: it holds no table of scores. Give stages as rows and tasks as columns.`);
-  const isNumberedHeader =
-    CORNER.test(lines[first]!.cells[0]!) &&
-    [0, 1].some((start) => lines[first]!.cells.slice(1).every((cell, index) => cell === String(start + index)));
-  if (isNumberedHeader) first++;
   const [header, body] = [
     lines[first - 1],
     lines.slice(first).filter((line) => line.cells.length > 1 || isLoneScore(line)),
@@ -102,6 +122,7 @@ export function readGrid(source: string, label: string): Grid {
     throw new InputError(
       `${label}, line ${lines[first]!.number}: the table has no header. Put a row of task names above it.`,
     );
+  // Lines past the spare ones were never split.
   const isCutShort = lines.length > LARGEST.rows + SPARE_LINES / 2;
   if (body.length > LARGEST.rows || header.cells.length > LARGEST.columns + 1 || isCutShort) {
     throw new InputError(
@@ -133,7 +154,7 @@ export function readGrid(source: string, label: string): Grid {
     }
     const values = columns.map((column, index) => {
       const cell = scores[index] ?? '';
-      if (BLANK.test(cell)) return null;
+      if (BLANK.test(cell) || isRemarks(column)) return null;
       const numeral = numeralIn(cell);
       const value = numeral === undefined ? undefined : valueOf(numeral);
       if (value !== undefined) return value;
