@@ -150,6 +150,11 @@ describe('data', () => {
     (await prepared({ benchmark, shots: 0, data: write(name, text) })).items.map(({ target }) => target.gold);
   const row = '{"question": "NaN: Infinity", "A": "x", "B": "y", "C": NaN, "answer": "B"}';
 
+  test('may have a space after each comma but those before a quote', async () => {
+    const rows = await readTable(blobFile('t.csv', new Blob(['id, text, b\n1,"x, y", z'])), [['text']]);
+    expect([...rows[0].cells.values()]).toEqual(['1', 'x, y', 'z']);
+  });
+
   test.each([
     ['labels with decimals', 'xnli', 'd.csv', 'premise;hypothesis;label\np;h;1.0\np;h;2,00', [1, 2]],
     ["Python's NaN", 'multiple_choice', 'd.jsonl', row, [1]],

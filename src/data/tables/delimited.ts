@@ -34,14 +34,20 @@ function rowsUnder(header: Line, lines: readonly Line[], label: string): TableRo
     });
 }
 
-/** Where every separator of the table has a space after it, as people type them, that space is no part of a cell. */
+/** Where every separator of the header has a space after it, as people type them, that space is no part of a cell. */
 function linesOf(text: string, separator: string, header: Line): Line[] {
   // A lone column has no separator, so a comma in it is text.
   if (header.cells.length === 1) return splitLines(text, '\x1f');
-  const isSpaced = header.cells.slice(1).every((cell) => cell.startsWith(' '));
-  const spaced = isSpaced ? splitLines(text, `${separator} `).filter(({ number }) => number >= header.number) : [];
-  const fits = isSpaced && spaced.every(({ cells }) => cells.length === header.cells.length);
-  return fits ? spaced : splitLines(text, separator);
+  if (!header.cells.slice(1).every((cell) => cell.startsWith(' '))) return splitLines(text, separator);
+  // A quotation mark after a space opens a cell only if the space belongs to the separator.
+  if (text.includes(`${separator} "`) && !text.includes(`${separator}"`)) {
+    const spaced = splitLines(text, `${separator} `).filter(({ number }) => number >= header.number);
+    if (spaced.every(({ cells }) => cells.length === header.cells.length)) return spaced;
+  }
+  return splitLines(text, separator).map((line) => ({
+    ...line,
+    cells: line.cells.map((cell) => cell.replace(/^ /, '')),
+  }));
 }
 
 export function delimitedRows(source: string, label: string, layouts: Layouts): TableRow[] {
