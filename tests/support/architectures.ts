@@ -1,7 +1,7 @@
 /** The tiny model of each architecture that tools/make_architectures.py wrote. */
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { modelPath, editWeights, safetensors } from './checkpoints';
+import { editWeights, modelPath, safetensors } from './checkpoints';
 import { FIXTURES, scratch } from './paths';
 import { readJson, write } from './studies';
 

@@ -2,13 +2,10 @@
 import * as v from 'valibot';
 import { readJson, type Folder, type SourceFile } from '../../data/files';
 import { InputError } from '../../errors';
-import { size } from '../../words';
-import type { TensorIndex } from './tensors';
+import { checkSize } from '../../limits';
 import { readHeader } from '../weights/safetensors';
 import { ggufModel, pickledModel } from './conversions';
-
-/** The largest in use, a tokenizer_config.json that lists thousands of tokens, has about one. */
-const LARGEST_CONFIG = 10e6;
+import type { TensorIndex } from './tensors';
 
 const SINGLE_FILE = 'model.safetensors';
 const SHARD_INDEX = 'model.safetensors.index.json';
@@ -28,10 +25,8 @@ export interface AddedFile {
 
 /** For all of a checkpoint's text files but tokenizer.json. */
 export function withinLimit(file: SourceFile): SourceFile {
-  if (file.size <= LARGEST_CONFIG) return file;
-  throw new InputError(
-    `${file.label}: at ${size(file.size)} it is past the limit of ${size(LARGEST_CONFIG)}. Use the file that the trainer saved.`,
-  );
+  checkSize(file, 'config');
+  return file;
 }
 
 /** Gathers the files that a checkpoint uses, each once. */
