@@ -70,14 +70,14 @@ describe.each(readdirSync(RELEASES))('what %s left', (version) => {
       const page = await openAsIs(context, `${site.url}/#study`);
       await page.getByRole('link', { name: stored.study.title }).click();
       expect(await savedResult(page)).toMatchObject(stored);
-      await button(page, 'Items').click();
+      await button(page, 'Items').first().click();
       await page.getByRole('combobox', { name: 'Task' }).selectOption({ label: 'questions' });
       await page.getByLabel('Show').getByRole('button', { name: 'All' }).click();
       await page.getByAltText('plain.jpg').waitFor();
 
       // The page forgets dropped images, but not the data files.
       await toStudy(page);
-      const more = write('more.jsonl', { text: 'A text that no stage has read.' });
+      const more = write('more.jsonl', { question: 'Is this new?', choices: ['yes', 'no'], answer: 'A' });
       await drop(page, path('study/plain.jpg'), path('study/transparent.png'));
       await page.getByText('All 21 items are scored already').waitFor();
       const again = await runToEnd(page);
