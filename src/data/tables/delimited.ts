@@ -40,7 +40,7 @@ function linesOf(text: string, separator: string, header: Line): Line[] {
   if (header.cells.length === 1) return splitLines(text, '\x1f');
   if (!header.cells.slice(1).every((cell) => cell.startsWith(' '))) return splitLines(text, separator);
   // A quotation mark after a space opens a cell only if the space belongs to the separator.
-  if (text.includes(`${separator} "`) && !text.includes(`${separator}"`)) {
+  if (text.includes(`${separator} "`) && !new RegExp(`[${separator}]"(?!")`).test(text)) {
     const spaced = splitLines(text, `${separator} `).filter(({ number }) => number >= header.number);
     if (spaced.every(({ cells }) => cells.length === header.cells.length)) return spaced;
   }
