@@ -56,6 +56,8 @@ const workerFileName = ({ name }: { name: string }): string =>
 
 const page: UserConfig = {
   base: './',
+  // Its build for browsers carries polyfills that none of ours needs.
+  resolve: { alias: [{ find: /^json5$/, replacement: 'json5/lib/index.js' }] },
   plugins: [kernels(), svelte({ configFile: false }), lessons(), site(), collect(), write],
   worker: {
     format: 'es',

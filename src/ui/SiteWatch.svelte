@@ -34,8 +34,10 @@
     ];
   }
 
+  const isRunning = $derived(bench.isBusy && bench.classroom?.work !== 'keep');
+
   // Where this fails, as it does offline, the run itself reports what it lacks.
-  $effect(() => void (bench.isBusy && holdForRun(untrack(partsOfRun)).catch(() => undefined)));
+  $effect(() => void (isRunning && holdForRun(untrack(partsOfRun)).catch(() => undefined)));
 
   onMount(() => {
     // The next visit tries again.

@@ -28,7 +28,8 @@ test("a lesson's base model is sized without asking the Hub, and once kept it op
 
   hub.close();
   const kept = await folder('tiny/tied-bf16');
-  for (const stamp of files) expect(await sha256(await (await kept.file(stamp.name)).read(0, stamp.size))).toBe(stamp.sha256);
+  for (const stamp of files)
+    expect(await sha256(await (await kept.file(stamp.name)).read(0, stamp.size))).toBe(stamp.sha256);
 
   await downloads.remove((await downloads.list()).flatMap(({ ids }) => ids));
   expect(await lessons.bytesToDownload(used)).toBe(total);

@@ -38,7 +38,10 @@ export class Classroom {
   ) {}
 
   static async open(lesson: LessonName, backend: Remote<Backend>, attempt: Attempt): Promise<Classroom> {
-    return new Classroom((await WALKS[lesson]()).default, backend, attempt);
+    const { default: walk } = await WALKS[lesson]().catch(() => {
+      throw new Error(`The lesson ${lesson} could not be fetched from this site. Reload the page.`);
+    });
+    return new Classroom(walk, backend, attempt);
   }
 
   /** Returns the cut that the step shows. */
