@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { damagedBlobs, hubEnvironment, hubStudy, storedKeys } from '../support/caches';
+import { damagedBlobs, hubEnvironment, hubStudy, storedKeys, storedLines } from '../support/caches';
 import { runJson, start } from '../support/command';
 import { assertParity } from '../support/parity';
 import { FIXTURES, scratch } from '../support/paths';
@@ -67,6 +67,8 @@ test.each([1, 2, 3, 4, 5])('ten kills at the moments of seed %d lose nothing and
   assertParity(items, undisturbed.items, { choice: 1e-4, token: 1e-5 });
   expect(scores.map(([accuracy]) => accuracy)).toEqual(undisturbed.scores.map(([accuracy]) => accuracy));
   expect(storedKeys(cache).sort()).toEqual(responses);
+  // A response that ran into a torn line would have been lost, and made again.
+  expect(storedLines(cache).filter(({ line }) => /.\["\w{64}",/.test(line))).toEqual([]);
   // A result bears its time, so it differs from run to run.
   for (const [name, content] of replaced) {
     if (name.endsWith('result.json')) expect(JSON.parse(content).format).toBe('ebbline-result/1');

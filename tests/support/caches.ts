@@ -10,20 +10,25 @@ export const hashOf = (bytes: Uint8Array) => createHash('sha256').update(bytes).
 const pathsIn = (folder: string) =>
   existsSync(folder) ? readdirSync(folder, { recursive: true }).map((name) => join(folder, name)) : [];
 
-/** The two halves of each stored response's key, as often as it was stored. */
-export function storedKeys(cache: string): string[] {
+/** Each line of the response files, with the model that it is of. */
+export function storedLines(cache: string) {
   const models = pathsIn(join(cache, 'responses-1')).filter((path) => /\w{64}\.jsonl$/.test(path));
   return models.flatMap((path) =>
     readFileSync(path, 'utf8')
       .split('\n')
-      .flatMap((line) => {
-        try {
-          return `${basename(path)} ${JSON.parse(line)[0]}`;
-        } catch {
-          return [];
-        }
-      }),
+      .map((line) => ({ model: basename(path), line })),
   );
+}
+
+/** The two halves of each stored response's key, as often as it was stored. */
+export function storedKeys(cache: string): string[] {
+  return storedLines(cache).flatMap(({ model, line }) => {
+    try {
+      return `${model} ${JSON.parse(line)[0]}`;
+    } catch {
+      return [];
+    }
+  });
 }
 
 /** The finished files of a Hub cache whose bytes have not the hash that names them. */
