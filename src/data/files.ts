@@ -1,5 +1,5 @@
 /** All input goes through these interfaces, whether it lies on the Hub, at a URL, on disk or in a drop. */
-import { createSHA256, type IHasher } from 'hash-wasm';
+import type { IHasher } from 'hash-wasm';
 import { InputError, messageOf } from '../errors';
 import { checkNesting, checkSize } from '../limits';
 
@@ -71,6 +71,7 @@ export async function feed(hasher: IHasher, read: SourceFile['read'], length: nu
 }
 
 export async function hashOf(read: SourceFile['read'], length: number): Promise<string> {
+  const { createSHA256 } = await import('hash-wasm');
   return (await feed(await createSHA256(), read, length)).digest();
 }
 

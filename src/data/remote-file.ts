@@ -1,5 +1,4 @@
 /** A file behind HTTP: read by range until it is downloaded, and from the store after that. */
-import { createSHA1, createSHA256 } from 'hash-wasm';
 import { InputError, isInputError, messageOf } from '../errors';
 import { sha256 } from '../hash';
 import type { Download } from '../store/downloads';
@@ -56,6 +55,7 @@ export function remoteFile(address: Address, copy: Download): SourceFile {
     const stored = await copy.storedBytes();
     if (stored === size) return;
     let offset = isPinned(address) ? stored : 0;
+    const { createSHA1, createSHA256 } = await import('hash-wasm');
     const hasher = address.gitHash ? (await createSHA1()).update(`blob ${size}\0`) : await createSHA256();
     await feed(hasher, readCopy, offset);
     for await (const chunk of fetchChunks(address, offset, size, signal)) {
