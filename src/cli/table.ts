@@ -1,6 +1,6 @@
 /** The report as text for a terminal. */
 import { PEAK_RULE_WORDS } from '../metrics/continual';
-import { SIMILARITY_HEADING, SIMILARITY_NOTE, similarityRows } from '../metrics/detail-tables';
+import { SIMILARITY_HEADING, SIMILARITY_NOTE, similaritySummaryRows } from '../metrics/detail-tables';
 import { FURTHER_METRICS, furtherMetrics, type FurtherMetrics } from '../metrics/further';
 import { hasMetrics, type Report } from '../metrics/report';
 import { transferColumns } from '../metrics/transfer-table';
@@ -30,6 +30,8 @@ export function printable(text: string): string {
 interface Column {
   heading: string[];
   values: string[];
+  /** It stays in one table with the column before it. */
+  isAside?: boolean;
 }
 
 function stageColumn({ study: { stages } }: Report): Column {
@@ -40,8 +42,8 @@ function stageColumn({ study: { stages } }: Report): Column {
   };
 }
 
-function table(report: Report, figures: readonly Column[]): string[] {
-  const columns = [stageColumn(report), ...figures];
+/** The first column is set to the left, and the figures to the right. */
+function table(columns: readonly Column[]): string[] {
   const widths = columns.map(({ heading, values }) => Math.max(...[...heading, ...values].map(({ length }) => length)));
   const line = (cellOf: (column: Column) => string | undefined): string =>
     columns
@@ -52,7 +54,7 @@ function table(report: Report, figures: readonly Column[]): string[] {
     line(({ heading }) => heading[row]),
   );
   const rule = '─'.repeat(widths.reduce((total, width) => total + width + 2, -2));
-  return [...headings, rule, ...report.study.stages.map((_, stage) => line(({ values }) => values[stage])), ''];
+  return [...headings, rule, ...columns[0]!.values.map((_, row) => line(({ values }) => values[row])), ''];
 }
 
 function taskColumn(report: Report, task: number): Column {
@@ -76,11 +78,18 @@ function asideColumn(report: Report, task: number): Column[] {
       {
         heading: ['', 'log p'],
         values: cells.map(({ rightLikelihood }) => formatValue(rightLikelihood, 'perplexity')),
+        isAside: true,
       },
     ];
   }
   return cells.some(({ wrongForm }) => wrongForm)
-    ? [{ heading: ['', 'wrong', 'form'], values: cells.map(({ wrongForm }) => String(wrongForm ?? NO_VALUE)) }]
+    ? [
+        {
+          heading: ['', 'wrong', 'form'],
+          values: cells.map(({ wrongForm }) => String(wrongForm ?? NO_VALUE)),
+          isAside: true,
+        },
+      ]
     : [];
 }
 
@@ -107,71 +116,88 @@ function furtherLine(report: Report): string[] {
 }
 
 function similarityLines(report: Report): string[] {
-  const lines = similarityRows(report).map(
-    ([pair, ...values]) =>
-      `  ${pair}: ${values.map((value, index) => `${SIMILARITY_HEADING[index + 1]!.toLowerCase()} ${value}`).join(', ')}`,
-  );
-  return report.similarity ? ['', ...lines, SIMILARITY_NOTE] : [];
+  const rows = similaritySummaryRows(report);
+  if (rows.length === 0) return [];
+  const columns = SIMILARITY_HEADING.map((title, column) => ({
+    heading: [title.toLowerCase()],
+    values: rows.map((row) => row[column]!),
+  }));
+  return ['', ...table(columns), SIMILARITY_NOTE];
 }
 
 /** Columns in tables of a width that a terminal holds. */
 function tables(report: Report, columns: readonly Column[]): string[] {
+  const stages = stageColumn(report);
   const groups: Column[][] = [[]];
   for (const column of columns) {
-    const isFull = table(report, [...groups.at(-1)!, column]).some(({ length }) => length > TABLE_WIDTH);
-    if (isFull && groups.at(-1)!.length > 0 && column.heading[0] !== '') groups.push([]);
+    const isFull = table([stages, ...groups.at(-1)!, column]).some(({ length }) => length > TABLE_WIDTH);
+    if (isFull && groups.at(-1)!.length > 0 && !column.isAside) groups.push([]);
     groups.at(-1)!.push(column);
   }
-  return groups.flatMap((group) => table(report, group));
+  return groups.flatMap((group) => table([stages, ...group]));
+}
+
+function transferTable(report: Report): string[] {
+  if (!report.study.transfer) return [];
+  const columns = transferColumns(report).map(({ title, hint, values, asides }) => ({
+    heading: [title, hint],
+    values: values.map((value, stage) => (asides?.[stage] ? `${value} (${asides[stage]})` : value)),
+  }));
+  return table([stageColumn(report), ...columns]);
+}
+
+function matrixTables(report: Report): string[] {
+  const distances = report.stages.map(({ distance }) => distance?.total);
+  return tables(report, [
+    ...report.study.tasks.flatMap((_, task) => [taskColumn(report, task), ...asideColumn(report, task)]),
+    ...(hasMetrics(report) ? metricColumns(report) : []),
+    ...(distances.some(Boolean) ? [{ heading: ['weight', 'distance'], values: distances.map(formatDistance) }] : []),
+  ]);
+}
+
+function legend(report: Report): string {
+  const { study, cells } = report;
+  const scorers = study.tasks.flatMap(({ name, benchmark }, task) =>
+    benchmark !== IMPORTED && report.tasks[task]!.scorer && cells.some((row) => row[task]!.done)
+      ? `${name} by ${report.tasks[task]!.scorer}`
+      : [],
+  );
+  const notes = [
+    '* learned at this stage.',
+    cells.some((row, stage) => row.some((_, task) => isAtChance(report, stage, task))) &&
+      '~ cannot be told from chance.',
+    cells.flat().some(({ interval }) => interval) && 'In brackets: 95% intervals.',
+    cells.flat().some(({ rightLikelihood }) => rightLikelihood) && 'log p: of the right answer.',
+    study.tasks.some(isPerplexity) && 'Lower perplexity is better.',
+    scorers.length > 0 && `Scored: ${scorers.join('; ')}.`,
+  ];
+  return notes.filter(Boolean).join(' ');
+}
+
+function metricLines(report: Report): string[] {
+  if (!hasMetrics(report)) return [];
+  const rule = PEAK_RULE_WORDS[report.study.peak];
+  return [
+    `A_t: mean score on the tasks learned so far. F_t: mean fall of the older ones (${rule}).`,
+    ...furtherLine(report),
+  ];
 }
 
 export function formatReport(report: Report): string {
   const { study } = report;
-  const distances = report.stages.map(({ distance }) => distance?.total);
-  const transfer =
-    study.transfer &&
-    transferColumns(report).map(({ title, hint, values, asides }) => ({
-      heading: [title, hint],
-      values: values.map((value, stage) => (asides?.[stage] ? `${value} (${asides[stage]})` : value)),
-    }));
+  const usesPrecision = report.stages.some(({ rounding }) => rounding === study.precision);
   const verdicts = verdictsOf(report).flatMap(({ title, sentences }) => [
     title,
     ...sentences.map(({ text }) => `  ${text}`),
   ]);
-  const hasCell = (test: (stage: number, task: number) => unknown): boolean =>
-    report.cells.some((row, stage) => row.some((_, task) => test(stage, task)));
-  const scorers = study.tasks.flatMap(({ name, benchmark }, task) =>
-    benchmark !== IMPORTED && report.tasks[task]!.scorer && report.cells.some((row) => row[task]!.done)
-      ? `${name} by ${report.tasks[task]!.scorer}`
-      : [],
-  );
-  const legend = [
-    '* learned at this stage.',
-    hasCell((stage, task) => isAtChance(report, stage, task)) && '~ cannot be told from chance.',
-    hasCell((stage, task) => report.cells[stage]![task]!.interval) && 'In brackets: 95% intervals.',
-    hasCell((stage, task) => report.cells[stage]![task]!.rightLikelihood) && 'log p: of the right answer.',
-    study.tasks.some(isPerplexity) && 'Lower perplexity is better.',
-    scorers.length > 0 && `Scored: ${scorers.join('; ')}.`,
-  ];
-
   return [
-    titleOf(study) +
-      (report.stages.some(({ rounding }) => rounding === study.precision) ? ` (${study.precision})` : ''),
+    titleOf(study) + (usesPrecision ? ` (${study.precision})` : ''),
     '',
     ...(verdicts.length > 0 ? [...verdicts, ''] : []),
-    ...(transfer ? table(report, transfer) : []),
-    ...tables(report, [
-      ...study.tasks.flatMap((_, task) => [taskColumn(report, task), ...asideColumn(report, task)]),
-      ...(hasMetrics(report) ? metricColumns(report) : []),
-      ...(distances.some(Boolean) ? [{ heading: ['weight', 'distance'], values: distances.map(formatDistance) }] : []),
-    ]),
-    legend.filter(Boolean).join(' '),
-    ...(hasMetrics(report)
-      ? [
-          `A_t: mean score on the tasks learned so far. F_t: mean fall of the older ones (${PEAK_RULE_WORDS[study.peak]}).`,
-          ...furtherLine(report),
-        ]
-      : []),
+    ...transferTable(report),
+    ...matrixTables(report),
+    legend(report),
+    ...metricLines(report),
     ...similarityLines(report),
   ]
     .map(printable)

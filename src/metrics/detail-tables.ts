@@ -1,7 +1,8 @@
 /** The tables that stand one step behind the matrix, the same in the page and on the command line. */
+import { groupBy } from '../groups';
 import { furtherMetrics } from './further';
 import type { Report } from './report';
-import { SIMILARITY_KINDS } from './similarity';
+import { SIMILARITY_KINDS, type TaskPair } from './similarity';
 import { asideAt, formatValue, measureOf, NO_VALUE, signed, valueAt } from './wording';
 
 export function furtherRows(report: Report): string[][] {
@@ -48,10 +49,30 @@ export const SIMILARITY_NOTE =
   'Similarity is the product of the three parts, each a cosine by its standing among all pairs. The vectors come from the ' +
   'first stage’s own tower and decoder on this study’s items. The paper used other encoders and the training data, so its values differ.';
 
-export function similarityRows({ study: { stages, tasks }, similarity = [] }: Report): string[][] {
-  return similarity.map(({ stage, added, old, parts, similarity: product, fall }) => [
-    `${tasks[added]!.name} → ${tasks[old]!.name}, at ${stages[stage]!.name}`,
-    ...[...SIMILARITY_KINDS.map((kind) => parts[kind]), product].map((value) => value?.toFixed(2) ?? NO_VALUE),
-    signed(fall && -fall, 1),
-  ]);
+const pairName = ({ study: { tasks } }: Report, { added, old }: TaskPair): string =>
+  `${tasks[added]!.name} → ${tasks[old]!.name}`;
+
+const similarities = ({ parts, similarity }: TaskPair): string[] =>
+  [...SIMILARITY_KINDS.map((kind) => parts[kind]), similarity].map((value) => value?.toFixed(2) ?? NO_VALUE);
+
+function pairRow(report: Report, pair: TaskPair): string[] {
+  const name = `${pairName(report, pair)}, at ${report.study.stages[pair.stage]!.name}`;
+  return [name, ...similarities(pair), signed(pair.fall && -pair.fall, 1)];
+}
+
+export function similarityRows(report: Report): string[][] {
+  return (report.similarity ?? []).map((pair) => pairRow(report, pair));
+}
+
+/** Rival sequences meet the same pairs with the same similarities. Those share a row, with the range of their changes. */
+export function similaritySummaryRows(report: Report): string[][] {
+  const groups = groupBy(report.similarity ?? [], (pair) => [pair.added, pair.old, ...similarities(pair)].join());
+  return Array.from(groups.values(), (pairs) => {
+    const first = pairs[0]!;
+    if (pairs.length === 1) return pairRow(report, first);
+    const changes = pairs.flatMap(({ fall }) => (fall === null ? [] : -fall));
+    const ends = changes.length > 0 ? [Math.min(...changes), Math.max(...changes)] : [null];
+    const span = [...new Set(ends.map((end) => signed(end, 1)))].join(' to ');
+    return [`${pairName(report, first)}, at ${pairs.length} stages`, ...similarities(first), span];
+  });
 }

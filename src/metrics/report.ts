@@ -77,8 +77,10 @@ function metricWarnings(study: Study, matrix: Matrix, stage: number, fall: Forge
   const { name } = study.stages[stage]!;
   const { value, missing, earlyPeaks } = fall;
   const needed = [...new Set([...averageAt(matrix, stage).missing, ...missing])];
-  if (needed.length > 0)
-    return [`A_t or F_t at "${name}" is undefined until ${quotedList(needed, 5)} has a score there.`];
+  if (needed.length > 0) {
+    const verb = needed.length === 1 ? 'has' : 'have';
+    return [`A_t or F_t at "${name}" is undefined until ${quotedList(needed, 5)} ${verb} a score there.`];
+  }
   const sinceLearned = forgettingAt(matrix, stage, 'since-learned').value;
   if (value === null || sinceLearned === null || earlyPeaks.length === 0) return [];
   return [

@@ -1,9 +1,10 @@
 /** A report as lines over its stages: what the figures draw. */
 import { isSwept } from '../study/edit';
 import { sequencesOf } from '../study/sequences';
-import { isPerplexity } from '../study/study';
+import { isPerplexity, type Stage } from '../study/study';
 import { isDone } from './cell';
 import type { Report } from './report';
+import { sequenceLabels } from './sequence-labels';
 import type { Interval } from './statistics/inference';
 import { formatDistance, formatValue, intervalAt, measureOf, valueAt, type Measure } from './wording';
 
@@ -48,23 +49,20 @@ const finishedValue =
   (stage: number): number | null =>
     isDone(report.cells[stage]![task]!) ? valueAt(report, stage, task) : null;
 
+/** A sweep is no sequence of training, and would bury those that are. */
+function drawnSequences(stages: readonly Stage[]): number[][] {
+  const all = sequencesOf(stages);
+  const trained = all.filter((path) => !isSwept(stages, stages[path.at(-1)!]!.merge));
+  return trained.length > 0 ? trained : all;
+}
+
 function seriesOf(report: Report, measure: Measure, tracks: readonly Track[]): Series {
   const { stages, tasks } = report.study;
-  // A sweep is no sequence of training, and would bury those that are.
-  const all = sequencesOf(stages);
-  const isMix = (stage: number): boolean => isSwept(stages, stages[stage]!.merge);
-  const trained = all.filter((path) => !isMix(path.at(-1)!));
-  const sequences = trained.length > 0 ? trained : all;
-  const longest = sequences.reduce((a, b) => (b.length > a.length ? b : a));
-  // The stages of rival tables are named "table: row".
-  const partsOf = (stage: number): string[] =>
-    sequences.length > 1 ? stages[stage]!.name.split(': ') : [stages[stage]!.name];
-  const stepName = (stage: number): string => partsOf(stage).at(-1)!;
-  const isShared = (stage: number, step: number): boolean =>
-    sequences.every((path) => stepName(path[step] ?? stage) === stepName(stage));
+  const sequences = drawnSequences(stages);
+  const { rivals, steps } = sequenceLabels(sequences.map((path) => path.map((stage) => stages[stage]!.name)));
   const lines = tracks.flatMap(({ label, group, task, valueOf }) =>
-    sequences.map((path): Line => {
-      const rival = sequences.length > 1 ? partsOf(path.at(-1)!)[0]! : '';
+    sequences.map((path, sequence): Line => {
+      const rival = rivals[sequence]!;
       const points = path.flatMap((stage, step) => {
         const value = valueOf(stage);
         const { name, learned } = stages[stage]!;
@@ -80,7 +78,7 @@ function seriesOf(report: Report, measure: Measure, tracks: readonly Track[]): S
   );
   return {
     format: (value) => formatValue(value, measure),
-    steps: longest.map((stage, step) => (isShared(stage, step) ? stepName(stage) : `step ${step}`)),
+    steps,
     lines: lines.filter(({ points }) => points.length > 0),
   };
 }

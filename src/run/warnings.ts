@@ -1,6 +1,6 @@
 /** What a reader must know about how the responses were made, before trusting a gap between stages. */
 import { DEVICE_NAMES } from '../requests/engine';
-import type { Study } from '../study/study';
+import { isPerplexity, type Study } from '../study/study';
 import { count, list, quotedList } from '../words';
 import type { Provenance, Result, StageProvenance } from './result';
 
@@ -42,28 +42,36 @@ function deviceWarnings({ stages }: Provenance): string[] {
   ];
 }
 
+function twinWarnings(study: Study, provenance: Provenance): string[] {
+  return [...groupStages(study, provenance, ({ weightsHash }) => weightsHash).values()]
+    .filter((names) => names.length > 1)
+    .map(
+      (names) =>
+        `Stages ${quotedList(names)} have identical weights, so they say nothing about forgetting. Check their models.`,
+    );
+}
+
+/** Every document starts with the token. A prompt does only where it is empty, or where the tokenizer adds one. */
+function prefixWarnings(study: Study, provenance: Provenance): string[] {
+  const prefixes = groupStages(study, provenance, ({ prefixToken }) => prefixToken);
+  if (prefixes.size < 2) return [];
+  const uses = Array.from(prefixes, ([token, names]) => `${token} for ${quotedList(names)}`);
+  const effect = study.tasks.some(isPerplexity)
+    ? 'A part of a change in perplexity may come from that.'
+    : 'That can move a score only where a prompt is empty, or where the tokenizer puts the token before it.';
+  return [`The stages start a text with different tokens: ${uses.join('; ')}. ${effect}`];
+}
+
 export function provenanceWarnings(study: Study, provenance: Provenance): string[] {
   const taskNotices = new Set(provenance.tasks.flatMap(({ notices }) => notices ?? []));
-  const warnings = [
+  return [
     ...provenance.notices,
     ...taskNotices,
     ...deviceWarnings(provenance),
     ...substitutionWarnings(study, provenance),
+    ...twinWarnings(study, provenance),
+    ...prefixWarnings(study, provenance),
   ];
-  for (const names of groupStages(study, provenance, ({ weightsHash }) => weightsHash).values()) {
-    if (names.length < 2) continue;
-    warnings.push(
-      `Stages ${quotedList(names)} have identical weights, so they say nothing about forgetting. Check their models.`,
-    );
-  }
-  const prefixes = groupStages(study, provenance, ({ prefixToken }) => prefixToken);
-  if (prefixes.size > 1) {
-    const uses = [...prefixes].map(([token, names]) => `${token} for ${quotedList(names)}`);
-    warnings.push(
-      `The stages start a text with different tokens: ${uses.join('; ')}. A part of a change in perplexity may come from that.`,
-    );
-  }
-  return warnings;
 }
 
 export function truncationWarnings({ study, responses }: Result): string[] {
