@@ -1,5 +1,4 @@
-/** Helpers for strings and lists of tokens alike. */
-
+/** Of strings and of lists of tokens alike. */
 export function commonPrefixLength<T>(first: ArrayLike<T>, second: ArrayLike<T>): number {
   const shortest = Math.min(first.length, second.length);
   let length = 0;

@@ -9,7 +9,7 @@ export interface Matrix {
   scores: readonly (readonly (number | null)[])[];
 }
 
-export interface Metric {
+export interface TaskMean {
   value: number | null;
   /** The tasks whose score at this stage it needs and does not have. */
   missing: string[];
@@ -25,7 +25,7 @@ export interface Term {
   value: number | null;
 }
 
-export interface Forgetting extends Metric {
+export interface Forgetting extends TaskMean {
   terms: Term[];
   /** The tasks that stood highest before they were learned. */
   earlyPeaks: string[];
@@ -45,12 +45,12 @@ export function learnedAlong({ stages, tasks }: Matrix, path: readonly number[])
   });
 }
 
-export function meanOver(matrix: Matrix, terms: readonly { task: number; value: number | null }[]): Metric {
+export function meanOver(matrix: Matrix, terms: readonly { task: number; value: number | null }[]): TaskMean {
   const missing = terms.filter(({ value }) => value === null).map(({ task }) => matrix.tasks[task]!.name);
   return { value: terms.length > 0 && missing.length === 0 ? mean(terms.map(({ value }) => value!)) : null, missing };
 }
 
-export function averageAt(matrix: Matrix, stage: number): Metric {
+export function averageAt(matrix: Matrix, stage: number): TaskMean {
   const learned = learnedAlong(matrix, pathTo(matrix.stages, stage));
   return meanOver(
     matrix,
@@ -66,16 +66,28 @@ export function bestOf(stages: readonly number[], merit: (stage: number) => numb
   );
 }
 
+/** The stages of a path that have a score, and that the rule admits. A task that it never learned may peak anywhere. */
+export function peakCandidates(
+  { stages, tasks, scores }: Matrix,
+  path: readonly number[],
+  task: number,
+  rule: PeakRule,
+): number[] {
+  const learnedAt = path.findIndex((stage) => stages[stage]!.learned.includes(tasks[task]!.name));
+  const zeroShotRows = stages[0]!.learned.length === 0 ? 1 : 0;
+  const firstStep = { 'all-earlier': zeroShotRows, 'since-learned': learnedAt, 'with-initial': 0 }[rule];
+  return path.slice(learnedAt < 0 ? 0 : firstStep).filter((stage) => !Number.isNaN(scores[stage]![task] ?? NaN));
+}
+
 export function forgettingAt(matrix: Matrix, stage: number, rule: PeakRule): Forgetting {
   const earlier = pathTo(matrix.stages, stage).slice(0, -1);
-  const zeroShotRows = matrix.stages[0]!.learned.length === 0 && rule !== 'with-initial' ? 1 : 0;
-  const terms = learnedAlong(matrix, earlier).map(({ task, step }): Term => {
+  const terms = learnedAlong(matrix, earlier).map(({ task }): Term => {
     const scoreAt = (one: number): number => matrix.scores[one]![task] ?? NaN;
-    const scoredFrom = (first: number): number[] => earlier.slice(first).filter((one) => !Number.isNaN(scoreAt(one)));
-    const candidates = scoredFrom(rule === 'since-learned' ? step : zeroShotRows);
+    const candidates = peakCandidates(matrix, earlier, task, rule);
+    const sinceLearned = peakCandidates(matrix, earlier, task, 'since-learned');
     const peakStage = bestOf(candidates, scoreAt);
     const fall = peakStage === undefined ? NaN : scoreAt(peakStage) - scoreAt(stage);
-    return { task, candidates, sinceLearned: scoredFrom(step), peakStage, value: Number.isNaN(fall) ? null : fall };
+    return { task, candidates, sinceLearned, peakStage, value: Number.isNaN(fall) ? null : fall };
   });
   const earlyPeaks = terms
     .filter(({ peakStage, sinceLearned }) => peakStage !== undefined && !sinceLearned.includes(peakStage))

@@ -51,7 +51,8 @@ export interface Control {
   samples: { rounded: Sample; finer: Sample }[];
 }
 
-function corrected(
+/** `chances` multiply the p-values, by position, before Holm's correction. */
+function holmCorrected(
   comparisons: readonly (Comparison | undefined)[],
   chances: readonly number[] = [],
 ): (Tested | undefined)[] {
@@ -88,8 +89,9 @@ function controlled(
   control: Control | undefined,
 ): Finding['control'] {
   if (!control || !test?.isReal) return undefined;
-  const [rounded, finer] = Object.values(control.samples[task]!).map((sample) =>
-    compare(sample, from, to, report.tokensDiffer[task]),
+  const samples = control.samples[task]!;
+  const [rounded, finer] = [samples.rounded, samples.finer].map((one) =>
+    compare(one, from, to, report.tokensDiffer[task]),
   );
   if (!rounded || !finer) return undefined;
   const shift = finer.difference - rounded.difference;
@@ -146,17 +148,17 @@ export function evidenceOf(report: Report, samples: readonly Sample[], control?:
     from !== undefined && isComparable(report, from, to, task)
       ? compare(samples[task]!, from, to, report.tokensDiffer[task])
       : undefined;
-  const steps = corrected(
+  const steps = holmCorrected(
     stages.flatMap((_, stage) => tasks.map((_, task) => between(task, parentOf(stages, stage), stage))),
   );
 
   const questions = questionsOf(report);
   const chances = questions.map((question) => question.chances);
-  const tests = corrected(
+  const tests = holmCorrected(
     questions.map(({ task, from, to }) => between(task, from, to)),
     chances,
   );
-  const likelihoods = corrected(
+  const likelihoods = holmCorrected(
     questions.map(({ task, from, to }) => compareLikelihoods(samples[task]!, from, to)),
     chances,
   );

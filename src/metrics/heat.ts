@@ -2,63 +2,66 @@
 import { pathTo } from '../study/sequences';
 import { isPerplexity } from '../study/study';
 import { differenceBetween, isLoss } from './change';
-import { bestOf } from './continual';
-import { peakCandidates } from './questions';
-import type { Report } from './report';
+import { bestOf, peakCandidates } from './continual';
+import { matrixOf, scoredStages, type Report } from './report';
 import { formatChange, formatValue, measureOf, meritAt, valueAt } from './wording';
+
+interface Shade {
+  text: string;
+  depth: number;
+  isLoss: boolean;
+}
+
+export interface HeatCell extends Shade {
+  stage: number;
+  task: number;
+  isLearned: boolean;
+  isPerplexity: boolean;
+}
 
 export interface HeatMap {
   stages: string[];
   tasks: string[];
-  cells: {
-    stage: number;
-    task: number;
-    text: string;
-    depth: number;
-    isLoss: boolean;
-    isLearned: boolean;
-    isPerplexity: boolean;
-  }[];
+  cells: HeatCell[];
 }
 
 /** A smaller change never gets the deepest shade, though it be the largest. */
 const FULL_CHANGE = 10;
 
+/** A perplexity has no scale, so it is shaded against the task's lowest. */
+function scoreShade(report: Report, stage: number, task: number): Shade {
+  const value = valueAt(report, stage, task)!;
+  const depth = isPerplexity(report.study.tasks[task]!)
+    ? (100 * Math.min(...scoredStages(report, task).map((one) => valueAt(report, one, task)!))) / value
+    : report.scores[stage]![task]!;
+  return { text: formatValue(value, measureOf(report, task)), depth, isLoss: false };
+}
+
+function changeShade(report: Report, stage: number, task: number): Shade {
+  const candidates = peakCandidates(matrixOf(report), pathTo(report.study.stages, stage), task, report.study.peak);
+  const earlier = candidates.filter((one) => one !== stage);
+  const peak = bestOf(earlier, (one) => meritAt(report, one, task));
+  if (peak === undefined) return { text: '', depth: 0, isLoss: false };
+  const difference = differenceBetween(report, peak, stage, task);
+  return {
+    text: formatChange(report, task, difference),
+    depth: Math.abs(difference),
+    isLoss: isLoss(report, { task, difference }),
+  };
+}
+
 export function heatMap(report: Report, isChange: boolean): HeatMap {
   const { stages, tasks } = report.study;
-  const cells = tasks.flatMap((entry, task) => {
-    const scored = [...stages.keys()].filter((stage) => report.scores[stage]![task] !== null);
-    const merit = (stage: number): number => meritAt(report, stage, task);
-    return scored.map((stage) => {
-      const place = {
-        stage,
-        task,
-        isLearned: stages[stage]!.learned.includes(entry.name),
-        isPerplexity: isPerplexity(entry),
-      };
-      if (!isChange) {
-        const depth = place.isPerplexity
-          ? (100 * Math.max(...scored.map(merit))) / merit(stage)
-          : report.scores[stage]![task]!;
-        return {
-          ...place,
-          text: formatValue(valueAt(report, stage, task), measureOf(report, task)),
-          depth,
-          isLoss: false,
-        };
-      }
-      const earlier = peakCandidates(report, pathTo(stages, stage), task).filter((one) => one !== stage);
-      const peak = bestOf(earlier, merit);
-      if (peak === undefined) return { ...place, text: '', depth: 0, isLoss: false };
-      const difference = differenceBetween(report, peak, stage, task);
-      return {
-        ...place,
-        text: formatChange(report, task, difference),
-        depth: Math.abs(difference),
-        isLoss: isLoss(report, { task, difference }),
-      };
-    });
-  });
+  const shadeOf = isChange ? changeShade : scoreShade;
+  const cells = tasks.flatMap((entry, task) =>
+    scoredStages(report, task).map((stage) => ({
+      stage,
+      task,
+      isLearned: stages[stage]!.learned.includes(entry.name),
+      isPerplexity: isPerplexity(entry),
+      ...shadeOf(report, stage, task),
+    })),
+  );
   const deepest = cells.reduce((most, { depth }) => Math.max(most, depth), isChange ? FULL_CHANGE : 100);
   return {
     stages: stages.map(({ name }) => name),

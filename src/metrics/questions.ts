@@ -2,8 +2,8 @@
 import { sequencesOf } from '../study/sequences';
 import { isPerplexity, languageOf } from '../study/study';
 import { isComparable } from './comparable';
-import { bestOf } from './continual';
-import type { Report } from './report';
+import { bestOf, peakCandidates } from './continual';
+import { matrixOf, type Report } from './report';
 import { meritAt } from './wording';
 
 export interface Question {
@@ -18,21 +18,8 @@ export interface Question {
   mayBeForgetting: boolean;
 }
 
-/** The stages of a path that have a score, and that the peak rule admits. A task that was never learned may peak anywhere. */
-export function peakCandidates(
-  { study: { stages, tasks, peak }, scores }: Report,
-  path: readonly number[],
-  task: number,
-): number[] {
-  const taught = path.find((stage) => stages[stage]!.learned.includes(tasks[task]!.name)) ?? 0;
-  const skipsFirst = taught > 0 && peak === 'all-earlier' && stages[0]!.learned.length === 0;
-  return path.filter(
-    (stage) => scores[stage]![task] !== null && stage >= (peak === 'since-learned' ? taught : Number(skipsFirst)),
-  );
-}
-
 function questionsAlong(report: Report, sequence: readonly number[], task: number): Question[] {
-  const { stages, tasks, transfer } = report.study;
+  const { stages, tasks, transfer, peak } = report.study;
   const entry = tasks[task]!;
   const scored = sequence.filter((stage) => report.scores[stage]![task] !== null);
   const last = scored.at(-1)!;
@@ -54,7 +41,7 @@ function questionsAlong(report: Report, sequence: readonly number[], task: numbe
   const gain =
     before.length > 0 && scored.includes(lastTaught) ? ask(before, lastTaught) : ask(scored.slice(0, 1), last);
   if (taught === last) return gain;
-  return [...ask(peakCandidates(report, sequence, task), last), ...gain];
+  return [...ask(peakCandidates(matrixOf(report), sequence, task, peak), last), ...gain];
 }
 
 export function questionsOf(report: Report): Question[] {

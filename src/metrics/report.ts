@@ -65,6 +65,9 @@ export const matrixOf = ({ study, scores }: Pick<Report, 'study' | 'scores'>): M
   scores,
 });
 
+export const scoredStages = ({ scores }: Report, task: number): number[] =>
+  range(scores.length).filter((stage) => scores[stage]![task] !== null);
+
 /** Whether A_t and F_t belong in its tables. */
 export const hasMetrics = ({ study }: Report): boolean => !study.transfer && !study.tasks.every(isPerplexity);
 
@@ -90,7 +93,7 @@ function metricWarnings(study: Study, matrix: Matrix, stage: number, fall: Forge
 }
 
 /** A long sequence would repeat one warning at every stage. */
-function fewOf(warnings: readonly string[]): string[] {
+function condensed(warnings: readonly string[]): string[] {
   return warnings.length > 3
     ? [`${warnings.at(-1)} The like holds at ${warnings.length - 1} earlier stages.`]
     : [...warnings];
@@ -133,12 +136,12 @@ export function buildReport(study: Study, cells: Cell[][], circumstances: Circum
   const stages = range(study.stages.length);
   const tokensDiffer = study.tasks.map((_, task) => tokensDifferIn(cells, task));
   const falls = stages.map((stage) => forgettingAt(matrix, stage, study.peak));
-  const hasEvenPath = falls.map(({ terms }, stage) =>
+  const isComparableToPeaks = falls.map(({ terms }, stage) =>
     terms.every(({ task, candidates }) =>
       candidates.every((earlier) => isComparable(circumstances, earlier, stage, task)),
     ),
   );
-  const explained = isRunning || study.transfer ? [] : stages.filter((stage) => hasEvenPath[stage]);
+  const explained = isRunning || study.transfer ? [] : stages.filter((stage) => isComparableToPeaks[stage]);
   return {
     ...circumstances,
     study,
@@ -146,7 +149,7 @@ export function buildReport(study: Study, cells: Cell[][], circumstances: Circum
     isComplete: cells.flat().every(isDone),
     scores,
     average: stages.map((stage) => averageAt(matrix, stage).value),
-    forgetting: falls.map(({ value }, stage) => (hasEvenPath[stage] ? value : null)),
+    forgetting: falls.map(({ value }, stage) => (isComparableToPeaks[stage] ? value : null)),
     tokensDiffer,
     transfer: transferOf({ study, cells, tokensDiffer }, (stage) =>
       study.tasks.every((_, task) => isComparable(circumstances, 0, stage, task)),
@@ -157,7 +160,7 @@ export function buildReport(study: Study, cells: Cell[][], circumstances: Circum
       ...comparabilityWarnings(study, circumstances),
       ...studyWarnings(study, circumstances, tokensDiffer),
       ...transferWarnings(study),
-      ...fewOf(explained.flatMap((stage) => metricWarnings(study, matrix, stage, falls[stage]!))),
+      ...condensed(explained.flatMap((stage) => metricWarnings(study, matrix, stage, falls[stage]!))),
     ],
   };
 }

@@ -1,12 +1,10 @@
 /** A report as lines over its stages: what the figures draw. */
-import { isSwept } from '../study/edit';
-import { sequencesOf } from '../study/sequences';
+import { isSwept, sequencesOf } from '../study/sequences';
 import { isPerplexity, type Stage } from '../study/study';
-import { isDone } from './cell';
 import type { Report } from './report';
 import { sequenceLabels } from './sequence-labels';
 import type { Interval } from './statistics/inference';
-import { formatDistance, formatValue, intervalAt, measureOf, valueAt, type Measure } from './wording';
+import { finalValueAt, formatDistance, formatValue, intervalAt, measureOf, type Measure } from './wording';
 
 export interface Line {
   /** Empty where the figure's title says it all. */
@@ -17,7 +15,7 @@ export interface Line {
   points: Point[];
 }
 
-interface Point {
+export interface Point {
   step: number;
   /** Of its stage, or of its layer. */
   name: string;
@@ -44,10 +42,10 @@ interface Track {
   valueOf(stage: number): number | null;
 }
 
-const finishedValue =
-  (report: Report, task: number) =>
-  (stage: number): number | null =>
-    isDone(report.cells[stage]![task]!) ? valueAt(report, stage, task) : null;
+const finalValuesOf =
+  (report: Report, task: number): Track['valueOf'] =>
+  (stage) =>
+    finalValueAt(report, stage, task);
 
 /** A sweep is no sequence of training, and would bury those that are. */
 function drawnSequences(stages: readonly Stage[]): number[][] {
@@ -90,14 +88,14 @@ export function metricSeries(report: Report, metric: 'average' | 'forgetting'): 
 /** A line for each task but the perplexities. */
 export function scoreSeries(report: Report): Series {
   const tracks = report.study.tasks.flatMap((entry, task): Track[] =>
-    isPerplexity(entry) ? [] : [{ label: entry.name, group: entry.name, task, valueOf: finishedValue(report, task) }],
+    isPerplexity(entry) ? [] : [{ label: entry.name, group: entry.name, task, valueOf: finalValuesOf(report, task) }],
   );
   return seriesOf(report, report.study.transfer ? 'normalized accuracy' : 'accuracy', tracks);
 }
 
 export function taskSeries(report: Report, task: number): Series {
   const { stages, tasks } = report.study;
-  const valueOf = finishedValue(report, task);
+  const valueOf = finalValuesOf(report, task);
   const label = stages[0]!.learned.includes(tasks[task]!.name) ? 'the first stage' : 'zero-shot';
   const value = valueOf(0);
   return {
@@ -119,7 +117,7 @@ export function perplexitySeries(report: Report, measure: 'perplexity' | 'bits p
     return [
       {
         task,
-        valueOf: finishedValue(report, task),
+        valueOf: finalValuesOf(report, task),
         label: isNamed ? name : `${name} (${language})`,
         group: language ?? name,
       },

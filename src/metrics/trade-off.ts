@@ -1,10 +1,10 @@
 /** Learning against forgetting: a point for each stage, and a path for each sequence and each sweep of a merge. */
-import { isSameMix } from '../study/edit';
-import { partsOf, sequencesOf } from '../study/sequences';
+import { isSameMix, partsOf, sequencesOf } from '../study/sequences';
 import { DEFAULT_MERGE_WEIGHT, type Stage } from '../study/study';
 import { languageName } from '../words';
 import { furtherMetrics } from './further';
 import type { Report } from './report';
+import { lossMeasureOf } from './transfer';
 
 export interface TradeOffPoint {
   stage: number;
@@ -68,8 +68,7 @@ export function tradeOffPaths(report: Report): TradeOffPath[] {
 
 export function tradeOffAxes({ study, transfer }: Report): [forgetting: string, learning: string] {
   if (!transfer) return ['Forgetting: Fₜ, points', 'Learning: mean score of the tasks when learned'];
-  const measureIn = (code: string): string =>
-    `${languageName(code)} ${transfer[0]!.languages[code]!.isInBits ? 'bits per byte' : 'perplexity'}`;
+  const measureIn = (code: string): string => `${languageName(code)} ${lossMeasureOf(transfer[0]!.languages[code]!)}`;
   return [
     `Forgetting: rise in ${measureIn(study.transfer!.source)}, %`,
     `Learning: fall in ${measureIn(study.transfer!.target)}, %`,

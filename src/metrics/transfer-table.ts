@@ -2,8 +2,8 @@
 import { isPerplexity, languageOf } from '../study/study';
 import { languageName } from '../words';
 import type { Report } from './report';
-import type { StageTransfer } from './transfer';
-import { formatValue, NO_VALUE, signed } from './wording';
+import { lossMeasureOf, type StageTransfer } from './transfer';
+import { formatValue, NO_VALUE, signed, type Measure } from './wording';
 
 export interface Column {
   title: string;
@@ -20,8 +20,7 @@ export function transferColumns({ study, transfer = [] }: Report): Column[] {
   const { source, target } = study.transfer!;
   const each = (word: (stage: StageTransfer) => string): string[] => transfer.map(word);
   const share = (value: number | null): string => formatValue(value, 'normalized accuracy');
-  const lossOf = (code: string): 'bits per byte' | 'perplexity' =>
-    transfer[0]!.languages[code]!.isInBits ? 'bits per byte' : 'perplexity';
+  const lossOf = (code: string): Measure => lossMeasureOf(transfer[0]!.languages[code]!);
 
   const perplexity = (code: string): Column => {
     const measure = lossOf(code);

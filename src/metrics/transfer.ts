@@ -81,6 +81,9 @@ function scoresIn({ study, cells, tokensDiffer }: Scores, stage: number, languag
   };
 }
 
+export const lossMeasureOf = ({ isInBits }: LanguageScores): 'bits per byte' | 'perplexity' =>
+  isInBits ? 'bits per byte' : 'perplexity';
+
 function lossRise(
   { perplexity: now, isInBits }: LanguageScores,
   { perplexity: before }: LanguageScores,

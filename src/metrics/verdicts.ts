@@ -1,13 +1,13 @@
 /** The few plain sentences that a report opens with. */
 import { sum } from '../numbers';
 import { isPerplexity } from '../study/study';
-import { count, quotedList } from '../words';
+import { capitalised, count, quotedList } from '../words';
 import { formatChangeInterval, isLoss, MARGIN } from './change';
 import { isComparable } from './comparable';
 import { isBelowZeroShot } from './continual';
 import type { Finding } from './evidence';
-import { matrixOf, type Report } from './report';
-import { formatChange, formatValue, itemCount, measureOf, valueAt } from './wording';
+import { matrixOf, scoredStages, type Report } from './report';
+import { formatChange, formatValue, itemCount, itemNoun, measureOf, valueAt } from './wording';
 
 const MOST_SENTENCES = 3;
 
@@ -22,14 +22,12 @@ export interface VerdictGroup {
   sentences: Sentence[];
 }
 
-const nounOf = ({ study }: Report, task: number): string => (isPerplexity(study.tasks[task]!) ? 'text' : 'item');
-
 /** Such as `"gqa" fell from 71.0 at "a" to 58.0 at "b": −13.0 (−18.2 to −7.6).` */
 function movement(report: Report, finding: Finding): string {
   const { task, from, to, difference, test } = finding;
   const { stages, tasks } = report.study;
   const measure = measureOf(report, task);
-  const subject = `${isPerplexity(tasks[task]!) ? `${measure === 'perplexity' ? 'Perplexity' : 'Bits per byte'} on ` : ''}"${tasks[task]!.name}"`;
+  const subject = `${isPerplexity(tasks[task]!) ? `${capitalised(measure)} on ` : ''}"${tasks[task]!.name}"`;
   const at = (stage: number): string =>
     `${formatValue(valueAt(report, stage, task), measure)} at "${stages[stage]!.name}"`;
   const verb = test && !test.isReal ? 'went' : difference < 0 ? 'fell' : 'rose';
@@ -54,7 +52,7 @@ function outlook(report: Report, finding: Finding): string[] {
     ...(likelihood?.isReal
       ? [`The right answer did become ${likelihood.difference < 0 ? 'less' : 'more'} likely.`]
       : []),
-    `About ${count(more, `more ${nounOf(report, task)}`)} would settle it${shortfall}.`,
+    `About ${count(more, `more ${itemNoun(report, task)}`)} would settle it${shortfall}.`,
   ];
 }
 
@@ -72,7 +70,7 @@ function remarks(report: Report, finding: Finding): string[] {
       `Of the ${count(test.lost, 'lost item')}, ${lostToForm} ${lostToForm === 1 ? 'has' : 'have'} the right answer in the wrong form.`,
     control &&
       `It ${control.survives ? 'survives' : 'does not survive'} at ${report.evidence!.controlPrecision}: on ` +
-        `${count(control.items, nounOf(report, task))}, ${change(control.finer)} there and ${change(control.rounded)} at ${report.study.precision}.`,
+        `${count(control.items, itemNoun(report, task))}, ${change(control.finer)} there and ${change(control.rounded)} at ${report.study.precision}.`,
   ].filter((remark) => typeof remark === 'string');
 }
 
@@ -169,7 +167,7 @@ export interface Limits {
 /** The tasks under a limit whose stages cannot be compared, so that it was not checked. */
 export function uncheckedTasks(report: Report, { maxForgetting, maxPerplexityRise }: Limits): string[] {
   return report.study.tasks.flatMap((entry, task) => {
-    const scored = [...report.scores.keys()].filter((stage) => report.scores[stage]![task] !== null);
+    const scored = scoredStages(report, task);
     const hasLimit = (isPerplexity(entry) ? maxPerplexityRise : maxForgetting) !== undefined;
     return hasLimit && scored.some((stage) => !isComparable(report, scored[0]!, stage, task)) ? entry.name : [];
   });

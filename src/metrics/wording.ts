@@ -74,6 +74,9 @@ export function rightLikelihoodAt({ cells }: Report, stage: number, task: number
 
 export const itemCount = ({ cells }: Report, task: number): number => Math.max(...cells.map((row) => row[task]!.total));
 
+export const itemNoun = ({ study }: Report, task: number): string =>
+  isPerplexity(study.tasks[task]!) ? 'text' : 'item';
+
 /** The second figure that stands beside a finished cell's headline. */
 export function asideAt(report: Report, stage: number, task: number): { name: string; text: string } | undefined {
   const cell = report.cells[stage]![task]!;
@@ -91,7 +94,7 @@ export function describeSample(report: Report, task: number): string[] {
   const { study, tasks } = report;
   if (itemCount(report, task) === 0) return [];
   const { shots, defaultShots } = tasks[task]!;
-  const size = count(itemCount(report, task), isPerplexity(study.tasks[task]!) ? 'text' : 'item');
+  const size = count(itemCount(report, task), itemNoun(report, task));
   const hasProtocol = !['multiple_choice', 'question_answer'].includes(study.tasks[task]!.benchmark);
   if (hasProtocol && shots !== defaultShots) return [size, `${count(shots, 'shot')} (paper: ${defaultShots})`];
   return shots > 0 ? [size, count(shots, 'shot')] : [size];

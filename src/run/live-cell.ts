@@ -3,7 +3,7 @@ import type { Cell } from '../metrics/cell';
 import { failureIn } from './failures';
 import { fairSample } from './order';
 import type { Plan } from './plan';
-import { liveCell, within } from './report';
+import { liveCell, onlySample } from './report';
 import type { CellResponses } from './result';
 
 export class LiveCell {
@@ -39,7 +39,7 @@ export class LiveCell {
     const { study, stages, tasks } = this.plan;
     const cellOf = (some: CellResponses): Cell => liveCell(study, this.stage, this.task, tasks[this.task]!, some);
     if (!stages[this.stage]!.model || !responses.includes(null)) return cellOf(responses);
-    this.estimated ??= cellOf(within(this.sample, responses));
+    this.estimated ??= cellOf(onlySample(this.sample, responses));
     const counting = responses.filter((answered) => failureIn(answered ?? []) === undefined);
     return {
       ...this.estimated,

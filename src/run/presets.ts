@@ -1,6 +1,7 @@
 /** Ready sets of tasks. */
 import { BENCHMARKS } from '../benchmarks/benchmarks';
-import { addTask, JOINT_BENCHMARKS, removeTask, withDefaultLearning } from '../study/edit';
+import { JOINT_BENCHMARKS, withDefaultLearning } from '../study/default-learning';
+import { addTask, removeTask } from '../study/edit';
 import { BUNDLED_PASSAGES, languageOf, type Study, type Task } from '../study/study';
 
 export type Languages = NonNullable<Study['transfer']>;

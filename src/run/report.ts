@@ -49,14 +49,15 @@ function cellOf(task: TaskItems, responses: CellResponses, positions: readonly n
   };
 }
 
-export const within = (sample: ReadonlySet<number>, responses: CellResponses): CellResponses =>
+/** As if no item outside the sample were done. */
+export const onlySample = (sample: ReadonlySet<number>, responses: CellResponses): CellResponses =>
   responses.map((answered, item) => (sample.has(item) ? answered : null));
 
 /** A run may have stopped in the middle of a batch. All its finished items count, but not all are a fair sample. */
 function fairCell(task: TaskItems, responses: CellResponses, positions: readonly number[]): Cell {
   const done = positions.filter((position) => responses[position]).length;
   if (!task.order || done === positions.length) return cellOf(task, responses, positions);
-  const estimated = cellOf(task, within(fairSample(task.order, responses), responses), positions);
+  const estimated = cellOf(task, onlySample(fairSample(task.order, responses), responses), positions);
   return { ...estimated, sampled: estimated.done, done };
 }
 

@@ -11,7 +11,7 @@ export interface Revision {
   peak?: PeakRule;
 }
 
-function known(name: string, kind: 'stage' | 'task', entries: readonly { name: string }[]): void {
+function checkKnown(name: string, kind: 'stage' | 'task', entries: readonly { name: string }[]): void {
   const names = entries.map((entry) => entry.name);
   if (!names.includes(name)) throw new InputError(`there is no ${kind} "${name}". ${suggest(name, names)}`);
 }
@@ -38,8 +38,8 @@ function reordered(result: Result, order: readonly number[]): Result {
 
 export function revised(result: Result, { order, learned = [], peak = result.study.peak }: Revision): Result {
   for (const [stage, tasks] of learned) {
-    known(stage, 'stage', result.study.stages);
-    for (const task of tasks) known(task, 'task', result.study.tasks);
+    checkKnown(stage, 'stage', result.study.stages);
+    for (const task of tasks) checkKnown(task, 'task', result.study.tasks);
   }
   const [said, claimed] = [new Map(learned), learned.flatMap(([, tasks]) => tasks)];
   const stages = result.study.stages.map((stage) => ({

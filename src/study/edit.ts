@@ -1,6 +1,7 @@
 /** Edits of a study that keep its names consistent. A study under edit may still lack stages or tasks. */
 import { range } from '../numbers';
-import { parentOf, pathTo } from './sequences';
+import { isLearnedByDefault, learnedByDefault, withDefaultLearning } from './default-learning';
+import { isSameMix, isSwept, parentOf, pathTo } from './sequences';
 import {
   DEFAULT_MERGE_WEIGHT,
   isPerplexity,
@@ -31,33 +32,8 @@ export function unusedFileName(wanted: string, taken: readonly string[]): string
 const namesOf = (entries: readonly { name: string }[], except?: number): string[] =>
   entries.filter((_, position) => position !== except).map(({ name }) => name);
 
-/** Of the seven vision benchmarks, those that the paper's jointly tuned base had learned. */
-export const JOINT_BENCHMARKS = ['textcaps', 'vqav2', 'ocrvqa'];
-
-/**
- * Until the user says otherwise, the first stage knows every task, so that F_t answers "what did I break?".
- * In a language transfer, the later stages learn the target language. In continual tuning, each learns the next task.
- */
-function isLearnedByDefault({ transfer, setting, tasks }: Study, position: number, task: Task): boolean {
-  if (setting) {
-    const isInBase = (entry: Task): boolean =>
-      isPerplexity(entry) || (setting === 'joint' && JOINT_BENCHMARKS.includes(entry.benchmark));
-    if (isInBase(task)) return position === 0 && !isPerplexity(task);
-    return tasks.filter((entry) => !isInBase(entry))[position - 1] === task;
-  }
-  return transfer && task.language === transfer.target ? position > 0 : position === 0;
-}
-
-export function withDefaultLearning(study: Study): Study {
-  const learnedAt = (stage: number): string[] => {
-    const step = pathTo(study.stages, stage).length - 1;
-    return namesOf(study.tasks.filter((task) => isLearnedByDefault(study, step, task)));
-  };
-  return { ...study, stages: study.stages.map((stage, position) => ({ ...stage, learned: learnedAt(position) })) };
-}
-
 export function addStage(study: Study, stage: Omit<Stage, 'learned'>): Study {
-  const learned = namesOf(study.tasks.filter((task) => isLearnedByDefault(study, study.stages.length, task)));
+  const learned = learnedByDefault(study, study.stages.length);
   const name = unusedName(stage.name, namesOf(study.stages));
   // Training goes on from the last checkpoint, not from a mix that was only tried.
   const trained = study.stages.findLast(({ merge }) => !isSwept(study.stages, merge));
@@ -69,7 +45,7 @@ export function addStage(study: Study, stage: Omit<Stage, 'learned'>): Study {
 export function addBase(study: Study, model: string): Study {
   const [first, ...rest] = study.stages;
   const base = { name: unusedName('base', namesOf(study.stages)), model, learned: first!.learned };
-  const learned = namesOf(study.tasks.filter((task) => isLearnedByDefault(study, 1, task)));
+  const learned = learnedByDefault(study, 1);
   const grown = { ...study, stages: [base, { ...first!, learned }, ...rest] };
   return study.setting ? withDefaultLearning(grown) : grown;
 }
@@ -96,15 +72,6 @@ export function addMerge(study: Study, name: string, merge: Merge): Study {
 
 export function withMethod({ of, weight }: Merge, method: Merge['method']): Merge {
   return method === 'model_stock' ? { method, of } : { method, of: of.slice(0, 2), weight };
-}
-
-export function isSameMix(a: Merge | undefined, b: Merge | undefined): boolean {
-  return a !== undefined && a.method === b?.method && JSON.stringify(a.of) === JSON.stringify(b.of);
-}
-
-/** Whether a merge is one of several that differ in their weight alone. */
-export function isSwept(stages: readonly Stage[], merge: Merge | undefined): boolean {
-  return stages.filter((stage) => isSameMix(merge, stage.merge)).length > 1;
 }
 
 /** Adds the merges at `steps` even weights between two stages, but for those that the study has. */
@@ -152,7 +119,7 @@ export function changeTask(study: Study, position: number, change: Partial<Task>
   const name = unusedName(change.name?.trim() || before.name, namesOf(study.tasks, position));
   const task = { ...before, ...change, name };
   // These settings belong to one kind of benchmark, and the page hides them for the other.
-  const fitting = task.benchmark === 'perplexity' ? { shots: undefined, shotData: undefined } : { window: undefined };
+  const fitting = isPerplexity(task) ? { shots: undefined, shotData: undefined } : { window: undefined };
   const ofOther =
     task.benchmark === before.benchmark ? {} : { scorer: undefined, split: undefined, questions: undefined };
   const rename = (stage: Stage): Stage => ({

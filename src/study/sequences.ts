@@ -1,6 +1,6 @@
 /** Stages form a tree through `after`. A sequence is a path from the first stage to a last one. */
 import { range } from '../numbers';
-import type { Stage } from './study';
+import type { Merge, Stage } from './study';
 
 export type Lineage = Pick<Stage, 'name' | 'after'>;
 
@@ -25,4 +25,13 @@ export function sequencesOf(stages: readonly Lineage[]): number[][] {
   const positions = range(stages.length);
   const parents = new Set(positions.map((stage) => parentOf(stages, stage)));
   return positions.filter((stage) => !parents.has(stage)).map((last) => pathTo(stages, last));
+}
+
+export function isSameMix(a: Merge | undefined, b: Merge | undefined): boolean {
+  return a !== undefined && a.method === b?.method && JSON.stringify(a.of) === JSON.stringify(b.of);
+}
+
+/** Whether a merge is one of several that differ in their weight alone. */
+export function isSwept(stages: readonly Stage[], merge: Merge | undefined): boolean {
+  return stages.filter((stage) => isSameMix(merge, stage.merge)).length > 1;
 }

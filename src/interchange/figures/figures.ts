@@ -13,7 +13,7 @@ import { tradeOffAxes, tradeOffPaths } from '../../metrics/trade-off';
 import { measureName } from '../../metrics/wording';
 import { sequencesOf } from '../../study/sequences';
 import { isPerplexity } from '../../study/study';
-import { curveFinding, endFinding, heatFinding, peakFinding, tradeOffFinding, worstFinding } from './findings';
+import { curveFinding, endFinding, heatFinding, tradeOffFinding, weightsFinding, worstFinding } from './findings';
 import { heatPlot } from './heat';
 import { linePlot } from './line';
 import type { PlotOptions } from './style';
@@ -21,6 +21,21 @@ import { tradeOffPlot } from './trade-off';
 
 /** More lines than this cannot be told apart. */
 const MOST_LINES = 8;
+
+const METRICS = [
+  {
+    name: 'average',
+    symbol: 'Aₜ',
+    title: 'Average performance, Aₜ',
+    hint: 'The mean score on the tasks learned so far. Higher is better.',
+  },
+  {
+    name: 'forgetting',
+    symbol: 'Fₜ',
+    title: 'Forgetting, Fₜ',
+    hint: 'Points lost from the peak on older tasks. Lower is better.',
+  },
+] as const;
 
 export interface Figure {
   /** Of its file. */
@@ -36,7 +51,7 @@ export interface Figure {
 
 type Words = Omit<Figure, 'finding' | 'draw'>;
 
-function lines(words: Words, series: Series, finding: (series: Series) => string, fromZero: boolean): Figure[] {
+function lineFigure(words: Words, series: Series, finding: (series: Series) => string, fromZero: boolean): Figure[] {
   if (series.lines.length === 0) return [];
   return [{ ...words, finding: finding(series), draw: (options) => linePlot(series, fromZero, options) }];
 }
@@ -84,68 +99,43 @@ function curve(report: Report, task: number): Figure[] {
     hint: marks.filter(Boolean).join(' '),
     task,
   };
-  return lines(words, series, (own) => curveFinding(own, entry.name, isPerplexity(entry)), !isPerplexity(entry));
+  return lineFigure(words, series, (own) => curveFinding(own, entry.name, isPerplexity(entry)), !isPerplexity(entry));
+}
+
+function scoresByStage(report: Report): Figure[] {
+  const series = scoreSeries(report);
+  if (sequencesOf(report.study.stages).length > 1 || series.lines.length > MOST_LINES) return [];
+  const hint = 'A ring marks where a task was learned. Higher is better.';
+  return lineFigure({ name: 'scores', title: 'Scores by stage', hint, isWide: true }, series, worstFinding, true);
+}
+
+function metrics(report: Report): Figure[] {
+  return METRICS.flatMap(({ symbol, ...words }) =>
+    lineFigure(words, metricSeries(report, words.name), (series) => endFinding(series, symbol), true),
+  );
+}
+
+function heldOut(report: Report): Figure[] {
+  const hint = 'Compare stages, not languages. Lower is better.';
+  return (['perplexity', 'bits per byte'] as const).flatMap((measure) => {
+    const words = { name: measure.replaceAll(' ', '-'), title: `Held-out ${measure}`, hint };
+    return lineFigure(words, perplexitySeries(report, measure), (series) => worstFinding(series, true), false);
+  });
+}
+
+function weights(report: Report): Figure[] {
+  const hint = 'L2 distance from the first stage’s weights, before rounding.';
+  const words = { name: 'weights', title: 'Weight change by layer', hint };
+  return lineFigure(words, distanceSeries(report), weightsFinding, true);
 }
 
 /** The first is the one that the report leads with. */
 export function figuresOf(report: Report): Figure[] {
   const { transfer, stages, tasks } = report.study;
-  const [scores, rivals] = [scoreSeries(report), sequencesOf(stages).length];
-  const scoreWords = {
-    name: 'scores',
-    title: 'Scores by stage',
-    hint: 'A ring marks where a task was learned. Higher is better.',
-    isWide: true,
-  };
-  const byStage =
-    rivals === 1 && scores.lines.length <= MOST_LINES ? lines(scoreWords, scores, worstFinding, true) : [];
-  const metrics = transfer
-    ? []
-    : [
-        ...lines(
-          {
-            name: 'average',
-            title: 'Average performance, Aₜ',
-            hint: 'The mean score on the tasks learned so far. Higher is better.',
-          },
-          metricSeries(report, 'average'),
-          (series) => endFinding(series, 'Aₜ'),
-          true,
-        ),
-        ...lines(
-          {
-            name: 'forgetting',
-            title: 'Forgetting, Fₜ',
-            hint: 'Points lost from the peak on older tasks. Lower is better.',
-          },
-          metricSeries(report, 'forgetting'),
-          (series) => endFinding(series, 'Fₜ'),
-          true,
-        ),
-      ];
-  const losses = (['perplexity', 'bits per byte'] as const).flatMap((measure) =>
-    lines(
-      {
-        name: measure.replaceAll(' ', '-'),
-        title: `Held-out ${measure}`,
-        hint: 'Compare stages, not languages. Lower is better.',
-      },
-      perplexitySeries(report, measure),
-      (series) => worstFinding(series, true),
-      false,
-    ),
-  );
-  const weights = {
-    name: 'weights',
-    title: 'Weight change by layer',
-    hint: 'L2 distance from the first stage’s weights, before rounding.',
-  };
-  return [
-    ...(transfer ? [...tradeOff(report), ...losses, ...byStage] : [...byStage, ...metrics, ...losses]),
-    ...(stages.length > 1 ? [heat(report, true)] : []),
-    heat(report, false),
-    ...(transfer ? [] : tradeOff(report)),
-    ...lines(weights, distanceSeries(report), peakFinding, true),
-    ...(tasks.length > 1 && stages.length > 1 ? tasks.flatMap((_, task) => curve(report, task)) : []),
-  ];
+  const heatMaps = [...(stages.length > 1 ? [heat(report, true)] : []), heat(report, false)];
+  const overviews = transfer
+    ? [tradeOff(report), heldOut(report), scoresByStage(report), heatMaps]
+    : [scoresByStage(report), metrics(report), heldOut(report), heatMaps, tradeOff(report)];
+  const curves = tasks.length > 1 && stages.length > 1 ? tasks.flatMap((_, task) => curve(report, task)) : [];
+  return [...overviews.flat(), ...weights(report), ...curves];
 }

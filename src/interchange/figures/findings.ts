@@ -1,12 +1,14 @@
 /** What each figure shows, in a sentence. */
 import type { HeatMap } from '../../metrics/heat';
-import type { Line, Series } from '../../metrics/series';
+import type { Line, Point, Series } from '../../metrics/series';
 import type { TradeOffPath } from '../../metrics/trade-off';
 import { formatValue } from '../../metrics/wording';
 
-const last = ({ points }: Line): Line['points'][number] => points.at(-1)!;
+const last = ({ points }: Line): Point => points.at(-1)!;
 const most = <T>(entries: readonly T[], size: (entry: T) => number): T =>
   entries.reduce((a, b) => (size(b) > size(a) ? b : a));
+const bestPoint = ({ points }: Line, isLowerBetter: boolean): Point =>
+  most(points, ({ value }) => (isLowerBetter ? -value : value));
 
 function course(line: Line, subject: string, { format }: Series): string {
   const [from, to] = [line.points[0]!, last(line)];
@@ -26,17 +28,16 @@ export function endFinding(series: Series, subject: string): string {
 
 /** Of one task: with its turning point, where it has one. */
 export function curveFinding(series: Series, subject: string, isLowerBetter: boolean): string {
-  const { points } = series.lines[0]!;
-  const best = most(points, ({ value }) => (isLowerBetter ? -value : value));
-  if (series.lines.length > 1 || best === points[0] || best.value === points.at(-1)!.value)
+  const line = series.lines[0]!;
+  const [best, end] = [bestPoint(line, isLowerBetter), last(line)];
+  if (series.lines.length > 1 || best === line.points[0] || best.value === end.value)
     return endFinding(series, subject);
-  return `${subject} reaches ${series.format(best.value)} at ${best.name}, and ends at ${series.format(points.at(-1)!.value)}`;
+  return `${subject} reaches ${series.format(best.value)} at ${best.name}, and ends at ${series.format(end.value)}`;
 }
 
 /** Of several tasks: the one that ends furthest from its best. */
 export function worstFinding(series: Series, isLowerBetter = false): string {
-  const best = ({ points }: Line): Line['points'][number] =>
-    most(points, ({ value }) => (isLowerBetter ? -value : value));
+  const best = (line: Line): Point => bestPoint(line, isLowerBetter);
   const loss = (line: Line): number =>
     isLowerBetter ? last(line).value / best(line).value - 1 : best(line).value - last(line).value;
   const line = most(series.lines, loss);
@@ -45,7 +46,7 @@ export function worstFinding(series: Series, isLowerBetter = false): string {
   return course({ ...line, points: [best(line), last(line)] }, line.label, series);
 }
 
-export function peakFinding({ lines, format }: Series): string {
+export function weightsFinding({ lines, format }: Series): string {
   const { label, point } = most(
     lines.flatMap(({ label, points }) => points.map((point) => ({ label, point }))),
     ({ point }) => point.value,

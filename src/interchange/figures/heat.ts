@@ -1,5 +1,5 @@
 import * as Plot from '@observablehq/plot';
-import type { HeatMap } from '../../metrics/heat';
+import type { HeatCell, HeatMap } from '../../metrics/heat';
 import { frameOf, shorten, wholeWithin, widest, type PlotOptions } from './style';
 
 const ROW_HEIGHT = 26;
@@ -38,12 +38,12 @@ export function heatPlot({ stages, tasks, cells }: HeatMap, options: PlotOptions
     marks: [
       Plot.cell(cells, {
         ...at,
-        fill: ({ isLoss }: HeatMap['cells'][number]) => palette.colours[Number(isLoss)],
+        fill: ({ isLoss }: HeatCell) => palette.colours[Number(isLoss)],
         // Never so dark that its number is hard to read.
-        fillOpacity: ({ depth }: HeatMap['cells'][number]) => 0.04 + 0.46 * depth,
+        fillOpacity: ({ depth }: HeatCell) => 0.04 + 0.46 * depth,
         rx: 3,
         tip: options.isLive,
-        title: ({ stage, task, text }: HeatMap['cells'][number]) => `${stages[stage]} on ${tasks[task]}: ${text}`,
+        title: ({ stage, task, text }: HeatCell) => `${stages[stage]} on ${tasks[task]}: ${text}`,
       }),
       Plot.cell(
         cells.filter(({ isLearned }) => isLearned),

@@ -2,7 +2,7 @@
 // eslint-disable-next-line @typescript-eslint/triple-slash-reference -- the bundler of types reads only what is named
 /// <reference path="./jstat.d.ts" />
 import jStat from 'jstat';
-import { sum } from '../../numbers';
+import { mean, sum } from '../../numbers';
 
 export const ALPHA = 0.05;
 
@@ -42,7 +42,7 @@ export function midPMcNemar(gained: number, lost: number): number {
 
 /** `clusters` numbers each value's group from 0. Without it, each value is its own. */
 export function clusteredMean(values: readonly number[], clusters?: readonly number[]): Estimate {
-  const value = sum(values) / values.length;
+  const value = mean(values);
   const residuals: number[] = [];
   values.forEach((own, index) => {
     const cluster = clusters?.[index] ?? index;

@@ -1,5 +1,4 @@
 /** A task's items at every stage, and what they say of one score and of the change between two. */
-import { sum } from '../../numbers';
 import type { ItemScore } from '../cell';
 import {
   bonettPrice,
@@ -121,10 +120,8 @@ function compareValues(
   kind: 'right or wrong' | 'graded' | 'nats',
 ): Comparison | undefined {
   const items = differences.length;
-  const [gained, lost] = [1, -1].map((sign) => sum(differences.map((value) => Number(Math.sign(value) === sign)))) as [
-    number,
-    number,
-  ];
+  const gained = differences.filter((value) => value > 0).length;
+  const lost = differences.filter((value) => value < 0).length;
   const estimate = clusteredMean(differences, clusters);
   const shared = { difference: estimate.value, items, gained, lost };
   if (kind === 'right or wrong' && !clusters) {

@@ -92,12 +92,12 @@ export function browseItems(
 ): ItemPage {
   const { task, from, to, filter, search, page } = query;
   const { items } = result.tasks[task]!;
-  const isLoss = isPerplexity(result.study.tasks[task]!);
+  const isDocuments = isPerplexity(result.study.tasks[task]!);
   const path = pathTo(result.study.stages, to);
   /** Higher is better. NaN, for no score, passes no comparison. */
   const merit = (stage: number, item: number): number => {
     const score = scores[stage]![item]?.score ?? NaN;
-    return isLoss ? -Math.log(score) : score;
+    return isDocuments ? -Math.log(score) : score;
   };
   const gain = (item: number): number => merit(to, item) - merit(from, item);
   const passes: Record<ItemFilter, (item: number) => boolean> = {
@@ -105,7 +105,7 @@ export function browseItems(
     forgotten: (item) => gain(item) < 0,
     learned: (item) => gain(item) > 0,
     recovered: (item) => hasRecovered(path.map((stage) => merit(stage, item))),
-    'wrong form': (item) => (scores[to]![item]?.lenient ?? -Infinity) > merit(to, item) && !isLoss,
+    'wrong form': (item) => (scores[to]![item]?.lenient ?? -Infinity) > merit(to, item) && !isDocuments,
   };
 
   const words = search.toLowerCase().split(/\s+/).filter(Boolean);
@@ -122,7 +122,7 @@ export function browseItems(
 
   const shown = found.filter(passes[filter]);
   if (filter === 'forgotten' || filter === 'learned') shown.sort((a, b) => Math.abs(gain(b)) - Math.abs(gain(a)));
-  const size = isLoss ? PAGE_SIZES.documents : PAGE_SIZES.items;
+  const size = isDocuments ? PAGE_SIZES.documents : PAGE_SIZES.items;
   return {
     counts: Object.fromEntries(
       ITEM_FILTERS.map((name) => [name, found.filter(passes[name]).length]),

@@ -57,7 +57,7 @@ export class Estimator {
 
   recordLoad(stage: number, seconds: number): void {
     const start = this.loading.price === 0 ? this.prices.ofStart : 0;
-    this.tally(this.loading, this.prices.paceKey(stage, 'load'), this.loadPrice(stage) + start, seconds);
+    this.tally(this.prices.paceKey(stage, 'load'), this.loadPrice(stage) + start, seconds, this.loading);
     this.loaded = { stage, isWarm: false };
   }
 
@@ -71,21 +71,16 @@ export class Estimator {
     if (this.loaded?.isWarm === false) {
       // An engine's first step also warms the device and opens the tower, so what it takes beyond its price is loading.
       const surplus = Math.max(0, seconds - price * this.paceAt(task)) || 0;
-      this.tally(this.loading, this.prices.paceKey(stage, 'load'), 0, surplus);
+      this.tally(this.prices.paceKey(stage, 'load'), 0, surplus, this.loading);
       this.loaded.isWarm = true;
     } else {
-      this.tally(this.done[task]!, this.prices.paceKey(stage, task), price, seconds);
+      this.tally(this.prices.paceKey(stage, task), price, seconds, this.done[task]!);
     }
   }
 
   /** It only serves later runs, since all scores are in by then. */
   recordDistance(stage: number, seconds: number): void {
-    this.tally(
-      { price: 0, seconds: 0 },
-      this.prices.paceKey(stage, 'distance'),
-      this.prices.ofDistance(stage),
-      seconds,
-    );
+    this.tally(this.prices.paceKey(stage, 'distance'), this.prices.ofDistance(stage), seconds);
   }
 
   get share(): number {
@@ -135,9 +130,10 @@ export class Estimator {
     return (this.loadPrices[stage] ??= this.prices.ofLoad(stage));
   }
 
-  private tally(tally: Tally, key: string, price: number, seconds: number): void {
+  /** Under `key` for later runs, and in `ofThisRun` for the time left. */
+  private tally(key: string, price: number, seconds: number, ...ofThisRun: Tally[]): void {
     if (!this.byKey.has(key)) this.byKey.set(key, { price: 0, seconds: 0 });
-    for (const one of [tally, this.byKey.get(key)!]) {
+    for (const one of [this.byKey.get(key)!, ...ofThisRun]) {
       one.price += price;
       one.seconds += seconds;
     }
