@@ -1,9 +1,9 @@
 """Model-written rows in the columns of each benchmark's Hub source, with the oddities that the real rows have."""
 
 from collections.abc import Callable
-from typing import Any
 
-Json = dict[str, Any]
+from fixture_files import Json
+
 RowMaker = Callable[[int, str, str], Json]
 """From a row's number, its language and its split."""
 

@@ -1,19 +1,13 @@
 """What lm-evaluation-harness returns for the fixture study's tasks on a model in memory."""
 
-import json
 from pathlib import Path
-from typing import Any
 
 import torch
 from lm_eval.api.instance import Instance
 from lm_eval.models.huggingface import HFLM
 from transformers import PreTrainedTokenizerFast
 
-Json = dict[str, Any]
-
-
-def read_rows(path: Path) -> list[Json]:
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+from fixture_files import Json, read_rows
 
 
 def prompt(row: Json) -> str:

@@ -3,19 +3,19 @@
 import copy
 import json
 import shutil
-from pathlib import Path
 
 import torch
 from peft import LoraConfig, PeftModel, get_peft_model
 from safetensors.torch import load_file, save_file
 from transformers import AutoModelForCausalLM, AutoTokenizer, GPT2Config, GPT2LMHeadModel
 
-from harness_scores import Json, task_items
+from fixture_files import FIXTURES, Json, write_rounded
+from harness_scores import task_items
 from merges import Weights, merged
 from mlx_adapters import fused_by_mlx, write_mlx_adapter
 from rounding import rounded
 
-FOLDER = Path(__file__).parent.parent / "tests/fixtures/adapters"
+FOLDER = FIXTURES / "adapters"
 TIED, UNTIED, GPT2 = "../models/headless-f32", "../models/sharded-f16", "./gpt2"
 QUERY = ["q_proj"]
 ADDED_TOKENS = [" the", "ing"]
@@ -168,8 +168,7 @@ def main() -> None:
         "distances": {name: distance(built["base"].state_dict(), plain(built[name]).state_dict()) for name in MEASURED},
     }
     (FOLDER / "study.json").write_text(json.dumps({"precision": "f32", "stages": stages, "tasks": TASKS}))
-    shortened = json.loads(json.dumps(expected), parse_float=lambda digits: round(float(digits), 5))
-    (FOLDER / "expected.json").write_text(json.dumps(shortened))
+    write_rounded(FOLDER / "expected.json", expected)
 
 
 if __name__ == "__main__":

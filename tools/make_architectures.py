@@ -11,11 +11,10 @@ from lm_eval.api.instance import Instance
 from lm_eval.models.huggingface import HFLM
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
 
-from harness_scores import Json, prompt, read_rows, task_items
+from fixture_files import FIXTURES, ROOT, Json, read_rows
+from harness_scores import prompt, task_items
 from rounding import rounded
 
-ROOT = Path(__file__).parent.parent
-FIXTURES = ROOT / "tests/fixtures"
 OUT = FIXTURES / "architectures"
 # The tests copy this model's tokenizer in, so that it is stored once.
 TOKENIZER = FIXTURES / "models/headless-f32"

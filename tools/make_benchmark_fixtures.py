@@ -19,9 +19,9 @@ from lm_eval.tasks._yaml_loader import load_yaml
 from transformers import AutoTokenizer
 
 import benchmark_rows as rows
-from benchmark_rows import Json, RowMaker
+from benchmark_rows import RowMaker
+from fixture_files import FIXTURES, Json
 
-FIXTURES = Path(__file__).parent.parent / "tests/fixtures"
 HUB = FIXTURES / "datasets"
 TASKS = Path(lm_eval.__file__).parent / "tasks"
 SHOTS = 2

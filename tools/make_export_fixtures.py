@@ -12,12 +12,12 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 from transformers import AutoModelForCausalLM, LlamaConfig, PreTrainedModel, PreTrainedTokenizerFast, Qwen2Config
 
-from harness_scores import Json, prompt, read_rows, task_items
+from fixture_files import FIXTURES, Json, example_passages, read_rows, write_rounded
+from harness_scores import prompt, task_items
 from onnx_export import Session, export
 from tiny_tokenizers import byte_level
 
-ROOT = Path(__file__).parent.parent
-EXPORTS = ROOT / "tests/fixtures/exports"
+EXPORTS = FIXTURES / "exports"
 TINY = {
     "vocab_size": 400,
     "hidden_size": 32,
@@ -91,8 +91,7 @@ def expected(model: PreTrainedModel, session: Session, tokenizer: PreTrainedToke
 
 def main() -> None:
     study = json.loads((EXPORTS / "study.json").read_text())
-    texts = [row["text"] for code in ("en", "de") for row in read_rows(ROOT / f"public/example/passages-{code}.jsonl")]
-    tokenizer = byte_level(texts)
+    tokenizer = byte_level(example_passages("en", "de"))
     models = {"llama-int8": random_model(1, LlamaConfig(**TINY)), "qwen2-q4": random_model(2, Qwen2Config(**TINY))}
     stages = []
     for name, model in models.items():
@@ -100,9 +99,8 @@ def main() -> None:
         session = write_export(model, EXPORTS / name, is_int8=name.endswith("int8"))
         tokenizer.save_pretrained(EXPORTS / name)
         stages.append(expected(model, session, tokenizer, study))
-    answers = json.dumps({key: [stage[key] for stage in stages] for key in ("items", "generations")})
-    rounded = json.loads(answers, parse_float=lambda digits: round(float(digits), 5))
-    (EXPORTS / "expected.json").write_text(json.dumps(rounded) + "\n")
+    answers = {key: [stage[key] for stage in stages] for key in ("items", "generations")}
+    write_rounded(EXPORTS / "expected.json", answers)
 
 
 if __name__ == "__main__":

@@ -3,17 +3,15 @@
 import json
 import shutil
 from pathlib import Path
-from typing import Any
 
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig, LlamaForCausalLM
 
-from harness_scores import read_rows, task_items
+from fixture_files import FIXTURES, Json, example_passages, read_rows, write_rounded
+from harness_scores import task_items
 from rounding import PRECISIONS, rounded
 from tiny_tokenizers import byte_level, sentence_piece
 
-ROOT = Path(__file__).parent.parent
-FIXTURES = ROOT / "tests/fixtures"
 TINY = {"hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 4, "max_position_embeddings": 256}
 
 
@@ -27,7 +25,7 @@ def random_llama(seed: int, **settings: object) -> LlamaForCausalLM:
 
 
 def write_models(folder: Path) -> None:
-    texts = [row["text"] for code in ("en", "de") for row in read_rows(ROOT / f"public/example/passages-{code}.jsonl")]
+    texts = example_passages("en", "de")
 
     # Its vocabulary spans two slices of the head, and 80 is no multiple of a rounding block.
     tied = random_llama(1, vocab_size=4400, intermediate_size=80, num_key_value_heads=2, tie_word_embeddings=True)
@@ -51,12 +49,7 @@ def write_models(folder: Path) -> None:
         unused.unlink()
 
 
-def write_json(name: str, value: object) -> None:
-    text = json.dumps(json.loads(json.dumps(value), parse_float=lambda digits: round(float(digits), 5)))
-    (FIXTURES / "expected" / name).write_text(text + "\n")
-
-
-def write_expected(study: dict[str, Any]) -> None:
+def write_expected(study: Json) -> None:
     folders = [FIXTURES / stage["model"] for stage in study["stages"]]
     stages = [(AutoModelForCausalLM.from_pretrained(path), AutoTokenizer.from_pretrained(path)) for path in folders]
     for precision in PRECISIONS:
@@ -64,18 +57,16 @@ def write_expected(study: dict[str, Any]) -> None:
             [task_items(rounded(model, precision), tokenizer, task, FIXTURES) for task in study["tasks"]]
             for model, tokenizer in stages
         ]
-        write_json(f"tiny.{precision}.json", {"items": items})
+        write_rounded(FIXTURES / f"expected/tiny.{precision}.json", {"items": items})
 
     texts = [row["text"] for row in read_rows(FIXTURES / "rows/passages.jsonl")]
     encodings = [tokenizer(texts, add_special_tokens=False, return_offsets_mapping=True) for _, tokenizer in stages]
     starts = [[[start for start, _ in spans] for spans in encoding["offset_mapping"]] for encoding in encodings]
-    write_json("offsets.json", starts)
+    write_rounded(FIXTURES / "expected/offsets.json", starts)
 
 
 def main() -> None:
-    for name in ("models", "expected"):
-        shutil.rmtree(FIXTURES / name, ignore_errors=True)
-        (FIXTURES / name).mkdir()
+    shutil.rmtree(FIXTURES / "models", ignore_errors=True)
     write_models(FIXTURES / "models")
     write_expected(json.loads((FIXTURES / "tiny.study.json").read_text()))
 

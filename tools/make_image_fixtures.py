@@ -9,7 +9,9 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageOps
 from transformers.image_transforms import convert_to_rgb
 
-OUT = Path(__file__).parent.parent / "tests/fixtures/images"
+from fixture_files import FIXTURES
+
+OUT = FIXTURES / "images"
 ORIENTATION = 0x0112
 SIZES = [(7, 5), (64, 30), (45, 90), (131, 17)]
 

@@ -7,24 +7,21 @@ import math
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
 
 import torch
 import transformers as hf
 from peft import PeftModel
 from PIL import Image
 
+from fixture_files import FIXTURES, ROOT, Json
 from lesson_files import LESSONS
 from merges import slerp_of
 from pictures.texts import CAPTION_PROMPTS
 from rounding import rounded
 
-ROOT = LESSONS.parent.parent
-OUT = ROOT / "tests/fixtures/lessons"
+OUT = FIXTURES / "lessons"
 # In nats between the two likeliest tokens. Float32 noise is a hundredth of it.
 NEAR_TIE = 1e-3
-
-Json = dict[str, Any]
 
 
 def read(path: str) -> Json:

@@ -1,7 +1,6 @@
 """Writes what SciPy and statsmodels give for the tests and intervals that they have."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import statsmodels.api as sm
@@ -9,7 +8,9 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
-OUT = Path(__file__).parent.parent / "tests/fixtures/expected/statistics.json"
+from fixture_files import FIXTURES
+
+OUT = FIXTURES / "expected/statistics.json"
 
 
 def mid_p(gained: int, lost: int) -> float:

@@ -1,22 +1,20 @@
 """Trains a LoRA for a few steps on German text, and leaves the folder as transformers' Trainer writes it."""
 
 import argparse
-from pathlib import Path
 
 import torch
 from peft import LoraConfig, get_peft_model
 from transformers import AutoModelForCausalLM, AutoTokenizer, Trainer, TrainingArguments, set_seed
 
-from harness_scores import read_rows
+from fixture_files import FIXTURES, example_passages
 
-ROOT = Path(__file__).parent.parent
 TOKENS_A_STEP = 64
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder")
-    parser.add_argument("--model", default=str(ROOT / "tests/fixtures/models/tied-bf16"))
+    parser.add_argument("--model", default=str(FIXTURES / "models/tied-bf16"))
     parser.add_argument("--steps", type=int, default=12)
     parser.add_argument("--learning-rate", type=float, default=2e-3)
     options = parser.parse_args()
@@ -24,8 +22,7 @@ def main() -> None:
     set_seed(0)
     tokenizer = AutoTokenizer.from_pretrained(options.model)
     model = AutoModelForCausalLM.from_pretrained(options.model, dtype=torch.float32)
-    texts = [row["text"] for row in read_rows(ROOT / "public/example/passages-de.jsonl")]
-    examples = [tokenizer(text)["input_ids"][:TOKENS_A_STEP] for text in texts]
+    examples = [tokenizer(text)["input_ids"][:TOKENS_A_STEP] for text in example_passages("de")]
     trainer = Trainer(
         get_peft_model(model, LoraConfig(r=8, lora_alpha=16, target_modules="all-linear", task_type="CAUSAL_LM")),
         TrainingArguments(

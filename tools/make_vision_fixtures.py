@@ -8,14 +8,13 @@ import torch
 import transformers as hf
 from peft import LoraConfig, get_peft_model
 
-from harness_scores import Json, read_rows
-from make_image_fixtures import OUT as IMAGES
+from fixture_files import FIXTURES, Json, read_rows
 from make_image_fixtures import seen
 from onnx_export import export
 from rounding import PRECISIONS, rounded
 from tiny_tokenizers import byte_level
 
-OUT = IMAGES.parent / "vision"
+OUT = FIXTURES / "vision"
 MAX_TOKENS = 6
 ROWS = [
     ("plain.jpg", "What is on the left?"),
