@@ -1,7 +1,7 @@
 /** Runs what the manual shows. Where a code block's fence names a file after its language, that file is written. */
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
@@ -65,6 +65,13 @@ test.each(blocksIn('ts').filter(({ code }) => code.includes("from 'ebbline'")))(
   expect(printed.map((line) => JSON.parse(line))).toEqual(
     [...code.matchAll(claim)].map((found) => JSON.parse(found[2])),
   );
+});
+
+test('npx runs a built checkout as it is, and does not build it again', async () => {
+  const builtAt = () => statSync(join(ROOT, 'lib/cli.js')).mtimeMs;
+  const before = builtAt();
+  const { stdout } = await promisify(execFile)('npx', ['--no-install', 'ebbline', '--version'], { cwd: ROOT });
+  expect([stdout.trim(), builtAt()]).toEqual([readJson(join(ROOT, 'package.json')).version, before]);
 });
 
 test('the npm scripts and the tools that it names exist', () => {

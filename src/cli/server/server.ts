@@ -15,7 +15,8 @@ function isOwn({ headers: { host = '', origin } }: IncomingMessage): boolean {
 /** `site` is the folder of the built page. */
 export function localServer(site: string, lendable: Lendable): Server {
   const api = filesApi(lendable);
-  const assets = sirv(site, { etag: true });
+  // With `dev` it looks for a file at each request, and so outlives a new build.
+  const assets = sirv(site, { etag: true, dev: true });
 
   return createServer(async (request, response) => {
     const refuse = (status: number, message: string): void =>
