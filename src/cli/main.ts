@@ -1,7 +1,8 @@
 #!/usr/bin/env node
+import { existsSync } from 'node:fs';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { description, version } from '../../package.json';
-import { isInputError, messageOf } from '../errors';
+import { InputError, isInputError, messageOf, suggest } from '../errors';
 import { LESSON_NAMES } from '../lessons/names';
 import { parseDuration } from '../run/timing/durations';
 import { DEFAULT_PORT, defaultCache } from './environment';
@@ -36,7 +37,12 @@ const program = new Command('ebbline')
 program
   .argument('[study]', "a study file, a lesson or a trainer's output folder, to open in the page with its files ready")
   .option('--port <number>', 'the port on localhost that serves the page', port, DEFAULT_PORT)
-  .action(serveCommand);
+  .action((study: string | undefined, options: { port: number }) => {
+    if (program.args.length < 2) return serveCommand(study, options);
+    const commands = program.commands.map((command) => command.name());
+    if (existsSync(study!)) throw new InputError('give one study. A path with spaces needs quotation marks.');
+    throw new InputError(`there is no command "${study}". ${suggest(study!, commands)}`);
+  });
 
 withOutputOptions(program.command('run'))
   .description('run a study here and print its matrix')
@@ -65,6 +71,9 @@ withOutputOptions(program.command('score'))
   .option('--scorer <name>', 'another variant of the scorer')
   .option('--split <name>', 'the split to take from annotations that hold several')
   .action(scoreCommand);
+
+// Only now, since a command inherits this as it is added.
+program.allowExcessArguments();
 
 try {
   await program.parseAsync();

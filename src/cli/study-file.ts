@@ -3,7 +3,7 @@ import { basename, dirname, resolve } from 'node:path';
 import { BENCHMARK_NAMES } from '../benchmarks/benchmarks';
 import { diskFile, diskFiles } from '../data/disk-node';
 import { CHECKPOINT_SIGN } from '../data/drop';
-import { readText } from '../data/files';
+import { readText, type SourceFile } from '../data/files';
 import { checkFormat } from '../data/tables/formats';
 import { InputError } from '../errors';
 import { lessonStudy } from '../lessons/lessons';
@@ -66,12 +66,20 @@ async function studyOfFolder(path: string): Promise<StudyFile> {
   return { study: checkStudy(PAPER_LANGUAGES.map(bundledTask).reduce(addTask, staged), path, BENCHMARK_NAMES), root };
 }
 
+async function isResult(file: SourceFile): Promise<boolean> {
+  const opening = new TextDecoder().decode(await file.read(0, Math.min(file.size, 100)));
+  return /^\s*{\s*"format":\s*"ebbline-result\//.test(opening);
+}
+
 /** A lesson's name wins, since many a home has a folder called "pictures". That is "./pictures". */
 export async function readStudyFile(path: string): Promise<StudyFile> {
   if (isLesson(path)) return { study: await lessonStudy(path, lessonFiles), root: process.cwd(), lesson: path };
   const file = await diskFile(path, path);
   if (!file) return studyOfFolder(path);
+  if (/\.(safetensors|gguf|onnx)$/i.test(path))
+    throw new InputError(`${path}: this is one file of a checkpoint. Give its folder, ${dirname(resolve(path))}.`);
   checkFormat(path);
+  if (await isResult(file)) throw new InputError(`${path}: this is a result, not a study. "ebbline report" shows it.`);
   checkSize(file, 'study');
   return { study: parseStudy(await readText(file), path, BENCHMARK_NAMES), root: dirname(resolve(path)) };
 }

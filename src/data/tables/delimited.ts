@@ -34,11 +34,21 @@ function rowsUnder(header: Line, lines: readonly Line[], label: string): TableRo
     });
 }
 
+/** Tabs and lone columns are often written with no quoting. A cell that only opens with a quoted word shows it. */
+function quotedOrNot(text: string, separator: string): Line[] {
+  const quoted = splitLines(text, separator);
+  if (!quoted.some(({ hasStrayQuote }) => hasStrayQuote)) return quoted;
+  const plain = splitLines(text, separator, Infinity, '\0');
+  const isText = (cell: string): boolean => !cell.startsWith('"') || /^"[^"]+"[^"].*(?<!")$/.test(cell);
+  return plain.every(({ cells }) => cells.every(isText)) ? plain : quoted;
+}
+
 /** Where every separator of the header has a space after it, as people type them, that space is no part of a cell. */
 function linesOf(text: string, separator: string, header: Line): Line[] {
   // A lone column has no separator, so a comma in it is text.
-  if (header.cells.length === 1) return splitLines(text, '\x1f');
-  if (!header.cells.slice(1).every((cell) => cell.startsWith(' '))) return splitLines(text, separator);
+  if (header.cells.length === 1) return quotedOrNot(text, '\x1f');
+  if (!header.cells.slice(1).every((cell) => cell.startsWith(' ')))
+    return separator === '\t' ? quotedOrNot(text, separator) : splitLines(text, separator);
   // A quotation mark after a space opens a cell only if the space belongs to the separator.
   if (text.includes(`${separator} "`) && !new RegExp(`[${separator}]"(?!")`).test(text)) {
     const spaced = splitLines(text, `${separator} `).filter(({ number }) => number >= header.number);

@@ -12,12 +12,13 @@ export const isFilled = (cell: string): boolean => cell.trim() !== '';
 export const withPlainLineEnds = (text: string): string => text.replace(/\r\n?/g, '\n');
 
 /** The lines that are not empty, up to `most` of them. `text` has plain line ends. */
-export function splitLines(text: string, delimiter: string, most = Infinity): Line[] {
+export function splitLines(text: string, delimiter: string, most = Infinity, quoteChar = '"'): Line[] {
   const lines: Line[] = [];
   let number = 1;
   let start = 0;
   Papa.parse<string[]>(text, {
     delimiter,
+    quoteChar,
     newline: '\n',
     // The fast mode splits all of the text before the first step.
     fastMode: false,

@@ -11,6 +11,8 @@ export interface Grid {
   rows: { name: string; values: (number | null)[] }[];
   /** By column. */
   hasPercentSigns: boolean[];
+  /** Where the first column could be scores or the stages' numbers: its heading, and what it was taken for. */
+  doubtful?: { heading: string; isTask: boolean };
 }
 
 /** A fault in one row or cell of what is otherwise a table of scores. */
@@ -33,7 +35,7 @@ const LARGEST = { rows: 500, columns: 500 };
 /** Room for a title, a header, summaries and notes. */
 const SPARE_LINES = 100;
 const BLANK = /^(|[-–—/]|#?n\/?[av]|nan|none|null)$/i;
-const CORNER = /^$|\b(stages?|steps?|epochs?|tasks?|model|method|checkpoint|after|name)\b(?!\W*\d)/i;
+const CORNER = /^$|\b(stages?|steps?|epochs?|rounds?|tasks?|model|method|checkpoint|after|name)\b(?!\W*\d)/i;
 
 const isNumber = (cell: string): boolean => numeralIn(cell) !== undefined;
 const hasScores = ({ cells }: Line): boolean => cells.slice(1).some(isNumber);
@@ -109,6 +111,23 @@ function firstScores(lines: readonly Line[]): number {
   return first + Number(isNumberedHeader);
 }
 
+/** Words under the table, set off by an empty line or a label. */
+function withoutNotes(body: Line[]): Line[] {
+  const isNote = (line: Line, at: number): boolean =>
+    at > 0 &&
+    (line.number > body[at - 1]!.number + 1 || /^\p{L}+: ./u.test(line.cells[0]!)) &&
+    !line.cells.slice(1).every((cell) => BLANK.test(cell)) &&
+    !body.slice(at).some((later) => hasScores(later) || isLoneScore(later));
+  const first = body.findIndex(isNote);
+  return first < 0 ? body : body.slice(0, first);
+}
+
+/** The first cells, where they are whole numbers that rise as steps do. */
+function risingCounts(body: readonly Line[]): number[] | undefined {
+  const counts = body.map(({ cells }) => (/^\d+$/.test(cells[0]!) ? Number(cells[0]) : NaN));
+  return counts.length > 1 && counts.slice(1).every((count, row) => count > counts[row]!) ? counts : undefined;
+}
+
 export function readGrid(source: string, label: string): Grid {
   const lines = withoutIndex(bestReading(withPlainLineEnds(source).normalize()));
   const first = firstScores(lines);
@@ -116,7 +135,7 @@ export function readGrid(source: string, label: string): Grid {
     throw new InputError(`${label}: it holds no table of scores. Give stages as rows and tasks as columns.`);
   const [header, body] = [
     lines[first - 1],
-    lines.slice(first).filter((line) => line.cells.length > 1 || isLoneScore(line)),
+    withoutNotes(lines.slice(first).filter((line) => line.cells.length > 1 || isLoneScore(line))),
   ];
   if (!header)
     throw new InputError(
@@ -130,10 +149,12 @@ export function readGrid(source: string, label: string): Grid {
     );
   }
 
-  const hasNames =
+  const surelyHasNames =
     CORNER.test(header.cells[0]!) ||
     !body.every(({ cells }) => isNumber(cells[0]!)) ||
     [0, 1].some((start) => body.every(({ cells }, row) => cells[0] === String(start + row)));
+  const counts = surelyHasNames ? undefined : risingCounts(body);
+  const hasNames = surelyHasNames || (counts?.at(-1) ?? 0) > 100;
   // R writes no heading over the rows' names.
   const lacksCorner =
     hasNames &&
@@ -173,6 +194,7 @@ export function readGrid(source: string, label: string): Grid {
     title: title || undefined,
     columns,
     rows,
+    doubtful: counts && { heading: header.cells[0]!, isTask: !hasNames },
     hasPercentSigns: columns.map((_, column) =>
       body.some(({ cells }) => cells[column + Number(hasNames)]?.includes('%')),
     ),

@@ -7,6 +7,8 @@ const NO_SCORE =
   /^((global|train)[_ ])?(steps?|epochs?|iter(ation)?s?|lr|learning.rate|tokens|seed|time|n)$|(^|[^a-z])loss$/i;
 
 export const isRemarks = (name: string): boolean => /^(notes?|remarks?|comments?|date)$/i.test(name);
+/** Of a row. Unlike a column, it may well be named for a step or a loss. */
+export const isSetting = (name: string): boolean => /^(seeds?|lr|learning.rate|batch.size|date):?$/i.test(name);
 export const isSummary = (name: string): boolean => SUMMARY.test(name);
 export const isTask = (name: string): boolean => !isSummary(name) && !isRemarks(name) && !NO_SCORE.test(name);
 export const isPerplexityName = (name: string): boolean => /perplexity|(^|[^a-z])ppl([^a-z]|$)/i.test(name);

@@ -6,7 +6,7 @@ import { isInitial, stageNames } from '../../study/naming';
 import { count, quotedList } from '../../words';
 import type { Imported } from './bare-result';
 import { readGrid } from './grid';
-import { areFractions, isPerplexityName, isSummary, isTask, keyOf, learners } from './matrix-columns';
+import { areFractions, isPerplexityName, isSetting, isSummary, isTask, keyOf, learners } from './matrix-columns';
 
 interface Row {
   name: string;
@@ -25,12 +25,13 @@ interface Table {
 }
 
 function readTable(text: string, stamp: FileStamp): Table {
-  const { title, columns, rows: all, hasPercentSigns } = readGrid(text, stamp.name);
+  const { title, columns, rows: all, hasPercentSigns, doubtful } = readGrid(text, stamp.name);
   const kept = [...columns.keys()].filter(
     (column) =>
       isTask(columns[column]!) && (columns[column] !== '' || all.some(({ values }) => values[column] !== null)),
   );
-  const rows = all.filter(({ name }) => !isSummary(name));
+  const isNoStage = (name: string): boolean => isSummary(name) || isSetting(name);
+  const rows = all.filter(({ name }) => !isNoStage(name));
   const tasks = kept.map((column) => columns[column]!);
   const twice = tasks.find(
     (task, index) => task === '' || tasks.findIndex((other) => keyOf(other) === keyOf(task)) < index,
@@ -56,7 +57,7 @@ function readTable(text: string, stamp: FileStamp): Table {
     rows.map(({ name }) => name),
     trained,
   );
-  const dropped = [...columns.filter((name) => !isTask(name)), ...all.map(({ name }) => name).filter(isSummary)];
+  const dropped = [...columns.filter((name) => !isTask(name)), ...all.map(({ name }) => name).filter(isNoStage)];
   const unlearned = trained.filter((_, task) => learner[task] === -1);
   const small = isFractions
     ? []
@@ -75,6 +76,11 @@ function readTable(text: string, stamp: FileStamp): Table {
     !isInitial(rows[0]!.name);
   const notices = [
     dropped.length > 0 && `${quotedList(dropped)} in ${stamp.name} hold summaries or settings, and were left out.`,
+    doubtful !== undefined &&
+      isTask(doubtful.heading) &&
+      (doubtful.isTask
+        ? `In ${stamp.name}, "${doubtful.heading}" was read as a task. If it numbers the stages, head it "step".`
+        : `In ${stamp.name}, "${doubtful.heading}" was read as the stages' numbers. If it is a task, put a column of names before it.`),
     unlearned.length > 0 &&
       `No row of ${stamp.name} is named after ${quotedList(unlearned)}, so no stage counts as having learned it.`,
     small.length > 0 &&
