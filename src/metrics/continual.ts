@@ -9,7 +9,7 @@ export interface Matrix {
   scores: readonly (readonly (number | null)[])[];
 }
 
-export interface TaskMean {
+export interface Metric {
   value: number | null;
   /** The tasks whose score at this stage it needs and does not have. */
   missing: string[];
@@ -25,7 +25,7 @@ export interface Term {
   value: number | null;
 }
 
-export interface Forgetting extends TaskMean {
+export interface Forgetting extends Metric {
   terms: Term[];
   /** The tasks that stood highest before they were learned. */
   earlyPeaks: string[];
@@ -45,12 +45,12 @@ export function learnedAlong({ stages, tasks }: Matrix, path: readonly number[])
   });
 }
 
-export function meanOver(matrix: Matrix, terms: readonly { task: number; value: number | null }[]): TaskMean {
+export function meanOver(matrix: Matrix, terms: readonly { task: number; value: number | null }[]): Metric {
   const missing = terms.filter(({ value }) => value === null).map(({ task }) => matrix.tasks[task]!.name);
   return { value: terms.length > 0 && missing.length === 0 ? mean(terms.map(({ value }) => value!)) : null, missing };
 }
 
-export function averageAt(matrix: Matrix, stage: number): TaskMean {
+export function averageAt(matrix: Matrix, stage: number): Metric {
   const learned = learnedAlong(matrix, pathTo(matrix.stages, stage));
   return meanOver(
     matrix,
