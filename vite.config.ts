@@ -27,8 +27,8 @@ const lentRuntime = (): Plugin => ({
   load: (id) => (id === NO_RUNTIME ? 'export {};' : undefined),
 });
 
-/** On a slow machine the bundler prints a table of its own timings, which a user has no use for. */
-const checks = { bundlerTimings: false };
+/** A user has no use for the bundler's timings, or for word that what one thread loads on demand another loads at once. */
+const checks = { bundlerTimings: false, ineffectiveDynamicImport: false };
 
 /** These do nothing on import, but do not say so. A first visit would load them where nothing of theirs is used. */
 const treeshake = {

@@ -4,16 +4,7 @@ import sirv from 'sirv';
 import { expect, onTestFinished, test } from 'vitest';
 import { itemScores } from '../../src/run/scores';
 import { modelPath } from '../support/checkpoints';
-import {
-  button,
-  drop,
-  launch,
-  launchWatched,
-  openAsIs,
-  openPage,
-  runToEnd,
-  savedResult,
-} from '../support/chromium';
+import { button, drop, launch, launchWatched, openAsIs, openPage, runToEnd, savedResult } from '../support/chromium';
 import { serve } from '../support/command';
 import { EXPORT_EXPECTED, EXPORT_STUDY, exportPath } from '../support/exports';
 import { recorded } from '../support/lessons';
@@ -69,7 +60,11 @@ async function gatedModels() {
     files(request, response);
   });
   onTestFinished(server.close);
-  return { url: server.url, shut: () => void (gate = new Promise((resolve) => (release = resolve))), release: () => release() };
+  return {
+    url: server.url,
+    shut: () => void (gate = new Promise((resolve) => (release = resolve))),
+    release: () => release(),
+  };
 }
 
 describeWith(['browser'], 'the site on a static host', () => {
@@ -182,8 +177,9 @@ describeWith(['browser'], 'the site on a static host', () => {
 
   test("an idle tab never takes a later deployment's file, and says to reload", async () => {
     const { host, context } = await setUp();
-    const page = await openAsIs(context, host.url);
-    await drawn(page);
+    // With a scene on show, the tab has all the code that it needs to ask for the lesson's study.
+    const page = await openAsIs(context, `${host.url}#lesson/pictures/ask`);
+    await page.getByAltText('Scene 1').and(page.locator('[src]')).waitFor();
     await settled(page, host.url, await buildOf(page));
     await host.deploy(nextBuild());
     await button(page, 'Run it on this machine').click();

@@ -1,1 +1,0 @@
-export { SITE_HEADERS as ISOLATION_HEADERS } from '../../site/headers.ts';
