@@ -1,4 +1,5 @@
 /** The names that a program can rely on: the library's exports, the flags, and the study's fields. */
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ebbline } from '../support/command';
 import { ROOT } from '../support/paths';
@@ -19,6 +20,9 @@ async function flagsOf(...command: string[]) {
 export async function surface() {
   return [
     ...Object.keys(await import(join(ROOT, 'lib/index.js'))).map((name) => `export ${name}`),
+    ...readFileSync(join(ROOT, 'lib/index.d.ts'), 'utf8')
+      .match(/(?<=^export )(type|interface) \w+/gm)
+      .map((found) => `export type ${found.split(' ')[1]}`),
     ...(await Promise.all([flagsOf(), flagsOf('run'), flagsOf('report'), flagsOf('score')])).flat(),
     ...fieldsOf(readJson(join(ROOT, 'dist/study.schema.json')), 'study'),
   ];
