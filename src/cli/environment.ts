@@ -1,4 +1,5 @@
 /** The command line's platform: the disk, the standard Hugging Face cache, and onnxruntime in this process. */
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
@@ -28,13 +29,20 @@ export const defaultCache = (): string => join(userCache(), 'ebbline');
 /** `root` is the folder that paths are relative to. */
 export function nodeFiles(root: string, cache: string): Omit<Lendable, 'study'> & { endpoint: string } {
   const settings = hubSettings();
-  const access = { ...settings, downloads: downloadFolders(settings.cache, cache) };
+  const pageToken = new AsyncLocalStorage<string | undefined>();
+  const access = {
+    ...settings,
+    get token() {
+      return pageToken.getStore() ?? settings.token;
+    },
+    downloads: downloadFolders(settings.cache, cache),
+  };
   const hub: Lendable['hub'] = (reference) => hubFolder(reference, access);
   return {
     hub,
     endpoint: settings.endpoint,
     sources: combineSources(diskFiles(root), lessonFiles, hub, access.downloads),
-    useToken: (token) => void (access.token = token ?? settings.token),
+    withToken: (token, work) => pageToken.run(token, work),
   };
 }
 

@@ -14,7 +14,7 @@ import { lessonFiles, nodePlatform } from './environment';
 import { nodeInstruments } from './instruments';
 import { asRevised, present, type OutputOptions } from './output';
 import { ProgressBar } from './progress-bar';
-import { checkWritable, writeResult } from './result-file';
+import { checkOut, makeExportFolder, writeResult } from './targets';
 import { readStudyFile, type StudyFile } from './study-file';
 
 export interface RunOptions extends OutputOptions {
@@ -46,9 +46,7 @@ async function withinBudget(study: Study, budget: number, forecaster: Forecaster
 }
 
 export async function runCommand(path: string, options: RunOptions): Promise<void> {
-  const file = await readStudyFile(path);
-  if (options.out) await checkWritable(options.out, path);
-  await runStudy(file, options);
+  await runStudy(await readStudyFile(path), options);
 }
 
 export async function runStudy({ study: given, root, notice, lesson }: StudyFile, options: RunOptions): Promise<void> {
@@ -62,6 +60,8 @@ export async function runStudy({ study: given, root, notice, lesson }: StudyFile
   const study = forecaster ? await withinBudget(asked, budget!, forecaster, bar) : asked;
   bar.flash('Checking and hashing the checkpoints and the data…');
   const plan = await planRun(study, platform, opened, { isHasty: true }).finally(() => bar.clear());
+  if (options.out) await checkOut(options.out);
+  if (options.export) await makeExportFolder(options.export);
 
   const hasModel = plan.stages.some(({ model }) => model);
   if (hasModel) announce(summarisePlan(plan)).forEach((line) => bar.say(line));

@@ -4,7 +4,7 @@
  */
 import { createHash } from 'node:crypto';
 import { once as nextEvent } from 'node:events';
-import { stat } from 'node:fs/promises';
+import { realpath, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { crc32 } from 'node:zlib';
@@ -65,10 +65,18 @@ async function digestOf(path: string, size: number): Promise<Digest> {
   return (await nextEvent(thread, 'message'))[0] as Digest;
 }
 
+const inputs = new Set<string>();
+
+/** Whether this process has opened the file, under whatever name. Its outputs must not replace such a file. */
+export async function isInput(path: string): Promise<boolean> {
+  return inputs.has(await realpath(path).catch(() => ''));
+}
+
 export async function diskFile(given: string, label: string): Promise<SourceFile | undefined> {
   const path = resolve(given);
   const opened = await stat(path).catch(() => undefined);
   if (!opened?.isFile()) return undefined;
+  inputs.add(await realpath(path).catch(() => path));
   const { ino, size, mtimeMs, ctimeMs } = opened;
   /** By block, as first read. */
   const seen = new Map<number, number>();

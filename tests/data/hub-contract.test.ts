@@ -7,9 +7,10 @@ import { hubSettings } from '../../src/cli/hub-settings';
 import { readText } from '../../src/data/files';
 import { hubEndpoint, hubFolder } from '../../src/data/hub';
 import { hubReference } from '../../src/data/references';
+import { ServerClient } from '../../src/data/served';
 import { downloadFolders } from '../../src/store/downloads-node';
 import { hashOf, hubEnvironment, hubStudy } from '../support/caches';
-import { ebbline } from '../support/command';
+import { ebbline, serve } from '../support/command';
 import { FIXTURES, scratch } from '../support/paths';
 import { tinyStudy, write } from '../support/studies';
 import { COMMIT, listen, mockHub } from '../support/web';
@@ -209,6 +210,23 @@ describe('the token', () => {
     Object.assign(access, { endpoint: (await otherHub()).url, token: TOKEN });
     await readText(file);
     expect(tokensSeenBy(hub)).toEqual([undefined]);
+  });
+
+  test("of one served tab outlasts another tab's request, and is not lent to it", async () => {
+    const server = await serve([], { ...hubEnvironment(hub.url), XDG_CACHE_HOME: scratch(), HF_TOKEN: '' });
+    onTestFinished(server.close);
+    const [tab, other] = [1, 2].map(() => new ServerClient(new URL(server.url).origin));
+    await tab.hub();
+    tab.token = hub.faults.token = TOKEN;
+    // The other tab asks while this one's listing is under way.
+    let refusal;
+    hub.faults.intercept = ({ url }, response) => {
+      hub.faults.intercept = undefined;
+      refusal = other.folder('tiny/m').catch(({ message }) => message);
+      return refusal.then(() => response.writeHead(307, { location: url }).end());
+    };
+    expect((await tab.folder('tiny/m')).names).toHaveLength(4);
+    expect(await refusal).toContain('(401)');
   });
 
   test('that no header can carry gets a message without it', async () => {

@@ -36,8 +36,8 @@ export interface Lendable {
   /** The Hub's address. */
   endpoint: string;
   hub(reference: HubReference): Promise<Folder>;
-  /** The page's Hub token, or none to go back to the user's own. */
-  useToken(token: string | undefined): void;
+  /** Does one request's work with its page's Hub token, or with the user's own where it has none. */
+  withToken(token: string | undefined, work: () => Promise<void>): Promise<void>;
 }
 
 type Query = Record<string, string | undefined>;

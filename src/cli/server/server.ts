@@ -33,8 +33,9 @@ export function localServer(site: string, lendable: Lendable): Server {
         assets(request, response);
       } else if (request.headers[CLIENT_HEADER]) {
         const isForThisHub = request.headers[TOKEN_HUB_HEADER] === lendable.endpoint;
-        lendable.useToken(isForThisHub ? request.headers[TOKEN_HEADER]?.toString() : undefined);
-        await api(pathname.slice('/local/'.length), Object.fromEntries(searchParams), response);
+        const token = isForThisHub ? request.headers[TOKEN_HEADER]?.toString() : undefined;
+        const action = pathname.slice('/local/'.length);
+        await lendable.withToken(token, () => api(action, Object.fromEntries(searchParams), response));
       } else {
         refuse(403, 'Ebbline lends files only to its own page.');
       }

@@ -1,7 +1,8 @@
-/** `--out` */
+/** Where `--out` and `--export` write. Both are checked before the run, so that a wrong path does not wait for its end. */
 import type { Stats } from 'node:fs';
-import { access, constants, realpath, stat, writeFile } from 'node:fs/promises';
+import { access, constants, mkdir, realpath, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { isInput } from '../data/disk-file-node';
 import { InputError, messageOf } from '../errors';
 import type { Result } from '../run/result';
 import { replaceFiles } from '../store/disk-node';
@@ -11,17 +12,27 @@ const found = (path: string): Promise<Stats | undefined> => stat(path).catch(() 
 /** A pipe or a device must be written to, not replaced. */
 const isStream = (existing?: Stats): boolean => existing !== undefined && !existing.isFile();
 
-/** So that a wrong path does not wait for the end of the run. */
-export async function checkWritable(out: string, study: string): Promise<void> {
+/** The study's files must be open by now. */
+export async function checkOut(out: string): Promise<void> {
   const refuse = (cause: string): never => {
     throw new InputError(`${out}: the result cannot be written here (${cause}). Give --out another path.`);
   };
-  const [existing, studyFile] = await Promise.all([out, study].map(found));
+  const existing = await found(out);
   if (existing?.isDirectory()) refuse('it is a folder');
-  if (existing && existing.ino === studyFile?.ino && existing.dev === studyFile.dev) refuse('it is the study');
+  if (await isInput(out)) refuse('it is the study, or a file that the study reads');
   await access(isStream(existing) ? out : dirname(out), constants.W_OK).catch((error: unknown) =>
     refuse(messageOf(error)),
   );
+}
+
+export async function makeExportFolder(folder: string): Promise<void> {
+  try {
+    await mkdir(folder, { recursive: true });
+    await access(folder, constants.W_OK);
+  } catch (error) {
+    const cause = (await found(folder))?.isFile() ? 'it is a file' : messageOf(error);
+    throw new InputError(`${folder}: the files cannot be written here (${cause}). Give --export another folder.`);
+  }
 }
 
 export async function writeResult(out: string, result: Result): Promise<void> {
