@@ -43,7 +43,7 @@ export const site = (): Plugin => ({
     handler(_, bundle): void {
       for (const name of Object.keys(bundle)) if (UNUSED.test(name)) delete bundle[name];
       const source = JSON.stringify(listOf(bundle));
-      const fileName = `assets/files-${hashOf(source).slice(0, 8)}.json`;
+      const fileName = `assets/files-${hashOf(source).slice(0, 8)}.ebbline.json`;
       this.emitFile({ type: 'asset', fileName, source });
       // A policy holds only for what comes after it.
       const page = bundle['index.html'] as Rolldown.OutputAsset;

@@ -12,7 +12,8 @@ export type FileList = Record<string, number>;
 /** The page itself. */
 export const FRONT = '';
 
-const ASSET = /^(assets\/.+)-[\w-]{8}(\.\w+)$/;
+/** Code only: a user's `assets/quiz-20260101.csv` looks hashed too, and may change. */
+const ASSET = /^(assets\/[^/]+)-[\w-]{8}(\.js|\.css|\.wasm|\.ebbline\.json)$/;
 const LESSON_FILE = /^(lessons\/([^/]+)\/.+)\?sha=(\w+)$/;
 const PLAIN_FILE = /^(|icon\.svg|example\/[^/]+\.(jsonl?|csv))$/;
 

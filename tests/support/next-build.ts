@@ -16,7 +16,7 @@ export function nextBuild() {
   writeFileSync(changed, `${readFileSync(changed, 'utf8')}\n`);
 
   const assets = readdirSync(join(folder, 'assets'));
-  const renamed = (name: string) => name.replace(/[\w-]{4}(\.\w+)$/, 'NEXT$1');
+  const renamed = (name: string) => name.replace(/[\w-]{4}((\.ebbline)?\.\w+)$/, 'NEXT$1');
   const changes = [
     ...assets.map((name) => [name, renamed(name)]),
     [lessonPins()[CHANGED_FILE], pinOf(createHash('sha256').update(readFileSync(changed)).digest('hex'))],

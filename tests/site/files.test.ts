@@ -1,0 +1,21 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { isPinned, isSiteFile } from '../../src/site/files';
+import { DIST } from '../support/pages-host';
+
+test("the service worker keeps every asset of the build, and leaves alone a user's files under the same root", () => {
+  const assets = readdirSync(join(DIST, 'assets')).map((name) => `assets/${name}`);
+  expect(assets.length).toBeGreaterThan(10);
+  expect(assets.filter((path) => !isPinned(path))).toEqual([]);
+
+  const others = [
+    'assets/quiz-20260101.csv',
+    'assets/files-20260101.json',
+    'assets/tuned/model-00000001.safetensors',
+    'lessons/mine/study.json',
+    'models/base/config.json',
+    'local/study',
+  ];
+  expect(others.filter(isSiteFile)).toEqual([]);
+});
