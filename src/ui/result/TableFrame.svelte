@@ -23,7 +23,7 @@
   table :global {
     th,
     td {
-      padding: 0.5rem 0.7rem;
+      padding: 0.5rem 0.6rem;
       text-align: right;
       vertical-align: baseline;
       white-space: nowrap;

@@ -8,6 +8,11 @@
 
   const { title, cost, warning } = $derived(KINDS[kind]);
 
+  /** One lesson leaves dozens, which would bury the groups below. */
+  const SHOWN_AT_FIRST = 6;
+  let isUnfolded = $state(false);
+  const shown = $derived(isUnfolded ? items : items.slice(0, SHOWN_AT_FIRST));
+
   function free(chosen: Item[], what: string): void {
     if (!warning || confirm(`Free ${what}? ${warning}`)) void panel.free(chosen);
   }
@@ -26,7 +31,7 @@
     <p class="quiet">{cost}</p>
   </div>
   <ul class="card">
-    {#each items as item (item.id)}
+    {#each shown as item (item.id)}
       <li>
         <p>{item.name} <span class="quiet">{item.detail}</span></p>
         <span class="size">{size(item.bytes)}</span>
@@ -35,6 +40,9 @@
         </button>
       </li>
     {/each}
+    {#if shown.length < items.length}
+      <li><button class="link" onclick={() => (isUnfolded = true)}>Show all {items.length}</button></li>
+    {/if}
   </ul>
 </section>
 
