@@ -9,8 +9,8 @@ export const ROOT = new URL('.', document.baseURI).href;
 const PATIENCE_MS = 10_000;
 const RELOADED = `ebbline reloaded ${ROOT}`;
 
-/** The local server and Vite's send the headers themselves, and have the files at hand. */
-const isOnStaticHost = import.meta.env.PROD && !document.querySelector(`meta[name="${SERVED_MARK}"]`);
+/** The local server and Vite's send the headers themselves, and have the files at hand. PROD would follow NODE_ENV. */
+const isOnStaticHost = import.meta.env.MODE === 'production' && !document.querySelector(`meta[name="${SERVED_MARK}"]`);
 
 /** Another project's service worker may have the page in its scope. */
 export function isControlled(): boolean {

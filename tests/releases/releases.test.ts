@@ -69,6 +69,8 @@ describe.each(readdirSync(RELEASES))('what %s left', (version) => {
 
       const page = await openAsIs(context, `${site.url}/#study`);
       await page.getByRole('link', { name: stored.study.title }).click();
+      // Until the result is on show, the draft's alert about its images is.
+      await button(page, 'Save result').waitFor();
       expect(await savedResult(page)).toMatchObject(stored);
       await button(page, 'Items').first().click();
       await page.getByRole('combobox', { name: 'Task' }).selectOption({ label: 'questions' });
