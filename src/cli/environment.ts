@@ -27,7 +27,7 @@ export const lessonFiles = lessonsOnDisk(join(SITE, 'lessons'));
 export const defaultCache = (): string => join(userCache(), 'ebbline');
 
 /** `root` is the folder that paths are relative to. */
-export function nodeFiles(root: string, cache: string): Omit<Lendable, 'study'> & { endpoint: string } {
+export function nodeFiles(root: string, cache: string): Omit<Lendable, 'study'> {
   const settings = hubSettings();
   const pageToken = new AsyncLocalStorage<string | undefined>();
   const access = {

@@ -32,11 +32,14 @@ export function hubEndpoint(given: string): string {
   );
 }
 
+/** `fetch` would refuse any other token, in words that repeat it. */
+export const fitsInHeader = (token: string): boolean => /^[!-~]+$/.test(token);
+
 /** A listing's next page may lie on any host, and so may a file found before the endpoint was changed. `fetch` itself drops the token at a redirect to another origin. */
 export function authorisation({ endpoint, token }: HubAccess, url: string): Record<string, string> {
   const secret = token?.trim();
   if (!secret || new URL(url).origin !== new URL(endpoint).origin) return {};
-  if (/^[!-~]+$/.test(secret)) return { authorization: `Bearer ${secret}` };
+  if (fitsInHeader(secret)) return { authorization: `Bearer ${secret}` };
   throw new InputError('the Hub token holds a space or a sign that no token has. Copy it again.', {
     mayNeedToken: true,
   });

@@ -10,8 +10,6 @@ import { whenToRetry } from './retry';
 import { isParquet } from './tables/formats';
 import type { Address } from './transfer';
 
-export { hubEndpoint } from './hub-api';
-
 export const DEFAULT_HUB = 'https://huggingface.co';
 
 export interface Hub extends HubAccess {

@@ -3,14 +3,11 @@ import type { Capacity } from '../engine/capacity';
 import { footprintOf, type Footprint } from '../engine/footprint';
 import { InputError, messageOf } from '../errors';
 import { DEVICE_NAMES, type DeviceKind, type Precision } from '../requests/engine';
-import type { Study } from '../study/study';
+import { PRECISIONS, type Study } from '../study/study';
 import { size } from '../words';
 import type { OpenStages } from './folders';
 import type { Platform } from './platform';
 import { openStages, type OpenStage } from './stages';
-
-/** The finest first. */
-const PRECISIONS: Precision[] = ['f32', 'q8', 'q4'];
 
 /** Why a device cannot hold a stage, for those that cannot. */
 export type Shortfalls = Partial<Record<DeviceKind, string>>;

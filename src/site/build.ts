@@ -2,7 +2,7 @@
 import { once } from '../data/files';
 import { inParallel } from '../data/parallel';
 import { ROOT } from './control';
-import { AHEAD_HEADER, openCopies, storedPaths } from './copies';
+import { AHEAD_HEADER, GONE, openCopies, storedPaths } from './copies';
 import { isPinned, LIST_MARK, partOf, type FileList, type Part } from './files';
 
 /** It also tells one build from another. */
@@ -16,7 +16,7 @@ async function fetchAhead(path: string, signal?: AbortSignal): Promise<Response>
   const response = await fetch(ROOT + path, { headers: { [AHEAD_HEADER]: '1' }, signal }).catch(() => {
     throw new Error('This site cannot be reached. Try again when you are online.');
   });
-  if (response.status === 410) throw new Error('This site has been updated. Reload the page, and try again.');
+  if (response.status === GONE) throw new Error('This site has been updated. Reload the page, and try again.');
   if (!response.ok) throw new Error(`This site answered ${response.status}. Try again later.`);
   return response;
 }

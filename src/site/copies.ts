@@ -4,6 +4,9 @@ import { SITE_HEADERS } from './headers';
 /** On a request by which the page stores a file ahead of its use. */
 export const AHEAD_HEADER = 'x-ebbline-ahead';
 
+/** The service worker's status for a file that a deployment has removed or replaced. */
+export const GONE = 410;
+
 /** The service worker tells the tabs of a file that was needed and is not to be had. */
 export interface Miss {
   path: string;

@@ -1,12 +1,11 @@
 /** The service worker's answers. It knows no build, so it serves old and new tabs alike and can be replaced at any time. */
 import { sha256 } from '../hash';
-import { AHEAD_HEADER, answerWith, openCopies, siteName, type Miss } from './copies';
+import { AHEAD_HEADER, answerWith, GONE, openCopies, siteName, type Miss } from './copies';
 import { hashIn, isPinned, isSiteFile, isWeights } from './files';
 import { SITE_HEADERS } from './headers';
 
 /** A host that takes longer over the page counts as out of reach, if there is a copy. */
 const PATIENCE_MS = 5000;
-const GONE = 410;
 
 function withSiteHeaders(response: Response): Response {
   if (response.type === 'opaqueredirect') return response;

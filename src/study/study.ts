@@ -2,6 +2,7 @@
 import * as v from 'valibot';
 
 export const STUDY_FORMAT = 'ebbline-study/1';
+/** The finest first. */
 export const PRECISIONS = ['f32', 'q8', 'q4'] as const;
 export const HIGHER_PRECISION = { q4: 'q8', q8: 'f32', f32: undefined } as const;
 export const PEAK_RULES = ['all-earlier', 'since-learned', 'with-initial'] as const;

@@ -6,6 +6,7 @@ import { DATASET_FILE } from '../../data/datasets';
 import type { Folder, SourceFile, Sources } from '../../data/files';
 import { datasetAddresses, datasetReference, hubReference, isUrl, type HubReference } from '../../data/references';
 import type { DownloadEvent, ServedFault, ServedFile, ServedFolder } from '../../data/served';
+import { isImageFile } from '../../data/tables/formats';
 import { recordedBase } from '../../engine/checkpoint/adapter';
 import { InputError, isInputError, messageOf } from '../../errors';
 import { TaskData } from '../../run/task-data';
@@ -19,8 +20,6 @@ const CHECKPOINT_FILES = [
   /^[^\\/]+\.safetensors$/,
   /^(onnx\/)?\w+\.onnx(_data(_\d+)?|\.data)?$/,
 ];
-
-const IMAGE_FILE = /\.(jpe?g|png|webp|gif|bmp|tiff?|avif|heic)$/i;
 
 const BENCHMARK_DATASETS = new Set(
   Object.values(BENCHMARKS).flatMap(({ sources, splits }) =>
@@ -108,7 +107,7 @@ export function filesApi({
     if (!study) return false;
     if (dataReferences(study).includes(reference) || images.has(reference)) return true;
     // A table from elsewhere could name any file on this machine as its image.
-    images = new Set([...(await namedImages(study, rows))].filter((path) => IMAGE_FILE.test(path) || isUrl(path)));
+    images = new Set([...(await namedImages(study, rows))].filter((path) => isImageFile(path) || isUrl(path)));
     return images.has(reference);
   }
 

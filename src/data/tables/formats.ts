@@ -22,6 +22,9 @@ const isPacked = endsIn('arrow', 'gz', 'zip');
 
 export const isTextTable = (label: string): boolean => isJson(label) || isDelimited(label);
 
+/** Also the kinds that are not decoded, so that they get their message. */
+export const isImageFile = (path: string): boolean => /\.(jpe?g|png|webp|gif|bmp|tiff?|avif|heic)$/i.test(path);
+
 /** The copies and locks that macOS, Office and Jupyter leave in a folder. */
 export const isLeftover = (path: string): boolean => /(^|[\\/])(\._|~\$|\.ipynb_checkpoints[\\/])/.test(path);
 

@@ -2,12 +2,13 @@
 import { matchByPath, type DroppedFile } from '../../data/drop';
 import { blobFile, type SourceFile } from '../../data/files';
 import { baseName } from '../../data/references';
+import { isImageFile } from '../../data/tables/formats';
 import { imageKey } from '../../run/outputs/matching';
 import { folded } from '../../spelling';
 
 const nameOf = (path: string): string => folded(baseName(path));
 
-export const isImage = ({ path }: DroppedFile): boolean => /\.(jpe?g|png|webp|gif|bmp|tiff?|avif|heic)$/i.test(path);
+export const isImage = ({ path }: DroppedFile): boolean => isImageFile(path);
 
 export class DroppedImages {
   private readonly byName = new Map<string, DroppedFile[]>();

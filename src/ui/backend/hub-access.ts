@@ -1,6 +1,6 @@
 /** Which Hub the page asks, and with what token. Only the user's own entry sets either. */
 import { DEFAULT_HUB, type Hub } from '../../data/hub';
-import { hubEndpoint } from '../../data/hub-api';
+import { fitsInHeader, hubEndpoint } from '../../data/hub-api';
 import type { ServerClient } from '../../data/served';
 import { InputError } from '../../errors';
 import { readState, writeState, type Database } from '../../store/database';
@@ -55,8 +55,7 @@ export class HubAccess {
   setToken(text: string, endpoint: string): void {
     const token = text.trim() || undefined;
     if (endpoint !== this.hub.endpoint) throw new InputError('The Hub’s address has changed. Enter the token again.');
-    // fetch would refuse it as a header, in words that repeat it.
-    if (token && !/^[!-~]+$/.test(token))
+    if (token && !fitsInHeader(token))
       throw new InputError('A token has no spaces or accents. Copy it again, with nothing around it.');
     this.hub.token = token;
     if (this.server) this.server.token = token;
