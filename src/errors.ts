@@ -12,6 +12,8 @@ export interface Remedy {
   isForShots?: boolean;
   /** The Hub refused, and a token might open it. */
   mayNeedToken?: boolean;
+  /** A checkpoint is cut off, half written or diverged. The run can go on with the other stages. */
+  isDamaged?: boolean;
 }
 
 /** A fault that the user can mend. Its message names the place, the cause and the mend, and is shown as it is. */

@@ -19,6 +19,12 @@ export const ItemSchema = v.object({
 
 export type Item = v.InferOutput<typeof ItemSchema>;
 
+/** A message of a conversation. Any further field, such as `tool_calls`, reaches the chat template as it is. */
+export interface Turn {
+  role: string;
+  content: string;
+}
+
 /** One row, read. */
 export interface Example extends Pick<Item, 'requests' | 'target' | 'question' | 'image'> {
   /** Its id in the official files, by which predictions name it. */
@@ -29,6 +35,12 @@ export interface Example extends Pick<Item, 'requests' | 'target' | 'question' |
   solved: { prompt: string; gap: string; answer: string };
   /** Goes before the shots. */
   header?: string;
+  /** In a chat: the row's system message and earlier turns, which go before its question. */
+  turns?: Turn[];
+  /** In a chat: the tools that the row offers. */
+  tools?: unknown[];
+  /** A trainer feeds this prompt as it stands, so it goes into a chat template only if the study says so. */
+  isVerbatim?: boolean;
   /** An item takes its shots from rows of its own subject. */
   subject?: string;
 }

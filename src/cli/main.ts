@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { description, version } from '../../package.json';
-import { InputError, isInputError, messageOf, suggest } from '../errors';
+import { InputError, messageOf, suggest } from '../errors';
 import { LESSON_NAMES } from '../lessons/names';
 import { parseDuration } from '../run/timing/durations';
 import { DEFAULT_PORT, defaultCache } from './environment';
@@ -13,7 +13,8 @@ import { scoreCommand } from './score';
 import { serveCommand } from './serve';
 import { printable } from './table';
 
-const EXIT = { failure: 1, badInput: 2 };
+/** 1 is kept for a loss past a limit. */
+const EXIT_FAULT = 2;
 
 function port(text: string): number {
   if (!/^\d+$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError('Give a number from 0 to 65535.');
@@ -79,9 +80,9 @@ try {
   await program.parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) {
-    process.exitCode = error.exitCode === 0 ? 0 : EXIT.badInput;
+    process.exitCode = error.exitCode === 0 ? 0 : EXIT_FAULT;
   } else {
     process.stderr.write(`error: ${printable(messageOf(error))}\n`);
-    process.exitCode = isInputError(error) ? EXIT.badInput : EXIT.failure;
+    process.exitCode = EXIT_FAULT;
   }
 }

@@ -33,8 +33,15 @@ export interface TaskFacts {
 /** What a report needs to know of how its scores were made. */
 export interface Circumstances {
   /** `rounding` is the study's precision, or an export's own. */
-  stages: { rounding: string; distance?: Distance }[];
+  stages: {
+    rounding: string;
+    distance?: Distance;
+    /** Why it has no scores: its checkpoint is cut off, half written or diverged. */
+    fault?: string;
+  }[];
   tasks: TaskFacts[];
+  /** Sentences on what was asked for and not scored, besides the stages with a `fault`. No limit passes with any. */
+  gaps: string[];
   warnings: string[];
 }
 

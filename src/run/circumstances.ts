@@ -33,6 +33,7 @@ export function circumstancesOf(
         isPart,
       }),
     ),
+    gaps: [],
     warnings: [...provenanceWarnings(study, provenance), ...warnings],
   };
 }
