@@ -74,8 +74,10 @@ export type ShotDraw = 'first' | 'exact' | 'spare';
 
 export interface Benchmark {
   title: string;
-  /** The sets of columns that it can read. A data file needs all the columns of one. */
-  layouts: readonly (readonly string[])[];
+  /** The sets of columns that it can read. A data file needs all the columns of one. A list within a set gives the names that one column may have. */
+  layouts: readonly (readonly (string | readonly string[])[])[];
+  /** It reads a user's own rows, whose numbers stay as written. The harness reads published ones by value. */
+  isOwn?: boolean;
   /** The columns of its tab-separated files, where these are published with no header. */
   unnamedColumns?: readonly string[];
   /** By language code. */
@@ -102,4 +104,6 @@ export interface Benchmark {
   regroup?(rows: readonly Row[]): Row[];
   /** Tells its official files from those of other benchmarks with the same columns. */
   recognises?(row: Row): boolean;
+  /** Whether a file with its columns is likely meant for it, where others read the same columns. */
+  suits?(row: Row): boolean;
 }

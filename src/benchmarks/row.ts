@@ -1,11 +1,23 @@
 import JSON5 from 'json5';
 import * as v from 'valibot';
 import { InputError } from '../errors';
+import { isRecord, parseExactly, WrittenNumber } from '../exact-json';
 import { checkNesting } from '../limits';
 import { withLowerKeys } from '../spelling';
 
 /** Spreadsheets and JSON turn the text `12` or `true` into a value. */
-export const Text = v.pipe(v.union([v.string(), v.number(), v.boolean()]), v.transform(String));
+export const isText = (value: unknown): boolean =>
+  ['string', 'number', 'boolean'].includes(typeof value) || value instanceof WrittenNumber;
+export const Text = v.pipe(v.custom<unknown>(isText), v.transform(String));
+
+const TEXT_OR_PYTHON_WORD = /"[^"\\]*(?:\\.[^"\\]*)*"?|'[^'\\]*(?:\\.[^'\\]*)*'?|\b(None|True|False)\b/g;
+
+const parsePython = (text: string): unknown =>
+  JSON5.parse(
+    text.replace(TEXT_OR_PYTHON_WORD, (token, word?: string) =>
+      word === 'None' ? 'null' : (word?.toLowerCase() ?? token),
+    ),
+  );
 
 /** Other tables use these names for other files. */
 const FILE_COLUMNS = ['image_path', 'image_file', 'image_name', 'file_name', 'filename'];
@@ -13,7 +25,7 @@ const ImageFile = v.pipe(v.string(), v.regex(/\.(jpe?g|png|webp|gif)\s*$/i));
 
 /** Objects in a list are left as they are, since there may be millions. */
 function withAllLowerKeys(value: unknown): unknown {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  if (!isRecord(value)) return value;
   return withLowerKeys(
     Object.fromEntries(Object.entries(value).map(([key, member]) => [key, withAllLowerKeys(member)])),
   );
@@ -50,6 +62,10 @@ export class Row {
 
   leaveOut(fault: string): never {
     throw new UnscorableRow(`${this.place}: ${fault}`);
+  }
+
+  hasColumn(column: string): boolean {
+    return this.cells.has(column.toLowerCase());
   }
 
   has(column: string): boolean {
@@ -92,7 +108,19 @@ export class Row {
     }
   }
 
-  private cell(column: string): unknown {
+  /** A list or an object with its keys and numbers as written, also where a table holds it as text. Other text stays. */
+  value(column: string): unknown {
+    const cell = this.cell(column);
+    if (typeof cell !== 'string' || !/^\s*[[{]/.test(cell)) return cell;
+    checkNesting(cell, this.place);
+    try {
+      return parseExactly(cell, parsePython);
+    } catch {
+      return cell;
+    }
+  }
+
+  cell(column: string): unknown {
     if (!this.has(column)) this.fail(`"${column}" is missing or empty. Fill it in, or remove the row.`);
     return this.cells.get(column.toLowerCase());
   }

@@ -33,14 +33,25 @@ export function benchmarkNamedIn(text: string, place?: 'opening'): string | unde
   return IMAGE_BENCHMARKS.find((name) => letters(text)[place ? 'startsWith' : 'includes'](name));
 }
 
+const firstRow = ([first]: readonly TableRow[]): Row => new Row(first!.cells, '', first!.storedImage);
+
 function fittingBenchmarks(rows: readonly TableRow[]): string[] {
-  return Object.keys(BENCHMARKS).filter((name) => fitsLayout(columnsOf(rows), BENCHMARKS[name]!.layouts));
+  const columns = columnsOf(rows);
+  const fitting = Object.keys(BENCHMARKS).filter((name) => {
+    const { layouts, suits } = BENCHMARKS[name]!;
+    return fitsLayout(columns, layouts) && (suits?.(firstRow(rows)) ?? true);
+  });
+  // The vision benchmarks' "answers" are those of ten people, and not a list of right ones.
+  const isOfImages =
+    !columns.includes('answer') &&
+    columns.some((column) => /image|question_id/.test(column)) &&
+    fitting.some((name) => BENCHMARKS[name]!.hasImages);
+  return fitting.filter((name) => !isOfImages || !BENCHMARKS[name]!.isOwn);
 }
 
 /** By what only its official files have. */
 export function recognisedBenchmark(rows: readonly TableRow[]): string | undefined {
-  const first = new Row(rows[0]!.cells, '', rows[0]!.storedImage);
-  return fittingBenchmarks(rows).find((name) => BENCHMARKS[name]!.recognises?.(first));
+  return fittingBenchmarks(rows).find((name) => BENCHMARKS[name]!.recognises?.(firstRow(rows)));
 }
 
 const wordsIn = (reference: string): string[] =>
@@ -57,7 +68,8 @@ export function guessBenchmark(rows: readonly TableRow[], reference: string): st
 }
 
 export async function guessTask(file: SourceFile, reference: string): Promise<Task> {
-  const benchmark = guessBenchmark(await readAnyTable(file), reference)!;
+  // Only a quiz without its choices fits and does not suit. Reading it names what it lacks.
+  const benchmark = guessBenchmark(await readAnyTable(file), reference) ?? 'multiple_choice';
   const language = wordsIn(reference).map(knownLanguage).find(Boolean);
   return { name: stemOf(reference) || 'task', benchmark, language, data: reference };
 }

@@ -98,7 +98,7 @@ export class TaskData {
     const inputs = [reference, sha256, await questions?.sha256(), task.benchmark, task.split];
     const read = (): Promise<FileRows> =>
       this.tables.get(inputs, async () => {
-        const all = await rowsOf(file, benchmark.layouts, benchmark.unnamedColumns);
+        const all = await rowsOf(file, benchmark);
         const { rows: records, split } = ofOneSplit(all, benchmark, task);
         const joined = questions ? await withQuestions(records, questions) : records;
         const stored = isParquet(file.label) ? (await openParquet(file)).images : undefined;

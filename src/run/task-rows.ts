@@ -2,7 +2,6 @@
 import type { Benchmark } from '../benchmarks/benchmark';
 import { Row } from '../benchmarks/row';
 import type { SourceFile } from '../data/files';
-import type { Layouts } from '../data/tables/columns';
 import { readTable } from '../data/tables/table';
 import { InputError } from '../errors';
 import type { Task } from '../study/study';
@@ -14,8 +13,11 @@ export const QUESTIONS_LAYOUT = ['question_id', 'question'];
 const SPLIT_NAMES = new Map(Object.entries({ 1: 'train', 2: 'validation', 3: 'test', val: 'validation' }));
 const splitName = (name: string): string => SPLIT_NAMES.get(name.toLowerCase()) ?? name.toLowerCase();
 
-export async function rowsOf(file: SourceFile, layouts: Layouts, unnamed?: readonly string[]): Promise<Row[]> {
-  const table = await readTable(file, layouts, unnamed);
+export async function rowsOf(
+  file: SourceFile,
+  { layouts, unnamedColumns, isOwn }: Pick<Benchmark, 'layouts' | 'unnamedColumns' | 'isOwn'>,
+): Promise<Row[]> {
+  const table = await readTable(file, layouts, unnamedColumns, undefined, isOwn);
   return table.map(({ cells, place, storedImage }) => new Row(cells, `${file.label}, ${place}`, storedImage));
 }
 
@@ -30,7 +32,7 @@ export function ofOneSplit(rows: Row[], benchmark: Benchmark, task: Task): { row
 }
 
 export async function withQuestions(rows: readonly Row[], file: SourceFile): Promise<Row[]> {
-  const asked = await rowsOf(file, [QUESTIONS_LAYOUT]);
+  const asked = await rowsOf(file, { layouts: [QUESTIONS_LAYOUT] });
   const questions = new Map(asked.map((row) => [row.text('question_id'), row.text('question')]));
   return rows.map((row) => {
     const id = row.text('question_id');

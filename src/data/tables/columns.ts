@@ -32,7 +32,8 @@ export function columnsOf(rows: readonly TableRow[]): string[] {
   return [...new Set(named)];
 }
 
-export type Layouts = readonly (readonly string[])[];
+/** Sets of columns. A list within a set gives the names that one column may have, the usual one first. */
+export type Layouts = readonly (readonly (string | readonly string[])[])[];
 
 /** "Question ID" is `question_id`. */
 export function columnName(header: string): string {
@@ -60,5 +61,7 @@ export function isEmptyRow({ cells, storedImage }: TableRow): boolean {
 
 export function fitsLayout(headers: readonly string[], layouts: Layouts): boolean {
   const columns = new Set(headers.map(columnName));
-  return layouts.some((layout) => layout.every((column) => columns.has(columnName(column))));
+  return layouts.some((layout) =>
+    layout.every((names) => [names].flat().some((name) => columns.has(columnName(name)))),
+  );
 }

@@ -1,4 +1,5 @@
 /** A JSON object that holds its records somewhere inside, as the official annotations of the vision benchmarks do. */
+import { isRecord, type Parse } from '../../exact-json';
 import { asText, fieldOf, withoutTitle } from '../../spelling';
 import type { TableRow } from './columns';
 import { CHECK_PUNCTUATION, JSON_TEXT, jsonRows, parseJson, rowOf } from './json';
@@ -8,11 +9,9 @@ type Fields = Record<string, unknown>;
 /** Those of VQA and COCO, of TextVQA and TextCaps, of VQA's second file, of Karpathy's, and of lmms-eval's older logs. */
 const LIST_FIELDS = ['annotations', 'data', 'questions', 'images', 'logs'];
 
-const isObject = (value: unknown): value is Fields => value instanceof Object && !Array.isArray(value);
-
 function recordsIn(document: Fields, field: string): unknown[] {
   const value = fieldOf(document, field);
-  return Array.isArray(value) && isObject(value[0]) ? value : [];
+  return Array.isArray(value) && isRecord(value[0]) ? value : [];
 }
 
 /** COCO keeps each image's file name in a list of its own. */
@@ -50,16 +49,16 @@ function isLines(text: string): boolean {
 }
 
 /** The rows of any JSON file: a list, lines, an object with a list inside, or one keyed by its records' ids. */
-export function documentRows(source: string, label: string): TableRow[] {
+export function documentRows(source: string, label: string, parse?: Parse): TableRow[] {
   const text = withoutTitle(source);
-  if (!/^\s*\{/.test(text) || isLines(text)) return jsonRows(text, label);
+  if (!/^\s*\{/.test(text) || isLines(text)) return jsonRows(text, label, parse);
   const place = `line ${/^\s*/.exec(text)![0].split('\n').length}`;
   const isOneLine = !/[\r\n]/.test(text.trim());
-  const document = parseJson(text.trim(), isOneLine ? `${label}, ${place}` : label, CHECK_PUNCTUATION) as Fields;
+  const document = parseJson(text.trim(), isOneLine ? `${label}, ${place}` : label, CHECK_PUNCTUATION, parse) as Fields;
   const field = LIST_FIELDS.find((name) => recordsIn(document, name).length > 0);
   if (field) return listedRows(document, field, label);
   const values = Object.values(document);
-  if (values.length === 0 || !values.every(isObject)) return [rowOf(document, place, label)];
+  if (values.length === 0 || !values.every(isRecord)) return [rowOf(document, place, label)];
   return keysInFileOrder(text).map((id) => {
     const row = rowOf(document[id], `record "${id}"`, label);
     return { ...row, cells: new Map([...row.cells, ['id', id]]) };

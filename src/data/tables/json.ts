@@ -1,4 +1,5 @@
 import { InputError, messageOf } from '../../errors';
+import { isRecord, type Parse } from '../../exact-json';
 import { checkLines, checkNesting } from '../../limits';
 import { cellsOf, type TableRow } from './columns';
 
@@ -11,27 +12,27 @@ const TEXT_OR_NO_NUMBER = new RegExp(`(${JSON_TEXT})|\\bNaN\\b|-?\\bInfinity\\b`
 
 /** A null is an empty row. */
 export function rowOf(value: unknown, place: string, label: string): TableRow {
-  if (typeof value !== 'object' || Array.isArray(value)) {
+  if (value !== null && !isRecord(value)) {
     throw new InputError(`${label}, ${place}: a row must be a JSON object, such as {"text": "…"}. Mend or remove it.`);
   }
   return { place, cells: cellsOf(value ?? {}, `${label}, ${place}`) };
 }
 
 /** Python writes NaN and Infinity, for which JSON has no word. They are read as null. */
-export function parseJson(json: string, where: string, mend: string): unknown {
+export function parseJson(json: string, where: string, mend: string, parse: Parse = JSON.parse): unknown {
   checkNesting(json, where);
   try {
     const isPython = /[:,[]\s?(NaN|-?Infinity)\b/.test(json);
-    return JSON.parse(isPython ? json.replace(TEXT_OR_NO_NUMBER, (_, text?: string) => text ?? 'null') : json);
+    return parse(isPython ? json.replace(TEXT_OR_NO_NUMBER, (_, text?: string) => text ?? 'null') : json);
   } catch (error) {
     throw new InputError(`${where}: this is not valid JSON (${messageOf(error).replace(/\s+/g, ' ')}). ${mend}`);
   }
 }
 
 /** One list of objects, or one object a line. Tools write either under either ending. */
-export function jsonRows(text: string, label: string): TableRow[] {
+export function jsonRows(text: string, label: string, parse?: Parse): TableRow[] {
   if (/^\s*\[/.test(text)) {
-    const values = parseJson(text, label, CHECK_PUNCTUATION) as unknown[];
+    const values = parseJson(text, label, CHECK_PUNCTUATION, parse) as unknown[];
     return values.map((value, index) => rowOf(value, `row ${index + 1}`, label));
   }
   checkLines(text, label);
@@ -41,7 +42,7 @@ export function jsonRows(text: string, label: string): TableRow[] {
     if (json === '') return [];
     const place = `line ${index + 1}`;
     return rowOf(
-      parseJson(json, `${label}, ${place}`, 'Put one whole object on each line, or all in one list.'),
+      parseJson(json, `${label}, ${place}`, 'Put one whole object on each line, or all in one list.', parse),
       place,
       label,
     );

@@ -1,5 +1,6 @@
 /** Makes a study of loose files: predictions, named `<stage>-<task>` where there are several tasks, and their annotations. */
 import { BENCHMARKS } from '../../benchmarks/benchmarks';
+import { COMPLETION, CONVERSATION, OUTPUT } from '../../benchmarks/own/columns';
 import type { SourceFile } from '../../data/files';
 import { baseName } from '../../data/references';
 import { columnsOf, fitsLayout, type TableRow } from '../../data/tables/columns';
@@ -38,11 +39,16 @@ const ANY_LAYOUT = [...ANY_ID.map((id) => [id]), ...Object.values(BENCHMARKS).fl
 /** A submission has nothing else. A user's own `image` and `caption` are data. */
 const SUBMISSIONS = ['answer question_id', 'answer image', 'caption image_id'];
 
+/** In a trainer's file, "output" and "text" hold what the model is to learn. */
+const TRAINING_LAYOUTS = [[CONVERSATION], ['instruction', OUTPUT], ['prompt', COMPLETION]];
+
 const isNamedSo = (reference: string): boolean => isJsonLines(reference) && stageAndTask(reference) !== undefined;
 
 function showsPredictions({ columns, reference }: Read): boolean {
   if (!ANY_ID.some((id) => columns.includes(id))) return false;
   if (columns.includes('doc_id')) return columns.includes('filtered_resps');
+  const isPrediction = (column: string): boolean => isAnswerColumn(column) && !OUTPUT.includes(column);
+  if (fitsLayout(columns, TRAINING_LAYOUTS) && !columns.some(isPrediction)) return false;
   const isBare =
     SUBMISSIONS.includes(columns.toSorted().join(' ')) ||
     (isNamedSo(reference) && columns.includes('question_id') && !columns.includes('question'));

@@ -4,6 +4,7 @@ import type { SourceFile } from '../../data/files';
 import { columnsOf, type TableRow } from '../../data/tables/columns';
 import { readTable } from '../../data/tables/table';
 import { InputError } from '../../errors';
+import { isRecord, jsonText } from '../../exact-json';
 import { fieldOf, numberIn } from '../../spelling';
 import { quotedList } from '../../words';
 
@@ -62,6 +63,7 @@ function predictionOf({ cells, place }: TableRow, label: string, column: string)
   const valuesOf = (name: string): string[] =>
     [cells.get(name), ...inner.map((fields) => fieldOf(fields, name))].flatMap((value) => textOf(value)?.trim() || []);
   const prompt = textOf(cells.get('prompt') ?? cells.get('input'));
+  const answer = unwrapped(cells.get(column));
   const prediction = {
     place: row.place,
     names: ID_COLUMNS.flatMap(valuesOf),
@@ -69,7 +71,7 @@ function predictionOf({ cells, place }: TableRow, label: string, column: string)
     prompt,
     asked: valuesOf('question')[0] ?? prompt,
     text:
-      textOf(unwrapped(cells.get(column))) ??
+      (isRecord(answer) ? jsonText(answer) : textOf(answer)) ??
       row.fail(`it has no "${column}". Give the model's answer, or remove the row so that the item is left out.`),
   };
   if (prediction.names.length === 0 && prediction.position === undefined)
