@@ -33,7 +33,9 @@ const STUDY: Hints<Study & { $schema: string }> = {
   transfer: { description: 'Makes it a language-transfer study.' },
   setting: { description: 'How the page fills in "learned". It changes no number.' },
   shotOrder: { description: "The first rows for every item, or lm-evaluation-harness's draw for each." },
-  chat: { description: 'Puts prompts in the earliest chat template of any stage. By default, only with images.' },
+  chat: {
+    description: "Whether prompts go in each stage's chat template. By default, only question_answer and images do.",
+  },
   splitImages: { description: "Lets the model's processor cut an image into tiles." },
   similarity: { description: 'Measures how similar the tasks with images are.' },
   roundingControl: { description: 'Repeats a sample at a higher precision, to see whether each verdict survives.' },

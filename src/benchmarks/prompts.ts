@@ -1,10 +1,10 @@
 /** An item's header, shots and question as one text: joined plainly, or as a conversation in a chat template. */
-import { Template } from '@huggingface/jinja';
 import { InputError, messageOf } from '../errors';
 import { commonPrefixLength } from '../prefix';
 import type { ChatTemplate } from '../requests/chat';
 import type { Request } from '../requests/requests';
-import type { Example, Item } from './benchmark';
+import type { Example, Item, Turn } from './benchmark';
+import { compileTemplate } from './chat-template';
 
 export interface Prompt {
   /** What goes before each request's context. Items share it, so a result holds it once. */
@@ -16,11 +16,7 @@ export interface Prompt {
 
 export type Prompter = (example: Example, shots: readonly Example[]) => Prompt;
 
-interface Message {
-  role: 'system' | 'user' | 'assistant';
-  content: string;
-  hasImage?: boolean;
-}
+type Message = Turn & { hasImage?: boolean };
 
 export const plainPrompt: Prompter = ({ header = '', requests }, shots) => ({
   preamble: header + shots.map(({ solved }) => `${solved.prompt}${solved.gap}${solved.answer}\n\n`).join(''),
@@ -49,27 +45,38 @@ function showsProbe(render: () => string): boolean {
   }
 }
 
-function inParts({ role, content, hasImage }: Message): object {
-  return { role, content: [...(hasImage ? [{ type: 'image' }] : []), { type: 'text', text: content }] };
+function inParts({ content, hasImage, ...rest }: Message): object {
+  return { ...rest, content: [...(hasImage ? [{ type: 'image' }] : []), { type: 'text', text: content }] };
+}
+
+/** A row's own system message is a part of its question, so where a template has no place for it, the user says it. */
+function withSystemAsUser([system, first, ...rest]: readonly Message[]): Message[] {
+  return [{ ...first!, content: `${system!.content}\n\n${first!.content}` }, ...rest];
 }
 
 /** As the harness's `apply_chat_template`: the header is the system's message, and each shot is two turns. */
-export function chatPrompter({ source, specialTokens }: ChatTemplate): Prompter {
-  const template = withinTemplate(() => new Template(source));
-
-  const render = (messages: readonly object[]): string =>
-    template.render({ ...specialTokens, messages, add_generation_prompt: true });
+export function chatPrompter(template: ChatTemplate): Prompter {
+  const render = withinTemplate(() => compileTemplate(template));
   const [takesText, takesParts] = [PROBE, [{ type: 'text', text: PROBE, unread: DECOY }]].map((content) =>
     showsProbe(() => render([{ role: 'user', content }])),
   );
 
-  function converse(opening: readonly Message[], { requests, image }: Example): Prompt {
-    const hasImage = image !== undefined;
-    const isInParts = takesParts && (hasImage || !takesText);
+  const rendered = (messages: readonly Message[], tools?: unknown[]): string => {
+    const isInParts = takesParts && (!takesText || messages.some(({ hasImage }) => hasImage));
+    return render(isInParts ? messages.map(inParts) : messages, tools);
+  };
+  const takesSystem = showsProbe(() =>
+    rendered([
+      { role: 'system', content: PROBE },
+      { role: 'user', content: 'Hello' },
+    ]),
+  );
+
+  function converse(opening: readonly Message[], { requests, image, tools }: Example, isOwnSystem = false): Prompt {
     const questions = requests.filter((request) => 'context' in request);
     const texts = questions.map(({ context }) => {
-      const messages: Message[] = [...opening, { role: 'user', content: context, hasImage }];
-      return render(isInParts ? messages.map(inParts) : messages);
+      const messages: Message[] = [...opening, { role: 'user', content: context, hasImage: image !== undefined }];
+      return rendered(isOwnSystem && !takesSystem ? withSystemAsUser(messages) : messages, tools);
     });
     const starts = texts.map((text, index) =>
       Math.min(commonPrefixLength(text, texts[0]!), text.lastIndexOf(questions[index]!.context.trim())),
@@ -87,12 +94,15 @@ export function chatPrompter({ source, specialTokens }: ChatTemplate): Prompter 
   }
 
   return (example, shots) => {
-    const { header } = example;
-    const turns = shots.flatMap(({ solved }): Message[] => [
+    const { header, turns: earlier = [] } = example;
+    const system = earlier[0]?.role === 'system' ? [earlier[0]] : [];
+    const solvedTurns = shots.flatMap(({ solved, turns = [] }): Message[] => [
+      ...turns.filter(({ role }) => role !== 'system'),
       { role: 'user', content: solved.prompt },
       { role: 'assistant', content: solved.answer },
     ]);
-    if (header === undefined) return withinTemplate(() => converse(turns, example));
+    const turns = [...system, ...solvedTurns, ...earlier.slice(system.length)];
+    if (header === undefined) return withinTemplate(() => converse(turns, example, system.length > 0));
     try {
       return converse([{ role: 'system', content: header }, ...turns], example);
     } catch {
@@ -102,7 +112,7 @@ export function chatPrompter({ source, specialTokens }: ChatTemplate): Prompter 
 }
 
 /** The item's requests as the model gets them. */
-export function fullRequests(item: Item, preambles: readonly string[]): Request[] {
+export function fullRequests(item: Pick<Item, 'preamble' | 'requests'>, preambles: readonly string[]): Request[] {
   return item.requests.map((request) =>
     'context' in request ? { ...request, context: preambles[item.preamble] + request.context } : request,
   );

@@ -31,6 +31,8 @@ export interface Folder {
   /** The Hub commit. */
   revision?: string;
   warning?: string;
+  /** The Hub did not answer, so its revision may name a newer commit by now. `warning` says so. */
+  isStale?: boolean;
   file(name: string): Promise<SourceFile | undefined>;
 }
 

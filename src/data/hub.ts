@@ -74,6 +74,7 @@ export async function hubFolder(reference: HubReference, hub: Hub): Promise<Fold
     names: files.map(({ path }) => path),
     revision: commit,
     warning,
+    isStale: warning !== undefined && !hub.isOffline && !commit.startsWith(revision),
     async file(name) {
       const entry = files.find(({ path }) => path === name);
       if (!entry) return undefined;

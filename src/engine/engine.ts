@@ -73,7 +73,7 @@ export async function openEngine(
     });
     await answerSome(
       (request) => request.kind === 'likelihood' || request.kind === 'document',
-      (some, report) => relay(scoreRequests(session, tokenizer, some.map(encoder.request)), report),
+      (some, report) => relay(scoreRequests(session, encoder.scoringTokenizer, some.map(encoder.request)), report),
     );
     await answerSome(
       (request) => request.kind === 'generation',

@@ -12,6 +12,9 @@ export const notANumber = (what: 'a likelihood' | 'a vector for an image'): Erro
   named('NotANumber', `the model gave ${what} that is not a number`);
 export const isNotANumber = (error: unknown): boolean => isNamed(error, 'NotANumber');
 
+/** The weights themselves hold NaN or infinity, so no device can run them. */
+export const isDiverged = (error: unknown): boolean => messageOf(error).includes('holds NaN or infinity');
+
 /** As our own code, the browsers, Node and onnxruntime word it. A RangeError alone may as well be a bug. */
 const OUT_OF_MEMORY =
   /out of memory|bad[_ ]alloc|(failed to|could not) allocate|allocation failed|(unable|failed) to grow|maximum memory size/i;

@@ -9,19 +9,24 @@ function chanceOf({ items }: TaskItems): number | undefined {
   return mean(items.map(({ target }) => 100 / (('choices' in target && target.choices?.length) || NaN))) || undefined;
 }
 
-/** `warnings` are those that only the responses show. */
+/** `warnings` and `gaps` are those that only the responses show. */
 export function circumstancesOf(
   study: Study,
   provenance: Provenance,
   tasks: readonly TaskItems[],
   warnings: string[] = [],
+  gaps: string[] = [],
 ): Circumstances {
+  const allGaps = [...(provenance.gaps ?? []), ...provenance.tasks.flatMap((task) => task.gaps ?? []), ...gaps];
   return {
     // An export's rounding ends with its file's name, which does not matter.
-    stages: provenance.stages.map(({ isImported, rounding = isImported ? 'unknown' : study.precision, distance }) => ({
-      rounding: rounding.replace(/ \(.*\)$/, ''),
-      distance,
-    })),
+    stages: provenance.stages.map(
+      ({ isImported, rounding = isImported ? 'unknown' : study.precision, distance, fault }) => ({
+        rounding: rounding.replace(/ \(.*\)$/, ''),
+        distance,
+        fault,
+      }),
+    ),
     tasks: provenance.tasks.map(
       ({ shots, defaultShots, data, available = data.rows, scorer, setups, isPart }, task) => ({
         shots,
@@ -33,7 +38,7 @@ export function circumstancesOf(
         isPart,
       }),
     ),
-    gaps: [],
-    warnings: [...provenanceWarnings(study, provenance), ...warnings],
+    gaps: allGaps,
+    warnings: [...new Set([...allGaps, ...provenanceWarnings(study, provenance), ...warnings])],
   };
 }

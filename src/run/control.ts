@@ -8,7 +8,8 @@ const SAMPLE = { items: 100, documents: 10 };
 /** With one seed a smaller sample lies within the larger. An export or a predictions file has no other rounding. */
 export function controlStudy({ study, stages }: Pick<Plan, 'study' | 'stages'>): Study | undefined {
   const precision = HIGHER_PRECISION[study.precision];
-  if (!study.roundingControl || !precision || !stages.every(({ model }) => model?.assembly)) return undefined;
+  if (!study.roundingControl || !precision || !stages.every(({ model, fault }) => fault ?? model?.assembly))
+    return undefined;
   const tasks = study.tasks.map((task) => ({
     ...task,
     limit: Math.min(task.limit ?? study.limit ?? Infinity, isPerplexity(task) ? SAMPLE.documents : SAMPLE.items),

@@ -6,8 +6,9 @@ import { DEVICE_NAMES, type DeviceKind, type Precision } from '../requests/engin
 import { PRECISIONS, type Study } from '../study/study';
 import { size } from '../words';
 import type { OpenStages } from './folders';
+import { openIntactStages } from './inspect';
 import type { Platform } from './platform';
-import { openStages, type OpenStage } from './stages';
+import type { OpenStage } from './stages';
 
 /** Why a device cannot hold a stage, for those that cannot. */
 export type Shortfalls = Partial<Record<DeviceKind, string>>;
@@ -29,7 +30,7 @@ export class DeviceFit {
   private constructor(
     private readonly study: Study,
     private readonly hasImages: boolean,
-    private readonly open: (precision: Precision) => Promise<(OpenStage | undefined)[]>,
+    private readonly open: (precision: Precision) => Promise<readonly (OpenStage | undefined)[]>,
   ) {}
 
   static async of(
@@ -39,8 +40,10 @@ export class DeviceFit {
     known: OpenStages,
   ): Promise<DeviceFit> {
     // At another precision, an export is another file.
-    const fit = new DeviceFit(study, hasImages, (precision) =>
-      Promise.all(openStages({ ...study, precision }, platform.sources, known)),
+    const fit = new DeviceFit(
+      study,
+      hasImages,
+      async (precision) => (await openIntactStages({ ...study, precision }, platform.sources, known)).stages,
     );
     for (const device of platform.devices) {
       await platform.capacityOf(device).then(

@@ -29,7 +29,8 @@ export function blamingFiles(checkpoint: Checkpoint): Checkpoint {
 }
 
 export class Devices {
-  private readonly failed = new Set<DeviceKind>();
+  /** With the stage that each failed on. */
+  private readonly failed = new Map<DeviceKind, number>();
   /** The stages that were started again after a crash. */
   private readonly restarted = new Set<number>();
   private readonly used = new Set<DeviceKind>();
@@ -61,20 +62,20 @@ export class Devices {
       this.restarted.add(stage);
       return this.notify(`${capitalised(failure)}, and was started again.`);
     }
-    this.failed.add(device);
+    this.failed.set(device, stage);
     const [next] = this.left(stage);
     if (next) return this.notify(`${capitalised(failure)}, so the run went on with ${DEVICE_NAMES[next]}.`);
-    throw new Error(`Stage "${this.nameOf(stage)}": ${this.explain(stage, failure, error)}`);
+    if (!isNotANumber(error)) throw new Error(`Stage "${this.nameOf(stage)}": ${this.explain(stage, failure, error)}`);
+    // The devices passed their known answers, so the weights are the cause, and later stages may use them again.
+    for (const [kind, failedOn] of this.failed) if (failedOn === stage) this.failed.delete(kind);
+    throw new InputError(`${brief(error)}, so its training has most likely diverged. Use an earlier checkpoint.`, {
+      isDamaged: true,
+    });
   }
 
   private explain(stage: number, failure: string, error: unknown): string {
-    const kept = 'Finished work is kept.';
-    if (isNotANumber(error)) {
-      // The device passed its known answer, so the weights are the cause.
-      return `${brief(error)}, so its training has most likely diverged. ${kept} Use an earlier checkpoint.`;
-    }
     const others = describeShortfalls(this.plan.stages[stage]!.shortfalls ?? {});
-    const cause = `${failure}${others && `, and ${others}`}. ${kept}`;
+    const cause = `${failure}${others && `, and ${others}`}. Finished work is kept.`;
     if (!isOutOfMemory(error)) return `${cause} Run it again to go on.`;
     const lower = this.plan.study.precision === 'q4' ? '' : 'a lower precision, ';
     return `${cause} Close other programs and run it again, or choose ${lower}fewer shots or a smaller window.`;

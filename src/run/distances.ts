@@ -60,7 +60,7 @@ export async function measureDistances(run: RunParts): Promise<void> {
   const { stages, study } = run.plan;
   const measurable = (stage: number): Measurable => ({ ...stages[stage]!.model!, ...run.ledger.identity(stage)! });
   const left = range(stages.length).filter(
-    (stage) => stages[0]!.model && stages[stage]!.model && !stages[stage]!.distance,
+    (stage) => [0, stage].every((one) => stages[one]!.model && !run.ledger.faults[one]) && !stages[stage]!.distance,
   );
   for (const [done, stage] of left.entries()) {
     const lap = stopwatch();

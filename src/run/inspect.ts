@@ -1,12 +1,12 @@
 /** Opens a study's stages and tasks, and finds every fault in them that can be found without long work. */
 import type { Sources } from '../data/files';
 import type { Checkpoint } from '../engine/checkpoint/checkpoint';
-import { InputError } from '../errors';
-import type { ChatTemplate } from '../requests/chat';
+import { InputError, isInputError } from '../errors';
 import type { Study } from '../study/study';
 import type { OpenStages } from './folders';
+import { prepareForStages } from './prompting';
 import { openStages, type OpenStage } from './stages';
-import { prepareTask, type PreparedTask } from './tasks';
+import type { PreparedTask } from './tasks';
 
 type Opened = readonly (OpenStage | undefined)[];
 
@@ -18,13 +18,24 @@ async function inOrder<T>(work: readonly Promise<T>[]): Promise<T[]> {
   });
 }
 
-function chatTemplateOf({ chat }: Study, stages: Opened): ChatTemplate | undefined {
-  const template = stages.find((stage) => stage?.checkpoint.chatTemplate)?.checkpoint.chatTemplate;
-  if (template || !chat || !stages.some(Boolean)) return template;
-  throw new InputError(
-    '"chat" is true, but no stage has a chat template (chat_template.jinja, or "chat_template" in ' +
-      'tokenizer_config.json). Add a stage that has one, or remove "chat".',
+/** A damaged checkpoint costs only its own scores, as long as another stage is left. */
+export async function openIntactStages(
+  study: Study,
+  sources: Sources,
+  known: OpenStages,
+): Promise<{ stages: Opened; faults: (string | undefined)[] }> {
+  const damages: (InputError | undefined)[] = study.stages.map(() => undefined);
+  const stages = await inOrder(
+    openStages(study, sources, known).map((opening, stage) =>
+      opening.catch((error: unknown) => {
+        if (!isInputError(error) || !error.remedy.isDamaged) throw error;
+        damages[stage] = error;
+        return undefined;
+      }),
+    ),
   );
+  if (damages.every(Boolean)) throw damages[0]!;
+  return { stages, faults: damages.map((damage) => damage?.message) };
 }
 
 /** A prompt that is too long is cut. A window or an answer cannot be. */
@@ -51,10 +62,10 @@ function misfit(
   return undefined;
 }
 
-function checkTasksFit(study: Study, stages: Opened, tasks: readonly PreparedTask[]): void {
+function checkTasksFit(study: Study, stages: Opened, tasks: readonly PreparedTask[][]): void {
   stages.forEach((model, stage) => {
     for (const [task, { name }] of study.tasks.entries()) {
-      const fault = model && misfit(model.checkpoint, name, tasks[task]!);
+      const fault = model && misfit(model.checkpoint, name, tasks[stage]![task]!);
       if (fault) throw new InputError(`Stage "${study.stages[stage]!.name}": ${fault}`);
     }
   });
@@ -65,15 +76,19 @@ function checkTasksFit(study: Study, stages: Opened, tasks: readonly PreparedTas
   }
 }
 
+export interface Inspection {
+  stages: Opened;
+  /** By stage: why a damaged one could not be opened. */
+  faults: (string | undefined)[];
+  /** By stage and task. */
+  tasks: PreparedTask[][];
+}
+
 /** Reads the data, and each checkpoint's config and headers. */
-export async function inspectStudy(
-  study: Study,
-  sources: Sources,
-  known: OpenStages = new Map(),
-): Promise<{ tasks: PreparedTask[]; stages: Opened }> {
-  const stages = await inOrder(openStages(study, sources, known));
-  const chat = chatTemplateOf(study, stages);
-  const tasks = await inOrder(study.tasks.map((task) => prepareTask(task, study, sources, chat)));
+export async function inspectStudy(study: Study, sources: Sources, known: OpenStages = new Map()): Promise<Inspection> {
+  const { stages, faults } = await openIntactStages(study, sources, known);
+  const byTask = await inOrder(study.tasks.map((task) => prepareForStages(task, study, stages, sources)));
+  const tasks = stages.map((_, stage) => byTask.map((prepared) => prepared[stage]!));
   checkTasksFit(study, stages, tasks);
-  return { tasks, stages };
+  return { stages, faults, tasks };
 }

@@ -1,5 +1,6 @@
 /** What a run has so far: responses as they arrive, and the result and the report that they make. */
 import { version } from '../../package.json';
+import { groupBy } from '../groups';
 import { type Report } from '../metrics/report';
 import { ENGINE_SEMANTICS } from '../requests/engine';
 import type { Response } from '../requests/requests';
@@ -7,15 +8,19 @@ import type { StoredDistance, StoredResponse } from '../store/responses';
 import { LiveCell } from './live-cell';
 import type { Plan } from './plan';
 import { vectorsOf } from './probes';
+import { promptNotices } from './prompting';
 import { folderNotices, sourcesOf, type StageIdentity } from './recipe';
 import { liveReportOf } from './report';
 import { RESULT_FORMAT, type CellResponses, type Provenance, type Result, type StageProvenance } from './result';
 import type { StoredWork } from './stored-work';
+import type { TaskItems, TaskProvenance } from './task-record';
 
 export class Ledger {
   readonly notices: string[];
   readonly seconds: StageProvenance['seconds'][];
   readonly distances: (StoredDistance | undefined)[];
+  /** By stage: why it has no responses. */
+  readonly faults: (string | undefined)[];
   control?: Result['control'];
   private readonly stored: (StoredWork | undefined)[];
   private readonly cells: LiveCell[][];
@@ -27,7 +32,9 @@ export class Ledger {
           model ? folderNotices(model.recipe).concat(model.checkpoint.notice ?? []) : [],
         ),
       ),
+      ...promptNotices(plan),
     ];
+    this.faults = plan.stages.map(({ fault }) => fault);
     this.distances = plan.stages.map(({ distance }) => distance);
     this.seconds = plan.stages.map(() => ({ loading: 0, tasks: plan.tasks.map(() => 0) }));
     this.stored = plan.stages.map(({ stored }) => stored);
@@ -49,10 +56,14 @@ export class Ledger {
     for (const cell of this.cells[stage]!) cell.closeSample();
   }
 
+  setFault(stage: number, fault: string): void {
+    this.faults[stage] = fault;
+  }
+
   add(stage: number, responses: ReadonlyMap<string, StoredResponse>): void {
     for (const [key, response] of responses) this.stored[stage]!.responses.set(key, response);
     // Tasks may share requests.
-    this.plan.tasks.forEach(({ requests }, task) => {
+    this.plan.stages[stage]!.tasks.forEach(({ requests }, task) => {
       if ([...responses.keys()].some((key) => requests.has(key))) this.cells[stage]![task]!.change();
     });
   }
@@ -62,19 +73,23 @@ export class Ledger {
     this.cells[stage]![task]!.closeSample();
   }
 
+  /** Nothing is left to ask of a stage with a fault. */
   isAnswered(stage: number, key: string): boolean {
-    return this.stored[stage]?.responses.has(key) ?? false;
+    return this.faults[stage] !== undefined || (this.stored[stage]?.responses.has(key) ?? false);
   }
 
   /** Without the devices, which only a walk over all responses finds. */
   provenance(): Provenance {
     const { study, stages, tasks } = this.plan;
+    const folders = stages.flatMap(({ model }) => (model ? sourcesOf(model.recipe).map(({ folder }) => folder) : []));
+    const gaps = [...new Set(folders.flatMap(({ isStale, warning }) => (isStale ? warning! : [])))];
     return {
       versions: { ebbline: version, engineSemantics: ENGINE_SEMANTICS },
       precision: study.precision,
       stages: stages.map((_, stage) => this.stageProvenance(stage)),
-      tasks: tasks.map(({ provenance }) => provenance),
+      tasks: tasks.map((_, task) => this.taskProvenance(task)),
       notices: this.notices,
+      ...(gaps.length > 0 && { gaps }),
     };
   }
 
@@ -93,7 +108,7 @@ export class Ledger {
     });
     const responses = stages.map((_, stage) => tasks.map((_, task) => this.responses(stage, task)));
     const isOpen = (task: number): boolean =>
-      stages.some(({ model }, stage) => model && responses[stage]![task]!.includes(null));
+      stages.some(({ model }, stage) => model && !this.faults[stage] && responses[stage]![task]!.includes(null));
     return {
       format: RESULT_FORMAT,
       savedAt: new Date().toISOString(),
@@ -102,6 +117,7 @@ export class Ledger {
       tasks: tasks.map(({ preambles, items, otherCaptions, order }, task) => ({
         preambles,
         items,
+        otherPrompts: this.otherPrompts(task),
         otherCaptions,
         ...(isOpen(task) && { order }),
       })),
@@ -113,9 +129,26 @@ export class Ledger {
     };
   }
 
+  private otherPrompts(task: number): TaskItems['otherPrompts'] {
+    const groups = groupBy([...this.plan.stages.keys()], (stage) => this.plan.stages[stage]!.tasks[task]!);
+    const others = Array.from(groups, ([{ preambles, items }, stages]) => ({ stages, preambles, items })).slice(1);
+    if (others.length === 0) return undefined;
+    return others.map((own) => ({
+      ...own,
+      items: own.items.map(({ preamble, requests }) => ({ preamble, requests })),
+    }));
+  }
+
+  private taskProvenance(task: number): TaskProvenance {
+    const all = this.plan.stages.map(({ tasks }) => tasks[task]!.provenance);
+    const notices = [...new Set(all.flatMap(({ notices }) => notices ?? []))];
+    return { ...(all.find(({ isChat }) => isChat) ?? all[0]!), ...(notices.length > 0 && { notices }) };
+  }
+
   private stageProvenance(stage: number): StageProvenance {
-    const { model } = this.plan.stages[stage]!;
-    const shared = { devices: [], seconds: this.seconds[stage]! };
+    const [{ model }, fault] = [this.plan.stages[stage]!, this.faults[stage]];
+    const shared = { devices: [], seconds: this.seconds[stage]!, ...(fault && { fault }) };
+    if (!model && fault) return { sources: [], substitutions: [], ...shared };
     if (!model) {
       const stamps = this.plan.tasks.flatMap(({ outputStamps }) => outputStamps[stage] ?? []);
       const sources = stamps.map((stamp) => ({ reference: stamp.name, files: [stamp] }));
@@ -128,13 +161,14 @@ export class Ledger {
       };
     }
     const { recipe, checkpoint, substitutions } = model;
+    const { tokenizer } = checkpoint.blueprint;
     return {
       sources: sourcesOf(recipe).map(({ reference, folder }) => ({ reference, revision: folder.revision, files: [] })),
       ...this.identity(stage),
       weightsHash: this.identity(this.earliestTwin(stage))?.weightsHash,
       substitutions,
       distance: this.distances[stage]?.distance,
-      prefixToken: checkpoint.blueprint.tokenizer.prefixToken,
+      prefixToken: (tokenizer.shared ?? tokenizer).prefixToken,
       rounding: checkpoint.rounding,
       ...shared,
     };
@@ -157,8 +191,9 @@ export class Ledger {
   }
 
   private responses(stage: number, task: number): CellResponses {
-    const { keys, failures, answers } = this.plan.tasks[task]!;
+    const { keys, failures, answers } = this.plan.stages[stage]!.tasks[task]!;
     return keys.map((own, item): Response[] | null => {
+      if (this.faults[stage]) return null;
       const [text, reason] = [answers?.[stage]?.[item], failures.get(item)];
       if (!this.plan.stages[stage]!.model) return text === undefined ? null : [{ kind: 'generation', text }];
       if (reason !== undefined) return [{ kind: 'failure', reason }];

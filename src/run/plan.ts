@@ -12,6 +12,7 @@ import type { OpenStages } from './folders';
 import { inspectStudy } from './inspect';
 import type { Platform } from './platform';
 import { identifyStage, isSameModel, sourcesOf } from './recipe';
+import { withSharedTokens } from './shared-tokens';
 import type { OpenStage } from './stages';
 import { findStoredWork, requestsAt, type StoredWork } from './stored-work';
 import type { PreparedTask } from './tasks';
@@ -25,8 +26,12 @@ interface Download {
 }
 
 export interface PlannedStage {
-  /** Absent where its answers come from files. */
+  /** Absent where its answers come from files, or where it has a `fault`. */
   model?: OpenStage;
+  /** Why its checkpoint could not be opened. */
+  fault?: string;
+  /** The plan's tasks, with the prompts that this stage gets. */
+  tasks: PreparedTask[];
   /** Unknown while the weights lie at a URL, which lists no hash, or while it `isUnhashed`. */
   stored?: StoredWork;
   /** Its hashing was put off, so all its items count as left. */
@@ -42,6 +47,7 @@ export interface PlannedStage {
 
 export interface Plan {
   study: Study;
+  /** As the first stage gets them. The stages' own differ only in their prompts. */
   tasks: PreparedTask[];
   stages: PlannedStage[];
   /** By task. */
@@ -79,10 +85,11 @@ export async function planRun(
   { isHasty = false } = {},
 ): Promise<Plan> {
   const { sources, responses } = platform;
-  const { tasks, stages: opened } = await inspectStudy(study, sources, known);
+  const { tasks: tasksByStage, stages: opened, faults } = await inspectStudy(study, sources, known);
+  const firstTasks = tasksByStage[0]!;
   const fit = await DeviceFit.of(
     study,
-    tasks.some(({ images }) => images),
+    firstTasks.some(({ images }) => images),
     platform,
     known,
   );
@@ -92,9 +99,10 @@ export async function planRun(
   if (hopeless >= 0) throw await fit.refusal(nameOf(hopeless), opened[hopeless]!);
 
   const stages: PlannedStage[] = [];
-  for (const [position, stage] of opened.entries()) {
+  for (const [position, stage] of (await withSharedTokens(opened)).entries()) {
+    const tasks = tasksByStage[position]!;
     if (!stage) {
-      stages.push({ itemsLeft: 0, downloads: [] });
+      stages.push({ fault: faults[position], tasks, itemsLeft: 0, downloads: [] });
       continue;
     }
     // The Hub lists the hashes of all but small files. A plain web server lists none.
@@ -107,10 +115,12 @@ export async function planRun(
     const isLeft = (keys: string[]): boolean => keys.some((key) => !stored?.responses.has(key));
 
     // A checkpoint that is given twice is fetched and run once.
-    const isRepeat = stages.some((earlier) =>
-      stored
-        ? earlier.stored?.modelKey === stored.modelKey
-        : earlier.model && isSameModel(earlier.model.recipe, stage.recipe),
+    const isRepeat = stages.some(
+      (earlier) =>
+        earlier.tasks.every((task, index) => task === tasks[index]) &&
+        (stored
+          ? earlier.stored?.modelKey === stored.modelKey
+          : earlier.model && isSameModel(earlier.model.recipe, stage.recipe)),
     );
     const itemsLeft = isRepeat ? 0 : sum(tasks.map((task) => task.keys.filter(isLeft).length));
     const lacksVectors =
@@ -121,6 +131,7 @@ export async function planRun(
     const downloads = (hasWork ? await downloadsOf(stage) : []).filter(({ file }) => !announced.has(file.label));
     stages.push({
       model: stage,
+      tasks,
       stored,
       isUnhashed,
       isRepeat,
@@ -138,13 +149,13 @@ export async function planRun(
   for (const [position, stage] of identified.entries()) {
     stages[position]!.distance = first && stage && (await knownDistance(first, stage, responses));
   }
-  const imageDownloads = tasks.map(async (task) => {
-    const left = stages.flatMap(({ model, stored }, stage) =>
-      model && task.images ? [...requestsAt(stage, task)].filter(([key]) => !stored?.responses.has(key)) : [],
+  const imageDownloads = firstTasks.map(async (task, index) => {
+    const left = stages.flatMap(({ model, stored, tasks }, stage) =>
+      model && task.images ? [...requestsAt(stage, tasks[index]!)].filter(([key]) => !stored?.responses.has(key)) : [],
     );
     return task.images?.missing(imagesIn(left.map(([, request]) => request))) ?? { source: '', bytes: 0 };
   });
-  return { study, tasks, stages, imageDownloads: await Promise.all(imageDownloads) };
+  return { study, tasks: firstTasks, stages, imageDownloads: await Promise.all(imageDownloads) };
 }
 
 /** What a user is told before the run. */
@@ -155,6 +166,8 @@ export interface PlanSummary {
   isUpperBound: boolean;
   /** A stage with work left is an ONNX export. */
   hasExports: boolean;
+  /** Why some stages will not be scored. */
+  faults: string[];
   downloads: { model: string; bytes: number }[];
   tasks: { rows: number; items: number; shots: number }[];
 }
@@ -172,6 +185,7 @@ export function summarisePlan({ tasks, stages, imageDownloads }: Plan): PlanSumm
     itemsLeft: sum(stages.map(({ itemsLeft }) => itemsLeft)),
     isUpperBound: stages.some(({ isUnhashed }) => isUnhashed),
     hasExports: stages.some(({ model, itemsLeft }) => itemsLeft > 0 && model?.checkpoint.blueprint.kind === 'export'),
+    faults: stages.flatMap(({ fault }) => fault ?? []),
     downloads: Array.from(downloads, ([model, bytes]) => ({ model, bytes })),
     tasks: tasks.map(({ provenance, items }) => ({
       rows: provenance.data.rows,

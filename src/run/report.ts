@@ -11,7 +11,7 @@ import { circumstancesOf } from './circumstances';
 import { failureIn } from './failures';
 import { fairSample } from './order';
 import type { CellResponses, Provenance, Result } from './result';
-import { scoreWarnings } from './score-warnings';
+import { failureGaps, scoreWarnings } from './score-warnings';
 import { countedItems, isAbsent, scoreCell } from './scores';
 import type { TaskItems } from './task-record';
 import { truncationWarnings } from './warnings';
@@ -98,13 +98,17 @@ export function reportOf(result: Result): Report {
   const counted = countedItems(result);
   const cells = responses.map((row, stage) =>
     row.map((cell, task) =>
-      cell.length === 0 || isAbsent(study, stage, task)
+      cell.length === 0 || isAbsent(study, stage, task) || result.provenance.stages[stage]!.fault
         ? withoutItems(totals?.[stage]?.[task] ?? null)
         : fairCell(tasks[task]!, cell, counted[task]!),
     ),
   );
   const warnings = [...bareWarnings(result), ...scoreWarnings(result), ...truncationWarnings(result)];
-  const report = buildReport(study, cells, circumstancesOf(study, result.provenance, tasks, warnings));
+  const report = buildReport(
+    study,
+    cells,
+    circumstancesOf(study, result.provenance, tasks, warnings, failureGaps(result)),
+  );
   if (!report.isComplete) return report;
   const samples = counted.map((positions, task) => sampleOf(result, responses, task, positions));
   return {
@@ -130,5 +134,6 @@ export function liveReportOf(
   provenance: Provenance,
   tasks: readonly TaskItems[],
 ): Report {
-  return buildReport(study, cells, circumstancesOf(study, provenance, tasks), true);
+  const shown = cells.map((row, stage) => (provenance.stages[stage]!.fault ? row.map(() => withoutItems(null)) : row));
+  return buildReport(study, shown, circumstancesOf(study, provenance, tasks), true);
 }

@@ -26,6 +26,8 @@ const StageProvenanceSchema = v.object({
   /** Absent, like all that only a model has, where the stage's answers were imported. */
   prefixToken: v.optional(v.string()),
   isImported: v.optional(v.boolean()),
+  /** Why it has no responses: its checkpoint is cut off, half written or diverged. */
+  fault: v.optional(v.string()),
   /** An export's own rounding. */
   rounding: v.optional(v.string()),
   /** The L2 distance of its weights from the first stage's, where the two have the same tensors. */
@@ -49,6 +51,8 @@ const ResultSchema = v.object({
     tasks: v.array(TaskProvenanceSchema),
     /** What happened in the run that its reader should know. */
     notices: v.array(v.string()),
+    /** Sentences on what was scored in place of what the study names. */
+    gaps: v.optional(v.array(v.string())),
     /** How imported files were read. */
     reading: v.optional(v.array(v.string())),
   }),

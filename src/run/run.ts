@@ -1,4 +1,5 @@
 /** Does a plan's missing work, stage by stage. A long run first gives every stage a small sample of every task. */
+import { isDiverged } from '../engine/faults';
 import { isInputError, located } from '../errors';
 import { range, stopwatch } from '../numbers';
 import type { DeviceKind } from '../requests/engine';
@@ -15,6 +16,7 @@ import type { Platform } from './platform';
 import type { Activity, Progress } from './progress';
 import { Schedule } from './schedule';
 import { Scorer } from './scorer';
+import { splitNotices } from './split-notices';
 import { findStoredWork } from './stored-work';
 import { Estimator } from './timing/estimator';
 import type { Paces } from './timing/paces';
@@ -89,12 +91,13 @@ export class Run {
         const isDone = await located(`Stage "${this.plan.study.stages[stage]!.name}"`, async () => {
           await downloads.waitFor(stage, (progress) => this.listener.onProgress(progress));
           return this.visit(stage, () => this.mayMakeWay(stage, queue, downloads));
-        });
+        }).catch((error: unknown) => this.giveUp(stage, error));
         this.begun.add(stage);
         if (!isDone) queue.push(stage);
       }
       if (isScoresOnly) return;
       // Last, so that no score waits for them.
+      for (const notice of await splitNotices(this.plan)) this.notify(notice);
       await measureDistances(this.parts);
       await this.runControl();
     } catch (error) {
@@ -104,11 +107,22 @@ export class Run {
     }
   }
 
+  /** A diverged checkpoint costs only its own scores, as long as another stage is left. Any other fault ends the run. */
+  private giveUp(stage: number, error: unknown): true {
+    const isLastLeft = this.ledger.faults.every((fault, other) => fault !== undefined || other === stage);
+    if (isLastLeft || !isInputError(error) || !(error.remedy.isDamaged || isDiverged(error))) throw error;
+    this.ledger.setFault(stage, error.message);
+    this.reschedule(stage);
+    return true;
+  }
+
   /** Hashes what the plan put off while an earlier stage runs. A fault shows when its stage's turn comes. */
   private async identifyAhead(signal: AbortSignal): Promise<void> {
-    for (const [stage, { model, isUnhashed }] of this.plan.stages.entries()) {
+    for (const [stage, { model, tasks, isUnhashed }] of this.plan.stages.entries()) {
       if (!isUnhashed || signal.aborted) continue;
-      const stored = await findStoredWork(model!, this.plan, this.platform.responses).catch(() => undefined);
+      const stored = await findStoredWork(model!, { ...this.plan, tasks }, this.platform.responses).catch(
+        () => undefined,
+      );
       if (!stored || signal.aborted || this.ledger.identity(stage)) continue;
       this.ledger.setStored(stage, stored);
       this.reschedule(stage);
@@ -143,10 +157,15 @@ export class Run {
 
   /** Returns false where the stage has left work for a second round. */
   private async visit(stage: number, mayWait: () => boolean): Promise<boolean> {
-    const { model, isRepeat } = this.plan.stages[stage]!;
+    const { model, tasks, isRepeat } = this.plan.stages[stage]!;
     if (!model) return true;
     // Asked anew, since an identical stage or another tab may have done the work by now.
-    const stored = await findStoredWork(model, this.plan, this.platform.responses, this.ledger.storedAt(stage));
+    const stored = await findStoredWork(
+      model,
+      { ...this.plan, tasks },
+      this.platform.responses,
+      this.ledger.storedAt(stage),
+    );
     this.ledger.setStored(stage, stored);
     this.reschedule(stage);
     // Its first round was done before, so it can wait at no cost.

@@ -26,8 +26,8 @@ export class Schedule {
   /** By stage and task. */
   readonly batches: Batch[][][];
   private readonly towers: Towers;
-  /** By task. */
-  private readonly parts: Piece[][][];
+  /** By task: after how many items each part ends. */
+  private readonly cuts: number[][];
   private readonly hasEarlyPart: boolean[];
 
   constructor(
@@ -43,16 +43,18 @@ export class Schedule {
     const typical = working.at(-1);
     const costOf = (task: number, cuts: readonly number[]): number => {
       if (typical === undefined) return 0;
-      const batches = this.cut(task, cuts).flatMap((part) => batchesOf(this.left(typical, part)));
+      const batches = this.cut(typical, task, cuts).flatMap((part) => batchesOf(this.left(typical, part)));
       return sum(batches.map((batch) => prices.ofBatch(typical, task, batch)));
     };
     const tokensAt = (stage: number): number =>
-      sum(tasks.map((own, task) => prices.workloadOf(stage, task, this.left(stage, piecesOf(own))).tokens));
+      sum(
+        stages[stage]!.tasks.map((own, task) => prices.workloadOf(stage, task, this.left(stage, piecesOf(own))).tokens),
+      );
     const isLong = typical !== undefined && tokensAt(typical) * working.length >= LONG_RUN_TOKENS;
     const itemCounts = tasks.map(({ items }) => items.length);
     const cuts = chooseCuts(itemCounts, costOf, isLong ? ALLOWANCE.long : ALLOWANCE.short);
     const costs = cuts.map((_, task) => costOf(task, []));
-    this.parts = cuts.map((own, task) => this.cut(task, own));
+    this.cuts = cuts;
     this.hasEarlyPart = cuts.map((own, task) => isLong && (own.length > 0 || costs[task]! <= SMALL_TASK * sum(costs)));
 
     for (const stage of stages.keys()) this.settleImages(stage);
@@ -85,8 +87,8 @@ export class Schedule {
     return this.batches[stage]!.some(([first]) => first?.isEarly);
   }
 
-  private cut(task: number, cuts: readonly number[]): Piece[][] {
-    const own = this.plan.tasks[task]!;
+  private cut(stage: number, task: number, cuts: readonly number[]): Piece[][] {
+    const own = this.plan.stages[stage]!.tasks[task]!;
     const pieces = piecesOf(own);
     return partsOf(own.order, cuts).map((items) => items.map((item) => pieces[item]!));
   }
@@ -100,7 +102,7 @@ export class Schedule {
   }
 
   private settleImages(stage: number): void {
-    const pieces = this.plan.tasks.flatMap((task) => (task.images ? piecesOf(task) : []));
+    const pieces = this.plan.stages[stage]!.tasks.flatMap((task) => (task.images ? piecesOf(task) : []));
     this.towers.settle(
       stage,
       pieces.filter((piece) => !this.isLeft(stage, piece)),
@@ -109,7 +111,10 @@ export class Schedule {
 
   private cell(stage: number, task: number): Batch[] {
     const tilesIn = this.towers.counterFor(stage, task);
-    const parts = [...this.parts[task]!, stage === 0 ? probePiecesOf(this.plan.tasks[task]!) : []];
+    const parts = [
+      ...this.cut(stage, task, this.cuts[task]!),
+      stage === 0 ? probePiecesOf(this.plan.tasks[task]!) : [],
+    ];
     return parts.flatMap((part, place) =>
       batchesOf(this.left(stage, part)).map((pieces, index, all) => ({
         pieces,

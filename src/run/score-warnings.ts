@@ -52,16 +52,18 @@ function baselineWarning({ name, benchmark }: Task, { items }: TaskItems): strin
   return `On "${name}", answering "unanswerable" to everything scores ${mean(scores).toFixed(1)}.`;
 }
 
-export function scoreWarnings(result: Pick<Result, 'study' | 'tasks' | 'responses'>): string[] {
-  const failures = failuresOf(result);
+export function failureGaps(result: Pick<Result, 'study' | 'tasks' | 'responses'>): string[] {
+  return failuresOf(result).flatMap(
+    (reasons, task) => failureWarning(result.study.tasks[task]!.name, result.tasks[task]!, reasons) ?? [],
+  );
+}
+
+export function scoreWarnings(result: Pick<Result, 'study' | 'tasks'>): string[] {
   return result.study.tasks.flatMap((entry, position) => {
     const { name } = entry;
     const task = result.tasks[position]!;
-    return [
-      failureWarning(name, task, failures[position]!),
-      ciderWarning(name, task),
-      agreementWarning(name, task),
-      baselineWarning(entry, task),
-    ].filter((warning) => warning !== undefined);
+    return [ciderWarning(name, task), agreementWarning(name, task), baselineWarning(entry, task)].filter(
+      (warning) => warning !== undefined,
+    );
   });
 }

@@ -12,7 +12,7 @@ export class Scorer {
 
   /** By key. */
   missingIn(stage: number, task: number, batches: readonly Batch[]): Map<string, Request> {
-    const { requests, probes } = this.run.plan.tasks[task]!;
+    const { requests, probes } = this.run.plan.stages[stage]!.tasks[task]!;
     const keys = batches.flatMap(({ pieces }) => pieces.flatMap((piece) => piece.keys));
     const missing = keys.filter((key) => !this.run.ledger.isAnswered(stage, key));
     return new Map(missing.map((key) => [key, requests.get(key) ?? probes!.requests.get(key)!]));

@@ -1,4 +1,5 @@
 /** The responses that the store has for a stage. */
+import { sha256 } from '../hash';
 import type { Request } from '../requests/requests';
 import { modelKey, type ResponseStore, type StoredResponse } from '../store/responses';
 import type { Study } from '../study/study';
@@ -18,14 +19,20 @@ export function requestsAt(stage: number, { requests, probes }: PreparedTask): M
   return stage === 0 && probes ? new Map([...requests, ...probes.requests]) : requests;
 }
 
+/** Tokens that a stage takes from an earlier one decide its responses as its own files do. */
+async function identityOf({ recipe, checkpoint }: OpenStage): Promise<StageIdentity> {
+  const [identity, { shared }] = [await identifyStage(recipe), checkpoint.blueprint.tokenizer];
+  return shared ? { ...identity, fingerprint: await sha256(JSON.stringify([identity.fingerprint, shared])) } : identity;
+}
+
 /** What is `known` already is not read again. */
 export async function findStoredWork(
-  { recipe }: OpenStage,
+  stage: OpenStage,
   { study, tasks }: { study: Study; tasks: readonly PreparedTask[] },
   store: ResponseStore,
   known?: StoredWork,
 ): Promise<StoredWork> {
-  const identity = known?.identity ?? (await identifyStage(recipe));
+  const identity = known?.identity ?? (await identityOf(stage));
   const key = await modelKey(identity.fingerprint, study.precision);
   const keys = tasks.flatMap((task) => [...requestsAt(0, task).keys()]).filter((key) => !known?.responses.has(key));
   const found = await store.get(key, keys);

@@ -1,7 +1,8 @@
 /** What a result holds of a task. */
 import * as v from 'valibot';
 import { ItemSchema } from '../benchmarks/benchmark';
-import { ResponseSchema, type Response, type ScoredText } from '../requests/requests';
+import { fullRequests } from '../benchmarks/prompts';
+import { ResponseSchema, type Request, type Response, type ScoredText } from '../requests/requests';
 
 export const Stamp = v.object({ name: v.string(), size: v.number(), sha256: v.string() });
 
@@ -31,11 +32,23 @@ export const TaskProvenanceSchema = v.object({
   setups: v.optional(v.array(v.nullable(v.record(v.string(), v.string())))),
   /** Sentences on what a reader of the scores should know about the data. */
   notices: v.optional(v.array(v.string())),
+  /** Sentences on the items that were asked for and not scored. */
+  gaps: v.optional(v.array(v.string())),
 });
 
 export const TaskItemsSchema = v.object({
   preambles: v.array(v.string()),
   items: v.array(ItemSchema),
+  /** The prompts of the stages that were asked in another form than the first, such as in their own chat template. */
+  otherPrompts: v.optional(
+    v.array(
+      v.object({
+        stages: v.array(v.number()),
+        preambles: v.array(v.string()),
+        items: v.array(v.pick(ItemSchema, ['preamble', 'requests'])),
+      }),
+    ),
+  ),
   /** The references of the split's images outside the sample, which CIDEr's document frequencies need. */
   otherCaptions: v.optional(v.array(v.array(v.string()))),
   /** Only while a cell is unfinished: the items' positions, in the order in which a rising limit takes them in. */
@@ -45,6 +58,12 @@ export const TaskItemsSchema = v.object({
 export type DataStamp = v.InferOutput<typeof DataStampSchema>;
 export type TaskProvenance = v.InferOutput<typeof TaskProvenanceSchema>;
 export type TaskItems = v.InferOutput<typeof TaskItemsSchema>;
+
+/** An item's requests as that stage got them. */
+export function requestsTo(task: TaskItems, stage: number, item: number): Request[] {
+  const { items, preambles } = task.otherPrompts?.find(({ stages }) => stages.includes(stage)) ?? task;
+  return items[item] ? fullRequests(items[item], preambles) : [];
+}
 
 export function scoredTexts(responses: readonly Response[]): ScoredText[] {
   // Most items have one request, and a large result has very many items.

@@ -9,7 +9,7 @@ import { Memo } from '../memo';
 import type { ChatTemplate } from '../requests/chat';
 import type { Request } from '../requests/requests';
 import { requestKey } from '../store/responses';
-import { isPerplexity, outputsOf, type Study, type Task } from '../study/study';
+import { outputsOf, type Study, type Task } from '../study/study';
 import { count } from '../words';
 import { openOutputs, readOutputs, type OutputFile, type TaskOutputs } from './outputs/outputs';
 import { probesOf, type Probes } from './probes';
@@ -39,6 +39,8 @@ export interface PreparedTask extends TaskItems {
 
 interface Ingredients extends DataSets {
   chat?: ChatTemplate;
+  /** The shortest of all stages, in tokens. */
+  contextLength: number;
   outputFiles: (OutputFile | undefined)[];
 }
 
@@ -95,7 +97,16 @@ async function otherCaptionsOf(
     );
 }
 
+/** A default gives way to a short context. What the task itself sets is kept, and refused if it does not fit. */
+function fitted(request: Request, task: Task, contextLength: number): Request {
+  if (request.kind === 'document')
+    return { ...request, window: task.window ?? Math.min(request.window, contextLength) };
+  if (request.kind !== 'generation' || request.maxTokens < contextLength) return request;
+  return { ...request, maxTokens: task.maxTokens ?? Math.floor(contextLength / 2) };
+}
+
 type Asking = Pick<PreparedTask, 'preambles' | 'images' | 'failures'> & {
+  isChat?: true;
   asked: Pick<Item, 'preamble' | 'requests'>[];
   notice?: string;
 };
@@ -107,15 +118,16 @@ async function askModels(
   parts: Ingredients,
   sources: Sources,
 ): Promise<Asking> {
-  const { data, shotData = data, chat } = parts;
+  const { data, shotData = data, chat, contextLength } = parts;
   const unaskable = scored.find(({ example }) => example.unaskable);
   if (unaskable) throw new InputError(`${data.stamp.name}, item ${unaskable.id}: ${unaskable.example.unaskable}`);
   const seen = await findImages(scored, data, task, BENCHMARKS[task.benchmark]!, sources);
   if (seen && shotsOf(task) > 0) throw new InputError('a task with images takes no shots. Remove "shots".');
 
   const chosen = await shotsFor(scored, shotData, shotsOf(task), drawOf(task, study, parts));
-  const prompter = chat ? chatPrompter(chat) : plainPrompt;
-  const prompts = scored.map(({ example }, item) => prompter(example, chosen[item]!));
+  const inChat = chat && chatPrompter(chat);
+  const prompters = scored.map(({ example }) => (!example.isVerbatim || study.chat ? inChat : undefined));
+  const prompts = scored.map(({ example }, item) => (prompters[item] ?? plainPrompt)(example, chosen[item]!));
   const preambles = [...new Set(prompts.map(({ preamble }) => preamble))];
   const places = new Map(preambles.map((preamble, place) => [preamble, place]));
   const failures = new Map<number, string>();
@@ -125,13 +137,15 @@ async function askModels(
     const sight = image && 'hash' in image && { image: image.hash, ...(study.splitImages && { splitImage: true }) };
     return {
       preamble: places.get(preamble)!,
-      requests: failures.has(item) ? [] : requests.map((request) => ({ ...request, ...sight })),
+      requests: failures.has(item)
+        ? []
+        : requests.map((request) => ({ ...fitted(request, task, contextLength), ...sight })),
     };
   });
   const notice = prompts.some(({ lostHeader }) => lostHeader)
     ? `The chat template takes no system message, so task "${task.name}" goes without its header, as in the harness.`
     : undefined;
-  return { preambles, asked, failures, images: seen?.images, notice };
+  return { preambles, asked, failures, images: seen?.images, notice, isChat: prompters.some(Boolean) || undefined };
 }
 
 /** With no model in the study, an item shows the prompt that its predictions were made with. */
@@ -152,6 +166,7 @@ async function buildTask(task: Task, study: Study, parts: Ingredients, sources: 
   const {
     asked,
     notice: promptNotice,
+    isChat,
     ...asking
   } = hasModel ? await askModels(task, study, scored, parts, sources) : askNobody(scored, outputs);
   const items = scored.map(
@@ -182,10 +197,11 @@ async function buildTask(task: Task, study: Study, parts: Ingredients, sources: 
       shots: shotsOf(task),
       defaultShots: benchmark.defaultShots(task.language),
       scorer: scorers[task.scorer ?? ''] ?? Object.values(scorers)[0],
-      isChat: parts.chat && true,
+      isChat,
       split: data.split,
       available: outputs?.pool.length,
       setups: await outputs?.setupsFor(scored),
+      ...(outputs?.gaps.length && { gaps: outputs.gaps }),
       ...(notices.some(Boolean) && { notices: notices.filter((text) => text !== undefined) }),
     },
     keys,
@@ -196,36 +212,50 @@ async function buildTask(task: Task, study: Study, parts: Ingredients, sources: 
   };
 }
 
-async function showsImages(task: Task, rows: TaskData): Promise<boolean> {
-  const benchmark = BENCHMARKS[task.benchmark]!;
-  if (benchmark.hasImages || !benchmark.imageFiles || task.data === undefined) return benchmark.hasImages ?? false;
-  return rows.hasImages(task.data, benchmark, task);
+function memoryOf(sources: Sources): { rows: TaskData; prepared: Memo<PreparedTask> } {
+  if (!memories.has(sources)) memories.set(sources, { rows: new TaskData(sources), prepared: new Memo(MEMO_CAPACITY) });
+  return memories.get(sources)!;
 }
 
-/** The result is shared between calls, and must not be changed. `template` is the earliest that any stage has. */
+export async function showsImages(task: Task, sources: Sources): Promise<boolean> {
+  const [benchmark, { data }] = [BENCHMARKS[task.benchmark]!, task];
+  if (benchmark.hasImages || !benchmark.imageFiles || data === undefined) return benchmark.hasImages ?? false;
+  return located(`Task "${task.name}"`, () => memoryOf(sources).rows.hasImages(data, benchmark, task));
+}
+
+/** The result is shared between calls, and must not be changed. With no `chat`, the prompts are plain text. */
 export function prepareTask(
   task: Task,
   study: Study,
   sources: Sources,
-  template?: ChatTemplate,
+  chat?: ChatTemplate,
+  contextLength = Infinity,
 ): Promise<PreparedTask> {
-  if (!memories.has(sources)) memories.set(sources, { rows: new TaskData(sources), prepared: new Memo(MEMO_CAPACITY) });
-  const { rows, prepared } = memories.get(sources)!;
+  const { rows, prepared } = memoryOf(sources);
   return located(`Task "${task.name}"`, async () => {
     checkSettings(task);
-    // Documents are never put in a chat template.
-    const isChat = !isPerplexity(task) && template !== undefined && (study.chat ?? (await showsImages(task, rows)));
     const outputFiles = await openOutputs(
       study.stages.map((stage) => outputsOf(stage, task)),
       sources,
     );
-    const sets = await openData(task, rows, isChat, outputFiles.some(Boolean));
-    const chat = isChat ? template : undefined;
+    const sets = await openData(task, rows, chat !== undefined, outputFiles.some(Boolean));
     const { limit, seed, shotOrder, splitImages, similarity } = study;
     const stages =
       study.stages.some(({ outputs }) => outputs) && study.stages.map(({ name, outputs }) => [name, !outputs]);
     const stamps = [sets.data.stamp, sets.shotData?.stamp, outputFiles.map((entry) => entry?.stamp)];
-    const inputs = [task, limit, seed, shotOrder, splitImages, similarity, chat, stages, stamps];
-    return prepared.get(inputs, () => buildTask(task, study, { ...sets, chat, outputFiles }, sources));
+    const inputs = [
+      task,
+      limit,
+      seed,
+      shotOrder,
+      splitImages,
+      similarity,
+      study.chat,
+      chat,
+      contextLength,
+      stages,
+      stamps,
+    ];
+    return prepared.get(inputs, () => buildTask(task, study, { ...sets, chat, contextLength, outputFiles }, sources));
   });
 }

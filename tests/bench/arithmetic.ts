@@ -20,7 +20,7 @@ const PASS_TOKENS = 512;
 export async function inspect(study) {
   const { sources } = nodeFiles(ROOT, scratch());
   const { tasks, stages } = await inspectStudy(checkStudy(study, 'study', BENCHMARK_NAMES), sources);
-  const requests = tasks.map(({ keys, requests }, task) => [
+  const requests = tasks[0].map(({ keys, requests }, task) => [
     study.tasks[task].name,
     keys.map(([key]) => requests.get(key)),
   ]);

@@ -4,9 +4,8 @@ import { mean, sum } from '../../src/numbers';
 import { runJson } from '../support/command';
 import { describeWith } from '../support/needs';
 import { assertParity } from '../support/parity';
-import { REFERENCE, ROOT, scratch } from '../support/paths';
-import { referenceStudy } from '../support/reference';
-import { readJson } from '../support/studies';
+import { ROOT, scratch } from '../support/paths';
+import { harnessResults, referenceStudy } from '../support/reference';
 
 function scoreOf(items) {
   if (!items[0].tokens) return mean(items.map(({ score }) => score));
@@ -17,7 +16,7 @@ const near = (scores) => scores.map((row) => row.map((score) => expect.closeTo(s
 
 describeWith(['hub', 'shared'], 'SmolLM2 on the command line against lm-evaluation-harness', () => {
   test('the first study has parity', async () => {
-    const { stages, tasks, ...whole } = readJson(join(REFERENCE, 'first.expected.json'));
+    const { stages, tasks, ...whole } = harnessResults('first');
     // The harness's own scores vouch for the way in which those of a part are worked out.
     expect(whole.items.map((row) => row.map(scoreOf))).toEqual(near(whole.scores));
     const { path, expected } = referenceStudy('first', { rows: [24, 4, 2, 1] });
@@ -30,7 +29,7 @@ describeWith(['hub', 'shared'], 'SmolLM2 on the command line against lm-evaluati
       scores: near(scores),
       average: [expect.closeTo(scores[0][0]), expect.closeTo((scores[1][0] + scores[1][1]) / 2)],
       forgetting: [null, expect.closeTo(scores[0][0] - scores[1][0])],
-      warnings: [expect.stringContaining('<|im_start|> for "instruct"')],
+      warnings: [],
     });
   }, 900_000);
 });

@@ -3,6 +3,10 @@ import { basename, join } from 'node:path';
 import { REFERENCE } from './paths';
 import { portable, readJson, write } from './studies';
 
+/** The stages of the first study have different BOS tokens, and the harness was told to use the base's for both. */
+export const harnessResults = (name: string) =>
+  readJson(join(REFERENCE, `${name === 'first' ? 'first.one-prefix' : name}.expected.json`));
+
 /** A reference study cut to its first stages and rows, with the harness's results for those. WHOLE_STUDIES cuts nothing. */
 export function referenceStudy(name: string, cut: { rows: number[]; stages?: number }) {
   const { rows = [], stages = undefined } = process.env.WHOLE_STUDIES ? {} : cut;
@@ -14,7 +18,7 @@ export function referenceStudy(name: string, cut: { rows: number[]; stages?: num
       readFileSync(task.data, 'utf8').split('\n').slice(0, rows[index]).join('\n'),
     );
   });
-  const { items } = readJson(join(REFERENCE, `${name}.expected.json`));
+  const { items } = harnessResults(name);
   return {
     path: write('study.json', study),
     expected: items.slice(0, stages).map((row) => row.map((cell, task) => cell.slice(0, rows[task]))),

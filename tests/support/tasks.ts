@@ -18,7 +18,7 @@ export function sourcesAt(endpoint?: string, downloads = downloadFolders(scratch
 export async function prepared(task: object, study: object = {}, sources = sourcesAt(), chat?: object) {
   const { items, preambles, provenance } = await prepareTask(
     { name: 't', ...task },
-    { seed: 0, stages: [{ name: 'base' }], chat: chat && true, ...study },
+    { seed: 0, stages: [{ name: 'base' }], ...study },
     sources,
     chat,
   );

@@ -36,7 +36,7 @@ export async function openExportEngine(
       completed.forEach((logProbs, sequence) => scored.set(sequence, logProbs));
       if (scored.size < sequences.length) await onPart(scored.size / sequences.length);
     }
-    return likelihoodResponse(tokenizer, encoded, scored);
+    return likelihoodResponse(encoder.scoringTokenizer, encoded, scored);
   }
 
   async function generate(request: GenerationRequest): Promise<Response> {

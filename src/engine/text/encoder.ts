@@ -3,12 +3,21 @@ import { InputError } from '../../errors';
 import type { ReadFile } from '../weights/weights';
 import { encodeRequest, withLeading, type EncodedRequest, type ScoringRequest } from './encoding';
 import { encodePrompt, type GenerationRequest } from './generation';
-import { loadTokenizer, parseTokenizerFile, type Tokenizer, type TokenizerSetup } from './tokenizer';
+import {
+  loadSharedTokenizer,
+  loadTokenizer,
+  parseTokenizerFile,
+  type Tokenizer,
+  type TokenizerSetup,
+} from './tokenizer';
 
 const OPENING_TOKENS = 128;
 
 export interface Encoder {
+  /** As it was saved. Replies come from it. */
   tokenizer: Tokenizer;
+  /** It gives the tokens that the earlier stages are scored on. */
+  scoringTokenizer: Tokenizer;
   request(request: ScoringRequest): EncodedRequest;
   prompt(request: GenerationRequest): ReturnType<typeof encodePrompt>;
   /** The tokens that a text's vector is made from. An empty text has the prefix token. */
@@ -22,6 +31,7 @@ export async function openEncoder(
 ): Promise<Encoder> {
   const json = await parseTokenizerFile(await read(setup.file, 0, setup.size));
   const tokenizer = loadTokenizer(json, setup);
+  const scoringTokenizer = setup.shared ? loadSharedTokenizer(json, setup) : tokenizer;
 
   function checkVocabulary({ tokens }: { tokens: readonly number[] }): void {
     const stray = tokens.find((token) => !(token < vocabulary));
@@ -34,8 +44,9 @@ export async function openEncoder(
 
   return {
     tokenizer,
+    scoringTokenizer,
     request(request) {
-      const encoded = encodeRequest(tokenizer, request, contextLength);
+      const encoded = encodeRequest(scoringTokenizer, request, contextLength);
       encoded.texts.flatMap(({ sequences }) => sequences).forEach(checkVocabulary);
       return encoded;
     },

@@ -2,6 +2,7 @@
 import { Tokenizer as HubTokenizer } from '@huggingface/tokenizers';
 import { blobFile, readJson, type Bytes } from '../../data/files';
 import { InputError, messageOf } from '../../errors';
+import { withSplitting, type Splitting, type TokenizerJson } from './splitting';
 
 export interface Tokenizer {
   /** The text's own tokens, with none added. */
@@ -16,6 +17,12 @@ export interface Tokenizer {
   eosIds: number[];
 }
 
+/** What a stage takes from earlier ones wherever likelihoods are compared. */
+export interface SharedTokens {
+  prefixToken: string;
+  splitting?: Splitting;
+}
+
 export interface TokenizerSetup {
   /** tokenizer_config.json */
   config: Record<string, unknown>;
@@ -24,13 +31,14 @@ export interface TokenizerSetup {
   /** A generation ends at the tokenizer's EOS, and at those of generation_config.json (or else of config.json). */
   eosToken?: string;
   eosIds: number[];
+  shared?: SharedTokens;
 }
 
 export function parseTokenizerFile(bytes: Bytes): Promise<Record<string, unknown>> {
   return readJson(blobFile('tokenizer.json', new Blob([bytes])));
 }
 
-export function loadTokenizer(json: Record<string, unknown>, setup: TokenizerSetup): Tokenizer {
+export function loadTokenizer(json: TokenizerJson, setup: TokenizerSetup): Tokenizer {
   const { config, prefixToken, eosToken, eosIds } = setup;
   let tokenizer: HubTokenizer;
   try {
@@ -57,4 +65,10 @@ export function loadTokenizer(json: Record<string, unknown>, setup: TokenizerSet
     eosToken,
     eosIds,
   };
+}
+
+/** The tokenizer that likelihoods are scored with. */
+export function loadSharedTokenizer(json: TokenizerJson, setup: TokenizerSetup): Tokenizer {
+  const { prefixToken, splitting } = setup.shared ?? { prefixToken: setup.prefixToken };
+  return loadTokenizer(splitting ? withSplitting(json, splitting) : json, { ...setup, prefixToken });
 }

@@ -1,13 +1,12 @@
 /** Finds the items behind a change, and gives each with its history over all stages. */
 import type { Item } from '../../benchmarks/benchmark';
-import { fullRequests } from '../../benchmarks/prompts';
 import type { ItemScore } from '../../metrics/cell';
 import { range } from '../../numbers';
 import { imagesIn } from '../../requests/requests';
 import { pathTo } from '../../study/sequences';
 import { isPerplexity } from '../../study/study';
 import type { Result } from '../result';
-import { scoredTexts } from '../task-record';
+import { requestsTo, scoredTexts } from '../task-record';
 import { lossChanges, type TokenChange } from './tokens';
 
 export const ITEM_FILTERS = ['all', 'forgotten', 'learned', 'recovered', 'wrong form'] as const;
@@ -27,7 +26,7 @@ export interface ItemQuery {
 export interface ItemHistory {
   id: string;
   question: string;
-  /** As the model got them, with shots and template. */
+  /** As the two stages got them, with shots and template. */
   prompts: string[];
   image?: { name: string; hash?: string };
   choices?: string[];
@@ -60,16 +59,15 @@ function questionOf({ question, requests: [first] }: Item): string {
 const choicesOf = ({ target }: Item): string[] | undefined => ('choices' in target ? target.choices : undefined);
 
 function historyOf(result: Result, { task, from, to }: ItemQuery, position: number): Omit<ItemHistory, 'scores'> {
-  const { items, preambles } = result.tasks[task]!;
-  const item = items[position]!;
-  const requests = fullRequests(item, preambles);
+  const item = result.tasks[task]!.items[position]!;
+  const requests = [from, to].flatMap((stage) => requestsTo(result.tasks[task]!, stage, position));
   const [hash] = imagesIn(requests);
   const [before, after] = [from, to].map((stage) => scoredTexts(result.responses[stage]![task]![position] ?? [])[0]);
   const isDocument = item.target.kind === 'document' && before && after;
   return {
     id: item.id,
     question: questionOf(item),
-    prompts: requests.flatMap((request) => ('context' in request ? request.context : [])),
+    prompts: [...new Set(requests.flatMap((request) => ('context' in request ? request.context : [])))],
     image: item.image === undefined ? undefined : { name: item.image, hash },
     choices: choicesOf(item),
     gold: 'gold' in item.target ? item.target.gold : undefined,

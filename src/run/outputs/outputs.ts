@@ -22,6 +22,8 @@ export interface TaskOutputs {
   /** The rows that every file answers, in order. Only these are scored, so that stages stay paired. */
   pool: number[];
   notices: string[];
+  /** Sentences on the items that some stage did not answer. */
+  gaps: string[];
   promptOf(position: number): string | undefined;
   /** By stage and item. */
   answersFor(items: readonly Scorable[]): (string[] | undefined)[];
@@ -83,7 +85,7 @@ export async function readOutputs(
     throw new InputError(`no item has a prediction at every stage (there are ${sizes}). Give files of the same split.`);
   }
   const notices = files.flatMap((entry, stage) => {
-    const { failures = 0, predictions = [] } = read[stage] ?? {};
+    const { predictions = [] } = read[stage] ?? {};
     const empty = predictions.filter(({ text }) => text.trim() === '').length;
     const twin = files.findIndex((other) => other && other.stamp.sha256 === entry?.stamp.sha256);
     const isSheet = entry && (isDelimited(entry.file.label) || isDelimited(data.stamp.name));
@@ -91,8 +93,6 @@ export async function readOutputs(
     return [
       remarked !== undefined &&
         `${remarked.place}: the answer "${remarked.text}" has another decimal mark than its reference, and is scored as it stands. If a spreadsheet rewrote the numbers, save that column as text.`,
-      failures > 0 &&
-        `${entry!.stamp.name} has ${count(failures, 'row')} with an "error". Those items count at no stage.`,
       empty > predictions.length * MANY_EMPTY &&
         `${entry!.stamp.name} has ${count(empty, 'empty answer')}, counted as wrong. If the model failed there, remove those rows.`,
       twin >= 0 &&
@@ -100,13 +100,20 @@ export async function readOutputs(
         `"${stages[twin]!.name}" and "${stages[stage]!.name}" have identical predictions on "${task.name}", so they say nothing about forgetting. Check the files.`,
     ];
   });
+  const gaps = files.flatMap((entry, stage) => {
+    const { failures = 0 } = read[stage] ?? {};
+    return failures > 0
+      ? `${entry!.stamp.name} has ${count(failures, 'row')} with an "error". Those items count at no stage.`
+      : [];
+  });
   if (given.some(({ size }) => size > pool.length)) {
-    notices.push(
+    gaps.push(
       `The stages answer different items of "${task.name}": ${sizes}. Only the ${count(pool.length, 'item')} that all answer are scored.`,
     );
   }
   return {
     pool,
+    gaps,
     notices: notices.filter((notice) => notice !== false),
     promptOf: (position) => given[0]!.get(position)!.prompt,
     answersFor: (items) => matched.map((own) => own && items.map(({ position }) => own.get(position)!.text)),

@@ -103,7 +103,7 @@
 
   {#if preview}
     {#if preview.needs.length > 0}<Needs {bench} needs={preview.needs} />{/if}
-    <Notice kind="fault" texts={preview.fault ? [preview.fault] : []} />
+    <Notice kind="fault" texts={preview.fault ? [preview.fault] : (preview.plan?.faults ?? [])} />
     {#each preview.needs.filter(({ reference }) => isBase(reference)) as { reference } (reference)}
       <p class="quiet">{reference} is the adapters’ base. A copy on the Hub will do too.</p>
       <Remedies {bench} remedy={{ model: reference }} />

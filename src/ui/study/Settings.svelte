@@ -60,7 +60,7 @@
       width="13rem"
       value={bench.draft.chat === undefined ? 'usual' : bench.draft.chat ? 'chat' : 'plain'}
       options={[
-        ['usual', 'Chat template for images only'],
+        ['usual', 'Chat for own questions, images'],
         ['plain', 'Plain text'],
         ['chat', 'In the chat template'],
       ]}
