@@ -4,7 +4,7 @@ import { InputError } from '../errors';
 import { groupBy } from '../groups';
 import type { ChatTemplate } from '../requests/chat';
 import { pathTo } from '../study/sequences';
-import { isPerplexity, type Study, type Task } from '../study/study';
+import { type Study, type Task } from '../study/study';
 import { list, quotedList } from '../words';
 import type { Plan } from './plan';
 import type { OpenStage } from './stages';
@@ -31,7 +31,7 @@ async function templatesFor(task: Task, study: Study, stages: Stages, sources: S
         'tokenizer_config.json). Add a stage that has one, or remove "chat".',
     );
   }
-  if (!earliest || chat === false || isPerplexity(task)) return [];
+  if (!earliest || chat === false) return [];
   if (chat || (await showsImages(task, sources))) return own.map((template) => template ?? earliest);
   // Choices stay plain: a chat model opens its turn with a sentence, so the likelihood of a bare choice there is noise.
   return task.benchmark === 'question_answer' ? own : [];

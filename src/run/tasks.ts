@@ -9,7 +9,7 @@ import { Memo } from '../memo';
 import type { ChatTemplate } from '../requests/chat';
 import type { Request } from '../requests/requests';
 import { requestKey } from '../store/responses';
-import { outputsOf, type Study, type Task } from '../study/study';
+import { isPerplexity, outputsOf, type Study, type Task } from '../study/study';
 import { count } from '../words';
 import { openOutputs, readOutputs, type OutputFile, type TaskOutputs } from './outputs/outputs';
 import { probesOf, type Probes } from './probes';
@@ -223,17 +223,19 @@ export async function showsImages(task: Task, sources: Sources): Promise<boolean
   return located(`Task "${task.name}"`, () => memoryOf(sources).rows.hasImages(data, benchmark, task));
 }
 
-/** The result is shared between calls, and must not be changed. With no `chat`, the prompts are plain text. */
+/** The result is shared between calls, and must not be changed. With no `template`, the prompts are plain text. */
 export function prepareTask(
   task: Task,
   study: Study,
   sources: Sources,
-  chat?: ChatTemplate,
+  template?: ChatTemplate,
   contextLength = Infinity,
 ): Promise<PreparedTask> {
   const { rows, prepared } = memoryOf(sources);
   return located(`Task "${task.name}"`, async () => {
     checkSettings(task);
+    // Documents are never put in a chat template.
+    const chat = isPerplexity(task) ? undefined : template;
     const outputFiles = await openOutputs(
       study.stages.map((stage) => outputsOf(stage, task)),
       sources,

@@ -3,7 +3,8 @@ import { readFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { mean, sum } from '../../src/numbers';
 import { REFERENCE } from '../support/paths';
-import { portable, readJson, write } from '../support/studies';
+import { harnessResults } from '../support/reference';
+import { portable, write } from '../support/studies';
 
 const STUDIES = {
   first: { file: 'first' },
@@ -68,7 +69,7 @@ export function referenceStudy(name: string, { stages, rows }: { stages?: number
   const { file, task: only } = STUDIES[name];
   const whole = portable(join(REFERENCE, `${file}.study.json`));
   const kept = [...whole.tasks.keys()].filter((task) => !only || whole.tasks[task].name === only);
-  const { items } = readJson(join(REFERENCE, `${file}.expected.json`));
+  const { items } = harnessResults(file);
   return {
     study: {
       ...whole,

@@ -165,21 +165,28 @@ const DIVERGED = [
 ];
 
 test.each(['native', 'wasm'].flatMap((device) => ['f32', 'q8', 'q4'].map((precision) => [device, precision])))(
-  'on %s at %s, diverged weights are named, nothing of theirs is stored, and the stage before is kept',
+  'on %s at %s, diverged weights are named, nothing of theirs is stored, and the stages around them are scored',
   async (device, precision) => {
     const cache = scratch();
     const real = await nodePlatform('.', cache, device);
     const put = vi.fn(real.responses.put);
     const change = { ...real, responses: { ...real.responses, put } };
     for (const [stage, message] of DIVERGED) {
-      const stages = [study.stages[0], { name: 'diverged', ...stage }];
-      const error = await ranHere({ ...study, precision, stages }, change).catch((error) => error);
-      expect(error.message).toMatch(/^Stage "diverged": /);
-      expect(error.message).toMatch(message);
+      const stages = [study.stages[0], { name: 'diverged', ...stage }, study.stages[1]];
+      const report = await ranHere({ ...study, precision, stages }, change);
+      expect(report.scores.flat()).toEqual([expect.any(Number), null, expect.any(Number)]);
+      expect(report.stages[1].fault).toMatch(/^Stage "diverged": /);
+      expect(report.stages[1].fault).toMatch(message);
     }
-    expect(put.mock.calls.flatMap(([, responses]) => [...responses])).toHaveLength(ITEMS);
+    expect(put.mock.calls.flatMap(([, responses]) => [...responses])).toHaveLength(2 * ITEMS);
   },
 );
+
+test('a stage that overflows on every device leaves the best device to the next stage', async () => {
+  const stages = [{ name: 'diverged', ...DIVERGED.at(-1)[0] }, study.stages[0]];
+  const { result } = await ranHere({ ...study, stages }, { devices: ['native', 'wasm'] });
+  expect(result.provenance.stages.map(({ devices }) => devices.map(({ kind }) => kind))).toEqual([[], ['native']]);
+});
 
 test('NaN in a vision tower is named, and is not taken for a broken image', async () => {
   const stages = [{ name: 'diverged', model: spoiled(visionPath('idefics3'), 'mlp.fc1.weight', NaN) }];

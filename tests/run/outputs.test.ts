@@ -104,8 +104,8 @@ test('an item that one stage lacks counts at none, and an empty answer is wrong'
   const { scores, warnings } = await scored([write('p.json', official()), write('p.json', official(['', 'kettle']))]);
   expect(scores).toEqual([[95], [45]]);
   expect(warnings).toEqual([
-    expect.stringContaining('1 empty answer'),
     expect.stringContaining('4 at "s0" and 2 at "s1". Only the 2 items that all answer'),
+    expect.stringContaining('1 empty answer'),
   ]);
 });
 
