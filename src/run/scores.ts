@@ -32,7 +32,7 @@ class TaskScorer {
 
   private item(position: number, answered: readonly Response[]): ItemScore | null {
     const { items, otherCaptions } = this.task;
-    const { id, target } = items[position]!;
+    const { id, target, question } = items[position]!;
     if (failureIn(answered) !== undefined) return null;
     if (answered[0]?.kind === 'logged') {
       const { score, accuracy, lenient, logLikelihoods, text } = answered[0];
@@ -46,7 +46,7 @@ class TaskScorer {
     const text = generatedTexts(answered)[0]!;
     switch (target.kind) {
       case 'text':
-        return { id, ...scoreText(target, text) };
+        return { id, ...scoreText(target, text, question) };
       case 'vqa':
         return { id, ...(this.vqa[position] ??= vqaScorer(target.answers, target.scorer))(text), text };
       case 'caption':

@@ -1,9 +1,9 @@
 /** Whether a written answer is right: strictly, by the harness's rule with its quirks, and leniently. */
 import { numeralsIn } from './numerals';
 import { vqaNormalised } from './vqa-normalise';
-import { containsWords, isSameWords } from './words';
+import { containsWords } from './words';
 
-/** Results store these names. A `-fork` rule is that of the harness's Bulgarian fork. */
+/** Results store these names. A `-fork` rule is that of the harness's Bulgarian fork, and `words` is for a user's own rows. */
 export const MATCH_RULES = [
   'gsm8k',
   'gsm8k-fork',
@@ -50,7 +50,7 @@ const hasResult: Match = (text, answers, language) => {
   return given !== undefined && answers.some((answer) => numeralsIn(answer, language)[0] === given);
 };
 
-export const MATCHES: Record<MatchRule, { strict: Match; lenient: Match }> = {
+export const MATCHES: Record<Exclude<MatchRule, 'words'>, { strict: Match; lenient: Match }> = {
   gsm8k: { strict: exactMatch(markedResult, (text) => bareAmount(text).replace(/\.$/, '')), lenient: hasResult },
   'gsm8k-fork': { strict: exactMatch(markedResult, bareAmount), lenient: hasResult },
   mgsm: { strict: exactMatch(lastFigure, withoutAsciiPunctuation), lenient: hasResult },
@@ -71,10 +71,6 @@ export const MATCHES: Record<MatchRule, { strict: Match; lenient: Match }> = {
       (text) => text,
       (text) => text.trim().toLowerCase(),
     ),
-    lenient: containsWords,
-  },
-  words: {
-    strict: (text, answers, language) => answers.some((answer) => isSameWords(text, answer, language)),
     lenient: containsWords,
   },
 };

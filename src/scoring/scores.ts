@@ -2,6 +2,7 @@
 import * as v from 'valibot';
 import { sum } from '../numbers';
 import { MATCH_RULES, MATCHES } from './match';
+import { judge } from './own/judge';
 import { VQA_SCORERS } from './vqa';
 
 /** What an item's responses are scored against. */
@@ -54,7 +55,7 @@ export interface DocumentScore {
 }
 
 export interface TextScore {
-  /** The harness's exact_match, as 0 or 100. */
+  /** The harness's exact_match, or for a user's own row what a person would say, as 0 or 100. */
   score: number;
   /** 100 for the right answer in any form, and never below `score`. */
   lenient: number;
@@ -87,7 +88,12 @@ export function scoreItem(
   return { score, accuracy, logLikelihoods, right: logLikelihoods[target.gold]! };
 }
 
-export function scoreText({ answers, rule, language }: TextTarget, text: string): TextScore {
+/** For a user's own row, `question` tells an answer from an echo. */
+export function scoreText({ answers, rule, language }: TextTarget, text: string, question?: string): TextScore {
+  if (rule === 'words') {
+    const { isRight, isKnown } = judge(text, answers, language, question);
+    return { score: points(isRight), lenient: points(isKnown), text };
+  }
   const { strict, lenient } = MATCHES[rule];
   const isRight = strict(text, answers, language);
   return { score: points(isRight), lenient: points(isRight || lenient(text, answers, language)), text };

@@ -54,12 +54,6 @@ export function textWords(text: string, language: string): TextWords {
   };
 }
 
-export function isSameWords(text: string, answer: string, language: string): boolean {
-  const wanted = spellings(answer, language);
-  if (wanted.length === 0) return text.trim() === answer;
-  return spellings(text, language).some((spelling) => wanted.includes(spelling));
-}
-
 /** Whether some run of whole words in the text is one of the answers. */
 export function containsWords(text: string, answers: readonly string[], language: string): boolean {
   const wanted = answers.flatMap((answer) => spellings(answer, language));
