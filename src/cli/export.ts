@@ -1,12 +1,9 @@
 /** `--export`: the files that the page offers, in one folder. */
-import { join } from 'node:path';
 import { initWasm, Resvg } from '@resvg/resvg-wasm';
 import rendererCode from '@resvg/resvg-wasm/index_bg.wasm?url&inline';
 import boldFont from 'dejavu-fonts-ttf/ttf/DejaVuSans-Bold.ttf?url&inline';
 import plainFont from 'dejavu-fonts-ttf/ttf/DejaVuSans.ttf?url&inline';
 import { parseHTML } from 'linkedom';
-import { isInput } from '../data/disk-file-node';
-import { InputError, messageOf } from '../errors';
 import { TEXT_EXPORTS } from '../interchange/exports/files';
 import { htmlReport } from '../interchange/exports/html';
 import { methodsOf } from '../interchange/exports/methods';
@@ -15,9 +12,8 @@ import { figureSvg, PNG_SCALE } from '../interchange/figures/svg';
 import { matrixFragment } from '../interchange/links';
 import type { Report } from '../metrics/report';
 import type { Result } from '../run/result';
-import { replaceFiles } from '../store/disk-node';
 import { DEFAULT_PORT } from './environment';
-import { makeExportFolder } from './targets';
+import { writeExportFolder } from './export-folder';
 
 const bytesAt = async (address: string): Promise<Uint8Array<ArrayBuffer>> =>
   new Uint8Array(await (await fetch(address)).arrayBuffer());
@@ -43,19 +39,5 @@ async function exportsOf(result: Result, report: Report): Promise<Map<string, st
 }
 
 export async function writeExports(folder: string, result: Result, report: Report): Promise<void> {
-  await makeExportFolder(folder);
-  const files = new Map(
-    Array.from(await exportsOf(result, report), ([name, content]) => [join(folder, name), content]),
-  );
-  for (const path of files.keys()) {
-    if (await isInput(path))
-      throw new InputError(`${path}: this file was read, and would be replaced. Give --export another folder.`);
-  }
-  try {
-    await replaceFiles(files);
-  } catch (error) {
-    throw new InputError(
-      `${folder}: the files cannot be written here (${messageOf(error)}). Free some space, or give --export another folder.`,
-    );
-  }
+  await writeExportFolder(folder, await exportsOf(result, report));
 }

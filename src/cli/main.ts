@@ -7,6 +7,7 @@ import { LESSON_NAMES } from '../lessons/names';
 import { parseDuration } from '../run/timing/durations';
 import { DEFAULT_PORT, defaultCache } from './environment';
 import { withOutputOptions } from './output';
+import { useProxyFromEnvironment } from './proxy';
 import { reportCommand } from './report';
 import { runCommand } from './run';
 import { scoreCommand } from './score';
@@ -76,7 +77,11 @@ withOutputOptions(program.command('score'))
 // Only now, since a command inherits this as it is added.
 program.allowExcessArguments();
 
+// A reader such as `head` may leave early, which must not cost the files that are still to be written.
+process.stderr.on('error', () => undefined);
+
 try {
+  await useProxyFromEnvironment();
   await program.parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) {

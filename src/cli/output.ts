@@ -6,6 +6,7 @@ import { describeFinding, pastLimits, uncheckedTasks, type Limits } from '../met
 import { reportOf } from '../run/report';
 import { isAllImported, type Result } from '../run/result';
 import { revised, type Revision } from '../run/revision';
+import { shareable } from '../run/shareable';
 import { PEAK_RULES } from '../study/study';
 import { quotedList } from '../words';
 import { jsonOf } from './json';
@@ -86,10 +87,11 @@ async function print(text: string): Promise<void> {
 }
 
 export async function present(
-  result: Result,
+  local: Result,
   options: OutputOptions,
   warn = (warning: string): void => say('warning', warning),
 ): Promise<Report> {
+  const result = shareable(local);
   const report = reportOf(result);
   await print(`${options.json ? JSON.stringify(jsonOf(result, report)) : formatReport(report)}\n`);
   result.provenance.reading?.forEach((sentence) => say('note', sentence));

@@ -1,20 +1,23 @@
 /** `ebbline run` */
 import { InputError } from '../errors';
+import { TEXT_EXPORTS } from '../interchange/exports/files';
 import { agreementOf } from '../lessons/agreement';
 import { readRecording } from '../lessons/lessons';
 import type { DeviceKind } from '../requests/engine';
 import { planRun, summarisePlan, type OpenStages, type PlanSummary } from '../run/plan';
 import { describeForecast } from '../run/progress';
 import { Run } from '../run/run';
+import { hiderOf } from '../run/shareable';
 import { describeFit } from '../run/timing/budget';
 import { Forecaster } from '../run/timing/forecaster';
 import type { Study } from '../study/study';
 import { count, size } from '../words';
 import { lessonFiles, nodePlatform } from './environment';
+import { checkExportFolder, holdsExport } from './export-folder';
 import { nodeInstruments } from './instruments';
 import { asRevised, present, type OutputOptions } from './output';
 import { ProgressBar } from './progress-bar';
-import { checkOut, makeExportFolder, writeResult } from './targets';
+import { checkOut, holdsFile, writeResult } from './targets';
 import { readStudyFile, type StudyFile } from './study-file';
 
 export interface RunOptions extends OutputOptions {
@@ -45,6 +48,21 @@ async function withinBudget(study: Study, budget: number, forecaster: Forecaster
   return fit.study;
 }
 
+/** What a stopped run has is in the cache, so it need not take the place of an earlier result. */
+async function emptyTargets(options: RunOptions, bar: ProgressBar): Promise<RunOptions> {
+  const kept = { ...options };
+  for (const [option, isTaken] of [
+    ['out', holdsFile],
+    ['export', holdsExport],
+  ] as const) {
+    const path = options[option];
+    if (!path || !(await isTaken(path))) continue;
+    bar.say(`${path} stays as it was, since this run was stopped.`);
+    kept[option] = undefined;
+  }
+  return kept;
+}
+
 export async function runCommand(path: string, options: RunOptions): Promise<void> {
   await runStudy(await readStudyFile(path), options);
 }
@@ -61,16 +79,19 @@ export async function runStudy({ study: given, root, notice, lesson }: StudyFile
   bar.flash('Checking and hashing the checkpoints and the data…');
   const plan = await planRun(study, platform, opened, { isHasty: true }).finally(() => bar.clear());
   if (options.out) await checkOut(options.out);
-  if (options.export) await makeExportFolder(options.export);
+  if (options.export)
+    await checkExportFolder(options.export, new Map(Object.keys(TEXT_EXPORTS).map((name) => [name, undefined])));
 
   const hasModel = plan.stages.some(({ model }) => model);
   if (hasModel) announce(summarisePlan(plan)).forEach((line) => bar.say(line));
   const survey = hasModel ? await forecaster?.survey(plan) : undefined;
   if (survey) bar.say(describeForecast(await forecaster!.secondsFor(plan), summarisePlan(plan).downloads.length > 0));
   const said = new Set<string>();
+  // The report says the early warnings again, without the user's folders.
+  const hide = hiderOf(study);
   const warn = (warning: string): void => {
-    if (!said.has(warning)) bar.say(`warning: ${warning}`);
-    said.add(warning);
+    if (!said.has(hide(warning))) bar.say(`warning: ${warning}`);
+    said.add(hide(warning));
   };
 
   const stop = new AbortController();
@@ -90,8 +111,9 @@ export async function runStudy({ study: given, root, notice, lesson }: StudyFile
   if (survey) await forecaster!.learn(study.precision, survey, run.corrections);
 
   const result = await asRevised(run.ledger.result(), options);
-  if (options.out) await writeResult(options.out, result);
-  const report = await present(result, options, warn);
+  const targets = stop.signal.aborted ? await emptyTargets(options, bar) : options;
+  if (targets.out) await writeResult(targets.out, result);
+  const report = await present(result, targets, warn);
   if (!report.isComplete) {
     bar.say('Stopped. Finished work is kept: run the same command to go on.');
     process.exitCode = EXIT_INTERRUPTED;

@@ -1,10 +1,11 @@
-/** Where `--out` and `--export` write. Both are checked before the run, so that a wrong path does not wait for its end. */
+/** Where `--out` writes. It is checked before the run, so that a wrong path does not wait for its end. */
 import type { Stats } from 'node:fs';
-import { access, constants, mkdir, realpath, stat, writeFile } from 'node:fs/promises';
+import { access, constants, realpath, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { isInput } from '../data/disk-file-node';
 import { InputError, messageOf } from '../errors';
 import type { Result } from '../run/result';
+import { shareable } from '../run/shareable';
 import { replaceFiles } from '../store/disk-node';
 
 const found = (path: string): Promise<Stats | undefined> => stat(path).catch(() => undefined);
@@ -25,18 +26,11 @@ export async function checkOut(out: string): Promise<void> {
   );
 }
 
-export async function makeExportFolder(folder: string): Promise<void> {
-  try {
-    await mkdir(folder, { recursive: true });
-    await access(folder, constants.W_OK);
-  } catch (error) {
-    const cause = (await found(folder))?.isFile() ? 'it is a file' : messageOf(error);
-    throw new InputError(`${folder}: the files cannot be written here (${cause}). Give --export another folder.`);
-  }
-}
+/** Whether writing there would replace something. */
+export const holdsFile = async (out: string): Promise<boolean> => (await found(out))?.isFile() ?? false;
 
 export async function writeResult(out: string, result: Result): Promise<void> {
-  const text = JSON.stringify(result);
+  const text = JSON.stringify(shareable(result));
   try {
     if (isStream(await found(out))) await writeFile(out, text);
     else await replaceFiles([[await realpath(out).catch(() => out), text]]);

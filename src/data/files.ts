@@ -19,6 +19,7 @@ export interface SourceFile {
 export interface Remote {
   /** Of the whole file, or of what one `read` of this range would fetch. */
   missingBytes(range?: ByteRange): Promise<number>;
+  /** Afterwards the stored copy is whole, and has the hash that the server lists. */
   download(onBytes?: (count: number) => void, signal?: AbortSignal): Promise<void>;
   /** Forgets the stored ranges that were read. No hash covers them, so only their reader can find them damaged. */
   discardRanges?(): Promise<void>;

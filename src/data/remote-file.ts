@@ -1,4 +1,5 @@
 /** A file behind HTTP: read by range until it is downloaded, and from the store after that. */
+import type { IHasher } from 'hash-wasm';
 import { InputError, isInputError, messageOf } from '../errors';
 import { sha256 } from '../hash';
 import type { Download } from '../store/downloads';
@@ -11,8 +12,11 @@ export function remoteFile(address: Address, copy: Download): SourceFile {
   const listedHash = address.sha256 ?? address.gitHash;
   /** Once it has been whole, no read falls back on ranges, which no hash covers. */
   let wasWhole = false;
-  /** What was read before the download, such as a header. The stored file must agree with it. */
+  /** Whether the stored copy is known to have the listed hash. A disk or another program may have damaged it. */
+  let isChecked = listedHash === undefined;
+  /** What was read before that was known, such as a header. The checked file must agree with it. */
   const previews = new Map<ByteRange, string>();
+  let wasReadByRange = false;
 
   async function missingBytes(range?: ByteRange): Promise<number> {
     const missing = size - (await copy.storedBytes());
@@ -51,12 +55,29 @@ export function remoteFile(address: Address, copy: Download): SourceFile {
     }
   }
 
+  async function newHasher(): Promise<IHasher> {
+    const { createSHA1, createSHA256 } = await import('hash-wasm');
+    return address.gitHash ? (await createSHA1()).update(`blob ${size}\0`) : createSHA256();
+  }
+
+  /** Responses are stored under the listed hash, so a copy with other bytes is fetched anew. */
+  async function discardIfDamaged(): Promise<void> {
+    const hash =
+      (address.sha256 && (await copy.sha256?.())) ?? (await feed(await newHasher(), readCopy, size)).digest();
+    isChecked = hash === listedHash;
+    if (isChecked) return;
+    wasWhole = false;
+    await copy.discard({ isDamaged: true }).catch(() => undefined);
+    if ((await missingBytes()) > 0) return;
+    throw new InputError(`${label}: its stored copy is damaged, and cannot be removed. Delete it from the cache.`);
+  }
+
   async function fetchRest(onBytes?: (count: number) => void, signal?: AbortSignal): Promise<void> {
+    if (!isChecked && (await missingBytes()) === 0) await discardIfDamaged();
     const stored = await copy.storedBytes();
     if (stored === size) return;
     let offset = isPinned(address) ? stored : 0;
-    const { createSHA1, createSHA256 } = await import('hash-wasm');
-    const hasher = address.gitHash ? (await createSHA1()).update(`blob ${size}\0`) : await createSHA256();
+    const hasher = await newHasher();
     await feed(hasher, readCopy, offset);
     for await (const chunk of fetchChunks(address, offset, size, signal)) {
       hasher.update(chunk);
@@ -70,21 +91,27 @@ export function remoteFile(address: Address, copy: Download): SourceFile {
       onBytes?.(chunk.length);
     }
     if ((await missingBytes()) > 0) await vanished();
+    isChecked = true;
   }
 
   async function download(onBytes?: (count: number) => void, signal?: AbortSignal): Promise<void> {
     // One writer at a time, or the hash that one checks would not be of what the other left in the store.
-    if ((await missingBytes()) > 0) await inTurn(listedHash ?? address.url, () => fetchRest(onBytes, signal), signal);
+    if (!isChecked || (await missingBytes()) > 0)
+      await inTurn(listedHash ?? address.url, () => fetchRest(onBytes, signal), signal);
     wasWhole = true;
     await confirmPreviews();
   }
 
   async function read(start: number, end: number): Promise<Bytes> {
-    if (wasWhole || (await missingBytes()) === 0) {
+    const isStored = wasWhole || (await missingBytes()) === 0;
+    // Another reader has stored the file meanwhile.
+    if (isStored && wasReadByRange && !isChecked) await download();
+    if (isStored && isChecked) {
       await confirmPreviews();
       return readCopy(start, end);
     }
-    const bytes = await fetchRange(address, start, end);
+    wasReadByRange ||= !isStored;
+    const bytes = await (isStored ? readCopy(start, end) : fetchRange(address, start, end));
     previews.set([start, end], await sha256(bytes));
     return bytes;
   }

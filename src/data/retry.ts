@@ -1,7 +1,10 @@
-/** `fetch` that waits for a server that is asked too often, and gives up on one that has fallen silent. */
+/** `fetch` that tries a busy or stumbling server again, and gives up on one that has fallen silent. */
 import { duration } from '../words';
 
-const RETRIES = 3;
+/** These are huggingface_hub's. The wait doubles from a second. */
+const BACKOFF = { retries: 5, longestSeconds: 8, statuses: [408, 429, 500, 502, 503, 504] };
+/** How Node names a connection that was made and then lost. One that cannot be made is not waited for. */
+const RESETS = ['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET'];
 /** Past this, a message serves the user better than silence. */
 const LONGEST_WAIT_SECONDS = 10;
 const IDLE_SECONDS = 30;
@@ -51,12 +54,18 @@ async function watchedFetch(url: string, { idleSeconds = IDLE_SECONDS, signal, .
   return new Response(new ReadableStream(source, { highWaterMark: 0 }), response);
 }
 
+const isReset = (error: unknown): boolean =>
+  error instanceof Error && RESETS.includes((error.cause as { code?: string } | undefined)?.code ?? '');
+
 export async function patientFetch(url: string, asking: Asking): Promise<Response> {
-  for (let attempt = 0; ; attempt++) {
-    const response = await watchedFetch(url, asking);
-    const seconds = statedWait(response) ?? 2 ** attempt;
-    if (response.status !== 429 || attempt === RETRIES || seconds > LONGEST_WAIT_SECONDS) return response;
-    await response.body?.cancel();
+  for (let attempt = 0; attempt < BACKOFF.retries; attempt++) {
+    const response = await watchedFetch(url, asking).catch((error: unknown) => {
+      if (!isReset(error)) throw error;
+    });
+    const seconds = (response && statedWait(response)) ?? Math.min(2 ** attempt, BACKOFF.longestSeconds);
+    if (response && (!BACKOFF.statuses.includes(response.status) || seconds > LONGEST_WAIT_SECONDS)) return response;
+    await response?.body?.cancel();
     await pause(seconds);
   }
+  return watchedFetch(url, asking);
 }

@@ -3,7 +3,7 @@ import { compare, measure } from '../engine/checkpoint/distance';
 import { isInputError } from '../errors';
 import { range, stopwatch, sum } from '../numbers';
 import { distanceKey, type ResponseStore, type StoredDistance } from '../store/responses';
-import { missingFiles } from './downloads';
+import { checkStoredCopies, missingFiles } from './downloads';
 import type { RunParts } from './parts';
 import type { Activity } from './progress';
 import type { OpenStage } from './stages';
@@ -46,8 +46,11 @@ async function findDistance(
 ): Promise<StoredDistance | undefined> {
   const known = await knownDistance(first, stage, store);
   if (known) return known;
-  const weights = [first, stage].flatMap(({ checkpoint }) => checkpoint.files);
-  if ((await missingFiles(weights.filter(({ name }) => name.endsWith('.safetensors')))).length > 0) return undefined;
+  const weights = [first, stage].flatMap(({ checkpoint }) =>
+    checkpoint.files.filter(({ name }) => name.endsWith('.safetensors')),
+  );
+  if ((await missingFiles(weights)).length > 0) return undefined;
+  await checkStoredCopies(weights);
   const measured = await distanceBetween(first, stage, onShare);
   // One that cannot be stored is still right, and is measured again next time.
   const key = await distanceKey(first.weightsHash, stage.weightsHash);

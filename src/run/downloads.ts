@@ -11,6 +11,11 @@ export async function missingFiles(files: readonly NamedFile[]): Promise<{ file:
   return (await Promise.all(all)).filter(({ bytes }) => bytes > 0);
 }
 
+/** Before anything is stored under their hashes. A copy that was damaged on disk is fetched again. */
+export async function checkStoredCopies(files: readonly NamedFile[], signal?: AbortSignal): Promise<void> {
+  for (const { file } of files) await file.remote?.download(undefined, signal);
+}
+
 /** Reading an image stores it, and its neighbours with it. */
 export async function fetchImages(
   images: TaskImages,

@@ -7,7 +7,7 @@ import { imagesIn } from '../requests/requests';
 import { controlOf, controlStudy } from './control';
 import { blamingFiles, Devices } from './devices';
 import { measureDistances } from './distances';
-import { fetchImages, startDownloads, type Downloads } from './downloads';
+import { checkStoredCopies, fetchImages, startDownloads, type Downloads } from './downloads';
 import { Keeper } from './keeper';
 import { Ledger } from './ledger';
 import type { RunParts } from './parts';
@@ -213,10 +213,12 @@ export class Run {
   private async runStage(stage: number, device: DeviceKind, mayWait: () => boolean): Promise<boolean> {
     const lap = stopwatch();
     const onShare = (share: number): void => this.report({ kind: 'load', stage, share });
+    const { checkpoint } = this.plan.stages[stage]!.model!;
     onShare(0);
+    await checkStoredCopies(checkpoint.files, this.signal);
     const engine = await this.platform.openEngine({
       device,
-      checkpoint: blamingFiles(this.plan.stages[stage]!.model!.checkpoint),
+      checkpoint: blamingFiles(checkpoint),
       precision: this.plan.study.precision,
       passedChecks: this.passedChecks,
       onShare,

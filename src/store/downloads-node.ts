@@ -1,5 +1,6 @@
 /** Downloads on disk. Hub files go where huggingface_hub puts them, so that neither tool fetches what the other has. */
-import { existsSync, statSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { createReadStream, existsSync, statSync } from 'node:fs';
 import { copyFile, link, mkdir, readdir, readFile, readlink, rename, rm, symlink } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
 import { messageOf } from '../errors';
@@ -45,10 +46,17 @@ function downloadAt(blob: string, size: number, pointer?: string): Download {
       if (await finished()) await partial.discardAll();
     },
     read: async (start, end) => readRange((await finished()) ?? partial.path, start, end),
-    async discard() {
+    async sha256() {
+      const hash = createHash('sha256');
+      for await (const chunk of createReadStream((await finished()) ?? blob, { highWaterMark: 2 ** 22 }))
+        hash.update(chunk);
+      return hash.digest('hex');
+    },
+    async discard(reason) {
       await partial.discard();
-      // A whole Hub file has passed its hash, and other programs may be using it.
-      if (!pointer) await rm(blob, { force: true });
+      // Other programs may be using a Hub file that is sound.
+      if (pointer && !reason?.isDamaged) return;
+      for (const path of [blob, pointer]) if (path) await rm(path, { force: true });
     },
   };
 }

@@ -28,7 +28,9 @@ export interface Download {
   storedBytes(): Promise<number>;
   append(offset: number, bytes: Uint8Array<ArrayBuffer>): Promise<void>;
   read(start: number, end: number): Promise<Uint8Array<ArrayBuffer>>;
-  discard(): Promise<void>;
+  /** Of the whole copy, where the platform hashes files quicker than a reader could. */
+  sha256?(): Promise<string>;
+  discard(reason?: { isDamaged: boolean }): Promise<void>;
 }
 
 export interface DownloadStore {

@@ -73,7 +73,7 @@ export async function mockHub(models: string, datasets = DATASETS) {
         ? join(models, name)
         : '';
     const status = faults.busyFor && faults.busyFor-- ? 429 : faults.status;
-    if (status === 429) response.setHeader('retry-after', faults.retryAfter ?? 0);
+    if (status >= 429) response.setHeader('retry-after', faults.retryAfter ?? 0);
     if (status) return json(status, { error: 'No.' });
     if (faults.token && authorization !== `Bearer ${faults.token}`) return json(401, { error: 'Invalid credentials.' });
     if (!existsSync(folder) || !(isConverted || ['main', COMMIT].includes(revision)))
