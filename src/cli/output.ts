@@ -1,17 +1,14 @@
 /** What `run`, `score` and `report` all do with a result. */
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { InputError, located, messageOf } from '../errors';
+import { checkLimits, type Limits } from '../metrics/limits';
 import type { Report } from '../metrics/report';
-import { describeFinding, pastLimits, uncheckedTasks, type Limits } from '../metrics/verdicts';
 import { reportOf } from '../run/report';
 import { isAllImported, type Result } from '../run/result';
 import { revised, type Revision } from '../run/revision';
 import { PEAK_RULES } from '../study/study';
-import { quotedList } from '../words';
 import { jsonOf } from './json';
 import { formatReport, printable } from './table';
-
-const EXIT_PAST_LIMIT = 1;
 
 export interface OutputOptions extends Limits, Pick<Revision, 'learned' | 'peak'> {
   json?: boolean;
@@ -44,12 +41,12 @@ export function withOutputOptions(command: Command): Command {
   return command
     .option('--json', 'print one JSON object in place of the verdicts and the table')
     .option('--export <dir>', 'write the tables, the figures and the result into this folder')
-    .option('--max-forgetting <points>', 'exit 1 if a score fell beyond noise, and by more than this', amount)
     .option(
-      '--max-perplexity-rise <percent>',
-      'exit 1 if a perplexity rose beyond noise, and by more than this',
+      '--max-forgetting <points>',
+      'exit 1 if a score fell beyond noise and by more than this, and 2 if that cannot be checked',
       amount,
     )
+    .option('--max-perplexity-rise <percent>', 'the same for a rise in perplexity', amount)
     .option('--order <stages>', 'put imported stages in this order, parted by commas')
     .option('--learned <stage=tasks>', 'say what a stage learned; may be repeated', learning)
     .addOption(new Option('--peak <rule>', 'which stages count for the peak of F_t').choices(PEAK_RULES));
@@ -95,13 +92,9 @@ export async function present(
   result.provenance.reading?.forEach((sentence) => say('note', sentence));
   report.warnings.forEach((warning) => warn(warning));
   if (options.export) await (await import('./export')).writeExports(options.export, result, report);
-  for (const finding of pastLimits(report, options)) {
-    say('past the limit', describeFinding(report, finding));
-    process.exitCode = EXIT_PAST_LIMIT;
-  }
-  const unchecked = process.exitCode ? [] : uncheckedTasks(report, options);
-  if (unchecked.length === 0) return report;
-  throw new InputError(
-    `the limit cannot be checked on ${quotedList(unchecked, 5)}, whose stages were not run alike. Run them again in one way.`,
-  );
+  const { exitCode, past, unchecked } = checkLimits(report, options);
+  past.forEach((sentence) => say('past the limit', sentence));
+  unchecked.forEach((sentence) => say('not checked', sentence));
+  if (exitCode !== 0) process.exitCode = exitCode;
+  return report;
 }

@@ -1,4 +1,5 @@
 /** The report as text for a terminal. */
+import { forgettingNote } from '../metrics/caveats';
 import { PEAK_RULE_WORDS } from '../metrics/continual';
 import { SIMILARITY_HEADING, SIMILARITY_NOTE, similaritySummaryRows } from '../metrics/detail-tables';
 import { FURTHER_METRICS, furtherMetrics, type FurtherMetrics } from '../metrics/further';
@@ -12,6 +13,7 @@ import {
   formatInterval,
   formatValue,
   isAtChance,
+  lenientAt,
   measureName,
   measureOf,
   NO_VALUE,
@@ -70,7 +72,7 @@ function taskColumn(report: Report, task: number): Column {
   return { heading: heading.map((text) => `${text}  `), values };
 }
 
-/** What stands beside a task's scores: the right answer's likelihood, or the answers in the wrong form. */
+/** What stands beside a task's scores: the right answer's likelihood, or the lenient score and the answers in the wrong form. */
 function asideColumn(report: Report, task: number): Column[] {
   const cells = report.cells.map((row) => row[task]!);
   if (cells.some(({ rightLikelihood }) => rightLikelihood !== undefined)) {
@@ -82,8 +84,10 @@ function asideColumn(report: Report, task: number): Column[] {
       },
     ];
   }
+  const lenient = cells.map((_, stage) => formatValue(lenientAt(report, stage, task), measureOf(report, task)));
   return cells.some(({ wrongForm }) => wrongForm)
     ? [
+        { heading: ['', 'lenient'], values: lenient, isAside: true },
         {
           heading: ['', 'wrong', 'form'],
           values: cells.map(({ wrongForm }) => String(wrongForm ?? NO_VALUE)),
@@ -168,6 +172,7 @@ function legend(report: Report): string {
       '~ cannot be told from chance.',
     cells.flat().some(({ interval }) => interval) && 'In brackets: 95% intervals.',
     cells.flat().some(({ rightLikelihood }) => rightLikelihood) && 'log p: of the right answer.',
+    cells.flat().some(({ wrongForm }) => wrongForm) && 'lenient: with the answer’s form forgiven.',
     study.tasks.some(isPerplexity) && 'Lower perplexity is better.',
     scorers.length > 0 && `Scored: ${scorers.join('; ')}.`,
   ];
@@ -179,6 +184,7 @@ function metricLines(report: Report): string[] {
   const rule = PEAK_RULE_WORDS[report.study.peak];
   return [
     `A_t: mean score on the tasks learned so far. F_t: mean fall of the older ones (${rule}).`,
+    ...[forgettingNote(report) ?? []].flat(),
     ...furtherLine(report),
   ];
 }

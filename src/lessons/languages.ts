@@ -74,7 +74,7 @@ function firstTokens({ responses }: Result, task: number, stage: number): string
     sum(before!.map((own, item) => sum(own.slice(0, end)) - sum(after![item]!.slice(0, end))));
   return (
     `The first token of each passage carries ${formatValue((100 * lossIn(1)) / lossIn())}% of the rise in loss, since nothing ` +
-    'before it says which language follows. That share is smaller in longer texts.'
+    'before it says which language follows. That share is smaller in longer texts, and a verdict must hold without it.'
   );
 }
 

@@ -1,7 +1,7 @@
 /** Whether one method ended better than another, by a paired test on the items. */
 import { learnedAlong } from '../metrics/continual';
 import { ALPHA, clusteredMean, holm, tInterval, tTest } from '../metrics/statistics/inference';
-import { clustersOf, compare, type Comparison } from '../metrics/statistics/samples';
+import { clustersOf, compare, compareRests, jointP, type Comparison } from '../metrics/statistics/samples';
 import { signed } from '../metrics/wording';
 import { mean } from '../numbers';
 import type { Result } from '../run/result';
@@ -29,9 +29,11 @@ export function averageGap(result: Result, from: number, to: number): Gap {
   return { difference: estimate.value, interval: tInterval(estimate), p: tTest(estimate) };
 }
 
-/** In per cent. */
+/** In per cent. As a verdict does, it must hold without each text's first token. */
 export function perplexityGap(result: Result, task: number, from: number, to: number): Gap {
-  return compare({ scores: itemScores(result).map((row) => row[task]!.map((score) => score!)) }, from, to)!;
+  const sample = { scores: itemScores(result).map((row) => row[task]!.map((score) => score!)) };
+  const whole = compare(sample, from, to)!;
+  return { ...whole, p: jointP(whole, compareRests(sample, from, to, false)) };
 }
 
 export interface JudgedGap {

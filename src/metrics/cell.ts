@@ -16,6 +16,8 @@ export interface ItemScore {
   accuracy?: number;
   /** The log-likelihood of the right choice. */
   right?: number;
+  /** The log-probability of a document's first token. */
+  firstToken?: number;
   tokens?: number;
   bytes?: number;
 }

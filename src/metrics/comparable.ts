@@ -19,7 +19,7 @@ function roundingWarnings(study: Study, { stages }: Circumstances): string[] {
   const uses = stages.map(({ rounding }, stage) => `${rounding} for "${study.stages[stage]!.name}"`);
   return [
     `The stages are rounded differently: ${uses.join('; ')}. Rounding alone can open a gap between them, so none is ` +
-      'called forgetting.',
+      'called forgetting, and no limit passes. Give every stage the same rounding.',
   ];
 }
 
@@ -38,7 +38,7 @@ export function comparabilityWarnings(study: Study, circumstances: Circumstances
   const warnings = Array.from(
     tasksByCause,
     ([cause, tasks]) =>
-      `On ${quotedList(tasks, 5)}, ${cause}. That alone can open a gap, so it is not called forgetting.`,
+      `On ${quotedList(tasks, 5)}, ${cause}. That alone can open a gap, so it is not called forgetting, and no limit passes. Run them again in one way.`,
   );
   return [...roundingWarnings(study, circumstances), ...warnings];
 }

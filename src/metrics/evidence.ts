@@ -1,40 +1,14 @@
 /** What the items say of each change: whether it is beyond noise, and else how many more would tell. */
-import { parentOf, pathTo } from '../study/sequences';
-import { isPerplexity } from '../study/study';
-import { differenceBetween, isLoss, MARGIN } from './change';
-import { isComparable } from './comparable';
-import { forgettingAt } from './continual';
-import { questionsOf, type Question } from './questions';
+import { groupBy } from '../groups';
+import { parentOf } from '../study/sequences';
+import { MARGIN } from './change';
+import { bestOf, forgettingAt } from './continual';
+import { tested, testPairs, type PairTests, type Tested } from './families';
+import { estimatedLoss, judged, leadOf, realLoss, type Finding } from './finding';
+import { keyOf, questionsOf, type Pair, type Question } from './questions';
 import { matrixOf, type Report } from './report';
-import { ALPHA, holm, normalQuantile, Z } from './statistics/inference';
 import { noiseFloor } from './statistics/noise-floor';
-import { compare, compareLikelihoods, type Comparison, type Sample } from './statistics/samples';
-
-const POWER = 0.8;
-
-export interface Tested extends Comparison {
-  /** After the correction for all that was tested with it. */
-  adjustedP: number;
-  isReal: boolean;
-}
-
-export type Verdict = 'forgotten' | 'worse' | 'dipped' | 'learned' | 'better' | 'held' | 'open' | 'untested';
-
-export interface Finding extends Question {
-  /** `untested` is for scores with no items behind them, or too few. */
-  verdict: Verdict;
-  /** In points, or for a perplexity task in per cent. */
-  difference: number;
-  test?: Tested;
-  /** Of the right choice, in nats. */
-  likelihood?: Tested;
-  /** The lost items that have the right answer in the wrong form. */
-  lostToForm?: number;
-  /** For an open finding: the size of the sample that would settle it. */
-  itemsNeeded?: number;
-  /** The same change on the control's items, at the study's precision and at the higher one. */
-  control?: { items: number; rounded: number; finer: number; survives: boolean };
-}
+import { compare, compareLenient, compareLikelihoods, type Sample } from './statistics/samples';
 
 export interface Evidence {
   /** By stage and task: the change from the stage that it comes after. */
@@ -51,47 +25,13 @@ export interface Control {
   samples: { rounded: Sample; finer: Sample }[];
 }
 
-/** `chances` multiply the p-values, by position, before Holm's correction. */
-function holmCorrected(
-  comparisons: readonly (Comparison | undefined)[],
-  chances: readonly number[] = [],
-): (Tested | undefined)[] {
-  const adjusted = holm(comparisons.flatMap((one, index) => (one ? Math.min(1, one.p * (chances[index] ?? 1)) : [])));
-  let next = 0;
-  return comparisons.map((one) => one && { ...one, adjustedP: adjusted[next]!, isReal: adjusted[next++]! < ALPHA });
-}
-
-/** Enough to find a change of the size seen, or to show that it is within the margin, whichever takes fewer. */
-function itemsToSettle({ difference, error, items }: Comparison, margin: number, tests: number): number {
-  const [size, zPower] = [Math.abs(difference), normalQuantile(POWER)];
-  const toFind = (normalQuantile(1 - ALPHA / 2 / tests) + zPower) / size;
-  const toBound = size < margin ? (Z + zPower) / (margin - size) : Infinity;
-  const more = Math.max(items / 2, items * (error * Math.min(toFind, toBound)) ** 2 - items);
-  const step = 10 ** Math.max(0, Math.floor(Math.log10(more)) - 1);
-  return items + Math.ceil(more / step) * step;
-}
-
-function judged(report: Report, question: Question, test: Tested | undefined, tests: number): Finding {
-  const { task, from, to, chances, wasTrained, mayBeForgetting } = question;
-  const finding = { ...question, difference: differenceBetween(report, from, to, task), test };
-  if (!test) return { ...finding, verdict: 'untested' };
-  if (test.isReal && isLoss(report, finding)) return { ...finding, verdict: mayBeForgetting ? 'forgotten' : 'worse' };
-  if (test.isReal) return { ...finding, verdict: wasTrained ? 'learned' : 'better' };
-  const margin = isPerplexity(report.study.tasks[task]!) ? MARGIN.percent : MARGIN.points;
-  if (test.interval.every((end) => Math.abs(end) < margin)) return { ...finding, verdict: 'held' };
-  return { ...finding, verdict: 'open', itemsNeeded: itemsToSettle(test, margin, tests * chances) };
-}
-
 /** A verdict survives if its interval, moved by what the rounding did to the change, still excludes zero. */
-function controlled(
-  report: Report,
-  { task, from, to, test }: Finding,
-  control: Control | undefined,
-): Finding['control'] {
+function controlled(report: Report, finding: Finding, control: Control | undefined): Finding['control'] {
+  const [{ task, from, to, isLenient }, test] = [finding, leadOf(finding)];
   if (!control || !test?.isReal) return undefined;
   const samples = control.samples[task]!;
   const [rounded, finer] = [samples.rounded, samples.finer].map((one) =>
-    compare(one, from, to, report.tokensDiffer[task]),
+    isLenient ? compareLenient(one, from, to) : compare(one, from, to, report.tokensDiffer[task]),
   );
   if (!rounded || !finer) return undefined;
   const shift = finer.difference - rounded.difference;
@@ -99,88 +39,63 @@ function controlled(
   return { items: finer.items, rounded: rounded.difference, finer: finer.difference, survives };
 }
 
-function lostToForm({ scores }: Sample, { from, to }: Question): number | undefined {
-  return scores[to]?.filter(({ score, lenient = score }, item) => {
+function lostToForm({ scores }: Sample, { from, to }: Pair): number | undefined {
+  if (scores[to]?.[0]?.lenient === undefined) return undefined;
+  return scores[to].filter(({ score, lenient = score }, item) => {
     const before = scores[from]?.[item]!.score ?? NaN;
     return score < before && lenient >= before;
   }).length;
 }
 
-/** The falls from one stage to the next that no verdict on a sequence's end tells of, as when a task recovered. */
-function dips(report: Report, steps: Evidence['steps'], findings: readonly Finding[]): Finding[] {
-  const { stages } = report.study;
-  const losses = findings.filter((finding) => (finding.test?.isReal ?? true) && isLoss(report, finding));
-  return steps.flatMap((row, to) =>
-    row.flatMap((test, task): Finding[] => {
-      const from = parentOf(stages, to);
-      if (from === undefined || report.tasks[task]!.isPart || !isComparable(report, from, to, task)) return [];
-      if (report.scores[from]![task] === null || report.scores[to]![task] === null) return [];
-      const difference = differenceBetween(report, from, to, task);
-      // With no error bars, a long sequence has many small falls that mean nothing.
-      const isFall = isLoss(report, { task, difference }) && (test?.isReal ?? Math.abs(difference) > MARGIN.points);
-      const isTold = (loss: Finding): boolean =>
-        loss.task === task &&
-        loss.from < to &&
-        pathTo(stages, loss.to).includes(to) &&
-        Math.abs(loss.difference) >= Math.abs(difference) / 2;
-      if (!isFall || losses.some(isTold)) return [];
-      return [
-        {
-          task,
-          from,
-          to,
-          chances: 1,
-          wasTrained: false,
-          mayBeForgetting: false,
-          verdict: 'dipped',
-          difference,
-          test: test ?? undefined,
-        },
-      ];
-    }),
-  );
+/** Of one task along one sequence. A peak or a step is picked from many, and is kept only if it adds a loss. */
+function findingsAlong(report: Report, questions: readonly Question[], tests: Map<string, PairTests>): Finding[] {
+  const of = (role: Question['role']): Finding[] =>
+    questions.filter((one) => one.role === role).map((one) => judged(report, one, tests.get(keyOf(one))!));
+  const [ends, peaks] = [of('ends'), of('peak')];
+  const highest = [realLoss, estimatedLoss].flatMap((lossOf) => {
+    const losses = peaks.map((peak) => lossOf(report, peak));
+    const best = bestOf([...losses.keys()], (index) => losses[index]!);
+    const isLarger = best !== undefined && losses[best]! > Math.max(0, ...ends.map((end) => lossOf(report, end)));
+    return isLarger ? peaks[best]! : [];
+  });
+  const dips = of('step').filter((step) => {
+    const loss = realLoss(report, step);
+    const isCovered = [...ends, ...highest].some((one) => one.from < step.to && realLoss(report, one) >= loss);
+    // With no error bars, a long sequence has many small falls that mean nothing.
+    return loss > (step.test ? 0 : MARGIN.points) && !isCovered;
+  });
+  return [...ends, ...of('learning'), ...highest, ...dips.map((dip): Finding => ({ ...dip, verdict: 'dipped' }))];
 }
 
 /** `samples` is by task. */
 export function evidenceOf(report: Report, samples: readonly Sample[], control?: Control): Evidence {
   const { stages, tasks, peak } = report.study;
-  const between = (task: number, from: number | undefined, to: number): Comparison | undefined =>
-    from !== undefined && isComparable(report, from, to, task)
-      ? compare(samples[task]!, from, to, report.tokensDiffer[task])
-      : undefined;
-  const steps = holmCorrected(
-    stages.flatMap((_, stage) => tasks.map((_, task) => between(task, parentOf(stages, stage), stage))),
-  );
-
   const questions = questionsOf(report);
-  const chances = questions.map((question) => question.chances);
-  const tests = holmCorrected(
-    questions.map(({ task, from, to }) => between(task, from, to)),
-    chances,
-  );
-  const likelihoods = holmCorrected(
-    questions.map(({ task, from, to }) => compareLikelihoods(samples[task]!, from, to)),
-    chances,
-  );
-  const testCount = tests.filter(Boolean).length;
-  const findings = questions.map((question, index) => {
-    const finding = judged(report, question, tests[index], testCount);
-    const details = { likelihood: likelihoods[index], lostToForm: lostToForm(samples[question.task]!, question) };
-    return { ...finding, ...details, control: controlled(report, finding, control) };
+  const tests = testPairs(report, samples, questions.flat());
+  const found = questions
+    .filter(([first]) => first && !report.tasks[first.task]!.isPart)
+    .flatMap((own) => findingsAlong(report, own, tests));
+  const findings = Array.from(groupBy(found, keyOf), ([key, alike]): Finding => {
+    const finding = alike.find(({ role }) => role === 'ends') ?? alike[0]!;
+    const sample = samples[finding.task]!;
+    const likelihood = compareLikelihoods(sample, finding.from, finding.to);
+    return {
+      ...finding,
+      likelihood: likelihood && tested(likelihood, likelihood.p * tests.get(key)!.correction),
+      lostToForm: lostToForm(sample, finding),
+      control: controlled(report, finding, control),
+    };
   });
-
-  const byCell = stages.map((_, stage) => tasks.map((_, task) => steps[stage * tasks.length + task] ?? null));
   return {
-    steps: byCell,
+    steps: stages.map((_, to) =>
+      tasks.map((_, task) => tests.get(keyOf({ task, from: parentOf(stages, to) ?? to, to }))?.test ?? null),
+    ),
     floors: report.forgetting.map((value, stage) =>
       value === null
         ? null
         : noiseFloor(forgettingAt(matrixOf(report), stage, peak).terms, stage, samples, report.scores),
     ),
-    findings: [
-      ...findings,
-      ...dips(report, byCell, findings).map((dip) => ({ ...dip, control: controlled(report, dip, control) })),
-    ],
+    findings,
     controlPrecision: control?.precision,
   };
 }

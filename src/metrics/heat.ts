@@ -2,8 +2,9 @@
 import { pathTo } from '../study/sequences';
 import { isPerplexity } from '../study/study';
 import { differenceBetween, isLoss } from './change';
-import { bestOf, peakCandidates } from './continual';
-import { matrixOf, scoredStages, type Report } from './report';
+import { isComparable } from './comparable';
+import { bestOf } from './continual';
+import { scoredStages, type Report } from './report';
 import { formatChange, formatValue, measureOf, meritAt, valueAt } from './wording';
 
 interface Shade {
@@ -37,9 +38,11 @@ function scoreShade(report: Report, stage: number, task: number): Shade {
   return { text: formatValue(value, measureOf(report, task)), depth, isLoss: false };
 }
 
+/** The zero-shot row counts under any peak rule, since the verdicts hold the last stage against it. */
 function changeShade(report: Report, stage: number, task: number): Shade {
-  const candidates = peakCandidates(matrixOf(report), pathTo(report.study.stages, stage), task, report.study.peak);
-  const earlier = candidates.filter((one) => one !== stage);
+  const earlier = pathTo(report.study.stages, stage).filter(
+    (one) => one !== stage && report.scores[one]![task] !== null && isComparable(report, one, stage, task),
+  );
   const peak = bestOf(earlier, (one) => meritAt(report, one, task));
   if (peak === undefined) return { text: '', depth: 0, isLoss: false };
   const difference = differenceBetween(report, peak, stage, task);

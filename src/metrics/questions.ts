@@ -2,52 +2,55 @@
 import { sequencesOf } from '../study/sequences';
 import { isPerplexity, languageOf } from '../study/study';
 import { isComparable } from './comparable';
-import { bestOf, peakCandidates } from './continual';
+import { peakCandidates } from './continual';
 import { matrixOf, type Report } from './report';
-import { meritAt } from './wording';
 
-export interface Question {
+export interface Pair {
   task: number;
   from: number;
   to: number;
-  /** How many stages `from` was picked from as the best. Each is a chance for noise to look like a loss. */
-  chances: number;
+}
+
+export interface Question extends Pair {
+  /** First against last, before against after learning, a possible peak against the last, or one against the next. */
+  role: 'ends' | 'learning' | 'peak' | 'step';
   /** Whether some stage after `from` was trained on the task. */
   wasTrained: boolean;
-  /** Not at the stage that first learns the task; and in a language transfer, only for source-language perplexity. */
+  /** Not while the task is first being learned; and in a language transfer, only for source-language perplexity. */
   mayBeForgetting: boolean;
 }
+
+export const keyOf = ({ task, from, to }: Pair): string => `${task} ${from} ${to}`;
 
 function questionsAlong(report: Report, sequence: readonly number[], task: number): Question[] {
   const { stages, tasks, transfer, peak } = report.study;
   const entry = tasks[task]!;
   const scored = sequence.filter((stage) => report.scores[stage]![task] !== null);
-  const last = scored.at(-1)!;
+  const last = scored.at(-1);
+  if (last === undefined) return [];
   const learners = sequence.filter((stage) => stages[stage]!.learned.includes(entry.name));
-  const ask = (candidates: readonly number[], to: number): Question[] => {
-    const comparable = candidates.filter((stage) => stage < to && isComparable(report, stage, to, task));
-    const from = bestOf(comparable, (stage) => meritAt(report, stage, task));
-    if (from === undefined) return [];
+  const ask = (role: Question['role'], from: number | undefined, to: number | undefined): Question[] => {
+    if (from === undefined || to === undefined || from >= to || !isComparable(report, from, to, task)) return [];
     const wasTrained = learners.some((stage) => stage > from && stage <= to);
     const mayBeForgetting = transfer
       ? isPerplexity(entry) && languageOf(entry) === transfer.source
-      : to !== learners[0];
-    return [{ task, from, to, chances: comparable.length, wasTrained, mayBeForgetting }];
+      : !(learners.includes(to) && learners[0]! > from);
+    return [{ task, from, to, role, wasTrained, mayBeForgetting }];
   };
-  if (transfer) return ask(scored.slice(0, 1), last);
 
-  const [taught, lastTaught] = [learners[0] ?? 0, learners.at(-1) ?? 0];
-  const before = scored.filter((stage) => stage < taught).slice(-1);
-  const gain =
-    before.length > 0 && scored.includes(lastTaught) ? ask(before, lastTaught) : ask(scored.slice(0, 1), last);
-  if (taught === last) return gain;
-  return [...ask(peakCandidates(matrixOf(report), sequence, task, peak), last), ...gain];
+  const first = scored.find((stage) => isComparable(report, stage, last, task));
+  const ends = ask('ends', first, last);
+  const steps = scored.flatMap((stage, index) => ask('step', scored[index - 1], stage));
+  if (transfer) return [...ends, ...steps];
+  const untaught = scored.findLast((stage) => stage < (learners[0] ?? 0));
+  const taught = scored.findLast((stage) => learners.includes(stage));
+  const peaks = peakCandidates(matrixOf(report), sequence, task, peak).flatMap((stage) => ask('peak', stage, last));
+  return [...ends, ...ask('learning', untaught, taught), ...peaks, ...steps];
 }
 
-export function questionsOf(report: Report): Question[] {
-  const all = sequencesOf(report.study.stages).flatMap((sequence) =>
-    report.study.tasks.flatMap((_, task) => (report.tasks[task]!.isPart ? [] : questionsAlong(report, sequence, task))),
+/** A list for each sequence and task. A pair may stand in it in several roles. */
+export function questionsOf(report: Report): Question[][] {
+  return sequencesOf(report.study.stages).flatMap((sequence) =>
+    report.study.tasks.map((_, task) => questionsAlong(report, sequence, task)),
   );
-  // Where the peak is the first stage, the two questions are one, and the picking still counts.
-  return [...new Map(all.toReversed().map((one) => [[one.task, one.from, one.to].join(), one])).values()].reverse();
 }

@@ -113,7 +113,7 @@ function studyWarnings(study: Study, { tasks }: Circumstances, tokensDiffer: rea
   if (startsInMidTraining(study)) {
     warnings.push(
       `The first stage, "${study.stages[0]!.name}", is already part of the training, so what its steps did is in no figure. ` +
-        'Add the base model before it.',
+        'Put the base model before it: with --base, or in the page with “Add as the base”.',
     );
   }
   const scored = study.tasks.filter((task) => !isPerplexity(task));
@@ -123,14 +123,15 @@ function studyWarnings(study: Study, { tasks }: Circumstances, tokensDiffer: rea
     !scored.some(({ name }) => study.stages.some(({ learned }) => learned.includes(name)))
   ) {
     warnings.push(
-      'A_t and F_t are undefined, since no stage is marked as having learned a task other than perplexity.',
+      'A_t and F_t are undefined, since no stage is marked as having learned a task other than perplexity. ' +
+        'The verdicts do not need them.',
     );
   }
   const affected = study.tasks.filter((_, task) => tokensDiffer[task]).map(({ name }) => name);
   if (affected.length > 0) {
     warnings.push(
       `The stages cut ${quotedList(affected)} into different tokens, so their perplexities cannot be compared. ` +
-        'Compare bits per byte.',
+        'Compare bits per byte, as the table and the verdicts do.',
     );
   }
   return warnings;
@@ -148,7 +149,10 @@ export function buildReport(study: Study, cells: Cell[][], circumstances: Circum
       candidates.every((earlier) => isComparable(circumstances, earlier, stage, task)),
     ),
   );
-  const explained = isRunning || study.transfer ? [] : stages.filter((stage) => isComparableToPeaks[stage]);
+  const explained =
+    isRunning || study.transfer
+      ? []
+      : stages.filter((stage) => isComparableToPeaks[stage] && circumstances.stages[stage]!.fault === undefined);
   return {
     ...circumstances,
     study,

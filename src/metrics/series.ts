@@ -4,7 +4,8 @@ import { isPerplexity, type Stage } from '../study/study';
 import type { Report } from './report';
 import { sequenceLabels } from './sequence-labels';
 import type { Interval } from './statistics/inference';
-import { finalValueAt, formatDistance, formatValue, intervalAt, measureOf, type Measure } from './wording';
+import { lenientTasks } from './story';
+import { finalValueAt, formatDistance, formatValue, intervalAt, lenientAt, measureOf, type Measure } from './wording';
 
 export interface Line {
   /** Empty where the figure's title says it all. */
@@ -85,11 +86,15 @@ export function metricSeries(report: Report, metric: 'average' | 'forgetting'): 
   return seriesOf(report, 'accuracy', [{ label: '', valueOf: (stage) => report[metric][stage] ?? null }]);
 }
 
-/** A line for each task but the perplexities. */
+/** A line for each task but the perplexities, and a second where a verdict rests on its lenient score. */
 export function scoreSeries(report: Report): Series {
-  const tracks = report.study.tasks.flatMap((entry, task): Track[] =>
-    isPerplexity(entry) ? [] : [{ label: entry.name, group: entry.name, task, valueOf: finalValuesOf(report, task) }],
-  );
+  const forgiven = lenientTasks(report);
+  const tracks = report.study.tasks.flatMap((entry, task): Track[] => {
+    const own = { label: entry.name, group: entry.name, task, valueOf: finalValuesOf(report, task) };
+    const valueOf = (stage: number): number | null => lenientAt(report, stage, task);
+    if (forgiven.includes(task)) return [own, { ...own, label: `${entry.name} (lenient)`, valueOf }];
+    return isPerplexity(entry) ? [] : [own];
+  });
   return seriesOf(report, report.study.transfer ? 'normalized accuracy' : 'accuracy', tracks);
 }
 

@@ -23,6 +23,12 @@ export function valueAt(report: Report, stage: number, task: number): number | n
   return estimate === null ? null : onScale(report, task, estimate);
 }
 
+/** The same with the answers' form forgiven. Null until the cell has its score, and where it has no such score. */
+export function lenientAt(report: Report, stage: number, task: number): number | null {
+  const { lenient } = report.cells[stage]![task]!;
+  return lenient === undefined || report.scores[stage]![task] === null ? null : onScale(report, task, lenient);
+}
+
 /** Null until the cell has its score. */
 export const finalValueAt = (report: Report, stage: number, task: number): number | null =>
   report.scores[stage]![task] === null ? null : valueAt(report, stage, task);

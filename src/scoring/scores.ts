@@ -50,6 +50,8 @@ export interface DocumentScore {
   /** The document's token perplexity. */
   score: number;
   logLikelihoods: number[];
+  /** The log-probability of its first token. */
+  firstToken?: number;
   tokens: number;
   bytes: number;
 }
@@ -78,8 +80,8 @@ export function scoreItem(
 ): ChoiceScore | DocumentScore {
   const logLikelihoods = logProbs.map(sum);
   if (target.kind === 'document') {
-    const tokens = logProbs[0]!.length;
-    return { score: Math.exp(-logLikelihoods[0]! / tokens), logLikelihoods, tokens, bytes: target.bytes };
+    const [tokens, firstToken] = [logProbs[0]!.length, logProbs[0]![0]];
+    return { score: Math.exp(-logLikelihoods[0]! / tokens), logLikelihoods, firstToken, tokens, bytes: target.bytes };
   }
   // Python counts a string's length in code points.
   const perCharacter = logLikelihoods.map((value, choice) => value / codePoints(target.choices[choice]!));

@@ -18,7 +18,7 @@ import { availableParallelism, cpus } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { REFERENCE, ROOT, scratch } from '../support/paths';
-import { rates, SCENARIOS } from '../support/simulation';
+import { DESIGNS, rates } from '../support/simulation';
 import { batchesBench } from './batches';
 import { inChromium } from './contenders';
 import { megabytes, printRows } from './figures';
@@ -148,24 +148,20 @@ const PARTS = {
   lessons: () => lessonsBench(rounds, first),
 
   async simulation() {
-    const rows = Object.keys(SCENARIOS).flatMap((scenario) =>
-      [false, true].flatMap((isGraded) =>
-        [50, 500].map((items) => [
-          scenario,
-          isGraded ? 'graded' : 'right or wrong',
-          items,
-          ...Object.values(rates(scenario, items, isGraded, SIMULATED_STUDIES)).map((rate) => rate.toFixed(1)),
-        ]),
-      ),
-    );
+    const rows = DESIGNS.map((design) => [
+      ...Object.values(design),
+      ...Object.values(rates(design, SIMULATED_STUDIES)).map((rate) => rate.toFixed(1)),
+    ]);
     printRows(
       [
         'tasks',
         'scores',
         'items',
+        'stages',
         'scores covered',
         'changes covered',
-        'false forgetting',
+        'false losses',
+        'false gains',
         'F_t above its floor',
         'drop found',
       ],

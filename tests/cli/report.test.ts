@@ -60,7 +60,7 @@ test('the limits set the exit code, and the verdicts come first', async () => {
     ['b', '--max-forgetting', 'much'],
     ['b', '--learned', 'z=gqa'],
   ];
-  expect((await Promise.all(others.map((args) => score(...args)))).map(({ code }) => code)).toEqual([0, 0, 0, 2, 2]);
+  expect((await Promise.all(others.map((args) => score(...args)))).map(({ code }) => code)).toEqual([0, 2, 2, 2, 2]);
 });
 
 test('stages can be put in order, and a limit that cannot be checked does not pass', async () => {

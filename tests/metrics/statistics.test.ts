@@ -7,7 +7,7 @@ import { mean, range } from '../../src/numbers';
 import { reportOf } from '../../src/run/report';
 import { FIXTURES } from '../support/paths';
 import { scoredResult, seeded } from '../support/results';
-import { rates, SCENARIOS } from '../support/simulation';
+import { DESIGNS, rates } from '../support/simulation';
 import { readJson } from '../support/studies';
 
 const expected = readJson(join(FIXTURES, 'expected/statistics.json'));
@@ -88,16 +88,21 @@ test('the noise floor is what shuffling the stages within each item gives', () =
   expect(floor / shuffled.sort((a, b) => a - b)[950]).toBeCloseTo(1, 1);
 });
 
-test.each([50, 500])('simulated studies of %i items are covered, and seldom raise a false alarm', (size) => {
-  const kinds = Object.keys(SCENARIOS).flatMap((scenario) =>
-    [false, true].map((isGraded) => ({ isGraded, ...rates(scenario, size, isGraded, 100) })),
-  );
-  for (const { isGraded, scores, changes, power } of kinds) {
+test('simulated studies are covered, and seldom raise a false alarm', () => {
+  const kinds = DESIGNS.filter(({ items }) => items !== 200).map((design) => ({ ...design, ...rates(design, 60) }));
+  for (const { items, scores, changes, power } of kinds) {
     expect(Math.min(scores, changes)).toBeGreaterThanOrEqual(93);
-    if (size === 500 && !isGraded) expect(power).toBeGreaterThanOrEqual(80);
+    if (items === 500) expect(power).toBeGreaterThanOrEqual(70);
   }
-  // A hundred studies cannot tell 3% from 6%, so 5% bounds all four hundred, and each kind gets room for chance.
-  const falseAlarms = kinds.map(({ falseForgetting }) => falseForgetting);
-  expect(mean(falseAlarms)).toBeLessThanOrEqual(5);
-  expect(Math.max(...falseAlarms)).toBeLessThanOrEqual(11);
+  // Sixty studies cannot tell 3% from 6%, so 5% bounds them all, and each kind gets room for chance.
+  for (const falseAlarms of [kinds.map(({ falseLosses }) => falseLosses), kinds.map(({ falseGains }) => falseGains)]) {
+    expect(mean(falseAlarms)).toBeLessThanOrEqual(5);
+    expect(Math.max(...falseAlarms)).toBeLessThanOrEqual(12);
+  }
+});
+
+test('twenty stages find a drop about as often as two', () => {
+  const design = { scenario: 'known from the start', scores: 'right or wrong', items: 200 } as const;
+  const [two, twenty] = [2, 20].map((stages) => rates({ ...design, stages }, 60).power);
+  expect(Math.min(two, twenty)).toBeGreaterThanOrEqual(65);
 });

@@ -140,7 +140,7 @@ test("a public task with no language is English; a user's file with none, and a 
   const { transfer, warnings } = report(tasks, cells, [{ name: 'first', model: './out/checkpoint-500/' }]);
   expect(transfer[0].languages.en.normalizedAccuracy).toBe(0.4);
   expect(warnings).toEqual([
-    expect.stringContaining('Add the base model before it'),
+    expect.stringContaining('with --base, or in the page with “Add as the base”'),
     expect.stringContaining('"quiz" has no language'),
   ]);
 });

@@ -1,21 +1,17 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { changeAt } from '../../src/metrics/change';
 import { furtherMetrics } from '../../src/metrics/further';
 import { taskPairs } from '../../src/metrics/similarity';
-import { pastLimits, settlingLimits, verdictsOf } from '../../src/metrics/verdicts';
+import { pastLimits } from '../../src/metrics/limits';
+import { settlingLimits, verdictsOf } from '../../src/metrics/verdicts';
 import { workingOf } from '../../src/metrics/working';
 import { range } from '../../src/numbers';
 import { browseItems } from '../../src/run/items/browse';
 import { lossChanges } from '../../src/run/items/tokens';
 import { reportOf } from '../../src/run/report';
 import { itemScores } from '../../src/run/scores';
-import { scoredResult } from '../support/results';
-
-/** The items from `from` on are right, up to the share given. */
-const right = (percent: number, items = 100, from = 0) =>
-  range(items).map((item) => (item >= from && item < from + (percent * items) / 100 ? 100 : 0));
-const said = (report) =>
-  Object.fromEntries(verdictsOf(report).map(({ title, sentences }) => [title, sentences.map(({ text }) => text)]));
+import { scoredResult, seeded } from '../support/results';
+import { forms, right, said, textResult, texts, withFault } from '../support/verdicts';
 
 const WORKED = scoredResult(
   [
@@ -53,10 +49,9 @@ test('the verdicts name what was learned and forgotten, and a task that sank bel
   const { Forgotten, Learned } = said(reportOf(WORKED));
   expect(Forgotten).toEqual([
     '"t0" fell from 85.0 at "s2" to 55.0 at "s3": −30.0 (−38.7 to −20.2).',
-    expect.stringMatching(
-      /^"t1" fell from 60.0 at "s2" to 50.0 at "s3".* That is below its zero-shot score of 70.0\.$/,
-    ),
+    '"t1" fell from 70.0 at "s0" to 50.0 at "s3": −20.0 (−27.8 to −11.4).',
   ]);
+  expect(Learned[2]).toContain('That is below its zero-shot score of 70.0.');
   expect(Learned.map((text) => text.slice(0, 19))).toEqual([
     '"t2" rose from 20.0',
     '"t0" rose from 50.0',
@@ -100,13 +95,13 @@ test.each([
   expect(said(report)['Fell on the way']).toEqual([
     expect.stringContaining(`fell from ${scores[0]}.0 at "s0" to ${scores[1]}.0 at "s1"`),
   ]);
-  expect([said(report).Held, pastLimits(report, { maxForgetting: 2 }).length]).toEqual([undefined, 1]);
+  expect([said(report).Held, pastLimits(report, { maxForgetting: 35 }).length]).toEqual([undefined, 1]);
   expect(JSON.stringify(said(report)).includes('below its zero-shot score')).toBe(scores[2] < scores[0]);
 });
 
 test('a limit is passed only by a loss that is real and larger', () => {
   const past = (maxForgetting: number) => pastLimits(reportOf(WORKED), { maxForgetting }).map(({ task }) => task);
-  expect([past(5), past(10), past(30)]).toEqual([[0, 1, 1], [0, 1], []]);
+  expect([past(19), past(20), past(30)]).toEqual([[0, 1, 1], [0, 1], []]);
 });
 
 test('verdicts wait for the end', () => {
@@ -183,4 +178,187 @@ test('the loss of a document is compared over pieces that both tokenizers end', 
     { text: 'The', lossRise: 0 },
     { text: ' cat', lossRise: 3 },
   ]);
+});
+
+describe('checkpoints between two ends', () => {
+  const KINDS = { Forgotten: 'loss', Worse: 'loss', Learned: 'gain', Better: 'gain', Held: 'held' };
+  const kindsOf = (report, task: number) =>
+    verdictsOf(report).flatMap(({ title, sentences }) =>
+      sentences.some(({ text }) => text.includes(`"t${task}"`) && !text.startsWith('Nothing'))
+        ? (KINDS[title] ?? title)
+        : [],
+    );
+
+  test('remove no verdict, whatever is marked as learned', () => {
+    const random = seeded(7);
+    const pick = (values) => values[Math.floor(random() * values.length)];
+    const seen = new Set();
+    for (let study = 0; study < 150; study++) {
+      const stages = pick([3, 6, 12]);
+      const scores = range(3).map(() => {
+        const [usual, change, churn] = [range(200).map(random), pick([-0.07, 0, 0.07]), pick([0.005, 0.1])];
+        return range(stages).map((stage) => {
+          const level =
+            0.6 + (stage === 0 ? 0 : stage === stages - 1 ? change : change * random() + 0.04 * (random() - 0.5));
+          return usual.map((own) => ((random() < churn ? random() : own) < level ? 100 : 0));
+        });
+      });
+      const learned = range(stages).map(() => range(3).filter(() => random() < 0.3));
+      const endsOf = (all) => [all[0], all.at(-1)];
+      const [two, many] = [scoredResult(scores.map(endsOf), endsOf(learned)), scoredResult(scores, learned)].map(
+        reportOf,
+      );
+      for (const task of range(3)) {
+        const [before, after] = [two, many].map(({ evidence }) =>
+          evidence.findings.find((one) => one.task === task && one.role === 'ends'),
+        );
+        expect(after.test).toEqual(before.test);
+        const [[kind], kinds] = [kindsOf(two, task), kindsOf(many, task)];
+        const hasRealChange = many.evidence.findings.some((one) => one.task === task && one.test.isReal);
+        seen.add(kind);
+        if (kind === 'loss' || kind === 'gain') expect(kinds).toContain(kind);
+        if (kind === 'loss') expect(kinds).not.toContain('Cannot tell yet');
+        if (kind === 'held' && !hasRealChange) expect(kinds).toEqual(['held']);
+      }
+    }
+    expect([...seen].sort()).toEqual(['Cannot tell yet', 'gain', 'held', 'loss']);
+  });
+
+  test('and a noisy peak takes nothing from a task that held', () => {
+    const report = reportOf(scoredResult([[right(60, 200), right(65, 200, 30), right(60, 200)]], [[0], [], []]));
+    expect(Object.keys(said(report))).toEqual(['Forgotten', 'Held']);
+  });
+
+  test('but a fall from the stage that learned the task stays in doubt', () => {
+    const report = reportOf(scoredResult([[right(0, 20), right(80, 20), right(65, 20)]], [[], [0], []]));
+    expect(said(report)).toMatchObject({
+      Learned: [expect.stringContaining('rose from 0.0 at "s0" to 80.0 at "s1"')],
+      'Cannot tell yet': [expect.stringContaining('went from 80.0 at "s1" to 65.0 at "s2"')],
+    });
+  });
+});
+
+describe('with a strict and a lenient score', () => {
+  const between = (before: number[], after: number[]) =>
+    reportOf(scoredResult([[forms(...before), forms(...after)]], [[], []]));
+
+  test.each([
+    [
+      [0, 96],
+      [0, 0],
+      '"t0", with its form forgiven, fell from 96.0 at "s0" to 0.0 at "s1"',
+      'Its strict score is 0.0 at both. Knowledge was lost: 96 items no longer have the right answer in any form.',
+    ],
+    [
+      [90, 90],
+      [0, 90],
+      '"t0" fell from 90.0 at "s0" to 0.0 at "s1"',
+      'The form was lost, and the knowledge is there: of the 90 lost items, 90 have the right answer in the wrong form.',
+    ],
+    [
+      [90, 90],
+      [10, 60],
+      '"t0" fell from 90.0 at "s0" to 10.0 at "s1"',
+      'Both knowledge and form were lost: 30 items no longer have the right answer in any form, and 50 have it in the wrong form.',
+    ],
+    [
+      [90, 90],
+      [40, 40],
+      '"t0" fell from 90.0 at "s0" to 40.0 at "s1"',
+      'Knowledge was lost: 50 items no longer have the right answer in any form.',
+    ],
+    [
+      [10, 90],
+      [50, 50],
+      '"t0", with its form forgiven, fell from 90.0 at "s0" to 50.0 at "s1"',
+      'Its strict score went from 10.0 to 50.0. Knowledge was lost: 40 items no longer have the right answer in any form.',
+    ],
+  ])('%j to %j is forgotten, and past a limit', (before, after, opening, close) => {
+    const report = between(before, after);
+    const { Forgotten, ...others } = said(report);
+    expect([Forgotten.map((text) => text.split(/: −.*?\)\. /)), others]).toEqual([[[opening, close]], {}]);
+    expect([39, 96].map((maxForgetting) => pastLimits(report, { maxForgetting }).length)).toEqual([1, 0]);
+  });
+
+  test('a task has held only if both did', () => {
+    expect(
+      [between([50, 90], [50, 90]), between([50, 90], [50, 88])].map((one) => Object.keys(said(one)).at(-1)),
+    ).toEqual(['Held', 'Cannot tell yet']);
+  });
+
+  test('a gain from nothing right is learned, though no stage is marked', () => {
+    expect(
+      [between([0, 0], [80, 80]), between([5, 5], [80, 80])].map((one) => one.evidence.findings[0].verdict),
+    ).toEqual(['learned', 'better']);
+  });
+});
+
+describe('a perplexity', () => {
+  const after = (first: number, rest: number) => reportOf(textResult([texts(0, 0), texts(first, rest)]));
+
+  test('that rose in every token is forgotten, with one figure', () => {
+    expect(said(after(0.2, 0.2))).toEqual({ Forgotten: [expect.stringMatching(/: \+22\.1% \([^)]*\)\.$/)] });
+  });
+
+  test('whose first token rose most has both figures', () => {
+    expect(said(after(2, 0.1)).Forgotten).toEqual([
+      expect.stringMatching(/: \+33\.6% .* Without each text’s first token, it is \+10\.5% /),
+    ]);
+  });
+
+  test.each([
+    [0, '±0.0%'],
+    [-0.05, '−4.9%'],
+  ])('whose first token alone rose, with the others at %d, is neither forgotten nor held', (rest, figure) => {
+    const report = after(2, rest);
+    expect(said(report)).toEqual({
+      Forgotten: ['Nothing that can be told from noise.'],
+      'First token only': [expect.stringContaining(`first token alone: without it, the change is ${figure}`)],
+    });
+    expect(JSON.stringify(said(report))).not.toContain('more text');
+    expect(changeAt(report, 1, 0).direction).toBeUndefined();
+  });
+
+  test('has not held where the first token hides a rise of the others', () => {
+    expect([after(0, 0), after(-0.45, 0.05)].map(({ evidence }) => evidence.findings[0].verdict)).toEqual([
+      'held',
+      'open',
+    ]);
+  });
+});
+
+describe('no all-clear is given', () => {
+  const steady = right(60, 200);
+
+  test('for a task that every stage fails', () => {
+    const nothing = right(0, 200);
+    const text = 'Every stage scores 0 on "t0", so no loss could show there. Check the prompt and the answers.';
+    expect(said(reportOf(scoredResult([[nothing, nothing]], [[0], []])))).toEqual({ 'Nothing to lose': [text] });
+    const mixed = [nothing, steady].map((own) => [own, own]);
+    expect(said(reportOf(scoredResult(mixed, [[], []])))).toEqual({
+      Forgotten: ['Nothing that can be told from noise, on "t1".'],
+      Held: [expect.stringMatching(/^"t1" changed/)],
+      'Nothing to lose': [text],
+    });
+  });
+
+  test('for a task at chance', () => {
+    const result = scoredResult([[right(26, 200), right(26, 200)]], [[0], []]);
+    for (const { target } of result.tasks[0].items) target.choices = ['a', 'b', 'c', 'd'];
+    expect(said(reportOf(result))).toEqual({ 'Nothing to lose': ['No stage is clearly above chance on "t0".'] });
+  });
+
+  test('for a stage with a fault', () => {
+    expect(Object.entries(said(withFault(scoredResult([[steady, steady, steady]], [[0], [], []]), 2)))).toEqual([
+      ['Not scored', ['"s2" has no scores: its weights are cut off. Copy them again.']],
+      ['Forgotten', ['Nothing that can be told from noise. That leaves out "s2".']],
+      ['Held', [expect.stringMatching(/That leaves out "s2"\.$/)]],
+    ]);
+  });
+
+  test('for stages that were not run alike', () => {
+    const result = scoredResult([[right(90, 200), steady, steady]], [[0], [], []]);
+    result.provenance.tasks[0].setups = [{ shots: '5' }, { shots: '0' }, { shots: '0' }];
+    expect(Object.keys(said(reportOf(result)))).toEqual(['Not compared']);
+  });
 });

@@ -16,8 +16,11 @@ export function seeded(seed: number) {
   return () => scramble(counter++) / 2 ** 32;
 }
 
-/** `scores` is by task, stage and item; `learned` has each stage's task numbers. Task n is named tn and stage n sn. */
-export function scoredResult(scores: number[][][], learned: number[][], { images = 0, names = [] } = {}) {
+/**
+ * `scores` is by task, stage and item, each a score or a strict and a lenient one; `learned` has each stage's task
+ * numbers. Task n is named tn and stage n sn.
+ */
+export function scoredResult(scores: (number | number[])[][][], learned: number[][], { images = 0, names = [] } = {}) {
   const taskName = (task: number) => names[task] ?? `t${task}`;
   return bareResult({
     stages: learned.map((own, stage) => ({ name: names[stage] ?? `s${stage}`, learned: own.map(taskName), files: [] })),
@@ -34,7 +37,12 @@ export function scoredResult(scores: number[][][], learned: number[][], { images
           target: { kind: 'logged', answers: [] },
           image: images ? String(Math.floor(item / images)) : undefined,
         })),
-        responses: byStage.map((own, stage) => own.map((score) => [{ kind: 'logged', score, text: names[stage] }])),
+        responses: byStage.map((own, stage) =>
+          own.map((given) => {
+            const [score, lenient] = typeof given === 'number' ? [given] : given;
+            return [{ kind: 'logged', score, lenient, text: names[stage] }];
+          }),
+        ),
       },
     })),
     reading: [],

@@ -36,6 +36,8 @@ export interface Comparison {
 }
 
 const ENOUGH_CHANGES = 10;
+/** In nats. Taking a token from a sum leaves its last digits behind. */
+const ROUND_OFF = 1e-9;
 
 const isDocuments = (items: readonly ItemScore[]): boolean => items[0]!.tokens !== undefined;
 const isRightOrWrong = (items: readonly ItemScore[]): boolean =>
@@ -95,7 +97,7 @@ function compareDocuments(
 ): Omit<Comparison, 'items'> | undefined {
   if (before.length < 2) return undefined;
   const [old, now] = [lossesOf(before), lossesOf(after)];
-  const rises = now.map((loss, index) => loss - old[index]!);
+  const rises = now.map((loss, index) => (Math.abs(loss - old[index]!) < ROUND_OFF ? 0 : loss - old[index]!));
   const logRatio = inBits
     ? jackknife(now, old, (top, bottom) => Math.log(top / bottom))
     : jackknife(
@@ -159,6 +161,43 @@ export function compare(
     clusters,
     !isUnbounded && isRightOrWrong(before) && isRightOrWrong(after) ? 'right or wrong' : 'graded',
   );
+}
+
+/** By the lenient score, where the items have one. */
+export function compareLenient(sample: Sample, from: number, to: number): Comparison | undefined {
+  const pair = [sample.scores[from], sample.scores[to]];
+  if (!pair.every((items) => items?.every(({ lenient }) => lenient !== undefined))) return undefined;
+  const scores = pair.map((items) => items!.map(({ id, lenient }) => ({ id, score: lenient! })));
+  return compare({ ...sample, scores }, 0, 1);
+}
+
+/** Whether the lenient score of some item moved otherwise than its strict one. If none did, they are one test. */
+export function movesApart({ scores }: Sample, from: number, to: number): boolean {
+  const forgiven = ({ score, lenient = score }: ItemScore): number => lenient - score;
+  return scores[to]!.some((item, index) => forgiven(item) !== forgiven(scores[from]![index]!));
+}
+
+/** A lone document has a difference and no test. */
+export type Rest = Comparison | { difference: number; p?: undefined };
+
+/** Documents without their first tokens, which nothing but the start of a text foretells. */
+export function compareRests({ scores }: Sample, from: number, to: number, inBits: boolean): Rest | undefined {
+  const pair = [scores[from], scores[to]];
+  if (!pair.every((items) => items?.every(({ firstToken }) => firstToken !== undefined))) return undefined;
+  const [before, after] = pair.map((documents) =>
+    documents!
+      .filter((_, index) => pair.every((own) => own![index]!.tokens! > 1))
+      .map((one) => ({ ...one, logLikelihoods: [one.logLikelihoods![0]! - one.firstToken!], tokens: one.tokens! - 1 })),
+  ) as [ItemScore[], ItemScore[]];
+  if (before.length !== 1) return compare({ scores: [before, after] }, 0, 1, inBits);
+  const [old, now] = lossesOf([...before, ...after]) as [number, number];
+  return { difference: 100 * (inBits ? now / old - 1 : Math.expm1((now - old) / after[0]!.tokens!)) };
+}
+
+/** A change in perplexity must show with and without the first tokens, so the weaker evidence counts. */
+export function jointP({ p, difference }: Comparison, rest: Rest | undefined): number {
+  if (rest?.p === undefined) return p;
+  return rest.difference * difference > 0 ? Math.max(p, rest.p) : 1;
 }
 
 /** The log-likelihood of the right choice, in nats. */

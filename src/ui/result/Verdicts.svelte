@@ -1,6 +1,6 @@
 <script lang="ts">
   import { isLoss } from '../../metrics/change';
-  import type { Finding } from '../../metrics/evidence';
+  import type { Finding } from '../../metrics/finding';
   import type { Report } from '../../metrics/report';
   import { settlingItems, settlingLimits, verdictsOf } from '../../metrics/verdicts';
   import { HIGHER_PRECISION, type Study } from '../../study/study';
@@ -10,7 +10,7 @@
 
   const { bench, report, onpick }: { bench: Workbench; report: Report; onpick: Pick } = $props();
 
-  const SIGNS = { loss: '▼', gain: '▲', open: '?', steady: '=' };
+  const SIGNS = { fault: '!', loss: '▼', gain: '▲', open: '?', steady: '=' };
 
   const groups = $derived(verdictsOf(report));
   const more = $derived(settlingItems(report));
@@ -19,7 +19,7 @@
     higher &&
       !report.study.roundingControl &&
       report.stages.every(({ rounding }) => rounding === report.study.precision) &&
-      report.evidence?.findings.some(({ test }) => test?.isReal),
+      report.evidence?.findings.some(({ test, lenient }) => test?.isReal || lenient?.isReal),
   );
 
   function settled(study: Study): Study {
@@ -31,7 +31,9 @@
   }
 
   function showItems(finding: Finding): void {
-    onpick(finding.to, finding.task, finding.from, isLoss(report, finding) ? 'forgotten' : 'learned');
+    const filter = isLoss(report, finding) ? 'forgotten' : 'learned';
+    // The filters go by the strict score.
+    onpick(finding.to, finding.task, finding.from, finding.isLenient ? 'all' : filter);
   }
 </script>
 
@@ -85,6 +87,7 @@
     flex: 1 1 20rem;
     gap: 0.35rem;
   }
+  .fault,
   .loss {
     --tone: var(--loss);
   }
