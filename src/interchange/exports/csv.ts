@@ -23,7 +23,7 @@ export function matrixCsv(report: Report): string {
 export function cellsCsv({ study, cells, scores, evidence }: Report): string {
   const rows = study.stages.flatMap((stage, row) =>
     study.tasks.map((task, column) => {
-      const [{ total, interval = [null, null] }, step] = [cells[row]![column]!, evidence?.steps[row]![column]];
+      const [{ total, lenient, interval = [null, null] }, step] = [cells[row]![column]!, evidence?.steps[row]![column]];
       const change = [step?.difference, step?.interval[0], step?.interval[1], step?.adjustedP];
       return [
         stage.name,
@@ -33,11 +33,25 @@ export function cellsCsv({ study, cells, scores, evidence }: Report): string {
         scores[row]![column],
         ...interval,
         ...change,
+        scores[row]![column] === null ? null : lenient,
       ];
     }),
   );
   return csv([
-    ['stage', 'task', 'learned', 'items', 'score', 'low', 'high', 'change', 'change_low', 'change_high', 'adjusted_p'],
+    [
+      'stage',
+      'task',
+      'learned',
+      'items',
+      'score',
+      'low',
+      'high',
+      'change',
+      'change_low',
+      'change_high',
+      'adjusted_p',
+      'lenient',
+    ],
     ...rows,
   ]);
 }

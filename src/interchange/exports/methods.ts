@@ -1,5 +1,6 @@
 /** A paragraph for a paper, with every setting that decides a number. */
 import { BENCHMARKS } from '../../benchmarks/benchmarks';
+import { reservations } from '../../metrics/caveats';
 import { PEAK_RULE_WORDS } from '../../metrics/continual';
 import { hasMetrics, type Report } from '../../metrics/report';
 import { itemCount, measureName } from '../../metrics/wording';
@@ -7,7 +8,7 @@ import { describeDevice } from '../../requests/engine';
 import { isAllImported, type Result } from '../../run/result';
 import { parentOf } from '../../study/sequences';
 import { DEFAULT_MERGE_WEIGHT, DEFAULT_WINDOW, isPerplexity } from '../../study/study';
-import { count, languageName, list, quotedList } from '../../words';
+import { capitalised, count, languageName, list, quotedList } from '../../words';
 
 const ROUNDINGS = {
   f32: 'unrounded float32 weights',
@@ -64,6 +65,7 @@ export function methodsOf(result: Result, report: Report): string {
   ];
   const hasModel = !isAllImported(provenance);
   const hasImages = hasModel && result.tasks.some(({ items }) => items[0]?.image !== undefined);
+  const findings = report.evidence?.findings ?? [];
   const sentences = [
     `We compared ${count(study.stages.length, 'stage')} with Ebbline ${provenance.versions.ebbline}: ${study.stages.map((_, stage) => stageWords(result, stage)).join('; ')}.`,
     `The tasks were ${study.tasks.map((_, task) => taskWords(result, report, task)).join('; ')}.`,
@@ -77,12 +79,20 @@ export function methodsOf(result: Result, report: Report): string {
       provenance.tasks.some(({ shots }) => shots > 0) &&
       `Shots were ${study.shotOrder === 'harness' ? 'drawn as lm-evaluation-harness draws them' : 'the first rows'}.`,
     hasImages && `Images were ${study.splitImages ? '' : 'not '}split into tiles.`,
-    hasMetrics(report) && `A_t and F_t follow He et al. (2023), with the ${PEAK_RULE_WORDS[study.peak]}.`,
+    hasMetrics(report) &&
+      report.average.some((value) => value !== null) &&
+      `A_t and F_t follow He et al. (2023), with the ${PEAK_RULE_WORDS[study.peak]}${study.tasks.some(isPerplexity) ? ', and leave out the perplexities' : ''}.`,
     study.transfer &&
       `Following Alexandrov et al. (2024), forgetting is the rise in held-out ${languageName(study.transfer.source)} perplexity, and learning its fall in ${languageName(study.transfer.target)}.`,
     result.tasks.some(({ items }) => items.length > 0)
-      ? 'Intervals are at 95%: Wilson for accuracies, Bonett-Price with the mid-p McNemar test for their paired changes, t intervals clustered by image for graded scores, and the jackknife over documents for perplexity. Verdicts are corrected by Holm’s method at 5%.'
+      ? 'Intervals are at 95%: Wilson for accuracies, Bonett-Price with the mid-p McNemar test for their paired changes, t intervals clustered by image for graded scores, and the jackknife over documents for perplexity. Verdicts are corrected by Holm’s method in two families: the first stage against the last at 5%, and all other pairs at 2.5%.'
       : 'The scores came without items, and have no error bars.',
+    findings.some(({ lenient }) => lenient) &&
+      'Strict and lenient scores were both tested, and a loss in either counts.',
+    findings.some(({ withoutFirstToken }) => withoutFirstToken) &&
+      'A change in perplexity counts only if it also shows without each text’s first token.',
+    ...report.gaps,
+    ...reservations(report).map((clause) => `${capitalised(clause)}.`),
     control && `A part of the sample was repeated at ${control.precision} as a control for rounding.`,
   ];
   return sentences.filter(Boolean).join(' ');

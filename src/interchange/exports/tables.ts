@@ -1,9 +1,12 @@
 /** The report's tables for a model card, a paper and a page. */
+import { forgettingNote, reservations } from '../../metrics/caveats';
 import { PEAK_RULE_WORDS } from '../../metrics/continual';
 import { hasMetrics, type Report } from '../../metrics/report';
+import { lenientTasks } from '../../metrics/story';
 import { transferColumns } from '../../metrics/transfer-table';
-import { finalValueAt, formatInterval, formatValue, measureName, measureOf } from '../../metrics/wording';
+import { finalValueAt, formatInterval, formatValue, lenientAt, measureName, measureOf } from '../../metrics/wording';
 import { titleOf } from '../../study/study';
+import { capitalised } from '../../words';
 import { escapeLatex, escapeMarkdown, escapeMarkup } from './escape';
 
 interface Entry {
@@ -26,18 +29,27 @@ function matrixTable(report: Report): Table {
         ['F_t', report.forgetting],
       ] as const)
     : [];
+  const forgiven = lenientTasks(report);
   const heading = [
     { text: 'Stage' },
-    ...tasks.map(({ name }, task) => ({ text: name, aside: measureName(report, task) })),
+    ...tasks.flatMap(({ name }, task) => [
+      { text: name, aside: measureName(report, task) },
+      ...(forgiven.includes(task) ? [{ text: name, aside: 'lenient' }] : []),
+    ]),
     ...metrics.map(([text]) => ({ text })),
   ];
   const rows = stages.map(({ name, learned }, stage): Entry[] => [
     { text: name },
-    ...tasks.map((entry, task) => ({
-      text: formatValue(finalValueAt(report, stage, task), measureOf(report, task)),
-      aside: formatInterval(report, stage, task),
-      isBold: learned.includes(entry.name),
-    })),
+    ...tasks.flatMap((entry, task) => [
+      {
+        text: formatValue(finalValueAt(report, stage, task), measureOf(report, task)),
+        aside: formatInterval(report, stage, task),
+        isBold: learned.includes(entry.name),
+      },
+      ...(forgiven.includes(task)
+        ? [{ text: formatValue(lenientAt(report, stage, task), measureOf(report, task)) }]
+        : []),
+    ]),
     ...metrics.map(([, values]) => ({ text: formatValue(values[stage]) })),
   ]);
   const notes = [
@@ -45,9 +57,10 @@ function matrixTable(report: Report): Table {
     report.cells.flat().some(({ interval }) => interval)
       ? 'In brackets: 95% intervals.'
       : 'The scores have no error bars.',
-    ...(metrics.length > 0 ? [`F_t takes the ${PEAK_RULE_WORDS[peak]}.`] : []),
+    ...(metrics.length > 0 ? [`F_t takes the ${PEAK_RULE_WORDS[peak]}.`, forgettingNote(report)] : []),
+    ...reservations(report).map((clause) => `${capitalised(clause)}.`),
   ];
-  return { rows: [heading, ...rows], note: notes.join(' ') };
+  return { rows: [heading, ...rows], note: notes.filter(Boolean).join(' ') };
 }
 
 function transferTable(report: Report): Table {

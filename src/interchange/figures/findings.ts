@@ -1,8 +1,11 @@
 /** What each figure shows, in a sentence. */
+import { directionOf } from '../../metrics/finding';
 import type { HeatMap } from '../../metrics/heat';
+import type { Report } from '../../metrics/report';
 import type { Line, Point, Series } from '../../metrics/series';
-import type { TradeOffPath } from '../../metrics/trade-off';
+import type { TradeOffPath, TradeOffPoint } from '../../metrics/trade-off';
 import { formatValue } from '../../metrics/wording';
+import { isPerplexity, languageOf } from '../../study/study';
 
 const last = ({ points }: Line): Point => points.at(-1)!;
 const most = <T>(entries: readonly T[], size: (entry: T) => number): T =>
@@ -35,15 +38,23 @@ export function curveFinding(series: Series, subject: string, isLowerBetter: boo
   return `${subject} reaches ${series.format(best.value)} at ${best.name}, and ends at ${series.format(end.value)}`;
 }
 
+/** A fall that a headline names has no verdict of its own, so it says where the verdicts see none. */
+function unlessReal(report: Report, task: number | undefined): string {
+  const own = report.evidence?.findings.filter((finding) => finding.task === task) ?? [];
+  return own.length === 0 || own.some((finding) => directionOf(report, finding) === 'loss') ? '' : ' (no clear loss)';
+}
+
 /** Of several tasks: the one that ends furthest from its best. */
-export function worstFinding(series: Series, isLowerBetter = false): string {
+export function worstFinding(report: Report, series: Series, isLowerBetter = false): string {
   const best = (line: Line): Point => bestPoint(line, isLowerBetter);
   const loss = (line: Line): number =>
     isLowerBetter ? last(line).value / best(line).value - 1 : best(line).value - last(line).value;
   const line = most(series.lines, loss);
   if (loss(line) <= 0)
-    return series.lines.length > 1 ? 'Every line ends at its best' : course(line, line.label, series);
-  return course({ ...line, points: [best(line), last(line)] }, line.label, series);
+    return series.lines.length > 1 ? 'No line ends worse than it was' : course(line, line.label, series);
+  return (
+    course({ ...line, points: [best(line), last(line)] }, line.label, series) + unlessReal(report, last(line).task)
+  );
 }
 
 export function weightsFinding({ lines, format }: Series): string {
@@ -54,17 +65,35 @@ export function weightsFinding({ lines, format }: Series): string {
   return `The weights moved most in ${point.name} of ${label}, by ${format(point.value)}`;
 }
 
-export function heatFinding({ stages, tasks, cells }: HeatMap, isChange: boolean): string {
+export function heatFinding(report: Report, { stages, tasks, cells }: HeatMap, isChange: boolean): string {
   const own = cells.filter(({ isLoss, isPerplexity }) => (isChange ? isLoss : !isPerplexity));
   if (own.length === 0) return isChange ? 'No score falls below an earlier one' : 'Perplexity by stage';
   const { stage, task, text } = most(own, ({ depth }) => depth);
-  return `The ${isChange ? 'deepest fall' : 'highest score'} is ${text}, on ${tasks[task]} at ${stages[stage]}`;
+  return `The ${isChange ? 'deepest fall' : 'highest score'} is ${text}, on ${tasks[task]} at ${stages[stage]}${isChange ? unlessReal(report, task) : ''}`;
 }
 
-export function tradeOffFinding(paths: readonly TradeOffPath[], unit: string): string {
-  const ends = paths.flatMap(({ points, isSweep }) => points.slice(isSweep ? 1 : -1));
+/** Of a language transfer. It says that a stage learns only where the verdicts find that it gained. */
+function transferFinding(report: Report, ends: readonly TradeOffPoint[]): string {
   const [eager, steady] = [most(ends, ({ learning }) => learning), most(ends, ({ forgetting }) => -forgetting)];
-  const [learning, forgetting] = [eager.learning, steady.forgetting].map((value) => formatValue(value) + unit);
+  const [learning, forgetting] = [eager.learning, steady.forgetting].map((value) => `${formatValue(value)}%`);
   if (ends.length === 1) return `At ${eager.name}, learning is ${learning} and forgetting ${forgetting}`;
-  return `${eager.name} learns most (${learning}), and ${eager === steady ? '' : `${steady.name} `}forgets least (${forgetting})`;
+  const { tasks, transfer } = report.study;
+  const isTarget = (task: number): boolean =>
+    isPerplexity(tasks[task]!) && languageOf(tasks[task]!) === transfer!.target;
+  const hasGain = report.evidence?.findings.some((one) => isTarget(one.task) && directionOf(report, one) === 'gain');
+  const forgets = `forgets least (${forgetting})`;
+  if (!hasGain || eager.learning <= 0) return `No stage clearly learns, and ${steady.name} ${forgets}`;
+  return `${eager.name} learns most (${learning}), and ${eager === steady ? '' : `${steady.name} `}${forgets}`;
+}
+
+/** Outside a transfer, the axes are a score and F_t. A high score need not be a gain, so each goes by its own name. */
+export function tradeOffFinding(report: Report, paths: readonly TradeOffPath[]): string {
+  const ends = paths.flatMap(({ points, isSweep }) => points.slice(isSweep ? 1 : -1));
+  if (report.transfer) return transferFinding(report, ends);
+  const [eager, steady] = [most(ends, ({ learning }) => learning), most(ends, ({ forgetting }) => -forgetting)];
+  const [score, fall] = [eager.learning, steady.forgetting].map((value) => formatValue(value));
+  if (ends.length === 1) return `The tasks scored ${score} when learned, and Fₜ is ${fall} at ${steady.name}`;
+  const lowest = `${steady.name} has the lowest Fₜ (${fall})`;
+  if (ends.every(({ learning }) => learning === eager.learning)) return lowest;
+  return `The tasks scored highest when learned on the way to ${eager.name} (${score}), and ${lowest}`;
 }

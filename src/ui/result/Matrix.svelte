@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { forgettingNote } from '../../metrics/caveats';
   import { PEAK_RULE_WORDS } from '../../metrics/continual';
   import { hasMetrics, type Report } from '../../metrics/report';
   import { describeSample, formatValue, measureName } from '../../metrics/wording';
@@ -106,7 +107,7 @@
   {#if metrics.length > 0}
     A<sub>t</sub> is the mean score on the tasks learned so far, and F<sub>t</sub> the mean fall of the older ones ({PEAK_RULE_WORDS[
       peak
-    ]}). Point at one to see its sum.
+    ]}). Point at one to see its sum. {forgettingNote(report)?.replace('F_t', 'Fₜ')}
   {/if}
 </p>
 

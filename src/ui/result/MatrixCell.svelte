@@ -31,6 +31,7 @@
   const isLearned = $derived(report.study.stages[stage]!.learned.includes(report.study.tasks[task]!.name));
   const notes = $derived(
     [
+      report.stages[stage]!.fault !== undefined && 'not scored',
       cell.sampled !== cell.done && cell.sampled && `from a sample of ${cell.sampled}`,
       rightLikelihoodAt(report, stage, task),
       cell.wrongForm && `${cell.wrongForm} in wrong form`,
