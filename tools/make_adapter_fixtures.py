@@ -7,7 +7,7 @@ import shutil
 import torch
 from peft import LoraConfig, PeftModel, get_peft_model
 from safetensors.torch import load_file, save_file
-from transformers import AutoModelForCausalLM, AutoTokenizer, GPT2Config, GPT2LMHeadModel
+from transformers import AutoModelForCausalLM, AutoTokenizer, GPT2Config, GPTNeoXConfig, PretrainedConfig
 
 from fixture_files import FIXTURES, Json, write_rounded
 from harness_scores import task_items
@@ -16,9 +16,10 @@ from mlx_adapters import fused_by_mlx, write_mlx_adapter
 from rounding import rounded
 
 FOLDER = FIXTURES / "adapters"
-TIED, UNTIED, GPT2 = "../models/headless-f32", "../models/sharded-f16", "./gpt2"
+TIED, UNTIED, GPT2, NEOX = "../models/headless-f32", "../models/sharded-f16", "./gpt2", "./neox"
 QUERY = ["q_proj"]
 ADDED_TOKENS = [" the", "ing"]
+TOKENS = list(range(399, 0, -17))
 
 PEFT_ADAPTERS: dict[str, tuple[str, Json]] = {
     "lora": (TIED, {"target_modules": "all-linear"}),
@@ -43,9 +44,21 @@ PEFT_ADAPTERS: dict[str, tuple[str, Json]] = {
     "biases": (UNTIED, {"target_modules": QUERY + ["v_proj"], "bias": "all", "lora_bias": True}),
     "conv1d": (GPT2, {"target_modules": ["c_attn", "c_proj", "wpe"]}),
     "conv1d-dora": (GPT2, {"target_modules": ["c_fc", "c_proj"], "use_dora": True}),
+    "tokens": (TIED, {"target_modules": QUERY, "trainable_token_indices": TOKENS}),
+    "tokens-apart": (
+        TIED,
+        {"target_modules": QUERY, "trainable_token_indices": {"embed_tokens": TOKENS, "lm_head": TOKENS[:9]}},
+    ),
+    "tokens-untied": (NEOX, {"target_modules": ["dense"], "trainable_token_indices": TOKENS}),
+    "resized-tokens": (TIED, {"target_modules": QUERY, "trainable_token_indices": [400, 70]}),
+    "neox-head": (NEOX, {"target_modules": ["query_key_value", "lm_head"]}),
+    "neox-saved": (NEOX, {"target_modules": ["dense"], "modules_to_save": ["lm_head"]}),
 }
-MLX_KEYS = ["self_attn.q_proj", "mlp.down_proj", "model.embed_tokens"]
-MLX_KINDS = ["lora", "dora", "full"]
+LLAMA_KEYS = ["self_attn.q_proj", "mlp.down_proj", "model.embed_tokens"]
+MLX_ADAPTERS = {
+    **{f"mlx-{kind}": (TIED, kind, LLAMA_KEYS) for kind in ["lora", "dora", "full"]},
+    "mlx-neox": (NEOX, "lora", ["attention.query_key_value", "mlp.dense_4h_to_h", "model.embed_in", "model.embed_out"]),
+}
 
 BUILT_STAGES: list[Json] = [
     {"name": "stack", "model": TIED, "adapters": ["./lora", "./dora"]},
@@ -66,12 +79,17 @@ def load(reference: str) -> torch.nn.Module:
     return AutoModelForCausalLM.from_pretrained(FOLDER / reference, dtype=torch.float32)
 
 
-def write_gpt2() -> None:
+def write_base(reference: str, config: PretrainedConfig) -> None:
     torch.manual_seed(0)
-    sizes = {"vocab_size": 400, "n_positions": 64, "n_embd": 16, "n_layer": 1, "n_head": 2}
-    model = GPT2LMHeadModel(GPT2Config(**sizes, initializer_range=0.3, bos_token_id=0, eos_token_id=0))
-    model.half().save_pretrained(FOLDER / GPT2)
-    AutoTokenizer.from_pretrained(FOLDER / TIED).save_pretrained(FOLDER / GPT2)
+    AutoModelForCausalLM.from_config(config).half().save_pretrained(FOLDER / reference)
+    AutoTokenizer.from_pretrained(FOLDER / TIED).save_pretrained(FOLDER / reference)
+
+
+def write_bases() -> None:
+    shared = {"vocab_size": 400, "initializer_range": 0.3, "bos_token_id": 0, "eos_token_id": 0}
+    write_base(GPT2, GPT2Config(**shared, n_positions=64, n_embd=16, n_layer=1, n_head=2))
+    sizes = {"hidden_size": 16, "intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
+    write_base(NEOX, GPTNeoXConfig(**shared, **sizes, max_position_embeddings=64))
 
 
 def write_peft_adapter(name: str, base: str, options: Json, seed: int) -> None:
@@ -147,16 +165,16 @@ def scores(model: torch.nn.Module, stage: Json) -> list[list[Json]]:
 def main() -> None:
     shutil.rmtree(FOLDER, ignore_errors=True)
     FOLDER.mkdir()
-    write_gpt2()
+    write_bases()
     stages: list[Json] = [{"name": "base", "model": TIED}]
     for seed, (name, (base, options)) in enumerate(PEFT_ADAPTERS.items()):
         write_peft_adapter(name, base, options, seed)
         stages.append({"name": name, "model": base, "adapters": [f"./{name}"]})
-    for kind in MLX_KINDS:
-        parameters = {"rank": 5, "scale": 1.5, "dropout": 0.0, "keys": MLX_KEYS}
-        config = {"model": TIED, "fine_tune_type": kind, "num_layers": 1, "lora_parameters": parameters}
-        write_mlx_adapter(load(TIED), config, FOLDER / f"mlx-{kind}")
-        stages.append({"name": f"mlx-{kind}", "model": TIED, "adapters": [f"./mlx-{kind}"]})
+    for name, (base, kind, keys) in MLX_ADAPTERS.items():
+        parameters = {"rank": 5, "scale": 1.5, "dropout": 0.0, "keys": keys}
+        config = {"model": base, "fine_tune_type": kind, "num_layers": 1, "lora_parameters": parameters}
+        write_mlx_adapter(load(base), config, FOLDER / name)
+        stages.append({"name": name, "model": base, "adapters": [f"./{name}"]})
     stages += BUILT_STAGES
 
     built: dict[str, torch.nn.Module] = {}

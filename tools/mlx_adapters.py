@@ -1,4 +1,4 @@
-"""Adapters for a llama that mlx-lm makes and saves, and the weights that it fuses them into."""
+"""Adapters for a llama or a GPT-NeoX that mlx-lm makes and saves, and the weights that it fuses them into."""
 
 import json
 from pathlib import Path
@@ -8,15 +8,24 @@ import mlx.core as mx
 import numpy as np
 import torch
 from mlx.utils import tree_flatten, tree_unflatten
-from mlx_lm.models import llama
+from mlx_lm.models import gpt_neox, llama
 from mlx_lm.tuner.utils import linear_to_lora_layers, load_adapters
 
 from merges import Weights
 
 
-def in_mlx(base: torch.nn.Module) -> llama.Model:
-    model = llama.Model(llama.ModelArgs.from_dict(base.config.to_dict()))
-    weights = model.sanitize({name: mx.array(tensor.numpy()) for name, tensor in base.state_dict().items()})
+def mlx_name(model: Any, name: str) -> str:
+    """mlx-lm renames GPT-NeoX's tensors, from the names that they have in a saved checkpoint."""
+    if isinstance(model, gpt_neox.Model):
+        return str(*model.sanitize({name.replace("lm_head.", "embed_out."): None}))
+    return "model.embed_tokens.weight" if name == "lm_head.weight" else name
+
+
+def in_mlx(base: torch.nn.Module) -> Any:
+    config = base.config.to_dict()
+    family = gpt_neox if config["model_type"] == "gpt_neox" else llama
+    model = family.Model(family.ModelArgs.from_dict({"rotary_emb_base": 10000, "rotary_pct": 0.25, **config}))
+    weights = {mlx_name(model, name): mx.array(value.numpy()) for name, value in base.state_dict().items()}
     model.load_weights(list(weights.items()))
     return model
 
@@ -44,4 +53,4 @@ def fused_by_mlx(base: torch.nn.Module, folder: Path) -> Weights:
     if fused:
         model.update_modules(tree_unflatten(fused))
     weights = {name: torch.from_numpy(np.array(value)) for name, value in tree_flatten(model.parameters())}
-    return {"lm_head.weight": weights["model.embed_tokens.weight"], **weights}
+    return {name: weights[mlx_name(model, name)] for name in base.state_dict()}

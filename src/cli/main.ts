@@ -10,7 +10,7 @@ import { withOutputOptions } from './output';
 import { reportCommand } from './report';
 import { runCommand } from './run';
 import { scoreCommand } from './score';
-import { serveCommand } from './serve';
+import { serveCommand, type ServeOptions } from './serve';
 import { printable } from './table';
 
 /** 1 is kept for a loss past a limit. */
@@ -29,6 +29,9 @@ function time(text: string): number {
   }
 }
 
+const baseOption = (): Option =>
+  new Option('--base <model>', "the model that a folder's training began with, in place of any that it names");
+
 const program = new Command('ebbline')
   .description(description)
   .version(version)
@@ -37,8 +40,9 @@ const program = new Command('ebbline')
 
 program
   .argument('[study]', "a study file, a lesson or a trainer's output folder, to open in the page with its files ready")
+  .addOption(baseOption())
   .option('--port <number>', 'the port on localhost that serves the page', port, DEFAULT_PORT)
-  .action((study: string | undefined, options: { port: number }) => {
+  .action((study: string | undefined, options: ServeOptions) => {
     if (program.args.length < 2) return serveCommand(study, options);
     const commands = program.commands.map((command) => command.name());
     if (existsSync(study!)) throw new InputError('give one study. A path with spaces needs quotation marks.');
@@ -51,6 +55,7 @@ withOutputOptions(program.command('run'))
     '<study>',
     `a study file, a trainer's output folder, an adapter, a folder of predictions, or a lesson: ${LESSON_NAMES.join(', ')}`,
   )
+  .addOption(baseOption())
   .option('--out <result>', 'write the result file')
   .option('--cache <dir>', 'the folder that keeps responses', defaultCache())
   .addOption(new Option('--device <kind>', 'use this runtime and no other').choices(['native', 'wasm']))

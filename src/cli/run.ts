@@ -8,6 +8,7 @@ import { describeForecast } from '../run/progress';
 import { Run } from '../run/run';
 import { describeFit } from '../run/timing/budget';
 import { Forecaster } from '../run/timing/forecaster';
+import { noticesOf } from '../run/trainer-folder';
 import type { Study } from '../study/study';
 import { count, size } from '../words';
 import { lessonFiles, nodePlatform } from './environment';
@@ -18,6 +19,7 @@ import { checkOut, makeExportFolder, writeResult } from './targets';
 import { readStudyFile, type StudyFile } from './study-file';
 
 export interface RunOptions extends OutputOptions {
+  base?: string;
   out?: string;
   cache: string;
   device?: DeviceKind;
@@ -46,10 +48,13 @@ async function withinBudget(study: Study, budget: number, forecaster: Forecaster
 }
 
 export async function runCommand(path: string, options: RunOptions): Promise<void> {
-  await runStudy(await readStudyFile(path), options);
+  await runStudy(await readStudyFile(path, options.base), options);
 }
 
-export async function runStudy({ study: given, root, notice, lesson }: StudyFile, options: RunOptions): Promise<void> {
+export async function runStudy(
+  { study: given, root, notice, notes = [], lesson }: StudyFile,
+  options: RunOptions,
+): Promise<void> {
   const asked = options.checkRounding ? { ...given, roundingControl: true } : given;
   const platform = await nodePlatform(root, options.cache, options.device);
   const bar = new ProgressBar(asked, process.stderr);
@@ -82,6 +87,7 @@ export async function runStudy({ study: given, root, notice, lesson }: StudyFile
     stop.signal,
     survey,
   );
+  run.ledger.notices.push(...noticesOf(notes, study));
   // A misspelt name must not wait for the end.
   if (options.learned || options.order) await asRevised(run.ledger.result(), options);
   else if (notice) run.ledger.notices.push(`${notice} Change that with --order and --learned.`);

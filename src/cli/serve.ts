@@ -3,15 +3,24 @@ import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { InputError, isInputError, messageOf } from '../errors';
 import { inspectStudy } from '../run/inspect';
+import { noticesOf } from '../run/trainer-folder';
 import { defaultCache, nodeFiles, SITE } from './environment';
 import { localServer } from './server/server';
 import { readStudyFile } from './study-file';
 import { printable } from './table';
 
-export async function serveCommand(path: string | undefined, { port }: { port: number }): Promise<void> {
-  const file = path === undefined ? undefined : await readStudyFile(path);
+export interface ServeOptions {
+  port: number;
+  base?: string;
+}
+
+export async function serveCommand(path: string | undefined, { port, base }: ServeOptions): Promise<void> {
+  if (path === undefined && base !== undefined) throw new InputError("--base needs a trainer's folder. Give one.");
+  const file = path === undefined ? undefined : await readStudyFile(path, base);
   const files = nodeFiles(file?.root ?? process.cwd(), defaultCache());
   if (file) {
+    for (const notice of noticesOf(file.notes ?? [], file.study))
+      process.stderr.write(`warning: ${printable(notice)}\n`);
     await inspectStudy(file.study, files.sources).catch((error: unknown) => {
       // The page can ask for what the Hub refuses, and for another base than the one that an adapter names.
       const { task, mayNeedToken, model } = isInputError(error) ? error.remedy : {};
@@ -22,7 +31,7 @@ export async function serveCommand(path: string | undefined, { port }: { port: n
     });
   }
 
-  const server = localServer(SITE, { study: file?.study, ...files }).listen(port, '127.0.0.1');
+  const server = localServer(SITE, { study: file?.study, notes: file?.notes, ...files }).listen(port, '127.0.0.1');
   await once(server, 'listening').catch((error: unknown) => {
     throw new InputError(
       `port ${port} cannot be used (${messageOf(error)}). Stop the other Ebbline, or choose a port with --port; ` +

@@ -1,9 +1,9 @@
 /** What STUDY may be: a study file, a lesson's name, a trainer's output folder, a lone adapter, or a folder of predictions. */
-import { basename, dirname, resolve } from 'node:path';
+import { basename, dirname, relative, resolve } from 'node:path';
 import { BENCHMARK_NAMES } from '../benchmarks/benchmarks';
-import { diskFile, diskFiles } from '../data/disk-node';
-import { CHECKPOINT_SIGN } from '../data/drop';
+import { diskFile, diskTree } from '../data/disk-node';
 import { readText, type SourceFile } from '../data/files';
+import { asOnDisk } from '../data/spelling-node';
 import { checkFormat } from '../data/tables/formats';
 import { InputError } from '../errors';
 import { lessonStudy } from '../lessons/lessons';
@@ -11,10 +11,12 @@ import { isLesson, LESSON_NAMES, type LessonName } from '../lessons/names';
 import { checkSize } from '../limits';
 import { studyOfOutputs } from '../run/outputs/folder';
 import { bundledTask, PAPER_LANGUAGES } from '../run/presets';
-import { addSnapshots } from '../run/trainer-folder';
+import { addSnapshots } from '../run/snapshot-stages';
+import { isLogFolder, isTrainerFolder, modelsBelow, readTrainerFolder, type FolderNote } from '../run/trainer-folder';
 import { addTask, emptyStudy } from '../study/edit';
 import { checkStudy, parseStudy } from '../study/parse';
-import { SNAPSHOT_NAME, type Study } from '../study/study';
+import type { Study } from '../study/study';
+import { list } from '../words';
 import { lessonFiles } from './environment';
 import { tablesIn } from './loose-files';
 
@@ -24,6 +26,7 @@ export interface StudyFile {
   root: string;
   /** What was assumed in making it. */
   notice?: string;
+  notes?: FolderNote[];
   lesson?: LessonName;
 }
 
@@ -32,38 +35,38 @@ export async function studyOfPredictions(folder: string): Promise<StudyFile | un
   return made && { ...made, study: { ...made.study, title: basename(resolve(folder)) }, root: process.cwd() };
 }
 
+/** Deep enough for a model such as global_step_5/actor/huggingface. */
+const FOLDER_DEPTH = 4;
+
+const misplacedBase = (path: string): InputError =>
+  new InputError(`--base is for a trainer's folder, a checkpoint or an adapter, and ${path} is none. Remove it.`);
+
 /** A folder names no tasks, so it gets the check that needs no data: perplexity on the bundled passages. */
-async function studyOfFolder(path: string): Promise<StudyFile> {
+async function studyOfFolder(path: string, base: string | undefined): Promise<StudyFile> {
   // A trainer records its base relative to where it ran, which is likeliest where Ebbline runs.
   const root = process.cwd();
-  const disk = diskFiles(root);
-  const top = await disk.folder(resolve(path));
+  const top = await diskTree(await asOnDisk(resolve(path)), FOLDER_DEPTH, isLogFolder);
   if (!top)
     throw new InputError(
       `${path}: there is no such file or folder. Give a study file, a trainer's folder, or the name of a lesson (${LESSON_NAMES.join(' or ')}).`,
     );
 
-  const stepOf = (name: string): number => Number(SNAPSHOT_NAME.exec(name)?.[1]);
-  const references = [
-    ...top.names
-      .filter((name) => SNAPSHOT_NAME.test(name))
-      .sort((a, b) => stepOf(a) - stepOf(b))
-      .map((name) => resolve(path, name)),
-    ...(top.names.some((name) => CHECKPOINT_SIGN.test(name)) ? [resolve(path)] : []),
-  ];
-  const found = await Promise.all(
-    references.map(async (reference) => ({ reference, folder: await disk.folder(reference) })),
-  );
-  const snapshots = found.flatMap(({ reference, folder }) => (folder ? { reference, folder } : []));
-  if (snapshots.length === 0) {
+  if (!isTrainerFolder(top)) {
     const predicted = await studyOfPredictions(path);
+    if (predicted && base !== undefined) throw misplacedBase(path);
     if (predicted) return predicted;
+    const models = modelsBelow(top).map(({ folder }) => relative(top.folder.label, folder.label));
     throw new InputError(
-      `${path}: it holds no checkpoint, adapter or checkpoint-N folder, and no predictions. Give a trainer's output folder.`,
+      models.length > 0
+        ? `${path}: it holds ${list(models)}, but is no trainer's folder. Give the folder of one run, or list them in a study.`
+        : `${path}: it holds no checkpoint, adapter or checkpoint-N folder, and no predictions. Give a trainer's output folder.`,
     );
   }
-  const staged = await addSnapshots({ ...emptyStudy(), title: basename(resolve(path)) }, snapshots);
-  return { study: checkStudy(PAPER_LANGUAGES.map(bundledTask).reduce(addTask, staged), path, BENCHMARK_NAMES), root };
+  const { stages, note } = await readTrainerFolder(top);
+  const snapshots = stages.map((folder) => ({ reference: folder.label, folder }));
+  const staged = await addSnapshots({ ...emptyStudy(), title: top.name }, snapshots, base);
+  const study = checkStudy(PAPER_LANGUAGES.map(bundledTask).reduce(addTask, staged), path, BENCHMARK_NAMES);
+  return { study, root, notes: note && [note] };
 }
 
 async function isResult(file: SourceFile): Promise<boolean> {
@@ -72,10 +75,11 @@ async function isResult(file: SourceFile): Promise<boolean> {
 }
 
 /** A lesson's name wins, since many a home has a folder called "pictures". That is "./pictures". */
-export async function readStudyFile(path: string): Promise<StudyFile> {
+export async function readStudyFile(path: string, base?: string): Promise<StudyFile> {
+  const file = isLesson(path) ? undefined : await diskFile(path, path);
+  if (base !== undefined && (file || isLesson(path))) throw misplacedBase(path);
   if (isLesson(path)) return { study: await lessonStudy(path, lessonFiles), root: process.cwd(), lesson: path };
-  const file = await diskFile(path, path);
-  if (!file) return studyOfFolder(path);
+  if (!file) return studyOfFolder(path, base);
   if (/\.(safetensors|gguf|onnx)$/i.test(path))
     throw new InputError(`${path}: this is one file of a checkpoint. Give its folder, ${dirname(resolve(path))}.`);
   checkFormat(path);

@@ -1,7 +1,8 @@
 /** What was dropped on the page. A browser tells only the paths inside a drop, so files are matched by name or content. */
+import { groupBy } from '../groups';
 import { folded } from '../spelling';
-import { blobFile, type FileStamp, type Folder } from './files';
-import { baseName, pathParts } from './references';
+import { blobFile, byName, type FileStamp, type Folder, type FolderTree } from './files';
+import { pathParts } from './references';
 
 export interface DroppedFile {
   path: string;
@@ -12,26 +13,49 @@ export interface DroppedFolder extends Folder {
   path: string;
 }
 
-export const CHECKPOINT_SIGN = /^(adapter_)?config\.json$|\.(safetensors|gguf)$/;
+type Tree = FolderTree<DroppedFolder>;
+
+/** The path of the folder that files dropped by themselves make. */
+export const LOOSE_FILES = 'checkpoint';
+
+const CHECKPOINT_SIGN = /^(adapter_)?config\.json$|\.(safetensors|gguf)$|^(pytorch|adapter)_model.*\.bin$/;
 
 export const directoryOf = (path: string): string => pathParts(path).slice(0, -1).join('/');
 
-/** Each folder that looks like a checkpoint. Step numbers sort as numbers, and a folder comes after those in it. */
-export function checkpointsIn(dropped: readonly DroppedFile[]): DroppedFolder[] {
-  const signs = dropped.filter(({ path }) => CHECKPOINT_SIGN.test(baseName(path)));
-  const byName = new Intl.Collator('en', { numeric: true }).compare;
-  const depth = (path: string): number => pathParts(path).length;
-  return [...new Set(signs.map(({ path }) => directoryOf(path)))]
-    .sort((a, b) => byName(`${a}/\uffff`, `${b}/\uffff`))
-    .map((directory) => {
-      const path = directory || 'checkpoint';
-      const nameOf = (entry: DroppedFile): string => pathParts(entry.path).slice(depth(directory)).join('/');
-      const inside = [directory, pathParts(`${directory}/onnx`).join('/')];
-      const members = dropped.filter((entry) => inside.includes(directoryOf(entry.path)));
-      const files = new Map(members.map((entry) => [nameOf(entry), blobFile(`${path}/${nameOf(entry)}`, entry.file)]));
-      return { path, label: path, names: [...files.keys()], file: async (name) => files.get(name) };
-    });
+/** The drop itself is the root. A browser does not tell of a folder that holds no file. */
+export function treeOf(dropped: readonly DroppedFile[]): Tree {
+  function grow(parts: string[], members: readonly DroppedFile[], parent?: () => Tree): Tree {
+    const path = parts.join('/') || LOOSE_FILES;
+    const nameOf = (entry: DroppedFile): string => pathParts(entry.path).slice(parts.length).join('/');
+    const isOwn = (entry: DroppedFile): boolean => /^(onnx\/)?[^/]+$/.test(nameOf(entry));
+    const files = new Map(
+      members.filter(isOwn).map((entry) => [nameOf(entry), blobFile(`${path}/${nameOf(entry)}`, entry.file)]),
+    );
+    const deeper = members.filter((entry) => nameOf(entry).includes('/'));
+    const children = [...groupBy(deeper, (entry) => nameOf(entry).split('/')[0]!)]
+      .sort(([a], [b]) => byName(a, b))
+      .map(([name, inside]) => grow([...parts, name], inside, () => tree));
+    const folder: DroppedFolder = {
+      path,
+      label: path,
+      names: [...files.keys(), ...children.map(({ name }) => name)],
+      file: async (name) => files.get(name),
+      beside: async (name) =>
+        (name === '.' ? parent?.() : parent?.().children.find((other) => other.name === name))?.folder,
+    };
+    const tree: Tree = { name: parts.at(-1) ?? '', folder, children };
+    return tree;
+  }
+  return grow([], dropped);
 }
+
+/** A folder comes after those in it. */
+export const foldersOf = ({ folder, children }: Tree): DroppedFolder[] => [...children.flatMap(foldersOf), folder];
+
+export const isCheckpoint = ({ names }: Folder): boolean => names.some((name) => CHECKPOINT_SIGN.test(name));
+
+export const checkpointsIn = (dropped: readonly DroppedFile[]): DroppedFolder[] =>
+  foldersOf(treeOf(dropped)).filter(isCheckpoint);
 
 /** Sizes are compared first, since hashing weights takes seconds. */
 export async function hasContent(folder: Folder, stamps: readonly FileStamp[]): Promise<boolean> {

@@ -34,7 +34,18 @@ export interface Folder {
   /** The Hub did not answer, so its revision may name a newer commit by now. `warning` says so. */
   isStale?: boolean;
   file(name: string): Promise<SourceFile | undefined>;
+  /** A local folder finds another in its parent by name, and the parent itself as ".". */
+  beside?(name: string): Promise<Folder | undefined>;
 }
+
+export interface FolderTree<F extends Folder = Folder> {
+  name: string;
+  folder: F;
+  /** In the order of their names, with numbers as numbers. */
+  children: FolderTree<F>[];
+}
+
+export const byName = new Intl.Collator('en', { numeric: true }).compare;
 
 /** Finds what a study names. */
 export interface Sources {
@@ -101,11 +112,16 @@ export async function readText(file: SourceFile): Promise<string> {
 
 /** For files that a program wrote, where a fault means damage. */
 export async function readJson(file: SourceFile): Promise<Record<string, unknown>> {
-  const text = await readText(file);
+  checkSize(file, 'text');
+  await file.remote?.download();
+  // A file that is cut inside a character is damaged too, not saved in another encoding.
+  const text = new TextDecoder().decode(await file.read(0, file.size));
   checkNesting(text, file.label);
   try {
     return { ...(JSON.parse(text) as object) };
   } catch (error) {
-    throw new InputError(`${file.label}: this is not valid JSON (${messageOf(error)}). Copy or save the file again.`);
+    throw new InputError(`${file.label}: this is not valid JSON (${messageOf(error)}). Copy or save the file again.`, {
+      isDamaged: true,
+    });
   }
 }

@@ -6,7 +6,8 @@ export interface HubReference {
   isDataset?: boolean;
 }
 
-const HUB_ID = /^(\w[\w.-]*\/\w[\w.-]*)(?:@(\w[\w.+=-]*(?:\/\w[\w.+=-]*)*))?$/;
+/** The Hub gives out no more ids without an owner, and of those that it has only GPT-2's run here. Any other bare name is a folder. */
+const HUB_ID = /^(\w[\w.-]*\/\w[\w.-]*|distilgpt2|gpt2(?:-medium|-large|-xl)?)(?:@(\w[\w.+=-]*(?:\/\w[\w.+=-]*)*))?$/;
 const HUB_PAGE = /^https:\/\/(?:huggingface\.co|hf\.co)\/([^/]+\/[^/?#]+)(?:\/tree\/([^/?#]+))?\/?$/;
 
 /** A Hub id, or the address of a model's page there. */

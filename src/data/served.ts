@@ -13,8 +13,9 @@ export const FAULT_STATUS = 422;
 /** The server adds a meta element of this name to the page. */
 export const SERVED_MARK = 'ebbline-served';
 
-export interface ServedFolder extends Omit<Folder, 'file'> {
+export interface ServedFolder extends Omit<Folder, 'file' | 'beside'> {
   handle: string;
+  isLocal: boolean;
 }
 
 export interface ServedFile extends Pick<SourceFile, 'label' | 'size'> {
@@ -52,9 +53,24 @@ export class ServerClient {
     return hub;
   }
 
-  async folder(reference: string): Promise<Folder | undefined> {
-    const folder = await this.json<ServedFolder | null>('folder', { reference });
-    return folder ? { ...folder, file: (name) => this.open('member', { handle: folder.handle, name }) } : undefined;
+  /** What the server's reading of a trainer's folder noted. */
+  notes(): Promise<unknown> {
+    return this.json('notes', {});
+  }
+
+  folder(reference: string): Promise<Folder | undefined> {
+    return this.openFolder('folder', { reference });
+  }
+
+  private async openFolder(action: string, query: Record<string, string>): Promise<Folder | undefined> {
+    const folder = await this.json<ServedFolder | null>(action, query);
+    if (!folder) return undefined;
+    const { handle, isLocal } = folder;
+    return {
+      ...folder,
+      file: (name) => this.open('member', { handle, name }),
+      beside: isLocal ? (name) => this.openFolder('beside', { handle, name }) : undefined,
+    };
   }
 
   file(reference: string): Promise<SourceFile | undefined> {

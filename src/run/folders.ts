@@ -1,33 +1,53 @@
 /** Opens each model and adapter once, however many stages use it. */
 import { once, type Folder, type Sources } from '../data/files';
-import { openAdapter, recordedBase, type Adapter } from '../engine/checkpoint/adapter';
+import { baseName } from '../data/references';
+import { ADAPTER_CONFIG, openAdapter, recordedBase, type Adapter } from '../engine/checkpoint/adapter';
 import type { Assembly } from '../engine/checkpoint/assembly';
 import { openModel, type Checkpoint } from '../engine/checkpoint/checkpoint';
 import { ggufFile } from '../engine/checkpoint/conversions';
+import { hasModelWeights, holdsAdapter, isLocal } from '../engine/checkpoint/files';
 import { openExport } from '../engine/exports/export';
+import { InputError } from '../errors';
 import type { Precision } from '../requests/engine';
+import { isSnapshotName } from '../study/snapshots';
+import { withRunFiles, withTokenizerOf } from './borrowed-files';
 
 /** What is asked of it is kept. */
 export interface OpenFolder {
   folder: Folder;
   recordedBase(): Promise<string | undefined>;
   asAdapter(): Promise<Adapter>;
-  asModel(): Promise<Assembly>;
+  /** `lender` has the tokenizer that this folder lacks. */
+  asModel(lender?: Folder): Promise<Assembly>;
   asExport(precision: Precision): Promise<Checkpoint | undefined>;
 }
 
 /** Folders by their reference. A caller that plans again and again keeps one, and spares the Hub. */
 export type OpenStages = Map<string, Promise<OpenFolder>>;
 
+/** A trainer makes a snapshot's folder first, and PEFT saves an adapter's config last. */
+async function checkWritten(folder: Folder): Promise<void> {
+  const { label, names } = folder;
+  if (!isLocal(folder) || names.some((name) => name === ADAPTER_CONFIG || name.endsWith('.gguf'))) return;
+  const isAdapter = holdsAdapter(folder) && !(await hasModelWeights(folder));
+  if (!isAdapter && (!isSnapshotName(baseName(label)) || (await folder.file('config.json')))) return;
+  throw new InputError(
+    `${label}: it is half written, since there is no ${isAdapter ? ADAPTER_CONFIG : 'config.json'}. Copy or save it again.`,
+    { isDamaged: true },
+  );
+}
+
 async function openFolder(reference: string, sources: Sources): Promise<OpenFolder> {
   if (reference.endsWith('.gguf')) throw ggufFile(reference);
-  const folder = await sources.folder(reference);
+  const folder = await withRunFiles(await sources.folder(reference));
+  const asModel = (whole: Folder): Promise<Assembly> => checkWritten(whole).then(() => openModel(whole));
+  const ownModel = once(() => asModel(folder));
   const exports = new Map<Precision, Promise<Checkpoint | undefined>>();
   return {
     folder,
     recordedBase: once(() => recordedBase(folder)),
-    asAdapter: once(() => openAdapter(folder)),
-    asModel: once(() => openModel(folder)),
+    asAdapter: once(() => checkWritten(folder).then(() => openAdapter(folder))),
+    asModel: (lender) => (lender ? asModel(withTokenizerOf(folder, lender)) : ownModel()),
     asExport(precision) {
       if (!exports.has(precision)) exports.set(precision, openExport(folder, precision));
       return exports.get(precision)!;

@@ -12,6 +12,8 @@ export interface Source {
   reference: string;
   folder: Folder;
   files: NamedFile[];
+  /** How it was used, where the study does not say so. */
+  notice?: string;
 }
 
 export type Recipe =
@@ -49,17 +51,7 @@ export function sourcesOf(recipe: Recipe, kind?: 'model'): Source[] {
 }
 
 export function folderNotices(recipe: Recipe): string[] {
-  // transformers would apply such an adapter. Here the model may as well hold it already, merged.
-  const passedOver = sourcesOf(recipe).filter(
-    ({ folder, files }) => folder.names.includes(ADAPTER_CONFIG) && !files.some(({ name }) => name === ADAPTER_CONFIG),
-  );
-  return [
-    ...sourcesOf(recipe).flatMap(({ folder }) => folder.warning ?? []),
-    ...passedOver.map(
-      ({ reference }) =>
-        `${reference} holds a whole model and an adapter, and only the model was used. To apply the adapter, list the folder under "adapters" too.`,
-    ),
-  ];
+  return sourcesOf(recipe).flatMap(({ folder, notice }) => [folder.warning ?? [], notice ?? []].flat());
 }
 
 /** All that can be told without hashes. */

@@ -1,16 +1,20 @@
 /** From a study's stages to checkpoints. Only configs and headers are read, so this is cheap enough for every edit. */
-import type { Sources } from '../data/files';
+import { once, type Folder, type Sources } from '../data/files';
 import { hubReference, pathParts } from '../data/references';
 import { adapt } from '../engine/checkpoint/adapt';
+import { adapterBase } from '../engine/checkpoint/adapter';
 import type { Assembly } from '../engine/checkpoint/assembly';
 import { checkpointOf, type Checkpoint } from '../engine/checkpoint/checkpoint';
+import { hasModelWeights, hasTokenizer, holdsAdapter } from '../engine/checkpoint/files';
 import { merge, type MergeRule } from '../engine/checkpoint/merge';
 import { InputError, isInputError, located, type Remedy } from '../errors';
-import { parentOf } from '../study/sequences';
+import { parentOf, pathTo } from '../study/sequences';
 import { DEFAULT_MERGE_WEIGHT, type Merge, type Study } from '../study/study';
+import { withoutRepeats } from './borrowed-files';
 import { foldersIn, type OpenStages, type WithFolder } from './folders';
 import { sourcesOf, type Recipe, type Source } from './recipe';
 import type { Substitution } from './result';
+import { isSameRun, type Snapshot } from './same-run';
 
 export interface OpenStage {
   recipe: Recipe;
@@ -48,49 +52,125 @@ function isRecordedBase(recorded: string, { reference, folder }: Source): boolea
   return a.slice(0, b.length).every((part, index) => part === b[index]);
 }
 
+/** The model may be the adapter's base, or may hold it already, merged. */
+async function checkOneReading(folder: Folder): Promise<void> {
+  const base = holdsAdapter(folder) && (await hasModelWeights(folder)) ? await adapterBase(folder) : undefined;
+  if (base === undefined) return;
+  throw new InputError(
+    `${folder.label} holds a whole model and an adapter, and nothing says whether the adapter is merged into it. ` +
+      `If it is not, list the folder under "adapters" too. If it is, move adapter_config.json out of the folder, ` +
+      `or list the folder under "adapters" alone, with ${base || 'its base'} as the "model".`,
+  );
+}
+
+/** A model, a merge, or an adapter on one of these. It is built on demand, so a damaged one harms only what needs it. */
+interface Layer {
+  /** The stage that names it. */
+  position: number;
+  adapter?: { reference: string; below: Layer };
+  build(): Promise<Built>;
+}
+
 class StageBuilder {
-  private readonly built: Promise<Built>[] = [];
+  private readonly layers: Promise<Layer>[] = [];
 
   constructor(
     private readonly study: Study,
     private readonly withFolder: WithFolder,
   ) {}
 
-  stage(position: number): Promise<Built> {
-    return (this.built[position] ??= this.build(position));
+  async stage(position: number): Promise<Built> {
+    return (await this.topLayer(position)).build();
   }
 
-  private async build(position: number): Promise<Built> {
+  private topLayer(position: number): Promise<Layer> {
+    return (this.layers[position] ??= this.stack(position));
+  }
+
+  private async stack(position: number): Promise<Layer> {
     const { model, merge, adapters = [] } = this.study.stages[position]!;
-    let built: Built;
-    if (model !== undefined) built = await this.modelOrAdapter(model);
-    else if (merge) built = await this.merged(merge, position);
-    else built = { ...(await this.stage(parentOf(this.study.stages, position)!)), substitutions: [] };
-    for (const adapter of adapters) built = await this.adapted(built, adapter, { model });
-    return built;
+    let top: Layer;
+    if (model !== undefined) top = await this.modelOrAdapter(model, position);
+    else if (merge) top = { position, build: once(() => this.merged(merge, position)) };
+    else top = await this.topLayer(parentOf(this.study.stages, position)!);
+    for (const reference of adapters) {
+      const earlier = await this.earlierCheckpoint(reference, top);
+      const notice =
+        earlier &&
+        `${earlier.reference} and ${reference} are checkpoints of one training run, so each was applied to the base, ` +
+          'and not one on top of the other.';
+      top = this.adapterOn(earlier?.below ?? top, reference, position, { model }, notice);
+    }
+    return top;
   }
 
-  private async modelOrAdapter(reference: string): Promise<Built> {
+  /** A checkpoint holds all that its run has learned so far, so it takes the place of another of that run. */
+  private async earlierCheckpoint(reference: string, top: Layer): Promise<Layer['adapter']> {
+    const snapshot = async (reference: string): Promise<Snapshot> => ({
+      reference,
+      folder: await this.withFolder(reference, async ({ folder }) => folder),
+    });
+    for (let { adapter } = top; adapter; { adapter } = adapter.below) {
+      if (await isSameRun(await snapshot(adapter.reference), await snapshot(reference))) return adapter;
+    }
+    return undefined;
+  }
+
+  private adapterOn(below: Layer, reference: string, position: number, remedy: Remedy, notice?: string): Layer {
+    const build = async (): Promise<Built> => {
+      const base = await below.build();
+      const substitutions = below.position === position ? base.substitutions : [];
+      return this.adapted({ ...base, substitutions }, reference, remedy, notice);
+    };
+    return { position, adapter: { reference, below }, build: once(build) };
+  }
+
+  private async modelOrAdapter(reference: string, position: number): Promise<Layer> {
     const asModel = <T>(work: () => Promise<T>): Promise<T> =>
       mended(work, (cause) => `${cause}\nOr give the stage another "model".`, { model: reference });
-    const base = await asModel(() => this.withFolder(reference, (opened) => opened.recordedBase()));
-    if (base === undefined) return asModel(() => this.model(reference));
+    const model = await asModel(() => this.withFolder(reference, (opened) => opened.recordedBase()));
+    if (model === undefined) return { position, build: once(() => asModel(() => this.model(reference, position))) };
+    const base = { position, build: once(() => this.baseOf(reference, model, position)) };
+    const layer = this.adapterOn(base, reference, position, { model, adapter: reference });
     // The adapter's own faults come first, since another base would not mend them.
-    await asModel(() => this.withFolder(reference, (opened) => opened.asAdapter()));
-    return this.adapted(await this.baseOf(reference), reference, { model: base, adapter: reference });
+    const check = (): Promise<unknown> => asModel(() => this.withFolder(reference, (opened) => opened.asAdapter()));
+    return { ...layer, build: () => check().then(layer.build) };
   }
 
-  private model(reference: string): Promise<Built> {
+  private model(reference: string, position: number): Promise<Built> {
     return this.withFolder(reference, async ({ folder, asExport, asModel }) => {
       const exported = await asExport(this.study.precision);
-      const opened = exported ? { exported } : { assembly: await asModel() };
-      const source = { reference, folder, files: (opened.exported ?? opened.assembly).files };
+      if (!exported && !this.study.stages[position]!.adapters?.includes(reference)) await checkOneReading(folder);
+      const lender = exported || (await hasTokenizer(folder)) ? undefined : await this.tokenizerBefore(position);
+      const opened = exported ? { exported } : { assembly: await asModel(lender?.folder) };
+      if (lender && opened.assembly!.model.vocabulary !== lender.vocabulary) {
+        throw new InputError(
+          `${folder.label}: there is no tokenizer.json, and its vocabulary has another size than that of ` +
+            `${lender.folder.label}. Save the tokenizer that it was trained with into this folder.`,
+        );
+      }
+      const notice = lender && `A checkpoint that has no tokenizer was given that of ${lender.folder.label}.`;
+      const source = { reference, folder, files: (opened.exported ?? opened.assembly).files, notice };
       return { ...opened, recipe: { kind: 'model', source, of: [] }, substitutions: [] };
     });
   }
 
-  private async baseOf(adapter: string): Promise<Built> {
-    const { recordedBase: model } = await this.withFolder(adapter, (opened) => opened.asAdapter());
+  /** The folder with the tokenizer of the nearest stage that this one comes after. */
+  private async tokenizerBefore(position: number): Promise<{ folder: Folder; vocabulary: number } | undefined> {
+    for (const stage of pathTo(this.study.stages, position).slice(0, -1).reverse()) {
+      // That stage reports its own fault.
+      const built = this.study.stages[stage]!.outputs ? undefined : await this.stage(stage).catch(() => undefined);
+      if (!built || !('assembly' in built)) continue;
+      const { tokenizer, model } = built.assembly;
+      const { folder } = sourcesOf(built.recipe).find(({ files }) =>
+        files.some(({ file }) => file === tokenizer.file),
+      )!;
+      if (await hasTokenizer(folder)) return { folder, vocabulary: model.vocabulary };
+    }
+    return undefined;
+  }
+
+  private async baseOf(adapter: string, model: string, position: number): Promise<Built> {
     const mend = `give the stage that base as its "model", and "adapters": [${JSON.stringify(adapter)}].`;
     if (model === '') {
       throw new InputError(`the adapter ${adapter} does not name its base. Find out what it was trained on; ${mend}`, {
@@ -99,17 +179,17 @@ class StageBuilder {
       });
     }
     return mended(
-      () => this.model(model),
+      () => this.model(model, position),
       (cause) => `the base of the adapter ${adapter} cannot be opened. ${cause}\nOr find an unquantized copy; ${mend}`,
       { model, adapter },
     );
   }
 
-  private async adapted(base: Built, reference: string, remedy: Remedy): Promise<Built> {
+  private async adapted(base: Built, reference: string, remedy: Remedy, notice?: string): Promise<Built> {
     const onto = assemblyOf(base, 'take an adapter');
     const { folder, adapter } = await this.withFolder(reference, async ({ folder, asAdapter }) => ({
       folder,
-      adapter: await asAdapter(),
+      adapter: await withoutRepeats(await asAdapter(), folder, onto.files),
     }));
     const recorded = adapter.recordedBase;
     const models = sourcesOf(base.recipe, 'model');
@@ -124,7 +204,7 @@ class StageBuilder {
         (cause) => `the adapter ${folder.label} does not fit ${used}: ${cause}. ${mend}`,
         remedy,
       ),
-      recipe: { kind: 'adapter', source: { reference, folder, files: adapter.files }, of: [base.recipe] },
+      recipe: { kind: 'adapter', source: { reference, folder, files: adapter.files, notice }, of: [base.recipe] },
       substitutions: [...base.substitutions, ...(isSubstituted ? [{ adapter: reference, recorded, used }] : [])],
     };
   }

@@ -1,65 +1,173 @@
-/** Folders as a trainer leaves them become stages: the base, and then each snapshot. */
-import { readJson, type Folder } from '../data/files';
-import { baseName, hubReference, pathParts } from '../data/references';
-import { recordedBase } from '../engine/checkpoint/adapter';
-import { addStage } from '../study/edit';
-import { SNAPSHOT_NAME, type Study } from '../study/study';
+/** Which folders of a trainer's output are stages, and in what order. The terminal and the page both read it here. */
+import { isCheckpoint, isNamedBy } from '../data/drop';
+import type { Folder, FolderTree } from '../data/files';
+import { ADAPTER_CONFIG } from '../engine/checkpoint/adapter';
+import { ADAPTER_WEIGHTS } from '../engine/checkpoint/files';
+import { InputError } from '../errors';
+import { isFinalName, isSnapshotName, snapshotNumber } from '../study/snapshots';
+import { folderReferences, type Study } from '../study/study';
+import { list } from '../words';
+import { trainerState } from './same-run';
+import { hasSameWeights } from './same-weights';
 
-export interface Snapshot {
-  reference: string;
-  folder: Folder;
+/** What a reader must know of a trainer's folder beside its stages. The page stores it with the draft. */
+export interface FolderNote {
+  /** The folder's path. */
+  run: string;
+  /** Paths in it that hold a model, and are no stage or copy of one. */
+  passedOver: string[];
+  /** The stage that the final model is a copy of, where that is not the last one. */
+  final?: string;
 }
 
-const isNumbered = ({ reference }: Snapshot): boolean => SNAPSHOT_NAME.test(baseName(reference));
-
-/** Empty where the folder has no safetensors. */
-export async function weightsHash(folder: Folder): Promise<string> {
-  const names = folder.names.filter((name) => name.endsWith('.safetensors')).sort();
-  return (await Promise.all(names.map(async (name) => (await folder.file(name))?.sha256()))).join();
+export interface Reading<F extends Folder> {
+  /** In the order of training. */
+  stages: F[];
+  note?: FolderNote;
 }
 
-/** transformers 4 noted in a fine-tuned config where the model came from. */
-async function configuredBase({ folder }: Snapshot): Promise<string | undefined> {
-  const config = await folder.file('config.json');
-  const origin = config && (await readJson(config))._name_or_path;
-  return typeof origin === 'string' && hubReference(origin) ? origin : undefined;
+const WEIGHTS = /\.(safetensors|gguf|onnx)$|^(pytorch|adapter)_model.*\.bin$/;
+/** mlx-lm's numbered snapshots, and conversions. */
+const SPARE_WEIGHTS = /^\d+_adapters\.safetensors$|\.gguf$/;
+const WHOLE_MODEL = /^model\.safetensors(\.index\.json)?$/;
+const BASE_NAME = /^(base|pretrained|initial)([-_]model)?$/i;
+const BY_PRODUCT = /best|merged|last|latest/i;
+
+/** Experiment trackers keep configs, and links to models, among their logs. */
+export const isLogFolder = (name: string): boolean => /^(wandb|mlruns|node_modules|\..+)$/.test(name);
+
+const hasWeights = ({ folder }: FolderTree): boolean => folder.names.some((name) => WEIGHTS.test(name));
+const looksLikeModel = (tree: FolderTree): boolean => hasWeights(tree) || isCheckpoint(tree.folder);
+
+/** DPO saves its frozen reference adapter inside each checkpoint, and `onnx` is a part of the model above it. */
+function childrenOf<F extends Folder>(tree: FolderTree<F>): FolderTree<F>[] {
+  const isPart = ({ name, folder }: FolderTree): boolean =>
+    name === 'onnx'
+      ? tree.folder.names.includes('config.json')
+      : /^ref(erence)?$/.test(name) && folder.names.includes(ADAPTER_CONFIG) && isAdapterPlace(tree);
+  return tree.children.filter((child) => !isLogFolder(child.name) && !isPart(child));
 }
 
-/** The trainer saves its last snapshot once more at the top of its folder. */
-async function withoutFinalCopy(snapshots: readonly Snapshot[]): Promise<readonly Snapshot[]> {
-  const [before, last] = [snapshots.at(-2), snapshots.at(-1)];
-  if (!before || !last || !isNumbered(before) || isNumbered(last)) return snapshots;
-  const hash = await weightsHash(last.folder);
-  return hash !== '' && hash === (await weightsHash(before.folder)) ? snapshots.slice(0, -1) : snapshots;
+const isAdapterPlace = ({ name, folder, children }: FolderTree): boolean =>
+  folder.names.includes(ADAPTER_CONFIG) || [name, ...children.map(({ name }) => name)].some(isSnapshotName);
+
+function below<F extends Folder>(tree: FolderTree<F>): FolderTree<F>[] {
+  return childrenOf(tree).flatMap((child) => [child, ...below(child)]);
 }
 
-/** Each adapter applies to its base, never to the snapshot before it. A stage that is a copy of the base stands for it. */
-async function addSnapshot(study: Study, { reference, folder }: Snapshot): Promise<Study> {
-  const name = baseName(folder.label);
-  const recorded = await recordedBase(folder);
-  if (!recorded) return addStage(study, { name, model: reference });
+/** The folders inside that hold weights, at any depth. */
+export const modelsBelow = <F extends Folder>(tree: FolderTree<F>): FolderTree<F>[] => below(tree).filter(hasWeights);
 
-  const base = study.stages.find(
-    ({ model, adapters }) => model && !adapters?.length && baseName(model) === baseName(recorded),
+/** A snapshot with no weights is half written, unless its model lies deeper. */
+function snapshotsIn<F extends Folder>(tree: FolderTree<F>): FolderTree<F>[] {
+  const snapshots = childrenOf(tree).filter(
+    (child) => isSnapshotName(child.name) && (hasWeights(child) || modelsBelow(child).length === 0),
   );
-  const withBase = base ? study : addStage(study, { name: 'base', model: recorded });
-  // In a language transfer, a second training run on the same base is a rival of the first.
-  const runOf = (path: string): string => pathParts(path).slice(0, -1).join('/');
-  const earlier = study.stages.at(-1)?.adapters?.at(-1);
-  const isRival = study.transfer && earlier && SNAPSHOT_NAME.test(name) && runOf(earlier) !== runOf(reference);
-  return addStage(withBase, {
-    name,
-    model: base?.model ?? recorded,
-    adapters: [reference],
-    after: isRival ? base?.name : undefined,
-  });
+  // Predictions and logs are kept in folders of such names too.
+  return [tree, ...snapshots].some(looksLikeModel) ? snapshots : [];
 }
 
-/** `snapshots` are in step order. */
-export async function addSnapshots(study: Study, snapshots: readonly Snapshot[]): Promise<Study> {
-  const [first] = snapshots;
-  const origin = first && isNumbered(first) && study.stages.length === 0 && (await configuredBase(first));
-  let grown = origin ? addStage(study, { name: 'base', model: origin }) : study;
-  for (const snapshot of await withoutFinalCopy(snapshots)) grown = await addSnapshot(grown, snapshot);
-  return grown;
+/** Some trainers put a config at the top before they start, so that alone makes no model of a folder that has others. */
+const isModel = (tree: FolderTree): boolean =>
+  hasWeights(tree) || (looksLikeModel(tree) && snapshotsIn(tree).length + modelsBelow(tree).length === 0);
+
+/** A `final` among models of other names, such as `sft` and `dpo`, is just one of them. */
+export function isTrainerFolder(tree: FolderTree): boolean {
+  const snapshots = snapshotsIn(tree);
+  if (isModel(tree) || snapshots.some(({ name }) => snapshotNumber(name))) return true;
+  const others = childrenOf(tree).filter((child) => hasWeights(child) && !snapshots.includes(child));
+  return snapshots.length > 0 && others.every(({ name }) => BY_PRODUCT.test(name) || BASE_NAME.test(name));
+}
+
+async function originalOf<T extends FolderTree>({ folder }: FolderTree, among: readonly T[]): Promise<T | undefined> {
+  for (const other of among) if (await hasSameWeights(other.folder, folder)) return other;
+  return undefined;
+}
+
+async function withoutCopies<T extends FolderTree>(trees: readonly T[]): Promise<T[]> {
+  const kept: T[] = [];
+  for (const tree of trees) if (!(await originalOf(tree, kept))) kept.push(tree);
+  return kept;
+}
+
+async function inTrainingOrder<T extends FolderTree>(run: string, numbered: readonly T[]): Promise<T[]> {
+  const savedAt = ({ name }: T): { unit: string; number: number } => snapshotNumber(name)!;
+  const [byStep, byEpoch] = ['step', 'epoch'].map((unit) =>
+    numbered.filter((tree) => savedAt(tree).unit === unit).sort((a, b) => savedAt(a).number - savedAt(b).number),
+  ) as [T[], T[]];
+  // Where every step is a copy of an epoch, the epochs give the order.
+  const kept = await withoutCopies([...byStep, ...byEpoch]);
+  const epochsFirst = byStep.length > 0 && byEpoch.length > 0 && (await withoutCopies([...byEpoch, ...byStep]));
+  const trees = epochsFirst && !epochsFirst.some((tree) => byStep.includes(tree)) ? epochsFirst : kept;
+  const isMixed = new Set(trees.map((tree) => savedAt(tree).unit)).size > 1;
+
+  const placed = new Map<number, T>();
+  for (const tree of trees) {
+    const place = isMixed && byEpoch.includes(tree) ? (await trainerState(tree.folder)).step : savedAt(tree).number;
+    const rival = place === undefined ? trees[0] : placed.get(place);
+    if (rival) {
+      throw new InputError(
+        `${run}: nothing says whether ${rival.name} or ${tree.name} was saved first. List the checkpoints in a study ` +
+          'in the order of training, or drop them on the page one at a time.',
+      );
+    }
+    placed.set(place!, tree);
+  }
+  return [...placed].sort(([a], [b]) => a - b).map(([, tree]) => tree);
+}
+
+function spareFiles({ folder: { names } }: FolderTree): string[] {
+  const isAdapter = names.some((name) => ADAPTER_WEIGHTS.test(name));
+  return names.filter((name) => SPARE_WEIGHTS.test(name) || (isAdapter && WHOLE_MODEL.test(name))).sort();
+}
+
+/** The stages are its base, its numbered snapshots, its final models and itself, each set of weights once. */
+export async function readTrainerFolder<F extends Folder>(top: FolderTree<F>): Promise<Reading<F>> {
+  const run = top.folder.label;
+  const snapshots = snapshotsIn(top);
+  const numbered = snapshots.filter(({ name }) => !isFinalName(name));
+  const finals = snapshots.filter(({ name }) => isFinalName(name)).sort((a, b) => a.name.length - b.name.length);
+  if (isModel(top)) finals.push(top);
+  const stages = [
+    ...childrenOf(top).filter((child) => BASE_NAME.test(child.name) && hasWeights(child)),
+    ...(await inTrainingOrder(run, numbered)),
+  ];
+  let final: FolderTree<F> | undefined;
+  for (const tree of finals) {
+    final = (await originalOf(tree, stages)) ?? tree;
+    if (final === tree) stages.push(tree);
+  }
+
+  const pathOf = ({ folder }: FolderTree): string => (folder === top.folder ? '' : folder.label.replace(`${run}/`, ''));
+  const passedOver = [...new Set([...stages, ...finals])].flatMap((tree) =>
+    spareFiles(tree).map((name) => `${pathOf(tree)}/${name}`.replace(/^\//, '')),
+  );
+  for (const tree of modelsBelow(top)) {
+    const isTaken = stages.includes(tree) || snapshots.includes(tree);
+    if (!isTaken && !(await originalOf(tree, stages))) passedOver.push(pathOf(tree));
+  }
+  const note = { run, passedOver, final: final === stages.at(-1) ? undefined : final?.name };
+  return { stages: stages.map(({ folder }) => folder), note: passedOver.length > 0 || note.final ? note : undefined };
+}
+
+/** Every trainer's folder and lone model in a tree, in the order of their names. */
+export async function readFolders<F extends Folder>(tree: FolderTree<F>): Promise<Reading<F>[]> {
+  if (isTrainerFolder(tree)) return [await readTrainerFolder(tree)];
+  return (await Promise.all(childrenOf(tree).map(readFolders))).flat();
+}
+
+/** A note holds while the study has a stage from its folder, and lacks what it names. */
+export function noticesOf(notes: readonly FolderNote[], study: Study): string[] {
+  const references = folderReferences(study).map((reference) => reference.replaceAll('\\', '/'));
+  return notes.flatMap(({ run, passedOver, final }) => {
+    if (!references.some((reference) => `${reference}/`.includes(`${run.replaceAll('\\', '/')}/`))) return [];
+    const left = passedOver.filter((path) => !isNamedBy(references, `${run}/${path}`));
+    const notices = [
+      left.length > 0 &&
+        `${run} also holds ${list(left)}, which ${left.length > 1 ? 'were' : 'was'} not scored. ` +
+          'To score another model, give its own folder as a stage.',
+      final && `The final model of ${run} is a copy of ${final}, not of the last stage.`,
+    ];
+    return notices.filter((notice) => typeof notice === 'string');
+  });
 }

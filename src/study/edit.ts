@@ -1,6 +1,12 @@
 /** Edits of a study that keep its names consistent. A study under edit may still lack stages or tasks. */
 import { range } from '../numbers';
-import { isLearnedByDefault, learnedByDefault, withDefaultLearning } from './default-learning';
+import {
+  hasDefaultLearning,
+  isLearnedByDefault,
+  learnedByDefault,
+  withDefaultLearning,
+  withFirstPlaceTraded,
+} from './default-learning';
 import { isSameMix, isSwept, parentOf, pathTo } from './sequences';
 import {
   DEFAULT_MERGE_WEIGHT,
@@ -44,9 +50,8 @@ export function addStage(study: Study, stage: Omit<Stage, 'learned'>): Study {
 /** Puts the model that training began with before all stages. It takes over what the first was thought to know. */
 export function addBase(study: Study, model: string): Study {
   const [first, ...rest] = study.stages;
-  const base = { name: unusedName('base', namesOf(study.stages)), model, learned: first!.learned };
-  const learned = learnedByDefault(study, 1);
-  const grown = { ...study, stages: [base, { ...first!, learned }, ...rest] };
+  const base = { name: unusedName('base', namesOf(study.stages)), model, learned: learnedByDefault(study, 1) };
+  const grown = { ...study, stages: [...withFirstPlaceTraded(study, first!, base), ...rest] };
   return study.setting ? withDefaultLearning(grown) : grown;
 }
 
@@ -158,6 +163,11 @@ export function removeStage(study: Study, position: number): Study {
   const adopted = stages.map((stage, other) =>
     parentOf(stages, other) === position ? { ...stage, after: heir } : stage,
   );
+  if (position === 0 && adopted[1]) {
+    const [first] = withFirstPlaceTraded(study, adopted[0]!, adopted[1]);
+    // In continual tuning the stage has still learned its own task.
+    adopted[1] = study.setting ? { ...first, learned: [...new Set([...first.learned, ...adopted[1].learned])] } : first;
+  }
   let rest = withStages(study, adopted.toSpliced(position, 1));
   const isOrphan = ({ merge }: Stage): boolean =>
     merge?.of.some((part) => !namesOf(rest.stages).includes(part)) ?? false;
@@ -174,7 +184,11 @@ export function canMoveUp({ stages }: Study, position: number): boolean {
 
 export function moveStageUp(study: Study, position: number): Study {
   const { stages } = study;
-  return withStages(study, stages.toSpliced(position - 1, 2, stages[position]!, stages[position - 1]!));
+  const [above, stage] = [stages[position - 1]!, stages[position]!];
+  const pair = position === 1 ? withFirstPlaceTraded(study, above, stage) : [stage, above];
+  const moved = withStages(study, stages.toSpliced(position - 1, 2, ...pair));
+  // In continual tuning each place has its task, until the user says otherwise.
+  return study.setting && hasDefaultLearning(study) ? withDefaultLearning(moved) : moved;
 }
 
 /** In continual tuning the order is that of the training, so the two tasks also trade the stages that learned them. */

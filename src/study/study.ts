@@ -1,5 +1,6 @@
 /** The study: stages and tasks with their settings. It is the one input, and its field names are a public contract. */
 import * as v from 'valibot';
+import { snapshotNumber } from './snapshots';
 
 export const STUDY_FORMAT = 'ebbline-study/1';
 /** The finest first. */
@@ -142,13 +143,10 @@ export function outputsOf({ outputs }: Stage, { name }: Task): string | undefine
   return outputs && Object.hasOwn(outputs, name) ? outputs[name] : undefined;
 }
 
-/** A trainer's name for a folder that it saves on the way. */
-export const SNAPSHOT_NAME = /^checkpoint-(\d+)$/;
-
-/** Then what the first steps of training did is in no figure. */
+/** Then what the first steps of training did is in no figure. Epoch 0 is saved after an epoch, and step 0 before any. */
 export function startsInMidTraining({ stages: [first] }: Study): boolean {
-  const folder = (first?.adapters?.at(-1) ?? first?.model)?.split(/[\\/]/).findLast(Boolean);
-  return SNAPSHOT_NAME.test(folder ?? '');
+  const saved = snapshotNumber((first?.adapters?.at(-1) ?? first?.model)?.split(/[\\/]/).findLast(Boolean) ?? '');
+  return saved !== undefined && (saved.unit === 'epoch' || saved.number > 0);
 }
 
 /** Public sources and the bundled passages are English unless a task says otherwise. A user's file may be anything. */

@@ -6,6 +6,7 @@ import { serve } from '../support/command';
 import { describeWith } from '../support/needs';
 import { FIXTURES, scratch } from '../support/paths';
 import { mockHub } from '../support/web';
+import { model, runFolder, without } from '../support/trainer-folders';
 
 /** The page as `ebbline` serves it, with a Hub that has the tiny base and our own rows for every benchmark. */
 async function open() {
@@ -68,6 +69,25 @@ describeWith(['browser'], 'language transfer in Chromium', () => {
       .getByRole('figure', { name: 'Learning against forgetting' })
       .locator('path[stroke-dasharray], g[stroke-dasharray]')
       .waitFor();
+  });
+
+  test('a full fine-tune is read whole, and a base that is moved to the top is the point of comparison', async () => {
+    const { page } = await open();
+    const bare = [model(1), without('tokenizer.json', 'tokenizer_config.json')];
+    await drop(page, runFolder({ step_1: bare, best: model(2), final: model(3) }), join(FIXTURES, 'rows/quiz.jsonl'));
+    await page.getByText('run also holds best, which was not scored').waitFor();
+    await page.getByLabel('Hub id or URL of a checkpoint').fill('tiny/base');
+    await button(page, 'Add stage').click();
+    await button(page, 'Move base up').click();
+    await button(page, 'Move base up').click();
+    await page.getByText('24 items to score').waitFor();
+    const { study } = await runToEnd(page);
+    expect(study.stages.map(({ name, learned }) => [name, ...learned])).toEqual([
+      ['base', 'quiz'],
+      ['step_1'],
+      ['final'],
+    ]);
+    expect(await page.getByRole('status').innerText()).toContain('run also holds best');
   });
 
   test('a gated base asks for a token on the spot, and the token is stored nowhere', async () => {

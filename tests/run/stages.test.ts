@@ -11,9 +11,10 @@ import { Run } from '../../src/run/run';
 import { reportOf } from '../../src/run/report';
 import { itemScores } from '../../src/run/scores';
 import { checkStudy } from '../../src/study/parse';
-import { copyModel, editWeights, modelPath } from '../support/checkpoints';
+import { copyModel, copyOf, editWeights, modelPath } from '../support/checkpoints';
 import { assertParity } from '../support/parity';
 import { FIXTURES, scratch } from '../support/paths';
+import { ranHere } from '../support/results';
 import { readJson, write } from '../support/studies';
 import { mockHub } from '../support/web';
 
@@ -95,7 +96,6 @@ test.each([
   [{ init_lora_weights: 'pissa_niter_4' }, '"init_lora_weights": "pissa_niter_4" is not supported'],
   [{ init_lora_weights: 'loftq' }, '"loftq" is not supported'],
   [{ layer_replication: [[0, 2]] }, 'the option "layer_replication" is not supported'],
-  [{ trainable_token_indices: [0] }, 'the option "trainable_token_indices"'],
   [{ alora_invocation_tokens: [5] }, 'the option "alora_invocation_tokens"'],
   [{ use_something_new: true }, 'the option "use_something_new"'],
   [{ rank_pattern: { '(?P<x>q)': 2 } }, '"rank_pattern" has the pattern'],
@@ -223,14 +223,56 @@ test('a distance leaves out added tokens, and is absent between other shapes', a
   expect(stages[3].distance).toBeUndefined();
 });
 
-test('an adapter that lies beside a whole model is applied only if asked, and else called out', async () => {
+test('a whole model beside an adapter is refused until the study says which is meant', async () => {
   const folder = copyAdapter('lora', {}, copyModel('headless-f32'));
-  expect((await run([{ name: 'both', model: folder }])).warnings).toEqual([
-    expect.stringContaining('only the model was used'),
-  ]);
-  const { result, warnings } = await run([on(folder, folder)]);
+  expect((await failure([{ name: 'both', model: folder }])).message).toContain(
+    'holds a whole model and an adapter, and nothing says whether the adapter is merged',
+  );
+  const { result } = await run([on(folder, folder)]);
   assertParity(itemScores(result), [expected.items.lora], FLOAT_NOISE);
-  expect(warnings.join()).not.toContain('only the model');
+});
+
+test("Unsloth's notes in an adapter's config change no score", async () => {
+  const notes = { unsloth_training_method: 'qlora', unsloth_load_in_4bit: true, auto_mapping: { unsloth_fixed: true } };
+  const { result } = await run([on(copyAdapter('lora', notes))]);
+  assertParity(itemScores(result), [expected.items.lora], FLOAT_NOISE);
+});
+
+test.each([
+  [null, 'which "trainable_token_indices" does not list'],
+  [[1, 2], 'has the shape [24, 32], where the base needs [2, 32]'],
+  [Array(24).fill(400), 'it trains the token 400'],
+])('trained tokens that the config lists as %j are refused', async (trainable_token_indices, message) => {
+  expect((await failure([on(copyAdapter('tokens', { trainable_token_indices }))])).message).toContain(message);
+});
+
+test("a GPT-NeoX that mlx-lm has fused scores the same under mlx-lm's names", async () => {
+  const folder = editWeights(copyOf(join(ROOT, 'neox')), (header) => {
+    for (const name of Object.keys(header).filter((name) => name !== '__metadata__')) {
+      header[`model.${name.replace('gpt_neox.layers.', 'h.').replace('gpt_neox.', '')}`] = header[name];
+      delete header[name];
+    }
+  });
+  const { result } = await run([on('./mlx-neox', folder)]);
+  assertParity(itemScores(result), [expected.items['mlx-neox']], FLOAT_NOISE);
+});
+
+test('"gpt2" is a Hub id, as a model and as the base that an adapter names', async () => {
+  const hub = await mockHub(ROOT);
+  // The Hub sends such an id on to the one with an owner.
+  hub.faults.intercept = ({ url }, response) =>
+    /^(\/api\/models)?\/gpt2\//.test(url) &&
+    response.writeHead(307, { location: url.replace('gpt2', 'tiny/gpt2') }).end();
+  vi.stubEnv('HF_ENDPOINT', hub.url).stubEnv('HF_HOME', scratch()).stubEnv('HF_HUB_CACHE', '');
+  const adapter = copyAdapter('conv1d', { base_model_name_or_path: 'gpt2' });
+  const stages = [
+    { name: 'base', model: 'gpt2' },
+    { name: 'tuned', model: adapter },
+  ];
+  const tasks = [{ ...whole.tasks[0], data: join(ROOT, whole.tasks[0].data) }];
+  const { result } = await ranHere({ ...whole, stages, tasks }).finally(() => hub.close());
+  assertParity(itemScores(result).slice(1), [expected.items.conv1d], FLOAT_NOISE);
+  expect(result.provenance.stages[1].sources[0]).toMatchObject({ reference: 'gpt2', revision: expect.any(String) });
 });
 
 test('measuring can be stopped, and is done once', async () => {

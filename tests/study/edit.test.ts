@@ -58,6 +58,42 @@ test('a stage that is added after a sweep goes on from the last checkpoint', () 
   expect(edit.addStage(swept, { name: 'b3', model: 'a/b' }).stages.at(-1).after).toBe('b2');
 });
 
+const ticks = ({ stages }) => stages.map(({ name, learned }) => [name, ...learned].join(' '));
+
+function studyOf(
+  names: string[],
+  change = {},
+  tasks = [
+    { name: 'en', language: 'en' },
+    { name: 'de', language: 'de' },
+  ],
+) {
+  const staged = names.reduce((study, name) => edit.addStage(study, stage(name)), { ...edit.emptyStudy(), ...change });
+  return tasks.reduce((study, task) => edit.addTask(study, { benchmark: 'arc_easy', ...task }), staged);
+}
+
+test.each([
+  [{}, ['base en de', 'a', 'b']],
+  [{ transfer: { source: 'en', target: 'de' } }, ['base en', 'a de', 'b de']],
+  [{ setting: 'untuned' }, ['base', 'a en', 'b de']],
+])('with %j, a base that is moved or added to the top is the point of comparison', (change, wanted) => {
+  expect(ticks(edit.moveStageUp(edit.moveStageUp(studyOf(['a', 'b', 'base'], change), 2), 1))).toEqual(wanted);
+  expect(ticks(edit.addBase(studyOf(['a', 'b'], change), 'a/b'))).toEqual(wanted);
+});
+
+test.each([
+  [{}, ['a en de', 'b']],
+  [{ transfer: { source: 'en', target: 'de' } }, ['a en', 'b de']],
+  [{ setting: 'untuned' }, ['a en', 'b de']],
+])('with %j, the next stage takes over from a first one that is removed', (change, wanted) => {
+  expect(ticks(edit.removeStage(studyOf(['base', 'a', 'b'], change), 0))).toEqual(wanted);
+});
+
+test("the user's own ticks stay with their stage when a base passes it", () => {
+  const ticked = edit.setLearned(edit.setLearned(studyOf(['a', 'b', 'base']), 0, 'de', false), 1, 'de', true);
+  expect(ticks(edit.moveStageUp(edit.moveStageUp(ticked, 2), 1))).toEqual(['base en', 'a', 'b de']);
+});
+
 test('no run of edits leaves a name that refers to nothing', () => {
   const step = fc.tuple(fc.nat(8), fc.nat(), fc.constantFrom('base', 'a1', 'quiz', 'x', ''));
   fc.assert(

@@ -4,19 +4,29 @@ import type { ServerResponse } from 'node:http';
 import { BENCHMARKS } from '../../benchmarks/benchmarks';
 import { DATASET_FILE } from '../../data/datasets';
 import type { Folder, SourceFile, Sources } from '../../data/files';
-import { datasetAddresses, datasetReference, hubReference, isUrl, type HubReference } from '../../data/references';
+import {
+  baseName,
+  datasetAddresses,
+  datasetReference,
+  hubReference,
+  isUrl,
+  type HubReference,
+} from '../../data/references';
 import type { DownloadEvent, ServedFault, ServedFile, ServedFolder } from '../../data/served';
 import { isImageFile } from '../../data/tables/formats';
 import { recordedBase } from '../../engine/checkpoint/adapter';
 import { InputError, isInputError, messageOf } from '../../errors';
+import { BORROWED_FILES } from '../../run/borrowed-files';
 import { TaskData } from '../../run/task-data';
 import { namedImages } from '../../run/task-images';
+import type { FolderNote } from '../../run/trainer-folder';
+import { isFinalName, isSnapshotName } from '../../study/snapshots';
 import { dataReferences, folderReferences, type Study } from '../../study/study';
 
 /** A trainer's folder also holds logs and optimizer states, which the page has no use for. */
 const CHECKPOINT_FILES = [
   /^(config|generation_config|adapter_config|(pre)?processor_config|chat_template|model\.safetensors\.index)\.json$/,
-  /^(tokenizer|tokenizer_config|special_tokens_map)\.json$|^chat_template\.jinja$/,
+  /^(tokenizer|tokenizer_config|special_tokens_map)\.json$|^chat_template\.jinja$|^trainer_state\.json$/,
   /^[^\\/]+\.safetensors$/,
   /^(onnx\/)?\w+\.onnx(_data(_\d+)?|\.data)?$/,
 ];
@@ -31,6 +41,7 @@ const BENCHMARK_DATASETS = new Set(
 
 export interface Lendable {
   study?: Study;
+  notes?: FolderNote[];
   sources: Sources;
   /** The Hub's address. */
   endpoint: string;
@@ -77,26 +88,42 @@ async function streamDownload(file: SourceFile, response: ServerResponse): Promi
 
 export function filesApi({
   study,
+  notes = [],
   sources,
   endpoint,
   hub,
 }: Lendable): (action: string, query: Query, response: ServerResponse) => Promise<void> {
-  const folders = new Handles<{ folder: Folder; members: readonly RegExp[] }>();
+  const folders = new Handles<{ folder: Folder; isLent(name: string): boolean }>();
   const files = new Handles<SourceFile>();
   const named = new Set(study && folderReferences(study));
 
   const lendFile = (file: SourceFile | undefined): ServedFile | null =>
     file ? { handle: files.lend(file), label: file.label, size: file.size, isRemote: file.remote !== undefined } : null;
 
+  const lendFolder = (folder: Folder | undefined, isLent: (name: string) => boolean): ServedFolder | null =>
+    folder ? { ...folder, handle: folders.lend({ folder, isLent }), isLocal: folder.beside !== undefined } : null;
+
   async function folder({ reference = '' }: Query): Promise<ServedFolder | null> {
     const isDataset = BENCHMARK_DATASETS.has(reference);
     const id = isDataset ? datasetReference(reference) : hubReference(reference);
     const found = named.has(reference) ? await sources.folder(reference) : id && (await hub(id));
     // A local adapter names its base on the study's behalf. One from the Hub may not name a folder here.
-    const base = found && named.has(reference) && !found.revision && !isUrl(reference) && (await recordedBase(found));
+    const isOwn = found && named.has(reference) && !found.revision && !isUrl(reference);
+    // A damaged config is the page's to report, when it reads the same file.
+    const base = isOwn && (await recordedBase(found).catch(() => undefined));
     if (base) named.add(base);
     const members = isDataset ? [DATASET_FILE] : CHECKPOINT_FILES;
-    return found ? { ...found, handle: folders.lend({ folder: found, members }) } : null;
+    return lendFolder(found, (name) => members.some((pattern) => pattern.test(name)));
+  }
+
+  /** A snapshot may borrow its tokenizer from its trainer's folder. Nothing else there is lent or listed. */
+  async function beside({ name = '', ...query }: Query): Promise<ServedFolder | null> {
+    const { folder } = folders.find(query);
+    const mayBorrow = isSnapshotName(baseName(folder.label)) && (name === '.' || isFinalName(name));
+    const found = mayBorrow ? await folder.beside?.(name) : undefined;
+    const isLent = (member: string): boolean => BORROWED_FILES.includes(member);
+    const names = found?.names.filter((member) => isLent(member) || isFinalName(member)) ?? [];
+    return lendFolder(found && { ...found, names, beside: undefined }, isLent);
   }
 
   const rows = new TaskData(sources);
@@ -112,8 +139,8 @@ export function filesApi({
   }
 
   async function member({ name = '', ...query }: Query): Promise<ServedFile | null> {
-    const { folder, members } = folders.find(query);
-    return lendFile(members.some((pattern) => pattern.test(name)) ? await folder.file(name) : undefined);
+    const { folder, isLent } = folders.find(query);
+    return lendFile(isLent(name) ? await folder.file(name) : undefined);
   }
 
   async function bytes(query: Query): Promise<Uint8Array> {
@@ -128,7 +155,9 @@ export function filesApi({
     Object.entries({
       study: async () => study ?? null,
       hub: async () => ({ endpoint }),
+      notes: async () => notes,
       folder,
+      beside,
       member,
       file: async ({ reference = '' }: Query) =>
         lendFile((await isNamed(reference)) ? await sources.file(reference) : undefined),

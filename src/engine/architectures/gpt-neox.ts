@@ -41,6 +41,13 @@ function block(net: Net, x: Tensor, at: Scope, layer: Layer): Tensor {
   return net.add(attended, mlp(net, forMlp, scope(at('mlp')), layer));
 }
 
+/** transformers 5 calls the head "lm_head". mlx-lm puts all under "model", and calls the layers "h". */
+const rename = (tensor: string): string =>
+  tensor
+    .replace(/^(lm_head|model\.embed_out)\./, 'embed_out.')
+    .replace(/^model\.h\./, 'gpt_neox.layers.')
+    .replace(/^model\./, 'gpt_neox.');
+
 export const gptNeox: Architecture = (json) => {
   const config = parseConfig(Config, json);
   const rope = partialRopeOf(
@@ -53,6 +60,7 @@ export const gptNeox: Architecture = (json) => {
     vocabulary: config.vocab_size,
     head: { module: 'embed_out', embedding: 'gpt_neox.embed_in', isTied: config.tie_word_embeddings },
     prefix: 'gpt_neox.',
+    rename,
     buffers: new RegExp(String.raw`\.attention\.(bias|masked_bias)$|${ROPE_BUFFERS.source}`),
     describe(net, headModule) {
       let x = net.embed('gpt_neox.embed_in', config.vocab_size, config.hidden_size);

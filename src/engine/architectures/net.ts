@@ -112,6 +112,8 @@ export interface Model {
   head: { module: string; embedding: string; isTied: boolean };
   /** The prefix of the decoder's tensors, which a checkpoint saved without its head lacks. */
   prefix: string;
+  /** The checkpoint's name for a tensor that a library calls otherwise. */
+  rename?(tensor: string): string;
   /** Tensors that a checkpoint may hold and that follow from its config. */
   buffers: RegExp;
   vision?: Vision;

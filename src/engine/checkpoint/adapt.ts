@@ -20,7 +20,8 @@ function kindOf(tensor: string, { config, model }: Assembly): ModuleKind {
 
 /** An adapter that was trained on the bare decoder lacks its prefix, and mlx-lm calls every decoder "model". */
 function nameIn({ model, tensors }: Assembly, tensor: string, key: string): string {
-  const name = [tensor, model.prefix + tensor.replace(/^model\./, '')].find((name) => tensors.has(name));
+  const names = [model.rename?.(tensor) ?? tensor, model.prefix + tensor.replace(/^model\./, '')];
+  const name = names.find((name) => tensors.has(name));
   if (name === undefined) throw new InputError(`the base has no place for its tensor ${key}`);
   return name;
 }
@@ -37,8 +38,9 @@ function setShared(assembly: Assembly, name: string, formula: Formula<SourceFile
 }
 
 function replaceTensors(assembly: Assembly, { replacements }: Adapter): void {
+  const whole = replacements.filter(({ rows }) => !rows);
   // A copy is made of what the others leave.
-  for (const { tensor, isCopy, stored } of replacements.toSorted((a, b) => Number(a.isCopy) - Number(b.isCopy))) {
+  for (const { tensor, isCopy, stored } of whole.toSorted((a, b) => Number(a.isCopy) - Number(b.isCopy))) {
     const name = nameIn(assembly, tensor, stored.name);
     if (isCopy) assembly.tensors.set(name, stored);
     else setShared(assembly, name, stored);
@@ -51,6 +53,27 @@ function replaceTensors(assembly: Assembly, { replacements }: Adapter): void {
   }
   for (const [name, shape] of shapesOf(assembly.model, assembly.model.head.module)) {
     checkShape(`its ${name}`, assembly.tensors.get(name)!.shape, shape);
+  }
+}
+
+/** A tied head follows the embedding's trained tokens, unless it has trained tokens of its own. */
+function replaceRows(assembly: Assembly, { replacements }: Adapter): void {
+  const trained = replacements.flatMap(({ tensor, rows, stored }) =>
+    rows ? { name: nameIn(assembly, tensor, stored.name), rows, stored } : [],
+  );
+  const [, head] = vocabularyTensors(assembly.model);
+  const isShared = trained.every(({ name }) => name !== head);
+  for (const { name, rows, stored } of trained) {
+    const base = assembly.tensors.get(name)!;
+    const { shape } = base;
+    checkShape(`its ${stored.name}`, stored.shape, [rows.length, columnsOf(shape)]);
+    const outside = rows.find((row) => row >= shape[0]!);
+    if (outside !== undefined) {
+      throw new InputError(`it trains the token ${outside}, and the base's ${name} has ${shape[0]} rows`);
+    }
+    const formula: Formula<SourceFile> = { kind: 'withRows', shape, of: [base, stored], rows };
+    if (isShared) setShared(assembly, name, formula);
+    else assembly.tensors.set(name, formula);
   }
 }
 
@@ -83,17 +106,21 @@ function applyUpdate(
 
 /** Its errors give the cause alone. Only the caller knows which base this is, and so the mend. */
 export function adapt(base: Assembly, adapter: Adapter): Assembly {
-  const tokenizer = adapter.text?.tokenizer ?? base.tokenizer;
+  const { tokenizer, specialTokens } = adapter.text ?? base;
   const { vision } = base.model;
   const assembly: Assembly = {
     ...base,
     tensors: new Map(base.tensors),
     tokenizer: { ...tokenizer, eosIds: tokenizer.eosIds.length > 0 ? tokenizer.eosIds : base.tokenizer.eosIds },
-    chatTemplate: adapter.text?.chatTemplate ?? base.chatTemplate,
+    specialTokens,
+    chatTemplate:
+      adapter.text?.chatTemplate ??
+      (adapter.template ? { source: adapter.template, specialTokens } : base.chatTemplate),
     processor: vision && adapter.processor ? fittingProcessor(adapter.processor, vision) : base.processor,
     files: [...new Set([...base.files, ...adapter.files])],
   };
   replaceTensors(assembly, adapter);
+  replaceRows(assembly, adapter);
   for (const update of adapter.updates) applyUpdate(assembly, update, adapter);
   return assembly;
 }

@@ -17,16 +17,22 @@ export interface Layout {
 /** GPT-2's Conv1D modules store their weights as [input, output]. */
 export type ModuleKind = 'linear' | 'conv1d' | 'embedding';
 
+export interface Replacement {
+  tensor: string;
+  isCopy: boolean;
+  rows?: number[];
+}
+
 export interface AdapterFormat {
   weightsFile: string;
   isDora: boolean;
   /** Whether an update to an embedding reaches the head that is tied to it. */
   updatesTiedHead: boolean;
   /**
-   * What a tensor in the file is: a part of a module's update, or a tensor that replaces the model's. A replacement
-   * that `isCopy` was trained apart from the tensor that it is tied to.
+   * What a tensor in the file is: a part of a module's update, or a tensor that replaces the model's or some of its
+   * `rows`. A replacement that `isCopy` was trained apart from the tensor that it is tied to.
    */
-  meaningOf(key: string): { module: string; role: Role } | { tensor: string; isCopy: boolean };
+  meaningOf(key: string): { module: string; role: Role } | Replacement;
   settingsOf(module: string): { rank: number; scale: number };
   layoutOf(kind: ModuleKind): Layout;
 }

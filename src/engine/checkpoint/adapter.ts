@@ -4,11 +4,11 @@ import { hubReference } from '../../data/references';
 import { InputError, located } from '../../errors';
 import { BYTES_PER_VALUE, readHeader, valuesIn } from '../weights/safetensors';
 import { columnsOf } from '../weights/weights';
-import type { AdapterFormat, AdapterTensor, Role } from './adapter-format';
-import { shapeText, type Assembly } from './assembly';
-import { openText } from './checkpoint';
+import type { AdapterFormat, AdapterTensor, Replacement, Role } from './adapter-format';
+import { shapeText } from './assembly';
+import { openText, templateFile, type Text } from './checkpoint';
 import { pickledAdapter } from './conversions';
-import { CheckpointFiles, hasModelWeights, withinLimit, type NamedFile } from './files';
+import { CheckpointFiles, hasModelWeights, holdsAdapter, isLocal, withinLimit, type NamedFile } from './files';
 import { mlxFormat } from './mlx';
 import { peftFormat } from './peft';
 import { openProcessor, type SavedProcessor } from './processor';
@@ -29,8 +29,10 @@ export interface Adapter {
   /** The base that its config names, or nothing. */
   recordedBase: string;
   updates: Update[];
-  replacements: { tensor: string; isCopy: boolean; stored: AdapterTensor }[];
-  text?: Pick<Assembly, 'tokenizer' | 'chatTemplate'>;
+  replacements: (Replacement & { stored: AdapterTensor })[];
+  text?: Text;
+  /** A chat template that comes without a tokenizer. */
+  template?: string;
   processor?: SavedProcessor;
   files: NamedFile[];
 }
@@ -42,10 +44,17 @@ function baseIn(config: Record<string, unknown>): string {
   return typeof revision === 'string' && hubReference(`${base}@${revision}`) ? `${base}@${revision}` : base.trim();
 }
 
-/** The base of a folder that holds only an adapter: empty if it names none, and undefined for any other folder. */
-export async function recordedBase(folder: Folder): Promise<string | undefined> {
+/** The base of a folder's adapter: empty if it names none, and undefined if there is no adapter. */
+export async function adapterBase(folder: Folder): Promise<string | undefined> {
   const config = await folder.file(ADAPTER_CONFIG);
-  return config && !(await hasModelWeights(folder)) ? baseIn(await readJson(withinLimit(config))) : undefined;
+  // A merged model is sometimes saved with the config of the adapter that it took in.
+  const isLeftover = config && !holdsAdapter(folder) && (await hasModelWeights(folder));
+  return config && !isLeftover ? baseIn(await readJson(withinLimit(config))) : undefined;
+}
+
+/** The same, but only for a folder that holds no whole model. */
+export async function recordedBase(folder: Folder): Promise<string | undefined> {
+  return (await folder.file(ADAPTER_CONFIG)) && !(await hasModelWeights(folder)) ? adapterBase(folder) : undefined;
 }
 
 function checkUpdate(module: string, parts: Partial<Record<Role, AdapterTensor>>, format: AdapterFormat): Update {
@@ -101,7 +110,9 @@ export async function openAdapter(folder: Folder): Promise<Adapter> {
   const file = (await files.add(format.weightsFile))?.file;
   if (!file) {
     if (folder.names.includes('adapter_model.bin')) throw pickledAdapter(folder);
-    throw new InputError(`${label}: there is no ${format.weightsFile}. Copy or save the adapter again.`);
+    throw new InputError(`${label}: there is no ${format.weightsFile}. Copy or save the adapter again.`, {
+      isDamaged: isLocal(folder),
+    });
   }
   const header = await readHeader(file);
   const tensors = Array.from(header, ([name, entry]): AdapterTensor => ({ kind: 'stored', name, file, ...entry }));
@@ -109,7 +120,8 @@ export async function openAdapter(folder: Folder): Promise<Adapter> {
 
   // A tokenizer in a form that is not read must not give way to the base's unnoticed.
   const hasTokenizer = (await files.add('tokenizer.json')) ?? (await files.add('tokenizer_config.json'));
-  const text = hasTokenizer && (await openText(files, label));
+  const text = hasTokenizer && (await openText(files, folder));
+  const template = text ? undefined : await templateFile(files);
   const processor = await openProcessor(files, label);
-  return { format, recordedBase: baseIn(config), ...sorted, text, processor, files: files.list };
+  return { format, recordedBase: baseIn(config), ...sorted, text, template, processor, files: files.list };
 }

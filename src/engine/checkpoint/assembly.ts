@@ -13,6 +13,8 @@ export interface Assembly {
   /** In the model's order. The head is always among them: a tied one is the embedding's own formula. */
   tensors: Formulas<SourceFile>;
   tokenizer: TokenizerSetup & { file: SourceFile };
+  /** For a chat template that an adapter brings without a tokenizer. */
+  specialTokens: ChatTemplate['specialTokens'];
   chatTemplate?: ChatTemplate;
   /** A model with a tower has one. */
   processor?: Processor;

@@ -13,7 +13,15 @@ import { withFiles, type Formulas } from '../weights/formula';
 import type { ReadFile } from '../weights/weights';
 import { isTied, type Assembly } from './assembly';
 import { bitsAndBytesModel } from './conversions';
-import { CheckpointFiles, missingConfig, storedTensors, withinLimit, type NamedFile } from './files';
+import {
+  CheckpointFiles,
+  hasTokenizer,
+  isLocal,
+  missingConfig,
+  storedTensors,
+  withinLimit,
+  type NamedFile,
+} from './files';
 import { ownProcessor } from './processor';
 import { matchTensors } from './tensors';
 
@@ -101,31 +109,61 @@ export async function openTokenizer(files: CheckpointFiles, label: string): Prom
   };
 }
 
+/** Jinja in Python reads every line ending as \n. */
+const withNewlines = (source: string): string => source.replace(/\r\n?/g, '\n');
+
+export async function templateFile(files: CheckpointFiles): Promise<string | undefined> {
+  const added = await files.add('chat_template.jinja');
+  return added && withNewlines(await readText(withinLimit(added.file)));
+}
+
+async function namedTokens(files: CheckpointFiles): Promise<ChatTemplate['specialTokens']> {
+  const config = await withSpecialTokens(files, (await files.addJson('tokenizer_config.json')) ?? {});
+  const named = Object.entries(config).flatMap(([key, value]) => {
+    const token = key.endsWith('_token') && specialToken(value);
+    return token ? [[key, token] as const] : [];
+  });
+  return Object.fromEntries(named);
+}
+
 export async function openChatTemplate(files: CheckpointFiles): Promise<ChatTemplate | undefined> {
   const config = (await files.addJson('tokenizer_config.json')) ?? {};
-  const own = await files.add('chat_template.jinja');
+  const own = await templateFile(files);
   // A processor's template comes before its tokenizer's, in transformers' order.
   const given =
     (await files.addJson('processor_config.json'))?.chat_template ??
     (await files.addJson('chat_template.json'))?.chat_template ??
-    (own ? await readText(withinLimit(own.file)) : config.chat_template);
+    own ??
+    config.chat_template;
   const source = v.is(NamedTemplates, given) ? given.find(({ name }) => name === 'default')?.template : given;
   if (typeof source !== 'string' || source === '') return undefined;
-  const named = Object.entries(await withSpecialTokens(files, config)).flatMap(([key, value]) => {
-    const token = key.endsWith('_token') && specialToken(value);
-    return token ? [[key, token] as const] : [];
-  });
-  // Jinja in Python reads every line ending as \n.
-  return { source: source.replace(/\r\n?/g, '\n'), specialTokens: Object.fromEntries(named) };
+  return { source: withNewlines(source), specialTokens: await namedTokens(files) };
 }
 
-export async function openText(
-  files: CheckpointFiles,
-  label: string,
-): Promise<Pick<Assembly, 'tokenizer' | 'chatTemplate'>> {
+/** Only the engine parses a tokenizer, which is megabytes long. Its last bytes show sooner whether it is cut off. */
+async function checkWhole(file: SourceFile): Promise<void> {
+  if (file.remote) return;
+  const end = new TextDecoder().decode(await file.read(Math.max(0, file.size - 16), file.size));
+  if (!/\n}\s*$/.test(end)) await readJson(file);
+}
+
+export type Text = Pick<Assembly, 'tokenizer' | 'specialTokens' | 'chatTemplate'>;
+
+export async function openText(files: CheckpointFiles, folder: Folder): Promise<Text> {
+  const { label, names } = folder;
+  // A tokenizer's config is saved before its vocabulary.
+  const isHalfSaved = isLocal(folder) && names.includes('tokenizer_config.json') && !(await hasTokenizer(folder));
+  if (isHalfSaved) {
+    throw new InputError(`${label}: there is no tokenizer.json. Copy or save the tokenizer again.`, {
+      isDamaged: true,
+    });
+  }
   const tokenizer = await openTokenizer(files, label);
+  const { file } = files.list[tokenizer.file]!;
+  await checkWhole(file);
   return {
-    tokenizer: { ...tokenizer, file: files.list[tokenizer.file]!.file },
+    tokenizer: { ...tokenizer, file },
+    specialTokens: await namedTokens(files),
     chatTemplate: await openChatTemplate(files),
   };
 }
@@ -139,7 +177,7 @@ export async function openModel(folder: Folder): Promise<Assembly> {
 
   const stored = await storedTensors(files, folder);
   const tensors = await located(folder.label, async () => matchTensors(model, stored));
-  const text = await openText(files, folder.label);
+  const text = await openText(files, folder);
   const processor = model.vision && (await ownProcessor(files, folder.label, model.vision));
   return { config, model, tensors, ...text, processor, files: files.list };
 }

@@ -13,6 +13,21 @@ const ShardIndex = v.object({
   weight_map: v.record(v.string(), v.pipe(v.string(), v.regex(/^[^\\/]+\.safetensors$/))),
 });
 
+export const ADAPTER_WEIGHTS = /^(adapter_model\.(safetensors|bin)|adapters\.safetensors)$/;
+export const CONFIG_FILES = ['config.json', 'generation_config.json'];
+export const TOKENIZER_FILES = [
+  'tokenizer.json',
+  'tokenizer_config.json',
+  'special_tokens_map.json',
+  'chat_template.jinja',
+];
+export const PROCESSOR_FILES = ['processor_config.json', 'preprocessor_config.json', 'chat_template.json'];
+
+export const holdsAdapter = ({ names }: Folder): boolean => names.some((name) => ADAPTER_WEIGHTS.test(name));
+
+/** Only such a folder can be half written. One on the web that lacks a file is more likely the wrong address. */
+export const isLocal = (folder: Folder): boolean => folder.beside !== undefined;
+
 export interface NamedFile {
   name: string;
   file: SourceFile;
@@ -52,6 +67,16 @@ export async function hasModelWeights(folder: Folder): Promise<boolean> {
   return Boolean((await folder.file(SINGLE_FILE)) ?? (await folder.file(SHARD_INDEX)));
 }
 
+/** A tokenizer in any form, read or not. */
+export async function hasTokenizer(folder: Folder): Promise<boolean> {
+  // A folder at a URL cannot be listed, and asking would fetch the whole file.
+  if (folder.names.length === 0 && !isLocal(folder)) return true;
+  return (
+    folder.names.some((name) => /^(tokenizer\.model|vocab\.json)$/.test(name)) ||
+    !!(await folder.file('tokenizer.json'))
+  );
+}
+
 function otherFormat(folder: Folder): InputError | undefined {
   const pickle = folder.names.find((name) => /^pytorch_model.*\.bin$/.test(name));
   const gguf = folder.names.find((name) => name.endsWith('.gguf'));
@@ -82,15 +107,19 @@ async function findWeights(files: CheckpointFiles, folder: Folder): Promise<Adde
   if (!index) {
     const mend = folder.warning
       ? 'It is not downloaded yet, and the Hub is out of reach: try again online.'
-      : 'Load the model with transformers and call save_pretrained, which writes it.';
-    throw otherFormat(folder) ?? new InputError(`${label}: there is no ${SINGLE_FILE}. ${mend}`);
+      : 'If saving was cut short, save the model again; save_pretrained writes that file.';
+    throw (
+      otherFormat(folder) ??
+      new InputError(`${label}: there is no ${SINGLE_FILE}. ${mend}`, { isDamaged: isLocal(folder) })
+    );
   }
   if (!v.is(ShardIndex, index))
     throw new InputError(`${label}/${SHARD_INDEX}: it lists no shards. Save the model again.`);
   const shards: AddedFile[] = [];
   for (const name of [...new Set(Object.values(index.weight_map))].sort()) {
     const shard = await files.add(name);
-    if (!shard) throw new InputError(`${label}: the shard ${name} is missing. Copy or download it again.`);
+    if (!shard)
+      throw new InputError(`${label}: the shard ${name} is missing. Copy or download it again.`, { isDamaged: true });
     shards.push(shard);
   }
   return shards;

@@ -2,9 +2,12 @@
 import * as v from 'valibot';
 import { InputError } from '../../errors';
 import { parseConfig, Size } from '../architectures/config';
-import type { AdapterFormat, Role } from './adapter-format';
+import type { AdapterFormat, Replacement, Role } from './adapter-format';
+
+const TokenIds = v.array(v.pipe(v.number(), v.safeInteger(), v.minValue(0)));
 
 const Config = v.object({
+  trainable_token_indices: v.nullish(v.union([TokenIds, v.record(v.string(), TokenIds)]), {}),
   r: v.optional(Size, 8),
   lora_alpha: v.optional(v.number(), 8),
   rank_pattern: v.nullish(v.record(v.string(), Size), {}),
@@ -23,6 +26,11 @@ const PASSED_OVER = [
   ...['inference_mode', 'lora_dropout', 'fan_in_fan_out', 'runtime_config', 'megatron_core', 'qalora_group_size'],
   ...['eva_config', 'loftq_config', 'corda_config', 'astra_config', 'lora_ga_config'],
 ];
+
+/** Unsloth adds notes of its own on how it trained, such as "unsloth_training_method". PEFT ignores them. */
+const isPassedOver = (option: string): boolean => PASSED_OVER.includes(option) || option.startsWith('unsloth_');
+
+const TRAINED_TOKENS = '.token_adapter.trainable_tokens_delta';
 
 /** The others take their start out of the base's weights, so the adapter fits only that remainder. */
 const INITS_THAT_KEEP_THE_BASE = ['true', 'false', 'gaussian', 'eva', 'orthogonal', 'mica', 'nora'];
@@ -52,7 +60,7 @@ function isSet(option: string, value: unknown): boolean {
 
 function checkOptions(json: Record<string, unknown>, init: string): void {
   const option = Object.keys(json).find(
-    (key) => isSet(key, json[key]) && !Object.hasOwn(Config.entries, key) && !PASSED_OVER.includes(key),
+    (key) => isSet(key, json[key]) && !Object.hasOwn(Config.entries, key) && !isPassedOver(key),
   );
   if (option) throw new InputError(`the option "${option}" is not supported. ${MERGE_IT}`);
   if (!INITS_THAT_KEEP_THE_BASE.includes(init.toLowerCase())) {
@@ -78,6 +86,15 @@ function byPattern(option: string, patterns: Record<string, number>, fallback: n
   return (module) => compiled.find(({ expression }) => expression.test(module))?.value ?? fallback;
 }
 
+/** Despite its name, the "delta" holds the tokens' new rows. */
+function trainedTokens(module: string, indices: number[] | Record<string, number[]>): Replacement {
+  const rows = Array.isArray(indices) ? indices : Object.entries(indices).find(([end]) => module.endsWith(end))?.[1];
+  if (rows) return { tensor: `${module}.weight`, isCopy: false, rows };
+  throw new InputError(
+    `it holds trained tokens of ${module}, which "trainable_token_indices" does not list. Save the adapter again.`,
+  );
+}
+
 export function peftFormat(json: Record<string, unknown>): AdapterFormat {
   if (json.peft_type !== 'LORA') {
     throw new InputError(
@@ -100,7 +117,11 @@ export function peftFormat(json: Record<string, unknown>): AdapterFormat {
       const [suffix, role] = ROLES.find(([suffix]) => suffix.test(name)) ?? [];
       if (suffix && role) return { module: name.replace(suffix, ''), role };
 
-      const wrapper = /\.(base_layer|original_module|modules_to_save(?:\.default)?)(?=\.\w+$)/;
+      if (name.endsWith(TRAINED_TOKENS)) {
+        return trainedTokens(name.slice(0, -TRAINED_TOKENS.length), config.trainable_token_indices);
+      }
+
+      const wrapper = /\.((?:token_adapter\.)?base_layer|original_module|modules_to_save(?:\.default)?)(?=\.\w+$)/;
       const tensor = name.replace(wrapper, '');
       const isSaved = config.modules_to_save.some((saved) => tensor.replace(/\.\w+$/, '').endsWith(saved));
       return { tensor, isCopy: isSaved && !name.includes('.original_module.') && !keepsTied };

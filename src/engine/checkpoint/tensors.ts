@@ -18,7 +18,10 @@ function some(names: readonly string[]): string {
 
 /** Names as the model has them: without what torch.compile and DDP put in front, and with the decoder's prefix. */
 function canonical(model: Model, stored: TensorIndex): TensorIndex {
-  const bare = [...stored].map(([name, entry]) => [name.replace(/^(_orig_mod\.|module\.)+/, ''), entry] as const);
+  const bare = [...stored].map(([key, entry]) => {
+    const name = key.replace(/^(_orig_mod\.|module\.)+/, '');
+    return [model.rename?.(name) ?? name, entry] as const;
+  });
   const hasPrefix = bare.some(([name]) => name.startsWith(model.prefix));
   const isHead = (name: string): boolean => name.startsWith(`${model.head.module}.`);
   return new Map(bare.map(([name, entry]) => [hasPrefix || isHead(name) ? name : model.prefix + name, entry]));

@@ -4,7 +4,7 @@
  */
 import { range } from '../../numbers';
 import { addProducts, slerpWeights, stockWeights, weightedSum } from './blend';
-import type { Blend, Formula, LowRank, Rescaled } from './formula';
+import type { Blend, Formula, LowRank, Rescaled, WithRows } from './formula';
 import { addColumnSquares, addLowRank, factorsOf, rescaleRows, scaleColumns, stretch, type Factors } from './low-rank';
 import { columnsOf, readRows, type ReadFile } from './weights';
 
@@ -73,11 +73,25 @@ export class Evaluator<File> {
         const factors = await remembered(this.coefficients, formula, () => this.columnFactors(formula));
         return scaleColumns(await this.valuesOf(directions, block), factors);
       }
+      case 'withRows':
+        return this.replaceRows(formula, block);
       default: {
         const weights = await remembered(this.coefficients, formula, () => this.blendWeights(formula));
         return weightedSum(await Promise.all(formula.of.map((part) => this.valuesOf(part, block))), weights);
       }
     }
+  }
+
+  private async replaceRows(
+    { of: [base, stored], rows, shape }: WithRows<File>,
+    block: Block<File>,
+  ): Promise<Float32Array> {
+    const values = (await this.valuesOf(base, block)).slice();
+    for (const [index, row] of rows.entries()) {
+      if (row < block.firstRow || row >= block.endRow) continue;
+      values.set(await readRows(stored, this.read, index, index + 1), (row - block.firstRow) * columnsOf(shape));
+    }
+    return values;
   }
 
   private async readFactors({ of: [, left, right], scale, isTransposed }: LowRank<File>): Promise<Factors> {

@@ -27,12 +27,21 @@ export interface Rescaled<File> {
   axis: 'rows' | 'columns';
 }
 
+/** The base with some of its rows replaced. */
+export interface WithRows<File> {
+  kind: 'withRows';
+  shape: number[];
+  of: [base: Formula<File>, values: Stored<File>];
+  /** The base's row that each row of the values replaces. */
+  rows: number[];
+}
+
 /** A weighted sum. SLERP and Model Stock find their weights from the whole tensors; the latter's base comes last. */
 export type Blend<File> = { shape: number[]; of: Formula<File>[] } & (
   { kind: 'sum'; weights: number[] } | { kind: 'slerp'; share: number } | { kind: 'stock' }
 );
 
-export type Formula<File> = Stored<File> | LowRank<File> | Rescaled<File> | Blend<File>;
+export type Formula<File> = Stored<File> | LowRank<File> | Rescaled<File> | WithRows<File> | Blend<File>;
 
 /** By tensor name. */
 export type Formulas<File> = Map<string, Formula<File>>;

@@ -27,7 +27,7 @@ export function valuesIn(shape: readonly number[]): number {
 }
 
 const damaged = ({ label }: SourceFile, cause: string): InputError =>
-  new InputError(`${label}: ${cause}. Copy or download it again.`);
+  new InputError(`${label}: ${cause}. Copy or download it again.`, { isDamaged: true });
 
 function wrongLength(file: SourceFile, needed: number): InputError {
   const cause = needed > file.size ? 'the file is cut off' : 'the file goes on after its last tensor';

@@ -3,12 +3,16 @@ import { BENCHMARK_NAMES } from '../../benchmarks/benchmarks';
 import {
   checkpointsIn,
   directoryOf,
+  foldersOf,
+  isCheckpoint,
+  LOOSE_FILES,
+  treeOf,
   isNamedBy,
   matchByPath,
   type DroppedFile,
   type DroppedFolder,
 } from '../../data/drop';
-import { blobFile, readText, type SourceFile } from '../../data/files';
+import { blobFile, byName, readText, type FolderTree, type SourceFile } from '../../data/files';
 import { baseName, hubReference, isUrl, pathParts } from '../../data/references';
 import { isLeftover, isParquet, isTextTable, isWorkbook } from '../../data/tables/formats';
 import { readHeader } from '../../engine/weights/safetensors';
@@ -18,16 +22,22 @@ import { GridCellError } from '../../interchange/imports/grid';
 import { checkSize } from '../../limits';
 import { guessTask } from '../../run/guess-task';
 import { studyOfOutputs } from '../../run/outputs/folder';
-import { addSnapshots, weightsHash } from '../../run/trainer-folder';
+import { hasSameWeights } from '../../run/same-weights';
+import { addSnapshots } from '../../run/snapshot-stages';
+import { isLogFolder, readFolders, type Reading } from '../../run/trainer-folder';
 import { withoutTitle } from '../../spelling';
 import { addTask, unusedFileName, unusedName } from '../../study/edit';
 import { parseStudy } from '../../study/parse';
+import { isSnapshotName } from '../../study/snapshots';
 import { dataReferences, folderReferences } from '../../study/study';
 import { list } from '../../words';
 import { isImage } from './dropped-images';
 import { isSameStudy, type Need, type Workspace } from './workspace';
 
 const TRAINER_LOG = /(trainer_state|_results)\.json$/;
+/** What a trainer leaves beside its snapshots: logs, and the tokenizer. */
+const BESIDE_SNAPSHOTS =
+  /^(runs|logs?|tensorboard|completions)\/|^((\w+_)?(args|config|log|logging)|tokenizer|special_tokens_map|added_tokens|vocab|merges)\.\w+$/;
 
 export const sourceOf = ({ path, file }: DroppedFile): SourceFile => blobFile(pathParts(path).join('/'), file);
 
@@ -64,8 +74,7 @@ async function openStudyIn(workspace: Workspace, dropped: readonly DroppedFile[]
 
 /** A folder of a known name is the same stage, mended or dropped twice, unless both open and differ. */
 async function isOtherCheckpoint(known: DroppedFolder | undefined, folder: DroppedFolder): Promise<boolean> {
-  const [before, now] = await Promise.all([known && weightsHash(known).catch(() => ''), weightsHash(folder)]);
-  return !!before && before !== now && (await isReadable(known!));
+  return !!known && (await isReadable(known)) && !(await hasSameWeights(known, folder));
 }
 
 /** A browser cannot read a dropped file once it was written anew. */
@@ -74,7 +83,7 @@ async function isReadable(folder: DroppedFolder): Promise<boolean> {
     folder.names.filter((name) => name.endsWith('.safetensors')).map((name) => folder.file(name)),
   );
   return Promise.all(files.map((file) => readHeader(file!))).then(
-    () => true,
+    () => files.length > 0,
     () => false,
   );
 }
@@ -94,7 +103,7 @@ async function bindNamedFolders(
     folders.filter((folder) => !taken.has(folder)),
   )) {
     // "runs/final" may be a path, but a lone folder named as a Hub model is, is not that model.
-    if (hubReference(reference) && pathParts(folder.path).length < 2) continue;
+    if (hubReference(reference) && reference.includes('/') && pathParts(folder.path).length < 2) continue;
     if (!isProject && (await isOtherCheckpoint(workspace.folders.get(reference), folder))) continue;
     workspace.bindFolder(reference, folder);
     taken.add(folder);
@@ -125,13 +134,39 @@ async function bindNamedFiles(
   return dropped.filter((entry) => ![...matches.values()].includes(entry));
 }
 
-async function addFolders(workspace: Workspace, folders: readonly DroppedFolder[]): Promise<void> {
+/** Folders that were dropped side by side were each chosen, so none of them is passed over for the snapshots among them. */
+async function readDrop(root: FolderTree<DroppedFolder>): Promise<Reading<DroppedFolder>[]> {
+  const snapshots = root.children.filter(({ name }) => isSnapshotName(name));
+  if (isCheckpoint(root.folder) || snapshots.length === 0) return readFolders(root);
+  const run = { ...root, name: snapshots[0]!.name, children: snapshots };
+  const others = root.children.filter((child) => !snapshots.includes(child) && !isLogFolder(child.name));
+  return (await Promise.all([run, ...others].sort((a, b) => byName(a.name, b.name)).map(readFolders))).flat();
+}
+
+/** Adds the stages of a drop that are among the `wanted` folders. */
+async function addFolders(
+  workspace: Workspace,
+  root: FolderTree<DroppedFolder>,
+  wanted: readonly DroppedFolder[],
+): Promise<void> {
+  if (wanted.length === 0) return;
+  const readings = await readDrop(root);
+  const folders = readings.flatMap(({ stages }) => stages).filter((folder) => wanted.includes(folder));
+  const notes = readings.flatMap(({ note }) => note ?? []);
+  const earlier = workspace.state.notes?.filter(
+    ({ run }) => !wanted.some(({ path }) => `${path}/`.startsWith(`${run}/`)),
+  );
+  workspace.state.notes = [...(earlier ?? []), ...notes];
   const snapshots = folders.map((folder) => {
     const reference = unusedName(referenceFor(folder.path), folderReferences(workspace.state.draft));
     workspace.bindFolder(reference, folder);
     return { reference, folder };
   });
   workspace.state.draft = await addSnapshots(workspace.state.draft, snapshots);
+  // An adapter's base may lie in the same drop, as a folder that is no stage of its own.
+  const awaited = workspace.needs().map(({ reference }) => reference);
+  const spare = wanted.filter((folder) => !folders.includes(folder));
+  for (const [reference, folder] of matchByPath(awaited, spare)) workspace.bindFolder(reference, folder);
 }
 
 async function addDataFiles(workspace: Workspace, files: readonly DroppedFile[], notices: string[]): Promise<void> {
@@ -154,10 +189,17 @@ async function addDataFiles(workspace: Workspace, files: readonly DroppedFile[],
 function mayBeData({ path }: DroppedFile, checkpoints: readonly DroppedFolder[]): boolean {
   const [top, ...rest] = pathParts(path);
   if (rest.length === 0)
-    return !checkpoints.some((folder) => folder.names.includes(top!) && folder.path === 'checkpoint');
+    return !checkpoints.some((folder) => folder.names.includes(top!) && folder.path === LOOSE_FILES);
+  const runs = checkpoints
+    .filter((folder) => isSnapshotName(baseName(folder.path)))
+    .map(({ path }) => directoryOf(path));
+  const plain = [top, ...rest].join('/');
+  if (runs.some((run) => plain.startsWith(`${run}/`) && BESIDE_SNAPSHOTS.test(plain.slice(run.length + 1))))
+    return false;
   return (
     [isTextTable, isParquet, isWorkbook].some((is) => is(path)) &&
     !checkpoints.some((folder) => [directoryOf(path), directoryOf(directoryOf(path))].includes(folder.path)) &&
+    !rest.slice(0, -1).some(isLogFolder) &&
     !TRAINER_LOG.test(path)
   );
 }
@@ -188,7 +230,14 @@ export async function takeDrop(workspace: Workspace, given: readonly DroppedFile
   const all = given.filter(({ path }) => !isLeftover(path));
   const notices: string[] = [];
   const dropped = all.filter((entry) => !isImage(entry));
-  const checkpoints = checkpointsIn(dropped);
+  const root = treeOf(dropped);
+  const found = foldersOf(root);
+  // Beside a checkpoint, a snapshot's name is enough: a half-written one may have no file that tells.
+  const checkpoints = found.some(isCheckpoint)
+    ? found.filter(
+        (folder) => isCheckpoint(folder) || (folder !== root.folder && isSnapshotName(baseName(folder.path))),
+      )
+    : [];
   const isProject = await openStudyIn(workspace, dropped);
   const isOutputs = !isProject && checkpoints.length === 0 && (await openOutputsIn(workspace, dropped));
   workspace.images.add(all.filter(isImage));
@@ -202,10 +251,10 @@ export async function takeDrop(workspace: Workspace, given: readonly DroppedFile
   // What merely lay in a folder beside the awaited files is not meant.
   const wasAwaited = workspace.needs().length < awaited;
   const isMeant = ({ path }: { path: string }): boolean => !wasAwaited || pathParts(path).length === 1;
-  // Nor is the top of a trainer's folder whose snapshots the study has: it holds a copy of the last.
+  // Nor is the top of a trainer's folder whose snapshots were awaited.
   const named = checkpoints.filter((folder) => !otherFolders.includes(folder));
   const folders = otherFolders.filter(
-    (folder) => isMeant(folder) && !named.some(({ path }) => directoryOf(path) === folder.path),
+    (folder) => isMeant(folder) && !(wasAwaited && named.some(({ path }) => directoryOf(path) === folder.path)),
   );
   const files = otherFiles.filter((entry) => isMeant(entry) && mayBeData(entry, checkpoints));
   const unclear = [...folders, ...files].find(({ path }) =>
@@ -224,7 +273,7 @@ export async function takeDrop(workspace: Workspace, given: readonly DroppedFile
       'This holds no checkpoint (a folder with config.json or adapter_config.json), no data file and no study.',
     );
   }
-  await addFolders(workspace, folders);
+  await addFolders(workspace, root, folders);
   await addDataFiles(workspace, files, notices);
   return notices;
 }

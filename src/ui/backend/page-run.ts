@@ -71,6 +71,7 @@ export async function runInPage(
     saving = saving.then(() => save('resume')).catch(() => undefined);
   };
   const run = new Run(plan, platform, { onProgress }, signal, survey);
+  if (isDraft) run.ledger.notices.push(...(await workspace.folderNotices()));
   let id = await resultId({ study, provenance: run.ledger.provenance() });
   const earlier = await storedResult(database, id).catch(() => undefined);
   run.ledger.notices.push(

@@ -17,6 +17,8 @@ export interface Preview {
   plan?: PlanSummary;
   /** References whose content is not what it was in the last run. */
   changed: string[];
+  /** What was passed over in a trainer's folder. */
+  notices?: string[];
 }
 
 export const checked = (draft: Study): Study => checkStudy(draft, 'The study', BENCHMARK_NAMES);
@@ -29,6 +31,12 @@ export class Previewer {
 
   /** With `isHasty` it does not wait for the hashes of later stages. */
   async preview(isHasty: boolean): Promise<Preview> {
+    // A server that is gone shows as the check's fault.
+    const notices = await this.means.workspace.folderNotices().catch(() => []);
+    return { ...(await this.check(isHasty)), notices };
+  }
+
+  private async check(isHasty: boolean): Promise<Preview> {
     const { workspace, platform } = this.means;
     try {
       await workspace.forgetLostData();

@@ -7,8 +7,10 @@ import type { ServerClient } from '../../data/served';
 import { combineSources, type LocalFiles } from '../../data/sources';
 import { checkFormat } from '../../data/tables/formats';
 import { checkSize } from '../../limits';
+import { BORROWED_FILES } from '../../run/borrowed-files';
 import type { OpenStages } from '../../run/plan';
 import type { Provenance } from '../../run/result';
+import { noticesOf, type FolderNote } from '../../run/trainer-folder';
 import { readBlob, writeState, type Database } from '../../store/database';
 import type { DownloadStore } from '../../store/downloads';
 import { emptyStudy } from '../../study/edit';
@@ -28,6 +30,8 @@ export interface WorkspaceState {
   data: Map<string, string>;
   /** What each reference held when this study was last run. */
   expected: Map<string, FileStamp[]>;
+  /** Of the trainers' folders that were dropped. */
+  notes?: FolderNote[];
   /** A run that has not ended. It resumes unasked only if it made progress, so that a crash cannot repeat forever. */
   unfinished?: { id: string; shouldResume: boolean };
   /** In milliseconds since 1970. */
@@ -66,6 +70,15 @@ export function stampsOf({ stages, tasks }: Provenance): Map<string, FileStamp[]
     ),
     ...data.map(({ name, size, sha256 }): [string, FileStamp[]] => [name, [{ name, size, sha256 }]]),
   ]);
+}
+
+/** A checkpoint's stamps include the files that it borrowed from its trainer's folder or its base. */
+function holdsOwnPart(folder: Folder, stamps: readonly FileStamp[]): Promise<boolean> {
+  const isBorrowed = ({ name }: FileStamp): boolean => BORROWED_FILES.includes(name) && !folder.names.includes(name);
+  return hasContent(
+    folder,
+    stamps.filter((stamp) => !isBorrowed(stamp)),
+  );
 }
 
 export class Workspace implements LocalFiles {
@@ -119,9 +132,10 @@ export class Workspace implements LocalFiles {
 
   /** Takes up a result's study, with whatever of its files is still at hand. */
   async adopt(study: Study, provenance: Provenance): Promise<void> {
-    const [atHand, { data }] = [[...this.folders.values()], this.state];
+    const [atHand, { data, notes }] = [[...this.folders.values()], this.state];
     this.begin(study);
     this.state.expected = stampsOf(provenance);
+    this.state.notes = notes;
     // What was run is known by its content, so served files that differ will show.
     this.state.usesServedFiles = true;
     await this.bindByContent(atHand);
@@ -160,15 +174,23 @@ export class Workspace implements LocalFiles {
     const taken = new Set<DroppedFolder>();
     for (const reference of this.localFolders()) {
       const [stamps = [], bound] = [this.state.expected.get(reference), this.folders.get(reference)];
-      if (bound && (await hasContent(bound, stamps).catch(() => false))) continue;
+      if (bound && (await holdsOwnPart(bound, stamps).catch(() => false))) continue;
       for (const folder of candidates) {
-        if (!(await hasContent(folder, stamps))) continue;
+        if (!(await holdsOwnPart(folder, stamps))) continue;
         this.bindFolder(reference, folder);
         taken.add(folder);
         break;
       }
     }
     return taken;
+  }
+
+  /** What was passed over in the trainers' folders that the draft's stages come from. */
+  async folderNotices(): Promise<string[]> {
+    const { draft, notes = [], usesServedFiles } = this.state;
+    const { server, servedStudy } = this.around;
+    const served = server && servedStudy && usesServedFiles ? ((await server.notes()) as FolderNote[]) : [];
+    return noticesOf([...served, ...notes], draft);
   }
 
   /** What the draft names and the page does not have. */

@@ -42,6 +42,8 @@
     </ol>
   {/if}
 
+  {#if bench.preview?.notices?.length}<Notice kind="warning" texts={bench.preview.notices} />{/if}
+
   {#if startsInMidTraining(bench.draft)}
     <Notice
       kind="warning"
@@ -59,7 +61,7 @@
       spellcheck="false"
     />
     <button disabled={model.trim() === ''}>Add stage</button>
-    {#if startsInMidTraining(bench.draft)}<button type="button" disabled={model.trim() === ''} onclick={addAsBase}>
+    {#if stages.length > 0}<button type="button" disabled={model.trim() === ''} onclick={addAsBase}>
         Add as the base
       </button>{/if}
     <FileButton label="Choose a folder…" kind="folder" onchoose={(files) => bench.drop(files)} />
