@@ -13,15 +13,17 @@ from mlx_lm.tuner.utils import linear_to_lora_layers, load_adapters
 
 from merges import Weights
 
+Model = llama.Model | gpt_neox.Model
 
-def mlx_name(model: Any, name: str) -> str:
+
+def mlx_name(model: Model, name: str) -> str:
     """mlx-lm renames GPT-NeoX's tensors, from the names that they have in a saved checkpoint."""
     if isinstance(model, gpt_neox.Model):
         return str(*model.sanitize({name.replace("lm_head.", "embed_out."): None}))
     return "model.embed_tokens.weight" if name == "lm_head.weight" else name
 
 
-def in_mlx(base: torch.nn.Module) -> Any:
+def in_mlx(base: torch.nn.Module) -> Model:
     config = base.config.to_dict()
     family = gpt_neox if config["model_type"] == "gpt_neox" else llama
     model = family.Model(family.ModelArgs.from_dict({"rotary_emb_base": 10000, "rotary_pct": 0.25, **config}))

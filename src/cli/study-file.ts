@@ -12,7 +12,7 @@ import { checkSize } from '../limits';
 import { studyOfOutputs } from '../run/outputs/folder';
 import { bundledTask, PAPER_LANGUAGES } from '../run/presets';
 import { addSnapshots } from '../run/snapshot-stages';
-import { isLogFolder, isTrainerFolder, modelsBelow, readTrainerFolder, type FolderNote } from '../run/trainer-folder';
+import { isLogFolder, isTrainerFolder, readFolders, type FolderNote } from '../run/trainer-folder';
 import { addTask, emptyStudy } from '../study/edit';
 import { checkStudy, parseStudy } from '../study/parse';
 import type { Study } from '../study/study';
@@ -51,22 +51,27 @@ async function studyOfFolder(path: string, base: string | undefined): Promise<St
       `${path}: there is no such file or folder. Give a study file, a trainer's folder, or the name of a lesson (${LESSON_NAMES.join(' or ')}).`,
     );
 
-  if (!isTrainerFolder(top)) {
-    const predicted = await studyOfPredictions(path);
-    if (predicted && base !== undefined) throw misplacedBase(path);
-    if (predicted) return predicted;
-    const models = modelsBelow(top).map(({ folder }) => relative(top.folder.label, folder.label));
+  const predicted = isTrainerFolder(top) ? undefined : await studyOfPredictions(path);
+  if (predicted && base !== undefined) throw misplacedBase(path);
+  if (predicted) return predicted;
+
+  const [reading, ...others] = await readFolders(top);
+  if (!reading) {
     throw new InputError(
-      models.length > 0
-        ? `${path}: it holds ${list(models)}, but is no trainer's folder. Give the folder of one run, or list them in a study.`
-        : `${path}: it holds no checkpoint, adapter or checkpoint-N folder, and no predictions. Give a trainer's output folder.`,
+      `${path}: it holds no checkpoint, adapter or checkpoint-N folder, and no predictions. Give a trainer's output folder.`,
     );
   }
-  const { stages, note } = await readTrainerFolder(top);
+  if (others.length > 0) {
+    const runs = [reading, ...others].map(({ note }) => relative(top.folder.label, note.run));
+    throw new InputError(
+      `${path}: it holds ${list(runs)}, and nothing says in which order they were trained. Give one of them, or list them in a study.`,
+    );
+  }
+  const { stages, note } = reading;
   const snapshots = stages.map((folder) => ({ reference: folder.label, folder }));
   const staged = await addSnapshots({ ...emptyStudy(), title: top.name }, snapshots, base);
   const study = checkStudy(PAPER_LANGUAGES.map(bundledTask).reduce(addTask, staged), path, BENCHMARK_NAMES);
-  return { study, root, notes: note && [note] };
+  return { study, root, notes: [note] };
 }
 
 async function isResult(file: SourceFile): Promise<boolean> {

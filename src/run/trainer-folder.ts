@@ -23,7 +23,7 @@ export interface FolderNote {
 export interface Reading<F extends Folder> {
   /** In the order of training. */
   stages: F[];
-  note?: FolderNote;
+  note: FolderNote;
 }
 
 const WEIGHTS = /\.(safetensors|gguf|onnx)$|^(pytorch|adapter)_model.*\.bin$/;
@@ -56,7 +56,7 @@ function below<F extends Folder>(tree: FolderTree<F>): FolderTree<F>[] {
 }
 
 /** The folders inside that hold weights, at any depth. */
-export const modelsBelow = <F extends Folder>(tree: FolderTree<F>): FolderTree<F>[] => below(tree).filter(hasWeights);
+const modelsBelow = <F extends Folder>(tree: FolderTree<F>): FolderTree<F>[] => below(tree).filter(hasWeights);
 
 /** A snapshot with no weights is half written, unless its model lies deeper. */
 function snapshotsIn<F extends Folder>(tree: FolderTree<F>): FolderTree<F>[] {
@@ -122,7 +122,7 @@ function spareFiles({ folder: { names } }: FolderTree): string[] {
 }
 
 /** The stages are its base, its numbered snapshots, its final models and itself, each set of weights once. */
-export async function readTrainerFolder<F extends Folder>(top: FolderTree<F>): Promise<Reading<F>> {
+async function readTrainerFolder<F extends Folder>(top: FolderTree<F>): Promise<Reading<F>> {
   const run = top.folder.label;
   const snapshots = snapshotsIn(top);
   const numbered = snapshots.filter(({ name }) => !isFinalName(name));
@@ -147,7 +147,7 @@ export async function readTrainerFolder<F extends Folder>(top: FolderTree<F>): P
     if (!isTaken && !(await originalOf(tree, stages))) passedOver.push(pathOf(tree));
   }
   const note = { run, passedOver, final: final === stages.at(-1) ? undefined : final?.name };
-  return { stages: stages.map(({ folder }) => folder), note: passedOver.length > 0 || note.final ? note : undefined };
+  return { stages: stages.map(({ folder }) => folder), note };
 }
 
 /** Every trainer's folder and lone model in a tree, in the order of their names. */

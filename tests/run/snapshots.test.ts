@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { nodeFiles } from '../../src/cli/environment';
 import { localServer } from '../../src/cli/server/server';
 import { readStudyFile } from '../../src/cli/study-file';
@@ -30,6 +30,14 @@ const opening = (stages: object[], sources) =>
 const opened = (root: string, ...stages: object[]) => Promise.all(opening(stages, onDisk(root)));
 const printOf = async ({ recipe }) => (await identifyStage(recipe)).fingerprint;
 const lastPrint = async (root: string, ...stages: object[]) => printOf((await opened(root, ...stages)).at(-1));
+
+async function served(root: string, study: object, notes?: object[]) {
+  const server = localServer(scratch(), { study, notes, ...nodeFiles(root, scratch()) }).listen(0, '127.0.0.1');
+  onTestFinished(() => void server.close());
+  await once(server, 'listening');
+  const client = new ServerClient(`http://localhost:${server.address().port}`);
+  return { client, workspace: newWorkspace({ server: client, servedStudy: study }) };
+}
 
 describe('adapters of successive stages', () => {
   const logged = (...losses: unknown[]) =>
@@ -64,6 +72,14 @@ describe('adapters of successive stages', () => {
 
     const [, second] = await Promise.allSettled(opening([{ model: './step_1' }, chain[3]], onDisk(root)));
     expect(await printOf(second.value)).toBe(await lastPrint(root, { model: './step_2' }));
+  });
+
+  test("the local server lends an adapter's history, so a served page agrees", async () => {
+    const root = runFolder({ a: [lora, logged(3)], b: [dora, logged(3, 2)] });
+    const stages = [base, { adapters: ['./a'] }, { adapters: ['./b'] }];
+    const { workspace } = await served(root, { stages, tasks: [] });
+    const [, , last] = await Promise.all(opening(stages, workspace.sources));
+    expect(await printOf(last)).toBe(await lastPrint(root, { model: './b' }));
   });
 
   test('revisions of one repository are one run', async () => {
@@ -148,10 +164,7 @@ describe('a tokenizer that a snapshot lacks', () => {
   test('is lent by the local server, with its notes and nothing else of that folder', async () => {
     const root = runFolder({ step_1: bare, best: model(2), '': [tokenizer, files({ 'README.md': 'mine' })] });
     const { study, notes } = await readStudyFile(root);
-    const server = localServer(scratch(), { study, notes, ...nodeFiles(root, scratch()) }).listen(0, '127.0.0.1');
-    await once(server, 'listening');
-    const client = new ServerClient(`http://localhost:${server.address().port}`);
-    const workspace = newWorkspace({ server: client, servedStudy: study });
+    const { client, workspace } = await served(root, study, notes);
     const [stage] = await Promise.all(opening(study.stages, workspace.sources));
     expect(await printOf(stage)).toBe(await printWith(model(1)));
     expect(await workspace.folderNotices()).toEqual([expect.stringContaining('also holds best')]);
@@ -160,7 +173,6 @@ describe('a tokenizer that a snapshot lacks', () => {
     const top = await folder.beside('.');
     expect(top.names.toSorted()).toEqual(TOKENIZER);
     expect([await top.file('README.md'), await folder.beside('best'), top.beside]).toEqual(Array(3).fill(undefined));
-    server.close();
   });
 });
 

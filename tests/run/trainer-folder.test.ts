@@ -44,6 +44,11 @@ describe.each([
     expect(await read(folder)).toMatchObject({ names: [first, second, last, 'run'], notices: [] });
   });
 
+  test('a sole run is found in the folder above it', async () => {
+    const folder = runFolder({ 'v0/step_1': model(1), 'v0/final': model(2) });
+    expect((await read(folder)).names).toEqual(['step_1', 'final']);
+  });
+
   test('a copy is no second stage, and a final model that is an earlier checkpoint is called so', async () => {
     const layout = {
       'checkpoint-1': lora,
@@ -133,7 +138,7 @@ test('an empty snapshot folder is a stage', async () => {
 test("sibling models that are no trainer's folder are all stages of a drop, and named in the terminal", async () => {
   const folder = runFolder({ dpo: model(1), final: model(2), sft: model(3), wandb: files({ 'config.json': {} }) });
   expect(await inPage(folder)).toMatchObject({ names: ['dpo', 'final', 'sft'], notices: [] });
-  await expect(inTerminal(folder)).rejects.toThrow("it holds dpo, final and sft, but is no trainer's folder");
+  await expect(inTerminal(folder)).rejects.toThrow('it holds dpo, final and sft, and nothing says in which order');
 });
 
 test('folders that are dropped side by side are all stages', async () => {

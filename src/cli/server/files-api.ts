@@ -14,9 +14,10 @@ import {
 } from '../../data/references';
 import type { DownloadEvent, ServedFault, ServedFile, ServedFolder } from '../../data/served';
 import { isImageFile } from '../../data/tables/formats';
-import { recordedBase } from '../../engine/checkpoint/adapter';
+import { ADAPTER_CONFIG, recordedBase } from '../../engine/checkpoint/adapter';
 import { InputError, isInputError, messageOf } from '../../errors';
 import { BORROWED_FILES } from '../../run/borrowed-files';
+import { TRAINER_STATE } from '../../run/same-run';
 import { TaskData } from '../../run/task-data';
 import { namedImages } from '../../run/task-images';
 import type { FolderNote } from '../../run/trainer-folder';
@@ -26,7 +27,7 @@ import { dataReferences, folderReferences, type Study } from '../../study/study'
 /** A trainer's folder also holds logs and optimizer states, which the page has no use for. */
 const CHECKPOINT_FILES = [
   /^(config|generation_config|adapter_config|(pre)?processor_config|chat_template|model\.safetensors\.index)\.json$/,
-  /^(tokenizer|tokenizer_config|special_tokens_map)\.json$|^chat_template\.jinja$|^trainer_state\.json$/,
+  /^(tokenizer|tokenizer_config|special_tokens_map)\.json$|^chat_template\.jinja$/,
   /^[^\\/]+\.safetensors$/,
   /^(onnx\/)?\w+\.onnx(_data(_\d+)?|\.data)?$/,
 ];
@@ -113,7 +114,9 @@ export function filesApi({
     const base = isOwn && (await recordedBase(found).catch(() => undefined));
     if (base) named.add(base);
     const members = isDataset ? [DATASET_FILE] : CHECKPOINT_FILES;
-    return lendFolder(found, (name) => members.some((pattern) => pattern.test(name)));
+    // An adapter's training log tells which run it is of.
+    const log = found?.names.includes(ADAPTER_CONFIG) ? TRAINER_STATE : undefined;
+    return lendFolder(found, (name) => name === log || members.some((pattern) => pattern.test(name)));
   }
 
   /** A snapshot may borrow its tokenizer from its trainer's folder. Nothing else there is lent or listed. */

@@ -152,7 +152,7 @@ async function addFolders(
   if (wanted.length === 0) return;
   const readings = await readDrop(root);
   const folders = readings.flatMap(({ stages }) => stages).filter((folder) => wanted.includes(folder));
-  const notes = readings.flatMap(({ note }) => note ?? []);
+  const notes = readings.map(({ note }) => note);
   const earlier = workspace.state.notes?.filter(
     ({ run }) => !wanted.some(({ path }) => `${path}/`.startsWith(`${run}/`)),
   );
