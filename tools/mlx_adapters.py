@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import mlx.core as mx
 import numpy as np
@@ -13,7 +13,7 @@ from mlx_lm.tuner.utils import linear_to_lora_layers, load_adapters
 
 from merges import Weights
 
-Model = llama.Model | gpt_neox.Model
+Model: TypeAlias = llama.Model | gpt_neox.Model
 
 
 def mlx_name(model: Model, name: str) -> str:
