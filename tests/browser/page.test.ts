@@ -55,6 +55,7 @@ describeWith(['browser'], 'the page in Chromium', () => {
     await page.locator('input[webkitdirectory]').first().setInputFiles(modelPath('sharded-f16'));
     await page.getByLabel('Stage sharded-f16').waitFor();
     await drop(page, rows('quiz.jsonl'), rows('passages.jsonl'));
+    await type(page.getByLabel('Task passages'), 'Window, tokens', '300');
     await page.getByText('its context holds 256 tokens').waitFor();
     await type(page.getByLabel('Task passages'), 'Window, tokens', '32');
     await type(page.getByLabel('Stage sharded-f16'), 'Name', '<b>tuned</b>');

@@ -1,0 +1,31 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { checkLimits } from '../../src/metrics/limits';
+import { reportOf } from '../../src/run/report';
+import { button, drop, launch, openPage, runToEnd } from '../support/chromium';
+import { serve } from '../support/command';
+import { FINE_TUNE } from '../support/fine-tune';
+import { describeWith } from '../support/needs';
+import { enter } from '../support/shared-browser';
+
+describeWith(['browser', 'hub', 'shared'], 'the tickets fine-tune in the page', () => {
+  test('dropped with its files as they are, its task was learned and the capitals were forgotten', async () => {
+    const [server, context] = [await serve(), await launch()];
+    onTestFinished(() => Promise.all([context.close(), server.close()]));
+    const page = await openPage(context, server.url);
+    await drop(page, FINE_TUNE.folder, FINE_TUNE.capitals, FINE_TUNE.tickets);
+    await page.getByLabel('Task tickets.eval').waitFor();
+    if (FINE_TUNE.limit) {
+      for (const step of [20, 40]) await button(page, `Remove checkpoint-${step}`).click();
+      await enter(page, 'Items per task', String(FINE_TUNE.limit));
+      await page.getByText(`${4 * FINE_TUNE.limit} items to score`).waitFor();
+    }
+    if (process.env.SHOT) await page.screenshot({ path: '/tmp/t1/study.png', fullPage: true });
+
+    const result = await runToEnd(page);
+    if (process.env.SHOT) await page.screenshot({ path: '/tmp/t1/result.png', fullPage: true });
+    expect(await page.getByLabel('Verdicts').innerText()).toMatch(
+      /Forgotten\s+"capitals" fell from 100.0 at "base" to 0.0 [^]*Learned\s+"tickets.eval" rose from 0.0 at "base" to 100.0/,
+    );
+    expect(checkLimits(reportOf(result), { maxForgetting: 2 }).exitCode).toBe(1);
+  });
+});

@@ -1,0 +1,12 @@
+import { join } from 'node:path';
+import { SHARED } from './paths';
+
+const at = (name: string) => join(SHARED, 'data/fine-tunes', name);
+
+export const FINE_TUNE = {
+  folder: at('tickets'),
+  capitals: at('capitals.jsonl'),
+  tickets: at('tickets.eval.jsonl'),
+  /** Enough for a verdict where every item changes. */
+  limit: process.env.WHOLE_STUDIES ? undefined : 7,
+};
