@@ -33,13 +33,16 @@ export function benchmarkNamedIn(text: string, place?: 'opening'): string | unde
   return IMAGE_BENCHMARKS.find((name) => letters(text)[place ? 'startsWith' : 'includes'](name));
 }
 
-const firstRow = ([first]: readonly TableRow[]): Row => new Row(first!.cells, '', first!.storedImage);
+const rowOf = ({ cells, storedImage }: TableRow): Row => new Row(cells, '', storedImage);
+
+/** So many rows show what a file is. */
+const LOOKED_AT = 20;
 
 function fittingBenchmarks(rows: readonly TableRow[]): string[] {
-  const columns = columnsOf(rows);
+  const [columns, first] = [columnsOf(rows), rows.slice(0, LOOKED_AT).map(rowOf)];
   const fitting = Object.keys(BENCHMARKS).filter((name) => {
     const { layouts, suits } = BENCHMARKS[name]!;
-    return fitsLayout(columns, layouts) && (suits?.(firstRow(rows)) ?? true);
+    return fitsLayout(columns, layouts) && (!suits || first.filter(suits).length >= first.length / 2);
   });
   // The vision benchmarks' "answers" are those of ten people, and not a list of right ones.
   const isOfImages =
@@ -51,7 +54,7 @@ function fittingBenchmarks(rows: readonly TableRow[]): string[] {
 
 /** By what only its official files have. */
 export function recognisedBenchmark(rows: readonly TableRow[]): string | undefined {
-  return fittingBenchmarks(rows).find((name) => BENCHMARKS[name]!.recognises?.(firstRow(rows)));
+  return fittingBenchmarks(rows).find((name) => BENCHMARKS[name]!.recognises?.(rowOf(rows[0]!)));
 }
 
 const wordsIn = (reference: string): string[] =>

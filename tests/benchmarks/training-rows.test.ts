@@ -124,6 +124,7 @@ describe('the files that people train with', () => {
       'parts',
       { messages: [system('S'), user([{ type: 'text', text: 'Q' }]), assistant([{ type: 'text', text: 'A' }])] },
     ],
+    ['an empty system turn', { system: 'S', messages: [system(null), user('Q'), assistant('A')] }],
     ['a system column', { system: 'S', messages: [user('Q'), assistant('A')] }],
     ['a last turn that has no answer', { messages: [system('S'), user('Q'), assistant('A'), user('Thanks')] }],
     ["OpenOrca's columns", { system_prompt: 'S', question: 'Q', response: 'A' }],
@@ -182,6 +183,7 @@ describe('the files that people train with', () => {
     [{ messages: [user([{ type: 'image' }]), assistant('A')] }, 'turn 1 of "messages" has a part of the type "image"'],
     [{ messages: 'Hello' }, '"messages" cannot be read'],
     [{ instruction: 'Q', output: 'A', response: 'B' }, '"output" and "response" may each hold the right answer'],
+    [{ question: '', input: 'goose', answer: 'A' }, '"question" is missing or empty'],
     [{ instruction: 'Q', output: '' }, '"output" is missing or empty'],
   ])('%j is refused with its place', async (row, message) => {
     await expect(read(lines(row))).rejects.toThrow(`rows.jsonl, line 1: ${message}`);
@@ -331,6 +333,7 @@ describe('a dropped file', () => {
     ]),
     [lines({ question_id: 1, instruction: 'Q', output: 'A', text: 'Q A' }), 'question_answer'],
     [lines({ question: 'Q', context: 'C', answers: { text: ['A'], answer_start: [0] } }), 'question_answer'],
+    [lines({ question: 'Sky?', answer: 'A' }, { question: 'Sky? A. blue B. red', answer: 'A' }), 'multiple_choice'],
     [lines({ question: 'Did A. Smith meet B. Jones?', answer: 'yes' }), 'question_answer'],
     [lines({ question_id: 1, image_id: 1, question: 'Q', answers: ['a', 'a'] }), 'vqav2'],
   ])('%# is data of its benchmark, and no predictions or report', async (path, benchmark) => {

@@ -54,6 +54,8 @@ function conversationColumns(row: Row): string[] {
 
 /** A "prompt" that holds the question is the row as it was rendered for the model. */
 function questionColumn(row: Row): string {
+  // Nothing stands in for a question that was left empty.
+  if (row.hasColumn('question') && !row.has('question')) return 'question';
   const [first = QUESTION.find((name) => row.hasColumn(name)) ?? 'question'] = filled(row, QUESTION);
   return row.has('prompt') && cellText(row, 'prompt').includes(cellText(row, first)) ? 'prompt' : first;
 }
@@ -78,12 +80,14 @@ function inColumns(row: Row): Pick<Asked, 'format' | 'contexts' | 'question'> {
   };
 }
 
+const isSaid = ({ role, content }: Turn): boolean => role !== 'system' || content.trim() !== '';
+
 export function askedIn(row: Row): Asked {
   const columns = conversationColumns(row);
   const asked = columns.length > 0 ? fromConversation(row, columns) : { ...inColumns(row), turns: historyIn(row) };
   const system = textsIn(row, SYSTEM).filter((text) => !asked.turns.some(({ content }) => content.trim() === text));
   const opening = system.length > 0 ? [{ role: 'system', content: system.join('\n\n') }] : [];
-  return { ...asked, turns: [...opening, ...asked.turns], tools: toolsIn(row) };
+  return { ...asked, turns: [...opening, ...asked.turns.filter(isSaid)], tools: toolsIn(row) };
 }
 
 function fromConversation(row: Row, columns: readonly string[]): Asked {

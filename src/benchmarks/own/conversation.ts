@@ -52,7 +52,7 @@ export function turnsIn(row: Row, column: string): Turn[] {
     const where = `turn ${index + 1} of "${column}"`;
     const speaker = String(speakerOf(message) ?? '');
     const role =
-      ROLES.get(speaker.toLowerCase()) ??
+      ROLES.get(speaker.trim().toLowerCase()) ??
       row.fail(`${where} has the role "${speaker}". Use "system", "user", "assistant" or "tool".`);
     const others = Object.entries(message).filter(([key]) => !/^(role|from|content|value)$/i.test(key));
     const content = contentOf(row, fieldOf(message, 'content') ?? fieldOf(message, 'value'), where);
