@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { itemScores } from '../../src/run/scores';
+import { itemScores, scoreCell } from '../../src/run/scores';
 import { scoreText } from '../../src/scoring/scores';
 import { FIXTURES } from '../support/paths';
+import { agreement, labelledReplies, RULES } from '../support/replies';
 import { ranHere } from '../support/results';
 
 /** "known" is wrong, but right under the lenient score. */
@@ -292,4 +293,18 @@ test('of the predictions with signs, only the same JSON in another order is righ
   const scores = itemScores(result)[0][0];
   expect(scores.map(({ score }) => score)).toEqual([0, 0, 0, 0, 0, 100]);
   expect(scores.map(({ lenient }) => lenient)).toEqual([0, 0, 0, 0, 0, 100]);
+});
+
+test('a stored item is scored beside its question', () => {
+  const target = { kind: 'text', rule: 'words', answers: ['no'], language: 'en' };
+  const items = [{ id: '0', preamble: 0, requests: [], target, question: 'Is a whale a fish?' }];
+  const [{ score }] = scoreCell({ preambles: [''], items }, [[{ kind: 'generation', text: 'A whale is not a fish.' }]]);
+  expect(score).toBe(100);
+});
+
+test.each([
+  ['development', { agreed: 227, missed: 8, passed: 5 }],
+  ['held-out', { agreed: 232, missed: 7, passed: 1 }],
+])('the rule agrees with the labels of the %s replies as docs/benchmarks.md says', (part, expected) => {
+  expect(agreement(labelledReplies(part), RULES.score)).toMatchObject(expected);
 });
