@@ -40,3 +40,10 @@ export function changeAt(report: Report, stage: number, task: number): Change | 
     test?.isReal ?? (!report.isRunning && !text.startsWith('±') && isComparable(report, parent, stage, task));
   return isTold ? { ...change, direction: isLoss(report, { task, difference }) ? 'worse' : 'better' } : change;
 }
+
+/** The same of the lenient score, where it is beyond noise and is not the strict score's change over again. */
+export function lenientChangeAt(report: Report, stage: number, task: number): Change | undefined {
+  const test = report.evidence?.steps[stage]![task]?.lenient;
+  if (!test?.isReal) return undefined;
+  return { text: formatChange(report, task, test.difference), direction: test.difference < 0 ? 'worse' : 'better' };
+}

@@ -12,7 +12,7 @@ import { compare, compareLenient, compareLikelihoods, type Sample } from './stat
 
 export interface Evidence {
   /** By stage and task: the change from the stage that it comes after. */
-  steps: (Tested | null)[][];
+  steps: ((Tested & Pick<PairTests, 'lenient'>) | null)[][];
   /** By stage: what F_t stays below, 19 times in 20, where nothing changed. */
   floors: (number | null)[];
   findings: Finding[];
@@ -51,7 +51,7 @@ function lostToForm({ scores }: Sample, { from, to }: Pair): number | undefined 
 function findingsAlong(report: Report, questions: readonly Question[], tests: Map<string, PairTests>): Finding[] {
   const of = (role: Question['role']): Finding[] =>
     questions.filter((one) => one.role === role).map((one) => judged(report, one, tests.get(keyOf(one))!));
-  const [ends, peaks] = [of('ends'), of('peak')];
+  const [ends, peaks] = [of('ends'), [...of('peak'), ...of('retention')]];
   const highest = [realLoss, estimatedLoss].flatMap((lossOf) => {
     const losses = peaks.map((peak) => lossOf(report, peak));
     const best = bestOf([...losses.keys()], (index) => losses[index]!);
@@ -88,7 +88,10 @@ export function evidenceOf(report: Report, samples: readonly Sample[], control?:
   });
   return {
     steps: stages.map((_, to) =>
-      tasks.map((_, task) => tests.get(keyOf({ task, from: parentOf(stages, to) ?? to, to }))?.test ?? null),
+      tasks.map((_, task) => {
+        const { test, lenient } = tests.get(keyOf({ task, from: parentOf(stages, to) ?? to, to })) ?? {};
+        return test ? { ...test, lenient } : null;
+      }),
     ),
     floors: report.forgetting.map((value, stage) =>
       value === null

@@ -17,8 +17,8 @@ import {
   type Sample,
 } from './statistics/samples';
 
-/** A family is held to 5% divided by this. A false loss is then expected in at most 2.5% + 1.25% of studies. */
-const STRICTNESS = { ends: 1, between: 2, parts: 1 };
+/** Each family is two-sided at its level, so noise gives a false loss in at most half the sum of the first three. */
+const LEVELS = { ends: ALPHA, retention: 0.02, between: 0.025, parts: ALPHA };
 
 export interface Tested extends Comparison {
   /** After the correction for all that was tested with it. */
@@ -74,7 +74,19 @@ export function testPairs(
 ): Map<string, PairTests> {
   const isPart = ({ task }: Question): boolean => report.tasks[task]!.isPart === true;
   const asked = questions.filter((question) => question.role === 'step' || !isPart(question));
-  const pairs = Array.from(groupBy(asked, keyOf).values(), (own) => own.find(({ role }) => role === 'ends') ?? own[0]!);
-  const families = groupBy(pairs, (pair) => (isPart(pair) ? 'parts' : pair.role === 'ends' ? 'ends' : 'between'));
-  return new Map([...families].flatMap(([family, own]) => testFamily(report, samples, own, STRICTNESS[family])));
+  const familyOf = (alike: readonly Question[]): keyof typeof LEVELS =>
+    isPart(alike[0]!)
+      ? 'parts'
+      : ((['ends', 'retention'] as const).find((role) => alike.some((one) => one.role === role)) ?? 'between');
+  const families = groupBy(groupBy(asked, keyOf).values(), familyOf);
+  return new Map(
+    [...families].flatMap(([family, own]) =>
+      testFamily(
+        report,
+        samples,
+        own.map(([pair]) => pair!),
+        ALPHA / LEVELS[family],
+      ),
+    ),
+  );
 }

@@ -18,6 +18,8 @@ export interface HeatCell extends Shade {
   task: number;
   isLearned: boolean;
   isPerplexity: boolean;
+  /** In points or per cent, and 0 for any other cell. */
+  loss: number;
 }
 
 export interface HeatMap {
@@ -69,6 +71,6 @@ export function heatMap(report: Report, isChange: boolean): HeatMap {
   return {
     stages: stages.map(({ name }) => name),
     tasks: tasks.map(({ name }) => name),
-    cells: cells.map((cell) => ({ ...cell, depth: cell.depth / deepest })),
+    cells: cells.map((cell) => ({ ...cell, loss: cell.isLoss ? cell.depth : 0, depth: cell.depth / deepest })),
   };
 }

@@ -12,8 +12,11 @@ export interface Pair {
 }
 
 export interface Question extends Pair {
-  /** First against last, before against after learning, a possible peak against the last, or one against the next. */
-  role: 'ends' | 'learning' | 'peak' | 'step';
+  /**
+   * First against last; before against after learning; the stage that learned the task, or any possible peak, against
+   * the last; or one against the next.
+   */
+  role: 'ends' | 'learning' | 'retention' | 'peak' | 'step';
   /** Whether some stage after `from` was trained on the task. */
   wasTrained: boolean;
   /** Not while the task is first being learned; and in a language transfer, only for source-language perplexity. */
@@ -45,7 +48,7 @@ function questionsAlong(report: Report, sequence: readonly number[], task: numbe
   const untaught = scored.findLast((stage) => stage < (learners[0] ?? 0));
   const taught = scored.findLast((stage) => learners.includes(stage));
   const peaks = peakCandidates(matrixOf(report), sequence, task, peak).flatMap((stage) => ask('peak', stage, last));
-  return [...ends, ...ask('learning', untaught, taught), ...peaks, ...steps];
+  return [...ends, ...ask('learning', untaught, taught), ...ask('retention', taught, last), ...peaks, ...steps];
 }
 
 /** A list for each sequence and task. A pair may stand in it in several roles. */

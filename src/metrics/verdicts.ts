@@ -17,7 +17,7 @@ export interface Sentence {
 }
 
 export interface VerdictGroup {
-  kind: 'fault' | 'loss' | 'gain' | 'open' | 'steady';
+  kind: 'fault' | 'loss' | 'gain' | 'open' | 'steady' | 'none';
   title: string;
   sentences: Sentence[];
 }
@@ -112,7 +112,7 @@ export function verdictsOf(report: Report): VerdictGroup[] {
     group('gain', 'Learned', 'learned'),
     group('gain', 'Better', 'better'),
     group('open', 'Cannot tell yet', 'open'),
-    group('steady', 'First token only', 'first-token'),
+    group('none', 'First token only', 'first-token'),
     plain(
       'steady',
       'Held',
@@ -120,7 +120,7 @@ export function verdictsOf(report: Report): VerdictGroup[] {
     ),
     group('loss', 'Worse, with no error bars', 'untested'),
     group('gain', 'Better, with no error bars', 'untested'),
-    plain('steady', 'Nothing to lose', nothingToLose(report, idle)),
+    plain('none', 'Nothing to lose', nothingToLose(report, idle)),
     plain(
       'fault',
       'Not compared',

@@ -4,6 +4,7 @@ import { formatReport } from '../../src/cli/table';
 import { methodsOf } from '../../src/interchange/exports/methods';
 import { markdownTables } from '../../src/interchange/exports/tables';
 import { figuresOf } from '../../src/interchange/figures/figures';
+import { lenientChangeAt } from '../../src/metrics/change';
 import { verdictsOf } from '../../src/metrics/verdicts';
 import { range } from '../../src/numbers';
 import { reportOf } from '../../src/run/report';
@@ -49,13 +50,14 @@ test('a gain that cancels a loss in F_t does not hide it', () => {
 
 test('a fall from the zero-shot row shows in the matrix, though F_t leaves that row out', () => {
   expect(headlines(reportOf(scored([[80, 40, 40]], [[], [0], []])))).toMatchObject({
-    'matrix-change': 'The deepest fall is −40.0, on t0 at s1',
+    'matrix-change': 'The largest loss is −40.0, on t0 at s1',
     forgetting: 'Fₜ is 0.0 at s2, but "t0" fell by 40.0 at "s2"',
   });
 });
 
 test('a loss of the lenient score is drawn and tabled', () => {
   const report = reportOf(scoredResult([[forms(0, 96), forms(0, 0)]], [[], []]));
+  expect(lenientChangeAt(report, 1, 0)).toEqual({ text: '−96.0', direction: 'worse' });
   expect(headlines(report).scores).toBe('t0 (lenient) goes from 96.0 at s0 to 0.0 at s1');
   for (const text of [formatReport(report), markdownTables(report)]) expect(text).toMatch(/^[| ]*s0 .* 96\.0/m);
 });
@@ -63,7 +65,7 @@ test('a loss of the lenient score is drawn and tabled', () => {
 test('a fall within noise is not headlined as a loss', () => {
   expect(headlines(reportOf(scored([[60, 58]], [[0], []])))).toMatchObject({
     scores: 't0 goes from 60.0 at s0 to 58.0 at s1 (no clear loss)',
-    'matrix-change': 'The deepest fall is −2.0, on t0 at s1 (no clear loss)',
+    'matrix-change': 'The largest loss is −2.0, on t0 at s1 (no clear loss)',
   });
 });
 
@@ -90,7 +92,7 @@ test('every figure and table says where a stage has no scores, or was run otherw
   ]) {
     for (const text of [...Object.values(headlines(report)), markdownTables(report), methodsOf(result, report)])
       expect(text).toContain(words);
-    expect(headlines(report)['matrix-change']).not.toContain('deepest');
+    expect(headlines(report)['matrix-change']).not.toContain('largest loss');
   }
 });
 
@@ -105,7 +107,8 @@ test('the methods cite no A_t or F_t where nothing was marked as learned', () =>
 test('no headline contradicts the verdicts', () => {
   const random = seeded(11);
   const pick = (values) => values[Math.floor(random() * values.length)];
-  const ALL_CLEAR = /^No (line|score)|Fₜ (is|goes from .* to) (-|0\.0)|Fₜ ends highest for .* \((-|0\.0).* and/;
+  const ALL_CLEAR =
+    /no clear loss|^No (line|score)|Fₜ (is|goes from .* to) (-|0\.0)|Fₜ ends highest for .* \((-|0\.0).* and/;
   const tally = { allClear: 0, fall: 0 };
   for (let study = 0; study < 200; study++) {
     const stages = range(pick([2, 3, 4]));
@@ -129,7 +132,7 @@ test('no headline contradicts the verdicts', () => {
         tally.allClear++;
         expect(headline).toMatch(/, but .* (fell|rose) by/);
       }
-      if (losses.length === 0 && headline.startsWith('The deepest fall')) {
+      if (losses.length === 0 && headline.startsWith('The largest loss')) {
         tally.fall++;
         expect(headline).toContain('(no clear loss)');
       }

@@ -9,6 +9,7 @@ import { FIXTURES } from '../support/paths';
 import { scoredResult, seeded } from '../support/results';
 import { DESIGNS, rates } from '../support/simulation';
 import { readJson } from '../support/studies';
+import { right } from '../support/verdicts';
 
 const expected = readJson(join(FIXTURES, 'expected/statistics.json'));
 const near = (values: number[], digits = 6) => values.map((value) => expect.closeTo(value, digits));
@@ -99,6 +100,19 @@ test('simulated studies are covered, and seldom raise a false alarm', () => {
     expect(mean(falseAlarms)).toBeLessThanOrEqual(5);
     expect(Math.max(...falseAlarms)).toBeLessThanOrEqual(12);
   }
+});
+
+test('the stage that learned a task does not pay for the other stages, as a picked peak does', () => {
+  const levels = [0, 80, 75, 75, 75, 75, 70].map((percent) => right(percent));
+  const lossFrom = (learned: number[]) =>
+    reportOf(
+      scoredResult(
+        [levels],
+        levels.map((_, stage) => (stage === 1 ? learned : [])),
+      ),
+    ).evidence.findings.find(({ from, to }) => from === 1 && to === 6).test;
+  // One test at 2%, against one of the ten other pairs at 2.5%, of which the gain of the first step goes first.
+  expect([lossFrom([0]), lossFrom([])].map(({ adjustedP, p }) => adjustedP / p)).toEqual(near([2.5, 18]));
 });
 
 test('twenty stages find a drop about as often as two', () => {

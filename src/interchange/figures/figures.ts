@@ -1,5 +1,6 @@
 /** Every figure of a report, the same in the page and in an export. */
 import { hiddenLoss, reservations, type ShownLoss } from '../../metrics/caveats';
+import { changeOf } from '../../metrics/finding';
 import { heatMap } from '../../metrics/heat';
 import type { Report } from '../../metrics/report';
 import {
@@ -10,13 +11,20 @@ import {
   taskSeries,
   type Series,
 } from '../../metrics/series';
-import { briefly } from '../../metrics/sentences';
 import { toldLosses } from '../../metrics/story';
 import { tradeOffAxes, tradeOffPaths } from '../../metrics/trade-off';
-import { measureName } from '../../metrics/wording';
+import { formatChange, measureName } from '../../metrics/wording';
 import { sequencesOf } from '../../study/sequences';
 import { isPerplexity } from '../../study/study';
-import { curveFinding, endFinding, heatFinding, tradeOffFinding, weightsFinding, worstFinding } from './findings';
+import {
+  curveFinding,
+  endFinding,
+  heatFinding,
+  NO_CLEAR_LOSS,
+  tradeOffFinding,
+  weightsFinding,
+  worstFinding,
+} from './findings';
 import { heatPlot } from './heat';
 import { linePlot } from './line';
 import type { PlotOptions } from './style';
@@ -60,11 +68,17 @@ function beside(report: Report, shownAt: ShownLoss): string {
   return hidden ? `, but ${hidden}` : '';
 }
 
-/** Where no line falls, a figure shows no loss at all. */
-function besideLines(report: Report, { lines }: Series, isLowerBetter: boolean): string {
-  const sign = isLowerBetter ? -1 : 1;
-  const falls = lines.some(({ points }) => points.some(({ value }) => sign * (value - points.at(-1)!.value) > 0));
-  return falls ? '' : beside(report, () => 0);
+/** The same for a headline that names one fall, of this size. A fall that has no verdict shows no loss. */
+const withLargerLoss = (report: Report, headline: string, fall: number): string =>
+  headline + beside(report, () => (headline.endsWith(NO_CLEAR_LOSS) ? 0 : fall));
+
+/** How far the worst line ends from its best: in points, or for perplexities in per cent. */
+function largestFall({ lines }: Series, isPerplexities = false): number {
+  const falls = lines.flatMap(({ points }) => {
+    const end = points.at(-1)!.value;
+    return points.map(({ value }) => (isPerplexities ? 100 * (end / value - 1) : value - end));
+  });
+  return Math.max(...falls);
 }
 
 function lineFigure(words: Words, series: Series, finding: (series: Series) => string, fromZero: boolean): Figure[] {
@@ -92,11 +106,11 @@ function tradeOff(report: Report): Figure[] {
 
 function heat(report: Report, isChange: boolean): Figure {
   const map = heatMap(report, isChange);
-  const isCalm = isChange && !map.cells.some(({ isLoss }) => isLoss);
+  const deepest = map.cells.reduce((most, { loss }) => Math.max(most, loss), 0);
   return {
     name: isChange ? 'matrix-change' : 'matrix-scores',
     title: isChange ? 'Change from the best earlier stage' : 'Scores',
-    finding: heatFinding(report, map, isChange) + (isCalm ? beside(report, () => 0) : ''),
+    finding: withLargerLoss(report, heatFinding(report, map, isChange), isChange ? deepest : Infinity),
     hint: `${isChange ? 'Each cell against the best earlier stage of its sequence' : 'Darker is better'}. A framed cell was learned there.`,
     isWide: true,
     draw: (options) => heatPlot(map, options),
@@ -106,7 +120,7 @@ function heat(report: Report, isChange: boolean): Figure {
 /** A task's curve draws its strict score alone. */
 function lenientLoss(report: Report, task: number): string {
   const loss = toldLosses(report).find((one) => one.task === task && one.isLenient);
-  return loss ? `, but ${briefly(report, loss)}` : '';
+  return loss ? `, but its lenient score fell by ${formatChange(report, task, changeOf(loss)).slice(1)}` : '';
 }
 
 function curve(report: Report, task: number): Figure[] {
@@ -133,18 +147,19 @@ function scoresByStage(report: Report): Figure[] {
   const series = scoreSeries(report);
   if (sequencesOf(report.study.stages).length > 1 || series.lines.length > MOST_LINES) return [];
   const hint = 'A ring marks where a task was learned. Higher is better.';
-  const finding = (): string => worstFinding(report, series) + besideLines(report, series, false);
+  const finding = (): string =>
+    withLargerLoss(report, worstFinding(report, series), largestFall(series) * (report.transfer ? 100 : 1));
   return lineFigure({ name: 'scores', title: 'Scores by stage', hint, isWide: true }, series, finding, true);
 }
 
 function metrics(report: Report): Figure[] {
   return METRICS.flatMap(({ symbol, ...words }) => {
-    const finding = (series: Series): string =>
-      endFinding(series, symbol) +
-      (words.name === 'forgetting'
-        ? beside(report, (stage) => report.forgetting[stage])
-        : besideLines(report, series, false));
-    return lineFigure(words, metricSeries(report, words.name), finding, true);
+    const series = metricSeries(report, words.name);
+    // A_t makes no claim about single tasks, so it misleads only where it does not fall at all.
+    const shownAt: ShownLoss = (stage) =>
+      words.name === 'forgetting' ? report.forgetting[stage] : largestFall(series) > 0 ? Infinity : 0;
+    const finding = (): string => endFinding(series, symbol) + beside(report, shownAt);
+    return lineFigure(words, series, finding, true);
   });
 }
 
@@ -152,7 +167,8 @@ function heldOut(report: Report): Figure[] {
   const hint = 'Compare stages, not languages. Lower is better.';
   return (['perplexity', 'bits per byte'] as const).flatMap((measure) => {
     const words = { name: measure.replaceAll(' ', '-'), title: `Held-out ${measure}`, hint };
-    const finding = (series: Series): string => worstFinding(report, series, true) + besideLines(report, series, true);
+    const finding = (series: Series): string =>
+      withLargerLoss(report, worstFinding(report, series, true), largestFall(series, true));
     return lineFigure(words, perplexitySeries(report, measure), finding, false);
   });
 }

@@ -7,6 +7,8 @@ import type { TradeOffPath, TradeOffPoint } from '../../metrics/trade-off';
 import { formatValue } from '../../metrics/wording';
 import { isPerplexity, languageOf } from '../../study/study';
 
+export const NO_CLEAR_LOSS = ' (no clear loss)';
+
 const last = ({ points }: Line): Point => points.at(-1)!;
 const most = <T>(entries: readonly T[], size: (entry: T) => number): T =>
   entries.reduce((a, b) => (size(b) > size(a) ? b : a));
@@ -41,7 +43,7 @@ export function curveFinding(series: Series, subject: string, isLowerBetter: boo
 /** A fall that a headline names has no verdict of its own, so it says where the verdicts see none. */
 function unlessReal(report: Report, task: number | undefined): string {
   const own = report.evidence?.findings.filter((finding) => finding.task === task) ?? [];
-  return own.length === 0 || own.some((finding) => directionOf(report, finding) === 'loss') ? '' : ' (no clear loss)';
+  return own.length === 0 || own.some((finding) => directionOf(report, finding) === 'loss') ? '' : NO_CLEAR_LOSS;
 }
 
 /** Of several tasks: the one that ends furthest from its best. */
@@ -69,7 +71,7 @@ export function heatFinding(report: Report, { stages, tasks, cells }: HeatMap, i
   const own = cells.filter(({ isLoss, isPerplexity }) => (isChange ? isLoss : !isPerplexity));
   if (own.length === 0) return isChange ? 'No score falls below an earlier one' : 'Perplexity by stage';
   const { stage, task, text } = most(own, ({ depth }) => depth);
-  return `The ${isChange ? 'deepest fall' : 'highest score'} is ${text}, on ${tasks[task]} at ${stages[stage]}${isChange ? unlessReal(report, task) : ''}`;
+  return `The ${isChange ? 'largest loss' : 'highest score'} is ${text}, on ${tasks[task]} at ${stages[stage]}${isChange ? unlessReal(report, task) : ''}`;
 }
 
 /** Of a language transfer. It says that a stage learns only where the verdicts find that it gained. */

@@ -19,7 +19,13 @@ export const normalQuantile = (share: number): number => jStat.normal.inv(share,
 
 export const Z = normalQuantile(1 - ALPHA / 2);
 
-export const criticalT = (freedom: number): number => jStat.studentt.inv(1 - ALPHA / 2, freedom);
+/** Each takes a search, and all the comparisons of a task ask for the same one. */
+const criticalValues = new Map<number, number>();
+
+export function criticalT(freedom: number): number {
+  if (!criticalValues.has(freedom)) criticalValues.set(freedom, jStat.studentt.inv(1 - ALPHA / 2, freedom));
+  return criticalValues.get(freedom)!;
+}
 
 export function wilson(share: number, items: number, z = Z): Interval {
   const centre = (share + z ** 2 / (2 * items)) / (1 + z ** 2 / items);

@@ -1,6 +1,6 @@
 <script lang="ts">
   import { isDone } from '../../metrics/cell';
-  import { changeAt } from '../../metrics/change';
+  import { changeAt, lenientChangeAt } from '../../metrics/change';
   import { isBelowZeroShot } from '../../metrics/continual';
   import { matrixOf, type Report } from '../../metrics/report';
   import {
@@ -26,6 +26,8 @@
 
   const cell = $derived(report.cells[stage]![task]!);
   const change = $derived(isInExercise ? undefined : changeAt(report, stage, task));
+  const lenient = $derived(isInExercise ? undefined : lenientChangeAt(report, stage, task));
+  const tint = $derived(lenient?.direction === 'worse' ? 'worse' : (change?.direction ?? lenient?.direction));
   const purpose = $derived(isInExercise ? 'Pick this score' : 'Show its items');
   const score = $derived(formatValue(valueAt(report, stage, task), measureOf(report, task)));
   const isLearned = $derived(report.study.stages[stage]!.learned.includes(report.study.tasks[task]!.name));
@@ -42,7 +44,7 @@
 </script>
 
 <td
-  class={[change?.direction, { open: !isDone(cell), active: isActive, lit: isLit }]}
+  class={[tint, { open: !isDone(cell), active: isActive, lit: isLit }]}
   style:--done="{(100 * cell.done) / cell.total}%"
 >
   <span class="score">
@@ -53,7 +55,7 @@
   </span>
   {#if cell.interval && !isInExercise}<small><span>{formatInterval(report, stage, task)}</span></small>{/if}
   {#if change}
-    <small class="change">
+    <small class={change.direction}>
       <b>
         {#if change.direction}<i role="img" aria-label={change.direction}>
             {change.text.startsWith('+') ? '▲' : '▼'}
@@ -64,6 +66,7 @@
   {:else if !isDone(cell) && (isActive || cell.done > 0)}
     <small>{cell.done} of {cell.total}</small>
   {/if}
+  {#if lenient}<small class={lenient.direction}><b>lenient {lenient.text}</b></small>{/if}
   {#each isInExercise ? [] : notes as note (note)}<small>{note}</small>{/each}
 </td>
 
@@ -84,8 +87,11 @@
   button:hover {
     text-decoration: underline;
   }
-  td small.change {
-    color: var(--tone, var(--quiet));
+  td small.better {
+    color: var(--accent);
+  }
+  td small.worse {
+    color: var(--loss);
   }
   small > * {
     white-space: nowrap;
@@ -95,12 +101,10 @@
     font-style: normal;
     font-size: 0.6rem;
   }
-  .better {
-    --tone: var(--accent);
+  td.better {
     background: var(--accent-wash);
   }
-  .worse {
-    --tone: var(--loss);
+  td.worse {
     background: var(--loss-wash);
   }
   .open {

@@ -10,7 +10,7 @@
 
   const { bench, report, onpick }: { bench: Workbench; report: Report; onpick: Pick } = $props();
 
-  const SIGNS = { fault: '!', loss: '▼', gain: '▲', open: '?', steady: '=' };
+  const SIGNS = { fault: '!', loss: '▼', gain: '▲', open: '?', steady: '=', none: '○' };
 
   const groups = $derived(verdictsOf(report));
   const more = $derived(settlingItems(report));
@@ -74,13 +74,14 @@
     gap: 0.1rem 1rem;
   }
   h2 {
-    flex: 0 0 10rem;
+    display: flex;
+    flex: 0 0 11rem;
+    align-items: baseline;
     color: var(--tone, var(--ink));
     font-size: 1rem;
   }
   h2 span {
-    display: inline-block;
-    width: 1.3rem;
+    flex: 0 0 1.3rem;
     font-size: 0.85rem;
   }
   .verdict > .stack {
