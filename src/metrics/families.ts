@@ -18,7 +18,7 @@ import {
 } from './statistics/samples';
 
 /** Each family is two-sided at its level, so noise gives a false loss in at most half the sum of the first three. */
-const LEVELS = { ends: ALPHA, retention: 0.02, between: 0.025, parts: ALPHA };
+const LEVELS = { ends: ALPHA, retention: 0.02, between: 0.01, parts: ALPHA };
 
 export interface Tested extends Comparison {
   /** After the correction for all that was tested with it. */

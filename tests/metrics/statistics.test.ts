@@ -111,8 +111,8 @@ test('the stage that learned a task does not pay for the other stages, as a pick
         levels.map((_, stage) => (stage === 1 ? learned : [])),
       ),
     ).evidence.findings.find(({ from, to }) => from === 1 && to === 6).test;
-  // One test at 2%, against one of the ten other pairs at 2.5%, of which the gain of the first step goes first.
-  expect([lossFrom([0]), lossFrom([])].map(({ adjustedP, p }) => adjustedP / p)).toEqual(near([2.5, 18]));
+  // One test at 2%, against one of the ten other pairs at 1%, of which the gain of the first step goes first.
+  expect([lossFrom([0]), lossFrom([])].map(({ adjustedP, p }) => adjustedP / p)).toEqual(near([2.5, 45]));
 });
 
 test('twenty stages find a drop about as often as two', () => {

@@ -85,7 +85,7 @@ export function methodsOf(result: Result, report: Report): string {
     study.transfer &&
       `Following Alexandrov et al. (2024), forgetting is the rise in held-out ${languageName(study.transfer.source)} perplexity, and learning its fall in ${languageName(study.transfer.target)}.`,
     result.tasks.some(({ items }) => items.length > 0)
-      ? 'Intervals are at 95%: Wilson for accuracies, Bonett-Price with the mid-p McNemar test for their paired changes, t intervals clustered by image for graded scores, and the jackknife over documents for perplexity. Verdicts are corrected by Holm’s method in three families: the first stage against the last at 5%, the stage that learned a task against the last at 2%, and all other pairs at 2.5%.'
+      ? 'Intervals are at 95%: Wilson for accuracies, Bonett-Price with the mid-p McNemar test for their paired changes, t intervals clustered by image for graded scores, and the jackknife over documents for perplexity. Verdicts are corrected by Holm’s method in three families: the first stage against the last at 5%, the stage that learned a task against the last at 2%, and all other pairs at 1%.'
       : 'The scores came without items, and have no error bars.',
     findings.some(({ lenient }) => lenient) &&
       'Strict and lenient scores were both tested, and a loss in either counts.',
