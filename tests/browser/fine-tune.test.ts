@@ -19,10 +19,8 @@ describeWith(['browser', 'hub', 'shared'], 'the tickets fine-tune in the page', 
       await enter(page, 'Items per task', String(FINE_TUNE.limit));
       await page.getByText(`${4 * FINE_TUNE.limit} items to score`).waitFor();
     }
-    if (process.env.SHOT) await page.screenshot({ path: '/tmp/t1/study.png', fullPage: true });
 
     const result = await runToEnd(page);
-    if (process.env.SHOT) await page.screenshot({ path: '/tmp/t1/result.png', fullPage: true });
     expect(await page.getByLabel('Verdicts').innerText()).toMatch(
       /Forgotten\s+"capitals" fell from 100.0 at "base" to 0.0 [^]*Learned\s+"tickets.eval" rose from 0.0 at "base" to 100.0/,
     );
