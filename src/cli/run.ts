@@ -9,7 +9,7 @@ import { Run } from '../run/run';
 import { describeFit } from '../run/timing/budget';
 import { Forecaster } from '../run/timing/forecaster';
 import { noticesOf } from '../run/trainer-folder';
-import type { Study } from '../study/study';
+import { startsInMidTraining, type Study } from '../study/study';
 import { count, size } from '../words';
 import { lessonFiles, nodePlatform } from './environment';
 import { nodeInstruments } from './instruments';
@@ -88,6 +88,9 @@ export async function runStudy(
     survey,
   );
   run.ledger.notices.push(...noticesOf(notes, study));
+  if (notes.length > 0 && options.base === undefined && startsInMidTraining(study)) {
+    run.ledger.gaps.push('The folder does not name the model that its training began with. Give it with --base.');
+  }
   // A misspelt name must not wait for the end.
   if (options.learned || options.order) await asRevised(run.ledger.result(), options);
   else if (notice) run.ledger.notices.push(`${notice} Change that with --order and --learned.`);

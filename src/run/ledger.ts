@@ -17,6 +17,8 @@ import type { TaskItems, TaskProvenance } from './task-record';
 
 export class Ledger {
   readonly notices: string[];
+  /** Sentences on what was meant to be scored and is not, besides the stages with a fault. */
+  readonly gaps: string[];
   readonly seconds: StageProvenance['seconds'][];
   readonly distances: (StoredDistance | undefined)[];
   /** By stage: why it has no responses. */
@@ -34,6 +36,8 @@ export class Ledger {
       ),
       ...promptNotices(plan),
     ];
+    const sources = plan.stages.flatMap(({ model }) => (model ? sourcesOf(model.recipe) : []));
+    this.gaps = [...new Set(sources.flatMap(({ folder }) => (folder.isStale ? folder.warning! : [])))];
     this.faults = plan.stages.map(({ fault }) => fault);
     this.distances = plan.stages.map(({ distance }) => distance);
     this.seconds = plan.stages.map(() => ({ loading: 0, tasks: plan.tasks.map(() => 0) }));
@@ -81,15 +85,13 @@ export class Ledger {
   /** Without the devices, which only a walk over all responses finds. */
   provenance(): Provenance {
     const { study, stages, tasks } = this.plan;
-    const folders = stages.flatMap(({ model }) => (model ? sourcesOf(model.recipe).map(({ folder }) => folder) : []));
-    const gaps = [...new Set(folders.flatMap(({ isStale, warning }) => (isStale ? warning! : [])))];
     return {
       versions: { ebbline: version, engineSemantics: ENGINE_SEMANTICS },
       precision: study.precision,
       stages: stages.map((_, stage) => this.stageProvenance(stage)),
       tasks: tasks.map((_, task) => this.taskProvenance(task)),
       notices: this.notices,
-      ...(gaps.length > 0 && { gaps }),
+      ...(this.gaps.length > 0 && { gaps: this.gaps }),
     };
   }
 

@@ -7,14 +7,14 @@ import { clustersOf, intervalsOf, type Sample } from '../metrics/statistics/samp
 import { range } from '../numbers';
 import type { Study } from '../study/study';
 import { quotedList } from '../words';
-import { circumstancesOf } from './circumstances';
+import { circumstancesOf, withStartTokens } from './circumstances';
 import { failureIn } from './failures';
 import { fairSample } from './order';
 import type { CellResponses, Provenance, Result } from './result';
 import { failureGaps, scoreWarnings } from './score-warnings';
 import { countedItems, isAbsent, scoreCell } from './scores';
 import type { TaskItems } from './task-record';
-import { truncationWarnings } from './warnings';
+import { truncationsOf } from './warnings';
 
 type Scores = readonly (ItemScore | null)[];
 
@@ -103,12 +103,13 @@ export function reportOf(result: Result): Report {
         : fairCell(tasks[task]!, cell, counted[task]!),
     ),
   );
-  const warnings = [...bareWarnings(result), ...scoreWarnings(result), ...truncationWarnings(result)];
-  const report = buildReport(
-    study,
-    cells,
-    circumstancesOf(study, result.provenance, tasks, warnings, failureGaps(result)),
-  );
+  const cuts = truncationsOf(result);
+  const warnings = [...bareWarnings(result), ...scoreWarnings(result), ...cuts.warnings];
+  const circumstances = circumstancesOf(study, result.provenance, tasks, warnings, [
+    ...failureGaps(result),
+    ...cuts.gaps,
+  ]);
+  const report = buildReport(study, cells, withStartTokens(circumstances, result, cells));
   if (!report.isComplete) return report;
   const samples = counted.map((positions, task) => sampleOf(result, responses, task, positions));
   return {

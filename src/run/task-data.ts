@@ -12,7 +12,7 @@ import { checkTable } from '../data/tables/table';
 import { InputError, isInputError } from '../errors';
 import { Memo } from '../memo';
 import { range } from '../numbers';
-import { BUNDLED_PASSAGES, type Task } from '../study/study';
+import { BUNDLED_PASSAGES, isPerplexity, type Task } from '../study/study';
 import type { DataStamp } from './task-record';
 import { ofOneSplit, rowsOf, withQuestions } from './task-rows';
 
@@ -118,6 +118,10 @@ export class TaskData {
     const { file, sha256, inputs, read } = await this.parse(reference, benchmark, task);
     return this.files.get([inputs, { ...task, name: '', limit: 0, shots: 0 }, isChat], async () => {
       const { rows, split, stored } = await read();
+      const pictured = benchmark.imageFiles || isPerplexity(task) ? undefined : rows.find((row) => row.hasImage);
+      pictured?.fail(
+        `it has an image, which ${benchmark.title} cannot show to the model. Use the benchmark "question_answer", or remove the column.`,
+      );
       const outcomes = rows.map((row) => attempt(() => benchmark.read(row, task, isChat), false));
       const given = outcomes.map(
         (outcome, position) =>
@@ -136,10 +140,6 @@ export class TaskData {
           hasOwnId || given.includes(undefined)
             ? undefined
             : given.toSorted().find((id, index, all) => id === all[index - 1]),
-        caveat:
-          !benchmark.imageFiles && rows.some((row) => row.hasImage)
-            ? `has images in its rows, which ${benchmark.title} does not show to the model. "question_answer" does.`
-            : undefined,
         split: split && `its ${split} rows`,
         images: stored && { name: reference, sha256, stored },
         stamp: { name: isBundled ? file.label : reference, size: file.size, sha256, rows: rows.length },

@@ -23,7 +23,10 @@ export const TaskProvenanceSchema = v.object({
   scorer: v.optional(v.string()),
   /** It is a part of an imported group, such as one subject of MMLU. */
   isPart: v.optional(v.boolean()),
+  /** At least one stage was asked in a chat template. */
   isChat: v.optional(v.boolean()),
+  /** In tokens, where a short context lowered the default. */
+  window: v.optional(v.number()),
   /** What the rows are, such as "the validation split". The items may be a sample of them. */
   split: v.optional(v.string()),
   /** How many rows a sample may draw on, where predictions answer only some. */

@@ -9,7 +9,7 @@ import { Memo } from '../memo';
 import type { ChatTemplate } from '../requests/chat';
 import type { Request } from '../requests/requests';
 import { requestKey } from '../store/responses';
-import { isPerplexity, outputsOf, type Study, type Task } from '../study/study';
+import { DEFAULT_WINDOW, isPerplexity, outputsOf, type Study, type Task } from '../study/study';
 import { count } from '../words';
 import { openOutputs, readOutputs, type OutputFile, type TaskOutputs } from './outputs/outputs';
 import { probesOf, type Probes } from './probes';
@@ -198,6 +198,8 @@ async function buildTask(task: Task, study: Study, parts: Ingredients, sources: 
       defaultShots: benchmark.defaultShots(task.language),
       scorer: scorers[task.scorer ?? ''] ?? Object.values(scorers)[0],
       isChat,
+      window:
+        isPerplexity(task) && !task.window && parts.contextLength < DEFAULT_WINDOW ? parts.contextLength : undefined,
       split: data.split,
       available: outputs?.pool.length,
       setups: await outputs?.setupsFor(scored),

@@ -1,4 +1,5 @@
 /** What a reader must know about how the responses were made, before trusting a gap between stages. */
+import { BENCHMARKS } from '../benchmarks/benchmarks';
 import { DEVICE_NAMES } from '../requests/engine';
 import { isPerplexity, type Study } from '../study/study';
 import { count, list, quotedList } from '../words';
@@ -32,8 +33,10 @@ function substitutionWarnings(study: Study, provenance: Provenance): string[] {
 }
 
 /** Such an export rounds its activations too, and in a deep model float32 noise then grows to whole nats. */
+export const dependsOnDevice = ({ rounding }: StageProvenance): boolean => /^(u?int8|quantized)/.test(rounding ?? '');
+
 function deviceWarnings({ stages }: Provenance): string[] {
-  const touchy = stages.filter(({ rounding }) => /^(u?int8|quantized)/.test(rounding ?? ''));
+  const touchy = stages.filter(dependsOnDevice);
   const kinds = new Set(touchy.flatMap(({ devices }) => devices.map(({ kind }) => DEVICE_NAMES[kind])));
   if (kinds.size < 2) return [];
   return [
@@ -74,17 +77,23 @@ export function provenanceWarnings(study: Study, provenance: Provenance): string
   ];
 }
 
-export function truncationWarnings({ study, responses }: Result): string[] {
-  return study.tasks.flatMap(({ name }, task) => {
+/** The harness cuts a published benchmark's prompt too. A user's own question is no longer theirs once it is cut. */
+export function truncationsOf({ study, responses, provenance }: Result): { warnings: string[]; gaps: string[] } {
+  const [warnings, gaps]: [string[], string[]] = [[], []];
+  study.tasks.forEach(({ name, benchmark }, task) => {
     const counts = responses.map(
       (row) =>
         row[task]!.filter((item) => item?.some((response) => 'truncated' in response && response.truncated)).length,
     );
     const most = Math.max(...counts);
-    if (most === 0) return [];
+    if (most === 0) return;
     const stages = quotedList(study.stages.filter((_, stage) => counts[stage]! > 0).map(({ name }) => name));
+    const cut = `In "${name}", the start of ${count(most, 'prompt')} was cut to fit the context of ${stages}`;
     const generates = responses.some((row) => row[task]!.some((item) => item?.[0]?.kind === 'generation'));
-    const mend = generates ? 'Fewer shots or a lower "maxTokens"' : 'Fewer shots';
-    return `In "${name}", the start of ${count(most, 'prompt')} was cut to fit the context of ${stages}, as the harness does. ${mend} would fit.`;
+    const hasShots = provenance.tasks[task]!.shots > 0;
+    const mend = `${hasShots ? 'Fewer shots' : 'Shorter rows'}${generates ? ' or a lower "maxTokens"' : ''} would fit.`;
+    if (BENCHMARKS[benchmark]?.isOwn && !hasShots) gaps.push(`${cut}, so those were not asked as written. ${mend}`);
+    else warnings.push(`${cut}, as the harness does. ${mend}`);
   });
+  return { warnings, gaps };
 }

@@ -191,12 +191,10 @@ describe('predictions', () => {
     expect([scores, isScoredElsewhere(result.provenance)]).toEqual([[[100]], false]);
   });
 
-  test("get a warning for a decimal comma that may be a spreadsheet's", async () => {
-    const { scores, warnings } = await scored('id;answer\n10;1,5\n11;red');
-    expect([scores, warnings.join()]).toEqual([
-      [[50]],
-      expect.stringMatching(/line 2: the answer "1,5" has another decimal mark/),
-    ]);
+  test("are refused for a decimal comma that may be a spreadsheet's", async () => {
+    await expect(scored('id;answer\n10;1,5\n11;red')).rejects.toThrow(
+      'line 2: the answer "1,5" has another decimal mark',
+    );
   });
 
   test('in a folder are of one stage in any case, whatever macOS and Jupyter left there', async () => {

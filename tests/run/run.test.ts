@@ -129,6 +129,6 @@ test('an answer must leave room for its prompt', async () => {
   const asked = { name: 'asked', benchmark: 'question_answer', data: quiz.data, maxTokens: 90 };
   const short = { stages: [{ name: 'short', model: modelPath('headless-f32') }], limit: 2 };
   const { report } = await run({ ...short, tasks: [asked] }, cache);
-  expect(report.warnings.join()).toMatch(/2 prompts was cut to fit the context of "short".*a lower "maxTokens"/);
+  expect(report.gaps.join()).toMatch(/2 prompts was cut to fit the context of "short".*a lower "maxTokens"/);
   await expect(run({ ...short, tasks: [{ ...asked, maxTokens: 96 }] }, cache)).rejects.toThrow('no room for a prompt');
 });

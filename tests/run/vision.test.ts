@@ -93,13 +93,11 @@ test.each(['native', 'wasm'])('an export of LLaVA answers as PyTorch does, with 
 });
 
 describe('faults', () => {
-  test("an image under another column's name is shown, and one that a benchmark cannot show is called out", async () => {
+  test("an image under another column's name is shown, and one that a benchmark cannot show is refused", async () => {
     const row = { file_name: 'plain.jpg', question: 'Which?', choices: ['a', 'b'], answer: 'a' };
     const data = write('metadata.jsonl', row, withImages());
     expect((await prepared({ benchmark: 'question_answer', data })).items[0].image).toBe('plain.jpg');
-    expect((await prepared({ benchmark: 'multiple_choice', data })).provenance.notices).toEqual([
-      expect.stringContaining('does not show to the model'),
-    ]);
+    await expect(prepared({ benchmark: 'multiple_choice', data })).rejects.toThrow('cannot show to the model');
   });
 
   test('a missing and a broken image are named, left out, and asked again once mended', async () => {

@@ -32,7 +32,7 @@ function stageWords({ study, provenance }: Result, stage: number): string {
 }
 
 function taskWords(result: Result, report: Report, task: number): string {
-  const [entry, { data, shotData, shots, split, scorer, isChat }] = [
+  const [entry, { data, shotData, shots, split, scorer, isChat, window }] = [
     result.study.tasks[task]!,
     result.provenance.tasks[task]!,
   ];
@@ -44,11 +44,14 @@ function taskWords(result: Result, report: Report, task: number): string {
     entry.language && languageName(entry.language),
     items > 0 && size + (data.name ? ` of ${data.name}` : ''),
     split,
-    data.name && isPerplexity(entry) && `in windows of ${entry.window ?? DEFAULT_WINDOW} tokens`,
+    data.name && isPerplexity(entry) && `in windows of ${entry.window ?? window ?? DEFAULT_WINDOW} tokens`,
     !isPerplexity(entry) &&
       (shots > 0 || !result.provenance.stages[0]!.isImported) &&
       count(shots, 'shot') + (shots > 0 && shotData ? ` from ${shotData.name}` : ''),
-    isChat && 'in the chat template',
+    isChat &&
+      (result.tasks[task]!.otherPrompts
+        ? "in each stage's own chat template, where it has one"
+        : 'in the chat template'),
     request?.kind === 'generation' && request.maxTokens > 0 && `greedy answers of at most ${request.maxTokens} tokens`,
     `scored by ${scorer ?? measureName(report, task)}`,
   )})`;

@@ -90,9 +90,13 @@ export async function readOutputs(
     const twin = files.findIndex((other) => other && other.stamp.sha256 === entry?.stamp.sha256);
     const isSheet = entry && (isDelimited(entry.file.label) || isDelimited(data.stamp.name));
     const remarked = isSheet ? withOtherDecimalMark(matched[stage]!, entries) : undefined;
+    if (remarked && !BENCHMARKS[task.benchmark]!.isOwn) {
+      throw new InputError(
+        `${remarked.place}: the answer "${remarked.text}" has another decimal mark than its reference. If a spreadsheet ` +
+          'rewrote the numbers, save that column as text. If the model wrote it so, give the files as JSON lines.',
+      );
+    }
     return [
-      remarked !== undefined &&
-        `${remarked.place}: the answer "${remarked.text}" has another decimal mark than its reference, and is scored as it stands. If a spreadsheet rewrote the numbers, save that column as text.`,
       empty > predictions.length * MANY_EMPTY &&
         `${entry!.stamp.name} has ${count(empty, 'empty answer')}, counted as wrong. If the model failed there, remove those rows.`,
       twin >= 0 &&

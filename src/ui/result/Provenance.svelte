@@ -37,7 +37,7 @@
           )}.{/if}
       </dd>
     {/each}
-    {#each isScoredElsewhere(provenance) ? [] : provenance.tasks as { data, shotData, shots, split }, column (column)}
+    {#each isScoredElsewhere(provenance) ? [] : provenance.tasks as { data, shotData, shots, split, window }, column (column)}
       {const task = $derived(tasks[column]!)}
       {const total = $derived(itemCount(report, column))}
       <dt>{task.name}</dt>
@@ -45,7 +45,7 @@
         {task.benchmark} on {total < data.rows ? `${total} of the` : 'all'}
         {count(data.rows, 'row')} of {data.name} (<code>{short(data.sha256)}</code>){split ? `, ${split}` : ''},
         {isPerplexity(task)
-          ? `in windows of ${task.window ?? DEFAULT_WINDOW} tokens`
+          ? `in windows of ${task.window ?? window ?? DEFAULT_WINDOW} tokens`
           : `with ${count(shots, 'shot')}`}{shots > 0 && shotData ? ` from ${shotData.name}` : ''}.
       </dd>
     {/each}

@@ -1,0 +1,73 @@
+/** What a run could not score or compare fails a limit, and is named. */
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { checkLimits } from '../../src/metrics/limits';
+import { reportOf } from '../../src/run/report';
+import { modelPath } from '../support/checkpoints';
+import { ebbline } from '../support/command';
+import { FIXTURES, scratch } from '../support/paths';
+import { jsonLines } from '../support/predictions';
+import { ranHere } from '../support/results';
+import { write } from '../support/studies';
+import { adapter, BASE, cut, model, runFolder } from '../support/trainer-folders';
+
+const rows = Array.from({ length: 400 }, (_, id) => ({ id, question: `Twice ${id}?`, answer: `${2 * id}` }));
+const right = rows.map(({ id, answer }) => ({ id, prediction: answer }));
+
+test.each([
+  ['are all there', right, 0, ''],
+  [
+    'are half errors',
+    right.map((row) => (row.id % 2 ? { ...row, error: 'timeout' } : row)),
+    2,
+    '200 rows with an "error"',
+  ],
+  ['are cut short', right.slice(0, 300), 2, '400 at "base" and 300 at "tuned"'],
+])('predictions that %s', async (_, tuned, code, message) => {
+  const files = [write('base.jsonl', jsonLines(right)), write('tuned.jsonl', jsonLines(tuned))];
+  const scoring = ['--benchmark', 'question_answer', '--annotations', write('a.jsonl', jsonLines(rows))];
+  const outcome = await ebbline(['score', ...scoring, ...files, '--max-forgetting', '2']);
+  expect(outcome.code).toBe(code);
+  expect(outcome.stderr.match(/^not checked:.*/gm)?.join() ?? '').toContain(message);
+});
+
+const ran = (folder: string, ...options: string[]) =>
+  ebbline(['run', folder, '--cache', scratch(), '--json', ...options]);
+
+test('a checkpoint that is cut off is named, and those around it are scored', async () => {
+  const folder = runFolder({
+    'checkpoint-1': [adapter('dora'), cut('adapter_model.safetensors')],
+    'checkpoint-2': adapter('lora'),
+  });
+  const { code, stdout } = await ran(folder);
+  const { scores, verdicts, complete } = JSON.parse(stdout);
+  expect([code, complete, scores.map(([english]) => english !== null)]).toEqual([2, false, [true, false, true]]);
+  expect(verdicts[0]).toMatch(/^Not scored: Stage "checkpoint-1": .*the file is cut off/);
+});
+
+test('a full fine-tune passes a limit only against its base', async () => {
+  const folder = runFolder({ 'checkpoint-1': model(1), 'checkpoint-2': model(2) });
+  expect(await ran(folder, '--max-perplexity-rise', '5')).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/not checked: .*Give it with --base/),
+  });
+  expect((await ran(folder, '--max-perplexity-rise', '5', '--base', BASE)).code).toBe(0);
+});
+
+const stages = ['a', 'b'].map((name) => ({ name, model: modelPath('headless-f32') }));
+const TEXT = { name: 'text', benchmark: 'perplexity', data: join(FIXTURES, 'rows/passages.jsonl') };
+
+test.each([
+  ['start tokens', (stage, name) => (stage.prefixToken = name)],
+  [
+    'devices',
+    (stage, name) => Object.assign(stage, { rounding: 'int8', devices: [{ kind: name === 'a' ? 'wasm' : 'native' }] }),
+  ],
+])('a stored result whose stages differ in their %s gets no verdict', async (aspect, change) => {
+  const { result } = await ranHere({ stages, tasks: [TEXT] });
+  expect(checkLimits(reportOf(result), { maxPerplexityRise: 5 }).exitCode).toBe(0);
+  result.provenance.stages.forEach((stage, position) => change(stage, stages[position].name));
+  const report = reportOf(result);
+  expect(report.warnings.join()).toContain(`differ in their ${aspect}`);
+  expect([report.evidence.findings, checkLimits(report, { maxPerplexityRise: 5 }).exitCode]).toEqual([[], 2]);
+});
