@@ -64,7 +64,8 @@ const page: UserConfig = {
     plugins: () => [lentRuntime(), lessons(), collect()],
     rolldownOptions: { checks, output: { entryFileNames: workerFileName } },
   },
-  build: { rolldownOptions: { checks, treeshake } },
+  // A lesson's reports are one chunk, which is fetched only when that lesson opens.
+  build: { chunkSizeWarningLimit: 700, rolldownOptions: { checks, treeshake } },
   // Without the content security policy, which bars the styles that Vite injects.
   server: { headers: ISOLATION_HEADERS },
 };

@@ -11,6 +11,7 @@ import json
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -35,16 +36,19 @@ def timing(answer: Callable[..., object], laps: list[float]) -> Callable[..., ob
     return timed
 
 
-def text_cells(stage: Json, tasks: list[Json], batches: list[int], root: Path) -> list[Cell]:
+def text_cells(stage: Json, tasks: list[Json], batches: list[int], root: Path, first: Json) -> list[Cell]:
     harness = import_module("harness")
     model, tokenizer = harness.load(stage, root)
+    # Every stage starts a document with the first stage's token, as in Ebbline.
+    start = harness.AutoTokenizer.from_pretrained(first["model"]).bos_token_id
     cells = []
     with TemporaryDirectory() as folder:
         for task in tasks:
             harness.write_task(task, root, Path(folder))
         manager = harness.TaskManager(include_path=folder, include_defaults=False)
         for task, batch in zip(tasks, batches, strict=True):
-            peer = harness.HFLM(model, tokenizer=tokenizer, batch_size=batch, max_length=task.get("window"))
+            window = task.get("window")
+            peer = harness.HFLM(model, tokenizer=tokenizer, batch_size=batch, max_length=window, prefix_token_id=start)
             laps: list[float] = []
             for kind in REQUEST_KINDS:
                 setattr(peer, kind, timing(getattr(peer, kind), laps))
@@ -98,7 +102,7 @@ def main() -> None:
     torch.set_num_threads(args.threads)
 
     study = json.loads(args.study.read_text())
-    cells_of = image_cells if "splitImages" in study else text_cells
+    cells_of = image_cells if "splitImages" in study else partial(text_cells, first=study["stages"][0])
     stages = [cells_of(stage, study["tasks"], args.batches, args.study.parent) for stage in study["stages"]]
     seconds = [[cell[0] for cell in cells] for cells in stages]
     print(json.dumps({"seconds": seconds, "items": [[cell[1] for cell in cells] for cells in stages]}))

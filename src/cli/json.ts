@@ -47,6 +47,6 @@ export function jsonOf(result: Result, report: Report): object {
     cells: report.cells,
     items: itemScores(result).map((row) => row.map((items) => items.filter((item) => item !== null))),
     provenance,
-    warnings: report.warnings,
+    warnings: [...report.gaps, ...report.warnings],
   };
 }

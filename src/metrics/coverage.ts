@@ -4,10 +4,8 @@ import { isComparable } from './comparable';
 import { scoredStages, type Report } from './report';
 
 /** A sentence for each stage whose checkpoint could not be scored. */
-export function faultsOf({ study, stages }: Report): string[] {
-  return stages.flatMap(({ fault }, stage) =>
-    fault === undefined ? [] : `"${study.stages[stage]!.name}" has no scores: ${fault.replace(/\.?$/, '.')}`,
-  );
+export function faultsOf({ stages }: Report): string[] {
+  return stages.flatMap(({ fault }) => fault ?? []);
 }
 
 /** The names of the stages with a fault, and of the last stages that lack a score. */

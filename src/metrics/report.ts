@@ -36,7 +36,7 @@ export interface Circumstances {
   stages: {
     rounding: string;
     distance?: Distance;
-    /** Why it has no scores: its checkpoint is cut off, half written or diverged. */
+    /** A sentence that names the stage and says why it has no scores: its checkpoint is cut off, half written or diverged. */
     fault?: string;
   }[];
   tasks: TaskFacts[];

@@ -68,6 +68,6 @@ export function circumstancesOf(
       }),
     ),
     gaps: allGaps,
-    warnings: [...new Set([...allGaps, ...provenanceWarnings(study, provenance), ...warnings])],
+    warnings: [...provenanceWarnings(study, provenance), ...warnings].filter((warning) => !allGaps.includes(warning)),
   };
 }

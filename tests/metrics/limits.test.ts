@@ -51,7 +51,7 @@ test.each([
   ],
   ['a stopped run', changed(scored(60, 60), (own) => (own.responses[1][0][0] = null)), POINTS, 'was stopped'],
   ['a gap', { ...reportOf(scored(60, 60)), gaps: ['Half are errors.'] }, POINTS, 'Half are errors.'],
-  ['a fault, with no limit', withFault(scored(60, 60, 60), 1), {}, '"s1" has no scores: its weights are cut off.'],
+  ['a fault, with no limit', withFault(scored(60, 60, 60), 1), {}, 'Stage "s1": its weights are cut off.'],
   ['a task that no stage gets right', reportOf(scored(0, 0)), POINTS, 'every stage scores 0 on "t0"'],
   [
     'stages run unalike',

@@ -350,7 +350,7 @@ describe('no all-clear is given', () => {
 
   test('for a stage with a fault', () => {
     expect(Object.entries(said(withFault(scoredResult([[steady, steady, steady]], [[0], [], []]), 2)))).toEqual([
-      ['Not scored', ['"s2" has no scores: its weights are cut off. Copy them again.']],
+      ['Not scored', ['Stage "s2": its weights are cut off. Copy them again.']],
       ['Forgotten', ['Nothing that can be told from noise. That leaves out "s2".']],
       ['Held', [expect.stringMatching(/That leaves out "s2"\.$/)]],
     ]);

@@ -58,6 +58,6 @@ export function withFault(result, stage: number) {
       result.tasks.map(() => []),
     ),
   });
-  report.stages[stage].fault = 'its weights are cut off. Copy them again.';
+  report.stages[stage].fault = `Stage "s${stage}": its weights are cut off. Copy them again.`;
   return report;
 }

@@ -97,7 +97,12 @@ export function browseItems(
     const score = scores[stage]![item]?.score ?? NaN;
     return isDocuments ? -Math.log(score) : score;
   };
-  const gain = (item: number): number => merit(to, item) - merit(from, item);
+  const lenientAt = (stage: number, item: number): number => scores[stage]![item]?.lenient ?? 0;
+  // An answer that was only ever right in the wrong form can be lost too.
+  const gain = (item: number): number =>
+    merit(to, item) === merit(from, item)
+      ? lenientAt(to, item) - lenientAt(from, item)
+      : merit(to, item) - merit(from, item);
   const passes: Record<ItemFilter, (item: number) => boolean> = {
     all: () => true,
     forgotten: (item) => gain(item) < 0,

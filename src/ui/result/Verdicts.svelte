@@ -31,9 +31,7 @@
   }
 
   function showItems(finding: Finding): void {
-    const filter = isLoss(report, finding) ? 'forgotten' : 'learned';
-    // The filters go by the strict score.
-    onpick(finding.to, finding.task, finding.from, finding.isLenient ? 'all' : filter);
+    onpick(finding.to, finding.task, finding.from, isLoss(report, finding) ? 'forgotten' : 'learned');
   }
 </script>
 
