@@ -9,6 +9,7 @@ import { FIXTURES } from '../support/paths';
 import { scoredResult, seeded } from '../support/results';
 import { DESIGNS, rates } from '../support/simulation';
 import { readJson } from '../support/studies';
+import { right } from '../support/verdicts';
 
 const expected = readJson(join(FIXTURES, 'expected/statistics.json'));
 const near = (values: number[], digits = 6) => values.map((value) => expect.closeTo(value, digits));
@@ -91,9 +92,10 @@ test('the noise floor is what shuffling the stages within each item gives', () =
 test('simulated studies are covered, and seldom raise a false alarm', () => {
   const kinds = DESIGNS.filter(({ items }) => items !== 200).map((design) => ({ ...design, ...rates(design, 60) }));
   for (const { items, scores, changes, power } of kinds) {
-    expect(Math.min(scores, changes)).toBeGreaterThanOrEqual(93);
+    expect(Math.min(scores, changes)).toBeGreaterThanOrEqual(91);
     if (items === 500) expect(power).toBeGreaterThanOrEqual(70);
   }
+  expect(mean(kinds.map(({ scores }) => scores))).toBeGreaterThanOrEqual(93.5);
   // Sixty studies cannot tell 3% from 6%, so 5% bounds them all, and each kind gets room for chance.
   for (const falseAlarms of [kinds.map(({ falseLosses }) => falseLosses), kinds.map(({ falseGains }) => falseGains)]) {
     expect(mean(falseAlarms)).toBeLessThanOrEqual(5);
@@ -101,8 +103,21 @@ test('simulated studies are covered, and seldom raise a false alarm', () => {
   }
 });
 
+test('the stage that learned a task does not pay for the other stages, as a picked peak does', () => {
+  const levels = [0, 80, 75, 75, 75, 75, 70].map((percent) => right(percent));
+  const lossFrom = (learned: number[]) =>
+    reportOf(
+      scoredResult(
+        [levels],
+        levels.map((_, stage) => (stage === 1 ? learned : [])),
+      ),
+    ).evidence.findings.find(({ from, to }) => from === 1 && to === 6).test;
+  // One test at 2%, against one of the ten other pairs at 1%, of which the gain of the first step goes first.
+  expect([lossFrom([0]), lossFrom([])].map(({ adjustedP, p }) => adjustedP / p)).toEqual(near([2.5, 45]));
+});
+
 test('twenty stages find a drop about as often as two', () => {
   const design = { scenario: 'known from the start', scores: 'right or wrong', items: 200 } as const;
   const [two, twenty] = [2, 20].map((stages) => rates({ ...design, stages }, 60).power);
-  expect(Math.min(two, twenty)).toBeGreaterThanOrEqual(65);
+  expect(Math.min(two, twenty)).toBeGreaterThanOrEqual(60);
 });

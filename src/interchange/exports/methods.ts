@@ -32,7 +32,7 @@ function stageWords({ study, provenance }: Result, stage: number): string {
 }
 
 function taskWords(result: Result, report: Report, task: number): string {
-  const [entry, { data, shotData, shots, split, scorer, isChat }] = [
+  const [entry, { data, shotData, shots, split, scorer, isChat, window }] = [
     result.study.tasks[task]!,
     result.provenance.tasks[task]!,
   ];
@@ -44,11 +44,14 @@ function taskWords(result: Result, report: Report, task: number): string {
     entry.language && languageName(entry.language),
     items > 0 && size + (data.name ? ` of ${data.name}` : ''),
     split,
-    data.name && isPerplexity(entry) && `in windows of ${entry.window ?? DEFAULT_WINDOW} tokens`,
+    data.name && isPerplexity(entry) && `in windows of ${entry.window ?? window ?? DEFAULT_WINDOW} tokens`,
     !isPerplexity(entry) &&
       (shots > 0 || !result.provenance.stages[0]!.isImported) &&
       count(shots, 'shot') + (shots > 0 && shotData ? ` from ${shotData.name}` : ''),
-    isChat && 'in the chat template',
+    isChat &&
+      (result.tasks[task]!.otherPrompts
+        ? "in each stage's own chat template, where it has one"
+        : 'in the chat template'),
     request?.kind === 'generation' && request.maxTokens > 0 && `greedy answers of at most ${request.maxTokens} tokens`,
     `scored by ${scorer ?? measureName(report, task)}`,
   )})`;
@@ -85,7 +88,7 @@ export function methodsOf(result: Result, report: Report): string {
     study.transfer &&
       `Following Alexandrov et al. (2024), forgetting is the rise in held-out ${languageName(study.transfer.source)} perplexity, and learning its fall in ${languageName(study.transfer.target)}.`,
     result.tasks.some(({ items }) => items.length > 0)
-      ? 'Intervals are at 95%: Wilson for accuracies, Bonett-Price with the mid-p McNemar test for their paired changes, t intervals clustered by image for graded scores, and the jackknife over documents for perplexity. Verdicts are corrected by Holm’s method in two families: the first stage against the last at 5%, and all other pairs at 2.5%.'
+      ? 'Intervals are at 95%: Wilson for accuracies, Bonett-Price with the mid-p McNemar test for their paired changes, t intervals clustered by image for graded scores, and the jackknife over documents for perplexity. Verdicts are corrected by Holm’s method in three families: the first stage against the last at 5%, the stage that learned a task against the last at 2%, and all other pairs at 1%.'
       : 'The scores came without items, and have no error bars.',
     findings.some(({ lenient }) => lenient) &&
       'Strict and lenient scores were both tested, and a loss in either counts.',
