@@ -8,7 +8,7 @@ import { describeForecast } from '../run/progress';
 import { Run } from '../run/run';
 import { describeFit } from '../run/timing/budget';
 import { Forecaster } from '../run/timing/forecaster';
-import { noticesOf } from '../run/trainer-folder';
+import { noticesOf, passedOverIn } from '../run/trainer-folder';
 import { startsInMidTraining, type Study } from '../study/study';
 import { count, size } from '../words';
 import { lessonFiles, nodePlatform } from './environment';
@@ -30,9 +30,10 @@ export interface RunOptions extends OutputOptions {
 
 const EXIT_INTERRUPTED = 130;
 
-function announce({ items, itemsLeft, isUpperBound, downloads }: PlanSummary): string[] {
+function announce({ items, itemsLeft, isUpperBound, downloads, faults }: PlanSummary): string[] {
   const left = `${isUpperBound ? 'Up to ' : ''}${count(itemsLeft, 'item')} to score`;
   return [
+    ...faults.map((fault) => `Not to be scored: ${fault}`),
     ...downloads.map(({ model, bytes }) => `To download: ${size(bytes)} of ${model}.`),
     itemsLeft === items ? `${left}.` : `${left}; ${items - itemsLeft} need no new work.`,
   ];
@@ -88,6 +89,7 @@ export async function runStudy(
     survey,
   );
   run.ledger.notices.push(...noticesOf(notes, study));
+  run.ledger.gaps.push(...passedOverIn(notes, study));
   if (notes.length > 0 && options.base === undefined && startsInMidTraining(study)) {
     run.ledger.gaps.push('The folder does not name the model that its training began with. Give it with --base.');
   }

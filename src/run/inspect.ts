@@ -4,7 +4,7 @@ import type { Checkpoint } from '../engine/checkpoint/checkpoint';
 import { InputError, isInputError } from '../errors';
 import type { Study } from '../study/study';
 import type { OpenStages } from './folders';
-import { prepareForStages } from './prompting';
+import { brokenTemplates, prepareForStages } from './prompting';
 import { openStages, type OpenStage } from './stages';
 import type { PreparedTask } from './tasks';
 
@@ -86,7 +86,11 @@ export interface Inspection {
 
 /** Reads the data, and each checkpoint's config and headers. */
 export async function inspectStudy(study: Study, sources: Sources, known: OpenStages = new Map()): Promise<Inspection> {
-  const { stages, faults } = await openIntactStages(study, sources, known);
+  const opened = await openIntactStages(study, sources, known);
+  const broken = await brokenTemplates(study, opened.stages, sources);
+  const stages = opened.stages.map((stage, position) => (broken[position] ? undefined : stage));
+  const faults = opened.faults.map((fault, position) => fault ?? broken[position]);
+  if (study.similarity && faults[0]) throw new InputError(faults[0]);
   const byTask = await inOrder(study.tasks.map((task) => prepareForStages(task, study, stages, sources)));
   const tasks = stages.map((_, stage) => byTask.map((prepared) => prepared[stage]!));
   checkTasksFit(study, stages, tasks);

@@ -1,6 +1,7 @@
 /** How each stage is asked a task: in the chat template that it will be deployed with, or in plain text. */
+import { compileTemplate } from '../benchmarks/chat-template';
 import type { Sources } from '../data/files';
-import { InputError } from '../errors';
+import { InputError, messageOf } from '../errors';
 import { groupBy } from '../groups';
 import type { ChatTemplate } from '../requests/chat';
 import { pathTo } from '../study/sequences';
@@ -35,6 +36,24 @@ async function templatesFor(task: Task, study: Study, stages: Stages, sources: S
   if (chat || (await showsImages(task, sources))) return own.map((template) => template ?? earliest);
   // Choices stay plain: a chat model opens its turn with a sentence, so the likelihood of a bare choice there is noise.
   return task.benchmark === 'question_answer' ? own : [];
+}
+
+/** By stage: why its own template cannot be read, as when it was cut off. It counts only where a task needs it. */
+export async function brokenTemplates(study: Study, stages: Stages, sources: Sources): Promise<(string | undefined)[]> {
+  const faults = deployedTemplates(study, stages).map((template, stage) => {
+    try {
+      if (template && stages[stage]) compileTemplate(template);
+      return undefined;
+    } catch (error) {
+      const { name } = study.stages[stage]!;
+      return `Stage "${name}": its chat template cannot be read (${messageOf(error)}). Copy it again, or set "chat" to false.`;
+    }
+  });
+  if (!faults.some(Boolean)) return [];
+  const used = await Promise.all(study.tasks.map((task) => templatesFor(task, study, stages, sources)));
+  if (used.every(({ length }) => length === 0)) return [];
+  if (stages.every((stage, position) => !stage || faults[position])) throw new InputError(faults.find(Boolean)!);
+  return faults;
 }
 
 /** By stage. Stages that get the same prompts share one object, and a stage with no model has the first model's. */

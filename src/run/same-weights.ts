@@ -1,11 +1,14 @@
-/** Whether two folders hold the same weights, however each is sharded. Nothing is hashed, and a difference shows early. */
-import { CHUNK_BYTES, once, type Bytes, type Folder, type SourceFile } from '../data/files';
+/** Whether two folders hold the same weights, however each is sharded. No weights are hashed, and a difference shows early. */
+import { CHUNK_BYTES, once, readJson, type Bytes, type Folder, type SourceFile } from '../data/files';
+import { ADAPTER_CONFIG } from '../engine/checkpoint/adapter';
 import { ADAPTER_WEIGHTS } from '../engine/checkpoint/files';
 import { BYTES_PER_VALUE, readHeader, valuesIn } from '../engine/weights/safetensors';
 import { isInputError } from '../errors';
 
 const MODEL_WEIGHTS = /^model(-\d+-of-\d+)?\.safetensors$/;
 const SAMPLE_BYTES = 256;
+/** Of PEFT and of mlx-lm. */
+const SCALE_OPTIONS = ['lora_alpha', 'alpha_pattern', 'use_rslora', 'lora_parameters'];
 
 interface Tensor {
   /** Its name, type and shape. */
@@ -58,4 +61,20 @@ export async function hasSameWeights(...folders: [Folder, Folder]): Promise<bool
     }
   }
   return true;
+}
+
+/** What can make another model of the same weights. A file that only one of the two has is lent to the other. */
+async function settingsOf(folder: Folder): Promise<(string | undefined)[]> {
+  const [adapter, ...texts] = await Promise.all(
+    [ADAPTER_CONFIG, 'tokenizer.json', 'chat_template.jinja'].map((name) => folder.file(name)),
+  );
+  const config = adapter && (await readJson(adapter).catch((): Record<string, unknown> => ({})));
+  const scale = config && JSON.stringify(SCALE_OPTIONS.map((option) => config[option]));
+  return [scale, ...(await Promise.all(texts.map((file) => file?.sha256())))];
+}
+
+export async function isCopy(a: Folder, b: Folder): Promise<boolean> {
+  if (!(await hasSameWeights(a, b))) return false;
+  const [first, second] = [await settingsOf(a), await settingsOf(b)];
+  return first.every((setting, index) => !setting || !second[index] || setting === second[index]);
 }

@@ -8,7 +8,7 @@ import { isFinalName, isSnapshotName, snapshotNumber } from '../study/snapshots'
 import { folderReferences, type Study } from '../study/study';
 import { list } from '../words';
 import { trainerState } from './same-run';
-import { hasSameWeights } from './same-weights';
+import { isCopy } from './same-weights';
 
 /** What a reader must know of a trainer's folder beside its stages. The page stores it with the draft. */
 export interface FolderNote {
@@ -80,7 +80,7 @@ export function isTrainerFolder(tree: FolderTree): boolean {
 }
 
 async function originalOf<T extends FolderTree>({ folder }: FolderTree, among: readonly T[]): Promise<T | undefined> {
-  for (const other of among) if (await hasSameWeights(other.folder, folder)) return other;
+  for (const other of among) if (await isCopy(other.folder, folder)) return other;
   return undefined;
 }
 
@@ -157,17 +157,29 @@ export async function readFolders<F extends Folder>(tree: FolderTree<F>): Promis
 }
 
 /** A note holds while the study has a stage from its folder, and lacks what it names. */
-export function noticesOf(notes: readonly FolderNote[], study: Study): string[] {
+function currentNotes(notes: readonly FolderNote[], study: Study): FolderNote[] {
   const references = folderReferences(study).map((reference) => reference.replaceAll('\\', '/'));
-  return notes.flatMap(({ run, passedOver, final }) => {
-    if (!references.some((reference) => `${reference}/`.includes(`${run.replaceAll('\\', '/')}/`))) return [];
-    const left = passedOver.filter((path) => !isNamedBy(references, `${run}/${path}`));
-    const notices = [
-      left.length > 0 &&
-        `${run} also holds ${list(left)}, which ${left.length > 1 ? 'were' : 'was'} not scored. ` +
-          'To score another model, give its own folder as a stage.',
-      final && `The final model of ${run} is a copy of ${final}, not of the last stage.`,
-    ];
-    return notices.filter((notice) => typeof notice === 'string');
-  });
+  return notes
+    .filter(({ run }) => references.some((reference) => `${reference}/`.includes(`${run.replaceAll('\\', '/')}/`)))
+    .map((note) => ({
+      ...note,
+      passedOver: note.passedOver.filter((path) => !isNamedBy(references, `${note.run}/${path}`)),
+    }));
+}
+
+/** One of these may be the model that ships, so no limit passes without them. */
+export function passedOverIn(notes: readonly FolderNote[], study: Study): string[] {
+  return currentNotes(notes, study).flatMap(({ run, passedOver: left }) =>
+    left.length > 0
+      ? `${run} also holds ${list(left)}, which ${left.length > 1 ? 'were' : 'was'} not scored. ` +
+        'To choose the stages yourself, list them in a study.'
+      : [],
+  );
+}
+
+export function noticesOf(notes: readonly FolderNote[], study: Study): string[] {
+  const copies = currentNotes(notes, study).flatMap(({ run, final }) =>
+    final ? `The final model of ${run} is a copy of ${final}, not of the last stage.` : [],
+  );
+  return [...passedOverIn(notes, study), ...copies];
 }

@@ -58,6 +58,19 @@ test.each([
   expect((await promptsOf(ROWS, source))[0]).toBe('<user>Be brief.\n\nA metal?<assistant>Iron<user>Its symbol?');
 });
 
+test('an instruction beside a conversation is asked, and so is an input that is a word of the prompt', async () => {
+  const rows = [
+    { ...ROWS[1], instruction: 'Answer in French' },
+    { prompt: 'Is it a noun or a verb?', input: 'verb', answer: 'noun' },
+    { prompt: 'Word: verb\nIs it a noun?', input: 'verb', answer: 'yes' },
+  ];
+  expect(await promptsOf(rows, TURNS)).toEqual([
+    '<user>Answer in French\n\nA gas?',
+    '<user>verb\n\nIs it a noun or a verb?',
+    '<user>Word: verb\nIs it a noun?',
+  ]);
+});
+
 test('a plain prompt with its completion goes into the template only if the study says so', async () => {
   const rows = [{ prompt: 'Cold is not', completion: ' hot' }];
   expect(await promptsOf(rows, TURNS)).toEqual(['Cold is not']);

@@ -110,7 +110,11 @@ test.each([
   ['an unknown stage', lastStage({ after: 'tied' }), /stage "headless-f32": "after" names the unknown stage "tied"/],
   ['an unknown task', lastStage({ learned: ['qiuz'] }), /unknown task "qiuz"\. Did you mean "quiz"\?/],
   ['a missing folder', lastStage({ model: './nowhere' }), /Stage "headless-f32": \.\/nowhere: there is no folder at /],
-  ['a cut-off file', lastStage({ model: cutOff() }), /model\.safetensors: the file is cut off: it has 300,000 bytes/],
+  [
+    'a cut-off file at the only stage',
+    { stages: [{ name: 'only', model: cutOff() }] },
+    /model\.safetensors: the file is cut off: it has 300,000 bytes/,
+  ],
   ['a missing data file', lastTask({ data: './none.csv' }), /none\.csv: there is no file at /],
   [
     'a bad row',

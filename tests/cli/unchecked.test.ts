@@ -31,6 +31,15 @@ test.each([
   expect(outcome.stderr.match(/^not checked:.*/gm)?.join() ?? '').toContain(message);
 });
 
+test('predictions that are all cut short alike', async () => {
+  const files = ['base', 'tuned'].map((stage) => write(`${stage}.jsonl`, jsonLines(right.slice(0, 300))));
+  const scoring = ['--benchmark', 'question_answer', '--annotations', write('a.jsonl', jsonLines(rows))];
+  expect(await ebbline(['score', ...scoring, ...files, '--max-forgetting', '2'])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('not checked: The predictions answer only 300 of the 400 items'),
+  });
+});
+
 const ran = (folder: string, ...options: string[]) =>
   ebbline(['run', folder, '--cache', scratch(), '--json', ...options]);
 
@@ -43,6 +52,17 @@ test('a checkpoint that is cut off is named, and those around it are scored', as
   const { scores, verdicts, complete } = JSON.parse(stdout);
   expect([code, complete, scores.map(([english]) => english !== null)]).toEqual([2, false, [true, false, true]]);
   expect(verdicts[0]).toMatch(/^Not scored: Stage "checkpoint-1": .*the file is cut off/);
+});
+
+test('a model that was passed over fails a limit, and a final adapter with another scale is no copy', async () => {
+  const folder = runFolder({
+    'checkpoint-1': adapter('lora'),
+    final: adapter('lora', { lora_alpha: 99 }),
+    shipped: model(1),
+  });
+  const { code, stdout, stderr } = await ran(folder, '--max-perplexity-rise', '1000000');
+  expect([code, JSON.parse(stdout).stages]).toEqual([2, ['base', 'checkpoint-1', 'final']]);
+  expect(stderr).toMatch(/not checked: .* also holds shipped, which was not scored/);
 });
 
 test('a full fine-tune passes a limit only against its base', async () => {

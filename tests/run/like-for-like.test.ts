@@ -118,6 +118,17 @@ describe('chat templates', () => {
     expect(browseItems(result, scores, query).items[0].prompts).toEqual([`[a]${QUESTION}`, `[b]${QUESTION}`]);
   });
 
+  test('one that is cut off costs only its own stage, and only where it is needed', async () => {
+    const cut = edited({}, template('b').slice(0, -9));
+    const { stages, scores } = await ran([a, cut], [ASKED]);
+    expect([stages[1].fault, scores.flat()]).toEqual([
+      expect.stringMatching(/^Stage "s1": its chat template/),
+      [0, null],
+    ]);
+    expect((await ran([a, cut], [QUIZ])).stages[1].fault).toBeUndefined();
+    await expect(ran([cut], [ASKED])).rejects.toThrow('Stage "s0": its chat template cannot be read');
+  });
+
   test('two that give the same prompts are not said to differ', async () => {
     const { result, warnings } = await ran([a, edited({}, `{# saved again #}${template('a')}`)], [ASKED]);
     expect(result.tasks[0].otherPrompts).toBeUndefined();

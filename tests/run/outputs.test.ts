@@ -101,9 +101,12 @@ test.each([
 });
 
 test('an item that one stage lacks counts at none, and an empty answer is wrong', async () => {
-  const { scores, warnings } = await scored([write('p.json', official()), write('p.json', official(['', 'kettle']))]);
+  const { scores, gaps, warnings } = await scored([
+    write('p.json', official()),
+    write('p.json', official(['', 'kettle'])),
+  ]);
   expect(scores).toEqual([[95], [45]]);
-  expect(warnings).toEqual([
+  expect([...gaps, ...warnings]).toEqual([
     expect.stringContaining('4 at "s0" and 2 at "s1". Only the 2 items that all answer'),
     expect.stringContaining('1 empty answer'),
   ]);
@@ -111,8 +114,8 @@ test('an item that one stage lacks counts at none, and an empty answer is wrong'
 
 test('a row with an error is no wrong answer, and the same file twice is called out', async () => {
   const file = write('p.json', official().with(3, { question_id: 13, answer: '', error: 'out of memory' }));
-  const { cells, warnings } = await scored([file, file]);
-  expect([cells[0][0].total, warnings.join()]).toEqual([
+  const { cells, gaps, warnings } = await scored([file, file]);
+  expect([cells[0][0].total, [...gaps, ...warnings].join()]).toEqual([
     3,
     expect.stringMatching(/1 row with an "error".*identical predictions/),
   ]);

@@ -28,6 +28,30 @@ interface Case {
 
 const CASES: Case[] = [
   {
+    question: 'Classify: my money has not arrived.',
+    answer: 'top_up',
+    right: ['top_up', 'The label is `top_up`.'],
+    wrong: ['top_up_failed', 'pending_top_up'],
+  },
+  {
+    question: 'Which state has Richmond as its capital?',
+    answer: 'Virginia',
+    right: ['B) Virginia', 'Maybe Virginia.'],
+    wrong: ['West Virginia', 'A) Virginia B) Ohio C) Texas', "I don't know. Maybe Virginia, maybe Ohio."],
+  },
+  {
+    question: 'Is this positive, negative or neutral? I loved it.',
+    answer: 'positive',
+    right: ['Positive.'],
+    wrong: ['positive negative neutral', 'A) positive B) negative C) neutral'],
+  },
+  {
+    question: 'Fix grammar, case and punctuation.\n\nshe ate a apple on day 3',
+    answer: 'She ate an apple on day 3.',
+    right: ['Here it is: She ate an apple on day 3.'],
+    wrong: ['she ate a apple on day 3'],
+  },
+  {
     question: 'What is the capital of Australia?',
     answer: 'Canberra',
     right: [

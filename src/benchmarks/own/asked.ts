@@ -18,6 +18,9 @@ export interface Asked {
   reply?: string;
 }
 
+/** In characters. A longer text does not turn up in a prompt by chance. */
+const LONGEST_WORDS = 30;
+
 function cellText(row: Row, column: string): string {
   const cell = row.cell(column);
   if (isText(cell)) return String(cell).trim();
@@ -52,6 +55,12 @@ function conversationColumns(row: Row): string[] {
   return (isWhole ? [ending] : [opening, ending]).filter((column) => column !== undefined);
 }
 
+/** A rendered prompt sets a passage off, on its own line or after a label. A word of its own sentence is not that. */
+function holds(prompt: string, text: string): boolean {
+  const pieces = prompt.split(text);
+  return pieces.slice(0, -1).some((before) => text.length > LONGEST_WORDS || /(^|[\n:>\]"])\s*$/.test(before));
+}
+
 /** A "prompt" that holds the question is the row as it was rendered for the model. */
 function questionColumn(row: Row): string {
   // Nothing stands in for a question that was left empty.
@@ -72,7 +81,7 @@ function inColumns(row: Row): Pick<Asked, 'format' | 'contexts' | 'question'> {
   const question = isVerbatim ? typed : typed.trim();
   // A prompt that a trainer rendered holds its passages already.
   const isHeld = (text: string): boolean =>
-    text === '' || text === question || (column === 'prompt' && question.includes(text));
+    text === '' || text === question || (column === 'prompt' && holds(question, text));
   return {
     format: isVerbatim ? 'verbatim' : column === 'instruction' ? 'alpaca' : 'question',
     contexts: textsIn(row, others).filter((text) => !isHeld(text)),
@@ -93,8 +102,8 @@ export function askedIn(row: Row): Asked {
 function fromConversation(row: Row, columns: readonly string[]): Asked {
   const said = inConversation(row, columns);
   const isHeld = (text: string): boolean =>
-    said.question.includes(text) || said.turns.some(({ content }) => content.includes(text));
-  const others = CONTEXT.filter((name) => !columns.includes(name));
+    holds(said.question, text) || said.turns.some(({ content }) => holds(content, text));
+  const others = [...INSTRUCTION, ...CONTEXT].filter((name) => !columns.includes(name));
   return { ...said, format: 'question', contexts: textsIn(row, others).filter((text) => !isHeld(text)) };
 }
 

@@ -54,7 +54,7 @@ function withOtherDecimalMark(matched: Map<number, Prediction>, entries: readonl
 
 export async function readOutputs(
   task: Task,
-  { stages }: Study,
+  { stages, limit }: Study,
   data: DataSet,
   files: readonly (OutputFile | undefined)[],
 ): Promise<TaskOutputs | undefined> {
@@ -113,6 +113,13 @@ export async function readOutputs(
   if (given.some(({ size }) => size > pool.length)) {
     gaps.push(
       `The stages answer different items of "${task.name}": ${sizes}. Only the ${count(pool.length, 'item')} that all answer are scored.`,
+    );
+  }
+  const rows = entries.filter(isScorable).length;
+  if (gaps.length === 0 && pool.length < Math.min(rows, task.limit ?? limit ?? Infinity)) {
+    gaps.push(
+      `The predictions answer only ${pool.length.toLocaleString('en')} of the ${count(rows, 'item')} of "${task.name}". ` +
+        'If that is meant, give only those annotations, or set the study\'s "limit".',
     );
   }
   return {

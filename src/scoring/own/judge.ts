@@ -18,6 +18,9 @@ export interface Judgement {
 /** A reply that loops names the answer hundreds of times. These first mentions and the last are enough. */
 const JUDGED_MENTIONS = 4;
 
+/** In words. Fewer may be a choice that the question offers. */
+const SHORTEST_REWRITE = 4;
+
 const plainly = (isRight: boolean): Judgement => ({ isRight, isKnown: isRight });
 
 const withoutThoughts = (text: string): string => text.replace(/^\s*<think>.*?(<\/think>|$)/s, '').trim();
@@ -49,6 +52,12 @@ function judgeWords(text: string, references: readonly string[], language: strin
     return plainly(true);
   const reply = new Reply(tokens, read(question));
   const answers = given.filter(({ length }) => length > 0).flatMap((answer) => [answer, ...gistOf(answer, reply)]);
+  // The question holds the answer but for case, articles or punctuation, so those are what it asks for.
+  const isRewrite = (answer: readonly Token[], index: number): boolean =>
+    answer.length >= SHORTEST_REWRITE &&
+    spansOf(reply.question, answer).length > 0 &&
+    !question.includes(references[index]!);
+  if (given.every(isRewrite)) return plainly(references.some((reference) => text.includes(reference)));
   const isRecord = isRecordText(text) && !references.some(isRecordText);
   // A reference of several words may itself ask, deny or list.
   if (!isRecord && answers.some((answer) => answer.length > 1 && spellingOf(answer) === spellingOf(tokens)))

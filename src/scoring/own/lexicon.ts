@@ -19,6 +19,15 @@ export const CONTRASTS = words(
 /** What follows one of these is asked, and not said. */
 export const HEDGES = words('if whether', 'ob falls', 'дали ако');
 
+/** Each makes another name of the name that follows it, as West Virginia is not Virginia. */
+export const QUALIFIERS = words(
+  'north south east west northern southern eastern western central new old upper lower equatorial',
+  'северна южна източна западна нова стара',
+);
+
+/** What follows one of these is a guess. */
+export const GUESSES = words('maybe perhaps possibly', 'vielleicht', 'може');
+
 export const OR = words('or', 'oder', 'или', 'ou oppure lub 或');
 export const AND = words('and', 'und', 'и', 'et');
 

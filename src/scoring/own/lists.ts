@@ -1,8 +1,8 @@
 /** Whether a reply names the answer as one of several candidates. */
-import { AND, COPULAS, OR } from './lexicon';
+import { AND, COPULAS, GUESSES, OR } from './lexicon';
 import type { Span } from './reply';
 import type { Rivals } from './rivals';
-import type { Token } from './tokens';
+import { isListLetter, type Token } from './tokens';
 
 /** The most words that an entry of a list has. */
 export const LONGEST_ENTRY = 3;
@@ -41,10 +41,28 @@ function joinersFrom(tokens: readonly Token[], edge: number, step: 1 | -1, rival
   return rivals.others.has(first) && (word ? !isOwnClause : endsClause) ? [joiner] : [];
 }
 
+/** The entries of a list without commas: each after a bullet, after its letter as in "B)", or after a "maybe". */
+function markedEntries(tokens: readonly Token[]): Token[][] {
+  const after = (isMark: (token?: Token) => boolean): Token[] => tokens.filter((_, at) => isMark(tokens[at - 1]));
+  return [
+    tokens.filter(({ opensBullet }) => opensBullet),
+    after(isListLetter),
+    tokens.filter(isListLetter),
+    after((token) => GUESSES.has(token?.text ?? '')),
+  ];
+}
+
+/** Bare labels side by side, as in "positive negative neutral", where the question offers them. */
+function isBesideOption(tokens: readonly Token[], { start, end }: Span, { kind, others }: Rivals): boolean {
+  const isBare = tokens.every((token) => (token.position >= start && token.position < end) || others.has(token));
+  return kind === 'option' && isBare && others.size > 0;
+}
+
 export function isListed(tokens: readonly Token[], { start, end }: Span, rivals: Rivals): boolean {
   const { kind, own } = rivals;
-  const bullets = tokens.filter(({ opensBullet }) => opensBullet);
-  if (bullets.some((token) => own.has(token)) && bullets.some((token) => !own.has(token))) return true;
+  const isAmongOthers = (entries: Token[]): boolean =>
+    entries.some((token) => own.has(token)) && entries.some((token) => !own.has(token));
+  if (markedEntries(tokens).some(isAmongOthers) || isBesideOption(tokens, { start, end }, rivals)) return true;
   // The reply was cut short after "and" or "or".
   if (joinerOf(tokens[end]) && !tokens.slice(end).some(({ isContent }) => isContent)) return true;
   const joiners = [...joinersFrom(tokens, start, -1, rivals), ...joinersFrom(tokens, end - 1, 1, rivals)];

@@ -1,5 +1,5 @@
 /** Where a reply names the answer. */
-import { COPULAS, ENDINGS, OPERATORS } from './lexicon';
+import { COPULAS, ENDINGS, OPERATORS, QUALIFIERS } from './lexicon';
 import { stemOf, type Reply, type Span } from './reply';
 import type { Token } from './tokens';
 
@@ -48,6 +48,13 @@ export function isGiven({ tokens, question }: Reply, position: number): boolean 
   return token.kind === 'number' && places.some((index) => isBeside(index, -1) || isBeside(index, 1));
 }
 
+/** As `top_up` is of `top_up_failed`, and Sudan of South Sudan. */
+function isInLongerName(tokens: readonly Token[], { start, end }: Span): boolean {
+  const before = tokens[start - 1];
+  const isQualified = before?.after === ' ' && QUALIFIERS.has(before.text) && /^\p{Lu}/u.test(before.written);
+  return isQualified || before?.after === '_' || (end < tokens.length && tokens[end - 1]!.after === '_');
+}
+
 /** Those that the reply states: it does not ask about them, deny them, or use them as a part of something else. */
 export function mentionsOf(reply: Reply, answer: readonly Token[], language: string): Span[] {
   const { tokens, question } = reply;
@@ -67,7 +74,8 @@ export function mentionsOf(reply: Reply, answer: readonly Token[], language: str
     const isGrammar =
       answer.length === 1 && !first.isContent && next?.clause === final.clause && !COPULAS.has(next.text);
     const goesOn = isCode && next !== undefined && !/[.;`]|\n\s*\n/.test(final.after);
-    const isPart = isOperand(tokens, span) || (answer.length === 1 && isGiven(reply, span.start));
+    const isPart =
+      isOperand(tokens, span) || isInLongerName(tokens, span) || (answer.length === 1 && isGiven(reply, span.start));
     return !(isOtherForm || isGrammar || goesOn || isPart || reply.isAsked(span) || reply.isDenied(span));
   });
 }

@@ -2,7 +2,7 @@
 import { OR } from './lexicon';
 import { isGiven, isOperand } from './mentions';
 import { stemOf, type Reply, type Span } from './reply';
-import type { Token } from './tokens';
+import { isListLetter, type Token } from './tokens';
 
 export interface Rivals {
   kind: 'option' | 'number' | 'name' | 'other';
@@ -37,6 +37,8 @@ export function rivalsOf(reply: Reply, answer: readonly Token[], spans: readonly
   const kind = options ? 'option' : first.kind === 'number' ? 'number' : isNamed ? 'name' : 'other';
 
   function isOfKind(token: Token, span: Span): boolean {
+    // The "B)" before an answer only numbers it.
+    if (isListLetter(token) && own.has(tokens[span.end]!)) return false;
     if (options) return options.includes(stemOf(token));
     if (kind !== 'number') return reply.isNew(token) && (kind === 'other' || isName(token));
     // The day of a date is no rival to its year.

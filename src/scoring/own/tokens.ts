@@ -17,6 +17,9 @@ export interface Token {
   opensBullet: boolean;
 }
 
+export const isListLetter = (token?: Token): boolean =>
+  /^[A-Z]$/.test(token?.written ?? '') && /^\)\s/.test(token!.after);
+
 const BULLET = '\u2022';
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}`;
 const LETTER = String.raw`(?![${UNSPACED}])[\p{L}\p{M}\p{N}]`;
