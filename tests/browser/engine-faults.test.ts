@@ -97,14 +97,17 @@ describeWith(['browser'], 'faults of the engine in Chromium', () => {
     assertParity(itemScores(await savedResult(page)), EXPECTED);
   });
 
-  test('NaN weights are named through the worker, and the stage before is kept', async () => {
+  test('NaN weights are named through the worker, and the other stages are scored', async () => {
     const model = editWeights(copyModel('tied-bf16'), (header, data) =>
       data.writeUInt16LE(0x7fc0, header['model.layers.1.mlp.up_proj.weight'].data_offsets[0]),
     );
-    const site = await serving({ precision: 'q4', stages: [first, { name: 'late', model }] });
+    const site = await serving({ precision: 'q4', stages: [{ name: 'diverged', model }, first] });
     const { page } = await open([], '', site);
-    expect(await failureOf(page)).toContain('Stage "late": the tensor model.layers.1.mlp.up_proj.weight holds NaN');
-    await page.getByText('16 of 32 items are scored').waitFor();
+    const { responses } = await runToEnd(page);
+    expect(responses.map((row) => row.flat().filter(Boolean).length)).toEqual([0, 16]);
+    expect(await page.getByLabel('Verdicts').innerText()).toMatch(
+      /Not scored\s+Stage "diverged": the tensor model.layers.1.mlp.up_proj.weight holds NaN/,
+    );
   });
 
   test('a model too large for the GPU and for WASM is refused, with no weights fetched', async () => {

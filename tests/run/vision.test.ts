@@ -113,9 +113,9 @@ describe('faults', () => {
       stages: BASE,
       tasks: [{ ...QUESTIONS, data: write('rows.jsonl', jsonLines(rows), folder) }],
     });
-    const { cells, warnings, isComplete } = await ranHere(study, {}, cache);
+    const { cells, gaps, isComplete } = await ranHere(study, {}, cache);
     expect([cells[0][0], isComplete]).toMatchObject([{ total: 1, estimate: 100 }, true]);
-    expect(warnings.join()).toMatch(
+    expect(gaps.join()).toMatch(
       /leaves out 2 items of 3.*Item q1 \(gone.jpg\): there is no image at .*Item q2 \(broken.jpg\): the image cannot be decoded/,
     );
     for (const name of ['gone.jpg', 'broken.jpg']) cpSync(join(folder, 'plain.jpg'), join(folder, name));
