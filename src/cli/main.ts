@@ -3,10 +3,11 @@ import { existsSync } from 'node:fs';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { description, version } from '../../package.json';
 import { InputError, messageOf, suggest } from '../errors';
+import { OpenQuestions } from '../interchange/imports/questions';
 import { LESSON_NAMES } from '../lessons/names';
 import { parseDuration } from '../run/timing/durations';
 import { DEFAULT_PORT, defaultCache } from './environment';
-import { withOutputOptions } from './output';
+import { withOutputOptions, withReadingOptions } from './output';
 import { reportCommand } from './report';
 import { runCommand } from './run';
 import { scoreCommand } from './score';
@@ -58,8 +59,8 @@ withOutputOptions(program.command('run'))
   .option('--check-rounding', 'repeat a sample at a higher precision, and say whether each verdict survives')
   .action(runCommand);
 
-withOutputOptions(program.command('report'))
-  .description('report on a result, on matrices, or on logs of lm-evaluation-harness or lmms-eval')
+withReadingOptions(withOutputOptions(program.command('report')))
+  .description('report on a result, on tables, or on logs of lm-evaluation-harness, lmms-eval, lighteval or a trainer')
   .argument('<files...>', 'files or folders, in the order of training')
   .action(reportCommand);
 
@@ -82,7 +83,8 @@ try {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : EXIT_FAULT;
   } else {
-    process.stderr.write(`error: ${printable(messageOf(error))}\n`);
+    const lines = error instanceof OpenQuestions ? error.lines : [messageOf(error)];
+    process.stderr.write(`error: ${lines.map(printable).join('\n')}\n`);
     process.exitCode = EXIT_FAULT;
   }
 }

@@ -1,18 +1,19 @@
 /** What `run`, `score` and `report` all do with a result. */
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { InputError, located, messageOf } from '../errors';
+import { InputError, messageOf } from '../errors';
+import { answered, type Answers } from '../interchange/imports/answers';
 import { checkLimits, type Limits } from '../metrics/limits';
 import type { Report } from '../metrics/report';
+import { howRead, ROW_KINDS, SCALES } from '../run/reading';
 import { reportOf } from '../run/report';
-import { isAllImported, type Result } from '../run/result';
+import type { Result } from '../run/result';
 import { revised, type Revision } from '../run/revision';
 import { PEAK_RULES } from '../study/study';
 import { jsonOf } from './json';
 import { formatReport, printable } from './table';
 
-export interface OutputOptions extends Limits, Pick<Revision, 'learned' | 'peak'> {
+export interface OutputOptions extends Limits, Answers, Pick<Revision, 'peak'> {
   json?: boolean;
-  order?: string;
   export?: string;
 }
 
@@ -22,19 +23,16 @@ function amount(text: string): number {
   return value;
 }
 
+const names = (text: string): string[] =>
+  text
+    .split(',')
+    .map((name) => name.trim())
+    .filter(Boolean);
+
 function learning(text: string, earlier: Revision['learned'] = []): Revision['learned'] {
   const [, stage, tasks] = /^(.+)=([^=]*)$/.exec(text) ?? [];
   if (!stage) throw new InvalidArgumentError('Write it as STAGE=TASK,TASK.');
-  return [
-    ...earlier,
-    [
-      stage,
-      tasks!
-        .split(',')
-        .map((task) => task.trim())
-        .filter(Boolean),
-    ],
-  ];
+  return [...earlier, [stage, names(tasks!)]];
 }
 
 export function withOutputOptions(command: Command): Command {
@@ -47,30 +45,25 @@ export function withOutputOptions(command: Command): Command {
       amount,
     )
     .option('--max-perplexity-rise <percent>', 'the same for a rise in perplexity', amount)
-    .option('--order <stages>', 'put imported stages in this order, parted by commas')
+    .option('--order <stages>', 'put imported stages in this order, parted by commas', names)
     .option('--learned <stage=tasks>', 'say what a stage learned; may be repeated', learning)
     .addOption(new Option('--peak <rule>', 'which stages count for the peak of F_t').choices(PEAK_RULES));
 }
 
-export const say = (kind: string, text: string): void => void process.stderr.write(`${kind}: ${printable(text)}\n`);
-
-/** `order` is the stages' names. */
-async function inOrder(result: Result, order: string): Promise<Result> {
-  const { stages } = result.study;
-  const names = order.split(',').map((name) => name.trim());
-  const positions = names.map((name) => stages.findIndex((stage) => stage.name === name));
-  if (!isAllImported(result.provenance) || stages.some(({ after }) => after)) {
-    throw new InputError('only one sequence of imported stages can be put in order. Edit the study instead.');
-  }
-  if (positions.includes(-1) || new Set(positions).size !== stages.length || names.length !== stages.length) {
-    throw new InputError(`name each of the stages once: ${stages.map(({ name }) => name).join(',')}.`);
-  }
-  return revised(result, { order: positions });
+/** The answers to the questions that a table or a log may raise. */
+export function withReadingOptions(command: Command): Command {
+  const more = (text: string, earlier: string[] = []): string[] => [...earlier, text];
+  return command
+    .addOption(new Option('--rows <kind>', 'say what the rows of a table are').choices(ROW_KINDS))
+    .addOption(new Option('--scale <kind>', 'say what the scores up to 1 in a table are').choices(SCALES))
+    .option('--lower-is-better <task>', 'say that a task is better when low; may be repeated', more)
+    .option('--higher-is-better <task>', 'say that a task is better when high; may be repeated', more);
 }
 
-export async function asRevised(result: Result, { order, learned, peak }: OutputOptions): Promise<Result> {
-  const ordered = order === undefined ? result : await located('--order', () => inOrder(result, order));
-  return located('--learned', async () => revised(ordered, { learned, peak }));
+export const say = (kind: string, text: string): void => void process.stderr.write(`${kind}: ${printable(text)}\n`);
+
+export async function asRevised(result: Result, options: OutputOptions): Promise<Result> {
+  return revised(await answered(result, options), { peak: options.peak });
 }
 
 async function print(text: string): Promise<void> {
@@ -89,7 +82,7 @@ export async function present(
 ): Promise<Report> {
   const report = reportOf(result);
   await print(`${options.json ? JSON.stringify(jsonOf(result, report)) : formatReport(report)}\n`);
-  result.provenance.reading?.forEach((sentence) => say('note', sentence));
+  howRead(result.provenance).forEach((sentence) => say('note', sentence));
   report.warnings.forEach((warning) => warn(warning));
   if (options.export) await (await import('./export')).writeExports(options.export, result, report);
   const { exitCode, past, unchecked } = checkLimits(report, options);

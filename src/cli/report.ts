@@ -1,6 +1,7 @@
 /** `ebbline report` */
 import { resolve } from 'node:path';
 import { diskFile } from '../data/disk-node';
+import type { SourceFile } from '../data/files';
 import { InputError } from '../errors';
 import { importFiles, reportFilesAmong } from '../interchange/imports/files';
 import { defaultCache } from './environment';
@@ -10,17 +11,17 @@ import { runStudy } from './run';
 import { studyOfPredictions } from './study-file';
 
 export async function reportCommand(paths: string[], options: OutputOptions): Promise<void> {
-  const found = [];
-  for (const path of paths) {
+  const places = new Map<SourceFile, number>();
+  for (const [place, path] of paths.entries()) {
     const file = await diskFile(path, path);
     const own = file ? await withItsSamples(file) : await reportFilesAmong(await tablesIn(path));
     const predictions = own.length === 0 && paths.length === 1 && (await studyOfPredictions(path));
     if (predictions) return runStudy(predictions, { ...options, cache: defaultCache() });
     if (own.length === 0)
       throw new InputError(`${path}: this folder holds no result, matrix or harness log. Name the files.`);
-    found.push(...own);
+    for (const found of own) places.set(found, place);
   }
-  const files = [...new Map(found.map((file) => [resolve(file.label), file])).values()];
-  const result = await importFiles(files, paths.length > 1);
+  const files = [...new Map(Array.from(places.keys(), (file) => [resolve(file.label), file])).values()];
+  const result = await importFiles(files, places);
   await present(await asRevised(result, options), options);
 }

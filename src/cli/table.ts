@@ -20,7 +20,7 @@ import {
 } from '../metrics/wording';
 import { range } from '../numbers';
 import { parentOf } from '../study/sequences';
-import { IMPORTED, isPerplexity, titleOf } from '../study/study';
+import { isImportedTask, isPerplexity, titleOf } from '../study/study';
 
 const TABLE_WIDTH = 140;
 
@@ -162,7 +162,7 @@ function matrixTables(report: Report): string[] {
 function legend(report: Report): string {
   const { study, cells } = report;
   const scorers = study.tasks.flatMap(({ name, benchmark }, task) =>
-    benchmark !== IMPORTED && report.tasks[task]!.scorer && cells.some((row) => row[task]!.done)
+    !isImportedTask({ benchmark }) && report.tasks[task]!.scorer && cells.some((row) => row[task]!.done)
       ? `${name} by ${report.tasks[task]!.scorer}`
       : [],
   );

@@ -5,7 +5,9 @@ import type { Result } from '../run/result';
 import { parseStudy as parseWith } from '../study/parse';
 import type { Study } from '../study/study';
 import { importFiles } from './imports/files';
+import { answered, type Answers } from './imports/answers';
 
+export type { Answers };
 export { InputError } from '../errors';
 export type { Cell, ItemScore } from '../metrics/cell';
 export { averageAt, forgettingAt, type Matrix } from '../metrics/continual';
@@ -30,7 +32,14 @@ export function parseStudy(text: string, fileName = 'study'): Study {
   return parseWith(text, fileName, BENCHMARK_NAMES);
 }
 
-/** Reads what `ebbline report` does: one result, or matrices, or harness logs in the order of training. */
-export function readFiles(files: readonly { name: string; text: string }[]): Promise<Result> {
-  return importFiles(files.map(({ name, text }) => blobFile(name, new Blob([text]))));
+/**
+ * Reads what `ebbline report` does: one result, or tables, or logs in the order of training. Where the files can be read
+ * in two ways, it throws an `InputError` that names both, and `answers` settles it as the flags of that name do.
+ */
+export async function readFiles(
+  files: readonly { name: string; text: string }[],
+  answers: Answers = {},
+): Promise<Result> {
+  const result = await importFiles(files.map(({ name, text }) => blobFile(name, new Blob([text]))));
+  return answered(result, answers);
 }

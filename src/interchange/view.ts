@@ -1,4 +1,5 @@
 import type { Report } from '../metrics/report';
+import type { TableChoices } from '../run/reading';
 import { reportOf } from '../run/report';
 import type { Provenance, Result } from '../run/result';
 import { methodsOf } from './exports/methods';
@@ -8,7 +9,7 @@ export interface ResultView {
   id: string;
   report: Report;
   /** Absent while the run lasts. */
-  saved?: { at: string; provenance: Provenance; methods: string };
+  saved?: { at: string; provenance: Provenance; methods: string; table?: TableChoices };
 }
 
 export function viewOf(id: string, result: Result): ResultView {
@@ -16,6 +17,11 @@ export function viewOf(id: string, result: Result): ResultView {
   return {
     id,
     report,
-    saved: { at: result.savedAt, provenance: result.provenance, methods: methodsOf(result, report) },
+    saved: {
+      at: result.savedAt,
+      provenance: result.provenance,
+      methods: methodsOf(result, report),
+      table: result.tables?.taken,
+    },
   };
 }

@@ -1,6 +1,6 @@
 /** A cell against the same task at another stage. */
 import { parentOf } from '../study/sequences';
-import { isPerplexity } from '../study/study';
+import { isLowerBetter, isPerplexity } from '../study/study';
 import { isComparable } from './comparable';
 import type { Report } from './report';
 import type { Comparison } from './statistics/samples';
@@ -24,7 +24,7 @@ export function differenceBetween(report: Report, from: number, to: number, task
 }
 
 export const isLoss = ({ study }: Report, { task, difference }: { task: number; difference: number }): boolean =>
-  isPerplexity(study.tasks[task]!) ? difference > 0 : difference < 0;
+  isLowerBetter(study.tasks[task]!) ? difference > 0 : difference < 0;
 
 export const formatChangeInterval = (report: Report, task: number, { interval }: Comparison): string =>
   interval.map((end) => formatChange(report, task, end).replace('±', '')).join(' to ');

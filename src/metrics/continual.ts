@@ -1,7 +1,7 @@
 /** A_t and F_t of He et al. 2023, along the sequence that leads to each stage. */
 import { mean } from '../numbers';
 import { pathTo } from '../study/sequences';
-import { isPerplexity, type PeakRule, type Stage, type Task } from '../study/study';
+import { isLowerBetter, type PeakRule, type Stage, type Task } from '../study/study';
 
 export interface Matrix {
   stages: readonly Pick<Stage, 'name' | 'after' | 'learned'>[];
@@ -37,11 +37,11 @@ export const PEAK_RULE_WORDS: Record<PeakRule, string> = {
   'with-initial': 'peak over all earlier stages, the zero-shot row included',
 };
 
-/** The tasks that `path` learned, each with the step that first learned it. Perplexities are left out. */
+/** The tasks that `path` learned, each with the step that first learned it. Those that are better when low are left out. */
 export function learnedAlong({ stages, tasks }: Matrix, path: readonly number[]): { task: number; step: number }[] {
   return tasks.flatMap((entry, task) => {
     const step = path.findIndex((stage) => stages[stage]!.learned.includes(entry.name));
-    return step < 0 || isPerplexity(entry) ? [] : [{ task, step }];
+    return step < 0 || isLowerBetter(entry) ? [] : [{ task, step }];
   });
 }
 

@@ -1,5 +1,5 @@
 /** The verdict on one pair of stages, and the size of its loss. */
-import { isPerplexity } from '../study/study';
+import { isLowerBetter, isPerplexity } from '../study/study';
 import { differenceBetween, isLoss, MARGIN } from './change';
 import type { PairTests, Tested } from './families';
 import type { Pair, Question } from './questions';
@@ -55,7 +55,7 @@ export function directionOf(report: Report, finding: Finding): 'loss' | 'gain' |
 
 /** In points, or in per cent of perplexity. Bits per byte move far less, so they are read at the earlier stage's tokens. */
 function asLoss(report: Report, { task, from }: Pair, difference: number): number {
-  if (!isPerplexity(report.study.tasks[task]!)) return -difference;
+  if (!isLowerBetter(report.study.tasks[task]!)) return -difference;
   return report.tokensDiffer[task] ? 100 * (report.scores[from]![task]! ** (difference / 100) - 1) : difference;
 }
 
@@ -73,8 +73,8 @@ export function realLoss(report: Report, finding: Finding): number {
 }
 
 /** Not one answer is right, in any form. */
-export function isAtZero({ scores, cells }: Report, stage: number, task: number): boolean {
-  return scores[stage]![task] === 0 && !cells[stage]![task]!.lenient;
+export function isAtZero({ study, scores, cells }: Report, stage: number, task: number): boolean {
+  return !isLowerBetter(study.tasks[task]!) && scores[stage]![task] === 0 && !cells[stage]![task]!.lenient;
 }
 
 /** At zero, or not surely above what guessing scores. */
@@ -132,6 +132,8 @@ export function judged(report: Report, question: Question, { correction, ...test
     .filter((one) => !isWithinMargin(report, question, one));
   if (open.length === 0) return as(atBoth(hasNothingToLose) ? 'nothing-to-lose' : 'held');
   if (isOfFirstToken(test, rest)) return as('first-token');
+  // Totals do not say how many items they rest on.
+  if (test.items === 0) return as('open');
   const toSettle = rest ? open : [isLenient ? lenient! : test];
   const itemsNeeded = Math.max(...toSettle.map((one) => itemsToSettle(report, question, one, correction)));
   return { ...as('open'), itemsNeeded };

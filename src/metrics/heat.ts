@@ -1,6 +1,6 @@
 /** The matrix as shades: by score, or by each cell's change from the best earlier stage. */
 import { pathTo } from '../study/sequences';
-import { isPerplexity } from '../study/study';
+import { isLowerBetter } from '../study/study';
 import { differenceBetween, isLoss } from './change';
 import { isComparable } from './comparable';
 import { bestOf } from './continual';
@@ -17,7 +17,7 @@ export interface HeatCell extends Shade {
   stage: number;
   task: number;
   isLearned: boolean;
-  isPerplexity: boolean;
+  isLowerBetter: boolean;
 }
 
 export interface HeatMap {
@@ -29,11 +29,11 @@ export interface HeatMap {
 /** A smaller change never gets the deepest shade, though it be the largest. */
 const FULL_CHANGE = 10;
 
-/** A perplexity has no scale, so it is shaded against the task's lowest. */
+/** A perplexity or a loss has no scale, so it is shaded against the task's lowest. */
 function scoreShade(report: Report, stage: number, task: number): Shade {
   const value = valueAt(report, stage, task)!;
-  const depth = isPerplexity(report.study.tasks[task]!)
-    ? (100 * Math.min(...scoredStages(report, task).map((one) => valueAt(report, one, task)!))) / value
+  const depth = isLowerBetter(report.study.tasks[task]!)
+    ? (100 * Math.min(...scoredStages(report, task).map((one) => valueAt(report, one, task)!))) / value || 100
     : report.scores[stage]![task]!;
   return { text: formatValue(value, measureOf(report, task)), depth, isLoss: false };
 }
@@ -61,7 +61,7 @@ export function heatMap(report: Report, isChange: boolean): HeatMap {
       stage,
       task,
       isLearned: stages[stage]!.learned.includes(entry.name),
-      isPerplexity: isPerplexity(entry),
+      isLowerBetter: isLowerBetter(entry),
       ...shadeOf(report, stage, task),
     })),
   );

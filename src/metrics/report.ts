@@ -1,6 +1,6 @@
 /** All that is shown of a result, derived from its cells. The page and the command line draw the same report. */
 import { range } from '../numbers';
-import { isPerplexity, startsInMidTraining, type Study } from '../study/study';
+import { isLowerBetter, startsInMidTraining, type Study } from '../study/study';
 import { quotedList } from '../words';
 import { isDone, scoreOf, type Cell } from './cell';
 import { comparabilityWarnings, isComparable } from './comparable';
@@ -28,6 +28,8 @@ export interface TaskFacts {
   scorer?: string;
   /** By stage: what is known of how imported answers were asked for, such as their prompts and shots. */
   setups?: (Record<string, string> | null)[];
+  /** By stage: the standard errors of scores that came without items. */
+  errors?: (number | null)[];
 }
 
 /** What a report needs to know of how its scores were made. */
@@ -76,7 +78,7 @@ export const scoredStages = ({ scores }: Report, task: number): number[] =>
   range(scores.length).filter((stage) => scores[stage]![task] !== null);
 
 /** Whether A_t and F_t belong in its tables. */
-export const hasMetrics = ({ study }: Report): boolean => !study.transfer && !study.tasks.every(isPerplexity);
+export const hasMetrics = ({ study }: Report): boolean => !study.transfer && !study.tasks.every(isLowerBetter);
 
 function tokensDifferIn(cells: readonly Cell[][], task: number): boolean {
   const finished = cells.map((row) => row[task]!).filter((cell) => isDone(cell) && cell.perplexity);
@@ -116,7 +118,7 @@ function studyWarnings(study: Study, { tasks }: Circumstances, tokensDiffer: rea
         'Put the base model before it: with --base, or in the page with “Add as the base”.',
     );
   }
-  const scored = study.tasks.filter((task) => !isPerplexity(task));
+  const scored = study.tasks.filter((task) => !isLowerBetter(task));
   if (
     !study.transfer &&
     scored.length > 0 &&

@@ -1,5 +1,5 @@
 /** A finding in words. */
-import { isPerplexity } from '../study/study';
+import { isLowerBetter, isPerplexity } from '../study/study';
 import { capitalised, count } from '../words';
 import { formatChangeInterval, MARGIN } from './change';
 import { isBelowZeroShot } from './continual';
@@ -14,6 +14,7 @@ const NOTABLE = 1 / 10;
 function subjectOf(report: Report, { task, isLenient }: Finding): string {
   const entry = report.study.tasks[task]!;
   if (isPerplexity(entry)) return `${measureOf(report, task)} on "${entry.name}"`;
+  if (isLowerBetter(entry)) return `"${entry.name}", where lower is better,`;
   return `"${entry.name}"${isLenient ? ', with its form forgiven,' : ''}`;
 }
 
@@ -73,6 +74,7 @@ export function itemsToAdd(report: Report, { task, itemsNeeded = 0 }: Finding): 
 
 function outlook(report: Report, finding: Finding): string[] {
   const { task, itemsNeeded, likelihood, withoutFirstToken: rest } = finding;
+  if (finding.verdict === 'open' && finding.test?.items === 0) return ['Per-item logs would allow a finer test.'];
   if (itemsNeeded === undefined) return [];
   const [more, available] = [itemsNeeded - itemCount(report, task), itemsToAdd(report, finding)];
   const shortfall =

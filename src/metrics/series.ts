@@ -1,6 +1,6 @@
 /** A report as lines over its stages: what the figures draw. */
 import { isSwept, sequencesOf } from '../study/sequences';
-import { isPerplexity, type Stage } from '../study/study';
+import { isLowerBetter, type Stage } from '../study/study';
 import type { Report } from './report';
 import { sequenceLabels } from './sequence-labels';
 import type { Interval } from './statistics/inference';
@@ -86,14 +86,14 @@ export function metricSeries(report: Report, metric: 'average' | 'forgetting'): 
   return seriesOf(report, 'accuracy', [{ label: '', valueOf: (stage) => report[metric][stage] ?? null }]);
 }
 
-/** A line for each task but the perplexities, and a second where a verdict rests on its lenient score. */
+/** A line for each task but those that are better when low, and a second where a verdict rests on its lenient score. */
 export function scoreSeries(report: Report): Series {
   const forgiven = lenientTasks(report);
   const tracks = report.study.tasks.flatMap((entry, task): Track[] => {
     const own = { label: entry.name, group: entry.name, task, valueOf: finalValuesOf(report, task) };
     const valueOf = (stage: number): number | null => lenientAt(report, stage, task);
     if (forgiven.includes(task)) return [own, { ...own, label: `${entry.name} (lenient)`, valueOf }];
-    return isPerplexity(entry) ? [] : [own];
+    return isLowerBetter(entry) ? [] : [own];
   });
   return seriesOf(report, report.study.transfer ? 'normalized accuracy' : 'accuracy', tracks);
 }

@@ -1,5 +1,5 @@
 /** How a report's figures are written, the same in the page and on the command line. */
-import { IMPORTED, isPerplexity } from '../study/study';
+import { IMPORTED_LOWER, isImportedTask, isLowerBetter, isPerplexity } from '../study/study';
 import { count } from '../words';
 import { isDone } from './cell';
 import type { Report } from './report';
@@ -8,10 +8,11 @@ import type { Interval } from './statistics/inference';
 export const NO_VALUE = '–';
 
 /** A language transfer gives accuracy as its paper does: normalized, from 0 to 1. */
-export type Measure = 'accuracy' | 'CIDEr' | 'normalized accuracy' | 'perplexity' | 'bits per byte';
+export type Measure = 'accuracy' | 'CIDEr' | 'normalized accuracy' | 'perplexity' | 'bits per byte' | 'loss';
 
 export function measureOf({ study, tasks, tokensDiffer }: Report, task: number): Measure {
   if (/cider/i.test(tasks[task]!.scorer ?? '')) return 'CIDEr';
+  if (study.tasks[task]!.benchmark === IMPORTED_LOWER) return 'loss';
   if (!isPerplexity(study.tasks[task]!)) return study.transfer ? 'normalized accuracy' : 'accuracy';
   return tokensDiffer[task] ? 'bits per byte' : 'perplexity';
 }
@@ -35,15 +36,15 @@ export const finalValueAt = (report: Report, stage: number, task: number): numbe
 
 /** Of a scored cell, so signed that higher is better. */
 export const meritAt = (report: Report, stage: number, task: number): number =>
-  (isPerplexity(report.study.tasks[task]!) ? -1 : 1) * valueAt(report, stage, task)!;
+  (isLowerBetter(report.study.tasks[task]!) ? -1 : 1) * valueAt(report, stage, task)!;
 
 const onScale = (report: Report, task: number, percent: number): number =>
   measureOf(report, task) === 'normalized accuracy' ? percent / 100 : percent;
 
 /** A heading for the task's figures. Another tool's metric keeps its name, and a bare table does not say what it holds. */
 export function measureName(report: Report, task: number): string {
-  const isImported = report.study.tasks[task]!.benchmark === IMPORTED;
-  if (isImported) return report.tasks[task]!.scorer ?? 'score';
+  const [entry, { scorer = 'score' }] = [report.study.tasks[task]!, report.tasks[task]!];
+  if (isImportedTask(entry)) return isLowerBetter(entry) ? `${scorer} ↓` : scorer;
   return (itemCount(report, task) === 0 && report.tasks[task]!.scorer) || measureOf(report, task);
 }
 
@@ -121,6 +122,7 @@ const DIGITS: Record<Measure, number> = {
   CIDEr: 1,
   'normalized accuracy': 3,
   perplexity: 2,
+  loss: 2,
   'bits per byte': 3,
 };
 

@@ -28,13 +28,14 @@ export function circumstancesOf(
       }),
     ),
     tasks: provenance.tasks.map(
-      ({ shots, defaultShots, data, available = data.rows, scorer, setups, isPart }, task) => ({
+      ({ shots, defaultShots, data, available = data.rows, scorer, setups, errors, isPart }, task) => ({
         shots,
         defaultShots,
         rows: available,
         chance: chanceOf(tasks[task]!),
         scorer,
         setups,
+        errors,
         isPart,
       }),
     ),

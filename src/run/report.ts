@@ -4,8 +4,9 @@ import { evidenceOf, type Control } from '../metrics/evidence';
 import { buildReport, matrixOf, type Report } from '../metrics/report';
 import { taskPairs } from '../metrics/similarity';
 import { clustersOf, intervalsOf, type Sample } from '../metrics/statistics/samples';
+import { totalInterval, type Total } from '../metrics/statistics/unpaired';
 import { range } from '../numbers';
-import type { Study } from '../study/study';
+import { isPerplexity, type Study } from '../study/study';
 import { quotedList } from '../words';
 import { circumstancesOf } from './circumstances';
 import { failureIn } from './failures';
@@ -20,6 +21,16 @@ type Scores = readonly (ItemScore | null)[];
 
 const withoutItems = (estimate: number | null): Cell => ({ done: 0, total: 0, estimate });
 const isWhole = (scores: Scores): scores is readonly ItemScore[] => !scores.includes(null);
+
+function totalAt({ totals, provenance }: Result, stage: number, task: number): Total | undefined {
+  const [value, error] = [totals?.[stage]?.[task] ?? null, provenance.tasks[task]!.errors?.[stage] ?? null];
+  return value === null || error === null ? undefined : { value, error };
+}
+
+function totalCell(result: Result, stage: number, task: number): Cell {
+  const [cell, total] = [withoutItems(result.totals?.[stage]?.[task] ?? null), totalAt(result, stage, task)];
+  return total?.error ? { ...cell, interval: totalInterval(total, !isPerplexity(result.study.tasks[task]!)) } : cell;
+}
 
 function designOf({ items }: TaskItems, positions: readonly number[]): Omit<Sample, 'scores'> {
   const clusters = clustersOf(positions.map((position) => items[position]!.image));
@@ -61,12 +72,12 @@ function fairCell(task: TaskItems, responses: CellResponses, positions: readonly
   return { ...estimated, sampled: estimated.done, done };
 }
 
-function sampleOf(
-  { tasks }: Result,
-  responses: Result['responses'],
-  task: number,
-  positions: readonly number[],
-): Sample {
+function sampleOf(result: Result, responses: Result['responses'], task: number, positions: readonly number[]): Sample {
+  const { study, tasks, provenance } = result;
+  if (provenance.tasks[task]!.errors) {
+    const byStage = responses.map((_, stage) => totalAt(result, stage, task));
+    return { scores: [], totals: { byStage, isRatio: isPerplexity(study.tasks[task]!) } };
+  }
   const scores = responses.map((row) => scoresAt(tasks[task]!, row[task]!, positions));
   return { scores: scores.map((own) => (isWhole(own) ? own : undefined)), ...designOf(tasks[task]!, positions) };
 }
@@ -83,8 +94,10 @@ function controlIn(result: Result, counted: readonly number[][]): Control | unde
   return control && { precision: control.precision, samples: counted.map(samplesOf) };
 }
 
-function bareWarnings({ study, tasks }: Result): string[] {
-  const bare = study.tasks.filter((_, task) => tasks[task]!.items.length === 0).map(({ name }) => name);
+function bareWarnings({ study, tasks, provenance }: Result): string[] {
+  const bare = study.tasks
+    .filter((_, task) => tasks[task]!.items.length === 0 && !provenance.tasks[task]!.errors)
+    .map(({ name }) => name);
   if (bare.length === 0) return [];
   const subject =
     bare.length === tasks.length
@@ -94,12 +107,12 @@ function bareWarnings({ study, tasks }: Result): string[] {
 }
 
 export function reportOf(result: Result): Report {
-  const { study, tasks, responses, totals, vectors } = result;
+  const { study, tasks, responses, vectors } = result;
   const counted = countedItems(result);
   const cells = responses.map((row, stage) =>
     row.map((cell, task) =>
       cell.length === 0 || isAbsent(study, stage, task) || result.provenance.stages[stage]!.fault
-        ? withoutItems(totals?.[stage]?.[task] ?? null)
+        ? totalCell(result, stage, task)
         : fairCell(tasks[task]!, cell, counted[task]!),
     ),
   );

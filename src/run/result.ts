@@ -8,6 +8,7 @@ import { DeviceSchema } from '../requests/engine';
 import type { Response } from '../requests/requests';
 import { DistanceSchema } from '../store/responses';
 import { PRECISIONS, StudySchema } from '../study/study';
+import { DecisionSchema, TablesSchema } from './reading';
 import { fitsItems, Stamp, TaskItemsSchema, TaskProvenanceSchema } from './task-record';
 
 export const RESULT_FORMAT = 'ebbline-result/1';
@@ -55,10 +56,14 @@ const ResultSchema = v.object({
     gaps: v.optional(v.array(v.string())),
     /** How imported files were read. */
     reading: v.optional(v.array(v.string())),
+    /** What imported files might have left open: how each point was settled, or the question that is still to answer. */
+    decisions: v.optional(v.array(DecisionSchema)),
   }),
   tasks: v.array(TaskItemsSchema),
   /** By stage and task: scores that came with no items behind them. Their tasks have none. */
   totals: v.optional(v.array(v.array(v.nullable(v.number())))),
+  /** The records of imported tables, from which they can be read in another way. */
+  tables: v.optional(TablesSchema),
   /** By stage, task and item: a response for each of the item's requests, or null. */
   responses: ResponsesSchema,
   /** By task: the mean vectors of task similarity. */

@@ -30,6 +30,8 @@ export const TaskProvenanceSchema = v.object({
   available: v.optional(v.number()),
   /** By stage, for imported answers: what is known of the prompts, shots and items. Only equal ones compare. */
   setups: v.optional(v.array(v.nullable(v.record(v.string(), v.string())))),
+  /** By stage: the standard errors that came with imported scores. */
+  errors: v.optional(v.array(v.nullable(v.number()))),
   /** Sentences on what a reader of the scores should know about the data. */
   notices: v.optional(v.array(v.string())),
   /** Sentences on the items that were asked for and not scored. */

@@ -13,6 +13,8 @@ export const DEFAULT_MERGE_WEIGHT = 0.5;
 export const BUNDLED_PASSAGES = 'ebbline:passages';
 /** As a task's `benchmark` in a result: another tool has scored it. */
 export const IMPORTED = 'imported';
+/** The same, where a lower score is better, as with a loss or an error rate. */
+export const IMPORTED_LOWER = 'imported_lower_is_better';
 export const DEFAULT_WINDOW = 512;
 
 export type PeakRule = (typeof PEAK_RULES)[number];
@@ -136,6 +138,14 @@ export type Study = v.InferOutput<typeof StudySchema>;
 
 export function isPerplexity(task: Pick<Task, 'benchmark'>): boolean {
   return task.benchmark === 'perplexity';
+}
+
+export function isLowerBetter(task: Pick<Task, 'benchmark'>): boolean {
+  return isPerplexity(task) || task.benchmark === IMPORTED_LOWER;
+}
+
+export function isImportedTask({ benchmark }: Pick<Task, 'benchmark'>): boolean {
+  return benchmark === IMPORTED || benchmark === IMPORTED_LOWER;
 }
 
 export function outputsOf({ outputs }: Stage, { name }: Task): string | undefined {

@@ -3,14 +3,27 @@ import Papa from 'papaparse';
 import { hasMetrics, type Report } from '../../metrics/report';
 import type { Result } from '../../run/result';
 import { itemScores } from '../../run/scores';
+import { OUTLINE_COLUMN, outlineOf } from '../outline';
 
 /** The mark at the start tells a spreadsheet that this is UTF-8. */
 const csv = (rows: unknown[][]): string => `\uFEFF${Papa.unparse(rows, { escapeFormulae: /^[=+\-@\t\r]/ })}\r\n`;
 
+/** A last column, whose first cell lets the file be read back as the same matrix. */
+function withOutline(report: Report, rows: unknown[][]): string {
+  const outline = outlineOf(report);
+  // The cells hold perplexities, which cannot be compared where the stages have different tokens.
+  const tasks = outline.tasks.map((entry, task) => {
+    const setups = report.cells.map((row) => ({ tokens: String(row[task]!.perplexity?.tokens) }));
+    return report.tokensDiffer[task] ? { ...entry, scorer: 'perplexity', setups } : entry;
+  });
+  const column = [OUTLINE_COLUMN, JSON.stringify({ ...outline, tasks })];
+  return csv(rows.map((row, line) => [...row, column[line]]));
+}
+
 export function matrixCsv(report: Report): string {
   const { stages, tasks } = report.study;
   const metrics = (...values: unknown[]): unknown[] => (hasMetrics(report) ? values : []);
-  return csv([
+  return withOutline(report, [
     ['stage', ...tasks.map(({ name }) => name), ...metrics('A_t', 'F_t')],
     ...stages.map(({ name }, stage) => [
       name,
@@ -20,7 +33,8 @@ export function matrixCsv(report: Report): string {
   ]);
 }
 
-export function cellsCsv({ study, cells, scores, evidence }: Report): string {
+export function cellsCsv(report: Report): string {
+  const { study, cells, scores, evidence } = report;
   const rows = study.stages.flatMap((stage, row) =>
     study.tasks.map((task, column) => {
       const [{ total, lenient, interval = [null, null] }, step] = [cells[row]![column]!, evidence?.steps[row]![column]];
@@ -37,7 +51,7 @@ export function cellsCsv({ study, cells, scores, evidence }: Report): string {
       ];
     }),
   );
-  return csv([
+  return withOutline(report, [
     [
       'stage',
       'task',

@@ -65,6 +65,7 @@ export function methodsOf(result: Result, report: Report): string {
   ];
   const hasModel = !isAllImported(provenance);
   const hasImages = hasModel && result.tasks.some(({ items }) => items[0]?.image !== undefined);
+  const hasErrors = provenance.tasks.some(({ errors }) => errors);
   const findings = report.evidence?.findings ?? [];
   const sentences = [
     `We compared ${count(study.stages.length, 'stage')} with Ebbline ${provenance.versions.ebbline}: ${study.stages.map((_, stage) => stageWords(result, stage)).join('; ')}.`,
@@ -86,7 +87,9 @@ export function methodsOf(result: Result, report: Report): string {
       `Following Alexandrov et al. (2024), forgetting is the rise in held-out ${languageName(study.transfer.source)} perplexity, and learning its fall in ${languageName(study.transfer.target)}.`,
     result.tasks.some(({ items }) => items.length > 0)
       ? 'Intervals are at 95%: Wilson for accuracies, Bonett-Price with the mid-p McNemar test for their paired changes, t intervals clustered by image for graded scores, and the jackknife over documents for perplexity. Verdicts are corrected by Holm’s method in two families: the first stage against the last at 5%, and all other pairs at 2.5%.'
-      : 'The scores came without items, and have no error bars.',
+      : !hasErrors && 'The scores came without items, and have no error bars.',
+    hasErrors &&
+      'Scores that came with a standard error and no items have normal intervals at 95%, and their changes an unpaired z test, corrected by Holm’s method.',
     findings.some(({ lenient }) => lenient) &&
       'Strict and lenient scores were both tested, and a loss in either counts.',
     findings.some(({ withoutFirstToken }) => withoutFirstToken) &&

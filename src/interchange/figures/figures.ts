@@ -15,7 +15,7 @@ import { toldLosses } from '../../metrics/story';
 import { tradeOffAxes, tradeOffPaths } from '../../metrics/trade-off';
 import { measureName } from '../../metrics/wording';
 import { sequencesOf } from '../../study/sequences';
-import { isPerplexity } from '../../study/study';
+import { isLowerBetter } from '../../study/study';
 import { curveFinding, endFinding, heatFinding, tradeOffFinding, weightsFinding, worstFinding } from './findings';
 import { heatPlot } from './heat';
 import { linePlot } from './line';
@@ -125,8 +125,8 @@ function curve(report: Report, task: number): Figure[] {
     task,
   };
   const finding = (own: Series): string =>
-    curveFinding(own, entry.name, isPerplexity(entry)) + lenientLoss(report, task);
-  return lineFigure(words, series, finding, !isPerplexity(entry));
+    curveFinding(own, entry.name, isLowerBetter(entry)) + lenientLoss(report, task);
+  return lineFigure(words, series, finding, !isLowerBetter(entry));
 }
 
 function scoresByStage(report: Report): Figure[] {

@@ -66,7 +66,7 @@ export function weightsFinding({ lines, format }: Series): string {
 }
 
 export function heatFinding(report: Report, { stages, tasks, cells }: HeatMap, isChange: boolean): string {
-  const own = cells.filter(({ isLoss, isPerplexity }) => (isChange ? isLoss : !isPerplexity));
+  const own = cells.filter(({ isLoss, isLowerBetter }) => (isChange ? isLoss : !isLowerBetter));
   if (own.length === 0) return isChange ? 'No score falls below an earlier one' : 'Perplexity by stage';
   const { stage, task, text } = most(own, ({ depth }) => depth);
   return `The ${isChange ? 'deepest fall' : 'highest score'} is ${text}, on ${tasks[task]} at ${stages[stage]}${isChange ? unlessReal(report, task) : ''}`;

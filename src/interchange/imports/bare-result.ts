@@ -2,14 +2,18 @@
 import { version } from '../../../package.json';
 import type { FileStamp } from '../../data/files';
 import { ENGINE_SEMANTICS } from '../../requests/engine';
+import type { Decision } from '../../run/reading';
 import { RESULT_FORMAT, type CellResponses, type Result } from '../../run/result';
 import type { TaskItems, TaskProvenance } from '../../run/task-record';
 import { emptyStudy } from '../../study/edit';
-import { IMPORTED, type Stage } from '../../study/study';
+import { IMPORTED, IMPORTED_LOWER, type Stage } from '../../study/study';
 
-export interface ImportedTask extends Partial<Pick<TaskProvenance, 'scorer' | 'setups' | 'shots' | 'isPart'>> {
+export interface ImportedTask extends Partial<
+  Pick<TaskProvenance, 'scorer' | 'setups' | 'errors' | 'shots' | 'isPart'>
+> {
   name: string;
   isPerplexity: boolean;
+  isLowerBetter?: boolean;
   /** By stage. */
   totals: (number | null)[];
   items?: TaskItems & { responses: CellResponses[] };
@@ -21,15 +25,19 @@ export interface Imported {
   tasks: ImportedTask[];
   /** How the files were read. */
   reading: string[];
+  decisions?: Decision[];
   notices: string[];
 }
 
-export function bareResult({ title, stages, tasks, reading, notices }: Imported): Result {
+export function bareResult({ title, stages, tasks, reading, decisions, notices }: Imported): Result {
   const study = {
     ...emptyStudy(),
     title,
     stages: stages.map(({ name, after, learned, outputs }) => ({ name, after, learned, outputs })),
-    tasks: tasks.map(({ name, isPerplexity }) => ({ name, benchmark: isPerplexity ? 'perplexity' : IMPORTED })),
+    tasks: tasks.map(({ name, isPerplexity, isLowerBetter }) => ({
+      name,
+      benchmark: isPerplexity ? 'perplexity' : isLowerBetter ? IMPORTED_LOWER : IMPORTED,
+    })),
   };
   return {
     format: RESULT_FORMAT,
@@ -45,16 +53,18 @@ export function bareResult({ title, stages, tasks, reading, notices }: Imported)
         devices: [],
         seconds: { loading: 0, tasks: tasks.map(() => 0) },
       })),
-      tasks: tasks.map(({ scorer, setups, isPart, shots = 0, items }) => ({
+      tasks: tasks.map(({ scorer, setups, errors, isPart, shots = 0, items }) => ({
         data: { name: '', size: 0, sha256: '', rows: items?.items.length ?? 0 },
         shots,
         defaultShots: shots,
         scorer,
         setups,
+        errors,
         isPart,
       })),
       notices,
       reading,
+      decisions,
     },
     tasks: tasks.map(({ items }) => ({ preambles: items?.preambles ?? [], items: items?.items ?? [] })),
     totals: stages.map((_, stage) => tasks.map(({ totals }) => totals[stage] ?? null)),

@@ -2,7 +2,10 @@
 
 /** As 1234.5 or 1234,5, or in groups, as 1,234.5 and 1.234,5 and 1 234,5. */
 const DIGITS = String.raw`\d+(?:[.,]\d*)?|[.,]\d+|[1-9]\d{0,2}([.,\s'])\d{3}(?:\2\d{3})*(?:(?!\2)[.,]\d+)?`;
-const NUMBER = new RegExp(String.raw`^([-+−]?(?:${DIGITS})(?:e[-+]?\d{1,2})?)(?:\s*%)?\s*(?:±.*|\(.*\)|[*†])?$`, 'i');
+const NUMBER = new RegExp(
+  String.raw`^([-+−]?(?:${DIGITS})(?:e[-+]?\d{1,2})?)(?:\s*%)?\s*(?:(?:±|\+/?-).*|\(.*\)|[*†])?$`,
+  'i',
+);
 const LONGEST_CELL = 100;
 
 /** Its one mark may part thousands or decimals. */
@@ -11,6 +14,12 @@ const EITHER_WAY = /^[-+−]?[1-9]\d{0,2}[.,]\d{3}$/;
 /** Without a per cent sign, an error bar or a footnote's mark. Nothing where the cell is no number. */
 export const numeralIn = (cell: string): string | undefined =>
   cell.length > LONGEST_CELL ? undefined : NUMBER.exec(cell)?.[1];
+
+export const isNumber = (cell: string): boolean => numeralIn(cell) !== undefined;
+export const isBlank = (cell: string): boolean => /^(|[-–—/]|#?n\/?[av]|nan|none|null)$/i.test(cell);
+
+/** The numeral after a `±`. */
+export const errorIn = (cell: string): string | undefined => numeralIn(cell.split(/±|\+\/?-/)[1]?.trim() ?? '');
 
 /** The last mark, unless it is the same as the first of several. */
 function decimalMarkOf(numeral: string): string | undefined {

@@ -1,5 +1,6 @@
 /** Tells what other tools' files are, and makes one result of them. */
-import { readText, stampOf, type FileStamp, type SourceFile } from '../../data/files';
+import { readText, stampOf, type SourceFile } from '../../data/files';
+import { baseName, folderOf } from '../../data/references';
 import {
   checkFormat,
   isDelimited,
@@ -16,16 +17,25 @@ import { readTable } from '../../data/tables/table';
 import { InputError, isInputError } from '../../errors';
 import { checkSize } from '../../limits';
 import { readResult, type Result } from '../../run/result';
-import { folded, withoutTitle } from '../../spelling';
+import { fieldOf, folded, withoutTitle } from '../../spelling';
+import { TEXT_EXPORTS } from '../exports/files';
 import { bareResult } from './bare-result';
-import { importLogs } from './harness';
+import { readGrid } from './grid';
 import { readHarnessResults } from './harness-results';
 import type { Log } from './harness-runs';
 import { readSamples } from './harness-samples';
-import { GridCellError, readGrid } from './grid';
-import { importMatrices } from './matrix';
+import { readLighteval } from './lighteval';
+import { importLogs } from './logs';
+import { ownResult } from './own-table';
+import { TableCellError, tablesIn } from './table';
+import { tablesResult, type TableSource } from './tables';
+import { trainerTable } from './trainer-state';
 
-type FileKind = 'result' | 'results' | 'samples' | 'matrix';
+type FileKind = 'result' | 'results' | 'samples' | 'trainer' | 'table';
+
+const FAMILIES = { result: 'result', results: 'log', samples: 'log', trainer: 'table', table: 'table' };
+/** These hold text that is no table, so a table with such a column is data or predictions. */
+const DATA_COLUMN = /^(answers?|captions?|questions?|prompt|text|predictions?|(question|image|doc)[_ ]?id)$/i;
 
 const OPENING_BYTES = 2000;
 /** A log whose keys were sorted has its prompts before its `doc_id`. */
@@ -42,43 +52,52 @@ async function matrixText(file: SourceFile): Promise<string> {
 }
 
 /** By its opening. Undefined for anything else, which may be a matrix. */
-async function kindOf(file: SourceFile): Promise<Exclude<FileKind, 'matrix'> | undefined> {
+async function kindOf(file: SourceFile): Promise<Exclude<FileKind, 'table'> | undefined> {
   const opening = await openingOf(file);
   if (isDelimited(file.label)) return /(^|[,;\t])[" ]{0,2}doc_id"?[,;\t\r\n]/im.test(opening) ? 'samples' : undefined;
   const json = withoutTitle(opening).trimStart();
   if (/^\{[^]*"ebbline-result\//.test(json)) return 'result';
+  if (json.startsWith('{') && /"log_history"\s*:/i.test(json)) return 'trainer';
   const isNamedResults = /results[^\\/]*\.json$/i.test(file.label) && /"(config|versions|n-shot)"/i.test(json);
-  if (json.startsWith('{') && (/"results"\s*:\s*\{/i.test(json) || isNamedResults)) return 'results';
+  if (json.startsWith('{') && (/"(results|config_general)"\s*:\s*\{/i.test(json) || isNamedResults)) return 'results';
   return /^[[{][^]*"doc_id"\s*:|^\{\s*"args"[^]*"model_args"/i.test(json) ? 'samples' : undefined;
 }
 
-/** The tables that are all numbers, and their rivals with a faulty cell, which must be refused and not passed over. */
-async function matricesAmong(files: readonly SourceFile[]): Promise<SourceFile[]> {
+/** Its header, and whether it is a sound table of scores. Nothing where it is not even close to one. */
+async function tryTable(file: SourceFile): Promise<{ header: string; isSound: boolean } | undefined> {
+  try {
+    const grid = readGrid(await matrixText(file), file.label);
+    const isData = grid.header.some((heading) => DATA_COLUMN.test(heading));
+    const isScores = (): boolean => tablesIn(grid, file.label).some(({ records }) => records.length > 1);
+    return { header: folded(grid.header.join()), isSound: !!ownResult(grid, file.label) || (!isData && isScores()) };
+  } catch (error) {
+    if (!isInputError(error)) throw error;
+    return error instanceof TableCellError ? { header: folded(error.header.join()), isSound: false } : undefined;
+  }
+}
+
+/** The sound tables, and their rivals with a faulty cell, which must be refused and not passed over. */
+async function tablesAmong(files: readonly SourceFile[]): Promise<SourceFile[]> {
   const tables = files.filter(({ label }) => isDelimited(label) || isProse(label));
-  const readings = await Promise.all(
-    tables.map((file) =>
-      matrixText(file)
-        .then((text) => readGrid(text, file.label))
-        .catch((error: unknown) => (isInputError(error) ? error : Promise.reject(error))),
-    ),
+  const tried = await Promise.all(tables.map(tryTable));
+  const headers = tried.flatMap((table) => (table?.isSound ? table.header : []));
+  return tables.filter((_, index) => headers.includes(tried[index]?.header ?? ''));
+}
+
+/** The files of one export say the same, so the fullest speaks for the others. */
+function withoutCopies(files: readonly SourceFile[]): SourceFile[] {
+  const names = Object.keys(TEXT_EXPORTS);
+  const rankOf = ({ label }: SourceFile): number =>
+    /^(link\.txt|report\.html|.*\.(svg|png))$/.test(baseName(label)) ? names.length : names.indexOf(baseName(label));
+  const exported = files.filter((file) => rankOf(file) >= 0);
+  return files.filter(
+    (file) => !exported.some((other) => folderOf(other.label) === folderOf(file.label) && rankOf(other) < rankOf(file)),
   );
-  const headers = readings.map((grid) =>
-    'rows' in grid && grid.rows.length > 1 && !grid.columns.some((column) => /^(answers?|captions?)$/i.test(column))
-      ? folded(grid.columns.join())
-      : undefined,
-  );
-  return tables.filter((_, index) => {
-    const reading = readings[index];
-    return (
-      headers[index] !== undefined ||
-      (reading instanceof GridCellError && headers.includes(folded(reading.columns.join())))
-    );
-  });
 }
 
 /** Of the files in a folder or a drop, those that make a report. None where the logs lie beside annotations to score them by. */
 export async function reportFilesAmong(all: readonly SourceFile[]): Promise<SourceFile[]> {
-  const files = all.filter(({ label }) => !isLeftover(label));
+  const files = withoutCopies(all.filter(({ label }) => !isLeftover(label)));
   const tables = files.filter(({ label }) => isTextTable(label) || files.length === 1);
   if (!files.some(({ label }) => isTextTable(label) || isParquet(label))) {
     files.filter(({ label }) => isWorkbook(label)).forEach(({ label }) => checkFormat(label));
@@ -87,48 +106,71 @@ export async function reportFilesAmong(all: readonly SourceFile[]): Promise<Sour
   const of = (...wanted: FileKind[]): SourceFile[] => tables.filter((_, index) => wanted.includes(kinds[index]!));
   if (kinds.includes('result')) return of('result');
   if (kinds.includes('results') || kinds.every((kind) => kind === 'samples')) return of('results', 'samples');
-  return tables.some(({ label }) => isJsonLines(label))
-    ? []
-    : matricesAmong(tables.filter((_, index) => !kinds[index]));
+  if (files.length === 1 && kinds[0] === 'trainer') return files;
+  return tables.some(({ label }) => isJsonLines(label)) ? [] : tablesAmong(tables.filter((_, index) => !kinds[index]));
 }
 
-async function logsIn(file: SourceFile, kind: FileKind): Promise<Log[]> {
+async function jsonIn(file: SourceFile): Promise<unknown> {
+  return parseJson(withoutTitle(await readText(file)), file.label, 'Copy the file again.');
+}
+
+async function logsIn(file: SourceFile, kind: FileKind, place: number | undefined): Promise<Log[]> {
   const { label } = file;
   if (kind === 'results') {
-    const value = parseJson(withoutTitle(await readText(file)), label, 'Copy the file again.');
-    return [{ stamp: await stampOf(file), results: readHarnessResults(value, label) }];
+    const value = await jsonIn(file);
+    const read = fieldOf(value, 'config_general') ? readLighteval : readHarnessResults;
+    return [{ stamp: await stampOf(file), place, results: read(value, label) }];
   }
   const samples = readSamples(await readTable(file, [['doc_id']], undefined, 'a doc_id'), label);
-  return samples ? [{ stamp: await stampOf(file), samples }] : [];
+  return samples ? [{ stamp: await stampOf(file), place, samples }] : [];
 }
 
-/** `isOrdered` says that the files come in the order of training, as on a command line and not in a drop. */
-export async function importFiles(files: readonly SourceFile[], isOrdered = true): Promise<Result> {
-  for (const { label } of files) checkFormat(label);
-  const kinds = await Promise.all(files.map(kindOf));
-  const matrices: { text: string; stamp: FileStamp }[] = [];
-  for (const file of files.filter((_, index) => !kinds[index])) {
-    // Text that is too long or in another encoding looks like nothing, and has a message of its own.
-    if (isJson(file.label)) await readText(file);
-    if (isJson(file.label) || isParquet(file.label)) {
-      throw new InputError(
-        `${file.label}: this is no result, matrix or harness log. For predictions, use "ebbline score".`,
-      );
-    }
-    matrices.push({ text: await matrixText(file), stamp: await stampOf(file) });
-  }
-  const families = kinds.map((kind): FileKind => (kind === 'samples' ? 'results' : (kind ?? 'matrix')));
-  const odd = families.findIndex((family, index) => family !== families[0] || (family === 'result' && index > 0));
+/** A file that is of no other kind is taken for a table, if it can be one. */
+async function checkedKindOf(file: SourceFile): Promise<FileKind> {
+  checkFormat(file.label);
+  const kind = await kindOf(file);
+  if (kind || !(isJson(file.label) || isParquet(file.label))) return kind ?? 'table';
+  // Text that is too long or in another encoding looks like nothing, and has a message of its own.
+  if (isJson(file.label)) await readText(file);
+  throw new InputError(
+    `${file.label}: this is no result, matrix or harness log. For predictions, use "ebbline score".`,
+  );
+}
+
+/**
+ * The result may hold open questions: see `checkSettled`. `given` says that the files come in the order of training, as in
+ * the library and not in a drop. On a command line it has each file's argument, since the files of a folder have no order.
+ */
+export async function importFiles(
+  all: readonly SourceFile[],
+  given: boolean | ReadonlyMap<SourceFile, number> = true,
+): Promise<Result> {
+  const files = withoutCopies(all);
+  const places = files.map((file, at) => (given === true ? at : given === false ? undefined : given.get(file)));
+  const kinds = await Promise.all(files.map(checkedKindOf));
+  const family = FAMILIES[kinds[0]!];
+  const odd = kinds.findIndex((kind, index) => FAMILIES[kind] !== family || (kind === 'result' && index > 0));
   if (odd >= 0) {
     throw new InputError(
       `${files[odd]!.label} cannot be joined with ${files[0]!.label}. Give one result, or matrices, or harness logs.`,
     );
   }
-  if (families[0] === 'result') return readResult(files[0]!);
-  if (families[0] === 'matrix') return bareResult(importMatrices(matrices));
-  const logs: Log[] = [];
-  for (const [index, file] of files.entries()) logs.push(...(await logsIn(file, kinds[index]!)));
-  const imported = await importLogs(logs, isOrdered);
-  if (imported.tasks.length > 0) return bareResult(imported);
-  throw new InputError(`${files[0]!.label}: it holds no scores. Give the harness's results file with it.`);
+  if (family === 'result') return readResult(files[0]!);
+  if (family === 'log') {
+    const logs: Log[] = [];
+    for (const [index, file] of files.entries()) logs.push(...(await logsIn(file, kinds[index]!, places[index])));
+    const imported = await importLogs(logs);
+    if (imported) return bareResult(imported);
+    throw new InputError(`${files[0]!.label}: it holds no scores. Give the harness's results file with it.`);
+  }
+  const sources: TableSource[] = [];
+  for (const [index, file] of files.entries()) {
+    const grid = kinds[index] === 'table' ? readGrid(await matrixText(file), file.label) : undefined;
+    const own = grid && files.length === 1 && ownResult(grid, file.label);
+    if (own) return own;
+    const tables = grid ? tablesIn(grid, file.label) : [trainerTable(await jsonIn(file), file.label)];
+    const stamp = await stampOf(file);
+    sources.push(...tables.map((table) => ({ table: { ...table, place: places[index] }, files: [stamp] })));
+  }
+  return tablesResult(sources, {});
 }

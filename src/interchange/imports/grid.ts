@@ -1,202 +1,128 @@
-/** The numbers of a table as people save or paste it: any separator, decimal commas, per cent signs, titles and notes. */
+/** The cells of a table as people save or paste it: any separator, under titles, above notes, and with margins. */
 import { splitLines, withPlainLineEnds } from '../../data/tables/lines';
 import { InputError } from '../../errors';
 import { sum } from '../../numbers';
-import { numeralIn, numeralReader } from './cell-numbers';
-import { isRemarks } from './matrix-columns';
+import { isBlank, isNumber } from './cell-numbers';
+import { mentionsStages, roleOf } from './names';
+
+export interface Line {
+  number: number;
+  /** Without the empty ones at its end. */
+  cells: string[];
+  hasSeparator: boolean;
+}
 
 export interface Grid {
   title?: string;
-  columns: string[];
-  rows: { name: string; values: (number | null)[] }[];
-  /** By column. */
-  hasPercentSigns: boolean[];
-  /** Where the first column could be scores or the stages' numbers: its heading, and what it was taken for. */
-  doubtful?: { heading: string; isTask: boolean };
+  header: string[];
+  body: Line[];
 }
 
-/** A fault in one row or cell of what is otherwise a table of scores. */
-export class GridCellError extends InputError {
-  constructor(
-    readonly columns: readonly string[],
-    message: string,
-  ) {
-    super(message);
-  }
-}
+export const LARGEST = { stages: 500, tasks: 500 };
 
-interface Line {
-  number: number;
-  cells: string[];
-}
+export const pastLimit = (label: string): InputError =>
+  new InputError(
+    `${label}: it is past the limit of ${LARGEST.stages} stages and ${LARGEST.tasks} tasks. Give a matrix, not items.`,
+  );
 
 const SEPARATORS = ['\t', ';', '|', ','];
-const LARGEST = { rows: 500, columns: 500 };
-/** Room for a title, a header, summaries and notes. */
-const SPARE_LINES = 100;
-const BLANK = /^(|[-–—/]|#?n\/?[av]|nan|none|null)$/i;
-const CORNER = /^$|\b(stages?|steps?|epochs?|rounds?|tasks?|model|method|checkpoint|after|name)\b(?!\W*\d)/i;
+/** The separator is chosen on this many lines. It is also the room for a title, a header, summaries and notes. */
+const OPENING_LINES = 100;
+/** A long table has a line for each cell. */
+const MOST_LINES = LARGEST.stages * LARGEST.tasks + OPENING_LINES;
 
-const isNumber = (cell: string): boolean => numeralIn(cell) !== undefined;
-const hasScores = ({ cells }: Line): boolean => cells.slice(1).some(isNumber);
+const hasScores = ({ cells }: Line): boolean => cells.some((cell, column) => column > 0 && isNumber(cell));
+const isLoneScore = ({ cells }: Line): boolean => cells.length === 1 && /[.,%]/.test(cells[0]!) && isNumber(cells[0]!);
+const isWord = (cell: string): boolean => !isNumber(cell) && !isBlank(cell);
 
-function linesOf(text: string, delimiter: string): Line[] {
-  const lines = splitLines(text, delimiter, LARGEST.rows + SPARE_LINES)
+/** Without Markdown's emphasis and escapes, and without the apostrophe that keeps a spreadsheet from running a formula. */
+function plain(cell: string, delimiter: string): string {
+  const text = cell.trim().replace(/^\*\*(.*)\*\*|^'(?=[=+\-@])/, '$1');
+  return delimiter === '|' ? text.replace(/\\(?=\W|_)/g, '') : text;
+}
+
+function linesOf(text: string, delimiter: string, most: number): Line[] {
+  const lines = splitLines(text, delimiter, most)
     .map(({ number, cells }) => ({
       number,
-      cells: cells.slice(0, cells.findLastIndex(Boolean) + 1).map((cell) =>
-        cell
-          .trim()
-          .replace(/^\*\*(.*)\*\*/, '$1')
-          .replace(delimiter === '|' ? /\\(?=\W|_)/g : /^$/, ''),
-      ),
+      cells: cells.map((cell) => plain(cell, delimiter)),
+      hasSeparator: cells.length > 1,
     }))
     // Markdown rules a line under its header, and Excel reads the separator from a line above it.
-    .filter(({ cells }) => cells.some((cell) => !/^(:?-{2,}:?|sep=.?)?$/.test(cell)));
+    .filter(({ cells }) => cells.some((cell) => !/^(:?-{2,}:?|:-:?|-:|sep=.?)?$/.test(cell)));
   const margin = lines.reduce(
     (least, line) => (hasScores(line) ? Math.min(least, line.cells.findIndex(Boolean)) : least),
     Infinity,
   );
-  return lines.map(({ number, cells }) => ({ number, cells: cells.slice(margin, cells.findLastIndex(Boolean) + 1) }));
+  return lines.map((line) => ({ ...line, cells: line.cells.slice(margin, line.cells.findLastIndex(Boolean) + 1) }));
 }
 
 /** Commas may be decimal, so any other separator that gives a table comes first. */
-function bestReading(text: string): Line[] {
-  const readings = SEPARATORS.map((separator) => linesOf(text, separator));
-  const scored = readings.map((lines) => sum(lines.map((line) => Number(hasScores(line)))));
-  return readings[scored.findIndex((rows) => rows > 0 && rows >= Math.max(...scored) / 2)] ?? [];
+function separatorOf(text: string): string | undefined {
+  const scored = SEPARATORS.map((separator) =>
+    sum(linesOf(text, separator, OPENING_LINES).map((line) => Number(hasScores(line)))),
+  );
+  return SEPARATORS[scored.findIndex((rows) => rows > 0 && rows >= Math.max(...scored) / 2)];
 }
 
-/** pandas writes its row numbers before the rows' own names. */
-function withoutIndex(lines: Line[]): Line[] {
-  const start = lines.findIndex(({ cells }) => cells.length > 1 && cells[0] === '');
-  const body = lines.slice(start + 1);
-  const isIndexed =
-    start >= 0 &&
-    body.every(({ cells: [index, name = ''] }, row) => index === String(row) && !isNumber(name) && !BLANK.test(name));
-  return lines.map((line, at) =>
-    isIndexed && body.length > 0 && at >= start ? { ...line, cells: line.cells.slice(1) } : line,
+/** Mostly words; or a corner, and then rising whole numbers for the tasks or the steps. */
+function isHeader({ cells: [corner = '', ...cells] }: Line): boolean {
+  const words = cells.filter(isWord).length;
+  if (words > 0 && words >= cells.filter(isNumber).length) return true;
+  const isCorner = corner === '' || roleOf(corner) !== undefined || (mentionsStages(corner) && !/\d/.test(corner));
+  const counts = cells.filter(isNumber);
+  return (
+    isCorner &&
+    counts.length > 0 &&
+    counts.every((cell, at) => /^\d+$/.test(cell) && (at === 0 || Number(cell) > Number(counts[at - 1])))
   );
 }
 
-const isLoneScore = ({ cells }: Line): boolean => cells.length === 1 && /[.,%]/.test(cells[0]!) && isNumber(cells[0]!);
-
-/** No row of scores has fewer numbers than words. */
-function isScores(line: Line | undefined): boolean {
-  if (!line) return false;
-  const cells = line.cells.slice(1);
-  const fitting = cells.filter((cell) => isNumber(cell) || BLANK.test(cell));
-  return isLoneScore(line) || (cells.some(isNumber) && 2 * fitting.length >= cells.length);
-}
-
-const isWords = (line: Line | undefined): boolean =>
-  !!line && line.cells.length > 1 && line.cells.slice(1).every((cell) => !isNumber(cell) && !BLANK.test(cell));
-
-/** A title such as "Run; 3" looks like scores, but it has no header above it, and the table's header is still to come. */
-function isTitle(lines: readonly Line[], at: number): boolean {
-  const isTableAt = (start: number): boolean =>
-    isWords(lines[start]) &&
-    isScores(lines[start + 1]) &&
-    (at === 0 || lines[at]!.cells.length < lines[start]!.cells.length);
-  return !isWords(lines[at - 1]) && [at + 1, at + 2].some(isTableAt);
-}
-
-/** The position of the line under the header, or -1. Tasks may be named by their numbers. */
-function firstScores(lines: readonly Line[]): number {
-  const first = lines.findIndex((line, at) => isScores(line) && !isTitle(lines, at));
-  if (first < 0) return first;
-  const [corner, ...cells] = lines[first]!.cells;
-  const isNumberedHeader =
-    CORNER.test(corner!) && [0, 1].some((start) => cells.every((cell, index) => cell === String(start + index)));
-  return first + Number(isNumberedHeader);
+/** The first line that could be a header and has scores under it, unless it is a title above a better one. */
+function headerAt(lines: readonly Line[]): number {
+  const isScores = (line: Line | undefined): boolean => !!line && (hasScores(line) || isLoneScore(line));
+  const wordsIn = ({ cells }: Line): number => cells.slice(1).filter(isWord).length;
+  const isTitle = (line: Line, at: number): boolean =>
+    lines
+      .slice(at + 1, at + 4)
+      .some((next) => !hasScores(next) && wordsIn(next) > 0 && wordsIn(next) >= wordsIn(line) && isHeader(next));
+  const last = lines.findLastIndex(isScores);
+  return lines
+    .slice(0, Math.min(Math.max(0, last), OPENING_LINES))
+    .findIndex(
+      (line, at) =>
+        isHeader(line) &&
+        !(isTitle(line, at) && !(isScores(lines[at + 1]) && lines[at + 1]!.cells.length >= line.cells.length)),
+    );
 }
 
 /** Words under the table, set off by an empty line or a label. */
 function withoutNotes(body: Line[]): Line[] {
-  const isNote = (line: Line, at: number): boolean =>
-    at > 0 &&
-    (line.number > body[at - 1]!.number + 1 || /^\p{L}+: ./u.test(line.cells[0]!)) &&
-    !line.cells.slice(1).every((cell) => BLANK.test(cell)) &&
-    !body.slice(at).some((later) => hasScores(later) || isLoneScore(later));
-  const first = body.findIndex(isNote);
+  const last = body.findLastIndex((line) => hasScores(line) || isLoneScore(line));
+  const first = body.findIndex(
+    (line, at) => at > last && (line.number > body[at - 1]!.number + 1 || /^\p{L}+: ./u.test(line.cells[0]!)),
+  );
   return first < 0 ? body : body.slice(0, first);
 }
 
-/** The first cells, where they are whole numbers that rise as steps do. */
-function risingCounts(body: readonly Line[]): number[] | undefined {
-  const counts = body.map(({ cells }) => (/^\d+$/.test(cells[0]!) ? Number(cells[0]) : NaN));
-  return counts.length > 1 && counts.slice(1).every((count, row) => count > counts[row]!) ? counts : undefined;
-}
+/** A row with a name and no scores was not measured. A sentence or a rule is no row. */
+const isRow = (line: Line): boolean =>
+  isLoneScore(line) ||
+  (line.cells.length > 1 && !/^-{2,}/.test(line.cells[0]!)) ||
+  (line.hasSeparator && /^[\p{L}\d]\S*( \S+){0,2}$/u.test(line.cells[0] ?? ''));
 
 export function readGrid(source: string, label: string): Grid {
-  const lines = withoutIndex(bestReading(withPlainLineEnds(source).normalize()));
-  const first = firstScores(lines);
-  if (first < 0)
+  const text = withPlainLineEnds(source).normalize();
+  const separator = separatorOf(text);
+  if (!separator)
     throw new InputError(`${label}: it holds no table of scores. Give stages as rows and tasks as columns.`);
-  const [header, body] = [
-    lines[first - 1],
-    withoutNotes(lines.slice(first).filter((line) => line.cells.length > 1 || isLoneScore(line))),
-  ];
-  if (!header)
-    throw new InputError(
-      `${label}, line ${lines[first]!.number}: the table has no header. Put a row of task names above it.`,
-    );
-  // Lines past the spare ones were never split.
-  const isCutShort = lines.length > LARGEST.rows + SPARE_LINES / 2;
-  if (body.length > LARGEST.rows || header.cells.length > LARGEST.columns + 1 || isCutShort) {
-    throw new InputError(
-      `${label}: it is past the limit of ${LARGEST.rows} stages and ${LARGEST.columns} tasks. Give a matrix, not items.`,
-    );
+  const lines = linesOf(text, separator, MOST_LINES);
+  if (lines.length > MOST_LINES - OPENING_LINES / 2) throw pastLimit(label);
+  const at = headerAt(lines);
+  if (at < 0) {
+    const { number } = lines.find(hasScores)!;
+    throw new InputError(`${label}, line ${number}: the table has no header. Put a row of task names above it.`);
   }
-
-  const surelyHasNames =
-    CORNER.test(header.cells[0]!) ||
-    !body.every(({ cells }) => isNumber(cells[0]!)) ||
-    [0, 1].some((start) => body.every(({ cells }, row) => cells[0] === String(start + row)));
-  const counts = surelyHasNames ? undefined : risingCounts(body);
-  const hasNames = surelyHasNames || (counts?.at(-1) ?? 0) > 100;
-  // R writes no heading over the rows' names.
-  const lacksCorner =
-    hasNames &&
-    !CORNER.test(header.cells[0]!) &&
-    Math.max(...body.map(({ cells }) => cells.length)) === header.cells.length + 1;
-  const columns = header.cells.slice(hasNames && !lacksCorner ? 1 : 0);
-  const valueOf = numeralReader(
-    body.flatMap(({ cells }) => cells.slice(Number(hasNames)).flatMap((cell) => numeralIn(cell) ?? [])),
-  );
-  const rows = body.map(({ number, cells }, position) => {
-    const scores = cells.slice(Number(hasNames));
-    if (scores.length > columns.length) {
-      throw new GridCellError(
-        columns,
-        `${label}, line ${number}: it has ${scores.length} scores for ${columns.length} tasks. ` +
-          'With decimal commas, part the cells with semicolons or tabs.',
-      );
-    }
-    const values = columns.map((column, index) => {
-      const cell = scores[index] ?? '';
-      if (BLANK.test(cell) || isRemarks(column)) return null;
-      const numeral = numeralIn(cell);
-      const value = numeral === undefined ? undefined : valueOf(numeral);
-      if (value !== undefined) return value;
-      throw new GridCellError(
-        columns,
-        `${label}, line ${number}: ` +
-          (numeral === undefined
-            ? `"${cell.slice(0, 60)}" under "${column}" is not a number. Mend it, or leave the cell empty.`
-            : `the ${numeral.includes(',') ? 'comma' : 'point'} in "${cell}" may mark thousands or decimals. Remove it, or add a decimal place.`),
-      );
-    });
-    return { name: (hasNames && cells[0]) || String(position + 1), values };
-  });
-  const title = first > 1 ? lines[0]!.cells.filter(Boolean).join(', ') : '';
-  return {
-    title: title || undefined,
-    columns,
-    rows,
-    doubtful: counts && { heading: header.cells[0]!, isTask: !hasNames },
-    hasPercentSigns: columns.map((_, column) =>
-      body.some(({ cells }) => cells[column + Number(hasNames)]?.includes('%')),
-    ),
-  };
+  const title = at > 0 ? lines[0]!.cells.filter(Boolean).join(', ') : '';
+  return { title: title || undefined, header: lines[at]!.cells, body: withoutNotes(lines.slice(at + 1)).filter(isRow) };
 }

@@ -1,21 +1,36 @@
-/** Sorts the harness's files into runs, each of one model, and gives these their names and their order. */
+/** Sorts logs into runs, each of one model, and names them. */
 import type { FileStamp } from '../../data/files';
 import { baseName, folderOf } from '../../data/references';
+import { groupBy } from '../../groups';
 import { stageAndTask } from '../../run/outputs/file-names';
 import { folded } from '../../spelling';
-import { distinctParts, inStepOrder, stageNames, stemOf } from '../../study/naming';
-import type { HarnessResults, Total } from './harness-results';
+import { distinctParts, stageNames, stemOf } from '../../study/naming';
 import type { Samples } from './harness-samples';
+import type { LoggedResults, LoggedScore } from './logged-scores';
+import { keyOf, stepIn } from './names';
+import type { Origin } from './order';
 
-export type Log = { stamp: FileStamp } & ({ results: HarnessResults } | { samples: Samples });
+/** `place` is that of its argument on the command line. */
+export type Log = { stamp: FileStamp; place?: number } & ({ results: LoggedResults } | { samples: Samples });
 
-export interface HarnessRun {
-  name: string;
-  files: FileStamp[];
-  results?: HarnessResults;
-  totals: Map<string, Total>;
-  samples: Map<string, Samples>;
+export interface TaskRun {
+  task: string;
+  scores: LoggedScore[];
+  samples?: Samples;
+  /** Of its file's name, where that has one. */
+  time: string;
 }
+
+export interface Run extends Origin {
+  files: FileStamp[];
+  /** By `keyOf` a task. */
+  tasks: Map<string, TaskRun>;
+}
+
+/** Two runs of one model that are further apart than this many standard errors had different weights. */
+const MOST_ERRORS = 3;
+/** The same as a share of the score, where no error is given. */
+const MOST_SHARE = 0.02;
 
 /** The harness puts its time last, and lmms-eval first. */
 export const TIME = /_(\d{4}-\d\d-\d\dT[\d.-]+\d)$|^(\d{8}_\d{6})_/i;
@@ -45,83 +60,93 @@ function partsOf(log: Log, all: readonly Log[]): { task: string; prefix: string 
     : { task: words.slice(start).join('_'), prefix: words.slice(0, start).join('_') };
 }
 
-/** A task has one name in all logs, whatever its letter case: the first that a results file gives it. */
-function taskSpeller(logs: readonly Log[]): (task: string) => string {
-  const spellings = new Map<string, string>();
-  const spell = (task: string): string =>
-    spellings.get(folded(task)) ?? spellings.set(folded(task), task).get(folded(task))!;
-  for (const log of logs) if ('results' in log) [...log.results.totals.keys()].forEach(spell);
-  return spell;
-}
-
-function gather(logs: readonly Log[]): HarnessRun[] {
-  const spell = taskSpeller(logs);
-  const runs = new Map<string, HarnessRun>();
-  const placeOf = (log: Log): string => folderOf(log.stamp.name) + timeOf(log);
+/** A run for each results file with the per-item logs beside it, and for each set of such logs that has none. */
+function gather(logs: readonly Log[]): Run[] {
+  const runs = new Map<string, Run>();
+  const siteOf = (log: Log): string => folderOf(log.stamp.name) + timeOf(log);
+  const results = groupBy(
+    logs.filter((log) => 'results' in log),
+    siteOf,
+  );
   for (const log of logs) {
     const { task, prefix } = 'samples' in log ? partsOf(log, logs) : { task: '', prefix: '' };
-    const beside = logs.filter((other) => 'results' in other && placeOf(other) === placeOf(log));
+    const beside = results.get(siteOf(log)) ?? [];
     const owner = 'results' in log ? log : beside.length === 1 ? beside[0] : undefined;
-    const key = owner?.stamp.name ?? `${placeOf(log)}${prefix}.log`;
-    const run: HarnessRun = runs.get(key) ?? { name: key, files: [], totals: new Map(), samples: new Map() };
-    runs.set(key, run);
+    const path = owner?.stamp.name ?? `${siteOf(log)}${prefix}.log`;
+    const run: Run = runs.get(path) ?? { name: path, path, model: '', place: log.place, files: [], tasks: new Map() };
+    runs.set(path, run);
     run.files.push(log.stamp);
+    const entry = (name: string): TaskRun =>
+      run.tasks.get(keyOf(name)) ??
+      run.tasks.set(keyOf(name), { task: name, scores: [], time: timeOf(log) }).get(keyOf(name))!;
     if ('samples' in log) {
-      run.samples.set(spell(task), log.samples);
+      entry(task).samples = log.samples;
       continue;
     }
-    run.results = log.results;
-    for (const [name, total] of log.results.totals) {
-      // Tasks of one file that differ only in case are two tasks.
-      const own = run.totals.has(spell(name)) ? name : spell(name);
-      run.totals.set(own, { ...total, members: total.members.map(spell) });
-    }
+    [run.model, run.base] = [log.results.model, log.results.base];
+    for (const score of log.results.scores) Object.assign(entry(score.task), { task: score.task }).scores.push(score);
   }
   return [...runs.values()];
 }
 
-/** One model's tasks are often run one at a time. */
-function joined(runs: readonly HarnessRun[]): HarnessRun[] {
-  const whole: HarnessRun[] = [];
-  for (const run of runs) {
-    const model = run.results?.model;
-    const same = whole.find(
-      (other) =>
-        model && other.results?.model === model && ![...run.totals.keys()].some((task) => other.totals.has(task)),
-    );
-    if (!same) whole.push(run);
-    else
-      Object.assign(same, {
-        files: [...same.files, ...run.files],
-        totals: new Map([...same.totals, ...run.totals]),
-        samples: new Map([...same.samples, ...run.samples]),
-      });
-  }
-  return whole;
+const setupOf = ({ scores }: TaskRun): string => JSON.stringify(scores[0]?.setup);
+
+/** A folder such as `out/` may hold other weights each time that it is scored. */
+function contradicts(a: Run, b: Run): boolean {
+  return [...a.tasks].some(([key, own]) => {
+    const other = b.tasks.get(key);
+    const [first, second] = [own.scores[0], other?.scores.find(({ metric }) => metric === own.scores[0]?.metric)];
+    if (!first || !second || setupOf(own) !== setupOf(other!)) return false;
+    const noise = MOST_ERRORS * Math.hypot(first.error ?? 0, second.error ?? 0) || MOST_SHARE * Math.abs(first.value!);
+    return Math.abs(first.value! - second.value!) > noise;
+  });
 }
 
-/** The steps of one training always sort by their number. Other runs keep the order given, where there is one. */
-export function runsOf(logs: readonly Log[], isOrdered: boolean): HarnessRun[] {
-  const runs = joined(gather(logs));
-  const isDistinct = (names: readonly (string | undefined)[]): names is string[] =>
-    names.every(Boolean) && new Set(names).size === runs.length;
-  const [steps, models] = [runs.map(({ results }) => results?.step), runs.map(({ results }) => results?.model)];
-  const short = runs.map(({ results }) => results && (results.step ?? baseName(results.model)));
-  const names =
-    [steps, short].find(isDistinct) ??
-    (isDistinct(models) ? distinctParts(models) : stageNames(runs.map(({ name }) => name)));
-  const named = runs.map((run, index) => ({ ...run, name: names[index]!.replace(/^_/, '') }));
-  const trainings = new Set(runs.map(({ results }) => results?.step && results.model.replace(results.step, '')));
-  if (isOrdered && !(isDistinct(steps) && trainings.size === 1)) return named;
-  const stepped = runs.flatMap(({ results }) => (results?.step ? results.model : []));
-  // Among steps, a model with none is where they began, unless it is named as their end or is their folder.
-  const rank = ({ results: { model = '', step = '' } = {} }: { results?: Partial<HarnessResults> }): number =>
-    step || stepped.length === 0
-      ? 1
-      : /final|last|best/i.test(baseName(model)) || stepped.some((other) => other.startsWith(`${model}/`))
-        ? 2
-        : 0;
-  return inStepOrder(named, ({ name, results }) => (results?.step ? results.model : name)).sort(
-    (a, b) => rank(a) - rank(b),
-  );
+/** Reruns of one model are one stage. Of a task that was run twice, the run counts that the most models share, and then the latest. */
+function joined(runs: readonly Run[], notes: string[]): Run[] {
+  const models: Run[][] = [];
+  for (const run of runs) {
+    const isSame = (other: Run): boolean =>
+      other.model === run.model && other.base === run.base && !contradicts(run, other);
+    const same = run.model === '' ? undefined : models.find((own) => own.every(isSame));
+    if (!same?.push(run)) models.push([run]);
+  }
+  const sharers = (key: string, own: TaskRun): number =>
+    models.filter((all) => all.some(({ tasks }) => tasks.has(key) && setupOf(tasks.get(key)!) === setupOf(own))).length;
+  return models.map((own) => {
+    const tasks = [
+      ...groupBy(
+        own.flatMap((run) => [...run.tasks]),
+        ([key]) => key,
+      ),
+    ].map(([key, all]) => {
+      const ranked = all
+        .map(([, run]) => run)
+        .sort((a, b) => sharers(key, a) - sharers(key, b) || a.time.localeCompare(b.time));
+      return [key, ranked.at(-1)!] as const;
+    });
+    if (
+      own.some(({ tasks: first }, at) =>
+        own.slice(at + 1).some((later) => [...first.keys()].some((key) => later.tasks.has(key))),
+      )
+    ) {
+      notes.push(
+        `The runs of "${baseName(own[0]!.model)}" are one stage: for each task the latest counts, of those that were asked as the other stages were.`,
+      );
+    }
+    return { ...own[0]!, files: own.flatMap(({ files }) => files), tasks: new Map(tasks) };
+  });
+}
+
+/** `notes` takes sentences on how the logs were read. */
+export function runsOf(logs: readonly Log[], notes: string[]): Run[] {
+  const runs = joined(gather(logs), notes);
+  const isDistinct = (names: readonly string[]): boolean => names.every(Boolean) && new Set(names).size === runs.length;
+  const models = runs.map(({ model }) => model);
+  // A file's time is no part of what its path says, unless nothing else tells two files apart.
+  const timeless = runs.map(({ path }) => `${folderOf(path)}${stemOf(path).replace(TIME, '')}.log`);
+  const paths = stageNames(isDistinct(timeless) ? timeless : runs.map(({ path }) => path));
+  const short = models.map((model) => stepIn(model)?.text ?? baseName(model));
+  const names = isDistinct(short) ? short : isDistinct(models) ? distinctParts(models) : paths;
+  return runs.map((run, index) => ({ ...run, name: names[index]!.replace(/^_/, ''), path: paths[index]! }));
 }

@@ -4,7 +4,8 @@ import type { TableRow } from '../../data/tables/columns';
 import { InputError } from '../../errors';
 import type { Response } from '../../requests/requests';
 import { asText, fieldOf, numberIn, withoutZeroDecimals } from '../../spelling';
-import { headlineOf, isPerplexityMetric } from './harness-results';
+import { byPreference } from './measures';
+import { directionOf } from './names';
 
 type Cells = TableRow['cells'];
 type Fields = Record<string, unknown>;
@@ -121,23 +122,23 @@ export function readSamples(rows: readonly TableRow[], label: string): Samples |
     .flatMap(({ cells }) => [...cells])
     .flatMap(([name, cell]) =>
       !NOT_A_METRIC.test(name) &&
-      !isPerplexityMetric(name) &&
+      directionOf(name) === 'higher' &&
       (scoreIn(cell) !== undefined || (/cider$/.test(name) && cell instanceof Object))
         ? name
         : [],
     );
-  const metric = headlineOf(metrics, (name) => name);
+  const [metric] = metrics.sort(byPreference);
   if (metric === undefined) return undefined;
   // Since 0.4.7 an item has a line for each filter.
   const filters = [...new Set(rows.map(filterOf))];
-  const strict = filters.find((name) => /strict/.test(name)) ?? filters[0];
+  const headline = filters.toSorted(byPreference)[0];
   const flexible = new Map(
     rows
-      .filter((row) => filterOf(row) !== strict && /flexible/.test(filterOf(row)))
+      .filter((row) => filterOf(row) !== headline && /flexible/.test(filterOf(row)))
       .map(({ cells }) => [idOf(cells), cells]),
   );
   const items = new Map<string, LoggedItem>();
-  for (const { cells, place } of rows.filter((row) => filterOf(row) === strict)) {
+  for (const { cells, place } of rows.filter((row) => filterOf(row) === headline)) {
     const logged = idOf(cells) !== '' ? loggedItem(cells, metric, flexible.get(idOf(cells))) : undefined;
     if (!logged)
       throw new InputError(

@@ -17,6 +17,9 @@ export interface Estimate {
 
 export const normalQuantile = (share: number): number => jStat.normal.inv(share, 0, 1);
 
+/** Two-sided. */
+export const normalP = (z: number): number => 2 * jStat.normal.cdf(-Math.abs(z), 0, 1);
+
 export const Z = normalQuantile(1 - ALPHA / 2);
 
 export const criticalT = (freedom: number): number => jStat.studentt.inv(1 - ALPHA / 2, freedom);

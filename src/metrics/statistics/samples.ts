@@ -12,6 +12,7 @@ import {
   Z,
   type Interval,
 } from './inference';
+import { compareTotals, type Total } from './unpaired';
 
 export interface Sample {
   /** By stage: the same items in the same order, or nothing where the stage has not scored them all. */
@@ -20,6 +21,8 @@ export interface Sample {
   clusters?: number[];
   /** CIDEr can pass 100. */
   isUnbounded?: boolean;
+  /** By stage, in place of items. With `isRatio` they are perplexities. */
+  totals?: { byStage: (Total | undefined)[]; isRatio: boolean };
 }
 
 export interface Comparison {
@@ -144,11 +147,14 @@ function compareValues(
 
 /** With `inBits`, documents are compared in bits per byte. */
 export function compare(
-  { scores, clusters, isUnbounded }: Sample,
+  { scores, clusters, isUnbounded, totals }: Sample,
   from: number,
   to: number,
   inBits = false,
 ): Comparison | undefined {
+  if (totals?.byStage[from] && totals.byStage[to]) {
+    return compareTotals(totals.byStage[from], totals.byStage[to], totals.isRatio);
+  }
   const [before, after] = [scores[from], scores[to]];
   if (!before?.length || !after) return undefined;
   if (isDocuments(before)) {

@@ -14,7 +14,7 @@ import { isLeftover, isParquet, isTextTable, isWorkbook } from '../../data/table
 import { readHeader } from '../../engine/weights/safetensors';
 import { InputError, isInputError } from '../../errors';
 import { importFiles } from '../../interchange/imports/files';
-import { GridCellError } from '../../interchange/imports/grid';
+import { TableCellError } from '../../interchange/imports/table';
 import { checkSize } from '../../limits';
 import { guessTask } from '../../run/guess-task';
 import { studyOfOutputs } from '../../run/outputs/folder';
@@ -145,7 +145,7 @@ async function addDataFiles(workspace: Workspace, files: readonly DroppedFile[],
       if (!isInputError(error)) throw error;
       // A table that is nearly all numbers was meant as a matrix.
       const asMatrix = await importFiles([sourceOf(entry)]).catch((fault: unknown) => fault);
-      notices.push((asMatrix instanceof GridCellError ? asMatrix : error).message);
+      notices.push((asMatrix instanceof TableCellError ? asMatrix : error).message);
     }
   }
 }

@@ -3,12 +3,13 @@ import { blobFile } from '../../data/files';
 import { shortHash } from '../../hash';
 import type { TextExport } from '../../interchange/exports/files';
 import { importFiles } from '../../interchange/imports/files';
+import { reread } from '../../interchange/imports/tables';
 import { matrixFragment } from '../../interchange/links';
 import type { ResultView } from '../../interchange/view';
 import { cutWithId } from '../../lessons/cuts';
 import type { ItemPage, ItemQuery } from '../../run/items/browse';
 import { isScoredElsewhere, type Result } from '../../run/result';
-import { revised, type Revision } from '../../run/revision';
+import type { Revision } from '../../run/revision';
 import { scorerVariants, type Variants } from '../../run/variants';
 import { listResults, type ResultSummary } from '../../store/database';
 import { forgetResult, keepResult, storedResult } from './archive';
@@ -55,7 +56,7 @@ export class Results {
   }
 
   async revise(id: string, revision: Revision): Promise<ResultView> {
-    const shown = (this.shown = new Shown(id, revised(await this.whole(id), revision)));
+    const shown = (this.shown = new Shown(id, reread(await this.whole(id), revision)));
     if (cutWithId(id)) this.revisedRecording = shown;
     else await keepResult(this.means.database, shown.view, shown.result).catch(this.onUnstored);
     return shown.view;

@@ -1,19 +1,19 @@
 <script lang="ts">
-  import type { Study } from '../../study/study';
-  import SelectField from '../parts/SelectField.svelte';
+  import { isScoredElsewhere, type Provenance } from '../../run/result';
+  import type { Revision } from '../../run/revision';
+  import { isImportedTask, isLowerBetter, type Study } from '../../study/study';
   import type { Workbench } from '../workbench.svelte';
+  import StageOrder from './StageOrder.svelte';
 
-  const { bench, study, mayReorder }: { bench: Workbench; study: Study; mayReorder: boolean } = $props();
+  const { bench, study, provenance }: { bench: Workbench; study: Study; provenance: Provenance } = $props();
 
   const { stages, tasks } = $derived(study);
-  const options = $derived([['', 'no stage'] as const, ...stages.map(({ name }) => [name, name] as const)]);
-
-  function moveUp(position: number): Promise<void> {
-    return bench.results.revise({ order: [...stages.keys()].toSpliced(position - 1, 2, position, position - 1) });
-  }
+  /** The names in a study of predictions belong to its files. */
+  const mayRename = $derived(isScoredElsewhere(provenance));
+  const revise = (revision: Revision): Promise<void> => bench.results.revise(revision);
 
   function learnAt(task: string, learner: string): Promise<void> {
-    return bench.results.revise({
+    return revise({
       learned: stages.map(({ name, learned }) => [
         name,
         [...learned.filter((other) => other !== task), ...(name === learner ? [task] : [])],
@@ -22,47 +22,66 @@
   }
 </script>
 
-{#if mayReorder}
-  <ol class="row" aria-label="Order of the stages">
-    {#each stages as { name }, position (name)}
-      <li>
-        {#if position > 0}<button
-            class="plain"
-            aria-label="Move {name} earlier"
-            title="Swap these two"
-            onclick={() => moveUp(position)}
-          >
-            ⇄
-          </button>{/if}
-        {name}
-      </li>
-    {/each}
-  </ol>
-{/if}
-<div class="learners">
-  {#each tasks as { name } (name)}
-    <SelectField
-      label="{name} was learned at"
-      width="11rem"
-      value={stages.find(({ learned }) => learned.includes(name))?.name ?? ''}
-      {options}
-      oncommit={(learner) => learnAt(name, learner)}
+<div class="arrange">
+  <div class="stack">
+    <h3>Stages, first to last</h3>
+    <StageOrder
+      names={stages.map(({ name }) => name)}
+      onorder={stages.some(({ after }) => after) ? undefined : (order) => revise({ order })}
+      onrename={mayRename ? (from, to) => revise({ rename: { kind: 'stage', from, to } }) : undefined}
     />
-  {/each}
+  </div>
+  <div class="tasks">
+    <h3>Tasks</h3>
+    <span class="quiet" aria-hidden="true">Learned at</span>
+    <span class="quiet" aria-hidden="true">Better when</span>
+    {#each tasks.filter((_, task) => !provenance.tasks[task]!.isPart) as task (task.name)}
+      {const name = $derived(task.name)}
+      <input
+        aria-label="Name of the task {name}"
+        value={name}
+        disabled={!mayRename}
+        spellcheck="false"
+        onchange={({ currentTarget }) =>
+          revise({ rename: { kind: 'task', from: name, to: currentTarget.value.trim() } })}
+      />
+      <select
+        aria-label="{name} was learned at"
+        value={stages.find(({ learned }) => learned.includes(name))?.name ?? ''}
+        onchange={({ currentTarget }) => learnAt(name, currentTarget.value)}
+      >
+        <option value="">no stage</option>
+        {#each stages as stage (stage.name)}<option value={stage.name}>{stage.name}</option>{/each}
+      </select>
+      <select
+        aria-label="{name} is better when"
+        value={isLowerBetter(task) ? 'lowerIsBetter' : 'higherIsBetter'}
+        disabled={!isImportedTask(task)}
+        onchange={({ currentTarget }) => revise({ [currentTarget.value]: [name] })}
+      >
+        <option value="higherIsBetter">higher</option>
+        <option value="lowerIsBetter">lower</option>
+      </select>
+    {/each}
+  </div>
 </div>
 
 <style>
-  ol {
-    margin: 0;
-    padding: 0;
-    gap: 0.25rem;
-    list-style: none;
+  .arrange {
+    display: flex;
+    flex-wrap: wrap;
+    align-items: start;
+    gap: 1.25rem 3rem;
   }
-  .learners {
+  .stack {
+    flex: 0 1 22rem;
+    gap: 0.35rem;
+  }
+  .tasks {
     display: grid;
-    grid-template-columns: repeat(auto-fill, minmax(11rem, 1fr));
-    align-items: end;
-    gap: 0.5rem 0.75rem;
-    overflow-wrap: anywhere;
+    flex: 1 1 22rem;
+    grid-template-columns: minmax(0, 3fr) minmax(0, 3fr) minmax(5.5rem, 1.5fr);
+    align-items: baseline;
+    gap: 0.35rem 0.5rem;
   }
 </style>

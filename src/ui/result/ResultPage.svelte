@@ -3,6 +3,7 @@
   import type { ResultView } from '../../interchange/view';
   import type { ItemQuery } from '../../run/items/browse';
   import { addBenchmark, restOfPaperTable } from '../../run/presets';
+  import { openQuestions } from '../../run/reading';
   import { isAllImported, isScoredElsewhere } from '../../run/result';
   import { titleOf } from '../../study/study';
   import { count } from '../../words';
@@ -10,12 +11,13 @@
   import Items from '../items/Items.svelte';
   import Notice from '../parts/Notice.svelte';
   import type { Workbench } from '../workbench.svelte';
-  import Arrange from './Arrange.svelte';
   import Details from './Details.svelte';
   import Exports from './Exports.svelte';
   import Figures from './Figures.svelte';
   import Matrix from './Matrix.svelte';
   import { hasItems, queryFor, type Pick } from './picking';
+  import Question from './Question.svelte';
+  import Reading from './Reading.svelte';
   import RunProgress from './RunProgress.svelte';
   import Sweep from './Sweep.svelte';
   import TransferTable from './TransferTable.svelte';
@@ -32,7 +34,7 @@
   const rest = $derived(restOfPaperTable(study));
   const isRunning = $derived(bench.phase === 'running');
   const isImported = $derived(saved !== undefined && isAllImported(saved.provenance));
-  const reading = $derived(saved?.provenance.reading);
+  const [decision] = $derived(openQuestions(saved?.provenance.decisions));
   // Both start anew with each result, and with each run.
   let part: (typeof PARTS)[number] = $derived((void [id, isRunning], 'Summary'));
   let query: ItemQuery | undefined = $derived((void id, undefined));
@@ -45,84 +47,82 @@
   };
 </script>
 
-<div class="stack whole">
-  <div class="row ends">
-    <div class="title">
-      {#if heading}{@render heading()}{:else}<h1>{titleOf(study)}</h1>{/if}
-      <p class="quiet">
-        {count(study.stages.length, 'stage')}, {count(study.tasks.length, 'task')} · {isImported
-          ? 'imported'
-          : study.precision}
-        {#if saved}· {heading && 'recorded '}{formatDate(saved.at)}{/if}
-      </p>
-    </div>
-    {#if !isRunning}
-      <div class="row">
-        {#if !saved || !isScoredElsewhere(saved.provenance)}
-          {#if rest.length > 0}
-            <button onclick={() => bench.extend((draft) => rest.reduce(addBenchmark, draft))}>
-              Add the paper’s whole table
-            </button>
+{#if decision}
+  <div class="stack whole">
+    <h1>{study.title ?? 'Imported logs'}</h1>
+    <Question {bench} {study} {decision} />
+  </div>
+{:else}
+  <div class="stack whole">
+    <div class="row ends">
+      <div class="title">
+        {#if heading}{@render heading()}{:else}<h1>{titleOf(study)}</h1>{/if}
+        <p class="quiet">
+          {count(study.stages.length, 'stage')}, {count(study.tasks.length, 'task')} · {isImported
+            ? 'imported'
+            : study.precision}
+          {#if saved}· {heading && 'recorded '}{formatDate(saved.at)}{/if}
+        </p>
+      </div>
+      {#if !isRunning}
+        <div class="row">
+          {#if !saved || !isScoredElsewhere(saved.provenance)}
+            {#if rest.length > 0}
+              <button onclick={() => bench.extend((draft) => rest.reduce(addBenchmark, draft))}>
+                Add the paper’s whole table
+              </button>
+            {/if}
+            <button onclick={() => bench.takeUp('edit')}>Edit this study</button>
           {/if}
-          <button onclick={() => bench.takeUp('edit')}>Edit this study</button>
-        {/if}
-        <button onclick={() => bench.results.saveExport('result.json')}>Save result</button>
+          <button onclick={() => bench.results.saveExport('result.json')}>Save result</button>
+        </div>
+      {/if}
+    </div>
+
+    {#if isRunning}
+      <RunProgress {study} progress={bench.progress} onstop={() => bench.stop()} />
+    {:else}
+      {#if !report.isComplete}<Unfinished {bench} {report} />{/if}
+      <nav aria-label="Parts of the report" tabindex="-1" bind:this={navigation}>
+        {#each PARTS.filter((name) => name !== 'Items' || hasItems(report)) as name (name)}
+          <button aria-current={part === name ? 'page' : undefined} onclick={() => (part = name)}>{name}</button>
+        {/each}
+      </nav>
+    {/if}
+
+    {#if part === 'Summary'}
+      {#if !isRunning}
+        {#if heading}<Figures {report} {onpick} isLeadOnly />{/if}
+        <Verdicts {bench} {report} {onpick} />
+        {#if saved && isImported}<Reading {bench} {study} {saved} />{/if}
+        {#if !heading && study.stages.length > 1 && report.isComplete}<Figures {report} {onpick} isLeadOnly />{/if}
+      {/if}
+      {#if report.transfer}<TransferTable {report} />{/if}
+      <Matrix {report} activity={bench.progress?.activity} onpick={isRunning ? undefined : onpick} />
+      <Notice kind="warning" texts={report.warnings} />
+      {#if !isRunning && report.isComplete && study.stages.length > 1 && !isImported && report.stages.every(({ rounding }) => rounding === study.precision)}
+        <Sweep {bench} {study} />
+      {/if}
+    {:else if part === 'Figures'}
+      <Figures {report} {onpick} />
+    {:else if part === 'Items'}
+      <Items
+        {bench}
+        {report}
+        query={query ?? queryFor(report, study.stages.length - 1, undefined, 0)}
+        onquery={(next) => (query = next)}
+      />
+    {:else if saved}
+      <div class="sections">
+        {#if part === 'Details'}<Details {bench} {report} provenance={saved.provenance} />{:else}<Exports
+            {bench}
+            {report}
+            methods={saved.methods}
+          />{/if}
       </div>
     {/if}
   </div>
-
-  {#if isRunning}
-    <RunProgress {study} progress={bench.progress} onstop={() => bench.stop()} />
-  {:else}
-    {#if !report.isComplete}<Unfinished {bench} {report} />{/if}
-    <nav aria-label="Parts of the report" tabindex="-1" bind:this={navigation}>
-      {#each PARTS.filter((name) => name !== 'Items' || hasItems(report)) as name (name)}
-        <button aria-current={part === name ? 'page' : undefined} onclick={() => (part = name)}>{name}</button>
-      {/each}
-    </nav>
-  {/if}
-
-  {#if part === 'Summary'}
-    {#if !isRunning}
-      {#if heading}<Figures {report} {onpick} isLeadOnly />{/if}
-      <Verdicts {bench} {report} {onpick} />
-      {#if isImported}
-        <details class="card">
-          <summary>
-            {reading?.join(' ') ??
-              `The answers come from predictions files, taken in the order ${study.stages.map(({ name }) => name).join(' → ')}.`}
-            <u>Change the order, or what each stage learned</u>
-          </summary>
-          <div class="stack"><Arrange {bench} {study} mayReorder={study.stages.every(({ after }) => !after)} /></div>
-        </details>
-      {/if}
-      {#if !heading && study.stages.length > 1 && report.isComplete}<Figures {report} {onpick} isLeadOnly />{/if}
-    {/if}
-    {#if report.transfer}<TransferTable {report} />{/if}
-    <Matrix {report} activity={bench.progress?.activity} onpick={isRunning ? undefined : onpick} />
-    <Notice kind="warning" texts={report.warnings} />
-    {#if !isRunning && report.isComplete && study.stages.length > 1 && !isImported && report.stages.every(({ rounding }) => rounding === study.precision)}
-      <Sweep {bench} {study} />
-    {/if}
-  {:else if part === 'Figures'}
-    <Figures {report} {onpick} />
-  {:else if part === 'Items'}
-    <Items
-      {bench}
-      {report}
-      query={query ?? queryFor(report, study.stages.length - 1, undefined, 0)}
-      onquery={(next) => (query = next)}
-    />
-  {:else if saved}
-    <div class="sections">
-      {#if part === 'Details'}<Details {bench} {report} provenance={saved.provenance} />{:else}<Exports
-          {bench}
-          {report}
-          methods={saved.methods}
-        />{/if}
-    </div>
-  {/if}
-</div>
+{/if}
 
 <style>
   .whole {
@@ -150,17 +150,5 @@
   nav [aria-current] {
     border-color: var(--accent);
     color: var(--ink);
-  }
-  summary {
-    color: var(--quiet);
-    font-size: 0.875rem;
-    overflow-wrap: anywhere;
-    cursor: pointer;
-  }
-  u {
-    color: var(--accent);
-  }
-  details .stack {
-    margin-top: 0.75rem;
   }
 </style>

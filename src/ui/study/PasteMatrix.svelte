@@ -8,7 +8,7 @@
 
 <div class="stack">
   <label class="field">
-    Stages as rows and tasks as columns, from a spreadsheet or a Markdown table
+    Stages as rows and tasks as columns or the other way round, from a spreadsheet or a Markdown table
     <textarea bind:value={text} rows="6" spellcheck="false"></textarea>
   </label>
   <p><button disabled={text.trim() === ''} onclick={() => bench.paste(text)}>Read the matrix</button></p>

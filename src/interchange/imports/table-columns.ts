@@ -1,0 +1,107 @@
+/** Which columns of a grid name things, and which hold scores. That tells a wide table from a long or a turned one. */
+import { InputError } from '../../errors';
+import { isBlank, isNumber } from './cell-numbers';
+import type { Grid } from './grid';
+import { errorOwner, isBenchmarkName, isSetting, isSummary, keyOf, mentionsStages, roleOf, type Role } from './names';
+
+export interface Columns {
+  /** As wide as the rows. */
+  header: string[];
+  /** The column of the rows' names, where the table does not say that they are tasks. */
+  stage?: number;
+  /** Where the stages' names repeat: the column that tells their sequences apart. */
+  sequence?: number;
+  task?: number;
+  metric?: number;
+  filter?: number;
+  learned?: number;
+  setups: number[];
+  /** Those with numbers: scores, and their standard errors. */
+  values: number[];
+  leftOut: string[];
+}
+
+/** No score that is a whole number at every stage and only ever rises passes this. */
+const HIGHEST_SCORE = 100;
+
+/** Whether the first column names the rows although it holds numbers. */
+function numbersTheRows(heading: string, cells: readonly string[], label: string): boolean {
+  if (heading === '' || mentionsStages(heading) || isSetting(heading)) return true;
+  const counts = cells.map((cell) => (/^\d+$/.test(cell) ? Number(cell) : NaN));
+  const isRising = counts.length > 1 && counts.slice(1).every((count, row) => count > counts[row]!);
+  if (!isRising || isBenchmarkName(heading)) return false;
+  if (counts.at(-1)! > HIGHEST_SCORE || (counts[0]! <= 1 && counts.at(-1)! <= counts.length)) return true;
+  throw new InputError(
+    `${label}: "${heading}" may be a task, or the numbers of the stages. ` +
+      'Put a column of names before it if it is a task, or else head it "step".',
+  );
+}
+
+export function columnsOf({ header: written, body }: Grid, label: string): Columns {
+  const cellsIn = (column: number): string[] => body.map(({ cells }) => cells[column] ?? '');
+  const isText = (column: number): boolean =>
+    !body.some(({ cells }) => isNumber(cells[column] ?? '')) && !cellsIn(column).every(isBlank);
+  const width = body.reduce((most, { cells }) => Math.max(most, cells.length), 0);
+  // R writes no heading over the rows' names.
+  const lacksCorner = width === written.length + 1 && written[0] !== '' && !roleOf(written[0]!) && isText(0);
+  const header = lacksCorner && !mentionsStages(written[0]!) ? ['', ...written] : written;
+  const roles = header.map(roleOf);
+  // pandas writes its row numbers before the rows' own names.
+  const isIndex = header[0] === '' && cellsIn(0).every((cell) => /^\d+$/.test(cell)) && (isText(1) || !!roles[1]);
+  const all = [...header.keys()].slice(Number(isIndex));
+  const first = all[0]!;
+  const having = (role: Role): number[] => all.filter((column) => roles[column] === role);
+  const labelOf = (role: Role): number | undefined =>
+    having(role).find((column) => column === first || isText(column) || having('value').length > 0);
+
+  const headings = new Set(header.map(keyOf));
+  const named = labelOf('task');
+  // Beside the stages, a column "task" that lists the other columns says what each stage was trained on.
+  const isTraining =
+    named !== undefined &&
+    having('stage').length > 0 &&
+    cellsIn(named).some((cell) => cell && headings.has(keyOf(cell)));
+  const [task, metric] = [isTraining ? undefined : named, labelOf('metric')];
+
+  const staged = having('stage').filter((column) => new Set(cellsIn(column)).size > 1);
+  const isFirstFree = first !== task && first !== metric && roles[first] !== 'stage';
+  const isNames = (): boolean =>
+    !cellsIn(first).every((cell) => isNumber(cell) || isBlank(cell)) ||
+    (staged.length === 0 && numbersTheRows(header[first]!, cellsIn(first), label));
+  const candidates = [...(isFirstFree && isNames() ? [first] : []), ...staged, ...having('stage')];
+  const distinct = (...columns: (number | undefined)[]): number =>
+    new Set(body.map(({ cells }) => JSON.stringify(columns.map((column) => cells[column ?? -1])))).size;
+  const most = Math.max(...candidates.map((column) => distinct(column)));
+  const finest = candidates.filter((column) => distinct(column) === most);
+  // Steps are exact where epochs are rounded.
+  const stage = finest.find(isText) ?? finest.find((column) => /step/i.test(header[column]!)) ?? finest[0];
+  const sequence = candidates.find((column) => isText(column) && distinct(column, stage) > most);
+
+  const labels = {
+    stage,
+    sequence,
+    task,
+    metric,
+    filter: labelOf('filter'),
+    learned: isTraining ? named : labelOf('learned'),
+  };
+  const setups = having('setup');
+  const taken = new Set([...Object.values(labels), ...setups]);
+  const rest = all.filter((column) => !taken.has(column) && (header[column] !== '' || cellsIn(column).some(isNumber)));
+  const isLong = stage !== undefined && (task ?? metric) !== undefined && having('value').length > 0;
+  function holdsScores(column: number): boolean {
+    const heading = header[column]!;
+    if (isLong) return roles[column] === 'value' || errorOwner(heading) !== undefined;
+    // Under the heading "step 100" or "checkpoint-100" stands a stage, which no pattern for settings matches.
+    return !isText(column) && !isSummary(heading) && !isSetting(heading) && roles[column] !== 'stage';
+  }
+  const values = rest.filter(holdsScores);
+  const kept = new Set(values);
+  return {
+    header,
+    ...labels,
+    setups,
+    values,
+    leftOut: rest.flatMap((column) => (kept.has(column) ? [] : header[column]!)),
+  };
+}

@@ -1,0 +1,101 @@
+/** What a result holds of how other tools' files were read: the grounds, the open questions, and a table's records. */
+import * as v from 'valibot';
+
+/** What a file may leave open. */
+export const ASPECTS = ['orientation', 'scale', 'order', 'direction', 'learning'] as const;
+export const ROW_KINDS = ['stages', 'tasks'] as const;
+export const SCALES = ['fractions', 'points'] as const;
+
+const Names = v.array(v.string());
+
+/** These two decide what a table's stages and scores are, so they are applied to its records and not to its result. */
+const TableChoicesSchema = v.object({ rows: v.optional(v.picklist(ROW_KINDS)), scale: v.optional(v.picklist(SCALES)) });
+
+const AnswerSchema = v.object({
+  table: v.optional(TableChoicesSchema),
+  /** The stages' present positions, in their new order. Only imported stages can move. */
+  order: v.optional(v.array(v.number())),
+  /** By stage's name. The other stages no longer count as having learned these tasks, unless they are named too. */
+  learned: v.optional(v.array(v.tuple([v.string(), Names]))),
+  lowerIsBetter: v.optional(Names),
+  higherIsBetter: v.optional(Names),
+});
+
+const QuestionSchema = v.object({
+  text: v.string(),
+  /** `example` shows what the reading makes of the file, and `flag` picks it on the command line. */
+  readings: v.array(v.object({ label: v.string(), example: v.string(), flag: v.string(), answer: AnswerSchema })),
+});
+
+export const DecisionSchema = v.object({
+  about: v.picklist(ASPECTS),
+  /** A sentence on what was taken, and on what evidence. */
+  ground: v.optional(v.string()),
+  /** While a question is open, the result holds the first of its readings, and nothing may be reported of it. */
+  question: v.optional(QuestionSchema),
+  /** The task that it is about, where each has a question of its own. */
+  task: v.optional(v.string()),
+});
+
+const ScoreRecordSchema = v.object({
+  stage: v.string(),
+  task: v.string(),
+  metric: v.optional(v.string()),
+  /** As the file has it. Null is a cell that was left empty. */
+  value: v.nullable(v.number()),
+  /** The standard error, on the value's scale. */
+  error: v.optional(v.number()),
+  /** This and all below are set only where the file states them. */
+  isLowerBetter: v.optional(v.boolean()),
+  isInPoints: v.optional(v.boolean()),
+  isLearned: v.optional(v.boolean()),
+  /** The task that this one is a subject of. */
+  group: v.optional(v.string()),
+  /** How it was asked, such as its shots and its token limit. Only equal setups compare. */
+  setup: v.optional(v.record(v.string(), v.string())),
+});
+
+const TableSchema = v.object({
+  name: v.string(),
+  title: v.optional(v.string()),
+  records: v.array(ScoreRecordSchema),
+  /** Of a table that may be turned. Its records take the rows for the stages. */
+  layout: v.optional(v.object({ corner: v.string(), hint: v.optional(v.picklist(ROW_KINDS)) })),
+  /** The heading of the stages' column. Under "step", numbered stages are one training run. */
+  heading: v.optional(v.string()),
+  /** Its rows have no names, so its stages go by their positions. */
+  isUnnamed: v.optional(v.boolean()),
+  /** Among the arguments of the command line. */
+  place: v.optional(v.number()),
+  /** The rows and columns that hold summaries or settings. */
+  leftOut: Names,
+});
+
+export const TablesSchema = v.object({
+  read: v.array(TableSchema),
+  /** What the user said. */
+  choices: TableChoicesSchema,
+  /** What was taken, by that or by evidence, where the other reading is possible at all. */
+  taken: TableChoicesSchema,
+});
+
+export type Aspect = (typeof ASPECTS)[number];
+export type Answer = v.InferOutput<typeof AnswerSchema>;
+export type Decision = v.InferOutput<typeof DecisionSchema>;
+export type Question = v.InferOutput<typeof QuestionSchema>;
+export type ScoreRecord = v.InferOutput<typeof ScoreRecordSchema>;
+export type Table = v.InferOutput<typeof TableSchema>;
+export type TableChoices = v.InferOutput<typeof TableChoicesSchema>;
+
+/** Orientation and scale decide what the later questions are about, so each is asked alone. */
+export function openQuestions(decisions: readonly Decision[] = []): (Decision & { question: Question })[] {
+  const open = ASPECTS.flatMap((aspect) =>
+    decisions.flatMap(({ question, ...rest }) => (question && rest.about === aspect ? { ...rest, question } : [])),
+  );
+  return open[0]?.about === 'orientation' || open[0]?.about === 'scale' ? open.slice(0, 1) : open;
+}
+
+/** Sentences on how imported files were read. */
+export function howRead({ reading = [], decisions = [] }: { reading?: string[]; decisions?: Decision[] }): string[] {
+  return [...new Set([...reading, ...decisions.flatMap(({ ground }) => ground ?? [])])];
+}

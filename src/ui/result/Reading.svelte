@@ -1,0 +1,53 @@
+<script lang="ts">
+  import type { ResultView } from '../../interchange/view';
+  import { howRead } from '../../run/reading';
+  import type { Study } from '../../study/study';
+  import type { Workbench } from '../workbench.svelte';
+  import Arrange from './Arrange.svelte';
+
+  const { bench, study, saved }: { bench: Workbench; study: Study; saved: NonNullable<ResultView['saved']> } = $props();
+
+  const { provenance, table } = $derived(saved);
+  const sentences = $derived(howRead(provenance));
+  let isOpen = $state(false);
+</script>
+
+<section class="card stack" aria-label="How the files were read">
+  <p class="quiet">
+    <b>How this was read.</b>
+    {sentences.join(' ') ||
+      `The answers come from predictions files, taken in the order ${study.stages.map(({ name }) => name).join(' → ')}.`}
+  </p>
+  <p class="row">
+    <button class="link" aria-expanded={isOpen} onclick={() => (isOpen = !isOpen)}>
+      Change the order, names or marks
+    </button>
+    {#if table?.rows}
+      {const rows = $derived(table.rows === 'stages' ? 'tasks' : 'stages')}
+      <button class="link" onclick={() => bench.results.revise({ table: { rows } })}>Read the rows as {rows}</button>
+    {/if}
+    {#if table?.scale}
+      {const scale = $derived(table.scale === 'points' ? 'fractions' : 'points')}
+      <button class="link" onclick={() => bench.results.revise({ table: { scale } })}>
+        Read scores up to 1 as {scale}
+      </button>
+    {/if}
+  </p>
+  {#if isOpen}<Arrange {bench} {study} {provenance} />{/if}
+</section>
+
+<style>
+  section {
+    gap: 0.4rem;
+  }
+  b {
+    color: var(--ink);
+  }
+  .row {
+    gap: 0.25rem 1.5rem;
+    font-size: 0.875rem;
+  }
+  [aria-expanded='true'] {
+    margin-bottom: 0.5rem;
+  }
+</style>
