@@ -1,4 +1,5 @@
 /** A gap between two stages is called forgetting only if nothing but their weights differs. */
+import { groupBy } from '../groups';
 import type { Study } from '../study/study';
 import { list, quotedList } from '../words';
 import type { Circumstances } from './report';
@@ -14,6 +15,22 @@ export function isComparable(circumstances: Circumstances, a: number, b: number,
   return stages[a]!.rounding === stages[b]!.rounding && differences(circumstances, a, b, task).length === 0;
 }
 
+/** One of each kind, in their order. Most sequences have one kind only, so their pairs need no look. */
+function distinct(stages: readonly number[], kindOf: (stage: number) => unknown): number[] {
+  return Array.from(groupBy(stages, (stage) => JSON.stringify(kindOf(stage))).values(), (own) => own[0]!);
+}
+
+function firstPair(stages: readonly number[], holds: (a: number, b: number) => boolean): [number, number] | undefined {
+  return stages.flatMap((b, at) => stages.slice(0, at).map((a): [number, number] => [a, b])).find(([a, b]) => holds(a, b));
+}
+
+/** The first two of these stages that cannot be compared on the task. */
+export function unalikePair(circumstances: Circumstances, among: readonly number[], task: number): [number, number] | undefined {
+  const { stages, tasks } = circumstances;
+  const kinds = distinct(among, (stage) => [stages[stage]!.rounding, tasks[task]!.setups?.[stage]]);
+  return firstPair(kinds, (a, b) => !isComparable(circumstances, a, b, task));
+}
+
 function roundingWarnings(study: Study, { stages }: Circumstances): string[] {
   if (stages.every(({ rounding }) => rounding === stages[0]!.rounding)) return [];
   const uses = stages.map(({ rounding }, stage) => `${rounding} for "${study.stages[stage]!.name}"`);
@@ -26,10 +43,8 @@ function roundingWarnings(study: Study, { stages }: Circumstances): string[] {
 export function comparabilityWarnings(study: Study, circumstances: Circumstances): string[] {
   const tasksByCause = new Map<string, string[]>();
   study.tasks.forEach(({ name }, task) => {
-    const pairs = circumstances.tasks[task]!.setups
-      ? study.stages.flatMap((_, b) => study.stages.slice(0, b).map((_, a) => [a, b] as const))
-      : [];
-    const pair = pairs.find(([a, b]) => differences(circumstances, a, b, task).length > 0);
+    const kinds = distinct([...study.stages.keys()], (stage) => circumstances.tasks[task]!.setups?.[stage]);
+    const pair = firstPair(kinds, (a, b) => differences(circumstances, a, b, task).length > 0);
     if (!pair) return;
     const stages = quotedList(pair.map((stage) => study.stages[stage]!.name));
     const cause = `${stages} differ in their ${list(differences(circumstances, ...pair, task))}`;

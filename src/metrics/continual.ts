@@ -1,6 +1,6 @@
 /** A_t and F_t of He et al. 2023, along the sequence that leads to each stage. */
 import { mean } from '../numbers';
-import { pathTo } from '../study/sequences';
+import { parentOf, pathTo } from '../study/sequences';
 import { isLowerBetter, type PeakRule, type Stage, type Task } from '../study/study';
 
 export interface Matrix {
@@ -25,10 +25,8 @@ export interface Term {
   value: number | null;
 }
 
-export interface Forgetting extends Metric {
+export interface Forgetting extends Fall {
   terms: Term[];
-  /** The tasks that stood highest before they were learned. */
-  earlyPeaks: string[];
 }
 
 export const PEAK_RULE_WORDS: Record<PeakRule, string> = {
@@ -39,10 +37,9 @@ export const PEAK_RULE_WORDS: Record<PeakRule, string> = {
 
 /** The tasks that `path` learned, each with the step that first learned it. Those that are better when low are left out. */
 export function learnedAlong({ stages, tasks }: Matrix, path: readonly number[]): { task: number; step: number }[] {
-  return tasks.flatMap((entry, task) => {
-    const step = path.findIndex((stage) => stages[stage]!.learned.includes(entry.name));
-    return step < 0 || isLowerBetter(entry) ? [] : [{ task, step }];
-  });
+  const steps = new Map<string, number>();
+  path.forEach((stage, step) => stages[stage]!.learned.forEach((name) => steps.set(name, steps.get(name) ?? step)));
+  return tasks.flatMap((entry, task) => (!steps.has(entry.name) || isLowerBetter(entry) ? [] : { task, step: steps.get(entry.name)! }));
 }
 
 export function meanOver(matrix: Matrix, terms: readonly { task: number; value: number | null }[]): Metric {
@@ -79,20 +76,61 @@ export function peakCandidates(
   return path.slice(learnedAt < 0 ? 0 : firstStep).filter((stage) => !Number.isNaN(scores[stage]![task] ?? NaN));
 }
 
+/** By task, along a path: its best stage that the rule admits, and its best since it was learned. */
+type Peaks = { peak?: number; sinceLearned?: number; isLearned: boolean }[];
+
+/** The peaks of a path, from those of the path up to the stage before. So a long sequence is walked only once. */
+function peaksWith({ stages, tasks, scores }: Matrix, before: Peaks | undefined, stage: number, rule: PeakRule): Peaks {
+  const learned = new Set(stages[stage]!.learned);
+  const isAdmitted = rule === 'with-initial' || stage > 0 || learned.size > 0;
+  return tasks.map(({ name }, task) => {
+    const [{ peak, sinceLearned, isLearned: was = false } = {}, score] = [before?.[task], scores[stage]![task] ?? NaN];
+    const best = (old: number | undefined, counts: boolean): number | undefined =>
+      counts && score >= (old === undefined ? -Infinity : scores[old]![task]!) ? stage : old;
+    const isLearned = was || learned.has(name);
+    const since = best(sinceLearned, isLearned);
+    return { peak: rule === 'since-learned' ? since : best(peak, isAdmitted), sinceLearned: since, isLearned };
+  });
+}
+
+/** F_t without the lists of candidates, which are as long as the sequence. */
+export interface Fall extends Metric {
+  terms: Omit<Term, 'candidates' | 'sinceLearned'>[];
+  /** The tasks that stood highest before they were learned. */
+  earlyPeaks: string[];
+}
+
+function fallFrom(matrix: Matrix, peaks: Peaks, stage: number): Fall {
+  const { tasks, scores } = matrix;
+  const terms = peaks.flatMap(({ peak: peakStage, isLearned }, task) => {
+    if (!isLearned || isLowerBetter(tasks[task]!)) return [];
+    const fall = peakStage === undefined ? NaN : scores[peakStage]![task]! - (scores[stage]![task] ?? NaN);
+    return { task, peakStage, value: Number.isNaN(fall) ? null : fall };
+  });
+  const early = terms.filter(({ task, peakStage }) => peakStage !== peaks[task]!.sinceLearned);
+  return { ...meanOver(matrix, terms), terms, earlyPeaks: early.map(({ task }) => tasks[task]!.name) };
+}
+
+/** F_t at every stage. */
+export function fallsOf(matrix: Matrix, rule: PeakRule): Fall[] {
+  const peaks: Peaks[] = [];
+  return matrix.stages.map((_, stage) => {
+    const before = peaks[parentOf(matrix.stages, stage) ?? -1];
+    peaks.push(peaksWith(matrix, before, stage, rule));
+    return fallFrom(matrix, before ?? [], stage);
+  });
+}
+
 export function forgettingAt(matrix: Matrix, stage: number, rule: PeakRule): Forgetting {
   const earlier = pathTo(matrix.stages, stage).slice(0, -1);
-  const terms = learnedAlong(matrix, earlier).map(({ task }): Term => {
-    const scoreAt = (one: number): number => matrix.scores[one]![task] ?? NaN;
-    const candidates = peakCandidates(matrix, earlier, task, rule);
-    const sinceLearned = peakCandidates(matrix, earlier, task, 'since-learned');
-    const peakStage = bestOf(candidates, scoreAt);
-    const fall = peakStage === undefined ? NaN : scoreAt(peakStage) - scoreAt(stage);
-    return { task, candidates, sinceLearned, peakStage, value: Number.isNaN(fall) ? null : fall };
-  });
-  const earlyPeaks = terms
-    .filter(({ peakStage, sinceLearned }) => peakStage !== undefined && !sinceLearned.includes(peakStage))
-    .map(({ task }) => matrix.tasks[task]!.name);
-  return { ...meanOver(matrix, terms), terms, earlyPeaks };
+  const peaks = earlier.reduce<Peaks | undefined>((before, one) => peaksWith(matrix, before, one, rule), undefined);
+  const fall = fallFrom(matrix, peaks ?? [], stage);
+  const terms = fall.terms.map((term) => ({
+    ...term,
+    candidates: peakCandidates(matrix, earlier, term.task, rule),
+    sinceLearned: peakCandidates(matrix, earlier, term.task, 'since-learned'),
+  }));
+  return { ...fall, terms };
 }
 
 /** Whether a task that was learned by now stands below the first stage, which had not learned it. */

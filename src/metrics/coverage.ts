@@ -1,6 +1,6 @@
 /** What a report says nothing of, so that no sentence reads as if it did. */
 import { sequencesOf } from '../study/sequences';
-import { isComparable } from './comparable';
+import { unalikePair } from './comparable';
 import { scoredStages, type Report } from './report';
 
 /** A sentence for each stage whose checkpoint could not be scored. */
@@ -20,6 +20,5 @@ export function unscoredStages({ study, stages, scores }: Report): string[] {
 
 /** Whether more than the weights differs between the stages that have a score on the task. */
 export function isRunUnalike(report: Report, task: number): boolean {
-  const scored = scoredStages(report, task);
-  return scored.some((b, index) => scored.slice(0, index).some((a) => !isComparable(report, a, b, task)));
+  return unalikePair(report, scoredStages(report, task), task) !== undefined;
 }

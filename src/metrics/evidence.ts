@@ -1,7 +1,7 @@
 /** What the items say of each change: whether it is beyond noise, and else how many more would tell. */
 import { groupBy } from '../groups';
 import { parentOf } from '../study/sequences';
-import { MARGIN } from './change';
+import { differenceBetween, MARGIN } from './change';
 import { bestOf, forgettingAt } from './continual';
 import { tested, testPairs, type PairTests, type Tested } from './families';
 import { estimatedLoss, judged, leadOf, realLoss, type Finding } from './finding';
@@ -24,6 +24,8 @@ export interface Control {
   /** By task: the same items at both precisions. */
   samples: { rounded: Sample; finer: Sample }[];
 }
+
+const UNTESTED: PairTests = { correction: 1 };
 
 /** A verdict survives if its interval, moved by what the rounding did to the change, still excludes zero. */
 function controlled(report: Report, finding: Finding, control: Control | undefined): Finding['control'] {
@@ -49,29 +51,40 @@ function lostToForm({ scores }: Sample, { from, to }: Pair): number | undefined 
 
 /** Of one task along one sequence. A peak or a step is picked from many, and is kept only if it adds a loss. */
 function findingsAlong(report: Report, questions: readonly Question[], tests: Map<string, PairTests>): Finding[] {
-  const of = (role: Question['role']): Finding[] =>
-    questions.filter((one) => one.role === role).map((one) => judged(report, one, tests.get(keyOf(one))!));
-  const [ends, peaks] = [of('ends'), of('peak')];
+  const judge = (question: Question): Finding => judged(report, question, tests.get(keyOf(question)) ?? UNTESTED);
+  const of = (role: Question['role']): Question[] => questions.filter((one) => one.role === role);
+  // With no error bars, the scores alone pick the peak and the steps that matter. That spares a long sequence most work.
+  const isBare = questions.every((one) => !tests.has(keyOf(one)));
+  const fall = ({ task, from, to }: Question): number =>
+    estimatedLoss(report, { task, from, to, difference: differenceBetween(report, from, to, task) });
+  const tried = of('peak');
+  const [ends, peaks] = [
+    of('ends').map(judge),
+    (isBare && tried.length > 0 ? [tried[bestOf([...tried.keys()], (at) => fall(tried[at]!))!]!] : tried).map(judge),
+  ];
   const highest = [realLoss, estimatedLoss].flatMap((lossOf) => {
     const losses = peaks.map((peak) => lossOf(report, peak));
     const best = bestOf([...losses.keys()], (index) => losses[index]!);
     const isLarger = best !== undefined && losses[best]! > Math.max(0, ...ends.map((end) => lossOf(report, end)));
     return isLarger ? peaks[best]! : [];
   });
-  const dips = of('step').filter((step) => {
+  const isCovered = (step: Question, loss: number): boolean =>
+    [...ends, ...highest].some((one) => one.from < step.to && realLoss(report, one) >= loss);
+  const steps = of('step').filter((step) => !isBare || (fall(step) > MARGIN.points && !isCovered(step, fall(step))));
+  const dips = steps.map(judge).filter((step) => {
     const loss = realLoss(report, step);
-    const isCovered = [...ends, ...highest].some((one) => one.from < step.to && realLoss(report, one) >= loss);
     // With no error bars, a long sequence has many small falls that mean nothing.
-    return loss > (step.test ? 0 : MARGIN.points) && !isCovered;
+    return loss > (step.test ? 0 : MARGIN.points) && !isCovered(step, loss);
   });
-  return [...ends, ...of('learning'), ...highest, ...dips.map((dip): Finding => ({ ...dip, verdict: 'dipped' }))];
+  return [...ends, ...of('learning').map(judge), ...highest, ...dips.map((dip): Finding => ({ ...dip, verdict: 'dipped' }))];
 }
 
 /** `samples` is by task. */
 export function evidenceOf(report: Report, samples: readonly Sample[], control?: Control): Evidence {
   const { stages, tasks, peak } = report.study;
   const questions = questionsOf(report);
-  const tests = testPairs(report, samples, questions.flat());
+  const isTestable = samples.map(({ scores, totals }) => totals !== undefined || scores.some((own) => own?.length));
+  const tests = testPairs(report, samples, questions.filter(([first]) => first && isTestable[first.task]).flat());
   const found = questions
     .filter(([first]) => first && !report.tasks[first.task]!.isPart)
     .flatMap((own) => findingsAlong(report, own, tests));
@@ -81,7 +94,7 @@ export function evidenceOf(report: Report, samples: readonly Sample[], control?:
     const likelihood = compareLikelihoods(sample, finding.from, finding.to);
     return {
       ...finding,
-      likelihood: likelihood && tested(likelihood, likelihood.p * tests.get(key)!.correction),
+      likelihood: likelihood && tested(likelihood, likelihood.p * (tests.get(key) ?? UNTESTED).correction),
       lostToForm: lostToForm(sample, finding),
       control: controlled(report, finding, control),
     };
@@ -91,7 +104,7 @@ export function evidenceOf(report: Report, samples: readonly Sample[], control?:
       tasks.map((_, task) => tests.get(keyOf({ task, from: parentOf(stages, to) ?? to, to }))?.test ?? null),
     ),
     floors: report.forgetting.map((value, stage) =>
-      value === null
+      value === null || samples.every(({ scores }) => !scores[stage]?.length)
         ? null
         : noiseFloor(forgettingAt(matrixOf(report), stage, peak).terms, stage, samples, report.scores),
     ),

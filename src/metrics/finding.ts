@@ -60,7 +60,7 @@ function asLoss(report: Report, { task, from }: Pair, difference: number): numbe
 }
 
 /** The largest loss that any of its figures shows, be it noise or not. */
-export function estimatedLoss(report: Report, finding: Finding): number {
+export function estimatedLoss(report: Report, finding: Pair & Pick<Finding, 'difference' | 'lenient' | 'withoutFirstToken'>): number {
   const figures = [finding, finding.lenient ?? finding.withoutFirstToken ?? finding];
   return Math.max(...figures.map(({ difference }) => asLoss(report, finding, difference)));
 }

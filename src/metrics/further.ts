@@ -2,7 +2,7 @@
 import { mean } from '../numbers';
 import { pathTo } from '../study/sequences';
 import { isComparable } from './comparable';
-import { averageAt, learnedAlong, meanOver } from './continual';
+import { learnedAlong, meanOver } from './continual';
 import { matrixOf, type Report } from './report';
 
 export const FURTHER_METRICS = {
@@ -40,8 +40,8 @@ export function furtherMetrics(report: Report, stage: number): FurtherMetrics {
     return value && (value * terms.length) / learned.length;
   };
   const averages = path
-    .map((one) => averageAt(matrix, one))
-    .filter(({ value, missing }) => value !== null || missing.length > 0);
+    .slice(Math.min(path.length, ...learned.map(({ step }) => step)))
+    .map((one) => ({ value: report.average[one] ?? null }));
   return {
     backwardTransfer: meanOver(matrix, backward).value,
     backwardTransferOverAll: overAll(backward),

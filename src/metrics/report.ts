@@ -1,12 +1,13 @@
 /** All that is shown of a result, derived from its cells. The page and the command line draw the same report. */
 import { range } from '../numbers';
+import { pathTo } from '../study/sequences';
 import { isLowerBetter, startsInMidTraining, type Study } from '../study/study';
 import { quotedList } from '../words';
 import { isDone, scoreOf, type Cell } from './cell';
-import { comparabilityWarnings, isComparable } from './comparable';
+import { comparabilityWarnings, isComparable, unalikePair } from './comparable';
 import type { Evidence } from './evidence';
 import type { TaskPair } from './similarity';
-import { averageAt, forgettingAt, type Forgetting, type Matrix } from './continual';
+import { averageAt, fallsOf, peakCandidates, type Fall, type Matrix } from './continual';
 import { transferOf, transferWarnings, type StageTransfer } from './transfer';
 
 /** The L2 distance of a stage's weights from the first stage's. */
@@ -85,7 +86,7 @@ function tokensDifferIn(cells: readonly Cell[][], task: number): boolean {
   return new Set(finished.map((cell) => cell.perplexity?.tokens)).size > 1;
 }
 
-function metricWarnings(study: Study, matrix: Matrix, stage: number, fall: Forgetting): string[] {
+function metricWarnings(study: Study, matrix: Matrix, stage: number, fall: Fall, sinceLearned: number | null): string[] {
   const { name } = study.stages[stage]!;
   const { value, missing, earlyPeaks } = fall;
   const needed = [...new Set([...averageAt(matrix, stage).missing, ...missing])];
@@ -93,7 +94,6 @@ function metricWarnings(study: Study, matrix: Matrix, stage: number, fall: Forge
     const verb = needed.length === 1 ? 'has' : 'have';
     return [`A_t or F_t at "${name}" is undefined until ${quotedList(needed, 5)} ${verb} a score there.`];
   }
-  const sinceLearned = forgettingAt(matrix, stage, 'since-learned').value;
   if (value === null || sinceLearned === null || earlyPeaks.length === 0) return [];
   return [
     `F_t at "${name}" is ${value.toFixed(1)}, but ${quotedList(earlyPeaks, 5)} peaked before being learned. ` +
@@ -145,10 +145,15 @@ export function buildReport(study: Study, cells: Cell[][], circumstances: Circum
   const matrix = matrixOf({ study, scores });
   const stages = range(study.stages.length);
   const tokensDiffer = study.tasks.map((_, task) => tokensDifferIn(cells, task));
-  const falls = stages.map((stage) => forgettingAt(matrix, stage, study.peak));
+  const [falls, sinceLearned] = [fallsOf(matrix, study.peak), fallsOf(matrix, 'since-learned')];
+  const isUnalike = study.tasks.map((_, task) => unalikePair(circumstances, stages, task) !== undefined);
   const isComparableToPeaks = falls.map(({ terms }, stage) =>
-    terms.every(({ task, candidates }) =>
-      candidates.every((earlier) => isComparable(circumstances, earlier, stage, task)),
+    terms.every(
+      ({ task }) =>
+        !isUnalike[task] ||
+        peakCandidates(matrix, pathTo(study.stages, stage).slice(0, -1), task, study.peak).every((earlier) =>
+          isComparable(circumstances, earlier, stage, task),
+        ),
     ),
   );
   const explained =
@@ -173,7 +178,7 @@ export function buildReport(study: Study, cells: Cell[][], circumstances: Circum
       ...comparabilityWarnings(study, circumstances),
       ...studyWarnings(study, circumstances, tokensDiffer),
       ...transferWarnings(study),
-      ...condensed(explained.flatMap((stage) => metricWarnings(study, matrix, stage, falls[stage]!))),
+      ...condensed(explained.flatMap((stage) => metricWarnings(study, matrix, stage, falls[stage]!, sinceLearned[stage]!.value))),
     ],
   };
 }

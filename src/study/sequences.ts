@@ -17,8 +17,9 @@ export function partsOf(stages: readonly Stage[], stage: number): number[] {
 
 /** The positions from the first stage to `stage`, both included. */
 export function pathTo(stages: readonly Lineage[], stage: number): number[] {
-  const parent = parentOf(stages, stage);
-  return parent === undefined ? [stage] : [...pathTo(stages, parent), stage];
+  const path = [];
+  for (let one: number | undefined = stage; one !== undefined; one = parentOf(stages, one)) path.push(one);
+  return path.reverse();
 }
 
 export function sequencesOf(stages: readonly Lineage[]): number[][] {

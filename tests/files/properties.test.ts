@@ -6,7 +6,6 @@ import { BENCHMARK_NAMES, BENCHMARKS } from '../../src/benchmarks/benchmarks';
 import { blobFile } from '../../src/data/files';
 import { readTable } from '../../src/data/tables/table';
 import { isInputError } from '../../src/errors';
-import { readGrid } from '../../src/interchange/imports/grid';
 import { readFiles } from '../../src/interchange/library';
 import { checkNesting } from '../../src/limits';
 import { readPredictions } from '../../src/run/outputs/predictions';
@@ -163,7 +162,7 @@ describe('a matrix', () => {
           [['stage', 'a', 'b', 'c'], ...rows.map((own, stage) => [`s${stage}`, ...own.map(written)])],
           how,
         );
-        expect(readGrid(text, 'm').rows.map(({ values }) => values)).toEqual(rows);
+        expect((await readFiles([{ name: 'm', text }], { scale: 'points', learned: [['s0', []]] })).totals).toEqual(rows);
       },
     );
   });

@@ -2,6 +2,7 @@
 import { nodePlatform } from '../../src/cli/environment';
 import { BENCHMARK_NAMES } from '../../src/benchmarks/benchmarks';
 import { diskFile } from '../../src/data/disk-node';
+import { answered } from '../../src/interchange/imports/answers';
 import { bareResult } from '../../src/interchange/imports/bare-result';
 import { importFiles } from '../../src/interchange/imports/files';
 import { scramble } from '../../src/numbers';
@@ -50,8 +51,9 @@ export function scoredResult(scores: (number | number[])[][][], learned: number[
   });
 }
 
-export async function imported(paths: string[], isOrdered = true) {
-  const result = await importFiles(await Promise.all(paths.map((path) => diskFile(path, path))), isOrdered);
+export async function imported(paths: string[], isOrdered = true, answers = {}) {
+  const files = await Promise.all(paths.map((path) => diskFile(path, path)));
+  const result = await answered(await importFiles(files, isOrdered), answers);
   return { result, ...reportOf(result) };
 }
 

@@ -61,7 +61,7 @@ function rowsOf(sequence: Sequence): { rows: Row[]; decisions: Decision[] } {
     files: sequence.filesOf(name),
     records: byStage.get(name) ?? [],
   }));
-  return { rows, decisions: [...(decision ? [decision] : []), learned.decision] };
+  return { rows, decisions: order.length > 1 ? [...(decision ? [decision] : []), learned.decision] : [] };
 }
 
 /** Rivals share their first row where it is the same, and else start from an empty one. */

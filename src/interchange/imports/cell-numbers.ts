@@ -19,7 +19,7 @@ export const isNumber = (cell: string): boolean => numeralIn(cell) !== undefined
 export const isBlank = (cell: string): boolean => /^(|[-–—/]|#?n\/?[av]|nan|none|null)$/i.test(cell);
 
 /** The numeral after a `±`. */
-export const errorIn = (cell: string): string | undefined => numeralIn(cell.split(/±|\+\/?-/)[1]?.trim() ?? '');
+export const errorIn = (cell: string): string | undefined => numeralIn(/(?:±|\+\/?-)\s*(.*)/.exec(cell)?.[1] ?? '');
 
 /** The last mark, unless it is the same as the first of several. */
 function decimalMarkOf(numeral: string): string | undefined {

@@ -41,9 +41,9 @@ function evidenceIn({ records, layout }: Table, rows: string[], columns: string[
     (!/task/i.test(corner) || (down.length === rows.length && rows.every((name) => stageNumberIn(name) === undefined)));
   const byStages = vote(down.some(looksLikeStage), across.some(looksLikeStage));
   return [
-    [hint ?? vote(mentionsStages(corner), listsTasks), corner ? `its heading "${corner}"` : 'its headings'],
+    [hint ?? vote(mentionsStages(corner), listsTasks), corner ? `the heading "${corner}"` : 'the headings'],
     [byStages ?? vote(across.some(isTask), down.some(isTask)), 'the names'],
-    [byTriangle(records, rows, columns), 'its empty cells'],
+    [byTriangle(records, rows, columns), 'the empty cells'],
   ];
 }
 
@@ -60,8 +60,8 @@ function questionOn(name: string, rows: string[], columns: string[]): Question {
   };
 }
 
-/** The table with its stages and tasks in their places. */
-export function oriented(table: Table, chosen: Rows | undefined): { table: Table; rows?: Rows; decision?: Decision } {
+/** The table with its stages and tasks in their places. `place` names it in a sentence, where there are several. */
+export function oriented(table: Table, chosen: Rows | undefined, place: string): { table: Table; rows?: Rows; decision?: Decision } {
   if (!table.layout) return { table };
   const [rows, columns] = [namesIn(table.records, 'stage'), namesIn(table.records, 'task')];
   const votes = chosen ? [[chosen, 'your choice'] as const] : evidenceIn(table, rows, columns).filter(([own]) => own);
@@ -69,7 +69,7 @@ export function oriented(table: Table, chosen: Rows | undefined): { table: Table
   if (!kind || votes.some(([other]) => other !== kind)) {
     return { table, decision: { about: 'orientation', question: questionOn(table.name, rows, columns) } };
   }
-  const ground = `The rows of ${baseName(table.name)} are ${kind}, by ${evidence}.`;
+  const ground = `The rows${place} are ${kind}, by ${evidence}.`;
   const turn = (): Table => ({
     ...table,
     heading: table.heading && mentionsStages(table.heading) ? table.heading : undefined,

@@ -47,7 +47,7 @@ function questionOn(name: string, small: readonly ScoreRecord[][], axis: 'stage'
   };
 }
 
-export function scaled(table: Table, chosen: TableChoices['scale']): { table: Table; decision?: Decision } {
+export function scaled(table: Table, chosen: TableChoices['scale'], place: string): { table: Table; decision?: Decision } {
   if (chosen === 'points')
     return { table, decision: { about: 'scale', ground: 'The scores are points, by your choice.' } };
   const columns = [
@@ -71,7 +71,7 @@ export function scaled(table: Table, chosen: TableChoices['scale']): { table: Ta
       other!.map(([, [first]]) => first!.task),
       3,
     );
-    const ground = `The scores of ${baseName(table.name)} are fractions, and were multiplied by 100${except && `, except ${except}`}.`;
+    const ground = `The shares${place} are fractions of 1, and were multiplied by 100${except && `, except ${except}`}.`;
     return multiplied(
       own!.map(([, records]) => records),
       ground,

@@ -19,7 +19,7 @@ export class TableCellError extends InputError {
 }
 
 type Fault = (line: Line, text: string) => TableCellError;
-type Entry = ScoreRecord & { line: Line };
+type Entry = [record: ScoreRecord, line: Line];
 
 type CellReader = (line: Line, column: number) => Pick<ScoreRecord, 'value' | 'error' | 'isInPoints'>;
 
@@ -46,7 +46,7 @@ export function cellReader({ header, body }: Grid, values: readonly number[], la
       throw fault(line, `the ${mark} in "${cell}" may mark thousands or decimals. Remove it, or add a decimal place.`);
     }
     const isInPoints = cell.includes('%') || header[column]!.includes('%');
-    return { value, ...(spread && { error: valueOf(spread) }), ...(isInPoints && { isInPoints }) };
+    return { value, error: spread ? valueOf(spread) : undefined, isInPoints: isInPoints || undefined };
   };
 }
 
@@ -97,10 +97,10 @@ function entriesOf(body: Line[], columns: Columns, label: string): Entry[] {
       return isBare[column] && measure ? { stage: own, task: measure } : { stage: own, task: heading, metric: measure };
     }
     return scores.map((column): Entry => {
-      const entry: Entry = { ...place(column), ...read(line, column), ...stated, line };
+      const entry: ScoreRecord = Object.assign(place(column), read(line, column), stated);
       if (errors.has(column)) entry.error = read(line, errors.get(column)!).value ?? undefined;
       if (learned !== undefined) entry.isLearned = taught.has('TRUE') || taught.has(keyOf(entry.task));
-      return entry;
+      return [entry, line];
     });
   });
 }
@@ -114,7 +114,7 @@ function merged(entries: readonly Entry[], fault: Fault): ScoreRecord[] {
     return keys.get(name)!;
   }
   const errors = new Map<string, number | null>();
-  for (const { line, ...record } of entries) {
+  for (const [record, line] of entries) {
     const [stage, task, metric] = [known(record.stage), known(record.task), known(record.metric)];
     const key = `${stage.key}\n${task.key}\n${metric.key}`;
     const earlier = cells.get(key)?.value ?? null;
@@ -178,8 +178,8 @@ export function tablesIn(grid: Grid, label: string): Table[] {
     groupBy(body, ({ cells }) => cells[sequence ?? -1]),
     ([own, lines]): Table => {
       const entries = entriesOf(lines, isTurnable ? asRows : columns, label);
-      const unnamed = entries.find((entry) => entry.task === '');
-      if (unnamed) throw fault(unnamed.line, 'its task has no name. Give it one.');
+      const unnamed = entries.find(([record]) => record.task === '');
+      if (unnamed) throw fault(unnamed[1], 'its task has no name. Give it one.');
       return {
         name: own ?? label,
         title: grid.title,

@@ -51,8 +51,9 @@ function describe(table: Table): string {
 
 export function tablesResult(sources: readonly TableSource[], choices: TableChoices): Result {
   const read = sources.map(({ table }) => table);
-  const turned = read.map((table) => oriented(table, choices.rows));
-  const inPoints = turned.map(({ table }) => scaled(table, choices.scale));
+  const placeOf = ({ name }: Table): string => (read.length > 1 ? ` of ${baseName(name)}` : '');
+  const turned = read.map((table) => oriented(table, choices.rows, placeOf(table)));
+  const inPoints = turned.map(({ table }) => scaled(table, choices.scale, placeOf(table)));
   const tables = inPoints.map(({ table }) => table);
   const labels = stageNames(read.map(({ name }) => name));
   const first = [...turned, ...inPoints].flatMap(({ decision }) => decision ?? []);

@@ -180,7 +180,7 @@ export function compareLenient(sample: Sample, from: number, to: number): Compar
 /** Whether the lenient score of some item moved otherwise than its strict one. If none did, they are one test. */
 export function movesApart({ scores }: Sample, from: number, to: number): boolean {
   const forgiven = ({ score, lenient = score }: ItemScore): number => lenient - score;
-  return scores[to]!.some((item, index) => forgiven(item) !== forgiven(scores[from]![index]!));
+  return scores[to]?.some((item, index) => forgiven(item) !== forgiven(scores[from]![index]!)) ?? false;
 }
 
 /** A lone document has a difference and no test. */
