@@ -129,10 +129,8 @@ describe('a matrix', () => {
     ['two titles with numbers', 'Results\nSeed,42\nstage,a,b\na,80,10\nb,60,70'],
   ])('reads with %s', async (_, text) => expect(await scores(text)).toEqual([80, 10, 60, 70]));
 
-  test('warns of fractions beside per cent signs', async () => {
-    const { warnings } = await imported([write('m.csv', 'stage,a,b\na,80%,0.1\nb,60%,0.7')]);
-    expect(warnings.join()).toContain('"b" never passes 1');
-  });
+  test('asks about fractions beside per cent signs', () =>
+    expect(scores('stage,a,b\na,80%,0.1\nb,60%,0.7')).rejects.toThrow('The scores of "b" never pass 1'));
 
   test('with a faulty cell is not passed over beside its rival, as other tables are', async () => {
     const folder = scratch();

@@ -12,20 +12,16 @@ const matrix = (text: string) => imported([write('m.csv', text)]);
 const namesOf = (named) => named.map(({ name }) => name);
 
 test.each(['Schritt', 'tokens_seen', 'Стъпка'])('steps under "%s" are no task', async (heading) => {
-  const { study, forgetting, warnings } = await matrix(`${heading};Mathe;Code\n100;80,5;50\n200;60;70`);
+  const { study, forgetting } = await matrix(`${heading};Mathe;Code\n100;80,5;50\n200;60;70`);
   expect([namesOf(study.stages), namesOf(study.tasks), forgetting]).toEqual([
     ['100', '200'],
     ['Mathe', 'Code'],
-    [null, 20.5],
+    [null, 0.25],
   ]);
-  expect(warnings).toContainEqual(expect.stringContaining(`"${heading}" was read as the stages' numbers`));
 });
 
-test('rising whole numbers that could be scores stay a task, with a warning', async () => {
-  const { study, warnings } = await matrix('a,b\n70,50\n80,60');
-  expect(namesOf(study.tasks)).toEqual(['a', 'b']);
-  expect(warnings).toContainEqual(expect.stringContaining('"a" was read as a task'));
-});
+test('rising whole numbers that could be scores or steps are refused', () =>
+  expect(matrix('a,b\n70,50\n80,60')).rejects.toThrow('"a" may be a task, or the numbers of the stages'));
 
 const SCORES = 'stage,a,b\none,80,50\ntwo,60,70\n';
 

@@ -38,7 +38,7 @@ describe('a matrix', () => {
         .replace('85', '**85**'),
     ],
     ['summary columns', CLEAN.replace(/\n/g, ',1,2\n').replace('c,1,2', 'c,AA,bwt')],
-    ['settings and a mean', CLEAN.replace(/\n/g, ',500,2.1,60\n').replace('c,500,2.1,60', 'c,step,eval_loss,Avg. Acc')],
+    ['settings and a mean', CLEAN.replace(/\n/g, ',500,2.1,60\n').replace('c,500,2.1,60', 'c,step,train_loss,Avg. Acc')],
     [
       "pandas' index",
       CLEAN.trim()
@@ -84,23 +84,25 @@ describe('a matrix', () => {
 
   test.each([
     ['stage,a,b\n0,5,5\n1,6,6\n2,7,7', ['', 'a', 'b']],
-    ['stage,a,b,c\nfirst,5,5,5\nsecond,6,6,6', ['ab', 'c']],
-    ['stage,a,b\nbase,5,5\ntuned,6,6', ['a', 'b']],
+    ['stage,a,b,c\nfirst,5,5,5\nsecond,6,6,6', ['abc', '']],
+    ['stage,a,b\nbase,5,5\ntuned,6,6', ['ab', '']],
     ['stage,a,b\nafter B,5,5\nafter A,6,6', ['b', 'a']],
-    ['stage,sqa,b,c\nZero-shot,5,5,5\nScienceQA,5,5,5\nb,6,6,6\nc,7,7,7', ['', 'sqa', 'b', 'c']],
+    ['stage,a,b\nbase,5,5\nA,6,6\nA + B,7,7', ['', 'a', 'b']],
+    ['stage,a,b\nbase,5,5\nwithout a,6,6', ['ab', '']],
+    ['epoch,a,b\n1,5,5\n2,6,6', ['ab', '']],
     ['stage,a,b,c\ns1,80,,\ns2,60,70,\ns3,50,60,', ['a', 'b', 'c']],
     ['Task1,Task2\n80,10\n60,70', ['Task1', 'Task2']],
-    [',0,1\n0,0.8,0.1\n1,0.6,0.7', ['0', '1']],
+    [',0,1\n0,0.8,\n1,0.6,0.7', ['0', '1']],
     ['a,b\n5.5,\n6.5,6', ['a', 'b']],
   ])('%j pairs rows with columns', async (text, wanted) => expect(learned(await matrix(text))).toEqual(wanted));
 
   test.each([
     [CLEAN.replace('85', '8S'), 'm.csv, line 4: "8S" under "a" is not a number'],
-    [CLEAN.replace('50.5', '50,5'), 'line 2: it has 4 scores for 3 tasks. With decimal commas'],
+    [CLEAN.replace('50.5', '50,5'), 'line 2: it has 5 cells under 4 headings. With decimal commas'],
     [CLEAN.replace('b,c', 'b,B'), 'two columns are named "B"'],
     ['stage;ppl\na;950\nb;1,250', 'may mark thousands or decimals'],
     ['just words\nand more', 'holds no table of scores'],
-    [`stage,a\n${'s,1\n'.repeat(501)}`, 'past the limit of 500 stages'],
+    [`stage,a\n${range(501).map((row) => `s${row},1`).join('\n')}`, 'past the limit of 500 stages'],
   ])('a fault is named: %#', (text, message) => expect(matrix(text)).rejects.toThrow(message));
 
   test('thousands and a CIDEr among fractions keep their size', async () => {
@@ -193,18 +195,18 @@ describe('logs', () => {
     expect(
       names(
         await imported(
-          ['run/final', 'run/checkpoint-1000', 'llama', 'run/checkpoint-500'].map((model) => totals(model)),
+          ['run/final', 'run/checkpoint-1000', 'llama-base', 'run/checkpoint-500'].map((model) => totals(model)),
           false,
         ),
       ),
-    ).toEqual(['llama', 'checkpoint-500', 'checkpoint-1000', 'final']);
+    ).toEqual(['llama-base', 'checkpoint-500', 'checkpoint-1000', 'final']);
   });
 
   test('put any share in points, and keep error rates and large sums out of the mean', async () => {
     const { study, scores, average } = await imported([
       totals('a', { truth: { mc1: 0.4 }, speech: { wer: 0.1 }, mme: { mme_score: 350 } }),
     ]);
-    expect([study.tasks.map(({ name }) => name), scores, average]).toEqual([['truth', 'mme'], [[40, 350]], [40]]);
+    expect([study.tasks.map(({ name }) => name), scores, average]).toEqual([['truth', 'speech', 'mme'], [[40, 10, 350]], [40]]);
   });
 
   test('with odd values are read, and their result opens again', async () => {
@@ -267,7 +269,7 @@ describe('logs', () => {
         folder,
       ),
     ]);
-    expect([scores, cells[0].map(({ total }) => total)]).toEqual([[[60, expect.closeTo(1000)]], [2, 2]]);
+    expect([scores, cells[0].map(({ total }) => total)]).toEqual([[[60, expect.closeTo(1000), 100]], [2, 2, 0]]);
   });
 });
 
@@ -301,10 +303,15 @@ describeWith(['shared'], 'real files', () => {
     }
   });
 
-  test('the 27 steps of Pythia come in step order', async () => {
-    const { study, scores } = await imported(logsIn('v0.3-pythia-160m-steps'));
+  test('the 27 steps of Pythia come in step order, and noise is no loss', async () => {
+    const { study, scores, evidence } = await imported(logsIn('v0.3-pythia-160m-steps'), false);
     const steps = study.stages.map(({ name }) => Number(name.replace('step', '')));
     expect([steps.length, steps]).toEqual([27, steps.toSorted((a, b) => a - b)]);
+    // Each of MMLU's 57 subjects is too small for a verdict, and wsc flips between its two answers.
+    const losses = evidence.findings.filter(({ verdict }) => ['forgotten', 'dipped'].includes(verdict));
+    expect(new Set(losses.map(({ task }) => study.tasks[task].name))).toEqual(
+      new Set(['wsc', 'lambada_openai', 'lambada_openai (ppl)']),
+    );
     expect(scores[26][study.tasks.findIndex(({ name }) => name === 'arc_easy')]).toBeCloseTo(39.6, 1);
   });
 
@@ -315,12 +322,12 @@ describeWith(['shared'], 'real files', () => {
     ['v0.4-2026-math', 'math_rephrased_full', [0.04], 0],
     ['v0.4-2026-multiple-choice', 'negotiationtom_belief', [45], 20],
     ['v0.4-gemma-2-2b-base-vs-it', 'lambada_openai', [69.8, 64.1], 0],
-    ['v0.4-gsm8k-base-vs-tuned', 'gsm8k', [77, 75], 0],
+    ['v0.4-gsm8k-base-vs-tuned', 'gsm8k', [75, 77], 0],
     ['v0.4-gsm8k-small', 'gsm8k', [0], 0],
     ['v0.4.3-groups', 'sciq', [71], 0],
     ['v0.4.8-multilingual', 'arc_challenge', [45.137], 0],
   ])('%s', async (folder, name, wanted, items) => {
-    const { study, scores, cells, result } = await imported(logsIn(folder), false);
+    const { study, scores, cells, result } = await imported(logsIn(folder), !folder.includes('gemma'));
     const task = study.tasks.findIndex((one) => one.name === name);
     expect([scores.map((row) => row[task]), cells[0][task].total]).toEqual([
       wanted.map((value) => expect.closeTo(value, 1)),

@@ -129,7 +129,8 @@ async function logsIn(file: SourceFile, kind: FileKind, place: number | undefine
 async function checkedKindOf(file: SourceFile): Promise<FileKind> {
   checkFormat(file.label);
   const kind = await kindOf(file);
-  if (kind || !(isJson(file.label) || isParquet(file.label))) return kind ?? 'table';
+  if (kind) return kind;
+  if (!isJson(file.label) && !isParquet(file.label)) return matrixText(file).then(() => 'table');
   // Text that is too long or in another encoding looks like nothing, and has a message of its own.
   if (isJson(file.label)) await readText(file);
   throw new InputError(

@@ -43,14 +43,13 @@ const BY_NAMES: Evidence[] = [
   ['their numbers', (a, b) => numberOf(a) < numberOf(b)],
 ];
 
-/** `names` are in the order that is proposed, and the first `settled` of them are known to lead. */
-function asked(names: readonly string[], settled: number, cause: string): Decision {
-  const positions = [...names.keys()];
-  const orders = [positions, [...positions.slice(0, settled), ...positions.slice(settled).reverse()]];
-  const readings = orders.map((order) => {
-    const own = order.map((stage) => names[stage]!);
+/** `names` are in the order that is proposed, and `other` is a second that the files allow. */
+function asked(names: readonly string[], other: readonly string[], cause: string): Decision {
+  const readings = [names, other].map((own) => {
+    const order = own.map((name) => names.indexOf(name));
+    const differing = own[names.findIndex((name, at) => name !== other[at])];
     return {
-      label: `Training ended with "${own.at(-1)}"`,
+      label: `"${differing}" came earlier`,
       example: abridged(own, ' → '),
       flag: `--order ${argument(own.join())}`,
       answer: { order },
@@ -80,7 +79,10 @@ export function orderOfFiles(origins: readonly Origin[]): { order: string[]; dec
   const open = grounds.indexOf(undefined);
   if (open >= 0) {
     const cause = `Nothing in the files says whether "${order[open]}" came before "${order[open + 1]}".`;
-    return { order, decision: asked(order, open, cause) };
+    // A stage that is known to precede none may as well be the last.
+    const isFree = !sorted.some((later) => groundFor(sorted[open]!, later));
+    const other = order.toSpliced(open, 1).toSpliced(isFree ? order.length : open + 1, 0, order[open]!);
+    return { order, decision: asked(order, other, cause) };
   }
   const ground = `The stages are in order by ${list([...new Set(grounds as string[])])}.`;
   return { order, decision: { about: 'order', ground } };
@@ -102,7 +104,7 @@ export function orderInTable(names: readonly string[], isEachATask: boolean): { 
     ? [...base, ...rest.toSorted((a, b) => numbered(a) - numbered(b)), ...finals]
     : [...base, ...names.filter((name) => name !== base[0])];
   if (!isNumbered && !isEachATask && names.length > 2 && names.at(-1) === base[0]) {
-    return { order, decision: asked(order, 1, `"${base[0]}" stands last, so the table may list the newest first.`) };
+    return { order, decision: asked(order, names.toReversed(), `"${base[0]}" stands last, so the table may list the newest first.`) };
   }
   const isAsWritten = order.every((name, at) => name === names[at]);
   const ground = isAsWritten

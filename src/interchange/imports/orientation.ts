@@ -6,7 +6,7 @@ import { abridged } from './questions';
 
 type Rows = NonNullable<TableChoices['rows']>;
 
-const looksLikeStage = (name: string): boolean => saysBase(name) || saysTuned(name) || stepIn(name) !== undefined;
+const looksLikeStage = (name: string): boolean => saysBase(name) || saysTuned(name) || stepIn(name) !== undefined || /^(s|stage|phase|round) ?\d+$/i.test(name);
 const namesIn = (records: readonly ScoreRecord[], axis: 'stage' | 'task'): string[] => [
   ...new Set(records.map((record) => record[axis])),
 ];
