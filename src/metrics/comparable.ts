@@ -21,11 +21,17 @@ function distinct(stages: readonly number[], kindOf: (stage: number) => unknown)
 }
 
 function firstPair(stages: readonly number[], holds: (a: number, b: number) => boolean): [number, number] | undefined {
-  return stages.flatMap((b, at) => stages.slice(0, at).map((a): [number, number] => [a, b])).find(([a, b]) => holds(a, b));
+  return stages
+    .flatMap((b, at) => stages.slice(0, at).map((a): [number, number] => [a, b]))
+    .find(([a, b]) => holds(a, b));
 }
 
 /** The first two of these stages that cannot be compared on the task. */
-export function unalikePair(circumstances: Circumstances, among: readonly number[], task: number): [number, number] | undefined {
+export function unalikePair(
+  circumstances: Circumstances,
+  among: readonly number[],
+  task: number,
+): [number, number] | undefined {
   const { stages, tasks } = circumstances;
   const kinds = distinct(among, (stage) => [stages[stage]!.rounding, tasks[task]!.setups?.[stage]]);
   return firstPair(kinds, (a, b) => !isComparable(circumstances, a, b, task));

@@ -39,7 +39,9 @@ export const PEAK_RULE_WORDS: Record<PeakRule, string> = {
 export function learnedAlong({ stages, tasks }: Matrix, path: readonly number[]): { task: number; step: number }[] {
   const steps = new Map<string, number>();
   path.forEach((stage, step) => stages[stage]!.learned.forEach((name) => steps.set(name, steps.get(name) ?? step)));
-  return tasks.flatMap((entry, task) => (!steps.has(entry.name) || isLowerBetter(entry) ? [] : { task, step: steps.get(entry.name)! }));
+  return tasks.flatMap((entry, task) =>
+    !steps.has(entry.name) || isLowerBetter(entry) ? [] : { task, step: steps.get(entry.name)! },
+  );
 }
 
 export function meanOver(matrix: Matrix, terms: readonly { task: number; value: number | null }[]): Metric {

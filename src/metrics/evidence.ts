@@ -12,7 +12,7 @@ import { compare, compareLenient, compareLikelihoods, type Sample } from './stat
 
 export interface Evidence {
   /** By stage and task: the change from the stage that it comes after. */
-  steps: (Tested | null)[][];
+  steps: ((Tested & Pick<PairTests, 'lenient'>) | null)[][];
   /** By stage: what F_t stays below, 19 times in 20, where nothing changed. */
   floors: (number | null)[];
   findings: Finding[];
@@ -57,7 +57,7 @@ function findingsAlong(report: Report, questions: readonly Question[], tests: Ma
   const isBare = questions.every((one) => !tests.has(keyOf(one)));
   const fall = ({ task, from, to }: Question): number =>
     estimatedLoss(report, { task, from, to, difference: differenceBetween(report, from, to, task) });
-  const tried = of('peak');
+  const tried = [...of('peak'), ...of('retention')];
   const [ends, peaks] = [
     of('ends').map(judge),
     (isBare && tried.length > 0 ? [tried[bestOf([...tried.keys()], (at) => fall(tried[at]!))!]!] : tried).map(judge),
@@ -76,7 +76,12 @@ function findingsAlong(report: Report, questions: readonly Question[], tests: Ma
     // With no error bars, a long sequence has many small falls that mean nothing.
     return loss > (step.test ? 0 : MARGIN.points) && !isCovered(step, loss);
   });
-  return [...ends, ...of('learning').map(judge), ...highest, ...dips.map((dip): Finding => ({ ...dip, verdict: 'dipped' }))];
+  return [
+    ...ends,
+    ...of('learning').map(judge),
+    ...highest,
+    ...dips.map((dip): Finding => ({ ...dip, verdict: 'dipped' })),
+  ];
 }
 
 /** `samples` is by task. */
@@ -101,7 +106,10 @@ export function evidenceOf(report: Report, samples: readonly Sample[], control?:
   });
   return {
     steps: stages.map((_, to) =>
-      tasks.map((_, task) => tests.get(keyOf({ task, from: parentOf(stages, to) ?? to, to }))?.test ?? null),
+      tasks.map((_, task) => {
+        const { test, lenient } = tests.get(keyOf({ task, from: parentOf(stages, to) ?? to, to })) ?? {};
+        return test ? { ...test, lenient } : null;
+      }),
     ),
     floors: report.forgetting.map((value, stage) =>
       value === null || samples.every(({ scores }) => !scores[stage]?.length)

@@ -86,7 +86,13 @@ function tokensDifferIn(cells: readonly Cell[][], task: number): boolean {
   return new Set(finished.map((cell) => cell.perplexity?.tokens)).size > 1;
 }
 
-function metricWarnings(study: Study, matrix: Matrix, stage: number, fall: Fall, sinceLearned: number | null): string[] {
+function metricWarnings(
+  study: Study,
+  matrix: Matrix,
+  stage: number,
+  fall: Fall,
+  sinceLearned: number | null,
+): string[] {
   const { name } = study.stages[stage]!;
   const { value, missing, earlyPeaks } = fall;
   const needed = [...new Set([...averageAt(matrix, stage).missing, ...missing])];
@@ -178,7 +184,9 @@ export function buildReport(study: Study, cells: Cell[][], circumstances: Circum
       ...comparabilityWarnings(study, circumstances),
       ...studyWarnings(study, circumstances, tokensDiffer),
       ...transferWarnings(study),
-      ...condensed(explained.flatMap((stage) => metricWarnings(study, matrix, stage, falls[stage]!, sinceLearned[stage]!.value))),
+      ...condensed(
+        explained.flatMap((stage) => metricWarnings(study, matrix, stage, falls[stage]!, sinceLearned[stage]!.value)),
+      ),
     ],
   };
 }

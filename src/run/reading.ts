@@ -56,7 +56,10 @@ const ScoreRecordSchema = v.object({
 });
 
 const TableSchema = v.object({
+  /** Of its file. */
   name: v.string(),
+  /** Its own name, where the file holds several sequences. */
+  sequence: v.optional(v.string()),
   title: v.optional(v.string()),
   records: v.array(ScoreRecordSchema),
   /** Of a table that may be turned. Its records take the rows for the stages. */

@@ -34,6 +34,7 @@ import { runtimesBench } from './runtimes';
 import { scalingBench } from './scaling';
 import { scoringBench } from './scoring';
 import { CONTENDER_NAMES, speedBench } from './speed';
+import { tablesBench } from './tables';
 import { imageMemoryBench, secondStageBench } from './vision';
 import { referenceStudy, STUDY_NAMES } from './workloads';
 
@@ -144,6 +145,7 @@ const PARTS = {
   images: imageMemoryBench,
   scoring: () => scoringBench(python()),
   report: reportBench,
+  tables: tablesBench,
   rounding: roundingBench,
   lessons: () => lessonsBench(rounds, first),
 

@@ -162,7 +162,9 @@ describe('a matrix', () => {
           [['stage', 'a', 'b', 'c'], ...rows.map((own, stage) => [`s${stage}`, ...own.map(written)])],
           how,
         );
-        expect((await readFiles([{ name: 'm', text }], { scale: 'points', learned: [['s0', []]] })).totals).toEqual(rows);
+        expect((await readFiles([{ name: 'm', text }], { scale: 'points', learned: [['s0', []]] })).totals).toEqual(
+          rows,
+        );
       },
     );
   });

@@ -38,7 +38,10 @@ describe('a matrix', () => {
         .replace('85', '**85**'),
     ],
     ['summary columns', CLEAN.replace(/\n/g, ',1,2\n').replace('c,1,2', 'c,AA,bwt')],
-    ['settings and a mean', CLEAN.replace(/\n/g, ',500,2.1,60\n').replace('c,500,2.1,60', 'c,step,train_loss,Avg. Acc')],
+    [
+      'settings and a mean',
+      CLEAN.replace(/\n/g, ',500,2.1,60\n').replace('c,500,2.1,60', 'c,step,train_loss,Avg. Acc'),
+    ],
     [
       "pandas' index",
       CLEAN.trim()
@@ -72,7 +75,10 @@ describe('a matrix', () => {
         async (rows, separator) => {
           const text = [
             ['', 'x', 'y'],
-            ...rows.map((row, stage) => [`s${stage}`, ...row.map((value) => String(value / 100).replace('.', ','))]),
+            ...rows.map((row, stage) => [
+              `s${stage + 1}`,
+              ...row.map((value) => String(value / 100).replace('.', ',')),
+            ]),
           ];
           expect((await matrix(text.map((row) => row.join(separator)).join('\n'))).scores).toEqual(
             rows.map((row) => row.map((value) => value / 100)),
@@ -102,7 +108,12 @@ describe('a matrix', () => {
     [CLEAN.replace('b,c', 'b,B'), 'two columns are named "B"'],
     ['stage;ppl\na;950\nb;1,250', 'may mark thousands or decimals'],
     ['just words\nand more', 'holds no table of scores'],
-    [`stage,a\n${range(501).map((row) => `s${row},1`).join('\n')}`, 'past the limit of 500 stages'],
+    [
+      `stage,a\n${range(501)
+        .map((row) => `s${row},1`)
+        .join('\n')}`,
+      'past the limit of 500 stages',
+    ],
   ])('a fault is named: %#', (text, message) => expect(matrix(text)).rejects.toThrow(message));
 
   test('thousands and a CIDEr among fractions keep their size', async () => {
@@ -206,7 +217,11 @@ describe('logs', () => {
     const { study, scores, average } = await imported([
       totals('a', { truth: { mc1: 0.4 }, speech: { wer: 0.1 }, mme: { mme_score: 350 } }),
     ]);
-    expect([study.tasks.map(({ name }) => name), scores, average]).toEqual([['truth', 'speech', 'mme'], [[40, 10, 350]], [40]]);
+    expect([study.tasks.map(({ name }) => name), scores, average]).toEqual([
+      ['truth', 'speech', 'mme'],
+      [[40, 10, 350]],
+      [40],
+    ]);
   });
 
   test('with odd values are read, and their result opens again', async () => {

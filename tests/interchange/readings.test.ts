@@ -16,6 +16,9 @@ import { scratch } from '../support/paths';
 import { write } from '../support/studies';
 import { said } from '../support/verdicts';
 
+// Each report listens for a closed pipe.
+process.stdout.setMaxListeners(0);
+
 afterEach(() => {
   vi.restoreAllMocks();
   process.exitCode = 0;
@@ -60,13 +63,68 @@ test.each([
 
 describe('a table', () => {
   test.each([
-    [',x,y\nllama,50,60\nours,40,70', '--rows tasks', { rows: 'tasks' }, { scores: [[50, 40], [60, 70]] }],
-    ['model,base,sft\nmmlu,50,60\narc,40,70', '--rows tasks', { rows: 'tasks' }, { scores: [[50, 40], [60, 70]] }],
-    ['model,arc,aime\nbase,60,0.5\nsft,50,0.2', '--scale points', { scale: 'points' }, { scores: [[60, 0.5], [50, 0.2]] }],
-    ['model,arc\ndpo,30\nsft,40\nbase,60', '--order base,sft,dpo', { order: ['base', 'sft', 'dpo'] }, { forgetting: [null, 20, 30] }],
+    [
+      ',x,y\nllama,50,60\nours,40,70',
+      '--rows tasks',
+      { rows: 'tasks' },
+      {
+        scores: [
+          [50, 40],
+          [60, 70],
+        ],
+      },
+    ],
+    [
+      'model,base,sft\nmmlu,50,60\narc,40,70',
+      '--rows tasks',
+      { rows: 'tasks' },
+      {
+        scores: [
+          [50, 40],
+          [60, 70],
+        ],
+      },
+    ],
+    [
+      'model,arc,aime\nbase,60,0.5\nsft,50,0.2',
+      '--scale points',
+      { scale: 'points' },
+      {
+        scores: [
+          [60, 0.5],
+          [50, 0.2],
+        ],
+      },
+    ],
+    [
+      'model,arc\ndpo,30\nsft,40\nbase,60',
+      '--order base,sft,dpo',
+      { order: ['base', 'sft', 'dpo'] },
+      { forgetting: [null, 20, 30] },
+    ],
     ['model,arc,ASR\nbase,60,5\nsft,60,40', '--lower-is-better ASR', { lowerIsBetter: ['ASR'] }, { average: [60, 60] }],
-    ['stage,a,b\nT0,80,10\nT1,60,70', '--learned T0=a --learned T1=b', { learned: [['T0', ['a']], ['T1', ['b']]] }, { forgetting: [null, 20] }],
-    ['x,y\n60.5,40\n50.5,20', '--learned 1=x,y --learned 2=', { learned: [['1', ['x', 'y']], ['2', []]] }, { forgetting: [null, 15] }],
+    [
+      'stage,a,b\nT0,80,10\nT1,60,70',
+      '--learned T0=a --learned T1=b',
+      {
+        learned: [
+          ['T0', ['a']],
+          ['T1', ['b']],
+        ],
+      },
+      { forgetting: [null, 20] },
+    ],
+    [
+      'x,y\n60.5,40\n50.5,20',
+      '--learned 1=x,y --learned 2=',
+      {
+        learned: [
+          ['1', ['x', 'y']],
+          ['2', []],
+        ],
+      },
+      { forgetting: [null, 15] },
+    ],
   ])('%j raises a question that %s settles', async (text, flag, answers, wanted) => {
     await expect(table(text)).rejects.toThrow(flag);
     expect(await table(text, answers as Answers)).toMatchObject(wanted);
@@ -77,7 +135,10 @@ describe('a table', () => {
     ['checkpoints in the alphabet’s order', 'model,arc\ncheckpoint-1000,40\ncheckpoint-200,50\nbase,60'],
     ['checkpoints as columns', 'task,checkpoint-100,checkpoint-200,checkpoint-300\narc,60,50,40'],
     ['steps as columns', 'benchmark,0,100,200\narc,60,50,40'],
-    ['training rows between the evaluations', 'epoch,step,train_loss,arc\n0.1,1,,60\n0.5,5,2.2,\n1,10,2.1,\n1,10,,50\n2,20,,40'],
+    [
+      'training rows between the evaluations',
+      'epoch,step,train_loss,arc\n0.1,1,,60\n0.5,5,2.2,\n1,10,2.1,\n1,10,,50\n2,20,,40',
+    ],
     ['one model at several steps', 'model,step,arc\nm,0,60\nm,100,50\nm,200,40'],
     ['a metric for each row', 'step,metric,value\n0,arc,0.6\n0,lr,0.001\n1,arc,0.5\n2,arc,0.4'],
   ])('with %s is one training run', async (_, text) => {
@@ -85,18 +146,26 @@ describe('a table', () => {
   });
 
   test('with two scores for one cell is refused', () =>
-    expect(table('model,seed,arc\nbase,1,60\nbase,2,62')).rejects.toThrow('t.csv, line 3: "base" has a second score on "arc"'));
+    expect(table('model,seed,arc\nbase,1,60\nbase,2,62')).rejects.toThrow(
+      't.csv, line 3: "base" has a second score on "arc"',
+    ));
 
   test('with a column of methods holds rivals', async () => {
     const { study, forgetting } = await table('method,stage,a,b\nplain,a,80,\n,b,50,70\nreplay,a,80,\n,b,75,70');
-    expect([names(study.stages), forgetting]).toEqual([['a', 'plain: b', 'replay: b'], [null, 30, 5]]);
+    expect([names(study.stages), forgetting]).toEqual([
+      ['a', 'plain: b', 'replay: b'],
+      [null, 30, 5],
+    ]);
   });
 
   test('whose rows have other shots gets no verdict', async () =>
     expect(Object.keys(said(await table('model,shots,arc\nbase,5,60\nsft,0,40')))).toEqual(['Not compared']));
 
   test('keeps HumanEval and HumanEval+ apart beside a rival', async () => {
-    const files = ['HumanEval', 'HumanEval+'].map((task, at) => ({ name: `${at}.csv`, text: `model,${task}\nbase,60\nsft,50` }));
+    const files = ['HumanEval', 'HumanEval+'].map((task, at) => ({
+      name: `${at}.csv`,
+      text: `model,${task}\nbase,60\nsft,50`,
+    }));
     expect(names((await readFiles(files)).study.tasks)).toEqual(['HumanEval', 'HumanEval+']);
   });
 
@@ -104,15 +173,31 @@ describe('a table', () => {
     const text = (acc: number, wer: number) =>
       `|Tasks|Version|Filter|n-shot|Metric|   |Value |   |Stderr|\n|--|--:|--|--:|--|---|--:|---|--:|\n` +
       `|talk|1|none|0|acc|↑|${acc}|±|0.01|\n| | |none|0|slips|↓|${wer}|±|0.01|\n`;
-    const report = reportOf(await readFiles([{ name: 'base.md', text: text(0.6, 0.1) }, { name: 'ours.md', text: text(0.4, 0.2) }]));
-    expect(said(report).Forgotten).toEqual([expect.stringContaining('−20.0 (−22.8'), expect.stringContaining('+10.00 (+7.23')]);
+    const report = reportOf(
+      await readFiles([
+        { name: 'base.md', text: text(0.6, 0.1) },
+        { name: 'ours.md', text: text(0.4, 0.2) },
+      ]),
+    );
+    expect(said(report).Forgotten).toEqual([
+      expect.stringContaining('−20.0 (−22.8'),
+      expect.stringContaining('+10.00 (+7.23'),
+    ]);
   });
 
   test('can be renamed and marked, and is turned after it was stored', async () => {
     const result = await readFiles([{ name: 'own/folder/t.csv', text: 'stage,a,b\na,80,10\nb,60,70' }]);
-    const stored = JSON.stringify(revised(result, { rename: { kind: 'task', from: 'a', to: 'c' }, lowerIsBetter: ['b'] }));
-    expect(reportOf(checkResult(JSON.parse(stored), 'saved'))).toMatchObject({ average: [80, 60], forgetting: [null, 20] });
-    expect((await json(write('result.json', stored), '--rows', 'tasks')).scores).toEqual([[80, 60], [10, 70]]);
+    const stored = JSON.stringify(
+      revised(result, { rename: { kind: 'task', from: 'a', to: 'c' }, lowerIsBetter: ['b'] }),
+    );
+    expect(reportOf(checkResult(JSON.parse(stored), 'saved'))).toMatchObject({
+      average: [80, 60],
+      forgetting: [null, 20],
+    });
+    expect((await json(write('result.json', stored), '--rows', 'tasks')).scores).toEqual([
+      [80, 60],
+      [10, 70],
+    ]);
     expect(() => revised(result, { rename: { kind: 'stage', from: 'a', to: 'b' } })).toThrow('a name of its own');
   });
 });
@@ -140,34 +225,54 @@ describe('logs', () => {
 
   test('keep an order that was typed, but not a wildcard’s against their names', async () => {
     const folder = scratch();
-    const [a, z] = [write('a.json', log('pretrained=tuned', 0.4), folder), write('z.json', log('pretrained=base', 0.6), folder)];
+    const [a, z] = [
+      write('a.json', log('pretrained=tuned', 0.4), folder),
+      write('z.json', log('pretrained=base', 0.6), folder),
+    ];
     const other = write('b.json', log('pretrained=other', 0.5), folder);
-    expect([(await json(a, z)).stages, (await json(other, a)).stages]).toEqual([['base', 'tuned'], ['other', 'tuned']]);
+    expect([(await json(a, z)).stages, (await json(other, a)).stages]).toEqual([
+      ['base', 'tuned'],
+      ['other', 'tuned'],
+    ]);
   });
 
   test('of a trial with few items give way to the run that compares', async () => {
-    const limited = (args: string, acc: number, limit: number | null) => log(args, acc, { config: { model_args: args, limit } });
-    const logs = [limited('pretrained=base', 0.6, null), limited('pretrained=base', 0.9, 10), limited('pretrained=sft', 0.4, null)];
+    const limited = (args: string, acc: number, limit: number | null) =>
+      log(args, acc, { config: { model_args: args, limit } });
+    const logs = [
+      limited('pretrained=base', 0.6, null),
+      limited('pretrained=base', 0.9, 10),
+      limited('pretrained=sft', 0.4, null),
+    ];
     expect((await json(folderOf(...logs))).forgetting).toEqual([null, 20]);
   });
 
   test('of one path with far different scores are not taken for reruns', () =>
-    expect(printed(folderOf(log('pretrained=out', 0.6), log('pretrained=out', 0.3)))).rejects.toThrow('In which order'));
+    expect(printed(folderOf(log('pretrained=out', 0.6), log('pretrained=out', 0.3)))).rejects.toThrow(
+      'In which order',
+    ));
 
   test.each([
     ['template', { chat_template_sha: 'abc' }],
     ['token limit', { configs: { arc: { generation_kwargs: { max_new_tokens: 16 } } } }],
     ['sampling', { config: { model_args: 'pretrained=sft', gen_kwargs: 'temperature=0.7' } }],
   ])('whose %s differs get no verdict', async (aspect, change) => {
-    const { findings, warnings } = await json(folderOf(log('pretrained=base', 0.6), log('pretrained=sft', 0.3, change)));
+    const { findings, warnings } = await json(
+      folderOf(log('pretrained=base', 0.6), log('pretrained=sft', 0.3, change)),
+    );
     expect([findings, warnings]).toEqual([[], [expect.stringContaining(`differ in their ${aspect}.`)]]);
   });
 
   test('keep a second metric, and judge each form of one metric once', async () => {
     const results = (acc: number, perplexity: number) => ({ results: { t: { acc, acc_norm: acc, perplexity } } });
-    const { tasks, findings } = await json(folderOf(log('pretrained=base', 0, results(0.6, 4)), log('pretrained=sft', 0, results(0.5, 5))));
+    const { tasks, findings } = await json(
+      folderOf(log('pretrained=base', 0, results(0.6, 4)), log('pretrained=sft', 0, results(0.5, 5))),
+    );
     expect(tasks).toEqual(['t', 't (perplexity)', 't (acc)']);
-    expect(findings).toMatchObject([{ task: 0, difference: -10 }, { task: 1, difference: 25 }]);
+    expect(findings).toMatchObject([
+      { task: 0, difference: -10 },
+      { task: 1, difference: 25 },
+    ]);
   });
 
   test('of lighteval state which metrics are better when low', async () => {
@@ -176,15 +281,26 @@ describe('logs', () => {
       results: { 'talk|0': { slips }, all: { slips } },
       config_tasks: { 'talk|0': { metrics: [{ metric_name: ['slips'], higher_is_better: { slips: false } }] } },
     });
-    expect((await json(folderOf(own('base', 8), own('sft', 30)))).verdicts).toEqual([expect.stringMatching(/^Worse.*"talk".*rose/)]);
+    expect((await json(folderOf(own('base', 8), own('sft', 30)))).verdicts).toEqual([
+      expect.stringMatching(/^Worse.*"talk".*rose/),
+    ]);
   });
 
   test('of a trainer give its evaluations', async () => {
-    const evaluation = (step: number, eval_loss: number, eval_accuracy: number) => ({ step, epoch: 1, eval_loss, eval_accuracy, eval_runtime: 3 });
+    const evaluation = (step: number, eval_loss: number, eval_accuracy: number) => ({
+      step,
+      epoch: 1,
+      eval_loss,
+      eval_accuracy,
+      eval_runtime: 3,
+    });
     const log_history = [{ step: 5, loss: 2, grad_norm: 1 }, evaluation(10, 0.5, 0.6), evaluation(20, 0.75, 0.4)];
     expect(await json(write('trainer_state.json', { global_step: 20, log_history }))).toMatchObject({
       stages: ['10', '20'],
-      scores: [[0.5, 60], [0.75, 40]],
+      scores: [
+        [0.5, 60],
+        [0.75, 40],
+      ],
       forgetting: [null, 20],
     });
   });
@@ -192,7 +308,10 @@ describe('logs', () => {
 
 test('the unpaired test is the z test', () => {
   // 2 * scipy.stats.norm.sf(2)
-  expect(compareTotals({ value: 60, error: 3 }, { value: 50, error: 4 }, false)).toMatchObject({ error: 5, p: expect.closeTo(0.0455003, 6) });
+  expect(compareTotals({ value: 60, error: 3 }, { value: 50, error: 4 }, false)).toMatchObject({
+    error: 5,
+    p: expect.closeTo(0.0455003, 6),
+  });
 });
 
 test('any matrix in any layout gives the same verdicts, or a question that leads to them', async () => {
@@ -210,16 +329,35 @@ test('any matrix in any layout gives the same verdicts, or a question that leads
     [corner, ...tasks],
     ...stages.map((name, s) => [name, ...tasks.map((_, t) => at(s, t))]),
   ];
-  const turned = (corner: string) => (stages: string[], tasks: string[], at: Cell) => wide(corner)(tasks, stages, (t, s) => at(s, t));
+  const turned = (corner: string) => (stages: string[], tasks: string[], at: Cell) =>
+    wide(corner)(tasks, stages, (t, s) => at(s, t));
   const LAYOUTS: [rows: Answers['rows'], write: ReturnType<typeof wide>][] = [
     ['stages', wide('model')],
     ['stages', wide('')],
-    ['stages', (...given) => wide('stage')(...given).map((row, line) => [...row, ...(line ? ['7B', '55.5'] : ['size', 'Avg'])])],
+    [
+      'stages',
+      (...given) => wide('stage')(...given).map((row, line) => [...row, ...(line ? ['7B', '55.5'] : ['size', 'Avg'])]),
+    ],
     ['tasks', turned('benchmark')],
     ['tasks', turned('')],
-    ['tasks', (...given) => turned('dataset')(...given).map((row, line) => row.toSpliced(1, 0, line ? 'accuracy' : 'metric'))],
-    [undefined, (stages, tasks, at) => [['model', 'task', 'score'], ...cellsOf(stages, tasks).map(([s, t]) => [stages[s], tasks[t], at(s, t)])]],
-    [undefined, (stages, tasks, at) => [['Dataset', 'Value', 'Checkpoint'], ...cellsOf(stages, tasks).map(([s, t]) => [tasks[t], at(s, t), stages[s]])]],
+    [
+      'tasks',
+      (...given) => turned('dataset')(...given).map((row, line) => row.toSpliced(1, 0, line ? 'accuracy' : 'metric')),
+    ],
+    [
+      undefined,
+      (stages, tasks, at) => [
+        ['model', 'task', 'score'],
+        ...cellsOf(stages, tasks).map(([s, t]) => [stages[s], tasks[t], at(s, t)]),
+      ],
+    ],
+    [
+      undefined,
+      (stages, tasks, at) => [
+        ['Dataset', 'Value', 'Checkpoint'],
+        ...cellsOf(stages, tasks).map(([s, t]) => [tasks[t], at(s, t), stages[s]]),
+      ],
+    ],
   ];
   const outcome = (report) => [said(report), report.average, report.forgetting];
   let asked = 0;
@@ -229,7 +367,12 @@ test('any matrix in any layout gives the same verdicts, or a question that leads
       fc.constantFrom(...STAGES),
       fc.array(fc.integer({ min: 20, max: 999 }), { minLength: 20, maxLength: 20 }),
       fc.constantFrom(...LAYOUTS),
-      fc.constantFrom((n) => String(n / 10), (n) => `${n / 10}%`, (n) => (n / 1000).toFixed(4), (n) => (n / 10).toFixed(2).replace('.', ',')),
+      fc.constantFrom(
+        (n) => String(n / 10),
+        (n) => `${n / 10}%`,
+        (n) => (n / 1000).toFixed(4),
+        (n) => (n / 10).toFixed(2).replace('.', ','),
+      ),
       fc.constantFrom(',', ';', '\t', '|'),
       fc.constantFrom('', 'Our results\n\n'),
       async (tasks, stagesOf, numbers, [rows, layout], written, delimiter, title) => {
@@ -237,7 +380,12 @@ test('any matrix in any layout gives the same verdicts, or a question that leads
         const scores = stages.map((_, s) => range(tasks.length).map((t) => numbers[4 * s + t] / 10));
         const clean = await table(Papa.unparse(wide('stage')(stages, tasks, (s, t) => String(scores[s][t]))));
         expect([names(clean.study.stages), clean.scores]).toEqual([stages, scores]);
-        const text = title + Papa.unparse(layout(stages, tasks, (s, t) => written(numbers[4 * s + t])), { delimiter });
+        const text =
+          title +
+          Papa.unparse(
+            layout(stages, tasks, (s, t) => written(numbers[4 * s + t])),
+            { delimiter },
+          );
         const found = await table(text).catch((error) => {
           if (!(error instanceof OpenQuestions)) throw error;
           asked++;

@@ -239,7 +239,7 @@ const after = (earlier: () => string) => async (path) => {
   return { scores, forgetting };
 };
 const results = (pretrained: string, acc_norm: number) => ({
-  results: { arc: { 'acc,none': 0.125, 'acc_norm,none': acc_norm, 'acc_norm_stderr,none': 0.01 } },
+  results: { arc: { 'acc_norm,none': acc_norm, 'acc_norm_stderr,none': 0.01 } },
   'n-shot': { arc: 0 },
   config: { model_args: { pretrained }, limit: null },
 });

@@ -104,7 +104,10 @@ export function orderInTable(names: readonly string[], isEachATask: boolean): { 
     ? [...base, ...rest.toSorted((a, b) => numbered(a) - numbered(b)), ...finals]
     : [...base, ...names.filter((name) => name !== base[0])];
   if (!isNumbered && !isEachATask && names.length > 2 && names.at(-1) === base[0]) {
-    return { order, decision: asked(order, names.toReversed(), `"${base[0]}" stands last, so the table may list the newest first.`) };
+    return {
+      order,
+      decision: asked(order, names.toReversed(), `"${base[0]}" stands last, so the table may list the newest first.`),
+    };
   }
   const isAsWritten = order.every((name, at) => name === names[at]);
   const ground = isAsWritten

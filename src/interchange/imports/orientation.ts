@@ -6,7 +6,8 @@ import { abridged } from './questions';
 
 type Rows = NonNullable<TableChoices['rows']>;
 
-const looksLikeStage = (name: string): boolean => saysBase(name) || saysTuned(name) || stepIn(name) !== undefined || /^(s|stage|phase|round) ?\d+$/i.test(name);
+const looksLikeStage = (name: string): boolean =>
+  saysBase(name) || saysTuned(name) || stepIn(name) !== undefined || /^(s|stage|phase|round) ?\d+$/i.test(name);
 const namesIn = (records: readonly ScoreRecord[], axis: 'stage' | 'task'): string[] => [
   ...new Set(records.map((record) => record[axis])),
 ];
@@ -61,7 +62,11 @@ function questionOn(name: string, rows: string[], columns: string[]): Question {
 }
 
 /** The table with its stages and tasks in their places. `place` names it in a sentence, where there are several. */
-export function oriented(table: Table, chosen: Rows | undefined, place: string): { table: Table; rows?: Rows; decision?: Decision } {
+export function oriented(
+  table: Table,
+  chosen: Rows | undefined,
+  place: string,
+): { table: Table; rows?: Rows; decision?: Decision } {
   if (!table.layout) return { table };
   const [rows, columns] = [namesIn(table.records, 'stage'), namesIn(table.records, 'task')];
   const votes = chosen ? [[chosen, 'your choice'] as const] : evidenceIn(table, rows, columns).filter(([own]) => own);

@@ -47,7 +47,11 @@ function questionOn(name: string, small: readonly ScoreRecord[][], axis: 'stage'
   };
 }
 
-export function scaled(table: Table, chosen: TableChoices['scale'], place: string): { table: Table; decision?: Decision } {
+export function scaled(
+  table: Table,
+  chosen: TableChoices['scale'],
+  place: string,
+): { table: Table; decision?: Decision } {
   if (chosen === 'points')
     return { table, decision: { about: 'scale', ground: 'The scores are points, by your choice.' } };
   const columns = [

@@ -181,7 +181,8 @@ export function tablesIn(grid: Grid, label: string): Table[] {
       const unnamed = entries.find(([record]) => record.task === '');
       if (unnamed) throw fault(unnamed[1], 'its task has no name. Give it one.');
       return {
-        name: own ?? label,
+        name: label,
+        sequence: own,
         title: grid.title,
         records: merged(entries, fault),
         layout: isTurnable ? { corner: heading, hint } : undefined,
