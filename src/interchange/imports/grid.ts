@@ -126,3 +126,12 @@ export function readGrid(source: string, label: string): Grid {
   const title = at > 0 ? lines[0]!.cells.filter(Boolean).join(', ') : '';
   return { title: title || undefined, header: lines[at]!.cells, body: withoutNotes(lines.slice(at + 1)).filter(isRow) };
 }
+
+/** A name is often written once for several rows, as in merged cells. */
+export function filledDown(body: readonly Line[], columns: readonly (number | undefined)[]): Line[] {
+  let above: string[] = [];
+  return body.map((line) => {
+    above = line.cells.map((cell, column) => (cell === '' && columns.includes(column) ? (above[column] ?? '') : cell));
+    return { ...line, cells: above };
+  });
+}

@@ -1,7 +1,7 @@
 /** Which columns of a grid name things, and which hold scores. That tells a wide table from a long or a turned one. */
 import { InputError } from '../../errors';
 import { isBlank, isNumber } from './cell-numbers';
-import type { Grid } from './grid';
+import { filledDown, type Grid } from './grid';
 import {
   errorOwner,
   isBenchmarkName,
@@ -79,8 +79,9 @@ export function columnsOf({ header: written, body }: Grid, label: string): Colum
     !cellsIn(first).every((cell) => isNumber(cell) || isBlank(cell)) ||
     (staged.length === 0 && numbersTheRows(header[first]!, cellsIn(first), label));
   const candidates = [...(isFirstFree && isNames() ? [first] : []), ...staged, ...having('stage')];
-  const distinct = (...columns: (number | undefined)[]): number =>
-    new Set(body.map(({ cells }) => JSON.stringify(columns.map((column) => cells[column ?? -1])))).size;
+  const filled = filledDown(body, candidates);
+  const distinct = (...columns: number[]): number =>
+    new Set(filled.map(({ cells }) => columns.map((column) => cells[column]).join('\n'))).size;
   const isProgress = (column: number): boolean => marksProgress(header[column]!);
   // Each of a method's rows is a stage of its own sequence, where neither column tells the rows apart alone.
   const sequence = candidates.find(

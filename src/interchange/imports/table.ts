@@ -4,7 +4,7 @@ import { groupBy } from '../../groups';
 import type { ScoreRecord, Table } from '../../run/reading';
 import { stemOf } from '../../study/naming';
 import { errorIn, isBlank, isNumber, numeralIn, numeralReader } from './cell-numbers';
-import { LARGEST, pastLimit, type Grid, type Line } from './grid';
+import { filledDown, LARGEST, pastLimit, type Grid, type Line } from './grid';
 import { countsSteps, errorOwner, isSetting, isSummary, keyOf, roleOf } from './names';
 import { columnsOf, type Columns } from './table-columns';
 
@@ -48,15 +48,6 @@ export function cellReader({ header, body }: Grid, values: readonly number[], la
     const isInPoints = cell.includes('%') || header[column]!.includes('%');
     return { value, error: spread ? valueOf(spread) : undefined, isInPoints: isInPoints || undefined };
   };
-}
-
-/** A name is often written once for several rows, as in merged cells. */
-function filledDown(body: readonly Line[], columns: readonly (number | undefined)[]): Line[] {
-  let above: string[] = [];
-  return body.map((line) => {
-    above = line.cells.map((cell, column) => (cell === '' && columns.includes(column) ? (above[column] ?? '') : cell));
-    return { ...line, cells: above };
-  });
 }
 
 /** A column's heading gives the stage, the task or the metric: whichever the row does not name. */

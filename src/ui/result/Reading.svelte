@@ -47,7 +47,7 @@
     gap: 0.25rem 1.5rem;
     font-size: 0.875rem;
   }
-  [aria-expanded='true'] {
+  .row:not(:last-child) {
     margin-bottom: 0.5rem;
   }
 </style>
