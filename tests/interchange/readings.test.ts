@@ -5,6 +5,8 @@ import Papa from 'papaparse';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { withOutputOptions, withReadingOptions } from '../../src/cli/output';
 import { reportCommand } from '../../src/cli/report';
+import { blobFile } from '../../src/data/files';
+import { reportFilesAmong } from '../../src/interchange/imports/files';
 import { OpenQuestions } from '../../src/interchange/imports/questions';
 import { readFiles, reportOf, type Answers } from '../../src/interchange/library';
 import { compareTotals } from '../../src/metrics/statistics/unpaired';
@@ -139,11 +141,24 @@ describe('a table', () => {
       'training rows between the evaluations',
       'epoch,step,train_loss,arc\n0.1,1,,60\n0.5,5,2.2,\n1,10,2.1,\n1,10,,50\n2,20,,40',
     ],
+    ['a column of changes', 'Task,Before,Halfway,After,Δ\narc,60,50,40,-20'],
+    ['a row of units', 'model,arc\n,[%]\nbase,60\nsft,50\ndpo,40'],
+    ['a row of changes', 'model,arc\nbase,60\nsft,50\ndpo,40\nDelta,-20'],
+    ['tasks under any heading', 'model,subject,score\nbase,law,60\nsft,law,50\ndpo,law,40'],
+    ['a task that ends as a tuned model does', ',llama,mid,ours\nxnli_it,60,50,40'],
     ['one model at several steps', 'model,step,arc\nm,0,60\nm,100,50\nm,200,40'],
     ['a metric for each row', 'step,metric,value\n0,arc,0.6\n0,lr,0.001\n1,arc,0.5\n2,arc,0.4'],
   ])('with %s is one training run', async (_, text) => {
     expect(await table(text)).toMatchObject({ scores: [[60], [50], [40]], forgetting: [null, 10, 20] });
   });
+
+  test('of a trainer’s history, saved by pandas, gives its evaluations', async () => {
+    const text = ',loss,step,eval_loss,eval_accuracy\n0,2.5,10,,\n1,,10,1.5,0.6\n2,2.0,15,,\n3,,20,1.75,0.4';
+    expect((await table(text)).scores).toEqual([[1.5, 60], [1.75, 40]]);
+  });
+
+  test('pairs its numbered rows with its columns, whatever row follows them', async () =>
+    expect((await table('stage,A,B\nT1,80,10\nT2,60,70\nJoint,80,75')).forgetting).toEqual([null, 20, -2.5]));
 
   test('with two scores for one cell is refused', () =>
     expect(table('model,seed,arc\nbase,1,60\nbase,2,62')).rejects.toThrow(
@@ -200,6 +215,11 @@ describe('a table', () => {
     ]);
     expect(() => revised(result, { rename: { kind: 'stage', from: 'a', to: 'b' } })).toThrow('a name of its own');
   });
+});
+
+test('data with a column of numbers is not taken for a table of scores', async () => {
+  const texts = ['premise,hypothesis,gold\nA cat sleeps.,It rests.,0\nIt rains.,It is dry.,2', 'sentence,label\nGood.,1\nBad.,0'];
+  expect(await reportFilesAmong(texts.map((text, at) => blobFile(`${at}.csv`, new Blob([text]))))).toEqual([]);
 });
 
 describe('logs', () => {

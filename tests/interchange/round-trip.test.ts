@@ -6,7 +6,7 @@ import { tablesIn } from '../../src/cli/loose-files';
 import { TEXT_EXPORTS } from '../../src/interchange/exports/files';
 import { reportFilesAmong } from '../../src/interchange/imports/files';
 import { readFiles, reportOf } from '../../src/interchange/library';
-import { matrixFragment, openFragment } from '../../src/interchange/links';
+import { matrixFragment } from '../../src/interchange/links';
 import { LESSON_NAMES } from '../../src/lessons/names';
 import { isLowerBetter, isPerplexity } from '../../src/study/study';
 import { casePath } from '../support/import-cases';
@@ -46,7 +46,8 @@ describe.each(Object.entries(SOURCES))('of %s', (_, make) => {
   test('each CSV file and the link give the same matrix, and without items the same verdicts', async () => {
     const result = await make();
     const report = reportOf(result);
-    const linked = reportOf((await openFragment(await matrixFragment(report))).result);
+    const linked = reportOf(await read('link.txt', `http://localhost/${await matrixFragment(report)}\n`));
+    expect(matrixOf(linked).stages).toEqual(matrixOf(report).stages);
     for (const name of ['matrix.csv', 'cells.csv']) {
       const again = reportOf(await read('renamed.csv', TEXT_EXPORTS[name](result, report)));
       expect(matrixOf(again), name).toEqual(matrixOf(report));
@@ -61,7 +62,8 @@ test('a whole export gives its result, as a folder or file by file', async () =>
   const paths = Object.entries(TEXT_EXPORTS).map(([name, make]) => write(name, make(result, report), folder));
   for (const given of [await inFolder(folder), [...paths, write('scores.png', 'x', folder)]])
     expect(said(await imported(given))).toEqual(said(report));
-  await expect(imported([join(folder, 'items.csv')])).rejects.toThrow('Give the result.json');
+  for (const name of ['items.csv', 'table.md', 'table.tex'])
+    await expect(imported([join(folder, name)])).rejects.toThrow('Give the result.json');
 });
 
 test('an export that was edited gives what it now holds', async () => {

@@ -16,6 +16,7 @@ import { parseJson } from '../../data/tables/json';
 import { readTable } from '../../data/tables/table';
 import { InputError, isInputError } from '../../errors';
 import { checkSize } from '../../limits';
+import type { Table } from '../../run/reading';
 import { readResult, type Result } from '../../run/result';
 import { fieldOf, folded, withoutTitle } from '../../spelling';
 import { TEXT_EXPORTS } from '../exports/files';
@@ -26,7 +27,8 @@ import type { Log } from './harness-runs';
 import { readSamples } from './harness-samples';
 import { readLighteval } from './lighteval';
 import { importLogs } from './logs';
-import { ownResult } from './own-table';
+import { isSetting, isSummary, roleOf } from './names';
+import { ownResult } from './own-export';
 import { TableCellError, tablesIn } from './table';
 import { tablesResult, type TableSource } from './tables';
 import { trainerTable } from './trainer-state';
@@ -35,7 +37,7 @@ type FileKind = 'result' | 'results' | 'samples' | 'trainer' | 'table';
 
 const FAMILIES = { result: 'result', results: 'log', samples: 'log', trainer: 'table', table: 'table' };
 /** These hold text that is no table, so a table with such a column is data or predictions. */
-const DATA_COLUMN = /^(answers?|captions?|questions?|prompt|text|predictions?|(question|image|doc)[_ ]?id)$/i;
+const DATA_COLUMN = /^(answers?|captions?|questions?|prompt|text|labels?|predictions?|(question|image|doc)[_ ]?id)$/i;
 
 const OPENING_BYTES = 2000;
 /** A log whose keys were sorted has its prompts before its `doc_id`. */
@@ -66,10 +68,15 @@ async function kindOf(file: SourceFile): Promise<Exclude<FileKind, 'table'> | un
 /** Its header, and whether it is a sound table of scores. Nothing where it is not even close to one. */
 async function tryTable(file: SourceFile): Promise<{ header: string; isSound: boolean } | undefined> {
   try {
-    const grid = readGrid(await matrixText(file), file.label);
-    const isData = grid.header.some((heading) => DATA_COLUMN.test(heading));
-    const isScores = (): boolean => tablesIn(grid, file.label).some(({ records }) => records.length > 1);
-    return { header: folded(grid.header.join()), isSound: !!ownResult(grid, file.label) || (!isData && isScores()) };
+    const text = await matrixText(file);
+    if (await ownResult(text, file.label)) return { header: file.label, isSound: true };
+    const grid = readGrid(text, file.label);
+    const header = folded(grid.header.join());
+    if (grid.header.some((heading) => DATA_COLUMN.test(heading))) return { header, isSound: false };
+    const [{ records, leftOut }] = tablesIn(grid, file.label) as [Table];
+    // Columns of other text are settings in a table that names its stages or tasks. Elsewhere they are the fields of data.
+    const isScores = grid.header.some(roleOf) || leftOut.every((name) => isSetting(name) || isSummary(name));
+    return { header, isSound: isScores && records.length > 1 };
   } catch (error) {
     if (!isInputError(error)) throw error;
     return error instanceof TableCellError ? { header: folded(error.header.join()), isSound: false } : undefined;
@@ -166,10 +173,10 @@ export async function importFiles(
   }
   const sources: TableSource[] = [];
   for (const [index, file] of files.entries()) {
-    const grid = kinds[index] === 'table' ? readGrid(await matrixText(file), file.label) : undefined;
-    const own = grid && files.length === 1 && ownResult(grid, file.label);
+    const text = kinds[index] === 'table' ? await matrixText(file) : undefined;
+    const own = text && files.length === 1 && (await ownResult(text, file.label));
     if (own) return own;
-    const tables = grid ? tablesIn(grid, file.label) : [trainerTable(await jsonIn(file), file.label)];
+    const tables = text === undefined ? [trainerTable(await jsonIn(file), file.label)] : tablesIn(readGrid(text, file.label), file.label);
     const stamp = await stampOf(file);
     sources.push(...tables.map((table) => ({ table: { ...table, place: places[index] }, files: [stamp] })));
   }

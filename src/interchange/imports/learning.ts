@@ -100,10 +100,13 @@ export function learningOf(
     ]);
   }
 
-  const numbers = trained.map(stageNumberIn);
+  // A row such as "joint" may stand among the numbered ones, and learned nothing that the table says.
+  const numbered = trained.filter((stage) => stageNumberIn(stage) !== undefined);
+  const turns = numbered.length > 1 ? numbered : trained;
+  const numbers = turns.map(stageNumberIn);
   const countsFrom = (start: number): boolean =>
     numbers.length > 0 && numbers.every((number, at) => number === start + at);
-  const inTurn = by(diagonal, 'The numbered stages learned the first tasks in turn.');
+  const inTurn = by(paired(turns, tasks), 'The numbered stages learned the first tasks in turn.');
   const first = records.filter(({ stage, value }: ScoreRecord) => stage === stages[0] && value !== null);
   const isStaircase = first.length === 1 && first[0]!.task === tasks[0] && tasks.length > 1;
   const fromZero = stageNumberIn(stages[0]!) === 0 && countsFrom(Number(trained !== stages));
@@ -117,7 +120,7 @@ export function learningOf(
   }
   if (fromZero && stages.length === tasks.length + 1) return { ...inTurn, learning: paired(stages.slice(1), tasks) };
   const spare = isUnnamed ? Math.max(0, stages.length - tasks.length) : 0;
-  if (!(countsFrom(0) || countsFrom(1)) || trained.length > tasks.length + Math.min(1, spare)) return asOneRun;
+  if (!(countsFrom(0) || countsFrom(1)) || turns.length > tasks.length + Math.min(1, spare)) return asOneRun;
   const isNumberedAlike = spare === 0 && tasks.every((task) => stageNumberIn(task) !== undefined);
   if (!isUnnamed || isStaircase || isNumberedAlike) return inTurn;
   if (stages.length === 1 || tasks.length === 1) return asOneRun;

@@ -33,11 +33,11 @@ export const roleOf = (heading: string): Role | undefined =>
 export const mentionsStages = (heading: string): boolean => word(STAGE_WORDS).test(heading);
 /** Unlike "model" or "method", which may also name a whole sequence. */
 export const marksProgress = (heading: string): boolean =>
-  word(`${STEP_WORDS}|stages?|rounds?|phases?|after`).test(heading);
+  word(`${STEP_WORDS}|stages?|rounds?|phases?|^after.`).test(heading);
 export const countsSteps = (heading: string): boolean => STEP_HEADING.test(heading);
 
-const SUMMARY = word('aa|avg|average|mean|overall|total|bwt|fwt|maa|mft|mfn|forgetting|^[af][_ ]?[tₜ]$|^all$');
-const NO_SUMMARY = word('^eval|err(or)?|iou|precision|text');
+const SUMMARY = word('aa|avg|average|mean|overall|total|bwt|fwt|maa|mft|mfn|forgetting|^(Δ|delta|diff(erence)?|change|gain|improvement)|^[af][_ ]?[tₜ]$|^all$');
+const NO_SUMMARY = word('^eval|err(or)?|iou|precision|text|\\w+_mean$');
 const SETTING = new RegExp(
   [
     whole(
@@ -98,6 +98,8 @@ const STEP = new RegExp(`(?<![a-z])(?:${STEP_WORDS})[-_ =]?(\\d+(?:\\.\\d+)?)(k(
 const NUMBERED = /^(?:after[-_ ]?)?(?:task|t|stage|s|phase|round|session|exp(?:erience)?)?[-_ ]?(\d+)$/i;
 
 export const isBenchmarkName = (name: string): boolean => BENCHMARK.test(name);
+/** "it" and "chat" end the names of tasks too, as in `xnli_it`. */
+export const saysTrained = (name: string): boolean => saysTuned(name.replace(word('it|chat'), ''));
 export const saysTuned = (name: string): boolean => TUNED.test(name);
 /** "bert-base-sft" does not. */
 export const saysBase = (name: string): boolean => isInitial(name) && !saysTuned(name);

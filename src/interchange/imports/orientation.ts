@@ -1,13 +1,15 @@
 /** Whether a table's rows are its stages or its tasks. All the evidence must agree. */
 import { baseName } from '../../data/references';
 import type { Decision, Question, ScoreRecord, Table, TableChoices } from '../../run/reading';
-import { isBenchmarkName, keyOf, mentionsStages, roleOf, saysBase, saysTuned, stageNumberIn, stepIn } from './names';
+import { isBenchmarkName, keyOf, mentionsStages, roleOf, saysBase, saysTrained, stageNumberIn, stepIn } from './names';
 import { abridged } from './questions';
 
 type Rows = NonNullable<TableChoices['rows']>;
 
+/** "FT on GQA" is a stage, and "MMLU (zero-shot)" is none. */
 const looksLikeStage = (name: string): boolean =>
-  saysBase(name) || saysTuned(name) || stepIn(name) !== undefined || /^(s|stage|phase|round) ?\d+$/i.test(name);
+  saysTrained(name) ||
+  (!isBenchmarkName(name) && (saysBase(name) || !!stepIn(name) || /^(s|stage|phase|round) ?\d+$/i.test(name)));
 const namesIn = (records: readonly ScoreRecord[], axis: 'stage' | 'task'): string[] => [
   ...new Set(records.map((record) => record[axis])),
 ];

@@ -3,6 +3,7 @@ import { InputError } from '../../errors';
 import { isBlank, isNumber } from './cell-numbers';
 import { filledDown, type Grid } from './grid';
 import {
+  countsSteps,
   errorOwner,
   isBenchmarkName,
   isSetting,
@@ -31,6 +32,8 @@ export interface Columns {
   leftOut: string[];
 }
 
+const TRAINING = /^(loss|entropy|mean_token_accuracy|(rewards|logps|logits)\/.*)$/i;
+
 /** No score that is a whole number at every stage and only ever rises passes this. */
 const HIGHEST_SCORE = 100;
 
@@ -55,9 +58,13 @@ export function columnsOf({ header: written, body }: Grid, label: string): Colum
   // R writes no heading over the rows' names.
   const lacksCorner = width === written.length + 1 && written[0] !== '' && !roleOf(written[0]!) && isText(0);
   const header = lacksCorner && !mentionsStages(written[0]!) ? ['', ...written] : written;
-  const roles = header.map(roleOf);
+  // Further right, numbers under "After" or "Model" are scores.
+  const roles = header.map((heading, column) => {
+    const role = roleOf(heading);
+    return role === 'stage' && column > 0 && !isText(column) && !marksProgress(heading) ? undefined : role;
+  });
   // pandas writes its row numbers before the rows' own names.
-  const isIndex = header[0] === '' && cellsIn(0).every((cell) => /^\d+$/.test(cell)) && (isText(1) || !!roles[1]);
+  const isIndex = header[0] === '' && cellsIn(0).every((cell) => /^\d+$/.test(cell)) && (isText(1) || roles.includes('stage'));
   const all = [...header.keys()].slice(Number(isIndex));
   const first = all[0]!;
   const having = (role: Role): number[] => all.filter((column) => roles[column] === role);
@@ -65,7 +72,10 @@ export function columnsOf({ header: written, body }: Grid, label: string): Colum
     having(role).find((column) => column === first || isText(column) || having('value').length > 0);
 
   const headings = new Set(header.map(keyOf));
-  const named = labelOf('task');
+  // In a long table, the one column of names that is left holds the tasks, whatever its heading.
+  const spare = all.filter((column) => !roles[column] && !isSetting(header[column]!) && isText(column));
+  const isSpareTask = spare.length === 1 && having('value').length > 0 && having('stage').length > 0;
+  const named = labelOf('task') ?? (isSpareTask ? spare[0] : undefined);
   // Beside the stages, a column "task" that lists the other columns says what each stage was trained on.
   const isTraining =
     named !== undefined &&
@@ -108,9 +118,12 @@ export function columnsOf({ header: written, body }: Grid, label: string): Colum
   const taken = new Set([...Object.values(labels), ...setups]);
   const rest = all.filter((column) => !taken.has(column) && (header[column] !== '' || cellsIn(column).some(isNumber)));
   const isLong = stage !== undefined && (task ?? metric) !== undefined && having('value').length > 0;
+  // Beside a trainer's evaluations, its bare metrics are those of the training batches.
+  const isTrainers = stage !== undefined && countsSteps(header[stage]!) && header.some((heading) => /^eval[_/].*loss$/i.test(heading));
   function holdsScores(column: number): boolean {
     const heading = header[column]!;
     if (isLong) return roles[column] === 'value' || errorOwner(heading) !== undefined;
+    if (isTrainers && TRAINING.test(heading)) return false;
     return !isText(column) && !isSummary(heading) && !isSetting(heading) && roles[column] !== 'stage';
   }
   const values = rest.filter(holdsScores);

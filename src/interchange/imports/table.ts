@@ -150,9 +150,12 @@ export function tablesIn(grid: Grid, label: string): Table[] {
     isSummary(nameOf(line)) || isAside(nameOf(line)) || isSetting(measureOf(line));
   // A trainer logs its training loss on rows of their own, and a table of tasks has headings between its rows.
   const mayBeEmpty = stage !== undefined && !countsSteps(heading!);
+  // A row of units has no name and no number.
+  const isFilled = (line: Line, column: number): boolean =>
+    nameOf(line) === '' ? isNumber(line.cells[column] ?? '') : !isBlank(line.cells[column] ?? '');
   const filled = filledDown(grid.body, [sequence, task, (task ?? metric) === undefined ? undefined : stage]);
   const body = filled.filter(
-    (line) => !isLeftOut(line) && (mayBeEmpty || values.some((column) => !isBlank(line.cells[column] ?? ''))),
+    (line) => !isLeftOut(line) && (values.some((column) => isFilled(line, column)) || (mayBeEmpty && nameOf(line) !== '')),
   );
   if (new Set(body.map(nameOf)).size > 2 * LARGEST.stages) throw pastLimit(label);
   const leftOut = [...new Set([...columns.leftOut, ...filled.filter(isLeftOut).map(nameOf)])].filter(Boolean);

@@ -12,6 +12,12 @@
   const mayRename = $derived(isScoredElsewhere(provenance));
   const revise = (revision: Revision): Promise<void> => bench.results.revise(revision);
 
+  async function rename(kind: 'stage' | 'task', from: string, input: HTMLInputElement): Promise<void> {
+    await revise({ rename: { kind, from, to: input.value.trim() } });
+    // A new name gets a new field, so this one remains only if the name was turned down.
+    input.value = from;
+  }
+
   function learnAt(task: string, learner: string): Promise<void> {
     return revise({
       learned: stages.map(({ name, learned }) => [
@@ -28,7 +34,7 @@
     <StageOrder
       names={stages.map(({ name }) => name)}
       onorder={stages.some(({ after }) => after) ? undefined : (order) => revise({ order })}
-      onrename={mayRename ? (from, to) => revise({ rename: { kind: 'stage', from, to } }) : undefined}
+      onrename={mayRename ? (from, input) => rename('stage', from, input) : undefined}
     />
   </div>
   <div class="tasks">
@@ -43,7 +49,7 @@
         disabled={!mayRename}
         spellcheck="false"
         onchange={({ currentTarget }) =>
-          revise({ rename: { kind: 'task', from: name, to: currentTarget.value.trim() } })}
+          rename('task', name, currentTarget)}
       />
       <select
         aria-label="{name} was learned at"

@@ -3,7 +3,7 @@
     names: string[];
     /** Gets the present positions in their new order. Without it the stages stay where they are. */
     onorder?: (order: number[]) => void;
-    onrename?: (from: string, to: string) => void;
+    onrename?: (from: string, input: HTMLInputElement) => void;
   }
   const { names, onorder, onrename }: Props = $props();
 
@@ -19,7 +19,7 @@
           aria-label="Name of the stage {name}"
           value={name}
           spellcheck="false"
-          onchange={({ currentTarget }) => onrename(name, currentTarget.value.trim())}
+          onchange={({ currentTarget }) => onrename(name, currentTarget)}
         />
       {:else}
         <p>{name}</p>

@@ -1,10 +1,11 @@
-/** Ebbline's own `matrix.csv` and `cells.csv`. Their last column holds the report's outline, so nothing is inferred. */
+/** Ebbline's own exports. A link and the last column of a CSV file hold the report's outline, so nothing is inferred. */
 import * as v from 'valibot';
 import { baseName } from '../../data/references';
-import { InputError } from '../../errors';
+import { InputError, located } from '../../errors';
 import type { Result } from '../../run/result';
+import { openFragment } from '../links';
 import { OUTLINE_COLUMN, outlinedResult, OutlineSchema, type Outline } from '../outline';
-import type { Grid } from './grid';
+import { readGrid, type Grid } from './grid';
 import { keyOf } from './names';
 import { cellReader } from './table';
 
@@ -18,13 +19,8 @@ function outlineIn({ header, body }: Grid): Outline | undefined {
 }
 
 /** Nothing for any other table, or where stages or tasks were changed since. It is then read as any table is. */
-export function ownResult(grid: Grid, label: string): Result | undefined {
+function csvResult(grid: Grid, label: string): Result | undefined {
   const { header, body } = grid;
-  if (header.join().startsWith('stage,task,item,score')) {
-    throw new InputError(
-      `${label}: it lists items without their settings. Give the result.json that was exported with it.`,
-    );
-  }
   const outline = outlineIn(grid);
   if (!outline) return undefined;
   const { stages, tasks } = outline;
@@ -60,4 +56,18 @@ export function ownResult(grid: Grid, label: string): Result | undefined {
     label,
     `${baseName(label)} is an export of Ebbline, and says how it is read.`,
   );
+}
+
+/** `items.csv` and the tables for print lack the branches and the directions, so they would be misread. */
+const PARTIAL = /^\W?stage,task,item,score,|Bold: learned at that stage\./;
+
+/** Nothing for any other text. */
+export async function ownResult(text: string, label: string): Promise<Result | undefined> {
+  if (PARTIAL.test(text)) {
+    throw new InputError(`${label}: this export holds only a part of its report. Give the result.json or the matrix.csv beside it.`);
+  }
+  const fragment = /^\s*https?:[^\s#]+(#matrix\/\S+)\s*$/.exec(text)?.[1];
+  const linked = fragment && (await located(label, () => openFragment(fragment)));
+  if (linked && 'result' in linked) return linked.result;
+  return text.toLowerCase().includes(OUTLINE_COLUMN) ? csvResult(readGrid(text, label), label) : undefined;
 }
