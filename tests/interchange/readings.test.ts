@@ -143,6 +143,10 @@ describe('a table', () => {
     ],
     ['a column of changes', 'Task,Before,Halfway,After,Δ\narc,60,50,40,-20'],
     ['a row of units', 'model,arc\n,[%]\nbase,60\nsft,50\ndpo,40'],
+    [
+      'its scores first, a total and a name in two cases',
+      'score,task,model\n60,arc,base\n,arc,BASE\n50,arc,sft\n40,arc,dpo\n150,arc,Total',
+    ],
     ['a row of changes', 'model,arc\nbase,60\nsft,50\ndpo,40\nDelta,-20'],
     ['tasks under any heading', 'model,subject,score\nbase,law,60\nsft,law,50\ndpo,law,40'],
     ['a task that ends as a tuned model does', ',llama,mid,ours\nxnli_it,60,50,40'],
@@ -154,7 +158,10 @@ describe('a table', () => {
 
   test('of a trainer’s history, saved by pandas, gives its evaluations', async () => {
     const text = ',loss,step,eval_loss,eval_accuracy\n0,2.5,10,,\n1,,10,1.5,0.6\n2,2.0,15,,\n3,,20,1.75,0.4';
-    expect((await table(text)).scores).toEqual([[1.5, 60], [1.75, 40]]);
+    expect((await table(text)).scores).toEqual([
+      [1.5, 60],
+      [1.75, 40],
+    ]);
   });
 
   test('pairs its numbered rows with its columns, whatever row follows them', async () =>
@@ -218,7 +225,10 @@ describe('a table', () => {
 });
 
 test('data with a column of numbers is not taken for a table of scores', async () => {
-  const texts = ['premise,hypothesis,gold\nA cat sleeps.,It rests.,0\nIt rains.,It is dry.,2', 'sentence,label\nGood.,1\nBad.,0'];
+  const texts = [
+    'premise,hypothesis,gold\nA cat sleeps.,It rests.,0\nIt rains.,It is dry.,2',
+    'sentence,label\nGood.,1\nBad.,0',
+  ];
   expect(await reportFilesAmong(texts.map((text, at) => blobFile(`${at}.csv`, new Blob([text]))))).toEqual([]);
 });
 

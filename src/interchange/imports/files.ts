@@ -176,7 +176,10 @@ export async function importFiles(
     const text = kinds[index] === 'table' ? await matrixText(file) : undefined;
     const own = text && files.length === 1 && (await ownResult(text, file.label));
     if (own) return own;
-    const tables = text === undefined ? [trainerTable(await jsonIn(file), file.label)] : tablesIn(readGrid(text, file.label), file.label);
+    const tables =
+      text === undefined
+        ? [trainerTable(await jsonIn(file), file.label)]
+        : tablesIn(readGrid(text, file.label), file.label);
     const stamp = await stampOf(file);
     sources.push(...tables.map((table) => ({ table: { ...table, place: places[index] }, files: [stamp] })));
   }

@@ -31,7 +31,7 @@ const OPENING_LINES = 100;
 /** A long table has a line for each cell. */
 const MOST_LINES = LARGEST.stages * LARGEST.tasks + OPENING_LINES;
 
-const hasScores = ({ cells }: Line): boolean => cells.some((cell, column) => column > 0 && isNumber(cell));
+const hasScores = ({ cells }: Line): boolean => cells.length > 1 && cells.some(isNumber);
 const isLoneScore = ({ cells }: Line): boolean => cells.length === 1 && /[.,%]/.test(cells[0]!) && isNumber(cells[0]!);
 const isWord = (cell: string): boolean => !isNumber(cell) && !isBlank(cell);
 

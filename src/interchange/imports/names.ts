@@ -36,7 +36,9 @@ export const marksProgress = (heading: string): boolean =>
   word(`${STEP_WORDS}|stages?|rounds?|phases?|^after.`).test(heading);
 export const countsSteps = (heading: string): boolean => STEP_HEADING.test(heading);
 
-const SUMMARY = word('aa|avg|average|mean|overall|total|bwt|fwt|maa|mft|mfn|forgetting|^(Δ|delta|diff(erence)?|change|gain|improvement)|^[af][_ ]?[tₜ]$|^all$');
+const SUMMARY = word(
+  'aa|avg|average|mean|overall|total|bwt|fwt|maa|mft|mfn|forgetting|^(Δ|delta|diff(erence)?|change|gain|improvement)|^[af][_ ]?[tₜ]$|^all$',
+);
 const NO_SUMMARY = word('^eval|err(or)?|iou|precision|text|\\w+_mean$');
 const SETTING = new RegExp(
   [

@@ -64,7 +64,9 @@ const PARTIAL = /^\W?stage,task,item,score,|Bold: learned at that stage\./;
 /** Nothing for any other text. */
 export async function ownResult(text: string, label: string): Promise<Result | undefined> {
   if (PARTIAL.test(text)) {
-    throw new InputError(`${label}: this export holds only a part of its report. Give the result.json or the matrix.csv beside it.`);
+    throw new InputError(
+      `${label}: this export holds only a part of its report. Give the result.json or the matrix.csv beside it.`,
+    );
   }
   const fragment = /^\s*https?:[^\s#]+(#matrix\/\S+)\s*$/.exec(text)?.[1];
   const linked = fragment && (await located(label, () => openFragment(fragment)));

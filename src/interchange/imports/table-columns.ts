@@ -64,7 +64,8 @@ export function columnsOf({ header: written, body }: Grid, label: string): Colum
     return role === 'stage' && column > 0 && !isText(column) && !marksProgress(heading) ? undefined : role;
   });
   // pandas writes its row numbers before the rows' own names.
-  const isIndex = header[0] === '' && cellsIn(0).every((cell) => /^\d+$/.test(cell)) && (isText(1) || roles.includes('stage'));
+  const isIndex =
+    header[0] === '' && cellsIn(0).every((cell) => /^\d+$/.test(cell)) && (isText(1) || roles.includes('stage'));
   const all = [...header.keys()].slice(Number(isIndex));
   const first = all[0]!;
   const having = (role: Role): number[] => all.filter((column) => roles[column] === role);
@@ -119,7 +120,8 @@ export function columnsOf({ header: written, body }: Grid, label: string): Colum
   const rest = all.filter((column) => !taken.has(column) && (header[column] !== '' || cellsIn(column).some(isNumber)));
   const isLong = stage !== undefined && (task ?? metric) !== undefined && having('value').length > 0;
   // Beside a trainer's evaluations, its bare metrics are those of the training batches.
-  const isTrainers = stage !== undefined && countsSteps(header[stage]!) && header.some((heading) => /^eval[_/].*loss$/i.test(heading));
+  const isTrainers =
+    stage !== undefined && countsSteps(header[stage]!) && header.some((heading) => /^eval[_/].*loss$/i.test(heading));
   function holdsScores(column: number): boolean {
     const heading = header[column]!;
     if (isLong) return roles[column] === 'value' || errorOwner(heading) !== undefined;

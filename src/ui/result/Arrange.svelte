@@ -48,8 +48,7 @@
         value={name}
         disabled={!mayRename}
         spellcheck="false"
-        onchange={({ currentTarget }) =>
-          rename('task', name, currentTarget)}
+        onchange={({ currentTarget }) => rename('task', name, currentTarget)}
       />
       <select
         aria-label="{name} was learned at"
