@@ -31,7 +31,7 @@ const BY_STEPS: Evidence = [
   },
 ];
 const BY_ADAPTER: Evidence = ['an adapter’s base', (a, b) => a.model !== '' && a.model === b.base];
-const BY_PLACE: Evidence = ['the order given', (a, b) => a.place! < b.place!];
+const BY_PLACE: Evidence = ['their place among the arguments', (a, b) => a.place! < b.place!];
 const BY_NAMES: Evidence[] = [
   ['the name that says base', (a, b) => isBase(a) && !isBase(b)],
   [
