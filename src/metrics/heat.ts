@@ -1,9 +1,10 @@
 /** The matrix as shades: by score, or by each cell's change from the best earlier stage. */
-import { pathTo } from '../study/sequences';
+import { parentOf, pathTo } from '../study/sequences';
 import { isLowerBetter } from '../study/study';
 import { differenceBetween, isLoss } from './change';
 import { isComparable } from './comparable';
 import { bestOf } from './continual';
+import { isRunUnalike } from './coverage';
 import { scoredStages, type Report } from './report';
 import { formatChange, formatValue, measureOf, meritAt, valueAt } from './wording';
 
@@ -40,12 +41,24 @@ function scoreShade(report: Report, stage: number, task: number): Shade {
   return { text: formatValue(value, measureOf(report, task)), depth, isLoss: false };
 }
 
-/** The zero-shot row counts under any peak rule, since the verdicts hold the last stage against it. */
-function changeShade(report: Report, stage: number, task: number): Shade {
-  const earlier = pathTo(report.study.stages, stage).filter(
-    (one) => one !== stage && report.scores[one]![task] !== null && isComparable(report, one, stage, task),
-  );
-  const peak = bestOf(earlier, (one) => meritAt(report, one, task));
+/** By stage: the best earlier one that compares. The zero-shot row counts under any peak rule, as it does in the verdicts. */
+function peaksOf(report: Report, task: number): (number | undefined)[] {
+  const { stages } = report.study;
+  const isUnalike = isRunUnalike(report, task);
+  const peaks: (number | undefined)[] = [];
+  stages.forEach((_, stage) => {
+    const parent = parentOf(stages, stage);
+    // Where all stages compare, the best so far is the parent or the best before it.
+    const earlier = isUnalike ? pathTo(stages, stage).slice(0, -1) : [peaks[parent ?? -1] ?? [], parent ?? []].flat();
+    const scored = earlier.filter(
+      (one) => report.scores[one]![task] !== null && (!isUnalike || isComparable(report, one, stage, task)),
+    );
+    peaks.push(bestOf(scored, (one) => meritAt(report, one, task)));
+  });
+  return peaks;
+}
+
+function changeShade(report: Report, stage: number, task: number, peak: number | undefined): Shade {
   if (peak === undefined) return { text: '', depth: 0, isLoss: false };
   const difference = differenceBetween(report, peak, stage, task);
   return {
@@ -57,14 +70,14 @@ function changeShade(report: Report, stage: number, task: number): Shade {
 
 export function heatMap(report: Report, isChange: boolean): HeatMap {
   const { stages, tasks } = report.study;
-  const shadeOf = isChange ? changeShade : scoreShade;
+  const peaks = tasks.map((_, task) => (isChange ? peaksOf(report, task) : []));
   const cells = tasks.flatMap((entry, task) =>
     scoredStages(report, task).map((stage) => ({
       stage,
       task,
       isLearned: stages[stage]!.learned.includes(entry.name),
       isLowerBetter: isLowerBetter(entry),
-      ...shadeOf(report, stage, task),
+      ...(isChange ? changeShade(report, stage, task, peaks[task]![stage]) : scoreShade(report, stage, task)),
     })),
   );
   const deepest = cells.reduce((most, { depth }) => Math.max(most, depth), isChange ? FULL_CHANGE : 100);

@@ -86,14 +86,14 @@ export function metricSeries(report: Report, metric: 'average' | 'forgetting'): 
   return seriesOf(report, 'accuracy', [{ label: '', valueOf: (stage) => report[metric][stage] ?? null }]);
 }
 
-/** A line for each task but those that are better when low, and a second where a verdict rests on its lenient score. */
+/** A line for each task but parts and those that are better when low, and a second where a verdict rests on its lenient score. */
 export function scoreSeries(report: Report): Series {
   const forgiven = lenientTasks(report);
   const tracks = report.study.tasks.flatMap((entry, task): Track[] => {
     const own = { label: entry.name, group: entry.name, task, valueOf: finalValuesOf(report, task) };
     const valueOf = (stage: number): number | null => lenientAt(report, stage, task);
     if (forgiven.includes(task)) return [own, { ...own, label: `${entry.name} (lenient)`, valueOf }];
-    return isLowerBetter(entry) ? [] : [own];
+    return isLowerBetter(entry) || report.tasks[task]!.isPart ? [] : [own];
   });
   return seriesOf(report, report.study.transfer ? 'normalized accuracy' : 'accuracy', tracks);
 }

@@ -37,7 +37,11 @@ function storyOf(report: Report, findings: readonly Finding[]): Finding[] {
   return doubt ? [...told, doubt] : told;
 }
 
-export function toldFindings(report: Report): Finding[] {
+/** The verdicts, the tables and each task's figure all ask for them. */
+const toldOf = new WeakMap<Report, Finding[]>();
+
+export function toldFindings(report: Report): readonly Finding[] {
+  if (toldOf.has(report)) return toldOf.get(report)!;
   const byTask = [...groupBy(report.evidence?.findings ?? [], ({ task }) => task).values()];
   const told = sequencesOf(report.study.stages).flatMap((sequence) =>
     byTask.flatMap((findings) =>
@@ -47,7 +51,7 @@ export function toldFindings(report: Report): Finding[] {
       ),
     ),
   );
-  return [...new Set(told)];
+  return toldOf.set(report, [...new Set(told)]).get(report)!;
 }
 
 /** The losses that have a verdict, the largest first. */

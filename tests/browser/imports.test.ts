@@ -24,6 +24,7 @@ describeWith(['browser'], 'tables and logs in the page', () => {
         .poll(() => reading.innerText(), { message: name })
         .toContain(name.startsWith('logs') ? 'logs gave' : basename(name));
       for (const sentence of says) await expect.poll(shown, { message: name }).toMatch(sentence);
+      expect(await button(page, 'Items').count(), name).toBe(0);
     }
 
     await drop(page, casePath('tables/tasks-as-rows.csv'));

@@ -11,7 +11,7 @@ import {
   taskSeries,
   type Series,
 } from '../../metrics/series';
-import { toldLosses } from '../../metrics/story';
+import { lenientTasks, toldLosses } from '../../metrics/story';
 import { tradeOffAxes, tradeOffPaths } from '../../metrics/trade-off';
 import { formatChange, measureName } from '../../metrics/wording';
 import { sequencesOf } from '../../study/sequences';
@@ -119,7 +119,7 @@ function heat(report: Report, isChange: boolean): Figure {
 
 /** A task's curve draws its strict score alone. */
 function lenientLoss(report: Report, task: number): string {
-  const loss = toldLosses(report).find((one) => one.task === task && one.isLenient);
+  const loss = lenientTasks(report).includes(task) && toldLosses(report).find((one) => one.task === task && one.isLenient);
   return loss ? `, but its lenient score fell by ${formatChange(report, task, changeOf(loss)).slice(1)}` : '';
 }
 

@@ -21,7 +21,13 @@
 
   const METRICS = { average: 'A', forgetting: 'F' } as const;
 
-  const { stages, tasks, peak } = $derived(report.study);
+  /** A browser lays out this many in about a second. */
+  const CELLS_AT_ONCE = 5000;
+
+  let cells = $state(CELLS_AT_ONCE);
+  const { stages, peak } = $derived(report.study);
+  const tasks = $derived(report.study.tasks.slice(0, Math.ceil(cells / stages.length)));
+  const hidden = $derived(report.study.tasks.length - tasks.length);
   const metrics = $derived(hasMetrics(report) && !picked ? (Object.keys(METRICS) as Metric[]) : []);
   let pointed = $state.raw<{ metric: Metric; stage: number }>();
   const working = $derived(pointed && workingOf(report, pointed.metric, pointed.stage));
@@ -85,6 +91,9 @@
     {/each}
   </tbody>
 </TableFrame>
+{#if hidden > 0}
+  <p><button onclick={() => (cells += CELLS_AT_ONCE)}>Show more tasks ({hidden} left)</button></p>
+{/if}
 
 {#if pointed && working}
   <p id="working" class="card">

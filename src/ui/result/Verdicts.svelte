@@ -44,7 +44,7 @@
           {#each sentences as { text, finding } (text)}
             <p>
               {text}
-              {#if finding?.test}<button class="link" onclick={() => showItems(finding)}>Items</button>{/if}
+              {#if finding?.test?.items}<button class="link" onclick={() => showItems(finding)}>Items</button>{/if}
             </p>
           {/each}
           {#if kind === 'open' && more > 0}
