@@ -119,7 +119,8 @@ function heat(report: Report, isChange: boolean): Figure {
 
 /** A task's curve draws its strict score alone. */
 function lenientLoss(report: Report, task: number): string {
-  const loss = lenientTasks(report).includes(task) && toldLosses(report).find((one) => one.task === task && one.isLenient);
+  const loss =
+    lenientTasks(report).includes(task) && toldLosses(report).find((one) => one.task === task && one.isLenient);
   return loss ? `, but its lenient score fell by ${formatChange(report, task, changeOf(loss)).slice(1)}` : '';
 }
 

@@ -78,7 +78,10 @@ export function learningOf(
     decision: { about: 'learning', ground },
   });
   const oneRun: Learning = new Map([[stages[0]!, known]]);
-  const asOneRun = by(oneRun, 'This is one training run: A_t and F_t follow the tasks that its first stage began with.');
+  const asOneRun = by(
+    oneRun,
+    'This is one training run: A_t and F_t follow the tasks that its first stage began with.',
+  );
   if (records.some(({ isLearned }) => isLearned !== undefined)) {
     const learning: Learning = new Map(stages.map((stage) => [stage, []]));
     for (const { stage, task } of records.filter(({ isLearned }) => isLearned)) learning.get(stage)!.push(task);

@@ -7,7 +7,10 @@ const whole = (patterns: string): RegExp => new RegExp(`^(${patterns}):?$`, 'i')
 
 /** In capitals, where ß and SS are one. The signs of `HumanEval+` and `C#` and the point of `1.5` are kept. */
 export const keyOf = (name: string): string =>
-  name.normalize('NFKC').toUpperCase().replace(/[^\p{L}\d+#.]|(?<!\d)\.|\.(?!\d)/gu, '') || name;
+  name
+    .normalize('NFKC')
+    .toUpperCase()
+    .replace(/[^\p{L}\d+#.]|(?<!\d)\.|\.(?!\d)/gu, '') || name;
 
 const STEP_WORDS = 'steps?|checkpoints?|ckpt|iter(?:ation)?s?|epochs?';
 const STAGE_WORDS = `${STEP_WORDS}|stages?|rounds?|phases?|models?|methods?|runs?|revision|name|after|train(ed|ing)?`;

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { isScoredElsewhere, type Provenance } from '../../run/result';
+  import { isAllImported, isScoredElsewhere, type Provenance } from '../../run/result';
   import type { Revision } from '../../run/revision';
   import { isImportedTask, isLowerBetter, type Study } from '../../study/study';
   import type { Workbench } from '../workbench.svelte';
@@ -29,27 +29,26 @@
 </script>
 
 <div class="arrange">
-  <div class="stack">
-    <h3>Stages, first to last</h3>
-    <StageOrder
-      names={stages.map(({ name }) => name)}
-      onorder={stages.some(({ after }) => after) ? undefined : (order) => revise({ order })}
-      onrename={mayRename ? (from, input) => rename('stage', from, input) : undefined}
-    />
-  </div>
+  {#if isAllImported(provenance)}<div class="stack">
+      <h3>Stages, first to last</h3>
+      <StageOrder
+        names={stages.map(({ name }) => name)}
+        onorder={stages.some(({ after }) => after) ? undefined : (order) => revise({ order })}
+        onrename={mayRename ? (from, input) => rename('stage', from, input) : undefined}
+      />
+    </div>{/if}
   <div class="tasks">
     <h3>Tasks</h3>
     <span class="quiet" aria-hidden="true">Learned at</span>
     <span class="quiet" aria-hidden="true">Better when</span>
     {#each tasks.filter((_, task) => !provenance.tasks[task]!.isPart) as task (task.name)}
       {const name = $derived(task.name)}
-      <input
-        aria-label="Name of the task {name}"
-        value={name}
-        disabled={!mayRename}
-        spellcheck="false"
-        onchange={({ currentTarget }) => rename('task', name, currentTarget)}
-      />
+      {#if mayRename}<input
+          aria-label="Name of the task {name}"
+          value={name}
+          spellcheck="false"
+          onchange={({ currentTarget }) => rename('task', name, currentTarget)}
+        />{:else}<p>{name}</p>{/if}
       <select
         aria-label="{name} was learned at"
         value={stages.find(({ learned }) => learned.includes(name))?.name ?? ''}
@@ -85,6 +84,7 @@
   .tasks {
     display: grid;
     flex: 1 1 22rem;
+    max-width: 44rem;
     grid-template-columns: minmax(0, 3fr) minmax(0, 3fr) minmax(5.5rem, 1.5fr);
     align-items: baseline;
     gap: 0.35rem 0.5rem;

@@ -44,7 +44,7 @@
         oncommit={(peak) => bench.results.revise({ peak })}
       />
     </div>
-    {#if !isAllImported(provenance)}<Arrange {bench} {study} mayReorder={false} />{/if}
+    {#if !isAllImported(provenance)}<Arrange {bench} {study} {provenance} />{/if}
   </section>
 {/if}
 
