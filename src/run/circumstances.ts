@@ -57,13 +57,14 @@ export function circumstancesOf(
       }),
     ),
     tasks: provenance.tasks.map(
-      ({ shots, defaultShots, data, available = data.rows, scorer, setups, isPart }, task) => ({
+      ({ shots, defaultShots, data, available = data.rows, scorer, setups, errors, isPart }, task) => ({
         shots,
         defaultShots,
         rows: available,
         chance: chanceOf(tasks[task]!),
         scorer,
         setups: deviceSetups(study, provenance) ?? setups,
+        errors,
         isPart,
       }),
     ),

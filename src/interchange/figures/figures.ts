@@ -11,11 +11,11 @@ import {
   taskSeries,
   type Series,
 } from '../../metrics/series';
-import { toldLosses } from '../../metrics/story';
+import { lenientTasks, toldLosses } from '../../metrics/story';
 import { tradeOffAxes, tradeOffPaths } from '../../metrics/trade-off';
 import { formatChange, measureName } from '../../metrics/wording';
 import { sequencesOf } from '../../study/sequences';
-import { isPerplexity } from '../../study/study';
+import { isLowerBetter } from '../../study/study';
 import {
   curveFinding,
   endFinding,
@@ -119,7 +119,8 @@ function heat(report: Report, isChange: boolean): Figure {
 
 /** A task's curve draws its strict score alone. */
 function lenientLoss(report: Report, task: number): string {
-  const loss = toldLosses(report).find((one) => one.task === task && one.isLenient);
+  const loss =
+    lenientTasks(report).includes(task) && toldLosses(report).find((one) => one.task === task && one.isLenient);
   return loss ? `, but its lenient score fell by ${formatChange(report, task, changeOf(loss)).slice(1)}` : '';
 }
 
@@ -139,8 +140,8 @@ function curve(report: Report, task: number): Figure[] {
     task,
   };
   const finding = (own: Series): string =>
-    curveFinding(own, entry.name, isPerplexity(entry)) + lenientLoss(report, task);
-  return lineFigure(words, series, finding, !isPerplexity(entry));
+    curveFinding(own, entry.name, isLowerBetter(entry)) + lenientLoss(report, task);
+  return lineFigure(words, series, finding, !isLowerBetter(entry));
 }
 
 function scoresByStage(report: Report): Figure[] {
