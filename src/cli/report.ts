@@ -10,6 +10,12 @@ import { asRevised, present, type OutputOptions } from './output';
 import { runStudy } from './run';
 import { studyOfPredictions } from './study-file';
 
+/** A shell lists a wildcard's files by the alphabet, in its locale or by code, which says nothing of their training. */
+function mayBeWildcard(paths: readonly string[]): boolean {
+  const orders = [paths.toSorted(), paths.toSorted(new Intl.Collator('en', { ignorePunctuation: true }).compare)];
+  return orders.some((sorted) => sorted.every((path, place) => path === paths[place]));
+}
+
 export async function reportCommand(paths: string[], options: OutputOptions): Promise<void> {
   const places = new Map<SourceFile, number>();
   for (const [place, path] of paths.entries()) {
@@ -22,6 +28,6 @@ export async function reportCommand(paths: string[], options: OutputOptions): Pr
     for (const found of own) places.set(found, place);
   }
   const files = [...new Map(Array.from(places.keys(), (file) => [resolve(file.label), file])).values()];
-  const result = await importFiles(files, places);
+  const result = await importFiles(files, mayBeWildcard(paths) ? new Map() : places);
   await present(await asRevised(result, options), options);
 }

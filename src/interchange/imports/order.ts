@@ -13,7 +13,7 @@ export interface Origin {
   base?: string;
   /** The names of its file and its folder that the other stages do not share. */
   path: string;
-  /** Among the arguments of the command line. */
+  /** Among the files, where the user put them in order. */
   place?: number;
 }
 
@@ -60,10 +60,7 @@ function asked(names: readonly string[], other: readonly string[], cause: string
 
 /** Of stages that came in separate files. */
 export function orderOfFiles(origins: readonly Origin[]): { order: string[]; decision?: Decision } {
-  // A shell's wildcard gives the alphabet's order, which is no evidence. Any other order was typed.
-  const given = origins.toSorted((a, b) => (a.place ?? 0) - (b.place ?? 0)).map(({ path }) => path);
-  const isAlphabetical = given.every((path, at) => at === 0 || given[at - 1]!.localeCompare(path, 'en') <= 0);
-  const evidence = [BY_STEPS, ...(isAlphabetical ? [] : [BY_PLACE]), BY_ADAPTER, ...BY_NAMES];
+  const evidence = [BY_STEPS, BY_PLACE, BY_ADAPTER, ...BY_NAMES];
   function groundFor(a: Origin, b: Origin): string | undefined {
     const first = evidence.find(([, comesFirst]) => comesFirst(a, b) || comesFirst(b, a));
     return first?.[1](a, b) ? first[0] : undefined;
