@@ -10,6 +10,8 @@ export interface Remedy {
   task?: string;
   /** It is that task's shots that are wanted, not its items. */
   isForShots?: boolean;
+  /** A task whose images were not found, so that their folder may be chosen. */
+  imagesOf?: string;
   /** The Hub refused, and a token might open it. */
   mayNeedToken?: boolean;
   /** A checkpoint is cut off, half written or diverged. The run can go on with the other stages. */

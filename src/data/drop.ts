@@ -1,7 +1,7 @@
 /** What was dropped on the page. A browser tells only the paths inside a drop, so files are matched by name or content. */
 import { groupBy } from '../groups';
 import { folded } from '../spelling';
-import { blobFile, byName, type FileStamp, type Folder, type FolderTree } from './files';
+import { blobFile, byName, type FileStamp, type Folder, type FolderTree, type SourceFile } from './files';
 import { pathParts } from './references';
 
 export interface DroppedFile {
@@ -21,6 +21,24 @@ export const LOOSE_FILES = 'checkpoint';
 const CHECKPOINT_SIGN = /^(adapter_)?config\.json$|\.(safetensors|gguf)$|^(pytorch|adapter)_model.*\.bin$/;
 
 export const directoryOf = (path: string): string => pathParts(path).slice(0, -1).join('/');
+
+export const sourceOf = ({ path, file }: DroppedFile): SourceFile => blobFile(pathParts(path).join('/'), file);
+
+/** What a study calls a dropped path. */
+export const referenceFor = (path: string): string => `./${pathParts(path).join('/')}`;
+
+/** How many names two paths open with in common. */
+export function sharedDepth(a: string, b: string): number {
+  const [first, second] = [pathParts(a), pathParts(b)];
+  const parting = first.findIndex((part, index) => part !== second[index]);
+  return parting < 0 ? first.length : parting;
+}
+
+/** The way from a dropped folder to another path of the drop. */
+export function relativePath(folder: string, path: string): string {
+  const depth = sharedDepth(folder, path);
+  return ['.', ...pathParts(folder).slice(depth).fill('..'), ...pathParts(path).slice(depth)].join('/');
+}
 
 /** The drop itself is the root. A browser does not tell of a folder that holds no file. */
 export function treeOf(dropped: readonly DroppedFile[]): Tree {
@@ -66,7 +84,7 @@ export async function hasContent(folder: Folder, stamps: readonly FileStamp[]): 
 }
 
 /** Higher is closer; 0 where neither path ends with the other. */
-function closeness(reference: string, path: string): number {
+export function closeness(reference: string, path: string): number {
   const [wanted, given] = [reference, path].map((text) => pathParts(text.normalize()).reverse()) as [
     string[],
     string[],

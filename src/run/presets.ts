@@ -1,6 +1,6 @@
 /** Ready sets of tasks. */
 import { BENCHMARKS } from '../benchmarks/benchmarks';
-import { JOINT_BENCHMARKS, withDefaultLearning } from '../study/default-learning';
+import { hasDefaultLearning, JOINT_BENCHMARKS, withDefaultLearning } from '../study/default-learning';
 import { addTask, removeTask } from '../study/edit';
 import { BUNDLED_PASSAGES, languageOf, type Study, type Task } from '../study/study';
 
@@ -58,35 +58,74 @@ const isAlike = (a: Task, b: Task): boolean => a.benchmark === b.benchmark && la
 const isAmong = (tasks: readonly Task[], task: Task): boolean =>
   tasks.some((other) => isAlike(other, task) && other.data === task.data);
 
-/** The study without what its kind brought along. The user's own tasks stay. */
-function withoutKind(study: Study): Study {
+/** What a study asks. Undefined for tasks in sequence. */
+export type Kind = { setting: Setting } | { transfer: Languages; isOffline: boolean } | undefined;
+
+/** The study without the tasks that its kind brought along. `own` are those that the user had before. */
+function withoutBroughtTasks(study: Study, own: readonly Task[]): Study {
   const { transfer, setting } = study;
   const brought = [
     ...(transfer ? [true, false].flatMap((offline) => quickTasks(transfer, offline)) : []),
     ...(setting ? SETTING_BENCHMARKS[setting].map(visionTask) : []),
   ];
   const rest = study.tasks.reduceRight(
-    (kept, task, position) => (isAmong(brought, task) ? removeTask(kept, position) : kept),
+    (kept, task, position) => (isAmong(brought, task) && !isAmong(own, task) ? removeTask(kept, position) : kept),
     study,
   );
   return { ...rest, transfer: undefined, setting: undefined };
 }
 
+/** Takes back the tasks, the limit and the ticks that a kind brought. What the user has changed since stays. */
+function withoutKind(study: Study, before?: Study): Study {
+  if (!study.transfer && !study.setting) return study;
+  const rest = withoutBroughtTasks(study, before?.tasks ?? []);
+  const isBroughtLimit = before?.limit === undefined && study.limit === (study.transfer ? QUICK_ITEMS : QUICK_IMAGES);
+  const [ofKind, plain] = [withDefaultLearning(study), withDefaultLearning(rest)];
+  const ticked = before && !hasDefaultLearning(before) ? before : undefined;
+  const stages = rest.stages.map((stage, position) => {
+    const earlier = ticked?.stages.find(({ name }) => name === stage.name);
+    const isLearned = (task: string): boolean => {
+      const now = stage.learned.includes(task);
+      if (now !== ofKind.stages[position]!.learned.includes(task)) return now;
+      const wasThere = earlier && ticked!.tasks.some(({ name }) => name === task);
+      return (wasThere ? earlier : plain.stages[position]!).learned.includes(task);
+    };
+    return { ...stage, learned: rest.tasks.map(({ name }) => name).filter(isLearned) };
+  });
+  return { ...rest, stages, limit: isBroughtLimit ? undefined : study.limit };
+}
+
 /** Makes the study one of continual instruction tuning: on the user's own tasks if it has any, or else on the paper's. */
-export function withSetting(study: Study, setting: Setting): Study {
-  const rest = { ...withoutKind(study), setting };
-  if (rest.tasks.length > 0) return withDefaultLearning(rest);
+function withSetting(study: Study, setting: Setting): Study {
+  if (study.tasks.length > 0) return withDefaultLearning({ ...study, setting });
   const tasks = SETTING_BENCHMARKS[setting].map(visionTask);
-  return withDefaultLearning({ ...rest, tasks, limit: study.limit ?? QUICK_IMAGES });
+  return withDefaultLearning({ ...study, setting, tasks, limit: study.limit ?? QUICK_IMAGES });
 }
 
 /** Makes the study a language transfer. The quick check goes first, in place of an earlier one; all other tasks stay. */
-export function withQuickCheck(study: Study, transfer: Languages, isOffline: boolean): Study {
+export function withQuickCheck(
+  study: Study,
+  transfer: Languages,
+  isOffline: boolean,
+  own: readonly Task[] = [],
+): Study {
   const wanted = quickTasks(transfer, isOffline);
-  const rest = withoutKind(study);
+  const rest = withoutBroughtTasks(study, own);
   const grown = wanted.filter((task) => !isAmong(rest.tasks, task)).reduce(addTask, { ...rest, transfer });
   const tasks = [...grown.tasks.slice(rest.tasks.length), ...rest.tasks];
   return { ...grown, tasks, limit: study.limit ?? QUICK_ITEMS };
+}
+
+/** `before` is the study as it was when it last had no kind. */
+export function withKind(study: Study, kind: Kind, before?: Study): Study {
+  if (!kind) return withoutKind(study, before);
+  if ('setting' in kind) return withSetting(withoutKind(study, before), kind.setting);
+  return withQuickCheck(
+    study.transfer ? study : withoutKind(study, before),
+    kind.transfer,
+    kind.isOffline,
+    before?.tasks,
+  );
 }
 
 /** A whole benchmark takes hours, so a study with no limit gives it one. */

@@ -5,10 +5,12 @@ import type { Bytes, SourceFile, Sources } from '../data/files';
 import { inParallel } from '../data/parallel';
 import { baseName, folderOf, joinPath } from '../data/references';
 import { InputError, isInputError } from '../errors';
+import { groupBy } from '../groups';
 import { sha256 } from '../hash';
 import { Memo } from '../memo';
+import { folded } from '../spelling';
 import type { Study, Task } from '../study/study';
-import { allEntries, isScorable, type DataSet, type Scorable, type TaskData } from './task-data';
+import { allEntries, isScorable, type DataSet, type Entry, type Scorable, type TaskData } from './task-data';
 
 const LARGEST_IMAGE_BYTES = 100e6;
 
@@ -27,29 +29,45 @@ export interface FoundImages {
   found: Map<string, { hash: string } | { fault: string }>;
 }
 
-/** Where an image's file may lie, the likeliest first. */
-function imageReferences({ data = '', images }: Task, benchmark: Benchmark, image: string): string[] {
-  const names = benchmark.imageFiles!(image);
+/** An image as a table's rows name it. */
+export interface NamedImage {
+  name: string;
+  /** What its file may be called, the likeliest first. */
+  files: string[];
+  /** Where that file may lie, the likeliest first. */
+  references: string[];
+}
+
+const isAbsolute = (path: string): boolean => /^([\\/]|[a-z]:[\\/]|~[\\/])/i.test(path);
+
+/**
+ * A row's path is taken whole. Its last name alone serves only where the path cannot be meant as it stands, being
+ * another machine's or overruled by the task's `images`, and where no other image of the table has that name.
+ */
+function namedAmong(entries: readonly Entry[], { data = '', images }: Task, benchmark: Benchmark): NamedImage[] {
+  const names = [...new Set(entries.filter(isScorable).flatMap(({ example }) => example.image ?? []))];
+  const namesakes = groupBy(names, (name) => folded(baseName(name)));
   const folders = images === undefined ? [folderOf(data), joinPath(folderOf(data), 'images')] : [images];
-  return [
-    ...new Set([...names, ...names.map(baseName)].flatMap((name) => folders.map((folder) => joinPath(folder, name)))),
-  ];
+  return names.map((name) => {
+    const isMoved = (images !== undefined || isAbsolute(name)) && namesakes.get(folded(baseName(name)))!.length === 1;
+    const whole = benchmark.imageFiles!(name);
+    const files = [...new Set([...whole, ...(isMoved ? whole.map(baseName) : [])])];
+    const references = files.flatMap((file) => folders.map((folder) => joinPath(folder, file)));
+    return { name, files, references: [...new Set(references)] };
+  });
+}
+
+/** Of all rows of the task's file, sampled or not. */
+export async function imagesOfTask(task: Task, rows: TaskData): Promise<NamedImage[]> {
+  const benchmark = BENCHMARKS[task.benchmark]!;
+  if (!benchmark.imageFiles || task.data === undefined) return [];
+  return namedAmong(await allEntries(await rows.fromFile(task.data, benchmark, task, false)), task, benchmark);
 }
 
 /** Every place where a row of the study's files may have its image. */
 export async function namedImages({ tasks }: Study, rows: TaskData): Promise<Set<string>> {
-  const named = new Set<string>();
-  for (const task of tasks) {
-    const benchmark = BENCHMARKS[task.benchmark]!;
-    if (!benchmark.imageFiles || task.data === undefined) continue;
-    for (const { example } of (await allEntries(await rows.fromFile(task.data, benchmark, task, false))).filter(
-      isScorable,
-    )) {
-      for (const reference of example.image ? imageReferences(task, benchmark, example.image) : [])
-        named.add(reference);
-    }
-  }
-  return named;
+  const named = await Promise.all(tasks.map((task) => imagesOfTask(task, rows)));
+  return new Set(named.flat().flatMap(({ references }) => references));
 }
 
 async function firstFile(references: readonly string[], sources: Sources): Promise<SourceFile | undefined> {
@@ -62,10 +80,9 @@ async function firstFile(references: readonly string[], sources: Sources): Promi
   return undefined;
 }
 
-async function inFiles(names: string[], task: Task, benchmark: Benchmark, sources: Sources): Promise<FoundImages> {
+async function inFiles(named: NamedImage[], task: Task, sources: Sources): Promise<FoundImages> {
   const files = new Map<string, SourceFile>();
-  const outcomes = await inParallel(names, async (name) => {
-    const references = imageReferences(task, benchmark, name);
+  const outcomes = await inParallel(named, async ({ references }) => {
     const file = await firstFile(references, sources);
     if (!file) return { fault: `there is no image at ${references[0]}` };
     if (file.size > LARGEST_IMAGE_BYTES) return { fault: `${file.label} is past the limit of 100 MB. Scale it down` };
@@ -76,10 +93,11 @@ async function inFiles(names: string[], task: Task, benchmark: Benchmark, source
   if (files.size === 0) {
     throw new InputError(
       `none of its images was found; ${outcomes[0]!.fault}. Drop their folder on the page, or name it as the task's "images".`,
+      { imagesOf: task.name },
     );
   }
   return {
-    found: new Map(names.map((name, index) => [name, outcomes[index]!])),
+    found: new Map(named.map(({ name }, index) => [name, outcomes[index]!])),
     images: {
       read: (hash) => files.get(hash)!.read(0, files.get(hash)!.size),
       sha256: async (hash) => hash,
@@ -124,5 +142,12 @@ export async function findImages(
   const seeing = entries.filter(({ example }) => example.image !== undefined);
   if (seeing.length === 0) return undefined;
   if (data.images && task.images === undefined) return inTable(seeing, data.images);
-  return inFiles([...new Set(seeing.map(({ example }) => example.image!))], task, benchmark, sources);
+  const sampled = new Set(seeing.map(({ example }) => example.image));
+  // A namesake may lie outside the sample. Rows on the Hub are fetched only as they are asked for.
+  const named = namedAmong(task.data === undefined ? seeing : await allEntries(data), task, benchmark);
+  return inFiles(
+    named.filter(({ name }) => sampled.has(name)),
+    task,
+    sources,
+  );
 }

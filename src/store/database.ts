@@ -11,6 +11,8 @@ export interface ResultSummary {
   stages: number;
   tasks: number;
   isComplete: boolean;
+  /** What the page knew of the study's files. Absent where the result came from elsewhere. */
+  files?: unknown;
 }
 
 interface Schema extends DBSchema {
@@ -114,8 +116,24 @@ export function readState<T>(database: Database, key: string): Promise<T | undef
   return database.use((opened) => opened.get('state', key) as Promise<T | undefined>);
 }
 
+/** The records whose keys open with `prefix`. */
+export async function readStates<T>(database: Database, prefix: string): Promise<[key: string, value: T][]> {
+  const [keys, values] = await database.use((opened) => {
+    const [{ store }, range] = [opened.transaction('state'), IDBKeyRange.bound(prefix, `${prefix}\uffff`)];
+    return Promise.all([store.getAllKeys(range), store.getAll(range) as Promise<T[]>]);
+  });
+  return keys.map((key, index) => [key, values[index]!]);
+}
+
+/** All or none. A record with no value is deleted. */
+export function writeStates(database: Database, records: readonly [key: string, value: unknown][]): Promise<void> {
+  return database.write(['state'], 'relaxed', ({ store }) =>
+    records.map(([key, value]) => (value === undefined ? store.delete(key) : store.put(value, key))),
+  );
+}
+
 export function writeState(database: Database, key: string, value: unknown): Promise<void> {
-  return database.write(['state'], 'relaxed', ({ store }) => [store.put(value, key)]);
+  return writeStates(database, [[key, value]]);
 }
 
 /** A copy in memory. Undefined also where the record is there and the browser has lost its file. */

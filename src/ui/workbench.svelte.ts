@@ -1,11 +1,13 @@
 /** The page's state: what is on show, the draft, and its run. Components show what is here and call its methods. */
 import { proxy, type Remote } from 'comlink';
-import { checkpointsIn, type DroppedFile } from '../data/drop';
+import type { DroppedFile } from '../data/drop';
 import { messageOf } from '../errors';
 import type { ResultView } from '../interchange/view';
 import { sum } from '../numbers';
 import type { DeviceKind } from '../requests/engine';
+import type { Kind } from '../run/presets';
 import type { Progress } from '../run/progress';
+import { isSame } from '../same';
 import { emptyStudy } from '../study/edit';
 import type { Study } from '../study/study';
 import {
@@ -19,13 +21,15 @@ import {
   type LessonPlace,
 } from './address';
 import type { Backend } from './backend/backend';
+import type { DropTarget } from './backend/drafts';
 import type { HubChange, HubSetting } from './backend/hub-access';
 import type { Preview } from './backend/preview';
-import type { Need } from './backend/workspace';
+import type { Choice } from './backend/workspace';
 import { exampleFiles } from './files';
 import { Classroom } from './lesson/classroom.svelte';
 import { Results } from './result/results.svelte';
 import { chooseData } from './study/choices';
+import { EarlierStudies } from './study/earlier-studies.svelte';
 import { Timing } from './study/timing.svelte';
 import { WorkerLink } from './worker-link.svelte';
 
@@ -36,6 +40,7 @@ export class Workbench {
   readonly worker: WorkerLink;
   readonly backend: Remote<Backend>;
   readonly results: Results = new Results(this);
+  readonly studies: EarlierStudies = new EarlierStudies(this);
   readonly timing: Timing = new Timing(this);
   isReady = $state(false);
   device = $state<DeviceKind>('wasm');
@@ -55,8 +60,15 @@ export class Workbench {
   /** Counts the drops of images, so that items look for theirs again. */
   imageDrops = $state(0);
 
+  /** Counts the drops that are being read. The form waits for them, since an edit would be of the study before. */
+  dropsUnderWay = $state(0);
+
   private previews = 0;
-  private isRunAsked = false;
+  private changes = 0;
+  /** A run that starts once the draft is checked. One that the user has not asked for by name needs the same files. */
+  private asked?: 'run' | 'run on the same files';
+  private onReady!: () => void;
+  private readonly ready = new Promise<void>((resolve) => (this.onReady = resolve));
   /** The download that the user was last told of, in bytes. */
   private announced = 0;
 
@@ -71,12 +83,13 @@ export class Workbench {
     const { draft, device, hub, unfinished } = opening;
     [this.draft, this.device, this.hub] = [draft, device, hub];
     if (!this.hasDraft) openOnLesson();
-    await this.results.refresh();
+    await Promise.all([this.results.refresh(), this.studies.refresh()]);
     await this.attempt(async () => {
       await this.showAddress(unfinished?.id);
       if (unfinished?.shouldResume && this.view?.id === unfinished.id) this.phase = 'waiting';
     });
     this.isReady = true;
+    this.onReady();
     await this.check();
   }
 
@@ -95,7 +108,7 @@ export class Workbench {
   answerLink(study: Study | undefined): Promise<void> {
     leaveLink();
     return this.change(async () => {
-      if (study) await this.backend.drafts.startOver((this.draft = study));
+      if (study) await this.follow(this.backend.drafts.startOver(study));
       this.present(undefined);
     });
   }
@@ -115,30 +128,38 @@ export class Workbench {
 
   /** Makes it the draft. Nothing runs or downloads until the user says so. */
   async openStudy(study: Study): Promise<void> {
-    if (!this.mayReplaceDraft()) return;
-    this.draft = study;
-    await this.change(() => this.backend.drafts.startOver(study).then(() => this.show(undefined)));
+    if (!this.mayLeaveLesson()) return;
+    await this.change(() => this.follow(this.backend.drafts.startOver(study)).then(() => this.show(undefined)));
   }
 
   edit(draft: Study): Promise<void> {
     this.draft = draft;
-    return this.change(() => this.backend.drafts.save(draft));
+    return this.change(() => this.follow(this.backend.drafts.save(draft)));
+  }
+
+  changeKind(kind: Kind): Promise<void> {
+    return this.change(() => this.follow(this.backend.drafts.changeKind(kind)));
   }
 
   startOver(): Promise<void> {
-    this.draft = emptyStudy();
-    return this.change(() => this.backend.drafts.startOver(this.draft));
+    return this.change(() => this.follow(this.backend.drafts.startOver(emptyStudy())));
   }
 
-  async drop(dropped: DroppedFile[], need?: Need): Promise<void> {
+  takeUpEarlier(key: string): Promise<void> {
+    return this.change(() => this.follow(this.backend.drafts.takeUpEarlier(key)).then(() => scrollTo(0, 0)));
+  }
+
+  /** `need` is given where the user chose the files for one reference. */
+  async drop(dropped: DroppedFile[], need?: Choice): Promise<void> {
+    await this.ready;
+    const target = need ? { need } : this.dropTarget();
     // A task whose source is gone has asked for a file. A JSON file may as well be a study, and has its button.
     const asking = this.draft.tasks.findIndex(({ name }) => name === this.preview?.remedy?.task);
-    const isAnswer =
-      !need && !this.classroom && asking >= 0 && dropped.length === 1 && !/\.json$/i.test(dropped[0]!.path);
-    if (isAnswer) await chooseData(this, asking, this.preview?.remedy?.isForShots ? 'shotData' : 'data', dropped);
-    else if (this.isBusy) this.messages = ['A run is in progress. Stop it, or drop the files when it has ended.'];
+    const isAnswer = target === 'draft' && asking >= 0 && dropped.length === 1 && !/\.json$/i.test(dropped[0]!.path);
+    if (this.isBusy) this.messages = ['A run is in progress. Stop it, or drop the files when it has ended.'];
+    else if (isAnswer) await chooseData(this, asking, this.preview?.remedy?.isForShots ? 'shotData' : 'data', dropped);
     else if (dropped.length === 0) this.messages = ['That holds no files.'];
-    else await this.change(() => this.take(dropped, need));
+    else await this.change(() => this.take(dropped, target));
   }
 
   setHub(change: HubChange): Promise<void> {
@@ -147,24 +168,24 @@ export class Workbench {
 
   /** Grows the shown result's study, and runs it at once unless that takes a download or a mend. */
   async extend(grow: (study: Study) => Study): Promise<void> {
-    if (!this.mayReplaceDraft()) return;
+    if (!this.mayLeaveLesson()) return;
     await this.change(async () => {
-      this.draft = grow(await this.backend.drafts.takeUp(this.view!.id));
-      await this.backend.drafts.save(this.draft);
+      const { drafts } = this.backend;
+      await this.follow(drafts.takeUp(this.view!.id).then((study) => drafts.save(grow(study))));
       await this.show(undefined);
-      [this.isRunAsked, this.announced] = [true, 0];
+      [this.asked, this.announced] = ['run on the same files', 0];
     });
   }
 
   openExample(): Promise<void> {
-    return this.change(async () => this.take(await exampleFiles()));
+    return this.change(async () => this.take(await exampleFiles(), 'draft'));
   }
 
   /** Takes up the shown result's study: to go on with its run, or to change it. */
   async takeUp(purpose: 'resume' | 'edit'): Promise<void> {
-    if (!this.mayReplaceDraft()) return;
+    if (!this.mayLeaveLesson()) return;
     await this.change(async () => {
-      this.draft = await this.backend.drafts.takeUp(this.view!.id);
+      await this.follow(this.backend.drafts.takeUp(this.view!.id));
       this.phase = purpose === 'resume' ? 'waiting' : 'idle';
       if (purpose === 'edit') await this.show(undefined);
     });
@@ -174,7 +195,7 @@ export class Workbench {
   async runOnceChecked(): Promise<void> {
     if (!(await this.timing.mayRun())) return;
     if (this.preview) return this.run();
-    this.isRunAsked = true;
+    this.asked = 'run';
   }
 
   checkAgain(): Promise<void> {
@@ -192,9 +213,10 @@ export class Workbench {
         this.progress = progress;
         this.present(view);
       });
-      const { view, failure } = await this.backend.run(onUpdate).finally(() => (this.phase = 'idle'));
-      this.present(view);
+      const { view, failure } = (await this.backend.run(onUpdate).finally(() => (this.phase = 'idle'))) ?? {};
+      if (view) this.present(view);
       this.messages = failure ? [failure] : [];
+      await this.follow(this.backend.drafts.current());
     });
     this.progress = undefined;
     await this.check();
@@ -204,7 +226,8 @@ export class Workbench {
     return this.backend.stop();
   }
 
-  paste(text: string): Promise<void> {
+  async paste(text: string): Promise<void> {
+    await this.ready;
     return this.attempt(async () => this.present(await this.backend.results.paste(text)));
   }
 
@@ -214,26 +237,34 @@ export class Workbench {
     await work().catch((error: unknown) => (this.messages = [messageOf(error)]));
   }
 
-  /** In a lesson the draft is out of sight. */
-  private mayReplaceDraft(): boolean {
-    const losses = [this.classroom?.work && 'stop the lesson’s run', this.hasDraft && 'replace the study under edit'];
-    const asked = losses.filter(Boolean).join(' and ');
-    return !this.classroom || !asked || confirm(`This will ${asked}. Finished work and earlier results are kept.`);
+  private mayLeaveLesson(): boolean {
+    return !this.classroom?.work || confirm('This will stop the lesson’s run. Finished work is kept.');
   }
 
-  private async take(dropped: DroppedFile[], need?: Need): Promise<void> {
-    const isUnclear = this.classroom && this.hasDraft && checkpointsIn(dropped).length > 0;
-    if (isUnclear && confirm('Start a new study with these files? Cancel adds them to the study under edit.')) {
-      await this.backend.drafts.startOver(emptyStudy());
-    }
-    const { draft, notices, result, isImagesOnly } = await this.backend.drafts.drop(dropped, need);
-    const isSameDraft = JSON.stringify(draft) === JSON.stringify(this.draft);
-    [this.draft, this.messages] = [draft, notices];
+  /** The worker has the last word on the draft, unless the user has changed it again since. */
+  private async follow(changing: Promise<Study>): Promise<void> {
+    const turn = ++this.changes;
+    const draft = await changing;
+    if (turn === this.changes && !isSame(draft, this.draft)) this.draft = draft;
+    await this.studies.refresh();
+  }
+
+  /** A run that waits for its files has made its study the draft. */
+  private dropTarget(): DropTarget {
+    if (!this.view || this.phase === 'waiting') return 'draft';
+    return this.classroom ? 'nothing' : { result: this.view.id };
+  }
+
+  private async take(dropped: DroppedFile[], target: DropTarget): Promise<void> {
+    this.dropsUnderWay++;
+    const dropping = this.backend.drafts.drop(dropped, target);
+    await this.follow(dropping.then(({ draft }) => draft)).finally(() => this.dropsUnderWay--);
+    const { notices, result, staysOnShow, shouldRun, isOtherStudy } = await dropping;
+    this.messages = notices;
     this.imageDrops++;
     await this.results.refresh();
-    if (isImagesOnly || (this.phase === 'waiting' && isSameDraft && !result)) return;
-    // Predictions need no model, so there is nothing to wait for.
-    this.isRunAsked = !isSameDraft && draft.stages.length > 0 && draft.stages.every(({ outputs }) => outputs);
+    if (staysOnShow || (this.phase === 'waiting' && !isOtherStudy && !result)) return;
+    this.asked = shouldRun ? 'run' : undefined;
     this.phase = 'idle';
     this.present(result);
   }
@@ -255,7 +286,7 @@ export class Workbench {
     this.classroom?.stop();
     [this.aside, this.view, this.classroom, this.preview] = [aside, undefined, undefined, undefined];
     this.timing.reset();
-    this.isRunAsked = false;
+    this.asked = undefined;
     this.previews++;
   }
 
@@ -270,7 +301,7 @@ export class Workbench {
   }
 
   private async show(id: string | undefined): Promise<void> {
-    if (id === undefined) await this.results.refresh();
+    if (id === undefined) await Promise.all([this.results.refresh(), this.follow(this.backend.drafts.current())]);
     this.present(id === undefined ? undefined : await this.backend.results.view(id));
   }
 
@@ -290,15 +321,17 @@ export class Workbench {
   }
 
   /** A run that resumes unasked must know that every file is unchanged. Any other need not wait for all hashes. */
-  private async check(isHasty = this.phase !== 'waiting'): Promise<void> {
+  private async check(isHasty = this.phase !== 'waiting' && this.asked !== 'run on the same files'): Promise<void> {
     if (this.aside) return;
     const turn = ++this.previews;
     const preview = await this.backend.previewer.preview(isHasty);
     if (turn !== this.previews) return;
     this.preview = preview;
-    const [wasAsked, announced] = [this.isRunAsked, this.announced];
-    [this.isRunAsked, this.announced] = [false, sum(preview.plan?.downloads.map(({ bytes }) => bytes) ?? [])];
-    const isWanted = this.phase === 'waiting' ? preview.changed.length === 0 : wasAsked && this.announced <= announced;
+    const [asked, announced] = [this.asked, this.announced];
+    [this.asked, this.announced] = [undefined, sum(preview.plan?.downloads.map(({ bytes }) => bytes) ?? [])];
+    const isUnchanged = preview.changed.length === 0;
+    const isAsked = (asked === 'run' || (asked && isUnchanged)) && this.announced <= announced;
+    const isWanted = this.phase === 'waiting' ? isUnchanged : isAsked;
     if (preview.plan && isWanted) await this.run();
     else if (preview.plan?.isUpperBound) void this.check(false);
   }

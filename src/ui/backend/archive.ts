@@ -1,21 +1,21 @@
 /** Results on their way into the database and out of it. */
 import { blobFile } from '../../data/files';
 import { InputError } from '../../errors';
-import { shortHash } from '../../hash';
 import type { ResultView } from '../../interchange/view';
 import { readResult, type Result } from '../../run/result';
-import { deleteResult, readBlob, saveNames, saveResult, type Database } from '../../store/database';
+import { deleteResult, readBlob, saveNames, saveResult, type Database, type ResultSummary } from '../../store/database';
 import { modelKey } from '../../store/responses';
 import { titleOf } from '../../study/study';
+import type { DraftFiles } from './draft';
+
+type Held = Map<string, { result: Result; isStored: boolean }>;
 
 /** The latest result and those that the database refused, by id. They can be saved as files whatever becomes of it. */
-const atHand = new Map<string, { result: Result; isStored: boolean }>();
+const held = new WeakMap<Database, Held>();
 
-/** The same study on the same files is the same result, so a resumed run replaces its unfinished entry. */
-export async function resultId({ study, provenance }: Pick<Result, 'study' | 'provenance'>): Promise<string> {
-  const models = provenance.stages.map(({ fingerprint }) => fingerprint);
-  const data = provenance.tasks.map(({ data, shotData }) => [data.sha256, shotData?.sha256]);
-  return shortHash([provenance.versions.engineSemantics, study, models, data]);
+function atHandIn(database: Database): Held {
+  if (!held.has(database)) held.set(database, new Map());
+  return held.get(database)!;
 }
 
 /** Responses are stored under hashes, so the storage panel calls them after the last stage that used them. */
@@ -31,35 +31,46 @@ export async function nameResponses(database: Database, { study, provenance, con
   await saveNames(database, await Promise.all(names));
 }
 
+export function summaryOf(database: Database, id: string): Promise<ResultSummary | undefined> {
+  return database.use((opened) => opened.get('summaries', id)).catch(() => undefined);
+}
+
+/** `file` spares writing the result out again. Without `files`, those of the entry that it replaces stay. */
 export async function keepResult(
   database: Database,
   { id, report: { isComplete } }: ResultView,
   result: Result,
-  file?: Blob,
+  { file, files }: { file?: Blob; files?: DraftFiles } = {},
 ): Promise<void> {
   const { study, savedAt } = result;
   const summary = { id, title: titleOf(study), savedAt, stages: study.stages.length, tasks: study.tasks.length };
-  // The responses behind a finished result may have been freed since.
-  const earlier = isComplete ? undefined : await database.use((opened) => opened.get('summaries', id)).catch(() => {});
-  if (earlier?.isComplete) return;
+  const [atHand, entry] = [atHandIn(database), { result, isStored: false }];
   for (const [other, { isStored }] of atHand) if (isStored) atHand.delete(other);
-  const held = { result, isStored: false };
-  atHand.set(id, held);
+  atHand.set(id, entry);
   file ??= new Blob([JSON.stringify(result)], { type: 'application/json' });
-  await saveResult(database, { ...summary, isComplete }, file);
-  held.isStored = true;
+  await saveResult(database, { ...summary, isComplete, files: files ?? (await summaryOf(database, id))?.files }, file);
+  entry.isStored = true;
   await nameResponses(database, result).catch(() => undefined);
 }
 
 export async function forgetResult(database: Database, id: string): Promise<void> {
   await deleteResult(database, id);
-  atHand.delete(id);
+  atHandIn(database).delete(id);
+}
+
+export async function findResult(database: Database, id: string): Promise<Result | undefined> {
+  const entry = atHandIn(database).get(id);
+  if (entry && !entry.isStored) return entry.result;
+  // Another tab may have corrected it since.
+  const file = await readBlob(database, 'results', id).catch((error: unknown) =>
+    entry ? undefined : Promise.reject(error),
+  );
+  return file ? readResult(blobFile('The stored result', file)) : entry?.result;
 }
 
 export async function storedResult(database: Database, id: string): Promise<Result> {
-  if (atHand.has(id)) return atHand.get(id)!.result;
-  const file = await readBlob(database, 'results', id);
-  if (file) return readResult(blobFile('The stored result', file));
+  const result = await findResult(database, id);
+  if (result) return result;
   throw new InputError(
     'This browser has no such result. It was made in another browser, or the storage was cleared since. Drop a result file to open it here.',
   );

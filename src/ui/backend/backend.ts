@@ -11,6 +11,7 @@ import { Forecaster } from '../../run/timing/forecaster';
 import { responsesIn } from '../../store/database';
 import { freeStored, listStored, type StoredItem } from '../../store/inventory';
 import type { Study } from '../../study/study';
+import type { DraftState } from './draft';
 import { claimSlot } from './draft-slot';
 import { Drafts } from './drafts';
 import { HubAccess, type HubChange, type HubSetting } from './hub-access';
@@ -23,7 +24,7 @@ import { Results } from './results';
 import { openStores, type StorageTrouble, type Stores } from './stores';
 import { WorkerEngines } from './worker-engine';
 import { WorkerInstruments } from './worker-instruments';
-import { Workspace, type WorkspaceState } from './workspace';
+import { Workspace } from './workspace';
 
 export interface StartOptions {
   isServed: boolean;
@@ -35,7 +36,7 @@ export interface StartOptions {
   slot?: string;
 }
 
-export interface Opening extends Pick<WorkspaceState, 'draft' | 'unfinished'> {
+export interface Opening extends Pick<DraftState, 'draft' | 'unfinished'> {
   device: DeviceKind;
   hub: HubSetting;
   slot: string;
@@ -82,6 +83,8 @@ export class Backend {
     const onUnstored = (): void => onTrouble('unsaved');
     const around = { database, downloads, access, lessons, server, servedStudy: servedStudy ?? undefined, onUnstored };
     const workspace = Workspace.open(slot, around);
+    // A draft that gave way to the served study is listed from the start.
+    if (workspace.atHand.length > 1) await workspace.save();
     const engines = new WorkerEngines(contained(this.newEngineWorker));
     const platform: Platform = {
       get sources() {
@@ -103,9 +106,10 @@ export class Backend {
     return { draft, unfinished, device: platform.devices[0]!, hub: access.setting, slot: slot.key };
   }
 
-  run(onUpdate: (update: RunUpdate) => void): Promise<RunOutcome> {
+  run(onUpdate: (update: RunUpdate) => void): Promise<RunOutcome | undefined> {
+    const { workspace } = this.means;
     return this.alone((means) =>
-      runInPage(checked(means.workspace.state.draft), { ...means, isDraft: true, onUpdate }),
+      workspace.inTurn(() => runInPage(checked(workspace.state.draft), { ...means, isDraft: true, onUpdate })),
     );
   }
 

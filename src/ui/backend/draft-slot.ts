@@ -1,24 +1,20 @@
 /** Each open tab keeps its draft in a record of its own. A tab that opens later takes over one that was left. */
-import type { Database } from '../../store/database';
+import { readStates, type Database } from '../../store/database';
+import type { DraftState } from './draft';
 import { takeLock } from './locks';
-import type { WorkspaceState } from './workspace';
 
 const FIRST = 'workspace';
 
 export interface DraftSlot {
   /** Of its record in the database's `state`, and of the lock that is held for as long as the worker lives. */
   key: string;
-  state?: WorkspaceState;
+  state?: DraftState;
 }
 
 /** The latest first. */
 async function storedSlots(database: Database): Promise<Required<DraftSlot>[]> {
-  const [keys, states] = await database.use((opened) => {
-    const [{ store }, range] = [opened.transaction('state'), IDBKeyRange.bound(FIRST, `${FIRST}\uffff`)];
-    return Promise.all([store.getAllKeys(range), store.getAll(range) as Promise<WorkspaceState[]>]);
-  });
-  return keys
-    .map((key, index) => ({ key, state: states[index]! }))
+  return (await readStates<DraftState>(database, FIRST))
+    .map(([key, state]) => ({ key, state }))
     .sort((a, b) => (b.state.savedAt ?? 0) - (a.state.savedAt ?? 0));
 }
 

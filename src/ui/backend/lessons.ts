@@ -72,10 +72,10 @@ export class Lessons {
   }
 
   /** The recording is opened only once the run has its own answers. */
-  run(lesson: LessonName, onUpdate: (update: RunUpdate) => void): Promise<LessonOutcome> {
+  run(lesson: LessonName, onUpdate: (update: RunUpdate) => void): Promise<LessonOutcome | undefined> {
     return this.alone(async (means) => {
       const outcome = await runInPage(await lessonStudy(lesson, this.files), { ...means, isDraft: false, onUpdate });
-      if (outcome.failure || !outcome.view.report.isComplete) return outcome;
+      if (!outcome || outcome.failure || !outcome.view.report.isComplete) return outcome;
       const own = await storedResult(means.database, outcome.view.id);
       return { ...outcome, agreement: agreementOf(await this.recording(lesson), own) };
     });

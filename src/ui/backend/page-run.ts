@@ -1,17 +1,21 @@
 /** A run in the page: reported live, and saved as it goes so that a closed tab loses nothing. */
 import { messageOf } from '../../errors';
-import { viewOf, type ResultView } from '../../interchange/view';
+import type { ResultView } from '../../interchange/view';
 import { planRun } from '../../run/plan';
 import type { Platform } from '../../run/platform';
 import type { Progress } from '../../run/progress';
 import { Run } from '../../run/run';
 import type { Forecaster } from '../../run/timing/forecaster';
-import { deleteResult, type Database } from '../../store/database';
+import type { Database } from '../../store/database';
 import { dataReferences, type Study } from '../../study/study';
-import { keepResult, resultId, storedResult } from './archive';
+import { keepResult } from './archive';
+import { filesOf } from './draft';
 import { paced } from './paced';
 import type { Pictures } from './pictures';
-import { stampsOf, type Workspace } from './workspace';
+import { RunEntry } from './run-entry';
+import { Shown } from './shown';
+import { stampsOf } from './stamps';
+import type { Workspace } from './workspace';
 
 /** Responses are stored at once. The result that shows them is written anew no more often than this. */
 const SAVE_MS = 5000;
@@ -44,15 +48,30 @@ interface PageRun extends Means {
   onUpdate(update: RunUpdate): void;
 }
 
+/** Planning has no signal of its own, and may hash gigabytes or wait for a host. What it leaves undone harms nothing. */
+function untilStopped<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    work.then(resolve, reject);
+    if (signal.aborted) resolve(undefined);
+    signal.addEventListener('abort', () => resolve(undefined));
+  });
+}
+
+/** Undefined where it is stopped before it has begun. */
 export async function runInPage(
   study: Study,
   { workspace, database, platform, pictures, forecaster, signal, isDraft, onUpdate }: PageRun,
-): Promise<RunOutcome> {
+): Promise<RunOutcome | undefined> {
   // Planned afresh, since a file on disk or on the Hub may have changed since the preview.
   workspace.forgetOpened();
-  const plan = await planRun(study, platform, workspace.openStages, { isHasty: true });
+  const plan = await untilStopped(planRun(study, platform, workspace.openStages, { isHasty: true }), signal);
+  if (!plan) return undefined;
   // Nothing is measured during a run, so this is only what is known already.
-  const survey = await forecaster.survey(plan).catch(() => undefined);
+  const survey = await untilStopped(
+    forecaster.survey(plan).catch(() => undefined),
+    signal,
+  );
+  if (signal.aborted) return undefined;
   pictures.know(plan.tasks);
   for (const reference of dataReferences(study)) await workspace.keepDataSet(await platform.sources.file(reference));
 
@@ -72,8 +91,17 @@ export async function runInPage(
   };
   const run = new Run(plan, platform, { onProgress }, signal, survey);
   if (isDraft) run.ledger.notices.push(...(await workspace.folderNotices()));
-  let id = await resultId({ study, provenance: run.ledger.provenance() });
-  const earlier = await storedResult(database, id).catch(() => undefined);
+  const entry = new RunEntry(database, isDraft ? workspace.state.resultId : undefined);
+  const first = run.ledger.result();
+  // Predictions that were imported before open as the user has corrected them since.
+  const imported = isDraft && workspace.state.isImport ? await entry.earlier(first) : undefined;
+  if (imported) {
+    const { id, result } = imported;
+    await workspace.save({ draft: result.study, resultId: id, isImport: false, expected: stampsOf(result) });
+    return { view: new Shown(id, result).view };
+  }
+  let id = await entry.idFor(first);
+  const earlier = await entry.predecessor(first);
   run.ledger.notices.push(
     ...(earlier?.provenance.notices.filter((notice) => !run.ledger.notices.includes(notice)) ?? []),
   );
@@ -82,16 +110,14 @@ export async function runInPage(
   async function save(onReopening?: 'resume' | 'ask'): Promise<ResultView> {
     const started = performance.now();
     const result = run.ledger.result();
-    // The result has no final id until all weights are downloaded and hashed.
-    const provisional = id;
-    id = await resultId(result);
-    const view = viewOf(id, result);
-    const written = keepResult(database, view, result);
+    id = await entry.idFor(result);
+    const { view } = new Shown(id, result);
+    const written = keepResult(database, view, result, { files: isDraft ? filesOf(workspace.state) : undefined });
     saveMs = performance.now() - started;
     await written;
-    if (id !== provisional) await deleteResult(database, provisional);
+    await entry.wroteTo(id);
     const unfinished = onReopening && { id, shouldResume: onReopening === 'resume' };
-    if (isDraft) await workspace.save({ draft: study, unfinished, expected: stampsOf(result.provenance) });
+    if (isDraft) await workspace.save({ resultId: id, isImport: false, unfinished, expected: stampsOf(result) });
     return view;
   }
 
@@ -106,7 +132,7 @@ export async function runInPage(
   return save().then(
     (view) => ({ view, failure }),
     (error: unknown) => ({
-      view: viewOf(id, run.ledger.result()),
+      view: new Shown(id, run.ledger.result()).view,
       failure: failure ?? `The result could not be saved (${messageOf(error)}). Free some space, and run again.`,
     }),
   );

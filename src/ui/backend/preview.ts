@@ -7,7 +7,8 @@ import type { Fit } from '../../run/timing/budget';
 import { checkStudy } from '../../study/parse';
 import type { Study } from '../../study/study';
 import type { Means } from './page-run';
-import { stampsOf, type Need } from './workspace';
+import { changedSince, stampsOf } from './stamps';
+import type { Need } from './workspace';
 
 /** What stands between a draft and its run. */
 export interface Preview {
@@ -44,11 +45,8 @@ export class Previewer {
       if (needs.length > 0 || draft.stages.length === 0 || draft.tasks.length === 0) return { needs, changed: [] };
       const plan = await planRun(checked(draft), platform, workspace.openStages, { isHasty });
       if (draft === workspace.state.draft) this.plan = plan;
-      const changed = [...stampsOf(new Ledger(plan).provenance())].filter(([reference, now]) => {
-        const before = expected.get(reference);
-        return before?.length && now.length > 0 && JSON.stringify(before) !== JSON.stringify(now);
-      });
-      return { needs, plan: summarisePlan(plan), changed: changed.map(([reference]) => reference) };
+      const now = stampsOf({ study: plan.study, tasks: plan.tasks, provenance: new Ledger(plan).provenance() });
+      return { needs, plan: summarisePlan(plan), changed: changedSince(expected, now) };
     } catch (error) {
       // What was opened may be the cause, and the next check must look again.
       workspace.forgetOpened();

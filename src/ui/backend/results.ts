@@ -11,8 +11,10 @@ import type { ItemPage, ItemQuery } from '../../run/items/browse';
 import { isScoredElsewhere, type Result } from '../../run/result';
 import type { Revision } from '../../run/revision';
 import { scorerVariants, type Variants } from '../../run/variants';
+import { isSame } from '../../same';
 import { listResults, type ResultSummary } from '../../store/database';
-import { forgetResult, keepResult, storedResult } from './archive';
+import { findResult, forgetResult, keepResult, storedResult, summaryOf } from './archive';
+import type { DraftFiles } from './draft';
 import type { Lessons } from './lessons';
 import type { Means } from './page-run';
 import { Shown } from './shown';
@@ -36,18 +38,26 @@ export class Results {
     return (await this.open(id)).view;
   }
 
+  /** What the page knew of its files when it ran. */
+  async filesOf(id: string): Promise<DraftFiles | undefined> {
+    return (await summaryOf(this.means.database, id))?.files as DraftFiles | undefined;
+  }
+
   async whole(id: string): Promise<Result> {
     return (await this.open(id)).result;
   }
 
-  /** Under an id of its own, so that it never replaces a result that was made here. `file` spares writing it out again. */
+  /**
+   * Under an id of its own, so that it never replaces a result that was made here. One that was taken before opens as
+   * the user has corrected it since. `file` spares writing it out again.
+   */
   async take(result: Result, file?: Blob): Promise<ResultView> {
-    const { study, provenance, totals, savedAt } = result;
-    const id = await shortHash([study, provenance, totals, !isScoredElsewhere(provenance) && savedAt]);
-    const { view } = (this.shown = new Shown(id, result));
-    await keepResult(this.means.database, view, result, isScoredElsewhere(provenance) ? undefined : file).catch(
-      this.onUnstored,
-    );
+    const isMadeNow = isScoredElsewhere(result.provenance);
+    const id = await shortHash({ ...result, savedAt: !isMadeNow && result.savedAt });
+    const earlier = await findResult(this.means.database, id).catch(() => undefined);
+    const { view } = (this.shown = new Shown(id, earlier ?? result));
+    const given = isMadeNow || earlier ? undefined : file;
+    await keepResult(this.means.database, view, earlier ?? result, { file: given }).catch(this.onUnstored);
     return view;
   }
 
@@ -56,9 +66,15 @@ export class Results {
   }
 
   async revise(id: string, revision: Revision): Promise<ResultView> {
-    const shown = (this.shown = new Shown(id, reread(await this.whole(id), revision)));
+    const { database, workspace } = this.means;
+    const { result, shared } = await this.open(id);
+    // The page knows a stage that is named by its path under the shortened one.
+    const namesIn = ({ study }: Result): string[] => [...study.stages, ...study.tasks].map(({ name }) => name);
+    const before = isSame(namesIn(result), namesIn(shared)) ? result : shared;
+    const shown = (this.shown = new Shown(id, reread(before, revision)));
     if (cutWithId(id)) this.revisedRecording = shown;
-    else await keepResult(this.means.database, shown.view, shown.result).catch(this.onUnstored);
+    else await keepResult(database, shown.view, shown.result).catch(this.onUnstored);
+    if (workspace.state.resultId === id && before === result) await workspace.save({ draft: shown.result.study });
     return shown.view;
   }
 
@@ -91,7 +107,14 @@ export class Results {
   async picture({ name, hash }: { name: string; hash?: string }): Promise<Blob | undefined> {
     const { pictures, workspace } = this.means;
     const kept = hash === undefined ? undefined : await pictures.get(hash);
-    return kept ?? (await this.lessons.image(name, this.shown?.result.study)) ?? workspace.images.findById(name);
+    const found = kept ?? (await this.lessons.image(name, this.shown?.result.study));
+    if (found) return found;
+    for (const { state, images } of workspace.atHand) {
+      const isOwn = state.resultId === this.shown?.view.id;
+      const image = hash === undefined ? isOwn && images.withId(name) : await images.withHash(name, hash);
+      if (image) return image.file;
+    }
+    return undefined;
   }
 
   async delete(id: string): Promise<void> {

@@ -5,8 +5,11 @@ import type { ItemScore } from '../../metrics/cell';
 import { browseItems, type ItemPage, type ItemQuery } from '../../run/items/browse';
 import type { Result } from '../../run/result';
 import { itemScores } from '../../run/scores';
+import { shareable } from '../../run/shareable';
 
 export class Shown {
+  /** All that the page shows and exports is made of this, so that none of it holds a key or the user's folders. */
+  readonly shared: Result;
   readonly view: ResultView;
   private scores?: (ItemScore | null)[][][];
 
@@ -14,7 +17,8 @@ export class Shown {
     id: string,
     readonly result: Result,
   ) {
-    this.view = viewOf(id, result);
+    this.shared = shareable(result);
+    this.view = viewOf(id, this.shared);
   }
 
   browse(query: ItemQuery): ItemPage {
@@ -23,6 +27,6 @@ export class Shown {
   }
 
   file(name: TextExport): Blob {
-    return new Blob([TEXT_EXPORTS[name](this.result, this.view.report)]);
+    return new Blob([TEXT_EXPORTS[name](this.shared, this.view.report)]);
   }
 }

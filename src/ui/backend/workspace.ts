@@ -1,47 +1,33 @@
-/** The study under edit, with the files behind its references. All but dropped checkpoints outlives the tab. */
-import { hasContent, type DroppedFolder } from '../../data/drop';
-import { blobFile, type FileStamp, type Folder, type SourceFile, type Sources } from '../../data/files';
+/** The draft under edit, and where each of its references leads. `draft.ts` says what belongs to a draft. */
+import type { DroppedFolder } from '../../data/drop';
+import { blobFile, type Folder, type SourceFile, type Sources } from '../../data/files';
 import { hubFolder } from '../../data/hub';
 import { datasetReference, hubReference, isUrl, lessonPath } from '../../data/references';
 import type { ServerClient } from '../../data/served';
 import { combineSources, type LocalFiles } from '../../data/sources';
 import { checkFormat } from '../../data/tables/formats';
 import { checkSize } from '../../limits';
-import { BORROWED_FILES } from '../../run/borrowed-files';
 import type { OpenStages } from '../../run/plan';
-import type { Provenance } from '../../run/result';
 import { noticesOf, type FolderNote } from '../../run/trainer-folder';
-import { readBlob, writeState, type Database } from '../../store/database';
+import { isSame } from '../../same';
+import { readBlob, type Database } from '../../store/database';
 import type { DownloadStore } from '../../store/downloads';
 import { emptyStudy } from '../../study/edit';
 import { dataReferences, folderReferences, type Study } from '../../study/study';
+import { draftOf, freshState, type Draft, type DraftState } from './draft';
 import type { DraftSlot } from './draft-slot';
-import { DroppedImages } from './dropped-images';
+import type { DroppedImages } from './dropped-images';
+import { EarlierDrafts } from './earlier-drafts';
 import type { HubAccess } from './hub-access';
-
-/** Kept in the database's `state`, so its fields are a stored format. */
-export interface WorkspaceState {
-  draft: Study;
-  /** The served study that the draft began as. */
-  origin?: Study;
-  /** Whether the draft's paths mean the served study's files. Another study may use the same names for others. */
-  usesServedFiles: boolean;
-  /** The hash of the data set behind each reference. */
-  data: Map<string, string>;
-  /** What each reference held when this study was last run. */
-  expected: Map<string, FileStamp[]>;
-  /** Of the trainers' folders that were dropped. */
-  notes?: FolderNote[];
-  /** A run that has not ended. It resumes unasked only if it made progress, so that a crash cannot repeat forever. */
-  unfinished?: { id: string; shouldResume: boolean };
-  /** In milliseconds since 1970. */
-  savedAt?: number;
-}
+import { holdsOwnPart } from './stamps';
 
 export interface Need {
   reference: string;
   kind: 'folder' | 'file';
 }
+
+/** The reference that the user chose files for. */
+export type Choice = Need | { reference: string; kind: 'images' };
 
 export interface Surroundings {
   database: Database;
@@ -54,97 +40,101 @@ export interface Surroundings {
   onUnstored(): void;
 }
 
-export const isSameStudy = (a: Study | undefined, b: Study | undefined): boolean =>
-  JSON.stringify(a) === JSON.stringify(b);
-
-function freshState(draft: Study, origin: Study | undefined): WorkspaceState {
-  return { draft, origin, usesServedFiles: isSameStudy(draft, origin), data: new Map(), expected: new Map() };
-}
-
-/** The content of each reference that a run read. */
-export function stampsOf({ stages, tasks }: Provenance): Map<string, FileStamp[]> {
-  const data = tasks.flatMap(({ data, shotData }) => (shotData ? [data, shotData] : [data]));
-  return new Map([
-    ...stages.flatMap(({ sources }) =>
-      sources.map(({ reference, files }): [string, FileStamp[]] => [reference, files]),
-    ),
-    ...data.map(({ name, size, sha256 }): [string, FileStamp[]] => [name, [{ name, size, sha256 }]]),
-  ]);
-}
-
-/** A checkpoint's stamps include the files that it borrowed from its trainer's folder or its base. */
-function holdsOwnPart(folder: Folder, stamps: readonly FileStamp[]): Promise<boolean> {
-  const isBorrowed = ({ name }: FileStamp): boolean => BORROWED_FILES.includes(name) && !folder.names.includes(name);
-  return hasContent(
-    folder,
-    stamps.filter((stamp) => !isBorrowed(stamp)),
-  );
-}
-
 export class Workspace implements LocalFiles {
-  readonly folders = new Map<string, DroppedFolder>();
-  readonly images = new DroppedImages();
   readonly openStages: OpenStages = new Map();
+  readonly earlier: EarlierDrafts;
   sources!: Sources;
+  /** The drafts that have given way since the last save. */
+  private replaced: Draft[] = [];
+  private queue: Promise<unknown> = Promise.resolve();
 
   private constructor(
-    public state: WorkspaceState,
+    public current: Draft,
     private readonly key: string,
     private readonly around: Surroundings,
   ) {
+    this.earlier = new EarlierDrafts(around.database);
     this.forgetOpened();
+  }
+
+  static open({ key, state: stored }: DraftSlot, around: Surroundings): Workspace {
+    const { servedStudy } = around;
+    const workspace = new Workspace(
+      draftOf(stored ?? freshState(servedStudy ?? emptyStudy(), servedStudy)),
+      key,
+      around,
+    );
+    if (stored && servedStudy && !isSame(stored.origin, servedStudy)) {
+      const served = draftOf(freshState(servedStudy, servedStudy));
+      // A served study that was never edited is still in its file.
+      if (isSame(stored.draft, stored.origin) && stored.usesServedFiles) workspace.current = served;
+      else workspace.switchTo(served);
+    }
+    const { state } = workspace;
+    state.resultId ??= state.unfinished?.id;
+    // The file on disk may have been edited since one was dropped in its place.
+    for (const reference of state.data.keys()) if (workspace.isServed(reference)) state.data.delete(reference);
+    return workspace;
+  }
+
+  get state(): DraftState {
+    return this.current.state;
+  }
+
+  get folders(): Map<string, DroppedFolder> {
+    return this.current.folders;
+  }
+
+  get images(): DroppedImages {
+    return this.current.images;
+  }
+
+  /** Every draft whose checkpoints and images this tab still has. */
+  get atHand(): Draft[] {
+    return [...new Set([this.current, ...this.replaced, ...this.earlier.atHand])];
+  }
+
+  /** Drops, edits and runs take turns, so that none works on a draft that another is changing. */
+  inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const turn = this.queue.then(work);
+    this.queue = turn.catch(() => undefined);
+    return turn;
   }
 
   /** What was opened may have changed, or belong to a server that is gone. Data sets are remembered by their sources. */
   forgetOpened(): void {
     this.openStages.clear();
     const { lessons, downloads, access } = this.around;
-    this.sources = combineSources(this, lessons, (reference) => hubFolder(reference, access.hub), downloads);
+    const sources = combineSources(this, lessons, (reference) => hubFolder(reference, access.hub), downloads);
+    // An address that was shared without its key is supplied as a file.
+    const file: Sources['file'] = async (reference) =>
+      (isUrl(reference) && (await this.dataSet(reference))) || sources.file(reference);
+    this.sources = { ...sources, file };
   }
 
-  static open({ key, state: stored }: DraftSlot, around: Surroundings): Workspace {
-    const { servedStudy } = around;
-    const isCurrent = stored && (!servedStudy || isSameStudy(stored.origin, servedStudy));
-    const state = isCurrent ? stored : freshState(servedStudy ?? emptyStudy(), servedStudy);
-    const workspace = new Workspace(state, key, around);
-    // The file on disk may have been edited since one was dropped in its place.
-    for (const reference of workspace.state.data.keys())
-      if (workspace.isServed(reference)) workspace.state.data.delete(reference);
-    return workspace;
+  async save(change: Partial<DraftState> = {}): Promise<void> {
+    const state = Object.assign(this.state, change, { savedAt: Date.now() });
+    for (const draft of this.replaced) if (draft !== this.current) await this.earlier.setAside(draft, state);
+    this.replaced = [];
+    await this.earlier.saveWith(this.key, state).catch(this.around.onUnstored);
   }
 
-  async save(change: Partial<WorkspaceState> = {}): Promise<void> {
-    Object.assign(this.state, change, { savedAt: Date.now() });
-    await writeState(this.around.database, this.key, this.state).catch(this.around.onUnstored);
+  /** The draft that gives way is set aside at the next save. */
+  switchTo(draft: Draft): void {
+    if (draft === this.current) return;
+    const { origin } = this.state;
+    const served = this.around.servedStudy ?? origin;
+    // Under another served study, the same paths are other files.
+    draft.state.usesServedFiles &&= isSame(draft.state.origin, served);
+    draft.state.origin = served;
+    this.replaced.push(this.current);
+    this.current = draft;
+    this.forgetOpened();
   }
 
   /** Another study's `./data.csv` is another file, so nothing carries over. */
-  startOver(draft: Study): void {
-    this.images.clear();
-    this.begin(draft);
-  }
-
-  private begin(draft: Study): void {
-    this.state = freshState(draft, this.state.origin);
-    this.folders.clear();
-    this.openStages.clear();
-  }
-
-  /** Takes up a result's study, with whatever of its files is still at hand. */
-  async adopt(study: Study, provenance: Provenance): Promise<void> {
-    const [atHand, { data, notes }] = [[...this.folders.values()], this.state];
-    this.begin(study);
-    this.state.expected = stampsOf(provenance);
-    this.state.notes = notes;
-    // What was run is known by its content, so served files that differ will show.
-    this.state.usesServedFiles = true;
-    await this.bindByContent(atHand);
-    for (const reference of dataReferences(study)) {
-      const hash = this.state.expected.get(reference)?.[0]?.sha256 ?? data.get(reference);
-      if (hash && !this.isServed(reference) && (await this.hasDataSet(hash))) {
-        this.state.data.set(reference, hash);
-      }
-    }
+  startOver(study: Study): void {
+    this.switchTo(draftOf(freshState(study, this.around.servedStudy ?? this.state.origin)));
   }
 
   bindFolder(reference: string, folder: DroppedFolder): void {
@@ -154,7 +144,10 @@ export class Workspace implements LocalFiles {
 
   /** It is written even if it is stored, since a drop is how a copy that the browser has lost comes back. */
   async bindData(reference: string, file: SourceFile): Promise<void> {
-    this.state.data.set(reference, await this.writeDataSet(file));
+    const [{ state }, hash] = [this, await this.writeDataSet(file)];
+    const before = state.data.get(reference) ?? state.expected.get(reference)?.[0]?.sha256 ?? hash;
+    if (before !== hash) state.resultId = undefined;
+    state.data.set(reference, hash);
   }
 
   async keepDataSet(file: SourceFile): Promise<void> {
@@ -174,7 +167,7 @@ export class Workspace implements LocalFiles {
     const taken = new Set<DroppedFolder>();
     for (const reference of this.localFolders()) {
       const [stamps = [], bound] = [this.state.expected.get(reference), this.folders.get(reference)];
-      if (bound && (await holdsOwnPart(bound, stamps).catch(() => false))) continue;
+      if (bound && (await holdsOwnPart(bound, stamps))) continue;
       for (const folder of candidates) {
         if (!(await holdsOwnPart(folder, stamps))) continue;
         this.bindFolder(reference, folder);
@@ -213,18 +206,20 @@ export class Workspace implements LocalFiles {
   }
 
   async file(reference: string): Promise<SourceFile | undefined> {
-    const hash = this.state.data.get(reference);
-    const blob = hash && (await readBlob(this.around.database, 'datasets', hash));
-    return blob
-      ? blobFile(reference, blob)
-      : (this.images.file(reference) ?? this.serverOf(reference)?.file(reference));
+    return (await this.dataSet(reference)) ?? this.images.file(reference) ?? this.serverOf(reference)?.file(reference);
   }
 
-  absent(_: string, kind: Need['kind']): string {
+  absent(_: string, kind: 'folder' | 'file'): string {
     return `the page does not have this ${kind}. Drop it here.`;
   }
 
-  private async hasDataSet(hash: string): Promise<boolean> {
+  private async dataSet(reference: string): Promise<SourceFile | undefined> {
+    const hash = this.state.data.get(reference);
+    const blob = hash && (await readBlob(this.around.database, 'datasets', hash));
+    return blob ? blobFile(reference, blob) : undefined;
+  }
+
+  async hasDataSet(hash: string): Promise<boolean> {
     return (await this.around.database.use((opened) => opened.getKey('datasets', hash))) !== undefined;
   }
 
@@ -249,7 +244,7 @@ export class Workspace implements LocalFiles {
       : undefined;
   }
 
-  private isServed(reference: string): boolean {
+  isServed(reference: string): boolean {
     const study = this.around.servedStudy;
     return (
       !!study &&

@@ -57,7 +57,7 @@ export class Classroom {
         // Updates travel apart from the run's end, and a late one must not replace it.
         if (this.work) [this.own, this.progress] = [view, progress];
       });
-      const { view, failure, agreement } = await this.backend.lessons.run(this.walk.lesson, onUpdate);
+      const { view, failure, agreement } = (await this.backend.lessons.run(this.walk.lesson, onUpdate)) ?? {};
       [this.own, this.agreement] = [view, agreement];
       if (failure) throw new Error(failure);
     });

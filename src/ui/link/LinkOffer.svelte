@@ -38,8 +38,7 @@
   <p>
     Weights are downloaded and scored only when you press Run.
     {#if bench.hasDraft}
-      <strong>Opening it replaces your study under edit, “{titleOf(bench.draft) || 'untitled'}”.</strong> Earlier results
-      are kept.
+      Your study under edit, “{titleOf(bench.draft) || 'untitled'}”, is set aside, and you can go back to it.
     {/if}
   </p>
   <div class="row">

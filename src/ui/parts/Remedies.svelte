@@ -3,7 +3,7 @@
   import { bundledTask, PAPER_LANGUAGES } from '../../run/presets';
   import { changeTask, removeTask, replaceBase } from '../../study/edit';
   import { isPerplexity } from '../../study/study';
-  import { chooseBase, chooseData } from '../study/choices';
+  import { chooseBase, chooseData, chooseImages } from '../study/choices';
   import type { Workbench } from '../workbench.svelte';
   import FileButton from './FileButton.svelte';
   import TokenForm from './TokenForm.svelte';
@@ -42,6 +42,17 @@
 {/if}
 
 {#if remedy.mayNeedToken}<TokenForm {bench} />{/if}
+
+{#if remedy.imagesOf !== undefined}
+  {const name = $derived(remedy.imagesOf)}
+  <div class="row">
+    <FileButton
+      label="Choose the folder of images for {name}…"
+      kind="folder"
+      onchoose={(files) => chooseImages(bench, name, files)}
+    />
+  </div>
+{/if}
 
 {#if task}
   <div class="row">

@@ -13,6 +13,7 @@
   let isBudgeting = $state(false);
 
   const { preview, draft } = $derived(bench);
+  const isRunning = $derived(bench.phase === 'running');
   const lacking = $derived([
     ...(draft.stages.length === 0 ? ['two or more stages'] : []),
     ...(draft.tasks.length === 0 ? ['a task'] : []),
@@ -25,7 +26,10 @@
         : 'on one core (WASM), since this site is not served with cross-origin isolation',
   );
   const mayFit = $derived(
-    lacking.length === 0 && (!preview || preview.plan !== undefined) && draft.stages.some(({ outputs }) => !outputs),
+    !isRunning &&
+      lacking.length === 0 &&
+      (!preview || preview.plan !== undefined) &&
+      draft.stages.some(({ outputs }) => !outputs),
   );
 
   $effect(() => {
@@ -41,7 +45,9 @@
 <section class="card stack" aria-label="Before the run">
   <div class="run">
     <div class="stack" aria-live="polite">
-      {#if lacking.length > 0}
+      {#if isRunning}
+        <p><strong>Starting…</strong></p>
+      {:else if lacking.length > 0}
         <p>Add {list(lacking)} to begin.</p>
       {:else if !preview}
         <p>Checking the checkpoints and the data…</p>
@@ -89,19 +95,23 @@
           Time budget
         </button>
       {/if}
-      <button
-        class="primary"
-        disabled={lacking.length > 0 || (preview && !preview.plan)}
-        onclick={() => bench.runOnceChecked()}
-      >
-        {bench.phase === 'running' ? 'Starting…' : 'Run'}
-      </button>
+      {#if isRunning}
+        <button onclick={() => bench.stop()}>Stop</button>
+      {:else}
+        <button
+          class="primary"
+          disabled={lacking.length > 0 || (preview && !preview.plan)}
+          onclick={() => bench.runOnceChecked()}
+        >
+          Run
+        </button>
+      {/if}
     </div>
   </div>
 
   {#if mayFit && isBudgeting}<TimeBudget {bench} />{/if}
 
-  {#if preview}
+  {#if preview && !isRunning}
     {#if preview.needs.length > 0}<Needs {bench} needs={preview.needs} />{/if}
     <Notice kind="fault" texts={preview.fault ? [preview.fault] : (preview.plan?.faults ?? [])} />
     {#each preview.needs.filter(({ reference }) => isBase(reference)) as { reference } (reference)}

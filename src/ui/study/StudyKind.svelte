@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { PAPER_LANGUAGES, withQuickCheck, withSetting, type Languages } from '../../run/presets';
+  import { PAPER_LANGUAGES, type Languages } from '../../run/presets';
   import { BUNDLED_PASSAGES } from '../../study/study';
   import { languageName } from '../../words';
   import SelectField from '../parts/SelectField.svelte';
@@ -22,7 +22,7 @@
   const isOffline = $derived(tasks.some(({ data }) => data === BUNDLED_PASSAGES));
 
   function apply(chosen: Languages, offline = isOffline): Promise<void> {
-    return bench.edit(withQuickCheck(bench.draft, chosen, offline));
+    return bench.changeKind({ transfer: chosen, isOffline: offline });
   }
 
   /** Choosing the other side's language swaps the two. */
@@ -36,12 +36,7 @@
   <h2 id="kind">Question</h2>
   <div class="row kinds" role="radiogroup" aria-labelledby="kind">
     <label class="card">
-      <input
-        type="radio"
-        name="kind"
-        checked={!transfer && !setting}
-        onchange={() => bench.edit({ ...bench.draft, transfer: undefined, setting: undefined })}
-      />
+      <input type="radio" name="kind" checked={!transfer && !setting} onchange={() => bench.changeKind(undefined)} />
       <span>
         <strong>Tasks in sequence</strong><span class="quiet">What became of each task as training went on?</span>
       </span>
@@ -53,12 +48,7 @@
       </span>
     </label>
     <label class="card">
-      <input
-        type="radio"
-        name="kind"
-        checked={!!setting}
-        onchange={() => bench.edit(withSetting(bench.draft, 'untuned'))}
-      />
+      <input type="radio" name="kind" checked={!!setting} onchange={() => bench.changeKind({ setting: 'untuned' })} />
       <span>
         <strong>Continual instruction tuning</strong><span class="quiet">
           Did each image task cost the earlier ones?
@@ -77,7 +67,7 @@
           ['untuned', 'A base that is not tuned yet: the zero-shot row'],
           ['joint', 'A jointly tuned base: its tasks count as learned'],
         ]}
-        oncommit={(chosen) => bench.edit(withSetting(bench.draft, chosen))}
+        oncommit={(chosen) => bench.changeKind({ setting: chosen })}
       />
     </div>
     <p class="quiet">

@@ -1,0 +1,37 @@
+/** Makes a result's study the draft, with those of its files that are still at hand. */
+import { isUrl } from '../../data/references';
+import type { Result } from '../../run/result';
+import { isSame } from '../../same';
+import { dataReferences } from '../../study/study';
+import type { DraftFiles } from './draft';
+import { imagesKey, stampsOf } from './stamps';
+import type { Workspace } from './workspace';
+
+/** `files` is what the page knew of them when it ran the study. */
+export async function adopt(workspace: Workspace, id: string, result: Result, files?: DraftFiles): Promise<void> {
+  const { study } = result;
+  const { atHand } = workspace;
+  const own = atHand.find(({ state }) => state.resultId === id && isSame(state.draft, study));
+  if (own) return workspace.switchTo(own);
+
+  workspace.startOver(study);
+  const expected = stampsOf(result);
+  // What was run is known by its content, so served files that differ will show.
+  const { data, ...known } = files ?? { usesServedFiles: true, data: new Map<string, string>() };
+  const state = Object.assign(workspace.state, known, { expected, resultId: id });
+  await workspace.bindByContent(atHand.flatMap(({ folders }) => [...folders.values()]));
+  for (const reference of dataReferences(study)) {
+    // An address that this page has read itself is read anew. A shared one may lack its key.
+    const isFetched = isUrl(reference) && files && !data.has(reference);
+    const hash = expected.get(reference)?.[0]?.sha256 ?? data.get(reference);
+    if (hash && !isFetched && !workspace.isServed(reference) && (await workspace.hasDataSet(hash)))
+      state.data.set(reference, hash);
+  }
+  for (const table of dataReferences(study).filter((reference) => expected.has(imagesKey(reference)))) {
+    for (const { images } of atHand) {
+      if (!(await images.ofTable(table).holds(expected.get(imagesKey(table))!))) continue;
+      workspace.images.add(images, table);
+      break;
+    }
+  }
+}
