@@ -12,13 +12,12 @@ export async function adopt(workspace: Workspace, id: string, result: Result, fi
   const { study } = result;
   const { atHand } = workspace;
   const own = atHand.find(({ state }) => state.resultId === id && isSame(state.draft, study));
-  if (own) return workspace.switchTo(own);
-
-  workspace.startOver(study);
   const expected = stampsOf(result);
   // What was run is known by its content, so served files that differ will show.
   const { data, ...known } = files ?? { usesServedFiles: true, data: new Map<string, string>() };
-  const state = Object.assign(workspace.state, known, { expected, resultId: id });
+  if (own) workspace.switchTo(own);
+  else workspace.startOver(study);
+  const state = Object.assign(workspace.state, own ? {} : known, { expected, resultId: id });
   await workspace.bindByContent(atHand.flatMap(({ folders }) => [...folders.values()]));
   for (const reference of dataReferences(study)) {
     // An address that this page has read itself is read anew. A shared one may lack its key.

@@ -38,6 +38,10 @@ export class DroppedImages {
     return held;
   }
 
+  get isEmpty(): boolean {
+    return this.byId.size === 0;
+  }
+
   /** They can then be shown and found by their hash, but no path leads to them. */
   note(images: readonly DroppedFile[]): void {
     for (const image of images) {

@@ -35,7 +35,8 @@ export class EarlierDrafts {
       state.resultId &&
       (await this.database.use((opened) => opened.getKey('summaries', state.resultId!)).catch(() => {}));
     const key = await keyOf(state);
-    if (isEmpty(state.draft) || isInResult || key === (await keyOf(successor))) return;
+    const isRepeat = key === (await keyOf(successor)) && draft.folders.size === 0 && draft.images.isEmpty;
+    if (isEmpty(state.draft) || isInResult || isRepeat) return;
     state.unfinished = undefined;
     this.listed.set(key, draft);
     this.unsaved.set(key, state);

@@ -69,11 +69,11 @@ export class RunEntry {
    * are known to be the stored ones only once they are computed again.
    */
   async idFor(result: Result): Promise<string> {
-    const { continued, own } = this;
-    if (own && own === continued) return own;
-    const resumed = continued && (await this.read(continued));
-    if (resumed && holdsAllOf(result, resumed)) return continued;
-    const base = await contentId(result);
+    const [{ continued, own }, base] = [this, await contentId(result)];
+    for (const id of continued ? [base, continued] : []) {
+      const older = id === own ? undefined : await this.read(id);
+      if (older ? holdsAllOf(result, older) : id === own && id === continued) return id;
+    }
     for (let number = 1; ; number++) {
       const id = number === 1 ? base : `${base}_${number}`;
       const older = id === own ? undefined : await this.read(id);
