@@ -98,12 +98,13 @@ describeWith(['browser'], 'the report', () => {
     const page = await visit();
     const lastRow = () => page.getByRole('row').last().innerText();
     await button(page, 'Paste a matrix…').click();
-    await page.getByRole('textbox', { name: 'Stages as rows' }).fill('\tx\ty\nfirst\t80,5\t10\nsecond\t60,5\t70');
+    await page.getByRole('textbox', { name: 'Stages as rows' }).fill('\tx\ty\nT1\t80,5\t10\nT2\t60,5\t70');
     await button(page, 'Read the matrix').click();
-    await page.getByText('was read as 2 stages in rows and 2 tasks').click();
-    await page.getByLabel('Move second earlier').click();
-    await expect.poll(lastRow).toMatch(/^first[^]*45\.3\s+60\.0$/);
-    await page.getByLabel('x was learned at').selectOption('second');
+    await page.getByRole('button', { name: 'The rows are stages' }).click();
+    await button(page, 'Change the order, names or marks').click();
+    await page.getByLabel('Move T2 earlier').click();
+    await expect.poll(lastRow).toMatch(/^T1[^]*45\.3\s+60\.0$/);
+    await page.getByLabel('x was learned at').selectOption('T2');
     await expect.poll(lastRow).toMatch(/45\.3\s+20\.0$/);
     await button(page, 'Export').click();
     await button(page, 'Copy a link to this matrix').click();

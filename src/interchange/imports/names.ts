@@ -31,6 +31,9 @@ export const roleOf = (heading: string): Role | undefined =>
 
 /** Also a corner such as "After training on" or "Model / task". */
 export const mentionsStages = (heading: string): boolean => word(STAGE_WORDS).test(heading);
+/** Unlike "model" or "method", which may also name a whole sequence. */
+export const marksProgress = (heading: string): boolean =>
+  word(`${STEP_WORDS}|stages?|rounds?|phases?|after`).test(heading);
 export const countsSteps = (heading: string): boolean => STEP_HEADING.test(heading);
 
 const SUMMARY = word('aa|avg|average|mean|overall|total|bwt|fwt|maa|mft|mfn|forgetting|^[af][_ ]?[tₜ]$|^all$');

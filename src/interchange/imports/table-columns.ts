@@ -1,8 +1,18 @@
 /** Which columns of a grid name things, and which hold scores. That tells a wide table from a long or a turned one. */
 import { InputError } from '../../errors';
 import { isBlank, isNumber } from './cell-numbers';
-import type { Grid } from './grid';
-import { errorOwner, isBenchmarkName, isSetting, isSummary, keyOf, mentionsStages, roleOf, type Role } from './names';
+import { filledDown, type Grid } from './grid';
+import {
+  errorOwner,
+  isBenchmarkName,
+  isSetting,
+  isSummary,
+  keyOf,
+  marksProgress,
+  mentionsStages,
+  roleOf,
+  type Role,
+} from './names';
 
 export interface Columns {
   /** As wide as the rows. */
@@ -69,13 +79,22 @@ export function columnsOf({ header: written, body }: Grid, label: string): Colum
     !cellsIn(first).every((cell) => isNumber(cell) || isBlank(cell)) ||
     (staged.length === 0 && numbersTheRows(header[first]!, cellsIn(first), label));
   const candidates = [...(isFirstFree && isNames() ? [first] : []), ...staged, ...having('stage')];
-  const distinct = (...columns: (number | undefined)[]): number =>
-    new Set(body.map(({ cells }) => JSON.stringify(columns.map((column) => cells[column ?? -1])))).size;
-  const most = Math.max(...candidates.map((column) => distinct(column)));
-  const finest = candidates.filter((column) => distinct(column) === most);
-  // Steps are exact where epochs are rounded.
-  const stage = finest.find(isText) ?? finest.find((column) => /step/i.test(header[column]!)) ?? finest[0];
-  const sequence = candidates.find((column) => isText(column) && distinct(column, stage) > most);
+  const filled = filledDown(body, candidates);
+  const distinct = (...columns: number[]): number =>
+    new Set(filled.map(({ cells }) => columns.map((column) => cells[column]).join('\n'))).size;
+  const isProgress = (column: number): boolean => marksProgress(header[column]!);
+  // Each of a method's rows is a stage of its own sequence, where neither column tells the rows apart alone.
+  const sequence = candidates.find(
+    (column) =>
+      !isProgress(column) &&
+      candidates.some(
+        (other) => isProgress(other) && distinct(column, other) > Math.max(distinct(column), distinct(other)),
+      ),
+  );
+  // The column that tells the most rows apart. Among equals, names say more than steps, and steps more than epochs.
+  const merit = (column: number): number =>
+    4 * distinct(column) + (isText(column) ? 2 : Number(/step/i.test(header[column]!)));
+  const [stage] = candidates.filter((column) => column !== sequence).sort((a, b) => merit(b) - merit(a));
 
   const labels = {
     stage,
@@ -92,7 +111,6 @@ export function columnsOf({ header: written, body }: Grid, label: string): Colum
   function holdsScores(column: number): boolean {
     const heading = header[column]!;
     if (isLong) return roles[column] === 'value' || errorOwner(heading) !== undefined;
-    // Under the heading "step 100" or "checkpoint-100" stands a stage, which no pattern for settings matches.
     return !isText(column) && !isSummary(heading) && !isSetting(heading) && roles[column] !== 'stage';
   }
   const values = rest.filter(holdsScores);

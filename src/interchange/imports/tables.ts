@@ -46,15 +46,18 @@ function describe(table: Table): string {
   const size = `${count(stagesIn(table).length, 'stage')} and ${count(new Set(table.records.map(({ task }) => task)).size, 'task')}`;
   const leftOut =
     table.leftOut.length > 0 ? ` Left out as summaries or settings: ${quotedList(table.leftOut, 8)}.` : '';
-  return `${baseName(table.name)} was read as ${size}.${leftOut}`;
+  return `${table.sequence ? `"${table.sequence}" in ` : ''}${baseName(table.name)} was read as ${size}.${leftOut}`;
 }
 
 export function tablesResult(sources: readonly TableSource[], choices: TableChoices): Result {
   const read = sources.map(({ table }) => table);
-  const turned = read.map((table) => oriented(table, choices.rows));
-  const inPoints = turned.map(({ table }) => scaled(table, choices.scale));
+  const placeOf = ({ name }: Table): string => (read.length > 1 ? ` of ${baseName(name)}` : '');
+  const turned = read.map((table) => oriented(table, choices.rows, placeOf(table)));
+  const inPoints = turned.map(({ table }) => scaled(table, choices.scale, placeOf(table)));
   const tables = inPoints.map(({ table }) => table);
-  const labels = stageNames(read.map(({ name }) => name));
+  const labels = read.some(({ sequence }) => sequence)
+    ? read.map(({ name, sequence = stemOf(name) }) => sequence)
+    : stageNames(read.map(({ name }) => name));
   const first = [...turned, ...inPoints].flatMap(({ decision }) => decision ?? []);
   // Until the rows and the scale are known, one table is enough to ask about.
   const isOpen = openQuestions(first).length > 0;
@@ -81,7 +84,7 @@ export function tablesResult(sources: readonly TableSource[], choices: TableChoi
   const names = read.map(({ name }) => baseName(name));
   const kept = read.map((table, index) => ({
     ...table,
-    name: (new Set(names).size === names.length ? names : labels)[index]!,
+    name: (new Set(names).size === new Set(read.map(({ name }) => name)).size ? names : labels)[index]!,
   }));
   const isScaled = inPoints.some(({ decision }) => decision);
   const taken = {
