@@ -8,14 +8,14 @@ import { totalInterval, type Total } from '../metrics/statistics/unpaired';
 import { range } from '../numbers';
 import { isPerplexity, type Study } from '../study/study';
 import { quotedList } from '../words';
-import { circumstancesOf } from './circumstances';
+import { circumstancesOf, withStartTokens } from './circumstances';
 import { failureIn } from './failures';
 import { fairSample } from './order';
 import type { CellResponses, Provenance, Result } from './result';
 import { failureGaps, scoreWarnings } from './score-warnings';
 import { countedItems, isAbsent, scoreCell } from './scores';
 import type { TaskItems } from './task-record';
-import { truncationWarnings } from './warnings';
+import { truncationsOf } from './warnings';
 
 type Scores = readonly (ItemScore | null)[];
 
@@ -116,12 +116,13 @@ export function reportOf(result: Result): Report {
         : fairCell(tasks[task]!, cell, counted[task]!),
     ),
   );
-  const warnings = [...bareWarnings(result), ...scoreWarnings(result), ...truncationWarnings(result)];
-  const report = buildReport(
-    study,
-    cells,
-    circumstancesOf(study, result.provenance, tasks, warnings, failureGaps(result)),
-  );
+  const cuts = truncationsOf(result);
+  const warnings = [...bareWarnings(result), ...scoreWarnings(result), ...cuts.warnings];
+  const circumstances = circumstancesOf(study, result.provenance, tasks, warnings, [
+    ...failureGaps(result),
+    ...cuts.gaps,
+  ]);
+  const report = buildReport(study, cells, withStartTokens(circumstances, result, cells));
   if (!report.isComplete) return report;
   const samples = counted.map((positions, task) => sampleOf(result, responses, task, positions));
   return {
