@@ -133,7 +133,7 @@ describeWith(['browser'], 'the lessons in Chromium', () => {
     expect(answers).toEqual(expected.slice(0, 6));
   });
 
-  test("a recording's other peak rule ends with its view, and its study replaces a draft only when allowed", async () => {
+  test("a recording's other peak rule ends with its view, and its study sets a draft aside", async () => {
     const { page } = await arrive('#lesson/pictures');
     const savedPeak = async () => (await savedResult(page)).study.peak;
     await button(page, 'Details').click();
@@ -147,12 +147,9 @@ describeWith(['browser'], 'the lessons in Chromium', () => {
     await page.getByLabel('Stage stage 5 (spatial)').waitFor();
     await page.getByRole('link', { name: 'Lesson: languages' }).click();
     await button(page, 'Bulgarian').waitFor();
-    const asked = [];
-    page.removeAllListeners('dialog').on('dialog', (dialog) => (asked.push(dialog.message()), dialog.dismiss()));
     await button(page, 'Edit this study').click();
-    await toStudy(page);
+    await button(page, 'Go back to it').click();
     await page.getByLabel('Stage stage 5 (spatial)').waitFor();
-    expect(asked).toEqual([expect.stringContaining('replace the study under edit')]);
   });
 
   test("languages opens as a study to edit, with the paper's benchmarks and shots", async () => {

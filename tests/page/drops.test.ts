@@ -177,6 +177,22 @@ describe('predictions', () => {
     expect(result.view.report.average).toEqual([80, 72.5, 65]);
   });
 
+  test('wait for a task whose annotations came first, and do not take the place of that drop', async () => {
+    const tab = await tabWith(loose('annotations0', '1-textvqa', '2-textvqa'));
+    const { id } = await tab.run();
+    expect((await tab.drop(loose('annotations1'), { result: id })).shouldRun).toBe(false);
+    expect((await tab.drop(loose('2-gqa'))).shouldRun).toBe(true);
+    expect((await tab.run()).view.report.average).toEqual([80, 72.5]);
+  });
+
+  test('of another experiment make a study of their own', async () => {
+    const as = (part: string, path: string) => ({ ...loose(part)[0], path });
+    const tab = await tabWith([as('annotations0', 'truth.json'), as('1-textvqa', 'mine.jsonl')]);
+    const { id } = await tab.run();
+    await tab.drop([as('annotations1', 'gold.json'), as('2-gqa', 'yours.jsonl')], { result: id });
+    expect((await tab.run()).view.report.scores).toEqual([[60]]);
+  });
+
   test("keep the user's corrections when they are imported again, or grow", async () => {
     const first = loose('annotations0', '1-textvqa', '2-textvqa');
     const { id } = await (await tabWith(first)).run();

@@ -1,7 +1,7 @@
 /** Adds predictions to a study that has some, and keeps what its user has corrected. */
 import { isInputError } from '../../errors';
 import { isSame } from '../../same';
-import { addStage, addTask, changeStage, setLearned } from '../../study/edit';
+import { addStage, addTask, changeStage, removeTask, setLearned } from '../../study/edit';
 import { outputsOf, type Stage, type Study, type Task } from '../../study/study';
 import { studyOfOutputs, type LooseFile } from './folder';
 
@@ -11,11 +11,17 @@ const filesAt = ({ outputs = {} }: Stage): string[] => Object.values(outputs);
 const filesFor = ({ stages }: Study, task: Task): string[] => stages.flatMap((stage) => outputsOf(stage, task) ?? []);
 const overlap = (a: readonly string[], b: readonly string[]): boolean => a.some((file) => b.includes(file));
 
+/** Whether predictions answer every task, so that no model is needed. */
+export const isAnswered = (study: Study): boolean =>
+  isAllOutputs(study) && study.tasks.every((task) => filesFor(study, task).length > 0);
+
 /** Stages and tasks may have been renamed, so they are known by their files. New ones go last. */
 function withFile(study: Study, guess: Study, stage: Stage, task: Task): Study {
   const file = outputsOf(stage, task)!;
   const known = study.tasks.find((own) => overlap(filesFor(study, own), filesFor(guess, task)));
-  let grown = known ? study : addTask(study, task);
+  // Annotations that came before their predictions have become a task by themselves.
+  const bare = study.tasks.findIndex((own) => own.data === task.data && filesFor(study, own).length === 0);
+  let grown = known ? study : addTask(bare < 0 ? study : removeTask(study, bare), task);
   const { name } = known ?? grown.tasks.at(-1)!;
   let position = grown.stages.findIndex((own) => overlap(filesAt(own), filesAt(stage)));
   if (position < 0) [grown, position] = [addStage(grown, { name: stage.name, outputs: {} }), grown.stages.length];

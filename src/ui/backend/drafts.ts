@@ -5,7 +5,7 @@ import { messageOf } from '../../errors';
 import { importFiles, reportFilesAmong } from '../../interchange/imports/files';
 import { openFragment, studyFragment } from '../../interchange/links';
 import type { ResultView } from '../../interchange/view';
-import { isAllOutputs } from '../../run/outputs/joining';
+import { isAnswered } from '../../run/outputs/joining';
 import { withKind, type Kind } from '../../run/presets';
 import { isScoredElsewhere } from '../../run/result';
 import { shareableStudy } from '../../run/shareable';
@@ -50,8 +50,8 @@ export class Drafts {
   ) {}
 
   /** A correction of its result changes it too. */
-  current(): Study {
-    return this.workspace.state.draft;
+  current(): Promise<Study> {
+    return this.workspace.inTurn(async () => this.workspace.state.draft);
   }
 
   save(draft: Study): Promise<Study> {
@@ -182,7 +182,7 @@ export class Drafts {
     }
     const { draft } = workspace.state;
     const isOtherStudy = !isSame(study, draft);
-    return { notices, isOtherStudy, shouldRun: isAllOutputs(draft) && images.length < dropped.length };
+    return { notices, isOtherStudy, shouldRun: isAnswered(draft) && images.length < dropped.length };
   }
 
   /** Logs and predictions know their images only by name, so these are shown with that one result. */
