@@ -104,11 +104,14 @@ function merged(entries: readonly Entry[], fault: Fault): ScoreRecord[] {
     if (!keys.has(name)) keys.set(name, { key: keyOf(errorOwner(name) ?? name), isError: !!errorOwner(name) });
     return keys.get(name)!;
   }
-  const errors = new Map<string, number | null>();
+  const [errors, spellings] = [new Map<string, number | null>(), new Map<string, string>()];
   for (const [record, line] of entries) {
     const [stage, task, metric] = [known(record.stage), known(record.task), known(record.metric)];
     const key = `${stage.key}\n${task.key}\n${metric.key}`;
     const earlier = cells.get(key)?.value ?? null;
+    // A stage is spelled as it first was.
+    if (!stage.isError)
+      record.stage = spellings.get(stage.key) ?? spellings.set(stage.key, record.stage).get(stage.key)!;
     if (stage.isError || task.isError || metric.isError) errors.set(key, record.value);
     else if (earlier === null) cells.set(key, record);
     else if (record.value !== null && record.value !== earlier) {
@@ -147,12 +150,19 @@ export function tablesIn(grid: Grid, label: string): Table[] {
   // A row may well be named "final step" or "more tokens", so only a setting's bare name counts there.
   const isAside = (name: string): boolean => isSetting(name) && (stage === undefined || isLong || !/[-_ ]/.test(name));
   const isLeftOut = (line: Line): boolean =>
-    isSummary(nameOf(line)) || isAside(nameOf(line)) || isSetting(measureOf(line));
+    isSummary(nameOf(line)) ||
+    isSummary(line.cells[stage ?? -1] ?? '') ||
+    isAside(nameOf(line)) ||
+    isSetting(measureOf(line));
   // A trainer logs its training loss on rows of their own, and a table of tasks has headings between its rows.
   const mayBeEmpty = stage !== undefined && !countsSteps(heading!);
+  // A row of units has no name and no number.
+  const isFilled = (line: Line, column: number): boolean =>
+    nameOf(line) === '' ? isNumber(line.cells[column] ?? '') : !isBlank(line.cells[column] ?? '');
   const filled = filledDown(grid.body, [sequence, task, (task ?? metric) === undefined ? undefined : stage]);
   const body = filled.filter(
-    (line) => !isLeftOut(line) && (mayBeEmpty || values.some((column) => !isBlank(line.cells[column] ?? ''))),
+    (line) =>
+      !isLeftOut(line) && (values.some((column) => isFilled(line, column)) || (mayBeEmpty && nameOf(line) !== '')),
   );
   if (new Set(body.map(nameOf)).size > 2 * LARGEST.stages) throw pastLimit(label);
   const leftOut = [...new Set([...columns.leftOut, ...filled.filter(isLeftOut).map(nameOf)])].filter(Boolean);
