@@ -21,7 +21,7 @@ import {
   type LessonPlace,
 } from './address';
 import type { Backend } from './backend/backend';
-import type { DropTarget } from './backend/drafts';
+import type { DropTarget } from './backend/drop-routing';
 import type { HubChange, HubSetting } from './backend/hub-access';
 import type { Preview } from './backend/preview';
 import type { Choice } from './backend/workspace';

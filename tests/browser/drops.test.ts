@@ -35,8 +35,8 @@ describeWith(['browser'], 'drops and drafts in Chromium', () => {
     await page.getByText('Drop its folder to see it').first().waitFor();
     await drop(page, images);
     await page.getByAltText('The item’s image, i1', { exact: true }).waitFor();
-    await drop(page, write('m.csv', ',x,y\nx,80,10\ny,60,70'));
-    await page.getByRole('rowheader', { name: 'y', exact: true }).waitFor();
+    await drop(page, write('m.csv', 'stage,arc,mmlu\nbase,80,10\ntuned,60,70'));
+    await page.getByRole('rowheader', { name: 'tuned' }).waitFor();
 
     await toStudy(page);
     await page.getByRole('region', { name: 'Studies set aside' }).getByText('tied-bf16').waitFor();

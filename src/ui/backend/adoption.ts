@@ -1,14 +1,13 @@
 /** Makes a result's study the draft, with those of its files that are still at hand. */
 import { isUrl } from '../../data/references';
-import type { Result } from '../../run/result';
 import { isSame } from '../../same';
 import { dataReferences } from '../../study/study';
-import type { DraftFiles } from './draft';
+import type { Results } from './results';
 import { imagesKey, stampsOf } from './stamps';
 import type { Workspace } from './workspace';
 
-/** `files` is what the page knew of them when it ran the study. */
-export async function adopt(workspace: Workspace, id: string, result: Result, files?: DraftFiles): Promise<void> {
+export async function adopt(workspace: Workspace, results: Results, id: string): Promise<void> {
+  const [result, files] = [await results.whole(id), await results.filesOf(id)];
   const { study } = result;
   const { atHand } = workspace;
   const own = atHand.find(({ state }) => state.resultId === id && isSame(state.draft, study));

@@ -3,6 +3,7 @@
  * table. One that came without a table goes to the one path that ends as its own does.
  */
 import { closeness, directoryOf, matchByPath, relativePath, sharedDepth, type DroppedFile } from '../../data/drop';
+import type { Sources } from '../../data/files';
 import { baseName, folderOf, joinPath, pathParts } from '../../data/references';
 import { isParquet, isTextTable } from '../../data/tables/formats';
 import { isInputError } from '../../errors';
@@ -28,9 +29,14 @@ const nameOf = (path: string): string => folded(baseName(path));
 /** The dropped folder that a file lies in, or "" for a file that was dropped by itself. */
 const topOf = ({ path }: DroppedFile): string => directoryOf(path).split('/')[0]!;
 
+/** One drop asks several times, and an official annotation file is large. */
+const tablesRead = new WeakMap<Sources, TaskData>();
+
 /** A table that cannot be read names none, and the check of the study says why. */
 async function wantedBy(workspace: Workspace, tasks: readonly Task[]): Promise<Wanted[]> {
-  const rows = new TaskData(workspace.sources);
+  const { sources } = workspace;
+  if (!tablesRead.has(sources)) tablesRead.set(sources, new TaskData(sources));
+  const rows = tablesRead.get(sources)!;
   const named = tasks.map(async (task) => {
     const images = await imagesOfTask(task, rows).catch((error: unknown) => {
       if (!isInputError(error)) throw error;

@@ -54,9 +54,16 @@ async function openStudyIn(workspace: Workspace, dropped: readonly DroppedFile[]
   const file = sourceOf(found[0]!);
   checkSize(file, 'study');
   const study = parseStudy(await readText(file), file.label, BENCHMARK_NAMES);
-  const [{ draft, home: before }, home] = [workspace.state, directoryOf(found[0]!.path)];
-  // Another project may have the very same study, on other files.
-  if (!isSame(study, draft) || (before && home && before !== home)) workspace.startOver(study);
+  const [{ draft, home: before, expected, resultId, unfinished }, home] = [
+    workspace.state,
+    directoryOf(found[0]!.path),
+  ];
+  if (!isSame(study, draft)) workspace.startOver(study);
+  else if (before && home && before !== home) {
+    // Another project may have the very same study, or this one another name. Only its files' content tells.
+    workspace.startOver(study);
+    Object.assign(workspace.state, { expected, resultId, unfinished });
+  }
   workspace.state.home = home || workspace.state.home || '';
   return found[0];
 }
