@@ -8,7 +8,7 @@ import { button, drop, openPage, runToEnd, seriousFaults, toStudy } from '../sup
 import { describeWith } from '../support/needs';
 import { FIXTURES, scratch } from '../support/paths';
 import { predictionsFolder, THREE_BY_THREE } from '../support/predictions';
-import { closing, newSite, QUIZ, sharedBrowser } from '../support/shared-browser';
+import { closing, enter, newSite, QUIZ, sharedBrowser } from '../support/shared-browser';
 import { write } from '../support/studies';
 import { listen } from '../support/web';
 
@@ -72,6 +72,12 @@ describeWith(['browser'], 'drops and drafts in Chromium', () => {
     expect(await saved('Save study')).toContain('SECRET');
     await button(page, 'Copy link').click();
     await page.getByText('Whoever opens it needs the file or the key').waitFor();
+    await enter(page, 'Hub id or URL of a checkpoint', `${host.url}/tuned?sig=SECRET`);
+    await page
+      .getByLabel('Stage tuned', { exact: true })
+      .getByRole('button', { name: /^Remove/ })
+      .click();
+    await page.getByText('8 items to score').waitFor();
 
     const asked = once(events, 'held');
     isAnswering = false;

@@ -291,7 +291,7 @@ describeWith(['browser'], 'the page’s storage', () => {
     await page.goto(`${url}#study`);
     await page.reload();
     await page.getByText('A newer release of Ebbline wrote this browser’s storage').waitFor();
-    await drop(page, write('m.csv', ',x,y\nx,80,10\ny,60,70'));
+    await drop(page, write('m.csv', 'stage,arc,mmlu\nbase,80,10\ntuned,60,70'));
     await page.getByRole('table').waitFor();
     const stored = await newer.evaluate(async () => {
       const request = (await window.upgraded).transaction('summaries').objectStore('summaries').getAll();

@@ -88,6 +88,13 @@ describe('an image is only the one that its path names', () => {
     expect(await seen(tab)).toEqual(expected);
   });
 
+  test("a folder that comes again after a run is not filled up with that run's images", async () => {
+    const tab = await tabWith(BASE, imageSet('b', 'old'));
+    await tab.run();
+    await tab.drop(lacking);
+    expect(await seen(tab)).toEqual(['b1, failure']);
+  });
+
   test('a folder that is chosen for a task serves it under any name', async () => {
     const tab = await tabWith(BASE, [table('/a/q.csv', 'What?', ['1.png', '2.png'])], pictures('/val', 'a'));
     expect((await tab.preview()).remedy).toEqual({ imagesOf: 'q' });

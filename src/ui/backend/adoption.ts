@@ -27,8 +27,10 @@ export async function adopt(workspace: Workspace, results: Results, id: string):
   }
   for (const table of dataReferences(study).filter((reference) => expected.has(imagesKey(reference)))) {
     for (const { images } of atHand) {
-      if (!(await images.ofTable(table).holds(expected.get(imagesKey(table))!))) continue;
-      workspace.images.add(images, table);
+      const theirs = images.ofTable(table);
+      if (!(await theirs.holds(expected.get(imagesKey(table))!))) continue;
+      workspace.images.forgetOf(table);
+      workspace.images.add(theirs, table);
       break;
     }
   }

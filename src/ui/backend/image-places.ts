@@ -14,7 +14,7 @@ import { imagesOfTask, type NamedImage } from '../../run/task-images';
 import { folded } from '../../spelling';
 import type { Task } from '../../study/study';
 import { list } from '../../words';
-import { isImage, type DroppedImages } from './dropped-images';
+import { DroppedImages, isImage } from './dropped-images';
 import { imagesKey } from './stamps';
 import type { Workspace } from './workspace';
 
@@ -137,8 +137,8 @@ function placeByPath(held: DroppedImages, images: readonly DroppedFile[], wanted
   return [];
 }
 
-/** An image that the last run read is known by its hash, wherever it lies now. */
-async function placeByContent(workspace: Workspace, wanted: readonly Wanted[]): Promise<void> {
+/** An image that the last run read is known by its hash, wherever it lies in the drop. */
+async function placeByContent(workspace: Workspace, dropped: DroppedImages, wanted: readonly Wanted[]): Promise<void> {
   const { images, state } = workspace;
   for (const [table, own] of groupBy(wanted, ({ table }) => table)) {
     const hashes = new Map(state.expected.get(imagesKey(table))?.map(({ name, sha256 }) => [name, sha256]));
@@ -146,7 +146,7 @@ async function placeByContent(workspace: Workspace, wanted: readonly Wanted[]): 
       ({ name, references }) => hashes.has(name) && !references.some((one) => images.file(one)),
     );
     for (const { name, references } of lacking) {
-      const image = await images.withHash(name, hashes.get(name)!);
+      const image = await dropped.withHash(name, hashes.get(name)!);
       if (image) images.place(references[0]!, image, [table]);
     }
   }
@@ -185,7 +185,7 @@ export async function placeImages(
   } else if (images.length === 0) {
     for (const earlier of held.waiting.toReversed()) placeByPath(held, earlier, ofDrop.filter(isLacking));
   }
-  await placeByContent(workspace, wanted);
+  await placeByContent(workspace, DroppedImages.of(images), wanted);
   workspace.forgetOpened();
   return rivals.length > 0 ? [doubtAbout(loose, rivals)] : [];
 }

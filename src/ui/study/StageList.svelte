@@ -1,5 +1,6 @@
 <script lang="ts">
   import { baseName } from '../../data/references';
+  import { hiderOf } from '../../run/shareable';
   import { addBase, addMerge, addStage } from '../../study/edit';
   import { startsInMidTraining } from '../../study/study';
   import FileButton from '../parts/FileButton.svelte';
@@ -14,7 +15,9 @@
 
   function add(event: SubmitEvent): void {
     event.preventDefault();
-    void bench.edit(addStage(bench.draft, { name: baseName(model.trim()), model: model.trim() }));
+    // A name is in every export, so it leaves out an address's key.
+    const name = baseName(hiderOf([])(model.trim()));
+    void bench.edit(addStage(bench.draft, { name, model: model.trim() }));
     model = '';
   }
 
