@@ -1,21 +1,22 @@
 /** What the page asks of its worker about the study under edit. */
-import { checkpointsIn, type DroppedFile } from '../../data/drop';
-import { messageOf } from '../../errors';
-import { importFiles, reportFilesAmong } from '../../interchange/imports/files';
+import type { DroppedFile } from '../../data/drop';
+import { isUrl } from '../../data/references';
 import { openFragment, studyFragment } from '../../interchange/links';
 import type { ResultView } from '../../interchange/view';
-import type { Study } from '../../study/study';
-import { isImage } from './dropped-images';
-import { sourceOf, takeChoice, takeDrop } from './intake';
+import { withKind, type Kind } from '../../run/presets';
+import { shareableStudy } from '../../run/shareable';
+import { isSame } from '../../same';
+import { dataReferences, folderReferences, type Study } from '../../study/study';
+import { adopt } from './adoption';
+import { routeDrop, type DropEffect, type DropTarget } from './drop-routing';
+import type { DraftSummary } from './earlier-drafts';
 import type { Results } from './results';
-import { isSameStudy, type Need, type Workspace } from './workspace';
+import type { Workspace } from './workspace';
 
-export interface DropOutcome {
-  draft: Study;
-  notices: string[];
-  result?: ResultView;
-  /** The drop brought only images, which the result on show may lack. */
-  isImagesOnly?: boolean;
+export interface StudyLink {
+  fragment: string;
+  /** The addresses that lost a key or a password. */
+  locked: string[];
 }
 
 export class Drafts {
@@ -24,59 +25,83 @@ export class Drafts {
     private readonly results: Results,
   ) {}
 
-  save(draft: Study): Promise<void> {
-    return this.workspace.save({ draft, unfinished: undefined });
+  /** A correction of its result changes it too. */
+  current(): Promise<Study> {
+    return this.workspace.inTurn(async () => this.workspace.state.draft);
   }
 
-  async startOver(draft: Study): Promise<void> {
-    this.workspace.startOver(draft);
-    await this.workspace.save();
+  save(draft: Study): Promise<Study> {
+    return this.changing(() => this.edit(draft));
+  }
+
+  changeKind(kind: Kind): Promise<Study> {
+    return this.changing(() => {
+      const { state } = this.workspace;
+      if (!state.draft.transfer && !state.draft.setting) state.beforeKind = state.draft;
+      this.edit(withKind(state.draft, kind, state.beforeKind));
+    });
+  }
+
+  startOver(draft: Study): Promise<Study> {
+    return this.changing(() => this.workspace.startOver(draft));
   }
 
   /** Makes the result's study the draft. */
-  async takeUp(id: string): Promise<Study> {
-    const { study, provenance } = await this.results.whole(id);
-    await this.workspace.adopt(study, provenance);
-    await this.workspace.save();
-    return study;
+  takeUp(id: string): Promise<Study> {
+    return this.changing(() => adopt(this.workspace, this.results, id));
   }
 
-  /** `need` is given where the user chose the files for one reference. */
-  async drop(dropped: DroppedFile[], need?: Need): Promise<DropOutcome> {
+  earlier(): Promise<DraftSummary[]> {
+    return this.workspace.earlier.list();
+  }
+
+  takeUpEarlier(key: string): Promise<Study> {
+    return this.changing(async () => this.workspace.switchTo(await this.workspace.earlier.take(key)));
+  }
+
+  deleteEarlier(key: string): Promise<void> {
+    return this.workspace.inTurn(() => this.workspace.earlier.delete(key));
+  }
+
+  drop(dropped: DroppedFile[], target: DropTarget = 'draft'): Promise<DropEffect & { draft: Study }> {
     const { workspace } = this;
-    const before = workspace.state.draft;
-    const outcome: Omit<DropOutcome, 'draft'> = { notices: [], isImagesOnly: dropped.every(isImage) };
-    try {
-      const isProject =
-        need ||
-        workspace.needs().length > 0 ||
-        checkpointsIn(dropped).length > 0 ||
-        dropped.some(({ path }) => /study\.json5?$/i.test(path));
-      const reports = isProject && dropped.length > 1 ? [] : await reportFilesAmong(dropped.map(sourceOf));
-      if (need) {
-        await takeChoice(workspace, dropped, need);
-      } else if (reports.length > 0) {
-        outcome.result = await this.results.take(
-          await importFiles(reports, false),
-          dropped.length === 1 ? dropped[0]!.file : undefined,
-        );
-      } else {
-        outcome.notices = await takeDrop(workspace, dropped);
-      }
-    } catch (error) {
-      outcome.notices = [messageOf(error)];
-    }
-    await workspace.save(isSameStudy(before, workspace.state.draft) ? {} : { unfinished: undefined });
-    return { ...outcome, draft: workspace.state.draft };
+    return workspace.inTurn(async () => {
+      const effect = await routeDrop(workspace, this.results, dropped, target);
+      await workspace.save();
+      return { ...effect, draft: workspace.state.draft };
+    });
   }
 
-  fragment(): Promise<string> {
-    return studyFragment(this.workspace.state.draft);
+  async link(): Promise<StudyLink> {
+    const { draft } = this.workspace.state;
+    const shared = shareableStudy(draft);
+    const addressesIn = (study: Study): string[] =>
+      [
+        ...folderReferences(study),
+        ...dataReferences(study),
+        ...study.tasks.flatMap(({ images }) => images ?? []),
+      ].filter(isUrl);
+    const locked = addressesIn(shared).filter((address) => !addressesIn(draft).includes(address));
+    return { fragment: await studyFragment(shared), locked };
   }
 
   /** It only unpacks a study: nothing that the study names is looked at, and the draft stays. */
   async readLink(fragment: string): Promise<{ study: Study } | { view: ResultView }> {
     const held = await openFragment(fragment);
     return 'result' in held ? { view: await this.results.take(held.result) } : held;
+  }
+
+  private changing(change: () => unknown): Promise<Study> {
+    return this.workspace.inTurn(async () => {
+      await change();
+      await this.workspace.save();
+      return this.workspace.state.draft;
+    });
+  }
+
+  private edit(draft: Study): void {
+    const { state } = this.workspace;
+    if (!isSame(draft, state.draft)) [state.resultId, state.unfinished, state.isImport] = [undefined, undefined, false];
+    state.draft = draft;
   }
 }
