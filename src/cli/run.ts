@@ -71,9 +71,13 @@ export async function runCommand(path: string, options: RunOptions): Promise<voi
 }
 
 export async function runStudy(
-  { study: given, root, notice, notes = [], lesson }: StudyFile,
+  { study: given, root, notice, openOrder, notes = [], lesson }: StudyFile,
   options: RunOptions,
 ): Promise<void> {
+  if (openOrder && options.order === undefined) {
+    const names = given.stages.map(({ name }) => name).join();
+    throw new InputError(`${openOrder} Give the order of training, as in --order ${names}.`);
+  }
   const asked = options.checkRounding ? { ...given, roundingControl: true } : given;
   const platform = await nodePlatform(root, options.cache, options.device);
   const bar = new ProgressBar(asked, process.stderr);

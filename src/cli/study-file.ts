@@ -26,6 +26,8 @@ export interface StudyFile {
   root: string;
   /** What was assumed in making it. */
   notice?: string;
+  /** Why the order of its stages has to be given. */
+  openOrder?: string;
   notes?: FolderNote[];
   lesson?: LessonName;
 }

@@ -1,5 +1,6 @@
 /** A first guess at the task that a dropped data file is for. The page shows it, and the user can change it. */
 import { BENCHMARKS } from '../benchmarks/benchmarks';
+import { COMPLETION, CONVERSATION } from '../benchmarks/own/columns';
 import { Row } from '../benchmarks/row';
 import type { SourceFile } from '../data/files';
 import { columnsOf, fitsLayout, type TableRow } from '../data/tables/columns';
@@ -70,9 +71,15 @@ export function guessBenchmark(rows: readonly TableRow[], reference: string): st
   return recognisedBenchmark(rows) ?? fitting.find(isNamed) ?? fitting[0];
 }
 
-export async function guessTask(file: SourceFile, reference: string): Promise<Task> {
+/** The columns of the files that trainers read. */
+const TRAINING_LAYOUTS = [[CONVERSATION], ['prompt', COMPLETION], ['instruction', 'output']];
+
+/** A file in a trainer's format is most likely held out from the training, and so of the task that was taught. */
+export async function guessTask(file: SourceFile, reference: string): Promise<Task & { isTaught: boolean }> {
+  const rows = await readAnyTable(file);
   // Only a quiz without its choices fits and does not suit. Reading it names what it lacks.
-  const benchmark = guessBenchmark(await readAnyTable(file), reference) ?? 'multiple_choice';
+  const benchmark = guessBenchmark(rows, reference) ?? 'multiple_choice';
   const language = wordsIn(reference).map(knownLanguage).find(Boolean);
-  return { name: stemOf(reference) || 'task', benchmark, language, data: reference };
+  const isTaught = fitsLayout(columnsOf(rows), TRAINING_LAYOUTS);
+  return { name: stemOf(reference) || 'task', benchmark, language, data: reference, isTaught };
 }

@@ -55,11 +55,19 @@ export function addBase(study: Study, model: string): Study {
   return study.setting ? withDefaultLearning(grown) : grown;
 }
 
-export function addTask(study: Study, task: Task): Study {
+export const addTask = (study: Study, task: Task): Study => withTask(study, task, isLearnedByDefault);
+
+/** The later stages learned it. Were it taken as known at first, its gain would cancel other tasks' losses in F_t. */
+export function addTaughtTask(study: Study, task: Task): Study {
+  const isPlain = !study.transfer && !study.setting && study.stages.length > 1;
+  return withTask(study, task, isPlain ? (_, position) => position > 0 : isLearnedByDefault);
+}
+
+function withTask(study: Study, task: Task, isLearned: typeof isLearnedByDefault): Study {
   const added = { ...task, name: unusedName(task.name, namesOf(study.tasks)) };
   const grown = { ...study, tasks: [...study.tasks, added] };
   const stages = study.stages.map((stage, position) =>
-    isLearnedByDefault(grown, position, added) ? { ...stage, learned: [...stage.learned, added.name] } : stage,
+    isLearned(grown, position, added) ? { ...stage, learned: [...stage.learned, added.name] } : stage,
   );
   return { ...grown, stages };
 }

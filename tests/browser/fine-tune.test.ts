@@ -24,6 +24,7 @@ describeWith(['browser', 'hub', 'shared'], 'the tickets fine-tune in the page', 
     expect(await page.getByLabel('Verdicts').innerText()).toMatch(
       /Forgotten\s+"capitals" fell from 100.0 at "base" to 0.0 [^]*Learned\s+"tickets.eval" rose from 0.0 at "base" to 100.0/,
     );
-    expect(checkLimits(reportOf(result), { maxForgetting: 2 }).exitCode).toBe(1);
+    const report = reportOf(result);
+    expect([checkLimits(report, { maxForgetting: 2 }).exitCode, report.forgetting[1]]).toEqual([1, 100]);
   });
 });

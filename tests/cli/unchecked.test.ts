@@ -1,4 +1,5 @@
 /** What a run could not score or compare fails a limit, and is named. */
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { checkLimits } from '../../src/metrics/limits';
@@ -6,7 +7,7 @@ import { reportOf } from '../../src/run/report';
 import { modelPath } from '../support/checkpoints';
 import { ebbline } from '../support/command';
 import { FIXTURES, scratch } from '../support/paths';
-import { jsonLines } from '../support/predictions';
+import { jsonLines, predictionsFolder } from '../support/predictions';
 import { ranHere } from '../support/results';
 import { write } from '../support/studies';
 import { adapter, BASE, cut, model, runFolder } from '../support/trainer-folders';
@@ -90,4 +91,21 @@ test.each([
   const report = reportOf(result);
   expect(report.warnings.join()).toContain(`differ in their ${aspect}`);
   expect([report.evidence.findings, checkLimits(report, { maxPerplexityRise: 5 }).exitCode]).toEqual([[], 2]);
+});
+
+test('the alphabet puts neither the files of a wildcard nor a folder of predictions in order', async () => {
+  const logs = join(FIXTURES, 'imports/logs/by-name');
+  const files = readdirSync(logs, { recursive: true }).filter((name) => name.endsWith('.json'));
+  const [alphabetical, typed] = [files.toSorted(), files.toSorted().reverse()].map((names) =>
+    ebbline(['report', ...names.map((name) => join(logs, name))]),
+  );
+  expect(await alphabetical).toMatchObject({ code: 2, stderr: expect.stringContaining('In which order') });
+  expect((await typed).stdout).toContain('−30.0');
+
+  const folder = predictionsFolder({ base: { gqa: 80 }, sft: { gqa: 70 }, dpo: { gqa: 60 } });
+  expect(await ran(folder)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('whether "dpo" came before "sft"'),
+  });
+  expect(JSON.parse((await ran(folder, '--order', 'base,sft,dpo')).stdout).stages).toEqual(['base', 'sft', 'dpo']);
 });

@@ -153,11 +153,22 @@ function withLearning(stages: Stage[], tasks: Task[]): Pick<Study, 'stages' | 't
   return { tasks: ordered, stages: stages.map((stage) => ({ ...stage, learned: learnedBy(stage) })) };
 }
 
+/** A sentence on the first two stages that only the alphabet has put in order. */
+function openOrderOf(stages: readonly Stage[]): string | undefined {
+  const comesFirst = (a: Stage, b: Stage): boolean =>
+    (isInitial(a.name) && !isInitial(b.name)) ||
+    [a, b].every(({ name }) => /\d/.test(name)) ||
+    Object.keys(a.outputs!).length < Object.keys(b.outputs!).length;
+  const open = stages.findIndex((stage, position) => position > 0 && !comesFirst(stages[position - 1]!, stage));
+  if (open < 0) return undefined;
+  return `Nothing in the files says whether "${stages[open - 1]!.name}" came before "${stages[open]!.name}".`;
+}
+
 /** Undefined where there are no predictions among the files. Their annotations may be among `spare` too. */
 export async function studyOfOutputs(
   files: readonly LooseFile[],
   spare: readonly LooseFile[] = [],
-): Promise<{ study: Study; notice?: string } | undefined> {
+): Promise<{ study: Study; notice?: string; openOrder?: string } | undefined> {
   const { read, unread } = await readAll(files);
   const { predictions, others: own } = sorted(read);
   if (predictions.length === 0) return undefined;
@@ -201,6 +212,7 @@ export async function studyOfOutputs(
       : '';
   return {
     study,
+    openOrder: openOrderOf(stages),
     notice: `The files do not say how they were trained. Taken as ${order}, where ${steps.join('; ')}.${passed}`,
   };
 }

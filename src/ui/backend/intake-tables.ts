@@ -15,7 +15,7 @@ import { importFiles } from '../../interchange/imports/files';
 import { TableCellError } from '../../interchange/imports/table';
 import { guessTask } from '../../run/guess-task';
 import { isLogFolder } from '../../run/trainer-folder';
-import { addTask, changeTask, unusedFileName, unusedName } from '../../study/edit';
+import { addTask, addTaughtTask, changeTask, unusedFileName, unusedName } from '../../study/edit';
 import { isSnapshotName } from '../../study/snapshots';
 import { dataReferences } from '../../study/study';
 import { DroppedImages } from './dropped-images';
@@ -114,9 +114,9 @@ export async function addDataFiles(
   for (const entry of files) {
     try {
       const reference = unusedFileName(joinPath(place, referenceFor(entry.path)), dataReferences(state.draft));
-      const task = await guessTask(sourceOf(entry), reference);
+      const { isTaught, ...task } = await guessTask(sourceOf(entry), reference);
       await workspace.bindData(reference, sourceOf(entry));
-      state.draft = addTask(state.draft, task);
+      state.draft = (isTaught ? addTaughtTask : addTask)(state.draft, task);
       tables.set(reference, entry);
     } catch (error) {
       if (!isInputError(error)) throw error;

@@ -5,6 +5,7 @@ import { planRun } from '../../run/plan';
 import type { Platform } from '../../run/platform';
 import type { Progress } from '../../run/progress';
 import { Run } from '../../run/run';
+import { passedOverIn } from '../../run/trainer-folder';
 import type { Forecaster } from '../../run/timing/forecaster';
 import type { Database } from '../../store/database';
 import { dataReferences, type Study } from '../../study/study';
@@ -90,7 +91,10 @@ export async function runInPage(
     saving = saving.then(() => save('resume')).catch(() => undefined);
   };
   const run = new Run(plan, platform, { onProgress }, signal, survey);
-  if (isDraft) run.ledger.notices.push(...(await workspace.folderNotices()));
+  if (isDraft) {
+    run.ledger.notices.push(...(await workspace.folderNotices()));
+    run.ledger.gaps.push(...(await workspace.folderNotices(passedOverIn)));
+  }
   const entry = new RunEntry(database, isDraft ? workspace.state.resultId : undefined);
   const first = run.ledger.result();
   // Predictions that were imported before open as the user has corrected them since.

@@ -179,11 +179,11 @@ export class Workspace implements LocalFiles {
   }
 
   /** What was passed over in the trainers' folders that the draft's stages come from. */
-  async folderNotices(): Promise<string[]> {
+  async folderNotices(sentencesOf = noticesOf): Promise<string[]> {
     const { draft, notes = [], usesServedFiles } = this.state;
     const { server, servedStudy } = this.around;
     const served = server && servedStudy && usesServedFiles ? ((await server.notes()) as FolderNote[]) : [];
-    return noticesOf([...served, ...notes], draft);
+    return sentencesOf([...served, ...notes], draft);
   }
 
   /** What the draft names and the page does not have. */
