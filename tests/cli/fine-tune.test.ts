@@ -32,14 +32,17 @@ describeWith(['hub', 'shared'], 'the tickets fine-tune on the command line', () 
   });
 
   test("the base's weights have exactly their perplexity under the tokenizer that transformers saved again", async () => {
-    const rows = [3, 17].map((days) => JSON.stringify({ text: `Steps:\n\n1. Pay  20,480 euros.\n\n2. Wait  ${days} days.` }));
+    const rows = [3, 17].map((days) =>
+      JSON.stringify({ text: `Steps:\n\n1. Pay  20,480 euros.\n\n2. Wait  ${days} days.` }),
+    );
     const tasks = [{ name: 'text', benchmark: 'perplexity', data: write('text.jsonl', rows.join('\n')) }];
     const [cache, model] = [scratch(), scratch()];
     const { provenance } = await runJson(write('study.json', { stages: [base], tasks }), cache);
     const repository = `models--${base.model.replace('/', '--')}`;
     const snapshot = join(hubSettings().cache, repository, 'snapshots', provenance.stages[0].sources[0].revision);
     for (const name of ['config.json', 'model.safetensors']) symlinkSync(join(snapshot, name), join(model, name));
-    for (const name of ['tokenizer.json', 'tokenizer_config.json']) cpSync(join(FINE_TUNE.folder, name), join(model, name));
+    for (const name of ['tokenizer.json', 'tokenizer_config.json'])
+      cpSync(join(FINE_TUNE.folder, name), join(model, name));
 
     const stages = [base, { name: 'saved again', model }];
     const { items, warnings } = await runJson(write('study.json', { stages, tasks }), cache);
