@@ -9,6 +9,8 @@ type Hide = (text: string) => string;
 const LOCAL_PATH = /^(?:[\\/]|[a-z]:[\\/]|~[\\/]|\.\.[\\/])/i;
 /** In a sentence, where its end can only be told by a space. */
 const PATH_IN_TEXT = /(?<=^|[\s"'(=])(?:[a-z]:|~)?(?:[\\/][^\s"\\/,]+)+[\\/](?=[^\s"\\/])/gi;
+/** lm-evaluation-harness names a local model's folder of logs after its whole path, as in `__home__ana__model`. */
+const FLATTENED_PATH = /(?<=^|[\s"'(=\\/])(?:[A-Z](?=__Users__))?__[^\\/",]*__/g;
 const PASSWORD = /(\bhttps?:\/\/)[^\s/@]*@/gi;
 const QUERY = /(\bhttps?:\/\/[^\s?#]*)[?#]\S*?(?=[.,:;)"]*(?:\s|$))/gi;
 
@@ -43,25 +45,30 @@ export function hiderOf(holder: unknown): Hide {
   const longestFirst = [...new Set(prefixes)]
     .filter((prefix) => pathParts(prefix).length > 0)
     .sort((a, b) => b.length - a.length);
-  return (text) =>
-    shorts.get(text) ??
-    longestFirst
-      .reduce((rest, prefix) => rest.replaceAll(prefix, './'), text)
+  const escaped = longestFirst.map((prefix) => prefix.replace(/[^\w ]/g, '\\$&'));
+  const knownPrefix = new RegExp(`(?<=^|[\\s"'(=])(?:${escaped.join('|') || '(?!)'})`, 'g');
+  const hidden = (text: string): string =>
+    text
+      .replace(knownPrefix, './')
       .replace(PASSWORD, '$1')
       .replace(QUERY, '$1')
-      .replace(PATH_IN_TEXT, './');
+      .replace(PATH_IN_TEXT, './')
+      .replace(FLATTENED_PATH, '');
+  // A large table repeats a few names very often.
+  return (text) => shorts.get(text) ?? shorts.set(text, hidden(text)).get(text)!;
 }
 
 export const shareableStudy = <T extends Result['study']>(study: T): T => mapTexts(study, hiderOf(study));
 
 /** Prompts and replies stay as they are, since they are what was scored. */
 export function shareable(result: Result): Result {
-  const { study, provenance, tasks, responses } = result;
+  const { study, provenance, tables, tasks, responses } = result;
   const hide = hiderOf([study, provenance, tasks.map(({ items }) => items.map(({ image }) => image))]);
   return {
     ...result,
     study: mapTexts(study, hide),
     provenance: mapTexts(provenance, hide),
+    ...(tables && { tables: mapTexts(tables, hide) }),
     tasks: tasks.map((task) => {
       if (!task.items.some(({ image }) => image)) return task;
       const items = task.items.map(({ id, image, ...item }) => ({

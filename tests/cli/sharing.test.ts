@@ -10,21 +10,33 @@ import { readJson, write } from '../support/studies';
 import { listen } from '../support/web';
 
 describe('a text to share', () => {
-  const known = ['/home/ana/my runs/a/checkpoint-5', '/home/ana/my runs/b/checkpoint-5', 'C:\\Users\\ana\\q.csv'];
+  const known = [
+    '/home/ana/my runs/a/checkpoint-5',
+    '/home/ana/my runs/b/checkpoint-5',
+    'C:\\Users\\ana\\q.csv',
+    '/data/base',
+  ];
   test.each([
     [known[0], './a/checkpoint-5'],
     [known[2], './q.csv'],
     [`${known[1]}/config.json: it is cut off.`, './b/checkpoint-5/config.json: it is cut off.'],
     ['there is no file at /home/ana/images/1.png.', 'there is no file at ./1.png.'],
     ['pretrained=/data/ana/model,dtype=auto', 'pretrained=./model,dtype=auto'],
+    ['logs/__home__ana__my runs__checkpoint-5/results.json', 'logs/checkpoint-5/results.json'],
     ['https://ana:secret@host/d/rows.csv?sig=a.b&x=1', 'https://host/d/rows.csv'],
     ['https://host/rows.csv?sig=abc: it has no rows.', 'https://host/rows.csv: it has no rows.'],
   ])('%s is %s', (text, shared) => expect(hiderOf(known)(text)).toBe(shared));
 
-  test.each(['./data/q.csv', 'owner/name@refs/pr/1', 'ebbline:pictures/base', 'yes / no', 'Is it? Yes.', 'a/b/c'])(
-    '%s stays as it is',
-    (text) => expect(hiderOf([...known, text])(text)).toBe(text),
-  );
+  test.each([
+    './data/q.csv',
+    'https://host/data/q.csv',
+    'acme__model__v2',
+    'owner/name@refs/pr/1',
+    'ebbline:pictures/base',
+    'yes / no',
+    'Is it? Yes.',
+    'a/b/c',
+  ])('%s stays as it is', (text) => expect(hiderOf([...known, text])(text)).toBe(text));
 });
 
 const home = scratch();
@@ -49,6 +61,19 @@ test("no export, result or JSON has an address's key or the user's folders", asy
     tasks: [{ data: `${host.url}/quiz.jsonl` }],
   });
   expect(JSON.parse((await ebbline(['report', out, '--json'])).stdout).scores).toEqual(JSON.parse(stdout).scores);
+});
+
+test("a table's own records keep no path either", async () => {
+  const folder = scratch();
+  await ebbline([
+    'report',
+    write('m.csv', 'model,arc\n/home/ana/my runs/base,60\n/home/ana/my runs/sft,50'),
+    '--export',
+    folder,
+  ]);
+  expect(readFileSync(join(folder, 'result.json'), 'utf8').match(/home\/ana|my runs|\.\/sft/g)).toSatisfy(
+    (found) => new Set(found).size === 1 && found[0] === './sft',
+  );
 });
 
 test('an export replaces its own files and no others', async () => {

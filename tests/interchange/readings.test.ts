@@ -8,7 +8,7 @@ import { reportCommand } from '../../src/cli/report';
 import { blobFile } from '../../src/data/files';
 import { reportFilesAmong } from '../../src/interchange/imports/files';
 import { OpenQuestions } from '../../src/interchange/imports/questions';
-import { readFiles, reportOf, type Answers } from '../../src/interchange/library';
+import { readFiles, reportOf, verdictsOf, type Answers } from '../../src/interchange/library';
 import { compareTotals } from '../../src/metrics/statistics/unpaired';
 import { range } from '../../src/numbers';
 import { checkResult } from '../../src/run/result';
@@ -427,4 +427,43 @@ test('any matrix in any layout gives the same verdicts, or a question that leads
     { numRuns: 400, seed: 7 },
   );
   expect([asked > 0, asked < 60]).toEqual([true, true]);
+});
+
+describe('tables as people publish them', () => {
+  const lossesIn = async (text: string, name = 't.csv') =>
+    reportOf(await readFiles([{ name, text }])).evidence.findings.map(({ difference }) => Math.round(difference));
+
+  test.each(['Test Error (%)', 'Error Rate (%)', 'Top-1 err.', 'ImageNet-C mCE'])(
+    'a rise in %s is worse',
+    async (name) => {
+      expect(verdictsOf(await table(`model,${name}\nbase,5\nsft,15`))[0].title).toMatch(/^Worse/);
+    },
+  );
+
+  test("TensorBoard's export is of the tag in its name, and else a question", async () => {
+    const text = 'Wall time,Step,Value\n1700000000.1,100,1.2\n1700000100.1,200,5.8';
+    const report = reportOf(await readFiles([{ name: 'run-.-tag-eval_loss.csv', text }]));
+    expect([names(report.study.tasks), verdictsOf(report)[0].title]).toEqual([
+      ['eval_loss'],
+      expect.stringMatching(/^Worse/),
+    ]);
+    await expect(table(text)).rejects.toThrow('--lower-is-better');
+  });
+
+  test.each([
+    ['steps in millions', 'checkpoint,MMLU\nstep-1M,50\nstep-500k,60', [-10]],
+    ['steps that start again', 'epoch,step,MMLU\n1,900,60\n2,100,50', [-10]],
+    [
+      "a task's own average",
+      'benchmark,base,sft\nBBH (average),60,40\nMath overall,50,45\nAvg. score,55,42',
+      [-20, -5],
+    ],
+    ['a column of categories', 'Category,Benchmark,Base,SFT\nGeneral,MMLU,66,60\n,ARC,60,55', [-6, -5]],
+  ])('%s', async (_, text, losses) => expect(await lossesIn(text)).toEqual(losses));
+
+  test.each([
+    'Benchmark,Llama-3-8B-Instruct,Llama-3-8B\nMMLU,60.1,66.6',
+    'Model,MMLU\nMedLlama (ours),55\nLlama-2-7B,62',
+    'Name,mmlu/acc\ndpo,0.5\nsft,0.58',
+  ])('the newest may stand first in %j', (text) => expect(table(text)).rejects.toThrow('In which order'));
 });

@@ -150,3 +150,24 @@ test('a run that waits for a host while it starts can be stopped', async () => {
   expect(await tab.backend.run(() => {})).toBeUndefined();
   expect(await tab.results.list()).toEqual([]);
 });
+
+test('two drafts whose folders have the same names and other weights are both kept', async () => {
+  const tab = await openTab();
+  for (const weights of [1, 2]) {
+    for (const files of [checkpoint('/base', 0), checkpoint('/tuned', weights), imageSet('a')]) await tab.drop(files);
+    await tab.drafts.startOver(emptyStudy());
+  }
+  expect(await tab.drafts.earlier()).toHaveLength(2);
+});
+
+test.each([
+  ['a task named "scores"', [{ name: 'scores', benchmark: 'mmlu' }]],
+  [
+    '30 tasks before its stages',
+    Array.from({ length: 30 }, (_, i) => ({ name: `task${i}`, benchmark: 'multiple_choice', data: `./q${i}.jsonl` })),
+  ],
+])('a study file with %s opens as a study', async (_, tasks) => {
+  const tab = await openTab();
+  await tab.drafts.drop([file('study.json', { tasks, stages: [{ name: 's', model: './s' }] })]);
+  expect(tab.study().tasks).toHaveLength(tasks.length);
+});

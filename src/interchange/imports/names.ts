@@ -40,9 +40,15 @@ export const marksProgress = (heading: string): boolean =>
 export const countsSteps = (heading: string): boolean => STEP_HEADING.test(heading);
 
 const SUMMARY = word(
-  'aa|avg|average|mean|overall|total|bwt|fwt|maa|mft|mfn|forgetting|^(Δ|delta|diff(erence)?|change|gain|improvement)|^[af][_ ]?[tₜ]$|^all$',
+  'aa|bwt|fwt|maa|mft|mfn|forgetting|^(Δ|delta|diff(erence)?|change|gain|improvement)|^[af][_ ]?[tₜ]$|^all$',
 );
 const NO_SUMMARY = word('^eval|err(or)?|iou|precision|text|\\w+_mean$');
+const AVERAGE = word('avg|average|mean|overall|total');
+/** With any other word, an average is of one task's parts, as in "BBH (average)", and is that task's score. */
+const OF_ALL = new RegExp(
+  `${AVERAGE.source}|${word('all|of|over|final|last|macro|micro|weighted|scores?|acc(uracy)?|perf(ormance)?|results?|tasks?|benchmarks?').source}`,
+  'gi',
+);
 const SETTING = new RegExp(
   [
     whole(
@@ -61,7 +67,8 @@ const SETTING = new RegExp(
 const SPREAD = word('std|sd|stdd?ev|ci|ci.?(low|high)|variance');
 const ERROR = /(^|[\s_./(-]+)(std.?err(or)?|standard.error|sem?)\)?$/i;
 
-export const isSummary = (name: string): boolean => SUMMARY.test(name) && !NO_SUMMARY.test(name);
+export const isSummary = (name: string): boolean =>
+  (SUMMARY.test(name) && !NO_SUMMARY.test(name)) || (AVERAGE.test(name) && !/\p{L}/u.test(name.replace(OF_ALL, '')));
 export const isSetting = (name: string): boolean => SETTING.test(name) || SPREAD.test(name);
 
 /** Of a standard error's heading: the name that it belongs to, which is empty for a bare "stderr". */
@@ -71,10 +78,10 @@ export const errorOwner = (name: string): string | undefined =>
 const PERPLEXITY = word('perplexity|ppl');
 const LOSSES = 'loss|nll|cross.entropy|bp[bc]|bits.per.(byte|char(acter)?)|mae|r?mse|fid|brier(.score)?';
 const LOWER = word(
-  `perplexity|ppl|${LOSSES}|[wct]er|err(ors?)?(.rate)?$|ece|toxicity|hallucination.rate|chair.?[is]?|attack.success(.rate)?`,
+  `perplexity|ppl|${LOSSES}|[wct]er|err(ors?)?(.rate)?\\W*$|m?ce$|ece|toxicity|hallucination.rate|chair.?[is]?|attack.success(.rate)?`,
 );
 const EITHER_WAY = word(
-  'asr|refusals?|bias|kl|divergence|entropy|distance|length|hallucinations?|toxic|harmful(ness)?',
+  '^values?$|err(ors?)?|asr|refusals?|bias|kl|divergence|entropy|distance|length|hallucinations?|toxic|harmful(ness)?',
 );
 const HIGHER = word('acc(uracy)?|f1|em|exact.match');
 const NEVER_SCALED = word(`perplexity|ppl|${LOSSES}|kl|divergence|entropy|distance|length|reward`);
@@ -99,7 +106,8 @@ const BENCHMARK = word(
     'ifeval|ceval|xnli|belebele|squad|gqa|(text|doc|ocr)?vqa(v2)?|vizwiz|scienceqa|mmmu|mmbench|mme|pope|imagenet|coco',
 );
 const TUNED = word('sft|dpo|ppo|grpo|rlhf|q?lora|(fine.?)?tuned|ft|instruct|chat|it|merged|after|final');
-const STEP = new RegExp(`(?<![a-z])(?:${STEP_WORDS})[-_ =]?(\\d+(?:\\.\\d+)?)(k(?![a-z]))?`, 'gi');
+const STEP = new RegExp(`(?<![a-z])(?:${STEP_WORDS})[-_ =]?(\\d+(?:\\.\\d+)?)([km](?![a-z]))?`, 'gi');
+const MULTIPLES: Record<string, number> = { k: 1e3, m: 1e6 };
 const NUMBERED = /^(?:after[-_ ]?)?(?:task|t|stage|s|phase|round|session|exp(?:erience)?)?[-_ ]?(\d+)$/i;
 
 export const isBenchmarkName = (name: string): boolean => BENCHMARK.test(name);
@@ -108,13 +116,17 @@ export const saysTrained = (name: string): boolean => saysTuned(name.replace(wor
 export const saysTuned = (name: string): boolean => TUNED.test(name);
 /** "bert-base-sft" does not. */
 export const saysBase = (name: string): boolean => isInitial(name) && !saysTuned(name);
+/** Whether the names suggest that `a` was trained from `b`, as a model card has its own model first. */
+export const seemsLater = (a: string, b: string): boolean =>
+  ((saysTuned(a) || word('ours?').test(a)) && !saysTuned(b) && !saysFinal(b) && !stepIn(b)) ||
+  (word('dpo|ppo|grpo|rlhf').test(a) && word('sft').test(b) && !word('dpo|ppo|grpo|rlhf').test(b));
 export const saysFinal = (name: string): boolean => word('final|last').test(name);
 
 /** The last step that a name holds, and the rest of the name, which the steps of one training share. */
 export function stepIn(name: string): { text: string; number: number; training: string } | undefined {
   const last = [...name.matchAll(STEP)].at(-1);
   const training = name.replace(STEP, '').replace(/[-_]?tokens\d+[bmt]/i, '');
-  return last && { text: last[0], number: Number(last[1]) * (last[2] ? 1000 : 1), training };
+  return last && { text: last[0], number: Number(last[1]) * (MULTIPLES[last[2]?.toLowerCase() ?? ''] ?? 1), training };
 }
 
 /** Of a name such as "T2", "After task 2" or "2". */

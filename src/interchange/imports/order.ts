@@ -2,7 +2,7 @@
 import { baseName } from '../../data/references';
 import type { Decision } from '../../run/reading';
 import { list } from '../../words';
-import { saysBase, saysFinal, saysTuned, stageNumberIn, stepIn } from './names';
+import { saysBase, saysFinal, saysTuned, seemsLater, stageNumberIn, stepIn } from './names';
 import { abridged, argument } from './questions';
 
 /** What is known of a stage that has a log or a file of its own. */
@@ -102,6 +102,11 @@ export function orderInTable(names: readonly string[], isEachATask: boolean): { 
       order,
       decision: asked(order, names.toReversed(), `"${base[0]}" stands last, so the table may list the newest first.`),
     };
+  }
+  const [first = '', last = ''] = [names[0], names.at(-1)];
+  if (!isNumbered && !isEachATask && bases.length === 0 && seemsLater(first, last)) {
+    const cause = `"${first}" stands first, but may have been trained from "${last}".`;
+    return { order, decision: asked(order, names.toReversed(), cause) };
   }
   const isAsWritten = order.every((name, at) => name === names[at]);
   const ground = isAsWritten

@@ -1,5 +1,6 @@
 /** Which columns of a grid name things, and which hold scores. That tells a wide table from a long or a turned one. */
 import { InputError } from '../../errors';
+import { groupBy } from '../../groups';
 import { isBlank, isNumber } from './cell-numbers';
 import { filledDown, type Grid } from './grid';
 import {
@@ -85,7 +86,14 @@ export function columnsOf({ header: written, body }: Grid, label: string): Colum
   const [task, metric] = [isTraining ? undefined : named, labelOf('metric')];
 
   const staged = having('stage').filter((column) => new Set(cellsIn(column)).size > 1);
-  const isFirstFree = first !== task && first !== metric && roles[first] !== 'stage';
+  // A column under which each task stands once sorts the tasks, as "Category" does, and compares no stages.
+  const isCategory =
+    task !== undefined &&
+    having('value').length === 0 &&
+    [...groupBy(filledDown(body, [first, task]), ({ cells }) => cells[task]).values()].every(
+      (lines) => new Set(lines.map(({ cells }) => cells[first])).size === 1,
+    );
+  const isFirstFree = first !== task && first !== metric && roles[first] !== 'stage' && !isCategory;
   const isNames = (): boolean =>
     !cellsIn(first).every((cell) => isNumber(cell) || isBlank(cell)) ||
     (staged.length === 0 && numbersTheRows(header[first]!, cellsIn(first), label));
@@ -102,10 +110,18 @@ export function columnsOf({ header: written, body }: Grid, label: string): Colum
         (other) => isProgress(other) && distinct(column, other) > Math.max(distinct(column), distinct(other)),
       ),
   );
+  // Steps that start again in each epoch do not say how far training has come.
+  const epoch = candidates.find((column) => /epoch/i.test(header[column]!));
+  const riseAt = (column: number, row: number): number =>
+    Number(body[row]!.cells[column]) - Number(body[row - 1]?.cells[column]);
+  const restarts = (column: number): boolean =>
+    epoch !== undefined && body.some((_, row) => riseAt(column, row) * riseAt(epoch, row) < 0);
   // The column that tells the most rows apart. Among equals, names say more than steps, and steps more than epochs.
   const merit = (column: number): number =>
     4 * distinct(column) + (isText(column) ? 2 : Number(/step/i.test(header[column]!)));
-  const [stage] = candidates.filter((column) => column !== sequence).sort((a, b) => merit(b) - merit(a));
+  const [stage] = candidates
+    .filter((column) => column !== sequence && !restarts(column))
+    .sort((a, b) => merit(b) - merit(a));
 
   const labels = {
     stage,

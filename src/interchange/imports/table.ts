@@ -61,6 +61,8 @@ function entriesOf(body: Line[], columns: Columns, label: string): Entry[] {
     owners[column] ? byKey.get(keyOf(owners[column])) : scores.findLast((own) => own < column);
   const errors = new Map(values.flatMap((column) => (owners[column] === undefined ? [] : [[ownerOf(column), column]])));
   const isBare = header.map((heading) => roleOf(heading) === 'value');
+  // TensorBoard names what it exports in the file's name alone.
+  const tag = /-tag-(.+)/.exec(stemOf(label))?.[1];
   const isOpenCompass = header.slice(0, 4).join().toLowerCase() === 'dataset,version,metric,mode';
 
   return body.flatMap((line, row) => {
@@ -85,7 +87,8 @@ function entriesOf(body: Line[], columns: Columns, label: string): Entry[] {
         };
       }
       if (task !== undefined) return { stage: own, task: subject ?? '', metric: isBare[column] ? measure : heading };
-      return isBare[column] && measure ? { stage: own, task: measure } : { stage: own, task: heading, metric: measure };
+      if (isBare[column] && (measure ?? tag)) return { stage: own, task: (measure ?? tag)! };
+      return { stage: own, task: heading, metric: measure };
     }
     return scores.map((column): Entry => {
       const entry: ScoreRecord = Object.assign(place(column), read(line, column), stated);

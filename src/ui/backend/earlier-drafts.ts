@@ -15,7 +15,7 @@ export interface DraftSummary {
   tasks: number;
 }
 
-/** Equal drafts share a key, so one that is set aside twice is listed once. */
+/** Equal drafts share a key, so one that is set aside twice is listed once. Folders of one name need not be equal. */
 const keyOf = async ({ draft, data }: DraftState): Promise<string> => PREFIX + (await shortHash([draft, [...data]]));
 
 export class EarlierDrafts {
@@ -34,8 +34,9 @@ export class EarlierDrafts {
     const isInResult =
       state.resultId &&
       (await this.database.use((opened) => opened.getKey('summaries', state.resultId!)).catch(() => {}));
-    const key = await keyOf(state);
-    const isRepeat = key === (await keyOf(successor)) && draft.folders.size === 0 && draft.images.isEmpty;
+    const holdsDrops = draft.folders.size > 0 || !draft.images.isEmpty;
+    const key = (await keyOf(state)) + (holdsDrops ? crypto.randomUUID() : '');
+    const isRepeat = key === (await keyOf(successor));
     if (isEmpty(state.draft) || isInResult || isRepeat) return;
     state.unfinished = undefined;
     this.listed.set(key, draft);

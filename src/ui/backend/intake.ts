@@ -29,17 +29,20 @@ import { takeOutputs } from './intake-outputs';
 import { addDataFiles, bindNamedFiles, mayBeData } from './intake-tables';
 import type { Choice, Workspace } from './workspace';
 
+/** A study may list hundreds of tasks before its stages. */
+const OPENING_BYTES = 200_000;
+
 /** The JSON files whose opening matches. */
 async function jsonFilesWith(sign: RegExp, dropped: readonly DroppedFile[]): Promise<DroppedFile[]> {
   const json = dropped.filter(({ path }) => /\.json5?$/i.test(path));
-  const openings = await Promise.all(json.map(({ file }) => file.slice(0, 2000).text()));
+  const openings = await Promise.all(json.map(({ file }) => file.slice(0, OPENING_BYTES).text()));
   return json.filter((_, index) => sign.test(withoutTitle(openings[index]!)));
 }
 
 /** Returns the study's file, if the drop held one. */
 async function openStudyIn(workspace: Workspace, dropped: readonly DroppedFile[]): Promise<DroppedFile | undefined> {
   const studies = await jsonFilesWith(
-    /^(?![^]*(ebbline-result\/|"scores"))\s*[{/][^]*(ebbline-study\/|\bstages["']?\s*:\s*\[\s*\{)/i,
+    /^(?![^]*(ebbline-result\/|"scores"\s*:))\s*[{/][^]*(ebbline-study\/|\bstages["']?\s*:\s*\[\s*\{)/i,
     dropped,
   );
   const top = Math.min(...studies.map(({ path }) => pathParts(path).length));
