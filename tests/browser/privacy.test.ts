@@ -157,7 +157,7 @@ describeWith(['browser'], 'what leaves the machine', () => {
       new URL(host.url).host,
       host.model,
     ]);
-    await page.getByText('Opening it replaces your study under edit, “My own”').waitFor();
+    await page.getByText('Your study under edit, “My own”, is set aside').waitFor();
     expect(await seriousFaults(page)).toEqual([]);
     await button(page, 'Keep my study').click();
     await page.getByLabel('Task quiz').waitFor();
