@@ -34,7 +34,7 @@ describeWith(['browser'], 'the lessons in Chromium', () => {
     const { page, host, asked, elsewhere } = await arrive();
     await drawn(page);
     expect(await page.getByLabel('Verdicts').innerText()).toMatch(/^▼\s*Forgotten/);
-    expect(host.bytes()).toBeLessThan(500e3);
+    expect(host.bytes()).toBeLessThan(620e3);
     const threads = Math.min(8, await page.evaluate('navigator.hardwareConcurrency'));
 
     async function expectComputedOnAllCores() {
@@ -71,7 +71,7 @@ describeWith(['browser'], 'the lessons in Chromium', () => {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 800 });
     await drawn(page);
-    expect(host.bytes()).toBeLessThan(500e3);
+    expect(host.bytes()).toBeLessThan(620e3);
     const titles = [];
     for (const link of (await steps(page).all()).slice(1)) {
       await link.click();

@@ -87,7 +87,7 @@ describeWith(['browser'], 'language transfer in Chromium', () => {
       ['step_1'],
       ['final'],
     ]);
-    expect(await page.getByRole('status').innerText()).toContain('run also holds best');
+    expect(await page.getByLabel('Verdicts').innerText()).toContain('run also holds best');
   });
 
   test('a gated base asks for a token on the spot, and the token is stored nowhere', async () => {
