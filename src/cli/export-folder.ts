@@ -14,9 +14,11 @@ const MANIFEST = '.ebbline-export';
 const hashOf = (content: Content): string => createHash('sha256').update(content).digest('hex');
 const hashAt = (path: string): Promise<string | undefined> => readFile(path).then(hashOf, () => undefined);
 
+const manifestOf = (folder: string): Promise<string> => readFile(join(folder, MANIFEST), 'utf8').catch(() => '');
+
 /** The files of the last export that nobody has changed since. */
 async function ownFiles(folder: string): Promise<string[]> {
-  const manifest = await readFile(join(folder, MANIFEST), 'utf8').catch(() => '');
+  const manifest = await manifestOf(folder);
   const own: string[] = [];
   for (const [, hash, name] of manifest.matchAll(/^(\w{64}) {2}([^\\/\n]+)$/gm)) {
     if ((await hashAt(join(folder, name!))) === hash) own.push(name!);
@@ -58,10 +60,11 @@ export async function writeExportFolder(folder: string, files: ReadonlyMap<strin
   const outdated = (await ownFiles(folder)).filter((name) => !files.has(name));
   const manifest = Array.from(files, ([name, content]) => `${hashOf(content)}  ${name}\n`).join('');
   try {
-    await replaceFiles(
-      [...files, [MANIFEST, manifest] as const].map(([name, content]) => [join(folder, name), content]),
-    );
-    for (const name of outdated) await rm(join(folder, name));
+    // Until all are replaced it lists both exports, so that a kill leaves no file that passes for the user's.
+    const both = [MANIFEST, (await manifestOf(folder)) + manifest] as const;
+    await replaceFiles([both, ...files].map(([name, content]) => [join(folder, name), content]));
+    for (const name of outdated) await rm(join(folder, name), { force: true });
+    await replaceFiles([[join(folder, MANIFEST), manifest]]);
   } catch (error) {
     throw new InputError(
       `${folder}: the files cannot be written here (${messageOf(error)}). Free some space, or give --export another folder.`,

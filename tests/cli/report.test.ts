@@ -65,7 +65,7 @@ test('the limits set the exit code, and the verdicts come first', async () => {
 
 test('stages can be put in order, and a limit that cannot be checked does not pass', async () => {
   const folder = predictionsFolder({ base: { gqa: 90 }, sft: { gqa: 80 }, dpo: { gqa: 40 } });
-  expect((await json('run', folder)).warnings).toEqual([expect.stringContaining('Taken as base → dpo → sft')]);
+  expect(await ebbline(['run', folder])).toMatchObject({ code: 2, stderr: expect.stringContaining('--order base,') });
   expect(await json('run', folder, '--order', 'base,sft,dpo')).toMatchObject({
     stages: ['base', 'sft', 'dpo'],
     forgetting: [null, 10, 50],

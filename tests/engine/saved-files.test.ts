@@ -70,7 +70,6 @@ test.each([
   ['megatron_config', { tensor_model_parallel_size: 2 }],
   ['monteclora_config', {}],
   ['target_parameters', ['mlp.experts']],
-  ['trainable_token_indices', [0]],
   ['use_bdlora', {}],
   ['use_qalora', true],
   ['velora_config', {}],

@@ -56,11 +56,12 @@ test.each([
   ['--export', '', /the files cannot be written here \(EFBIG.*Free some space/],
 ])('%s on a full disk leaves the earlier result as it was', async (option, name, message) => {
   const folder = scratch();
-  const earlier = write('result.json', 'earlier', folder);
   const args = [TINY, '--cache', finished, option, join(folder, name)];
+  const contents = () => readdirSync(folder).map((file) => [file, readFileSync(join(folder, file), 'utf8')]);
+  expect(await ebbline(['run', ...args])).toMatchObject({ code: 0 });
+  const earlier = contents();
   expect(await inShell(limit(4096), args)).toMatchObject(refusal(message));
-  expect(readdirSync(folder)).toEqual(['result.json']);
-  expect(readFileSync(earlier, 'utf8')).toBe('earlier');
+  expect(contents()).toEqual(earlier);
 });
 
 test('a reader that leaves early is no fault, and a report that cannot be printed is', async () => {

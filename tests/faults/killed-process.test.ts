@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
@@ -27,13 +28,14 @@ const KILLS = [
   ['out', 2],
 ];
 const EARLIER = 'an earlier, good file';
+const MANIFEST = '.ebbline-export';
 
 let hub, undisturbed, exported, responses;
 beforeAll(async () => {
   hub = await mockHub(join(FIXTURES, 'models'));
   const [cache, folder] = [scratch(), scratch()];
   undisturbed = await runJson(study, cache, [...WASM, '--export', folder], hubEnvironment(hub.url));
-  [exported, responses] = [readdirSync(folder), storedKeys(cache).sort()];
+  [exported, responses] = [readdirSync(folder).filter((name) => name !== MANIFEST), storedKeys(cache).sort()];
 });
 afterAll(() => hub.close());
 
@@ -42,6 +44,8 @@ test.each([1, 2, 3, 4, 5])('ten kills at the moments of seed %d lose nothing and
   const outputs = ['out/result.json', ...exported.map((name) => `export/${name}`)];
   for (const name of ['out', 'export']) mkdirSync(join(folder, name));
   for (const name of outputs) write(name, EARLIER, folder);
+  const hash = createHash('sha256').update(EARLIER).digest('hex');
+  write(`export/${MANIFEST}`, exported.map((name) => `${hash}  ${name}\n`).join(''), folder);
   // Drawing the figures takes longer than the run.
   const [last, more] =
     seed <= 2
