@@ -47,9 +47,11 @@ export function hiderOf(holder: unknown): Hide {
     .sort((a, b) => b.length - a.length);
   const escaped = longestFirst.map((prefix) => prefix.replace(/[^\w ]/g, '\\$&'));
   const knownPrefix = new RegExp(`(?<=^|[\\s"'(=])(?:${escaped.join('|') || '(?!)'})`, 'g');
+  const paths = [...shorts.keys()].map((path) => path.replace(/[\\/]+$/, ''));
   const hidden = (text: string): string =>
     text
-      .replace(knownPrefix, './')
+      // Another path below a known folder loses that folder's spaces here, and its other folders further down.
+      .replace(knownPrefix, (_, at: number) => (paths.some((path) => text.startsWith(path, at)) ? './' : '/folder/'))
       .replace(PASSWORD, '$1')
       .replace(QUERY, '$1')
       .replace(PATH_IN_TEXT, './')

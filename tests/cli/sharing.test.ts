@@ -21,6 +21,7 @@ describe('a text to share', () => {
     [known[2], './q.csv'],
     [`${known[1]}/config.json: it is cut off.`, './b/checkpoint-5/config.json: it is cut off.'],
     ['there is no file at /home/ana/images/1.png.', 'there is no file at ./1.png.'],
+    ['see /home/ana/my runs/c/d/log.txt', 'see ./log.txt'],
     ['pretrained=/data/ana/model,dtype=auto', 'pretrained=./model,dtype=auto'],
     ['logs/__home__ana__my runs__checkpoint-5/results.json', 'logs/checkpoint-5/results.json'],
     ['https://ana:secret@host/d/rows.csv?sig=a.b&x=1', 'https://host/d/rows.csv'],
