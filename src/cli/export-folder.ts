@@ -28,11 +28,14 @@ async function ownFiles(folder: string): Promise<string[]> {
 
 export const holdsExport = async (folder: string): Promise<boolean> => (await ownFiles(folder)).length > 0;
 
-/** Makes the folder, and refuses it where one of `files` would replace the user's. A content may be unknown yet. */
+/**
+ * Makes the folder, and refuses it where one of `files` would replace the user's. A content may be unknown yet.
+ * Returns the files there that are Ebbline's own.
+ */
 export async function checkExportFolder(
   folder: string,
   files: ReadonlyMap<string, Content | undefined>,
-): Promise<void> {
+): Promise<string[]> {
   try {
     await mkdir(folder, { recursive: true });
     await access(folder, constants.W_OK);
@@ -52,12 +55,13 @@ export async function checkExportFolder(
       `${path}: Ebbline did not write this file as it is now, and would replace it. Move it, or give --export another folder.`,
     );
   }
+  return own;
 }
 
 export async function writeExportFolder(folder: string, files: ReadonlyMap<string, Content>): Promise<void> {
-  await checkExportFolder(folder, files);
+  const own = await checkExportFolder(folder, files);
   // A figure of an earlier result would pass for one of this result.
-  const outdated = (await ownFiles(folder)).filter((name) => !files.has(name));
+  const outdated = own.filter((name) => !files.has(name));
   const manifest = Array.from(files, ([name, content]) => `${hashOf(content)}  ${name}\n`).join('');
   try {
     // Until all are replaced it lists both exports, so that a kill leaves no file that passes for the user's.

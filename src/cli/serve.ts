@@ -5,6 +5,7 @@ import { InputError, isInputError, messageOf } from '../errors';
 import { inspectStudy } from '../run/inspect';
 import { noticesOf } from '../run/trainer-folder';
 import { defaultCache, nodeFiles, SITE } from './environment';
+import { say } from './output';
 import { localServer } from './server/server';
 import { readStudyFile } from './study-file';
 import { printable } from './table';
@@ -19,8 +20,7 @@ export async function serveCommand(path: string | undefined, { port, base }: Ser
   const file = path === undefined ? undefined : await readStudyFile(path, base);
   const files = nodeFiles(file?.root ?? process.cwd(), defaultCache());
   if (file) {
-    for (const notice of noticesOf(file.notes ?? [], file.study))
-      process.stderr.write(`warning: ${printable(notice)}\n`);
+    for (const notice of noticesOf(file.notes ?? [], file.study)) say('warning', notice);
     await inspectStudy(file.study, files.sources).catch((error: unknown) => {
       // The page can ask for what the Hub refuses, and for another base than the one that an adapter names.
       const { task, mayNeedToken, model } = isInputError(error) ? error.remedy : {};
