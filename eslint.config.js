@@ -5,10 +5,12 @@ import globals from 'globals';
 import { fileURLToPath } from 'node:url';
 import ts from 'typescript-eslint';
 
-const CORE = ['study', 'requests', 'scoring', 'benchmarks', 'metrics', 'store', 'data', 'engine'];
+const INPUT = ['study', 'requests', 'scoring', 'benchmarks', 'store', 'data', 'tasks'];
+const CORE = [...INPUT, 'models', 'engine', 'metrics', 'result', 'report'];
 
-/** The folders of src/ that each folder may import. docs/architecture.md explains the table. */
+/** The folders of src/ that each folder may import, beside `common`. docs/architecture.md explains the table. */
 const MAY_IMPORT = {
+  common: [],
   study: [],
   requests: [],
   scoring: [],
@@ -16,22 +18,27 @@ const MAY_IMPORT = {
   metrics: ['study'],
   store: ['requests'],
   data: ['store'],
-  engine: ['requests', 'data'],
+  tasks: [...INPUT, 'metrics'],
+  models: ['study', 'requests', 'data'],
+  engine: ['requests', 'data', 'models'],
+  result: [...INPUT, 'metrics'],
+  report: [...INPUT, 'metrics', 'result'],
+  imports: [...INPUT, 'metrics', 'result', 'report'],
   run: CORE,
-  interchange: [...CORE, 'run'],
-  lessons: [...CORE, 'run', 'interchange'],
+  lessons: [...CORE, 'run'],
   site: ['data'],
-  ui: [...CORE, 'run', 'interchange', 'lessons', 'site'],
-  cli: [...CORE, 'run', 'interchange', 'lessons', 'site'],
+  worker: [...CORE, 'imports', 'run', 'lessons'],
+  ui: [...CORE, 'imports', 'run', 'lessons', 'site', 'worker'],
+  cli: [...CORE, 'imports', 'run', 'lessons', 'site'],
 };
-const PURE = ['study', 'requests', 'scoring', 'benchmarks', 'metrics'];
+const PURE = ['common', 'study', 'requests', 'scoring', 'benchmarks', 'metrics'];
 const HOST_GLOBALS = ['window', 'document', 'self', 'navigator', 'fetch', 'indexedDB', 'localStorage'];
 
 function boundaries(folder, allowed, files, hasNode = folder === 'cli') {
-  const barred = Object.keys(MAY_IMPORT).filter((other) => other !== folder && !allowed.includes(other));
+  const barred = Object.keys(MAY_IMPORT).filter((other) => ![folder, 'common', ...allowed].includes(other));
   const pure = PURE.includes(folder);
   const bans = [
-    [`^[.].*[/](${barred.join('|')})[/]`, `${folder} may import ${allowed.join(', ') || 'no other folder'}.`],
+    [`^([.][.][/])+(${barred.join('|')})[/]`, `${folder} may import ${allowed.join(', ') || 'no other folder'}.`],
     ...(hasNode ? [] : [['^node:|-node$', 'Only cli and *-node.ts may use what only Node has.']]),
     ...(pure ? [['^(svelte|idb|comlink|onnxruntime)', `${folder} is pure: no DOM, runtime or storage.`]] : []),
   ];
@@ -66,8 +73,7 @@ export default defineConfig(
   Object.entries(MAY_IMPORT).map(([folder, allowed]) =>
     boundaries(folder, allowed, [`src/${folder}/**/*.{ts,svelte}`]),
   ),
-  ['store', 'data', 'engine', 'lessons'].map((folder) =>
+  ['store', 'data', 'engine', 'run', 'lessons'].map((folder) =>
     boundaries(folder, MAY_IMPORT[folder], [`src/${folder}/**/*-node.ts`], true),
   ),
-  boundaries('a file at the top of src', [], ['src/*.ts']),
 );

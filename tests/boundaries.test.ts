@@ -6,10 +6,10 @@ const eslint = new ESLint({ cwd: ROOT });
 
 test.each([
   ['src/benchmarks/language/x.ts', "export * from '../../study/study';", true],
-  ['src/engine/graph/x.ts', "export * from '../../data/files';", true],
+  ['src/engine/onnx/x.ts', "export * from '../../data/files';", true],
   ['src/store/x-node.ts', "export * from 'node:fs';", true],
   ['src/study/x.ts', "export * from '../requests/requests';", false],
-  ['src/engine/graph/x.ts', "import '../../store/responses';", false],
+  ['src/engine/onnx/x.ts', "import '../../store/responses';", false],
   ['src/metrics/x.ts', "await import('../run/run');", false],
   ['src/ui/x.svelte', "<script>import '../cli/table';</script>", false],
   ['src/cli/x.ts', "import '../ui/files';", false],
@@ -17,7 +17,7 @@ test.each([
   ['src/run/x.ts', "import '../data/disk-node';", false],
   ['src/scoring/x.ts', "document.title = '';", false],
   ['src/run/x.ts', "import '../lessons/cuts';", false],
-  ['src/x.ts', "import './study/study';", false],
+  ['src/common/x.ts', "import '../study/study';", false],
 ])('in %s, %s is allowed: %s', async (filePath, code, isAllowed) => {
   const [{ messages }] = await eslint.lintText(code, { filePath });
   expect(messages.map(({ ruleId }) => ruleId)).toEqual(isAllowed ? [] : [expect.stringMatching(/^no-restricted/)]);

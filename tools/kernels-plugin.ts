@@ -1,10 +1,10 @@
-/** Compiles src/engine/cpu/kernels to build/kernels.js, which the source imports as "#kernels". */
+/** Compiles src/engine/wasm/kernels to build/kernels.js, which the source imports as "#kernels". */
 import { mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Transform } from 'assemblyscript/transform';
 import type { Plugin } from 'vite';
 
-const SOURCES = 'src/engine/cpu/kernels';
+const SOURCES = 'src/engine/wasm/kernels';
 const BUILT = 'build/kernels.js';
 
 const PAGES_IN_4_GB = '65536';

@@ -1,5 +1,5 @@
 import { expose } from 'comlink';
-import { EngineHost } from '../src/ui/backend/engine-host';
+import { EngineHost } from '../src/worker/engine/engine-host';
 import { startHelper } from './start-helper';
 
 expose(new EngineHost(startHelper));

@@ -1,4 +1,4 @@
-import { help, type HelperOrder } from '../src/engine/cpu/helper';
+import { help, type HelperOrder } from '../src/engine/wasm/helper';
 
 addEventListener('message', ({ data }: MessageEvent<HelperOrder>) => {
   postMessage('started');

@@ -1,5 +1,5 @@
 import { expose } from 'comlink';
-import { Backend } from '../src/ui/backend/backend';
+import { Backend } from '../src/worker/api';
 
 expose(
   new Backend(

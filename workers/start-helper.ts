@@ -1,4 +1,4 @@
-import type { StartHelper } from '../src/engine/cpu/helper';
+import type { StartHelper } from '../src/engine/wasm/helper';
 
 export const startHelper: StartHelper = (order) =>
   new Promise((resolve, reject) => {

@@ -1,5 +1,5 @@
 /** What all choice benchmarks share. */
-import { folded, withoutZeroDecimals } from '../spelling';
+import { folded, withoutZeroDecimals } from '../common/spelling';
 import type { Example } from './benchmark';
 import type { Row } from './row';
 

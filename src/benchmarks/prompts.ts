@@ -1,6 +1,6 @@
 /** An item's header, shots and question as one text: joined plainly, or as a conversation in a chat template. */
-import { InputError, messageOf } from '../errors';
-import { commonPrefixLength } from '../prefix';
+import { InputError, messageOf } from '../common/errors';
+import { commonPrefixLength } from '../common/prefix';
 import type { ChatTemplate } from '../requests/chat';
 import type { Request } from '../requests/requests';
 import type { Example, Item, Turn } from './benchmark';

@@ -1,5 +1,5 @@
 /** Python's `random.Random`, as far as `sample` needs it: the Mersenne Twister, and CPython's way to draw from it. */
-import { range } from '../numbers';
+import { range } from '../common/numbers';
 
 const WORDS = 624;
 const SHIFT = 397;

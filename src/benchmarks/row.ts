@@ -1,9 +1,9 @@
 import JSON5 from 'json5';
 import * as v from 'valibot';
-import { InputError } from '../errors';
-import { isRecord, parseExactly, WrittenNumber } from '../exact-json';
-import { checkNesting } from '../limits';
-import { withLowerKeys } from '../spelling';
+import { InputError } from '../common/errors';
+import { isRecord, parseExactly, WrittenNumber } from '../common/exact-json';
+import { checkNesting } from '../common/limits';
+import { withLowerKeys } from '../common/spelling';
 
 /** Spreadsheets and JSON turn the text `12` or `true` into a value. */
 export const isText = (value: unknown): boolean =>

@@ -1,5 +1,5 @@
 /** Which rows serve as an item's shots. An item is never among its own. */
-import { range } from '../numbers';
+import { range } from '../common/numbers';
 import type { Example } from './benchmark';
 import { PythonRandom } from './python-random';
 

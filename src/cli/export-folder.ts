@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { access, constants, mkdir, readFile, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isInput } from '../data/disk-file-node';
-import { InputError, messageOf } from '../errors';
+import { InputError, messageOf } from '../common/errors';
 import { replaceFiles } from '../store/disk-node';
 
 type Content = string | Uint8Array;

@@ -2,8 +2,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { DEFAULT_HUB, type Hub } from '../data/hub';
-import { InputError, messageOf } from '../errors';
+import { DEFAULT_HUB, type Hub } from '../data/remote/hub';
+import { InputError, messageOf } from '../common/errors';
 
 /** A timer cannot hold more than about 24 days. */
 const LONGEST_IDLE_SECONDS = 86_400;

@@ -1,6 +1,6 @@
-import { nodeRuntime } from '../engine/runtime-node';
-import { measureSpeed } from '../engine/speed';
-import { countTokens } from '../engine/text/token-counts';
+import { nodeRuntime } from '../engine/runtime/runtime-node';
+import { measureSpeed } from '../engine/cost/speed';
+import { countTokens } from '../models/tokenizer/token-counts';
 import { once } from '../data/files';
 import type { DeviceKind } from '../requests/engine';
 import { firstThatStarts, type Instruments } from '../run/timing/forecaster';

@@ -1,10 +1,10 @@
 /** What `--json` prints. Its keys are a public contract: add to them, and rename none. */
-import { furtherMetrics } from '../metrics/further';
-import type { Report } from '../metrics/report';
+import { furtherMetrics } from '../report/further';
+import type { Report } from '../report/report';
 import type { LanguageScores } from '../metrics/transfer';
-import { verdictsOf } from '../metrics/verdicts';
-import type { Result } from '../run/result';
-import { itemScores } from '../run/scores';
+import { verdictsOf } from '../report/verdicts/verdicts';
+import type { Result } from '../result/result';
+import { itemScores } from '../result/scores';
 
 function transferKeys({ transfer }: Report): object {
   const byLanguage = (pick: (scores: LanguageScores) => unknown): object[] | undefined =>

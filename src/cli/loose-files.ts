@@ -4,8 +4,8 @@ import { basename, dirname, join } from 'node:path';
 import { diskFile } from '../data/disk-node';
 import type { SourceFile } from '../data/files';
 import { checkFormat, isLeftover, isTextTable, isWorkbook } from '../data/tables/formats';
-import { InputError } from '../errors';
-import { TIME } from '../interchange/imports/harness-runs';
+import { InputError } from '../common/errors';
+import { TIME } from '../imports/logs/harness-runs';
 import { stemOf } from '../study/naming';
 
 async function filesAt(paths: readonly string[]): Promise<SourceFile[]> {

@@ -2,8 +2,8 @@
 import { existsSync } from 'node:fs';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { description, version } from '../../package.json';
-import { InputError, messageOf, suggest } from '../errors';
-import { OpenQuestions } from '../interchange/imports/questions';
+import { InputError, messageOf, suggest } from '../common/errors';
+import { OpenQuestions } from '../imports/questions';
 import { LESSON_NAMES } from '../lessons/names';
 import { parseDuration } from '../run/timing/durations';
 import { DEFAULT_PORT, defaultCache } from './environment';

@@ -1,14 +1,14 @@
 /** What `run`, `score` and `report` all do with a result. */
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { InputError, messageOf } from '../errors';
-import { answered, type Answers } from '../interchange/imports/answers';
-import { checkLimits, type Limits } from '../metrics/limits';
-import type { Report } from '../metrics/report';
-import { howRead, ROW_KINDS, SCALES } from '../run/reading';
-import { reportOf } from '../run/report';
-import type { Result } from '../run/result';
-import { revised, type Revision } from '../run/revision';
-import { shareable } from '../run/shareable';
+import { InputError, messageOf } from '../common/errors';
+import { answered, type Answers } from '../imports/answers';
+import { checkLimits, type Limits } from '../report/verdicts/limits';
+import type { Report } from '../report/report';
+import { howRead, ROW_KINDS, SCALES } from '../result/reading';
+import { reportOf } from '../report/report-of';
+import type { Result } from '../result/result';
+import { revised, type Revision } from '../result/revision';
+import { shareable } from '../result/shareable';
 import { PEAK_RULES } from '../study/study';
 import { jsonOf } from './json';
 import { formatReport, printable } from './table';

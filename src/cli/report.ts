@@ -2,8 +2,8 @@
 import { resolve } from 'node:path';
 import { diskFile } from '../data/disk-node';
 import type { SourceFile } from '../data/files';
-import { InputError } from '../errors';
-import { importFiles, reportFilesAmong } from '../interchange/imports/files';
+import { InputError } from '../common/errors';
+import { importFiles, reportFilesAmong } from '../imports/files';
 import { defaultCache } from './environment';
 import { tablesIn, withItsSamples } from './loose-files';
 import { asRevised, present, type OutputOptions } from './output';

@@ -1,18 +1,18 @@
 /** `ebbline run` */
-import { InputError } from '../errors';
-import { TEXT_EXPORTS } from '../interchange/exports/files';
+import { InputError } from '../common/errors';
+import { TEXT_EXPORTS } from '../report/exports/files';
 import { agreementOf } from '../lessons/agreement';
 import { readRecording } from '../lessons/lessons';
 import type { DeviceKind } from '../requests/engine';
 import { planRun, summarisePlan, type OpenStages, type PlanSummary } from '../run/plan';
 import { describeForecast } from '../run/progress';
 import { Run } from '../run/run';
-import { hiderOf } from '../run/shareable';
+import { hiderOf } from '../result/shareable';
 import { describeFit } from '../run/timing/budget';
 import { Forecaster } from '../run/timing/forecaster';
-import { noticesOf, passedOverIn } from '../run/trainer-folder';
+import { noticesOf, passedOverIn } from '../models/trainer/trainer-folder';
 import { startsInMidTraining, type Study } from '../study/study';
-import { count, size } from '../words';
+import { count, size } from '../common/words';
 import { lessonFiles, nodePlatform } from './environment';
 import { checkExportFolder, holdsExport } from './export-folder';
 import { nodeInstruments } from './instruments';

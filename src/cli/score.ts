@@ -1,7 +1,7 @@
 /** `ebbline score`: a study of one task, whose stages are predictions files. */
 import { BENCHMARK_NAMES, BENCHMARKS } from '../benchmarks/benchmarks';
-import { InputError, suggest } from '../errors';
-import { letters } from '../run/guess-task';
+import { InputError, suggest } from '../common/errors';
+import { letters } from '../tasks/guess-task';
 import { stageNames } from '../study/naming';
 import { checkStudy } from '../study/parse';
 import { defaultCache } from './environment';

@@ -1,9 +1,9 @@
 /** `ebbline [STUDY]` */
 import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
-import { InputError, isInputError, messageOf } from '../errors';
+import { InputError, isInputError, messageOf } from '../common/errors';
 import { inspectStudy } from '../run/inspect';
-import { noticesOf } from '../run/trainer-folder';
+import { noticesOf } from '../models/trainer/trainer-folder';
 import { defaultCache, nodeFiles, SITE } from './environment';
 import { say } from './output';
 import { localServer } from './server/server';

@@ -1,11 +1,11 @@
 /** The report as text for a terminal. */
-import { forgettingNote } from '../metrics/caveats';
+import { forgettingNote } from '../report/verdicts/caveats';
 import { PEAK_RULE_WORDS } from '../metrics/continual';
-import { SIMILARITY_HEADING, SIMILARITY_NOTE, similaritySummaryRows } from '../metrics/detail-tables';
-import { FURTHER_METRICS, furtherMetrics, type FurtherMetrics } from '../metrics/further';
-import { hasMetrics, type Report } from '../metrics/report';
-import { transferColumns } from '../metrics/transfer-table';
-import { verdictsOf } from '../metrics/verdicts';
+import { SIMILARITY_HEADING, SIMILARITY_NOTE, similaritySummaryRows } from '../report/detail-tables';
+import { FURTHER_METRICS, furtherMetrics, type FurtherMetrics } from '../report/further';
+import { hasMetrics, type Report } from '../report/report';
+import { transferColumns } from '../report/transfer-table';
+import { verdictsOf } from '../report/verdicts/verdicts';
 import {
   describeSample,
   finalValueAt,
@@ -17,8 +17,8 @@ import {
   measureName,
   measureOf,
   NO_VALUE,
-} from '../metrics/wording';
-import { range } from '../numbers';
+} from '../report/wording';
+import { range } from '../common/numbers';
 import { parentOf } from '../study/sequences';
 import { isImportedTask, isPerplexity, titleOf } from '../study/study';
 

@@ -3,9 +3,9 @@ import type { Stats } from 'node:fs';
 import { access, constants, realpath, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { isInput } from '../data/disk-file-node';
-import { InputError, messageOf } from '../errors';
-import type { Result } from '../run/result';
-import { shareable } from '../run/shareable';
+import { InputError, messageOf } from '../common/errors';
+import type { Result } from '../result/result';
+import { shareable } from '../result/shareable';
 import { replaceFiles } from '../store/disk-node';
 
 const found = (path: string): Promise<Stats | undefined> => stat(path).catch(() => undefined);

@@ -1,7 +1,7 @@
 /** No hash covers a range, and parquet can decode a damaged one into other text. */
-import { InputError } from '../errors';
-import { sha256 } from '../hash';
-import { sum } from '../numbers';
+import { InputError } from '../common/errors';
+import { sha256 } from '../common/hash';
+import { sum } from '../common/numbers';
 import type { ByteRange, SourceFile } from './files';
 import type { Table } from './tables/columns';
 import { openParquet } from './tables/parquet';

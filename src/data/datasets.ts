@@ -1,7 +1,7 @@
 /** One split of a data set on the Hub, as one table over its files. */
-import { InputError } from '../errors';
-import { sha256 } from '../hash';
-import { sum } from '../numbers';
+import { InputError } from '../common/errors';
+import { sha256 } from '../common/hash';
+import { sum } from '../common/numbers';
 import { openCheckedParquet } from './checked-parquet';
 import { readText, type FileStamp, type Folder, type SourceFile } from './files';
 import { inParallel } from './parallel';

@@ -8,7 +8,7 @@ import { realpath, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { crc32 } from 'node:zlib';
-import { InputError, messageOf } from '../errors';
+import { InputError, messageOf } from '../common/errors';
 import { readRange } from '../store/disk-node';
 import { CHUNK_BYTES, once, type Bytes, type SourceFile } from './files';
 

@@ -1,6 +1,6 @@
 /** What was dropped on the page. A browser tells only the paths inside a drop, so files are matched by name or content. */
-import { groupBy } from '../groups';
-import { folded } from '../spelling';
+import { groupBy } from '../common/groups';
+import { folded } from '../common/spelling';
 import { blobFile, byName, type FileStamp, type Folder, type FolderTree, type SourceFile } from './files';
 import { pathParts } from './references';
 

@@ -1,7 +1,7 @@
 /** All input goes through these interfaces, whether it lies on the Hub, at a URL, on disk or in a drop. */
 import type { IHasher } from 'hash-wasm';
-import { InputError, messageOf } from '../errors';
-import { checkNesting, checkSize } from '../limits';
+import { InputError, messageOf } from '../common/errors';
+import { checkNesting, checkSize } from '../common/limits';
 
 export type Bytes = Uint8Array<ArrayBuffer>;
 export type ByteRange = [start: number, end: number];

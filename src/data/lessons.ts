@@ -1,11 +1,11 @@
 /** The lessons' files as the page gets them from its own site. */
-import { Memo } from '../memo';
+import { Memo } from '../common/memo';
 import type { DownloadStore } from '../store/downloads';
 import { once, type FileStamp, type SourceFile } from './files';
 import { lessonPath } from './references';
-import { remoteFile } from './remote-file';
+import { remoteFile } from './remote/remote-file';
 import type { LocalFiles } from './sources';
-import { wholeFile } from './url';
+import { wholeFile } from './remote/url';
 
 /** By paths under `lessons/`. */
 export interface LessonListing {

@@ -1,4 +1,4 @@
-import { range, scramble } from '../numbers';
+import { range, scramble } from '../common/numbers';
 
 /** Each row draws a rank from the seed and its position alone. No two are the same. */
 function ranksOf(positions: readonly number[], seed: number): Uint32Array {

@@ -1,5 +1,5 @@
 /** The page's side of the local server, which lends it the Hub cache and the files that the study names. */
-import { InputError, type Remedy } from '../errors';
+import { InputError, type Remedy } from '../common/errors';
 import { once, type Folder, type SourceFile } from './files';
 
 /** A page of another site cannot send a header of its own choosing unasked, so this one marks ours. */

@@ -1,9 +1,9 @@
 /** The order in which a reference is looked up: among local files first, as transformers does, then on the web. */
-import { InputError } from '../errors';
+import { InputError } from '../common/errors';
 import type { DownloadStore } from '../store/downloads';
 import type { Folder, SourceFile, Sources } from './files';
 import { datasetReference, hubReference, isUrl, lessonPath, type HubReference } from './references';
-import { urlFile, urlFolder } from './url';
+import { urlFile, urlFolder } from './remote/url';
 
 /** The disk, what was dropped on the page, or the lessons' files. */
 export interface LocalFiles {

@@ -1,9 +1,9 @@
 /** A study that was written on a Mac or on Windows finds its files on Linux too. */
 import { readdir, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { groupBy } from '../groups';
-import { Memo } from '../memo';
-import { folded, spellingAmong } from '../spelling';
+import { groupBy } from '../common/groups';
+import { Memo } from '../common/memo';
+import { folded, spellingAmong } from '../common/spelling';
 
 /** Each image is looked for under several names, in a folder of thousands. */
 const listings = new Memo<Map<string, string[]>>(16);

@@ -7,8 +7,8 @@
  * A pass of few tokens spends most of its time reading weights. So where an answer's next tokens can be guessed, they are
  * fed too, and kept as far as the model chooses the same.
  */
-import { sum } from '../numbers';
-import { commonPrefixLength } from '../prefix';
+import { sum } from '../common/numbers';
+import { commonPrefixLength } from '../common/prefix';
 import { guessNext } from './guess';
 import { compareTokens, type Pass } from './packing';
 

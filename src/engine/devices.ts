@@ -1,13 +1,13 @@
 /** Loads a net with the implementation that the runtime has: our own kernels, or a graph in onnxruntime. */
 import type { Precision } from '../requests/engine';
-import type { VisionPart } from './architectures/net';
-import { loadKernelDecoder } from './cpu/decoder';
-import { loadKernelVisionPart } from './cpu/vision-part';
-import { loadGraphDecoder } from './graph/decoder';
-import { openVisionSession } from './graph/vision-session';
+import type { VisionPart } from '../models/architectures/net';
+import { loadKernelDecoder } from './wasm/decoder';
+import { loadKernelVisionPart } from './wasm/vision-part';
+import { loadGraphDecoder } from './onnx/decoder';
+import { openVisionSession } from './onnx/vision-session';
 import type { DecoderPlan, LoadedDecoder, LoadedVisionPart } from './loaded';
-import type { Runtime } from './runtime';
-import type { Weights } from './weights/weights';
+import type { Runtime } from './runtime/runtime';
+import type { Weights } from '../models/weights/weights';
 
 export function loadDecoder(
   runtime: Runtime,

@@ -1,21 +1,21 @@
 /** The engine for checkpoints as trainers save them: text and images in; log-probabilities, text and vectors out. */
-import { InputError } from '../errors';
+import { InputError } from '../common/errors';
 import type { Engine, Images, Precision, Step } from '../requests/engine';
 import type { Request } from '../requests/requests';
-import { modelOf } from './architectures/architectures';
-import type { Blueprint } from './checkpoint/checkpoint';
+import { modelOf } from '../models/architectures/architectures';
+import type { Blueprint } from '../models/checkpoint';
 import { embedTexts } from './embeddings';
 import { generateAnswers } from './generations';
-import { fitsExpanded, fusesAttention } from './graph/decoder';
+import { fitsExpanded, fusesAttention } from './onnx/decoder';
 import { checkDevice } from './known-answer';
 import { scoreRequests } from './likelihoods';
-import type { Runtime } from './runtime';
+import type { Runtime } from './runtime/runtime';
 import { ModelSession } from './session';
 import { openEncoder } from './text/encoder';
 import { answerWithImages, hasImage } from './vision/answers';
 import { ImageEncoder } from './vision/encoder';
 import { weightsOf } from './weights/recipe';
-import type { ReadFile } from './weights/weights';
+import type { ReadFile } from '../models/weights/weights';
 
 type OnStep = (step: Step) => Promise<void>;
 

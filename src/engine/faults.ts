@@ -1,5 +1,5 @@
 /** The kinds of an engine's failure. They go by name and words, since an error that left a worker has lost its class. */
-import { messageOf } from '../errors';
+import { messageOf } from '../common/errors';
 
 const named = (name: string, message: string): Error => Object.assign(new Error(message), { name });
 const isNamed = (error: unknown, name: string): boolean => error instanceof Error && error.name === name;

@@ -3,7 +3,7 @@ import type { Step } from '../requests/engine';
 import type { Generation } from './batching';
 import type { ModelSession } from './session';
 import { generationResponse, isFinished, type GenerationRequest, type Prompt } from './text/generation';
-import type { Tokenizer } from './text/tokenizer';
+import type { Tokenizer } from '../models/tokenizer/tokenizer';
 
 export interface Question {
   request: GenerationRequest;

@@ -3,19 +3,19 @@
  * graph at the same precision, and must return what PyTorch did. So does a tiny tower, before a real one is built.
  * tools/make_known_answers.py writes the answers.
  */
-import { range, scramble } from '../numbers';
+import { range, scramble } from '../common/numbers';
 import type { Precision } from '../requests/engine';
-import { modelOf } from './architectures/architectures';
-import { shapesIn, shapesOf } from './architectures/shapes';
+import { modelOf } from '../models/architectures/architectures';
+import { shapesIn, shapesOf } from '../models/architectures/shapes';
 import type { Generation } from './batching';
 import { ModelSession } from './session';
 import { loadVisionPart } from './devices';
 import { isNotANumber } from './faults';
 import known from './known-answers.json';
-import type { Runtime } from './runtime';
-import { valuesIn } from './weights/safetensors';
+import type { Runtime } from './runtime/runtime';
+import { valuesIn } from '../models/weights/safetensors';
 import { patchesOf } from './vision/patches';
-import type { Weights } from './weights/weights';
+import type { Weights } from '../models/weights/weights';
 
 /** In nats a token, or in a vector's values, which are near 1. Honest devices stay far below it. */
 const TOLERANCE = 1e-3;

@@ -4,8 +4,8 @@ import type { Response } from '../requests/requests';
 import type { ModelSession } from './session';
 import { compareTokens, type Sequence } from './packing';
 import { scoredTokens, type EncodedRequest } from './text/encoding';
-import { offsetsOf } from './text/offsets';
-import type { Tokenizer } from './text/tokenizer';
+import { offsetsOf } from '../models/tokenizer/offsets';
+import type { Tokenizer } from '../models/tokenizer/tokenizer';
 
 interface Slot {
   index: number;

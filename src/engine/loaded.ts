@@ -1,8 +1,8 @@
 /** What a device makes of an architecture and its weights. graph/ does so with onnxruntime, and cpu/ with our own kernels. */
 import type { Precision } from '../requests/engine';
-import type { Model } from './architectures/net';
+import type { Model } from '../models/architectures/net';
 import type { Pass } from './packing';
-import type { Weights } from './weights/weights';
+import type { Weights } from '../models/weights/weights';
 
 /** Tokens from here on lie beyond any vocabulary, and stand for vectors that are given, such as an image's. */
 export const FIRST_VECTOR = 2 ** 24;

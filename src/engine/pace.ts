@@ -1,5 +1,5 @@
 /** Sizes passes by how long the last ones took: short on a weak GPU, whose driver would reset it, and long on a fast one. */
-import type { Runtime } from './runtime';
+import type { Runtime } from './runtime/runtime';
 
 const FIRST_TOKENS = 64;
 /** A shorter pass is hardly quicker, since it reads all the weights too. */

@@ -4,8 +4,8 @@
  * The tree is walked depth first. All that a pass needs from earlier ones is then a single path: the ancestors of its
  * first token. That path is the cache, so shots, questions and long windows are each computed once, however they fall.
  */
-import { range } from '../numbers';
-import { commonPrefixLength } from '../prefix';
+import { range } from '../common/numbers';
+import { commonPrefixLength } from '../common/prefix';
 
 export interface Sequence {
   tokens: readonly number[];

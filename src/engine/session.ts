@@ -1,12 +1,12 @@
 /** A decoder on a device, driven pass by pass. It knows tokens, and no text. */
-import { range } from '../numbers';
+import { range } from '../common/numbers';
 import { generateAll, type Generation, type Progress } from './batching';
 import { loadDecoder } from './devices';
 import type { DecoderPlan, LoadedDecoder, Outcome, Series } from './loaded';
 import { inFlight, oneAhead } from './overlap';
 import { Pace } from './pace';
 import { cutsOf, type Cut, type Pass, type Sequence } from './packing';
-import type { Runtime } from './runtime';
+import type { Runtime } from './runtime/runtime';
 
 export class ModelSession {
   private readonly pace: Pace;

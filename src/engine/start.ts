@@ -1,10 +1,10 @@
 import type { Engine, Precision } from '../requests/engine';
-import type { Checkpoint } from './checkpoint/checkpoint';
+import type { Checkpoint } from '../models/checkpoint';
 import { openEngine } from './engine';
 import { openExportEngine } from './exports/engine';
 import { openVisionExportEngine } from './exports/vision-engine';
-import { ortOf, type Runtime } from './runtime';
-import type { ReadFile } from './weights/weights';
+import { ortOf, type Runtime } from './runtime/runtime';
+import type { ReadFile } from '../models/weights/weights';
 
 /** The engine that fits the blueprint. */
 export async function startEngine(

@@ -1,8 +1,8 @@
 /** Whether a run of a lesson came out as its recording did. */
 import type { ItemScore } from '../metrics/cell';
-import type { Result } from '../run/result';
-import { itemScores } from '../run/scores';
-import { count } from '../words';
+import type { Result } from '../result/result';
+import { itemScores } from '../result/scores';
+import { count } from '../common/words';
 
 /** Devices add in different orders, which moves a document's perplexity by far less than this share. */
 const DOCUMENT_TOLERANCE = 1e-3;

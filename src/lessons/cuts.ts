@@ -1,5 +1,5 @@
 /** A recording has too many stages to take in at once, so a lesson shows some of its sequences at a time. */
-import type { Result } from '../run/result';
+import type { Result } from '../result/result';
 import { partsOf, pathTo } from '../study/sequences';
 import { languageOf, type Stage, type Study } from '../study/study';
 import { isLesson, type LessonName } from './names';

@@ -1,6 +1,6 @@
 /** A student builds A_t and then F_t of a report's last stage, by picking cells. */
-import type { Report } from '../metrics/report';
-import { termsOf, workingOf, type Metric, type Place } from '../metrics/working';
+import type { Report } from '../report/report';
+import { termsOf, workingOf, type Metric, type Place } from '../report/working';
 
 /** The cells to pick: for F_t, each older task's peak. */
 export function wantedCells(report: Report, metric: Metric): Place[] {

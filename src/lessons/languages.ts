@@ -1,13 +1,13 @@
 /** The walk of the `languages` lesson. No sentence states a result that it does not read from the recording. */
 import { BENCHMARKS } from '../benchmarks/benchmarks';
-import { formatChangeInterval } from '../metrics/change';
-import type { Report } from '../metrics/report';
-import { formatChange, formatValue, itemCount, NO_VALUE, signed } from '../metrics/wording';
-import { sum } from '../numbers';
-import { addBenchmark, PAPER_LANGUAGES, restOfPaperTable } from '../run/presets';
-import type { Result } from '../run/result';
-import { scoredTexts } from '../run/task-record';
-import { languageName } from '../words';
+import { formatChangeInterval } from '../report/verdicts/change';
+import type { Report } from '../report/report';
+import { formatChange, formatValue, itemCount, NO_VALUE, signed } from '../report/wording';
+import { sum } from '../common/numbers';
+import { addBenchmark, PAPER_LANGUAGES, restOfPaperTable } from '../tasks/presets';
+import type { Result } from '../result/result';
+import { scoredTexts } from '../tasks/record';
+import { languageName } from '../common/words';
 import { lastOf, taskAt } from './cuts';
 import { judged, perplexityGap, type JudgedGap } from './rivals';
 import { lastStep, runStep } from './shared-steps';

@@ -1,12 +1,12 @@
 /** The walk of the `pictures` lesson. No sentence states a result that it does not read from the recording. */
 import { joinPath, lessonReference } from '../data/references';
 import { bestOf, forgettingAt, isBelowZeroShot } from '../metrics/continual';
-import { matrixOf, type Report } from '../metrics/report';
-import { formatValue, measureOf } from '../metrics/wording';
-import { mean, range } from '../numbers';
-import type { Result } from '../run/result';
+import { matrixOf, type Report } from '../report/report';
+import { formatValue, measureOf } from '../report/wording';
+import { mean, range } from '../common/numbers';
+import type { Result } from '../result/result';
 import { pathTo } from '../study/sequences';
-import { capitalised, list } from '../words';
+import { capitalised, list } from '../common/words';
 import { JOINT_METHODS, lastOf, METHODS, taskAt } from './cuts';
 import { averageGap, judged } from './rivals';
 import { lastStep, runStep } from './shared-steps';

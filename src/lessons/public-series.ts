@@ -1,5 +1,5 @@
 /** Ready studies of public checkpoints, for a student who has none. */
-import { addBenchmark, bundledTask, hubTask, withQuickCheck } from '../run/presets';
+import { addBenchmark, bundledTask, hubTask, withQuickCheck } from '../tasks/presets';
 import { emptyStudy } from '../study/edit';
 import type { Stage, Study } from '../study/study';
 import type { ReadyStudy } from './walk';

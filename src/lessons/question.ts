@@ -1,11 +1,11 @@
 /** A student's own question or sentence, as a study of one item on a lesson's stages. */
 import { blobFile, type Sources } from '../data/files';
-import { InputError } from '../errors';
-import { failuresOf } from '../run/failures';
-import { lossChanges, type TokenChange } from '../run/items/tokens';
-import type { Result } from '../run/result';
-import { itemScores } from '../run/scores';
-import { scoredTexts } from '../run/task-record';
+import { InputError } from '../common/errors';
+import { failuresOf } from '../result/failures';
+import { lossChanges, type TokenChange } from '../result/items/tokens';
+import type { Result } from '../result/result';
+import { itemScores } from '../result/scores';
+import { scoredTexts } from '../tasks/record';
 import type { Study, Task } from '../study/study';
 
 export const LONGEST_QUESTION = 200;

@@ -2,10 +2,10 @@
 import { learnedAlong } from '../metrics/continual';
 import { ALPHA, clusteredMean, holm, tInterval, tTest } from '../metrics/statistics/inference';
 import { clustersOf, compare, compareRests, jointP, type Comparison } from '../metrics/statistics/samples';
-import { signed } from '../metrics/wording';
-import { mean } from '../numbers';
-import type { Result } from '../run/result';
-import { itemScores } from '../run/scores';
+import { signed } from '../report/wording';
+import { mean } from '../common/numbers';
+import type { Result } from '../result/result';
+import { itemScores } from '../result/scores';
 import { pathTo } from '../study/sequences';
 
 export type Gap = Pick<Comparison, 'difference' | 'interval' | 'p'>;

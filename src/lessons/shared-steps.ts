@@ -1,5 +1,5 @@
 /** The steps that every lesson has. */
-import type { Result } from '../run/result';
+import type { Result } from '../result/result';
 import { PUBLIC_SERIES } from './public-series';
 import type { Step } from './walk';
 

@@ -1,7 +1,7 @@
 /** A guided walk over a recording. It is worked out when the page is built, so every figure in it is the recording's. */
 import type { FileStamp } from '../data/files';
-import type { ResultView } from '../interchange/view';
-import type { ItemQuery } from '../run/items/browse';
+import type { ResultView } from '../report/view';
+import type { ItemQuery } from '../result/items/browse';
 import type { Study } from '../study/study';
 import type { LessonName } from './names';
 

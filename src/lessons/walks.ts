@@ -1,9 +1,9 @@
 /** From a lesson's recording to all that its page shows. */
 import { lessonPath } from '../data/references';
-import { viewOf } from '../interchange/view';
-import { sum } from '../numbers';
-import type { Result } from '../run/result';
-import { size } from '../words';
+import { viewOf } from '../report/view';
+import { sum } from '../common/numbers';
+import type { Result } from '../result/result';
+import { size } from '../common/words';
 import { cutId, cutOf, CUTS } from './cuts';
 import { languagesScript } from './languages';
 import type { LessonName } from './names';

@@ -1,5 +1,5 @@
 /** One cell of the matrix: the item scores of one stage on one task, summed up. */
-import { mean, sum } from '../numbers';
+import { mean, sum } from '../common/numbers';
 import type { Interval } from './statistics/inference';
 
 export interface ItemScore {

@@ -1,5 +1,5 @@
 /** A_t and F_t of He et al. 2023, along the sequence that leads to each stage. */
-import { mean } from '../numbers';
+import { mean } from '../common/numbers';
 import { parentOf, pathTo } from '../study/sequences';
 import { isLowerBetter, type PeakRule, type Stage, type Task } from '../study/study';
 

@@ -1,5 +1,5 @@
 /** He et al.'s task similarity: the product of image, instruction and answer similarity, beside the forgetting of each pair. */
-import { mean, sum } from '../numbers';
+import { mean, sum } from '../common/numbers';
 import { parentOf, pathTo } from '../study/sequences';
 import type { Matrix } from './continual';
 

@@ -2,9 +2,9 @@
  * Language transfer as Alexandrov et al. 2024 measure it. Forgetting is read from source-language perplexity alone,
  * since replayed instruction data can lift a benchmark while the language itself decays.
  */
-import { mean, sum } from '../numbers';
+import { mean, sum } from '../common/numbers';
 import { isPerplexity, languageOf, type Study } from '../study/study';
-import { languageName } from '../words';
+import { languageName } from '../common/words';
 import { scoreOf, type Cell, type Perplexity } from './cell';
 
 export interface LanguageScores {

@@ -1,7 +1,7 @@
 /** The rounding control: a part of the sample again, at the next higher precision. */
 import { HIGHER_PRECISION, isPerplexity, type Study } from '../study/study';
 import type { Plan } from './plan';
-import type { Result } from './result';
+import type { Result } from '../result/result';
 
 const SAMPLE = { items: 100, documents: 10 };
 

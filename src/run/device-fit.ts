@@ -1,14 +1,14 @@
 /** Which devices can hold a stage, known before any weights are fetched; and what to do where none can. */
-import type { Capacity } from '../engine/capacity';
-import { footprintOf, type Footprint } from '../engine/footprint';
-import { InputError, messageOf } from '../errors';
+import type { Capacity } from '../engine/runtime/capacity';
+import { footprintOf, type Footprint } from '../engine/cost/footprint';
+import { InputError, messageOf } from '../common/errors';
 import { DEVICE_NAMES, type DeviceKind, type Precision } from '../requests/engine';
 import { PRECISIONS, type Study } from '../study/study';
-import { size } from '../words';
-import type { OpenStages } from './folders';
+import { size } from '../common/words';
+import type { OpenStages } from './stages/folders';
 import { openIntactStages } from './inspect';
 import type { Platform } from './platform';
-import type { OpenStage } from './stages';
+import type { OpenStage } from './stages/stages';
 
 /** Why a device cannot hold a stage, for those that cannot. */
 export type Shortfalls = Partial<Record<DeviceKind, string>>;

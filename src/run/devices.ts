@@ -1,9 +1,9 @@
 /** Which device a stage runs on, and what follows when it fails there. */
-import type { Checkpoint } from '../engine/checkpoint/checkpoint';
+import type { Checkpoint } from '../models/checkpoint';
 import { isCrash, isNotANumber, isOutOfMemory } from '../engine/faults';
-import { InputError, isInputError, messageOf } from '../errors';
+import { InputError, isInputError, messageOf } from '../common/errors';
 import { DEVICE_NAMES, type DeviceKind } from '../requests/engine';
-import { capitalised } from '../words';
+import { capitalised } from '../common/words';
 import { describeShortfalls } from './device-fit';
 import type { Plan } from './plan';
 

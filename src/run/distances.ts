@@ -1,12 +1,12 @@
 /** Each stage's distance from the first: from the store where it is there, and else from the weights. */
-import { compare, measure } from '../engine/checkpoint/distance';
-import { isInputError } from '../errors';
-import { range, stopwatch, sum } from '../numbers';
+import { compare, measure } from '../engine/weights/distance';
+import { isInputError } from '../common/errors';
+import { range, stopwatch, sum } from '../common/numbers';
 import { distanceKey, type ResponseStore, type StoredDistance } from '../store/responses';
 import { checkStoredCopies, missingFiles } from './downloads';
 import type { RunParts } from './parts';
 import type { Activity } from './progress';
-import type { OpenStage } from './stages';
+import type { OpenStage } from './stages/stages';
 
 interface Measurable extends OpenStage {
   weightsHash: string;

@@ -1,10 +1,10 @@
 /** Fetches the stages' files in order from the start of a run, so that the network works while the model does. */
 import type { SourceFile } from '../data/files';
-import type { NamedFile } from '../engine/checkpoint/files';
-import { sum } from '../numbers';
+import type { NamedFile } from '../models/files';
+import { sum } from '../common/numbers';
 import type { PlannedStage } from './plan';
 import type { Progress } from './progress';
-import type { TaskImages } from './task-images';
+import type { TaskImages } from '../tasks/images';
 
 export async function missingFiles(files: readonly NamedFile[]): Promise<{ file: SourceFile; bytes: number }[]> {
   const all = files.map(async ({ file }) => ({ file, bytes: (await file.remote?.missingBytes()) ?? 0 }));

@@ -1,12 +1,12 @@
 /** Opens a study's stages and tasks, and finds every fault in them that can be found without long work. */
 import type { Sources } from '../data/files';
-import type { Checkpoint } from '../engine/checkpoint/checkpoint';
-import { InputError, isInputError } from '../errors';
+import type { Checkpoint } from '../models/checkpoint';
+import { InputError, isInputError } from '../common/errors';
 import type { Study } from '../study/study';
-import type { OpenStages } from './folders';
-import { brokenTemplates, prepareForStages } from './prompting';
-import { openStages, type OpenStage } from './stages';
-import type { PreparedTask } from './tasks';
+import type { OpenStages } from './stages/folders';
+import { brokenTemplates, prepareForStages } from './stages/prompting';
+import { openStages, type OpenStage } from './stages/stages';
+import type { PreparedTask } from '../tasks/tasks';
 
 type Opened = readonly (OpenStage | undefined)[];
 

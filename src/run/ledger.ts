@@ -1,19 +1,25 @@
 /** What a run has so far: responses as they arrive, and the result and the report that they make. */
 import { version } from '../../package.json';
-import { groupBy } from '../groups';
-import { type Report } from '../metrics/report';
+import { groupBy } from '../common/groups';
+import { type Report } from '../report/report';
 import { ENGINE_SEMANTICS } from '../requests/engine';
 import type { Response } from '../requests/requests';
 import type { StoredDistance, StoredResponse } from '../store/responses';
 import { LiveCell } from './live-cell';
 import type { Plan } from './plan';
-import { vectorsOf } from './probes';
-import { promptNotices } from './prompting';
-import { folderNotices, sourcesOf, type StageIdentity } from './recipe';
-import { liveReportOf } from './report';
-import { RESULT_FORMAT, type CellResponses, type Provenance, type Result, type StageProvenance } from './result';
+import { vectorsOf } from '../tasks/probes';
+import { promptNotices } from './stages/prompting';
+import { folderNotices, sourcesOf, type StageIdentity } from './stages/identity';
+import { liveReportOf } from '../report/report-of';
+import {
+  RESULT_FORMAT,
+  type CellResponses,
+  type Provenance,
+  type Result,
+  type StageProvenance,
+} from '../result/result';
 import type { StoredWork } from './stored-work';
-import type { TaskItems, TaskProvenance } from './task-record';
+import type { TaskItems, TaskProvenance } from '../tasks/record';
 
 export class Ledger {
   readonly notices: string[];

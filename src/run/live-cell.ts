@@ -1,10 +1,9 @@
 /** A cell while the run lasts. It counts every finished item, and estimates only from those that are a fair sample. */
 import type { Cell } from '../metrics/cell';
-import { failureIn } from './failures';
-import { fairSample } from './order';
+import { failureIn } from '../result/failures';
 import type { Plan } from './plan';
-import { liveCell, onlySample } from './report';
-import type { CellResponses } from './result';
+import { liveCell, onlySample } from '../report/report-of';
+import { fairSample, type CellResponses } from '../result/result';
 
 export class LiveCell {
   /** Both are kept between reports: a pass changes one cell's count, and only the end of a part its estimate. */

@@ -3,8 +3,7 @@
  * batch is no fair sample. A task therefore runs in parts, cut from the order in which a rising limit draws its items:
  * at the end of each part, the finished items are a random sample, and the same one at every stage.
  */
-import { sum } from '../numbers';
-import type { CellResponses } from './result';
+import { sum } from '../common/numbers';
 import type { Piece } from './timing/workload';
 
 /** An engine tokenises a batch before its first pass, and computes shared shots once for each batch. */
@@ -39,12 +38,6 @@ export function batchesOf(pieces: readonly Piece[]): Piece[][] {
 /** The items of each part. Within a part they are in file order, where neighbours share their shots or their image. */
 export function partsOf(order: readonly number[], cuts: readonly number[]): number[][] {
   return [0, ...cuts].map((start, part) => order.slice(start, cuts[part]).sort((a, b) => a - b));
-}
-
-/** The finished items at the start of `order`. Unlike all that are finished, they are a fair sample. */
-export function fairSample(order: readonly number[], responses: CellResponses): Set<number> {
-  const firstOpen = order.findIndex((item) => !responses[item]);
-  return new Set(firstOpen < 0 ? order : order.slice(0, firstOpen));
 }
 
 /** Each doubles the sample, and so narrows the interval by as much as the one before it. */

@@ -1,5 +1,5 @@
 import type { ResponseStore } from '../store/responses';
-import type { Keeper } from './keeper';
+import type { Keeper } from './response-writer';
 import type { Ledger } from './ledger';
 import type { Plan } from './plan';
 import type { Activity, Progress } from './progress';

@@ -1,6 +1,6 @@
 /** What a study still has to do and to download. */
 import type { Folder, SourceFile } from '../data/files';
-import { sum } from '../numbers';
+import { sum } from '../common/numbers';
 import { imagesIn } from '../requests/requests';
 import type { StoredDistance } from '../store/responses';
 import type { Study } from '../study/study';
@@ -8,14 +8,14 @@ import { controlStudy } from './control';
 import { DeviceFit, type Shortfalls } from './device-fit';
 import { knownDistance } from './distances';
 import { missingFiles } from './downloads';
-import type { OpenStages } from './folders';
+import type { OpenStages } from './stages/folders';
 import { inspectStudy } from './inspect';
 import type { Platform } from './platform';
-import { identifyStage, isSameModel, sourcesOf } from './recipe';
-import { withSharedTokens } from './shared-tokens';
-import type { OpenStage } from './stages';
+import { identifyStage, isSameModel, sourcesOf } from './stages/identity';
+import { withSharedTokens } from './stages/shared-tokens';
+import type { OpenStage } from './stages/stages';
 import { findStoredWork, requestsAt, type StoredWork } from './stored-work';
-import type { PreparedTask } from './tasks';
+import type { PreparedTask } from '../tasks/tasks';
 
 export type { OpenStages };
 

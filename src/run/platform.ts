@@ -1,6 +1,6 @@
 import type { Sources } from '../data/files';
-import type { Capacity } from '../engine/capacity';
-import type { Checkpoint } from '../engine/checkpoint/checkpoint';
+import type { Capacity } from '../engine/runtime/capacity';
+import type { Checkpoint } from '../models/checkpoint';
 import type { DeviceKind, Engine, Precision } from '../requests/engine';
 import type { ResponseStore } from '../store/responses';
 

@@ -1,6 +1,6 @@
 import { describeDevice, type Device } from '../requests/engine';
 import type { Study } from '../study/study';
-import { duration, size } from '../words';
+import { duration, size } from '../common/words';
 import { roughDuration } from './timing/durations';
 
 export type Activity =

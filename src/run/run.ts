@@ -1,22 +1,22 @@
 /** Does a plan's missing work, stage by stage. A long run first gives every stage a small sample of every task. */
 import { isDiverged } from '../engine/faults';
-import { isInputError, located } from '../errors';
-import { range, stopwatch } from '../numbers';
+import { isInputError, located } from '../common/errors';
+import { range, stopwatch } from '../common/numbers';
 import type { DeviceKind } from '../requests/engine';
 import { imagesIn } from '../requests/requests';
 import { controlOf, controlStudy } from './control';
 import { blamingFiles, Devices } from './devices';
 import { measureDistances } from './distances';
 import { checkStoredCopies, fetchImages, startDownloads, type Downloads } from './downloads';
-import { Keeper } from './keeper';
+import { Keeper } from './response-writer';
 import { Ledger } from './ledger';
 import type { RunParts } from './parts';
 import { planRun, type Plan } from './plan';
 import type { Platform } from './platform';
 import type { Activity, Progress } from './progress';
 import { Schedule } from './schedule';
-import { Scorer } from './scorer';
-import { splitNotices } from './split-notices';
+import { Scorer } from './batch-runner';
+import { splitNotices } from './stages/split-notices';
 import { findStoredWork } from './stored-work';
 import { Estimator } from './timing/estimator';
 import type { Paces } from './timing/paces';

@@ -1,5 +1,5 @@
 /** A plan's missing work as priced batches. The estimate before a run adds them up, and the run works through them. */
-import { range, sum } from '../numbers';
+import { range, sum } from '../common/numbers';
 import { batchesOf, chooseCuts, partsOf } from './order';
 import type { Plan } from './plan';
 import type { Prices } from './timing/prices';

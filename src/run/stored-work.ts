@@ -1,11 +1,11 @@
 /** The responses that the store has for a stage. */
-import { sha256 } from '../hash';
+import { sha256 } from '../common/hash';
 import type { Request } from '../requests/requests';
 import { modelKey, type ResponseStore, type StoredResponse } from '../store/responses';
 import type { Study } from '../study/study';
-import { identifyStage, type StageIdentity } from './recipe';
-import type { OpenStage } from './stages';
-import type { PreparedTask } from './tasks';
+import { identifyStage, type StageIdentity } from './stages/identity';
+import type { OpenStage } from './stages/stages';
+import type { PreparedTask } from '../tasks/tasks';
 
 export interface StoredWork {
   identity: StageIdentity;

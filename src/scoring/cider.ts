@@ -1,5 +1,5 @@
 /** CIDEr-D as pycocoevalcap computes it, times 100 as papers print it. */
-import { range, sum } from '../numbers';
+import { range, sum } from '../common/numbers';
 import { captionWords } from './treebank';
 
 const LONGEST_GRAM = 4;

@@ -1,6 +1,6 @@
 /** From an item's responses to its score. */
 import * as v from 'valibot';
-import { sum } from '../numbers';
+import { sum } from '../common/numbers';
 import { MATCH_RULES, MATCHES } from './match';
 import { judge } from './own/judge';
 import { VQA_SCORERS } from './vqa';

@@ -1,5 +1,5 @@
 /** VQA accuracy: how many of the people who were asked gave the model's answer. */
-import { sum } from '../numbers';
+import { sum } from '../common/numbers';
 import { evalAiNormalised, plainWords, trimmed, vqaNormalised, withoutPunctuation } from './vqa-normalise';
 import { spellings, textWords } from './words';
 

@@ -1,6 +1,6 @@
 /** What the page may keep for offline use, and free again. */
 import { baseName } from '../data/references';
-import { sum } from '../numbers';
+import { sum } from '../common/numbers';
 import { fileList, isIn, missing, store, WISH, wishFor, type Watcher } from './build';
 import { isControlled, ROOT } from './control';
 import { openCopies, storedPaths } from './copies';

@@ -1,5 +1,5 @@
 /** The service worker's answers. It knows no build, so it serves old and new tabs alike and can be replaced at any time. */
-import { sha256 } from '../hash';
+import { sha256 } from '../common/hash';
 import { AHEAD_HEADER, answerWith, GONE, openCopies, siteName, type Miss } from './copies';
 import { hashIn, isPinned, isSiteFile, isWeights } from './files';
 import { SITE_HEADERS } from './headers';

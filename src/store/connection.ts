@@ -1,6 +1,6 @@
 /** A connection to IndexedDB that outlives what a browser may do to it, and whose faults a user can read. */
 import { openDB, type DBSchema, type IDBPDatabase, type IDBPTransaction, type StoreNames } from 'idb';
-import { InputError, messageOf } from '../errors';
+import { InputError, messageOf } from '../common/errors';
 
 /** Step n takes version n to n + 1. A released step never changes: add another. */
 export type Migrations<Schema extends DBSchema> = readonly ((database: IDBPDatabase<Schema>) => void)[];

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { createReadStream, existsSync, statSync } from 'node:fs';
 import { copyFile, link, mkdir, readdir, readFile, readlink, rename, rm, symlink } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
-import { messageOf } from '../errors';
+import { messageOf } from '../common/errors';
 import { readRange, replaceFiles, sizeOf } from './disk-node';
 import { DATASETS, type Download, type DownloadStore, type HubListing } from './downloads';
 import { PartialFile } from './partial-node';

@@ -2,7 +2,7 @@
  * Images' encodings, within a bound. Each stage reads them in the same order, so dropping the oldest would drop each
  * one just before its turn. Those that were used since the store was opened therefore give way only to smaller ones.
  */
-import { sum } from '../numbers';
+import { sum } from '../common/numbers';
 import type { Images } from '../requests/engine';
 
 const MOST_BYTES = 8e9;

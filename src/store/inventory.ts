@@ -1,6 +1,6 @@
 /** What the page's databases hold, as items that a user knows by name and can free one by one. */
-import { sum } from '../numbers';
-import { count } from '../words';
+import { sum } from '../common/numbers';
+import { count } from '../common/words';
 import { deleteResult, listResults, responsesOf, type Database } from './database';
 import { DATASETS } from './downloads';
 import type { WeightsDatabase } from './weights-database';

@@ -2,7 +2,7 @@
 import { appendFileSync, existsSync } from 'node:fs';
 import { mkdir, open } from 'node:fs/promises';
 import { join } from 'node:path';
-import { InputError, messageOf } from '../errors';
+import { InputError, messageOf } from '../common/errors';
 import { boundedEncodings } from './encodings';
 import { encodingFolder } from './encodings-node';
 import type { ResponseStore, StoredDistance, StoredResponse, StoredSpeed } from './responses';

@@ -3,7 +3,7 @@
  * once for all stages: what decides the model's behaviour, and the whole request.
  */
 import * as v from 'valibot';
-import { sha256 } from '../hash';
+import { sha256 } from '../common/hash';
 import { ENGINE_SEMANTICS, type Device, type Images, type Precision } from '../requests/engine';
 import type { Request, Response } from '../requests/requests';
 import type { Speed } from '../requests/speed';

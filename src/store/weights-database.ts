@@ -1,8 +1,8 @@
 /** Downloads in IndexedDB, as chunks. They are only a cache, so they stay apart from what cannot be fetched again. */
 import type { DBSchema, IDBPDatabase } from 'idb';
-import { InputError } from '../errors';
-import { groupBy } from '../groups';
-import { sum } from '../numbers';
+import { InputError } from '../common/errors';
+import { groupBy } from '../common/groups';
+import { sum } from '../common/numbers';
 import { Connection, type ConnectionWatcher, type Migrations } from './connection';
 import type { Download, DownloadKey, DownloadStore, HubListing } from './downloads';
 

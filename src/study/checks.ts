@@ -1,5 +1,5 @@
 /** What the schema cannot see: whether the names in a study refer to something. */
-import { InputError, suggest } from '../errors';
+import { InputError, suggest } from '../common/errors';
 import { isPerplexity, type Merge, type Stage, type Study, type Task } from './study';
 
 function repeated(names: readonly string[]): string | undefined {

@@ -1,5 +1,5 @@
 /** Edits of a study that keep its names consistent. A study under edit may still lack stages or tasks. */
-import { range } from '../numbers';
+import { range } from '../common/numbers';
 import {
   hasDefaultLearning,
   isLearnedByDefault,

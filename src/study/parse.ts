@@ -1,8 +1,8 @@
 /** Text to a checked study. The first fault found becomes one message. */
 import JSON5 from 'json5';
 import * as v from 'valibot';
-import { InputError, messageOf, suggest } from '../errors';
-import { checkNesting } from '../limits';
+import { InputError, messageOf, suggest } from '../common/errors';
+import { checkNesting } from '../common/limits';
 import { checkNames } from './checks';
 import { FIELDS, respellFields, respellNames, respellText } from './respell';
 import { StudySchema, type Study } from './study';

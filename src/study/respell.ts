@@ -1,5 +1,5 @@
 /** A study as people type it, brought to the one form that the schema knows. */
-import { numberIn, spellingAmong, withoutTitle, withoutZeroDecimals } from '../spelling';
+import { numberIn, spellingAmong, withoutTitle, withoutZeroDecimals } from '../common/spelling';
 import { MergeSchema, StageSchema, StudySchema, TaskSchema, TransferSchema, type Stage, type Study } from './study';
 
 /** By the name of what holds them. */

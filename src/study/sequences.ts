@@ -1,5 +1,5 @@
 /** Stages form a tree through `after`. A sequence is a path from the first stage to a last one. */
-import { range } from '../numbers';
+import { range } from '../common/numbers';
 import type { Merge, Stage } from './study';
 
 export type Lineage = Pick<Stage, 'name' | 'after'>;

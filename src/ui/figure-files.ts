@@ -1,11 +1,11 @@
 /** The exports that need the page's own document to be drawn. */
-import { htmlReport } from '../interchange/exports/html';
-import { figuresOf as allFigures, type Figure } from '../interchange/figures/figures';
-import { figureSvg, PNG_SCALE } from '../interchange/figures/svg';
-import type { Report } from '../metrics/report';
+import { htmlReport } from '../report/exports/html';
+import { figuresOf as allFigures, type Figure } from '../report/figures/figures';
+import { figureSvg, PNG_SCALE } from '../report/figures/svg';
+import type { Report } from '../report/report';
 import './figure.css';
 
-export { SCREEN } from '../interchange/figures/style';
+export { SCREEN } from '../report/figures/style';
 
 /** Plot puts a style sheet into each figure, which the content security policy bars. figure.css stands in for it. */
 function withoutSheet(plot: Element): Element {

@@ -1,13 +1,13 @@
 /** The page's state: what is on show, the draft, and its run. Components show what is here and call its methods. */
 import { proxy, type Remote } from 'comlink';
 import type { DroppedFile } from '../data/drop';
-import { messageOf } from '../errors';
-import type { ResultView } from '../interchange/view';
-import { sum } from '../numbers';
+import { messageOf } from '../common/errors';
+import type { ResultView } from '../report/view';
+import { sum } from '../common/numbers';
 import type { DeviceKind } from '../requests/engine';
-import type { Kind } from '../run/presets';
+import type { Kind } from '../tasks/presets';
 import type { Progress } from '../run/progress';
-import { isSame } from '../same';
+import { isSame } from '../common/same';
 import { emptyStudy } from '../study/edit';
 import type { Study } from '../study/study';
 import {
@@ -20,11 +20,11 @@ import {
   setResultInAddress,
   type LessonPlace,
 } from './address';
-import type { Backend } from './backend/backend';
-import type { DropTarget } from './backend/drop-routing';
-import type { HubChange, HubSetting } from './backend/hub-access';
-import type { Preview } from './backend/preview';
-import type { Choice } from './backend/workspace';
+import type { Backend } from '../worker/api';
+import type { DropTarget } from '../worker/drops/drop-routing';
+import type { HubChange, HubSetting } from '../worker/hub-access';
+import type { Preview } from '../worker/preview';
+import type { Choice } from '../worker/workspace';
 import { exampleFiles } from './files';
 import { Classroom } from './lesson/classroom.svelte';
 import { Results } from './result/results.svelte';

@@ -1,11 +1,11 @@
 /** The page's line to its worker, and what goes wrong behind it. */
 import { proxy, wrap, type Remote } from 'comlink';
 import { SERVED_MARK } from '../data/served';
-import { messageOf } from '../errors';
+import { messageOf } from '../common/errors';
 import { deviceInAddress } from './address';
-import type { Backend, Opening } from './backend/backend';
-import { lifelineCut } from './backend/lifeline';
-import type { StorageTrouble } from './backend/stores';
+import type { Backend, Opening } from '../worker/api';
+import { lifelineCut } from '../worker/engine/lifeline';
+import type { StorageTrouble } from '../worker/stores';
 
 const SLOT_KEY = 'ebbline-draft';
 

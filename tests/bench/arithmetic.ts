@@ -1,12 +1,12 @@
 /** A workload's arithmetic after prefix sharing, counted from its real tokens. A multiply-add is two operations. */
 import { nodeFiles } from '../../src/cli/environment';
 import { BENCHMARK_NAMES } from '../../src/benchmarks/benchmarks';
-import { arithmeticOfModel } from '../../src/engine/arithmetic';
+import { arithmeticOfModel } from '../../src/engine/cost/arithmetic';
 import { FIRST_VECTOR } from '../../src/engine/loaded';
 import { compareTokens } from '../../src/engine/packing';
 import { openEncoder } from '../../src/engine/text/encoder';
 import { imagePrompt } from '../../src/engine/vision/prompt';
-import { sum } from '../../src/numbers';
+import { sum } from '../../src/common/numbers';
 import { imagesIn } from '../../src/requests/requests';
 import { inspectStudy } from '../../src/run/inspect';
 import { checkStudy } from '../../src/study/parse';

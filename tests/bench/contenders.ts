@@ -5,7 +5,7 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
-import { itemScores } from '../../src/run/scores';
+import { itemScores } from '../../src/result/scores';
 import { button, launch, openPage, savedResult, watchTabMemory } from '../support/chromium';
 import { runJson, serve } from '../support/command';
 import { REFERENCE, ROOT, scratch } from '../support/paths';

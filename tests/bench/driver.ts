@@ -1,5 +1,5 @@
 /** What ten times the items or stages cost around the model: planning, storing, live reports and saving. */
-import { range, sum } from '../../src/numbers';
+import { range, sum } from '../../src/common/numbers';
 import { copyModel } from '../support/checkpoints';
 import { jsonLines } from '../support/predictions';
 import { write } from '../support/studies';

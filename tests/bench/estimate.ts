@@ -1,7 +1,7 @@
 /** The time that is foretold before a run against the time that it takes: on a new device, and after one such run. */
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { stopwatch } from '../../src/numbers';
+import { stopwatch } from '../../src/common/numbers';
 import { parseDuration } from '../../src/run/timing/durations';
 import { button, launch, openPage, toStudy } from '../support/chromium';
 import { serve, start } from '../support/command';

@@ -1,5 +1,5 @@
 /** How the benchmark sums up and prints what it measured. */
-import { median } from '../../src/numbers';
+import { median } from '../../src/common/numbers';
 
 export const threeDigits = (value: number) => (value >= 100 ? value.toFixed(0) : value.toPrecision(3));
 

@@ -1,5 +1,5 @@
 /** The reference studies in the page, on a hardware adapter. */
-import { range } from '../../src/numbers';
+import { range } from '../../src/common/numbers';
 import { GPU_FLAGS } from '../support/chromium';
 import { inChromium } from './contenders';
 import { printRows, verdict, withSpread } from './figures';

@@ -1,7 +1,7 @@
 /** What an item costs on WebGPU. Every adapter gives counts, and only a hardware one gives times. See docs/webgpu.md. */
 import { join } from 'node:path';
-import { median } from '../../src/numbers';
-import { nodeRuntime } from '../../src/engine/runtime-node';
+import { median } from '../../src/common/numbers';
+import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
 import { ROOT } from '../support/paths';
 import { withWebGpu } from '../support/webgpu-script';
 import { printRows, withSpread } from './figures';

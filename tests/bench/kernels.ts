@@ -3,7 +3,7 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { build } from 'vite';
 import { once } from '../../src/data/files';
-import { sum } from '../../src/numbers';
+import { sum } from '../../src/common/numbers';
 import { ROOT, scratch } from '../support/paths';
 import { printRows, withSpread } from './figures';
 import { inIsolatedPage } from './isolated-page';

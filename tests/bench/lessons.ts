@@ -1,4 +1,4 @@
-import { median } from '../../src/numbers';
+import { median } from '../../src/common/numbers';
 import { button, launch, openAsIs } from '../support/chromium';
 import { runJson } from '../support/command';
 import { pagesHost } from '../support/pages-host';

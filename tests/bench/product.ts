@@ -1,9 +1,9 @@
 /** One matrix product as an ONNX graph, and the most that the native runtime reaches on one. */
 import { randomFillSync } from 'node:crypto';
 import { availableParallelism } from 'node:os';
-import { OnnxGraph } from '../../src/engine/graph/onnx';
-import { nativeOrt } from '../../src/engine/runtime-node';
-import { BLOCK, blocksIn } from '../../src/engine/weights/rounding';
+import { OnnxGraph } from '../../src/engine/onnx/onnx';
+import { nativeOrt } from '../../src/engine/runtime/runtime-node';
+import { BLOCK, blocksIn } from '../../src/engine/weights/quantization';
 
 const PEAK_SIDE = 2048;
 const PEAK_TRIES = 20;

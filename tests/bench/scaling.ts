@@ -1,7 +1,7 @@
 /** What ten times the items, and ten times the stages, cost in time and memory. */
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { range, sum } from '../../src/numbers';
+import { range, sum } from '../../src/common/numbers';
 import { scratch } from '../support/paths';
 import { readJson, write } from '../support/studies';
 import { inChromium, onCommandLine } from './contenders';

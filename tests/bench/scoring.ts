@@ -2,7 +2,7 @@
 import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { median, range } from '../../src/numbers';
+import { median, range } from '../../src/common/numbers';
 import { promisify } from 'node:util';
 import { ebbline } from '../support/command';
 import { ROOT, SHARED } from '../support/paths';

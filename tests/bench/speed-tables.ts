@@ -1,7 +1,7 @@
 /** Prints what speed.ts recorded. A table has the rows and columns that were run. */
 import { availableParallelism } from 'node:os';
-import { median, sum } from '../../src/numbers';
-import { count } from '../../src/words';
+import { median, sum } from '../../src/common/numbers';
+import { count } from '../../src/common/words';
 import { gaps, PARITY } from '../support/parity';
 import { againstTarget, megabytes, printRows, threeDigits, timesAsFast, verdict, withSpread } from './figures';
 import { BATCHES, secondsOf, WORKLOADS } from './workloads';

@@ -1,7 +1,7 @@
 /** The reference studies in rounds: in each round every contender runs each study once, alone. */
 import { readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { messageOf } from '../../src/errors';
-import { range } from '../../src/numbers';
+import { messageOf } from '../../src/common/errors';
+import { range } from '../../src/common/numbers';
 import { arithmeticOf } from './arithmetic';
 import { inChromium, inPeer, onCommandLine } from './contenders';
 import { wasmPeak } from './kernels';

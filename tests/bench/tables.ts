@@ -1,5 +1,5 @@
 /** `ebbline report` on square matrices of random scores, up to the limit. The time should grow with the cells. */
-import { range, stopwatch } from '../../src/numbers';
+import { range, stopwatch } from '../../src/common/numbers';
 import { ebbline } from '../support/command';
 import { seeded } from '../support/results';
 import { write } from '../support/studies';

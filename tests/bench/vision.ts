@@ -1,7 +1,7 @@
 /** A second stage on the same vision tower, and memory against the number of images. */
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { range, sum } from '../../src/numbers';
+import { range, sum } from '../../src/common/numbers';
 import { scratch, SHARED } from '../support/paths';
 import { write } from '../support/studies';
 import { QUESTIONS, VISION_STAGES } from '../support/vision';

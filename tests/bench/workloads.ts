@@ -1,7 +1,7 @@
 /** The reference studies that are timed, and the rows of the table that each one gives. */
 import { readFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { mean, sum } from '../../src/numbers';
+import { mean, sum } from '../../src/common/numbers';
 import { REFERENCE } from '../support/paths';
 import { harnessResults } from '../support/reference';
 import { portable, write } from '../support/studies';

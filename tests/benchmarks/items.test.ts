@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { fullRequests } from '../../src/benchmarks/prompts';
 import { blobFile } from '../../src/data/files';
-import { prepareTask } from '../../src/run/tasks';
+import { prepareTask } from '../../src/tasks/tasks';
 import { describeWith } from '../support/needs';
 import { SHARED } from '../support/paths';
 

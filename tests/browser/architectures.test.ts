@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { itemScores } from '../../src/run/scores';
+import { itemScores } from '../../src/result/scores';
 import { caseNamed, cases, checkpointWith, tasks, withVocabularyTimes } from '../support/architectures';
 import { GPU_FLAGS, runToEnd } from '../support/chromium';
 import { runJson } from '../support/command';

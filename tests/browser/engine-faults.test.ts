@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { itemScores } from '../../src/run/scores';
+import { itemScores } from '../../src/result/scores';
 import { copyModel, editWeights } from '../support/checkpoints';
 import { button, launch, openPage, runToEnd, savedResult } from '../support/chromium';
 import { serve } from '../support/command';

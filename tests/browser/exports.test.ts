@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { itemScores } from '../../src/run/scores';
+import { itemScores } from '../../src/result/scores';
 import { drop, launchWatched, openPage, runToEnd } from '../support/chromium';
 import { serve } from '../support/command';
 import { assertExportParity, EXPORT_STUDY, exportPath, EXPORTS } from '../support/exports';

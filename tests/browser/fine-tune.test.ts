@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { checkLimits } from '../../src/metrics/limits';
-import { reportOf } from '../../src/run/report';
+import { checkLimits } from '../../src/report/verdicts/limits';
+import { reportOf } from '../../src/report/report-of';
 import { button, drop, launch, openPage, runToEnd } from '../support/chromium';
 import { serve } from '../support/command';
 import { FINE_TUNE } from '../support/fine-tune';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { itemScores } from '../../src/run/scores';
+import { itemScores } from '../../src/result/scores';
 import { runJson } from '../support/command';
 import { openInFirefox } from '../support/firefox';
 import { describeWith } from '../support/needs';

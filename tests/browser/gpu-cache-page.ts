@@ -1,10 +1,10 @@
 /** The half of gpu-cache.test.ts that runs on either device. */
-import { modelOf } from '../../src/engine/architectures/architectures';
-import { shapesOf } from '../../src/engine/architectures/shapes';
+import { modelOf } from '../../src/models/architectures/architectures';
+import { shapesOf } from '../../src/models/architectures/shapes';
 import { FIRST_VECTOR } from '../../src/engine/loaded';
-import { webGpuRuntime } from '../../src/engine/runtime-webgpu';
+import { webGpuRuntime } from '../../src/engine/runtime/webgpu';
 import { ModelSession } from '../../src/engine/session';
-import { range, scramble } from '../../src/numbers';
+import { range, scramble } from '../../src/common/numbers';
 import { noise, randomWeights } from '../support/random-weights';
 
 const model = modelOf({

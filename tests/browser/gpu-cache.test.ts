@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { nodeRuntime } from '../../src/engine/runtime-node';
+import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
 import { describeWith } from '../support/needs';
 import { ROOT } from '../support/paths';
 import { withWebGpu } from '../support/webgpu-script';

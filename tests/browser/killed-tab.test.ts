@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
-import { range } from '../../src/numbers';
+import { range } from '../../src/common/numbers';
 import { button, launch, openPage, runToEnd, savedResult } from '../support/chromium';
 import { serve } from '../support/command';
 import { describeWith } from '../support/needs';

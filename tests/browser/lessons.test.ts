@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { itemScores } from '../../src/run/scores';
-import { reportOf } from '../../src/run/report';
+import { itemScores } from '../../src/result/scores';
+import { reportOf } from '../../src/report/report-of';
 import { button, launchWatched, openAsIs, savedResult, seriousFaults, toStudy } from '../support/chromium';
 import { expectPicturesAnswers, recorded } from '../support/lessons';
 import { describeWith } from '../support/needs';

@@ -1,7 +1,7 @@
 import { cpSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { itemScores } from '../../src/run/scores';
+import { itemScores } from '../../src/result/scores';
 import { copyModel, editWeights, modelPath } from '../support/checkpoints';
 import { button, drop, launch, openPage, runToEnd, savedResult, seriousFaults, toStudy } from '../support/chromium';
 import { serve } from '../support/command';

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { itemScores } from '../../src/run/scores';
+import { itemScores } from '../../src/result/scores';
 import { launch, openPage, runToEnd } from '../support/chromium';
 import { serve } from '../support/command';
 import { describeWith } from '../support/needs';

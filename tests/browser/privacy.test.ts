@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { inflateSync } from 'node:zlib';
 import sirv from 'sirv';
 import { expect, test } from 'vitest';
-import { studyFragment } from '../../src/interchange/links';
+import { studyFragment } from '../../src/report/exports/links';
 import { modelPath } from '../support/checkpoints';
 import { button, drop, launchWatched, openAsIs, openPage, runToEnd, seriousFaults, toStudy } from '../support/chromium';
 import { serve } from '../support/command';

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import sirv from 'sirv';
 import { expect, onTestFinished, test } from 'vitest';
-import { itemScores } from '../../src/run/scores';
+import { itemScores } from '../../src/result/scores';
 import { modelPath } from '../support/checkpoints';
 import { button, drop, launch, launchWatched, openAsIs, openPage, runToEnd, savedResult } from '../support/chromium';
 import { serve } from '../support/command';

@@ -1,7 +1,7 @@
 import { cpSync, mkdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { itemScores } from '../../src/run/scores';
+import { itemScores } from '../../src/result/scores';
 import { button, drop, runToEnd, savedResult } from '../support/chromium';
 import { visit } from '../support/visit';
 import { describeWith } from '../support/needs';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { agreementOf } from '../../src/lessons/agreement';
-import { itemScores } from '../../src/run/scores';
+import { itemScores } from '../../src/result/scores';
 import { ebbline, runJson } from '../support/command';
 import { recorded } from '../support/lessons';
 import { describeWith } from '../support/needs';

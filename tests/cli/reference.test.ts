@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { mean, sum } from '../../src/numbers';
+import { mean, sum } from '../../src/common/numbers';
 import { runJson } from '../support/command';
 import { describeWith } from '../support/needs';
 import { assertParity } from '../support/parity';

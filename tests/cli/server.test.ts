@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { ServerClient } from '../../src/data/served';
 import { combineSources } from '../../src/data/sources';
-import { prepareTask } from '../../src/run/tasks';
+import { prepareTask } from '../../src/tasks/tasks';
 import { copyModel, modelPath } from '../support/checkpoints';
 import { ebbline, serve } from '../support/command';
 import { FIXTURES, scratch } from '../support/paths';

@@ -2,8 +2,8 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { checkLimits } from '../../src/metrics/limits';
-import { reportOf } from '../../src/run/report';
+import { checkLimits } from '../../src/report/verdicts/limits';
+import { reportOf } from '../../src/report/report-of';
 import { modelPath } from '../support/checkpoints';
 import { ebbline } from '../support/command';
 import { FIXTURES, scratch } from '../support/paths';

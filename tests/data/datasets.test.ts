@@ -4,7 +4,7 @@ import { cpSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { IDBFactory } from 'fake-indexeddb';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
-import { prepareTask } from '../../src/run/tasks';
+import { prepareTask } from '../../src/tasks/tasks';
 import { downloadFolders } from '../../src/store/downloads-node';
 import { openWeightsDatabase } from '../../src/store/weights-database';
 import { describeWith } from '../support/needs';

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { modelOf } from '../../src/engine/architectures/architectures';
-import { nodeRuntime } from '../../src/engine/runtime-node';
+import { modelOf } from '../../src/models/architectures/architectures';
+import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
 import { caseNamed, cases, checkpointWith, generation, tasks, withVocabularyTimes } from '../support/architectures';
 import { checkpointAt, editWeights } from '../support/checkpoints';
 import { engineFor, logLikelihoods, promptOf, responsesTo, rowsOf } from '../support/engines';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { generateAll } from '../../src/engine/batching';
-import { scramble } from '../../src/numbers';
+import { scramble } from '../../src/common/numbers';
 
 /** A model whose next token depends on every token before it, and mostly repeats. Token 0 ends an answer. */
 function nextToken(tokens: number[]) {

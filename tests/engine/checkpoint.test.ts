@@ -1,7 +1,7 @@
 import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { identify } from '../../src/engine/checkpoint/checkpoint';
+import { identify } from '../../src/models/checkpoint';
 import { checkpointAt, copyModel, editWeights, modelPath } from '../support/checkpoints';
 import { write } from '../support/studies';
 

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { openEngine } from '../../src/engine/engine';
 import { checkDevice } from '../../src/engine/known-answer';
-import { nodeRuntime } from '../../src/engine/runtime-node';
+import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
 import { checkpointAt, copyModel, editWeights, modelPath } from '../support/checkpoints';
 
 const native = await nodeRuntime('native');

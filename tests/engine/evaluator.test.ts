@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Evaluator } from '../../src/engine/weights/evaluator';
-import { withFiles } from '../../src/engine/weights/formula';
-import { range, scramble, sum } from '../../src/numbers';
+import { withFiles } from '../../src/models/weights/formula';
+import { range, scramble, sum } from '../../src/common/numbers';
 
 /** Here a file is its values. */
 const read = async (file: Float32Array, start: number, end: number) => new Uint8Array(file.buffer.slice(start, end));

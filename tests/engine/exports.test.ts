@@ -2,11 +2,11 @@ import { copyFileSync, readFileSync, renameSync, rmSync, truncateSync, writeFile
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { diskFiles } from '../../src/data/disk-node';
-import { openExport } from '../../src/engine/exports/export';
-import { OnnxGraph } from '../../src/engine/graph/onnx';
-import { nodeRuntime } from '../../src/engine/runtime-node';
+import { openExport } from '../../src/models/onnx-export/export';
+import { OnnxGraph } from '../../src/engine/onnx/onnx';
+import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
 import { startEngine } from '../../src/engine/start';
-import { sum } from '../../src/numbers';
+import { sum } from '../../src/common/numbers';
 import { modelPath } from '../support/checkpoints';
 import { copyExport, EXPORT_EXPECTED, exportPath, EXPORTS } from '../support/exports';
 import { FIXTURES } from '../support/paths';

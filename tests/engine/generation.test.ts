@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { nodeRuntime } from '../../src/engine/runtime-node';
+import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
 import { encodePrompt, generationResponse, isFinished } from '../../src/engine/text/generation';
 import { caseNamed, checkpointWith } from '../support/architectures';
 import { modelPath, tokenizerOf } from '../support/checkpoints';

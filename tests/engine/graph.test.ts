@@ -1,15 +1,15 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { modelOf } from '../../src/engine/architectures/architectures';
-import { survey } from '../../src/engine/graph/attention';
-import { arrange } from '../../src/engine/graph/gpu-cache';
-import { maskIn, walk } from '../../src/engine/graph/mask';
-import { readMatrix, stacked } from '../../src/engine/graph/matrix';
-import { feedsFor } from '../../src/engine/graph/feeds';
-import { OnnxGraph } from '../../src/engine/graph/onnx';
+import { modelOf } from '../../src/models/architectures/architectures';
+import { survey } from '../../src/engine/onnx/attention';
+import { arrange } from '../../src/engine/onnx/gpu-cache';
+import { maskIn, walk } from '../../src/engine/onnx/mask';
+import { readMatrix, stacked } from '../../src/engine/onnx/matrix';
+import { feedsFor } from '../../src/engine/onnx/feeds';
+import { OnnxGraph } from '../../src/engine/onnx/onnx';
 import { FIRST_VECTOR } from '../../src/engine/loaded';
-import { nodeRuntime } from '../../src/engine/runtime-node';
-import { range, scramble } from '../../src/numbers';
+import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
+import { range, scramble } from '../../src/common/numbers';
 import { caseNamed } from '../support/architectures';
 
 const { ort } = await nodeRuntime('native');

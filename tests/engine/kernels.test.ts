@@ -2,19 +2,19 @@
 import fc from 'fast-check';
 import jStat from 'jstat';
 import { expect, test } from 'vitest';
-import { Cache } from '../../src/engine/cpu/cache';
-import { Heap } from '../../src/engine/cpu/heap';
-import { Kernel } from '../../src/engine/cpu/kernels/protocol';
-import { Machine } from '../../src/engine/cpu/machine';
-import { Matrix } from '../../src/engine/cpu/matrix';
-import { KernelNet } from '../../src/engine/cpu/net';
-import { productOf } from '../../src/engine/cpu/product';
-import { Value } from '../../src/engine/cpu/program';
-import { readRows, writeRows } from '../../src/engine/cpu/rows';
-import { sightInTree } from '../../src/engine/cpu/sight';
-import { nodeRuntime } from '../../src/engine/runtime-node';
-import { widen } from '../../src/engine/weights/widen';
-import { range, scramble, sum } from '../../src/numbers';
+import { Cache } from '../../src/engine/wasm/cache';
+import { Heap } from '../../src/engine/wasm/heap';
+import { Kernel } from '../../src/engine/wasm/kernels/protocol';
+import { Machine } from '../../src/engine/wasm/machine';
+import { Matrix } from '../../src/engine/wasm/matrix';
+import { KernelNet } from '../../src/engine/wasm/net';
+import { productOf } from '../../src/engine/wasm/product';
+import { Value } from '../../src/engine/wasm/program';
+import { readRows, writeRows } from '../../src/engine/wasm/rows';
+import { sightInTree } from '../../src/engine/wasm/sight';
+import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
+import { widen } from '../../src/models/weights/widen';
+import { range, scramble, sum } from '../../src/common/numbers';
 
 const { machine } = await nodeRuntime('wasm');
 // An address beyond 2 GB is negative to any signed arithmetic. Pages that are never written take no memory.

@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { inFlight, oneAhead } from '../../src/engine/overlap';
-import { range } from '../../src/numbers';
+import { range } from '../../src/common/numbers';
 
 /** Work that takes so many turns of the event loop, and fails if they are negative. */
 function device() {

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Pace } from '../../src/engine/pace';
-import { range } from '../../src/numbers';
+import { range } from '../../src/common/numbers';
 
 /** A pace with a clock that only its passes move. */
 function paced(limits = { passTokens: 1024, passMilliseconds: 250 }) {

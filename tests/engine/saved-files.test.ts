@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { peftFormat } from '../../src/engine/checkpoint/peft';
+import { peftFormat } from '../../src/models/adapters/peft';
 import { checkpointAt, copyModel, copyOf, editWeights, modelPath } from '../support/checkpoints';
 import { exportPath } from '../support/exports';
 import { FIXTURES } from '../support/paths';

@@ -1,10 +1,10 @@
 /** One stage after another on the same kernels. */
 import { expect, test } from 'vitest';
 import { nodePlatform } from '../../src/cli/environment';
-import { Machine } from '../../src/engine/cpu/machine';
+import { Machine } from '../../src/engine/wasm/machine';
 import { openEngine } from '../../src/engine/engine';
-import { wasmRuntime } from '../../src/engine/runtime';
-import { openStages } from '../../src/run/stages';
+import { wasmRuntime } from '../../src/engine/runtime/runtime';
+import { openStages } from '../../src/run/stages/stages';
 import { copyModel, editWeights, modelPath } from '../support/checkpoints';
 import { responsesTo } from '../support/engines';
 import { scratch } from '../support/paths';

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { loneMachine } from '../../src/engine/cpu/machine';
-import { Matrix } from '../../src/engine/cpu/matrix';
-import { BLOCK, expand } from '../../src/engine/weights/rounding';
-import { allFinite, widen } from '../../src/engine/weights/widen';
+import { loneMachine } from '../../src/engine/wasm/machine';
+import { Matrix } from '../../src/engine/wasm/matrix';
+import { BLOCK, expand } from '../../src/engine/weights/quantization';
+import { allFinite, widen } from '../../src/models/weights/widen';
 
 test('rounding moves no value by more than a step of its block, and keeps zero', () => {
   const values = fc.array(

@@ -6,7 +6,7 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { readText } from '../../src/data/files';
-import { itemScores } from '../../src/run/scores';
+import { itemScores } from '../../src/result/scores';
 import { downloadFolders } from '../../src/store/downloads-node';
 import { ebbline } from '../support/command';
 import { assertParity } from '../support/parity';

@@ -9,7 +9,7 @@ import { localServer } from '../../src/cli/server/server';
 import { diskFile } from '../../src/data/disk-node';
 import { ServerClient } from '../../src/data/served';
 import { combineSources } from '../../src/data/sources';
-import { itemScores } from '../../src/run/scores';
+import { itemScores } from '../../src/result/scores';
 import { checkStudy } from '../../src/study/parse';
 import { hashOf, storedKeys } from '../support/caches';
 import { copyModel, editWeights } from '../support/checkpoints';

@@ -3,8 +3,8 @@ import { describe, expect, test } from 'vitest';
 import { joinPath, lessonPath } from '../../src/data/references';
 import { objectionTo, sumSoFar, wantedCells } from '../../src/lessons/exercise';
 import { averageGap, judged } from '../../src/lessons/rivals';
-import { range } from '../../src/numbers';
-import { reportOf } from '../../src/run/report';
+import { range } from '../../src/common/numbers';
+import { reportOf } from '../../src/report/report-of';
 import { scoredResult, seeded } from '../support/results';
 import { lessonFiles } from '../support/tasks';
 

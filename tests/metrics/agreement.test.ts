@@ -1,13 +1,13 @@
 /** Figures, tables and sentences tell the same story. */
 import { expect, test } from 'vitest';
 import { formatReport } from '../../src/cli/table';
-import { methodsOf } from '../../src/interchange/exports/methods';
-import { markdownTables } from '../../src/interchange/exports/tables';
-import { figuresOf } from '../../src/interchange/figures/figures';
-import { lenientChangeAt } from '../../src/metrics/change';
-import { verdictsOf } from '../../src/metrics/verdicts';
-import { range } from '../../src/numbers';
-import { reportOf } from '../../src/run/report';
+import { methodsOf } from '../../src/report/exports/methods';
+import { markdownTables } from '../../src/report/exports/tables';
+import { figuresOf } from '../../src/report/figures/figures';
+import { lenientChangeAt } from '../../src/report/verdicts/change';
+import { verdictsOf } from '../../src/report/verdicts/verdicts';
+import { range } from '../../src/common/numbers';
+import { reportOf } from '../../src/report/report-of';
 import { scoredResult, seeded } from '../support/results';
 import { forms, right, texts, withFault, withTexts } from '../support/verdicts';
 

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { formatReport } from '../../src/cli/table';
-import { buildReport } from '../../src/metrics/report';
-import { metricSeries } from '../../src/metrics/series';
-import { reportOf } from '../../src/run/report';
+import { buildReport } from '../../src/report/report';
+import { metricSeries } from '../../src/report/figures/series';
+import { reportOf } from '../../src/report/report-of';
 import { ROOT } from '../support/paths';
 
 /** Each rival is its stages' names. All start from "base", which learned the tasks. */

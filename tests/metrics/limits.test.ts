@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { jsonOf } from '../../src/cli/json';
-import { checkLimits } from '../../src/metrics/limits';
-import { reportOf } from '../../src/run/report';
+import { checkLimits } from '../../src/report/verdicts/limits';
+import { reportOf } from '../../src/report/report-of';
 import { ebbline } from '../support/command';
 import { FIXTURES } from '../support/paths';
 import { scoredResult } from '../support/results';

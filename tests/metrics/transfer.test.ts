@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { summariseCell } from '../../src/metrics/cell';
-import { buildReport } from '../../src/metrics/report';
-import { tradeOffPaths } from '../../src/metrics/trade-off';
-import { restOfPaperTable, withQuickCheck } from '../../src/run/presets';
+import { buildReport } from '../../src/report/report';
+import { tradeOffPaths } from '../../src/report/figures/trade-off-paths';
+import { restOfPaperTable, withQuickCheck } from '../../src/tasks/presets';
 import { addStage, emptyStudy } from '../../src/study/edit';
 
 /** Each document is [tokens, nats a token], and has ten bytes. */

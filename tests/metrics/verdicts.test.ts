@@ -1,15 +1,15 @@
 import { describe, expect, test } from 'vitest';
-import { changeAt } from '../../src/metrics/change';
-import { furtherMetrics } from '../../src/metrics/further';
+import { changeAt } from '../../src/report/verdicts/change';
+import { furtherMetrics } from '../../src/report/further';
 import { taskPairs } from '../../src/metrics/similarity';
-import { pastLimits } from '../../src/metrics/limits';
-import { settlingLimits, verdictsOf } from '../../src/metrics/verdicts';
-import { workingOf } from '../../src/metrics/working';
-import { range } from '../../src/numbers';
-import { browseItems } from '../../src/run/items/browse';
-import { lossChanges } from '../../src/run/items/tokens';
-import { reportOf } from '../../src/run/report';
-import { itemScores } from '../../src/run/scores';
+import { pastLimits } from '../../src/report/verdicts/limits';
+import { settlingLimits, verdictsOf } from '../../src/report/verdicts/verdicts';
+import { workingOf } from '../../src/report/working';
+import { range } from '../../src/common/numbers';
+import { browseItems } from '../../src/result/items/browse';
+import { lossChanges } from '../../src/result/items/tokens';
+import { reportOf } from '../../src/report/report-of';
+import { itemScores } from '../../src/result/scores';
 import { scoredResult, seeded } from '../support/results';
 import { forms, right, said, textResult, texts, withFault } from '../support/verdicts';
 

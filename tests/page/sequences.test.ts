@@ -1,8 +1,8 @@
 /** Seeded sequences of drop, edit, run, stop and reload: no score from a wrong file, and no result or draft lost. */
 import { expect, test } from 'vitest';
 import { checkpoint, file, newBrowser, openTab, pictures, table } from '../support/tab';
-import { range } from '../../src/numbers';
-import { isSame } from '../../src/same';
+import { range } from '../../src/common/numbers';
+import { isSame } from '../../src/common/same';
 import { openDatabase, readStates } from '../../src/store/database';
 import { emptyStudy, removeStage, removeTask } from '../../src/study/edit';
 import { predictionsFolder } from '../support/predictions';

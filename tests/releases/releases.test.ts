@@ -2,7 +2,7 @@
 import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { itemScores } from '../../src/run/scores';
+import { itemScores } from '../../src/result/scores';
 import { button, drop, launch, openAsIs, runToEnd, savedResult, toStudy } from '../support/chromium';
 import { ebbline, runJson } from '../support/command';
 import { describeWith } from '../support/needs';

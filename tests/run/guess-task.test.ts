@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { blobFile } from '../../src/data/files';
-import { guessTask } from '../../src/run/guess-task';
+import { guessTask } from '../../src/tasks/guess-task';
 
 test.each([
   ['news-de.jsonl', '{"text": "Hallo"}', 'perplexity', 'de'],

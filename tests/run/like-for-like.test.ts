@@ -1,10 +1,10 @@
 /** Only the weights may open a gap between stages: not a tokenizer that was saved again, a start token or a template. */
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { browseItems } from '../../src/run/items/browse';
-import { checkResult } from '../../src/run/result';
-import { itemScores } from '../../src/run/scores';
-import { requestsTo } from '../../src/run/task-record';
+import { browseItems } from '../../src/result/items/browse';
+import { checkResult } from '../../src/result/result';
+import { itemScores } from '../../src/result/scores';
+import { requestsTo } from '../../src/tasks/record';
 import { copyModel, modelPath } from '../support/checkpoints';
 import { FIXTURES, scratch } from '../support/paths';
 import { ranHere } from '../support/results';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { studyOfPredictions } from '../../src/cli/study-file';
-import { itemScores } from '../../src/run/scores';
+import { itemScores } from '../../src/result/scores';
 import { vqaScorer } from '../../src/scoring/vqa';
 import { jsonLines, predictionsFolder, THREE_BY_THREE } from '../support/predictions';
 import { ranHere } from '../support/results';

@@ -2,10 +2,10 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { readStudyFile } from '../../src/cli/study-file';
-import { noticesOf } from '../../src/run/trainer-folder';
+import { noticesOf } from '../../src/models/trainer/trainer-folder';
 import { removeStage } from '../../src/study/edit';
 import { startsInMidTraining } from '../../src/study/study';
-import { takeDrop } from '../../src/ui/backend/intake';
+import { takeDrop } from '../../src/worker/drops/intake';
 import { FIXTURES } from '../support/paths';
 import { adapter, BASE, cut, dropOf, files, model, newWorkspace, runFolder } from '../support/trainer-folders';
 

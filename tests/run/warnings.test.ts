@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { provenanceWarnings } from '../../src/run/warnings';
+import { provenanceWarnings } from '../../src/report/warnings';
 
 function warnings(rounding: string | undefined, ...kinds: string[]) {
   const stages = kinds.map((kind) => ({ rounding, devices: [{ kind }], substitutions: [], prefixToken: '<s>' }));

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { itemScores, scoreCell } from '../../src/run/scores';
+import { itemScores, scoreCell } from '../../src/result/scores';
 import { scoreText } from '../../src/scoring/scores';
 import { FIXTURES } from '../support/paths';
 import { agreement, labelledReplies, RULES } from '../support/replies';

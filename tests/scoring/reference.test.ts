@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { itemScores } from '../../src/run/scores';
+import { itemScores } from '../../src/result/scores';
 import { Cider } from '../../src/scoring/cider';
 import { captionWords } from '../../src/scoring/treebank';
 import { vqaScorer } from '../../src/scoring/vqa';

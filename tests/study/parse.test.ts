@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { BENCHMARK_NAMES } from '../../src/benchmarks/benchmarks';
-import { InputError } from '../../src/errors';
+import { InputError } from '../../src/common/errors';
 import { checkStudy, parseStudy } from '../../src/study/parse';
 
 const task = { name: 'quiz', benchmark: 'multiple_choice', data: './quiz.csv' };

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import Ajv from 'ajv';
 import { expect, test } from 'vitest';
-import { parseStudy } from '../../src/interchange/library';
+import { parseStudy } from '../../src/library';
 import { recorded } from '../support/lessons';
 import { ROOT } from '../support/paths';
 import { readJson, tinyStudy } from '../support/studies';

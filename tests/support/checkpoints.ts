@@ -1,8 +1,8 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { diskFiles } from '../../src/data/disk-node';
-import { checkpointOf, openModel } from '../../src/engine/checkpoint/checkpoint';
-import { loadTokenizer } from '../../src/engine/text/tokenizer';
+import { checkpointOf, openModel } from '../../src/models/checkpoint';
+import { loadTokenizer } from '../../src/models/tokenizer/tokenizer';
 import { FIXTURES, scratch } from './paths';
 import { readJson, write } from './studies';
 

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { openEngine } from '../../src/engine/engine';
-import { sum } from '../../src/numbers';
+import { sum } from '../../src/common/numbers';
 import { checkpointAt } from './checkpoints';
 import { FIXTURES } from './paths';
 

@@ -2,9 +2,9 @@
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { modelOf } from '../../src/engine/architectures/architectures';
-import { shapesOf } from '../../src/engine/architectures/shapes';
-import { valuesIn } from '../../src/engine/weights/safetensors';
+import { modelOf } from '../../src/models/architectures/architectures';
+import { shapesOf } from '../../src/models/architectures/shapes';
+import { valuesIn } from '../../src/models/weights/safetensors';
 import { modelPath, safetensors } from './checkpoints';
 import { readJson } from './studies';
 import { COMMIT, listen } from './web';

@@ -1,4 +1,4 @@
-import { range } from '../../src/numbers';
+import { range } from '../../src/common/numbers';
 import { scratch } from './paths';
 import { write } from './studies';
 

@@ -2,12 +2,12 @@
 import { nodePlatform } from '../../src/cli/environment';
 import { BENCHMARK_NAMES } from '../../src/benchmarks/benchmarks';
 import { diskFile } from '../../src/data/disk-node';
-import { answered } from '../../src/interchange/imports/answers';
-import { bareResult } from '../../src/interchange/imports/bare-result';
-import { importFiles } from '../../src/interchange/imports/files';
-import { scramble } from '../../src/numbers';
+import { answered } from '../../src/imports/answers';
+import { bareResult } from '../../src/result/bare-result';
+import { importFiles } from '../../src/imports/files';
+import { scramble } from '../../src/common/numbers';
 import { planRun } from '../../src/run/plan';
-import { reportOf } from '../../src/run/report';
+import { reportOf } from '../../src/report/report-of';
 import { Run } from '../../src/run/run';
 import { checkStudy } from '../../src/study/parse';
 import { ROOT, scratch } from './paths';

@@ -4,8 +4,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { IDBFactory } from 'fake-indexeddb';
 import { vi } from 'vitest';
-import { Backend } from '../../src/ui/backend/backend';
-import { range } from '../../src/numbers';
+import { Backend } from '../../src/worker/api';
+import { range } from '../../src/common/numbers';
 import { dropOf } from './trainer-folders';
 import { visionPath } from './vision';
 
@@ -14,14 +14,14 @@ const standIn = vi.hoisted(() => ({ onAnswer: () => {}, suffix: '' }));
 export const engine = standIn;
 
 vi.mock('virtual:lesson-listing', () => ({ default: {} }));
-vi.mock('../../src/ui/backend/locks', () => ({ takeLock: async () => () => {}, whileSoleRun: (work) => work() }));
-vi.mock('../../src/ui/backend/worker-instruments', () => ({
+vi.mock('../../src/worker/locks', () => ({ takeLock: async () => () => {}, whileSoleRun: (work) => work() }));
+vi.mock('../../src/worker/engine/worker-instruments', () => ({
   WorkerInstruments: class {
     device = () => Promise.reject(new Error('Nothing is measured here.'));
     pausedFor = (work) => work();
   },
 }));
-vi.mock('../../src/ui/backend/worker-engine', () => ({
+vi.mock('../../src/worker/engine/worker-engine', () => ({
   WorkerEngines: class {
     async open({ checkpoint, signal }) {
       const { file } = checkpoint.files.find(({ name }) => name.endsWith('.safetensors'));

@@ -1,8 +1,8 @@
 import { fullRequests } from '../../src/benchmarks/prompts';
 import { diskFiles, lessonsOnDisk } from '../../src/data/disk-node';
-import { hubFolder } from '../../src/data/hub';
+import { hubFolder } from '../../src/data/remote/hub';
 import { combineSources } from '../../src/data/sources';
-import { prepareTask } from '../../src/run/tasks';
+import { prepareTask } from '../../src/tasks/tasks';
 import { downloadFolders } from '../../src/store/downloads-node';
 import { ROOT, scratch } from './paths';
 

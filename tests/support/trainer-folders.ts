@@ -1,7 +1,7 @@
 /** Trainers' folders made of the fixtures, and the page's workspace without a browser. */
 import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { Workspace } from '../../src/ui/backend/workspace';
+import { Workspace } from '../../src/worker/workspace';
 import { copyModel, editWeights, modelPath } from './checkpoints';
 import { FIXTURES, scratch } from './paths';
 import { readJson, write } from './studies';

@@ -1,6 +1,6 @@
 /** The tiny vision-language models that tools/make_vision_fixtures.py wrote. */
 import { join } from 'node:path';
-import { itemScores } from '../../src/run/scores';
+import { itemScores } from '../../src/result/scores';
 import { FIXTURES } from './paths';
 import { readJson } from './studies';
 

@@ -1,5 +1,5 @@
 /** All that a user's own row asks, whichever columns hold it. */
-import { jsonText } from '../../exact-json';
+import { jsonText } from '../../common/exact-json';
 import type { Turn } from '../benchmark';
 import { isText, type Row } from '../row';
 import { ANSWER, COMPLETION, CONTEXT, CONVERSATION, filled, INSTRUCTION, OUTPUT, QUESTION, SYSTEM } from './columns';

@@ -1,5 +1,5 @@
 /** The names that people and trainers give their columns. In each list the first is the one that messages name. */
-import { quotedList } from '../../words';
+import { quotedList } from '../../common/words';
 import type { Row } from '../row';
 
 export const QUESTION = ['question', 'prompt', 'instruction', 'problem', 'query', 'input', 'question_text'];

@@ -1,6 +1,6 @@
 /** A conversation in a row: OpenAI's and TRL's `messages`, or ShareGPT's turns. */
-import { isRecord, jsonText } from '../../exact-json';
-import { fieldOf } from '../../spelling';
+import { isRecord, jsonText } from '../../common/exact-json';
+import { fieldOf } from '../../common/spelling';
 import type { Turn } from '../benchmark';
 import { isText, type Row } from '../row';
 

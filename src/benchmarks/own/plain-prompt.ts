@@ -1,5 +1,5 @@
 /** A user's own row as one text, for a model that is asked without a chat template. */
-import { jsonText } from '../../exact-json';
+import { jsonText } from '../../common/exact-json';
 import { promptWords, questionPrompt } from '../protocol';
 import type { Row } from '../row';
 import { userTurn, type Asked } from './asked';

@@ -1,7 +1,7 @@
 /** A user's own questions, each perhaps about an image, answered in the model's words. */
-import { isRecord, jsonText } from '../../exact-json';
-import { sum } from '../../numbers';
-import { fieldOf } from '../../spelling';
+import { isRecord, jsonText } from '../../common/exact-json';
+import { sum } from '../../common/numbers';
+import { fieldOf } from '../../common/spelling';
 import type { Benchmark } from '../benchmark';
 import { LETTERS } from '../choice';
 import { generatedExample } from '../generated';

@@ -1,7 +1,7 @@
 /** The choices and the right one, in the usual spellings of a quiz. */
-import { isInputError } from '../../errors';
-import { isRecord } from '../../exact-json';
-import { fieldOf, folded, numberIn, withoutZeroDecimals } from '../../spelling';
+import { isInputError } from '../../common/errors';
+import { isRecord } from '../../common/exact-json';
+import { fieldOf, folded, numberIn, withoutZeroDecimals } from '../../common/spelling';
 import { checkChoices, choicesIn, LETTERS } from '../choice';
 import { isText, type Row } from '../row';
 import { ANSWER, answerColumn, filled, OUTPUT, QUESTION } from './columns';

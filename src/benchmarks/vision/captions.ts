@@ -1,5 +1,5 @@
 /** What the caption benchmarks share. Each reads all the layouts, since scorers convert between them freely. */
-import { groupBy } from '../../groups';
+import { groupBy } from '../../common/groups';
 import type { Benchmark } from '../benchmark';
 import type { Row } from '../row';
 import { imageExample } from './asking';

@@ -1,6 +1,6 @@
 /** What the official files and their copies share, though each spells it its own way. */
 import * as v from 'valibot';
-import { fieldOf } from '../../spelling';
+import { fieldOf } from '../../common/spelling';
 import type { Row } from '../row';
 
 const List = v.custom<unknown[]>(Array.isArray);

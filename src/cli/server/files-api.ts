@@ -14,13 +14,13 @@ import {
 } from '../../data/references';
 import type { DownloadEvent, ServedFault, ServedFile, ServedFolder } from '../../data/served';
 import { isImageFile } from '../../data/tables/formats';
-import { ADAPTER_CONFIG, recordedBase } from '../../engine/checkpoint/adapter';
-import { InputError, isInputError, messageOf } from '../../errors';
-import { BORROWED_FILES } from '../../run/borrowed-files';
-import { TRAINER_STATE } from '../../run/same-run';
-import { TaskData } from '../../run/task-data';
-import { namedImages } from '../../run/task-images';
-import type { FolderNote } from '../../run/trainer-folder';
+import { ADAPTER_CONFIG, recordedBase } from '../../models/adapters/adapter';
+import { InputError, isInputError, messageOf } from '../../common/errors';
+import { BORROWED_FILES } from '../../models/trainer/borrowed-files';
+import { TRAINER_STATE } from '../../models/trainer/same-run';
+import { TaskData } from '../../tasks/data';
+import { namedImages } from '../../tasks/images';
+import type { FolderNote } from '../../models/trainer/trainer-folder';
 import { isFinalName, isSnapshotName } from '../../study/snapshots';
 import { dataReferences, folderReferences, type Study } from '../../study/study';
 

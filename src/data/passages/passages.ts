@@ -1,6 +1,6 @@
 /** Parallel passages for a perplexity check with no download. A model wrote them for Ebbline, in each language. */
-import { InputError } from '../../errors';
-import { quotedList } from '../../words';
+import { InputError } from '../../common/errors';
+import { quotedList } from '../../common/words';
 import { blobFile, type SourceFile } from '../files';
 
 export const PASSAGE_LANGUAGES = ['en', 'de', 'bg'] as const;

@@ -1,4 +1,4 @@
-import { InputError } from '../../errors';
+import { InputError } from '../../common/errors';
 import type { Bytes } from '../files';
 
 export interface TableRow {

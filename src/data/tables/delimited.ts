@@ -1,6 +1,6 @@
 /** CSV and its kin. The header is the first line that has the wanted columns, and its separator is the file's. */
-import { InputError } from '../../errors';
-import { checkColumns } from '../../limits';
+import { InputError } from '../../common/errors';
+import { checkColumns } from '../../common/limits';
 import { columnName, fitsLayout, twoColumns, type Layouts, type TableRow } from './columns';
 import { isFilled, splitLines, withPlainLineEnds, type Line } from './lines';
 

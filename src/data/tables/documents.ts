@@ -1,6 +1,6 @@
 /** A JSON object that holds its records somewhere inside, as the official annotations of the vision benchmarks do. */
-import { isRecord, type Parse } from '../../exact-json';
-import { asText, fieldOf, withoutTitle } from '../../spelling';
+import { isRecord, type Parse } from '../../common/exact-json';
+import { asText, fieldOf, withoutTitle } from '../../common/spelling';
 import type { TableRow } from './columns';
 import { CHECK_PUNCTUATION, JSON_TEXT, jsonRows, parseJson, rowOf } from './json';
 

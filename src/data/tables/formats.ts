@@ -1,5 +1,5 @@
 /** What a file's name says of its format. */
-import { InputError } from '../../errors';
+import { InputError } from '../../common/errors';
 import { baseName, isUrl } from '../references';
 
 /** In lower case. An address may go on after it, as in `?download=true`. */

@@ -1,6 +1,6 @@
-import { InputError, messageOf } from '../../errors';
-import { isRecord, type Parse } from '../../exact-json';
-import { checkLines, checkNesting } from '../../limits';
+import { InputError, messageOf } from '../../common/errors';
+import { isRecord, type Parse } from '../../common/exact-json';
+import { checkLines, checkNesting } from '../../common/limits';
 import { cellsOf, type TableRow } from './columns';
 
 export const CHECK_PUNCTUATION = 'Check the commas, quotes and brackets there.';

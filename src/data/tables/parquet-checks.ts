@@ -1,8 +1,8 @@
 /** A parquet file says how large its parts are, and hyparquet makes room for whatever it says. So the claims are checked first. */
 import type { ColumnMetaData, FileMetaData } from 'hyparquet';
-import { InputError, isInputError, messageOf } from '../../errors';
-import { checkDepth, checkRows, checkSize, checkValues, type SizeLimit } from '../../limits';
-import { sum } from '../../numbers';
+import { InputError, isInputError, messageOf } from '../../common/errors';
+import { checkDepth, checkRows, checkSize, checkValues, type SizeLimit } from '../../common/limits';
+import { sum } from '../../common/numbers';
 import type { ByteRange, Bytes, SourceFile } from '../files';
 
 /** Most footers are smaller, and a larger one takes a second read. */

@@ -1,7 +1,7 @@
 /** Images in parquet, fetched in the least that can be decoded: a page where an index says where, or else a row group. */
 import type { ColumnChunk, FileMetaData, SchemaTree } from 'hyparquet';
-import { checkSize } from '../../limits';
-import { sum } from '../../numbers';
+import { checkSize } from '../../common/limits';
+import { sum } from '../../common/numbers';
 import { once, type ByteRange, type SourceFile } from '../files';
 import { inParallel } from '../parallel';
 import { columnName, type StoredImages } from './columns';

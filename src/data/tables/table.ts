@@ -1,9 +1,9 @@
 /** A data file's rows, in any of the formats that people save. */
-import { InputError } from '../../errors';
-import { parseExactly } from '../../exact-json';
-import { checkLines, checkSize } from '../../limits';
-import { range } from '../../numbers';
-import { list } from '../../words';
+import { InputError } from '../../common/errors';
+import { parseExactly } from '../../common/exact-json';
+import { checkLines, checkSize } from '../../common/limits';
+import { range } from '../../common/numbers';
+import { list } from '../../common/words';
 import { readText, type SourceFile } from '../files';
 import { columnsOf, fitsLayout, isEmptyRow, type Layouts, type TableRow } from './columns';
 import { delimitedRows, unnamedRows } from './delimited';

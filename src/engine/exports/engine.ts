@@ -4,11 +4,11 @@ import type { Request, Response } from '../../requests/requests';
 import { checkDevice } from '../known-answer';
 import { likelihoodResponse } from '../likelihoods';
 import type { Sequence } from '../packing';
-import type { OrtRuntime } from '../runtime';
+import type { OrtRuntime } from '../runtime/runtime';
 import { openEncoder } from '../text/encoder';
 import { generationResponse, isFinished, type GenerationRequest } from '../text/generation';
-import type { ReadFile } from '../weights/weights';
-import type { ExportBlueprint } from './export';
+import type { ReadFile } from '../../models/weights/weights';
+import type { ExportBlueprint } from '../../models/onnx-export/export';
 import { loadGraph } from './load';
 import { ExportSession } from './session';
 

@@ -1,7 +1,7 @@
 /** transformers.js, loaded on demand. It is handed a ready session, so it reads no file and fetches nothing. */
 import type * as Transformers from '@huggingface/transformers';
-import { InputError } from '../../errors';
-import type { OrtModule } from '../runtime';
+import { InputError } from '../../common/errors';
+import type { OrtModule } from '../runtime/runtime';
 
 export type Library = typeof Transformers;
 

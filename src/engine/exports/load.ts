@@ -1,15 +1,15 @@
 /** Loads an export's graph on a device, and refuses one that is not a decoder with a cache. */
 import type { InferenceSession } from 'onnxruntime-web';
 import { CHUNK_BYTES, type Bytes } from '../../data/files';
-import { InputError, messageOf } from '../../errors';
-import { sha256 } from '../../hash';
-import { sum } from '../../numbers';
-import { quotedList } from '../../words';
+import { InputError, messageOf } from '../../common/errors';
+import { sha256 } from '../../common/hash';
+import { sum } from '../../common/numbers';
+import { quotedList } from '../../common/words';
 import { isOutOfMemory } from '../faults';
-import type { OrtRuntime } from '../runtime';
-import type { ReadFile } from '../weights/weights';
-import type { ExportBlueprint, ExportFile, ExportGraph } from './export';
-import { keepActivationsExact, roundsActivations } from './graph-file';
+import type { OrtRuntime } from '../runtime/runtime';
+import type { ReadFile } from '../../models/weights/weights';
+import type { ExportBlueprint, ExportFile, ExportGraph } from '../../models/onnx-export/export';
+import { keepActivationsExact, roundsActivations } from '../../models/onnx-export/graph-file';
 
 export interface LoadedGraph {
   session: InferenceSession;

@@ -1,12 +1,12 @@
 /** An export on a device, behind transformers.js's model class. It knows tokens, and no text. */
 import type { PreTrainedModel, Tensor } from '@huggingface/transformers';
-import { InputError } from '../../errors';
-import { commonPrefixLength } from '../../prefix';
-import { count, size } from '../../words';
+import { InputError } from '../../common/errors';
+import { commonPrefixLength } from '../../common/prefix';
+import { count, size } from '../../common/words';
 import { notANumber } from '../faults';
 import type { Sequence } from '../packing';
-import type { OrtRuntime } from '../runtime';
-import type { ExportBlueprint } from './export';
+import type { OrtRuntime } from '../runtime/runtime';
+import type { ExportBlueprint } from '../../models/onnx-export/export';
 import { loadLibrary, modelClassOf, type Library } from './library';
 import { cacheInputs, presentOf, type LoadedGraph } from './load';
 

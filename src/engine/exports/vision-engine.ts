@@ -1,19 +1,19 @@
 /** The engine for exports of vision-language models. transformers.js joins their three graphs, and they only generate. */
 import type { Tensor } from '@huggingface/transformers';
 import type { InferenceSession } from 'onnxruntime-web';
-import { InputError, isInputError } from '../../errors';
-import { sha256 } from '../../hash';
+import { InputError, isInputError } from '../../common/errors';
+import { sha256 } from '../../common/hash';
 import { ENGINE_SEMANTICS, type Engine, type Images } from '../../requests/engine';
 import type { Request, Response } from '../../requests/requests';
 import { decodeImage } from '../images/decode';
 import { checkDevice } from '../known-answer';
 import { notANumber } from '../faults';
-import type { OrtRuntime } from '../runtime';
+import type { OrtRuntime } from '../runtime/runtime';
 import { generationResponse, isFinished, type GenerationRequest } from '../text/generation';
-import { loadTokenizer, parseTokenizerFile } from '../text/tokenizer';
-import type { ReadFile } from '../weights/weights';
-import { allFinite } from '../weights/widen';
-import type { ExportBlueprint, ExportVision } from './export';
+import { loadTokenizer, parseTokenizerFile } from '../../models/tokenizer/tokenizer';
+import type { ReadFile } from '../../models/weights/weights';
+import { allFinite } from '../../models/weights/widen';
+import type { ExportBlueprint, ExportVision } from '../../models/onnx-export/export';
 import { loadLibrary, modelClassOf } from './library';
 import { loadSession } from './load';
 import { openProcessor } from './vision-processor';

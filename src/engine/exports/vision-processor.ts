@@ -1,6 +1,6 @@
 /** transformers.js's processors, on images that are resized and cropped as PIL does it. */
 import type { Processor, RawImage } from '@huggingface/transformers';
-import { InputError } from '../../errors';
+import { InputError } from '../../common/errors';
 import { cropped, type Picture } from '../images/picture';
 import { resized, RESAMPLING, type Resampling } from '../images/resample';
 import type { Library } from './library';

@@ -1,6 +1,6 @@
 /** An image file as transformers would see it: upright, in RGB, with what is transparent on white. */
 import type { Bytes } from '../../data/files';
-import { InputError, messageOf } from '../../errors';
+import { InputError, messageOf } from '../../common/errors';
 import type { Rgba } from './codecs';
 import { blank, upright, type Picture } from './picture';
 

@@ -1,7 +1,7 @@
 /** From an image to the tiles that the tower takes, as transformers' Idefics3 and SmolVLM processors cut them. */
 import * as v from 'valibot';
-import { range } from '../../numbers';
-import { parseConfig, Size } from '../architectures/config';
+import { range } from '../../common/numbers';
+import { parseConfig, Size } from '../../models/architectures/config';
 import type { Grid } from '../vision/prompt';
 import { cropped, type Picture } from './picture';
 import { resized, RESAMPLING, type Resampling } from './resample';

@@ -1,8 +1,8 @@
 /** Resizing with the same filters and fixed-point arithmetic as PIL, and so the same pixels. A canvas gives others. */
-import { range, sum } from '../../numbers';
-import { roundedUp } from '../cpu/heap';
-import { FRACTION_BITS, Kernel } from '../cpu/kernels/protocol';
-import { loneMachine } from '../cpu/machine';
+import { range, sum } from '../../common/numbers';
+import { roundedUp } from '../wasm/heap';
+import { FRACTION_BITS, Kernel } from '../wasm/kernels/protocol';
+import { loneMachine } from '../wasm/machine';
 import { blank, rearranged, type Picture } from './picture';
 
 interface Filter {

@@ -1,6 +1,6 @@
 /** A checkpoint's tokenizer, set to its model's context and held to its vocabulary. */
-import { InputError } from '../../errors';
-import type { ReadFile } from '../weights/weights';
+import { InputError } from '../../common/errors';
+import type { ReadFile } from '../../models/weights/weights';
 import { encodeRequest, withLeading, type EncodedRequest, type ScoringRequest } from './encoding';
 import { encodePrompt, type GenerationRequest } from './generation';
 import {
@@ -9,7 +9,7 @@ import {
   parseTokenizerFile,
   type Tokenizer,
   type TokenizerSetup,
-} from './tokenizer';
+} from '../../models/tokenizer/tokenizer';
 
 const OPENING_TOKENS = 128;
 

@@ -1,9 +1,9 @@
 /** Requests to token sequences, by lm-evaluation-harness's rules. docs/metrics.md lists where they depart from it. */
-import { InputError } from '../../errors';
-import { commonPrefixLength } from '../../prefix';
+import { InputError } from '../../common/errors';
+import { commonPrefixLength } from '../../common/prefix';
 import type { Request } from '../../requests/requests';
 import type { Sequence } from '../packing';
-import type { Tokenizer } from './tokenizer';
+import type { Tokenizer } from '../../models/tokenizer/tokenizer';
 
 export type ScoringRequest = Extract<Request, { kind: 'likelihood' | 'document' }>;
 

@@ -1,8 +1,8 @@
 /** The text side of greedy generation, by lm-evaluation-harness's rules: the prompt, when to stop, and what is kept. */
-import { InputError } from '../../errors';
+import { InputError } from '../../common/errors';
 import type { Request, Response } from '../../requests/requests';
 import { withLeading } from './encoding';
-import type { Tokenizer } from './tokenizer';
+import type { Tokenizer } from '../../models/tokenizer/tokenizer';
 
 export type GenerationRequest = Extract<Request, { kind: 'generation' }>;
 

@@ -1,10 +1,10 @@
 /** Answers the requests that have an image. Only a few images' vectors are ever held, however many are asked about. */
-import { InputError, isInputError } from '../../errors';
-import { groupBy } from '../../groups';
-import { range } from '../../numbers';
+import { InputError, isInputError } from '../../common/errors';
+import { groupBy } from '../../common/groups';
+import { range } from '../../common/numbers';
 import type { Images, Step } from '../../requests/engine';
 import { imageIn, isSplit, type Request, type Response } from '../../requests/requests';
-import type { Vision } from '../architectures/net';
+import type { Vision } from '../../models/architectures/net';
 import { embeddingResponse } from '../embeddings';
 import { generateAnswers, type Question } from '../generations';
 import { FIRST_VECTOR } from '../loaded';

@@ -4,20 +4,20 @@
  */
 import { createXXHash128 } from 'hash-wasm';
 import { once } from '../../data/files';
-import { isInputError, messageOf } from '../../errors';
-import { sha256 } from '../../hash';
+import { isInputError, messageOf } from '../../common/errors';
+import { sha256 } from '../../common/hash';
 import { ENGINE_SEMANTICS, type Images, type Precision } from '../../requests/engine';
-import type { Vision, VisionPart } from '../architectures/net';
-import { shapesIn } from '../architectures/shapes';
+import type { Vision, VisionPart } from '../../models/architectures/net';
+import { shapesIn } from '../../models/architectures/shapes';
 import { loadVisionPart } from '../devices';
-import { bytesOf } from '../graph/onnx';
-import { isHeldExpanded } from '../graph/vision-session';
+import { bytesOf } from '../onnx/onnx';
+import { isHeldExpanded } from '../onnx/vision-session';
 import { decodeImage } from '../images/decode';
 import { tilesOf, type Processor } from '../images/idefics3';
 import { checkTower } from '../known-answer';
 import type { LoadedVisionPart } from '../loaded';
-import type { Runtime } from '../runtime';
-import type { Weights } from '../weights/weights';
+import type { Runtime } from '../runtime/runtime';
+import type { Weights } from '../../models/weights/weights';
 import { patchesOf } from './patches';
 import { tileCount, type Grid } from './prompt';
 

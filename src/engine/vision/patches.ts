@@ -1,4 +1,4 @@
-import type { Vision } from '../architectures/net';
+import type { Vision } from '../../models/architectures/net';
 
 /** A tile, channels first, as a row for each patch in the order of a convolution's weights. Spare pixels are dropped. */
 export function patchesOf(tile: Float32Array, { tileSize, patchSize }: Vision): Float32Array {

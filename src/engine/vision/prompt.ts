@@ -1,6 +1,6 @@
 /** Where an image stands in a prompt, as transformers' Idefics3 and SmolVLM processors write it. */
-import { InputError } from '../../errors';
-import { range } from '../../numbers';
+import { InputError } from '../../common/errors';
+import { range } from '../../common/numbers';
 
 const IMAGE = '<image>';
 const BORDER = '<fake_token_around_image>';

@@ -1,5 +1,5 @@
 /** The arithmetic of merges, with mergekit's thresholds. */
-import { mean } from '../../numbers';
+import { mean } from '../../common/numbers';
 
 const NEARLY_PARALLEL = 0.9995;
 const LEAST_DIVISOR = 1e-6;

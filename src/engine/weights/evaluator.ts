@@ -2,11 +2,11 @@
  * Computes formulas a block of rows at a time, so that no operand is ever held whole. Within a block each part is
  * computed once, however many others use it: merges of branches of merges would otherwise double at every level.
  */
-import { range } from '../../numbers';
+import { range } from '../../common/numbers';
 import { addProducts, slerpWeights, stockWeights, weightedSum } from './blend';
-import type { Blend, Formula, LowRank, Rescaled, WithRows } from './formula';
+import type { Blend, Formula, LowRank, Rescaled, WithRows } from '../../models/weights/formula';
 import { addColumnSquares, addLowRank, factorsOf, rescaleRows, scaleColumns, stretch, type Factors } from './low-rank';
-import { columnsOf, readRows, type ReadFile } from './weights';
+import { columnsOf, readRows, type ReadFile } from '../../models/weights/weights';
 
 const BLOCK_VALUES = 2 ** 18;
 

@@ -1,8 +1,8 @@
 /** Which of a checkpoint's values make a weight matrix, and how they are rounded. */
-import { range } from '../../numbers';
+import { range } from '../../common/numbers';
 import type { Precision } from '../../requests/engine';
-import { bitsFor, type Bits } from './rounding';
-import type { Weights } from './weights';
+import { bitsFor, type Bits } from './quantization';
+import type { Weights } from '../../models/weights/weights';
 
 /** The head runs over so many tokens of the vocabulary at a time, which bounds every buffer that holds logits. */
 export const VOCABULARY_SLICE = 4096;

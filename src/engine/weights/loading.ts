@@ -1,5 +1,5 @@
-import { range } from '../../numbers';
-import type { Weights } from './weights';
+import { range } from '../../common/numbers';
+import type { Weights } from '../../models/weights/weights';
 
 const READS_AT_ONCE = 3;
 

@@ -1,6 +1,6 @@
 /** The arithmetic of LoRA and DoRA, on a run of whole rows. */
-import { loneMachine } from '../cpu/machine';
-import { productOf } from '../cpu/product';
+import { loneMachine } from '../wasm/machine';
+import { productOf } from '../wasm/product';
 import { transposed } from './layout';
 
 /** The update is `left` times the transpose of `right`. */

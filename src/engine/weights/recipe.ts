@@ -1,7 +1,7 @@
-import type { Blueprint } from '../checkpoint/checkpoint';
+import type { Blueprint } from '../../models/checkpoint';
 import { Evaluator } from './evaluator';
-import { notFinite, readBytes, type ReadFile, type Weights } from './weights';
-import { allFinite } from './widen';
+import { notFinite, readBytes, type ReadFile, type Weights } from '../../models/weights/weights';
+import { allFinite } from '../../models/weights/widen';
 
 /** A blueprint's weights, with its adapters and merges applied. */
 export function weightsOf({ tensors, fileIds }: Pick<Blueprint, 'tensors' | 'fileIds'>, read: ReadFile): Weights {

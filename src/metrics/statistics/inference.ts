@@ -2,7 +2,7 @@
 // eslint-disable-next-line @typescript-eslint/triple-slash-reference -- the bundler of types reads only what is named
 /// <reference path="./jstat.d.ts" />
 import jStat from 'jstat';
-import { mean, sum } from '../../numbers';
+import { mean, sum } from '../../common/numbers';
 
 export const ALPHA = 0.05;
 

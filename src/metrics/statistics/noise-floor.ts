@@ -2,7 +2,7 @@
  * What F_t would read with no true change. Shuffling each item's scores among the stages makes the stages' means
  * independent normal draws but for a shared offset, so those are drawn instead, at a cost that no item count raises.
  */
-import { range, scramble, sum } from '../../numbers';
+import { range, scramble, sum } from '../../common/numbers';
 import type { Term } from '../continual';
 import { normalQuantile } from './inference';
 import type { Sample } from './samples';

@@ -1,6 +1,6 @@
 /** Picks the largest limit whose run fits a length of time. */
 import type { Study } from '../../study/study';
-import { count, quotedList } from '../../words';
+import { count, quotedList } from '../../common/words';
 import type { Plan } from '../plan';
 import { exactDuration, roughDuration } from './durations';
 

@@ -1,6 +1,6 @@
 /** Lengths of time as people write them, and as an estimate deserves to be read. */
-import { InputError } from '../../errors';
-import { count } from '../../words';
+import { InputError } from '../../common/errors';
+import { count } from '../../common/words';
 
 const UNITS: [RegExp, number][] = [
   [/^(s|secs?|seconds?)$/, 1],

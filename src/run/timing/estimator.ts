@@ -1,5 +1,5 @@
 /** How far a run is, and how long it will still take: the prices of what is left, at the pace of what is done. */
-import { range, sum } from '../../numbers';
+import { range, sum } from '../../common/numbers';
 import type { Schedule } from '../schedule';
 import type { Paces } from './paces';
 import type { Prices } from './prices';

@@ -1,10 +1,10 @@
 /** Says how long a plan will take on this device. It measures the device once, and learns from the runs on it. */
 import { version } from '../../../package.json';
 import type { Bytes } from '../../data/files';
-import type { TokenCounts } from '../../engine/text/token-counts';
-import type { TokenizerSetup } from '../../engine/text/tokenizer';
-import { shortHash } from '../../hash';
-import { Memo } from '../../memo';
+import type { TokenCounts } from '../../models/tokenizer/token-counts';
+import type { TokenizerSetup } from '../../models/tokenizer/tokenizer';
+import { shortHash } from '../../common/hash';
+import { Memo } from '../../common/memo';
 import type { Device, DeviceKind, Precision } from '../../requests/engine';
 import type { Speed } from '../../requests/speed';
 import type { StoredSpeed } from '../../store/responses';
@@ -14,8 +14,8 @@ import { missingFiles } from '../downloads';
 import { planRun, type OpenStages, type Plan } from '../plan';
 import type { Platform } from '../platform';
 import { Schedule } from '../schedule';
-import type { OpenStage } from '../stages';
-import { MEMO_CAPACITY } from '../task-data';
+import type { OpenStage } from '../stages/stages';
+import { MEMO_CAPACITY } from '../../tasks/data';
 import { fitBudget, type Fit } from './budget';
 import { Estimator } from './estimator';
 import { corrected, type Paces } from './paces';

@@ -1,5 +1,5 @@
 /** What real runs took, as multiples of their price. They mend what a short measurement and a count cannot know. */
-import { median } from '../../numbers';
+import { median } from '../../common/numbers';
 
 /** By `paceKey`. */
 export type Paces = Record<string, number>;

@@ -1,6 +1,6 @@
 /** What each part of a plan takes, in seconds: its arithmetic at a device's speed. */
-import { arithmeticOf, valuesBehind, valuesToLoad, type Arithmetic } from '../../engine/arithmetic';
-import { compare } from '../../engine/checkpoint/distance';
+import { arithmeticOf, valuesBehind, valuesToLoad, type Arithmetic } from '../../engine/cost/arithmetic';
+import { compare } from '../../engine/weights/distance';
 import type { Rate, Speed } from '../../requests/speed';
 import type { Plan } from '../plan';
 import { paceFor, paceKey, type Paces } from './paces';

@@ -1,6 +1,6 @@
 /** An image is encoded once for all the stages that have the same tower. This says which cell pays for it. */
-import { shapesIn } from '../../engine/architectures/shapes';
-import type { OpenStage } from '../stages';
+import { shapesIn } from '../../models/architectures/shapes';
+import type { OpenStage } from '../stages/stages';
 import type { Piece } from './workload';
 
 /** A tensor that no adapter or merge touched is the very same formula as in the base. An export shares with none. */

@@ -1,9 +1,9 @@
 /** What a task's requests ask of any model: measured in characters once, and turned into tokens for each stage. */
 import type { Item } from '../../benchmarks/benchmark';
-import { mean, sum } from '../../numbers';
-import { commonPrefixLength } from '../../prefix';
+import { mean, sum } from '../../common/numbers';
+import { commonPrefixLength } from '../../common/prefix';
 import { imageIn, isSplit, type Request } from '../../requests/requests';
-import type { PreparedTask } from '../tasks';
+import type { PreparedTask } from '../../tasks/tasks';
 
 /** What the usual processor settings make of a photograph. */
 const TILES_OF_SPLIT_IMAGE = 13;

@@ -1,6 +1,6 @@
 /** A reference that is a JSON object or list. The order of keys, the spacing and a number's spelling do not count. */
 import JSON5 from 'json5';
-import { isRecord, parseExactly, WrittenNumber, type Parse } from '../../exact-json';
+import { isRecord, parseExactly, WrittenNumber, type Parse } from '../../common/exact-json';
 
 /** Its digits and its exponent, since a double cannot tell twenty digits apart. */
 function exactValue(numeral: string): string {

@@ -1,5 +1,5 @@
 /** A reply beside its question: which of its words are new, which it denies, and which it only asks about. */
-import { groupBy } from '../../groups';
+import { groupBy } from '../../common/groups';
 import { CONTRASTS, COPULAS, HEDGES, NEGATIONS, ONLY, WRONG } from './lexicon';
 import type { Token } from './tokens';
 

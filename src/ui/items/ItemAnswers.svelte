@@ -1,8 +1,8 @@
 <script lang="ts">
   import type { ItemScore } from '../../metrics/cell';
-  import type { Report } from '../../metrics/report';
-  import { formatValue, measureOf, NO_VALUE } from '../../metrics/wording';
-  import type { ItemHistory, ItemQuery } from '../../run/items/browse';
+  import type { Report } from '../../report/report';
+  import { formatValue, measureOf, NO_VALUE } from '../../report/wording';
+  import type { ItemHistory, ItemQuery } from '../../result/items/browse';
 
   interface Props {
     report: Report;

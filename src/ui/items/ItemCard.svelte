@@ -1,7 +1,7 @@
 <script lang="ts">
-  import type { Report } from '../../metrics/report';
-  import { range } from '../../numbers';
-  import type { ItemHistory, ItemQuery } from '../../run/items/browse';
+  import type { Report } from '../../report/report';
+  import { range } from '../../common/numbers';
+  import type { ItemHistory, ItemQuery } from '../../result/items/browse';
   import type { Workbench } from '../workbench.svelte';
   import ItemAnswers from './ItemAnswers.svelte';
   import ItemImage from './ItemImage.svelte';

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import type { ItemHistory } from '../../run/items/browse';
+  import type { ItemHistory } from '../../result/items/browse';
   import type { Workbench } from '../workbench.svelte';
 
   const { bench, image }: { bench: Workbench; image: NonNullable<ItemHistory['image']> } = $props();

@@ -1,9 +1,9 @@
 <script lang="ts">
-  import type { Report } from '../../metrics/report';
-  import { itemCount } from '../../metrics/wording';
-  import { ITEM_FILTERS, type ItemFilter, type ItemPage, type ItemQuery } from '../../run/items/browse';
+  import type { Report } from '../../report/report';
+  import { itemCount } from '../../report/wording';
+  import { ITEM_FILTERS, type ItemFilter, type ItemPage, type ItemQuery } from '../../result/items/browse';
   import { isPerplexity } from '../../study/study';
-  import { capitalised } from '../../words';
+  import { capitalised } from '../../common/words';
   import SelectField from '../parts/SelectField.svelte';
   import type { Workbench } from '../workbench.svelte';
   import ItemCard from './ItemCard.svelte';

@@ -1,6 +1,6 @@
 <script lang="ts">
-  import { signed } from '../../metrics/wording';
-  import type { TokenChange } from '../../run/items/tokens';
+  import { signed } from '../../report/wording';
+  import type { TokenChange } from '../../result/items/tokens';
 
   const { tokens }: { tokens: readonly TokenChange[] } = $props();
 

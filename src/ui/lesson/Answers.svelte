@@ -1,6 +1,6 @@
 <script lang="ts">
   import type { Answer } from '../../lessons/question';
-  import { formatValue, NO_VALUE } from '../../metrics/wording';
+  import { formatValue, NO_VALUE } from '../../report/wording';
   import { sequencesOf } from '../../study/sequences';
   import type { Stage } from '../../study/study';
   import ShadedText from '../items/ShadedText.svelte';

@@ -1,7 +1,7 @@
 <script lang="ts">
   import { cellsLeft, objectionTo, sumSoFar } from '../../lessons/exercise';
-  import type { Report } from '../../metrics/report';
-  import type { Metric, Place } from '../../metrics/working';
+  import type { Report } from '../../report/report';
+  import type { Metric, Place } from '../../report/working';
   import Matrix from '../result/Matrix.svelte';
 
   const { report }: { report: Report } = $props();

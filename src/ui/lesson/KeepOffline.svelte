@@ -1,6 +1,6 @@
 <script lang="ts">
   import type { DeviceKind } from '../../requests/engine';
-  import { size } from '../../words';
+  import { size } from '../../common/words';
   import type { Classroom } from './classroom.svelte';
 
   const { classroom, device }: { classroom: Classroom; device: DeviceKind } = $props();

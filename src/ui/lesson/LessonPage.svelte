@@ -1,5 +1,5 @@
 <script lang="ts">
-  import type { ResultView } from '../../interchange/view';
+  import type { ResultView } from '../../report/view';
   import { lessonAddress } from '../address';
   import ResultPage from '../result/ResultPage.svelte';
   import type { Workbench } from '../workbench.svelte';

@@ -1,7 +1,7 @@
 <script lang="ts">
   import type { Step } from '../../lessons/walk';
-  import type { Report } from '../../metrics/report';
-  import type { ItemQuery } from '../../run/items/browse';
+  import type { Report } from '../../report/report';
+  import type { ItemQuery } from '../../result/items/browse';
   import { lessonAddress } from '../address';
   import Items from '../items/Items.svelte';
   import Figures from '../result/Figures.svelte';

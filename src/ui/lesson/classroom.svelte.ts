@@ -1,6 +1,6 @@
 /** The state of an open lesson: its step, its run and the student's own question. */
 import { proxy, type Remote } from 'comlink';
-import type { ResultView } from '../../interchange/view';
+import type { ResultView } from '../../report/view';
 import type { Agreement } from '../../lessons/agreement';
 import type { LessonName } from '../../lessons/names';
 import type { Answer, Question } from '../../lessons/question';
@@ -9,8 +9,8 @@ import type { DeviceKind } from '../../requests/engine';
 import type { Progress } from '../../run/progress';
 import type { Part } from '../../site/files';
 import { bytesToKeep, keepOffline } from '../../site/offline';
-import type { Backend } from '../backend/backend';
-import type { RunUpdate } from '../backend/page-run';
+import type { Backend } from '../../worker/api';
+import type { RunUpdate } from '../../worker/page-run';
 
 const WALKS: Record<LessonName, () => Promise<{ default: Walk }>> = {
   pictures: () => import('virtual:lesson-pictures'),

@@ -1,6 +1,6 @@
 <script lang="ts">
   import { titleOf, type Study } from '../../study/study';
-  import { count } from '../../words';
+  import { count } from '../../common/words';
   import type { Workbench } from '../workbench.svelte';
   import { contactsOf } from './contacts';
 

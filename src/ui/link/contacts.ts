@@ -1,7 +1,7 @@
 /** What opening a study would ask of which host, as far as the study itself tells. */
 import { BENCHMARKS } from '../../benchmarks/benchmarks';
 import { datasetReference, hubReference, isUrl } from '../../data/references';
-import { groupBy } from '../../groups';
+import { groupBy } from '../../common/groups';
 import { dataReferences, folderReferences, type Study } from '../../study/study';
 
 export interface Contact {

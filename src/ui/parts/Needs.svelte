@@ -1,5 +1,5 @@
 <script lang="ts">
-  import type { Need } from '../backend/workspace';
+  import type { Need } from '../../worker/workspace';
   import type { Workbench } from '../workbench.svelte';
   import FileButton from './FileButton.svelte';
 

@@ -1,6 +1,6 @@
 <script lang="ts">
-  import type { Remedy } from '../../errors';
-  import { bundledTask, PAPER_LANGUAGES } from '../../run/presets';
+  import type { Remedy } from '../../common/errors';
+  import { bundledTask, PAPER_LANGUAGES } from '../../tasks/presets';
   import { changeTask, removeTask, replaceBase } from '../../study/edit';
   import { isPerplexity } from '../../study/study';
   import { chooseBase, chooseData, chooseImages } from '../study/choices';

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import type { StorageTrouble } from '../backend/stores';
+  import type { StorageTrouble } from '../../worker/stores';
   import type { WorkerLink } from '../worker-link.svelte';
   import Notice from './Notice.svelte';
 

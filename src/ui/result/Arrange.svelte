@@ -1,6 +1,6 @@
 <script lang="ts">
-  import { isAllImported, isScoredElsewhere, type Provenance } from '../../run/result';
-  import type { Revision } from '../../run/revision';
+  import { isAllImported, isScoredElsewhere, type Provenance } from '../../result/result';
+  import type { Revision } from '../../result/revision';
   import { isImportedTask, isLowerBetter, type Study } from '../../study/study';
   import type { Workbench } from '../workbench.svelte';
   import StageOrder from './StageOrder.svelte';

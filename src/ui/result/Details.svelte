@@ -1,10 +1,10 @@
 <script lang="ts">
-  import { formRows, furtherRows } from '../../metrics/detail-tables';
-  import { FURTHER_METRICS } from '../../metrics/further';
-  import { hasMetrics, type Report } from '../../metrics/report';
-  import { formatDistance } from '../../metrics/wording';
-  import { isAllImported, type Provenance as Origins } from '../../run/result';
-  import type { Variants } from '../../run/variants';
+  import { formRows, furtherRows } from '../../report/detail-tables';
+  import { FURTHER_METRICS } from '../../report/further';
+  import { hasMetrics, type Report } from '../../report/report';
+  import { formatDistance } from '../../report/wording';
+  import { isAllImported, type Provenance as Origins } from '../../result/result';
+  import type { Variants } from '../../result/variants';
   import SelectField from '../parts/SelectField.svelte';
   import { PEAK_RULE_NAMES } from '../study/options';
   import type { Workbench } from '../workbench.svelte';

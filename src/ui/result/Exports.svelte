@@ -1,6 +1,6 @@
 <script lang="ts">
-  import type { TextExport } from '../../interchange/exports/files';
-  import type { Report } from '../../metrics/report';
+  import type { TextExport } from '../../report/exports/files';
+  import type { Report } from '../../report/report';
   import { titleOf } from '../../study/study';
   import { saveFile } from '../files';
   import LinkButton from '../parts/LinkButton.svelte';

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import type { Figure } from '../../interchange/figures/figures';
+  import type { Figure } from '../../report/figures/figures';
   import { saveFile } from '../files';
   import type { Pick } from './picking';
 

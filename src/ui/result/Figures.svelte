@@ -1,5 +1,5 @@
 <script lang="ts">
-  import type { Report } from '../../metrics/report';
+  import type { Report } from '../../report/report';
   import { titleOf } from '../../study/study';
   import Figure from './Figure.svelte';
   import type { Pick } from './picking';

@@ -1,9 +1,9 @@
 <script lang="ts">
-  import { forgettingNote } from '../../metrics/caveats';
+  import { forgettingNote } from '../../report/verdicts/caveats';
   import { PEAK_RULE_WORDS } from '../../metrics/continual';
-  import { hasMetrics, type Report } from '../../metrics/report';
-  import { describeSample, formatValue, measureName } from '../../metrics/wording';
-  import { workingOf, type Metric, type Place } from '../../metrics/working';
+  import { hasMetrics, type Report } from '../../report/report';
+  import { describeSample, formatValue, measureName } from '../../report/wording';
+  import { workingOf, type Metric, type Place } from '../../report/working';
   import type { Activity } from '../../run/progress';
   import MatrixCell from './MatrixCell.svelte';
   import { hasItems, type Pick } from './picking';

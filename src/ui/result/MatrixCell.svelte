@@ -1,16 +1,9 @@
 <script lang="ts">
   import { isDone } from '../../metrics/cell';
-  import { changeAt, lenientChangeAt } from '../../metrics/change';
+  import { changeAt, lenientChangeAt } from '../../report/verdicts/change';
   import { isBelowZeroShot } from '../../metrics/continual';
-  import { matrixOf, type Report } from '../../metrics/report';
-  import {
-    formatInterval,
-    formatValue,
-    isAtChance,
-    measureOf,
-    rightLikelihoodAt,
-    valueAt,
-  } from '../../metrics/wording';
+  import { matrixOf, type Report } from '../../report/report';
+  import { formatInterval, formatValue, isAtChance, measureOf, rightLikelihoodAt, valueAt } from '../../report/wording';
   import type { Pick } from './picking';
 
   interface Props {

@@ -1,10 +1,10 @@
 <script lang="ts">
-  import type { Report } from '../../metrics/report';
-  import { itemCount } from '../../metrics/wording';
+  import type { Report } from '../../report/report';
+  import { itemCount } from '../../report/wording';
   import { describeDevice } from '../../requests/engine';
-  import { isAllImported, isScoredElsewhere, type Provenance } from '../../run/result';
+  import { isAllImported, isScoredElsewhere, type Provenance } from '../../result/result';
   import { DEFAULT_WINDOW, isPerplexity } from '../../study/study';
-  import { count, list } from '../../words';
+  import { count, list } from '../../common/words';
 
   const { report, provenance }: { report: Report; provenance: Provenance } = $props();
 

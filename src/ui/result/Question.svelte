@@ -1,5 +1,5 @@
 <script lang="ts">
-  import type { Decision, Question } from '../../run/reading';
+  import type { Decision, Question } from '../../result/reading';
   import type { Study } from '../../study/study';
   import type { Workbench } from '../workbench.svelte';
   import StageOrder from './StageOrder.svelte';

@@ -1,6 +1,6 @@
 <script lang="ts">
-  import type { ResultView } from '../../interchange/view';
-  import { howRead } from '../../run/reading';
+  import type { ResultView } from '../../report/view';
+  import { howRead } from '../../result/reading';
   import type { Study } from '../../study/study';
   import type { Workbench } from '../workbench.svelte';
   import Arrange from './Arrange.svelte';

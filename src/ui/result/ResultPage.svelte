@@ -1,12 +1,12 @@
 <script lang="ts">
   import type { Snippet } from 'svelte';
-  import type { ResultView } from '../../interchange/view';
-  import type { ItemQuery } from '../../run/items/browse';
-  import { addBenchmark, restOfPaperTable } from '../../run/presets';
-  import { openQuestions } from '../../run/reading';
-  import { isAllImported, isScoredElsewhere } from '../../run/result';
+  import type { ResultView } from '../../report/view';
+  import type { ItemQuery } from '../../result/items/browse';
+  import { addBenchmark, restOfPaperTable } from '../../tasks/presets';
+  import { openQuestions } from '../../result/reading';
+  import { isAllImported, isScoredElsewhere } from '../../result/result';
   import { titleOf } from '../../study/study';
-  import { count } from '../../words';
+  import { count } from '../../common/words';
   import { formatDate } from '../dates';
   import Items from '../items/Items.svelte';
   import Notice from '../parts/Notice.svelte';

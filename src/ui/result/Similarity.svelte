@@ -1,6 +1,6 @@
 <script lang="ts">
-  import type { Report } from '../../metrics/report';
-  import { SIMILARITY_HEADING, similarityRows, SIMILARITY_NOTE } from '../../metrics/detail-tables';
+  import type { Report } from '../../report/report';
+  import { SIMILARITY_HEADING, similarityRows, SIMILARITY_NOTE } from '../../report/detail-tables';
   import type { Workbench } from '../workbench.svelte';
   import PlainTable from './PlainTable.svelte';
 

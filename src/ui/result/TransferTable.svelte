@@ -1,6 +1,6 @@
 <script lang="ts">
-  import type { Report } from '../../metrics/report';
-  import { transferColumns } from '../../metrics/transfer-table';
+  import type { Report } from '../../report/report';
+  import { transferColumns } from '../../report/transfer-table';
   import StageHeading from './StageHeading.svelte';
   import TableFrame from './TableFrame.svelte';
 

@@ -1,7 +1,7 @@
 <script lang="ts">
-  import type { Report } from '../../metrics/report';
-  import { sum } from '../../numbers';
-  import { count } from '../../words';
+  import type { Report } from '../../report/report';
+  import { sum } from '../../common/numbers';
+  import { count } from '../../common/words';
   import Needs from '../parts/Needs.svelte';
   import Notice from '../parts/Notice.svelte';
   import Remedies from '../parts/Remedies.svelte';

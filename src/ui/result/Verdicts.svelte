@@ -1,10 +1,10 @@
 <script lang="ts">
-  import { isLoss } from '../../metrics/change';
-  import type { Finding } from '../../metrics/finding';
-  import type { Report } from '../../metrics/report';
-  import { settlingItems, settlingLimits, verdictsOf } from '../../metrics/verdicts';
+  import { isLoss } from '../../report/verdicts/change';
+  import type { Finding } from '../../report/verdicts/finding';
+  import type { Report } from '../../report/report';
+  import { settlingItems, settlingLimits, verdictsOf } from '../../report/verdicts/verdicts';
   import { HIGHER_PRECISION, type Study } from '../../study/study';
-  import { count } from '../../words';
+  import { count } from '../../common/words';
   import type { Workbench } from '../workbench.svelte';
   import type { Pick } from './picking';
 

@@ -1,8 +1,8 @@
 /** From a point of a figure or a cell of the matrix to the items behind it. */
-import { differenceBetween } from '../../metrics/change';
-import type { Report } from '../../metrics/report';
-import { itemCount } from '../../metrics/wording';
-import type { ItemFilter, ItemQuery } from '../../run/items/browse';
+import { differenceBetween } from '../../report/verdicts/change';
+import type { Report } from '../../report/report';
+import { itemCount } from '../../report/wording';
+import type { ItemFilter, ItemQuery } from '../../result/items/browse';
 import { parentOf } from '../../study/sequences';
 
 /** A point that sums up several tasks names none. */

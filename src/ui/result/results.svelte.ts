@@ -1,8 +1,8 @@
 /** The earlier results, and what can be asked of the one on show. */
-import type { TextExport } from '../../interchange/exports/files';
-import type { ItemPage, ItemQuery } from '../../run/items/browse';
-import type { Revision } from '../../run/revision';
-import type { Variants } from '../../run/variants';
+import type { TextExport } from '../../report/exports/files';
+import type { ItemPage, ItemQuery } from '../../result/items/browse';
+import type { Revision } from '../../result/revision';
+import type { Variants } from '../../result/variants';
 import type { ResultSummary } from '../../store/database';
 import { titleOf } from '../../study/study';
 import { linkTo } from '../address';

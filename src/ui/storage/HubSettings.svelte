@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { DEFAULT_HUB } from '../../data/hub';
+  import { DEFAULT_HUB } from '../../data/remote/hub';
   import TokenForm from '../parts/TokenForm.svelte';
   import type { Workbench } from '../workbench.svelte';
 

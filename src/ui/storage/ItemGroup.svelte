@@ -1,6 +1,6 @@
 <script lang="ts">
-  import { sum } from '../../numbers';
-  import { size } from '../../words';
+  import { sum } from '../../common/numbers';
+  import { size } from '../../common/words';
   import { KINDS, type Kind } from './kinds';
   import type { Item, StoragePanel } from './storage.svelte';
 

@@ -1,6 +1,6 @@
 <script lang="ts">
   import { onMount, untrack } from 'svelte';
-  import { size } from '../../words';
+  import { size } from '../../common/words';
   import type { Workbench } from '../workbench.svelte';
   import HubSettings from './HubSettings.svelte';
   import ItemGroup from './ItemGroup.svelte';

@@ -1,7 +1,7 @@
 /** The storage panel's state. */
 import { bytesToKeepApp, freeOfflineItem, isOfflinePossible, keepAppOffline, offlineItems } from '../../site/offline';
 import type { StoredItem } from '../../store/inventory';
-import { whileSoleRun } from '../backend/locks';
+import { whileSoleRun } from '../../worker/locks';
 import type { Workbench } from '../workbench.svelte';
 import type { Kind } from './kinds';
 

@@ -1,8 +1,8 @@
 <script lang="ts">
   import { BENCHMARKS } from '../../benchmarks/benchmarks';
-  import { addBenchmark, bundledTask, hubTask, PAPER_LANGUAGES, visionTask } from '../../run/presets';
+  import { addBenchmark, bundledTask, hubTask, PAPER_LANGUAGES, visionTask } from '../../tasks/presets';
   import type { Task } from '../../study/study';
-  import { languageName } from '../../words';
+  import { languageName } from '../../common/words';
   import type { Workbench } from '../workbench.svelte';
 
   const { bench }: { bench: Workbench } = $props();

@@ -1,6 +1,6 @@
 <script lang="ts" generics="Entry extends { title: string; savedAt: string; stages: number; tasks: number }">
   import type { Snippet } from 'svelte';
-  import { count } from '../../words';
+  import { count } from '../../common/words';
   import { formatDate } from '../dates';
 
   interface Props {

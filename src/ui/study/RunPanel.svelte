@@ -1,7 +1,7 @@
 <script lang="ts">
-  import { sum } from '../../numbers';
+  import { sum } from '../../common/numbers';
   import { describeForecast } from '../../run/progress';
-  import { count, list, size } from '../../words';
+  import { count, list, size } from '../../common/words';
   import Needs from '../parts/Needs.svelte';
   import Notice from '../parts/Notice.svelte';
   import Remedies from '../parts/Remedies.svelte';

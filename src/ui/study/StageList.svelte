@@ -1,6 +1,6 @@
 <script lang="ts">
   import { baseName } from '../../data/references';
-  import { hiderOf } from '../../run/shareable';
+  import { hiderOf } from '../../result/shareable';
   import { addBase, addMerge, addStage } from '../../study/edit';
   import { startsInMidTraining } from '../../study/study';
   import FileButton from '../parts/FileButton.svelte';

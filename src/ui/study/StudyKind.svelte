@@ -1,7 +1,7 @@
 <script lang="ts">
-  import { PAPER_LANGUAGES, type Languages } from '../../run/presets';
+  import { PAPER_LANGUAGES, type Languages } from '../../tasks/presets';
   import { BUNDLED_PASSAGES } from '../../study/study';
-  import { languageName } from '../../words';
+  import { languageName } from '../../common/words';
   import SelectField from '../parts/SelectField.svelte';
   import TextField from '../parts/TextField.svelte';
   import type { Workbench } from '../workbench.svelte';

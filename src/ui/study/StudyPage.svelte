@@ -1,6 +1,6 @@
 <script lang="ts">
   import { titleOf } from '../../study/study';
-  import { list } from '../../words';
+  import { list } from '../../common/words';
   import { linkTo } from '../address';
   import { saveFile } from '../files';
   import FileButton from '../parts/FileButton.svelte';

@@ -2,7 +2,7 @@
   import { BENCHMARKS } from '../../benchmarks/benchmarks';
   import { changeTask, moveTaskUp, removeTask, setLearned } from '../../study/edit';
   import { BUNDLED_PASSAGES, DEFAULT_WINDOW, isPerplexity, knownLanguage, type Task } from '../../study/study';
-  import { count } from '../../words';
+  import { count } from '../../common/words';
   import FileButton from '../parts/FileButton.svelte';
   import SelectField from '../parts/SelectField.svelte';
   import TextField from '../parts/TextField.svelte';

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { addBenchmark, restOfPaperTable } from '../../run/presets';
+  import { addBenchmark, restOfPaperTable } from '../../tasks/presets';
   import FileButton from '../parts/FileButton.svelte';
   import type { Workbench } from '../workbench.svelte';
   import AddBenchmark from './AddBenchmark.svelte';

@@ -1,7 +1,7 @@
 /** Files that the user gives for one place in the study. */
 import type { DroppedFile } from '../../data/drop';
 import { baseName, folderOf, joinPath, pathParts } from '../../data/references';
-import type { Remedy } from '../../errors';
+import type { Remedy } from '../../common/errors';
 import { changeTask, replaceBase, unusedFileName, unusedName } from '../../study/edit';
 import { dataReferences, folderReferences } from '../../study/study';
 import type { Workbench } from '../workbench.svelte';

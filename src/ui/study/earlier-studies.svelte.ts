@@ -1,5 +1,5 @@
 /** The studies that gave way to another. */
-import type { DraftSummary } from '../backend/earlier-drafts';
+import type { DraftSummary } from '../../worker/earlier-drafts';
 import type { Workbench } from '../workbench.svelte';
 
 export class EarlierStudies {

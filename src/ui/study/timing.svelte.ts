@@ -1,8 +1,8 @@
 /** How long the draft's run will take, and the time that the user wants it to fit. */
-import { messageOf } from '../../errors';
+import { messageOf } from '../../common/errors';
 import { describeFit, withLimitsOf } from '../../run/timing/budget';
 import { parseDuration } from '../../run/timing/durations';
-import type { Preview } from '../backend/preview';
+import type { Preview } from '../../worker/preview';
 import type { Workbench } from '../workbench.svelte';
 
 export interface Budget {

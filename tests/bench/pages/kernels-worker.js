@@ -1,12 +1,12 @@
 /** Bundled with the engine's source. It is its own helper too. */
-import { modelOf } from '../../../src/engine/architectures/architectures';
-import { shapesOf } from '../../../src/engine/architectures/shapes';
-import { help } from '../../../src/engine/cpu/helper';
-import { Kernel } from '../../../src/engine/cpu/kernels/protocol';
-import { Machine } from '../../../src/engine/cpu/machine';
-import { Matrix } from '../../../src/engine/cpu/matrix';
-import { pack, packedRowBytes, strideOf, writeRows } from '../../../src/engine/cpu/rows';
-import { wasmRuntime } from '../../../src/engine/runtime';
+import { modelOf } from '../../../src/models/architectures/architectures';
+import { shapesOf } from '../../../src/models/architectures/shapes';
+import { help } from '../../../src/engine/wasm/helper';
+import { Kernel } from '../../../src/engine/wasm/kernels/protocol';
+import { Machine } from '../../../src/engine/wasm/machine';
+import { Matrix } from '../../../src/engine/wasm/matrix';
+import { pack, packedRowBytes, strideOf, writeRows } from '../../../src/engine/wasm/rows';
+import { wasmRuntime } from '../../../src/engine/runtime/runtime';
 import { ModelSession } from '../../../src/engine/session';
 import { randomValues, rateOf } from './rate.js';
 

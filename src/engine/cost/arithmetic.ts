@@ -1,0 +1,105 @@
+/** How much a model computes, counted from its architecture. A product is one multiplication and its addition. */
+import { sum } from '../../common/numbers';
+import { modelOf } from '../../models/architectures/architectures';
+import type { Model, Net, VisionNet, VisionPart } from '../../models/architectures/net';
+import { shapesIn } from '../../models/architectures/shapes';
+import type { Checkpoint } from '../../models/checkpoint';
+import type { ExportBlueprint, ExportGraph } from '../../models/onnx-export/export';
+import type { Formula } from '../../models/weights/formula';
+import { valuesIn } from '../../models/weights/safetensors';
+
+export interface Arithmetic {
+  layers: number;
+  /** Products for each token that is fed. */
+  perToken: number;
+  /** For each token that another attends to. */
+  perPair: number;
+  /** For each row that goes through the head. */
+  perPrediction: number;
+  /** For each tile of an image, in the tower and the connector. */
+  perTile: number;
+  /** What a tile becomes in the prompt. */
+  tileTokens: number;
+}
+
+/** For an export whose architecture is not one of ours, only its files tell its size. */
+const EXPORT_BYTES_A_WEIGHT = { f32: 4, q8: 1, q4: 0.6 };
+/** A CLIP tower's, at 336 pixels. */
+const USUAL_PATCHES = 576;
+
+function countIn(describe: (net: Net & VisionNet) => void): Omit<Arithmetic, 'perTile' | 'tileTokens'> {
+  const counts = { layers: 0, perToken: 0, perPair: 0, perPrediction: 0 };
+  shapesIn((net) => {
+    const project: Net['linear'] = (x, _, width) => {
+      counts.perToken += x.width * width;
+      return { width };
+    };
+    const attend = (query: { width: number }): { width: number } => {
+      counts.layers++;
+      // Once for the scores, and once for the values.
+      counts.perPair += 2 * query.width;
+      return query;
+    };
+    describe({
+      ...net,
+      linear: project,
+      conv1d: project,
+      embedPatches: (module, patchSize, width) => project({ width: 3 * patchSize ** 2 }, module, width),
+      attend,
+      attendAll: attend,
+      predict: (x, _, vocabulary) => void (counts.perPrediction += x.width * vocabulary),
+    });
+  });
+  return counts;
+}
+
+function productsIn({ describe, tokens }: VisionPart): number {
+  const { perToken, perPair } = countIn(describe);
+  return tokens * (perToken + tokens * perPair);
+}
+
+export function arithmeticOfModel(model: Model): Arithmetic {
+  const { vision } = model;
+  return {
+    ...countIn((net) => model.describe(net, model.head.module)),
+    perTile: vision ? productsIn(vision.tower) + productsIn(vision.connector) : 0,
+    tileTokens: vision?.connector.tokens ?? 0,
+  };
+}
+
+function weightsIn({ precision }: ExportBlueprint, part?: ExportGraph): number {
+  return part ? sum([part.graph, ...part.data].map(({ size }) => size)) / EXPORT_BYTES_A_WEIGHT[precision] : 0;
+}
+
+export function arithmeticOf(blueprint: Checkpoint['blueprint']): Arithmetic {
+  if (blueprint.kind === 'weights') return arithmeticOfModel(modelOf(blueprint.config));
+  try {
+    return arithmeticOfModel(modelOf(blueprint.config));
+  } catch {
+    return {
+      layers: 0,
+      perToken: weightsIn(blueprint, blueprint),
+      perPair: 0,
+      perPrediction: 0,
+      perTile: weightsIn(blueprint, blueprint.vision?.tower) * USUAL_PATCHES,
+      tileTokens: blueprint.vision ? USUAL_PATCHES : 0,
+    };
+  }
+}
+
+/** The values that are read or computed on the way to these tensors. An adapter or a merge computes each anew. */
+export function valuesBehind(formulas: Iterable<Formula<unknown>>, seen = new Set<Formula<unknown>>()): number {
+  let values = 0;
+  for (const formula of formulas) {
+    if (seen.has(formula)) continue;
+    seen.add(formula);
+    values += valuesIn(formula.shape) + (formula.kind === 'stored' ? 0 : valuesBehind(formula.of, seen));
+  }
+  return values;
+}
+
+export function valuesToLoad(blueprint: Checkpoint['blueprint']): number {
+  if (blueprint.kind === 'weights') return valuesBehind(blueprint.tensors.values());
+  const { vision } = blueprint;
+  return sum([blueprint, vision?.tower, vision?.embedding].map((part) => weightsIn(blueprint, part)));
+}

@@ -1,0 +1,134 @@
+/**
+ * Measures a device in a few seconds, with no download. Two made-up llamas take the path of a real checkpoint: a
+ * small one, whose time is overhead, and a wide one, whose time is arithmetic.
+ */
+import { median, range, scramble, stopwatch } from '../../common/numbers';
+import type { Precision } from '../../requests/engine';
+import type { Rate, Speed } from '../../requests/speed';
+import { modelOf } from '../../models/architectures/architectures';
+import type { Model } from '../../models/architectures/net';
+import { shapesOf } from '../../models/architectures/shapes';
+import { arithmeticOfModel, valuesBehind } from './arithmetic';
+import type { Runtime } from '../runtime/runtime';
+import { ModelSession } from '../session';
+import type { Formulas } from '../../models/weights/formula';
+import { weightsOf } from '../weights/recipe';
+import type { ReadFile } from '../../models/weights/weights';
+
+const SMALL = { width: 64, layers: 2, seconds: 0.15 };
+const WIDE = { width: 640, layers: 4, seconds: 1.2 };
+/** For a device on which the wide one is mostly overhead too. */
+const DEEP = { width: 768, layers: 12, seconds: 0.6 };
+const MOST_OVERHEAD = 0.5;
+const HEAD_WIDTH = 64;
+/** A perplexity window. A slow device gets fewer. */
+const MOST_TOKENS = 512;
+const FEWEST_TOKENS = 32;
+const GENERATED_TOKENS = 4;
+
+interface Timed {
+  seconds: number;
+  layers: number;
+  weights: number;
+}
+
+type Timings = Record<'load' | 'token' | 'pass', Timed>;
+
+function llamaOf({ width, layers }: typeof SMALL): Model {
+  return modelOf({
+    model_type: 'llama',
+    vocab_size: 8 * width,
+    hidden_size: width,
+    intermediate_size: 3 * width,
+    num_hidden_layers: layers,
+    num_attention_heads: width / HEAD_WIDTH,
+    num_key_value_heads: Math.ceil(width / HEAD_WIDTH / 2),
+    tie_word_embeddings: true,
+  });
+}
+
+/** Any range is bfloat16 noise of a trained weight's size. It is copied from one block, so that making it takes no time. */
+function noiseFile(): ReadFile {
+  const block = new Uint8Array(Uint16Array.from(range(2 ** 14), (index) => (scramble(index) & 0x80ff) | 0x3d00).buffer);
+  return async (_, start, end) => {
+    const bytes = new Uint8Array(end - start);
+    for (let at = 0; at < bytes.length; at += block.length) bytes.set(block.subarray(0, bytes.length - at), at);
+    return bytes;
+  };
+}
+
+async function finish(steps: AsyncIterator<unknown>): Promise<void> {
+  while (!(await steps.next()).done);
+}
+
+/** Repeats it for so long, and at least once. The median passes over a cold start and other programs' bursts. */
+async function usualSeconds(seconds: number, work: () => AsyncIterator<unknown>): Promise<number> {
+  const [lap, laps] = [stopwatch(), [] as number[]];
+  for (let spent = 0; spent < seconds; spent += laps.at(-1)!) {
+    await finish(work());
+    laps.push(lap());
+  }
+  return median(laps);
+}
+
+async function timeProbe(runtime: Runtime, precision: Precision, probe: typeof SMALL): Promise<Timings> {
+  const model = llamaOf(probe);
+  const headModule = model.head.embedding;
+  const tensors: Formulas<number> = new Map();
+  for (const [name, shape] of shapesOf(model, headModule)) {
+    tensors.set(name, { kind: 'stored', name, file: 0, dtype: 'BF16', shape, start: 0 });
+  }
+  const weights = weightsOf({ tensors, fileIds: [crypto.randomUUID()] }, noiseFile());
+  const { layers, perToken, perPair, perPrediction } = arithmeticOfModel(model);
+
+  const lap = stopwatch();
+  const session = await ModelSession.open(runtime, { model, headModule, precision, weights });
+  const load = { seconds: lap(), layers, weights: valuesBehind(tensors.values()) };
+  try {
+    const textOf = (length: number): number[] => range(length).map((index) => scramble(index) % model.vocabulary);
+    const score = (length: number): AsyncIterator<unknown> =>
+      session.score([{ tokens: textOf(length + 1), firstScored: 1 }]);
+    const generate = (): AsyncIterator<unknown> =>
+      session.generate([
+        { prompt: [0], maxTokens: GENERATED_TOKENS, isFinished: ({ length }) => length === GENERATED_TOKENS },
+      ]);
+
+    const trial = await usualSeconds(probe.seconds / 8, () => score(FEWEST_TOKENS));
+    const tokens = Math.min(MOST_TOKENS, FEWEST_TOKENS * Math.ceil(probe.seconds / 2 / trial));
+    const scoring = await usualSeconds(probe.seconds, () => score(tokens));
+    const generating = await usualSeconds(probe.seconds / 4, generate);
+    return {
+      load,
+      token: { seconds: scoring / tokens, layers, weights: perToken + perPrediction + (perPair * tokens) / 2 },
+      pass: { seconds: generating / GENERATED_TOKENS, layers, weights: perToken + perPrediction },
+    };
+  } finally {
+    await session.close();
+  }
+}
+
+/** The rate that explains both times. Where noise would make a part of it negative, the wide model's time holds. */
+export function rateBetween(small: Timed, wide: Timed): Rate {
+  const [a, b] = [small, wide].map(({ seconds, layers, weights }) => ({
+    seconds: seconds / layers,
+    weights: weights / layers,
+  })) as [Omit<Timed, 'layers'>, Omit<Timed, 'layers'>];
+  const slope = (b.seconds - a.seconds) / (b.weights - a.weights);
+  const perLayer = Math.min(Math.max(0, a.seconds - slope * a.weights), MOST_OVERHEAD * b.seconds);
+  return { perLayer, perWeight: (b.seconds - perLayer) / b.weights };
+}
+
+export async function measureSpeed(runtime: Runtime, precision: Precision): Promise<Speed> {
+  const cold = await timeProbe(runtime, precision, SMALL);
+  const small = await timeProbe(runtime, precision, SMALL);
+  let wide = await timeProbe(runtime, precision, WIDE);
+  const overhead = small.token.seconds / SMALL.layers / (wide.token.seconds / WIDE.layers);
+  if (overhead > MOST_OVERHEAD) wide = await timeProbe(runtime, precision, DEEP);
+  return {
+    start: Math.max(0, cold.load.seconds - small.load.seconds),
+    load: rateBetween(small.load, wide.load),
+    token: rateBetween(small.token, wide.token),
+    pass: rateBetween(small.pass, wide.pass),
+    answersAtOnce: runtime.answersAtOnce,
+  };
+}

@@ -1,0 +1,49 @@
+/** WebGPU throws nothing: a buffer that could not be made reads as zeros. This gathers what goes wrong on a device. */
+import { crash } from '../faults';
+
+export class GpuWatch {
+  device?: GPUDevice;
+  /** Rejects when a device is lost, after which onnxruntime may never answer. */
+  readonly lost: Promise<never>;
+  private onLost!: (error: Error) => void;
+  private fault?: Error;
+  private allocations: Promise<unknown> = Promise.resolve();
+
+  constructor() {
+    this.lost = new Promise((_, reject) => (this.onLost = reject));
+    this.lost.catch(() => undefined);
+  }
+
+  watch(device: GPUDevice): GPUDevice {
+    device.addEventListener('uncapturederror', ({ error }) => this.record(error));
+    void device.lost.then(({ reason, message }) => {
+      // onnxruntime destroys its device along with its last session.
+      if (reason !== 'destroyed') this.onLost((this.fault ??= crash(`the GPU was lost: ${message}`)));
+    });
+
+    // A browser may send "uncapturederror" late or never. A scope's answer can be waited for.
+    const createBuffer = device.createBuffer.bind(device);
+    device.createBuffer = (descriptor): GPUBuffer => {
+      const filters = ['out-of-memory', 'validation'] as const;
+      for (const filter of filters) device.pushErrorScope(filter);
+      try {
+        return createBuffer(descriptor);
+      } finally {
+        const errors = filters.map(() => device.popErrorScope().then((error) => error && this.record(error)));
+        this.allocations = Promise.allSettled([this.allocations, ...errors]).then(() => undefined);
+      }
+    };
+    return (this.device = device);
+  }
+
+  /** Rejects with the first fault, of which later ones are mostly the effect. */
+  async check(): Promise<void> {
+    await this.allocations;
+    if (this.fault) throw this.fault;
+  }
+
+  private record(error: GPUError): void {
+    const isMemory = error instanceof GPUOutOfMemoryError;
+    this.fault ??= new Error(isMemory ? `the GPU is out of memory: ${error.message}` : error.message);
+  }
+}

@@ -1,0 +1,54 @@
+import { once } from 'node:events';
+import { availableParallelism, totalmem } from 'node:os';
+import { Worker } from 'node:worker_threads';
+import { optionalDependencies } from '../../../package.json';
+import type { DeviceKind } from '../../requests/engine';
+import { count } from '../../common/words';
+import { help, type HelperOrder } from '../wasm/helper';
+import { Machine } from '../wasm/machine';
+import { wasmRuntime, type OrtModule, type Runtime } from './runtime';
+
+const NATIVE_PACKAGE = `onnxruntime-node@${optionalDependencies['onnxruntime-node']}`;
+
+/** All of the machine's memory, or of its container's: what is free now says little about the time of loading. */
+export const machineBytes = (): number => Math.min(totalmem(), process.constrainedMemory() || Infinity);
+
+export async function nativeOrt(): Promise<OrtModule> {
+  // Otherwise it stores an id for the device, and reports each session to its makers.
+  process.env.ORT_DISABLE_TELEMETRY = '1';
+  return (await import('onnxruntime-node').catch(() => {
+    throw new Error(`onnxruntime-node is missing; "npm install --ignore-scripts ${NATIVE_PACKAGE}" adds it`);
+  })) as OrtModule;
+}
+
+async function nativeRuntime(threads: number): Promise<Runtime> {
+  const ort = await nativeOrt();
+  return {
+    ort,
+    device: { kind: 'native', detail: count(threads, 'thread'), runtime: `onnxruntime-node ${ort.env.versions.node}` },
+    sessionOptions: { executionProviders: ['cpu'], intraOpNumThreads: threads },
+    passTokens: 256,
+    answersAtOnce: 16,
+    extraCacheBytes: 512e6,
+    // Loading holds three copies for a moment: ours, onnxruntime's and its repacked one.
+    expandableBytes: machineBytes() / 6,
+  };
+}
+
+async function startHelper(workerData: HelperOrder): Promise<void> {
+  const script = `(${help})(require('node:worker_threads').workerData)`;
+  const worker = new Worker(script, { eval: true, execArgv: [], workerData });
+  await once(worker, 'online');
+  // From here on the machine reports its failure.
+  worker.on('error', () => {}).unref();
+}
+
+/** One for the process, so that each stage takes the memory and the threads of the one before. */
+let machine: Promise<Machine> | undefined;
+
+export async function nodeRuntime(kind: DeviceKind): Promise<Runtime> {
+  const threads = availableParallelism();
+  if (kind === 'native') return nativeRuntime(threads);
+  machine ??= Machine.withThreads(threads, startHelper);
+  return wasmRuntime(await machine, () => import('onnxruntime-web'));
+}

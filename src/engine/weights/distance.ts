@@ -1,0 +1,109 @@
+/** The L2 distance between two models' weights, before rounding. */
+import type { SourceFile } from '../../data/files';
+import { sum } from '../../common/numbers';
+import type { VisionPart } from '../../models/architectures/net';
+import { inFlight } from '../overlap';
+import { Evaluator } from './evaluator';
+import type { Formula } from '../../models/weights/formula';
+import { columnsOf } from '../../models/weights/weights';
+import { isSameShape, isTied, vocabularyTensors, type Assembly } from '../../models/assembly';
+
+/** In a tab each read is a request, whose wait is longer than the arithmetic on a small block. */
+const BLOCK_VALUES = 2 ** 20;
+const TENSORS_AT_ONCE = 3;
+
+interface Pair {
+  layer: string;
+  formulas: [Formula<SourceFile>, Formula<SourceFile>];
+  /** Those that both have. */
+  rows: number;
+}
+
+export interface Comparison {
+  pairs: Pair[];
+  /** The tokens that only one of the vocabularies has. */
+  tokensLeftOut: number;
+}
+
+export interface Measured {
+  byLayer: { name: string; distance: number }[];
+  /** Of the values that differ, so that two models at the same distance can be told apart. */
+  checksum: number;
+}
+
+function layerOf(tensor: string, { model }: Assembly): string {
+  const [embedding, head] = vocabularyTensors(model);
+  if (tensor === embedding) return 'embedding';
+  if (tensor === head) return 'head';
+  const isIn = (part: VisionPart | undefined): boolean => part !== undefined && tensor.startsWith(`${part.module}.`);
+  if (isIn(model.vision?.connector)) return 'connector';
+  const index = /\.(\d+)\./.exec(tensor)?.[1];
+  const name = index === undefined ? tensor.split('.').at(-2)! : `layer ${index}`;
+  return isIn(model.vision?.tower) ? `tower ${name}` : name;
+}
+
+/** Undefined unless the two have the same tensors in the same shapes, the size of the vocabulary aside. */
+export function compare(first: Assembly, other: Assembly): Comparison | undefined {
+  if (first.tensors.size !== other.tensors.size) return undefined;
+  const vocabulary = vocabularyTensors(first.model);
+  const pairs: Pair[] = [];
+  for (const [name, a] of first.tensors) {
+    const b = other.tensors.get(name);
+    const from = vocabulary.includes(name) ? 1 : 0;
+    if (!b || !isSameShape(a.shape.slice(from), b.shape.slice(from))) return undefined;
+    if (name === vocabulary[1] && isTied(first) && isTied(other)) continue;
+    pairs.push({ layer: layerOf(name, first), formulas: [a, b], rows: Math.min(a.shape[0]!, b.shape[0]!) });
+  }
+  return { pairs, tokensLeftOut: Math.abs(first.model.vocabulary - other.model.vocabulary) };
+}
+
+const mixed = (checksum: number, bits: number): number =>
+  (Math.imul(checksum ^ (checksum >>> 15), 0x2c1b3c6d) + bits) | 0;
+
+function differences(a: Float32Array, b: Float32Array, checksum: number): [squares: number, checksum: number] {
+  const bits = new Int32Array(b.buffer, b.byteOffset, b.length);
+  let squares = 0;
+  for (let i = 0; i < a.length; i++) {
+    const difference = b[i]! - a[i]!;
+    squares += difference * difference;
+    if (difference !== 0) checksum = mixed(checksum, bits[i]! ^ i);
+  }
+  return [squares, checksum];
+}
+
+async function isFromSameBytes(a: Formula<SourceFile>, b: Formula<SourceFile>): Promise<boolean> {
+  if (a === b) return true;
+  if (a.kind !== 'stored' || b.kind !== 'stored' || a.name !== b.name) return false;
+  return (await a.file.sha256()) === (await b.file.sha256());
+}
+
+/** A tensor that both take from the same bytes is not read. If `onShare` throws, the work stops there. */
+export async function measure({ pairs }: Comparison, onShare: (share: number) => void): Promise<Measured> {
+  const evaluator = new Evaluator<SourceFile>((file, start, end) => file.read(start, end), BLOCK_VALUES);
+  const areSame = await Promise.all(pairs.map(({ formulas }) => isFromSameBytes(...formulas)));
+  const changed = pairs.filter((_, index) => !areSame[index]);
+  const total = sum(changed.map(({ formulas: [{ shape }], rows }) => rows * columnsOf(shape)));
+  const layers = new Map(pairs.map(({ layer }) => [layer, 0]));
+  let done = 0;
+
+  async function measureTensor({
+    layer,
+    formulas,
+    rows,
+  }: Pair): Promise<[layer: string, squares: number, checksum: number]> {
+    let [squares, checksum] = [0, 0];
+    for await (const [a, b] of evaluator.walk(formulas, 0, rows)) {
+      const [more, next] = differences(a!, b!, checksum);
+      [squares, checksum, done] = [squares + more, next, done + a!.length];
+      onShare(done / total);
+    }
+    return [layer, squares, checksum];
+  }
+
+  let checksum = 0;
+  for await (const [layer, squares, own] of inFlight(changed, TENSORS_AT_ONCE, measureTensor)) {
+    layers.set(layer, layers.get(layer)! + squares);
+    if (squares > 0) checksum = mixed(checksum, own);
+  }
+  return { byLayer: Array.from(layers, ([name, squares]) => ({ name, distance: Math.sqrt(squares) })), checksum };
+}

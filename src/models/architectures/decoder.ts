@@ -1,0 +1,116 @@
+/** The parts that llama and its descendants share, named as their checkpoints name them. */
+import * as v from 'valibot';
+import { InputError } from '../../common/errors';
+import { activationNamed, Flag, LayerCount, Size } from './config';
+import {
+  scope,
+  type Activation,
+  type Attention,
+  type Model,
+  type Net,
+  type Norm,
+  type Rope,
+  type Scope,
+  type Tensor,
+} from './net';
+import { ROPE_BUFFERS, ROPE_FIELDS, ropeOf } from './rope';
+
+/** With llama's defaults. A descendant overrides those in which it differs. */
+export const DECODER_FIELDS = {
+  vocab_size: Size,
+  hidden_size: Size,
+  intermediate_size: Size,
+  num_hidden_layers: LayerCount,
+  num_attention_heads: Size,
+  num_key_value_heads: v.nullish(Size),
+  head_dim: v.nullish(Size),
+  hidden_act: v.optional(v.string(), 'silu'),
+  max_position_embeddings: v.optional(Size, 2048),
+  rms_norm_eps: v.optional(v.number(), 1e-6),
+  tie_word_embeddings: Flag,
+  ...ROPE_FIELDS,
+};
+
+type DecoderConfig = v.InferOutput<v.ObjectSchema<typeof DECODER_FIELDS, undefined>>;
+
+export interface Layer extends Attention {
+  rope: Rope;
+  norm: Norm;
+  /** Each head's query and key are normalised before RoPE. */
+  hasHeadNorm?: boolean;
+  mlpWidth: number;
+  activation: Activation;
+  biases: { queryKeyValue?: boolean; output?: boolean; mlp?: boolean };
+}
+
+/** A llama's layer, for a descendant to amend. */
+export function plainLayer(config: DecoderConfig): Layer {
+  const heads = config.num_attention_heads;
+  const keyValueHeads = config.num_key_value_heads ?? heads;
+  if (heads % keyValueHeads !== 0) {
+    throw new InputError(`${heads} heads cannot share ${keyValueHeads} key heads. Check "num_key_value_heads".`);
+  }
+  return {
+    heads,
+    keyValueHeads,
+    rope: ropeOf(config, config.head_dim ?? Math.floor(config.hidden_size / heads)),
+    norm: { epsilon: config.rms_norm_eps },
+    mlpWidth: config.intermediate_size,
+    activation: activationNamed(config.hidden_act),
+    biases: {},
+  };
+}
+
+export function attention(net: Net, x: Tensor, at: Scope, layer: Layer): Tensor {
+  const { rope, biases } = layer;
+  const project = (module: string, heads: number): Tensor =>
+    net.linear(x, at(module), heads * rope.headWidth, biases.queryKeyValue);
+  const place = (heads: Tensor, norm: string): Tensor =>
+    net.rope(layer.hasHeadNorm ? net.rmsNorm(heads, at(norm), layer.norm, rope.headWidth) : heads, rope);
+  const query = place(project('q_proj', layer.heads), 'q_norm');
+  const key = place(project('k_proj', layer.keyValueHeads), 'k_norm');
+  const attended = net.attend(query, key, project('v_proj', layer.keyValueHeads), layer);
+  return net.linear(attended, at('o_proj'), x.width, biases.output);
+}
+
+export function gatedMlp(net: Net, x: Tensor, at: Scope, { mlpWidth, activation, biases }: Layer): Tensor {
+  const widen = (module: string): Tensor => net.linear(x, at(module), mlpWidth, biases.mlp);
+  const gated = net.multiply(net.activate(widen('gate_proj'), activation), widen('up_proj'));
+  return net.linear(gated, at('down_proj'), x.width, biases.mlp);
+}
+
+function llamaBlock(net: Net, x: Tensor, at: Scope, layer: Layer): Tensor {
+  const norm = (input: Tensor, module: string): Tensor => net.rmsNorm(input, at(module), layer.norm);
+  const attended = net.add(x, attention(net, norm(x, 'input_layernorm'), scope(at('self_attn')), layer));
+  return net.add(attended, gatedMlp(net, norm(attended, 'post_attention_layernorm'), scope(at('mlp')), layer));
+}
+
+interface Departures {
+  /** The module that holds all but the head. */
+  root?: string;
+  block?: typeof llamaBlock;
+  embeddingScale?: number;
+  logitCap?: number;
+}
+
+export function decoder(
+  config: DecoderConfig,
+  layerAt: (index: number) => Layer,
+  { root = 'model', block = llamaBlock, embeddingScale, logitCap }: Departures = {},
+): Model {
+  return {
+    contextLength: config.max_position_embeddings,
+    vocabulary: config.vocab_size,
+    head: { module: 'lm_head', embedding: `${root}.embed_tokens`, isTied: config.tie_word_embeddings },
+    prefix: 'model.',
+    buffers: ROPE_BUFFERS,
+    describe(net, headModule) {
+      let x = net.embed(`${root}.embed_tokens`, config.vocab_size, config.hidden_size);
+      if (embeddingScale) x = net.scale(x, embeddingScale);
+      for (let index = 0; index < config.num_hidden_layers; index++) {
+        x = block(net, x, scope(`${root}.layers.${index}`), layerAt(index));
+      }
+      net.predict(net.rmsNorm(x, `${root}.norm`, layerAt(0).norm), headModule, config.vocab_size, logitCap);
+    },
+  };
+}

@@ -1,0 +1,74 @@
+/** A checkpoint's tokenizer, with the special tokens that the harness would use. */
+import { Tokenizer as HubTokenizer } from '@huggingface/tokenizers';
+import { blobFile, readJson, type Bytes } from '../../data/files';
+import { InputError, messageOf } from '../../common/errors';
+import { withSplitting, type Splitting, type TokenizerJson } from './splitting';
+
+export interface Tokenizer {
+  /** The text's own tokens, with none added. */
+  encode(text: string): number[];
+  /** A model's vocabulary may be larger than its tokenizer's. The spare ids give no text. */
+  decode(tokens: readonly number[], options?: { skipSpecial: boolean }): string;
+  /** What the tokenizer puts before a text by default: a BOS token, or nothing. */
+  leading: number[];
+  /** Stands in for an empty context. */
+  prefix: number;
+  eosToken?: string;
+  eosIds: number[];
+}
+
+/** What a stage takes from earlier ones wherever likelihoods are compared. */
+export interface SharedTokens {
+  prefixToken: string;
+  splitting?: Splitting;
+}
+
+export interface TokenizerSetup {
+  /** tokenizer_config.json */
+  config: Record<string, unknown>;
+  /** BOS where there is one, else EOS. */
+  prefixToken: string;
+  /** A generation ends at the tokenizer's EOS, and at those of generation_config.json (or else of config.json). */
+  eosToken?: string;
+  eosIds: number[];
+  shared?: SharedTokens;
+}
+
+export function parseTokenizerFile(bytes: Bytes): Promise<Record<string, unknown>> {
+  return readJson(blobFile('tokenizer.json', new Blob([bytes])));
+}
+
+export function loadTokenizer(json: TokenizerJson, setup: TokenizerSetup): Tokenizer {
+  const { config, prefixToken, eosToken, eosIds } = setup;
+  let tokenizer: HubTokenizer;
+  try {
+    tokenizer = new HubTokenizer(json, config);
+  } catch (error) {
+    throw new InputError(`tokenizer.json cannot be read (${messageOf(error)}). Save the tokenizer again.`);
+  }
+  const prefix = tokenizer.token_to_id(prefixToken);
+  if (prefix === undefined) {
+    throw new InputError(`tokenizer.json lacks the special token ${prefixToken}. Save the tokenizer again.`);
+  }
+  const encode = (text: string): number[] => tokenizer.encode(text, { add_special_tokens: false }).ids;
+  // Only tokens before the text count: an EOS after it, left over from training, would be scored as a choice's part.
+  const wrapped = tokenizer.encode('a').ids;
+  return {
+    encode,
+    decode(tokens, { skipSpecial } = { skipSpecial: false }) {
+      const known = tokens.filter((token) => tokenizer.id_to_token(token) !== undefined);
+      if (known.length === 0) return '';
+      return tokenizer.decode(known, { skip_special_tokens: skipSpecial, clean_up_tokenization_spaces: false });
+    },
+    leading: wrapped.slice(0, Math.max(0, wrapped.indexOf(encode('a')[0]!))),
+    prefix,
+    eosToken,
+    eosIds,
+  };
+}
+
+/** The tokenizer that likelihoods are scored with. */
+export function loadSharedTokenizer(json: TokenizerJson, setup: TokenizerSetup): Tokenizer {
+  const { prefixToken, splitting } = setup.shared ?? { prefixToken: setup.prefixToken };
+  return loadTokenizer(splitting ? withSplitting(json, splitting) : json, { ...setup, prefixToken });
+}

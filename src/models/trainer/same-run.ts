@@ -1,0 +1,45 @@
+/** What shows that two adapters are checkpoints of one training run. */
+import { readText, type Folder } from '../../data/files';
+import { baseName, folderOf, hubReference, joinPath } from '../../data/references';
+import { adapterBase } from '../adapters/adapter';
+import { isSnapshotName } from '../../study/snapshots';
+
+export interface Snapshot {
+  reference: string;
+  folder: Folder;
+}
+
+export const TRAINER_STATE = 'trainer_state.json';
+
+/** What transformers' Trainer notes beside a checkpoint. A file that cannot be read tells nothing. */
+export async function trainerState(folder: Folder): Promise<{ step?: number; history: unknown[] }> {
+  try {
+    const file = await folder.file(TRAINER_STATE);
+    // Python writes these bare, and JSON has no such values.
+    const text = file ? (await readText(file)).replace(/\bNaN\b|-?\bInfinity\b/g, 'null') : '{}';
+    const { global_step: step, log_history: history } = JSON.parse(text) as Record<string, unknown>;
+    return { step: typeof step === 'number' ? step : undefined, history: Array.isArray(history) ? history : [] };
+  } catch {
+    return { history: [] };
+  }
+}
+
+/** The trainer's folder, or the repository on the Hub. */
+function placeOf({ reference, folder }: Snapshot): string {
+  const repository = folder.revision && hubReference(reference)?.repository;
+  if (repository) return repository.toLowerCase();
+  const path = joinPath('.', reference).replace(/\/+$/, '');
+  return isSnapshotName(baseName(path)) ? folderOf(path).replace(/\/$/, '') : path;
+}
+
+export async function isSameRun(a: Snapshot, b: Snapshot): Promise<boolean> {
+  if (a.reference === b.reference) return false;
+  if (placeOf(a) === placeOf(b)) {
+    // An adapter that names another base was trained on what the first one left.
+    const [first, second] = await Promise.all([a, b].map(({ folder }) => adapterBase(folder).catch(() => undefined)));
+    if (!first || !second || first === second) return true;
+  }
+  const [{ history: first }, { history: second }] = await Promise.all([trainerState(a.folder), trainerState(b.folder)]);
+  const shared = Math.min(first.length, second.length);
+  return shared > 0 && JSON.stringify(first.slice(0, shared)) === JSON.stringify(second.slice(0, shared));
+}

@@ -1,0 +1,185 @@
+/** Which folders of a trainer's output are stages, and in what order. The terminal and the page both read it here. */
+import { isCheckpoint, isNamedBy } from '../../data/drop';
+import type { Folder, FolderTree } from '../../data/files';
+import { ADAPTER_CONFIG } from '../adapters/adapter';
+import { ADAPTER_WEIGHTS } from '../files';
+import { InputError } from '../../common/errors';
+import { isFinalName, isSnapshotName, snapshotNumber } from '../../study/snapshots';
+import { folderReferences, type Study } from '../../study/study';
+import { list } from '../../common/words';
+import { trainerState } from './same-run';
+import { isCopy } from './same-weights';
+
+/** What a reader must know of a trainer's folder beside its stages. The page stores it with the draft. */
+export interface FolderNote {
+  /** The folder's path. */
+  run: string;
+  /** Paths in it that hold a model, and are no stage or copy of one. */
+  passedOver: string[];
+  /** The stage that the final model is a copy of, where that is not the last one. */
+  final?: string;
+}
+
+export interface Reading<F extends Folder> {
+  /** In the order of training. */
+  stages: F[];
+  note: FolderNote;
+}
+
+const WEIGHTS = /\.(safetensors|gguf|onnx)$|^(pytorch|adapter)_model.*\.bin$/;
+/** mlx-lm's numbered snapshots, and conversions. */
+const SPARE_WEIGHTS = /^\d+_adapters\.safetensors$|\.gguf$/;
+const WHOLE_MODEL = /^model\.safetensors(\.index\.json)?$/;
+const BASE_NAME = /^(base|pretrained|initial)([-_]model)?$/i;
+const BY_PRODUCT = /best|merged|last|latest/i;
+
+/** Experiment trackers keep configs, and links to models, among their logs. */
+export const isLogFolder = (name: string): boolean => /^(wandb|mlruns|node_modules|\..+)$/.test(name);
+
+const hasWeights = ({ folder }: FolderTree): boolean => folder.names.some((name) => WEIGHTS.test(name));
+const looksLikeModel = (tree: FolderTree): boolean => hasWeights(tree) || isCheckpoint(tree.folder);
+
+/** DPO saves its frozen reference adapter inside each checkpoint, and `onnx` is a part of the model above it. */
+function childrenOf<F extends Folder>(tree: FolderTree<F>): FolderTree<F>[] {
+  const isPart = ({ name, folder }: FolderTree): boolean =>
+    name === 'onnx'
+      ? tree.folder.names.includes('config.json')
+      : /^ref(erence)?$/.test(name) && folder.names.includes(ADAPTER_CONFIG) && isAdapterPlace(tree);
+  return tree.children.filter((child) => !isLogFolder(child.name) && !isPart(child));
+}
+
+const isAdapterPlace = ({ name, folder, children }: FolderTree): boolean =>
+  folder.names.includes(ADAPTER_CONFIG) || [name, ...children.map(({ name }) => name)].some(isSnapshotName);
+
+function below<F extends Folder>(tree: FolderTree<F>): FolderTree<F>[] {
+  return childrenOf(tree).flatMap((child) => [child, ...below(child)]);
+}
+
+/** The folders inside that hold weights, at any depth. */
+const modelsBelow = <F extends Folder>(tree: FolderTree<F>): FolderTree<F>[] => below(tree).filter(hasWeights);
+
+/** A snapshot with no weights is half written, unless its model lies deeper. */
+function snapshotsIn<F extends Folder>(tree: FolderTree<F>): FolderTree<F>[] {
+  const snapshots = childrenOf(tree).filter(
+    (child) => isSnapshotName(child.name) && (hasWeights(child) || modelsBelow(child).length === 0),
+  );
+  // Predictions and logs are kept in folders of such names too.
+  return [tree, ...snapshots].some(looksLikeModel) ? snapshots : [];
+}
+
+/** Some trainers put a config at the top before they start, so that alone makes no model of a folder that has others. */
+const isModel = (tree: FolderTree): boolean =>
+  hasWeights(tree) || (looksLikeModel(tree) && snapshotsIn(tree).length + modelsBelow(tree).length === 0);
+
+/** A `final` among models of other names, such as `sft` and `dpo`, is just one of them. */
+export function isTrainerFolder(tree: FolderTree): boolean {
+  const snapshots = snapshotsIn(tree);
+  if (isModel(tree) || snapshots.some(({ name }) => snapshotNumber(name))) return true;
+  const others = childrenOf(tree).filter((child) => hasWeights(child) && !snapshots.includes(child));
+  return snapshots.length > 0 && others.every(({ name }) => BY_PRODUCT.test(name) || BASE_NAME.test(name));
+}
+
+async function originalOf<T extends FolderTree>({ folder }: FolderTree, among: readonly T[]): Promise<T | undefined> {
+  for (const other of among) if (await isCopy(other.folder, folder)) return other;
+  return undefined;
+}
+
+async function withoutCopies<T extends FolderTree>(trees: readonly T[]): Promise<T[]> {
+  const kept: T[] = [];
+  for (const tree of trees) if (!(await originalOf(tree, kept))) kept.push(tree);
+  return kept;
+}
+
+async function inTrainingOrder<T extends FolderTree>(run: string, numbered: readonly T[]): Promise<T[]> {
+  const savedAt = ({ name }: T): { unit: string; number: number } => snapshotNumber(name)!;
+  const [byStep, byEpoch] = ['step', 'epoch'].map((unit) =>
+    numbered.filter((tree) => savedAt(tree).unit === unit).sort((a, b) => savedAt(a).number - savedAt(b).number),
+  ) as [T[], T[]];
+  // Where every step is a copy of an epoch, the epochs give the order.
+  const kept = await withoutCopies([...byStep, ...byEpoch]);
+  const epochsFirst = byStep.length > 0 && byEpoch.length > 0 && (await withoutCopies([...byEpoch, ...byStep]));
+  const trees = epochsFirst && !epochsFirst.some((tree) => byStep.includes(tree)) ? epochsFirst : kept;
+  const isMixed = new Set(trees.map((tree) => savedAt(tree).unit)).size > 1;
+
+  const placed = new Map<number, T>();
+  for (const tree of trees) {
+    const place = isMixed && byEpoch.includes(tree) ? (await trainerState(tree.folder)).step : savedAt(tree).number;
+    const rival = place === undefined ? trees[0] : placed.get(place);
+    if (rival) {
+      throw new InputError(
+        `${run}: nothing says whether ${rival.name} or ${tree.name} was saved first. List the checkpoints in a study ` +
+          'in the order of training, or drop them on the page one at a time.',
+      );
+    }
+    placed.set(place!, tree);
+  }
+  return [...placed].sort(([a], [b]) => a - b).map(([, tree]) => tree);
+}
+
+function spareFiles({ folder: { names } }: FolderTree): string[] {
+  const isAdapter = names.some((name) => ADAPTER_WEIGHTS.test(name));
+  return names.filter((name) => SPARE_WEIGHTS.test(name) || (isAdapter && WHOLE_MODEL.test(name))).sort();
+}
+
+/** The stages are its base, its numbered snapshots, its final models and itself, each set of weights once. */
+async function readTrainerFolder<F extends Folder>(top: FolderTree<F>): Promise<Reading<F>> {
+  const run = top.folder.label;
+  const snapshots = snapshotsIn(top);
+  const numbered = snapshots.filter(({ name }) => !isFinalName(name));
+  const finals = snapshots.filter(({ name }) => isFinalName(name)).sort((a, b) => a.name.length - b.name.length);
+  if (isModel(top)) finals.push(top);
+  const stages = [
+    ...childrenOf(top).filter((child) => BASE_NAME.test(child.name) && hasWeights(child)),
+    ...(await inTrainingOrder(run, numbered)),
+  ];
+  let final: FolderTree<F> | undefined;
+  for (const tree of finals) {
+    final = (await originalOf(tree, stages)) ?? tree;
+    if (final === tree) stages.push(tree);
+  }
+
+  const pathOf = ({ folder }: FolderTree): string => (folder === top.folder ? '' : folder.label.replace(`${run}/`, ''));
+  const passedOver = [...new Set([...stages, ...finals])].flatMap((tree) =>
+    spareFiles(tree).map((name) => `${pathOf(tree)}/${name}`.replace(/^\//, '')),
+  );
+  for (const tree of modelsBelow(top)) {
+    const isTaken = stages.includes(tree) || snapshots.includes(tree);
+    if (!isTaken && !(await originalOf(tree, stages))) passedOver.push(pathOf(tree));
+  }
+  const note = { run, passedOver, final: final === stages.at(-1) ? undefined : final?.name };
+  return { stages: stages.map(({ folder }) => folder), note };
+}
+
+/** Every trainer's folder and lone model in a tree, in the order of their names. */
+export async function readFolders<F extends Folder>(tree: FolderTree<F>): Promise<Reading<F>[]> {
+  if (isTrainerFolder(tree)) return [await readTrainerFolder(tree)];
+  return (await Promise.all(childrenOf(tree).map(readFolders))).flat();
+}
+
+/** A note holds while the study has a stage from its folder, and lacks what it names. */
+function currentNotes(notes: readonly FolderNote[], study: Study): FolderNote[] {
+  const references = folderReferences(study).map((reference) => reference.replaceAll('\\', '/'));
+  return notes
+    .filter(({ run }) => references.some((reference) => `${reference}/`.includes(`${run.replaceAll('\\', '/')}/`)))
+    .map((note) => ({
+      ...note,
+      passedOver: note.passedOver.filter((path) => !isNamedBy(references, `${note.run}/${path}`)),
+    }));
+}
+
+/** One of these may be the model that ships, so no limit passes without them. */
+export function passedOverIn(notes: readonly FolderNote[], study: Study): string[] {
+  return currentNotes(notes, study).flatMap(({ run, passedOver: left }) =>
+    left.length > 0
+      ? `${run} also holds ${list(left)}, which ${left.length > 1 ? 'were' : 'was'} not scored. ` +
+        'To choose the stages yourself, list them in a study.'
+      : [],
+  );
+}
+
+export function noticesOf(notes: readonly FolderNote[], study: Study): string[] {
+  const copies = currentNotes(notes, study).flatMap(({ run, final }) =>
+    final ? `The final model of ${run} is a copy of ${final}, not of the last stage.` : [],
+  );
+  return [...passedOverIn(notes, study), ...copies];
+}

@@ -1,0 +1,64 @@
+/** A study or a matrix in an address's fragment, which a browser sends to no server. */
+import * as v from 'valibot';
+import { BENCHMARK_NAMES } from '../../benchmarks/benchmarks';
+import { InputError } from '../../common/errors';
+import type { Report } from '../report';
+import { valueAt } from '../wording';
+import type { Result } from '../../result/result';
+import { checkStudy } from '../../study/parse';
+import { isPerplexity, type Study } from '../../study/study';
+import { outlinedResult, outlineOf, OutlineSchema } from './outline';
+
+const LARGEST_BYTES = 2e6;
+
+async function packed(value: unknown): Promise<string> {
+  const stream = new Blob([JSON.stringify(value)]).stream().pipeThrough(new CompressionStream('deflate'));
+  const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
+  return btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(''))
+    .replaceAll('+', '-')
+    .replaceAll('/', '_')
+    .replace(/=+$/, '');
+}
+
+async function unpacked(text: string): Promise<unknown> {
+  const bytes = Uint8Array.from(atob(text.replaceAll('-', '+').replaceAll('_', '/')), (character) =>
+    character.charCodeAt(0),
+  );
+  const reader = new Blob([bytes])
+    .stream()
+    .pipeThrough(new DecompressionStream('deflate'))
+    .pipeThrough(new TextDecoderStream())
+    .getReader();
+  let json = '';
+  for (let part = await reader.read(); !part.done && json.length < LARGEST_BYTES; part = await reader.read())
+    json += part.value;
+  return JSON.parse(json);
+}
+
+export const studyFragment = async (study: Study): Promise<string> => `#study/${await packed(study)}`;
+
+export async function matrixFragment(report: Report): Promise<string> {
+  const { stages, tasks } = report.study;
+  const totalAt = (stage: number, task: number): number | null => {
+    const score = report.scores[stage]![task] ?? null;
+    return score && Number((isPerplexity(tasks[task]!) ? valueAt(report, stage, task)! : score).toPrecision(6));
+  };
+  const outline = outlineOf(report);
+  const filled = outline.tasks.map((entry, task) => ({
+    ...entry,
+    totals: stages.map((_, stage) => totalAt(stage, task)),
+  }));
+  return `#matrix/${await packed({ ...outline, tasks: filled })}`;
+}
+
+export async function openFragment(fragment: string): Promise<{ study: Study } | { result: Result }> {
+  const [, kind, text = ''] = /^#(study|matrix)\/(.*)$/.exec(fragment) ?? [];
+  const damaged = (): never => {
+    throw new InputError('This link is cut off, damaged or too large. Copy it again, whole.');
+  };
+  const value = await unpacked(text).catch(damaged);
+  if (kind === 'study') return { study: checkStudy(value, 'The link', BENCHMARK_NAMES) };
+  return {
+    result: v.is(OutlineSchema, value) ? outlinedResult(value, 'The link', 'This matrix came in a link.') : damaged(),
+  };
+}

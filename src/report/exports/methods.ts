@@ -1,0 +1,105 @@
+/** A paragraph for a paper, with every setting that decides a number. */
+import { BENCHMARKS } from '../../benchmarks/benchmarks';
+import { reservations } from '../verdicts/caveats';
+import { PEAK_RULE_WORDS } from '../../metrics/continual';
+import { hasMetrics, type Report } from '../report';
+import { itemCount, measureName } from '../wording';
+import { describeDevice } from '../../requests/engine';
+import { isAllImported, type Result } from '../../result/result';
+import { parentOf } from '../../study/sequences';
+import { DEFAULT_MERGE_WEIGHT, DEFAULT_WINDOW, isPerplexity } from '../../study/study';
+import { capitalised, count, languageName, list, quotedList } from '../../common/words';
+
+const ROUNDINGS = {
+  f32: 'unrounded float32 weights',
+  q8: 'weights rounded to 8 bits in blocks of 32',
+  q4: 'weights rounded to 4 bits in blocks of 32 (8 for the embedding and the head)',
+};
+
+const clauses = (...parts: (string | false | 0 | undefined)[]): string => parts.filter(Boolean).join(', ');
+
+function stageWords({ study, provenance }: Result, stage: number): string {
+  const [{ name, merge, learned }, { sources, rounding }] = [study.stages[stage]!, provenance.stages[stage]!];
+  const parent = parentOf(study.stages, stage);
+  const weight = merge && merge.method !== 'model_stock' && ` at weight ${merge.weight ?? DEFAULT_MERGE_WEIGHT}`;
+  return `"${name}" (${clauses(
+    merge && `a ${merge.method} merge of ${quotedList(merge.of)}${weight || ''}`,
+    list(sources.map(({ reference, revision }) => reference + (revision ? ` at commit ${revision.slice(0, 7)}` : ''))),
+    rounding && `an ONNX export in ${rounding}`,
+    parent !== undefined && parent !== stage - 1 && `after "${study.stages[parent]!.name}"`,
+    learned.length > 0 && `which learned ${quotedList(learned, 8)}`,
+  )})`;
+}
+
+function taskWords(result: Result, report: Report, task: number): string {
+  const [entry, { data, shotData, shots, split, scorer, isChat, window }] = [
+    result.study.tasks[task]!,
+    result.provenance.tasks[task]!,
+  ];
+  const [items, request] = [itemCount(report, task), result.tasks[task]!.items[0]?.requests[0]];
+  const size =
+    items < data.rows ? `${items.toLocaleString('en')} of the ${count(data.rows, 'row')}` : count(items, 'item');
+  return `"${entry.name}" (${clauses(
+    data.name && BENCHMARKS[entry.benchmark]?.title,
+    entry.language && languageName(entry.language),
+    items > 0 && size + (data.name ? ` of ${data.name}` : ''),
+    split,
+    data.name && isPerplexity(entry) && `in windows of ${entry.window ?? window ?? DEFAULT_WINDOW} tokens`,
+    !isPerplexity(entry) &&
+      (shots > 0 || !result.provenance.stages[0]!.isImported) &&
+      count(shots, 'shot') + (shots > 0 && shotData ? ` from ${shotData.name}` : ''),
+    isChat &&
+      (result.tasks[task]!.otherPrompts
+        ? "in each stage's own chat template, where it has one"
+        : 'in the chat template'),
+    request?.kind === 'generation' && request.maxTokens > 0 && `greedy answers of at most ${request.maxTokens} tokens`,
+    `scored by ${scorer ?? measureName(report, task)}`,
+  )})`;
+}
+
+export function methodsOf(result: Result, report: Report): string {
+  const { study, provenance, control } = result;
+  const devices = [
+    ...new Set(
+      provenance.stages.flatMap((stage) =>
+        stage.devices.map((device) => `${device.runtime} with ${describeDevice(device)}`),
+      ),
+    ),
+  ];
+  const hasModel = !isAllImported(provenance);
+  const hasImages = hasModel && result.tasks.some(({ items }) => items[0]?.image !== undefined);
+  const hasErrors = provenance.tasks.some(({ errors }) => errors);
+  const findings = report.evidence?.findings ?? [];
+  const sentences = [
+    `We compared ${count(study.stages.length, 'stage')} with Ebbline ${provenance.versions.ebbline}: ${study.stages.map((_, stage) => stageWords(result, stage)).join('; ')}.`,
+    `The tasks were ${study.tasks.map((_, task) => taskWords(result, report, task)).join('; ')}.`,
+    hasModel
+      ? `The models ran with ${ROUNDINGS[study.precision]} and float32 activations${devices.length > 0 ? `, on ${list(devices)}` : ''}.`
+      : 'No model was run: the answers or scores come from the files named.',
+    provenance.tasks.some(({ data }, task) => itemCount(report, task) < data.rows) &&
+      (study.limit !== undefined || study.tasks.some(({ limit }) => limit)) &&
+      `Samples were drawn with seed ${study.seed}, and are the same at every stage.`,
+    hasModel &&
+      provenance.tasks.some(({ shots }) => shots > 0) &&
+      `Shots were ${study.shotOrder === 'harness' ? 'drawn as lm-evaluation-harness draws them' : 'the first rows'}.`,
+    hasImages && `Images were ${study.splitImages ? '' : 'not '}split into tiles.`,
+    hasMetrics(report) &&
+      report.average.some((value) => value !== null) &&
+      `A_t and F_t follow He et al. (2023), with the ${PEAK_RULE_WORDS[study.peak]}${study.tasks.some(isPerplexity) ? ', and leave out the perplexities' : ''}.`,
+    study.transfer &&
+      `Following Alexandrov et al. (2024), forgetting is the rise in held-out ${languageName(study.transfer.source)} perplexity, and learning its fall in ${languageName(study.transfer.target)}.`,
+    result.tasks.some(({ items }) => items.length > 0)
+      ? 'Intervals are at 95%: Wilson for accuracies, Bonett-Price with the mid-p McNemar test for their paired changes, t intervals clustered by image for graded scores, and the jackknife over documents for perplexity. Verdicts are corrected by Holm’s method in three families: the first stage against the last at 5%, the stage that learned a task against the last at 2%, and all other pairs at 1%.'
+      : !hasErrors && 'The scores came without items, and have no error bars.',
+    hasErrors &&
+      'Scores that came with a standard error and no items have normal intervals at 95%, and their changes an unpaired z test, corrected by Holm’s method.',
+    findings.some(({ lenient }) => lenient) &&
+      'Strict and lenient scores were both tested, and a loss in either counts.',
+    findings.some(({ withoutFirstToken }) => withoutFirstToken) &&
+      'A change in perplexity counts only if it also shows without each text’s first token.',
+    ...report.gaps,
+    ...reservations(report).map((clause) => `${capitalised(clause)}.`),
+    control && `A part of the sample was repeated at ${control.precision} as a control for rounding.`,
+  ];
+  return sentences.filter(Boolean).join(' ');
+}

@@ -1,0 +1,133 @@
+/** How a report's figures are written, the same in the page and on the command line. */
+import { IMPORTED_LOWER, isImportedTask, isLowerBetter, isPerplexity } from '../study/study';
+import { count } from '../common/words';
+import { isDone } from '../metrics/cell';
+import type { Report } from './report';
+import type { Interval } from '../metrics/statistics/inference';
+
+export const NO_VALUE = '–';
+
+/** A language transfer gives accuracy as its paper does: normalized, from 0 to 1. */
+export type Measure = 'accuracy' | 'CIDEr' | 'normalized accuracy' | 'perplexity' | 'bits per byte' | 'loss';
+
+export function measureOf({ study, tasks, tokensDiffer }: Report, task: number): Measure {
+  if (/cider/i.test(tasks[task]!.scorer ?? '')) return 'CIDEr';
+  if (study.tasks[task]!.benchmark === IMPORTED_LOWER) return 'loss';
+  if (!isPerplexity(study.tasks[task]!)) return study.transfer ? 'normalized accuracy' : 'accuracy';
+  return tokensDiffer[task] ? 'bits per byte' : 'perplexity';
+}
+
+/** The cell's figure in its task's measure, over the items done so far. */
+export function valueAt(report: Report, stage: number, task: number): number | null {
+  const { estimate, perplexity } = report.cells[stage]![task]!;
+  if (perplexity) return report.tokensDiffer[task] ? perplexity.bitsPerByte : estimate;
+  return estimate === null ? null : onScale(report, task, estimate);
+}
+
+/** The same with the answers' form forgiven. Null until the cell has its score, and where it has no such score. */
+export function lenientAt(report: Report, stage: number, task: number): number | null {
+  const { lenient } = report.cells[stage]![task]!;
+  return lenient === undefined || report.scores[stage]![task] === null ? null : onScale(report, task, lenient);
+}
+
+/** Null until the cell has its score. */
+export const finalValueAt = (report: Report, stage: number, task: number): number | null =>
+  report.scores[stage]![task] === null ? null : valueAt(report, stage, task);
+
+/** Of a scored cell, so signed that higher is better. */
+export const meritAt = (report: Report, stage: number, task: number): number =>
+  (isLowerBetter(report.study.tasks[task]!) ? -1 : 1) * valueAt(report, stage, task)!;
+
+const onScale = (report: Report, task: number, percent: number): number =>
+  measureOf(report, task) === 'normalized accuracy' ? percent / 100 : percent;
+
+/** A heading for the task's figures. Another tool's metric keeps its name, and a bare table does not say what it holds. */
+export function measureName(report: Report, task: number): string {
+  const [entry, { scorer = 'score' }] = [report.study.tasks[task]!, report.tasks[task]!];
+  if (isImportedTask(entry)) return isLowerBetter(entry) ? `${scorer} ↓` : scorer;
+  return (itemCount(report, task) === 0 && report.tasks[task]!.scorer) || measureOf(report, task);
+}
+
+export function intervalAt(report: Report, stage: number, task: number): Interval | undefined {
+  const { interval, bitsInterval } = report.cells[stage]![task]!;
+  return report.tokensDiffer[task]
+    ? bitsInterval
+    : (interval?.map((end) => onScale(report, task, end)) as Interval | undefined);
+}
+
+export function formatInterval(report: Report, stage: number, task: number): string {
+  return (
+    intervalAt(report, stage, task)
+      ?.map((end) => formatValue(end, measureOf(report, task)))
+      .join('–') ?? ''
+  );
+}
+
+export function isAtChance({ cells, tasks }: Report, stage: number, task: number): boolean {
+  const [low, high] = cells[stage]![task]!.interval ?? [NaN, NaN];
+  return low <= (tasks[task]!.chance ?? NaN) && tasks[task]!.chance! <= high;
+}
+
+/** `difference` is in points, or for a perplexity task in per cent. */
+export function formatChange(report: Report, task: number, difference: number): string {
+  if (isPerplexity(report.study.tasks[task]!)) return signed(difference, 1, '%');
+  return signed(onScale(report, task, difference), DIGITS[measureOf(report, task)]);
+}
+
+export function rightLikelihoodAt({ cells }: Report, stage: number, task: number): string | undefined {
+  const { rightLikelihood } = cells[stage]![task]!;
+  return rightLikelihood === undefined ? undefined : `log p ${signed(rightLikelihood, 2)}`;
+}
+
+export const itemCount = ({ cells }: Report, task: number): number => Math.max(...cells.map((row) => row[task]!.total));
+
+export const itemNoun = ({ study }: Report, task: number): string =>
+  isPerplexity(study.tasks[task]!) ? 'text' : 'item';
+
+/** The second figure that stands beside a finished cell's headline. */
+export function asideAt(report: Report, stage: number, task: number): { name: string; text: string } | undefined {
+  const cell = report.cells[stage]![task]!;
+  const measure = measureOf(report, task);
+  if (!isDone(cell) || measure === 'bits per byte') return undefined;
+  if (cell.perplexity) return { name: 'mean', text: formatValue(cell.perplexity.mean, measure) };
+  const [name, percent] = cell.lenient === undefined ? ['plain', cell.accuracy] : ['lenient', cell.lenient];
+  return percent === undefined || (name === 'plain' && percent === cell.estimate)
+    ? undefined
+    : { name, text: formatValue(onScale(report, task, percent), measure) };
+}
+
+/** How many items a task has, and its shots where there are any or the paper has others. */
+export function describeSample(report: Report, task: number): string[] {
+  const { study, tasks } = report;
+  if (itemCount(report, task) === 0) return [];
+  const { shots, defaultShots } = tasks[task]!;
+  const size = count(itemCount(report, task), itemNoun(report, task));
+  const hasProtocol = !['multiple_choice', 'question_answer'].includes(study.tasks[task]!.benchmark);
+  if (hasProtocol && shots !== defaultShots) return [size, `${count(shots, 'shot')} (paper: ${defaultShots})`];
+  return shots > 0 ? [size, count(shots, 'shot')] : [size];
+}
+
+export function signed(value: number | null, digits: number, unit = ''): string {
+  if (value === null) return NO_VALUE;
+  const size = Math.abs(value) >= 1e6 ? Math.abs(value).toExponential(2) : Math.abs(value).toFixed(digits);
+  return `${Number(size) === 0 ? '±' : value > 0 ? '+' : '−'}${size}${unit}`;
+}
+
+export function formatDistance(distance: number | undefined): string {
+  return distance === undefined ? NO_VALUE : String(Number(distance.toPrecision(3)));
+}
+
+const DIGITS: Record<Measure, number> = {
+  accuracy: 1,
+  CIDEr: 1,
+  'normalized accuracy': 3,
+  perplexity: 2,
+  loss: 2,
+  'bits per byte': 3,
+};
+
+export function formatValue(value: number | null | undefined, measure: Measure = 'accuracy'): string {
+  if (value === null || value === undefined || Number.isNaN(value)) return NO_VALUE;
+  if (Math.abs(value) >= 1e6) return value.toExponential(2);
+  return value.toFixed(DIGITS[measure]).replace(/^-(?=[0.]+$)/, '');
+}

@@ -1,0 +1,71 @@
+/** Opens each model and adapter once, however many stages use it. */
+import { once, type Folder, type Sources } from '../../data/files';
+import { baseName } from '../../data/references';
+import { ADAPTER_CONFIG, openAdapter, recordedBase, type Adapter } from '../../models/adapters/adapter';
+import type { Assembly } from '../../models/assembly';
+import { openModel, type Checkpoint } from '../../models/checkpoint';
+import { ggufFile } from '../../models/conversions';
+import { hasModelWeights, holdsAdapter, isLocal } from '../../models/files';
+import { openExport } from '../../models/onnx-export/export';
+import { InputError } from '../../common/errors';
+import type { Precision } from '../../requests/engine';
+import { isSnapshotName } from '../../study/snapshots';
+import { withRunFiles, withTokenizerOf } from '../../models/trainer/borrowed-files';
+
+/** What is asked of it is kept. */
+export interface OpenFolder {
+  folder: Folder;
+  recordedBase(): Promise<string | undefined>;
+  asAdapter(): Promise<Adapter>;
+  /** `lender` has the tokenizer that this folder lacks. */
+  asModel(lender?: Folder): Promise<Assembly>;
+  asExport(precision: Precision): Promise<Checkpoint | undefined>;
+}
+
+/** Folders by their reference. A caller that plans again and again keeps one, and spares the Hub. */
+export type OpenStages = Map<string, Promise<OpenFolder>>;
+
+/** A trainer makes a snapshot's folder first, and PEFT saves an adapter's config last. */
+async function checkWritten(folder: Folder): Promise<void> {
+  const { label, names } = folder;
+  if (!isLocal(folder) || names.some((name) => name === ADAPTER_CONFIG || name.endsWith('.gguf'))) return;
+  const isAdapter = holdsAdapter(folder) && !(await hasModelWeights(folder));
+  if (!isAdapter && (!isSnapshotName(baseName(label)) || (await folder.file('config.json')))) return;
+  throw new InputError(
+    `${label}: it is half written, since there is no ${isAdapter ? ADAPTER_CONFIG : 'config.json'}. Copy or save it again.`,
+    { isDamaged: true },
+  );
+}
+
+async function openFolder(reference: string, sources: Sources): Promise<OpenFolder> {
+  if (reference.endsWith('.gguf')) throw ggufFile(reference);
+  const folder = await withRunFiles(await sources.folder(reference));
+  const asModel = (whole: Folder): Promise<Assembly> => checkWritten(whole).then(() => openModel(whole));
+  const ownModel = once(() => asModel(folder));
+  const exports = new Map<Precision, Promise<Checkpoint | undefined>>();
+  return {
+    folder,
+    recordedBase: once(() => recordedBase(folder)),
+    asAdapter: once(() => checkWritten(folder).then(() => openAdapter(folder))),
+    asModel: (lender) => (lender ? asModel(withTokenizerOf(folder, lender)) : ownModel()),
+    asExport(precision) {
+      if (!exports.has(precision)) exports.set(precision, openExport(folder, precision));
+      return exports.get(precision)!;
+    },
+  };
+}
+
+/** A folder that fails is forgotten, so that it is read anew once the user has mended it. */
+export type WithFolder = <T>(reference: string, use: (opened: OpenFolder) => Promise<T>) => Promise<T>;
+
+export function foldersIn(sources: Sources, known: OpenStages): WithFolder {
+  return async (reference, use) => {
+    if (!known.has(reference)) known.set(reference, openFolder(reference, sources));
+    try {
+      return await use(await known.get(reference)!);
+    } catch (error) {
+      known.delete(reference);
+      throw error;
+    }
+  };
+}

@@ -1,0 +1,147 @@
+/** Puts the page's worker together. Reading, hashing, planning and storing happen in it, so the page never freezes. */
+import { proxy, type ProxyMarked } from 'comlink';
+import listing from 'virtual:lesson-listing';
+import { lessonsOnSite } from '../data/lessons';
+import { ServerClient } from '../data/served';
+import { browserCapacity } from '../engine/runtime/capacity-browser';
+import { hasHardwareAdapter } from '../engine/runtime/webgpu';
+import type { DeviceKind } from '../requests/engine';
+import type { Platform } from '../run/platform';
+import { Forecaster } from '../run/timing/forecaster';
+import { responsesIn } from '../store/database';
+import { freeStored, listStored, type StoredItem } from '../store/inventory';
+import type { Study } from '../study/study';
+import type { DraftState } from './draft';
+import { claimSlot } from './draft-slot';
+import { Drafts } from './drafts';
+import { HubAccess, type HubChange, type HubSetting } from './hub-access';
+import { Lessons } from './lessons';
+import { whileSoleRun } from './locks';
+import { runInPage, type Means, type RunOutcome, type RunUpdate } from './page-run';
+import { Pictures } from './pictures';
+import { checked, Previewer } from './preview';
+import { Results } from './results';
+import { openStores, type StorageTrouble, type Stores } from './stores';
+import { WorkerEngines } from './engine/worker-engine';
+import { WorkerInstruments } from './engine/worker-instruments';
+import { Workspace } from './workspace';
+
+export interface StartOptions {
+  isServed: boolean;
+  /** The address of the page, which a worker does not know. */
+  site: string;
+  /** From `?device=`. Asking for WebGPU takes a software adapter too. */
+  device: string | null;
+  /** The key of the draft that this tab had before a reload. */
+  slot?: string;
+}
+
+export interface Opening extends Pick<DraftState, 'draft' | 'unfinished'> {
+  device: DeviceKind;
+  hub: HubSetting;
+  slot: string;
+}
+
+/** Left alone, a worker's error would go on to the page as if it were this worker's own. */
+const contained = (newWorker: () => Worker) => (): Worker => {
+  const worker = newWorker();
+  worker.addEventListener('error', (event) => event.preventDefault());
+  return worker;
+};
+
+export class Backend {
+  drafts!: Drafts & ProxyMarked;
+  previewer!: Previewer & ProxyMarked;
+  results!: Results & ProxyMarked;
+  lessons!: Lessons & ProxyMarked;
+  private stores!: Stores;
+  private access!: HubAccess;
+  private means!: Omit<Means, 'signal'>;
+  private instruments!: WorkerInstruments;
+  private running?: AbortController;
+  private runEnded: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly newEngineWorker: () => Worker,
+    private readonly newMeasureWorker: () => Worker,
+  ) {}
+
+  async start(options: StartOptions, onTrouble: (trouble: StorageTrouble | undefined) => void): Promise<Opening> {
+    const server = options.isServed ? new ServerClient(location.origin) : undefined;
+    const [stores, servedStudy, hasGpu] = await Promise.all([
+      openStores(onTrouble, () => this.runEnded),
+      server?.study() as Promise<Study | null> | undefined,
+      options.device === 'webgpu' || (options.device !== 'wasm' && hasHardwareAdapter()),
+    ]);
+    const { database, weights: downloads } = (this.stores = stores);
+    const [access, slot] = await Promise.all([
+      HubAccess.open(database, downloads, server),
+      claimSlot(database, options.slot),
+    ]);
+    this.access = access;
+    const lessons = lessonsOnSite(new URL('lessons/', options.site).href, listing, downloads);
+    const onUnstored = (): void => onTrouble('unsaved');
+    const around = { database, downloads, access, lessons, server, servedStudy: servedStudy ?? undefined, onUnstored };
+    const workspace = Workspace.open(slot, around);
+    // A draft that gave way to the served study is listed from the start.
+    if (workspace.atHand.length > 1) await workspace.save();
+    const engines = new WorkerEngines(contained(this.newEngineWorker));
+    const platform: Platform = {
+      get sources() {
+        return workspace.sources;
+      },
+      responses: responsesIn(database),
+      devices: hasGpu ? ['webgpu', 'wasm'] : ['wasm'],
+      capacityOf: browserCapacity,
+      openEngine: (order) => engines.open(order),
+    };
+    this.instruments = new WorkerInstruments(contained(this.newMeasureWorker), platform.devices);
+    const forecaster = new Forecaster(platform, this.instruments, workspace.openStages);
+    this.means = { workspace, database, platform, pictures: new Pictures(database), forecaster };
+    this.lessons = proxy(new Lessons(lessons, (work) => this.alone(work)));
+    this.results = proxy(new Results(this.means, this.lessons, onUnstored));
+    this.drafts = proxy(new Drafts(workspace, this.results));
+    this.previewer = proxy(new Previewer(this.means));
+    const { draft, unfinished } = workspace.state;
+    return { draft, unfinished, device: platform.devices[0]!, hub: access.setting, slot: slot.key };
+  }
+
+  run(onUpdate: (update: RunUpdate) => void): Promise<RunOutcome | undefined> {
+    const { workspace } = this.means;
+    return this.alone((means) =>
+      workspace.inTurn(() => runInPage(checked(workspace.state.draft), { ...means, isDraft: true, onUpdate })),
+    );
+  }
+
+  stop(): void {
+    this.running?.abort();
+  }
+
+  async setHub(change: HubChange): Promise<HubSetting> {
+    if ('mirror' in change) await this.access.setMirror(change.mirror);
+    else this.access.setToken(change.token, change.endpoint);
+    this.means.workspace.forgetOpened();
+    return this.access.setting;
+  }
+
+  stored(): Promise<StoredItem[]> {
+    return listStored(this.stores.database, this.stores.weights);
+  }
+
+  /** It takes a run's place, since a run in any tab may need the item. */
+  free(items: StoredItem[]): Promise<void> {
+    return this.alone(async ({ database, workspace }) => {
+      workspace.forgetOpened();
+      for (const item of items)
+        await (item.kind === 'result' ? this.results.delete(item.id) : freeStored(database, this.stores.weights, item));
+    });
+  }
+
+  private alone<T>(work: (means: Means) => Promise<T>): Promise<T> {
+    const { signal } = (this.running = new AbortController());
+    this.results.forgetShown();
+    const outcome = whileSoleRun(() => this.instruments.pausedFor(() => work({ ...this.means, signal })));
+    this.runEnded = outcome.catch(() => undefined);
+    return outcome;
+  }
+}

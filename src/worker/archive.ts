@@ -1,0 +1,77 @@
+/** Results on their way into the database and out of it. */
+import { blobFile } from '../data/files';
+import { InputError } from '../common/errors';
+import type { ResultView } from '../report/view';
+import { readResult, type Result } from '../result/result';
+import { deleteResult, readBlob, saveNames, saveResult, type Database, type ResultSummary } from '../store/database';
+import { modelKey } from '../store/responses';
+import { titleOf } from '../study/study';
+import type { DraftFiles } from './draft';
+
+type Held = Map<string, { result: Result; isStored: boolean }>;
+
+/** The latest result and those that the database refused, by id. They can be saved as files whatever becomes of it. */
+const held = new WeakMap<Database, Held>();
+
+function atHandIn(database: Database): Held {
+  if (!held.has(database)) held.set(database, new Map());
+  return held.get(database)!;
+}
+
+/** Responses are stored under hashes, so the storage panel calls them after the last stage that used them. */
+export async function nameResponses(database: Database, { study, provenance, control }: Result): Promise<void> {
+  const names = provenance.stages.flatMap(({ fingerprint, isImported }, stage) =>
+    (fingerprint && !isImported ? [study.precision, control?.precision ?? []].flat() : []).map(
+      async (precision): Promise<[string, string]> => [
+        await modelKey(fingerprint!, precision),
+        `${study.stages[stage]!.name} at ${precision}${study.stages.length > 1 || study.title ? `, in “${titleOf(study)}”` : ''}`,
+      ],
+    ),
+  );
+  await saveNames(database, await Promise.all(names));
+}
+
+export function summaryOf(database: Database, id: string): Promise<ResultSummary | undefined> {
+  return database.use((opened) => opened.get('summaries', id)).catch(() => undefined);
+}
+
+/** `file` spares writing the result out again. Without `files`, those of the entry that it replaces stay. */
+export async function keepResult(
+  database: Database,
+  { id, report: { isComplete } }: ResultView,
+  result: Result,
+  { file, files }: { file?: Blob; files?: DraftFiles } = {},
+): Promise<void> {
+  const { study, savedAt } = result;
+  const summary = { id, title: titleOf(study), savedAt, stages: study.stages.length, tasks: study.tasks.length };
+  const [atHand, entry] = [atHandIn(database), { result, isStored: false }];
+  for (const [other, { isStored }] of atHand) if (isStored) atHand.delete(other);
+  atHand.set(id, entry);
+  file ??= new Blob([JSON.stringify(result)], { type: 'application/json' });
+  await saveResult(database, { ...summary, isComplete, files: files ?? (await summaryOf(database, id))?.files }, file);
+  entry.isStored = true;
+  await nameResponses(database, result).catch(() => undefined);
+}
+
+export async function forgetResult(database: Database, id: string): Promise<void> {
+  await deleteResult(database, id);
+  atHandIn(database).delete(id);
+}
+
+export async function findResult(database: Database, id: string): Promise<Result | undefined> {
+  const entry = atHandIn(database).get(id);
+  if (entry && !entry.isStored) return entry.result;
+  // Another tab may have corrected it since.
+  const file = await readBlob(database, 'results', id).catch((error: unknown) =>
+    entry ? undefined : Promise.reject(error),
+  );
+  return file ? readResult(blobFile('The stored result', file)) : entry?.result;
+}
+
+export async function storedResult(database: Database, id: string): Promise<Result> {
+  const result = await findResult(database, id);
+  if (result) return result;
+  throw new InputError(
+    'This browser has no such result. It was made in another browser, or the storage was cleared since. Drop a result file to open it here.',
+  );
+}

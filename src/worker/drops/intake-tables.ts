@@ -1,0 +1,132 @@
+/** What the tables of a drop do to the draft: they supply the files that it names, or become new tasks. */
+import {
+  directoryOf,
+  LOOSE_FILES,
+  matchByPath,
+  referenceFor,
+  sourceOf,
+  type DroppedFile,
+  type DroppedFolder,
+} from '../../data/drop';
+import { baseName, isUrl, joinPath, pathParts } from '../../data/references';
+import { isParquet, isTextTable, isWorkbook } from '../../data/tables/formats';
+import { isInputError } from '../../common/errors';
+import { importFiles } from '../../imports/files';
+import { TableCellError } from '../../imports/tables/table';
+import { guessTask } from '../../tasks/guess-task';
+import { isLogFolder } from '../../models/trainer/trainer-folder';
+import { addTask, addTaughtTask, changeTask, unusedFileName, unusedName } from '../../study/edit';
+import { isSnapshotName } from '../../study/snapshots';
+import { dataReferences } from '../../study/study';
+import { DroppedImages } from './dropped-images';
+import { imageFolderOf, wouldReplaceImages, type Tables } from './image-places';
+import { imagesKey } from '../stamps';
+import type { Workspace } from '../workspace';
+
+const TRAINER_LOG = /(trainer_state|_results)\.json$/;
+/** What a trainer leaves beside its snapshots: logs, and the tokenizer. */
+const BESIDE_SNAPSHOTS =
+  /^(runs|logs?|tensorboard|completions)\/|^((\w+_)?(args|config|log|logging)|tokenizer|special_tokens_map|added_tokens|vocab|merges)\.\w+$/;
+
+/** Any file that was dropped by itself, and the tables in a folder that holds no checkpoint. */
+export function mayBeData({ path }: DroppedFile, checkpoints: readonly DroppedFolder[]): boolean {
+  const [top, ...rest] = pathParts(path);
+  if (rest.length === 0)
+    return !checkpoints.some((folder) => folder.names.includes(top!) && folder.path === LOOSE_FILES);
+  const runs = checkpoints
+    .filter((folder) => isSnapshotName(baseName(folder.path)))
+    .map(({ path }) => directoryOf(path));
+  const plain = [top, ...rest].join('/');
+  if (runs.some((run) => plain.startsWith(`${run}/`) && BESIDE_SNAPSHOTS.test(plain.slice(run.length + 1))))
+    return false;
+  return (
+    [isTextTable, isParquet, isWorkbook].some((is) => is(path)) &&
+    !checkpoints.some((folder) => [directoryOf(path), directoryOf(directoryOf(path))].includes(folder.path)) &&
+    !rest.slice(0, -1).some(isLogFolder) &&
+    !TRAINER_LOG.test(path)
+  );
+}
+
+/** Two tables may be equal and their images not, so a table with images is known only together with them. */
+async function isKnownByContent(
+  workspace: Workspace,
+  reference: string,
+  entry: DroppedFile,
+  images: DroppedImages | undefined,
+): Promise<boolean> {
+  const { expected, data } = workspace.state;
+  const [[stamp] = [], shown = []] = [expected.get(reference), expected.get(imagesKey(reference))];
+  if (entry.file.size !== stamp?.size || (await sourceOf(entry).sha256()) !== stamp.sha256) return false;
+  if (!images || shown.length === 0) return !data.has(reference) && !workspace.isServed(reference);
+  return images.holds(shown);
+}
+
+/**
+ * Binds the files that the study names, by path or else by content. A file of a known name replaces the earlier one,
+ * since that is how a mended file comes back.
+ */
+export async function bindNamedFiles(
+  workspace: Workspace,
+  dropped: readonly DroppedFile[],
+  images: readonly DroppedFile[],
+  notices: string[],
+): Promise<Tables> {
+  const { draft, data } = workspace.state;
+  const references = dataReferences(draft);
+  const matches = matchByPath(
+    references.filter((reference) => !isUrl(reference)),
+    dropped,
+  );
+  const held = images.length > 0 ? DroppedImages.of(images) : undefined;
+  for (const reference of references.filter((reference) => !matches.has(reference) || !data.has(reference))) {
+    const named = matches.get(reference);
+    // Without images, content outranks a name, as when two awaited files have traded theirs.
+    const candidates = held ? dropped.filter((entry) => ![...matches.values()].includes(entry)) : dropped;
+    for (const entry of named ? [named, ...candidates] : candidates) {
+      if (!(await isKnownByContent(workspace, reference, entry, held))) continue;
+      matches.set(reference, entry);
+      break;
+    }
+  }
+  for (const [reference, entry] of matches) {
+    const before = data.get(reference);
+    await workspace.bindData(reference, sourceOf(entry));
+    if (before && before !== data.get(reference)) notices.push(`${reference} is now the file that you dropped.`);
+  }
+  return matches;
+}
+
+/** Adds each to `tables`. */
+export async function addDataFiles(
+  workspace: Workspace,
+  files: readonly DroppedFile[],
+  images: readonly DroppedFile[],
+  tables: Tables,
+  notices: string[],
+): Promise<void> {
+  if (files.length === 0) return;
+  const { state } = workspace;
+  // Another folder of the same name gets a place of its own, so that each table keeps its images.
+  const tops = dataReferences(state.draft).map((reference) => pathParts(reference)[0]!);
+  const isOther = tables.size === 0 && (await wouldReplaceImages(workspace, images));
+  const place = isOther ? unusedName('drop', ['drop', ...tops]) : '.';
+  const firstNew = state.draft.tasks.length;
+  for (const entry of files) {
+    try {
+      const reference = unusedFileName(joinPath(place, referenceFor(entry.path)), dataReferences(state.draft));
+      const { isTaught, ...task } = await guessTask(sourceOf(entry), reference);
+      await workspace.bindData(reference, sourceOf(entry));
+      state.draft = (isTaught ? addTaughtTask : addTask)(state.draft, task);
+      tables.set(reference, entry);
+    } catch (error) {
+      if (!isInputError(error)) throw error;
+      // A table that is nearly all numbers was meant as a matrix.
+      const asMatrix = await importFiles([sourceOf(entry)]).catch((fault: unknown) => fault);
+      notices.push((asMatrix instanceof TableCellError ? asMatrix : error).message);
+    }
+  }
+  for (const [position, task] of [...state.draft.tasks.entries()].slice(firstNew)) {
+    const folder = await imageFolderOf(workspace, task, tables, images);
+    if (folder) state.draft = changeTask(state.draft, position, { images: folder });
+  }
+}

@@ -1,0 +1,54 @@
+/** The inside of an engine's worker. */
+import type { Checkpoint } from '../../models/checkpoint';
+import type { StartHelper } from '../../engine/wasm/helper';
+import { startEngine } from '../../engine/start';
+import type { Runtime } from '../../engine/runtime/runtime';
+import { browserRuntime } from '../../engine/runtime/browser';
+import type { ReadFile } from '../../models/weights/weights';
+import type { Device, Engine } from '../../requests/engine';
+import type { EngineOrder } from '../../run/platform';
+import { holdLifeline } from './lifeline';
+
+export class EngineHost {
+  private runtime?: Runtime;
+  private engine?: Engine;
+
+  constructor(private readonly startHelper: StartHelper) {}
+
+  lifeline(): Promise<string | undefined> {
+    return holdLifeline();
+  }
+
+  async open(
+    { device, precision, passedChecks }: Omit<EngineOrder, 'checkpoint' | 'onShare' | 'signal'>,
+    blueprint: Checkpoint['blueprint'],
+    read: ReadFile,
+    onShare: (share: number) => void,
+  ): Promise<{ device: Device; passedChecks: Set<string> }> {
+    this.runtime ??= await browserRuntime(device, this.startHelper);
+    this.engine = await this.watched(
+      startEngine({ ...this.runtime, passedChecks }, blueprint, read, precision, onShare),
+    );
+    return { device: this.engine.device, passedChecks };
+  }
+
+  answer(...order: Parameters<Engine['answer']>): Promise<void> {
+    return this.watched(this.engine!.answer(...order));
+  }
+
+  /** The host may then open another, on the same device. */
+  close(): Promise<void> {
+    return this.watched(this.engine!.close());
+  }
+
+  /** What onnxruntime throws on a GPU is mostly the effect of a fault that only the device reports. */
+  private watched<T>(work: Promise<T>): Promise<T> {
+    const runtime = this.runtime!;
+    if (!('lost' in runtime)) return work;
+    const explained = work.catch(async (error: unknown) => {
+      await runtime.checkHealth!();
+      throw error;
+    });
+    return Promise.race([explained, runtime.lost!]);
+  }
+}

@@ -1,0 +1,104 @@
+/** What the page asks of its worker in a lesson. */
+import { folderOf, joinPath, lessonPath } from '../data/references';
+import type { LocalFiles } from '../data/sources';
+import { agreementOf, type Agreement } from '../lessons/agreement';
+import { cutOf, cutWithId } from '../lessons/cuts';
+import { lessonStudy, readRecording } from '../lessons/lessons';
+import type { LessonName } from '../lessons/names';
+import { answersIn, checkAnswerable, questionStudy, type Answer, type Question } from '../lessons/question';
+import type { UsedFolder } from '../lessons/walk';
+import { Memo } from '../common/memo';
+import { sum } from '../common/numbers';
+import { planRun } from '../run/plan';
+import type { Progress } from '../run/progress';
+import type { Result } from '../result/result';
+import { Run } from '../run/run';
+import { openWeightsDatabase } from '../store/weights-database';
+import type { Study } from '../study/study';
+import { nameResponses, storedResult } from './archive';
+import { paced } from './paced';
+import { runInPage, type Means, type RunOutcome, type RunUpdate } from './page-run';
+
+export interface LessonOutcome extends RunOutcome {
+  /** Absent unless the run came to its end. */
+  agreement?: Agreement;
+}
+
+export class Lessons {
+  private readonly recordings = new Memo<Result>(Infinity);
+  private readonly downloads = openWeightsDatabase();
+
+  constructor(
+    private readonly files: LocalFiles,
+    private readonly alone: <T>(work: (means: Means) => Promise<T>) => Promise<T>,
+  ) {}
+
+  async recorded(id: string): Promise<Result | undefined> {
+    const found = cutWithId(id);
+    return found && cutOf(await this.recording(found.lesson), found.cut);
+  }
+
+  async image(name: string, study: Study | undefined): Promise<Blob | undefined> {
+    const data = study?.tasks.find(({ data = '' }) => lessonPath(data)?.includes('/'))?.data;
+    return data ? this.content(joinPath(folderOf(data), name)) : undefined;
+  }
+
+  async content(reference: string): Promise<Blob | undefined> {
+    const file = await this.files.file(reference).catch(() => undefined);
+    return file && new Blob([await file.read(0, file.size)]);
+  }
+
+  /** Asks the Hub nothing. Only weights are stored under their SHA-256, so they stand for their folder's small files. */
+  async bytesToDownload(folders: UsedFolder[]): Promise<number> {
+    const missing = folders.map(async ({ files }) => {
+      const weights = files.filter(({ name }) => name.endsWith('.safetensors'));
+      const stored = sum(
+        await Promise.all(weights.map(({ sha256, size }) => this.downloads.open({ id: sha256, size }).storedBytes())),
+      );
+      return stored === sum(weights.map(({ size }) => size)) ? 0 : sum(files.map(({ size }) => size)) - stored;
+    });
+    return sum(await Promise.all(missing));
+  }
+
+  download(folders: UsedFolder[], onBytes: (count: number) => void): Promise<void> {
+    return this.alone(async ({ platform, signal }) => {
+      for (const { reference, files } of folders) {
+        const folder = await platform.sources.folder(reference);
+        // The weights come last, since they stand for the rest.
+        for (const { name } of files.toSorted((a, b) => a.size - b.size))
+          await (await folder.file(name))?.remote?.download(onBytes, signal);
+      }
+    });
+  }
+
+  /** The recording is opened only once the run has its own answers. */
+  run(lesson: LessonName, onUpdate: (update: RunUpdate) => void): Promise<LessonOutcome | undefined> {
+    return this.alone(async (means) => {
+      const outcome = await runInPage(await lessonStudy(lesson, this.files), { ...means, isDraft: false, onUpdate });
+      if (!outcome || outcome.failure || !outcome.view.report.isComplete) return outcome;
+      const own = await storedResult(means.database, outcome.view.id);
+      return { ...outcome, agreement: agreementOf(await this.recording(lesson), own) };
+    });
+  }
+
+  ask(
+    lesson: LessonName,
+    question: Question,
+    onUpdate: (answers: Answer[], progress: Progress) => void,
+  ): Promise<Answer[]> {
+    return this.alone(async ({ database, platform, signal }) => {
+      const { study, sources } = questionStudy(await lessonStudy(lesson, this.files), platform.sources, question);
+      const onProgress = paced((progress: Progress) => onUpdate(answersIn(run.ledger.result()), progress));
+      const run = new Run(await planRun(study, { ...platform, sources }), platform, { onProgress }, signal);
+      await run.execute({ isScoresOnly: true }).finally(onProgress.cancel);
+      const result = run.ledger.result();
+      await nameResponses(database, result).catch(() => undefined);
+      checkAnswerable(result);
+      return answersIn(result);
+    });
+  }
+
+  private recording(lesson: LessonName): Promise<Result> {
+    return this.recordings.get(lesson, () => readRecording(lesson, this.files));
+  }
+}
