@@ -46,7 +46,10 @@ const commandLine: UserConfig = {
     // Every chunk then finds the built page at ../dist.
     assetsDir: '',
     target: 'node20',
-    rolldownOptions: { checks, input: { cli: 'src/cli/main.ts', index: 'src/library.ts' } },
+    rolldownOptions: {
+      checks,
+      input: { cli: 'src/cli/main.ts', index: 'src/library.ts', node: 'src/library-node.ts' },
+    },
   },
 };
 
