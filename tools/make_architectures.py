@@ -12,8 +12,8 @@ from lm_eval.models.huggingface import HFLM
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
 
 from fixture_files import FIXTURES, ROOT, Json, read_rows
-from harness_scores import prompt, task_items
-from rounding import rounded
+from reference.harness_scores import prompt, task_items
+from reference.quantization import quantized
 
 OUT = FIXTURES / "architectures"
 # The tests copy this model's tokenizer in, so that it is stored once.
@@ -111,7 +111,7 @@ def case(name: str, config: Json, precisions: list[str]) -> Json:
     return {
         "name": name,
         "configs": {"4": config, "5": json.loads(parsed(config).to_json_string())},
-        "expected": {precision: answers(rounded(model, precision), tokenizer) for precision in precisions},
+        "expected": {precision: answers(quantized(model, precision), tokenizer) for precision in precisions},
     }
 
 

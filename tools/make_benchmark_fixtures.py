@@ -18,9 +18,9 @@ from lm_eval.models.huggingface import HFLM
 from lm_eval.tasks._yaml_loader import load_yaml
 from transformers import AutoTokenizer
 
-import benchmark_rows as rows
-from benchmark_rows import RowMaker
 from fixture_files import FIXTURES, Json
+from reference import benchmark_rows as rows
+from reference.benchmark_rows import RowMaker
 
 HUB = FIXTURES / "datasets"
 TASKS = Path(lm_eval.__file__).parent / "tasks"

@@ -13,9 +13,9 @@ from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 from transformers import AutoModelForCausalLM, LlamaConfig, PreTrainedModel, PreTrainedTokenizerFast, Qwen2Config
 
 from fixture_files import FIXTURES, Json, example_passages, read_rows, write_rounded
-from harness_scores import prompt, task_items
-from onnx_export import Session, export
-from tiny_tokenizers import byte_level
+from reference.harness_scores import prompt, task_items
+from reference.onnx_export import Session, export
+from reference.tiny_tokenizers import byte_level
 
 EXPORTS = FIXTURES / "exports"
 TINY = {

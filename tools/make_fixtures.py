@@ -8,9 +8,9 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig, LlamaForCausalLM
 
 from fixture_files import FIXTURES, Json, example_passages, read_rows, write_rounded
-from harness_scores import task_items
-from rounding import PRECISIONS, rounded
-from tiny_tokenizers import byte_level, sentence_piece
+from reference.harness_scores import task_items
+from reference.quantization import PRECISIONS, quantized
+from reference.tiny_tokenizers import byte_level, sentence_piece
 
 TINY = {"hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 4, "max_position_embeddings": 256}
 
@@ -27,7 +27,7 @@ def random_llama(seed: int, **settings: object) -> LlamaForCausalLM:
 def write_models(folder: Path) -> None:
     texts = example_passages("en", "de")
 
-    # Its vocabulary spans two slices of the head, and 80 is no multiple of a rounding block.
+    # Its vocabulary spans two slices of the head, and 80 is no multiple of a quantization block.
     tied = random_llama(1, vocab_size=4400, intermediate_size=80, num_key_value_heads=2, tie_word_embeddings=True)
     tied.bfloat16().save_pretrained(folder / "tied-bf16")
     byte_level(texts, spacing=11).save_pretrained(folder / "tied-bf16")
@@ -54,7 +54,7 @@ def write_expected(study: Json) -> None:
     stages = [(AutoModelForCausalLM.from_pretrained(path), AutoTokenizer.from_pretrained(path)) for path in folders]
     for precision in PRECISIONS:
         items = [
-            [task_items(rounded(model, precision), tokenizer, task, FIXTURES) for task in study["tasks"]]
+            [task_items(quantized(model, precision), tokenizer, task, FIXTURES) for task in study["tasks"]]
             for model, tokenizer in stages
         ]
         write_rounded(FIXTURES / f"expected/tiny.{precision}.json", {"items": items})

@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 from transformers import Idefics3Config, Idefics3ForConditionalGeneration, LlamaConfig, LlamaForCausalLM
 
-from rounding import PRECISIONS, rounded
+from reference.quantization import PRECISIONS, quantized
 
 OUT = Path(__file__).parent.parent / "src/engine/known-answers.json"
 # Heads of 64 and widths that are multiples of 128 take the kernels that real models take.
@@ -71,7 +71,7 @@ def image_vectors(precision: str) -> list[float]:
     whole = Idefics3ForConditionalGeneration(Idefics3Config(**copy.deepcopy(VISION_CONFIG)))
     with_formula(whole.model.vision_model)
     with_formula(whole.model.connector)
-    model = rounded(whole, precision).model
+    model = quantized(whole, precision).model
     tile = torch.tensor([scramble(index) / 2**31 - 1 for index in range(3 * 32 * 32)]).reshape(1, 3, 32, 32)
     with torch.no_grad():
         vectors = model.connector(model.vision_model(tile).last_hidden_state)
@@ -83,7 +83,7 @@ def main() -> None:
     prefix, first, second = ([draw.randrange(128) for _ in range(length)] for length in (24, 24, 26))
     sequences = [prefix + first, prefix + second]
     prompts = [sequences[0][:29], sequences[1][:31]]
-    models = {name: rounded(with_formula(LlamaForCausalLM(LlamaConfig(**CONFIG))), name) for name in PRECISIONS}
+    models = {name: quantized(with_formula(LlamaForCausalLM(LlamaConfig(**CONFIG))), name) for name in PRECISIONS}
     known = {
         "config": CONFIG,
         "sequences": sequences,

@@ -1,4 +1,4 @@
-"""Writes what PyTorch and PEFT give for every stage of the lessons, with weights rounded as the lessons round them."""
+"""Writes what PyTorch and PEFT give for every stage of the lessons, with weights quantized as in the lessons."""
 
 import copy
 import hashlib
@@ -15,9 +15,9 @@ from PIL import Image
 
 from fixture_files import FIXTURES, ROOT, Json
 from lesson_files import LESSONS
-from merges import slerp_of
 from pictures.texts import CAPTION_PROMPTS
-from rounding import rounded
+from reference.merges import slerp_of
+from reference.quantization import quantized
 
 OUT = FIXTURES / "lessons"
 # In nats between the two likeliest tokens. Float32 noise is a hundredth of it.
@@ -39,7 +39,7 @@ def stages_of(lesson: str, base: torch.nn.Module) -> Iterator[torch.nn.Module]:
             folder = LESSONS / adapter.removeprefix("ebbline:")
             last = PeftModel.from_pretrained(copy.deepcopy(last), folder).merge_and_unload()
         built[stage["name"]] = last
-        yield rounded(last, "q8")
+        yield quantized(last, "q8")
 
 
 def greedy(model: torch.nn.Module, inputs: list[Json], max_tokens: int) -> list[tuple[list[int], bool]]:

@@ -10,9 +10,9 @@ from peft import LoraConfig, get_peft_model
 
 from fixture_files import FIXTURES, Json, read_rows
 from make_image_fixtures import seen
-from onnx_export import export
-from rounding import PRECISIONS, rounded
-from tiny_tokenizers import byte_level
+from reference.onnx_export import export
+from reference.quantization import PRECISIONS, quantized
+from reference.tiny_tokenizers import byte_level
 
 OUT = FIXTURES / "vision"
 MAX_TOKENS = 6
@@ -96,7 +96,7 @@ def write_idefics3() -> Json:
         stages[name] = tuned.merge_and_unload()
     texts = {
         f"{precision} {'split' if split else 'whole'}": [
-            answers(rounded(model, precision), processor, do_image_splitting=split) for model in stages.values()
+            answers(quantized(model, precision), processor, do_image_splitting=split) for model in stages.values()
         ]
         for precision in PRECISIONS
         for split in (False, True)

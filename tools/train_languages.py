@@ -15,7 +15,7 @@ import transformers as hf
 from peft import LoraConfig, PeftModel, get_peft_model
 
 from lesson_files import LESSONS, save_adapter
-from merges import slerp_of
+from reference.merges import slerp_of
 
 BASE = "HuggingFaceTB/SmolLM2-135M"
 OUT = LESSONS / "languages"

@@ -17,7 +17,7 @@ import { ROOT, scratch } from '../support/paths';
 const PASS_TOKENS = 512;
 
 /** A study's first checkpoint, and by task's name each item's request. */
-export async function inspect(study) {
+async function inspect(study) {
   const { sources } = nodeFiles(ROOT, scratch());
   const { tasks, stages } = await inspectStudy(checkStudy(study, 'study', BENCHMARK_NAMES), sources);
   const requests = tasks[0].map(({ keys, requests }, task) => [

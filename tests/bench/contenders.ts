@@ -29,7 +29,7 @@ const timesOf = ({ stages }) => ({
 
 /** `batches` has a size for each task. */
 export async function inPeer(python: string, study, batches: number[]) {
-  const files = [join(ROOT, 'tools/bench_peer.py'), REFERENCE, write('study.json', study)];
+  const files = [join(ROOT, 'tools/bench/peer.py'), REFERENCE, write('study.json', study)];
   const settings = ['--threads', availableParallelism(), '--batches', ...batches].map(String);
   const { stdout, total } = await timed(() => promisify(execFile)(python, [...files, ...settings], { maxBuffer: 1e8 }));
   return { ...JSON.parse(stdout.trim().split('\n').at(-1)), tasks: namesOf(study), whole: total };

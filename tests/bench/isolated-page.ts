@@ -8,7 +8,7 @@ import { listen } from '../support/web';
 
 /** Gives what the module's `measure` returns for `order`. The page finds the files of `folder` under /files/. */
 export async function inIsolatedPage(module: string, order: object, folder: string) {
-  const folders = { pages: join(ROOT, 'tests/bench/pages'), node_modules: join(ROOT, 'node_modules'), files: folder };
+  const folders = { pages: join(ROOT, 'tests/bench/pages'), files: folder };
   const server = await listen((request, response) => {
     const [, first, ...rest] = request.url.split('/');
     response.setHeaders(new Map(Object.entries(ISOLATION_HEADERS)));

@@ -1,16 +1,15 @@
 /**
- * npm run bench [-- PART...]    The default part is `speed`; `all` runs every one.
+ * npm run bench [-- PART...]
  *
- * --runs N        rounds of alternating runs
- * --f32-runs N    how many of the rounds also run f32; the default is all
- * --stages N      of first.study.json
+ * With no part named it prints the figures of docs/performance.md. `PARTS` below lists the others.
+ *
+ * --runs N        how often each timed run is repeated, for a median and its spread
+ * --stages N      how many stages of the likelihood study run
  * --precision P   f32, q8 or q4; may be repeated
- * --only A,B      studies (first, generation, images) and contenders (peer, cli, chromium, transformers.js, prototype)
- * --no-peer       only cli and chromium
+ * --only A,B      studies (first, generation, images) and contenders (peer, cli, chromium)
  * --rows N        only the first rows of each task
- * --out FILE      the raw timings, written after each run; with --resume, the runs that it holds are kept
  *
- * PYTHON names an interpreter that has tools/requirements.txt; the default is .venv's. docs/performance.md has the method.
+ * PYTHON names an interpreter that has tools/requirements.txt; the default is .venv's.
  */
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
@@ -19,40 +18,35 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { REFERENCE, ROOT, scratch } from '../support/paths';
 import { DESIGNS, rates } from '../support/simulation';
-import { batchesBench } from './batches';
+import { batchesBench } from './parts/batches';
 import { inChromium } from './contenders';
 import { megabytes, printRows } from './figures';
-import { driverBench } from './driver';
-import { estimateBench } from './estimate';
-import { gpuBench } from './gpu';
-import { gpuStudiesBench } from './gpu-studies';
-import { kernelsBench } from './kernels';
-import { lessonsBench } from './lessons';
-import { reportBench } from './report';
-import { roundingBench } from './rounding';
-import { runtimesBench } from './runtimes';
-import { scalingBench } from './scaling';
-import { scoringBench } from './scoring';
+import { driverBench } from './parts/driver';
+import { estimateBench } from './parts/estimate';
+import { gpuBench } from './parts/gpu';
+import { gpuStudiesBench } from './parts/gpu-studies';
+import { kernelsBench } from './parts/kernels';
+import { lessonsBench } from './parts/lessons';
+import { reportBench } from './parts/report';
+import { quantizationBench } from './parts/quantization';
+import { scalingBench } from './parts/scaling';
+import { scoringBench } from './parts/scoring';
 import { CONTENDER_NAMES, speedBench } from './speed';
-import { tablesBench } from './tables';
-import { imageMemoryBench, secondStageBench } from './vision';
+import { tablesBench } from './parts/tables';
+import { imageMemoryBench, secondStageBench } from './parts/vision';
 import { referenceStudy, STUDY_NAMES } from './workloads';
 
+const USUAL_PARTS = ['speed', 'quantization', 'lessons'];
 const SIMULATED_STUDIES = 500;
 
 const { values: options, positionals } = parseArgs({
   options: {
-    runs: { type: 'string', default: '3' },
-    'f32-runs': { type: 'string' },
-    stages: { type: 'string', default: '2' },
-    precision: { type: 'string', multiple: true, default: ['q8', 'f32'] },
+    runs: { type: 'string', default: '1' },
+    stages: { type: 'string', default: '1' },
+    precision: { type: 'string', multiple: true, default: ['q8'] },
     only: { type: 'string', multiple: true, default: [] },
-    peer: { type: 'boolean', default: true },
     rows: { type: 'string' },
-    out: { type: 'string' },
-    resume: { type: 'boolean', default: false },
   },
-  allowNegative: true,
   allowPositionals: true,
 });
 if (!existsSync(REFERENCE)) throw new Error(`The benchmark needs the reference studies at ${REFERENCE}.`);
@@ -83,7 +77,7 @@ const chosen = (names: string[]) =>
   names.some((name) => only.includes(name)) ? names.filter((name) => only.includes(name)) : names;
 
 const [rounds, rows, studies] = [wholeNumber('runs'), wholeNumber('rows'), chosen(STUDY_NAMES)];
-const contenders = chosen(options.peer ? CONTENDER_NAMES : ['cli', 'chromium']);
+const contenders = chosen(CONTENDER_NAMES);
 const first = referenceStudy('first').study;
 
 const PARTS = {
@@ -93,15 +87,11 @@ const PARTS = {
       contenders,
       precisions: options.precision,
       rounds,
-      f32Rounds: wholeNumber('f32-runs') ?? rounds,
       stages: wholeNumber('stages', first.stages.length),
       rows,
-      out: options.out,
-      resume: options.resume,
       python,
     }),
   scaling: () => scalingBench(contenders),
-  runtimes: () => runtimesBench(rounds),
   kernels: () => kernelsBench(rounds),
   gpu: () => gpuBench(options.precision),
   'gpu-studies': () => gpuStudiesBench(studies, options.precision, rounds),
@@ -111,7 +101,7 @@ const PARTS = {
 
   async large() {
     const [model, adapter] = [scratch(), scratch()];
-    execFileSync(python(), [join(ROOT, 'tools/make_large_model.py'), model, adapter], { stdio: 'ignore' });
+    execFileSync(python(), [join(ROOT, 'tools/bench/make_large_model.py'), model, adapter], { stdio: 'ignore' });
     const text = (language: string) => ({
       name: language,
       benchmark: 'perplexity',
@@ -138,7 +128,9 @@ const PARTS = {
   },
 
   async merges() {
-    execFileSync(process.execPath, [...process.execArgv, join(ROOT, 'tests/bench/weights.ts')], { stdio: 'inherit' });
+    execFileSync(process.execPath, [...process.execArgv, join(ROOT, 'tests/bench/parts/merges.ts')], {
+      stdio: 'inherit',
+    });
   },
 
   'second-stage': () => secondStageBench(rows),
@@ -146,8 +138,8 @@ const PARTS = {
   scoring: () => scoringBench(python()),
   report: reportBench,
   tables: tablesBench,
-  rounding: roundingBench,
-  lessons: () => lessonsBench(rounds, first),
+  quantization: quantizationBench,
+  lessons: () => lessonsBench(rounds),
 
   async simulation() {
     const rows = DESIGNS.map((design) => [
@@ -172,10 +164,9 @@ const PARTS = {
   },
 };
 
-refuseUnknown('part', positionals, [...Object.keys(PARTS), 'all']);
-if (positionals.length === 0) positionals.push('speed');
+refuseUnknown('part', positionals, Object.keys(PARTS));
 console.log(`${cpus()[0].model}, ${availableParallelism()} cores, Node ${process.version}.`);
-for (const part of positionals.includes('all') ? Object.keys(PARTS) : positionals) {
+for (const part of positionals.length > 0 ? positionals : USUAL_PARTS) {
   console.log(`\n## ${part}\n`);
   await PARTS[part]();
 }

@@ -9,7 +9,6 @@ import { BATCHES, secondsOf, WORKLOADS } from './workloads';
 const NAMES = { cli: 'command line', chromium: 'Chromium', peer: 'peer' };
 const PLACES = ['cli', 'chromium'];
 const PRECISIONS = ['f32', 'q8', 'q4'];
-const LOADING_TARGET = 3;
 const MOST_TAB_BYTES = 1e9;
 const SAME_TEXT_SHARE = 0.9;
 
@@ -25,7 +24,7 @@ function columnsOf(runs, contenders: string[]) {
     .filter((column) => runsOf(runs, column).length > 0);
 }
 
-const headingOf = ({ contender, precision }) => `${NAMES[contender] ?? contender} ${precision}`;
+const headingOf = ({ contender, precision }) => `${NAMES[contender]} ${precision}`;
 
 function section(caption: string, heading: string[], rows: string[][]) {
   if (rows.length === 0 || heading.length === 1) return;
@@ -86,7 +85,7 @@ function printArithmetic({ runs, peaks, stages }, workloads, arithmetic) {
   const columns = columnsOf(runs, PLACES);
   const peakOf = ({ contender, precision }) => peaks[contender]?.[precision];
   const rows = workloads.flatMap((workload) => {
-    const [{ tasks }] = runsOf(runs, { study: workload.study }).filter(({ contender }) => contender in NAMES);
+    const [{ tasks }] = runsOf(runs, { study: workload.study });
     const counts = (workload.tasks ?? tasks).map((task) => arithmetic[task]);
     if (counts.includes(undefined)) return [];
     const total = (key: string) => sum(counts.map((own) => own[key])) * (workload.tasks ? 1 : stages);
@@ -113,66 +112,12 @@ function printArithmetic({ runs, peaks, stages }, workloads, arithmetic) {
   );
 }
 
-function printAgainstTransformers(runs, references) {
-  const [theirs, ours] = [columnsOf(runs, ['transformers.js']), columnsOf(runs, ['chromium'])];
-  if (theirs.length === 0 || !references.first) return;
-  const [{ tasks, subsets }] = runsOf(runs, theirs[0]);
-  const rows = WORKLOADS.filter(({ targets }) => targets['transformers.js']).map((workload) => {
-    const times = theirs.map((column) => timesOf(runs, workload, column));
-    const [faster] = times.toSorted((a, b) => median(a) - median(b));
-    const { logLikelihoods, tokens, allTokens } = subsets[tasks.indexOf(workload.tasks[0])];
-    return [
-      workload.name,
-      `${count(logLikelihoods.length, 'item')}, ${tokens} of ${allTokens} tokens`,
-      ...times.map(withSpread),
-      ...ours.map((column) => timesAsFast(faster, timesOf(runs, workload, column))),
-      againstTarget(
-        faster,
-        timesOf(runs, workload, { contender: 'chromium', precision: 'q8' }),
-        workload.targets['transformers.js'],
-      ),
-    ];
-  });
-  section(
-    'Plain transformers.js in the same browser, a pass for each choice; its q8 is dynamic int8. It runs the first items only,\n' +
-      'and its seconds are scaled by tokens to all. Then how many times as fast we are as the faster of its two exports.',
-    ['work', 'it ran', ...theirs.map((column) => `${headingOf(column)}, seconds`), ...ours.map(headingOf), 'target'],
-    rows,
-  );
-
-  const [exact] = runsOf(runs, { study: 'first', contender: 'chromium', precision: 'f32' });
-  const { study, expected } = references.first;
-  const [items] = exact?.items ?? expected;
-  console.log();
-  for (const column of theirs) {
-    const differences = runsOf(runs, column)[0].subsets.flatMap(({ logLikelihoods }, task) => {
-      const wanted = items[study.tasks.findIndex(({ name }) => name === tasks[task])];
-      return logLikelihoods.flatMap((values, item) =>
-        values.map((value, choice) => Math.abs(value - wanted[item].logLikelihoods[choice])),
-      );
-    });
-    const gap = Math.max(...differences);
-    const sameness = column.precision === 'f32' ? `, so it is ${gap <= PARITY.choice ? '' : 'NOT '}the same work` : '';
-    console.log(
-      `${headingOf(column)} is up to ${gap.toPrecision(2)} nats a choice from ${exact ? 'Chromium f32' : 'the reference'}${sameness}.`,
-    );
-  }
-}
-
 function printLoading(runs) {
-  const rows = columnsOf(runsOf(runs, { study: 'first' }), PLACES).map((column) => {
-    const own = runsOf(runs, { study: 'first', ...column }).map(({ loading }) => loading[0]);
-    const prototype = runsOf(runs, { ...column, contender: 'prototype' }).map(
-      ({ loading }) => loading[column.contender],
-    );
-    const target = column.precision === 'q8' ? againstTarget(prototype, own, LOADING_TARGET) : '';
-    return [headingOf(column), withSpread(own), withSpread(prototype), timesAsFast(prototype, own), target];
-  });
-  section(
-    "Seconds until a cached 135M checkpoint is ready to score. The prototype's leave out its runtime's start and the tokenizer.",
-    ['where', 'Ebbline', 'prototype', 'times as fast', 'target'],
-    rows,
-  );
+  const rows = columnsOf(runsOf(runs, { study: 'first' }), PLACES).map((column) => [
+    headingOf(column),
+    withSpread(runsOf(runs, { study: 'first', ...column }).map(({ loading }) => loading[0])),
+  ]);
+  section('Seconds until a cached 135M checkpoint is ready to score.', ['where', 'seconds'], rows);
 }
 
 export function parityOf(items, expected) {
@@ -231,7 +176,6 @@ export function printSpeed(record, references, arithmetic) {
   printRatios(runs, workloads);
   printSeconds(runs, workloads);
   printArithmetic(record, workloads, arithmetic);
-  printAgainstTransformers(runs, references);
   printLoading(runs);
   printParityAndMemory(runs, references);
   printTab(runs);

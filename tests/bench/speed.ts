@@ -1,13 +1,10 @@
 /** The reference studies in rounds: in each round every contender runs each study once, alone. */
-import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { messageOf } from '../../src/common/errors';
 import { range } from '../../src/common/numbers';
 import { arithmeticOf } from './arithmetic';
 import { inChromium, inPeer, onCommandLine } from './contenders';
-import { wasmPeak } from './kernels';
-import { inPlainTransformers } from './plain-transformers';
+import { wasmPeak } from './parts/kernels';
 import { nativePeak } from './product';
-import { prototypeLoading } from './prototype';
 import { snapshotOf } from './snapshot';
 import { printSpeed } from './speed-tables';
 import { BATCHES, referenceStudy } from './workloads';
@@ -27,15 +24,6 @@ const CONTENDERS = {
   },
   cli: { run: onCommandLine },
   chromium: { run: inChromium },
-  'transformers.js': {
-    studies: ['first'],
-    precisions: ['q8', 'f32'],
-    run: (study, { python }) => inPlainTransformers(study, python),
-  },
-  prototype: {
-    studies: ['first'],
-    run: ({ stages, precision }, { folders }) => prototypeLoading(folders[stages[0].model], precision),
-  },
 };
 
 export const CONTENDER_NAMES = Object.keys(CONTENDERS);
@@ -45,43 +33,31 @@ export interface SpeedSettings {
   contenders: string[];
   precisions: string[];
   rounds: number;
-  /** All but the peer run f32 in so many of the rounds. */
-  f32Rounds: number;
   stages: number;
   rows?: number;
-  out?: string;
-  /** Keeps the runs that `out` holds, and does the others. */
-  resume: boolean;
   python: () => string;
 }
 
-function turnsOf({ studies, contenders, precisions, rounds, f32Rounds }: SpeedSettings) {
+function turnsOf({ studies, contenders, precisions, rounds }: SpeedSettings) {
   return range(rounds).flatMap((round) =>
     studies.flatMap((study) =>
-      contenders
-        .filter((contender) => CONTENDERS[contender].studies?.includes(study) ?? true)
-        .flatMap((contender) =>
-          (CONTENDERS[contender].precisions ?? precisions)
-            .filter((precision) => precision !== 'f32' || contender === 'peer' || round < f32Rounds)
-            .map((precision) => ({ round: round + 1, study, contender, precision })),
-        ),
+      contenders.flatMap((contender) =>
+        (CONTENDERS[contender].precisions ?? precisions).map((precision) => ({
+          round: round + 1,
+          study,
+          contender,
+          precision,
+        })),
+      ),
     ),
   );
 }
 
 const labelOf = ({ round, study, contender, precision }) => `round ${round}, ${study}, ${contender} at ${precision}`;
 
-function openRecord({ out, resume, stages, rows }: SpeedSettings) {
-  if (!resume) return { stages, rows, peaks: {}, runs: [] };
-  if (!out) throw new Error('--resume needs the file of the earlier run. Name it with --out.');
-  const record = JSON.parse(readFileSync(out, 'utf8'));
-  if (record.stages === stages && record.rows === rows) return record;
-  throw new Error(`${out} was measured with other --stages or --rows. Give the same, or leave out --resume.`);
-}
-
 export async function speedBench(settings: SpeedSettings) {
-  const { out, python } = settings;
-  const record = openRecord(settings);
+  const { stages, rows, python } = settings;
+  const record = { stages, rows, peaks: {}, runs: [] };
   const references = Object.fromEntries(settings.studies.map((name) => [name, referenceStudy(name, settings)]));
   const failures = [];
   /** One failure must not cost the rest of a long run. */
@@ -94,17 +70,11 @@ export async function speedBench(settings: SpeedSettings) {
       console.error(`${label}:`, error);
       failures.push(`${label} failed: ${messageOf(error).split('\n')[0]}`);
     }
-    if (!out) return;
-    writeFileSync(`${out}.part`, JSON.stringify(record));
-    renameSync(`${out}.part`, out);
   }
 
-  const done = new Set(record.runs.map(labelOf));
-  const turns = turnsOf(settings).filter((turn) => !done.has(labelOf(turn)));
+  const turns = turnsOf(settings);
   const models = new Set(turns.flatMap(({ study }) => references[study].study.stages.map(({ model }) => model)));
-  const folders = {};
-  for (const model of models)
-    await step(`files of ${model}`, async () => (folders[model] = (await snapshotOf(model)).folder));
+  for (const model of models) await step(`files of ${model}`, () => snapshotOf(model));
 
   for (const turn of turns) {
     const { contender, precision } = turn;
@@ -116,7 +86,7 @@ export async function speedBench(settings: SpeedSettings) {
     }
     const study = { ...references[turn.study].study, precision };
     await step(labelOf(turn), async () =>
-      record.runs.push({ ...turn, ...(await CONTENDERS[contender].run(study, { python, folders })) }),
+      record.runs.push({ ...turn, ...(await CONTENDERS[contender].run(study, { python })) }),
     );
   }
 
@@ -124,8 +94,7 @@ export async function speedBench(settings: SpeedSettings) {
   for (const [name, reference] of Object.entries(references)) {
     await step(`arithmetic of ${name}`, async () => Object.assign(arithmetic, await arithmeticOf(reference)));
   }
-  const runs = record.runs.filter(({ study }) => study in references);
-  printSpeed({ ...record, runs }, references, arithmetic);
+  printSpeed(record, references, arithmetic);
   for (const failure of failures) console.log(`\n${failure}`);
   if (failures.length > 0) process.exitCode = 1;
 }

@@ -27,18 +27,8 @@ export const BATCHES = {
 
 /** A row without `tasks` times the whole process. */
 export const WORKLOADS = [
-  {
-    name: 'choice, 5 shots',
-    study: 'first',
-    tasks: ['arc-de'],
-    targets: { cli: 22, chromium: 10, 'transformers.js': 15 },
-  },
-  {
-    name: 'choice, no shots',
-    study: 'first',
-    tasks: ['arc-easy-en'],
-    targets: { cli: 5.5, chromium: 2.5, 'transformers.js': 3 },
-  },
+  { name: 'choice, 5 shots', study: 'first', tasks: ['arc-de'], targets: { cli: 22, chromium: 10 } },
+  { name: 'choice, no shots', study: 'first', tasks: ['arc-easy-en'], targets: { cli: 5.5, chromium: 2.5 } },
   { name: 'perplexity', study: 'first', tasks: ['news-en', 'news-de'], targets: { cli: 1.5, chromium: 0.7 } },
   { name: 'generation, 8 shots', study: 'generation', tasks: ['gsm8k-en'], targets: { cli: 6, chromium: 3 } },
   {

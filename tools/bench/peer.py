@@ -1,6 +1,6 @@
 """The benchmark's peer: a study in float32, through lm-evaluation-harness or, with images, through transformers.
 
-    python bench_peer.py REFERENCE STUDY --threads N --batches N [N ...]
+    python peer.py REFERENCE STUDY --threads N --batches N [N ...]
 
 It prints JSON as the scripts in the folder REFERENCE do, and takes its tasks from them. Unlike them it has a batch size
 for each task, and a task's seconds hold only what Ebbline's hold: from the requests' text to their responses.

@@ -1,4 +1,4 @@
-"""Ebbline's rounding in PyTorch, so that a reference model can be given equally rounded weights."""
+"""Ebbline's quantization in PyTorch, so that a reference model can be given the same weights."""
 
 import copy
 
@@ -9,7 +9,7 @@ BLOCK = 32
 PRECISIONS = ("f32", "q8", "q4")
 
 
-def round_matrix(weight: torch.Tensor, bits: int) -> torch.Tensor:
+def quantize_matrix(weight: torch.Tensor, bits: int) -> torch.Tensor:
     rows, columns = weight.shape
     blocks = torch.nn.functional.pad(weight.double(), (0, -columns % BLOCK)).reshape(rows, -1, BLOCK)
     low = blocks.amin(-1, keepdim=True).clamp(max=0)
@@ -25,7 +25,7 @@ def round_matrix(weight: torch.Tensor, bits: int) -> torch.Tensor:
     return (steps * scale).reshape(rows, -1)[:, :columns].float()
 
 
-def rounded(model: torch.nn.Module, precision: str) -> torch.nn.Module:
+def quantized(model: torch.nn.Module, precision: str) -> torch.nn.Module:
     model = copy.deepcopy(model).float().eval()
     if precision == "f32":
         return model
@@ -36,7 +36,7 @@ def rounded(model: torch.nn.Module, precision: str) -> torch.nn.Module:
     for parameter in model.parameters():
         bits = 8 if precision == "q8" or id(parameter) in vocabulary else 4
         if id(parameter) in transposed:
-            parameter.data = round_matrix(parameter.data.T, bits).T.contiguous()
+            parameter.data = quantize_matrix(parameter.data.T, bits).T.contiguous()
         elif parameter.dim() == 2 and id(parameter) not in positions:
-            parameter.data = round_matrix(parameter.data, bits)
+            parameter.data = quantize_matrix(parameter.data, bits)
     return model

@@ -1,10 +1,10 @@
-import { median } from '../../src/common/numbers';
-import { button, launch, openAsIs } from '../support/chromium';
-import { runJson } from '../support/command';
-import { pagesHost } from '../support/pages-host';
-import { scratch } from '../support/paths';
-import { inChromium, timed } from './contenders';
-import { printRows } from './figures';
+import { median } from '../../../src/common/numbers';
+import { button, launch, openAsIs } from '../../support/chromium';
+import { runJson } from '../../support/command';
+import { pagesHost } from '../../support/pages-host';
+import { scratch } from '../../support/paths';
+import { timed } from '../contenders';
+import { printRows } from '../figures';
 
 /** A first visit to a static host. */
 async function visit(lesson: string, isRun: boolean) {
@@ -28,11 +28,10 @@ async function visit(lesson: string, isRun: boolean) {
   }
 }
 
-export async function lessonsBench(rounds: number, first) {
-  const [pictures, firstStage, commandLine] = [[], [], []];
+export async function lessonsBench(rounds: number) {
+  const [pictures, commandLine] = [[], []];
   for (let round = 0; round < rounds; round++) {
     pictures.push(await visit('pictures', true));
-    firstStage.push(await inChromium({ ...first, precision: 'q8', stages: first.stages.slice(0, 1) }));
     commandLine.push(await timed(() => runJson('pictures', scratch())));
   }
   const seconds = (runs) => `${median(runs.map(({ total }) => total)).toFixed(1)} s`;
@@ -43,7 +42,6 @@ export async function lessonsBench(rounds: number, first) {
       ['pictures: until the recording shows', opening(pictures[0])],
       ['languages: until the recording shows', opening(await visit('languages', false))],
       ['pictures: the run in Chromium', `${(pictures[0].more / 1e6).toFixed(1)} MB, ${seconds(pictures)}`],
-      ['the first stage of the first reference study in Chromium, at q8', seconds(firstStage)],
       ['pictures: the run on the command line', seconds(commandLine)],
     ],
   );

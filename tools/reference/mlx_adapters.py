@@ -11,7 +11,7 @@ from mlx.utils import tree_flatten, tree_unflatten
 from mlx_lm.models import gpt_neox, llama
 from mlx_lm.tuner.utils import linear_to_lora_layers, load_adapters
 
-from merges import Weights
+from reference.merges import Weights
 
 Model: TypeAlias = llama.Model | gpt_neox.Model
 

@@ -1,11 +1,11 @@
 /** The reference studies in the page, on a hardware adapter. */
-import { range } from '../../src/common/numbers';
-import { GPU_FLAGS } from '../support/chromium';
-import { inChromium } from './contenders';
-import { printRows, verdict, withSpread } from './figures';
-import { snapshotOf } from './snapshot';
-import { parityOf } from './speed-tables';
-import { referenceStudy, secondsOf, WORKLOADS } from './workloads';
+import { range } from '../../../src/common/numbers';
+import { GPU_FLAGS } from '../../support/chromium';
+import { inChromium } from '../contenders';
+import { printRows, verdict, withSpread } from '../figures';
+import { snapshotOf } from '../snapshot';
+import { parityOf } from '../speed-tables';
+import { referenceStudy, secondsOf, WORKLOADS } from '../workloads';
 
 export async function gpuStudiesBench(studies: string[], precisions: string[], rounds: number) {
   if (GPU_FLAGS.length === 0) return console.log('Left out: this needs a GPU, and GPU_FLAGS. See docs/webgpu.md.');

@@ -1,11 +1,11 @@
 /** Opening and browsing a result of 20 stages, 20 tasks and 1,000 four-way questions each, in Chromium. */
 import { statSync } from 'node:fs';
-import { range } from '../../src/common/numbers';
-import { button, drop, launch, openPage } from '../support/chromium';
-import { serve } from '../support/command';
-import { scoredResult, seeded } from '../support/results';
-import { write } from '../support/studies';
-import { timed, watchLongTasks } from './contenders';
+import { range } from '../../../src/common/numbers';
+import { button, drop, launch, openPage } from '../../support/chromium';
+import { serve } from '../../support/command';
+import { scoredResult, seeded } from '../../support/results';
+import { write } from '../../support/studies';
+import { timed, watchLongTasks } from '../contenders';
 
 const [STAGES, TASKS, ITEMS] = [20, 20, 1000];
 

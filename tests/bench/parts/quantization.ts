@@ -1,14 +1,14 @@
-/** What rounding does to scores: that of the weights, and that of the WASM kernels' inputs. */
-import { runJson } from '../support/command';
-import { gaps } from '../support/parity';
-import { scratch } from '../support/paths';
-import { write } from '../support/studies';
-import { printRows } from './figures';
-import { referenceStudy } from './workloads';
+/** What quantization does to scores: that of the weights, and that of the WASM kernels' inputs. */
+import { runJson } from '../../support/command';
+import { gaps } from '../../support/parity';
+import { scratch } from '../../support/paths';
+import { write } from '../../support/studies';
+import { printRows } from '../figures';
+import { referenceStudy } from '../workloads';
 
 const run = (study, device = 'native') => runJson(write('study.json', study), scratch(), ['--device', device]);
 
-export async function roundingBench() {
+export async function quantizationBench() {
   const { stages, tasks } = referenceStudy('first').study;
   const english = { stages: stages.map(({ name, model }) => ({ name, model })), tasks: [tasks[2]] };
   const rows = [];

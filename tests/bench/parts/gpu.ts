@@ -1,10 +1,10 @@
 /** What an item costs on WebGPU. Every adapter gives counts, and only a hardware one gives times. See docs/webgpu.md. */
 import { join } from 'node:path';
-import { median } from '../../src/common/numbers';
-import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
-import { ROOT } from '../support/paths';
-import { withWebGpu } from '../support/webgpu-script';
-import { printRows, withSpread } from './figures';
+import { median } from '../../../src/common/numbers';
+import { nodeRuntime } from '../../../src/engine/runtime/runtime-node';
+import { ROOT } from '../../support/paths';
+import { withWebGpu } from '../../support/webgpu-script';
+import { printRows, withSpread } from '../figures';
 import { answersOn } from './gpu-page';
 
 const ROUNDS = 5;
@@ -43,7 +43,7 @@ async function print(precision: string, { adapter, isHardware, coldMilliseconds,
 }
 
 export async function gpuBench(precisions: string[]) {
-  const browser = await withWebGpu(join(ROOT, 'tests/bench/gpu-page.ts'));
+  const browser = await withWebGpu(join(ROOT, 'tests/bench/parts/gpu-page.ts'));
   try {
     for (const precision of precisions) await print(precision, await browser.call('measure', precision, ROUNDS));
   } finally {

@@ -2,11 +2,11 @@
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { build } from 'vite';
-import { once } from '../../src/data/files';
-import { sum } from '../../src/common/numbers';
-import { ROOT, scratch } from '../support/paths';
-import { printRows, withSpread } from './figures';
-import { inIsolatedPage } from './isolated-page';
+import { once } from '../../../src/data/files';
+import { sum } from '../../../src/common/numbers';
+import { ROOT, scratch } from '../../support/paths';
+import { printRows, withSpread } from '../figures';
+import { inIsolatedPage } from '../isolated-page';
 
 const CORES = availableParallelism();
 const SHAPE = { rows: 256, columns: 576, width: 1536 };

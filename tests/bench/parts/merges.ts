@@ -7,15 +7,15 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { nodePlatform } from '../../src/cli/environment';
-import { modelOf } from '../../src/models/architectures/architectures';
-import { shapesOf } from '../../src/models/architectures/shapes';
-import { compare, measure } from '../../src/engine/weights/distance';
-import { openStages } from '../../src/run/stages/stages';
-import { copyModel } from '../support/checkpoints';
-import { scratch } from '../support/paths';
-import { readJson, write } from '../support/studies';
-import { randomTensors } from '../support/random-tensors';
+import { nodePlatform } from '../../../src/cli/environment';
+import { modelOf } from '../../../src/models/architectures/architectures';
+import { shapesOf } from '../../../src/models/architectures/shapes';
+import { compare, measure } from '../../../src/engine/weights/distance';
+import { openStages } from '../../../src/run/stages/stages';
+import { copyModel } from '../../support/checkpoints';
+import { scratch } from '../../support/paths';
+import { readJson, write } from '../../support/studies';
+import { randomTensors } from '../../support/random-tensors';
 
 const RANK = 16;
 const MOST_MEMORY = 1.5;

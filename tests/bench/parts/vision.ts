@@ -1,14 +1,14 @@
 /** A second stage on the same vision tower, and memory against the number of images. */
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { range, sum } from '../../src/common/numbers';
-import { scratch, SHARED } from '../support/paths';
-import { write } from '../support/studies';
-import { QUESTIONS, VISION_STAGES } from '../support/vision';
-import { onCommandLine } from './contenders';
-import { megabytes } from './figures';
-import { randomTensors } from '../support/random-tensors';
-import { referenceStudy } from './workloads';
+import { range, sum } from '../../../src/common/numbers';
+import { scratch, SHARED } from '../../support/paths';
+import { write } from '../../support/studies';
+import { QUESTIONS, VISION_STAGES } from '../../support/vision';
+import { onCommandLine } from '../contenders';
+import { megabytes } from '../figures';
+import { randomTensors } from '../../support/random-tensors';
+import { referenceStudy } from '../workloads';
 
 const RANK = 8;
 

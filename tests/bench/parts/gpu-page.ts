@@ -1,12 +1,12 @@
 /** The half of gpu.ts that runs in Chromium: random models and tokens, in the shapes of the reference studies. */
-import { modelOf } from '../../src/models/architectures/architectures';
-import { shapesOf } from '../../src/models/architectures/shapes';
-import { openVisionSession } from '../../src/engine/onnx/vision-session';
-import { FIRST_VECTOR } from '../../src/engine/loaded';
-import { hasHardwareAdapter, webGpuRuntime } from '../../src/engine/runtime/webgpu';
-import { ModelSession } from '../../src/engine/session';
-import { range, scramble } from '../../src/common/numbers';
-import { noise, randomWeights } from '../support/random-weights';
+import { modelOf } from '../../../src/models/architectures/architectures';
+import { shapesOf } from '../../../src/models/architectures/shapes';
+import { openVisionSession } from '../../../src/engine/onnx/vision-session';
+import { FIRST_VECTOR } from '../../../src/engine/loaded';
+import { hasHardwareAdapter, webGpuRuntime } from '../../../src/engine/runtime/webgpu';
+import { ModelSession } from '../../../src/engine/session';
+import { range, scramble } from '../../../src/common/numbers';
+import { noise, randomWeights } from '../../support/random-weights';
 
 const llama = (layers: number, width: number, mlp: number, heads: number, keyHeads: number, vocabulary: number) => ({
   num_hidden_layers: layers,

@@ -1,13 +1,13 @@
 /** What ten times the items, and ten times the stages, cost in time and memory. */
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { range, sum } from '../../src/common/numbers';
-import { scratch } from '../support/paths';
-import { readJson, write } from '../support/studies';
-import { inChromium, onCommandLine } from './contenders';
-import { printRows, threeDigits } from './figures';
-import { snapshotOf } from './snapshot';
-import { cutTask, referenceStudy } from './workloads';
+import { range, sum } from '../../../src/common/numbers';
+import { scratch } from '../../support/paths';
+import { readJson, write } from '../../support/studies';
+import { inChromium, onCommandLine } from '../contenders';
+import { printRows, threeDigits } from '../figures';
+import { snapshotOf } from '../snapshot';
+import { cutTask, referenceStudy } from '../workloads';
 
 const SIZES = [
   { items: 10, stages: 1 },

@@ -1,7 +1,7 @@
 /** Finds the peer's best batch size for each task, on its first rows. workloads.ts holds the sizes in use. */
-import { inPeer } from './contenders';
-import { printRows, threeDigits } from './figures';
-import { BATCHES, cutTask, referenceStudy } from './workloads';
+import { inPeer } from '../contenders';
+import { printRows, threeDigits } from '../figures';
+import { BATCHES, cutTask, referenceStudy } from '../workloads';
 
 /** By task. The rows are enough to fill the largest batch. */
 const TRIALS = {

@@ -2,13 +2,13 @@
 import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { median, range } from '../../src/common/numbers';
+import { median, range } from '../../../src/common/numbers';
 import { promisify } from 'node:util';
-import { ebbline } from '../support/command';
-import { ROOT, SHARED } from '../support/paths';
-import { readJson, write } from '../support/studies';
-import { timed } from './contenders';
-import { printRows } from './figures';
+import { ebbline } from '../../support/command';
+import { ROOT, SHARED } from '../../support/paths';
+import { readJson, write } from '../../support/studies';
+import { timed } from '../contenders';
+import { printRows } from '../figures';
 
 const at = (path: string) => join(SHARED, 'data/multimodal', path);
 const copies = (times: number, rows: object[]) =>
@@ -54,7 +54,7 @@ export async function scoringBench(python: string) {
       medianOfThree(() => ebbline(['score', '--json', '--benchmark', benchmark, '--annotations', ...files]));
     const [own, tenfold] = [await ours(small), await ours(large)];
     const peer = await medianOfThree(() =>
-      promisify(execFile)(python, [join(ROOT, 'tools/reference_scorers.py'), benchmark, ...small]),
+      promisify(execFile)(python, [join(ROOT, 'tools/bench/reference_scorers.py'), benchmark, ...small]),
     );
     const scores = [JSON.parse(own.stdout).scores[0][0], Number(peer.stdout.trim().split('\n').at(-1))];
     rows.push([

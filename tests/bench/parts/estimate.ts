@@ -1,14 +1,14 @@
 /** The time that is foretold before a run against the time that it takes: on a new device, and after one such run. */
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { stopwatch } from '../../src/common/numbers';
-import { parseDuration } from '../../src/run/timing/durations';
-import { button, launch, openPage, toStudy } from '../support/chromium';
-import { serve, start } from '../support/command';
-import { scratch } from '../support/paths';
-import { write } from '../support/studies';
-import { printRows, threeDigits } from './figures';
-import { referenceStudy } from './workloads';
+import { stopwatch } from '../../../src/common/numbers';
+import { parseDuration } from '../../../src/run/timing/durations';
+import { button, launch, openPage, toStudy } from '../../support/chromium';
+import { serve, start } from '../../support/command';
+import { scratch } from '../../support/paths';
+import { write } from '../../support/studies';
+import { printRows, threeDigits } from '../figures';
+import { referenceStudy } from '../workloads';
 
 const LIMITS = { first: 4, generation: 4, images: 4 };
 const PATIENCE = { timeout: 1_800_000 };

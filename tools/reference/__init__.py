@@ -1,0 +1,1 @@
+"""What the scripts that write fixtures share: independent implementations, and model-written rows."""
