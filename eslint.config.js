@@ -4,6 +4,7 @@ import { defineConfig, includeIgnoreFile } from 'eslint/config';
 import globals from 'globals';
 import { fileURLToPath } from 'node:url';
 import ts from 'typescript-eslint';
+import { importRules } from './tools/import-rules.js';
 
 const INPUT = ['study', 'requests', 'scoring', 'benchmarks', 'store', 'data', 'tasks'];
 const CORE = [...INPUT, 'models', 'engine', 'metrics', 'result', 'report'];
@@ -34,28 +35,16 @@ const MAY_IMPORT = {
 const PURE = ['common', 'study', 'requests', 'scoring', 'benchmarks', 'metrics'];
 const HOST_GLOBALS = ['window', 'document', 'self', 'navigator', 'fetch', 'indexedDB', 'localStorage'];
 
-function boundaries(folder, allowed, files, hasNode = folder === 'cli') {
-  const barred = Object.keys(MAY_IMPORT).filter((other) => ![folder, 'common', ...allowed].includes(other));
-  const pure = PURE.includes(folder);
-  const bans = [
-    [`^([.][.][/])+(${barred.join('|')})[/]`, `${folder} may import ${allowed.join(', ') || 'no other folder'}.`],
-    ...(hasNode ? [] : [['^node:|-node$', 'Only cli and *-node.ts may use what only Node has.']]),
-    ...(pure ? [['^(svelte|idb|comlink|onnxruntime)', `${folder} is pure: no DOM, runtime or storage.`]] : []),
-  ];
+const NODE_ONLY = ['^node:|-node$', 'Only cli and *-node.ts may use what only Node has.'];
+const HOST_ONLY = ['^(svelte|idb|comlink|onnxruntime)', 'This folder is pure: no DOM, runtime or storage.'];
+
+function banning(imports, names) {
   const anyImport = ':matches(ImportDeclaration, ImportExpression, ExportNamedDeclaration, ExportAllDeclaration)';
-  return {
-    files,
-    rules: {
-      'no-restricted-syntax': [
-        'error',
-        ...bans.map(([source, message]) => ({
-          selector: `${anyImport}[source.value=/${source.replaceAll('/', '\\x2F')}/]`,
-          message,
-        })),
-      ],
-      'no-restricted-globals': hasNode ? 'off' : ['error', 'process', ...(pure ? HOST_GLOBALS : [])],
-    },
-  };
+  const selectors = imports.map(([source, message]) => ({
+    selector: `${anyImport}[source.value=/${source}/]`,
+    message,
+  }));
+  return { 'no-restricted-syntax': ['error', ...selectors], 'no-restricted-globals': ['error', ...names] };
 }
 
 export default defineConfig(
@@ -70,10 +59,15 @@ export default defineConfig(
     files: ['src/**', 'workers/**', 'tools'].flatMap((folder) => [`${folder}/*.ts`, `${folder}/*.svelte`]),
     rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
   },
-  Object.entries(MAY_IMPORT).map(([folder, allowed]) =>
-    boundaries(folder, allowed, [`src/${folder}/**/*.{ts,svelte}`]),
-  ),
-  ['store', 'data', 'engine', 'run', 'lessons'].map((folder) =>
-    boundaries(folder, MAY_IMPORT[folder], [`src/${folder}/**/*-node.ts`], true),
-  ),
+  { files: ['src/**/*.{ts,svelte}'], plugins: { imports: importRules }, rules: { 'imports/no-circle': 'error' } },
+  { files: ['src/*/**/*.{ts,svelte}'], rules: { 'imports/allowed-folders': ['error', MAY_IMPORT] } },
+  {
+    files: ['src/**/*.{ts,svelte}'],
+    ignores: ['src/cli/**', '**/*-node.ts'],
+    rules: banning([NODE_ONLY], ['process']),
+  },
+  {
+    files: PURE.map((folder) => `src/${folder}/**/*.ts`),
+    rules: banning([NODE_ONLY, HOST_ONLY], ['process', ...HOST_GLOBALS]),
+  },
 );

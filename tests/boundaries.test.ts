@@ -17,8 +17,19 @@ test.each([
   ['src/run/x.ts', "import '../data/disk-node';", false],
   ['src/scoring/x.ts', "document.title = '';", false],
   ['src/run/x.ts', "import '../lessons/cuts';", false],
+  ['src/models/x.ts', "import '../engine/engine';", false],
   ['src/common/x.ts', "import '../study/study';", false],
 ])('in %s, %s is allowed: %s', async (filePath, code, isAllowed) => {
   const [{ messages }] = await eslint.lintText(code, { filePath });
-  expect(messages.map(({ ruleId }) => ruleId)).toEqual(isAllowed ? [] : [expect.stringMatching(/^no-restricted/)]);
+  expect(messages.map(({ ruleId }) => ruleId)).toEqual(
+    isAllowed ? [] : [expect.stringMatching(/^no-restricted|allowed-folders/)],
+  );
+});
+
+test.each([
+  ['src/common/words.ts', "export type { SizeLimit } from './limits';", 'common/limits.ts → common/words.ts'],
+  ['src/ui/parts/Notice.svelte', "<script>import '../App.svelte';</script>", 'ui/App.svelte → '],
+])('an import that closes a circle is refused in %s', async (filePath, code, chain) => {
+  const [{ messages }] = await eslint.lintText(code, { filePath });
+  expect(messages).toMatchObject([{ ruleId: 'imports/no-circle', message: expect.stringContaining(chain) }]);
 });
