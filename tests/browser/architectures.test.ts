@@ -6,7 +6,7 @@ import { GPU_FLAGS, runToEnd } from '../support/chromium';
 import { runJson } from '../support/command';
 import { describeWith } from '../support/needs';
 import { assertParity } from '../support/parity';
-import { FIXTURES, scratch } from '../support/paths';
+import { FIXTURES, IS_WHOLE, scratch } from '../support/paths';
 import { write } from '../support/studies';
 import { visit } from '../support/visit';
 
@@ -15,6 +15,12 @@ const COPIES = 96;
 
 const isHardware = GPU_FLAGS.length > 0;
 const plain = cases.filter(({ name, configs }) => name === configs[5].model_type);
+
+/**
+ * A software adapter takes long to compile a model's shaders. These three, with the llamas of parity.test.ts and the
+ * two that generate below, use every operation.
+ */
+const ON_SOFTWARE = ['gemma3_text', 'gpt_neox', 'gpt2'];
 
 async function runOn(device: string, study: string) {
   const result = await runToEnd(await visit([study], `?device=${device}`));
@@ -26,11 +32,13 @@ describeWith(['browser'], 'every architecture in Chromium against PyTorch', () =
   // Node 20 has no relaxed SIMD, so only here do the kernels run with it.
   const runs = [['webgpu', 'f32'], ['wasm', 'f32'], ...(isHardware ? [['webgpu', 'q4']] : [])];
   test.each(runs)('%s has parity at %s', async (device, precision) => {
+    const isCut = device === 'webgpu' && !isHardware && !IS_WHOLE;
+    const models = plain.filter(({ name }) => !isCut || ON_SOFTWARE.includes(name));
     const isWidened = (name: string) => name === 'gemma3_text';
     const study = write('s.json', {
       format: 'ebbline-study/1',
       precision,
-      stages: plain.map(({ name, configs }) => ({
+      stages: models.map(({ name, configs }) => ({
         name,
         model: isWidened(name) ? withVocabularyTimes(COPIES, configs[5]) : checkpointWith(configs[5]),
       })),
@@ -39,7 +47,7 @@ describeWith(['browser'], 'every architecture in Chromium against PyTorch', () =
     const result = await runOn(device, study);
 
     expect(result.provenance.stages.map(({ devices }) => devices.map(({ kind }) => kind))).toEqual(
-      Array(8).fill([device]),
+      Array(isCut ? 3 : 8).fill([device]),
     );
     const documentsOf = ({ name, expected }) =>
       expected[precision].items[1].map(({ tokens, logLikelihoods: [value] }) => ({
@@ -48,7 +56,7 @@ describeWith(['browser'], 'every architecture in Chromium against PyTorch', () =
       }));
     assertParity(
       itemScores(result),
-      plain.map((one) => [documentsOf(one)]),
+      models.map((one) => [documentsOf(one)]),
     );
   });
 

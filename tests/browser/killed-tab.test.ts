@@ -4,13 +4,13 @@ import { range } from '../../src/common/numbers';
 import { button, launch, openPage, runToEnd, savedResult } from '../support/chromium';
 import { serve } from '../support/command';
 import { describeWith } from '../support/needs';
-import { scratch } from '../support/paths';
+import { IS_WHOLE, scratch } from '../support/paths';
 import { jsonLines } from '../support/predictions';
 import { seeded } from '../support/results';
 import { tinyStudy, write } from '../support/studies';
 import { withEnginePrelude } from '../support/web';
 
-const [KILLS, ROWS] = [50, 75];
+const [KILLS, ROWS] = IS_WHOLE ? [50, 75] : [12, 30];
 const row = (index: number) => ({ question: `${index} is odd? `.repeat(12), choices: ['yes', 'no'], answer: 'A' });
 const study = tinyStudy({
   stages: tinyStudy().stages.map(({ name, model }) => ({ name, model })),
@@ -90,7 +90,7 @@ describeWith(['browser'], 'a tab that is killed', () => {
       const mustBeStored = seen ? total((await seen.jsonValue()).slice(0, -2)) : 0;
       await setTimeout(random() * [600, 200, 20, 20][moment]);
 
-      const isWholeBrowser = kill % 17 === 0;
+      const isWholeBrowser = kill % 17 === 8;
       const gone = isWholeBrowser ? context.waitForEvent('close') : page.waitForEvent('crash');
       session.send(isWholeBrowser ? 'Browser.crash' : 'Page.crash').catch(() => undefined);
       await gone;

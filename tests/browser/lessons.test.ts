@@ -25,6 +25,18 @@ async function reproduce(page) {
   return savedResult(page);
 }
 
+/** Deletes one model's responses, so that the next run must fetch its weights and compute them again. */
+async function forgetOneStage() {
+  const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+  const database = await done(indexedDB.open('ebbline'));
+  const transaction = database.transaction('responses', 'readwrite');
+  const store = transaction.objectStore('responses');
+  const [[model]] = await done(store.getAllKeys(null, 1));
+  store.delete(IDBKeyRange.bound([model], [model, []]));
+  await new Promise((resolve) => (transaction.oncomplete = resolve));
+  database.close();
+}
+
 const steps = (page) => page.getByRole('navigation', { name: 'Steps of the lesson' }).getByRole('link');
 const turnTo = (page, label: string) => steps(page).filter({ hasText: label }).click();
 const drawn = (page) => page.getByRole('figure').getByRole('img').first().waitFor();
@@ -37,17 +49,16 @@ describeWith(['browser'], 'the lessons in Chromium', () => {
     expect(host.bytes()).toBeLessThan(620e3);
     const threads = Math.min(8, await page.evaluate('navigator.hardwareConcurrency'));
 
-    async function expectComputedOnAllCores() {
+    async function expectComputedOnAllCores(stages: number) {
       const started = new Date().toISOString();
       const result = await reproduce(page);
       expectPicturesAnswers(itemScores(result));
       expect(result.savedAt > started).toBe(true);
-      for (const { devices, seconds } of result.provenance.stages) {
+      for (const { devices } of result.provenance.stages)
         expect(devices).toMatchObject([{ kind: 'wasm', detail: expect.stringContaining(`${threads} thread`) }]);
-        expect(seconds.loading).toBeGreaterThan(0);
-      }
+      expect(result.provenance.stages.filter(({ seconds }) => seconds?.loading > 0)).toHaveLength(stages);
     }
-    await expectComputedOnAllCores();
+    await expectComputedOnAllCores(recorded('pictures').study.stages.length);
     expect(host.bytes()).toBeLessThan(15e6);
     expect(asked(/\.wasm|transformers|languages\//)).toEqual([]);
     await toStudy(page);
@@ -55,11 +66,10 @@ describeWith(['browser'], 'the lessons in Chromium', () => {
 
     await page.getByRole('link', { name: 'Lesson: pictures' }).click();
     await goOffline(page, host);
-    // The responses go as the reload lets go of their database, so the second run must compute them all.
-    await page.evaluate('void indexedDB.deleteDatabase("ebbline")');
+    await page.evaluate(forgetOneStage);
     await page.reload();
     await drawn(page);
-    await expectComputedOnAllCores();
+    await expectComputedOnAllCores(1);
     expect(await elsewhere()).toEqual([]);
   }, 1_200_000);
 

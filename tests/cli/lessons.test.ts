@@ -5,7 +5,7 @@ import { itemScores } from '../../src/result/scores';
 import { ebbline, runJson } from '../support/command';
 import { recorded } from '../support/lessons';
 import { describeWith } from '../support/needs';
-import { scratch } from '../support/paths';
+import { IS_WHOLE, scratch } from '../support/paths';
 import { readJson, write } from '../support/studies';
 
 // `run pictures` is tested from an installed package, in install.test.ts.
@@ -40,5 +40,5 @@ describeWith(['hub'], 'the languages lesson', () => {
     expect(own.flat().flatMap((item) => item.logLikelihoods)).toEqual(expected.map((one) => expect.closeTo(one, 2)));
   }
 
-  test('reproduces its recording', process.env.WHOLE_STUDIES ? whole : someItemsOfOneSequence, 1_800_000);
+  test('reproduces its recording', IS_WHOLE ? whole : someItemsOfOneSequence, 1_800_000);
 });

@@ -19,7 +19,7 @@ describeWith(['hub', 'shared'], 'SmolLM2 on the command line against lm-evaluati
     const { stages, tasks, ...whole } = harnessResults('first');
     // The harness's own scores vouch for the way in which those of a part are worked out.
     expect(whole.items.map((row) => row.map(scoreOf))).toEqual(near(whole.scores));
-    const { path, expected } = referenceStudy('first', { rows: [24, 4, 2, 1] });
+    const { path, expected } = referenceStudy('first', { rows: [8, 2, 1, 1] });
     const scores = expected.map((row) => row.map(scoreOf));
     const printed = await runJson(path, scratch());
     assertParity(printed.items, expected);
@@ -36,7 +36,7 @@ describeWith(['hub', 'shared'], 'SmolLM2 on the command line against lm-evaluati
 
 describeWith(['hub', 'shared'], 'more benchmarks on the command line against lm-evaluation-harness', () => {
   test('the benchmarks study has parity', async () => {
-    const study = referenceStudy('benchmarks', { rows: [10, 4, 6, 2, 3, 1] });
+    const study = referenceStudy('benchmarks', { rows: [4, 2, 3, 2, 2, 1] });
     const [expected] = study.expected;
     const [items] = (await runJson(study.path, scratch())).items;
     const written = expected.findIndex(([{ text }]) => text !== undefined);

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { SHARED } from './paths';
+import { IS_WHOLE, SHARED } from './paths';
 
 const at = (name: string) => join(SHARED, 'data/fine-tunes', name);
 
@@ -8,5 +8,5 @@ export const FINE_TUNE = {
   capitals: at('capitals.jsonl'),
   tickets: at('tickets.eval.jsonl'),
   /** Enough for a verdict where every item changes. */
-  limit: process.env.WHOLE_STUDIES ? undefined : 7,
+  limit: IS_WHOLE ? undefined : 7,
 };

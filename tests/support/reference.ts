@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { REFERENCE } from './paths';
+import { IS_WHOLE, REFERENCE } from './paths';
 import { portable, readJson, write } from './studies';
 
 /** The stages of the first study have different BOS tokens, and the harness was told to use the base's for both. */
@@ -9,7 +9,7 @@ export const harnessResults = (name: string) =>
 
 /** A reference study cut to its first stages and rows, with the harness's results for those. WHOLE_STUDIES cuts nothing. */
 export function referenceStudy(name: string, cut: { rows: number[]; stages?: number }) {
-  const { rows = [], stages = undefined } = process.env.WHOLE_STUDIES ? {} : cut;
+  const { rows = [], stages = undefined } = IS_WHOLE ? {} : cut;
   const study = portable(join(REFERENCE, `${name}.study.json`));
   study.stages = study.stages.slice(0, stages);
   study.tasks.forEach((task, index) => {
