@@ -1,14 +1,14 @@
 import { closest, distance } from 'fastest-levenshtein';
 
-/** What the page can offer on the spot, beside the message. */
+/** What failed, so that the page can offer a control that mends it beside the message. */
 export interface Remedy {
-  /** A model that could not be opened, so that another may stand in. */
+  /** A model that could not be opened, so that the user can give another. */
   model?: string;
   /** The adapter folder, given as a stage's `model`, that named that model as its base. */
   adapter?: string;
-  /** A task whose Hub source could not be read, so that a file may stand in. */
+  /** A task whose Hub source could not be read, so that the user can give a file. */
   task?: string;
-  /** It is that task's shots that are wanted, not its items. */
+  /** The file is wanted for that task's few-shot examples, not for its items. */
   isForShots?: boolean;
   /** A task whose images were not found, so that their folder may be chosen. */
   imagesOf?: string;
@@ -30,7 +30,7 @@ export class InputError extends Error {
   }
 }
 
-/** Goes by name, since an error that crossed a worker's boundary has lost its class. */
+/** Checks the name, since an error that crossed a worker's boundary has lost its class. */
 export function isInputError(error: unknown): error is InputError {
   return error instanceof Error && error.name === 'InputError';
 }
@@ -39,14 +39,14 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** The mend for a name that is not one of `known`: the nearest of them, or else all. */
+/** Advice for a name that is not in `known`: it offers the nearest name, or lists them all when none is near. */
 export function suggest(given: string, known: readonly string[]): string {
   const nearest = closest(given, known);
   const isNear = known.length > 0 && distance(given, nearest) <= Math.max(2, given.length / 3);
   return isNear ? `Did you mean "${nearest}"?` : `Use one of: ${known.join(', ')}.`;
 }
 
-/** Runs `work`, and says where an input error of it lies. */
+/** Runs `work`, and puts `place` before the message of any input error that it throws. */
 export async function located<T>(place: string, work: () => Promise<T>, remedy: Remedy = {}): Promise<T> {
   try {
     return await work();

@@ -1,4 +1,7 @@
-/** JSON whose numbers stay as they were written. Node 20 gives a reviver no source text, and JSON5 gives none at all. */
+/**
+ * Parses JSON and keeps each number as it was written, so that the answer 1.10 does not become 1.1.
+ * A reviver cannot do this, because neither Node 20 nor JSON5 gives it the source text.
+ */
 
 /** A number that JavaScript would print otherwise, such as 1.10, 0.0000001 or one of twenty digits. */
 export class WrittenNumber {
@@ -36,7 +39,7 @@ export function parseExactly(json: string, parse: Parse = JSON.parse): unknown {
   }
 }
 
-/** In place, since a reviver makes parsing several times slower. */
+/** Changes objects in place, since a reviver makes parsing several times slower. */
 function revived(value: unknown): unknown {
   if (typeof value === 'string') return value.startsWith(MARK) ? new WrittenNumber(value.slice(1)) : value;
   if (Array.isArray(value)) return value.map(revived);

@@ -5,7 +5,7 @@ export async function sha256(content: string | Uint8Array<ArrayBuffer>): Promise
   return Array.from(digest, (byte) => byte.toString(16).padStart(2, '0')).join('');
 }
 
-/** Tells plain data apart, where a whole hash would be too long to keep or show. */
+/** A hash of plain data that is short enough to use as an id. */
 export async function shortHash(value: unknown): Promise<string> {
   return (await sha256(JSON.stringify(value))).slice(0, 16);
 }

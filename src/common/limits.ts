@@ -1,4 +1,4 @@
-/** How large and how deep a file may be. Each is checked before the memory is spent. docs/files.md lists them. */
+/** How large and how deep a file may be. Each is checked before the memory is spent. docs/troubleshooting.md lists them. */
 import { InputError } from './errors';
 import { size } from './words';
 
@@ -8,10 +8,10 @@ const LARGEST = {
   matrix: { bytes: 10e6, mend: 'Give a matrix, not items.' },
   text: { bytes: 200e6, mend: 'Use a part of it.' },
   footer: { bytes: 100e6, mend: 'Write the file again, with larger row groups.' },
-  /** Of parquet, where they are read together. */
+  /** The columns of a parquet file that are read at once. */
   columns: { bytes: 500e6, mend: 'Use a part of it.' },
   images: { bytes: 2e9, mend: 'Write the file again, with smaller row groups.' },
-  // V8 holds no string much longer.
+  // V8 cannot hold a much longer string.
   result: { bytes: 500e6, mend: 'Run the study with a lower "limit".' },
 };
 
@@ -20,7 +20,7 @@ export type SizeLimit = keyof typeof LARGEST;
 const DEEPEST = 64;
 const MOST_ROWS = 5_000_000;
 const MOST_COLUMNS = 2000;
-/** In parquet, where a few bytes can stand for any number of them. */
+/** In parquet a few bytes can encode any number of values, so the file's size is no bound. */
 const MOST_VALUES = 100_000_000;
 
 export function checkSize(file: { label: string; size: number }, kind: SizeLimit): void {
@@ -57,12 +57,12 @@ export function checkDepth(depth: number, label: string): void {
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 const COMMA = 0x2c;
-/** With the bit of lower case set, a square bracket is a curly one. */
+/** Setting this bit turns the code of a square bracket into that of a curly one. */
 const CURLY = 0x20;
 const OPENING = 0x7b;
 const CLOSING = 0x7d;
 
-/** A parser builds all that it is given, so the depth of JSON and the length of its lists are counted first. */
+/** A parser has no limits of its own, so the depth of JSON and the length of its lists are counted first. */
 export function checkNesting(json: string, label: string): void {
   const outer: number[] = [];
   for (let at = 0, entries = 1; at < json.length; at++) {

@@ -1,4 +1,3 @@
-/** Of strings and of lists of tokens alike. */
 export function commonPrefixLength<T>(first: ArrayLike<T>, second: ArrayLike<T>): number {
   const shortest = Math.min(first.length, second.length);
   let length = 0;

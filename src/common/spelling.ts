@@ -1,9 +1,9 @@
-/** One thing as people and their programs write it: in another letter case, with a decimal comma, or under a title. */
+/** Reads names and values as people and their programs write them: in another case, with a decimal comma, under a title. */
 
-/** macOS stores an accent apart from its letter. */
+/** Normalises as well, because macOS stores an accent apart from its letter. */
 export const folded = (name: string): string => name.normalize().toLowerCase();
 
-/** The name as it stands among `known`, or else the only one there that differs just in case or in how accents are stored. */
+/** Finds `name` in `known`. Letter case and the encoding of accents may differ, as long as only one name matches. */
 export function spellingAmong(name: string, known: readonly string[]): string | undefined {
   if (known.includes(name)) return name;
   const key = folded(name);
