@@ -1,9 +1,15 @@
-/** A connection to IndexedDB that outlives what a browser may do to it, and whose faults a user can read. */
+/** A connection to IndexedDB that reopens itself when the browser closes it, and turns failures into messages. */
 import { openDB, type DBSchema, type IDBPDatabase, type IDBPTransaction, type StoreNames } from 'idb';
 import { InputError, messageOf } from '../common/errors';
 
-/** Step n takes version n to n + 1. A released step never changes: add another. */
-export type Migrations<Schema extends DBSchema> = readonly ((database: IDBPDatabase<Schema>) => void)[];
+/** An upgrade creates the stores that are missing, so adding a store takes a new entry and a higher version. */
+export interface Layout {
+  name: string;
+  version: number;
+  stores: string[];
+  /** Further stores, whose records hold their own key, and the field that holds it. */
+  keyPaths?: Record<string, string>;
+}
 
 type Work<Schema extends DBSchema, T> = (database: IDBPDatabase<Schema>) => T | Promise<T>;
 
@@ -22,7 +28,7 @@ export class NewerDatabaseError extends InputError {
   }
 }
 
-function explained(error: unknown): unknown {
+function asInputError(error: unknown): unknown {
   if (!(error instanceof DOMException)) return error;
   if (error.name === 'VersionError') return new NewerDatabaseError();
   return new InputError(
@@ -34,12 +40,11 @@ function explained(error: unknown): unknown {
 
 export class Connection<Schema extends DBSchema> {
   private opening?: Promise<IDBPDatabase<Schema>>;
-  /** Each fails one piece of work that is under way. */
+  /** Calling one of these fails a piece of work that is under way. */
   private readonly interrupts = new Set<(error: DOMException) => void>();
 
   constructor(
-    private readonly name: string,
-    private readonly migrations: Migrations<Schema>,
+    private readonly layout: Layout,
     private readonly watcher: ConnectionWatcher = {},
   ) {}
 
@@ -57,11 +62,11 @@ export class Connection<Schema extends DBSchema> {
         return this.attempt(this.opened(), work);
       });
     } catch (error) {
-      throw explained(error);
+      throw asInputError(error);
     }
   }
 
-  /** All of `requests` or none. With `strict` durability the write also outlasts a power cut. */
+  /** Makes all of `requests` or none. With `strict` durability the write also survives a power cut. */
   write<const Names extends StoreNames<Schema>[]>(
     stores: Names,
     durability: IDBTransactionDurability,
@@ -92,16 +97,20 @@ export class Connection<Schema extends DBSchema> {
 
   private opened(): Promise<IDBPDatabase<Schema>> {
     if (this.opening) return this.opening;
-    const { name, migrations, watcher } = this;
+    const { name, version, stores, keyPaths = {} } = this.layout;
+    // This is async so that a browser that refuses storage gives a rejection and does not throw.
     const open = async (): Promise<IDBPDatabase<Schema>> =>
-      openDB<Schema>(name, migrations.length, {
-        upgrade(database, version) {
-          watcher.onBlocked?.(false);
-          for (const migrate of migrations.slice(version)) migrate(database);
+      openDB<Schema>(name, version, {
+        upgrade: (database) => {
+          this.watcher.onBlocked?.(false);
+          for (const store of [...stores, ...Object.keys(keyPaths)] as StoreNames<Schema>[]) {
+            if (database.objectStoreNames.contains(store)) continue;
+            database.createObjectStore(store, { keyPath: keyPaths[store as string] });
+          }
         },
-        blocked: () => watcher.onBlocked?.(true),
+        blocked: () => this.watcher.onBlocked?.(true),
         blocking: async () => {
-          await watcher.beforeYielding?.();
+          await this.watcher.beforeYielding?.();
           this.forget(opening);
           (await opening).close();
         },
@@ -109,7 +118,7 @@ export class Connection<Schema extends DBSchema> {
           this.forget(opening);
           for (const interrupt of this.interrupts) interrupt(new DOMException('it was cleared', 'AbortError'));
           this.interrupts.clear();
-          watcher.onCleared?.();
+          this.watcher.onCleared?.();
         },
       });
     const opening = (this.opening = open());

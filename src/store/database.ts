@@ -1,7 +1,7 @@
-/** What the page keeps: data sets, images, responses, results and the study being edited. Weights have a database of their own. */
+/** The page's database of data files, images, responses, results and the study being edited. */
 import type { DBSchema } from 'idb';
-import { Connection, type ConnectionWatcher, type Migrations } from './connection';
-import { boundedEncodings, type EncodingUse, type Shelf } from './encodings';
+import { Connection, type ConnectionWatcher, type Layout } from './connection';
+import { boundedEncodings, type EncodingUse, type EncodingStorage } from './encodings';
 import type { ResponseStore, StoredDistance, StoredResponse, StoredSpeed } from './responses';
 
 export interface ResultSummary {
@@ -23,7 +23,7 @@ interface Schema extends DBSchema {
   /** Items' images by the hash that their requests carry. */
   images: { key: string; value: Blob };
   encodings: { key: string; value: Float32Array<ArrayBuffer> };
-  /** Apart, so that they can be listed without reading the encodings. */
+  /** These are stored apart, so that they can be listed without reading the encodings. */
   encodingUses: { key: string; value: EncodingUse };
   /** Result files as they are exported, so that one reader serves both. */
   results: { key: string; value: Blob };
@@ -36,35 +36,24 @@ interface Schema extends DBSchema {
 
 export type Database = Connection<Schema>;
 
-const MIGRATIONS: Migrations<Schema> = [
-  (database) => {
-    for (const name of ['responses', 'distances', 'datasets', 'results', 'state'] as const)
-      database.createObjectStore(name);
-    database.createObjectStore('summaries', { keyPath: 'id' });
-  },
-  (database) => {
-    database.createObjectStore('images');
-    database.createObjectStore('encodings');
-    database.createObjectStore('encodingUses', { keyPath: 'key' });
-  },
-  (database) => void database.createObjectStore('names'),
-];
+const LAYOUT: Layout = {
+  name: 'ebbline',
+  version: 3,
+  stores: ['responses', 'distances', 'datasets', 'images', 'encodings', 'results', 'names', 'state'],
+  keyPaths: { summaries: 'id', encodingUses: 'key' },
+};
 
 export async function openDatabase(watcher?: ConnectionWatcher): Promise<Database> {
-  const database = new Connection('ebbline', MIGRATIONS, watcher);
+  const database = new Connection<Schema>(LAYOUT, watcher);
   await database.use(() => undefined);
   return database;
 }
 
-/** An array sorts after every string. */
+/** The keys of all responses of one model. The upper bound works because an array sorts after every string. */
 export const responsesOf = (model: string): IDBKeyRange => IDBKeyRange.bound([model], [model, []]);
 
-function encodingsIn(database: Database): Shelf {
-  const useOf = (key: string, { byteLength }: Float32Array): EncodingUse => ({
-    key,
-    bytes: byteLength,
-    usedAt: Date.now(),
-  });
+function encodingsIn(database: Database): EncodingStorage {
+  const useOf = (key: string, bytes: number): EncodingUse => ({ key, bytes, usedAt: Date.now() });
   return {
     list: () => database.use((opened) => opened.getAll('encodingUses')),
     async freeBytes() {
@@ -74,14 +63,15 @@ function encodingsIn(database: Database): Shelf {
     async read(key) {
       // A browser keeps a large value in a file, which a cleaner may have removed.
       const encoding = await database.use((opened) => opened.get('encodings', key)).catch(() => undefined);
-      // It serves although a full store cannot note the use.
-      if (encoding) await database.use((opened) => opened.put('encodingUses', useOf(key, encoding))).catch(() => {});
+      const use = encoding && useOf(key, encoding.byteLength);
+      // The encoding is still good if a full store cannot record its use.
+      if (use) await database.use((opened) => opened.put('encodingUses', use)).catch(() => undefined);
       return encoding;
     },
     write: (key, encoding) =>
       database.write(['encodings', 'encodingUses'], 'relaxed', (transaction) => [
         transaction.objectStore('encodings').put(encoding, key),
-        transaction.objectStore('encodingUses').put(useOf(key, encoding)),
+        transaction.objectStore('encodingUses').put(useOf(key, encoding.byteLength)),
       ]),
     remove: (key) =>
       database.write(['encodings', 'encodingUses'], 'relaxed', (transaction) => [
@@ -116,7 +106,7 @@ export function readState<T>(database: Database, key: string): Promise<T | undef
   return database.use((opened) => opened.get('state', key) as Promise<T | undefined>);
 }
 
-/** The records whose keys open with `prefix`. */
+/** Reads the records whose keys start with `prefix`. */
 export async function readStates<T>(database: Database, prefix: string): Promise<[key: string, value: T][]> {
   const [keys, values] = await database.use((opened) => {
     const [{ store }, range] = [opened.transaction('state'), IDBKeyRange.bound(prefix, `${prefix}\uffff`)];
@@ -125,7 +115,7 @@ export async function readStates<T>(database: Database, prefix: string): Promise
   return keys.map((key, index) => [key, values[index]!]);
 }
 
-/** All or none. A record with no value is deleted. */
+/** Writes all of the records or none. A record with no value is deleted. */
 export function writeStates(database: Database, records: readonly [key: string, value: unknown][]): Promise<void> {
   return database.write(['state'], 'relaxed', ({ store }) =>
     records.map(([key, value]) => (value === undefined ? store.delete(key) : store.put(value, key))),
@@ -136,7 +126,7 @@ export function writeState(database: Database, key: string, value: unknown): Pro
   return writeStates(database, [[key, value]]);
 }
 
-/** A copy in memory. Undefined also where the record is there and the browser has lost its file. */
+/** Copies the blob into memory. It gives undefined also if the browser has lost the file behind the record. */
 export function readBlob(database: Database, store: 'datasets' | 'results', key: string): Promise<Blob | undefined> {
   return database.use(async (opened) => {
     const bytes = await (await opened.get(store, key))?.arrayBuffer().catch(() => undefined);
@@ -162,7 +152,7 @@ export function deleteResult(database: Database, id: string): Promise<void> {
   ]);
 }
 
-/** The latest first. */
+/** The latest result comes first. */
 export async function listResults(database: Database): Promise<ResultSummary[]> {
   const summaries = await database.use((opened) => opened.getAll('summaries'));
   return summaries.sort((a, b) => b.savedAt.localeCompare(a.savedAt));

@@ -1,7 +1,8 @@
+/** Reading a range of a file, and replacing files safely. */
 import { randomUUID } from 'node:crypto';
 import { open, rename, rm, stat, writeFile } from 'node:fs/promises';
 
-/** One read may not pass 2 GB. */
+/** Node refuses a single read of 2 GB or more. */
 const LONGEST_READ = 2 ** 30;
 
 export async function readRange(path: string, start: number, end: number): Promise<Uint8Array<ArrayBuffer>> {
@@ -10,12 +11,8 @@ export async function readRange(path: string, start: number, end: number): Promi
   try {
     let filled = 0;
     while (filled < bytes.length) {
-      const { bytesRead } = await file.read(
-        bytes,
-        filled,
-        Math.min(LONGEST_READ, bytes.length - filled),
-        start + filled,
-      );
+      const length = Math.min(LONGEST_READ, bytes.length - filled);
+      const { bytesRead } = await file.read(bytes, filled, length, start + filled);
       if (bytesRead === 0) break;
       filled += bytesRead;
     }
@@ -31,15 +28,12 @@ export async function sizeOf(path: string): Promise<number | undefined> {
 
 /** No path is touched until all contents are on disk, so a failure or a kill never leaves half a file over a good one. */
 export async function replaceFiles(contents: Iterable<[path: string, content: string | Uint8Array]>): Promise<void> {
-  const drafts = Array.from(contents, ([path, content]) => ({
-    path,
-    content,
-    draft: `${path}.${randomUUID().slice(0, 8)}.partial`,
-  }));
+  const suffix = `.${randomUUID().slice(0, 8)}.partial`;
+  const files = new Map(contents);
   try {
-    for (const { draft, content } of drafts) await writeFile(draft, content, { flush: true });
-    for (const { draft, path } of drafts) await rename(draft, path);
+    for (const [path, content] of files) await writeFile(path + suffix, content, { flush: true });
+    for (const path of files.keys()) await rename(path + suffix, path);
   } finally {
-    await Promise.allSettled(drafts.map(({ draft }) => rm(draft, { force: true })));
+    await Promise.allSettled(Array.from(files.keys(), (path) => rm(path + suffix, { force: true })));
   }
 }

@@ -1,15 +1,15 @@
 /**
- * Images' encodings, within a bound. Each stage reads them in the same order, so dropping the oldest would drop each
- * one just before its turn. Those that were used since the store was opened therefore give way only to smaller ones.
+ * A bounded cache of the vision encoder's outputs. Each stage reads them in the same order, so plain LRU would evict
+ * each one just before it is needed. Those that were used since the cache was opened give way only to smaller ones.
  */
 import { sum } from '../common/numbers';
 import type { Images } from '../requests/engine';
 
 const MOST_BYTES = 8e9;
-/** Of the space that they take and that is free. Responses and weights need the rest. */
+/** Encodings may fill this share of the space that is available to them. Responses and weights need the rest. */
 const MOST_SHARE = 0.25;
-/** So many stay in memory too. For a tiny model, the trip to the shelf costs more than the answer. */
-const BYTES_AT_HAND = 16e6;
+/** This much also stays in memory. For a tiny model, reading an encoding takes longer than answering. */
+const MEMORY_BYTES = 16e6;
 
 export interface EncodingUse {
   key: string;
@@ -18,64 +18,64 @@ export interface EncodingUse {
   usedAt: number;
 }
 
-/** Where encodings lie. Another tab or process may change it at any time. */
-export interface Shelf {
+/** A folder or a database. Another tab or process may change it at any time. */
+export interface EncodingStorage {
   list(): Promise<EncodingUse[]>;
   freeBytes(): Promise<number>;
-  /** Both record the use. */
+  /** Reading and writing both count as a use. */
   read(key: string): Promise<Float32Array<ArrayBuffer> | undefined>;
   write(key: string, encoding: Float32Array<ArrayBuffer>): Promise<void>;
   remove(key: string): Promise<void>;
 }
 
-export function boundedEncodings(shelf: Shelf): Pick<Images, 'getEncoding' | 'putEncoding'> {
-  /** Their sizes, with the one that was unused for longest first. */
+export function boundedEncodings(storage: EncodingStorage): Pick<Images, 'getEncoding' | 'putEncoding'> {
+  /** The size of each stored encoding, the least recently used first. */
   let listing: Promise<Map<string, number>> | undefined;
   const used = new Set<string>();
-  const atHand = new Map<string, Float32Array<ArrayBuffer>>();
-  let bytesAtHand = 0;
+  const inMemory = new Map<string, Float32Array<ArrayBuffer>>();
+  let bytesInMemory = 0;
 
   async function list(): Promise<Map<string, number>> {
-    return new Map((await shelf.list()).sort((a, b) => a.usedAt - b.usedAt).map(({ key, bytes }) => [key, bytes]));
+    return new Map((await storage.list()).sort((a, b) => a.usedAt - b.usedAt).map(({ key, bytes }) => [key, bytes]));
   }
 
-  /** Those that must go for `bytes` more to fit, or undefined if too few may. */
-  async function displacedBy(bytes: number, held: Map<string, number>): Promise<string[] | undefined> {
-    const total = sum(held.values());
-    let excess = total + bytes - Math.min(MOST_BYTES, MOST_SHARE * (total + (await shelf.freeBytes())));
+  /** The keys to evict so that `bytes` more fit, or undefined if not enough may be evicted. */
+  async function evictionsFor(bytes: number, sizes: Map<string, number>): Promise<string[] | undefined> {
+    const total = sum(sizes.values());
+    let excess = total + bytes - Math.min(MOST_BYTES, MOST_SHARE * (total + (await storage.freeBytes())));
     if (excess <= 0) return [];
-    const idle = [...held].filter(([key]) => !used.has(key));
-    const larger = [...held].filter(([key, size]) => used.has(key) && size > bytes).reverse();
-    const displaced: string[] = [];
+    const idle = [...sizes].filter(([key]) => !used.has(key));
+    const larger = [...sizes].filter(([key, size]) => used.has(key) && size > bytes).reverse();
+    const evicted: string[] = [];
     for (const [key, size] of [...idle, ...larger]) {
-      displaced.push(key);
-      if ((excess -= size) <= 0) return displaced;
+      evicted.push(key);
+      if ((excess -= size) <= 0) return evicted;
     }
     return undefined;
   }
 
   return {
     async getEncoding(key) {
-      if (atHand.has(key)) return atHand.get(key);
+      if (inMemory.has(key)) return inMemory.get(key);
       used.add(key);
-      const encoding = await shelf.read(key);
-      if (encoding && bytesAtHand + encoding.byteLength <= BYTES_AT_HAND) {
-        atHand.set(key, encoding);
-        bytesAtHand += encoding.byteLength;
+      const encoding = await storage.read(key);
+      if (encoding && bytesInMemory + encoding.byteLength <= MEMORY_BYTES) {
+        inMemory.set(key, encoding);
+        bytesInMemory += encoding.byteLength;
       }
       return encoding;
     },
     async putEncoding(key, encoding) {
-      atHand.delete(key);
-      const held = await (listing ??= list());
-      const displaced = await displacedBy(encoding.byteLength, held);
-      if (!displaced) return;
-      for (const other of displaced) {
-        await shelf.remove(other);
-        held.delete(other);
+      inMemory.delete(key);
+      const sizes = await (listing ??= list());
+      const evicted = await evictionsFor(encoding.byteLength, sizes);
+      if (!evicted) return;
+      for (const other of evicted) {
+        await storage.remove(other);
+        sizes.delete(other);
       }
-      await shelf.write(key, encoding);
-      held.set(key, encoding.byteLength);
+      await storage.write(key, encoding);
+      sizes.set(key, encoding.byteLength);
       used.add(key);
     },
   };

@@ -1,4 +1,5 @@
-/** What the page's databases hold, as items that a user knows by name and can free one by one. */
+/** Lists what the page's databases hold under names that a user knows, and deletes it item by item. */
+import { groupBy } from '../common/groups';
 import { sum } from '../common/numbers';
 import { count } from '../common/words';
 import { deleteResult, listResults, responsesOf, type Database } from './database';
@@ -9,21 +10,27 @@ export type StoredKind = 'download' | 'responses' | 'result' | 'data' | 'images'
 
 export interface StoredItem {
   kind: StoredKind;
-  /** Among the items of its kind. */
+  /** It is unique among the items of its kind. */
   id: string;
   name: string;
   detail?: string;
   bytes: number;
 }
 
-/** A record's size is not told, so that of responses is worked out from so many. Their hashed keys make it a fair sample. */
+/** IndexedDB does not tell a record's size, so it is estimated from this many. Hashed keys make the sample fair. */
 const SAMPLE = 100;
 
 async function downloads(weights: WeightsDatabase): Promise<StoredItem[]> {
-  return (await weights.list()).map(({ source, bytes }) => {
-    const isDataset = source.startsWith(DATASETS);
-    const name = isDataset ? source.slice(DATASETS.length) : source || 'Other downloads';
-    return { kind: 'download', id: source, name, detail: isDataset ? 'data set' : undefined, bytes };
+  const bySource = groupBy(await weights.chunks(), ({ source }) => source);
+  return Array.from(bySource, ([id, chunks]) => {
+    const [name, detail] = id.startsWith(DATASETS) ? [id.slice(DATASETS.length), 'data set'] : [id];
+    return {
+      kind: 'download',
+      id,
+      name: name || 'Other downloads',
+      detail,
+      bytes: sum(chunks.map(({ bytes }) => bytes)),
+    };
   });
 }
 
@@ -31,11 +38,8 @@ function responses(database: Database): Promise<StoredItem[]> {
   return database.use(async (opened) => {
     const transaction = opened.transaction(['responses', 'names']);
     const [store, items] = [transaction.objectStore('responses'), [] as StoredItem[]];
-    for (
-      let cursor = await store.openKeyCursor();
-      cursor;
-      cursor = await cursor.continue([cursor.key[0], [] as never])
-    ) {
+    let cursor = await store.openKeyCursor();
+    while (cursor) {
       const [id] = cursor.key;
       const [total, sample, name = 'A checkpoint with no result'] = await Promise.all([
         store.count(responsesOf(id)),
@@ -44,6 +48,7 @@ function responses(database: Database): Promise<StoredItem[]> {
       ]);
       const bytes = total * (JSON.stringify(cursor.key).length + JSON.stringify(sample).length / sample.length);
       items.push({ kind: 'responses', id, name, detail: count(total, 'response'), bytes: Math.round(bytes) });
+      cursor = await cursor.continue([id, [] as never]);
     }
     return items;
   });
@@ -85,13 +90,13 @@ async function images(database: Database): Promise<StoredItem[]> {
   ];
 }
 
-/** The largest first. */
+/** The largest item comes first. */
 export async function listStored(database: Database, weights: WeightsDatabase): Promise<StoredItem[]> {
   const kinds = [downloads(weights), responses(database), results(database), dataFiles(database), images(database)];
   return (await Promise.all(kinds)).flat().sort((a, b) => b.bytes - a.bytes);
 }
 
-/** It only deletes, which a browser allows when the quota is used up. */
+/** This must only delete, since that is all that a browser allows once the quota is used up. */
 export async function freeStored(
   database: Database,
   weights: WeightsDatabase,
@@ -99,7 +104,7 @@ export async function freeStored(
 ): Promise<void> {
   switch (kind) {
     case 'download':
-      return weights.remove((await weights.list()).find(({ source }) => source === id)?.ids ?? []);
+      return weights.remove((await weights.chunks()).flatMap((chunk) => (chunk.source === id ? chunk.id : [])));
     case 'result':
       return deleteResult(database, id);
     case 'responses':

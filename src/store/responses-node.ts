@@ -1,10 +1,10 @@
-/** Responses in a folder: one file of JSON lines for each model and one each for all distances and speeds, only ever appended to. */
+/** The response cache on disk. Each model has a file of JSON lines, and so have distances and speeds. All only grow. */
+import { randomUUID } from 'node:crypto';
 import { appendFileSync, existsSync } from 'node:fs';
-import { mkdir, open } from 'node:fs/promises';
-import { join } from 'node:path';
+import { mkdir, open, readdir, readFile, rename, rm, stat, statfs, utimes, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { InputError, messageOf } from '../common/errors';
-import { boundedEncodings } from './encodings';
-import { encodingFolder } from './encodings-node';
+import { boundedEncodings, type EncodingStorage } from './encodings';
 import type { ResponseStore, StoredDistance, StoredResponse, StoredSpeed } from './responses';
 
 const DISTANCES = 'distances';
@@ -23,6 +23,40 @@ async function readEntries<Value>(path: string): Promise<Map<string, Value>> {
   return entries;
 }
 
+/** Each encoding is a file of float32 values, whose modification time is that of its last use. */
+function encodingFolder(folder: string): EncodingStorage {
+  return {
+    async list() {
+      await mkdir(folder, { recursive: true });
+      const uses = (await readdir(folder)).map(async (key) => {
+        const found = await stat(join(folder, key)).catch(() => undefined);
+        return found ? [{ key, bytes: found.size, usedAt: found.mtimeMs }] : [];
+      });
+      return (await Promise.all(uses)).flat();
+    },
+    async freeBytes() {
+      const { bavail, bsize } = await statfs(dirname(folder));
+      return bavail * bsize;
+    },
+    async read(key) {
+      try {
+        const bytes = await readFile(join(folder, key));
+        await utimes(join(folder, key), new Date(), new Date());
+        return new Float32Array(new Uint8Array(bytes).buffer);
+      } catch {
+        return undefined;
+      }
+    },
+    async write(key, encoding) {
+      // The rename keeps readers from seeing half a file. What a killed process leaves is evicted like any other file.
+      const partial = join(folder, randomUUID());
+      await writeFile(partial, encoding);
+      await rename(partial, join(folder, key));
+    },
+    remove: (key) => rm(join(folder, key), { force: true }),
+  };
+}
+
 export async function openResponseFolder(cache: string): Promise<ResponseStore> {
   const folder = join(cache, 'responses-1');
   const pathOf = (name: string): string => join(folder, `${name}.jsonl`);
@@ -38,7 +72,7 @@ export async function openResponseFolder(cache: string): Promise<ResponseStore> 
     // The line break goes first, so that half a line cannot spoil the one after it.
     const lines = Array.from(entries, (entry) => `\n${JSON.stringify(entry)}`);
     try {
-      // At once, since the next pass may hold this thread until it ends.
+      // The write is synchronous, since the next forward pass may block this thread for a long time.
       appendFileSync(pathOf(name), lines.join(''));
     } catch (error) {
       unwritable(error);

@@ -1,6 +1,6 @@
 /**
- * Raw responses are all that is stored of model work. A response's key has two halves, so that a request is hashed
- * once for all stages: what decides the model's behaviour, and the whole request.
+ * This folder stores things between runs, on disk or in IndexedDB: responses, downloads, encodings and results.
+ * A response's key has two halves, the model and the request, so that a request is hashed once for all stages.
  */
 import * as v from 'valibot';
 import { sha256 } from '../common/hash';
@@ -10,7 +10,7 @@ import type { Speed } from '../requests/speed';
 
 export interface StoredResponse {
   response: Response;
-  /** Provenance only: it is no part of the key. */
+  /** The device is recorded for provenance, and is no part of the key. */
   device: Device;
 }
 
@@ -23,20 +23,20 @@ export const DistanceSchema = v.object({
 
 export interface StoredDistance {
   distance: v.InferOutput<typeof DistanceSchema>;
-  /** Of the values that differ from the first stage's. */
+  /** A checksum of the values that differ from the first stage's. */
   checksum: number;
 }
 
 export interface StoredSpeed {
   speed: Speed;
-  /** What real runs took, as multiples of what `speed` foretold, by the kind of work. */
+  /** What real runs took, as multiples of what `speed` predicted, by the kind of work. */
   paces: Record<string, number>;
 }
 
 export interface ResponseStore extends Pick<Images, 'getEncoding' | 'putEncoding'> {
   get(model: string, requests: readonly string[]): Promise<(StoredResponse | undefined)[]>;
   put(model: string, responses: ReadonlyMap<string, StoredResponse>): Promise<void>;
-  /** Distances lie beside the responses, so that a finished study needs no weights. */
+  /** Distances are stored with the responses, so that a finished study needs no weights. */
   getDistance(key: string): Promise<StoredDistance | undefined>;
   putDistance(key: string, distance: StoredDistance): Promise<void>;
   getSpeed(key: string): Promise<StoredSpeed | undefined>;

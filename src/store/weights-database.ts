@@ -1,9 +1,7 @@
-/** Downloads in IndexedDB, as chunks. They are only a cache, so they stay apart from what cannot be fetched again. */
+/** Downloads in IndexedDB, as chunks. They have a database of their own because they can be fetched again. */
 import type { DBSchema, IDBPDatabase } from 'idb';
 import { InputError } from '../common/errors';
-import { groupBy } from '../common/groups';
-import { sum } from '../common/numbers';
-import { Connection, type ConnectionWatcher, type Migrations } from './connection';
+import { Connection, type ConnectionWatcher, type Layout } from './connection';
 import type { Download, DownloadKey, DownloadStore, HubListing } from './downloads';
 
 interface Schema extends DBSchema {
@@ -13,24 +11,10 @@ interface Schema extends DBSchema {
   sources: { key: string; value: string };
 }
 
-const MIGRATIONS: Migrations<Schema> = [
-  (database) => {
-    database.createObjectStore('chunks');
-    database.createObjectStore('listings');
-  },
-  (database) => void database.createObjectStore('sources'),
-];
-
-/** All that was downloaded from one place. */
-export interface StoredSource {
-  /** Empty where it is not known. */
-  source: string;
-  ids: string[];
-  bytes: number;
-}
+const LAYOUT: Layout = { name: 'ebbline-weights', version: 2, stores: ['chunks', 'listings', 'sources'] };
 
 export interface WeightsDatabase extends DownloadStore {
-  list(): Promise<StoredSource[]>;
+  chunks(): ReturnType<typeof allChunks>;
   remove(ids: readonly string[]): Promise<void>;
 }
 
@@ -45,10 +29,9 @@ function remove(database: Connection<Schema>, ids: readonly string[]): Promise<v
   );
 }
 
-function downloadIn(database: Connection<Schema>, { id, size, hub, source }: DownloadKey): Download {
-  const origin = hub?.repository ?? source ?? '';
-  /** A blob lasts only as long as the connection that gave it. */
-  const whole = new WeakMap<IDBPDatabase<Schema>, Blob>();
+function downloadIn(database: Connection<Schema>, { id, size, source = '' }: DownloadKey): Download {
+  /** The finished download, by connection: a blob is readable only while the connection that gave it is open. */
+  let whole = new WeakMap<IDBPDatabase<Schema>, Blob>();
 
   /** Two tabs may have cut the file at different places, so chunks can overlap. */
   async function stored(opened: IDBPDatabase<Schema>): Promise<Blob> {
@@ -67,12 +50,12 @@ function downloadIn(database: Connection<Schema>, { id, size, hub, source }: Dow
     return joined;
   }
 
-  async function discard(): Promise<void> {
-    await database.use((opened) => whole.delete(opened));
+  function discard(): Promise<void> {
+    whole = new WeakMap();
     return remove(database, [id]);
   }
 
-  /** A blob's bytes lie in a file of their own, which can go while its record stays. */
+  /** A blob's bytes lie in a file of their own, which can vanish while its record stays. */
   async function read(start: number, end: number): Promise<Uint8Array<ArrayBuffer>> {
     const bytes = await database.use(async (opened) => {
       const part = (whole.get(opened) ?? (await stored(opened))).slice(start, end);
@@ -80,9 +63,7 @@ function downloadIn(database: Connection<Schema>, { id, size, hub, source }: Dow
     });
     if (bytes?.byteLength === end - start) return new Uint8Array(bytes);
     await discard();
-    throw new InputError(
-      `The browser has lost its copy of ${origin || 'a download'}. Run again, and it is downloaded anew.`,
-    );
+    throw new InputError(`The browser has lost its copy of ${source}. Run again, and it is downloaded anew.`);
   }
 
   return {
@@ -90,40 +71,32 @@ function downloadIn(database: Connection<Schema>, { id, size, hub, source }: Dow
     append: (offset, bytes) =>
       database.write(['chunks', 'sources'], 'relaxed', (transaction) => [
         transaction.objectStore('chunks').put(new Blob([bytes]), [id, offset]),
-        transaction.objectStore('sources').put(origin, id),
+        transaction.objectStore('sources').put(source, id),
       ]),
     read,
     discard,
   };
 }
 
-async function list(database: Connection<Schema>): Promise<StoredSource[]> {
-  const [keys, blobs, ids, sources] = await database.use((opened) => {
+function allChunks(database: Connection<Schema>): Promise<{ id: string; source: string; bytes: number }[]> {
+  return database.use(async (opened) => {
     const transaction = opened.transaction(['chunks', 'sources']);
     const [chunks, sources] = [transaction.objectStore('chunks'), transaction.objectStore('sources')];
-    return Promise.all([chunks.getAllKeys(), chunks.getAll(), sources.getAllKeys(), sources.getAll()]);
+    const [keys, blobs] = await Promise.all([chunks.getAllKeys(), chunks.getAll()]);
+    const origins = await Promise.all(keys.map(([id]) => sources.get(id)));
+    return keys.map(([id], index) => ({ id, source: origins[index] ?? '', bytes: blobs[index]!.size }));
   });
-  const sourceOf = new Map(ids.map((id, index) => [id, sources[index]!]));
-  const chunks = keys.map(([id], index) => ({ id, bytes: blobs[index]!.size }));
-  return Array.from(
-    groupBy(chunks, ({ id }) => sourceOf.get(id) ?? ''),
-    ([source, own]) => ({
-      source,
-      ids: [...new Set(own.map(({ id }) => id))],
-      bytes: sum(own.map(({ bytes }) => bytes)),
-    }),
-  );
 }
 
-/** It connects at its first use, so a fault in it shows only where something is downloaded. */
+/** The database is opened at its first use, so a failure shows only when something is downloaded. */
 export function openWeightsDatabase(watcher?: ConnectionWatcher): WeightsDatabase {
-  const database = new Connection('ebbline-weights', MIGRATIONS, watcher);
+  const database = new Connection<Schema>(LAYOUT, watcher);
   return {
     open: (key) => downloadIn(database, key),
     rememberListing: (repository, revision, listing) =>
       database.write(['listings'], 'relaxed', ({ store }) => [store.put(listing, [repository, revision])]),
     recallListing: (repository, revision) => database.use((opened) => opened.get('listings', [repository, revision])),
-    list: () => list(database),
+    chunks: () => allChunks(database),
     remove: (ids) => remove(database, ids),
   };
 }

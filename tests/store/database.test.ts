@@ -59,7 +59,7 @@ test('an upgrade says that it waits for an older tab, and keeps that tab’s dow
   });
   await older.put('chunks', new Blob(['abc']), ['old', 0]);
   const onBlocked = vi.fn((isBlocked) => isBlocked && older.close());
-  expect(await openWeightsDatabase({ onBlocked }).list()).toEqual([{ source: '', ids: ['old'], bytes: 3 }]);
+  expect(await openWeightsDatabase({ onBlocked }).chunks()).toEqual([{ source: '', id: 'old', bytes: 3 }]);
   expect(onBlocked.mock.calls).toEqual([[true], [false]]);
 });
 
@@ -84,7 +84,7 @@ test('each item is listed with its size, and freeing it leaves all others', asyn
   await saveResult(database, summary, new Blob(['1234567']));
   await database.use((opened) => opened.put('images', new Blob(['123']), 'i'));
   await database.use((opened) => opened.put('datasets', new Blob(['12']), 'd'));
-  await weights.open({ id: 'w', size: 9, hub: { repository: 'o/model' } }).append(0, new Uint8Array(9));
+  await weights.open({ id: 'w', size: 9, source: 'o/model' }).append(0, new Uint8Array(9));
   for (const id of ['p-0-4', 'p-4-8'])
     await weights.open({ id, size: 4, source: 'datasets/o/rows' }).append(0, new Uint8Array(4));
 

@@ -93,7 +93,7 @@ export async function hubFolder(reference: HubReference, hub: Hub): Promise<Fold
         advice: (response) => advice(reference, response),
         remedy,
       };
-      const copy = hub.downloads.open({ id: blob, size, hub: { repository: pathOf(reference), commit, path } });
+      const copy = hub.downloads.open({ id: blob, size, source: pathOf(reference), hub: { commit, path } });
       const file = remoteFile(address, copy);
       return isParquet(path) ? keepingRanges(file, { id: blob, source: pathOf(reference) }, hub.downloads) : file;
     },
