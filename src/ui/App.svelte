@@ -1,90 +1,107 @@
 <script lang="ts">
   import { LESSON_NAMES } from '../lessons/names';
+  import { isControlled } from '../site/control';
   import { titleOf } from '../study/study';
-  import { lessonAddress, STORAGE_ADDRESS, STUDY_ADDRESS } from './address';
+  import type { StorageTrouble } from '../worker/stores';
   import LessonPage from './lesson/LessonPage.svelte';
-  import LinkOffer from './link/LinkOffer.svelte';
   import DropOverlay from './parts/DropOverlay.svelte';
   import Notice from './parts/Notice.svelte';
-  import StorageNotice from './parts/StorageNotice.svelte';
-  import WorkerFailure from './parts/WorkerFailure.svelte';
   import ResultPage from './result/ResultPage.svelte';
+  import SiteWatch from './SiteWatch.svelte';
+  import { lessonAddress, STORAGE_ADDRESS, STUDY_ADDRESS } from './state/address';
+  import { pasteMatrix } from './state/drops.svelte';
+  import { messages } from './state/messages.svelte';
+  import { followAddress, ready } from './state/navigation';
+  import { page } from './state/page.svelte';
+  import { run } from './state/run.svelte';
+  import { worker } from './state/worker.svelte';
   import StoragePage from './storage/StoragePage.svelte';
+  import LinkOffer from './study/LinkOffer.svelte';
   import StudyPage from './study/StudyPage.svelte';
-  import type { Workbench } from './workbench.svelte';
 
-  const { bench }: { bench: Workbench } = $props();
+  const IN_MEMORY = 'All still works, but nothing outlasts this tab: use “Save result” for what you want to keep.';
+  const TROUBLES: Record<StorageTrouble, string> = {
+    refused: `This browser does not let Ebbline store anything. ${IN_MEMORY}`,
+    newer: `A newer release of Ebbline wrote this browser’s storage, so it is left untouched. Update Ebbline to see it again. ${IN_MEMORY}`,
+    blocked: 'Waiting for another tab, in which an older release of Ebbline is running. Let it finish, or close it.',
+    cleared:
+      'The browser has cleared Ebbline’s storage, and earlier results with it. Use “Save result” for the one on show. Anything else is fetched, computed or asked for again.',
+    unsaved:
+      'Your latest change could not be stored, and lasts only while this tab is open. Save it as a file, or look under “Storage and Hub”.',
+  };
 
-  const progress = $derived(bench.progress ?? bench.classroom?.progress);
+  const { content, view, lesson } = $derived(page);
+  const progress = $derived(run.progress ?? lesson?.progress);
   const percent = $derived(progress ? `${Math.floor(progress.share * 100)}% · ` : '');
+  const trouble = $derived(worker.storageTrouble && TROUBLES[worker.storageTrouble]);
 
-  /** A table that is pasted anywhere but in a field. */
+  let isReady = $state(false);
+  void ready.then(() => (isReady = true));
+
+  /** A table may be pasted anywhere but in a field. */
   function paste({ target, clipboardData }: ClipboardEvent): void {
     const text = clipboardData?.getData('text/plain') ?? '';
     const isInField = target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement;
-    if (!isInField && !bench.isBusy && text.trim().includes('\n')) void bench.paste(text);
+    if (!isInField && !run.isBusy && text.trim().includes('\n')) void pasteMatrix(text);
   }
 </script>
 
-<svelte:window onpopstate={() => bench.followAddress()} onpaste={paste} />
-<svelte:head>
-  <title>{bench.view ? `${percent}${titleOf(bench.view.report.study)} · Ebbline` : 'Ebbline'}</title>
-</svelte:head>
+<svelte:window onpopstate={followAddress} onpaste={paste} />
+<svelte:head><title>{view ? `${percent}${titleOf(view.report.study)} · Ebbline` : 'Ebbline'}</title></svelte:head>
 
-<DropOverlay ondrop={(files) => bench.drop(files)} />
+{#if isControlled()}<SiteWatch />{/if}
+<DropOverlay />
 
 <div class="page stack">
   <header class="row ends">
     <span class="row brand"><img src="./icon.svg" alt="" width="26" height="26" />Ebbline</span>
-    {#if bench.isBusy}
+    {#if run.isBusy}
       <span class="quiet">Runs on this machine. Nothing is uploaded.</span>
-    {:else if !bench.worker.failure}
+    {:else if !worker.failure}
       <nav class="row" aria-label="Ebbline">
-        {#each LESSON_NAMES as lesson (lesson)}
-          <a href={lessonAddress({ lesson })} aria-current={bench.classroom?.walk.lesson === lesson && 'page'}>
-            Lesson: {lesson}
-          </a>
+        {#each LESSON_NAMES as name (name)}
+          <a href={lessonAddress(name)} aria-current={lesson?.walk.lesson === name && 'page'}>Lesson: {name}</a>
         {/each}
-        <a href={STUDY_ADDRESS} aria-current={!bench.view && !bench.aside && 'page'}>Your study and results</a>
-        <a href={STORAGE_ADDRESS} aria-current={bench.aside?.kind === 'storage' && 'page'}>Storage and Hub</a>
+        <a href={STUDY_ADDRESS} aria-current={content.kind === 'study' && 'page'}>Your study and results</a>
+        <a href={STORAGE_ADDRESS} aria-current={content.kind === 'storage' && 'page'}>Storage and Hub</a>
       </nav>
     {/if}
   </header>
 
-  <StorageNotice worker={bench.worker} />
+  <Notice text={trouble} ondismiss={() => (worker.storageTrouble = undefined)} />
 
-  {#if bench.messages.length > 0}
-    <div class="messages">
-      <Notice kind="fault" texts={bench.messages} ondismiss={() => (bench.messages = [])} />
-    </div>
+  {#if messages.texts.length > 0}
+    <div class="messages"><Notice isFault text={messages.texts} ondismiss={() => (messages.texts = [])} /></div>
   {/if}
 
   <main>
-    {#if bench.worker.failure}
-      <WorkerFailure failure={bench.worker.failure} />
-    {:else if bench.aside?.kind === 'link'}
-      <LinkOffer {bench} study={bench.aside.study} />
-    {:else if bench.aside}
-      <StoragePage {bench} />
-    {:else if bench.classroom && bench.view}
-      {#key bench.classroom}<LessonPage {bench} classroom={bench.classroom} view={bench.view} />{/key}
-    {:else if bench.view}
-      <ResultPage {bench} view={bench.view} />
-    {:else if bench.isReady}
-      <StudyPage {bench} />
+    {#if worker.failure}
+      <div class="stack failure">
+        <h1>Ebbline has stopped</h1>
+        <Notice isFault text={worker.failure} />
+        <p>Finished work is kept, and a run goes on from there after a reload.</p>
+        <p><button class="primary" onclick={() => location.reload()}>Reload</button></p>
+      </div>
+    {:else if content.kind === 'link'}
+      <LinkOffer study={content.study} />
+    {:else if content.kind === 'storage'}
+      <StoragePage />
+    {:else if lesson && view}
+      {#key lesson}<LessonPage {lesson} {view} />{/key}
+    {:else if view}
+      <ResultPage {view} />
+    {:else if isReady}
+      <StudyPage />
     {/if}
   </main>
 </div>
 
 <style>
   .page {
-    --gap: 1.75rem;
     max-width: 72rem;
     margin: 0 auto;
     padding: 1.25rem clamp(1rem, 4vw, 2rem) 5rem;
-  }
-  .page > * {
-    --gap: 0.75rem;
+    gap: 1.75rem;
   }
   header {
     min-height: 2.25rem;
@@ -112,5 +129,8 @@
     position: sticky;
     top: 0.5rem;
     z-index: 2;
+  }
+  .failure {
+    max-width: 44rem;
   }
 </style>

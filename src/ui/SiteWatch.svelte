@@ -1,4 +1,4 @@
-<!-- Guards a run against a new deployment, and says why a part of the site is not to be had. -->
+<!-- Stores what a run needs before a new deployment can remove it, and says why a part of the site is missing. -->
 <script lang="ts">
   import { onMount, untrack } from 'svelte';
   import { lessonPath } from '../data/references';
@@ -10,9 +10,10 @@
   import { settleIn } from '../site/update';
   import { dataReferences, folderReferences } from '../study/study';
   import Notice from './parts/Notice.svelte';
-  import type { Workbench } from './workbench.svelte';
-
-  const { bench }: { bench: Workbench } = $props();
+  import { draft } from './state/draft.svelte';
+  import { page } from './state/page.svelte';
+  import { run } from './state/run.svelte';
+  import { worker } from './state/worker.svelte';
 
   const WORDS: Record<Miss['cause'], string> = {
     replaced: 'Ebbline has been updated since this tab was opened. Reload the page to go on. Finished work is kept.',
@@ -22,25 +23,25 @@
   let cause = $state<Miss['cause']>();
 
   function partsOfRun(): Part[] {
-    const { classroom, draft, device, preview } = bench;
-    const named = [...folderReferences(draft), ...dataReferences(draft)].map((one) => lessonPath(one)?.split('/')[0]);
-    const lessons = classroom ? [classroom.walk.lesson] : named.filter((name) => name !== undefined);
-    const runsModel = classroom || (preview?.plan?.itemsLeft && draft.stages.some(({ outputs }) => !outputs));
+    if (page.lesson) return page.lesson.parts;
+    const [{ study }, plan] = [draft, run.preview?.plan];
+    const paths = [...folderReferences(study), ...dataReferences(study)].flatMap((one) => lessonPath(one) ?? []);
+    const runsModel = plan?.itemsLeft && study.stages.some(({ outputs }) => !outputs);
     return [
       'app',
-      ...(runsModel && device === 'webgpu' ? (['gpu'] as const) : []),
-      ...(!classroom && preview?.plan?.hasExports ? (['exports'] as const) : []),
-      ...lessons.map((name): Part => `lesson/${name}`),
+      ...(runsModel && worker.device === 'webgpu' ? (['gpu'] as const) : []),
+      ...(plan?.hasExports ? (['exports'] as const) : []),
+      ...paths.map((path): Part => `lesson/${path.split('/')[0]}`),
     ];
   }
 
-  const isRunning = $derived(bench.isBusy && bench.classroom?.work !== 'keep');
+  const isRunning = $derived(run.isBusy && page.lesson?.work !== 'keep');
 
   // Where this fails, as it does offline, the run itself reports what it lacks.
   $effect(() => void (isRunning && holdForRun(untrack(partsOfRun)).catch(() => undefined)));
 
   onMount(() => {
-    // The next visit tries again.
+    // If this fails, the next visit tries again.
     settleIn().catch(() => undefined);
     new BroadcastChannel(siteName(ROOT)).onmessage = async ({ data }: MessageEvent<Miss>) => {
       if (data.path in (await fileList())) cause = data.cause;
@@ -48,7 +49,7 @@
   });
 </script>
 
-<div><Notice kind="warning" texts={cause ? [WORDS[cause]] : []} ondismiss={() => (cause = undefined)} /></div>
+<div><Notice text={cause && WORDS[cause]} ondismiss={() => (cause = undefined)} /></div>
 
 <style>
   div {

@@ -1,9 +1,9 @@
-/** Files on their way into the page and out of it. */
+/** Reads the files that the user gives the page, and saves those that the page gives the user. */
 import { fromEvent, type FileWithPath } from 'file-selector';
 import type { DroppedFile } from '../data/drop';
 import { dataReferences, type Study } from '../study/study';
 
-/** The files of a drop or of a file input, with their paths inside folders. */
+/** Returns the files of a drop or of a file input, with their paths inside folders. */
 export async function filesOf(event: Event): Promise<DroppedFile[]> {
   const files = (await fromEvent(event)) as FileWithPath[];
   return files.map((file) => ({ path: file.relativePath ?? file.name, file }));
@@ -22,16 +22,10 @@ export async function exampleFiles(): Promise<DroppedFile[]> {
 }
 
 export function saveFile(content: Blob, title: string, ending: string): void {
-  const stem =
-    title
-      .toLowerCase()
-      .match(/[\p{L}\d]+/gu)
-      ?.join('-')
-      .slice(0, 60) ?? 'ebbline';
-  const link = Object.assign(document.createElement('a'), {
-    href: URL.createObjectURL(content),
-    download: `${stem}.${ending}`,
-  });
+  const words = title.toLowerCase().match(/[\p{L}\d]+/gu) ?? ['ebbline'];
+  const link = document.createElement('a');
+  link.href = URL.createObjectURL(content);
+  link.download = `${words.join('-').slice(0, 60)}.${ending}`;
   link.click();
   URL.revokeObjectURL(link.href);
 }

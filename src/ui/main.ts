@@ -1,13 +1,6 @@
+/** The page. `state/` holds what it knows and talks to the worker, and the components in the other folders show that. */
 import { mount } from 'svelte';
-import { isControlled, takeControl } from '../site/control';
 import App from './App.svelte';
-import SiteWatch from './SiteWatch.svelte';
 import './theme.css';
-import { Workbench } from './workbench.svelte';
 
-void takeControl().then(() => {
-  const bench = new Workbench(new Worker(new URL('../../workers/run.worker.ts', import.meta.url), { type: 'module' }));
-  if (isControlled()) mount(SiteWatch, { target: document.body, props: { bench } });
-  mount(App, { target: document.body, props: { bench } });
-  return bench.start();
-});
+mount(App, { target: document.body });

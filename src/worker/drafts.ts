@@ -8,7 +8,7 @@ import { shareableStudy } from '../result/shareable';
 import { isSame } from '../common/same';
 import { dataReferences, folderReferences, type Study } from '../study/study';
 import { adopt } from './drops/adoption';
-import { routeDrop, type DropEffect, type DropTarget } from './drops/drop-routing';
+import { routeDrop, type DropEffect, type DropTarget } from './drops/route';
 import type { DraftSummary } from './earlier-drafts';
 import type { Results } from './results';
 import type { Workspace } from './workspace';
@@ -47,7 +47,7 @@ export class Drafts {
   }
 
   /** Makes the result's study the draft. */
-  takeUp(id: string): Promise<Study> {
+  openStudyOf(id: string): Promise<Study> {
     return this.changing(() => adopt(this.workspace, this.results, id));
   }
 
@@ -55,7 +55,7 @@ export class Drafts {
     return this.workspace.earlier.list();
   }
 
-  takeUpEarlier(key: string): Promise<Study> {
+  reopen(key: string): Promise<Study> {
     return this.changing(async () => this.workspace.switchTo(await this.workspace.earlier.take(key)));
   }
 

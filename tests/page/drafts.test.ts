@@ -52,7 +52,7 @@ describe('a result', () => {
     await tab.results.delete(id);
     const older = JSON.parse(JSON.stringify(result).replaceAll('What?', 'Question: What?'));
     const taken = (await tab.drop([file('result.json', older)])).result.id;
-    await tab.drafts.takeUp(taken);
+    await tab.drafts.openStudyOf(taken);
     expect((await tab.run()).id).not.toBe(taken);
     expect(await tab.results.whole(taken)).toEqual(older);
   });
@@ -61,7 +61,7 @@ describe('a result', () => {
 describe('a draft', () => {
   test.each([
     ['predictions', (tab) => tab.drop(dropOf(predictionsFolder(THREE_BY_THREE)))],
-    ["a result's study", (tab, id) => tab.drafts.takeUp(id)],
+    ["a result's study", (tab, id) => tab.drafts.openStudyOf(id)],
     ['a new study', (tab) => tab.drafts.startOver(emptyStudy())],
     [
       'a dropped study',
@@ -77,7 +77,7 @@ describe('a draft', () => {
     const draft = await tab.drafts.save({ ...tab.study(), title: 'Mine' });
     await replace(tab, id);
     expect(await (await openTab()).setAside()).toEqual(['Mine']);
-    expect(await tab.drafts.takeUpEarlier((await tab.drafts.earlier())[0].key)).toEqual(draft);
+    expect(await tab.drafts.reopen((await tab.drafts.earlier())[0].key)).toEqual(draft);
     expect(answersIn(await tab.run())[1]).toEqual(['1 saw b1, 1 saw b2']);
     expect(await tab.setAside()).not.toContain('Mine');
   });
@@ -88,7 +88,7 @@ describe('a draft', () => {
     await tab.drafts.startOver(emptyStudy());
     for (const files of [checkpoint('/base', 0), checkpoint('/tuned', 1), imageSet('a', 'other')])
       await tab.drop(files);
-    await tab.drafts.takeUp(id);
+    await tab.drafts.openStudyOf(id);
     expect((await tab.preview()).fault).toContain('none of its images was found');
   });
 

@@ -237,7 +237,7 @@ describe('a drop on a result', () => {
     const picture = async () => (await tab.results.picture({ name, hash: requests[0].image }))?.text();
     await tab.drop(pictures('/images', 'other'));
     expect(await picture()).toBeUndefined();
-    expect(await tab.drop(imageSet('a'), { result: id })).toMatchObject({ staysOnShow: true, draft });
+    expect(await tab.drop(imageSet('a'), { result: id })).toMatchObject({ keepsPage: true, draft });
     expect([await picture(), await tab.setAside()]).toEqual(['a1', []]);
   });
 
@@ -250,7 +250,7 @@ describe('a drop on a result', () => {
   test('changes nothing where it is refused', async () => {
     const { id, tab } = await resultBesideDraft();
     const outcome = await tab.drafts.drop([file('/notes/a.pdf', ''), file('/notes/b.pdf', '')], { result: id });
-    expect(outcome).toMatchObject({ staysOnShow: true, notices: [expect.stringContaining('holds no checkpoint')] });
+    expect(outcome).toMatchObject({ keepsPage: true, notices: [expect.stringContaining('holds no checkpoint')] });
     expect([names(tab.study()), await tab.setAside()]).toEqual([['unrelated'], []]);
   });
 });

@@ -62,7 +62,7 @@ async function play(seed: number, log: string[]) {
   }
   async function drop(files) {
     const outcome = await tab.drafts.drop(files, shown ? { result: shown } : 'draft');
-    if (!outcome.staysOnShow) shown = outcome.result?.id;
+    if (!outcome.keepsPage) shown = outcome.result?.id;
     if (outcome.shouldRun) await run();
   }
   const imageSet = (name = pick(['a', 'b']), version = pick(['v1', 'v1', 'v2']), count = pick([2, 2, 2, 1])) => [
@@ -87,9 +87,10 @@ async function play(seed: number, log: string[]) {
     reload: async () => void (tab = await openTab()),
     'open a result': async () => void (shown = await anyResult()),
     'show the draft': () => void (shown = undefined),
-    'take up a result': async (id?) => (id = await anyResult()) && ([shown] = [undefined, await tab.drafts.takeUp(id)]),
+    'take up a result': async (id?) =>
+      (id = await anyResult()) && ([shown] = [undefined, await tab.drafts.openStudyOf(id)]),
     'go back to a study': async (entry?) =>
-      (entry = pick(await tab.drafts.earlier())) && ([shown] = [undefined, await tab.drafts.takeUpEarlier(entry.key)]),
+      (entry = pick(await tab.drafts.earlier())) && ([shown] = [undefined, await tab.drafts.reopen(entry.key)]),
     'new study': async () => void ([shown] = [undefined, await tab.drafts.startOver(emptyStudy())]),
     'edit the title': () => edit((study) => ({ ...study, title: `Step ${log.length}` })),
     'edit a stage away': () => edit((study) => (study.stages.length > 1 ? removeStage(study, 1) : study)),

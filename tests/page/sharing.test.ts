@@ -64,7 +64,7 @@ test('no export, link or view has them, and the study and its result still do', 
   );
   expect(link.locked).toEqual([address]);
   await tab.drafts.startOver(emptyStudy());
-  expect(await (await openTab(true)).drafts.takeUp(id)).toEqual(study);
+  expect(await (await openTab(true)).drafts.openStudyOf(id)).toEqual(study);
 });
 
 test('a shared unfinished result goes on in another browser, once its files are dropped', async () => {
@@ -74,7 +74,7 @@ test('a shared unfinished result goes on in another browser, once its files are 
   const tab = await openTab();
   const { id, report } = (await tab.drop([{ path: 'result.json', file: saved }])).result;
   expect(report.isComplete).toBe(false);
-  await tab.drafts.takeUp(id);
+  await tab.drafts.openStudyOf(id);
   expect(await tab.drop([...FOLDERS, file('rows.csv', ROWS)])).toMatchObject({ isOtherStudy: false });
   expect(await tab.preview()).toMatchObject({ needs: [], changed: [], plan: { items: 8 } });
   expect(answersIn(await tab.run())[1]).toEqual(['2 saw nothing, 2 saw nothing', '2 saw a1, 2 saw a2']);
@@ -86,6 +86,6 @@ test('an edited study is set aside when another is served, and can be taken up a
   await first.drafts.save({ ...first.study(), title: 'Edited' });
   const { tab } = await serve('Other');
   expect([tab.study().title, await tab.setAside()]).toEqual(['Other', ['Edited']]);
-  await tab.drafts.takeUpEarlier((await tab.drafts.earlier())[0].key);
+  await tab.drafts.reopen((await tab.drafts.earlier())[0].key);
   expect((await openTab(true)).study().title).toBe('Edited');
 });

@@ -7,7 +7,7 @@
   interface Props {
     report: Report;
     item: ItemHistory;
-    /** The stages on show. */
+    /** The stages to show, by position. */
     columns: number[];
     query: ItemQuery;
   }
@@ -16,28 +16,28 @@
   const measure = $derived(measureOf(report, query.task));
   const hasText = $derived(item.scores.some((score) => score?.text !== undefined));
 
-  function judge(scored: ItemScore | null | undefined): { text: string; tone?: 'right' | 'wrong' } {
+  function judge(scored: ItemScore | null | undefined): { text: string; tone?: 'accent' | 'bad' } {
     if (!scored) return { text: 'no score' };
     const { score, lenient = score } = scored;
     if (!measure.endsWith('accuracy')) {
       return { text: measure === 'CIDEr' ? `CIDEr ${score.toFixed(1)}` : `perplexity ${score.toFixed(2)}` };
     }
-    if (score === 100) return { text: '✓ right', tone: 'right' };
+    if (score === 100) return { text: '✓ right', tone: 'accent' };
     if (lenient > score) return { text: `≈ wrong form${score > 0 ? `, ${Math.round(score)}` : ''}` };
-    return score === 0 ? { text: '✗ wrong', tone: 'wrong' } : { text: `◐ ${Math.round(score)} of 100` };
+    return score === 0 ? { text: '✗ wrong', tone: 'bad' } : { text: `◐ ${Math.round(score)} of 100` };
   }
 </script>
 
 <!-- svelte-ignore a11y_no_noninteractive_tabindex -->
 <div tabindex={columns.length > 2 ? 0 : undefined} role="group" aria-label="Answers to item {item.id}">
-  <table class={{ written: hasText }}>
+  <table>
     <thead>
       <tr>
         {#if item.choices}<th scope="col">Log-likelihood of</th>{/if}
         {#each columns as stage (stage)}
           {const { text, tone } = $derived(judge(item.scores[stage]))}
           <th scope="col" class={{ compared: stage === query.from || stage === query.to }}>
-            {report.study.stages[stage]!.name}<span class={tone}>{text}</span>
+            {report.study.stages[stage]!.name}<span class={['quiet small', tone]}>{text}</span>
           </th>
         {/each}
       </tr>
@@ -73,9 +73,7 @@
     overflow-x: auto;
   }
   table {
-    border-collapse: collapse;
     font-size: 0.875rem;
-    font-variant-numeric: tabular-nums;
   }
   th,
   td {
@@ -95,19 +93,8 @@
   }
   th span {
     display: block;
-    color: var(--quiet);
-    font-size: 0.8125rem;
     font-weight: 400;
     white-space: nowrap;
-  }
-  th .right {
-    color: var(--accent);
-  }
-  th .wrong {
-    color: var(--loss);
-  }
-  tbody tr {
-    border-top: 1px solid var(--rule);
   }
   tbody th {
     width: 26rem;

@@ -2,20 +2,13 @@
   import type { Report } from '../../report/report';
   import { range } from '../../common/numbers';
   import type { ItemHistory, ItemQuery } from '../../result/items/browse';
-  import type { Workbench } from '../workbench.svelte';
   import ItemAnswers from './ItemAnswers.svelte';
   import ItemImage from './ItemImage.svelte';
   import ShadedText from './ShadedText.svelte';
 
-  interface Props {
-    bench: Workbench;
-    report: Report;
-    item: ItemHistory;
-    query: ItemQuery;
-  }
-  const { bench, report, item, query }: Props = $props();
+  const { report, item, query }: { report: Report; item: ItemHistory; query: ItemQuery } = $props();
 
-  /** With more, only the two compared stand side by side until the reader asks for all. */
+  /** With more stages than this, only the two compared are shown until the reader asks for all. */
   const FEW_STAGES = 6;
 
   const { stages } = $derived(report.study);
@@ -24,7 +17,7 @@
   let showsPrompt = $state(false);
   const columns = $derived(hasMany && !showsAll ? [...new Set([query.from, query.to])] : range(stages.length));
 
-  /** Ten people's answers repeat. */
+  /** A VQA item has the answers of ten people, so equal ones are counted. */
   const references = $derived(
     [...new Set(item.references)].map((text) => {
       const times = item.references.filter((other) => other === text).length;
@@ -33,9 +26,9 @@
   );
 </script>
 
-<li class="card" aria-label="Item {item.id}">
-  {#if item.image}<ItemImage {bench} image={item.image} />{/if}
-  <div class="stack">
+<li class="card row" aria-label="Item {item.id}">
+  {#if item.image}<ItemImage image={item.image} />{/if}
+  <div class="stack snug fill wide">
     {#if item.tokens}
       <ShadedText tokens={item.tokens} />
     {:else}
@@ -59,21 +52,15 @@
       {/if}
     </div>
     {#if showsPrompt}
-      {#each item.prompts as prompt, index (index)}<pre>{prompt}</pre>{/each}
+      {#each item.prompts as prompt, index (index)}<pre class="small">{prompt}</pre>{/each}
     {/if}
   </div>
 </li>
 
 <style>
   li {
-    display: flex;
-    flex-wrap: wrap;
     align-items: start;
     gap: 0.75rem 1.25rem;
-  }
-  .stack {
-    flex: 1 1 18rem;
-    gap: 0.5rem;
   }
   .question {
     font-weight: 550;
@@ -84,7 +71,6 @@
     padding: 0.6rem 0.75rem;
     border-radius: 6px;
     background: var(--paper);
-    font-size: 0.8125rem;
     white-space: pre-wrap;
     overflow-wrap: anywhere;
   }

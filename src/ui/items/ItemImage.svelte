@@ -1,18 +1,16 @@
 <script lang="ts">
-  import type { ItemHistory } from '../../result/items/browse';
-  import type { Workbench } from '../workbench.svelte';
+  import { drops } from '../state/drops.svelte';
+  import { itemImage } from '../state/result';
 
-  const { bench, image }: { bench: Workbench; image: NonNullable<ItemHistory['image']> } = $props();
+  const { image }: { image: { name: string; hash?: string } } = $props();
 
   const { name, hash } = $derived(image);
-  /** Null where the page does not have the image. */
+  /** It is null where the page does not have the image. */
   let address = $state<string | null>();
 
   $effect(() => {
-    void bench.imageDrops;
-    const loading = bench.results
-      .picture({ name, hash })
-      .then((blob) => (address = blob ? URL.createObjectURL(blob) : null));
+    void drops.ended;
+    const loading = itemImage(name, hash).then((blob) => (address = blob ? URL.createObjectURL(blob) : null));
     return () => void loading.then((made) => made && URL.revokeObjectURL(made));
   });
 </script>

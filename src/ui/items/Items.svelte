@@ -5,20 +5,12 @@
   import { isPerplexity } from '../../study/study';
   import { capitalised } from '../../common/words';
   import SelectField from '../parts/SelectField.svelte';
-  import type { Workbench } from '../workbench.svelte';
+  import { browse } from '../state/result';
   import ItemCard from './ItemCard.svelte';
 
-  interface Props {
-    bench: Workbench;
-    report: Report;
-    query: ItemQuery;
-    onquery: (query: ItemQuery) => void;
-  }
-  const { bench, report, query, onquery }: Props = $props();
+  const { report, query, onquery }: { report: Report; query: ItemQuery; onquery: (next: ItemQuery) => void } = $props();
 
   const { stages, tasks } = $derived(report.study);
-  const numbered = (entries: readonly { name: string }[]): [string, string][] =>
-    entries.map(({ name }, position) => [String(position), name]);
   const [from, to] = $derived([stages[query.from]!.name, stages[query.to]!.name]);
   const meanings: Record<ItemFilter, string> = $derived({
     all: 'In the order of the data.',
@@ -28,13 +20,13 @@
     'wrong form': `At ${to} the right answer is there, in a form that the scorer does not take.`,
   });
 
-  /** The answer stays on show, with the query that it is for, until the next one is there. */
+  /** The last answer stays, with its query, until the next one arrives. */
   let shown = $state.raw<{ query: ItemQuery; found: ItemPage }>();
   let top: HTMLElement;
 
   $effect(() => {
     const asked = query;
-    void bench.results.browse(asked).then((found) => asked === query && (shown = { query: asked, found }));
+    void browse(asked).then((found) => asked === query && (shown = { query: asked, found }));
   });
 
   function change(fields: Partial<ItemQuery>): void {
@@ -47,29 +39,16 @@
   }
 </script>
 
+{#snippet choice(label: string, width: number, key: 'task' | 'from' | 'to', entries: { name: string }[])}
+  {const options = $derived(Object.fromEntries(entries.map(({ name }, position) => [position, name])))}
+  <SelectField {label} {width} {options} value={String(query[key])} oncommit={(at) => change({ [key]: Number(at) })} />
+{/snippet}
+
 <section class="stack" aria-label="Items">
   <div class="row fields">
-    <SelectField
-      label="Task"
-      width="11rem"
-      value={String(query.task)}
-      options={numbered(tasks)}
-      oncommit={(task) => change({ task: Number(task) })}
-    />
-    <SelectField
-      label="From stage"
-      width="9rem"
-      value={String(query.from)}
-      options={numbered(stages)}
-      oncommit={(stage) => change({ from: Number(stage) })}
-    />
-    <SelectField
-      label="To stage"
-      width="9rem"
-      value={String(query.to)}
-      options={numbered(stages)}
-      oncommit={(stage) => change({ to: Number(stage) })}
-    />
+    {@render choice('Task', 11, 'task', tasks)}
+    {@render choice('From stage', 9, 'from', stages)}
+    {@render choice('To stage', 9, 'to', stages)}
     <label class="field" style:--width="14rem" style:--grow="14">
       Search
       <input
@@ -81,10 +60,10 @@
     </label>
   </div>
 
-  <div class="row filters" role="group" aria-label="Show">
+  <div class="row tight filters" role="group" aria-label="Show">
     {#each ITEM_FILTERS as filter (filter)}
       <button aria-pressed={query.filter === filter} onclick={() => change({ filter })}>
-        {capitalised(filter)} <span>{shown?.found.counts[filter].toLocaleString('en')}</span>
+        {capitalised(filter)} <span class="numbers">{shown?.found.counts[filter].toLocaleString('en')}</span>
       </button>
     {/each}
   </div>
@@ -100,7 +79,7 @@
     {const { found, query: asked } = $derived(shown)}
     <ul class="stack" aria-label="Items found">
       {#each found.items as item (`${asked.task} ${item.id}`)}
-        <ItemCard {bench} {report} {item} query={asked} />
+        <ItemCard {report} {item} query={asked} />
       {:else}
         <li class="card quiet">
           {itemCount(report, asked.task) === 0 ? 'This task came without its items.' : 'No item fits.'}
@@ -118,21 +97,14 @@
 </section>
 
 <style>
-  .filters {
-    gap: 0.4rem;
-  }
   .filters button {
     border-radius: 2rem;
   }
   .filters span {
     color: var(--quiet);
-    font-variant-numeric: tabular-nums;
   }
   .pages {
     justify-content: center;
-  }
-  p:focus {
-    outline: none;
   }
   .worse,
   .better {

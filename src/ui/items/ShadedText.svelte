@@ -4,7 +4,7 @@
 
   const { tokens }: { tokens: readonly TokenChange[] } = $props();
 
-  /** In nats: changes from the first on are underlined too, and the shade is deepest from the second on. */
+  /** A change of `CLEAR` nats or more is underlined, and one of `DEEP` nats gets the deepest shade. */
   const [CLEAR, DEEP] = [1, 4];
   const TOKENS_AT_ONCE = 400;
 
@@ -13,7 +13,7 @@
 
 <p>
   {#each tokens.slice(0, length) as { text, lossRise }, index (index)}<span
-      class={[lossRise > 0 ? 'worse' : 'better', { marked: Math.abs(lossRise) >= CLEAR }]}
+      class={[lossRise > 0 ? 'worse' : 'better', { clear: Math.abs(lossRise) >= CLEAR }]}
       style:--depth="{Math.round(40 * Math.min(1, Math.abs(lossRise) / DEEP))}%"
       title="loss {signed(lossRise, 2)} nats"
     >
@@ -33,13 +33,13 @@
   .worse {
     background: color-mix(in srgb, var(--loss) var(--depth), transparent);
   }
-  .worse.marked {
+  .worse.clear {
     text-decoration: underline var(--loss);
   }
   .better {
     background: color-mix(in srgb, var(--accent) var(--depth), transparent);
   }
-  .better.marked {
+  .better.clear {
     text-decoration: underline dotted var(--accent);
   }
 </style>

@@ -4,7 +4,7 @@
   import { sequencesOf } from '../../study/sequences';
   import type { Stage } from '../../study/study';
   import ShadedText from '../items/ShadedText.svelte';
-  import TableFrame from '../result/TableFrame.svelte';
+  import TableFrame from '../parts/TableFrame.svelte';
 
   const { stages, answers }: { stages: Stage[]; answers: Answer[] } = $props();
 

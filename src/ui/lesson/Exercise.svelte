@@ -26,12 +26,12 @@
   }
 </script>
 
-<div class="card row ends">
-  <div aria-live="polite">
-    <p class={{ objection }}>
+<div class="card marked row ends">
+  <div class="fill wide" aria-live="polite">
+    <p class={{ bad: objection }}>
       {objection ?? (left.length > 0 ? ASKS[metric] : 'That is the figure that the report gives.')}
     </p>
-    <p class="sum">{metric === 'average' ? 'A' : 'F'}<sub>t</sub> = {sumSoFar(report, metric, picked)}</p>
+    <p class="sum numbers">{metric === 'average' ? 'A' : 'F'}<sub>t</sub> = {sumSoFar(report, metric, picked)}</p>
   </div>
   <button onclick={() => (left[0] ? pick(...left[0]) : begin(metric === 'average' ? 'forgetting' : 'average'))}>
     {left.length > 0 ? 'Show me one' : metric === 'average' ? 'Go on to Fₜ' : 'Start again'}
@@ -44,17 +44,9 @@
     position: sticky;
     top: 0.5rem;
     z-index: 2;
-    border-color: var(--accent);
-  }
-  .card > div {
-    flex: 1 1 18rem;
-  }
-  .objection {
-    color: var(--loss);
   }
   .sum {
     font-size: 1.0625rem;
-    font-variant-numeric: tabular-nums;
     font-weight: 600;
   }
 </style>

@@ -1,42 +1,41 @@
 <script lang="ts">
   import type { ResultView } from '../../report/view';
-  import { lessonAddress } from '../address';
   import ResultPage from '../result/ResultPage.svelte';
-  import type { Workbench } from '../workbench.svelte';
-  import type { Classroom } from './classroom.svelte';
-  import RunAgain from './RunAgain.svelte';
+  import { lessonAddress } from '../state/address';
+  import type { Lesson } from '../state/lesson.svelte';
+  import { page } from '../state/page.svelte';
+  import LessonHeader from './LessonHeader.svelte';
   import StepPage from './StepPage.svelte';
 
-  const { bench, classroom, view }: { bench: Workbench; classroom: Classroom; view: ResultView } = $props();
+  const { lesson, view }: { lesson: Lesson; view: ResultView } = $props();
 
-  const { lesson, title, lead, steps, cuts } = $derived(classroom.walk);
+  const { walk } = $derived(lesson);
 </script>
 
 <div class="stack whole">
-  <RunAgain {classroom} device={bench.device}>
-    <h1>{title}</h1>
-    <p>{lead}</p>
-  </RunAgain>
+  <LessonHeader {lesson} />
 
   <nav class="row" aria-label="Steps of the lesson">
-    <a href={lessonAddress({ lesson })} aria-current={!classroom.step && 'step'}>The report</a>
+    <a href={lessonAddress(walk.lesson)} aria-current={!lesson.step && 'step'}>The report</a>
     <span class="quiet">or a guided walk:</span>
-    {#each steps as step, index (step.slug)}
-      <a href={lessonAddress({ lesson, step: step.slug })} aria-current={step === classroom.step && 'step'}>
-        <span>{index + 1}</span>
+    {#each walk.steps as step, index (step.slug)}
+      <a href={lessonAddress(walk.lesson, step.slug)} aria-current={step === lesson.step && 'step'}>
+        <span class="accent">{index + 1}</span>
         {step.label}
       </a>
     {/each}
   </nav>
 
-  {#if classroom.step}
-    {#key classroom.step}<StepPage {bench} {classroom} step={classroom.step} report={view.report} />{/key}
+  {#if lesson.step}
+    {#key lesson.step}<StepPage {lesson} step={lesson.step} report={view.report} />{/key}
   {:else}
-    <ResultPage {bench} {view}>
+    <ResultPage {view}>
       {#snippet heading()}
-        <div class="row cuts" role="group" aria-label="Sequences on show">
-          {#each Object.entries(cuts) as [name, cut] (name)}
-            <button aria-pressed={cut.view.id === view.id} onclick={() => bench.showCut(name)}>{cut.label}</button>
+        <div class="row tight cuts" role="group" aria-label="Sequences on show">
+          {#each Object.entries(walk.cuts) as [name, cut] (name)}
+            <button aria-pressed={cut.view.id === view.id} onclick={() => page.showCut(lesson, name)}>
+              {cut.label}
+            </button>
           {/each}
         </div>
       {/snippet}
@@ -47,10 +46,6 @@
 <style>
   .whole {
     gap: 1.1rem;
-  }
-  h1 {
-    margin-bottom: 0.25rem;
-    font-size: 1.5rem;
   }
   nav {
     gap: 0.25rem;
@@ -70,7 +65,6 @@
     white-space: nowrap;
   }
   a span {
-    color: var(--accent);
     font-weight: 650;
   }
   a:hover,
@@ -81,7 +75,6 @@
     outline: 1px solid var(--accent);
   }
   .cuts {
-    gap: 0.4rem;
     margin-bottom: 0.25rem;
   }
 </style>

@@ -1,30 +1,29 @@
 <script lang="ts">
   import type { Attachment } from 'svelte/attachments';
   import { LONGEST_QUESTION } from '../../lessons/question';
+  import type { Lesson } from '../state/lesson.svelte';
   import Answers from './Answers.svelte';
-  import type { Classroom } from './classroom.svelte';
 
-  const { classroom, example, scenes = [] }: { classroom: Classroom; example: string; scenes?: string[] } = $props();
+  const { lesson, example, scenes = [] }: { lesson: Lesson; example: string; scenes?: string[] } = $props();
 
-  let text = $derived(classroom.asked?.question.text ?? example);
-  let scene = $derived(classroom.asked?.question.scene ?? scenes[0]);
+  let text = $derived(lesson.asked?.question.text ?? example);
+  let scene = $derived(lesson.asked?.question.scene ?? scenes[0]);
 
-  /** Through the worker, which knows the address under which the scene is kept for offline use. */
   const showing =
     (reference: string): Attachment<HTMLImageElement> =>
     (image) => {
-      const shown = classroom.scene(reference).then((blob) => blob && (image.src = URL.createObjectURL(blob)));
+      const shown = lesson.scene(reference).then((blob) => blob && (image.src = URL.createObjectURL(blob)));
       return () => void shown.then((address) => address && URL.revokeObjectURL(address));
     };
 
   function ask(event: SubmitEvent): void {
     event.preventDefault();
-    void classroom.ask({ text: text.trim(), scene });
+    void lesson.ask({ text: text.trim(), scene });
   }
 </script>
 
 <form class="card stack" onsubmit={ask}>
-  <fieldset class="stack" disabled={classroom.work !== undefined}>
+  <fieldset class="stack" disabled={lesson.work !== undefined}>
     {#if scenes.length > 0}
       <div class="row" role="group" aria-label="Scene">
         {#each scenes as reference, index (reference)}
@@ -42,11 +41,11 @@
       <button>Put it to every stage</button>
     </div>
   </fieldset>
-  <p class="quiet">This runs the models. {classroom.walk.download}</p>
+  <p class="quiet">This runs the models. {lesson.walk.download}</p>
 </form>
 
-{#if classroom.asked?.answers.length}
-  <Answers stages={classroom.walk.cuts.all!.view.report.study.stages} answers={classroom.asked.answers} />
+{#if lesson.asked?.answers.length}
+  <Answers stages={lesson.walk.cuts.all!.view.report.study.stages} answers={lesson.asked.answers} />
 {/if}
 
 <style>

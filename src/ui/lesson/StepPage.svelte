@@ -2,29 +2,21 @@
   import type { Step } from '../../lessons/walk';
   import type { Report } from '../../report/report';
   import type { ItemQuery } from '../../result/items/browse';
-  import { lessonAddress } from '../address';
   import Items from '../items/Items.svelte';
+  import PlainTable from '../parts/PlainTable.svelte';
   import Figures from '../result/Figures.svelte';
   import Matrix from '../result/Matrix.svelte';
-  import { queryFor, type Pick } from '../result/picking';
-  import PlainTable from '../result/PlainTable.svelte';
+  import { queryFor, type OnPick } from '../result/picking';
   import TransferTable from '../result/TransferTable.svelte';
-  import type { Workbench } from '../workbench.svelte';
-  import type { Classroom } from './classroom.svelte';
+  import { lessonAddress } from '../state/address';
+  import { openStudy } from '../state/editing';
+  import type { Lesson } from '../state/lesson.svelte';
   import Exercise from './Exercise.svelte';
   import OwnQuestion from './OwnQuestion.svelte';
-  import Prediction from './Prediction.svelte';
-  import ReadyStudies from './ReadyStudies.svelte';
 
-  interface Props {
-    bench: Workbench;
-    classroom: Classroom;
-    step: Step;
-    report: Report;
-  }
-  const { bench, classroom, step, report }: Props = $props();
+  const { lesson, step, report }: { lesson: Lesson; step: Step; report: Report } = $props();
 
-  const { lesson, steps } = $derived(classroom.walk);
+  const { steps } = $derived(lesson.walk);
   const next = $derived(steps[steps.indexOf(step) + 1]);
   let guess = $state<number>();
   /** Nothing gives the answer away before the student has guessed. */
@@ -32,7 +24,7 @@
   let query = $state.raw<ItemQuery>();
   let items = $state<HTMLElement>();
 
-  const onpick: Pick = (...place) => (query = queryFor(report, ...place));
+  const onpick: OnPick = (...place) => (query = queryFor(report, ...place));
   $effect(() => items?.focus());
 </script>
 
@@ -43,11 +35,20 @@
 
   {#each step.exhibits.slice(0, isHidden ? 1 : undefined) as exhibit (exhibit)}
     {#if exhibit.kind === 'prediction'}
-      <Prediction {...exhibit} bind:guess />
+      <div class="card stack">
+        <h3 id="prediction">{exhibit.question}</h3>
+        <div class="row" role="group" aria-labelledby="prediction">
+          {#each exhibit.options as option, index (option)}
+            <button aria-pressed={guess === index} onclick={() => (guess = index)}>{option}</button>
+          {/each}
+        </div>
+        <p aria-live="polite">
+          {#if guess !== undefined}<strong>{guess === exhibit.right ? 'Yes.' : 'Not in this run.'}</strong>
+            {exhibit.explanation}{/if}
+        </p>
+      </div>
     {:else if exhibit.kind === 'run'}
-      {#if classroom.own}
-        <Matrix report={classroom.own.report} activity={classroom.progress?.activity} />
-      {/if}
+      {#if lesson.own}<Matrix report={lesson.own.report} activity={lesson.progress?.activity} />{/if}
     {:else if exhibit.kind === 'matrix'}
       <Matrix {report} {onpick} />
     {:else if exhibit.kind === 'transfer'}
@@ -57,24 +58,36 @@
     {:else if exhibit.kind === 'figures'}
       <Figures {report} names={exhibit.names} {onpick} />
     {:else if exhibit.kind === 'items'}
-      <Items {bench} {report} query={query ?? exhibit.query} onquery={(asked) => (query = asked)} />
+      <Items {report} query={query ?? exhibit.query} onquery={(asked) => (query = asked)} />
     {:else if exhibit.kind === 'table'}
       <h3>{exhibit.title}</h3>
       <PlainTable label={exhibit.title} heading={exhibit.heading} rows={exhibit.rows} />
     {:else if exhibit.kind === 'question'}
-      <OwnQuestion {classroom} example={exhibit.example} scenes={exhibit.scenes} />
+      <OwnQuestion {lesson} example={exhibit.example} scenes={exhibit.scenes} />
     {:else if exhibit.kind === 'studies'}
-      <ReadyStudies {bench} studies={exhibit.studies} />
+      <ul class="stack">
+        {#each exhibit.studies as { title, note, study } (title)}
+          <li class="card row ends">
+            <div class="fill wide">
+              <h3>{title}</h3>
+              <p class="quiet">{note}</p>
+            </div>
+            <button aria-label="Open the study: {title}" onclick={() => openStudy(study)}>Open the study</button>
+          </li>
+        {/each}
+      </ul>
     {/if}
   {/each}
 
   {#if query && !step.exhibits.some(({ kind }) => kind === 'items')}
     <h3 tabindex="-1" bind:this={items}>The items behind it</h3>
-    <Items {bench} {report} {query} onquery={(asked) => (query = asked)} />
+    <Items {report} {query} onquery={(asked) => (query = asked)} />
   {/if}
 
   {#if next}
-    <p><a href={lessonAddress({ lesson, step: next.slug })} onclick={() => scrollTo(0, 0)}>Next: {next.title} →</a></p>
+    <p>
+      <a href={lessonAddress(lesson.walk.lesson, next.slug)} onclick={() => scrollTo(0, 0)}>Next: {next.title} →</a>
+    </p>
   {/if}
 </section>
 
@@ -82,9 +95,11 @@
   h2 {
     font-size: 1.25rem;
   }
-  h3 {
+  section > h3 {
     margin-top: 0.5rem;
-    outline: none;
+  }
+  p:empty {
+    margin-top: -0.75rem;
   }
   .prose {
     max-width: 48rem;

@@ -1,8 +1,6 @@
 <script lang="ts">
-  import type { DroppedFile } from '../../data/drop';
   import { filesOf } from '../files';
-
-  const { ondrop }: { ondrop: (files: DroppedFile[]) => void } = $props();
+  import { drop } from '../state/drops.svelte';
 
   let isOver = $state(false);
 
@@ -11,11 +9,11 @@
     if (isOver) event.preventDefault();
   }
 
-  async function drop(event: DragEvent): Promise<void> {
+  async function ondrop(event: DragEvent): Promise<void> {
     over(event);
     if (!isOver) return;
     isOver = false;
-    ondrop(await filesOf(event));
+    await drop(await filesOf(event));
   }
 </script>
 
@@ -23,7 +21,7 @@
   ondragenter={over}
   ondragover={over}
   ondragleave={(event) => (isOver &&= event.relatedTarget !== null)}
-  ondrop={drop}
+  {ondrop}
 />
 
 {#if isOver}

@@ -1,19 +1,21 @@
 <script lang="ts">
   import type { DroppedFile } from '../../data/drop';
   import { filesOf } from '../files';
+  import { drop } from '../state/drops.svelte';
 
   interface Props {
     label: string;
     kind: 'folder' | 'file' | 'files';
-    onchoose: (files: DroppedFile[]) => void;
+    /** By default the files are treated as a drop. */
+    onchoose?: (files: DroppedFile[]) => unknown;
   }
-  const { label, kind, onchoose }: Props = $props();
+  const { label, kind, onchoose = drop }: Props = $props();
 
   let input: HTMLInputElement;
 
   async function choose(event: Event): Promise<void> {
     const files = await filesOf(event);
-    // Choosing the same file again, after mending it, must count as a change.
+    // Choosing the same file again, after fixing it, must count as a change.
     input.value = '';
     onchoose(files);
   }

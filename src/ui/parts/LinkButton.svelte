@@ -22,6 +22,5 @@
 <style>
   input {
     flex: 1 1 12rem;
-    min-width: 0;
   }
 </style>

@@ -1,13 +1,16 @@
 <script lang="ts">
-  const { kind, texts, ondismiss }: { kind: 'fault' | 'warning'; texts: readonly string[]; ondismiss?: () => void } =
+  /** Each text is a paragraph. Without any, nothing shows. */
+  const { text, isFault, ondismiss }: { text?: string | string[]; isFault?: boolean; ondismiss?: () => void } =
     $props();
+
+  const texts = $derived([text ?? []].flat());
 </script>
 
 {#if texts.length > 0}
-  <div class="notice {kind}" role={kind === 'fault' ? 'alert' : 'status'}>
-    <span class="sign" aria-hidden="true">{kind === 'fault' ? '!' : 'i'}</span>
-    <div class="stack">
-      {#each texts as text, index (index)}<p>{text}</p>{/each}
+  <div class={['notice', { fault: isFault }]} role={isFault ? 'alert' : 'status'}>
+    <span class="sign" aria-hidden="true">{isFault ? '!' : 'i'}</span>
+    <div class="stack snug fill">
+      {#each texts as paragraph, index (index)}<p>{paragraph}</p>{/each}
     </div>
     {#if ondismiss}<button class="plain" aria-label="Dismiss" onclick={ondismiss}>✕</button>{/if}
   </div>
@@ -40,10 +43,6 @@
       700 0.8rem/1.25rem system-ui,
       sans-serif;
     text-align: center;
-  }
-  .stack {
-    flex: 1;
-    gap: 0.45rem;
   }
   button {
     height: 1.4rem;

@@ -1,17 +1,21 @@
 <script lang="ts" generics="Value extends string">
   interface Props {
     label: string;
-    value: Value;
-    width: string;
-    options: readonly (readonly [value: Value, text: string])[];
-    oncommit: (value: Value) => void;
+    /** In rem. */
+    width: number;
+    /** A list of values, or the text for each value. The first is the default. */
+    options: readonly Value[] | Record<Value, string>;
+    value: NoInfer<Value> | undefined;
+    oncommit: (value: NoInfer<Value>) => unknown;
   }
-  const { label, value, width, options, oncommit }: Props = $props();
+  const { label, width, options, value, oncommit }: Props = $props();
+
+  const entries = $derived(Array.isArray(options) ? options.map((name) => [name, name]) : Object.entries(options));
 </script>
 
-<label class="field" style:--width={width} style:--grow={parseFloat(width)}>
+<label class="field" style:--width="{width}rem" style:--grow={width}>
   {label}
-  <select {value} onchange={({ currentTarget }) => oncommit(currentTarget.value as Value)}>
-    {#each options as [option, text] (option)}<option value={option}>{text}</option>{/each}
+  <select value={value ?? entries[0]?.[0]} onchange={({ currentTarget }) => oncommit(currentTarget.value as Value)}>
+    {#each entries as [option, text] (option)}<option value={option}>{text}</option>{/each}
   </select>
 </label>

@@ -3,14 +3,15 @@
 
   interface Props {
     label: string;
-    value: string | number | undefined;
-    width: string;
-    /** Makes it a field for whole numbers from this one up. */
-    least?: number;
+    /** In rem. */
+    width: number;
     placeholder?: string;
-    oncommit: (text: string) => void;
+    /** With this, the field takes whole numbers. */
+    min?: number;
+    value: string | number | undefined;
+    oncommit: (text: string) => unknown;
   }
-  const { label, value, width, least, placeholder, oncommit }: Props = $props();
+  const { label, width, placeholder, min, value, oncommit }: Props = $props();
 
   async function commit({ currentTarget: input }: { currentTarget: HTMLInputElement }): Promise<void> {
     oncommit(input.value.trim());
@@ -20,11 +21,11 @@
   }
 </script>
 
-<label class="field" style:--width={width} style:--grow={parseFloat(width)}>
+<label class="field" style:--width="{width}rem" style:--grow={width}>
   {label}
   <input
-    type={least === undefined ? 'text' : 'number'}
-    min={least}
+    type={min === undefined ? 'text' : 'number'}
+    {min}
     {value}
     {placeholder}
     spellcheck="false"

@@ -1,16 +1,14 @@
 <script lang="ts">
   import { isAllImported, isScoredElsewhere, type Provenance } from '../../result/result';
-  import type { Revision } from '../../result/revision';
   import { isImportedTask, isLowerBetter, type Study } from '../../study/study';
-  import type { Workbench } from '../workbench.svelte';
+  import { revise } from '../state/result';
   import StageOrder from './StageOrder.svelte';
 
-  const { bench, study, provenance }: { bench: Workbench; study: Study; provenance: Provenance } = $props();
+  const { study, provenance }: { study: Study; provenance: Provenance } = $props();
 
   const { stages, tasks } = $derived(study);
-  /** The names in a study of predictions belong to its files. */
+  /** A study of predictions takes its names from its files, so only imported scores can be renamed. */
   const mayRename = $derived(isScoredElsewhere(provenance));
-  const revise = (revision: Revision): Promise<void> => bench.results.revise(revision);
 
   async function rename(kind: 'stage' | 'task', from: string, input: HTMLInputElement): Promise<void> {
     await revise({ rename: { kind, from, to: input.value.trim() } });
@@ -28,15 +26,17 @@
   }
 </script>
 
-<div class="arrange">
-  {#if isAllImported(provenance)}<div class="stack">
+<div class="row arrange">
+  {#if isAllImported(provenance)}
+    <div class="stack tight">
       <h3>Stages, first to last</h3>
       <StageOrder
         names={stages.map(({ name }) => name)}
         onorder={stages.some(({ after }) => after) ? undefined : (order) => revise({ order })}
         onrename={mayRename ? (from, input) => rename('stage', from, input) : undefined}
       />
-    </div>{/if}
+    </div>
+  {/if}
   <div class="tasks">
     <h3>Tasks</h3>
     <span class="quiet" aria-hidden="true">Learned at</span>
@@ -72,14 +72,11 @@
 
 <style>
   .arrange {
-    display: flex;
-    flex-wrap: wrap;
     align-items: start;
     gap: 1.25rem 3rem;
   }
   .stack {
     flex: 0 1 22rem;
-    gap: 0.35rem;
   }
   .tasks {
     display: grid;

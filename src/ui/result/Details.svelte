@@ -1,26 +1,34 @@
 <script lang="ts">
-  import { formRows, furtherRows } from '../../report/detail-tables';
+  import {
+    formRows,
+    furtherRows,
+    SIMILARITY_HEADING,
+    SIMILARITY_NOTE,
+    similarityRows,
+  } from '../../report/detail-tables';
   import { FURTHER_METRICS } from '../../report/further';
   import { hasMetrics, type Report } from '../../report/report';
   import { formatDistance } from '../../report/wording';
   import { isAllImported, type Provenance as Origins } from '../../result/result';
   import type { Variants } from '../../result/variants';
+  import PlainTable from '../parts/PlainTable.svelte';
   import SelectField from '../parts/SelectField.svelte';
-  import { PEAK_RULE_NAMES } from '../study/options';
-  import type { Workbench } from '../workbench.svelte';
+  import { extendResult } from '../state/editing';
+  import { revise, scorerVariants } from '../state/result';
+  import { PEAK_RULES } from '../wording';
   import Arrange from './Arrange.svelte';
-  import PlainTable from './PlainTable.svelte';
   import Provenance from './Provenance.svelte';
-  import Similarity from './Similarity.svelte';
 
-  const { bench, report, provenance }: { bench: Workbench; report: Report; provenance: Origins } = $props();
+  const { report, provenance }: { report: Report; provenance: Origins } = $props();
 
   const { study } = $derived(report);
   const named = Object.values(FURTHER_METRICS);
   let variants = $state.raw<Variants[]>();
   const forms = $derived(formRows(report, variants));
 
-  $effect(() => void (report && bench.results.variants().then((found) => (variants = found))));
+  $effect(() => void (report && scorerVariants().then((found) => (variants = found))));
+
+  const measureSimilarity = (): Promise<void> => extendResult((draft) => ({ ...draft, similarity: true }));
 </script>
 
 {#if hasMetrics(report)}
@@ -38,13 +46,13 @@
     <div class="peak">
       <SelectField
         label="Peak for forgetting"
-        width="16rem"
+        width={16}
+        options={PEAK_RULES}
         value={study.peak}
-        options={PEAK_RULE_NAMES}
-        oncommit={(peak) => bench.results.revise({ peak })}
+        oncommit={(peak) => revise({ peak })}
       />
     </div>
-    {#if !isAllImported(provenance)}<Arrange {bench} {study} {provenance} />{/if}
+    {#if !isAllImported(provenance)}<Arrange {study} {provenance} />{/if}
   </section>
 {/if}
 
@@ -63,10 +71,19 @@
   </section>
 {/if}
 
-{#if hasMetrics(report) && study.tasks.length > 1 && report.stages[0]!.rounding === study.precision}<Similarity
-    {bench}
-    {report}
-  />{/if}
+{#if hasMetrics(report) && study.tasks.length > 1 && report.stages[0]!.rounding === study.precision}
+  <section class="stack" aria-labelledby="similarity">
+    <h2 id="similarity">Task similarity</h2>
+    {#if !report.similarity}
+      <p><button onclick={measureSimilarity}>Measure how alike the tasks are</button></p>
+    {:else if report.similarity.length > 0}
+      <PlainTable label="Pairs of tasks" heading={SIMILARITY_HEADING} rows={similarityRows(report)} />
+    {:else}
+      <p>No stage learned a task after another, so there is no pair.</p>
+    {/if}
+    <p class="quiet">{SIMILARITY_NOTE}</p>
+  </section>
+{/if}
 
 {#if report.stages.some(({ distance }) => distance?.total)}
   <section class="stack" aria-labelledby="distance">

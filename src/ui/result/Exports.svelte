@@ -4,9 +4,9 @@
   import { titleOf } from '../../study/study';
   import { saveFile } from '../files';
   import LinkButton from '../parts/LinkButton.svelte';
-  import type { Workbench } from '../workbench.svelte';
+  import { matrixLink, saveExport } from '../state/result';
 
-  const { bench, report, methods }: { bench: Workbench; report: Report; methods: string } = $props();
+  const { report, methods }: { report: Report; methods: string } = $props();
 
   const USES: Record<TextExport, string> = {
     'table.md': 'A Markdown table for a model card',
@@ -19,19 +19,19 @@
   };
 
   async function saveHtml(): Promise<void> {
-    saveFile((await import('../figure-files')).htmlFile(report, methods), titleOf(report.study), 'report.html');
+    saveFile((await import('./drawing')).htmlFile(report, methods), titleOf(report.study), 'report.html');
   }
 </script>
 
 <section class="stack" aria-labelledby="files">
   <h2 id="files">Files</h2>
-  <ul class="card stack">
+  <ul class="card stack snug">
     <li class="row">
       <button onclick={saveHtml}>report.html</button>The verdicts, the table and all figures, in one file that opens
       offline
     </li>
     {#each Object.entries(USES) as [name, use] (name)}
-      <li class="row"><button onclick={() => bench.results.saveExport(name as TextExport)}>{name}</button>{use}</li>
+      <li class="row"><button onclick={() => saveExport(name as TextExport)}>{name}</button>{use}</li>
     {/each}
   </ul>
   <p class="quiet">Each figure has its own buttons for SVG and PNG.</p>
@@ -42,7 +42,7 @@
   <p class="quiet">
     The link holds the matrix itself, with no items and so no error bars. Nothing is stored on a server.
   </p>
-  <div class="row"><LinkButton label="Copy a link to this matrix" make={() => bench.results.link()} /></div>
+  <div class="row"><LinkButton label="Copy a link to this matrix" make={matrixLink} /></div>
 </section>
 
 <section class="stack" aria-labelledby="methods">
@@ -53,8 +53,5 @@
 <style>
   li button {
     width: 8.5rem;
-  }
-  ul {
-    gap: 0.5rem;
   }
 </style>

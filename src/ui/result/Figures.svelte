@@ -1,30 +1,44 @@
 <script lang="ts">
   import type { Report } from '../../report/report';
   import { titleOf } from '../../study/study';
-  import Figure from './Figure.svelte';
-  import type { Pick } from './picking';
+  import { saveFile } from '../files';
+  import type { OnPick } from './picking';
 
   interface Props {
     report: Report;
     isLeadOnly?: boolean;
-    /** Of the only figures to show. */
+    /** With these, no other figure is shown. */
     names?: string[];
-    onpick: Pick;
+    onpick: OnPick;
   }
-  const { report, isLeadOnly = false, names, onpick }: Props = $props();
+  const { report, isLeadOnly, names, onpick }: Props = $props();
 
   const FIGURES_AT_ONCE = 14;
 
+  const title = $derived(titleOf(report.study));
   let length = $state(FIGURES_AT_ONCE);
-  // Plot is most of the page's code, and nothing needs it before a result.
-  const loading = import('../figure-files');
 </script>
 
-{#await loading then drawing}
-  {const figures = $derived(drawing.figuresOf(report).filter(({ name }) => names?.includes(name) ?? true))}
-  <div class="figures">
+{#await import('./drawing') then { figuresOf, drawInto, svgFile, pngFile }}
+  {const figures = $derived(figuresOf(report).filter(({ name }) => names?.includes(name) ?? true))}
+  <div class="row loose figures">
     {#each figures.slice(0, isLeadOnly ? 1 : length) as figure (figure.name)}
-      <Figure {figure} {drawing} {onpick} title={titleOf(report.study)} />
+      {let width = $state(0)}
+      <figure class={['card', { wide: figure.isWide }]} aria-label={figure.title}>
+        <figcaption>
+          <h3>{figure.finding}</h3>
+          <p class="quiet">{figure.title}. {figure.hint}</p>
+        </figcaption>
+        <div class="fill plot" bind:clientWidth={width}>
+          {#if width > 0}<div {@attach (node) => drawInto(node, figure, width, onpick)}></div>{/if}
+        </div>
+        <div class="row quiet small saving">
+          <button class="link" onclick={() => saveFile(svgFile(figure), title, `${figure.name}.svg`)}>Save SVG</button>
+          <button class="link" onclick={async () => saveFile(await pngFile(figure), title, `${figure.name}.png`)}>
+            Save PNG
+          </button>
+        </div>
+      </figure>
     {/each}
   </div>
   {#if !isLeadOnly && length < figures.length}
@@ -34,8 +48,32 @@
 
 <style>
   .figures {
+    align-items: stretch;
+  }
+  figure {
     display: flex;
-    flex-wrap: wrap;
-    gap: 1rem;
+    flex: 1 1 24rem;
+    flex-direction: column;
+    min-width: 0;
+    margin: 0;
+    padding-bottom: 0.5rem;
+  }
+  .wide {
+    flex-basis: 100%;
+  }
+  .plot {
+    margin-top: 0.5rem;
+  }
+  .plot :global(svg) {
+    --plot-background: var(--card);
+    display: block;
+    max-width: 100%;
+    height: auto;
+  }
+  .plot :global(:is(text, tspan)) {
+    white-space: pre;
+  }
+  .saving {
+    justify-content: end;
   }
 </style>

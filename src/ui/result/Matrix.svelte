@@ -6,22 +6,22 @@
   import { workingOf, type Metric, type Place } from '../../report/working';
   import type { Activity } from '../../run/progress';
   import MatrixCell from './MatrixCell.svelte';
-  import { hasItems, type Pick } from './picking';
+  import { hasItems, type OnPick } from './picking';
   import StageHeading from './StageHeading.svelte';
-  import TableFrame from './TableFrame.svelte';
+  import TableFrame from '../parts/TableFrame.svelte';
 
   interface Props {
     report: Report;
     activity?: Activity;
-    onpick?: Pick;
-    /** In an exercise the scores stand alone and a click picks one. These are the ones picked so far. */
+    onpick?: OnPick;
+    /** In an exercise, the cells that the student has picked. Cells then show their scores alone. */
     picked?: Place[];
   }
   const { report, activity, onpick, picked }: Props = $props();
 
   const METRICS = { average: 'A', forgetting: 'F' } as const;
 
-  /** A browser lays out this many in about a second. */
+  /** A browser lays out this many cells in about a second. */
   const CELLS_AT_ONCE = 5000;
 
   let cells = $state(CELLS_AT_ONCE);
@@ -75,6 +75,7 @@
               {formatValue(null)}
             {:else}
               <button
+                class="bare"
                 aria-describedby="working"
                 onpointerenter={() => (pointed = { metric, stage })}
                 onfocus={() => (pointed = { metric, stage })}
@@ -96,13 +97,13 @@
 {/if}
 
 {#if pointed && working}
-  <p id="working" class="card">
+  <p id="working" class="card numbers">
     {METRICS[pointed.metric]}<sub>t</sub> at {stages[pointed.stage]!.name} = {working.sum}
   </p>
 {/if}
 
 <p class="quiet">
-  <span class="dot">●</span> learned at this stage.
+  <span class="accent">●</span> learned at this stage.
   {#if picked}
     The first row is zero-shot.
   {:else if hasItems(report)}
@@ -121,15 +122,7 @@
 </p>
 
 <style>
-  .dot {
-    color: var(--accent);
-  }
   button {
-    height: auto;
-    padding: 0;
-    border: 0;
-    background: none;
-    font: inherit;
     text-decoration: underline dotted var(--field);
     text-underline-offset: 0.25em;
     cursor: help;
@@ -142,7 +135,6 @@
     margin: auto;
     border-color: var(--ink);
     box-shadow: 0 4px 24px rgb(0 0 0 / 0.14);
-    font-variant-numeric: tabular-nums;
     pointer-events: none;
   }
 </style>

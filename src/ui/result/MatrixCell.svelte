@@ -4,7 +4,7 @@
   import { isBelowZeroShot } from '../../metrics/continual';
   import { matrixOf, type Report } from '../../report/report';
   import { formatInterval, formatValue, isAtChance, measureOf, rightLikelihoodAt, valueAt } from '../../report/wording';
-  import type { Pick } from './picking';
+  import type { OnPick } from './picking';
 
   interface Props {
     report: Report;
@@ -12,7 +12,7 @@
     task: number;
     isActive: boolean;
     isLit: boolean;
-    onpick?: Pick;
+    onpick?: OnPick;
     isInExercise: boolean;
   }
   const { report, stage, task, isActive, isLit, onpick, isInExercise }: Props = $props();
@@ -41,10 +41,10 @@
   style:--done="{(100 * cell.done) / cell.total}%"
 >
   <span class="score">
-    {#if isLearned}<span class="dot" role="img" aria-label="learned here">●</span>{/if}
-    {#if onpick && cell.done > 0 && cell.estimate !== null}<button title={purpose} onclick={() => onpick(stage, task)}>
-        {score}
-      </button>{:else}{score}{/if}
+    {#if isLearned}<span class="dot accent" role="img" aria-label="learned here">●</span>{/if}
+    {#if onpick && cell.done > 0 && cell.estimate !== null}
+      <button class="bare" title={purpose} onclick={() => onpick(stage, task)}>{score}</button>
+    {:else}{score}{/if}
   </span>
   {#if cell.interval && !isInExercise}<small><span>{formatInterval(report, stage, task)}</span></small>{/if}
   {#if change}
@@ -65,17 +65,8 @@
 
 <style>
   .dot {
-    color: var(--accent);
     font-size: 0.7rem;
     vertical-align: 0.2em;
-  }
-  button {
-    height: auto;
-    padding: 0;
-    border: 0;
-    background: none;
-    color: inherit;
-    font: inherit;
   }
   button:hover {
     text-decoration: underline;

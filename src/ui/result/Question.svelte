@@ -1,11 +1,10 @@
 <script lang="ts">
   import type { Decision, Question } from '../../result/reading';
   import type { Study } from '../../study/study';
-  import type { Workbench } from '../workbench.svelte';
+  import { revise } from '../state/result';
   import StageOrder from './StageOrder.svelte';
 
-  const { bench, study, decision }: { bench: Workbench; study: Study; decision: Decision & { question: Question } } =
-    $props();
+  const { study, decision }: { study: Study; decision: Decision & { question: Question } } = $props();
 
   const { text, readings } = $derived(decision.question);
   const [question, cause] = $derived(text.split(/(?<=\?) (.*)/s));
@@ -13,14 +12,14 @@
   let order = $derived((void decision, [...study.stages.keys()]));
 </script>
 
-<section class="card stack" aria-label="A question about the files">
+<section class="card stack loose" aria-label="A question about the files">
   <div>
     <h2>{question}</h2>
     <p class="quiet">{cause} Nothing is reported until you pick a reading, and you can change it later.</p>
   </div>
   <div class="readings">
     {#each readings as { label, example, answer }, index (index)}
-      <button onclick={() => bench.results.revise(answer)}><b>{label}</b> <span>{example}</span></button>
+      <button onclick={() => revise(answer)}><b class="accent">{label}</b> <span>{example}</span></button>
     {/each}
   </div>
   {#if decision.about === 'order' && order.length > 2}
@@ -29,14 +28,13 @@
       names={order.map((stage) => study.stages[stage]!.name)}
       onorder={(moved) => (order = moved.map((at) => order[at]!))}
     />
-    <p><button onclick={() => bench.results.revise({ order })}>Use this order</button></p>
+    <p><button onclick={() => revise({ order })}>Use this order</button></p>
   {/if}
 </section>
 
 <style>
   section {
     padding: 1.25rem;
-    gap: 1rem;
   }
   .readings {
     display: grid;
@@ -56,8 +54,5 @@
   }
   .readings button:hover {
     background: var(--accent-wash);
-  }
-  b {
-    color: var(--accent);
   }
 </style>

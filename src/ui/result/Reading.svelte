@@ -2,17 +2,17 @@
   import type { ResultView } from '../../report/view';
   import { howRead } from '../../result/reading';
   import type { Study } from '../../study/study';
-  import type { Workbench } from '../workbench.svelte';
+  import { revise } from '../state/result';
   import Arrange from './Arrange.svelte';
 
-  const { bench, study, saved }: { bench: Workbench; study: Study; saved: NonNullable<ResultView['saved']> } = $props();
+  const { study, saved }: { study: Study; saved: NonNullable<ResultView['saved']> } = $props();
 
   const { provenance, table } = $derived(saved);
   const sentences = $derived(howRead(provenance));
   let isOpen = $state(false);
 </script>
 
-<section class="card stack" aria-label="How the files were read">
+<section class="card stack tight" aria-label="How the files were read">
   <p class="quiet">
     <b>How this was read.</b>
     {sentences.join(' ') ||
@@ -24,22 +24,19 @@
     </button>
     {#if table?.rows}
       {const rows = $derived(table.rows === 'stages' ? 'tasks' : 'stages')}
-      <button class="link" onclick={() => bench.results.revise({ table: { rows } })}>Read the rows as {rows}</button>
+      <button class="link" onclick={() => revise({ table: { rows } })}>Read the rows as {rows}</button>
     {/if}
     {#if table?.scale}
       {const scale = $derived(table.scale === 'points' ? 'fractions' : 'points')}
-      <button class="link" onclick={() => bench.results.revise({ table: { scale } })}>
+      <button class="link" onclick={() => revise({ table: { scale } })}>
         Read scores up to 1 as {scale}
       </button>
     {/if}
   </p>
-  {#if isOpen}<Arrange {bench} {study} {provenance} />{/if}
+  {#if isOpen}<Arrange {study} {provenance} />{/if}
 </section>
 
 <style>
-  section {
-    gap: 0.4rem;
-  }
   b {
     color: var(--ink);
   }

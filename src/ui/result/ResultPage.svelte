@@ -6,16 +6,17 @@
   import { openQuestions } from '../../result/reading';
   import { isAllImported, isScoredElsewhere } from '../../result/result';
   import { titleOf } from '../../study/study';
-  import { count } from '../../common/words';
-  import { formatDate } from '../dates';
   import Items from '../items/Items.svelte';
   import Notice from '../parts/Notice.svelte';
-  import type { Workbench } from '../workbench.svelte';
+  import { editResult, extendResult } from '../state/editing';
+  import { saveExport } from '../state/result';
+  import { run } from '../state/run.svelte';
+  import { formatDate, formatSize } from '../wording';
   import Details from './Details.svelte';
   import Exports from './Exports.svelte';
   import Figures from './Figures.svelte';
   import Matrix from './Matrix.svelte';
-  import { hasItems, queryFor, type Pick } from './picking';
+  import { hasItems, queryFor, type OnPick } from './picking';
   import Question from './Question.svelte';
   import Reading from './Reading.svelte';
   import RunProgress from './RunProgress.svelte';
@@ -25,42 +26,40 @@
   import Verdicts from './Verdicts.svelte';
 
   /** A lesson puts `heading` in place of the title, and shows the figure before the words. */
-  const { bench, view, heading }: { bench: Workbench; view: ResultView; heading?: Snippet } = $props();
+  const { view, heading }: { view: ResultView; heading?: Snippet } = $props();
 
   const PARTS = ['Summary', 'Figures', 'Items', 'Details', 'Export'] as const;
 
   const { id, report, saved } = $derived(view);
   const { study } = $derived(report);
   const rest = $derived(restOfPaperTable(study));
-  const isRunning = $derived(bench.phase === 'running');
+  const { isRunning } = $derived(run);
   const isImported = $derived(saved !== undefined && isAllImported(saved.provenance));
+  const hasSequence = $derived(report.isComplete && study.stages.length > 1);
+  const mayMerge = $derived(!isImported && report.stages.every(({ rounding }) => rounding === study.precision));
   const [decision] = $derived(openQuestions(saved?.provenance.decisions));
-  // Both start anew with each result, and with each run.
+  // Another result resets both of these, and a run resets the part.
   let part: (typeof PARTS)[number] = $derived((void [id, isRunning], 'Summary'));
   let query: ItemQuery | undefined = $derived((void id, undefined));
   let navigation = $state<HTMLElement>();
 
-  const onpick: Pick = (...place) => {
+  const onpick: OnPick = (...place) => {
     if (!hasItems(report)) return;
     [query, part] = [queryFor(report, ...place), 'Items'];
     navigation?.focus();
   };
 </script>
 
-{#if decision}
-  <div class="stack whole">
+<div class="stack loose">
+  {#if decision}
     <h1>{study.title ?? 'Imported logs'}</h1>
-    <Question {bench} {study} {decision} />
-  </div>
-{:else}
-  <div class="stack whole">
+    <Question {study} {decision} />
+  {:else}
     <div class="row ends">
       <div class="title">
         {#if heading}{@render heading()}{:else}<h1>{titleOf(study)}</h1>{/if}
         <p class="quiet">
-          {count(study.stages.length, 'stage')}, {count(study.tasks.length, 'task')} · {isImported
-            ? 'imported'
-            : study.precision}
+          {formatSize(study.stages.length, study.tasks.length)} · {isImported ? 'imported' : study.precision}
           {#if saved}· {heading && 'recorded '}{formatDate(saved.at)}{/if}
         </p>
       </div>
@@ -68,21 +67,21 @@
         <div class="row">
           {#if !saved || !isScoredElsewhere(saved.provenance)}
             {#if rest.length > 0}
-              <button onclick={() => bench.extend((draft) => rest.reduce(addBenchmark, draft))}>
+              <button onclick={() => extendResult((draft) => rest.reduce(addBenchmark, draft))}>
                 Add the paper’s whole table
               </button>
             {/if}
-            <button onclick={() => bench.takeUp('edit')}>Edit this study</button>
+            <button onclick={editResult}>Edit this study</button>
           {/if}
-          <button onclick={() => bench.results.saveExport('result.json')}>Save result</button>
+          <button onclick={() => saveExport('result.json')}>Save result</button>
         </div>
       {/if}
     </div>
 
     {#if isRunning}
-      <RunProgress {study} progress={bench.progress} onstop={() => bench.stop()} />
+      <RunProgress {study} progress={run.progress} onstop={() => run.stop()} />
     {:else}
-      {#if !report.isComplete}<Unfinished {bench} {report} />{/if}
+      {#if !report.isComplete}<Unfinished {report} />{/if}
       <nav aria-label="Parts of the report" tabindex="-1" bind:this={navigation}>
         {#each PARTS.filter((name) => name !== 'Items' || hasItems(report)) as name (name)}
           <button aria-current={part === name ? 'page' : undefined} onclick={() => (part = name)}>{name}</button>
@@ -93,41 +92,31 @@
     {#if part === 'Summary'}
       {#if !isRunning}
         {#if heading}<Figures {report} {onpick} isLeadOnly />{/if}
-        <Verdicts {bench} {report} {onpick} />
-        {#if saved && isImported}<Reading {bench} {study} {saved} />{/if}
-        {#if !heading && study.stages.length > 1 && report.isComplete}<Figures {report} {onpick} isLeadOnly />{/if}
+        <Verdicts {report} {onpick} />
+        {#if saved && isImported}<Reading {study} {saved} />{/if}
+        {#if !heading && hasSequence}<Figures {report} {onpick} isLeadOnly />{/if}
       {/if}
       {#if report.transfer}<TransferTable {report} />{/if}
-      <Matrix {report} activity={bench.progress?.activity} onpick={isRunning ? undefined : onpick} />
-      <Notice kind="warning" texts={report.warnings} />
-      {#if !isRunning && report.isComplete && study.stages.length > 1 && !isImported && report.stages.every(({ rounding }) => rounding === study.precision)}
-        <Sweep {bench} {study} />
-      {/if}
+      <Matrix {report} activity={run.progress?.activity} onpick={isRunning ? undefined : onpick} />
+      <Notice text={report.warnings} />
+      {#if !isRunning && hasSequence && mayMerge}<Sweep {study} />{/if}
     {:else if part === 'Figures'}
       <Figures {report} {onpick} />
     {:else if part === 'Items'}
       <Items
-        {bench}
         {report}
         query={query ?? queryFor(report, study.stages.length - 1, undefined, 0)}
         onquery={(next) => (query = next)}
       />
+    {:else if saved && part === 'Details'}
+      <div class="sections"><Details {report} provenance={saved.provenance} /></div>
     {:else if saved}
-      <div class="sections">
-        {#if part === 'Details'}<Details {bench} {report} provenance={saved.provenance} />{:else}<Exports
-            {bench}
-            {report}
-            methods={saved.methods}
-          />{/if}
-      </div>
+      <div class="sections"><Exports {report} methods={saved.methods} /></div>
     {/if}
-  </div>
-{/if}
+  {/if}
+</div>
 
 <style>
-  .whole {
-    gap: 1rem;
-  }
   .title {
     flex: 1 1 20rem;
   }
@@ -137,7 +126,6 @@
   nav {
     display: flex;
     border-bottom: 1px solid var(--rule);
-    outline: none;
   }
   nav button {
     padding: 0 clamp(0.3rem, 1.5vw, 0.9rem);

@@ -5,8 +5,8 @@
   const { study, progress, onstop }: { study: Study; progress?: Progress; onstop: () => void } = $props();
 </script>
 
-<div class="card run">
-  <div class="stack">
+<div class="card line">
+  <div class="stack snug fill numbers">
     <div class="row ends">
       <p>{progress ? describeActivity(progress.activity, study) : 'Starting…'}</p>
       {#if progress}<p class="quiet">{Math.floor(progress.share * 100)}% · {describeTimeLeft(progress)}</p>{/if}
@@ -17,15 +17,8 @@
 </div>
 
 <style>
-  .run {
-    display: flex;
-    align-items: center;
+  .line {
     gap: 1.25rem;
-  }
-  .stack {
-    flex: 1;
-    gap: 0.45rem;
-    font-variant-numeric: tabular-nums;
   }
   progress {
     width: 100%;

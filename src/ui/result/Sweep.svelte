@@ -1,19 +1,23 @@
 <script lang="ts">
-  import type { Merge, Study } from '../../study/study';
+  import type { Study } from '../../study/study';
   import { sweepMerge } from '../../study/edit';
   import SelectField from '../parts/SelectField.svelte';
-  import { MERGE_METHOD_NAMES } from '../study/options';
-  import type { Workbench } from '../workbench.svelte';
+  import { extendResult } from '../state/editing';
+  import { WEIGHTED_MERGES } from '../wording';
 
-  const { bench, study }: { bench: Workbench; study: Study } = $props();
+  const { study }: { study: Study } = $props();
 
-  const STEPS = [3, 4, 9].map((steps) => [String(steps), `${steps} mixes`] as const);
+  const STEPS = { '3': '3 mixes', '4': '4 mixes', '9': '9 mixes' };
 
-  const options = $derived(study.stages.map(({ name }) => [name, name] as const));
+  const options = $derived(study.stages.map(({ name }) => name));
   let from = $derived(study.stages[0]!.name);
   let to = $derived(study.stages.findLast(({ merge }) => !merge)!.name);
-  let method = $state<Merge['method']>('linear');
-  let steps = $state('3');
+  let method = $state<keyof typeof WEIGHTED_MERGES>('linear');
+  let steps = $state<keyof typeof STEPS>('3');
+
+  function sweep(): Promise<void> {
+    return extendResult((draft) => sweepMerge(draft, { method, of: [from, to] }, Number(steps)));
+  }
 </script>
 
 <section class="card stack" aria-labelledby="sweep">
@@ -22,21 +26,16 @@
     <p class="quiet">Merges two stages at even weights, and scores each mix as a new stage.</p>
   </div>
   <div class="row fields">
-    <SelectField label="From" width="10rem" value={from} {options} oncommit={(name) => (from = name)} />
-    <SelectField label="To" width="10rem" value={to} {options} oncommit={(name) => (to = name)} />
+    <SelectField label="From" width={10} value={from} {options} oncommit={(name) => (from = name)} />
+    <SelectField label="To" width={10} value={to} {options} oncommit={(name) => (to = name)} />
     <SelectField
       label="Method"
-      width="7rem"
+      width={7}
       value={method}
-      options={MERGE_METHOD_NAMES.filter(([name]) => name !== 'model_stock')}
+      options={WEIGHTED_MERGES}
       oncommit={(name) => (method = name)}
     />
-    <SelectField label="Steps" width="7rem" value={steps} options={STEPS} oncommit={(value) => (steps = value)} />
-    <button
-      disabled={from === to}
-      onclick={() => bench.extend((draft) => sweepMerge(draft, { method, of: [from, to] }, Number(steps)))}
-    >
-      Sweep the weight
-    </button>
+    <SelectField label="Steps" width={7} value={steps} options={STEPS} oncommit={(value) => (steps = value)} />
+    <button disabled={from === to} onclick={sweep}>Sweep the weight</button>
   </div>
 </section>

@@ -2,7 +2,7 @@
   import type { Report } from '../../report/report';
   import { transferColumns } from '../../report/transfer-table';
   import StageHeading from './StageHeading.svelte';
-  import TableFrame from './TableFrame.svelte';
+  import TableFrame from '../parts/TableFrame.svelte';
 
   const { report }: { report: Report } = $props();
 

@@ -5,16 +5,17 @@
   import Needs from '../parts/Needs.svelte';
   import Notice from '../parts/Notice.svelte';
   import Remedies from '../parts/Remedies.svelte';
-  import type { Workbench } from '../workbench.svelte';
+  import { resumeResult } from '../state/editing';
+  import { run } from '../state/run.svelte';
 
-  const { bench, report }: { bench: Workbench; report: Report } = $props();
+  const { report }: { report: Report } = $props();
 
   const cells = $derived(report.cells.flat());
-  const isWaiting = $derived(bench.phase === 'waiting');
-  const preview = $derived(isWaiting ? bench.preview : undefined);
+  const isWaiting = $derived(run.phase === 'waiting');
+  const preview = $derived(isWaiting ? run.preview : undefined);
 </script>
 
-<section class="card stack" aria-label="Unfinished run">
+<section class="card marked stack" aria-label="Unfinished run">
   <div class="row ends">
     <p>
       <strong>This run is not finished.</strong>
@@ -22,21 +23,20 @@
       is kept.
     </p>
     {#if preview?.changed.length}
-      <button class="primary" onclick={() => bench.run()}>Run with these files</button>
+      <button class="primary" onclick={() => run.start()}>Run with these files</button>
     {:else if !isWaiting || preview?.fault}
-      <button class="primary" onclick={() => bench.takeUp('resume')}>Resume</button>
+      <button class="primary" onclick={resumeResult}>Resume</button>
     {/if}
   </div>
 
   {#if preview?.needs.length}
     <p>A browser forgets dropped folders. Drop these again, under any name, and the run goes on by itself.</p>
-    <Needs {bench} needs={preview.needs} />
+    <Needs needs={preview.needs} />
   {:else if preview}
-    <Notice kind="fault" texts={preview.fault ? [preview.fault] : []} />
-    {#if preview.remedy?.mayNeedToken}<Remedies {bench} remedy={{ mayNeedToken: true }} />{/if}
+    <Notice isFault text={preview.fault} />
+    {#if preview.remedy?.mayNeedToken}<Remedies remedy={{ mayNeedToken: true }} />{/if}
     <Notice
-      kind="warning"
-      texts={preview.changed.map(
+      text={preview.changed.map(
         (name) => `${name} has other content than in this run. Supply the earlier one, or run anew with it.`,
       )}
     />
@@ -44,9 +44,3 @@
     <p class="quiet">Checking the files…</p>
   {/if}
 </section>
-
-<style>
-  section {
-    border-color: var(--accent);
-  }
-</style>

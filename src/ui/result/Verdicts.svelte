@@ -5,10 +5,10 @@
   import { settlingItems, settlingLimits, verdictsOf } from '../../report/verdicts/verdicts';
   import { HIGHER_PRECISION, type Study } from '../../study/study';
   import { count } from '../../common/words';
-  import type { Workbench } from '../workbench.svelte';
-  import type { Pick } from './picking';
+  import { extendResult } from '../state/editing';
+  import type { OnPick } from './picking';
 
-  const { bench, report, onpick }: { bench: Workbench; report: Report; onpick: Pick } = $props();
+  const { report, onpick }: { report: Report; onpick: OnPick } = $props();
 
   const SIGNS = { fault: '!', loss: '▼', gain: '▲', open: '?', steady: '=', none: '○' };
 
@@ -38,9 +38,9 @@
 {#if groups.length > 0}
   <section class="card stack" aria-label="Verdicts">
     {#each groups as { kind, title, sentences } (title)}
-      <div class="verdict {kind}">
+      <div class="row verdict {kind}">
         <h2><span aria-hidden="true">{SIGNS[kind]}</span>{title}</h2>
-        <div class="stack">
+        <div class="stack tight">
           {#each sentences as { text, finding } (text)}
             <p>
               {text}
@@ -48,7 +48,7 @@
             </p>
           {/each}
           {#if kind === 'open' && more > 0}
-            <p><button onclick={() => bench.extend(settled)}>Score {count(more, 'more item')}</button></p>
+            <p><button onclick={() => extendResult(settled)}>Score {count(more, 'more item')}</button></p>
           {/if}
         </div>
       </div>
@@ -56,7 +56,7 @@
     {#if mayControl}
       <p class="quiet">
         Rounding to {report.study.precision} moves scores too.
-        <button class="link" onclick={() => bench.extend((study) => ({ ...study, roundingControl: true }))}>
+        <button class="link" onclick={() => extendResult((study) => ({ ...study, roundingControl: true }))}>
           Repeat a sample at {higher}
         </button>
       </p>
@@ -66,8 +66,6 @@
 
 <style>
   .verdict {
-    display: flex;
-    flex-wrap: wrap;
     align-items: baseline;
     gap: 0.1rem 1rem;
   }
@@ -84,7 +82,6 @@
   }
   .verdict > .stack {
     flex: 1 1 20rem;
-    gap: 0.35rem;
   }
   .fault,
   .loss {

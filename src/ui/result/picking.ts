@@ -1,16 +1,16 @@
-/** From a point of a figure or a cell of the matrix to the items behind it. */
+/** Finds the items behind a point of a figure or a cell of the matrix. */
 import { differenceBetween } from '../../report/verdicts/change';
 import type { Report } from '../../report/report';
 import { itemCount } from '../../report/wording';
 import type { ItemFilter, ItemQuery } from '../../result/items/browse';
 import { parentOf } from '../../study/sequences';
 
-/** A point that sums up several tasks names none. */
-export type Pick = (stage: number, task?: number, from?: number, filter?: ItemFilter) => void;
+/** `task` is undefined for a point that sums up several tasks. */
+export type OnPick = (stage: number, task?: number, from?: number, filter?: ItemFilter) => void;
 
 export const hasItems = (report: Report): boolean => report.study.tasks.some((_, task) => itemCount(report, task) > 0);
 
-/** With no task, it takes the one that changed most at that stage. */
+/** Without a task, it takes the one that changed most at that stage. */
 export function queryFor(
   report: Report,
   stage: number,

@@ -1,16 +1,15 @@
 <script lang="ts">
   import { DEFAULT_HUB } from '../../data/remote/hub';
   import TokenForm from '../parts/TokenForm.svelte';
-  import type { Workbench } from '../workbench.svelte';
+  import { setHub } from '../state/editing';
+  import { worker } from '../state/worker.svelte';
 
-  const { bench }: { bench: Workbench } = $props();
-
-  const { endpoint, isServed } = $derived(bench.hub!);
+  const { endpoint, isServed } = $derived(worker.hub!);
   let mirror = $derived(endpoint === DEFAULT_HUB ? '' : endpoint);
 
   function submit(event: SubmitEvent): void {
     event.preventDefault();
-    void bench.setHub({ mirror });
+    void setHub({ mirror });
   }
 </script>
 
@@ -25,7 +24,7 @@
       </p>
     {:else}
       <form class="row fields" onsubmit={submit}>
-        <label class="field">
+        <label class="field" style:--width="22rem" style:--grow="0">
           Mirror
           <input bind:value={mirror} placeholder={DEFAULT_HUB} inputmode="url" spellcheck="false" />
         </label>
@@ -33,12 +32,6 @@
       </form>
       <p class="quiet">Leave it empty for the Hub itself. A change drops the token.</p>
     {/if}
-    <TokenForm {bench} />
+    <TokenForm />
   </div>
 </section>
-
-<style>
-  .field {
-    flex: 0 1 22rem;
-  }
-</style>

@@ -1,61 +1,123 @@
 <script lang="ts">
-  import { onMount, untrack } from 'svelte';
+  import { onMount } from 'svelte';
+  import { sum } from '../../common/numbers';
   import { size } from '../../common/words';
-  import type { Workbench } from '../workbench.svelte';
+  import { BrowserStorage, type Item } from '../state/storage.svelte';
   import HubSettings from './HubSettings.svelte';
-  import ItemGroup from './ItemGroup.svelte';
-  import { KINDS, type Kind } from './kinds';
-  import { StoragePanel } from './storage.svelte';
 
-  const { bench }: { bench: Workbench } = $props();
-
+  /** A group has a warning where freeing loses more than a download. The user is then asked first. */
+  const GROUPS: Record<Item['kind'], { title: string; cost: string; warning?: string }> = {
+    download: {
+      title: 'Downloaded models and data sets',
+      cost: 'Once freed, they are downloaded again when a run needs them.',
+    },
+    responses: {
+      title: 'Responses',
+      cost: 'Once freed, a run computes them again. Results keep their own copies. Sizes are estimates.',
+      warning: 'A run that needs these responses must compute them again.',
+    },
+    result: {
+      title: 'Results',
+      cost: 'Once freed, they are lost, unless you saved them as files.',
+      warning: 'The result is lost, unless you saved it as a file.',
+    },
+    data: {
+      title: 'Data files',
+      cost: 'Once freed, a study that needs one asks you for it again.',
+      warning: 'You need your own copy to run on it again.',
+    },
+    images: {
+      title: 'Images and encodings',
+      cost: 'Once freed, a report needs its images dropped again, and a run encodes them anew.',
+    },
+    offline: { title: 'Offline copies', cost: 'Once freed, they are fetched again when you are online.' },
+  };
   const PERSISTENCE = {
     unasked: 'The browser may clear all this when the disk runs low.',
     granted: 'The browser keeps all this until you clear it.',
     refused:
       'The browser declined, so it may still clear all this. Some agree once the page is bookmarked. Save the results that matter as files.',
   };
+  /** One lesson leaves dozens of items, which would bury the groups below. */
+  const SHOWN_AT_FIRST = 6;
 
-  const panel = new StoragePanel(untrack(() => bench));
-  onMount(() => void panel.load());
+  const storage = new BrowserStorage();
+  const { space, persistence, bytesToKeep, isBusy } = $derived(storage);
+  onMount(() => void storage.load());
+
+  function free(items: Item[], what: string): void {
+    const { warning } = GROUPS[items[0]!.kind];
+    if (!warning || confirm(`Free ${what}? ${warning}`)) void storage.free(items);
+  }
 </script>
+
+{#snippet group(title: string, cost: string, items: Item[])}
+  {let length = $state(SHOWN_AT_FIRST)}
+  <section class="stack snug" aria-label={title}>
+    <div>
+      <div class="line ends heading">
+        <h2>{title} <span class="quiet">{size(sum(items.map(({ bytes }) => bytes)))}</span></h2>
+        {#if items.length > 1}
+          <button class="link" disabled={isBusy} onclick={() => free(items, `all ${title.toLowerCase()}`)}>
+            Free all
+          </button>
+        {/if}
+      </div>
+      <p class="quiet">{cost}</p>
+    </div>
+    <ul class="card divided">
+      {#each items.slice(0, length) as item (item.id)}
+        <li class="line">
+          <p class="fill">{item.name} <span class="quiet">{item.detail}</span></p>
+          <span class="numbers">{size(item.bytes)}</span>
+          <button aria-label="Free {item.name}" disabled={isBusy} onclick={() => free([item], `“${item.name}”`)}>
+            Free
+          </button>
+        </li>
+      {/each}
+      {#if length < items.length}
+        <li class="line"><button class="link" onclick={() => (length = Infinity)}>Show all {items.length}</button></li>
+      {/if}
+    </ul>
+  </section>
+{/snippet}
 
 <div class="sections">
   <section class="stack">
     <h1>Storage and Hub</h1>
-    {#if panel.space?.quota}
-      {const { usage = 0, quota } = $derived(panel.space)}
+    {#if space?.quota}
+      {const { usage = 0, quota } = $derived(space)}
       <div class="card stack">
         <p id="use"><strong>{size(usage)} used</strong> of the {size(quota!)} that this browser allows Ebbline.</p>
         <meter aria-labelledby="use" value={usage} max={quota}></meter>
         <div class="row ends">
-          <p class="quiet" aria-live="polite">{PERSISTENCE[panel.persistence]}</p>
-          {#if panel.persistence !== 'granted'}
-            <button onclick={() => panel.persist()}>Ask the browser to keep it</button>
-          {/if}
+          <p class="quiet" aria-live="polite">{PERSISTENCE[persistence]}</p>
+          {#if persistence !== 'granted'}<button onclick={() => storage.persist()}>
+              Ask the browser to keep it
+            </button>{/if}
         </div>
       </div>
     {/if}
-    {#if panel.items?.length === 0}<p>Nothing is stored yet.</p>{/if}
+    {#if storage.items?.length === 0}<p>Nothing is stored yet.</p>{/if}
   </section>
 
-  {#each Object.keys(KINDS) as Kind[] as kind (kind)}
-    {const items = $derived(panel.items?.filter((item) => item.kind === kind) ?? [])}
-    {#if items.length > 0}<ItemGroup {panel} {kind} {items} />{/if}
+  {#each Object.entries(GROUPS) as [kind, { title, cost }] (kind)}
+    {const items = $derived(storage.items?.filter((item) => item.kind === kind) ?? [])}
+    {#if items.length > 0}{@render group(title, cost, items)}{/if}
   {/each}
 
-  {#if panel.bytesToKeep !== undefined}
+  {#if bytesToKeep !== undefined}
     <div class="row ends card">
-      {#if panel.bytesToKeep > 0}
-        <p>What you have used works offline. The rest of the page and its runtimes take {size(panel.bytesToKeep)}.</p>
-        <button disabled={panel.isBusy} onclick={() => panel.keepOffline()}>Keep it all for offline use</button>
+      {#if bytesToKeep > 0}
+        <p>What you have used works offline. The rest of the page and its runtimes take {size(bytesToKeep)}.</p>
+        <button disabled={isBusy} onclick={() => storage.keepOffline()}>Keep it all for offline use</button>
       {:else}
         <p>The whole page and its runtimes are kept for offline use.</p>
       {/if}
     </div>
   {/if}
 
-  <HubSettings {bench} />
+  <HubSettings />
 </div>
 
 <style>
@@ -68,5 +130,27 @@
   }
   .row p {
     flex: 1 1 16rem;
+  }
+  .heading {
+    align-items: baseline;
+    font-size: 0.875rem;
+  }
+  span {
+    white-space: nowrap;
+  }
+  span.quiet {
+    margin-left: 0.35rem;
+    font-weight: 400;
+  }
+  ul {
+    margin: 0;
+    padding-block: 0.1rem;
+  }
+  li {
+    gap: 0.9rem;
+    padding-block: 0.45rem;
+  }
+  li button {
+    height: 1.9rem;
   }
 </style>

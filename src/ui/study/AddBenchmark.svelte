@@ -1,11 +1,9 @@
 <script lang="ts">
   import { BENCHMARKS } from '../../benchmarks/benchmarks';
   import { addBenchmark, bundledTask, hubTask, PAPER_LANGUAGES, visionTask } from '../../tasks/presets';
-  import type { Task } from '../../study/study';
   import { languageName } from '../../common/words';
-  import type { Workbench } from '../workbench.svelte';
-
-  const { bench }: { bench: Workbench } = $props();
+  import { draft } from '../state/draft.svelte';
+  import { edit } from '../state/editing';
 
   const inLanguages = PAPER_LANGUAGES.map((language) => ({
     label: languageName(language),
@@ -13,10 +11,7 @@
       { text: 'Perplexity on built-in passages', task: bundledTask(language) },
       ...Object.entries(BENCHMARKS)
         .filter(([, { sources, hasImages }]) => language in sources && !hasImages)
-        .map(([name, { title }]) => ({
-          text: `${title}, from the Hub`,
-          task: hubTask(name, language),
-        })),
+        .map(([name, { title }]) => ({ text: `${title}, from the Hub`, task: hubTask(name, language) })),
     ],
   }));
 
@@ -25,18 +20,14 @@
     .map(([name, { title }]) => ({ text: `${title}, from the Hub`, task: visionTask(name) }));
   const groups = [...inLanguages, { label: 'Images', offers: withImages }];
 
-  function add(task: Task | undefined): void {
-    if (task) void bench.edit(addBenchmark(bench.draft, task));
+  function add({ currentTarget: select }: { currentTarget: HTMLSelectElement }): void {
+    const offer = groups.flatMap(({ offers }) => offers)[select.selectedIndex - 1];
+    if (offer) void edit(addBenchmark(draft.study, offer.task));
+    select.selectedIndex = 0;
   }
 </script>
 
-<select
-  aria-label="Add a benchmark"
-  onchange={({ currentTarget: select }) => {
-    add(groups.flatMap(({ offers }) => offers)[select.selectedIndex - 1]?.task);
-    select.selectedIndex = 0;
-  }}
->
+<select aria-label="Add a benchmark" onchange={add}>
   <option>Add a benchmark…</option>
   {#each groups as { label, offers } (label)}
     <optgroup {label}>

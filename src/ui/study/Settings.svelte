@@ -1,91 +1,60 @@
 <script lang="ts">
   import { BENCHMARKS } from '../../benchmarks/benchmarks';
   import type { Study } from '../../study/study';
+  import { Form } from '../parts/form';
   import SelectField from '../parts/SelectField.svelte';
   import TextField from '../parts/TextField.svelte';
-  import type { Workbench } from '../workbench.svelte';
-  import { optionalNumber } from './numbers';
-  import { PEAK_RULE_NAMES, PRECISION_NAMES, SHOT_ORDER_NAMES } from './options';
+  import { draft } from '../state/draft.svelte';
+  import { edit } from '../state/editing';
+  import { PEAK_RULES } from '../wording';
 
-  const { bench }: { bench: Workbench } = $props();
+  const PRECISIONS = { q8: 'q8: close to exact', f32: 'f32: exact, most memory', q4: 'q4: rough, least memory' };
 
-  function change(fields: Partial<Study>): Promise<void> {
-    return bench.edit({ ...bench.draft, ...fields });
-  }
+  const { study } = $derived(draft);
+  const change = (fields: Partial<Study>): Promise<void> => edit({ ...study, ...fields });
+  const form = new Form(() => study, change);
 </script>
 
 <section class="stack" aria-labelledby="settings">
   <h2 id="settings">Settings</h2>
   <div class="row fields">
-    <TextField
-      label="Title"
-      width="13rem"
-      value={bench.draft.title}
-      placeholder="optional"
-      oncommit={(title) => change({ title: title || undefined })}
-    />
-    <SelectField
-      label="Precision"
-      width="13rem"
-      value={bench.draft.precision}
-      options={PRECISION_NAMES}
-      oncommit={(precision) => change({ precision })}
-    />
-    <TextField
-      label="Items per task"
-      width="6.5rem"
-      least={1}
-      value={bench.draft.limit}
-      placeholder="all"
-      oncommit={(text) => change({ limit: optionalNumber(text) })}
-    />
+    <TextField label="Title" width={13} placeholder="optional" {...form.optional('title')} />
+    <SelectField label="Precision" width={13} options={PRECISIONS} {...form.field('precision')} />
+    <TextField label="Items per task" width={6.5} placeholder="all" {...form.number('limit', 1)} />
     <TextField
       label="Sample seed"
-      width="6rem"
-      least={0}
-      value={bench.draft.seed}
-      oncommit={(text) => change({ seed: optionalNumber(text) ?? 0 })}
+      width={6}
+      min={0}
+      value={study.seed}
+      oncommit={(text) => change({ seed: Number(text) })}
     />
   </div>
   <div class="row fields">
     <SelectField
       label="Shots"
-      width="13rem"
-      value={bench.draft.shotOrder ?? 'first'}
-      options={SHOT_ORDER_NAMES}
+      width={13}
+      options={{ first: 'First rows: fast', harness: 'The harness’s draw: slow' }}
+      value={study.shotOrder}
       oncommit={(order) => change({ shotOrder: order === 'first' ? undefined : order })}
     />
     <SelectField
       label="Prompts"
-      width="13rem"
-      value={bench.draft.chat === undefined ? 'usual' : bench.draft.chat ? 'chat' : 'plain'}
-      options={[
-        ['usual', 'Chat for own questions, images'],
-        ['plain', 'Plain text'],
-        ['chat', 'In the chat template'],
-      ]}
-      oncommit={(form) => change({ chat: form === 'usual' ? undefined : form === 'chat' })}
+      width={13}
+      options={{ usual: 'Chat for own questions, images', plain: 'Plain text', chat: 'In the chat template' }}
+      value={study.chat === undefined ? 'usual' : study.chat ? 'chat' : 'plain'}
+      oncommit={(style) => change({ chat: style === 'usual' ? undefined : style === 'chat' })}
     />
-    {#if bench.draft.tasks.some(({ benchmark }) => BENCHMARKS[benchmark]?.imageFiles)}
+    {#if study.tasks.some(({ benchmark }) => BENCHMARKS[benchmark]?.imageFiles)}
       <SelectField
         label="Images"
-        width="13rem"
-        value={bench.draft.splitImages ? 'split' : 'whole'}
-        options={[
-          ['whole', 'Whole: fast'],
-          ['split', 'Split into tiles: slow'],
-        ]}
-        oncommit={(form) => change({ splitImages: form === 'split' || undefined })}
+        width={13}
+        options={{ whole: 'Whole: fast', split: 'Split into tiles: slow' }}
+        value={study.splitImages ? 'split' : 'whole'}
+        oncommit={(style) => change({ splitImages: style === 'split' || undefined })}
       />
     {/if}
-    {#if !bench.draft.transfer}
-      <SelectField
-        label="Peak for forgetting"
-        width="13rem"
-        value={bench.draft.peak}
-        options={PEAK_RULE_NAMES}
-        oncommit={(peak) => change({ peak })}
-      />
+    {#if !study.transfer}
+      <SelectField label="Peak for forgetting" width={13} options={PEAK_RULES} {...form.field('peak')} />
     {/if}
   </div>
 </section>

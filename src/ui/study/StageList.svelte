@@ -5,29 +5,29 @@
   import { startsInMidTraining } from '../../study/study';
   import FileButton from '../parts/FileButton.svelte';
   import Notice from '../parts/Notice.svelte';
-  import type { Workbench } from '../workbench.svelte';
+  import { draft } from '../state/draft.svelte';
+  import { edit } from '../state/editing';
+  import { run } from '../state/run.svelte';
   import StageRow from './StageRow.svelte';
 
-  const { bench }: { bench: Workbench } = $props();
-
-  const stages = $derived(bench.draft.stages);
+  const stages = $derived(draft.study.stages);
   let model = $state('');
 
   function add(event: SubmitEvent): void {
     event.preventDefault();
-    // A name is in every export, so it leaves out an address's key.
+    // The name appears in every export, so it must not hold the key of a signed address.
     const name = baseName(hiderOf([])(model.trim()));
-    void bench.edit(addStage(bench.draft, { name, model: model.trim() }));
+    void edit(addStage(draft.study, { name, model: model.trim() }));
     model = '';
   }
 
   function addAsBase(): void {
-    void bench.edit(addBase(bench.draft, model.trim()));
+    void edit(addBase(draft.study, model.trim()));
     model = '';
   }
 
   function mergeLastTwo(): void {
-    void bench.edit(addMerge(bench.draft, 'merged', { method: 'slerp', of: stages.slice(-2).map(({ name }) => name) }));
+    void edit(addMerge(draft.study, 'merged', { method: 'slerp', of: stages.slice(-2).map(({ name }) => name) }));
   }
 </script>
 
@@ -40,19 +40,16 @@
   </div>
 
   {#if stages.length > 0}
-    <ol class="card stack">
-      {#each stages as stage, position (position)}<StageRow {bench} {stage} {position} />{/each}
+    <ol class="card stack divided">
+      {#each stages as stage, position (position)}<StageRow {stage} {position} />{/each}
     </ol>
   {/if}
 
-  {#if bench.preview?.notices?.length}<Notice kind="warning" texts={bench.preview.notices} />{/if}
+  <Notice text={run.preview?.notices} />
 
-  {#if startsInMidTraining(bench.draft)}
+  {#if startsInMidTraining(draft.study)}
     <Notice
-      kind="warning"
-      texts={[
-        'This folder does not say which model the training began with. Type its Hub id and add it as the base, or the first steps are left out.',
-      ]}
+      text="This folder does not say which model the training began with. Type its Hub id and add it as the base, or the first steps are left out."
     />
   {/if}
 
@@ -67,7 +64,7 @@
     {#if stages.length > 0}<button type="button" disabled={model.trim() === ''} onclick={addAsBase}>
         Add as the base
       </button>{/if}
-    <FileButton label="Choose a folder…" kind="folder" onchoose={(files) => bench.drop(files)} />
+    <FileButton label="Choose a folder…" kind="folder" />
     {#if stages.length > 1}<button type="button" onclick={mergeLastTwo}>Add a merge</button>{/if}
     <span class="quiet">or drop folders anywhere</span>
   </form>
@@ -76,6 +73,5 @@
 <style>
   input {
     flex: 0 1 24rem;
-    min-width: 0;
   }
 </style>

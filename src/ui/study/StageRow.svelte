@@ -1,43 +1,44 @@
 <script lang="ts">
   import { canMoveUp, changeStage, moveStageUp, removeStage, replaceBase, withMethod } from '../../study/edit';
   import { parentOf } from '../../study/sequences';
-  import type { Stage } from '../../study/study';
+  import { DEFAULT_MERGE_WEIGHT, type Merge, type Stage } from '../../study/study';
+  import { Form } from '../parts/form';
   import SelectField from '../parts/SelectField.svelte';
   import TextField from '../parts/TextField.svelte';
-  import type { Workbench } from '../workbench.svelte';
-  import MergeFields from './MergeFields.svelte';
-  import { MERGE_METHOD_NAMES } from './options';
+  import { draft } from '../state/draft.svelte';
+  import { edit } from '../state/editing';
+  import { MERGES } from '../wording';
   import RowButtons from './RowButtons.svelte';
 
-  const { bench, stage, position }: { bench: Workbench; stage: Stage; position: number } = $props();
+  const { stage, position }: { stage: Stage; position: number } = $props();
 
-  const earlier = $derived(bench.draft.stages.slice(0, position).map(({ name }) => name));
-  const parent = $derived(earlier[parentOf(bench.draft.stages, position) ?? -1] ?? '');
+  const earlier = $derived(draft.study.stages.slice(0, position).map(({ name }) => name));
+  const parent = $derived(earlier[parentOf(draft.study.stages, position) ?? -1] ?? '');
 
-  function change(fields: Partial<Stage>): Promise<void> {
-    return bench.edit(changeStage(bench.draft, position, fields));
-  }
+  const change = (fields: Partial<Stage>): Promise<void> => edit(changeStage(draft.study, position, fields));
+  const changeMerge = (fields: Partial<Merge>): Promise<void> => change({ merge: { ...stage.merge!, ...fields } });
+  const mergeForm = new Form(() => stage.merge!, changeMerge);
 
   /** The adapters of a base follow it to its replacement. */
   function changeModel(model: string): Promise<void> {
-    const isBase = bench.draft.stages.some(
+    const isBase = draft.study.stages.some(
       (other) => other !== stage && other.model === stage.model && other.adapters?.length,
     );
     if (model && stage.model && isBase && !stage.adapters?.length)
-      return bench.edit(replaceBase(bench.draft, stage.model, model));
+      return edit(replaceBase(draft.study, stage.model, model));
     return change({ model: model || undefined });
   }
 </script>
 
-<li class="stack" aria-label="Stage {stage.name}">
+<li class="stack tight" aria-label="Stage {stage.name}">
   <div class="row fields">
-    <TextField label="Name" width="11rem" value={stage.name} oncommit={(name) => change({ name })} />
+    <TextField label="Name" width={11} value={stage.name} oncommit={(name) => change({ name })} />
     {#if stage.merge}
       <SelectField
         label="Merge"
-        width="20rem"
+        width={20}
         value={stage.merge.method}
-        options={MERGE_METHOD_NAMES}
+        options={MERGES}
         oncommit={(method) => change({ merge: withMethod(stage.merge!, method) })}
       />
     {:else if stage.outputs}
@@ -45,40 +46,53 @@
         Answers from {Object.values(stage.outputs).join(', ')}
       </p>
     {:else}
-      <TextField
-        label="Model"
-        width="20rem"
-        value={stage.model}
-        placeholder={stage.adapters?.length ? `on top of ${parent}` : ''}
-        oncommit={changeModel}
-      />
+      {const placeholder = $derived(stage.adapters?.length ? `on top of ${parent}` : '')}
+      <TextField label="Model" width={20} {placeholder} value={stage.model} oncommit={changeModel} />
     {/if}
     <SelectField
       label="Comes after"
-      width="11rem"
+      width={11}
       value={parent}
-      options={position === 0 ? [['', 'none: the base']] : earlier.map((name) => [name, name])}
+      options={position === 0 ? { '': 'none: the base' } : earlier}
       oncommit={(name) => change({ after: name === earlier.at(-1) ? undefined : name })}
     />
     <RowButtons
       name={stage.name}
-      mayMoveUp={canMoveUp(bench.draft, position)}
-      onmoveup={() => bench.edit(moveStageUp(bench.draft, position))}
-      onremove={() => bench.edit(removeStage(bench.draft, position))}
+      mayMoveUp={canMoveUp(draft.study, position)}
+      onmoveup={() => edit(moveStageUp(draft.study, position))}
+      onremove={() => edit(removeStage(draft.study, position))}
     />
   </div>
-  {#if stage.merge}<MergeFields merge={stage.merge} {earlier} onchange={(merge) => change({ merge })} />{/if}
+  {#if stage.merge}
+    {const { of, method } = $derived(stage.merge)}
+    <div class="row fields merge">
+      {#each of as part, index (index)}
+        <SelectField
+          label={index === 0 ? 'of' : 'and'}
+          width={11}
+          options={earlier}
+          value={part}
+          oncommit={(name) => changeMerge({ of: of.with(index, name) })}
+        />
+      {/each}
+      {#if method !== 'model_stock'}
+        {const weight = $derived(mergeForm.optional('weight', (text) => Number(text.replace(',', '.'))))}
+        <TextField label="Share of the second" width={8} placeholder={String(DEFAULT_MERGE_WEIGHT)} {...weight} />
+      {/if}
+    </div>
+  {/if}
   {#if stage.adapters?.length}
     <p class="quiet">With the adapter{stage.adapters.length > 1 ? 's' : ''} {stage.adapters.join(', then ')}</p>
   {/if}
 </li>
 
 <style>
-  li {
-    gap: 0.3rem;
-  }
   li:not(:first-child) {
     padding-top: 0.6rem;
-    border-top: 1px solid var(--rule);
+  }
+  .merge {
+    max-width: 40rem;
+    padding-left: 0.9rem;
+    border-left: 2px solid var(--rule);
   }
 </style>

@@ -1,73 +1,64 @@
 <script lang="ts">
-  import { PAPER_LANGUAGES, type Languages } from '../../tasks/presets';
+  import { PAPER_LANGUAGES, type Kind, type Languages } from '../../tasks/presets';
   import { BUNDLED_PASSAGES } from '../../study/study';
   import { languageName } from '../../common/words';
   import SelectField from '../parts/SelectField.svelte';
   import TextField from '../parts/TextField.svelte';
-  import type { Workbench } from '../workbench.svelte';
-
-  const { bench }: { bench: Workbench } = $props();
+  import { draft } from '../state/draft.svelte';
+  import { changeKind } from '../state/editing';
 
   const OTHER = 'other';
   const SIDES = [
     ['source', 'Source language'],
     ['target', 'Target language'],
   ] as const;
-  const languages = [
-    ...PAPER_LANGUAGES.map((code) => [code, languageName(code)] as const),
-    [OTHER, 'Another…'] as const,
-  ];
+  const LANGUAGES: Record<string, string> = {
+    ...Object.fromEntries(PAPER_LANGUAGES.map((code) => [code, languageName(code)])),
+    [OTHER]: 'Another…',
+  };
 
-  const { transfer, setting, tasks } = $derived(bench.draft);
+  const { transfer, setting, tasks } = $derived(draft.study);
   const isOffline = $derived(tasks.some(({ data }) => data === BUNDLED_PASSAGES));
-
-  function apply(chosen: Languages, offline = isOffline): Promise<void> {
-    return bench.changeKind({ transfer: chosen, isOffline: offline });
-  }
 
   /** Choosing the other side's language swaps the two. */
   function choose(side: keyof Languages, code: string): Promise<void> {
     const other = side === 'source' ? 'target' : 'source';
-    return apply({ ...transfer!, [side]: code, ...(code === transfer![other] && { [other]: transfer![side] }) });
+    const swapped = code === transfer![other] && { [other]: transfer![side] };
+    return changeKind({ transfer: { ...transfer!, [side]: code, ...swapped }, isOffline });
   }
 </script>
+
+{#snippet choice(title: string, question: string, checked: boolean, kind?: Kind)}
+  <label class="card line fill wide">
+    <input type="radio" name="kind" {checked} onchange={() => changeKind(kind)} />
+    <span><strong>{title}</strong><span class="quiet">{question}</span></span>
+  </label>
+{/snippet}
 
 <section class="stack" aria-labelledby="kind">
   <h2 id="kind">Question</h2>
   <div class="row kinds" role="radiogroup" aria-labelledby="kind">
-    <label class="card">
-      <input type="radio" name="kind" checked={!transfer && !setting} onchange={() => bench.changeKind(undefined)} />
-      <span>
-        <strong>Tasks in sequence</strong><span class="quiet">What became of each task as training went on?</span>
-      </span>
-    </label>
-    <label class="card">
-      <input type="radio" name="kind" checked={!!transfer} onchange={() => apply({ source: 'en', target: 'de' })} />
-      <span>
-        <strong>Language transfer</strong><span class="quiet">Did it gain a new language and keep the old one?</span>
-      </span>
-    </label>
-    <label class="card">
-      <input type="radio" name="kind" checked={!!setting} onchange={() => bench.changeKind({ setting: 'untuned' })} />
-      <span>
-        <strong>Continual instruction tuning</strong><span class="quiet">
-          Did each image task cost the earlier ones?
-        </span>
-      </span>
-    </label>
+    {@render choice('Tasks in sequence', 'What became of each task as training went on?', !transfer && !setting)}
+    {@render choice('Language transfer', 'Did it gain a new language and keep the old one?', !!transfer, {
+      transfer: { source: 'en', target: 'de' },
+      isOffline,
+    })}
+    {@render choice('Continual instruction tuning', 'Did each image task cost the earlier ones?', !!setting, {
+      setting: 'untuned',
+    })}
   </div>
 
   {#if setting}
     <div class="row fields">
       <SelectField
         label="The first stage is"
-        width="22rem"
+        width={22}
         value={setting}
-        options={[
-          ['untuned', 'A base that is not tuned yet: the zero-shot row'],
-          ['joint', 'A jointly tuned base: its tasks count as learned'],
-        ]}
-        oncommit={(chosen) => bench.changeKind({ setting: chosen })}
+        options={{
+          untuned: 'A base that is not tuned yet: the zero-shot row',
+          joint: 'A jointly tuned base: its tasks count as learned',
+        }}
+        oncommit={(chosen) => changeKind({ setting: chosen })}
       />
     </div>
     <p class="quiet">
@@ -82,15 +73,15 @@
         {const isKnown = $derived(PAPER_LANGUAGES.includes(transfer[side]))}
         <SelectField
           {label}
-          width="10rem"
+          width={10}
           value={isKnown ? transfer[side] : OTHER}
-          options={languages}
+          options={LANGUAGES}
           oncommit={(code) => choose(side, code)}
         />
         {#if !isKnown}
           <TextField
             label="Its code"
-            width="5rem"
+            width={5}
             value={transfer[side] === OTHER ? '' : transfer[side]}
             placeholder="e.g. fr"
             oncommit={(code) => choose(side, code.toLowerCase() || OTHER)}
@@ -99,13 +90,13 @@
       {/each}
       <SelectField
         label="Data"
-        width="22rem"
+        width={22}
         value={isOffline ? 'bundled' : 'hub'}
-        options={[
-          ['hub', 'From the Hub: passages and one benchmark'],
-          ['bundled', 'No download: built-in, model-written passages'],
-        ]}
-        oncommit={(origin) => apply(transfer, origin === 'bundled')}
+        options={{
+          hub: 'From the Hub: passages and one benchmark',
+          bundled: 'No download: built-in, model-written passages',
+        }}
+        oncommit={(origin) => changeKind({ transfer, isOffline: origin === 'bundled' })}
       />
     </div>
     {#if SIDES.some(([side]) => !PAPER_LANGUAGES.includes(transfer[side]))}
@@ -121,9 +112,6 @@
     align-items: stretch;
   }
   label.card {
-    display: flex;
-    flex: 1 1 18rem;
-    align-items: center;
     padding-block: 0.6rem;
     gap: 0.8rem;
     cursor: pointer;

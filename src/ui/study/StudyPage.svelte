@@ -1,37 +1,36 @@
 <script lang="ts">
+  import { emptyStudy } from '../../study/edit';
   import { titleOf } from '../../study/study';
   import { list } from '../../common/words';
-  import { linkTo } from '../address';
   import { saveFile } from '../files';
   import FileButton from '../parts/FileButton.svelte';
   import LinkButton from '../parts/LinkButton.svelte';
   import Notice from '../parts/Notice.svelte';
-  import type { Workbench } from '../workbench.svelte';
+  import { draft, earlier } from '../state/draft.svelte';
+  import { drops, openExample, pasteMatrix } from '../state/drops.svelte';
+  import { draftLink, openStudy, reopenEarlier } from '../state/editing';
+  import { run } from '../state/run.svelte';
   import EarlierWork from './EarlierWork.svelte';
-  import PasteMatrix from './PasteMatrix.svelte';
   import RunPanel from './RunPanel.svelte';
   import Settings from './Settings.svelte';
   import StageList from './StageList.svelte';
   import StudyKind from './StudyKind.svelte';
   import TaskList from './TaskList.svelte';
 
-  const { bench }: { bench: Workbench } = $props();
-
   let isPasting = $state(false);
-  const isEmpty = $derived(!bench.hasDraft);
-
-  const isRunning = $derived(bench.phase === 'running');
-  /** The addresses that the copied link has without their keys. */
-  let locked: string[] = $derived((void bench.draft, []));
+  let pasted = $derived((void isPasting, ''));
+  const { isRunning } = $derived(run);
+  /** The addresses that the copied link holds without their keys. */
+  let locked: string[] = $derived((void draft.study, []));
 
   async function link(): Promise<string> {
-    const made = await bench.backend.drafts.link();
+    const made = await draftLink();
     locked = made.locked;
-    return linkTo(made.fragment);
+    return made.link;
   }
 
   function save(): void {
-    saveFile(new Blob([`${JSON.stringify(bench.draft, null, 2)}\n`]), titleOf(bench.draft), 'study.json');
+    saveFile(new Blob([`${JSON.stringify(draft.study, null, 2)}\n`]), titleOf(draft.study), 'study.json');
   }
 </script>
 
@@ -43,48 +42,58 @@
       that ran elsewhere. It all runs on this machine, and nothing is uploaded.
     </p>
     <fieldset class="row" disabled={isRunning}>
-      {#if isEmpty}<button onclick={() => bench.openExample()}>Try an example</button>{/if}
-      <FileButton label="Open a study, result or log…" kind="files" onchoose={(files) => bench.drop(files)} />
+      {#if draft.isEmpty}<button onclick={openExample}>Try an example</button>{/if}
+      <FileButton label="Open a study, result or log…" kind="files" />
       <button aria-expanded={isPasting} onclick={() => (isPasting = !isPasting)}>Paste a matrix…</button>
-      {#if !isEmpty}
+      {#if !draft.isEmpty}
         <button onclick={save}>Save study</button>
-        {#key bench.draft}<LinkButton label="Copy link" make={link} />{/key}
-        <button onclick={() => bench.startOver()}>New study</button>
+        {#key draft.study}<LinkButton label="Copy link" make={link} />{/key}
+        <button onclick={() => openStudy(emptyStudy())}>New study</button>
       {/if}
     </fieldset>
     {#if locked.length > 0}
-      <Notice
-        kind="warning"
-        texts={[
-          `The link has ${list(locked)} without ${locked.length > 1 ? 'their keys' : 'its key'}. Whoever opens it needs the file or the key from you.`,
-        ]}
-      />
+      {const keys = $derived(locked.length > 1 ? 'their keys' : 'its key')}
+      <Notice text="The link has {list(locked)} without {keys}. Whoever opens it needs the file or the key from you." />
     {/if}
-    {#if bench.studies.latest}
-      {const { key, title } = $derived(bench.studies.latest)}
+    {#if earlier.latest}
+      {const { key, title } = $derived(earlier.latest)}
       <p class="quiet">
         Your study “{title}” was set aside, with its files.
-        <button class="link" disabled={isRunning} onclick={() => bench.takeUpEarlier(key)}>Go back to it</button>
+        <button class="link" disabled={isRunning} onclick={() => reopenEarlier(key)}>Go back to it</button>
       </p>
     {/if}
-    {#if isPasting}<PasteMatrix {bench} />{/if}
+    {#if isPasting}
+      <label class="field">
+        Stages as rows and tasks as columns or the other way round, from a spreadsheet or a Markdown table
+        <textarea bind:value={pasted} rows="6" spellcheck="false"></textarea>
+      </label>
+      <p><button disabled={pasted.trim() === ''} onclick={() => pasteMatrix(pasted)}>Read the matrix</button></p>
+    {/if}
   </section>
 
   <div class="sections">
-    <fieldset class="sections" disabled={isRunning || bench.dropsUnderWay > 0}>
-      <StudyKind {bench} />
-      <StageList {bench} />
-      <TaskList {bench} />
-      <Settings {bench} />
+    <fieldset class="sections" disabled={isRunning || drops.underWay > 0}>
+      <StudyKind />
+      <StageList />
+      <TaskList />
+      <Settings />
     </fieldset>
-    <RunPanel {bench} />
+    <RunPanel />
   </div>
-  {#if !isRunning}<EarlierWork {bench} />{/if}
+  {#if !isRunning}<EarlierWork />{/if}
 </div>
 
 <style>
   .lead {
     color: var(--quiet);
     font-size: 1.0625rem;
+  }
+  textarea {
+    padding: 0.5rem 0.6rem;
+    border: 1px solid var(--field);
+    border-radius: 6px;
+    background: var(--card);
+    color: var(--ink);
+    white-space: pre;
   }
 </style>

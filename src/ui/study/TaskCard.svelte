@@ -4,127 +4,72 @@
   import { BUNDLED_PASSAGES, DEFAULT_WINDOW, isPerplexity, knownLanguage, type Task } from '../../study/study';
   import { count } from '../../common/words';
   import FileButton from '../parts/FileButton.svelte';
+  import { Form } from '../parts/form';
   import SelectField from '../parts/SelectField.svelte';
   import TextField from '../parts/TextField.svelte';
-  import type { Workbench } from '../workbench.svelte';
-  import { chooseData } from './choices';
-  import { optionalNumber } from './numbers';
-  import { BENCHMARK_TITLES } from './options';
+  import { draft } from '../state/draft.svelte';
+  import { chooseData } from '../state/drops.svelte';
+  import { edit } from '../state/editing';
+  import { run } from '../state/run.svelte';
   import RowButtons from './RowButtons.svelte';
 
-  const { bench, task, position }: { bench: Workbench; task: Task; position: number } = $props();
+  const { task, position }: { task: Task; position: number } = $props();
 
-  const planned = $derived(bench.preview?.plan?.tasks[position]);
+  const TITLES = Object.fromEntries(Object.entries(BENCHMARKS).map(([name, { title }]) => [name, title]));
+
+  const planned = $derived(run.preview?.plan?.tasks[position]);
+  const sampled = $derived(planned && planned.items < planned.rows ? `${planned.items} of ` : '');
+  const source = $derived(task.data === BUNDLED_PASSAGES ? 'Built-in, model-written' : (task.data ?? 'From the Hub'));
   const benchmark = $derived(BENCHMARKS[task.benchmark]);
   const scorers = $derived(Object.keys(benchmark?.scorers ?? {}));
   const splits = $derived(task.data ? [] : Object.keys(benchmark?.splits ?? {}));
   const defaultShots = $derived(benchmark?.defaultShots(task.language) ?? 0);
 
-  function change(fields: Partial<Task>): Promise<void> {
-    return bench.edit(changeTask(bench.draft, position, fields));
-  }
+  const change = (fields: Partial<Task>): Promise<void> => edit(changeTask(draft.study, position, fields));
+  const form = new Form(() => task, change);
+  const parseLanguage = (code: string): string => knownLanguage(code) ?? code.toLowerCase();
 </script>
 
 <li class="card stack" aria-label="Task {task.name}">
   <div class="row fields">
-    <TextField label="Name" width="12rem" value={task.name} oncommit={(name) => change({ name })} />
-    <SelectField
-      label="Benchmark"
-      width="10rem"
-      value={task.benchmark}
-      options={BENCHMARK_TITLES}
-      oncommit={(benchmark) => change({ benchmark })}
-    />
-    <TextField
-      label="Language"
-      width="5rem"
-      value={task.language}
-      placeholder="e.g. en"
-      oncommit={(code) => change({ language: knownLanguage(code) ?? (code.toLowerCase() || undefined) })}
-    />
+    <TextField label="Name" width={12} {...form.field('name')} />
+    <SelectField label="Benchmark" width={10} options={TITLES} {...form.field('benchmark')} />
+    <TextField label="Language" width={5} placeholder="e.g. en" {...form.optional('language', parseLanguage)} />
     {#if isPerplexity(task)}
-      <TextField
-        label="Window, tokens"
-        width="7rem"
-        least={2}
-        value={task.window}
-        placeholder={String(DEFAULT_WINDOW)}
-        oncommit={(text) => change({ window: optionalNumber(text) })}
-      />
+      <TextField label="Window, tokens" width={7} placeholder={String(DEFAULT_WINDOW)} {...form.number('window', 2)} />
     {:else if !benchmark?.hasImages}
-      <TextField
-        label="Shots"
-        width="7rem"
-        least={0}
-        value={task.shots}
-        placeholder={String(defaultShots)}
-        oncommit={(text) => change({ shots: optionalNumber(text) })}
-      />
+      <TextField label="Shots" width={7} placeholder={String(defaultShots)} {...form.number('shots', 0)} />
     {/if}
-    {#if splits.length > 1}
-      <SelectField
-        label="Split"
-        width="7rem"
-        value={task.split ?? splits[0]!}
-        options={splits.map((name) => [name, name])}
-        oncommit={(split) => change({ split })}
-      />
-    {/if}
-    {#if scorers.length > 1}
-      <SelectField
-        label="Scorer"
-        width="7rem"
-        value={task.scorer ?? scorers[0]!}
-        options={scorers.map((name) => [name, name])}
-        oncommit={(scorer) => change({ scorer })}
-      />
-    {/if}
+    {#if splits.length > 1}<SelectField label="Split" width={7} options={splits} {...form.field('split')} />{/if}
+    {#if scorers.length > 1}<SelectField label="Scorer" width={7} options={scorers} {...form.field('scorer')} />{/if}
     {#if benchmark?.isGenerated}
-      <TextField
-        label="Answer, tokens"
-        width="7rem"
-        least={1}
-        value={task.maxTokens}
-        placeholder="default"
-        oncommit={(text) => change({ maxTokens: optionalNumber(text) })}
-      />
+      <TextField label="Answer, tokens" width={7} placeholder="default" {...form.number('maxTokens', 1)} />
     {/if}
-    <TextField
-      label="Limit"
-      width="6rem"
-      least={1}
-      value={task.limit}
-      placeholder={String(bench.draft.limit ?? 'all')}
-      oncommit={(text) => change({ limit: optionalNumber(text) })}
-    />
+    <TextField label="Limit" width={6} placeholder={String(draft.study.limit ?? 'all')} {...form.number('limit', 1)} />
     <RowButtons
       name={task.name}
       mayMoveUp={position > 0}
-      onmoveup={() => bench.edit(moveTaskUp(bench.draft, position))}
-      onremove={() => bench.edit(removeTask(bench.draft, position))}
+      onmoveup={() => edit(moveTaskUp(draft.study, position))}
+      onremove={() => edit(removeTask(draft.study, position))}
     />
   </div>
 
   <div class="row ends quiet">
     <div class="row" role="group" aria-label="Stages that learned {task.name}">
-      {#if bench.draft.stages.length > 0}Learned at{/if}
-      {#each bench.draft.stages as stage, index (index)}
-        <label class="row learned">
+      {#if draft.study.stages.length > 0}Learned at{/if}
+      {#each draft.study.stages as stage, index (index)}
+        <label class="row tight learned">
           <input
             type="checkbox"
             checked={stage.learned.includes(task.name)}
-            onchange={({ currentTarget }) =>
-              bench.edit(setLearned(bench.draft, index, task.name, currentTarget.checked))}
+            onchange={({ currentTarget }) => edit(setLearned(draft.study, index, task.name, currentTarget.checked))}
           />
           {stage.name}
         </label>
       {/each}
     </div>
     <p>
-      {task.data === BUNDLED_PASSAGES ? 'Built-in, model-written' : (task.data ?? 'From the Hub')}{#if planned}: {planned.items <
-        planned.rows
-          ? `${planned.items} of `
-          : ''}{count(planned.rows, 'row')}{/if}
+      {source}{#if planned}: {sampled}{count(planned.rows, 'row')}{/if}
     </p>
   </div>
 
@@ -134,7 +79,7 @@
       <FileButton
         label="Choose a file of questions…"
         kind="file"
-        onchoose={(files) => chooseData(bench, position, 'questions', files)}
+        onchoose={(files) => chooseData(position, 'questions', files)}
       />
     </div>
   {/if}
@@ -145,7 +90,7 @@
       <FileButton
         label="Choose a file of shots…"
         kind="file"
-        onchoose={(files) => chooseData(bench, position, 'shotData', files)}
+        onchoose={(files) => chooseData(position, 'shotData', files)}
       />
       {#if task.shotData}<button onclick={() => change({ shotData: undefined })}>Use the task’s own rows</button>{/if}
     </div>
@@ -154,7 +99,6 @@
 
 <style>
   .learned {
-    gap: 0.35rem;
     color: var(--ink);
   }
   .shots :global(button) {

@@ -1,13 +1,12 @@
 <script lang="ts">
   import { addBenchmark, restOfPaperTable } from '../../tasks/presets';
   import FileButton from '../parts/FileButton.svelte';
-  import type { Workbench } from '../workbench.svelte';
+  import { draft } from '../state/draft.svelte';
+  import { edit } from '../state/editing';
   import AddBenchmark from './AddBenchmark.svelte';
   import TaskCard from './TaskCard.svelte';
 
-  const { bench }: { bench: Workbench } = $props();
-
-  const rest = $derived(restOfPaperTable(bench.draft));
+  const rest = $derived(restOfPaperTable(draft.study));
 </script>
 
 <section class="stack" aria-labelledby="tasks">
@@ -16,9 +15,9 @@
     <p class="quiet">Every stage is scored on each. Take a public benchmark, or make a task of your own file.</p>
   </div>
 
-  {#if bench.draft.tasks.length > 0}
+  {#if draft.study.tasks.length > 0}
     <ul class="stack">
-      {#each bench.draft.tasks as task, position (position)}<TaskCard {bench} {task} {position} />{/each}
+      {#each draft.study.tasks as task, position (position)}<TaskCard {task} {position} />{/each}
     </ul>
   {:else}
     <dl class="card quiet">
@@ -37,12 +36,12 @@
   {/if}
 
   <div class="row">
-    <AddBenchmark {bench} />
+    <AddBenchmark />
     {#if rest.length > 0}
-      <button onclick={() => bench.edit(rest.reduce(addBenchmark, bench.draft))}>Add the paper’s whole table</button>
+      <button onclick={() => edit(rest.reduce(addBenchmark, draft.study))}>Add the paper’s whole table</button>
     {/if}
-    <FileButton label="Choose data files…" kind="files" onchoose={(files) => bench.drop(files)} />
-    <FileButton label="Choose a folder of images…" kind="folder" onchoose={(files) => bench.drop(files)} />
+    <FileButton label="Choose data files…" kind="files" />
+    <FileButton label="Choose a folder of images…" kind="folder" />
     <span class="quiet">or drop them anywhere</span>
   </div>
 </section>

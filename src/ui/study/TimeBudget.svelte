@@ -1,25 +1,24 @@
 <script lang="ts">
-  import type { Workbench } from '../workbench.svelte';
-
-  const { bench }: { bench: Workbench } = $props();
+  import { edit } from '../state/editing';
+  import { timing } from '../state/timing.svelte';
 
   const READY = ['2 min', '10 min', '1 hour'];
 
   let typed = $state('');
-  const { budget } = $derived(bench.timing);
+  const { budget } = $derived(timing);
 
-  function choose(time: string): Promise<void> {
+  function choose(time: string): void {
     typed = '';
-    return bench.timing.fitTo(time);
+    timing.fitTo(time, edit);
   }
 
   function commit(): void {
-    if (typed.trim() !== '' && typed !== budget?.asked) void bench.timing.fitTo(typed);
+    if (typed.trim() !== '' && typed !== budget?.asked) timing.fitTo(typed, edit);
   }
 </script>
 
 <div class="row budget" role="group" aria-label="Time budget">
-  <div class="row times">
+  <div class="row tight times">
     {#each READY as time (time)}
       <button aria-pressed={budget?.asked === time && !budget.isRefused} onclick={() => choose(time)}>{time}</button>
     {/each}
@@ -32,7 +31,7 @@
       onkeydown={({ key }) => key === 'Enter' && commit()}
     />
   </div>
-  <p class={['quiet', { refused: budget?.isRefused }]} aria-live="polite">
+  <p class={['quiet fill wide', { bad: budget?.isRefused }]} aria-live="polite">
     {budget ? (budget.answer ?? 'Finding the largest sample that fits…') : 'Sets the items per task to as many as fit.'}
   </p>
 </div>
@@ -45,7 +44,6 @@
   }
   .times {
     flex: 0 1 22rem;
-    gap: 0.4rem;
   }
   .times button,
   .times input {
@@ -56,11 +54,5 @@
   input {
     flex: 1 1 5rem;
     width: 0;
-  }
-  p {
-    flex: 1 1 18rem;
-  }
-  .refused {
-    color: var(--loss);
   }
 </style>

@@ -1,19 +1,21 @@
 <script lang="ts">
   import { titleOf, type Study } from '../../study/study';
-  import { count } from '../../common/words';
-  import type { Workbench } from '../workbench.svelte';
+  import { draft } from '../state/draft.svelte';
+  import { answerLink } from '../state/navigation';
+  import { worker } from '../state/worker.svelte';
+  import { formatSize } from '../wording';
   import { contactsOf } from './contacts';
 
-  const { bench, study }: { bench: Workbench; study: Study } = $props();
+  const { study }: { study: Study } = $props();
 
-  const contacts = $derived(contactsOf(study, bench.hub!.endpoint));
+  const contacts = $derived(contactsOf(study, worker.hub!.endpoint));
 </script>
 
-<div class="stack offer">
+<div class="stack loose offer">
   <h1>Open the study in this link?</h1>
   <p>
     <strong>{titleOf(study)}</strong>
-    <span class="quiet">· {count(study.stages.length, 'stage')}, {count(study.tasks.length, 'task')}</span>
+    <span class="quiet">· {formatSize(study.stages.length, study.tasks.length)}</span>
   </p>
 
   <section class="card stack" aria-label="What it would contact">
@@ -37,20 +39,19 @@
 
   <p>
     Weights are downloaded and scored only when you press Run.
-    {#if bench.hasDraft}
-      Your study under edit, “{titleOf(bench.draft) || 'untitled'}”, is set aside, and you can go back to it.
+    {#if !draft.isEmpty}
+      Your study under edit, “{titleOf(draft.study) || 'untitled'}”, is set aside, and you can go back to it.
     {/if}
   </p>
   <div class="row">
-    <button class="primary" onclick={() => bench.answerLink(study)}>Open the study</button>
-    <button onclick={() => bench.answerLink(undefined)}>{bench.hasDraft ? 'Keep my study' : 'Do not open it'}</button>
+    <button class="primary" onclick={() => answerLink(study)}>Open the study</button>
+    <button onclick={() => answerLink(undefined)}>{draft.isEmpty ? 'Do not open it' : 'Keep my study'}</button>
   </div>
 </div>
 
 <style>
   .offer {
     max-width: 44rem;
-    gap: 1rem;
   }
   h2 {
     font-size: 1rem;

@@ -17,8 +17,6 @@
   }
   table {
     width: 100%;
-    border-collapse: collapse;
-    font-variant-numeric: tabular-nums;
   }
   table :global {
     th,
@@ -40,9 +38,6 @@
       background: var(--card);
       text-align: left;
       white-space: normal;
-    }
-    tbody tr {
-      border-top: 1px solid var(--rule);
     }
     small {
       display: block;

@@ -24,7 +24,7 @@ export interface DropEffect {
   /** The result that the drop held. */
   result?: ResultView;
   /** The drop failed, or brought only what the result on show lacked, so that stays on show. */
-  staysOnShow?: boolean;
+  keepsPage?: boolean;
   /** The drop brought predictions, which need no model and are scored at once. */
   shouldRun?: boolean;
   /** The study is not the one that the drop was made on. */
@@ -89,7 +89,7 @@ async function route(
   const borrower = result?.id ?? (isImagesOnly && !ofResult ? id : undefined);
   if (borrower) {
     lend(workspace, borrower, images);
-    return { notices: [], result, staysOnShow: !result };
+    return { notices: [], result, keepsPage: !result };
   }
   if (ofResult) await adopt(workspace, results, id!);
   else if (target !== 'draft') workspace.startOver(emptyStudy());
@@ -97,7 +97,7 @@ async function route(
   if (!ofResult || workspace.state.resultId !== id || !(await bringsImages(workspace.state, dropped))) return effect;
   // Looking at a result's images is no reason to leave the study under edit.
   workspace.switchTo(underEdit);
-  return { notices: effect.notices, staysOnShow: true };
+  return { notices: effect.notices, keepsPage: true };
 }
 
 /** A drop that is refused leaves the study under edit in its place. */
@@ -112,6 +112,6 @@ export async function routeDrop(
     return await route(workspace, results, dropped, target);
   } catch (error) {
     workspace.switchTo(underEdit);
-    return { notices: [messageOf(error)], staysOnShow: true };
+    return { notices: [messageOf(error)], keepsPage: true };
   }
 }

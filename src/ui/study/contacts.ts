@@ -1,15 +1,10 @@
-/** What opening a study would ask of which host, as far as the study itself tells. */
+/** Lists the hosts that opening a study would contact and what it would fetch, as far as the study itself tells. */
 import { BENCHMARKS } from '../../benchmarks/benchmarks';
 import { datasetReference, hubReference, isUrl } from '../../data/references';
 import { groupBy } from '../../common/groups';
 import { dataReferences, folderReferences, type Study } from '../../study/study';
 
-export interface Contact {
-  host: string;
-  wanted: string[];
-}
-
-export function contactsOf(study: Study, hubEndpoint: string): Contact[] {
+export function contactsOf(study: Study, hubEndpoint: string): { host: string; wanted: string[] }[] {
   const isOnHub = (reference: string): boolean => !!(hubReference(reference) ?? datasetReference(reference));
   const folders = folderReferences(study);
   const benchmarks = study.tasks.flatMap(({ benchmark, data }) =>

@@ -1,0 +1,31 @@
+/** The address names what the page shows, so that reloading, going back and sharing a link all work. */
+import { isLesson, type LessonName } from '../../lessons/names';
+
+export const STUDY_ADDRESS = '#study';
+export const STORAGE_ADDRESS = '#storage';
+
+export const resultAddress = (id: string): string => `#result/${id}`;
+
+/** Without a step, the address leads to the report of the lesson's recorded run. */
+export const lessonAddress = (lesson: LessonName, step?: string): string =>
+  `#lesson/${lesson}${step ? `/${step}` : ''}`;
+
+export const linkTo = (fragment: string): string => location.origin + location.pathname + fragment;
+
+export const resultInAddress = (): string | undefined => /^#result\/(\w+)$/.exec(location.hash)?.[1];
+
+export function lessonInAddress(): { name: LessonName; step?: string } | undefined {
+  const [, name, step] = /^#lesson\/(\w+)(?:\/(\w+))?/.exec(location.hash.toLowerCase()) ?? [];
+  return isLesson(name) ? { name, step } : undefined;
+}
+
+/** Returns the fragment of a shared link, which holds a whole study or matrix. */
+export const linkInAddress = (): string | undefined => /^#(study|matrix)\/.*/.exec(location.hash)?.[0];
+
+/** Without an id, it sets the address of the study page. */
+export function setResultInAddress(id: string | undefined): void {
+  const address = id === undefined ? STUDY_ADDRESS : resultAddress(id);
+  if (address === (location.hash || STUDY_ADDRESS)) return;
+  history.pushState(null, '', address);
+  scrollTo(0, 0);
+}

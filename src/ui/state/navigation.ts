@@ -1,0 +1,88 @@
+/** Shows the page that the address names. */
+import { LESSON_NAMES, type LessonName } from '../../lessons/names';
+import type { Study } from '../../study/study';
+import * as address from './address';
+import { draft, earlier } from './draft.svelte';
+import { loadLesson } from './lesson.svelte';
+import { attempt, messages } from './messages.svelte';
+import { page, type Content } from './page.svelte';
+import { run } from './run.svelte';
+import { api, worker } from './worker.svelte';
+
+/** Resolves once the worker has started and the first page is showing. */
+export const ready = start();
+
+async function start(): Promise<void> {
+  const opening = await worker.start();
+  if (!opening) return;
+  const { unfinished } = opening;
+  draft.study = opening.draft;
+  if (draft.isEmpty && location.hash === '') history.replaceState(null, '', address.lessonAddress(LESSON_NAMES[0]));
+  await earlier.refresh();
+  await attempt(() => showAddress(unfinished?.id));
+  if (unfinished?.shouldResume && page.view?.id === unfinished.id) run.phase = 'waiting';
+  void run.check();
+}
+
+export async function followAddress(): Promise<void> {
+  if (!worker.hub) return;
+  if (run.isRunning) {
+    if (address.linkInAddress()) messages.texts = ['A run is in progress. Open the link again when it has ended.'];
+    return address.setResultInAddress(page.view?.id);
+  }
+  run.phase = 'idle';
+  await attempt(showAddress);
+  if (!run.preview) await run.check();
+}
+
+/** The draft is read again first, since a correction to its result changes it too. */
+export async function showDraft(): Promise<void> {
+  await draft.follow(api.drafts.current());
+  page.goTo(undefined);
+}
+
+/** The link's study becomes the draft. Without one the link is declined, and the draft stays. */
+export function answerLink(study: Study | undefined): Promise<void> {
+  leaveLink();
+  return run.checkAfter(async () => {
+    if (study) await draft.follow(api.drafts.startOver(study));
+    page.goTo(undefined);
+  });
+}
+
+/** Once a link is answered, a reload must not offer it again. */
+function leaveLink(): void {
+  history.replaceState(null, '', address.STUDY_ADDRESS);
+}
+
+/** `fallback` is the id of the result to show where the address names nothing. */
+async function showAddress(fallback?: string): Promise<void> {
+  const [link, lesson] = [address.linkInAddress(), address.lessonInAddress()];
+  if (lesson) return showLesson(lesson.name, lesson.step);
+  if (link) return showLink(link);
+  if (location.hash === address.STORAGE_ADDRESS) return showWithoutChecks({ kind: 'storage' });
+  const id = address.resultInAddress() ?? fallback;
+  return id === undefined ? showDraft() : page.goTo(await api.results.view(id));
+}
+
+async function showLink(link: string): Promise<void> {
+  const held = await api.drafts.readLink(link);
+  if (link !== address.linkInAddress()) return;
+  if ('study' in held) return showWithoutChecks({ kind: 'link', study: held.study });
+  leaveLink();
+  page.goTo(held.view);
+}
+
+function showWithoutChecks(content: Content): void {
+  page.show(content);
+  run.forgetCheck();
+  run.request = undefined;
+}
+
+async function showLesson(name: LessonName, slug: string | undefined): Promise<void> {
+  const lesson = page.lesson?.walk.lesson === name ? page.lesson : await loadLesson(name);
+  if (address.lessonInAddress()?.name !== name) return;
+  run.phase = 'idle';
+  lesson.step = lesson.walk.steps.find((step) => step.slug === slug);
+  page.showCut(lesson, lesson.step?.cut);
+}

@@ -1,0 +1,68 @@
+/** Starts the page's worker, and holds what the worker says about itself. */
+import { proxy, wrap } from 'comlink';
+import { messageOf } from '../../common/errors';
+import { SERVED_MARK } from '../../data/served';
+import type { DeviceKind } from '../../requests/engine';
+import { takeControl } from '../../site/control';
+import type { Backend, Opening } from '../../worker/api';
+import { lifelineCut } from '../../worker/engine/lifeline';
+import type { HubSetting } from '../../worker/hub-access';
+import type { StorageTrouble } from '../../worker/stores';
+
+const DRAFT_KEY = 'ebbline-draft';
+
+// A first visit to a static host reloads the page, so nothing may start before that is settled.
+await takeControl();
+
+const thread = new Worker(new URL('../../../workers/run.worker.ts', import.meta.url), { type: 'module' });
+thread.addEventListener('error', ({ message }) =>
+  worker.fail(message ? `Its worker crashed (${message}).` : 'Its worker could not be loaded. Check the connection.'),
+);
+
+export const api = wrap<Backend>(thread);
+
+/** Returns undefined where the browser denies the site its storage. */
+function tabStorage(): Storage | undefined {
+  try {
+    return sessionStorage;
+  } catch {
+    return undefined;
+  }
+}
+
+class WorkerState {
+  device = $state<DeviceKind>('wasm');
+  /** It is undefined until the worker has started. */
+  hub = $state.raw<HubSetting>();
+  storageTrouble = $state<StorageTrouble>();
+  /** Why the worker is gone. No call is answered after that, so only a reload helps. */
+  failure = $state<string>();
+
+  async start(): Promise<Opening | undefined> {
+    if (!isSecureContext) return void this.fail('It needs an https address, or localhost.');
+    const options = {
+      isServed: document.querySelector(`meta[name="${SERVED_MARK}"]`) !== null,
+      site: document.baseURI,
+      device: new URLSearchParams(location.search).get('device'),
+      slot: tabStorage()?.getItem(DRAFT_KEY) ?? undefined,
+    };
+    const onTrouble = proxy((trouble: StorageTrouble | undefined) => void (this.storageTrouble = trouble));
+    try {
+      const opening = await api.start(options, onTrouble);
+      tabStorage()?.setItem(DRAFT_KEY, opening.slot);
+      // The worker holds its draft's lock for as long as it lives.
+      void lifelineCut(opening.slot).then(() => this.fail('The browser ended its worker.'));
+      [this.device, this.hub] = [opening.device, opening.hub];
+      return opening;
+    } catch (error) {
+      return void this.fail(`It could not start: ${messageOf(error)}`);
+    }
+  }
+
+  fail(cause: string): void {
+    this.failure ??= cause;
+    thread.terminate();
+  }
+}
+
+export const worker = new WorkerState();

@@ -1,0 +1,19 @@
+/** Words that several parts of the page share. */
+import { count } from '../common/words';
+import type { Merge, PeakRule } from '../study/study';
+
+export const PEAK_RULES: Record<PeakRule, string> = {
+  'all-earlier': 'All earlier training stages',
+  'since-learned': 'Since the task was learned',
+  'with-initial': 'Zero-shot row included',
+};
+
+export const WEIGHTED_MERGES = { slerp: 'SLERP', linear: 'Linear' };
+export const MERGES: Record<Merge['method'], string> = { ...WEIGHTED_MERGES, model_stock: 'Model Stock' };
+
+export const formatSize = (stages: number, tasks: number): string =>
+  `${count(stages, 'stage')}, ${count(tasks, 'task')}`;
+
+export function formatDate(iso: string): string {
+  return new Date(iso).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+}
