@@ -2,7 +2,6 @@ import type { Engine, Precision } from '../requests/engine';
 import type { Checkpoint } from '../models/checkpoint';
 import { openEngine } from './engine';
 import { openExportEngine } from './exports/engine';
-import { openVisionExportEngine } from './exports/vision-engine';
 import { ortOf, type Runtime } from './runtime/runtime';
 import type { ReadFile } from '../models/weights/weights';
 
@@ -14,9 +13,6 @@ export async function startEngine(
   precision: Precision,
   onShare?: (share: number) => void,
 ): Promise<Engine> {
-  if (blueprint.kind === 'export' && blueprint.vision) {
-    return openVisionExportEngine(await ortOf(runtime), blueprint, blueprint.vision, read, onShare);
-  }
   if (blueprint.kind === 'export') return openExportEngine(await ortOf(runtime), blueprint, read, onShare);
   return openEngine(runtime, blueprint, read, precision, onShare);
 }

@@ -1,22 +1,23 @@
-/** A model's weights and settings while adapters and merges are still being applied to it. No weight is read for that. */
+/** A model as named tensors, a config and a tokenizer. Adapters and merges work on this, without reading any weight. */
 import type { SourceFile } from '../data/files';
-import type { ChatTemplate } from '../requests/chat';
+import { InputError } from '../common/errors';
+import { count } from '../common/words';
 import type { Model } from './architectures/net';
-import type { Processor } from '../engine/images/idefics3';
-import type { TokenizerSetup } from './tokenizer/tokenizer';
-import type { Formulas } from './weights/formula';
+import { shapesOf } from './architectures/shapes';
 import type { NamedFile } from './files';
+import type { Processor } from './processor';
+import type { TextSetup } from './tokenizer/text-setup';
+import type { Formulas, Stored } from './weights/formula';
+import { BYTES_PER_VALUE } from './weights/safetensors';
 
-export interface Assembly {
+export type FileTensor = Stored<SourceFile>;
+
+export interface Assembly extends TextSetup {
   config: Record<string, unknown>;
   model: Model;
-  /** In the model's order. The head is always among them: a tied one is the embedding's own formula. */
+  /** In the model's order. The head is always among them: a tied head is the same object as the embedding. */
   tensors: Formulas<SourceFile>;
-  tokenizer: TokenizerSetup & { file: SourceFile };
-  /** For a chat template that an adapter brings without a tokenizer. */
-  specialTokens: ChatTemplate['specialTokens'];
-  chatTemplate?: ChatTemplate;
-  /** A model with a tower has one. */
+  /** Only a vision-language model has one. */
   processor?: Processor;
   files: NamedFile[];
 }
@@ -25,7 +26,7 @@ export function vocabularyTensors({ head }: Model): [embedding: string, head: st
   return [`${head.embedding}.weight`, `${head.module}.weight`];
 }
 
-export function isTied({ model, tensors }: Pick<Assembly, 'model' | 'tensors'>): boolean {
+export function isTied({ model, tensors }: Assembly): boolean {
   const [embedding, head] = vocabularyTensors(model);
   return tensors.get(embedding) === tensors.get(head);
 }
@@ -33,3 +34,49 @@ export function isTied({ model, tensors }: Pick<Assembly, 'model' | 'tensors'>):
 export const shapeText = (shape: readonly number[]): string => `[${shape.join(', ')}]`;
 
 export const isSameShape = (a: readonly number[], b: readonly number[]): boolean => a.join() === b.join();
+
+const MISMATCH = 'Check that config.json belongs to these weights.';
+
+function some(names: readonly string[]): string {
+  return names.length === 1 ? names[0]! : `${names[0]} (and ${count(names.length - 1, 'other')})`;
+}
+
+/** Strips the prefixes that torch.compile and DDP add, and adds the decoder's prefix where it was saved without. */
+function canonical(model: Model, stored: readonly FileTensor[]): Map<string, FileTensor> {
+  const bare = stored.map((entry) => {
+    const name = entry.name.replace(/^(_orig_mod\.|module\.)+/, '');
+    return [model.rename?.(name) ?? name, entry] as const;
+  });
+  const hasPrefix = bare.some(([name]) => name.startsWith(model.prefix));
+  const isHead = (name: string): boolean => name.startsWith(`${model.head.module}.`);
+  return new Map(bare.map(([name, entry]) => [hasPrefix || isHead(name) ? name : model.prefix + name, entry]));
+}
+
+/** Returns the model's tensors in its own order. None may be missing, of the wrong shape, or left over. */
+export function matchTensors(model: Model, stored: readonly FileTensor[]): Map<string, FileTensor> {
+  const tensors = canonical(model, stored);
+  // If a head is stored although the config ties it, transformers uses the stored one, so we do too.
+  const tied = model.head.isTied ? vocabularyTensors(model) : [];
+  const shared = tied.map((name) => tensors.get(name)).find(Boolean);
+  for (const name of tied) if (shared && !tensors.has(name)) tensors.set(name, shared);
+  const shapes = shapesOf(model, model.head.module);
+
+  const missing = [...shapes.keys()].filter((name) => !tensors.has(name));
+  if (missing.length > 0) throw new InputError(`the tensor ${some(missing)} is missing. ${MISMATCH}`);
+  const unused = [...tensors.keys()].filter((name) => !shapes.has(name) && !model.buffers.test(name));
+  if (unused.length > 0)
+    throw new InputError(`the tensor ${some(unused)} is no part of this architecture. ${MISMATCH}`);
+
+  for (const [name, shape] of shapes) {
+    const { dtype, shape: found } = tensors.get(name)!;
+    if (!Object.hasOwn(BYTES_PER_VALUE, dtype)) {
+      throw new InputError(`the tensor ${name} is stored as ${dtype}. Save the model as BF16, F16 or F32.`);
+    }
+    if (!isSameShape(found, shape)) {
+      throw new InputError(
+        `the tensor ${name} has the shape ${shapeText(found)}, not ${shapeText(shape)}. ${MISMATCH}`,
+      );
+    }
+  }
+  return new Map(Array.from(shapes.keys(), (name) => [name, tensors.get(name)!]));
+}

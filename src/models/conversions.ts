@@ -1,49 +1,45 @@
-/** Formats that are not read, each with the line that converts it. */
+/** The errors for formats that Ebbline does not read. Each gives a command that converts the model. */
 import type { Folder } from '../data/files';
 import { baseName, hubReference } from '../data/references';
 import { InputError } from '../common/errors';
 
-type Place = Pick<Folder, 'label' | 'revision'>;
+type Place = Pick<Folder, 'label' | 'names' | 'revision'>;
 
 const literal = (text: string): string => `'${text.replaceAll('\\', '/').replace(/['"$`]/g, '\\$&')}'`;
 
-interface Loading {
-  /** Arguments for both the model and the tokenizer. */
-  options?: string;
-  modelOptions?: string;
-  afterwards?: string;
-}
-
-function resaving({ label, revision }: Place, { options = '', modelOptions = '', afterwards = '' }: Loading): string {
-  const hub = revision === undefined ? undefined : hubReference(label);
-  const place = hub ? `${literal(hub.repository)}, revision=${literal(hub.revision)}` : literal(label);
-  return (
-    'Convert it with this line, and name the folder ./converted: python -c "import transformers as t; ' +
-    `t.AutoModelForCausalLM.from_pretrained(${place}${options}${modelOptions})${afterwards}.save_pretrained('converted'); ` +
-    `t.AutoTokenizer.from_pretrained(${place}${options}).save_pretrained('converted')"`
+/** `options` go to both the model and the tokenizer, and `afterwards` is a call on the loaded model. */
+function refusal(folder: Place, cause: string, { options = '', modelOptions = '', afterwards = '' } = {}): InputError {
+  const hub = folder.revision === undefined ? undefined : hubReference(folder.label);
+  const place = hub ? `${literal(hub.repository)}, revision=${literal(hub.revision)}` : literal(folder.label);
+  return new InputError(
+    `${folder.label}: ${cause}. ` +
+      'Convert it with this line, and name the folder ./converted: python -c "import transformers as t; ' +
+      `t.AutoModelForCausalLM.from_pretrained(${place}${options}${modelOptions})${afterwards}.save_pretrained('converted'); ` +
+      `t.AutoTokenizer.from_pretrained(${place}${options}).save_pretrained('converted')"`,
   );
 }
 
-export function pickledModel(folder: Place, file: string): InputError {
-  return new InputError(`${folder.label}: ${file} is not read, only safetensors. ${resaving(folder, {})}`);
+export function pickledModel(folder: Place): InputError | undefined {
+  const file = folder.names.find((name) => /^pytorch_model.*\.bin$/.test(name));
+  return file ? refusal(folder, `${file} is not read, only safetensors`) : undefined;
 }
 
-export function ggufModel(folder: Place, file: string): InputError {
-  const mend = resaving(folder, {
+export function ggufModel(folder: Place): InputError | undefined {
+  const file = folder.names.find((name) => name.endsWith('.gguf'));
+  if (!file) return undefined;
+  return refusal(folder, `${file} is not read, only safetensors`, {
     options: `, gguf_file=${literal(file)}`,
     modelOptions: ', quantization_config=t.GgufConfig(dequantize=True)',
   });
-  return new InputError(`${folder.label}: ${file} is not read, only safetensors. ${mend}`);
 }
 
 export function ggufFile(path: string): InputError {
   const file = baseName(path);
-  return ggufModel({ label: path.slice(0, -file.length - 1) || '.' }, file);
+  return ggufModel({ label: path.slice(0, -file.length - 1) || '.', names: [file] })!;
 }
 
 export function bitsAndBytesModel(folder: Place): InputError {
-  const mend = resaving(folder, { afterwards: '.dequantize()' });
-  return new InputError(`${folder.label}: these weights are already quantized, by bitsandbytes. ${mend}`);
+  return refusal(folder, 'these weights are already quantized, by bitsandbytes', { afterwards: '.dequantize()' });
 }
 
 export function pickledAdapter({ label }: Place): InputError {

@@ -1,10 +1,10 @@
-/** Merges models tensor by tensor. The config and the tokenizer are the first's. */
+/** Merges models tensor by tensor. The merged model has the first part's config and tokenizer. */
 import type { SourceFile } from '../data/files';
 import { InputError } from '../common/errors';
 import type { Formula } from './weights/formula';
 import { isSameShape, isTied, shapeText, vocabularyTensors, type Assembly } from './assembly';
 
-export interface MergePart {
+interface MergePart {
   name: string;
   assembly: Assembly;
 }
@@ -23,7 +23,7 @@ function mismatch(a: MergePart, b: MergePart): string | undefined {
   return undefined;
 }
 
-/** The one part that a merge comes to, if it needs no arithmetic. */
+/** If the merge simply equals one of its parts, returns that part. */
 export function soleOperand<T>(rule: MergeRule, parts: readonly T[]): T | undefined {
   if (rule.method !== 'model_stock' && (rule.weight === 0 || rule.weight === 1)) return parts[rule.weight];
   return parts.every((part) => part === parts[0]) ? parts[0] : undefined;
@@ -31,14 +31,9 @@ export function soleOperand<T>(rule: MergeRule, parts: readonly T[]): T | undefi
 
 function blend(rule: MergeRule, parts: Formula<SourceFile>[]): Formula<SourceFile> {
   const { shape } = parts[0]!;
-  switch (rule.method) {
-    case 'linear':
-      return { kind: 'sum', shape, of: parts, weights: [1 - rule.weight, rule.weight] };
-    case 'slerp':
-      return { kind: 'slerp', shape, of: parts, share: rule.weight };
-    case 'model_stock':
-      return { kind: 'stock', shape, of: parts };
-  }
+  if (rule.method === 'model_stock') return { kind: 'stock', shape, of: parts };
+  if (rule.method === 'slerp') return { kind: 'slerp', shape, of: parts, share: rule.weight };
+  return { kind: 'sum', shape, of: parts, weights: [1 - rule.weight, rule.weight] };
 }
 
 /** Model Stock's base is the last of the parts. */
@@ -52,12 +47,11 @@ export function merge(rule: MergeRule, parts: readonly MergePart[]): Assembly {
     );
   }
   const assemblies = parts.map(({ assembly }) => assembly);
-  const tensors = new Map(
-    Array.from(first.assembly.tensors.keys(), (name) => {
-      const formulas = assemblies.map(({ tensors }) => tensors.get(name)!);
-      return [name, soleOperand(rule, formulas) ?? blend(rule, formulas)];
-    }),
-  );
+  const tensors: Assembly['tensors'] = new Map();
+  for (const name of first.assembly.tensors.keys()) {
+    const formulas = assemblies.map(({ tensors }) => tensors.get(name)!);
+    tensors.set(name, soleOperand(rule, formulas) ?? blend(rule, formulas));
+  }
   const [embedding, head] = vocabularyTensors(first.assembly.model);
   if (assemblies.every(isTied)) tensors.set(head, tensors.get(embedding)!);
   return { ...first.assembly, tensors, files: [...new Set(assemblies.flatMap(({ files }) => files))] };

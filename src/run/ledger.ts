@@ -177,7 +177,7 @@ export class Ledger {
       substitutions,
       distance: this.distances[stage]?.distance,
       prefixToken: (tokenizer.shared ?? tokenizer).prefixToken,
-      rounding: checkpoint.rounding,
+      rounding: checkpoint.quantization,
       ...shared,
     };
   }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { diskFiles } from '../../src/data/disk-node';
 import { openExport } from '../../src/models/onnx-export/export';
+import { openModel } from '../../src/models/open';
 import { OnnxGraph } from '../../src/engine/onnx/onnx';
 import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
 import { startEngine } from '../../src/engine/start';
@@ -164,22 +165,24 @@ describe('opening an export', () => {
       ['onnx/model_int8.onnx', 'model_q4.onnx', 'onnx/model_fp16.onnx'],
       [INT8, INT8, Q4],
     ],
-  ])('of %j, the precision picks the file', async (names, roundings) => {
+  ])('of %j, the precision picks the file', async (names, quantizations) => {
     const folder = withGraphs(...names);
     const opened = await Promise.all(['f32', 'q8', 'q4'].map((precision) => exportAt(folder, precision)));
-    expect(opened.map(({ rounding }) => rounding)).toEqual(roundings);
+    expect(opened.map(({ quantization }) => quantization)).toEqual(quantizations);
   });
 
   test('a quantized graph is not called float32 for its name', async () => {
     const folder = copyExport('llama-int8');
     renameSync(join(folder, 'onnx/model_quantized.onnx'), join(folder, 'model.onnx'));
-    expect((await exportAt(folder)).rounding).toBe('int8 (model.onnx)');
+    expect((await exportAt(folder)).quantization).toBe('int8 (model.onnx)');
   });
 
   test('safetensors win, and a folder without a graph is no export', async () => {
     const both = copyExport('llama-int8');
     copyFileSync(join(modelPath('tied-bf16'), 'model.safetensors'), join(both, 'model.safetensors'));
-    expect([await exportAt(both), await exportAt(withGraphs())]).toEqual([undefined, undefined]);
+    copyFileSync(join(modelPath('tied-bf16'), 'config.json'), join(both, 'config.json'));
+    expect(await openModel(await diskFiles('.').folder(both), 'q8')).toHaveProperty('tensors');
+    expect(await exportAt(withGraphs())).toBeUndefined();
   });
 
   test('its files are those that decide its responses', async () => {

@@ -1,7 +1,8 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { diskFiles } from '../../src/data/disk-node';
-import { checkpointOf, openModel } from '../../src/models/checkpoint';
+import { checkpointOf } from '../../src/models/checkpoint';
+import { openModel } from '../../src/models/open';
 import { loadTokenizer } from '../../src/models/tokenizer/tokenizer';
 import { FIXTURES, scratch } from './paths';
 import { readJson, write } from './studies';
@@ -9,7 +10,7 @@ import { readJson, write } from './studies';
 export const modelPath = (name: string) => join(FIXTURES, 'models', name);
 
 export const checkpointAt = async (folder: string) =>
-  checkpointOf(await openModel((await diskFiles('.').folder(folder))!));
+  checkpointOf(await openModel((await diskFiles('.').folder(folder))!, 'q8'));
 
 export async function tokenizerOf(name: string) {
   const { blueprint } = await checkpointAt(modelPath(name));

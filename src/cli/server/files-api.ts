@@ -14,7 +14,8 @@ import {
 } from '../../data/references';
 import type { DownloadEvent, ServedFault, ServedFile, ServedFolder } from '../../data/served';
 import { isImageFile } from '../../data/tables/formats';
-import { ADAPTER_CONFIG, recordedBase } from '../../models/adapters/adapter';
+import { recordedBase } from '../../models/adapters/adapter';
+import { ADAPTER_CONFIG } from '../../models/files';
 import { InputError, isInputError, messageOf } from '../../common/errors';
 import { BORROWED_FILES } from '../../models/trainer/borrowed-files';
 import { TRAINER_STATE } from '../../models/trainer/same-run';

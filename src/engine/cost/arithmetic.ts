@@ -3,8 +3,7 @@ import { sum } from '../../common/numbers';
 import { modelOf } from '../../models/architectures/architectures';
 import type { Model, Net, VisionNet, VisionPart } from '../../models/architectures/net';
 import { shapesIn } from '../../models/architectures/shapes';
-import type { Checkpoint } from '../../models/checkpoint';
-import type { ExportBlueprint, ExportGraph } from '../../models/onnx-export/export';
+import type { Checkpoint, ExportBlueprint, ExportGraph } from '../../models/checkpoint';
 import type { Formula } from '../../models/weights/formula';
 import { valuesIn } from '../../models/weights/safetensors';
 

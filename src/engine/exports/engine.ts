@@ -1,16 +1,12 @@
-/** The engine for ready-made ONNX exports. It takes one request at a time, by the same text rules as the other. */
-import type { Engine, Step } from '../../requests/engine';
-import type { Request, Response } from '../../requests/requests';
-import { checkDevice } from '../known-answer';
-import { likelihoodResponse } from '../likelihoods';
-import type { Sequence } from '../packing';
-import type { OrtRuntime } from '../runtime/runtime';
-import { openEncoder } from '../text/encoder';
-import { generationResponse, isFinished, type GenerationRequest } from '../text/generation';
+/** This folder runs ready-made ONNX exports, one request at a time, with the same text rules as the main engine. */
+import type { ExportBlueprint } from '../../models/checkpoint';
 import type { ReadFile } from '../../models/weights/weights';
-import type { ExportBlueprint } from '../../models/onnx-export/export';
-import { loadGraph } from './load';
-import { ExportSession } from './session';
+import type { Engine } from '../../requests/engine';
+import { checkDevice } from '../known-answer';
+import type { OrtRuntime } from '../runtime/runtime';
+import { openDecoder } from './decoder';
+import { GraphLoader } from './load';
+import { openVision } from './vision';
 
 export async function openExportEngine(
   runtime: OrtRuntime,
@@ -19,40 +15,22 @@ export async function openExportEngine(
   onShare?: (share: number) => void,
 ): Promise<Engine> {
   await checkDevice(runtime, blueprint.precision, false);
-
-  const encoder = await openEncoder(blueprint.tokenizer, read, blueprint);
-  const { tokenizer } = encoder;
-  const session = await ExportSession.open(runtime, blueprint, await loadGraph(runtime, blueprint, read, onShare));
-
-  async function score(
-    request: Exclude<Request, GenerationRequest>,
-    onPart: (share: number) => Promise<void>,
-  ): Promise<Response> {
-    if (request.kind === 'embedding') return { kind: 'failure', reason: 'An ONNX export gives no vectors.' };
-    const encoded = encoder.request(request);
-    const sequences = encoded.texts.flatMap((text) => text.sequences);
-    const scored = new Map<Sequence, number[]>();
-    for await (const completed of session.score(sequences)) {
-      completed.forEach((logProbs, sequence) => scored.set(sequence, logProbs));
-      if (scored.size < sequences.length) await onPart(scored.size / sequences.length);
-    }
-    return likelihoodResponse(encoder.scoringTokenizer, encoded, scored);
-  }
-
-  async function generate(request: GenerationRequest): Promise<Response> {
-    const prompt = encoder.prompt(request);
-    const generated = await session.generate(prompt.tokens, (soFar) => isFinished(tokenizer, request, soFar));
-    return generationResponse(tokenizer, request, prompt, generated);
-  }
-
-  async function answer(requests: readonly Request[], onStep: (step: Step) => Promise<void>): Promise<void> {
-    for (const [index, request] of requests.entries()) {
-      const step = (share: number, finished: Step['finished'] = []): Promise<void> =>
-        onStep({ finished, share: (index + share) / requests.length });
-      const response = request.kind === 'generation' ? await generate(request) : await score(request, step);
-      await step(1, [{ index, response }]);
-    }
-  }
-
-  return { device: runtime.device, answer, close: () => session.close() };
+  const loader = new GraphLoader(runtime, read, onShare);
+  const respond = await (blueprint.vision ? openVision : openDecoder)(blueprint, loader).catch(
+    async (error: unknown) => {
+      await loader.release();
+      throw error;
+    },
+  );
+  return {
+    device: runtime.device,
+    async answer(requests, onStep, images) {
+      for (const [index, request] of requests.entries()) {
+        const shareAt = (own: number): number => (index + own) / requests.length;
+        const response = await respond(request, images!, (own) => onStep({ finished: [], share: shareAt(own) }));
+        await onStep({ finished: [{ index, response }], share: shareAt(1) });
+      }
+    },
+    close: () => loader.release(),
+  };
 }

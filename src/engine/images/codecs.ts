@@ -1,4 +1,4 @@
-/** libjpeg, libwebp and a PNG decoder as WASM. They give PIL's pixels on every device, which a browser's own do not. */
+/** libjpeg, libwebp and a PNG decoder as WASM. Unlike a browser's decoders, they give PIL's pixels everywhere. */
 import decodeJpeg, { init as initJpeg } from '@jsquash/jpeg/decode.js';
 import jpegCode from '@jsquash/jpeg/codec/dec/mozjpeg_dec.wasm?url&inline';
 import decodePng, { init as initPng } from '@jsquash/png/decode.js';
@@ -9,24 +9,18 @@ import { once } from '../../data/files';
 
 export { load as readTags } from 'exifreader';
 
-export interface Rgba {
-  width: number;
-  height: number;
-  data: Uint8ClampedArray;
-}
-
 type Init = (module: WebAssembly.Module, options: object) => Promise<void>;
 
-/** The page's content security policy lets no `data:` address be fetched. */
+/** The address is decoded by hand, because the page's content security policy forbids fetching `data:` URLs. */
 const compiled = (address: string): (() => Promise<WebAssembly.Module>) =>
   once(() => WebAssembly.compile(Uint8Array.from(atob(address.split(',')[1]!), (byte) => byte.charCodeAt(0))));
 
 const [jpeg, png, webp] = [compiled(jpegCode), compiled(pngCode), compiled(webpCode)];
 
 /** Each image gets a new instance, since a broken file leaves one unusable and a large one leaves it large. */
-export const DECODERS: Record<string, (file: ArrayBuffer) => Promise<Rgba>> = {
+export const DECODERS: Record<string, (file: ArrayBuffer) => Promise<ImageData>> = {
   async jpeg(file) {
-    // libjpeg fills what is cut off with grey, and only says so.
+    // For a file that is cut off, libjpeg fills the rest with grey and only prints a warning.
     const complaints: string[] = [];
     const printErr = (text: string): number => complaints.push(text);
     await (initJpeg as Init)(await jpeg(), { printErr });

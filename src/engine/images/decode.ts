@@ -1,13 +1,12 @@
-/** An image file as transformers would see it: upright, in RGB, with what is transparent on white. */
+/** This folder gives images the pixels that transformers would see: upright, in RGB, and with a white background. */
 import type { Bytes } from '../../data/files';
 import { InputError, messageOf } from '../../common/errors';
-import type { Rgba } from './codecs';
 import { blank, upright, type Picture } from './picture';
 
 const MOST_PIXELS = 64e6;
 const MEND = 'Save it again as RGB JPEG, PNG or WebP.';
 
-function onWhite({ width, height, data }: Rgba): Picture {
+function onWhite({ width, height, data }: ImageData): Picture {
   const picture = blank(width, height);
   for (let from = 0, to = 0; from < data.length; from += 4) {
     const alpha = data[from + 3]!;

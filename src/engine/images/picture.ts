@@ -11,7 +11,7 @@ export function blank(width: number, height: number): Picture {
   return { width, height, data: new Uint8ClampedArray(3 * width * height) };
 }
 
-/** `sourceOf` gives the number of the pixel that belongs at a place, or -1 for black. */
+/** `sourceOf` gives the index of the old pixel that belongs at a place, or -1 for black. */
 export function rearranged(
   { data }: Picture,
   width: number,
@@ -35,7 +35,7 @@ export function cropped(picture: Picture, left: number, top: number, width: numb
   );
 }
 
-/** By EXIF's orientation, from 1 to 8. */
+/** Turns and flips a picture as its EXIF orientation, from 1 to 8, says. */
 export function upright(picture: Picture, orientation: number): Picture {
   if (!(orientation > 1 && orientation <= 8)) return picture;
   const { width, height } = picture;

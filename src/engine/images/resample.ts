@@ -1,5 +1,6 @@
-/** Resizing with the same filters and fixed-point arithmetic as PIL, and so the same pixels. A canvas gives others. */
+/** Resizes with PIL's filters and fixed-point arithmetic, and so gives PIL's pixels. A canvas would give others. */
 import { range, sum } from '../../common/numbers';
+import { RESAMPLING, type Resampling } from '../../models/processor';
 import { roundedUp } from '../wasm/heap';
 import { FRACTION_BITS, Kernel } from '../wasm/kernels/protocol';
 import { loneMachine } from '../wasm/machine';
@@ -14,10 +15,6 @@ const sinc = (x: number): number => (x === 0 ? 1 : Math.sin(Math.PI * x) / (Math
 const cubic = (x: number): number =>
   x < 1 ? (1.5 * x - 2.5) * x * x + 1 : x < 2 ? -0.5 * (((x - 5) * x + 8) * x - 4) : 0;
 
-/** PIL's numbers, as a processor's "resample" gives them. */
-export const RESAMPLING = { nearest: 0, lanczos: 1, bilinear: 2, bicubic: 3 } as const;
-export type Resampling = (typeof RESAMPLING)[keyof typeof RESAMPLING];
-
 const FILTERS: Record<Exclude<Resampling, 0>, Filter> = {
   [RESAMPLING.lanczos]: { support: 3, weight: (x) => (x >= -3 && x < 3 ? sinc(x) * sinc(x / 3) : 0) },
   [RESAMPLING.bilinear]: { support: 1, weight: (x) => Math.max(0, 1 - Math.abs(x)) },
@@ -27,7 +24,7 @@ const FILTERS: Record<Exclude<Resampling, 0>, Filter> = {
 const VECTOR_BYTES = 16;
 const HALF = 1 << (FRACTION_BITS - 1);
 
-/** For each new pixel along one side: the first old one that it draws on, and their weights. */
+/** For each new pixel along one side, gives the first old pixel that it blends, and the weights from there on. */
 function kernels(from: number, to: number, { support, weight }: Filter): { first: number; weights: Int32Array }[] {
   const scale = from / to;
   const stretch = Math.max(1, scale);
@@ -79,7 +76,7 @@ function toHeight({ width, height: oldHeight, data }: Picture, height: number, f
   return result;
 }
 
-/** PIL adds the step up, and so rounds as a product would not. */
+/** PIL adds the step again and again, which rounds differently from multiplying it. */
 function nearestPixels(from: number, to: number): number[] {
   let place = from / to / 2;
   return range(to).map((pixel) => Math.floor(pixel === 0 ? place : (place += from / to)));
@@ -93,7 +90,7 @@ export function resized(picture: Picture, width: number, height: number, resampl
   const across = (from: Picture): Picture => (width === from.width ? from : toWidth(from, width, FILTERS[resampling]));
   const down = (from: Picture): Picture =>
     height === from.height ? from : toHeight(from, height, FILTERS[resampling]);
-  // Each pass rounds, so their order shows. This is Pillow 13's.
+  // Each direction rounds its result, so their order matters. This is the order that Pillow 13 uses.
   const isDownFirst = picture.height - height > Math.max(0, 2 * (picture.width - width));
   return isDownFirst ? across(down(picture)) : down(across(picture));
 }

@@ -1,31 +1,27 @@
-/** A checkpoint's tokenizer, set to its model's context and held to its vocabulary. */
+/** This folder turns requests into tokens that fit a model's context and vocabulary, and generated tokens into text. */
 import { InputError } from '../../common/errors';
+import type { FileHandle } from '../../models/files';
+import { loadSharedTokenizer, loadTokenizer, parseTokenizerFile } from '../../models/tokenizer/tokenizer';
+import type { Tokenizer, TokenizerSetup } from '../../models/tokenizer/tokenizer';
 import type { ReadFile } from '../../models/weights/weights';
 import { encodeRequest, withLeading, type EncodedRequest, type ScoringRequest } from './encoding';
-import { encodePrompt, type GenerationRequest } from './generation';
-import {
-  loadSharedTokenizer,
-  loadTokenizer,
-  parseTokenizerFile,
-  type Tokenizer,
-  type TokenizerSetup,
-} from '../../models/tokenizer/tokenizer';
+import { encodePrompt, type GenerationRequest, type Prompt } from './generation';
 
 const OPENING_TOKENS = 128;
 
 export interface Encoder {
-  /** As it was saved. Replies come from it. */
+  /** The checkpoint's tokenizer as it was saved. Generation uses it. */
   tokenizer: Tokenizer;
-  /** It gives the tokens that the earlier stages are scored on. */
+  /** It splits text as the earlier stages do, so that their likelihoods can be compared. */
   scoringTokenizer: Tokenizer;
   request(request: ScoringRequest): EncodedRequest;
-  prompt(request: GenerationRequest): ReturnType<typeof encodePrompt>;
-  /** The tokens that a text's vector is made from. An empty text has the prefix token. */
+  prompt(request: GenerationRequest): Prompt;
+  /** The first tokens of a text, from which its embedding is made. An empty text gets the prefix token. */
   opening(text: string): number[];
 }
 
 export async function openEncoder(
-  setup: TokenizerSetup & { file: number; size: number },
+  setup: TokenizerSetup & FileHandle,
   read: ReadFile,
   { contextLength, vocabulary }: { contextLength: number; vocabulary: number },
 ): Promise<Encoder> {

@@ -1,15 +1,17 @@
-/** Requests to token sequences, by lm-evaluation-harness's rules. docs/metrics.md lists where they depart from it. */
+/** Turns likelihood and document requests into token sequences, by lm-evaluation-harness's rules. */
 import { InputError } from '../../common/errors';
 import { commonPrefixLength } from '../../common/prefix';
 import type { Request } from '../../requests/requests';
 import type { Sequence } from '../packing';
 import type { Tokenizer } from '../../models/tokenizer/tokenizer';
 
-export type ScoringRequest = Extract<Request, { kind: 'likelihood' | 'document' }>;
+type LikelihoodRequest = Extract<Request, { kind: 'likelihood' }>;
+type DocumentRequest = Extract<Request, { kind: 'document' }>;
+export type ScoringRequest = LikelihoodRequest | DocumentRequest;
 
-export interface EncodedText {
+interface EncodedText {
   text: string;
-  /** Their scored tokens, joined, are the text's. */
+  /** Together, their scored tokens are the text's tokens. */
   sequences: Sequence[];
 }
 
@@ -20,7 +22,7 @@ export interface EncodedRequest {
 
 const excerpt = (text: string): string => JSON.stringify(text.length > 40 ? `${text.slice(0, 40)}…` : text);
 
-/** A text that spells out its BOS gets no second one. */
+/** Adds the BOS token if the tokenizer does so by default, unless the text already starts with it. */
 export function withLeading(tokenizer: Tokenizer, text: string): number[] {
   const tokens = tokenizer.encode(text);
   return tokens[0] === tokenizer.prefix ? tokens : [...tokenizer.leading, ...tokens];
@@ -33,7 +35,7 @@ function afterPrefix(tokenizer: Tokenizer, text: string): number[] {
 
 function pairSequence(tokenizer: Tokenizer, context: readonly number[], joined: string): Sequence {
   const tokens = withLeading(tokenizer, joined);
-  // Where a token spans the join, the context's last token is not the joined text's, and scoring starts with it.
+  // If one token spans the end of the context and the start of the continuation, scoring starts with that token.
   const firstScored = commonPrefixLength(context, tokens);
   return firstScored > 0 ? { tokens, firstScored } : { tokens: afterPrefix(tokenizer, joined), firstScored: 1 };
 }
@@ -49,12 +51,8 @@ export function rollingWindows(tokens: readonly number[], window: number): Seque
   return windows;
 }
 
-function encodeLikelihood(
-  tokenizer: Tokenizer,
-  context: string,
-  continuations: string[],
-  limit: number,
-): EncodedRequest {
+function encodeLikelihood(tokenizer: Tokenizer, request: LikelihoodRequest, limit: number): EncodedRequest {
+  const { context, continuations } = request;
   // White space at the end of the context belongs to the continuation's first word.
   const stem = context.trimEnd();
   const stemTokens = stem === '' ? [] : withLeading(tokenizer, stem);
@@ -73,16 +71,13 @@ function encodeLikelihood(
   return { texts, truncated };
 }
 
-export function encodeRequest(tokenizer: Tokenizer, request: ScoringRequest, contextLength: number): EncodedRequest {
+function encodeDocument(tokenizer: Tokenizer, { text, window }: DocumentRequest): EncodedRequest {
+  return { texts: [{ text, sequences: rollingWindows(afterPrefix(tokenizer, text), window) }], truncated: 0 };
+}
+
+export function encodeRequest(tokenizer: Tokenizer, request: ScoringRequest, limit: number): EncodedRequest {
   const encoded =
-    request.kind === 'likelihood'
-      ? encodeLikelihood(tokenizer, request.context, request.continuations, contextLength)
-      : {
-          texts: [
-            { text: request.text, sequences: rollingWindows(afterPrefix(tokenizer, request.text), request.window) },
-          ],
-          truncated: 0,
-        };
+    request.kind === 'document' ? encodeDocument(tokenizer, request) : encodeLikelihood(tokenizer, request, limit);
   const empty = encoded.texts.find(({ sequences: [first] }) => !first || first.firstScored >= first.tokens.length);
   if (empty) throw new InputError(`the tokenizer makes no token of ${excerpt(empty.text)}. Mend or remove that row.`);
   return encoded;

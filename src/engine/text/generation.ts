@@ -7,17 +7,14 @@ import type { Tokenizer } from '../../models/tokenizer/tokenizer';
 export type GenerationRequest = Extract<Request, { kind: 'generation' }>;
 
 export interface Prompt {
-  /** At least one. */
+  /** Never empty. */
   tokens: number[];
-  /** Tokens cut from its start, to leave room for the answer. */
+  /** The number of tokens that were cut from its start, to leave room for the answer. */
   truncated: number;
 }
 
-export function encodePrompt(
-  tokenizer: Tokenizer,
-  { context, maxTokens }: GenerationRequest,
-  contextLength: number,
-): Prompt {
+export function encodePrompt(tokenizer: Tokenizer, request: GenerationRequest, contextLength: number): Prompt {
+  const { context, maxTokens } = request;
   const room = contextLength - maxTokens;
   if (room < 1) {
     throw new InputError(
@@ -34,7 +31,7 @@ function stopsOf({ eosToken = '' }: Tokenizer, { stops }: GenerationRequest): st
   return [...stops, eosToken].filter((stop) => stop !== '');
 }
 
-/** Asked after each token. Special tokens are spelled out here, since a stop string may be one. */
+/** Called after each token. Special tokens are decoded too, since a stop string may be one. */
 export function isFinished(tokenizer: Tokenizer, request: GenerationRequest, generated: readonly number[]): boolean {
   if (generated.length >= request.maxTokens || tokenizer.eosIds.includes(generated.at(-1)!)) return true;
   const text = tokenizer.decode(generated);
@@ -45,7 +42,7 @@ export function isFinished(tokenizer: Tokenizer, request: GenerationRequest, gen
 export function generationResponse(
   tokenizer: Tokenizer,
   request: GenerationRequest,
-  { truncated }: Prompt,
+  { truncated }: Pick<Prompt, 'truncated'>,
   generated: readonly number[],
 ): Response {
   const whole = tokenizer.decode(generated, { skipSpecial: true });

@@ -1,4 +1,4 @@
-/** Applies an adapter to a model, as the adapter's library computes the two together. */
+/** Applies an adapter to a model, so that the result computes what the adapter's own library would. */
 import type { SourceFile } from '../../data/files';
 import { InputError } from '../../common/errors';
 import { modelOf, withVocabulary } from '../architectures/architectures';
@@ -8,7 +8,7 @@ import { columnsOf } from '../weights/weights';
 import type { Adapter, Update } from './adapter';
 import type { ModuleKind } from './adapter-format';
 import { isSameShape, isTied, shapeText, vocabularyTensors, type Assembly } from '../assembly';
-import { fittingProcessor } from '../processor';
+import { processorMismatch } from '../processor';
 
 const CONV1D = /\.c_(attn|fc|proj)\.weight$/;
 const POSITION_EMBEDDING = /\.(wpe|position_embedding)\.weight$/;
@@ -18,7 +18,7 @@ function kindOf(tensor: string, { config, model }: Assembly): ModuleKind {
   return config.model_type === 'gpt2' && CONV1D.test(tensor) ? 'conv1d' : 'linear';
 }
 
-/** An adapter that was trained on the bare decoder lacks its prefix, and mlx-lm calls every decoder "model". */
+/** An adapter that was trained on the bare decoder lacks the decoder's prefix, and mlx-lm calls every decoder "model". */
 function nameIn({ model, tensors }: Assembly, tensor: string, key: string): string {
   const names = [model.rename?.(tensor) ?? tensor, model.prefix + tensor.replace(/^model\./, '')];
   const name = names.find((name) => tensors.has(name));
@@ -31,19 +31,18 @@ function checkShape(what: string, found: readonly number[], wanted: readonly num
   throw new InputError(`${what} has the shape ${shapeText(found)}, where the base needs ${shapeText(wanted)}`);
 }
 
-/** Tied tensors are one, so they change together. */
-function setShared(assembly: Assembly, name: string, formula: Formula<SourceFile>): void {
+/** With `keepsTie`, a tied embedding and head change together. */
+function setTensor(assembly: Assembly, name: string, formula: Formula<SourceFile>, keepsTie: boolean): void {
   const pair = vocabularyTensors(assembly.model);
-  for (const tensor of pair.includes(name) && isTied(assembly) ? pair : [name]) assembly.tensors.set(tensor, formula);
+  const names = keepsTie && pair.includes(name) && isTied(assembly) ? pair : [name];
+  for (const tensor of names) assembly.tensors.set(tensor, formula);
 }
 
 function replaceTensors(assembly: Assembly, { replacements }: Adapter): void {
   const whole = replacements.filter(({ rows }) => !rows);
-  // A copy is made of what the others leave.
+  // Separate copies come last, so that a change to a tied tensor does not overwrite them.
   for (const { tensor, isCopy, stored } of whole.toSorted((a, b) => Number(a.isCopy) - Number(b.isCopy))) {
-    const name = nameIn(assembly, tensor, stored.name);
-    if (isCopy) assembly.tensors.set(name, stored);
-    else setShared(assembly, name, stored);
+    setTensor(assembly, nameIn(assembly, tensor, stored.name), stored, !isCopy);
   }
   // Tokens that were added for the training show only in the saved embedding.
   const [rows] = assembly.tensors.get(vocabularyTensors(assembly.model)[0])!.shape;
@@ -62,7 +61,7 @@ function replaceRows(assembly: Assembly, { replacements }: Adapter): void {
     rows ? { name: nameIn(assembly, tensor, stored.name), rows, stored } : [],
   );
   const [, head] = vocabularyTensors(assembly.model);
-  const isShared = trained.every(({ name }) => name !== head);
+  const keepsTie = trained.every(({ name }) => name !== head);
   for (const { name, rows, stored } of trained) {
     const base = assembly.tensors.get(name)!;
     const { shape } = base;
@@ -71,21 +70,16 @@ function replaceRows(assembly: Assembly, { replacements }: Adapter): void {
     if (outside !== undefined) {
       throw new InputError(`it trains the token ${outside}, and the base's ${name} has ${shape[0]} rows`);
     }
-    const formula: Formula<SourceFile> = { kind: 'withRows', shape, of: [base, stored], rows };
-    if (isShared) setShared(assembly, name, formula);
-    else assembly.tensors.set(name, formula);
+    setTensor(assembly, name, { kind: 'withRows', shape, of: [base, stored], rows }, keepsTie);
   }
 }
 
-function applyUpdate(
-  assembly: Assembly,
-  { module, scale, left, right, lengths, bias }: Update,
-  adapter: Adapter,
-): void {
+function applyUpdate(assembly: Assembly, update: Update, { format }: Adapter): void {
+  const { module, scale, left, right, lengths, bias } = update;
   const name = nameIn(assembly, `${module}.weight`, left.name);
   const base = assembly.tensors.get(name)!;
   const { shape } = base;
-  const { isTransposed, axis } = adapter.format.layoutOf(kindOf(name, assembly));
+  const { isTransposed, axis } = format.layoutOf(kindOf(name, assembly));
   const product = [left.shape[0]!, right.shape[1]!];
   checkShape(`its update to ${name}`, isTransposed ? product.reverse() : product, [shape[0]!, columnsOf(shape)]);
 
@@ -94,8 +88,7 @@ function applyUpdate(
     checkShape(`its ${lengths.name}`, lengths.shape, [shape[axis === 'rows' ? 0 : 1]!]);
     formula = { kind: 'rescaled', shape, of: [formula, lengths], axis };
   }
-  if (adapter.format.updatesTiedHead) setShared(assembly, name, formula);
-  else assembly.tensors.set(name, formula);
+  setTensor(assembly, name, formula, format.updatesTiedHead);
 
   if (!bias) return;
   const biasName = nameIn(assembly, `${module}.bias`, bias.name);
@@ -104,10 +97,12 @@ function applyUpdate(
   assembly.tensors.set(biasName, { kind: 'sum', shape: bias.shape, of: [baseBias, bias], weights: [1, scale] });
 }
 
-/** Its errors give the cause alone. Only the caller knows which base this is, and so the mend. */
+/** Its errors give only the cause. The caller knows which base this is, and adds what to do. */
 export function adapt(base: Assembly, adapter: Adapter): Assembly {
   const { tokenizer, specialTokens } = adapter.text ?? base;
   const { vision } = base.model;
+  const mismatch = vision && adapter.processor && processorMismatch(adapter.processor, vision);
+  if (mismatch) throw new InputError(mismatch);
   const assembly: Assembly = {
     ...base,
     tensors: new Map(base.tensors),
@@ -116,7 +111,7 @@ export function adapt(base: Assembly, adapter: Adapter): Assembly {
     chatTemplate:
       adapter.text?.chatTemplate ??
       (adapter.template ? { source: adapter.template, specialTokens } : base.chatTemplate),
-    processor: vision && adapter.processor ? fittingProcessor(adapter.processor, vision) : base.processor,
+    processor: vision && (adapter.processor?.processor ?? base.processor),
     files: [...new Set([...base.files, ...adapter.files])],
   };
   replaceTensors(assembly, adapter);

@@ -1,24 +1,15 @@
-/** What a library's way of saving adapters must tell, so that one routine can apply them all. */
-import type { SourceFile } from '../../data/files';
-import type { Stored } from '../weights/formula';
+/** How one library saves adapters. To add a library, write a function from its config to this, as mlx.ts does. */
 
-export type AdapterTensor = Stored<SourceFile>;
-
-/** `left` times `right` is the update; `lengths` are DoRA's; `bias` is added to the module's. */
+/** The update is `left` times `right`. `lengths` are DoRA's magnitudes, and `bias` is added to the module's bias. */
 export type Role = 'left' | 'right' | 'lengths' | 'bias';
-
-export interface Layout {
-  /** Whether the update is the transpose of the factors' product. */
-  isTransposed: boolean;
-  /** What DoRA's lengths belong to, in the tensor as it is stored. */
-  axis: 'rows' | 'columns';
-}
 
 /** GPT-2's Conv1D modules store their weights as [input, output]. */
 export type ModuleKind = 'linear' | 'conv1d' | 'embedding';
 
+/** A saved tensor that replaces one of the base's, or only some `rows` of it. */
 export interface Replacement {
   tensor: string;
+  /** It was trained as a separate copy, so it is not tied to the embedding or the head any longer. */
   isCopy: boolean;
   rows?: number[];
 }
@@ -26,13 +17,11 @@ export interface Replacement {
 export interface AdapterFormat {
   weightsFile: string;
   isDora: boolean;
-  /** Whether an update to an embedding reaches the head that is tied to it. */
+  /** Whether an update to an embedding also changes the head that is tied to it. */
   updatesTiedHead: boolean;
-  /**
-   * What a tensor in the file is: a part of a module's update, or a tensor that replaces the model's or some of its
-   * `rows`. A replacement that `isCopy` was trained apart from the tensor that it is tied to.
-   */
+  /** Says what a tensor in the file is: a part of a module's low-rank update, or a replacement. */
   meaningOf(key: string): { module: string; role: Role } | Replacement;
   settingsOf(module: string): { rank: number; scale: number };
-  layoutOf(kind: ModuleKind): Layout;
+  /** Whether the update is the transpose of the factors' product, and which axis DoRA's magnitudes belong to. */
+  layoutOf(kind: ModuleKind): { isTransposed: boolean; axis: 'rows' | 'columns' };
 }

@@ -1,36 +1,29 @@
 /** Opens an adapter from its config and header, and checks all that can be checked without its base. */
-import { readJson, type Folder } from '../../data/files';
+import type { Folder } from '../../data/files';
 import { hubReference } from '../../data/references';
 import { InputError, located } from '../../common/errors';
-import { BYTES_PER_VALUE, readHeader, valuesIn } from '../weights/safetensors';
-import { columnsOf } from '../weights/weights';
-import type { AdapterFormat, AdapterTensor, Replacement, Role } from './adapter-format';
-import { shapeText } from '../assembly';
-import { openText, templateFile, type Text } from '../checkpoint';
+import { shapeText, type FileTensor } from '../assembly';
 import { pickledAdapter } from '../conversions';
-import { CheckpointFiles, hasModelWeights, holdsAdapter, isLocal, withinLimit, type NamedFile } from '../files';
+import { ADAPTER_CONFIG, hasModelWeights, holdsAdapter, isLocal, UsedFiles, type NamedFile } from '../files';
+import { openProcessor, type SavedProcessor } from '../processor';
+import { tensorsIn } from '../transformers-folder';
+import { openText, templateFile, type TextSetup } from '../tokenizer/text-setup';
+import { BYTES_PER_VALUE, valuesIn } from '../weights/safetensors';
+import { columnsOf } from '../weights/weights';
+import type { AdapterFormat, Replacement, Role } from './adapter-format';
 import { mlxFormat } from './mlx';
 import { peftFormat } from './peft';
-import { openProcessor, type SavedProcessor } from '../processor';
 
-export const ADAPTER_CONFIG = 'adapter_config.json';
-
-export interface Update {
-  module: string;
-  scale: number;
-  left: AdapterTensor;
-  right: AdapterTensor;
-  lengths?: AdapterTensor;
-  bias?: AdapterTensor;
-}
+type UpdateParts = Partial<Record<Role, FileTensor>>;
+export type Update = UpdateParts & { module: string; scale: number; left: FileTensor; right: FileTensor };
 
 export interface Adapter {
   format: AdapterFormat;
-  /** The base that its config names, or nothing. */
+  /** The base that its config names. It is empty if the config names none. */
   recordedBase: string;
   updates: Update[];
-  replacements: (Replacement & { stored: AdapterTensor })[];
-  text?: Text;
+  replacements: (Replacement & { stored: FileTensor })[];
+  text?: TextSetup;
   /** A chat template that comes without a tokenizer. */
   template?: string;
   processor?: SavedProcessor;
@@ -46,18 +39,18 @@ function baseIn(config: Record<string, unknown>): string {
 
 /** The base of a folder's adapter: empty if it names none, and undefined if there is no adapter. */
 export async function adapterBase(folder: Folder): Promise<string | undefined> {
-  const config = await folder.file(ADAPTER_CONFIG);
-  // A merged model is sometimes saved with the config of the adapter that it took in.
-  const isLeftover = config && !holdsAdapter(folder) && (await hasModelWeights(folder));
-  return config && !isLeftover ? baseIn(await readJson(withinLimit(config))) : undefined;
+  if (!(await folder.file(ADAPTER_CONFIG))) return undefined;
+  // A merged model is sometimes saved with the config of the adapter that was merged into it.
+  if (!holdsAdapter(folder) && (await hasModelWeights(folder))) return undefined;
+  return baseIn((await new UsedFiles(folder).addJson(ADAPTER_CONFIG))!);
 }
 
-/** The same, but only for a folder that holds no whole model. */
+/** Like `adapterBase`, but undefined for a folder that also holds a whole model. */
 export async function recordedBase(folder: Folder): Promise<string | undefined> {
   return (await folder.file(ADAPTER_CONFIG)) && !(await hasModelWeights(folder)) ? adapterBase(folder) : undefined;
 }
 
-function checkUpdate(module: string, parts: Partial<Record<Role, AdapterTensor>>, format: AdapterFormat): Update {
+function checkUpdate(module: string, parts: UpdateParts, format: AdapterFormat): Update {
   const fault = (cause: string): InputError =>
     new InputError(`${module} ${cause}. Check that ${ADAPTER_CONFIG} belongs to these weights, or save them again.`);
   const { left, right, lengths, bias } = parts;
@@ -72,16 +65,16 @@ function checkUpdate(module: string, parts: Partial<Record<Role, AdapterTensor>>
   return { module, scale, left, right, lengths, bias };
 }
 
-/** A convolution over patches is a product, so its factors are matrices, and its lengths a vector. */
-function flattened(stored: AdapterTensor, role: Role): AdapterTensor {
+/** The patch embedding is a convolution that runs as a matrix product, so its 4-D tensors are flattened. */
+function flattened(stored: FileTensor, role: Role): FileTensor {
   const { shape } = stored;
   if (shape.length !== 4) return stored;
   return { ...stored, shape: role === 'lengths' ? [valuesIn(shape)] : [shape[0]!, columnsOf(shape)] };
 }
 
-function sortTensors(tensors: AdapterTensor[], format: AdapterFormat): Pick<Adapter, 'updates' | 'replacements'> {
+function sortTensors(tensors: FileTensor[], format: AdapterFormat): Pick<Adapter, 'updates' | 'replacements'> {
   if (tensors.length === 0) throw new InputError('it holds no tensors. Save the adapter again.');
-  const modules = new Map<string, Partial<Record<Role, AdapterTensor>>>();
+  const parts = new Map<string, UpdateParts>();
   const replacements: Adapter['replacements'] = [];
   for (const stored of tensors) {
     if (!Object.hasOwn(BYTES_PER_VALUE, stored.dtype)) {
@@ -89,15 +82,14 @@ function sortTensors(tensors: AdapterTensor[], format: AdapterFormat): Pick<Adap
     }
     const meaning = format.meaningOf(stored.name);
     if ('tensor' in meaning) replacements.push({ ...meaning, stored });
-    else
-      modules.set(meaning.module, { ...modules.get(meaning.module), [meaning.role]: flattened(stored, meaning.role) });
+    else parts.set(meaning.module, { ...parts.get(meaning.module), [meaning.role]: flattened(stored, meaning.role) });
   }
-  return { updates: Array.from(modules, ([module, parts]) => checkUpdate(module, parts, format)), replacements };
+  return { updates: Array.from(parts, ([module, own]) => checkUpdate(module, own, format)), replacements };
 }
 
 export async function openAdapter(folder: Folder): Promise<Adapter> {
   const { label } = folder;
-  const files = new CheckpointFiles(folder);
+  const files = new UsedFiles(folder);
   const config = await files.addJson(ADAPTER_CONFIG);
   if (!config) {
     throw new InputError(
@@ -107,21 +99,20 @@ export async function openAdapter(folder: Folder): Promise<Adapter> {
   const formatOf = 'lora_parameters' in config ? mlxFormat : peftFormat;
   const format = await located(`${label}/${ADAPTER_CONFIG}`, async () => formatOf(config));
 
-  const file = (await files.add(format.weightsFile))?.file;
+  const file = await files.add(format.weightsFile);
   if (!file) {
     if (folder.names.includes('adapter_model.bin')) throw pickledAdapter(folder);
     throw new InputError(`${label}: there is no ${format.weightsFile}. Copy or save the adapter again.`, {
       isDamaged: isLocal(folder),
     });
   }
-  const header = await readHeader(file);
-  const tensors = Array.from(header, ([name, entry]): AdapterTensor => ({ kind: 'stored', name, file, ...entry }));
+  const tensors = await tensorsIn(file);
   const sorted = await located(file.label, async () => sortTensors(tensors, format));
 
-  // A tokenizer in a form that is not read must not give way to the base's unnoticed.
+  // A tokenizer_config.json alone counts too, so that an unreadable tokenizer is reported instead of being ignored.
   const hasTokenizer = (await files.add('tokenizer.json')) ?? (await files.add('tokenizer_config.json'));
-  const text = hasTokenizer && (await openText(files, folder));
+  const text = hasTokenizer && (await openText(files));
   const template = text ? undefined : await templateFile(files);
-  const processor = await openProcessor(files, label);
+  const processor = await openProcessor(files);
   return { format, recordedBase: baseIn(config), ...sorted, text, template, processor, files: files.list };
 }

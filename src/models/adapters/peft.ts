@@ -1,4 +1,4 @@
-/** Adapters as PEFT saves them. An option that changes the arithmetic is computed or refused by name. */
+/** Adapters as PEFT saves them. Each option that changes the arithmetic is either computed or refused by name. */
 import * as v from 'valibot';
 import { InputError } from '../../common/errors';
 import { parseConfig, Size } from '../architectures/config';
@@ -19,8 +19,8 @@ const Config = v.object({
   init_lora_weights: v.optional(v.union([v.boolean(), v.string()]), true),
 });
 
-/** These bear on training alone, or the saved tensors show their whole effect. */
-const PASSED_OVER = [
+/** These options affect only training, or their whole effect shows in the saved tensors. */
+const IGNORED = [
   ...['peft_type', 'peft_version', 'task_type', 'auto_mapping', 'base_model_name_or_path', 'revision'],
   ...['target_modules', 'exclude_modules', 'layers_to_transform', 'layers_pattern', 'bias', 'lora_bias'],
   ...['inference_mode', 'lora_dropout', 'fan_in_fan_out', 'runtime_config', 'megatron_core', 'qalora_group_size'],
@@ -28,11 +28,11 @@ const PASSED_OVER = [
 ];
 
 /** Unsloth adds notes of its own on how it trained, such as "unsloth_training_method". PEFT ignores them. */
-const isPassedOver = (option: string): boolean => PASSED_OVER.includes(option) || option.startsWith('unsloth_');
+const isIgnored = (option: string): boolean => IGNORED.includes(option) || option.startsWith('unsloth_');
 
 const TRAINED_TOKENS = '.token_adapter.trainable_tokens_delta';
 
-/** The others take their start out of the base's weights, so the adapter fits only that remainder. */
+/** Other initialisations, such as PiSSA, subtract from the base's weights, so the adapter does not fit the plain base. */
 const INITS_THAT_KEEP_THE_BASE = ['true', 'false', 'gaussian', 'eva', 'orthogonal', 'mica', 'nora'];
 
 const ROLES: [RegExp, Role][] = [
@@ -44,13 +44,13 @@ const ROLES: [RegExp, Role][] = [
 
 const MERGE_IT = "Merge the adapter into its base with PEFT's merge_and_unload, and name the saved model.";
 
-/** Even `{}` turns these on, with their defaults. */
+/** Even an empty object turns these variants on, with their defaults. */
 const VARIANTS = ['arrow_config', 'kasa_config', 'monteclora_config', 'use_bdlora', 'velora_config'];
 
 /** "ensure_weight_tying" knows the embedding and the head by these names alone, and so does nothing for GPT-2's wte. */
 const TIED_MODULE = /(^|\.)(embed_tokens|lm_head)$/;
 
-/** Python reads these in its own way, and JavaScript would take them for plain characters. */
+/** Python gives these a meaning in a regular expression, but JavaScript would match them as plain characters. */
 const PYTHON_ONLY = /\\[AZz]|\{,/;
 
 function isSet(option: string, value: unknown): boolean {
@@ -60,7 +60,7 @@ function isSet(option: string, value: unknown): boolean {
 
 function checkOptions(json: Record<string, unknown>, init: string): void {
   const option = Object.keys(json).find(
-    (key) => isSet(key, json[key]) && !Object.hasOwn(Config.entries, key) && !isPassedOver(key),
+    (key) => isSet(key, json[key]) && !Object.hasOwn(Config.entries, key) && !isIgnored(key),
   );
   if (option) throw new InputError(`the option "${option}" is not supported. ${MERGE_IT}`);
   if (!INITS_THAT_KEEP_THE_BASE.includes(init.toLowerCase())) {

@@ -1,31 +1,34 @@
-/** Reads ONNX: just enough of its protobuf to find damage before a download, and to see how it rounds. */
+/**
+ * Reads a few protobuf fields of an ONNX file. A protobuf library would need the whole file and would copy its
+ * weights, whereas this works on a part of a file that is not downloaded yet, and edits a loaded one in place.
+ */
 import type { SourceFile } from '../../data/files';
 import { InputError } from '../../common/errors';
 
-/** As onnx.proto numbers them. */
+/** The numbers of the fields in onnx.proto. */
 const MODEL = { graph: 7, operatorSets: 8 };
 const GRAPH = { node: 1 };
-const NODE = { attribute: 5 };
-const ATTRIBUTE = { name: 1, integer: 3 };
+const NODE = { operator: 4, attribute: 5 };
+const ATTRIBUTE = { name: 1, integer: 3, graph: 6 };
 const WIRE = { integer: 0, sized: 2 };
-/** Two integers of ten bytes at most. */
+/** A field starts with two integers of at most ten bytes each. */
 const LONGEST_HEAD = 20;
-/** One read then takes in all the small fields before the graph, or after it. */
+/** One read of this size covers all the small fields before the graph, or after it. */
 const READ_BYTES = 4096;
-/** A graph's nodes come before its weights, and this much holds its first layers. */
+/** A graph's nodes come before its weights, and this many bytes hold its first layers. */
 const OPENING_BYTES = 2 ** 18;
+
+const QUANTIZED_OPERATORS: [RegExp, string][] = [
+  [/^MatMulBnb4/, 'bitsandbytes 4-bit'],
+  [/^MatMulNBits/, 'block-quantized'],
+  [/^(MatMulInteger|DynamicQuantize)/, 'int8'],
+  [/^Dequantize/, 'quantized'],
+];
 
 const decoder = new TextDecoder();
 
-interface Field {
-  number: number;
-  /** Where its content lies. */
-  start: number;
-  end: number;
-}
-
-/** Undefined for bytes that start neither an integer nor a sized field, the only kinds that matter here. */
-function fieldAt(bytes: Uint8Array, offset: number): Field | undefined {
+/** Finds where the content of the field at `offset` lies. Only integers and sized fields are understood. */
+function fieldAt(bytes: Uint8Array, offset: number): { number: number; start: number; end: number } | undefined {
   let position = offset;
   function integer(): number {
     let value = 0;
@@ -38,19 +41,32 @@ function fieldAt(bytes: Uint8Array, offset: number): Field | undefined {
   }
   const [key, afterKey, value] = [integer(), position, integer()];
   const [number, wire] = [Math.floor(key / 8), key % 8];
-  if (!(number > 0 && value >= 0) || (wire !== WIRE.integer && wire !== WIRE.sized)) return undefined;
-  return wire === WIRE.sized
-    ? { number, start: position, end: position + value }
-    : { number, start: afterKey, end: position };
+  if (!(number > 0 && value >= 0)) return undefined;
+  if (wire === WIRE.sized) return { number, start: position, end: position + value };
+  return wire === WIRE.integer ? { number, start: afterKey, end: position } : undefined;
 }
 
-function* fieldsOf(bytes: Uint8Array, number: number): Generator<Uint8Array> {
-  for (let field = fieldAt(bytes, 0); field; field = fieldAt(bytes, field.end)) {
-    if (field.number === number) yield bytes.subarray(field.start, field.end);
+/** The contents of all fields with this number in the messages, as views of the same bytes. */
+function fieldsOf(messages: readonly Uint8Array[], number: number): Uint8Array[] {
+  const contents: Uint8Array[] = [];
+  for (const bytes of messages) {
+    for (let field = fieldAt(bytes, 0); field; field = fieldAt(bytes, field.end)) {
+      if (field.number === number) contents.push(bytes.subarray(field.start, field.end));
+    }
   }
+  return contents;
 }
 
-/** The outermost fields must fill the file exactly. */
+const nodesOf = (model: Uint8Array): Uint8Array[] => fieldsOf(fieldsOf([model], MODEL.graph), GRAPH.node);
+
+/** Includes the operators of subgraphs, since a merged decoder has all its layers in the branches of an If. */
+function operatorsOf(nodes: readonly Uint8Array[]): string[] {
+  const inner = fieldsOf(fieldsOf(fieldsOf(nodes, NODE.attribute), ATTRIBUTE.graph), GRAPH.node);
+  const own = fieldsOf(nodes, NODE.operator).map((name) => decoder.decode(name));
+  return inner.length > 0 ? own.concat(operatorsOf(inner)) : own;
+}
+
+/** In an intact file, the outermost fields end exactly where the file does. */
 export async function checkGraphFile(file: SourceFile): Promise<void> {
   const found = new Set<number>();
   let [position, origin, bytes] = [0, 0, new Uint8Array()];
@@ -71,37 +87,22 @@ export async function checkGraphFile(file: SourceFile): Promise<void> {
   );
 }
 
-const ROUNDING_OPERATORS: [RegExp, string][] = [
-  [/MatMulBnb4/, 'bitsandbytes 4-bit'],
-  [/MatMulNBits/, 'block-quantized'],
-  [/MatMulInteger|DynamicQuantize/, 'int8'],
-  [/Dequantize/, 'quantized'],
-];
-
-/** What the graph's first operators say of its rounding; nothing for float32. */
-export async function roundingIn(file: SourceFile): Promise<string | undefined> {
-  const opening = decoder.decode(await file.read(0, Math.min(file.size, OPENING_BYTES)));
-  return ROUNDING_OPERATORS.find(([operator]) => operator.test(opening))?.[1];
+/** The quantization that the graph's first operators show. It is undefined for float32. */
+export async function quantizationIn(file: SourceFile): Promise<string | undefined> {
+  const operators = operatorsOf(nodesOf(await file.read(0, Math.min(file.size, OPENING_BYTES))));
+  return QUANTIZED_OPERATORS.find(([pattern]) => operators.some((operator) => pattern.test(operator)))?.[1];
 }
 
-function nodesOf(model: Uint8Array): Uint8Array[] {
-  return [...fieldsOf(model, MODEL.graph)].flatMap((graph) => [...fieldsOf(graph, GRAPH.node)]);
+/** Dynamic quantization uses one scale for all activations of a pass, so each token's result depends on the others. */
+export function isDynamicallyQuantized(model: Uint8Array): boolean {
+  return operatorsOf(nodesOf(model)).some((operator) => /^(DynamicQuantize|QAttention)/.test(operator));
 }
 
-/** Such a graph rounds its activations on one scale for a whole pass, so each token's result depends on the others. */
-export function roundsActivations(model: Uint8Array): boolean {
-  // A node holds its subgraphs, so a search of its bytes covers those too.
-  return nodesOf(model).some((node) => /DynamicQuantize|QAttention/.test(decoder.decode(node)));
-}
-
-/**
- * A node's `accuracy_level` lets a device round its activations, which one device does and another does not. This
- * sets it to 0 in place, so that all compute in float32.
- */
+/** `accuracy_level` lets some devices quantize activations. This sets it to 0 in place, so that all use float32. */
 export function keepActivationsExact(model: Uint8Array): void {
-  for (const attribute of nodesOf(model).flatMap((node) => [...fieldsOf(node, NODE.attribute)])) {
-    const [name] = fieldsOf(attribute, ATTRIBUTE.name);
+  for (const attribute of fieldsOf(nodesOf(model), NODE.attribute)) {
+    const [name] = fieldsOf([attribute], ATTRIBUTE.name);
     if (decoder.decode(name) !== 'accuracy_level') continue;
-    for (const level of fieldsOf(attribute, ATTRIBUTE.integer)) level[0] = 0;
+    for (const level of fieldsOf([attribute], ATTRIBUTE.integer)) level[0] = 0;
   }
 }

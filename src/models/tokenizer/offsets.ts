@@ -1,6 +1,6 @@
 import type { Tokenizer } from './tokenizer';
 
-/** Tokens that end inside a character are decoded together, but never more than so many. */
+/** Tokens that end inside a character are decoded together, up to this many at a time. */
 const LONGEST_RUN = 64;
 
 /** Where each token starts in `text`. The tokenizer gives no offsets, so they come from decoding. */

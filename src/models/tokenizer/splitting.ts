@@ -14,7 +14,6 @@ export interface TokenizerJson {
   model?: { vocab?: Record<string, number> | [string, number][]; merges?: (string | string[])[] };
 }
 
-/** Added tokens included. */
 function tokenIds({ model: { vocab = {} } = {}, added_tokens: added = [] }: TokenizerJson): Map<string, number> {
   const listed = Array.isArray(vocab) ? vocab.map(([token], id) => [token, id] as const) : Object.entries(vocab);
   return new Map([...listed, ...added.map(({ content, id }) => [content, id] as const)]);
@@ -22,7 +21,7 @@ function tokenIds({ model: { vocab = {} } = {}, added_tokens: added = [] }: Toke
 
 const mergesOf = ({ model }: TokenizerJson): string => model?.merges?.flat().join(' ') ?? '';
 
-/** Either may have added tokens that the other lacks. */
+/** Added tokens are ignored, since fine-tuning often adds some. */
 export function haveSameVocabulary(a: TokenizerJson, b: TokenizerJson): boolean {
   const added = new Set([a, b].flatMap(({ added_tokens = [] }) => added_tokens.map(({ content }) => content)));
   const [first, second] = [tokenIds(a), tokenIds(b)];

@@ -5,7 +5,7 @@ import { loadTokenizer, parseTokenizerFile, type TokenizerSetup } from './tokeni
 export interface TokenCounts {
   /** One for each text. */
   tokens: number[];
-  /** Every stage that has this tokenizer spends as much on opening it. */
+  /** The time that loading the tokenizer took. Every stage that has this tokenizer will need as long. */
   openingSeconds: number;
 }
 

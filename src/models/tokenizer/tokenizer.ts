@@ -1,4 +1,4 @@
-/** A checkpoint's tokenizer, with the special tokens that the harness would use. */
+/** A checkpoint's tokenizer, with the special tokens that lm-evaluation-harness would use. */
 import { Tokenizer as HubTokenizer } from '@huggingface/tokenizers';
 import { blobFile, readJson, type Bytes } from '../../data/files';
 import { InputError, messageOf } from '../../common/errors';
@@ -11,13 +11,13 @@ export interface Tokenizer {
   decode(tokens: readonly number[], options?: { skipSpecial: boolean }): string;
   /** What the tokenizer puts before a text by default: a BOS token, or nothing. */
   leading: number[];
-  /** Stands in for an empty context. */
+  /** The token that is used as the context where a request has none. */
   prefix: number;
   eosToken?: string;
   eosIds: number[];
 }
 
-/** What a stage takes from earlier ones wherever likelihoods are compared. */
+/** What a stage takes over from earlier stages, so that their likelihoods are over the same tokens. */
 export interface SharedTokens {
   prefixToken: string;
   splitting?: Splitting;
@@ -51,7 +51,7 @@ export function loadTokenizer(json: TokenizerJson, setup: TokenizerSetup): Token
     throw new InputError(`tokenizer.json lacks the special token ${prefixToken}. Save the tokenizer again.`);
   }
   const encode = (text: string): number[] => tokenizer.encode(text, { add_special_tokens: false }).ids;
-  // Only tokens before the text count: an EOS after it, left over from training, would be scored as a choice's part.
+  // Only tokens added before the text are kept. An EOS added after it would be scored as part of a choice.
   const wrapped = tokenizer.encode('a').ids;
   return {
     encode,

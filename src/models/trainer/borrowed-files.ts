@@ -1,11 +1,13 @@
 /** A trainer often saves the tokenizer once, at the top of its folder or with the final model. Its snapshots borrow it. */
 import type { Folder } from '../../data/files';
 import { baseName } from '../../data/references';
-import { ADAPTER_CONFIG, type Adapter } from '../adapters/adapter';
-import { CONFIG_FILES, hasModelWeights, isLocal, PROCESSOR_FILES, TOKENIZER_FILES } from '../files';
-import type { NamedFile } from '../files';
+import type { Adapter } from '../adapters/adapter';
+import { ADAPTER_CONFIG, hasModelWeights, isLocal, type NamedFile } from '../files';
 import { isFinalName, isSnapshotName } from '../../study/snapshots';
 
+const CONFIG_FILES = ['config.json', 'generation_config.json'];
+const TOKENIZER_FILES = ['tokenizer.json', 'tokenizer_config.json', 'special_tokens_map.json', 'chat_template.jinja'];
+const PROCESSOR_FILES = ['processor_config.json', 'preprocessor_config.json', 'chat_template.json'];
 export const BORROWED_FILES = [...TOKENIZER_FILES, ...PROCESSOR_FILES, ...CONFIG_FILES];
 
 /** The folder, with those of `names` that it lacks taken from `lender`. */

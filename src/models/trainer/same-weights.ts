@@ -1,7 +1,6 @@
 /** Whether two folders hold the same weights, however each is sharded. No weights are hashed, and a difference shows early. */
 import { CHUNK_BYTES, once, readJson, type Bytes, type Folder, type SourceFile } from '../../data/files';
-import { ADAPTER_CONFIG } from '../adapters/adapter';
-import { ADAPTER_WEIGHTS } from '../files';
+import { ADAPTER_CONFIG, ADAPTER_WEIGHTS } from '../files';
 import { BYTES_PER_VALUE, readHeader, valuesIn } from '../weights/safetensors';
 import { isInputError } from '../../common/errors';
 

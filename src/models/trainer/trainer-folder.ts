@@ -1,8 +1,7 @@
 /** Which folders of a trainer's output are stages, and in what order. The terminal and the page both read it here. */
 import { isCheckpoint, isNamedBy } from '../../data/drop';
 import type { Folder, FolderTree } from '../../data/files';
-import { ADAPTER_CONFIG } from '../adapters/adapter';
-import { ADAPTER_WEIGHTS } from '../files';
+import { ADAPTER_CONFIG, ADAPTER_WEIGHTS } from '../files';
 import { InputError } from '../../common/errors';
 import { isFinalName, isSnapshotName, snapshotNumber } from '../../study/snapshots';
 import { folderReferences, type Study } from '../../study/study';

@@ -1,12 +1,10 @@
 /** Opens each model and adapter once, however many stages use it. */
 import { once, type Folder, type Sources } from '../../data/files';
 import { baseName } from '../../data/references';
-import { ADAPTER_CONFIG, openAdapter, recordedBase, type Adapter } from '../../models/adapters/adapter';
-import type { Assembly } from '../../models/assembly';
-import { openModel, type Checkpoint } from '../../models/checkpoint';
+import { openAdapter, recordedBase, type Adapter } from '../../models/adapters/adapter';
 import { ggufFile } from '../../models/conversions';
-import { hasModelWeights, holdsAdapter, isLocal } from '../../models/files';
-import { openExport } from '../../models/onnx-export/export';
+import { ADAPTER_CONFIG, hasModelWeights, holdsAdapter, isLocal } from '../../models/files';
+import { openModel, type OpenedModel } from '../../models/open';
 import { InputError } from '../../common/errors';
 import type { Precision } from '../../requests/engine';
 import { isSnapshotName } from '../../study/snapshots';
@@ -18,8 +16,7 @@ export interface OpenFolder {
   recordedBase(): Promise<string | undefined>;
   asAdapter(): Promise<Adapter>;
   /** `lender` has the tokenizer that this folder lacks. */
-  asModel(lender?: Folder): Promise<Assembly>;
-  asExport(precision: Precision): Promise<Checkpoint | undefined>;
+  asModel(precision: Precision, lender?: Folder): Promise<OpenedModel>;
 }
 
 /** Folders by their reference. A caller that plans again and again keeps one, and spares the Hub. */
@@ -40,17 +37,19 @@ async function checkWritten(folder: Folder): Promise<void> {
 async function openFolder(reference: string, sources: Sources): Promise<OpenFolder> {
   if (reference.endsWith('.gguf')) throw ggufFile(reference);
   const folder = await withRunFiles(await sources.folder(reference));
-  const asModel = (whole: Folder): Promise<Assembly> => checkWritten(whole).then(() => openModel(whole));
-  const ownModel = once(() => asModel(folder));
-  const exports = new Map<Precision, Promise<Checkpoint | undefined>>();
+  const open = (whole: Folder, precision: Precision): Promise<OpenedModel> =>
+    checkWritten(whole).then(() => openModel(whole, precision));
+  const models: Partial<Record<Precision, Promise<OpenedModel>>> = {};
+  let first: Promise<OpenedModel> | undefined;
   return {
     folder,
     recordedBase: once(() => recordedBase(folder)),
     asAdapter: once(() => checkWritten(folder).then(() => openAdapter(folder))),
-    asModel: (lender) => (lender ? asModel(withTokenizerOf(folder, lender)) : ownModel()),
-    asExport(precision) {
-      if (!exports.has(precision)) exports.set(precision, openExport(folder, precision));
-      return exports.get(precision)!;
+    async asModel(precision, lender) {
+      if (lender) return open(withTokenizerOf(folder, lender), precision);
+      // Only an export's files depend on the precision.
+      const model = await (first ??= models[precision] = open(folder, precision));
+      return 'tensors' in model ? model : (models[precision] ??= open(folder, precision));
     },
   };
 }

@@ -1,8 +1,7 @@
 /** How a stage's weights come from folders, and the hashes that follow from that. */
 import type { Folder } from '../../data/files';
-import { ADAPTER_CONFIG } from '../../models/adapters/adapter';
 import { identify } from '../../models/checkpoint';
-import type { NamedFile } from '../../models/files';
+import { ADAPTER_CONFIG, type NamedFile } from '../../models/files';
 import { soleOperand, type MergeRule } from '../../models/merge';
 import { sha256 } from '../../common/hash';
 import type { StageProvenance } from '../../result/result';

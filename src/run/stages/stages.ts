@@ -138,11 +138,12 @@ class StageBuilder {
   }
 
   private model(reference: string, position: number): Promise<Built> {
-    return this.withFolder(reference, async ({ folder, asExport, asModel }) => {
-      const exported = await asExport(this.study.precision);
-      if (!exported && !this.study.stages[position]!.adapters?.includes(reference)) await checkOneReading(folder);
-      const lender = exported || (await hasTokenizer(folder)) ? undefined : await this.tokenizerBefore(position);
-      const opened = exported ? { exported } : { assembly: await asModel(lender?.folder) };
+    return this.withFolder(reference, async ({ folder, asModel }) => {
+      if (!this.study.stages[position]!.adapters?.includes(reference)) await checkOneReading(folder);
+      const lacksTokenizer = !(await hasTokenizer(folder)) && (await hasModelWeights(folder));
+      const lender = lacksTokenizer ? await this.tokenizerBefore(position) : undefined;
+      const model = await asModel(this.study.precision, lender?.folder);
+      const opened = 'tensors' in model ? { assembly: model } : { exported: model };
       if (lender && opened.assembly!.model.vocabulary !== lender.vocabulary) {
         throw new InputError(
           `${folder.label}: there is no tokenizer.json, and its vocabulary has another size than that of ` +
@@ -150,7 +151,7 @@ class StageBuilder {
         );
       }
       const notice = lender && `A checkpoint that has no tokenizer was given that of ${lender.folder.label}.`;
-      const source = { reference, folder, files: (opened.exported ?? opened.assembly).files, notice };
+      const source = { reference, folder, files: model.files, notice };
       return { ...opened, recipe: { kind: 'model', source, of: [] }, substitutions: [] };
     });
   }
