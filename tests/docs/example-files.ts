@@ -1,20 +1,20 @@
-/** A folder with a small stand-in for every file and model that the manual's commands and studies name. */
-import { cpSync, mkdirSync, readFileSync } from 'node:fs';
+/** A folder that has a tiny version of every file and model that the manual's examples name. */
+import { cpSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { copyModel, trainerFolder } from '../support/checkpoints';
 import { FIXTURES, ROOT, scratch } from '../support/paths';
 import { predictionsFolder, THREE_BY_THREE } from '../support/predictions';
 import { tinyStudy, write } from '../support/studies';
 
-export function standIns() {
+export function exampleFiles() {
   const folder = scratch();
   const copy = (from: string, ...places: string[]) =>
     places.forEach((place) => cpSync(from, join(folder, place), { recursive: true }));
   const fixture = (path: string) => join(FIXTURES, path);
 
-  // A folder goes before the Hub's model of the same name.
+  // A local folder takes precedence over the Hub's model of the same name.
   const base = copyModel('headless-f32', { max_position_embeddings: 2048 }, join(folder, 'HuggingFaceTB/SmolLM2-135M'));
-  copy(base, 'HuggingFaceTB/SmolLM2-135M-Instruct', 'plain/checkpoint-500', 'replay/checkpoint-500');
+  copy(base, 'HuggingFaceTB/SmolLM2-135M-Instruct', 'plain/checkpoint-500', 'replay/checkpoint-500', 'bulgarian');
   copy(trainerFolder(base, { 500: 'lora' }), 'training-output');
   copy(fixture('adapters/lora'), 'lora', 'a1', 'b2');
   copy(fixture('adapters/dora'), 'b1', 'a2');
@@ -22,14 +22,6 @@ export function standIns() {
   copy(join(ROOT, 'public/example'), 'public/example');
   copy(join(folder, 'HuggingFaceTB'), 'public/example/HuggingFaceTB');
 
-  const questions = readFileSync(fixture('rows/quiz-arc.jsonl'), 'utf8').trim().split('\n').map(JSON.parse);
-  write('test.json', questions.slice(-2), folder);
-  write(
-    'dev.json',
-    [...questions, ...questions].map((row, id) => ({ ...row, id, question: `${id}. ${row.question}` })),
-    folder,
-  );
-  copy(fixture('rows/quiz-arc.jsonl'), 'arc.jsonl');
   copy(fixture('rows/passages.jsonl'), 'news.jsonl');
   write('study.json', tinyStudy({ stages: ['before', 'after'].map((name) => ({ name, model: base })) }), folder);
 
