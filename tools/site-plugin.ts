@@ -1,8 +1,9 @@
-/** Gives the built page its content security policy, and the list of its build's files. */
+/** Gives the built page its content security policy, the study's JSON Schema, and the list of its build's files. */
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join, sep } from 'node:path';
-import type { Plugin, Rolldown } from 'vite';
+import { fileURLToPath } from 'node:url';
+import { runnerImport, type Plugin, type Rolldown } from 'vite';
 import { isSiteFile, LIST_MARK, pinOf, type FileList } from '../src/site/files.ts';
 import { CONTENT_POLICY } from '../src/site/headers.ts';
 
@@ -38,6 +39,12 @@ function listOf(bundle: Rolldown.OutputBundle): FileList {
 export const site = (): Plugin => ({
   name: 'site',
   apply: 'build',
+  async buildStart(): Promise<void> {
+    const { module } = await runnerImport<{ default: object }>(
+      fileURLToPath(new URL('study-schema.ts', import.meta.url)),
+    );
+    this.emitFile({ type: 'asset', fileName: 'study.schema.json', source: JSON.stringify(module.default, null, 2) });
+  },
   generateBundle: {
     order: 'post',
     handler(_, bundle): void {

@@ -1,32 +1,18 @@
-/** Prints the study file's JSON Schema, from the schema that checks a study. `npm run schema` publishes it. */
+/** The study file's JSON Schema, made from the schema that checks a study. The build writes it beside the page. */
 import { toJsonSchema, type JsonSchema } from '@valibot/to-json-schema';
 import { BENCHMARK_NAMES } from '../src/benchmarks/benchmarks';
-import {
-  BUNDLED_PASSAGES,
-  DEFAULT_MERGE_WEIGHT,
-  DEFAULT_WINDOW,
-  MergeSchema,
-  StageSchema,
-  STUDY_FORMAT,
-  StudySchema,
-  TaskSchema,
-  TransferSchema,
-  type Merge,
-  type Stage,
-  type Study,
-  type Task,
-} from '../src/study/study';
+import * as study from '../src/study/study';
 
 /** What an editor shows for each field, so none may be left out. */
 type Hints<Shape> = Record<keyof Shape, JsonSchema & { description: string }>;
 
 const LANGUAGES = ['en', 'de', 'bg'];
 
-const STUDY: Hints<Study & { $schema: string }> = {
+const STUDY: Hints<study.Study & { $schema: string }> = {
   $schema: { type: 'string', description: 'Where an editor finds this schema. Ebbline ignores it.' },
   format: { description: 'The version of this format.' },
   title: { description: "Heads the report. By default, the stages' names." },
-  precision: { description: 'How the weights of every stage are rounded.' },
+  precision: { description: 'How the weights of every stage are quantized.' },
   limit: { description: 'Items a task: a random sample, the same for every stage. By default, all rows.' },
   seed: { description: 'Picks the sample. With one seed, a larger limit contains every smaller one.' },
   peak: { description: "Which earlier stages count for a task's best score in F_t." },
@@ -43,7 +29,7 @@ const STUDY: Hints<Study & { $schema: string }> = {
   tasks: { description: 'What every stage is scored on.' },
 };
 
-const STAGE: Hints<Stage> = {
+const STAGE: Hints<study.Stage> = {
   name: { description: 'Unique among the stages.' },
   model: { description: 'A Hub id (owner/name or owner/name@revision), a folder, or the URL of a folder.' },
   adapters: { description: 'Applied in order: to "model", or else to the stage that this one comes after.' },
@@ -53,42 +39,42 @@ const STAGE: Hints<Stage> = {
   learned: { description: 'The names of the tasks that it was trained on. A_t and F_t count only learned tasks.' },
 };
 
-const MERGE: Hints<Merge> = {
+const MERGE: Hints<study.Merge> = {
   method: { description: 'How the weights are mixed.' },
   of: { description: 'The names of earlier stages.' },
-  weight: { description: 'The share of the second stage.', default: DEFAULT_MERGE_WEIGHT },
+  weight: { description: 'The share of the second stage.', default: study.DEFAULT_MERGE_WEIGHT },
 };
 
-const TRANSFER: Hints<NonNullable<Study['transfer']>> = {
+const TRANSFER: Hints<NonNullable<study.Study['transfer']>> = {
   source: { description: 'The language that the model knew.', examples: LANGUAGES },
   target: { description: 'The language that it was trained on.', examples: LANGUAGES },
 };
 
-const TASK: Hints<Task> = {
+const TASK: Hints<study.Task> = {
   name: { description: 'Unique among the tasks.' },
   benchmark: { description: 'How a row is asked and scored.', enum: [...BENCHMARK_NAMES] },
   language: { description: 'A language code.', examples: LANGUAGES },
-  data: { description: "A file or a URL, in place of the benchmark's Hub source.", examples: [BUNDLED_PASSAGES] },
+  data: { description: "A file or a URL, in place of the benchmark's Hub source.", examples: [study.BUNDLED_PASSAGES] },
   shotData: { description: 'A file to take the shots from.' },
   images: { description: 'The folder of the images that an official annotation file names.' },
   questions: { description: 'The file of questions, where the annotations lack them.' },
   split: { description: "One of the benchmark's Hub sources, or the split to take from a file that holds several." },
   scorer: { description: "Another variant of the benchmark's scorer." },
   shots: { description: "Solved examples before each question. By default, the paper's count." },
-  window: { description: "A perplexity task's context, in tokens.", default: DEFAULT_WINDOW },
+  window: { description: "A perplexity task's context, in tokens.", default: study.DEFAULT_WINDOW },
   maxTokens: { description: "The most tokens in a generated answer. By default, the benchmark's." },
   limit: { description: "Items for this task, in place of the study's limit." },
 };
 
 const HINTS = new Map<unknown, Record<string, JsonSchema>>([
-  [StudySchema, STUDY],
-  [StageSchema, STAGE],
-  [MergeSchema, MERGE],
-  [TransferSchema, TRANSFER],
-  [TaskSchema, TASK],
+  [study.StudySchema, STUDY],
+  [study.StageSchema, STAGE],
+  [study.MergeSchema, MERGE],
+  [study.TransferSchema, TRANSFER],
+  [study.TaskSchema, TASK],
 ]);
 
-const schema = toJsonSchema(StudySchema, {
+const schema = toJsonSchema(study.StudySchema, {
   // These take other spellings, and an editor should offer the usual one.
   typeMode: 'output',
   ignoreActions: ['trim', 'to_lower_case', 'transform'],
@@ -100,4 +86,4 @@ const schema = toJsonSchema(StudySchema, {
   },
 });
 
-console.log(JSON.stringify({ title: STUDY_FORMAT, ...schema }));
+export default { title: study.STUDY_FORMAT, ...schema };

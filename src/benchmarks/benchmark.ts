@@ -1,4 +1,4 @@
-/** A benchmark is a recipe: where its rows come from, which columns they have, and how one becomes requests and a target. */
+/** What a benchmark must say: where its rows come from, which columns they have, and how a row is read. */
 import * as v from 'valibot';
 import { RequestSchema } from '../requests/requests';
 import { TargetSchema } from '../scoring/scores';
@@ -7,13 +7,13 @@ import type { Row } from './row';
 
 export const ItemSchema = v.object({
   id: v.string(),
-  /** The position, among its task's preambles, of the text that goes before each context: header and shots. */
+  /** An index into the task's preambles. That text, the header and the shots, goes before each request's context. */
   preamble: v.number(),
   requests: v.array(RequestSchema),
   target: TargetSchema,
-  /** As its row asks it, without the benchmark's instruction. */
+  /** The question as its row has it, without the benchmark's instruction. */
   question: v.optional(v.string()),
-  /** The image's file name or id. Items that share it are not independent. */
+  /** The image's file name or id. Items that share an image are not independent. */
   image: v.optional(v.string()),
 });
 
@@ -25,19 +25,18 @@ export interface Turn {
   content: string;
 }
 
-/** One row, read. */
+/** What a benchmark makes of one row. It becomes an item, or serves as a shot for other items. */
 export interface Example extends Pick<Item, 'requests' | 'target' | 'question' | 'image'> {
-  /** Its id in the official files, by which predictions name it. */
+  /** The row's id in the official files. Predictions name the row by it. */
   id?: string;
-  /** Why it can be scored, but not put to a model. */
+  /** Why no model can be asked this row, although its predictions can be scored. */
   unaskable?: string;
   /** The row with its right answer, as it reads when it serves as a shot. */
   solved: { prompt: string; gap: string; answer: string };
-  /** Goes before the shots. */
+  /** The instruction that goes before the shots. */
   header?: string;
-  /** In a chat: the row's system message and earlier turns, which go before its question. */
+  /** The row's system message and earlier turns. Only a chat template reads these and `tools`. */
   turns?: Turn[];
-  /** In a chat: the tools that the row offers. */
   tools?: unknown[];
   /** A trainer feeds this prompt as it stands, so it goes into a chat template only if the study says so. */
   isVerbatim?: boolean;
@@ -45,24 +44,24 @@ export interface Example extends Pick<Item, 'requests' | 'target' | 'question' |
   subject?: string;
 }
 
-/** A data set on the Hub, named as the harness's task files name it. */
+/** A data set on the Hub, named as the task files of lm-evaluation-harness name it. */
 export interface HubSource {
   repository: string;
-  /** Where it lay before it moved. */
+  /** The repository's earlier name, which is tried if the present one fails. */
   formerly?: string;
   config?: string;
   split: string;
   /** Without one, the shots come from `split`. */
   shotSplit?: string;
-  /** Picks the task's rows from all of a split. */
+  /** Picks the task's rows from the whole split. */
   select?(rows: readonly Row[]): Row[];
   /** The columns to fetch, where the others are large. */
   columns?: readonly string[];
-  /** Where the images lie, each with its `id`, if not in the rows. */
+  /** A second table that holds each image under its `id`, where the rows do not hold them. */
   imageTable?: HubSource;
   /** Which rows these are, such as "the validation split". */
   description?: string;
-  /** What a reader of its scores should know. It follows the task's name. */
+  /** A warning for readers of the scores. It completes a sentence that opens with the task's name. */
   caveat?: string;
 }
 
@@ -74,17 +73,18 @@ export type ShotDraw = 'first' | 'exact' | 'spare';
 
 export interface Benchmark {
   title: string;
-  /** The sets of columns that it can read. A data file needs all the columns of one. A list within a set gives the names that one column may have. */
+  /** A data file needs all the columns of one layout. An inner list gives the names that one column may have. */
   layouts: readonly (readonly (string | readonly string[])[])[];
-  /** It reads a user's own rows, whose numbers stay as written. The harness reads published ones by value. */
+  /** The rows are a user's own, so their numbers stay as written. The harness reads published ones by value. */
   isOwn?: boolean;
   /** The columns of its tab-separated files, where these are published with no header. */
   unnamedColumns?: readonly string[];
-  /** By language code. */
+  /** The Hub source for each language code. */
   sources: Readonly<Record<string, HubSource>>;
+  /** The model writes its answer. Otherwise it is scored by likelihoods. */
   isGenerated: boolean;
   defaultShots(language: string | undefined): number;
-  /** Where it gives none, a row is spared only if items and shots share their rows. */
+  /** By default, a row is spared only if items and shots come from the same rows. */
   shotDraw?(language: string | undefined): ShotDraw | undefined;
   read(row: Row, task: Task, isChat: boolean): Example;
 
@@ -98,12 +98,12 @@ export interface Benchmark {
   fileSplit?: string;
   /** The title of each scorer that a task's `scorer` may name. The first is the default. */
   scorers?: Readonly<Record<string, string>>;
-  /** Its official files keep the questions apart, under the same `question_id`. */
+  /** The official files keep the questions apart from the answers, under the same `question_id`. */
   takesQuestions?: boolean;
-  /** Makes one row an item, where a record holds several items or a part of one. */
+  /** Makes one row for each item, where a record holds several items or a part of one. */
   regroup?(rows: readonly Row[]): Row[];
   /** Tells its official files from those of other benchmarks with the same columns. */
   recognises?(row: Row): boolean;
-  /** Whether a file with its columns is likely meant for it, where others read the same columns. */
+  /** A dropped file is taken for this benchmark only if at least half of its first rows suit it. */
   suits?(row: Row): boolean;
 }

@@ -1,50 +1,19 @@
+/** A benchmark turns one row of data into requests and a target. This file finds those of list.ts by name. */
 import type { Benchmark } from './benchmark';
-import { arcChallenge, arcEasy } from './language/arc';
-import { belebele } from './language/belebele';
-import { exams } from './language/exams';
-import { gsm8k } from './language/gsm8k';
-import { hellaSwag } from './language/hellaswag';
-import { mathQa } from './language/mathqa';
-import { mmlu } from './language/mmlu';
-import { perplexity } from './language/perplexity';
-import { triviaQa } from './language/triviaqa';
-import { winoGrande } from './language/winogrande';
-import { xnli } from './language/xnli';
-import { multipleChoice } from './own/multiple-choice';
-import { questionAnswer } from './own/question-answer';
-import { caption } from './vision/caption';
-import { flickr30k } from './vision/flickr30k';
-import { gqa } from './vision/gqa';
-import { ocrVqa } from './vision/ocrvqa';
-import { textCaps } from './vision/textcaps';
-import { textVqa } from './vision/textvqa';
-import { vizWiz } from './vision/vizwiz';
-import { vqaV2 } from './vision/vqav2';
+import * as listed from './list';
 
-/** Every benchmark, by the name that a study gives it. Of those that fit a file's columns, the likeliest comes first. */
-export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
-  arc_challenge: arcChallenge,
-  arc_easy: arcEasy,
-  belebele,
-  exams,
-  hellaswag: hellaSwag,
-  mathqa: mathQa,
-  mmlu,
-  winogrande: winoGrande,
-  xnli,
-  multiple_choice: multipleChoice,
-  question_answer: questionAnswer,
-  gsm8k,
-  triviaqa: triviaQa,
-  perplexity,
-  caption,
-  flickr30k,
-  textcaps: textCaps,
-  vqav2: vqaV2,
-  ocrvqa: ocrVqa,
-  gqa,
-  vizwiz: vizWiz,
-  textvqa: textVqa,
-};
+const CHOICE = ['arc_challenge', 'arc_easy', 'belebele', 'exams', 'hellaswag', 'mathqa', 'mmlu', 'winogrande', 'xnli'];
+const WRITTEN = ['gsm8k', 'triviaqa'];
+const VISION = ['caption', 'flickr30k', 'textcaps', 'vqav2', 'ocrvqa', 'gqa', 'vizwiz', 'textvqa'];
 
-export const BENCHMARK_NAMES = Object.keys(BENCHMARKS);
+/** The benchmarks in the language-transfer table of Alexandrov et al. */
+export const TRANSFER_BENCHMARKS = [...CHOICE, ...WRITTEN];
+
+/** A dropped file is taken for the first benchmark that fits its columns. One that is not named here comes last. */
+const ORDER = [...CHOICE, 'multiple_choice', 'question_answer', ...WRITTEN, 'perplexity', ...VISION];
+
+export const BENCHMARK_NAMES = [...new Set([...ORDER, ...Object.keys(listed)])];
+
+export const BENCHMARKS: Readonly<Record<string, Benchmark>> = Object.fromEntries(
+  BENCHMARK_NAMES.map((name) => [name, listed[name as keyof typeof listed]]),
+);

@@ -1,8 +1,13 @@
-/** Renders a conversation as transformers' `apply_chat_template` does. */
+/** Puts an item's header, shots and question into a chat template, as transformers' `apply_chat_template` does. */
 import { Template } from '@huggingface/jinja';
+import { InputError, messageOf } from '../common/errors';
+import { commonPrefixLength } from '../common/prefix';
 import type { ChatTemplate } from '../requests/chat';
+import type { Example, Turn } from './benchmark';
+import type { Prompt } from './prompts';
 
-export type Render = (messages: readonly object[], tools?: readonly unknown[]) => string;
+type Render = (messages: readonly object[], tools?: readonly unknown[]) => string;
+type Message = Turn & { hasImage?: boolean };
 
 /** Friday, 26 July 2024 at midnight, by strftime's directives. Llama 3's templates fall back on that day too. */
 const FIXED_DATE: Record<string, string> = {
@@ -10,7 +15,7 @@ const FIXED_DATE: Record<string, string> = {
   ...{ H: '00', I: '12', M: '00', S: '00', p: 'AM', T: '00:00:00', '%': '%' },
 };
 
-/** With today's date, a prompt and its stored response would differ from day to day. */
+/** Templates get a fixed date. With today's, a prompt would miss its cached response on the next day. */
 function formatFixedDate(format: string): string {
   return format.replace(/%(-?)(.)/g, (directive, unpadded: string, letter: string) => {
     const text = FIXED_DATE[letter] ?? directive;
@@ -30,4 +35,95 @@ export function compileTemplate({ source, specialTokens }: ChatTemplate): Render
       add_generation_prompt: true,
       format_fixed_date: formatFixedDate,
     });
+}
+
+function withinTemplate<T>(work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw new InputError(
+      `the chat template fails (${messageOf(error)}). Mend the checkpoint's template, or set "chat" to false.`,
+    );
+  }
+}
+
+const [PROBE, DECOY] = ['ebbline-probe', 'ebbline-decoy'];
+
+/** Templates differ in the messages that they take. A marked text shows whether one comes through, and nothing else. */
+function showsProbe(render: () => string): boolean {
+  try {
+    const text = render();
+    return text.includes(PROBE) && !text.includes(DECOY);
+  } catch {
+    return false;
+  }
+}
+
+/** A vision model's template wants a turn as a list of parts, and drops plain text. */
+function inParts({ content, hasImage, ...rest }: Message): object {
+  return { ...rest, content: [...(hasImage ? [{ type: 'image' }] : []), { type: 'text', text: content }] };
+}
+
+/** A row's own system message is a part of its question, so where a template has no place for it, the user says it. */
+function withSystemAsUser([system, first, ...rest]: readonly Message[]): Message[] {
+  return [{ ...first!, content: `${system!.content}\n\n${first!.content}` }, ...rest];
+}
+
+/** As in the harness, the header is the system message, and each shot is a turn of the user and one of the assistant. */
+export function chatPrompter(template: ChatTemplate): (example: Example, shots: readonly Example[]) => Prompt {
+  const render = withinTemplate(() => compileTemplate(template));
+  const [takesText, takesParts] = [PROBE, [{ type: 'text', text: PROBE, unread: DECOY }]].map((content) =>
+    showsProbe(() => render([{ role: 'user', content }])),
+  );
+
+  const rendered = (messages: readonly Message[], tools?: unknown[]): string => {
+    const isInParts = takesParts && (!takesText || messages.some(({ hasImage }) => hasImage));
+    return render(isInParts ? messages.map(inParts) : messages, tools);
+  };
+  const takesSystem = showsProbe(() =>
+    rendered([
+      { role: 'system', content: PROBE },
+      { role: 'user', content: 'Hello' },
+    ]),
+  );
+
+  function converse(opening: readonly Message[], { requests, image, tools }: Example, isOwnSystem = false): Prompt {
+    const questions = requests.filter((request) => 'context' in request);
+    const texts = questions.map(({ context }) => {
+      const messages: Message[] = [...opening, { role: 'user', content: context, hasImage: image !== undefined }];
+      return rendered(isOwnSystem && !takesSystem ? withSystemAsUser(messages) : messages, tools);
+    });
+    // The preamble is what all of the item's texts share before the question begins.
+    const starts = texts.map((text, index) =>
+      Math.min(commonPrefixLength(text, texts[0]!), text.lastIndexOf(questions[index]!.context.trim())),
+    );
+    const cut = Math.max(0, Math.min(...starts));
+    return {
+      isChat: true,
+      preamble: texts[0]!.slice(0, cut),
+      requests: questions.map((request, index) => {
+        const context = texts[index]!.slice(cut);
+        if (request.kind === 'generation') return { ...request, context };
+        // The template ends where the answer begins, so no space leads up to it.
+        return { ...request, context, continuations: request.continuations.map((text) => text.slice(1)) };
+      }),
+    };
+  }
+
+  return (example, shots) => {
+    const { header, turns: earlier = [] } = example;
+    const system = earlier[0]?.role === 'system' ? [earlier[0]] : [];
+    const solvedTurns = shots.flatMap(({ solved, turns = [] }): Message[] => [
+      ...turns.filter(({ role }) => role !== 'system'),
+      { role: 'user', content: solved.prompt },
+      { role: 'assistant', content: solved.answer },
+    ]);
+    const turns = [...system, ...solvedTurns, ...earlier.slice(system.length)];
+    if (header === undefined) return withinTemplate(() => converse(turns, example, system.length > 0));
+    try {
+      return converse([{ role: 'system', content: header }, ...turns], example);
+    } catch {
+      return { ...withinTemplate(() => converse(turns, example)), lostHeader: true };
+    }
+  };
 }

@@ -1,114 +1,124 @@
-/** An item's header, shots and question as one text: joined plainly, or as a conversation in a chat template. */
-import { InputError, messageOf } from '../common/errors';
-import { commonPrefixLength } from '../common/prefix';
-import type { ChatTemplate } from '../requests/chat';
+/** From a question to its requests. Most benchmarks are made by `multipleChoice` or `writtenAnswer`. */
+import { folded, withoutZeroDecimals } from '../common/spelling';
 import type { Request } from '../requests/requests';
-import type { Example, Item, Turn } from './benchmark';
-import { compileTemplate } from './chat-template';
+import type { MatchRule } from '../scoring/match';
+import type { Target } from '../scoring/scores';
+import type { Task } from '../study/study';
+import type { Benchmark, Example, Item } from './benchmark';
+import type { Row } from './row';
 
+export const LETTERS = [...'ABCDEFGHIJKLMNOPQRSTUVWXYZ'];
+
+const HARNESS_MAX_TOKENS = 256;
+
+/** What every benchmark says of itself. By default, it takes no shots. */
+export type Recipe = Omit<Benchmark, 'isGenerated' | 'defaultShots' | 'read'> &
+  Partial<Pick<Benchmark, 'defaultShots'>>;
+
+interface ChoiceRecipe extends Recipe {
+  prompt(row: Row, language?: string): string;
+  choices(row: Row, language?: string): string[];
+  /** The index of the right choice. */
+  gold(row: Row, choices: readonly string[]): number;
+  /** Give `acc` where the harness defines no `acc_norm`. */
+  metric?: 'acc';
+  details?(row: Row): Pick<Example, 'header' | 'subject'>;
+}
+
+/** The model's answer is the choice that it finds likeliest after the prompt. */
+export function multipleChoice({ prompt, choices, gold, metric, details, ...recipe }: ChoiceRecipe): Benchmark {
+  function read(row: Row, { language }: Task): Example {
+    const texts = choices(row, language);
+    const right = gold(row, texts);
+    return { ...choiceExample(prompt(row, language), texts, right, metric), ...details?.(row) };
+  }
+  return { defaultShots: () => 0, ...recipe, isGenerated: false, read };
+}
+
+export function choiceExample(prompt: string, choices: string[], gold: number, metric?: 'acc'): Example {
+  return {
+    requests: [{ kind: 'likelihood', context: prompt, continuations: choices.map((choice) => ` ${choice}`) }],
+    target: { kind: 'choice', choices, gold, ...(metric && { metric }) },
+    solved: { prompt, gap: ' ', answer: choices[gold]! },
+  };
+}
+
+export interface WrittenQuestion extends Omit<Example, 'requests' | 'solved'> {
+  prompt: string;
+  stops: string[];
+  /** The answer as a shot shows it. By default, it is the target's first. */
+  shown?: string;
+  /** The text between the prompt and the answer in a shot. */
+  gap?: string;
+  maxTokens?: number;
+}
+
+interface WrittenRecipe extends Recipe {
+  ask(row: Row, task: Task, isChat: boolean): WrittenQuestion;
+}
+
+/** The model writes its answer, up to the first of the stop strings. */
+export function writtenAnswer({ ask, ...recipe }: WrittenRecipe): Benchmark {
+  function read(row: Row, task: Task, isChat: boolean): Example {
+    const { prompt, stops, shown, gap = ' ', maxTokens = HARNESS_MAX_TOKENS, ...rest } = ask(row, task, isChat);
+    return {
+      requests: [{ kind: 'generation', context: prompt, stops, maxTokens: task.maxTokens ?? maxTokens }],
+      solved: { prompt, gap, answer: shown ?? (rest.target.kind === 'text' ? rest.target.answers[0]! : '') },
+      ...rest,
+    };
+  }
+  return { defaultShots: () => 0, ...recipe, isGenerated: true, read };
+}
+
+/** Any of the answers is right, and `rule` says how a reply is compared with them. */
+export function textTarget(answers: string[], rule: MatchRule, language = 'en'): Target {
+  return { kind: 'text', answers, rule, language };
+}
+
+/** The harness's German tasks keep the English words. Only its Bulgarian fork translates them. */
+export function promptWords(language: string | undefined): { question: string; answer: string } {
+  return language === 'bg' ? { question: 'Въпрос:', answer: 'Отговор:' } : { question: 'Question:', answer: 'Answer:' };
+}
+
+export function questionPrompt(question: string, language: string | undefined): string {
+  const words = promptWords(language);
+  return `${words.question} ${question}\n${words.answer}`;
+}
+
+/** Alexandrov et al. run every German benchmark with five shots. */
+export function paperShots(shots: number): Benchmark['defaultShots'] {
+  return (language) => (language === 'de' ? 5 : shots);
+}
+
+/** The index of the label that the row has in `column`. */
+export function goldByLabel(row: Row, column: string, labels: readonly string[]): number {
+  const answer = row.text(column).trim();
+  const gold = labels.findIndex((label) => folded(label) === folded(withoutZeroDecimals(answer)));
+  if (gold < 0)
+    row.fail(`the answer "${answer}" is not one of the ${labels.length} choices. Use one of ${labels.join(', ')}.`);
+  return gold;
+}
+
+export function checkedChoices(row: Row, choices: string[]): string[] {
+  if (choices.length < 2) row.fail(`a question needs at least two choices, and this has ${choices.length}. Add more.`);
+  const empty = choices.findIndex((choice) => choice.trim() === '');
+  if (empty >= 0) row.fail(`choice ${empty + 1} is empty. Fill it in, or remove it.`);
+  return choices;
+}
+
+/** An example together with its shots. */
 export interface Prompt {
-  /** What goes before each request's context. Items share it, so a result holds it once. */
+  /** The text before each request's context. Items share it, so a result holds it once. */
   preamble: string;
   requests: Request[];
+  isChat?: boolean;
   /** The chat template refused a system message. */
   lostHeader?: boolean;
 }
 
-export type Prompter = (example: Example, shots: readonly Example[]) => Prompt;
-
-type Message = Turn & { hasImage?: boolean };
-
-export const plainPrompt: Prompter = ({ header = '', requests }, shots) => ({
-  preamble: header + shots.map(({ solved }) => `${solved.prompt}${solved.gap}${solved.answer}\n\n`).join(''),
-  requests,
-});
-
-function withinTemplate<T>(work: () => T): T {
-  try {
-    return work();
-  } catch (error) {
-    throw new InputError(
-      `the chat template fails (${messageOf(error)}). Mend the checkpoint's template, or set "chat" to false.`,
-    );
-  }
-}
-
-const [PROBE, DECOY] = ['ebbline-probe', 'ebbline-decoy'];
-
-/** A vision model's template wants a turn as a list of parts and drops plain text. Another prints such a list whole. */
-function showsProbe(render: () => string): boolean {
-  try {
-    const text = render();
-    return text.includes(PROBE) && !text.includes(DECOY);
-  } catch {
-    return false;
-  }
-}
-
-function inParts({ content, hasImage, ...rest }: Message): object {
-  return { ...rest, content: [...(hasImage ? [{ type: 'image' }] : []), { type: 'text', text: content }] };
-}
-
-/** A row's own system message is a part of its question, so where a template has no place for it, the user says it. */
-function withSystemAsUser([system, first, ...rest]: readonly Message[]): Message[] {
-  return [{ ...first!, content: `${system!.content}\n\n${first!.content}` }, ...rest];
-}
-
-/** As the harness's `apply_chat_template`: the header is the system's message, and each shot is two turns. */
-export function chatPrompter(template: ChatTemplate): Prompter {
-  const render = withinTemplate(() => compileTemplate(template));
-  const [takesText, takesParts] = [PROBE, [{ type: 'text', text: PROBE, unread: DECOY }]].map((content) =>
-    showsProbe(() => render([{ role: 'user', content }])),
-  );
-
-  const rendered = (messages: readonly Message[], tools?: unknown[]): string => {
-    const isInParts = takesParts && (!takesText || messages.some(({ hasImage }) => hasImage));
-    return render(isInParts ? messages.map(inParts) : messages, tools);
-  };
-  const takesSystem = showsProbe(() =>
-    rendered([
-      { role: 'system', content: PROBE },
-      { role: 'user', content: 'Hello' },
-    ]),
-  );
-
-  function converse(opening: readonly Message[], { requests, image, tools }: Example, isOwnSystem = false): Prompt {
-    const questions = requests.filter((request) => 'context' in request);
-    const texts = questions.map(({ context }) => {
-      const messages: Message[] = [...opening, { role: 'user', content: context, hasImage: image !== undefined }];
-      return rendered(isOwnSystem && !takesSystem ? withSystemAsUser(messages) : messages, tools);
-    });
-    const starts = texts.map((text, index) =>
-      Math.min(commonPrefixLength(text, texts[0]!), text.lastIndexOf(questions[index]!.context.trim())),
-    );
-    const cut = Math.max(0, Math.min(...starts));
-    return {
-      preamble: texts[0]!.slice(0, cut),
-      requests: questions.map((request, index) => {
-        const context = texts[index]!.slice(cut);
-        if (request.kind === 'generation') return { ...request, context };
-        // The template ends where the answer begins, so no space leads up to it.
-        return { ...request, context, continuations: request.continuations.map((text) => text.slice(1)) };
-      }),
-    };
-  }
-
-  return (example, shots) => {
-    const { header, turns: earlier = [] } = example;
-    const system = earlier[0]?.role === 'system' ? [earlier[0]] : [];
-    const solvedTurns = shots.flatMap(({ solved, turns = [] }): Message[] => [
-      ...turns.filter(({ role }) => role !== 'system'),
-      { role: 'user', content: solved.prompt },
-      { role: 'assistant', content: solved.answer },
-    ]);
-    const turns = [...system, ...solvedTurns, ...earlier.slice(system.length)];
-    if (header === undefined) return withinTemplate(() => converse(turns, example, system.length > 0));
-    try {
-      return converse([{ role: 'system', content: header }, ...turns], example);
-    } catch {
-      return { ...withinTemplate(() => converse(turns, example)), lostHeader: true };
-    }
-  };
+export function plainPrompt({ header = '', requests }: Example, shots: readonly Example[]): Prompt {
+  const solvedShots = shots.map(({ solved }) => `${solved.prompt}${solved.gap}${solved.answer}\n\n`);
+  return { preamble: header + solvedShots.join(''), requests };
 }
 
 /** The item's requests as the model gets them. */

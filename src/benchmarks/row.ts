@@ -3,32 +3,25 @@ import * as v from 'valibot';
 import { InputError } from '../common/errors';
 import { isRecord, parseExactly, WrittenNumber } from '../common/exact-json';
 import { checkNesting } from '../common/limits';
-import { withLowerKeys } from '../common/spelling';
 
-/** Spreadsheets and JSON turn the text `12` or `true` into a value. */
+/** Numbers and booleans count as text, since spreadsheets and JSON turn the text `12` or `true` into a value. */
 export const isText = (value: unknown): boolean =>
   ['string', 'number', 'boolean'].includes(typeof value) || value instanceof WrittenNumber;
 export const Text = v.pipe(v.custom<unknown>(isText), v.transform(String));
 
 const TEXT_OR_PYTHON_WORD = /"[^"\\]*(?:\\.[^"\\]*)*"?|'[^'\\]*(?:\\.[^'\\]*)*'?|\b(None|True|False)\b/g;
 
-const parsePython = (text: string): unknown =>
-  JSON5.parse(
-    text.replace(TEXT_OR_PYTHON_WORD, (token, word?: string) =>
-      word === 'None' ? 'null' : (word?.toLowerCase() ?? token),
-    ),
-  );
+const jsonWord = (token: string, word?: string): string => (word === 'None' ? 'null' : (word?.toLowerCase() ?? token));
+const parsePython = (text: string): unknown => JSON5.parse(text.replace(TEXT_OR_PYTHON_WORD, jsonWord));
 
-/** Other tables use these names for other files. */
+/** These columns may also name other files, so they count as an image only with an image's ending. */
 const FILE_COLUMNS = ['image_path', 'image_file', 'image_name', 'file_name', 'filename'];
-const ImageFile = v.pipe(v.string(), v.regex(/\.(jpe?g|png|webp|gif)\s*$/i));
+const isImageFile = (cell: unknown): boolean => typeof cell === 'string' && /\.(jpe?g|png|webp|gif)\s*$/i.test(cell);
 
-/** Objects in a list are left as they are, since there may be millions. */
-function withAllLowerKeys(value: unknown): unknown {
+/** Lowers the keys of nested objects. Those within a list are left as they are, since there may be millions. */
+function withLowerKeys(value: unknown): unknown {
   if (!isRecord(value)) return value;
-  return withLowerKeys(
-    Object.fromEntries(Object.entries(value).map(([key, member]) => [key, withAllLowerKeys(member)])),
-  );
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key.toLowerCase(), withLowerKeys(inner)]));
 }
 
 /** A fault in a published data set, which is not the user's to mend. The row is left out, with a notice. */
@@ -37,19 +30,16 @@ export class UnscorableRow extends InputError {}
 /** A row of a data file. Columns are found in any letter case, and every error says where the row stands. */
 export class Row {
   constructor(
-    /** By column name in lower case. */
+    /** The keys are the column names in lower case. */
     private readonly cells: ReadonlyMap<string, unknown>,
     readonly place: string,
-    /** Where a parquet table holds the row's image: its position there. */
+    /** The position of the row's image in its parquet table, if the table holds it. */
     readonly storedImage?: number,
   ) {}
 
   get hasImage(): boolean {
-    return (
-      this.storedImage !== undefined ||
-      this.has('image') ||
-      FILE_COLUMNS.some((column) => v.is(ImageFile, this.cells.get(column)))
-    );
+    if (this.storedImage !== undefined || this.has('image')) return true;
+    return FILE_COLUMNS.some((column) => isImageFile(this.cells.get(column)));
   }
 
   with(cells: Record<string, unknown>): Row {
@@ -75,12 +65,10 @@ export class Row {
 
   text(column: string): string {
     const cell = this.cell(column);
-    if (typeof cell === 'string') return cell;
-    const parsed = v.safeParse(Text, cell);
-    return parsed.success ? parsed.output : this.fail(`"${column}" must be text, not a list or an object.`);
+    return isText(cell) ? String(cell) : this.fail(`"${column}" must be text, not a list or an object.`);
   }
 
-  /** For a cell that may be blank. `absent` stands for one that is null or missing. */
+  /** Reads a cell that may be blank. `absent` stands for one that is null or missing. */
   textOr(column: string, absent: string): string {
     const cell = this.cells.get(column.toLowerCase()) ?? absent;
     return typeof cell === 'string' ? cell : this.text(column);
@@ -97,18 +85,18 @@ export class Row {
     return Array.isArray(cell) || (typeof cell === 'string' && /^\s*\[\s*(?:\{\s*)?["'].*\]\s*$/s.test(cell));
   }
 
-  /** A list or an object. A table holds it as text, written as JSON or as Python prints it. */
+  /** Reads a list or an object, which a table may hold as text. An error shows `example` as the right form. */
   nested<T>(column: string, schema: v.GenericSchema<unknown, T>, example: string): T {
     const cell = this.cell(column);
     if (typeof cell === 'string') checkNesting(cell, this.place);
     try {
-      return v.parse(schema, withAllLowerKeys(typeof cell === 'string' ? JSON5.parse(cell) : cell));
+      return v.parse(schema, withLowerKeys(typeof cell === 'string' ? JSON5.parse(cell) : cell));
     } catch {
       return this.fail(`"${column}" cannot be read. Write it as ${example}.`);
     }
   }
 
-  /** A list or an object with its keys and numbers as written, also where a table holds it as text. Other text stays. */
+  /** Reads a list or an object with its keys and numbers as written, from JSON or Python. Other text stays text. */
   value(column: string): unknown {
     const cell = this.cell(column);
     if (typeof cell !== 'string' || !/^\s*[[{]/.test(cell)) return cell;

@@ -20,14 +20,6 @@ export const MATCH_RULES = [
 
 export type MatchRule = (typeof MATCH_RULES)[number];
 
-/** GQA's own script tests plain equality, and each caller cleans the answers first. By a task's `scorer`. */
-export const GQA_RULES = {
-  lmms_eval: 'gqa',
-  llava: 'gqa-llava',
-  lavis: 'gqa-lavis',
-  raw_exact: 'exact',
-} as const satisfies Record<string, MatchRule>;
-
 type Match = (text: string, answers: readonly string[], language: string) => boolean;
 
 /** The harness's `exact_match` after a filter. */

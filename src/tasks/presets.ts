@@ -1,5 +1,5 @@
 /** Ready sets of tasks. */
-import { BENCHMARKS } from '../benchmarks/benchmarks';
+import { BENCHMARKS, TRANSFER_BENCHMARKS } from '../benchmarks/benchmarks';
 import { hasDefaultLearning, JOINT_BENCHMARKS, withDefaultLearning } from '../study/default-learning';
 import { addTask, removeTask } from '../study/edit';
 import { BUNDLED_PASSAGES, languageOf, type Study, type Task } from '../study/study';
@@ -136,10 +136,9 @@ export function addBenchmark(study: Study, task: Task): Study {
 /** The benchmarks of its paper that the study does not have yet. */
 export function restOfPaperTable({ transfer, setting, tasks }: Study): Task[] {
   const languages = transfer ? [transfer.source, transfer.target] : [];
-  const benchmarks = Object.keys(BENCHMARKS).filter((name) => name !== 'perplexity' && !BENCHMARKS[name]!.hasImages);
   return [
     ...languages.flatMap((language) =>
-      benchmarks.filter((name) => hasSource(name, language)).map((name) => hubTask(name, language)),
+      TRANSFER_BENCHMARKS.filter((name) => hasSource(name, language)).map((name) => hubTask(name, language)),
     ),
     ...(setting ? SETTING_BENCHMARKS[setting].map(visionTask) : []),
   ].filter((wanted) => !tasks.some((task) => (setting ? task.benchmark === wanted.benchmark : isAlike(task, wanted))));

@@ -1,7 +1,8 @@
 /** From a task to its items: the rows of its sample, each with its shots, its image and the keys of its requests. */
 import type { Item, ShotDraw } from '../benchmarks/benchmark';
 import { BENCHMARKS } from '../benchmarks/benchmarks';
-import { chatPrompter, fullRequests, plainPrompt } from '../benchmarks/prompts';
+import { chatPrompter } from '../benchmarks/chat-template';
+import { fullRequests, plainPrompt } from '../benchmarks/prompts';
 import type { FileStamp, Sources } from '../data/files';
 import { drawingOrder, sampleRows } from '../data/sample';
 import { InputError, located } from '../common/errors';

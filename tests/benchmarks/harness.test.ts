@@ -1,8 +1,8 @@
 /** Every source is read from a local Hub that has only the ids, configs, splits and columns of the harness's task files. */
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { BENCHMARKS } from '../../src/benchmarks/benchmarks';
-import { PythonRandom } from '../../src/benchmarks/python-random';
+import { BENCHMARKS, TRANSFER_BENCHMARKS } from '../../src/benchmarks/benchmarks';
+import { PythonRandom } from '../../src/tasks/python-random';
 import { scoreText } from '../../src/scoring/scores';
 import { FIXTURES } from '../support/paths';
 import { readJson } from '../support/studies';
@@ -23,9 +23,9 @@ const asLogged = ({ requests, target }) => ({
   gold: target.gold,
 });
 
-test('every source of every language benchmark is among the cases', () => {
-  const offered = Object.entries(BENCHMARKS).flatMap(([name, { sources, hasImages }]) =>
-    name === 'perplexity' || hasImages ? [] : Object.keys(sources).map((language) => `${name} ${language}`),
+test('every source of every benchmark in the paper is among the cases', () => {
+  const offered = TRANSFER_BENCHMARKS.flatMap((name) =>
+    Object.keys(BENCHMARKS[name].sources).map((language) => `${name} ${language}`),
   );
   expect(tasks.map(({ benchmark, language }) => `${benchmark} ${language}`).sort()).toEqual(offered.sort());
 });
@@ -61,9 +61,7 @@ test.each(draws)('$count of $size rows are drawn as Python draws them', ({ size,
 test("shots default to the paper's, and a departure is recorded", async () => {
   const defaults = (language: string) =>
     Object.fromEntries(
-      Object.entries(BENCHMARKS).flatMap(([name, { defaultShots }]) =>
-        defaultShots(language) ? [[name, defaultShots(language)]] : [],
-      ),
+      TRANSFER_BENCHMARKS.map((name) => [name, BENCHMARKS[name].defaultShots(language)]).filter(([, shots]) => shots),
     );
   for (const language of ['en', 'bg']) expect(defaults(language)).toEqual({ mmlu: 5, triviaqa: 5, exams: 5, gsm8k: 8 });
   expect(Object.values(defaults('de'))).toEqual(Array(11).fill(5));

@@ -1,39 +1,38 @@
 /** ARC's two sets differ only in their rows. */
 import * as v from 'valibot';
-import type { Benchmark, Example } from '../benchmark';
-import { checkChoices, choiceExample, goldByLabel } from '../choice';
-import { paperShots, questionPrompt } from '../protocol';
+import type { Benchmark } from '../benchmark';
+import { checkedChoices, goldByLabel, multipleChoice, paperShots, questionPrompt } from '../prompts';
 import { Text, type Row } from '../row';
-import { clean } from './hellaswag';
-import { isOkapi, OKAPI_COLUMNS, okapiOptions } from './okapi';
+import { withoutMarkup } from './hellaswag';
+
+/** The Okapi project's translations of ARC and MMLU have columns of their own. */
+export const OKAPI_COLUMNS = ['instruction', 'option_a', 'option_b', 'answer'];
+export const isOkapi = (row: Row): boolean => row.has('instruction') || row.has('option_a');
 
 export const LabelledChoices = v.pipe(
   v.object({ text: v.array(Text), label: v.array(Text) }),
   v.check(({ text, label }) => text.length === label.length),
 );
 
-function readOriginal(row: Row, language: string | undefined): Example {
-  const { text, label } = row.nested('choices', LabelledChoices, '{"text": ["ice", "steam"], "label": ["A", "B"]}');
-  checkChoices(row, text);
-  return choiceExample(questionPrompt(row.text('question'), language), text, goldByLabel(row, 'answerKey', label));
+function optionsOf(row: Row): { text: string[]; label: string[] } {
+  if (!isOkapi(row)) return row.nested('choices', LabelledChoices, '{"text": ["ice", "steam"], "label": ["A", "B"]}');
+  const label = [...'ABCDE'].filter((letter) => row.has(`option_${letter}`));
+  return { text: label.map((letter) => withoutMarkup(row.text(`option_${letter}`))), label };
 }
 
-function readOkapi(row: Row): Example {
-  const options = okapiOptions(row);
-  const choices = [...options.values()].map(clean);
-  checkChoices(row, choices);
-  const prompt = questionPrompt(clean(row.text('instruction')), 'en');
-  return choiceExample(prompt, choices, goldByLabel(row, 'answer', [...options.keys()]));
-}
-
-const arc = (title: string, sources: Benchmark['sources']): Benchmark => ({
-  title,
-  layouts: [['question', 'choices', 'answerKey'], OKAPI_COLUMNS],
-  sources,
-  isGenerated: false,
-  defaultShots: paperShots(0),
-  read: (row, task) => (isOkapi(row) ? readOkapi(row) : readOriginal(row, task.language)),
-});
+const arc = (title: string, sources: Benchmark['sources']): Benchmark =>
+  multipleChoice({
+    title,
+    layouts: [['question', 'choices', 'answerKey'], OKAPI_COLUMNS],
+    sources,
+    defaultShots: paperShots(0),
+    prompt: (row, language) =>
+      isOkapi(row)
+        ? questionPrompt(withoutMarkup(row.text('instruction')), 'en')
+        : questionPrompt(row.text('question'), language),
+    choices: (row) => checkedChoices(row, optionsOf(row).text),
+    gold: (row) => goldByLabel(row, isOkapi(row) ? 'answer' : 'answerKey', optionsOf(row).label),
+  });
 
 export const arcEasy = arc('ARC-Easy', {
   en: { repository: 'allenai/ai2_arc', config: 'ARC-Easy', split: 'test', shotSplit: 'train' },

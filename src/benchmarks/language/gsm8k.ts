@@ -1,14 +1,12 @@
-/** German has no whole translation. MGSM, 250 of the problems with only their final numbers, stands in. */
-import type { Benchmark } from '../benchmark';
-import { generatedExample, type Question } from '../generated';
-import { paperShots, promptWords, questionPrompt } from '../protocol';
+/** GSM8K has no whole German translation, so German uses MGSM: 250 of the problems, with only their results. */
+import { paperShots, promptWords, questionPrompt, textTarget, writtenAnswer, type WrittenQuestion } from '../prompts';
 import type { Row } from '../row';
 
 const END_TOKENS = ['</s>', '<|im_end|>'];
 const MGSM_COLUMNS = ['question', 'answer_number'];
 const RESULT_MARK = '#### ';
 
-function readOriginal(row: Row, language: string | undefined): Question {
+function askOriginal(row: Row, language: string | undefined): WrittenQuestion {
   const worked = row.text('answer');
   if (!worked.includes(RESULT_MARK))
     row.fail(`the answer has no result. End it with a line such as "${RESULT_MARK}18".`);
@@ -17,29 +15,25 @@ function readOriginal(row: Row, language: string | undefined): Question {
   return {
     prompt: questionPrompt(row.text('question'), language),
     stops: isFork ? ['\n\n', next, '</s>'] : [next, ...END_TOKENS],
-    answers: [worked.split(RESULT_MARK).at(-1)!],
-    rule: isFork ? 'gsm8k-fork' : 'gsm8k',
+    target: textTarget(worked.split(RESULT_MARK).slice(-1), isFork ? 'gsm8k-fork' : 'gsm8k', language),
     shown: worked,
   };
 }
 
-/** As the harness's `mgsm_direct`. */
-function readMgsm(row: Row, language: string | undefined): Question {
+/** The prompt is that of the harness's task `mgsm_direct`. */
+function askMgsm(row: Row, language: string | undefined): WrittenQuestion {
   const words = language === 'de' ? { question: 'Frage:', answer: 'Antwort:' } : promptWords(language);
   // The rows with a worked answer are MGSM's shots, whose questions bring their own first word.
   const opening = row.has('answer') ? '' : `${words.question} `;
-  const result = row.text('answer_number').trim();
   return {
     prompt: `${opening}${row.text('question')}\n${words.answer}`,
     stops: [words.question, ...END_TOKENS],
-    answers: [result],
-    rule: 'mgsm',
-    shown: result,
+    target: textTarget([row.text('answer_number').trim()], 'mgsm', language),
     gap: '',
   };
 }
 
-export const gsm8k: Benchmark = {
+export const gsm8k = writtenAnswer({
   title: 'GSM8K',
   layouts: [['question', 'answer'], MGSM_COLUMNS],
   unnamedColumns: MGSM_COLUMNS,
@@ -48,9 +42,8 @@ export const gsm8k: Benchmark = {
     de: { repository: 'juletxara/mgsm', config: 'de', split: 'test', shotSplit: 'train' },
     bg: { repository: 'INSAIT-Institute/GSM8k-bgeval', split: 'test' },
   },
-  isGenerated: true,
   defaultShots: paperShots(8),
-  // The fork draws from the test split with no row to spare, so an item that draws itself has one shot fewer.
+  // The Bulgarian fork draws from the test split with no row to spare, so an item that draws itself has one shot fewer.
   shotDraw: (language) => (language === 'bg' ? 'exact' : undefined),
-  read: (row, task) => generatedExample((row.has('answer_number') ? readMgsm : readOriginal)(row, task.language), task),
-};
+  ask: (row, { language }) => (row.has('answer_number') ? askMgsm(row, language) : askOriginal(row, language)),
+});

@@ -1,13 +1,11 @@
 import * as v from 'valibot';
-import type { Benchmark } from '../benchmark';
-import { choiceExample, goldByLabel } from '../choice';
-import { paperShots } from '../protocol';
+import { goldByLabel, multipleChoice, paperShots } from '../prompts';
 import { Text } from '../row';
 
 const Endings = v.pipe(v.array(Text), v.minLength(2));
 
 /** Takes out WikiHow's markup. The harness does the same to Okapi's ARC. */
-export function clean(text: string): string {
+export function withoutMarkup(text: string): string {
   return text
     .trim()
     .replaceAll(' [title]', '. ')
@@ -15,12 +13,10 @@ export function clean(text: string): string {
     .replaceAll('  ', ' ');
 }
 
-/** Python's `capitalize` lowers all but the first letter, German nouns included. */
-function capitalize(text: string): string {
-  return text.toLowerCase().replace(/^./u, (first) => first.toUpperCase());
-}
+/** The harness lowers all but the first letter, even that of a German noun. */
+const capitalized = (text: string): string => text.toLowerCase().replace(/^./u, (first) => first.toUpperCase());
 
-export const hellaSwag: Benchmark = {
+export const hellaswag = multipleChoice({
   title: 'HellaSwag',
   layouts: [['activity_label', 'ctx_a', 'ctx_b', 'endings', 'label']],
   sources: {
@@ -28,13 +24,10 @@ export const hellaSwag: Benchmark = {
     de: { repository: 'alexandrainst/m_hellaswag', config: 'de', split: 'val' },
     bg: { repository: 'INSAIT-Institute/hellaswag-bgeval', split: 'validation' },
   },
-  isGenerated: false,
   defaultShots: paperShots(0),
   shotDraw: () => 'spare',
-  read(row) {
-    const scene = `${row.text('activity_label')}: ${row.text('ctx_a')} ${capitalize(row.textOr('ctx_b', ''))}`;
-    const endings = row.nested('endings', Endings, 'a list, such as ["sits down.", "flies off."]');
-    const labels = endings.map((_, index) => String(index));
-    return choiceExample(clean(scene), endings.map(clean), goldByLabel(row, 'label', labels));
-  },
-};
+  prompt: (row) =>
+    withoutMarkup(`${row.text('activity_label')}: ${row.text('ctx_a')} ${capitalized(row.textOr('ctx_b', ''))}`),
+  choices: (row) => row.nested('endings', Endings, 'a list, such as ["sits down.", "flies off."]').map(withoutMarkup),
+  gold: (row, choices) => goldByLabel(row, 'label', Object.keys(choices)),
+});

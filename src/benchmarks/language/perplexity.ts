@@ -3,7 +3,7 @@ import type { Benchmark } from '../benchmark';
 import { Row } from '../row';
 import { belebele } from './belebele';
 
-/** A passage has up to two questions. Ordered by the page that it came from, it has one position in every language. */
+/** Belebele repeats a passage for each question. Sorted by their links, passages line up across languages. */
 function distinctPassages(rows: readonly Row[]): Row[] {
   const byText = new Map(rows.map((row) => [row.text('flores_passage'), { link: row.text('link'), place: row.place }]));
   return [...byText]

@@ -1,9 +1,8 @@
 /** The choices lie in the context here: each fills the blank, and the rest of the sentence is scored after it. */
 import type { Benchmark } from '../benchmark';
-import { goldByLabel } from '../choice';
-import { paperShots } from '../protocol';
+import { goldByLabel, paperShots } from '../prompts';
 
-export const winoGrande: Benchmark = {
+export const winogrande: Benchmark = {
   title: 'WinoGrande',
   layouts: [['sentence', 'option1', 'option2', 'answer']],
   sources: {

@@ -1,7 +1,5 @@
 /** There is no context: each choice is the whole pair of sentences, joined by a word for its relation. */
-import type { Benchmark, HubSource } from '../benchmark';
-import { choiceExample, goldByLabel } from '../choice';
-import { paperShots } from '../protocol';
+import { goldByLabel, multipleChoice, paperShots } from '../prompts';
 
 const COLUMNS = ['premise', 'hypothesis', 'label'];
 const RELATIONS = ['entailment', 'neutral', 'contradiction'];
@@ -12,25 +10,18 @@ const JOINTS = new Map([
   ['bg', ['правилно? да', 'правилно? така', 'правилно? не']],
 ]);
 
-const source = (config: string): HubSource => ({
-  repository: 'facebook/xnli',
-  config,
-  split: 'validation',
-  shotSplit: 'train',
-});
+const SOURCE = { repository: 'facebook/xnli', split: 'validation', shotSplit: 'train' };
 
-export const xnli: Benchmark = {
+export const xnli = multipleChoice({
   title: 'XNLI',
   layouts: [COLUMNS],
   unnamedColumns: COLUMNS,
-  sources: { en: source('en'), de: source('de'), bg: source('bg') },
-  isGenerated: false,
+  sources: { en: { ...SOURCE, config: 'en' }, de: { ...SOURCE, config: 'de' }, bg: { ...SOURCE, config: 'bg' } },
   defaultShots: paperShots(0),
   shotDraw: () => 'spare',
-  read(row, { language = 'en' }) {
-    const joints = JOINTS.get(language) ?? ENGLISH;
-    const choices = joints.map((joint) => `${row.text('premise')}, ${joint}, ${row.text('hypothesis')}`);
-    const gold = goldByLabel(row, 'label', /\d/.test(row.text('label')) ? ['0', '1', '2'] : RELATIONS);
-    return choiceExample('', choices, gold, 'acc');
-  },
-};
+  prompt: () => '',
+  choices: (row, language = 'en') =>
+    (JOINTS.get(language) ?? ENGLISH).map((joint) => `${row.text('premise')}, ${joint}, ${row.text('hypothesis')}`),
+  gold: (row) => goldByLabel(row, 'label', /\d/.test(row.text('label')) ? ['0', '1', '2'] : RELATIONS),
+  metric: 'acc',
+});

@@ -6,38 +6,13 @@ export const QUESTION = ['question', 'prompt', 'instruction', 'problem', 'query'
 export const CONVERSATION = ['messages', 'conversations', 'conversation'];
 export const SYSTEM = ['system', 'system_prompt', 'system_message'];
 export const INSTRUCTION = ['instruction', 'instructions'];
-export const CONTEXT = [
-  'context',
-  'contexts',
-  'passage',
-  'passages',
-  'paragraph',
-  'article',
-  'document',
-  'documents',
-  'story',
-  'background',
-  'schema',
-  'table',
-  'input',
-  'inputs',
-];
+const PASSAGE = ['passage', 'passages', 'paragraph', 'article', 'document', 'documents', 'story', 'background'];
+export const CONTEXT = ['context', 'contexts', ...PASSAGE, 'schema', 'table', 'input', 'inputs'];
 
-/** A list in one of these holds several right answers. */
-export const ANSWER = [
-  'answer',
-  'answers',
-  'correct_answer',
-  'right_answer',
-  'reference',
-  'references',
-  'ground_truth',
-  'gold',
-  'expected',
-  'expected_answer',
-  'ideal',
-];
-/** What a trainer teaches the model to write. Beside an answer, such a column holds some model's attempt. */
+const REFERENCE = ['reference', 'references', 'ground_truth', 'gold', 'expected', 'expected_answer', 'ideal'];
+/** A list in one of these columns holds several right answers. */
+export const ANSWER = ['answer', 'answers', 'correct_answer', 'right_answer', ...REFERENCE];
+/** These hold what a trainer teaches the model to write. Beside an answer column, they hold some model's attempt. */
 export const COMPLETION = ['completion', 'chosen'];
 export const OUTPUT = ['output', 'response', 'target', 'expected_output', ...COMPLETION];
 

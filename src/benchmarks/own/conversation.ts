@@ -1,10 +1,11 @@
-/** A conversation in a row: OpenAI's and TRL's `messages`, or ShareGPT's turns. */
+/** Reads the conversation in a row: the `messages` of OpenAI and TRL, or ShareGPT's turns. */
 import { isRecord, jsonText } from '../../common/exact-json';
 import { fieldOf } from '../../common/spelling';
 import type { Turn } from '../benchmark';
 import { isText, type Row } from '../row';
 
 const EXAMPLE = '[{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hi"}]';
+const TURN_FIELD = /^(role|from|content|value)$/i;
 
 const ROLES = new Map(
   Object.entries({
@@ -22,11 +23,8 @@ export function isConversation(row: Row, column: string): boolean {
   return Array.isArray(value) && speakerOf(value[0]) !== undefined;
 }
 
-/** A template takes plain JSON. Parquet gives every message all fields, with null in those that it lacks. */
-const withoutNulls = (fields: object): object =>
-  Object.fromEntries(
-    Object.entries(JSON.parse(JSON.stringify(fields)) as object).filter(([, value]) => value !== null),
-  );
+/** A chat template takes plain JSON, and not numbers that keep their spelling. */
+const plainJson = <T>(value: T): T => JSON.parse(JSON.stringify(value)) as T;
 
 function contentOf(row: Row, content: unknown, where: string): string {
   if (content === null || content === undefined) return '';
@@ -54,13 +52,14 @@ export function turnsIn(row: Row, column: string): Turn[] {
     const role =
       ROLES.get(speaker.trim().toLowerCase()) ??
       row.fail(`${where} has the role "${speaker}". Use "system", "user", "assistant" or "tool".`);
-    const others = Object.entries(message).filter(([key]) => !/^(role|from|content|value)$/i.test(key));
+    // Parquet gives every message all fields, with null in those that it lacks.
+    const others = Object.entries(message).filter(([key, value]) => value !== null && !TURN_FIELD.test(key));
     const content = contentOf(row, fieldOf(message, 'content') ?? fieldOf(message, 'value'), where);
-    return { ...withoutNulls(Object.fromEntries(others)), role, content };
+    return { ...plainJson(Object.fromEntries(others)), role, content };
   });
 }
 
-/** What a turn says. Calls of tools read as their JSON, with `name` and `arguments`. */
+/** The text of a turn. A call of a tool reads as its JSON, with `name` and `arguments`. */
 export function textOf(row: Row, turn: Turn): string {
   const calls = fieldOf(turn, 'tool_calls');
   if (!Array.isArray(calls) || calls.length === 0) return turn.content;
@@ -76,7 +75,7 @@ export function toolsIn(row: Row): unknown[] | undefined {
   if (!row.has('tools')) return undefined;
   const tools = row.value('tools');
   if (!Array.isArray(tools)) return row.fail('"tools" cannot be read. Write it as a list of JSON schemas.');
-  return tools.length > 0 ? (JSON.parse(JSON.stringify(tools)) as unknown[]) : undefined;
+  return tools.length > 0 ? plainJson(tools) : undefined;
 }
 
 /** LLaMA-Factory keeps an Alpaca row's earlier turns as pairs. */

@@ -1,11 +1,7 @@
-/** What the caption benchmarks share. Each reads all the layouts, since scorers convert between them freely. */
+/** The caption benchmarks. Each reads all the layouts, since people convert their files from one to another. */
 import { groupBy } from '../../common/groups';
-import type { Benchmark } from '../benchmark';
 import type { Row } from '../row';
-import { imageExample } from './asking';
-import { imageOf, textsIn } from './records';
-
-const PROMPT = 'Provide a one-sentence caption for the provided image.';
+import { cocoFiles, imageBenchmark, imageOf, liteSource, lmmsSource, textsIn, type ImageRecipe } from './vision';
 
 function captionsIn(row: Row): string[] {
   const column = ['reference_strs', 'caption_str', 'sentences', 'captions'].find((name) => row.has(name));
@@ -14,7 +10,7 @@ function captionsIn(row: Row): string[] {
 
 const idOf = (row: Row): string | undefined => row.firstOf('image_id', 'cocoid', 'filename', 'image_name');
 
-/** An item is an image, and most layouts give each of its captions a record. */
+/** An item is an image, but most layouts give each of its captions a record. */
 function byImage(rows: readonly Row[]): Row[] {
   const groups = groupBy(rows, (row) => idOf(row) ?? imageOf(row) ?? row);
   return Array.from(groups.values(), (group) => {
@@ -25,7 +21,7 @@ function byImage(rows: readonly Row[]): Row[] {
   });
 }
 
-export const captioning: Pick<Benchmark, 'layouts' | 'scorers' | 'regroup' | 'read'> = {
+const captioning: Omit<ImageRecipe, 'title'> = {
   layouts: [
     ['image', 'caption'],
     ['image_id', 'caption'],
@@ -40,16 +36,35 @@ export const captioning: Pick<Benchmark, 'layouts' | 'scorers' | 'regroup' | 're
   ],
   scorers: { cider_d: 'CIDEr-D' },
   regroup: byImage,
-  read: (row, task, isChat) =>
-    imageExample(
-      {
-        id: idOf(row),
-        image: imageOf(row),
-        prompt: PROMPT,
-        maxTokens: 64,
-        target: { kind: 'caption', captions: captionsIn(row) },
-      },
-      task,
-      isChat,
-    ),
+  prompt: 'Provide a one-sentence caption for the provided image.',
+  maxTokens: 64,
+  ask: (row) => ({ id: idOf(row), target: { kind: 'caption', captions: captionsIn(row) } }),
 };
+
+/** This one is for a user's own images with their captions, or for COCO's. */
+export const caption = imageBenchmark({ ...captioning, title: 'Caption', filesOfId: cocoFiles });
+
+/** The Hub's copy calls all 31,783 images "test", and does not say which are the usual 1,000. */
+const caveat =
+  'draws on all of Flickr30k, so most of its images are training images, which a stage tuned on Flickr30k has seen. ' +
+  'For the usual 1,000 test images, give Karpathy\'s file as its "data".';
+const description = 'the whole data set, which is not the standard test split';
+
+export const flickr30k = imageBenchmark({
+  ...captioning,
+  title: 'Flickr30k',
+  splits: {
+    lite: liteSource('flickr30k_test', { caveat }),
+    full: lmmsSource('flickr30k', 'test', { description, caveat }),
+  },
+  recognises: (row) => !row.has('cocoid') && /^[1-9]\d+\.jpg$/.test(row.firstOf('filename', 'image_name') ?? ''),
+});
+
+export const textcaps = imageBenchmark({
+  ...captioning,
+  title: 'TextCaps',
+  splits: { lite: liteSource('textcaps_val'), full: lmmsSource('TextCaps', 'val') },
+  recognises: (row) => row.has('caption_str') || row.has('reference_strs'),
+  // Its `image_path` is a path in the authors' own folders, not in the archive that they publish.
+  ask: (row, task) => ({ ...captioning.ask(row, task), image: row.firstOf('image', 'file_name', 'image_id') }),
+});

@@ -1,45 +1,29 @@
-import { GQA_RULES } from '../../scoring/match';
-import type { Benchmark } from '../benchmark';
-import { imageExample, questionOf, SHORT_ANSWER } from './asking';
-import { filesOfId, imageOf, textsIn } from './records';
-import { liteSource, lmmsSource, withImages } from './sources';
+import type { MatchRule } from '../../scoring/match';
+import { textTarget } from '../prompts';
+import { imageBenchmark, liteSource, lmmsSource, SHORT_ANSWER, textsIn } from './vision';
 
-const imageTable = lmmsSource('GQA', { config: 'testdev_balanced_images', split: 'testdev' });
-
-export const gqa: Benchmark = {
-  title: 'GQA',
-  layouts: [
-    ['question', 'answer'],
-    ['id', 'answer'],
-    ['question_id', 'answer'],
-  ],
-  ...withImages({
-    lite: { ...liteSource('gqa'), imageTable },
-    full: lmmsSource('GQA', {
-      config: 'testdev_balanced_instructions',
-      split: 'testdev',
-      imageTable,
-      description: 'the balanced test-dev split',
-    }),
-  }),
-  scorers: Object.fromEntries(Object.keys(GQA_RULES).map((name) => [name, `exact match (${name})`])),
-  imageFiles: filesOfId(),
-  recognises: (row) => row.has('imageId'),
-  read(row, task, isChat) {
-    if (row.firstOf('isBalanced')?.toLowerCase() === 'false') row.leaveOut('GQA scores only its balanced questions.');
-    const question = questionOf(row);
-    const rule = GQA_RULES[(task.scorer ?? 'lmms_eval') as keyof typeof GQA_RULES];
-    return imageExample(
-      {
-        id: row.firstOf('question_id', 'questionId', 'id'),
-        image: imageOf(row),
-        question,
-        prompt: question && question + SHORT_ANSWER,
-        maxTokens: 16,
-        target: { kind: 'text', answers: textsIn(row, 'answer'), rule, language: task.language ?? 'en' },
-      },
-      task,
-      isChat,
-    );
-  },
+/** GQA's own script tests plain equality, and each tool that calls it cleans the answers first, in its own way. */
+const RULES: Record<string, MatchRule> = {
+  lmms_eval: 'gqa',
+  llava: 'gqa-llava',
+  lavis: 'gqa-lavis',
+  raw_exact: 'exact',
 };
+
+const imageTable = lmmsSource('GQA', 'testdev', { config: 'testdev_balanced_images' });
+const balanced = { config: 'testdev_balanced_instructions', description: 'the balanced test-dev split', imageTable };
+
+export const gqa = imageBenchmark({
+  title: 'GQA',
+  layouts: ['question', 'id', 'question_id'].map((column) => [column, 'answer']),
+  splits: { lite: liteSource('gqa', { imageTable }), full: lmmsSource('GQA', 'testdev', balanced) },
+  scorers: Object.fromEntries(Object.keys(RULES).map((name) => [name, `exact match (${name})`])),
+  recognises: (row) => row.has('imageId'),
+  prompt: (question) => question + SHORT_ANSWER,
+  maxTokens: 16,
+  ask(row, { scorer = 'lmms_eval', language }) {
+    if (row.firstOf('isBalanced')?.toLowerCase() === 'false') row.leaveOut('GQA scores only its balanced questions.');
+    const id = row.firstOf('question_id', 'questionId', 'id');
+    return { id, target: textTarget(textsIn(row, 'answer'), RULES[scorer]!, language) };
+  },
+});

@@ -1,9 +1,8 @@
 /** Questions on book covers. lmms-eval has no such task, so it takes the prompt of the other short answers. */
-import type { Benchmark, HubSource } from '../benchmark';
+import type { HubSource } from '../benchmark';
+import { textTarget } from '../prompts';
 import type { Row } from '../row';
-import { imageExample, questionOf, SHORT_ANSWER } from './asking';
-import { filesOfId, imageOf, textsIn } from './records';
-import { withImages } from './sources';
+import { imageBenchmark, SHORT_ANSWER, textsIn } from './vision';
 
 const source = (split: string): HubSource => ({
   repository: 'howard-hou/OCR-VQA',
@@ -25,7 +24,7 @@ function questionsOf(book: Row, position: number): Row[] {
   );
 }
 
-export const ocrVqa: Benchmark = {
+export const ocrvqa = imageBenchmark({
   title: 'OCR-VQA',
   layouts: [
     ['questions', 'answers'],
@@ -33,28 +32,18 @@ export const ocrVqa: Benchmark = {
     ['question', 'answer'],
     ['question_id', 'answer'],
   ],
-  ...withImages({ validation: source('validation'), test: source('test') }),
+  splits: { validation: source('validation'), test: source('test') },
   fileSplit: 'validation',
   scorers: { lower_case: 'exact match (lower_case)' },
-  imageFiles: filesOfId((id) => ['jpg', 'png', 'gif'].map((ending) => `${id}.${ending}`)),
+  filesOfId: (id) => ['jpg', 'png', 'gif'].map((ending) => `${id}.${ending}`),
   regroup: (rows) => rows.flatMap(questionsOf),
   recognises: (row) => row.has('questions') || row.firstOf('dataset_name') === 'ocrVQA',
-  read(row, task, isChat) {
+  prompt: (question) => question + SHORT_ANSWER,
+  // An answer may be a book's whole title.
+  maxTokens: 128,
+  ask(row, { language }) {
     if (row.has('questions') && !row.has('answers')) row.leaveOut('one of its questions has an empty answer.');
-    const question = questionOf(row);
     const answers = textsIn(row, row.has('answers') ? 'answers' : 'answer');
-    return imageExample(
-      {
-        id: row.firstOf('question_id', 'id'),
-        image: imageOf(row),
-        question,
-        prompt: question && question + SHORT_ANSWER,
-        // An answer may be a book's whole title.
-        maxTokens: 128,
-        target: { kind: 'text', answers, rule: 'ocrvqa', language: task.language ?? 'en' },
-      },
-      task,
-      isChat,
-    );
+    return { id: row.firstOf('question_id', 'id'), target: textTarget(answers, 'ocrvqa', language) };
   },
-};
+});
