@@ -9,8 +9,8 @@
  */
 import { sum } from '../common/numbers';
 import { commonPrefixLength } from '../common/prefix';
-import { guessNext } from './guess';
-import { compareTokens, type Pass } from './packing';
+import type { Pass } from './backend';
+import { compareTokens } from './packing';
 
 export interface Generation {
   /** At least one token. */
@@ -20,7 +20,12 @@ export interface Generation {
   isFinished(generated: readonly number[]): boolean;
 }
 
-export interface BatchLimits {
+/** A generation that no token stops early. */
+export function ofLength(prompt: readonly number[], maxTokens: number): Generation {
+  return { prompt, maxTokens, isFinished: ({ length }) => length === maxTokens };
+}
+
+interface BatchLimits {
   passTokens: number;
   /** The most tokens in the next pass, where that changes. It is at most `passTokens`. */
   pace?(): number;
@@ -32,6 +37,8 @@ export interface BatchLimits {
 /** The mask is dense, so a prompt is let in only while others' tokens in the cache fill at most so many passes. */
 const MOST_FOREIGN_PASSES = 8;
 const MOST_GUESSED = 7;
+/** A shorter repetition is too often chance, and a wrong guess costs as much as a right one. */
+const ECHO = 6;
 
 /** What one pass brought. */
 export interface Progress {
@@ -61,6 +68,18 @@ interface Running extends Waiting {
 
 function chain(parent: Node | undefined, tokens: readonly number[]): Node[] {
   return tokens.map((token) => (parent = { token, position: parent ? parent.position + 1 : 0, parent }));
+}
+
+/** Guesses the next `length` tokens, if the text has begun to repeat itself as small models' texts often do. */
+function guessNext(tokens: readonly number[], length: number): number[] {
+  const ending = tokens.slice(-ECHO);
+  for (let period = 1; period + ECHO <= tokens.length; period++) {
+    const end = tokens.length - period;
+    if (ending.every((token, place) => token === tokens[end - ECHO + place])) {
+      return Array.from({ length }, (_, place) => tokens[end + (place % period)]!);
+    }
+  }
+  return [];
 }
 
 function inOrder(generations: readonly Generation[]): Waiting[] {

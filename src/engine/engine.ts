@@ -1,26 +1,25 @@
 /** The engine for checkpoints as trainers save them: text and images in; log-probabilities, text and vectors out. */
 import { InputError } from '../common/errors';
-import type { Engine, Images, Precision, Step } from '../requests/engine';
-import type { Request } from '../requests/requests';
+import { groupBy } from '../common/groups';
 import { modelOf } from '../models/architectures/architectures';
+import { recordDecoder } from '../models/architectures/net';
 import type { Blueprint } from '../models/checkpoint';
-import { embedTexts } from './embeddings';
-import { generateAnswers } from './generations';
-import { fitsExpanded, fusesAttention } from './onnx/decoder';
+import type { ReadFile } from '../models/weights/weights';
+import type { Engine, Images, OnStep, Precision } from '../requests/engine';
+import { imageIn, type Request } from '../requests/requests';
 import { checkDevice } from './known-answer';
-import { scoreRequests } from './likelihoods';
+import { answerAll, embedAll, scoreAll } from './responses';
 import type { Runtime } from './runtime/runtime';
 import { ModelSession } from './session';
 import { openEncoder } from './text/encoder';
-import { answerWithImages, hasImage } from './vision/answers';
+import { answerWithImages, type ImageRequest } from './vision/answers';
 import { ImageEncoder } from './vision/encoder';
-import { weightsOf } from './weights/recipe';
-import type { ReadFile } from '../models/weights/weights';
+import { weightsOf } from './weights/evaluator';
 
-type OnStep = (step: Step) => Promise<void>;
-
-async function relay(steps: AsyncGenerator<Step>, onStep: OnStep): Promise<void> {
-  for await (const step of steps) await onStep(step);
+/** Requests of one group are batched together. */
+function groupOf(request: Request): string {
+  if (imageIn(request) !== undefined) return 'image';
+  return request.kind === 'document' ? 'likelihood' : request.kind;
 }
 
 export async function openEngine(
@@ -31,64 +30,47 @@ export async function openEngine(
   onShare?: (share: number) => void,
 ): Promise<Engine> {
   const model = modelOf(blueprint.config);
-  const plan = { model, headModule: blueprint.headModule, precision, weights: weightsOf(blueprint, read) };
-  const isGraph = 'ort' in runtime;
-  await checkDevice(
-    runtime,
+  const plan = {
+    operations: recordDecoder(model, blueprint.headModule),
     precision,
-    isGraph && fitsExpanded(runtime, plan),
-    isGraph && fusesAttention(runtime, plan),
-  );
+    weights: weightsOf(blueprint, read),
+  };
+  await checkDevice(runtime, precision, runtime.variantFor(plan.operations));
 
   const encoder = await openEncoder(blueprint.tokenizer, read, model);
-  const { tokenizer } = encoder;
   const session = await ModelSession.open(runtime, plan, onShare);
   const [{ vision }, { processor }] = [model, blueprint];
   const imageEncoder = vision && processor && new ImageEncoder(runtime, { ...plan, vision, processor });
 
-  async function answer(requests: readonly Request[], onStep: OnStep, images?: Images): Promise<void> {
-    const left = new Set(requests.keys());
-    /** Takes those of a kind that no earlier call took. */
-    async function answerSome<Kind extends Request>(
-      isOfKind: (request: Request) => request is Kind,
-      work: (some: Kind[], report: OnStep) => Promise<void>,
-    ): Promise<void> {
-      const done = requests.length - left.size;
-      const places = [...left].filter((index) => isOfKind(requests[index]!));
-      if (places.length === 0) return;
-      for (const index of places) left.delete(index);
-      await work(
-        places.map((index) => requests[index] as Kind),
-        ({ finished, share }) =>
-          onStep({
-            finished: finished.map(({ index, response }) => ({ index: places[index]!, response })),
-            share: (done + share * places.length) / requests.length,
-          }),
-      );
-    }
-
-    await answerSome(hasImage, (some, report) => {
+  async function answerGroup(group: Request[], onStep: OnStep, images?: Images): Promise<void> {
+    if (groupOf(group[0]!) === 'image') {
       if (!imageEncoder) throw new InputError('this model takes no images. Give the stage a vision-language model.');
-      return answerWithImages({ vision, imageEncoder, encoder, session }, some, images!, report);
-    });
-    await answerSome(
-      (request) => request.kind === 'likelihood' || request.kind === 'document',
-      (some, report) => relay(scoreRequests(session, encoder.scoringTokenizer, some.map(encoder.request)), report),
-    );
-    await answerSome(
-      (request) => request.kind === 'generation',
-      (some, report) => {
-        const questions = some.map((request) => ({ request, prompt: encoder.prompt(request) }));
-        return relay(generateAnswers(session, tokenizer, questions), report);
-      },
-    );
-    await answerSome(
-      (request) => request.kind === 'embedding',
-      (some, report) => {
-        const texts = some.map(({ text }) => encoder.opening(text));
-        return relay(embedTexts(session, texts), report);
-      },
-    );
+      return answerWithImages({ vision, imageEncoder, encoder, session }, group as ImageRequest[], images!, onStep);
+    }
+    if (group.every((request) => request.kind === 'generation')) {
+      const questions = group.map((request) => ({ request, prompt: encoder.prompt(request) }));
+      return answerAll(session, encoder.tokenizer, questions, onStep);
+    }
+    if (group.every((request) => request.kind === 'embedding')) {
+      const texts = group.map(({ text }) => encoder.opening(text));
+      return embedAll(session, texts, onStep);
+    }
+    const scoring = group.filter((request) => request.kind === 'likelihood' || request.kind === 'document');
+    return scoreAll(session, encoder.scoringTokenizer, scoring.map(encoder.request), onStep);
+  }
+
+  async function answer(requests: readonly Request[], onStep: OnStep, images?: Images): Promise<void> {
+    let done = 0;
+    for (const places of groupBy(requests.keys(), (index) => groupOf(requests[index]!)).values()) {
+      const group = places.map((index) => requests[index]!);
+      const report: OnStep = ({ finished, share }) =>
+        onStep({
+          finished: finished.map(({ index, response }) => ({ index: places[index]!, response })),
+          share: (done + share * places.length) / requests.length,
+        });
+      await answerGroup(group, report, images);
+      done += places.length;
+    }
   }
 
   async function close(): Promise<void> {

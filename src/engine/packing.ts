@@ -2,10 +2,11 @@
  * Packs token sequences as a prefix tree, and cuts the tree into passes.
  *
  * The tree is walked depth first. All that a pass needs from earlier ones is then a single path: the ancestors of its
- * first token. That path is the cache, so shots, questions and long windows are each computed once, however they fall.
+ * first token. That path is the KV cache, so a shared prefix is computed once, wherever the cuts fall.
  */
 import { range } from '../common/numbers';
 import { commonPrefixLength } from '../common/prefix';
+import type { Pass } from './backend';
 
 export interface Sequence {
   tokens: readonly number[];
@@ -13,27 +14,7 @@ export interface Sequence {
   firstScored: number;
 }
 
-export interface Prediction {
-  /** The token of the pass that predicts it. */
-  row: number;
-  token: number;
-  sequence: number;
-}
-
-export interface Pass {
-  tokens: number[];
-  positions: number[];
-  /** The slot of each slot's predecessor, or -1. Slots count the cached tokens first, and then this pass's. */
-  parents: number[];
-  /** The slots that make the next pass's cache, in rising order. */
-  kept: number[];
-  /** In the order of their tokens, within each sequence. */
-  predictions: Prediction[];
-  /** The rows after which the likeliest token is wanted. */
-  choosing: number[];
-  /** Whether every row's last hidden state is wanted. */
-  wantsStates?: boolean;
-}
+type Prediction = Pass['predictions'][number] & { sequence: number };
 
 interface Tree {
   tokens: number[];
@@ -74,14 +55,15 @@ export function compareTokens(a: readonly number[], b: readonly number[]): numbe
 }
 
 export interface Cut {
-  pass: Pass;
+  /** Within each sequence, the predictions are in the order of their tokens. */
+  pass: Omit<Pass, 'predictions'> & { predictions: Prediction[] };
   /** The share of the tree that is done after it. */
   share: number;
 }
 
 /**
- * Any order of `sequences` is right; sorted by `compareTokens`, they share the most.
- * Each pass is cut when it is asked for, so `passTokens` may change. Under one limit they are even.
+ * The sequences may come in any order, but share the most when they are sorted by `compareTokens`.
+ * Each pass is cut when it is asked for, so `passTokens` may change. While it stays the same, passes are equally long.
  */
 export function* cutsOf(sequences: readonly Sequence[], passTokens: () => number): Generator<Cut> {
   const tree = grow(sequences);
@@ -92,7 +74,7 @@ export function* cutsOf(sequences: readonly Sequence[], passTokens: () => number
     const end = start + Math.ceil(left / Math.ceil(left / passTokens()));
     const cached = tree.depths[start]!;
     const slotOf = (node: number): number => (node >= start ? cached + node - start : (tree.depths[node] ?? -1));
-    const pass: Pass = {
+    const pass: Cut['pass'] = {
       tokens: tree.tokens.slice(start, end),
       positions: tree.depths.slice(start, end),
       parents: [...range(cached).map((slot) => slot - 1), ...tree.parents.slice(start, end).map(slotOf)],

@@ -1,11 +1,11 @@
 /** A decoder on a device, driven pass by pass. It knows tokens, and no text. */
 import { range } from '../common/numbers';
+import { cacheBytesPerToken, cacheShapeOf, type Operation } from '../models/architectures/operations';
+import type { Context, Decoder, Pass, PassOutput, Plan } from './backend';
 import { generateAll, type Generation, type Progress } from './batching';
-import { loadDecoder } from './devices';
-import type { DecoderPlan, LoadedDecoder, Outcome, Series } from './loaded';
 import { inFlight, oneAhead } from './overlap';
 import { Pace } from './pace';
-import { cutsOf, type Cut, type Pass, type Sequence } from './packing';
+import { cutsOf, type Cut, type Sequence } from './packing';
 import type { Runtime } from './runtime/runtime';
 
 export class ModelSession {
@@ -13,21 +13,22 @@ export class ModelSession {
 
   private constructor(
     private readonly runtime: Runtime,
-    private readonly decoder: LoadedDecoder,
+    private readonly decoder: Decoder,
+    private readonly operations: Operation[],
   ) {
     this.pace = new Pace(runtime);
   }
 
-  static async open(runtime: Runtime, plan: DecoderPlan, onShare?: (share: number) => void): Promise<ModelSession> {
-    return new ModelSession(runtime, await loadDecoder(runtime, plan, onShare));
+  static async open(runtime: Runtime, plan: Plan, onShare?: (share: number) => void): Promise<ModelSession> {
+    return new ModelSession(runtime, await runtime.loadDecoder(plan, onShare), plan.operations);
   }
 
-  /** Completes each sequence with the log-probability of each scored token, of which it must have one. */
+  /** Gives the log-probability of each scored token. Every sequence must have at least one. */
   async *score(sequences: readonly Sequence[]): AsyncGenerator<Progress> {
     const logProbs = sequences.map((): number[] => []);
-    for await (const { pass, share, outcome } of this.runPacked(sequences)) {
+    for await (const { pass, share, output } of this.runPacked(sequences)) {
       const completed = new Map<number, number[]>();
-      outcome.logProbs.forEach((logProb, prediction) => {
+      output.logProbs.forEach((logProb, prediction) => {
         const { sequence } = pass.predictions[prediction]!;
         const { tokens, firstScored } = sequences[sequence]!;
         const soFar = logProbs[sequence]!;
@@ -37,18 +38,18 @@ export class ModelSession {
     }
   }
 
-  /** Completes each list of tokens, which must not be empty, with the mean of their last hidden states. */
+  /** Gives the mean of the last hidden states for each list of tokens. No list may be empty. */
   async *meanStates(lists: readonly (readonly number[])[]): AsyncGenerator<Progress> {
-    const { width } = this.decoder;
-    // With one more token to predict, each token's row is that of a prediction.
+    const { width } = this.operations[0]!;
+    // A dummy token at the end makes every real token predict one, so the predictions name each list's rows.
     const sequences = lists.map((tokens) => ({ tokens: [...tokens, 0], firstScored: 1 }));
     const means = lists.map(() => ({ vector: range(width).fill(0), added: 0 }));
-    for await (const { pass, share, outcome } of this.runPacked(sequences, { predictions: [], wantsStates: true })) {
+    for await (const { pass, share, output } of this.runPacked(sequences, { predictions: [], wantsStates: true })) {
       const completed = new Map<number, number[]>();
       for (const { row, sequence } of pass.predictions) {
         const [mean, { length }] = [means[sequence]!, lists[sequence]!];
         for (let channel = 0; channel < width; channel++) {
-          mean.vector[channel]! += outcome.states[row * width + channel]! / length;
+          mean.vector[channel]! += output.states[row * width + channel]! / length;
         }
         if (++mean.added === length) completed.set(sequence, mean.vector);
       }
@@ -56,17 +57,17 @@ export class ModelSession {
     }
   }
 
-  /** Completes each generation with its tokens. In a prompt, `FIRST_VECTOR + n` stands for the nth of `vectors`. */
+  /** Gives each generation's tokens. In a prompt, `FIRST_VECTOR + n` stands for the nth of `vectors`. */
   async *generate(generations: readonly Generation[], vectors: readonly Float32Array[] = []): AsyncGenerator<Progress> {
     const { passTokens, answersAtOnce, extraCacheBytes } = this.runtime;
-    const extraSlots = extraCacheBytes / this.decoder.slotBytes;
+    const extraSlots = extraCacheBytes / cacheBytesPerToken(cacheShapeOf(this.operations));
     const limits = { passTokens, pace: () => this.pace.tokens(), answersAtOnce, extraSlots };
-    const series = this.decoder.begin(vectors);
+    const context = this.decoder.newContext(vectors);
     try {
-      const steps = generateAll(generations, limits, async (pass) => (await this.run(series, pass)).chosen);
-      yield* this.decoder.overlaps ? oneAhead(steps) : steps;
+      const steps = generateAll(generations, limits, async (pass) => (await this.run(context, pass)).chosen);
+      yield* this.decoder.isPipelined ? oneAhead(steps) : steps;
     } finally {
-      series.end();
+      context.free();
     }
   }
 
@@ -78,20 +79,20 @@ export class ModelSession {
   private async *runPacked(
     sequences: readonly Sequence[],
     wanted: Partial<Pass> = {},
-  ): AsyncGenerator<Cut & { outcome: Outcome }> {
+  ): AsyncGenerator<Cut & { output: PassOutput }> {
     const cuts = cutsOf(sequences, () => this.pace.tokens());
-    const series = this.decoder.begin();
+    const context = this.decoder.newContext();
     try {
-      yield* inFlight(cuts, this.decoder.overlaps ? 2 : 1, async (cut) => ({
+      yield* inFlight(cuts, this.decoder.isPipelined ? 2 : 1, async (cut) => ({
         ...cut,
-        outcome: await this.run(series, { ...cut.pass, ...wanted }),
+        output: await this.run(context, { ...cut.pass, ...wanted }),
       }));
     } finally {
-      series.end();
+      context.free();
     }
   }
 
-  private run(series: Series, pass: Pass): Promise<Outcome> {
-    return this.pace.time(pass.tokens.length, () => series.run(pass));
+  private run(context: Context, pass: Pass): Promise<PassOutput> {
+    return this.pace.time(pass.tokens.length, () => context.run(pass));
   }
 }

@@ -36,6 +36,9 @@ export interface Step {
   share: number;
 }
 
+/** If it rejects, the work stops there. */
+export type OnStep = (step: Step) => Promise<void>;
+
 /** What an engine needs for requests with images. */
 export interface Images {
   /** The file that a request's `image` stands for. */
@@ -49,7 +52,7 @@ export interface Images {
 
 export interface Engine {
   readonly device: Device;
-  /** Answers every request, in any order. If `onStep` rejects, the work stops there. */
-  answer(requests: readonly Request[], onStep: (step: Step) => Promise<void>, images?: Images): Promise<void>;
+  /** Answers every request, in any order. */
+  answer(requests: readonly Request[], onStep: OnStep, images?: Images): Promise<void>;
   close(): Promise<void>;
 }

@@ -2,7 +2,7 @@
 import { nodeFiles } from '../../src/cli/environment';
 import { BENCHMARK_NAMES } from '../../src/benchmarks/benchmarks';
 import { arithmeticOfModel } from '../../src/engine/cost/arithmetic';
-import { FIRST_VECTOR } from '../../src/engine/loaded';
+import { FIRST_VECTOR } from '../../src/engine/backend';
 import { compareTokens } from '../../src/engine/packing';
 import { openEncoder } from '../../src/engine/text/encoder';
 import { imagePrompt } from '../../src/engine/vision/prompt';

@@ -1,7 +1,8 @@
 /** The half of gpu-cache.test.ts that runs on either device. */
 import { modelOf } from '../../src/models/architectures/architectures';
+import { recordDecoder } from '../../src/models/architectures/net';
 import { shapesOf } from '../../src/models/architectures/shapes';
-import { FIRST_VECTOR } from '../../src/engine/loaded';
+import { FIRST_VECTOR } from '../../src/engine/backend';
 import { webGpuRuntime } from '../../src/engine/runtime/webgpu';
 import { ModelSession } from '../../src/engine/session';
 import { range, scramble } from '../../src/common/numbers';
@@ -29,7 +30,11 @@ export async function answers(runtime) {
   let drawn = 0;
   const text = (length: number) => range(length).map(() => scramble(++drawn) % model.vocabulary);
   const [shots, headModule] = [text(20), model.head.module];
-  const plan = { model, headModule, precision: 'q8', weights: randomWeights(shapesOf(model, headModule)) };
+  const plan = {
+    operations: recordDecoder(model),
+    precision: 'q8',
+    weights: randomWeights(shapesOf(model, headModule)),
+  };
   const session = await ModelSession.open(runtime, plan);
   const sequences = [90, 7, 75, 40].map((length) => ({ tokens: [...shots, ...text(length)], firstScored: 20 }));
   const generations = range(5).map((index) => ({

@@ -12,7 +12,7 @@ const generations = rowsOf('rows/quiz.jsonl').map((row) => ({
 }));
 
 // Passes are short, so that sliding windows and positions reach back into the cache.
-const runtimeOn = async (kind) => ({ ...(await nodeRuntime(kind)), passTokens: 24, expandableBytes: 0 });
+const runtimeOn = async (kind) => ({ ...(await nodeRuntime(kind)), passTokens: 24, dequantizedBytes: 0 });
 
 describe.each([
   ['native', '4'],
@@ -26,7 +26,7 @@ describe.each([
     async (_, precision, config, { items, texts }) => {
       const engine = await engineFor(checkpointWith(config), await runtimeOn(kind), precision);
       for (const [index, task] of tasks.entries()) {
-        // Rounded weights meet 16-bit inputs on WASM, whose errors add up over a document's tokens.
+        // Quantized weights meet 16-bit inputs on WASM, whose errors add up over a document's tokens.
         const digits = kind === 'wasm' && precision !== 'f32' && task.window ? 1 : 2;
         const expected = items[index].map((item) => item.logLikelihoods.map((value) => expect.closeTo(value, digits)));
         expect(await logLikelihoods(engine, task)).toEqual(expected);

@@ -22,7 +22,7 @@ async function logProbs(engine, requests) {
 }
 
 test.each(['native', 'wasm'])('on %s a score does not depend on what it is packed with', async (kind) => {
-  const runtime = { ...(await nodeRuntime(kind)), expandableBytes: 0 };
+  const runtime = { ...(await nodeRuntime(kind)), dequantizedBytes: 0 };
   const engine = await open(modelPath('sharded-f16'), runtime);
   const words = fc
     .array(fc.constantFrom(' the', ' sea', ' Fähre', '.'), { minLength: 1, maxLength: 10 })
@@ -90,20 +90,20 @@ test('a check that was passed is not repeated, and stands for no other device or
     return native.ort.InferenceSession.create(isSpoiled ? spoiled : graph, options);
   }
   const runtime = { ...native, passedChecks: new Set<string>(), ort: { ...native.ort, InferenceSession: { create } } };
-  await checkDevice(runtime, 'q8', false);
+  await checkDevice(runtime, 'q8');
   const afterFirst = sessions;
-  await checkDevice(runtime, 'q8', false);
+  await checkDevice(runtime, 'q8');
   expect(sessions).toBe(afterFirst);
 
   isSpoiled = true;
   const other = { ...runtime, device: { ...native.device, detail: 'another' } };
-  await expect(checkDevice(other, 'q8', false)).rejects.toThrow('known answer');
-  await expect(checkDevice(other, 'q8', false)).rejects.toThrow('known answer');
-  await expect(checkDevice(runtime, 'q4', false)).rejects.toThrow('known answer');
-  await expect(checkDevice(runtime, 'q8', true)).rejects.toThrow('known answer');
+  await expect(checkDevice(other, 'q8')).rejects.toThrow('known answer');
+  await expect(checkDevice(other, 'q8')).rejects.toThrow('known answer');
+  await expect(checkDevice(runtime, 'q4')).rejects.toThrow('known answer');
+  await expect(checkDevice(runtime, 'q8', { isDequantized: true, isFused: false })).rejects.toThrow('known answer');
 });
 
-test('NaN in the weights is named, where rounding would hide it', async () => {
+test('NaN in the weights is named, where quantization would hide it', async () => {
   const name = 'model.layers.1.mlp.up_proj.weight';
   const folder = editWeights(copyModel('tied-bf16'), (header, data) =>
     data.writeUInt16LE(0x7fc0, header[name].data_offsets[0] + 20),

@@ -1,13 +1,15 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { modelOf } from '../../src/models/architectures/architectures';
-import { survey } from '../../src/engine/onnx/attention';
+import { recordDecoder } from '../../src/models/architectures/net';
+import { cacheShapeOf } from '../../src/models/architectures/operations';
+import { isFusable } from '../../src/engine/onnx/attention';
 import { arrange } from '../../src/engine/onnx/gpu-cache';
 import { maskIn, walk } from '../../src/engine/onnx/mask';
 import { readMatrix, stacked } from '../../src/engine/onnx/matrix';
 import { feedsFor } from '../../src/engine/onnx/feeds';
 import { OnnxGraph } from '../../src/engine/onnx/onnx';
-import { FIRST_VECTOR } from '../../src/engine/loaded';
+import { FIRST_VECTOR } from '../../src/engine/backend';
 import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
 import { range, scramble } from '../../src/common/numbers';
 import { caseNamed } from '../support/architectures';
@@ -29,11 +31,11 @@ const forest = fc
     return { pass, paths, columns: { count, ofSlot } };
   });
 
-const signatureWith = (more = {}) => ({ width: 1, slices: [4], ropes: [], windows: [], caches: [], ...more });
+const signatureWith = (more = {}) => ({ width: 1, slices: [4], ropes: [], windows: [], ...more });
 
 test.each([1, 3, Infinity])("the graph's mask shows a token its own last %s ancestors", async (window) => {
-  const [graph, signature] = [new OnnxGraph(), signatureWith()];
-  graph.output('mask', 'Identity', [maskIn(graph, signature, window)]);
+  const [graph, signature] = [new OnnxGraph(), signatureWith({ windows: [window] })];
+  graph.output('mask', 'Identity', [maskIn(graph, window)]);
   const session = await ort.InferenceSession.create(graph.encode());
   await fc.assert(
     fc.asyncProperty(forest, async ({ pass, paths, columns }) => {
@@ -78,8 +80,7 @@ test.each([4, 8, undefined])('matrices of %s bits are stacked as if they were re
   // Three blocks, the last one short, leave half a byte of zero points over in each row.
   const [columns, values] = [70, Float32Array.from(range(5 * 70), (index) => scramble(index) / 2 ** 31 - 1)];
   const weights = async (_, firstRow, endRow) => values.slice(firstRow * columns, endRow * columns);
-  const read = (firstRow, rows) =>
-    readMatrix({ tensor: 'w', firstRow, rows, columns, bits, isExpanded: false }, weights);
+  const read = (firstRow, rows) => readMatrix({ name: 'w', firstRow, rows, columns, bits }, weights, false);
   expect(stacked([await read(0, 3), await read(3, 2)])).toEqual(await read(0, 5));
 });
 
@@ -117,7 +118,8 @@ test.each([
   ['llama', { head_dim: 256 }, false],
   ['gpt_neox', {}, false],
   ['gpt_neox with a serial residual', {}, true],
-])('whether attention can be fused for %s with %j', (name, change, isFusable) => {
+])('whether attention can be fused for %s with %j', (name, change, expected) => {
   const model = modelOf({ ...caseNamed(name).configs[5], ...change });
-  expect(survey(model, model.head.module)).toEqual({ layers: 2, isFusable });
+  expect(cacheShapeOf(recordDecoder(model)).layers).toBe(2);
+  expect(isFusable(recordDecoder(model))).toBe(expected);
 });

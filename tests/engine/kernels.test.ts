@@ -2,21 +2,18 @@
 import fc from 'fast-check';
 import jStat from 'jstat';
 import { expect, test } from 'vitest';
-import { Cache } from '../../src/engine/wasm/cache';
+import { wasmBackend } from '../../src/engine/wasm/backend';
+import { FIRST_VECTOR } from '../../src/engine/backend';
+import { record } from '../../src/models/architectures/net';
 import { Heap } from '../../src/engine/wasm/heap';
 import { Kernel } from '../../src/engine/wasm/kernels/protocol';
 import { Machine } from '../../src/engine/wasm/machine';
-import { Matrix } from '../../src/engine/wasm/matrix';
-import { KernelNet } from '../../src/engine/wasm/net';
-import { productOf } from '../../src/engine/wasm/product';
-import { Value } from '../../src/engine/wasm/program';
-import { readRows, writeRows } from '../../src/engine/wasm/rows';
-import { sightInTree } from '../../src/engine/wasm/sight';
-import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
+import { Matrix, productOf } from '../../src/engine/wasm/matrix';
+import { nodeMachine } from '../../src/engine/runtime/runtime-node';
 import { widen } from '../../src/models/weights/widen';
 import { range, scramble, sum } from '../../src/common/numbers';
 
-const { machine } = await nodeRuntime('wasm');
+const machine = await nodeMachine();
 // An address beyond 2 GB is negative to any signed arithmetic. Pages that are never written take no memory.
 const high = new Machine();
 high.heap.allocate(2 ** 31);
@@ -27,18 +24,17 @@ const noise = (length: number, seed: number) =>
   Float32Array.from({ length }, (_, index) => scramble(seed * 7919 + index) / 2 ** 31 - 1);
 const worst = (values, expected: number[]) => Math.max(...expected.map((one, at) => Math.abs(values[at] - one)));
 
-/** Runs the steps that `describe` adds to a net, on inputs of so many rows. */
-async function compute(machine, rows: number, inputs: Float32Array[], describe) {
-  const net = new KernelNet(machine, 'f32');
-  const given = inputs.map((values) =>
-    net.step(new Value(values.length / rows), [], (out) => writeRows(machine, values, values.length / rows, out)),
-  );
-  const result = describe(net, ...given);
-  await net.load(async (_, first, end) => noise(end - first, 1));
-  net.program.run({ rows });
-  const values = readRows(machine, result.address, rows, result.width);
-  net.free();
-  return values;
+/** Runs a net that starts from one vector for each token. The tokens form a tree by their `parents`. */
+async function compute(machine, vectors: Float32Array[], describe, parents = [-1]) {
+  const operations = record((net) => net.output(describe(net, net.embedTokens('unused', 1, vectors[0].length))));
+  const weights = async (name, first, end) => noise(name === 'unused.weight' ? vectors[0].length : end - first, 1);
+  const decoder = await wasmBackend(machine).loadDecoder({ operations, weights, precision: 'f32' });
+  const context = decoder.newContext(vectors);
+  const tokens = vectors.map((_, row) => FIRST_VECTOR + row);
+  const { states } = await context.run({ tokens, parents, kept: [], wantsStates: true });
+  context.free();
+  await decoder.close();
+  return states;
 }
 
 test('a product is exact but for the last of 16 bits, and an outlier costs only its own block', () => {
@@ -89,14 +85,14 @@ test.each([
   ['relu', (x: number) => Math.max(0, x)],
 ])("%s is right to float32's last digits", async (activation, exact) => {
   const x = Float32Array.from([...range(2001).map((step) => (step - 1000) / 80), -1e9, -200, 200, 1e9]);
-  const values = await compute(machine, 1, [x], (net, input) => net.activate(input, activation));
+  const values = await compute(machine, [x], (net, input) => net.activate(input, activation));
   const errors = Array.from(x, (value, at) => Math.abs(values[at] - exact(value)) / Math.max(1, Math.abs(value)));
   expect(Math.max(...errors)).toBeLessThan(4e-7);
 });
 
 test('a layer norm keeps its digits where the mean is far from zero', async () => {
   const x = noise(37, 3).map((value) => 100 + value);
-  const values = await compute(machine, 1, [x], (net, input) => net.layerNorm(input, 'norm', 1e-5));
+  const values = await compute(machine, [x], (net, input) => net.layerNorm(input, 'norm', 1e-5));
   const [mean, weights] = [sum(x) / x.length, noise(x.length, 1)];
   const deviation = Math.sqrt(sum(Array.from(x, (value) => (value - mean) ** 2)) / x.length + 1e-5);
   const expected = Array.from(x, (value, at) => ((value - mean) / deviation + 1) * weights[at]);
@@ -115,15 +111,23 @@ test('attention over a tree is attention over each path', async () => {
     fc.asyncProperty(machines, settings, async (machine, { steps, heads, group, width, seed, window, cap, scale }) => {
       const [rows, parents] = [steps.length, steps.map((step, row) => Math.max(-1, row - step))];
       const [query, key, value] = [group, 1, 1].map((many, at) => noise(rows * heads * many * width, seed + at));
-      const shape = { layers: 2, heads, width };
-      const values = await compute(machine, rows, [query, key, value], (net, q, k, v) => {
-        const cache = net.own(new Cache(machine.heap, shape));
-        cache.add(rows);
-        const sight = sightInTree({ parents, places: cache.places }, range(rows), group, window);
-        net.program.add([k, v], () => net.keep(k, v, rows, net.room().write(cache.places), shape, 1));
-        const attention = { heads: heads * group, scale, cap };
-        return net.attended(q, attention, shape, 1, () => [sight, net.room().write(sight.words)]);
+      // A token's vector holds its query, key and value side by side, each padded to the query's width.
+      const [queryWidth, keyWidth] = [heads * group * width, heads * width];
+      const vectors = range(rows).map((row) => {
+        const vector = new Float32Array(3 * queryWidth);
+        vector.set(query.subarray(row * queryWidth, (row + 1) * queryWidth));
+        vector.set(key.subarray(row * keyWidth, (row + 1) * keyWidth), queryWidth);
+        vector.set(value.subarray(row * keyWidth, (row + 1) * keyWidth), 2 * queryWidth);
+        return vector;
       });
+      const attention = { heads: heads * group, keyValueHeads: heads, scale, cap, window };
+      // The first layer has its inputs swapped, so the second must not read the first's cache.
+      const secondLayer = (net, x) => {
+        const [q, k, v] = net.splitQkv(x, 1);
+        net.attend(q, v, k, attention);
+        return net.attend(q, k, v, attention);
+      };
+      const values = await compute(machine, vectors, secondLayer, parents);
 
       const expected = range(rows * heads * group).flatMap((at) => {
         const path = [];

@@ -45,7 +45,7 @@ async function answer(machine, stage: number, precision = 'q8') {
     file === blueprint.tensors.get(`${ADAPTED}.weight`).of?.[0].file && starts.add(start),
     read(file, start, end)
   );
-  // The known answer is a net too, and would clear the shelf.
+  // The known answer is a net too, and would empty the cache of matrices.
   const runtime = { ...wasmRuntime(machine), passedChecks: { has: () => true } };
   const engine = await openEngine(runtime, blueprint, counted, precision);
   const responses = await responsesTo(engine, REQUESTS);

@@ -2,10 +2,11 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { loneMachine } from '../../src/engine/wasm/machine';
 import { Matrix } from '../../src/engine/wasm/matrix';
-import { BLOCK, expand } from '../../src/engine/weights/quantization';
+import { BLOCK } from '../../src/engine/wasm/kernels/protocol';
+import { dequantizeRow } from '../../src/engine/weights/quantization';
 import { allFinite, widen } from '../../src/models/weights/widen';
 
-test('rounding moves no value by more than a step of its block, and keeps zero', () => {
+test('quantization moves no value by more than a step of its block, and keeps zero', () => {
   const values = fc.array(
     fc.oneof(
       fc.constant(0),
@@ -16,9 +17,10 @@ test('rounding moves no value by more than a step of its block, and keeps zero',
   fc.assert(
     fc.property(values, fc.constantFrom(8, 25, 40, 100), fc.constantFrom(4, 8), (numbers, columns, bits) => {
       const [matrix, back] = [Float32Array.from(numbers), new Float32Array(numbers.length)];
-      const rounded = new Matrix(loneMachine(), { rows: matrix.length / columns, columns, bits }).fill(matrix);
-      expand(rounded.toRounded(), 0, back);
-      expect(rounded.toFloats()).toEqual(back);
+      const quantized = new Matrix(loneMachine(), { rows: matrix.length / columns, columns, bits }).fill(matrix);
+      for (let row = 0; row < quantized.rows; row++)
+        dequantizeRow(quantized.toQuantized(), row, back.subarray(row * columns));
+      expect(quantized.toFloats()).toEqual(back);
       const strays = matrix.filter((value, index) => {
         const start = index - ((index % columns) % BLOCK);
         const block = [0, ...matrix.subarray(start, Math.min(start + BLOCK, index - (index % columns) + columns))];

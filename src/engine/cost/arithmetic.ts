@@ -1,8 +1,8 @@
 /** How much a model computes, counted from its architecture. A product is one multiplication and its addition. */
 import { sum } from '../../common/numbers';
 import { modelOf } from '../../models/architectures/architectures';
-import type { Model, Net, VisionNet, VisionPart } from '../../models/architectures/net';
-import { shapesIn } from '../../models/architectures/shapes';
+import { record, recordDecoder, type Model, type VisionPart } from '../../models/architectures/net';
+import { ofKind, type Operation } from '../../models/architectures/operations';
 import type { Checkpoint, ExportBlueprint, ExportGraph } from '../../models/checkpoint';
 import type { Formula } from '../../models/weights/formula';
 import { valuesIn } from '../../models/weights/safetensors';
@@ -26,41 +26,24 @@ const EXPORT_BYTES_A_WEIGHT = { f32: 4, q8: 1, q4: 0.6 };
 /** A CLIP tower's, at 336 pixels. */
 const USUAL_PATCHES = 576;
 
-function countIn(describe: (net: Net & VisionNet) => void): Omit<Arithmetic, 'perTile' | 'tileTokens'> {
-  const counts = { layers: 0, perToken: 0, perPair: 0, perPrediction: 0 };
-  shapesIn((net) => {
-    const project: Net['linear'] = (x, _, width) => {
-      counts.perToken += x.width * width;
-      return { width };
-    };
-    const attend = (query: { width: number }): { width: number } => {
-      counts.layers++;
-      // Once for the scores, and once for the values.
-      counts.perPair += 2 * query.width;
-      return query;
-    };
-    describe({
-      ...net,
-      linear: project,
-      conv1d: project,
-      embedPatches: (module, patchSize, width) => project({ width: 3 * patchSize ** 2 }, module, width),
-      attend,
-      attendAll: attend,
-      predict: (x, _, vocabulary) => void (counts.perPrediction += x.width * vocabulary),
-    });
-  });
-  return counts;
+function countIn(operations: Operation[]): Omit<Arithmetic, 'perTile' | 'tileTokens'> {
+  const productsOf = (kind: 'linear' | 'logits'): number =>
+    sum(ofKind(operations, kind).map(({ weight }) => valuesIn(weight.shape)));
+  const layers = ofKind(operations, 'attend');
+  // Each pair of tokens is multiplied once for its score, and once for its value.
+  const perPair = 2 * sum(layers.map(({ width }) => width));
+  return { layers: layers.length, perToken: productsOf('linear'), perPair, perPrediction: productsOf('logits') };
 }
 
 function productsIn({ describe, tokens }: VisionPart): number {
-  const { perToken, perPair } = countIn(describe);
+  const { perToken, perPair } = countIn(record(describe));
   return tokens * (perToken + tokens * perPair);
 }
 
 export function arithmeticOfModel(model: Model): Arithmetic {
   const { vision } = model;
   return {
-    ...countIn((net) => model.describe(net, model.head.module)),
+    ...countIn(recordDecoder(model)),
     perTile: vision ? productsIn(vision.tower) + productsIn(vision.connector) : 0,
     tileTokens: vision?.connector.tokens ?? 0,
   };

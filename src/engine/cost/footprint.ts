@@ -2,11 +2,12 @@
 import { sum } from '../../common/numbers';
 import type { DeviceKind, Precision } from '../../requests/engine';
 import { modelOf } from '../../models/architectures/architectures';
-import type { Model, Net, VisionNet } from '../../models/architectures/net';
-import { shapesIn } from '../../models/architectures/shapes';
+import { record, recordDecoder, type Model } from '../../models/architectures/net';
+import { cacheBytesPerToken, cacheShapeOf, ofKind, weightsIn } from '../../models/architectures/operations';
 import type { Checkpoint, ExportBlueprint } from '../../models/checkpoint';
-import { survey } from '../onnx/attention';
-import { BLOCK, bitsFor, blocksIn, zeroBytesIn, type Bits } from '../weights/quantization';
+import { isFusable } from '../onnx/attention';
+import { slicesOf, type Slice } from '../weights/matrices';
+import { bitsFor, rowBytesOf } from '../weights/quantization';
 import { valuesIn } from '../../models/weights/safetensors';
 
 export interface Footprint {
@@ -26,54 +27,27 @@ export interface Use {
 const COPIES: Record<DeviceKind, number> = { native: 2, wasm: 1, webgpu: 1 };
 /** A perplexity task's usual window. */
 const CACHED_TOKENS = 512;
-/** A matrix is rounded from its stored bytes, two a value or more, by way of floats. */
+/** While a matrix is quantized, its stored bytes (two a value or more) and its floats are held too. */
 const STAGING_BYTES_A_VALUE = 6;
 
-function matrixBytes(rows: number, columns: number, bits: Bits | undefined): number {
-  if (!bits) return 4 * rows * columns;
-  return rows * (blocksIn(columns) * ((BLOCK * bits) / 8 + 4) + (bits === 4 ? zeroBytesIn(columns) : 0));
-}
+const bytesOf = (slice: Slice): number =>
+  slice.rows * (slice.bits ? sum(Object.values(rowBytesOf(slice))) : 4 * slice.columns);
 
 function ofWeights(model: Model, headModule: string, { device, precision, hasImages }: Use): Footprint {
-  const [layerBits, vocabularyBits] = [bitsFor(precision, 'layer'), bitsFor(precision, 'vocabulary')];
-  const matrices = new Map<string, number>();
-  const stacksProjections = device === 'webgpu' && survey(model, headModule).isFusable;
-  let [modelWidth, slotBytes, mostValues] = [0, 0, 0];
+  const decoder = recordDecoder(model, headModule);
+  const parts = hasImages && model.vision ? [model.vision.tower, model.vision.connector] : [];
+  const weights = weightsIn([...parts.flatMap(({ describe }) => record(describe)), ...decoder]);
+  const bytes = sum(weights.flatMap((weight) => slicesOf(weight, precision)).map(bytesOf));
 
-  const shapes = shapesIn((net) => {
-    const layer =
-      (project: Net['linear']): Net['linear'] =>
-      (x, module, width, hasBias) => {
-        matrices.set(`${module}.weight`, matrixBytes(width, x.width, layerBits));
-        mostValues = Math.max(mostValues, width * x.width);
-        return project(x, module, width, hasBias);
-      };
-    // The embedding and the head are held in slices that any GPU can bind.
-    const sliced = (module: string, rows: number, width: number): void =>
-      void matrices.set(`${module}.weight`, matrixBytes(rows, width, vocabularyBits));
-    const counting: Net & VisionNet = {
-      ...net,
-      linear: layer(net.linear),
-      conv1d: layer(net.conv1d),
-      embed(module, vocabulary, width) {
-        sliced(module, vocabulary, (modelWidth = width));
-        return { width };
-      },
-      predict: (x, module, vocabulary) => sliced(module, vocabulary, x.width),
-      attend(query, key, value) {
-        slotBytes += 4 * (key.width + value.width);
-        if (stacksProjections) mostValues = Math.max(mostValues, (query.width + key.width + value.width) * modelWidth);
-        return query;
-      },
-    };
-    if (hasImages) for (const part of [model.vision?.tower, model.vision?.connector]) part?.describe(counting);
-    model.describe(counting, headModule);
-  });
+  // The embedding and the head are held in slices that any GPU can bind. Fused attention stacks three matrices.
+  const matrices = weights.filter(({ role }) => role === 'layer').map(({ shape }) => valuesIn(shape));
+  const fused = device === 'webgpu' && isFusable(decoder) ? ofKind(decoder, 'attend') : [];
+  const stacks = fused.map(({ inputs }) => decoder[0]!.width * sum(inputs.map(({ width }) => width)));
+  const [mostValues, bits] = [Math.max(...matrices, ...stacks), bitsFor(precision, 'layer')];
 
-  const unrounded = [...shapes].flatMap(([name, shape]) => (matrices.has(name) ? [] : 4 * valuesIn(shape)));
-  const weights = sum([...matrices.values()]) + sum(unrounded);
-  const work = CACHED_TOKENS * slotBytes + (layerBits ? STAGING_BYTES_A_VALUE * mostValues : 0);
-  return { bytes: COPIES[device] * weights + work, bufferBytes: (mostValues * (layerBits ?? 32)) / 8 };
+  const work =
+    CACHED_TOKENS * cacheBytesPerToken(cacheShapeOf(decoder)) + (bits ? STAGING_BYTES_A_VALUE * mostValues : 0);
+  return { bytes: COPIES[device] * bytes + work, bufferBytes: (mostValues * (bits ?? 32)) / 8 };
 }
 
 /** An export's tensors show only in a download. But its largest is its embedding, of half a byte a value or more. */

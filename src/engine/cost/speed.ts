@@ -6,13 +6,14 @@ import { median, range, scramble, stopwatch } from '../../common/numbers';
 import type { Precision } from '../../requests/engine';
 import type { Rate, Speed } from '../../requests/speed';
 import { modelOf } from '../../models/architectures/architectures';
-import type { Model } from '../../models/architectures/net';
+import { recordDecoder, type Model } from '../../models/architectures/net';
 import { shapesOf } from '../../models/architectures/shapes';
 import { arithmeticOfModel, valuesBehind } from './arithmetic';
+import { ofLength } from '../batching';
 import type { Runtime } from '../runtime/runtime';
 import { ModelSession } from '../session';
 import type { Formulas } from '../../models/weights/formula';
-import { weightsOf } from '../weights/recipe';
+import { weightsOf } from '../weights/evaluator';
 import type { ReadFile } from '../../models/weights/weights';
 
 const SMALL = { width: 64, layers: 2, seconds: 0.15 };
@@ -82,16 +83,17 @@ async function timeProbe(runtime: Runtime, precision: Precision, probe: typeof S
   const { layers, perToken, perPair, perPrediction } = arithmeticOfModel(model);
 
   const lap = stopwatch();
-  const session = await ModelSession.open(runtime, { model, headModule, precision, weights });
+  const session = await ModelSession.open(runtime, {
+    operations: recordDecoder(model, headModule),
+    precision,
+    weights,
+  });
   const load = { seconds: lap(), layers, weights: valuesBehind(tensors.values()) };
   try {
     const textOf = (length: number): number[] => range(length).map((index) => scramble(index) % model.vocabulary);
     const score = (length: number): AsyncIterator<unknown> =>
       session.score([{ tokens: textOf(length + 1), firstScored: 1 }]);
-    const generate = (): AsyncIterator<unknown> =>
-      session.generate([
-        { prompt: [0], maxTokens: GENERATED_TOKENS, isFinished: ({ length }) => length === GENERATED_TOKENS },
-      ]);
+    const generate = (): AsyncIterator<unknown> => session.generate([ofLength([0], GENERATED_TOKENS)]);
 
     const trial = await usualSeconds(probe.seconds / 8, () => score(FEWEST_TOKENS));
     const tokens = Math.min(MOST_TOKENS, FEWEST_TOKENS * Math.ceil(probe.seconds / 2 / trial));

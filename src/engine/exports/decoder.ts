@@ -9,7 +9,7 @@ import type { ExportBlueprint } from '../../models/checkpoint';
 import { libraryModel, loadLibrary } from '../../models/onnx-export/library';
 import type { Response } from '../../requests/requests';
 import { notANumber } from '../faults';
-import { likelihoodResponse } from '../likelihoods';
+import { likelihoodResponse } from '../responses';
 import type { Sequence } from '../packing';
 import { openEncoder } from '../text/encoder';
 import type { ScoringRequest } from '../text/encoding';

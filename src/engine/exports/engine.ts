@@ -14,7 +14,7 @@ export async function openExportEngine(
   read: ReadFile,
   onShare?: (share: number) => void,
 ): Promise<Engine> {
-  await checkDevice(runtime, blueprint.precision, false);
+  await checkDevice(runtime, blueprint.precision);
   const loader = new GraphLoader(runtime, read, onShare);
   const respond = await (blueprint.vision ? openVision : openDecoder)(blueprint, loader).catch(
     async (error: unknown) => {

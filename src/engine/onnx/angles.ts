@@ -1,7 +1,7 @@
-/** RoPE's cosines and sines for the positions reached so far. A GPU's own are too coarse, so it is sent these, once. */
+/** RoPE's cosines and sines for the positions reached so far. They are computed here, because a GPU's are too coarse. */
 import type { Tensor } from 'onnxruntime-web';
-import type { Rope } from '../../models/architectures/net';
-import type { OrtRuntime } from '../runtime/runtime';
+import type { Rope } from '../../models/architectures/operations';
+import type { OrtModule } from './feeds';
 import { bufferWith } from './gpu-buffers';
 
 function tableOf({ frequencies, amplitude }: Rope, reach: number, wave: (angle: number) => number): Float32Array {
@@ -18,14 +18,15 @@ export class Angles {
   private tables: Record<string, Tensor> = {};
 
   constructor(
-    private readonly runtime: OrtRuntime,
+    private readonly ort: OrtModule,
+    private readonly gpu: (() => GPUDevice) | undefined,
     private readonly ropes: readonly Rope[],
   ) {}
 
-  /** The graph's inputs, with at least so many rows. */
+  /** The graph's inputs, with at least this many rows. */
   upTo(rows: number): Record<string, Tensor> {
     if (rows <= this.reach) return this.tables;
-    this.dispose();
+    this.free();
     this.reach = 2 ** Math.ceil(Math.log2(rows));
     this.ropes.forEach((rope, index) => {
       this.tables[`cos${index}`] = this.onDevice(tableOf(rope, this.reach, Math.cos));
@@ -34,13 +35,13 @@ export class Angles {
     return this.tables;
   }
 
-  dispose(): void {
+  free(): void {
     for (const table of Object.values(this.tables)) table.dispose();
     [this.tables, this.reach] = [{}, 0];
   }
 
   private onDevice(table: Float32Array): Tensor {
-    const { ort, gpu } = this.runtime;
+    const { ort, gpu } = this;
     const dims = [this.reach, table.length / this.reach];
     if (!gpu) return new ort.Tensor('float32', table, dims);
     const buffer = bufferWith(gpu(), table);

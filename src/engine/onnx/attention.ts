@@ -1,97 +1,67 @@
-/** A decoder's attention in its two forms: written out in plain operators, or as onnxruntime's one. */
-import type { Attention, Model, Rope } from '../../models/architectures/net';
-import { shapesIn } from '../../models/architectures/shapes';
+/** Causal attention in its two forms: written out in plain operators, or as onnxruntime's fused operator. */
+import { ofKind, type Attention, type Operation, type Rope } from '../../models/architectures/operations';
 import { maskIn } from './mask';
 import type { OnnxGraph } from './onnx';
-import { placeIn, type Signature } from './signature';
+import type { Signature } from './signature';
 
-/** The fused shader holds two heads' worth of values in each thread, and wider ones spill out of its registers. */
+/** The fused shader holds two heads' worth of values in each thread, and wider heads spill out of its registers. */
 const WIDEST_FUSED_HEAD = 128;
 
-export interface Survey {
-  layers: number;
-  /** Whether the fused operator can do every layer's work. It has no soft cap, and takes only round widths. */
-  isFusable: boolean;
-}
-
-export function survey(model: Model, headModule: string): Survey {
-  const found = { layers: 0, isFusable: true };
-  shapesIn((net) =>
-    model.describe(
-      {
-        ...net,
-        rope(x, { frequencies }) {
-          found.isFusable &&= frequencies.length % 8 === 0;
-          return x;
-        },
-        attend(query, _key, _value, { heads, cap }) {
-          const width = query.width / heads;
-          found.layers++;
-          found.isFusable &&= !cap && width % 16 === 0 && width <= WIDEST_FUSED_HEAD;
-          return query;
-        },
-      },
-      headModule,
-    ),
+/** Whether the fused operator can run every layer. It has no soft cap, and takes only certain widths. */
+export function isFusable(operations: Operation[]): boolean {
+  const fits = ({ cap, headWidth }: Attention): boolean =>
+    !cap && headWidth % 16 === 0 && headWidth <= WIDEST_FUSED_HEAD;
+  return (
+    ofKind(operations, 'attend').every(({ attention }) => fits(attention)) &&
+    ofKind(operations, 'rope').every(({ rope }) => rope.frequencies.length % 8 === 0)
   );
-  return found;
 }
 
-export interface Layer extends Attention {
-  headWidth: number;
+/** The inputs that angles.ts fills: the cosines and the sines, with a row for each position. */
+function anglesOf(graph: OnnxGraph, { ropes }: Signature, rope: Rope): string[] {
+  const shape = ['reach', rope.frequencies.length];
+  return ['cos', 'sin'].map((name) => graph.input(`${name}${ropes.indexOf(rope)}`, 'float32', shape));
 }
 
-const scaleOf = ({ scale, headWidth }: Layer): number => scale ?? headWidth ** -0.5;
-
-/** The cosines and the sines, a row for each position. */
-function tablesOf(graph: OnnxGraph, signature: Signature, rope: Rope): string[] {
-  const index = placeIn(signature.ropes, rope);
-  return ['cos', 'sin'].map((name) => graph.input(`${name}${index}`, 'float32', ['reach', rope.frequencies.length]));
-}
-
-export function turned(graph: OnnxGraph, signature: Signature, x: string, width: number, rope: Rope): string {
-  const inputs = [
-    graph.reshape(x, 1, -1, width),
-    graph.input('longPositions', 'int64', [1, 'tokens']),
-    ...tablesOf(graph, signature, rope),
-  ];
+export function rotated(graph: OnnxGraph, signature: Signature, x: string, width: number, rope: Rope): string {
+  const positions = graph.input('longPositions', 'int64', [1, 'tokens']);
+  const inputs = [graph.reshape(x, 1, -1, width), positions, ...anglesOf(graph, signature, rope)];
   const attributes = { num_heads: width / rope.headWidth, rotary_embedding_dim: 2 * rope.frequencies.length };
   return graph.reshape(graph.node('com.microsoft.RotaryEmbedding', inputs, attributes), -1, width);
 }
 
-/** The cache's settled part, and its recent part followed by this pass's tokens. cache.ts explains the two. */
-function cached(graph: OnnxGraph, signature: Signature, fresh: string, heads: number, width: number): string[] {
-  const index = signature.caches.push({ heads, width }) - 1;
-  const part = (name: string): string => graph.input(`${name}${index}`, 'float32', [heads, 1, name, width]);
-  const kept = (name: string, columns: string): string =>
-    graph.node('Gather', [name, graph.indices(columns)], { axis: 2 });
-  const [settled, recent] = [part('settled'), graph.node('Concat', [part('recent'), fresh], { axis: 2 })];
-  graph.output(`present${index}`, 'Concat', [kept(settled, 'fromSettled'), kept(recent, 'fromRecent')], { axis: 2 });
-  return [settled, recent];
-}
-
-/** Queries that share a key head are rows of one matrix, so that the cache is read once for them all. */
-export function writtenOut(
+/** Queries that share a key head are rows of one matrix, so that the KV cache is read once for them all. */
+export function attendPlainly(
   graph: OnnxGraph,
-  signature: Signature,
-  [query, key, value]: readonly string[],
-  layer: Layer,
+  [query, key, value]: string[],
+  attention: Attention,
+  layer: number,
 ): string {
-  const { heads, keyValueHeads, headWidth, cap, window = Infinity } = layer;
+  const { heads, keyValueHeads, headWidth, scale, cap, window } = attention;
   const group = heads / keyValueHeads;
   const byHead = (name: string, members: number): string =>
     graph.node('Transpose', [graph.reshape(name, -1, keyValueHeads, members, headWidth)], { perm: [1, 2, 0, 3] });
   const stacked = (name: string): string => graph.reshape(name, 0, 1, -1, 0);
   const unstacked = (name: string): string => graph.reshape(name, 0, group, -1, 0);
-  const keys = cached(graph, signature, byHead(key!, 1), keyValueHeads, headWidth);
-  const values = cached(graph, signature, byHead(value!, 1), keyValueHeads, headWidth);
 
-  const queries = stacked(byHead(graph.times(query!, scaleOf(layer)), group));
+  /** The cache's settled part, and its recent part followed by this pass's tokens. cache.ts explains the two. */
+  function cached(fresh: string, index: number): string[] {
+    const part = (name: string): string =>
+      graph.input(`${name}${index}`, 'float32', [keyValueHeads, 1, name, headWidth]);
+    const kept = (name: string, columns: string): string =>
+      graph.node('Gather', [name, graph.indices(columns)], { axis: 2 });
+    const [settled, recent] = [part('settled'), graph.node('Concat', [part('recent'), byHead(fresh, 1)], { axis: 2 })];
+    graph.output(`present${index}`, 'Concat', [kept(settled, 'fromSettled'), kept(recent, 'fromRecent')], { axis: 2 });
+    return [settled, recent];
+  }
+
+  const [keys, values] = [cached(key!, 2 * layer), cached(value!, 2 * layer + 1)];
+  const queries = stacked(byHead(graph.times(query!, scale), group));
   const products = keys.map((part) =>
     graph.node('MatMul', [queries, graph.node('Transpose', [part], { perm: [0, 1, 3, 2] })]),
   );
   const scores = unstacked(graph.capped(graph.node('Concat', products, { axis: -1 }), cap));
-  const masked = graph.node('Add', [scores, maskIn(graph, signature, window)]);
+  const masked = graph.node('Add', [scores, maskIn(graph, window)]);
   const sums = graph
     .split(stacked(graph.node('Softmax', [masked], { axis: -1 })), 2, graph.input('parts', 'int64', [2]))
     .map((part, index) => graph.node('MatMul', [part, values[index]!]));
@@ -100,24 +70,22 @@ export function writtenOut(
 }
 
 /**
- * Turns the queries and keys, adds to the cache in place (gpu-cache.ts), and attends without ever holding the scores.
- * `inputs` are the queries, keys and values, or one tensor with the three side by side.
+ * Applies RoPE, adds to the KV cache in place (gpu-cache.ts), and attends without ever holding the scores.
+ * It takes the queries, keys and values as batches of one, or a single batch with the three side by side.
  */
-export function fused(
+export function attendFused(
   graph: OnnxGraph,
   signature: Signature,
-  inputs: readonly { name: string; width: number }[],
-  layer: Layer,
+  [query, key = '', value = '']: string[],
+  { heads, keyValueHeads, headWidth, scale, window }: Attention,
+  layer: number,
   rope: Rope | undefined,
 ): string {
-  const { heads, keyValueHeads, headWidth, window = Infinity } = layer;
-  const [query, key = '', value = ''] = inputs.map(({ name, width }) => graph.reshape(name, 1, -1, width));
-  const caches = [key, value].map(() => signature.caches.push({ heads: keyValueHeads, width: headWidth }) - 1);
+  const caches = [2 * layer, 2 * layer + 1];
   // The operator takes a token's column for its position, so it gets tables that have a row for each column.
   const byColumn = (table: string): string =>
     graph.once(table, () => graph.node('Gather', [table, graph.indices('depth', 'columns')]));
-  const mask = maskIn(graph, signature, window);
-  const attended = graph.newName();
+  const [mask, attended] = [maskIn(graph, window), graph.newName()];
   graph.write(
     'com.microsoft.GroupQueryAttention',
     [
@@ -127,11 +95,11 @@ export function fused(
       ...caches.map((index) => graph.input(`past${index}`, 'float32', [1, keyValueHeads, 'capacity', headWidth])),
       graph.input('lastColumn', 'int32', [1]),
       graph.input('columnCount', 'int32', [1]),
-      ...(rope ? tablesOf(graph, signature, rope).map(byColumn) : ['', '']),
+      ...(rope ? anglesOf(graph, signature, rope).map(byColumn) : ['', '']),
       '',
       graph.once(mask, () => graph.node('Unsqueeze', [mask, graph.integers(0, 1)])),
     ],
-    { num_heads: heads, kv_num_heads: keyValueHeads, scale: { float: scaleOf(layer) }, do_rotary: rope ? 1 : 0 },
+    { num_heads: heads, kv_num_heads: keyValueHeads, scale: { float: scale }, do_rotary: rope ? 1 : 0 },
     [attended, ...caches.map((index) => graph.expose(`present${index}`))],
   );
   return graph.reshape(attended, -1, heads * headWidth);

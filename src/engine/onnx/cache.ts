@@ -1,21 +1,21 @@
 /**
- * The keys and values of earlier passes, for attention that is written out.
+ * The KV cache for attention in plain operators.
  *
- * Plain operators cannot write into their inputs, so whatever they add to they must copy. The cache therefore has two parts. Most
- * passes only read the large, settled part, and rewrite the small, recent one. Now and then a pass joins the two, and
- * leaves out what is no longer needed. The graph does the same in both cases: it gathers some columns of each part.
+ * Plain operators cannot write into their inputs, so they must copy whatever they add to. The cache therefore has two
+ * parts. Most passes only read the large, settled part, and rewrite the small, recent one. Now and then a pass joins
+ * the two and drops what is no longer needed. In both cases the graph gathers some columns of each part.
  */
 import type { Tensor } from 'onnxruntime-web';
 import { range } from '../../common/numbers';
-import type { Pass } from '../packing';
-import type { OrtRuntime } from '../runtime/runtime';
+import type { Pass } from '../backend';
+import type { OrtModule } from './feeds';
 import type { Columns } from './mask';
 import type { Signature } from './signature';
 
 /** The share of the settled part that may be out of use before it is rewritten. */
 const MOST_UNUSED = 1 / 8;
 
-/** Its first column is one that no token sees, so that no tensor is ever empty. */
+/** A part's first column is one that no token sees, so that no tensor is ever empty. */
 interface Part {
   tensors: Tensor[];
   length: number;
@@ -30,21 +30,24 @@ export interface CacheUse {
   update(outputs: Record<string, Tensor>): void;
 }
 
-export interface Cache {
-  use(pass: Pass): CacheUse;
-  dispose(): void;
-}
+/** The graph has a tensor for each layer's keys, and then one for its values. */
+export const cacheNames = ({ cache }: Signature, name: string): string[] =>
+  range(2 * cache.layers).map((index) => `${name}${index}`);
+
+export const named = (name: string, tensors: Tensor[]): Record<string, Tensor> =>
+  Object.fromEntries(tensors.map((tensor, index) => [`${name}${index}`, tensor]));
 
 const release = ({ tensors }: Part): void => tensors.forEach((tensor) => tensor.dispose());
 
 /** Attention's columns are the settled part's, the recent part's, and then the pass's own tokens. */
-export class TwoPartCache implements Cache {
+export class TwoPartCache {
   private settled: Part;
   private recent: Part;
   private columnOfSlot: number[] = [];
 
   constructor(
-    private readonly runtime: OrtRuntime,
+    private readonly ort: OrtModule,
+    private readonly passTokens: number,
     private readonly signature: Signature,
   ) {
     this.settled = this.emptyPart();
@@ -52,7 +55,7 @@ export class TwoPartCache implements Cache {
   }
 
   use(pass: Pass): CacheUse {
-    const { Tensor } = this.runtime.ort;
+    const { Tensor } = this.ort;
     const border = this.settled.length;
     const firstFresh = border + this.recent.length;
     const count = firstFresh + pass.tokens.length;
@@ -61,24 +64,23 @@ export class TwoPartCache implements Cache {
     const kept = pass.kept.map((slot) => ofSlot[slot]!);
     const inSettled = kept.filter((column) => column < border);
     const inRecent = kept.filter((column) => column >= border).map((column) => column - border);
-    const joins = inRecent.length > this.runtime.passTokens / 2 || inSettled.length < (border - 1) * (1 - MOST_UNUSED);
+    const joins = inRecent.length > this.passTokens / 2 || inSettled.length < (border - 1) * (1 - MOST_UNUSED);
     const fromSettled = [0, ...(joins ? inSettled : [])];
     const fromRecent = inRecent.length > 0 ? inRecent : [0];
 
-    const named = (name: string, { tensors }: Part): Record<string, Tensor> =>
-      Object.fromEntries(tensors.map((tensor, index) => [`${name}${index}`, tensor]));
+    const presents = cacheNames(this.signature, 'present');
     return {
       columns: { count, ofSlot },
       feeds: {
-        ...named('settled', this.settled),
-        ...named('recent', this.recent),
+        ...named('settled', this.settled.tensors),
+        ...named('recent', this.recent.tensors),
         parts: new Tensor('int64', BigInt64Array.from([border, count - border], BigInt)),
         fromSettled: new Tensor('int32', Int32Array.from(fromSettled)),
         fromRecent: new Tensor('int32', Int32Array.from(fromRecent)),
       },
-      fetches: Object.fromEntries(this.signature.caches.map((_, index) => [`present${index}`, null])),
+      fetches: Object.fromEntries(presents.map((name) => [name, null])),
       update: (outputs) => {
-        const tensors = this.signature.caches.map((_, index) => outputs[`present${index}`]!);
+        const tensors = presents.map((name) => outputs[name]!);
         const gathered = { tensors, length: fromSettled.length + fromRecent.length };
         release(this.recent);
         if (joins) release(this.settled);
@@ -90,16 +92,15 @@ export class TwoPartCache implements Cache {
     };
   }
 
-  dispose(): void {
+  free(): void {
     release(this.settled);
     release(this.recent);
   }
 
   private emptyPart(): Part {
-    const tensors = this.signature.caches.map(
-      ({ heads, width }) =>
-        new this.runtime.ort.Tensor('float32', new Float32Array(heads * width), [heads, 1, 1, width]),
-    );
-    return { tensors, length: 1 };
+    const { layers, heads, headWidth } = this.signature.cache;
+    const empty = (): Tensor =>
+      new this.ort.Tensor('float32', new Float32Array(heads * headWidth), [heads, 1, 1, headWidth]);
+    return { tensors: range(2 * layers).map(empty), length: 1 };
   }
 }

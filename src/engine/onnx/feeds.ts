@@ -1,16 +1,17 @@
-/** A pass as the graph's inputs. */
-import type { Tensor } from 'onnxruntime-web';
-import { FIRST_VECTOR } from '../loaded';
-import type { Pass } from '../packing';
-import type { OrtModule } from '../runtime/runtime';
+/** Turns a pass into the graph's inputs. */
+import type * as Ort from 'onnxruntime-web';
+import { FIRST_VECTOR, type Pass } from '../backend';
 import { walk, type Columns } from './mask';
 import { copyRow } from './matrix';
 import { locate, type Signature } from './signature';
 import { headRows } from './summary';
 
+export type OrtModule = Pick<typeof Ort, 'InferenceSession' | 'Tensor' | 'env'>;
+
+type Tensor = Ort.Tensor;
 type Feeds = Record<string, Tensor>;
 
-/** No tensor is ever empty. */
+/** An empty list gets one entry, because some operators fail on an empty tensor. */
 const indices = (ort: OrtModule, values: ArrayLike<number>): Tensor =>
   new ort.Tensor('int32', values.length > 0 ? Int32Array.from(values) : new Int32Array(1));
 
@@ -31,7 +32,7 @@ function vectorsOf(
   return new ort.Tensor('float32', vectors, [vectors.length / width, width]);
 }
 
-/** Only the vectors that are given go up, where the graph holds the embedding. */
+/** Where the graph holds the embedding, only token ids and the given vectors are uploaded. */
 function inputFeeds(ort: OrtModule, signature: Signature, { tokens }: Pass, given: readonly Float32Array[]): Feeds {
   if (signature.embedding) return { embedded: vectorsOf(ort, signature, tokens, given) };
   const lookups = signature.slices.map((): number[] => []);
@@ -62,7 +63,7 @@ function treeFeeds(ort: OrtModule, { windows }: Signature, { parents, positions 
     own: ofTokens(first.subarray(-positions.length)),
     positions: indices(ort, positions),
     longPositions: new ort.Tensor('int64', BigInt64Array.from(positions, BigInt), [1, positions.length]),
-    ...Object.fromEntries(windows.map((window, index) => [`earliest${index}`, earliest(window)])),
+    ...Object.fromEntries(windows.map((window) => [`earliest${window}`, earliest(window)])),
   };
 }
 
@@ -83,7 +84,7 @@ function headFeeds(ort: OrtModule, signature: Signature, pass: Pass): Feeds {
   };
 }
 
-/** All that any graph takes, apart from its cache and its angles. */
+/** Every input that a decoder's graph may have, apart from the KV cache and RoPE's angles. */
 export function feedsFor(
   ort: OrtModule,
   signature: Signature,

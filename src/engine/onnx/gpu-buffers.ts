@@ -1,4 +1,4 @@
-/** Buffers of our own on onnxruntime's GPU. */
+/** Buffers that Ebbline manages itself, on onnxruntime's GPU. */
 
 /** WebGPU's flags STORAGE, COPY_SRC and COPY_DST. */
 const USAGE = 0x80 | 0x04 | 0x08;
@@ -54,7 +54,7 @@ function gatherer(device: GPUDevice): GPUComputePipeline {
 /** Copies `columns` of each move's first pair to the front of its second, one move after another. */
 export function gatherColumns(
   device: GPUDevice,
-  { heads, width }: { heads: number; width: number },
+  { heads, headWidth: width }: { heads: number; headWidth: number },
   columns: readonly number[],
   moves: readonly [Pair, Pair][],
 ): void {

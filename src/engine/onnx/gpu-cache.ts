@@ -1,23 +1,22 @@
 /**
- * The keys and values of earlier passes, for fused attention, which adds to them in place.
+ * The KV cache for fused attention, which adds to it in place.
  *
  * A column that is no longer needed stays where it is, and no token sees it. Only when there are many such columns, or
  * no room is left, are the others copied.
  */
-import type { Tensor } from 'onnxruntime-web';
 import { range } from '../../common/numbers';
-import type { Pass } from '../packing';
-import type { OrtModule } from '../runtime/runtime';
-import type { Cache, CacheUse } from './cache';
+import type { CacheShape } from '../../models/architectures/operations';
+import type { Pass } from '../backend';
+import { named, type CacheUse } from './cache';
+import type { OrtModule } from './feeds';
 import { emptyBuffer, gatherColumns, type Pair } from './gpu-buffers';
-import type { Signature } from './signature';
 
-/** Attention is computed for unused columns too. So many may stay, or an eighth as many as are in use. */
+/** Attention is computed for unused columns too. This many may stay, or an eighth of those in use if that is more. */
 const FEW_UNUSED = 64;
 const MOST_UNUSED = 1 / 8;
 const SPARE_ROOM = 1 / 4;
 
-export interface Arrangement {
+interface Arrangement {
   capacity: number;
   /** Whether the cached slots first move to the front. */
   moves: boolean;
@@ -36,9 +35,7 @@ export function arrange(used: readonly number[], capacity: number, tokens: numbe
   return { capacity: fits ? capacity : Math.ceil(needed * (1 + SPARE_ROOM)), moves: true, start: used.length };
 }
 
-export class GpuCache implements Cache {
-  /** Every layer's has this shape. */
-  private readonly shape: Signature['caches'][number];
+export class GpuCache {
   private capacity = 0;
   private layers: Pair[] = [];
   /** A shader cannot gather within one buffer, so each layer moves into the pair that the one before it left. */
@@ -48,10 +45,8 @@ export class GpuCache implements Cache {
   constructor(
     private readonly ort: OrtModule,
     private readonly device: GPUDevice,
-    private readonly signature: Signature,
-  ) {
-    this.shape = signature.caches[0]!;
-  }
+    private readonly shape: CacheShape,
+  ) {}
 
   use(pass: Pass): CacheUse {
     const { Tensor } = this.ort;
@@ -61,25 +56,23 @@ export class GpuCache implements Cache {
     const count = start + pass.tokens.length;
     const ofSlot = moves ? range(count) : this.columnOfSlot.concat(pass.tokens.map((_, row) => start + row));
 
-    const dims = [1, this.shape.heads, capacity, this.shape.width];
+    const dims = [1, this.shape.heads, capacity, this.shape.headWidth];
     const tensors = this.layers
       .flatMap(({ keys, values }) => [keys, values])
       .map((buffer) => Tensor.fromGpuBuffer(buffer, { dataType: 'float32', dims }));
-    const named = (name: string): Record<string, Tensor> =>
-      Object.fromEntries(tensors.map((tensor, index) => [`${name}${index}`, tensor]));
     return {
       columns: { count, ofSlot },
       feeds: {
-        ...named('past'),
+        ...named('past', tensors),
         lastColumn: new Tensor('int32', Int32Array.of(count - 1)),
         columnCount: new Tensor('int32', Int32Array.of(count)),
       },
-      fetches: named('present'),
+      fetches: named('present', tensors),
       update: () => (this.columnOfSlot = pass.kept.map((slot) => ofSlot[slot]!)),
     };
   }
 
-  dispose(): void {
+  free(): void {
     for (const { keys, values } of [...this.layers, ...(this.spare ? [this.spare] : [])]) {
       keys.destroy();
       values.destroy();
@@ -89,9 +82,9 @@ export class GpuCache implements Cache {
 
   private resize(capacity: number): void {
     this.capacity = capacity;
-    const layers = range(this.signature.caches.length / 2).map(() => this.newPair());
+    const layers = range(this.shape.layers).map(() => this.newPair());
     this.move(layers);
-    this.dispose();
+    this.free();
     this.layers = layers;
   }
 
@@ -109,7 +102,7 @@ export class GpuCache implements Cache {
   }
 
   private newPair(): Pair {
-    const bytes = 4 * this.shape.heads * this.capacity * this.shape.width;
+    const bytes = 4 * this.shape.heads * this.capacity * this.shape.headWidth;
     return { keys: emptyBuffer(this.device, bytes), values: emptyBuffer(this.device, bytes) };
   }
 }

@@ -1,12 +1,11 @@
 /**
- * Who sees whom. The graph builds the mask from a few numbers for each token, so none is uploaded.
+ * The attention mask. The graph builds it from a few numbers for each token, so that it need not be uploaded.
  *
  * In a depth-first walk of the tree, a token's descendants follow it without a gap. So a token sees a column exactly if
  * its own number in the walk lies between the column's and that of the column's last descendant.
  */
-import type { Pass } from '../packing';
+import type { Pass } from '../backend';
 import type { OnnxGraph } from './onnx';
-import { placeIn, type Signature } from './signature';
 
 /** Some models' attention scores pass 1e5, so a milder mask would leak between packed sequences. */
 const BLOCKED = -1e30;
@@ -17,14 +16,11 @@ export interface Columns {
   ofSlot: number[];
 }
 
-export interface Walk {
-  first: Int32Array;
-  last: Int32Array;
-  depth: Int32Array;
-}
-
-/** By column. A parent's slot comes before its children's, in whatever order the branches grew. */
-export function walk(parents: Pass['parents'], { count, ofSlot }: Columns): Walk {
+/** Numbers the columns in a depth-first walk. A parent's slot comes before its children's, in whatever order the branches grew. */
+export function walk(
+  parents: Pass['parents'],
+  { count, ofSlot }: Columns,
+): Record<'first' | 'last' | 'depth', Int32Array> {
   const sizes = new Int32Array(parents.length).fill(1);
   for (let slot = parents.length - 1; slot >= 0; slot--) {
     if (parents[slot]! >= 0) sizes[parents[slot]!]! += sizes[slot]!;
@@ -43,8 +39,8 @@ export function walk(parents: Pass['parents'], { count, ofSlot }: Columns): Walk
   return { first, last, depth };
 }
 
-/** Tokens by columns. Each token sees itself and its ancestors, `window` tokens in all. */
-export function maskIn(graph: OnnxGraph, { windows }: Signature, window: number): string {
+/** The mask has a row for each token. Each token sees itself and its ancestors, `window` tokens in all. */
+export function maskIn(graph: OnnxGraph, window: number): string {
   const ofColumns = (name: string): string => graph.indices(name, 'columns');
   const ofTokens = (name: string): string => graph.input(name, 'int32', ['tokens', 1]);
   const scalar = (value: number): string => graph.constant('float32', [], Float32Array.of(value));
@@ -56,6 +52,6 @@ export function maskIn(graph: OnnxGraph, { windows }: Signature, window: number)
     return blockIfGreater(ofTokens('own'), ofColumns('last'), notLater);
   });
   if (window === Infinity) return ancestors;
-  const earliest = `earliest${placeIn(windows, window)}`;
+  const earliest = `earliest${window}`;
   return graph.once(earliest, () => blockIfGreater(ofTokens(earliest), ofColumns('depth'), ancestors));
 }

@@ -2,10 +2,11 @@
 
 const ELEMENT_TYPES = { float32: 1, uint8: 2, int32: 6, int64: 7 } as const;
 
-export type ElementType = keyof typeof ELEMENT_TYPES;
-export type Attribute = number | number[] | string | { float: number };
-/** A name stands for a length that changes from pass to pass. */
-export type Dimensions = readonly (number | string)[];
+type ElementType = keyof typeof ELEMENT_TYPES;
+type Attribute = number | number[] | { float: number };
+export type Attributes = Record<string, Attribute>;
+/** A string names a length that changes from pass to pass. */
+type Dimensions = readonly (number | string)[];
 
 type Field = number[];
 
@@ -31,7 +32,6 @@ function message(field: number, parts: readonly Field[]): Field {
 function attribute([name, value]: [string, Attribute]): Field {
   const typed = (type: number, ...parts: Field[]): Field => message(5, [text(1, name), ...parts, integer(20, type)]);
   if (typeof value === 'number') return typed(2, integer(3, value));
-  if (typeof value === 'string') return typed(3, text(4, value));
   return Array.isArray(value) ? typed(7, ...value.map((entry) => integer(8, entry))) : typed(1, float(2, value.float));
 }
 
@@ -50,33 +50,31 @@ const OPSET = 21;
 const MOST_JOINED = 7;
 
 export class OnnxGraph {
-  /** One buffer a weight, so that none has to hold the whole model. */
+  /** Each weight has its own buffer, so that no buffer has to hold the whole model. */
   readonly externalData: { path: string; data: Uint8Array }[] = [];
   private readonly fields: Field[] = [];
-  private readonly inputs = new Set<string>();
-  private readonly shared = new Map<string, string>();
+  private readonly shared = new Map<string, unknown>();
   private names = 0;
 
   newName(): string {
     return `v${this.names++}`;
   }
 
-  /** For what many layers use. */
-  once(key: string, write: () => string): string {
+  /** Writes nodes that many layers use only the first time. */
+  once<Names>(key: string, write: () => Names): Names {
     if (!this.shared.has(key)) this.shared.set(key, write());
-    return this.shared.get(key)!;
+    return this.shared.get(key) as Names;
   }
 
-  /** Declares it when it is first named. */
+  /** Declares an input when it is first named. */
   input(name: string, type: ElementType, dimensions: Dimensions): string {
-    if (!this.inputs.has(name)) this.fields.push(valueInfo(11, name, type, dimensions));
-    this.inputs.add(name);
+    this.once(`input ${name}`, () => this.fields.push(valueInfo(11, name, type, dimensions)));
     return name;
   }
 
   /** Runs `operator`, and makes its result an output of the graph. */
-  output(name: string, operator: string, inputs: readonly string[], attributes: Record<string, Attribute> = {}): void {
-    this.expose(this.node(operator, inputs, attributes, name));
+  output(name: string, operator: string, inputs: readonly string[], attributes: Attributes = {}): string {
+    return this.expose(this.node(operator, inputs, attributes, name));
   }
 
   /** Makes a node's result an output of the graph. */
@@ -85,7 +83,7 @@ export class OnnxGraph {
     return name;
   }
 
-  /** An input that lists whole numbers. */
+  /** Declares an input that is a list of integers. */
   indices(name: string, length = name): string {
     return this.input(name, 'int32', [length]);
   }
@@ -97,12 +95,7 @@ export class OnnxGraph {
     return this.concat([this.concat(names.slice(0, MOST_JOINED)), ...names.slice(MOST_JOINED)]);
   }
 
-  node(
-    operator: string,
-    inputs: readonly string[],
-    attributes: Record<string, Attribute> = {},
-    name = this.newName(),
-  ): string {
+  node(operator: string, inputs: readonly string[], attributes: Attributes = {}, name = this.newName()): string {
     this.write(operator, inputs, attributes, [name]);
     return name;
   }
@@ -124,7 +117,7 @@ export class OnnxGraph {
     return this.node('Mul', [input, this.constant('float32', [], Float32Array.of(factor))]);
   }
 
-  /** A soft cap, if there is one. */
+  /** Applies a soft cap, if there is one. */
   capped(input: string, cap: number | undefined): string {
     return cap ? this.times(this.node('Tanh', [this.times(input, 1 / cap)]), cap) : input;
   }
@@ -154,13 +147,8 @@ export class OnnxGraph {
     return Uint8Array.from([integer(1, 10), graph, ...opsets].flat());
   }
 
-  /** A node of several results. An empty name leaves an input or a result out. */
-  write(
-    operator: string,
-    inputs: readonly string[],
-    attributes: Record<string, Attribute>,
-    outputs: readonly string[],
-  ): void {
+  /** Writes a node that has several results. An empty name leaves an input or a result out. */
+  write(operator: string, inputs: readonly string[], attributes: Attributes, outputs: readonly string[]): void {
     const type = operator.replace(`${CONTRIB}.`, '');
     this.fields.push(
       message(1, [

@@ -1,8 +1,7 @@
 /** The graph's one result: for each slice of the head, a few numbers about the rows that predict something. */
 import { range, sum } from '../../common/numbers';
 import { notANumber } from '../faults';
-import type { Outcome } from '../loaded';
-import type { Pass } from '../packing';
+import type { Pass, PassOutput } from '../backend';
 import type { Matrix } from './matrix';
 import type { OnnxGraph } from './onnx';
 import { locate, type Signature } from './signature';
@@ -19,7 +18,7 @@ export function summarise(
   states: string,
   head: readonly Matrix[],
   cap: number | undefined,
-): void {
+): string {
   const gather = (name: string, indices: string): string => graph.node('Gather', [name, graph.indices(indices)]);
   const highest = (name: string): string => graph.node('ReduceMax', [name, graph.integers(1)], { keepdims: 0 });
   const rows = gather(states, 'rows');
@@ -36,16 +35,18 @@ export function summarise(
       graph.node('Gather', [asFloats, best]),
     ];
   });
-  graph.output('summary', 'Concat', [graph.concat(parts), graph.reshape(gather(states, 'states'), -1)], { axis: 0 });
+  return graph.output('summary', 'Concat', [graph.concat(parts), graph.reshape(gather(states, 'states'), -1)], {
+    axis: 0,
+  });
 }
 
-/** The head runs once for each token that predicts something: its place among those, by its row in the pass. */
+/** The head runs only on the rows that predict something. This maps each such row to its place among them. */
 export function headRows({ predictions, choosing }: Pass): Map<number, number> {
   const rows = new Set([...predictions.map(({ row }) => row), ...choosing]);
   return new Map([...rows].map((row, place) => [row, place]));
 }
 
-export function readSummary(summary: Float32Array, signature: Signature, pass: Pass): Outcome {
+export function readSummary(summary: Float32Array, signature: Signature, pass: Pass): PassOutput {
   const rows = headRows(pass);
   let end = 0;
   // The graph is never fed an empty list, so it answers for at least one entry.

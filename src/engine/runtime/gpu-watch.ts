@@ -4,7 +4,7 @@ import { crash } from '../faults';
 export class GpuWatch {
   device?: GPUDevice;
   /** Rejects when a device is lost, after which onnxruntime may never answer. */
-  readonly lost: Promise<never>;
+  private readonly lost: Promise<never>;
   private onLost!: (error: Error) => void;
   private fault?: Error;
   private allocations: Promise<unknown> = Promise.resolve();
@@ -40,6 +40,12 @@ export class GpuWatch {
   async check(): Promise<void> {
     await this.allocations;
     if (this.fault) throw this.fault;
+  }
+
+  /** What onnxruntime throws on a GPU is mostly the effect of a fault that only the device reports. */
+  guard<T>(work: Promise<T>): Promise<T> {
+    const explained = work.catch((error: unknown) => this.check().then(() => Promise.reject(error)));
+    return Promise.race([explained, this.lost]);
   }
 
   private record(error: GPUError): void {

@@ -6,7 +6,7 @@ import type { DeviceKind } from '../../requests/engine';
 import { count } from '../../common/words';
 import { help, type HelperOrder } from '../wasm/helper';
 import { Machine } from '../wasm/machine';
-import { wasmRuntime, type OrtModule, type Runtime } from './runtime';
+import { ortRuntime, wasmRuntime, type OrtModule, type Runtime } from './runtime';
 
 const NATIVE_PACKAGE = `onnxruntime-node@${optionalDependencies['onnxruntime-node']}`;
 
@@ -23,7 +23,7 @@ export async function nativeOrt(): Promise<OrtModule> {
 
 async function nativeRuntime(threads: number): Promise<Runtime> {
   const ort = await nativeOrt();
-  return {
+  return ortRuntime({
     ort,
     device: { kind: 'native', detail: count(threads, 'thread'), runtime: `onnxruntime-node ${ort.env.versions.node}` },
     sessionOptions: { executionProviders: ['cpu'], intraOpNumThreads: threads },
@@ -31,8 +31,8 @@ async function nativeRuntime(threads: number): Promise<Runtime> {
     answersAtOnce: 16,
     extraCacheBytes: 512e6,
     // Loading holds three copies for a moment: ours, onnxruntime's and its repacked one.
-    expandableBytes: machineBytes() / 6,
-  };
+    dequantizedBytes: machineBytes() / 6,
+  });
 }
 
 async function startHelper(workerData: HelperOrder): Promise<void> {
@@ -46,9 +46,10 @@ async function startHelper(workerData: HelperOrder): Promise<void> {
 /** One for the process, so that each stage takes the memory and the threads of the one before. */
 let machine: Promise<Machine> | undefined;
 
+export const nodeMachine = (): Promise<Machine> =>
+  (machine ??= Machine.withThreads(availableParallelism(), startHelper));
+
 export async function nodeRuntime(kind: DeviceKind): Promise<Runtime> {
-  const threads = availableParallelism();
-  if (kind === 'native') return nativeRuntime(threads);
-  machine ??= Machine.withThreads(threads, startHelper);
-  return wasmRuntime(await machine, () => import('onnxruntime-web'));
+  if (kind === 'native') return nativeRuntime(availableParallelism());
+  return wasmRuntime(await nodeMachine(), () => import('onnxruntime-web'));
 }

@@ -1,71 +1,64 @@
-/** One way to compute on one device, as the page or the command line hands it to the engine. */
-import type * as Ort from 'onnxruntime-web';
-import type { Device } from '../../requests/engine';
+/** A backend on one device, with the batch sizes that suit it. The page and the command line each make their own. */
 import { count } from '../../common/words';
+import type { Device } from '../../requests/engine';
+import type { Backend } from '../backend';
+import { loadDecoder, loadVisionPart, variantFor, type OrtSettings } from '../onnx/backend';
+import type { OrtModule } from '../onnx/feeds';
+import { wasmBackend } from '../wasm/backend';
 import type { Machine } from '../wasm/machine';
 
-export type OrtModule = Pick<typeof Ort, 'InferenceSession' | 'Tensor' | 'env'>;
+export type { OrtModule };
 
-interface AnyRuntime {
+interface Settings {
   device: Device;
-  /** The most tokens in one pass. A graph's mask is dense, so a longer pass wastes more on attention. */
+  /** The most tokens in one pass. ONNX's mask is dense, so a longer pass wastes more on attention. */
   passTokens: number;
-  /** Passes are sized to take about so long, up to `passTokens`. */
+  /** If set, passes are sized to take about this long, up to `passTokens`. */
   passMilliseconds?: number;
-  /** The most answers that are generated together. In a graph, each wastes attention on all the others' tokens. */
+  /** The most answers in one batch. */
   answersAtOnce: number;
-  /** What the cache may hold beyond what the longest generation needs alone. */
+  /** What the KV cache may hold beyond what the longest generation needs alone. */
   extraCacheBytes: number;
-  /** Set by the run, so that its later stages do not repeat a known-answer check. */
+  /** The run sets this, so that its later stages do not repeat a known-answer check. */
   passedChecks?: Set<string>;
+  /** Fails the work with the device's own fault, where the device has a way to report one. */
+  guard?<T>(work: Promise<T>): Promise<T>;
 }
 
-export interface OrtRuntime extends AnyRuntime {
-  ort: OrtModule;
-  sessionOptions: Ort.InferenceSession.SessionOptions;
-  /** Rounded weights that take less than this as float32 are held so. */
-  expandableBytes: number;
-  /** The GPU that onnxruntime runs on, once it has a session. */
-  gpu?(): GPUDevice;
-  /** Set by the known-answer check, to take the path of a model that fused attention cannot run. */
-  writesAttentionOut?: boolean;
-  /** Rejects with what went wrong on a device that does not report it through onnxruntime. No output counts before. */
-  checkHealth?(): Promise<void>;
-  /** Rejects when the device is gone. */
-  lost?: Promise<never>;
+export interface Runtime extends Backend, Settings {
+  /** onnxruntime on the same device, which a ready-made ONNX export needs. */
+  withOrt(): Promise<OrtRuntime>;
 }
 
-export interface KernelRuntime extends AnyRuntime {
-  machine: Machine;
-  /** Only a ready-made ONNX export needs it, so no other run downloads it. */
-  importOrt(): Promise<OrtModule>;
+export type OrtRuntime = Runtime & OrtSettings;
+
+export function ortRuntime(settings: Settings & OrtSettings): OrtRuntime {
+  async function withOrt(this: OrtRuntime): Promise<OrtRuntime> {
+    return this;
+  }
+  return { ...settings, variantFor, loadDecoder, loadVisionPart, withOrt };
 }
 
-export type Runtime = OrtRuntime | KernelRuntime;
-
-export function wasmRuntime(machine: Machine, importOrt: () => Promise<OrtModule>): KernelRuntime {
+/** `importOrt` is called only for an export, so that no other run downloads onnxruntime. */
+export function wasmRuntime(machine: Machine, importOrt: () => Promise<OrtModule>): Runtime {
   const runtime = `Ebbline's kernels${machine.isRelaxed ? ' with relaxed SIMD' : ''}`;
   return {
-    machine,
-    importOrt,
+    ...wasmBackend(machine),
     device: { kind: 'wasm', detail: count(machine.threads, 'thread'), runtime },
     passTokens: 256,
     answersAtOnce: 16,
     extraCacheBytes: 256e6,
-  };
-}
-
-/** onnxruntime on the same device. */
-export async function ortOf(runtime: Runtime): Promise<OrtRuntime> {
-  if ('ort' in runtime) return runtime;
-  const { machine, importOrt, device, ...limits } = runtime;
-  const ort = await importOrt();
-  ort.env.wasm.numThreads = machine.threads;
-  return {
-    ...limits,
-    ort,
-    device: { ...device, runtime: `onnxruntime-web ${ort.env.versions.web}` },
-    sessionOptions: { executionProviders: ['wasm'] },
-    expandableBytes: 0,
+    async withOrt() {
+      const ort = await importOrt();
+      ort.env.wasm.numThreads = machine.threads;
+      const device = { ...this.device, runtime: `onnxruntime-web ${ort.env.versions.web}` };
+      return ortRuntime({
+        ...this,
+        ort,
+        device,
+        sessionOptions: { executionProviders: ['wasm'] },
+        dequantizedBytes: 0,
+      });
+    },
   };
 }

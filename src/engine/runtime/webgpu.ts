@@ -1,6 +1,6 @@
 /** onnxruntime on WebGPU. */
 import { GpuWatch } from './gpu-watch';
-import type { OrtRuntime } from './runtime';
+import { ortRuntime, type OrtRuntime } from './runtime';
 
 async function findAdapter(): Promise<GPUAdapter | undefined> {
   return (await navigator.gpu?.requestAdapter({ powerPreference: 'high-performance' }).catch(() => null)) ?? undefined;
@@ -41,7 +41,7 @@ export async function webGpuRuntime(): Promise<OrtRuntime> {
   const ort = await import('onnxruntime-web/webgpu');
   ort.env.wasm.numThreads = 1;
   const { vendor, architecture, description } = adapter.info;
-  return {
+  return ortRuntime({
     ort,
     device: {
       kind: 'webgpu',
@@ -58,8 +58,8 @@ export async function webGpuRuntime(): Promise<OrtRuntime> {
     passMilliseconds: 250,
     answersAtOnce: 32,
     extraCacheBytes: 512e6,
-    expandableBytes: 0,
+    dequantizedBytes: 0,
     checkHealth: () => watch.check(),
-    lost: watch.lost,
-  };
+    guard: (work) => watch.guard(work),
+  });
 }

@@ -2,12 +2,11 @@
 import { InputError, isInputError } from '../../common/errors';
 import { groupBy } from '../../common/groups';
 import { range } from '../../common/numbers';
-import type { Images, Step } from '../../requests/engine';
-import { imageIn, isSplit, type Request, type Response } from '../../requests/requests';
+import type { Images, OnStep, Step } from '../../requests/engine';
+import { isSplit, type Request, type Response } from '../../requests/requests';
 import type { Vision } from '../../models/architectures/net';
-import { embeddingResponse } from '../embeddings';
-import { generateAnswers, type Question } from '../generations';
-import { FIRST_VECTOR } from '../loaded';
+import { FIRST_VECTOR } from '../backend';
+import { answerAll, embeddingResponse, type Question } from '../responses';
 import type { ModelSession } from '../session';
 import type { Encoder } from '../text/encoder';
 import type { GenerationRequest, Prompt } from '../text/generation';
@@ -16,9 +15,7 @@ import { imagePrompt, tileCount } from './prompt';
 
 export type ImageRequest = Extract<Request, { kind: 'generation' | 'embedding' }> & { image: string };
 
-export const hasImage = (request: Request): request is ImageRequest => imageIn(request) !== undefined;
-
-export interface Seeing {
+interface VisionModel {
   vision: Vision;
   imageEncoder: ImageEncoder;
   encoder: Encoder;
@@ -51,7 +48,12 @@ function failure(error: unknown): Response {
 }
 
 /** Each image gets tokens of its own, from `first` on, so the prefix tree shares it among its questions and no others. */
-function promptFor({ vision, encoder }: Seeing, request: GenerationRequest, encoding: Encoding, first: number): Prompt {
+function promptFor(
+  { vision, encoder }: VisionModel,
+  request: GenerationRequest,
+  encoding: Encoding,
+  first: number,
+): Prompt {
   let context: string;
   try {
     context = imagePrompt(request.context, encoding, vision.connector.tokens);
@@ -75,12 +77,12 @@ function promptFor({ vision, encoder }: Seeing, request: GenerationRequest, enco
 }
 
 export async function answerWithImages(
-  seeing: Seeing,
+  model: VisionModel,
   requests: readonly ImageRequest[],
   images: Images,
-  onStep: (step: Step) => Promise<void>,
+  onStep: OnStep,
 ): Promise<void> {
-  const { vision, imageEncoder, encoder, session } = seeing;
+  const { vision, imageEncoder, encoder, session } = model;
   /** In requests. */
   let done = 0;
   const report = (more: number, finished: Step['finished'] = []): Promise<void> =>
@@ -104,7 +106,7 @@ export async function answerWithImages(
     return places.flatMap((index) => {
       const request = requests[index] as GenerationRequest;
       try {
-        waiting.push({ index, request, prompt: promptFor(seeing, request, encoding, firstToken) });
+        waiting.push({ index, request, prompt: promptFor(model, request, encoding, firstToken) });
         return [];
       } catch (error) {
         return { index, response: failure(error) };
@@ -114,10 +116,11 @@ export async function answerWithImages(
 
   async function decode(): Promise<void> {
     const work = (1 - IMAGE_SHARE) * waiting.length;
-    for await (const { finished, share } of generateAnswers(session, encoder.tokenizer, waiting, vectors)) {
+    const onPass: OnStep = ({ finished, share }) => {
       const placed = finished.map(({ index, response }) => ({ index: waiting[index]!.index, response }));
-      await report(share * work, placed);
-    }
+      return report(share * work, placed);
+    };
+    await answerAll(session, encoder.tokenizer, waiting, onPass, vectors);
     [done, waiting, vectors] = [done + work, [], []];
   }
 

@@ -7,16 +7,16 @@ import { once } from '../../data/files';
 import { isInputError, messageOf } from '../../common/errors';
 import { sha256 } from '../../common/hash';
 import { ENGINE_SEMANTICS, type Images, type Precision } from '../../requests/engine';
-import type { Vision, VisionPart } from '../../models/architectures/net';
+import { record, type Vision, type VisionPart } from '../../models/architectures/net';
 import { shapesIn } from '../../models/architectures/shapes';
-import { loadVisionPart } from '../devices';
+import { allFinite } from '../../models/weights/widen';
+import type { LoadedVisionPart } from '../backend';
+import { notANumber } from '../faults';
 import { bytesOf } from '../onnx/onnx';
-import { isHeldExpanded } from '../onnx/vision-session';
 import { decodeImage } from '../images/decode';
 import type { Processor } from '../../models/processor';
 import { tilesOf } from '../images/idefics3';
 import { checkTower } from '../known-answer';
-import type { LoadedVisionPart } from '../loaded';
 import type { Runtime } from '../runtime/runtime';
 import type { Weights } from '../../models/weights/weights';
 import { patchesOf } from './patches';
@@ -80,9 +80,9 @@ export class ImageEncoder {
     const partOf = (part: VisionPart): Part => ({
       hash: once(() => hashOf(part, weights)),
       session: once(async () => {
-        if (part === vision.tower)
-          await checkTower(runtime, precision, 'ort' in runtime && isHeldExpanded(runtime, part));
-        const session = await loadVisionPart(runtime, part, weights, precision);
+        const operations = record(part.describe);
+        if (part === vision.tower) await checkTower(runtime, precision, runtime.variantFor(operations));
+        const session = await runtime.loadVisionPart({ operations, weights, precision });
         this.opened.push(session);
         return session;
       }),
@@ -147,7 +147,9 @@ export class ImageEncoder {
     const all = new Float32Array(lengthOf(tiles));
     all.set([tiles.rows, tiles.columns]);
     for (let index = 0; index < tileCount(tiles); index++) {
-      all.set(await session.run(tiles.tile(index)), GRID_VALUES + index * tokens * width);
+      const values = await session.run(tiles.tile(index));
+      if (!allFinite(values)) throw notANumber('a vector for an image');
+      all.set(values, GRID_VALUES + index * tokens * width);
       if (name === 'tower') await onShare((index + 1) / tileCount(tiles));
     }
     // One that cannot be stored is still right, and is computed again next time.

@@ -1,9 +1,9 @@
-/** The kernels' memory. WASM never gives any back, so what one checkpoint frees serves the next. */
+/** An allocator for the kernels' memory. WASM never returns memory, so what one checkpoint frees serves the next. */
 import { WASM_BYTES } from '../runtime/capacity';
 
 const PAGE_BYTES = 2 ** 16;
 const MOST_PAGES = WASM_BYTES / PAGE_BYTES;
-/** Each growth interrupts every thread. Pages take no memory before they are written. */
+/** Growing interrupts every thread, so it is done in large steps. A page takes no memory until it is written. */
 const PAGES_AT_ONCE = 2 ** 9;
 const CACHE_LINE = 64;
 
@@ -15,14 +15,14 @@ export interface Span {
 export const roundedUp = (value: number, step: number): number => Math.ceil(value / step) * step;
 
 export class Heap {
-  /** Its first page is the kernels' own. */
+  /** The first page holds the kernels' arguments and constants. */
   readonly memory = new WebAssembly.Memory({ initial: 1, maximum: MOST_PAGES, shared: true });
-  /** In rising order. No two touch. */
+  /** The free spans below `top`, in rising order. No two of them touch. */
   private readonly gaps: Span[] = [];
-  /** Nothing from here on was ever given out. */
+  /** Nothing from this address on was ever allocated. */
   private top = PAGE_BYTES;
 
-  /** Filled with zeros. */
+  /** The span is filled with zeros. */
   allocate(wanted: number): Span {
     const bytes = roundedUp(wanted, CACHE_LINE);
     const place = this.gaps.findIndex((gap) => gap.bytes >= bytes);
@@ -62,7 +62,7 @@ export class Heap {
   private extend(bytes: number): Span {
     const pages = this.memory.buffer.byteLength / PAGE_BYTES;
     const needed = Math.ceil((this.top + bytes) / PAGE_BYTES);
-    // The last page stays free, so that no loop's end wraps round to 0.
+    // The last page stays free, so that no kernel's end address overflows to 0.
     if (needed >= MOST_PAGES) throw new Error('out of memory: WASM holds at most 4 GB');
     if (needed > pages) this.memory.grow(Math.min(MOST_PAGES, roundedUp(needed, PAGES_AT_ONCE)) - pages);
     this.top += bytes;
@@ -70,18 +70,14 @@ export class Heap {
   }
 }
 
-/** A span that grows to the most that was asked of it. It keeps nothing when it does. */
-export class Room {
+/** A span that grows on demand. It loses its contents when it grows. */
+export class HeapBuffer {
   private span: Span = { address: 0, bytes: 0 };
 
   constructor(private readonly heap: Heap) {}
 
   get address(): number {
     return this.span.address;
-  }
-
-  get bytes(): number {
-    return this.span.bytes;
   }
 
   reserve(bytes: number): number {
@@ -92,9 +88,8 @@ export class Room {
     return this.span.address;
   }
 
-  write(integers: ArrayLike<number>): number {
-    this.heap.integers(this.reserve(4 * integers.length), integers.length).set(integers);
-    return this.address;
+  integers(length: number): Uint32Array {
+    return this.heap.integers(this.reserve(4 * length), length);
   }
 
   free(): void {

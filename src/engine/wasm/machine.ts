@@ -2,30 +2,28 @@
 import { plain, relaxed } from '#kernels';
 import { range } from '../../common/numbers';
 import { crash } from '../faults';
-import { Heap, Room, roundedUp } from './heap';
+import { Heap, HeapBuffer, roundedUp } from './heap';
 import type { Exports, StartHelper } from './helper';
 import { ARGUMENTS, MOST_ARGUMENTS, type Kernel } from './kernels/protocol';
-import { Shelf } from './shelf';
 
 const decoded = (base64: string): Uint8Array<ArrayBuffer> =>
   Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
 
 export class Machine {
   readonly heap = new Heap();
-  /** For values on their way in or out, between two awaits. */
-  readonly staging = new Room(this.heap);
-  readonly shelf = new Shelf();
+  /** Holds values on their way in or out. Anyone may overwrite it after an `await`. */
+  readonly staging = new HeapBuffer(this.heap);
   threads = 1;
   private readonly module: WebAssembly.Module;
   private readonly imports = { env: { memory: this.heap.memory } };
-  private readonly kernels: Exports;
+  private readonly exports: Exports;
   private readonly given = new Float64Array(this.heap.memory.buffer, ARGUMENTS, MOST_ARGUMENTS);
-  private readonly scratch = new Room(this.heap);
+  private readonly scratch = new HeapBuffer(this.heap);
   private scratchBytes = 0;
 
   constructor(readonly isRelaxed = WebAssembly.validate(decoded(relaxed))) {
     this.module = new WebAssembly.Module(decoded(isRelaxed ? relaxed : plain));
-    this.kernels = new WebAssembly.Instance(this.module, this.imports).exports as unknown as Exports;
+    this.exports = new WebAssembly.Instance(this.module, this.imports).exports as unknown as Exports;
   }
 
   static async withThreads(threads: number, startHelper: StartHelper): Promise<Machine> {
@@ -35,29 +33,24 @@ export class Machine {
     return machine;
   }
 
-  /** Gives each thread at least so much memory of its own. */
+  /** Gives each thread at least this much memory of its own. */
   reserveScratch(bytes: number): void {
     if (bytes <= this.scratchBytes) return;
     this.scratchBytes = 0;
     this.scratch.reserve(this.threads * roundedUp(bytes, 4096));
-    this.scratchBytes = this.scratch.bytes / this.threads;
+    this.scratchBytes = roundedUp(bytes, 4096);
   }
 
   /** `given` are the kernel's parameters after the part and the scratch memory, as kernels/threads.ts passes them. */
   run(kernel: Kernel, parts: number, ...given: number[]): void {
     this.given.set(given);
-    const isDone = this.kernels.run(
-      kernel,
-      parts,
-      this.threads > 1 && parts > 1,
-      this.scratch.address,
-      this.scratchBytes,
-    );
+    const isShared = this.threads > 1 && parts > 1;
+    const isDone = this.exports.run(kernel, parts, isShared, this.scratch.address, this.scratchBytes);
     if (!isDone) throw crash('one of its threads failed');
   }
 }
 
 let lone: Machine | undefined;
 
-/** For work on weights and pixels, beside any runtime. Without relaxed SIMD, every device gets the very same values. */
+/** One thread for work on weights and pixels. It uses no relaxed SIMD, so every device gets exactly the same values. */
 export const loneMachine = (): Machine => (lone ??= new Machine(false));

@@ -1,99 +1,123 @@
-/** A weight matrix in the kernels' memory, laid out as weights/rounding.ts says. Rows of zeros fill its last part. */
+/** Matrices in the kernels' memory: rows of floats, and weights that may be quantized. */
 import type { Bytes } from '../../data/files';
-import { blocksIn, zeroBytesIn, type Bits, type Rounded } from '../weights/quantization';
+import { blocksIn, rowBytesOf, type MatrixShape, type Quantized } from '../weights/quantization';
 import { roundedUp, type Span } from './heap';
-import { BLOCK, FLOAT_PANEL_BYTES, Kernel, PART_COLUMNS, PART_TILES, Stored } from './kernels/protocol';
+import {
+  BLOCK,
+  FLOAT_PANEL_BYTES,
+  FLOAT_TILE_BYTES,
+  INTEGER_TILE_BYTES,
+  Kernel,
+  PART_COLUMNS,
+  PART_TILES,
+  Stored,
+  TILE_ROWS,
+} from './kernels/protocol';
 import type { Machine } from './machine';
-import { readRows, strideOf, tilesIn, writeRows } from './rows';
 
 const ROWS_A_PART = 16;
-/** Before the stored bytes lies a word that tells of a fault, and a little is read beyond them. */
+/** The kernel that widens stored values writes a flag before them, and reads a little beyond them. */
 const MARGIN_BYTES = 64;
 
-export interface MatrixShape {
-  rows: number;
-  columns: number;
-  bits: Bits | undefined;
+type Bits = MatrixShape['bits'];
+
+/** The bytes from one row of floats to the next. */
+export const strideOf = (width: number): number => 4 * BLOCK * blocksIn(width);
+export const tilesIn = (rows: number): number => Math.ceil(rows / TILE_ROWS);
+
+export function writeRows({ heap }: Machine, values: Float32Array, width: number, address: number): void {
+  const [rows, step] = [values.length / width, strideOf(width) / 4];
+  const target = heap.floats(address, rows * step);
+  if (step === width) return target.set(values);
+  target.fill(0);
+  for (let row = 0; row < rows; row++) target.set(values.subarray(row * width, (row + 1) * width), row * step);
 }
 
+export function readRows({ heap }: Machine, address: number, rows: number, width: number): Float32Array {
+  if (strideOf(width) === 4 * width) return heap.floats(address, rows * width).slice();
+  const values = new Float32Array(rows * width);
+  for (let row = 0; row < rows; row++) values.set(heap.floats(address + row * strideOf(width), width), row * width);
+  return values;
+}
+
+export const packedRowBytes = (width: number, bits: Bits): number =>
+  (blocksIn(width) * (bits ? INTEGER_TILE_BYTES : FLOAT_TILE_BYTES)) / TILE_ROWS;
+
+/** Lays out the input of a product with weights of so many `bits`: as integers if they are quantized, else as floats. */
+export function pack(machine: Machine, x: number, rows: number, width: number, bits: Bits, to: number): void {
+  machine.run(bits ? Kernel.PackIntegers : Kernel.PackFloats, tilesIn(rows), x, blocksIn(width), to);
+}
+
+/** A weight matrix, laid out as weights/quantization.ts says. It is padded with rows of zeros to whole parts. */
 export class Matrix implements MatrixShape {
   readonly rows: number;
   readonly columns: number;
-  readonly bits: Bits | undefined;
-  /** Of the codes, or of the floats if it is not rounded. */
+  readonly bits: Bits;
+  /** Of the codes, or of the floats if it is not quantized. */
   readonly address: number;
-  private readonly scales: number;
-  private readonly zeros: number;
-  private readonly blocks: number;
+  /** The bits, and the addresses of the codes, the scales and the zero points, as every kernel takes them. */
+  private readonly parts: [bits: number, codes: number, scales: number, zeros: number];
   private readonly span: Span;
 
   constructor(
     private readonly machine: Machine,
-    { rows, columns, bits }: MatrixShape,
+    shape: MatrixShape,
   ) {
-    [this.rows, this.columns, this.bits, this.blocks] = [rows, columns, bits, blocksIn(columns)];
-    const padded = roundedUp(rows, PART_COLUMNS);
-    const codeBytes = (padded * this.blocks * BLOCK * (bits ?? 32)) / 8;
-    const scaleBytes = bits ? padded * this.blocks * 4 : 0;
-    this.span = machine.heap.allocate(codeBytes + scaleBytes + (bits === 4 ? padded * zeroBytesIn(columns) : 0));
-    this.address = this.span.address;
-    this.scales = this.address + codeBytes;
-    this.zeros = this.scales + scaleBytes;
+    ({ rows: this.rows, columns: this.columns, bits: this.bits } = shape);
+    const [padded, { codes, scales, zeros }] = [roundedUp(shape.rows, PART_COLUMNS), rowBytesOf(shape)];
+    this.span = machine.heap.allocate(padded * (codes + scales + zeros));
+    const address = (this.address = this.span.address);
+    this.parts = [shape.bits ?? 32, address, address + padded * codes, address + padded * (codes + scales)];
   }
 
   fill(values: Float32Array): this {
-    this.fillFloats(0, (to) => writeRows(this.machine, values, this.columns, to));
+    this.fillWith(0, (to) => writeRows(this.machine, values, this.columns, to));
     return this;
   }
 
-  /** From a checkpoint's own bytes, with no floats made in JavaScript. Returns whether all values are finite. */
+  /** Takes a checkpoint's own bytes, so that JavaScript makes no floats. Returns whether all values are finite. */
   fillStored(dtype: string, bytes: Bytes): boolean {
     const { machine, rows, columns } = this;
-    let isFinite = false;
-    this.fillFloats(roundedUp(bytes.length, MARGIN_BYTES) + 2 * MARGIN_BYTES, (to, spare) => {
+    return this.fillWith(roundedUp(bytes.length, MARGIN_BYTES) + 2 * MARGIN_BYTES, (to, spare) => {
       const fault = machine.heap.integers(spare, 1).fill(0);
       machine.heap.bytes(spare + MARGIN_BYTES).set(bytes);
       const given = [ROWS_A_PART, rows, columns, Stored[dtype as keyof typeof Stored], spare + MARGIN_BYTES, to, spare];
       machine.run(Kernel.Widen, Math.ceil(rows / ROWS_A_PART), ...given);
-      isFinite = fault[0] === 0;
+      return fault[0] === 0;
     });
-    return isFinite;
   }
 
-  /** `packed` rows times this matrix's transpose, plus the floats at `bias`, if given. */
+  /** Multiplies `packed` rows by this matrix's transpose, and adds the floats at `bias` unless that is 0. */
   multiply(packed: number, rows: number, out: number, bias = 0): void {
-    const { machine, blocks, bits = 32, address, scales, zeros } = this;
-    const columnParts = Math.ceil(this.rows / PART_COLUMNS);
-    const parts = columnParts * Math.ceil(tilesIn(rows) / PART_TILES);
-    const weights = [bits, address, scales, zeros, columnParts, bias];
-    machine.reserveScratch(blocks * FLOAT_PANEL_BYTES);
-    machine.run(Kernel.Multiply, parts, packed, tilesIn(rows), blocks, ...weights, out, strideOf(this.rows));
+    const [blocks, columnParts] = [blocksIn(this.columns), Math.ceil(this.rows / PART_COLUMNS)];
+    const given = [packed, tilesIn(rows), blocks, ...this.parts, columnParts, bias, out, strideOf(this.rows)];
+    this.machine.reserveScratch(blocks * FLOAT_PANEL_BYTES);
+    this.machine.run(Kernel.Multiply, columnParts * Math.ceil(tilesIn(rows) / PART_TILES), ...given);
   }
 
-  /** As floats. */
+  /** Copies rows as floats. */
   copyRows(firstRow: number, rows: number, to: number): void {
-    const { machine, blocks, bits, address, scales, zeros } = this;
-    const stride = strideOf(this.columns);
-    if (bits) machine.run(Kernel.Expand, 1, firstRow, rows, blocks, bits, address, scales, zeros, to);
+    const { machine, columns, address } = this;
+    const stride = strideOf(columns);
+    if (this.bits) machine.run(Kernel.Dequantize, 1, firstRow, rows, blocksIn(columns), ...this.parts, to);
     else machine.heap.bytes().copyWithin(to, address + firstRow * stride, address + (firstRow + rows) * stride);
   }
 
-  toFloats(): Float32Array<ArrayBuffer> {
+  toFloats(): Float32Array {
     const { machine, rows, columns } = this;
     const to = machine.staging.reserve(rows * strideOf(columns));
     this.copyRows(0, rows, to);
     return readRows(machine, to, rows, columns);
   }
 
-  toRounded(): Rounded {
-    const { rows, columns, blocks } = this;
-    const [bits, { heap }] = [this.bits!, this.machine];
+  toQuantized(): Quantized {
+    const { machine, rows, columns } = this;
+    const [[, codes, scales, zeros], bytes] = [this.parts, rowBytesOf(this)];
     return {
-      bits,
       columns,
-      codes: heap.bytes(this.address, (rows * blocks * BLOCK * bits) / 8).slice(),
-      scales: heap.floats(this.scales, rows * blocks).slice(),
-      zeros: bits === 4 ? heap.bytes(this.zeros, rows * zeroBytesIn(columns)).slice() : undefined,
+      codes: machine.heap.bytes(codes, rows * bytes.codes).slice(),
+      scales: machine.heap.floats(scales, rows * blocksIn(columns)).slice(),
+      zeros: bytes.zeros > 0 ? machine.heap.bytes(zeros, rows * bytes.zeros).slice() : undefined,
     };
   }
 
@@ -101,13 +125,35 @@ export class Matrix implements MatrixShape {
     this.machine.heap.free(this.span);
   }
 
-  /** `write` gets a place for the floats, and one of `spareBytes` for its own use. */
-  private fillFloats(spareBytes: number, write: (to: number, spare: number) => void): void {
-    const { machine, rows, blocks, bits, address, scales, zeros } = this;
-    const spare = machine.staging.reserve(spareBytes + (bits ? rows * strideOf(this.columns) : 0));
-    if (!bits) return write(address, spare);
-    write(spare + spareBytes, spare);
-    const given = [ROWS_A_PART, rows, blocks, spare + spareBytes, bits, address, scales, zeros];
-    machine.run(Kernel.Round, Math.ceil(rows / ROWS_A_PART), ...given);
+  /** `write` gets an address for the floats, and one of `spareBytes` for its own use. */
+  private fillWith<Result>(spareBytes: number, write: (to: number, spare: number) => Result): Result {
+    const { machine, rows, columns, bits } = this;
+    const spare = machine.staging.reserve(spareBytes + (bits ? rows * strideOf(columns) : 0));
+    if (!bits) return write(this.address, spare);
+    const result = write(spare + spareBytes, spare);
+    const given = [ROWS_A_PART, rows, blocksIn(columns), spare + spareBytes, ...this.parts];
+    machine.run(Kernel.Quantize, Math.ceil(rows / ROWS_A_PART), ...given);
+    return result;
   }
+}
+
+/** Multiplies `x` by the transpose of `weights`, for a caller that holds both outside the kernels' memory. */
+export function productOf(
+  machine: Machine,
+  x: Float32Array,
+  weights: Float32Array,
+  columns: number,
+  bits?: Bits,
+): Float32Array {
+  const [rows, width] = [x.length / columns, weights.length / columns];
+  const matrix = new Matrix(machine, { rows: width, columns, bits }).fill(weights);
+  const padded = tilesIn(rows) * TILE_ROWS;
+  const [inputBytes, packedBytes] = [padded * strideOf(columns), padded * packedRowBytes(columns, bits)];
+  const input = machine.staging.reserve(inputBytes + packedBytes + padded * strideOf(width));
+  const [packed, out] = [input + inputBytes, input + inputBytes + packedBytes];
+  writeRows(machine, x, columns, input);
+  pack(machine, input, rows, columns, bits, packed);
+  matrix.multiply(packed, rows, out);
+  matrix.free();
+  return readRows(machine, out, rows, width);
 }

@@ -1,87 +1,85 @@
-/** A net as a list of steps over buffers. A buffer whose last reader has run serves a later step. */
-import type { Tensor } from '../../models/architectures/net';
-import { Room, type Heap } from './heap';
+/** A list of steps over buffers. Once a buffer's last reader has run, a later step may write to it. */
+import type { Pass, PassOutput } from '../backend';
+import type { KvCache } from './attention';
+import { HeapBuffer, type Heap } from './heap';
 import { TILE_ROWS } from './kernels/protocol';
-import { strideOf, tilesIn } from './rows';
-
-export class Value implements Tensor {
-  room!: Room;
-  /** The step that reads it last. */
-  lastUse = -1;
-
-  /** `rowBytes` is given for a product's packed input. */
-  constructor(
-    readonly width: number,
-    readonly rowBytes?: number,
-  ) {}
-
-  get address(): number {
-    return this.room.address;
-  }
-
-  get stride(): number {
-    return this.rowBytes ?? strideOf(this.width);
-  }
-
-  /** Its address, with room for whole tiles. The spare rows are cleared, or what they held could grow to infinity. */
-  reserve(heap: Heap, rows: number): number {
-    const [used, bytes] = [rows * this.stride, tilesIn(rows) * TILE_ROWS * this.stride];
-    const address = this.room.reserve(bytes);
-    if (used < bytes) heap.integers(address + used, (bytes - used) / 4).fill(0);
-    return address;
-  }
-}
+import { strideOf, tilesIn } from './matrix';
 
 /** What the steps of one pass share. */
 export interface Frame {
-  /** A step may lower it. At 0 the pass is over. */
-  rows: number;
+  pass: Pass;
+  vectors: readonly Float32Array[];
+  cache: KvCache;
+  output: PassOutput;
+  /** The rows of the pass that are still computed, in rising order. A step may drop some, and with none the pass ends. */
+  active: number[];
 }
 
-interface Step<Shared> {
-  result?: Value;
-  run(frame: Shared): void;
+/** A step's result, with one row for each active token. */
+export class Value {
+  buffer!: HeapBuffer;
+  /** The last step that reads it. */
+  lastUse = -1;
+
+  constructor(
+    readonly width: number,
+    readonly stride = strideOf(width),
+  ) {}
+
+  get address(): number {
+    return this.buffer.address;
+  }
 }
 
-export class Program<Shared extends Frame> {
-  private readonly steps: Step<Shared>[] = [];
-  private readonly rooms: Room[] = [];
+export class Program {
+  private readonly steps: { result?: Value; run(frame: Frame): void }[] = [];
+  private readonly buffers: HeapBuffer[] = [];
 
   constructor(private readonly heap: Heap) {}
 
-  /** Returns the step's position. */
-  add(inputs: readonly Value[], run: Step<Shared>['run'], result?: Value): number {
-    for (const value of result ? [...inputs, result] : inputs) value.lastUse = this.steps.length;
-    return this.steps.push({ result, run }) - 1;
+  /** Adds a step without a result. It is told the values that were computed before it and are read after it. */
+  addEffect(inputs: readonly Value[], run: (frame: Frame, live: () => Value[]) => void): void {
+    const position = this.steps.length;
+    const live = (): Value[] =>
+      this.steps.slice(0, position).flatMap(({ result }) => (result && result.lastUse > position ? result : []));
+    for (const value of inputs) value.lastUse = position;
+    this.steps.push({ run: (frame) => run(frame, live) });
   }
 
-  /** The values that were made by then and are read later. */
-  aliveAfter(position: number): Value[] {
-    return this.steps
-      .slice(0, position + 1)
-      .flatMap(({ result }) => (result && result.lastUse > position ? result : []));
+  /** Adds a step that writes so many `rows` of `result` at the address `out`. */
+  add(result: Value, inputs: readonly Value[], write: (out: number, rows: number, frame: Frame) => void): Value {
+    const run = (frame: Frame): void => {
+      const rows = frame.active.length;
+      const [used, bytes] = [rows * result.stride, tilesIn(rows) * TILE_ROWS * result.stride];
+      const out = result.buffer.reserve(bytes);
+      // Kernels work on whole tiles. The spare rows are cleared, or their old values could grow to infinity.
+      if (used < bytes) this.heap.integers(out + used, (bytes - used) / 4).fill(0);
+      write(out, rows, frame);
+    };
+    for (const value of [...inputs, result]) value.lastUse = this.steps.length;
+    this.steps.push({ result, run });
+    return result;
   }
 
-  /** Only values of one layout share a buffer, so the zeros that pad its rows stay. */
+  /** Only values of the same layout share a buffer, so that the zeros that pad its rows stay zeros. */
   assignBuffers(): void {
     const holders: Value[] = [];
     this.steps.forEach(({ result }, position) => {
       if (!result) return;
       const free = holders.findIndex(
-        ({ width, rowBytes, lastUse }) => lastUse < position && width === result.width && rowBytes === result.rowBytes,
+        ({ width, stride, lastUse }) => lastUse < position && width === result.width && stride === result.stride,
       );
-      const index = free >= 0 ? free : this.rooms.push(new Room(this.heap)) - 1;
+      const index = free >= 0 ? free : this.buffers.push(new HeapBuffer(this.heap)) - 1;
       holders[index] = result;
-      result.room = this.rooms[index]!;
+      result.buffer = this.buffers[index]!;
     });
   }
 
-  run(frame: Shared): Shared {
-    for (const step of this.steps) if (frame.rows > 0) step.run(frame);
-    return frame;
+  run(frame: Frame): void {
+    for (const step of this.steps) if (frame.active.length > 0) step.run(frame);
   }
 
   free(): void {
-    for (const room of this.rooms) room.free();
+    for (const buffer of this.buffers) buffer.free();
   }
 }

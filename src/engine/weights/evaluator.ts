@@ -4,9 +4,10 @@
  */
 import { range } from '../../common/numbers';
 import { addProducts, slerpWeights, stockWeights, weightedSum } from './blend';
-import type { Blend, Formula, LowRank, Rescaled, WithRows } from '../../models/weights/formula';
+import type { Blend, Formula, Formulas, LowRank, Rescaled, WithRows } from '../../models/weights/formula';
 import { addColumnSquares, addLowRank, factorsOf, rescaleRows, scaleColumns, stretch, type Factors } from './low-rank';
-import { columnsOf, readRows, type ReadFile } from '../../models/weights/weights';
+import { columnsOf, notFinite, readBytes, readRows, type ReadFile, type Weights } from '../../models/weights/weights';
+import { allFinite } from '../../models/weights/widen';
 
 const BLOCK_VALUES = 2 ** 18;
 
@@ -118,4 +119,26 @@ export class Evaluator<File> {
     for await (const blocks of this.walk(vectors, 0, shape[0]!)) addProducts(blocks, products);
     return blend.kind === 'slerp' ? slerpWeights(products, blend.share) : stockWeights(products);
   }
+}
+
+/** A checkpoint's weights, with its adapters and merges applied. */
+export function weightsOf(
+  { tensors, fileIds }: { tensors: Formulas<number>; fileIds: string[] },
+  read: ReadFile,
+): Weights {
+  const evaluator = new Evaluator(read);
+  const weights: Weights = async (name, firstRow, endRow) => {
+    const formula = tensors.get(name)!;
+    const values = await evaluator.rows(formula, firstRow, endRow);
+    // Stored values were checked as they were read, but finite ones can overflow together.
+    if (formula.kind === 'stored' || allFinite(values)) return values;
+    throw notFinite(`${name}, with its adapters and merges applied,`);
+  };
+  weights.stored = (name) => {
+    const tensor = tensors.get(name)!;
+    if (tensor.kind !== 'stored') return undefined;
+    const key = `${fileIds[tensor.file]} ${tensor.start}`;
+    return { name: tensor.name, dtype: tensor.dtype, key, read: (...rows) => readBytes(tensor, read, ...rows) };
+  };
+  return weights;
 }

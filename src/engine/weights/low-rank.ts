@@ -1,7 +1,7 @@
 /** The arithmetic of LoRA and DoRA, on a run of whole rows. */
 import { loneMachine } from '../wasm/machine';
-import { productOf } from '../wasm/product';
-import { transposed } from './layout';
+import { productOf } from '../wasm/matrix';
+import { transposed } from './matrices';
 
 /** The update is `left` times the transpose of `right`. */
 export interface Factors {

@@ -1,51 +1,55 @@
 /**
- * Round-to-nearest in blocks of 32 along each row, laid out as onnxruntime's MatMulNBits takes it.
- * cpu/kernels/rounding.ts does it, and tools/rounding.py is the same in PyTorch.
+ * Round-to-nearest quantization in blocks of 32 along each row, laid out as onnxruntime's MatMulNBits takes it.
+ * wasm/kernels/quantization.ts computes it for both backends.
  */
+import type { Weight } from '../../models/architectures/operations';
 import type { Precision } from '../../requests/engine';
 import { BLOCK } from '../wasm/kernels/protocol';
 
-export { BLOCK };
+export interface MatrixShape {
+  rows: number;
+  columns: number;
+  /** Undefined for float32. */
+  bits: 4 | 8 | undefined;
+}
 
-export type Bits = 4 | 8;
-
-export interface Rounded {
-  bits: Bits;
+export interface Quantized {
   columns: number;
   /** [row][block][code], the low four bits first. A short last block is padded. */
   codes: Uint8Array;
   /** [row][block] */
   scales: Float32Array;
-  /** [row][block], two to a byte. Only four-bit blocks have them; at eight bits zero is code 128. */
+  /** [row][block], two to a byte. Only four-bit blocks have zero points; at eight bits, zero is code 128. */
   zeros?: Uint8Array;
 }
 
-/** At q4 the embedding and the head keep eight bits, since they lose the most by rounding. */
-export function bitsFor(precision: Precision, role: 'layer' | 'vocabulary'): Bits | undefined {
-  if (precision === 'f32') return undefined;
+/** At q4 the embedding and the head keep eight bits, because quantization hurts them the most. */
+export function bitsFor(precision: Precision, role: Weight['role']): MatrixShape['bits'] {
+  if (precision === 'f32' || !role) return undefined;
   return precision === 'q4' && role === 'layer' ? 4 : 8;
 }
 
 export const blocksIn = (columns: number): number => Math.ceil(columns / BLOCK);
-export const zeroBytesIn = (columns: number): number => Math.ceil(blocksIn(columns) / 2);
+
+/** What one row takes in each part of a matrix. Floats count as codes of 32 bits. */
+export function rowBytesOf({ columns, bits }: MatrixShape): Record<'codes' | 'scales' | 'zeros', number> {
+  const blocks = blocksIn(columns);
+  return {
+    codes: (blocks * BLOCK * (bits ?? 32)) / 8,
+    scales: bits ? 4 * blocks : 0,
+    zeros: bits === 4 ? Math.ceil(blocks / 2) : 0,
+  };
+}
 
 const nibble = (bytes: Uint8Array, index: number): number => (bytes[index >> 1]! >> ((index & 1) * 4)) & 15;
 
-/** Fills `target` with whole rows of rounded values, from `firstRow` on. */
-export function expand({ columns, codes, scales, zeros }: Rounded, firstRow: number, target: Float32Array): void {
+export function dequantizeRow({ columns, codes, scales, zeros }: Quantized, row: number, target: Float32Array): void {
   const blocks = blocksIn(columns);
-  for (let row = firstRow, at = 0; at < target.length; row++) {
-    for (let block = 0; block < blocks; block++) {
-      const index = row * blocks + block;
-      const scale = scales[index]!;
-      const first = index * BLOCK;
-      const end = first + Math.min(BLOCK, columns - block * BLOCK);
-      if (zeros) {
-        const zero = nibble(zeros, row * zeroBytesIn(columns) * 2 + block);
-        for (let code = first; code < end; code++) target[at++] = (nibble(codes, code) - zero) * scale;
-      } else {
-        for (let code = first; code < end; code++) target[at++] = (codes[code]! - 128) * scale;
-      }
-    }
+  for (let column = 0; column < columns; column++) {
+    const [block, code] = [Math.floor(column / BLOCK), row * blocks * BLOCK + column];
+    const steps = zeros
+      ? nibble(codes, code) - nibble(zeros, row * 2 * Math.ceil(blocks / 2) + block)
+      : codes[code]! - 128;
+    target[column] = steps * scales[row * blocks + block]!;
   }
 }

@@ -1,3 +1,7 @@
+/**
+ * The architectures that Ebbline computes. Each has a file that checks a config.json and describes the model with the
+ * operations of `Net`. To add one, write such a file and list it here.
+ */
 import { InputError } from '../../common/errors';
 import { unsupported } from './config';
 import { gemma2 } from './gemma2';
@@ -13,8 +17,16 @@ import { qwen3 } from './qwen3';
 
 /** By the config's `model_type`. */
 const ARCHITECTURES = new Map<unknown, Architecture>([
-  ...Object.entries({ llama, mistral, qwen2, qwen3, gemma2, gemma3_text: gemma3, gpt2, gpt_neox: gptNeox }),
-  ...Object.entries({ idefics3, smolvlm: idefics3 }),
+  ['llama', llama],
+  ['mistral', mistral],
+  ['qwen2', qwen2],
+  ['qwen3', qwen3],
+  ['gemma2', gemma2],
+  ['gemma3_text', gemma3],
+  ['gpt2', gpt2],
+  ['gpt_neox', gptNeox],
+  ['idefics3', idefics3],
+  ['smolvlm', idefics3],
 ]);
 
 export function modelOf(config: Record<string, unknown>): Model {
@@ -34,7 +46,7 @@ export function modelOf(config: Record<string, unknown>): Model {
   return architecture(config);
 }
 
-/** A model with a tower has its decoder's settings nested. */
+/** A vision-language model nests its decoder's settings under `text_config`. */
 export function withVocabulary(config: Record<string, unknown>, size: number): Record<string, unknown> {
   return modelOf(config).vision
     ? { ...config, text_config: { ...(config.text_config as object), vocab_size: size } }

@@ -1,8 +1,8 @@
-/** Reading config.json. A setting that changes the arithmetic is computed or refused by name, never guessed. */
+/** Reads config.json. A setting that changes the arithmetic is either computed or refused by name, never ignored. */
 import * as v from 'valibot';
 import { InputError } from '../../common/errors';
 import { list } from '../../common/words';
-import type { Activation } from './net';
+import type { Activation } from './operations';
 
 export const Size = v.pipe(v.number(), v.safeInteger(), v.minValue(1), v.maxValue(2 ** 24));
 export const LayerCount = v.pipe(Size, v.maxValue(1000));

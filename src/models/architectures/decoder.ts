@@ -1,21 +1,14 @@
 /** The parts that llama and its descendants share, named as their checkpoints name them. */
 import * as v from 'valibot';
 import { InputError } from '../../common/errors';
-import { activationNamed, Flag, LayerCount, Size } from './config';
-import {
-  scope,
-  type Activation,
-  type Attention,
-  type Model,
-  type Net,
-  type Norm,
-  type Rope,
-  type Scope,
-  type Tensor,
-} from './net';
+import { range } from '../../common/numbers';
+import { count } from '../../common/words';
+import { activationNamed, Flag, LayerCount, Size, unsupported } from './config';
+import { scope, type AttentionSettings, type Model, type Net, type Scope, type Tensor } from './net';
+import type { Activation, Rope } from './operations';
 import { ROPE_BUFFERS, ROPE_FIELDS, ropeOf } from './rope';
 
-/** With llama's defaults. A descendant overrides those in which it differs. */
+/** The defaults are llama's. Other architectures override the ones that differ. */
 export const DECODER_FIELDS = {
   vocab_size: Size,
   hidden_size: Size,
@@ -33,9 +26,10 @@ export const DECODER_FIELDS = {
 
 type DecoderConfig = v.InferOutput<v.ObjectSchema<typeof DECODER_FIELDS, undefined>>;
 
-export interface Layer extends Attention {
+export interface Layer extends AttentionSettings {
+  keyValueHeads: number;
   rope: Rope;
-  norm: Norm;
+  norm: { epsilon: number; offset?: number };
   /** Each head's query and key are normalised before RoPE. */
   hasHeadNorm?: boolean;
   mlpWidth: number;
@@ -43,7 +37,7 @@ export interface Layer extends Attention {
   biases: { queryKeyValue?: boolean; output?: boolean; mlp?: boolean };
 }
 
-/** A llama's layer, for a descendant to amend. */
+/** A llama's layer, which other architectures amend. */
 export function plainLayer(config: DecoderConfig): Layer {
   const heads = config.num_attention_heads;
   const keyValueHeads = config.num_key_value_heads ?? heads;
@@ -61,14 +55,40 @@ export function plainLayer(config: DecoderConfig): Layer {
   };
 }
 
+const LAYER_TYPES = ['full_attention', 'sliding_attention'];
+
+export const WINDOW_FIELDS = {
+  sliding_window: v.optional(v.nullable(Size), 4096),
+  layer_types: v.nullish(v.array(v.string())),
+};
+
+type WindowConfig = v.InferOutput<v.ObjectSchema<typeof WINDOW_FIELDS, undefined>> & { num_hidden_layers: number };
+
+/** Each layer's sliding window, if it has one. For a config without `layer_types`, the architecture's rule decides. */
+export function windowsOf(config: WindowConfig, slidesByRule: (index: number) => boolean): (number | undefined)[] {
+  const { layer_types: types, num_hidden_layers: layers, sliding_window: window } = config;
+  if (!types) return range(layers).map((index) => (window && slidesByRule(index) ? window : undefined));
+  if (types.length !== layers) {
+    throw new InputError(
+      `"layer_types" lists ${count(types.length, 'layer')}, not ${layers}. Check "num_hidden_layers".`,
+    );
+  }
+  return types.map((type) => {
+    if (!LAYER_TYPES.includes(type)) throw unsupported('layer type', type, LAYER_TYPES);
+    if (type === 'full_attention') return undefined;
+    if (window) return window;
+    throw new InputError('"layer_types" has sliding layers, but no window is in use. Check "sliding_window".');
+  });
+}
+
 export function attention(net: Net, x: Tensor, at: Scope, layer: Layer): Tensor {
   const { rope, biases } = layer;
   const project = (module: string, heads: number): Tensor =>
     net.linear(x, at(module), heads * rope.headWidth, biases.queryKeyValue);
-  const place = (heads: Tensor, norm: string): Tensor =>
+  const rotate = (heads: Tensor, norm: string): Tensor =>
     net.rope(layer.hasHeadNorm ? net.rmsNorm(heads, at(norm), layer.norm, rope.headWidth) : heads, rope);
-  const query = place(project('q_proj', layer.heads), 'q_norm');
-  const key = place(project('k_proj', layer.keyValueHeads), 'k_norm');
+  const query = rotate(project('q_proj', layer.heads), 'q_norm');
+  const key = rotate(project('k_proj', layer.keyValueHeads), 'k_norm');
   const attended = net.attend(query, key, project('v_proj', layer.keyValueHeads), layer);
   return net.linear(attended, at('o_proj'), x.width, biases.output);
 }
@@ -85,8 +105,8 @@ function llamaBlock(net: Net, x: Tensor, at: Scope, layer: Layer): Tensor {
   return net.add(attended, gatedMlp(net, norm(attended, 'post_attention_layernorm'), scope(at('mlp')), layer));
 }
 
-interface Departures {
-  /** The module that holds all but the head. */
+interface DecoderOptions {
+  /** The module that holds everything but the head. */
   root?: string;
   block?: typeof llamaBlock;
   embeddingScale?: number;
@@ -96,7 +116,7 @@ interface Departures {
 export function decoder(
   config: DecoderConfig,
   layerAt: (index: number) => Layer,
-  { root = 'model', block = llamaBlock, embeddingScale, logitCap }: Departures = {},
+  { root = 'model', block = llamaBlock, embeddingScale, logitCap }: DecoderOptions = {},
 ): Model {
   return {
     contextLength: config.max_position_embeddings,
@@ -105,12 +125,12 @@ export function decoder(
     prefix: 'model.',
     buffers: ROPE_BUFFERS,
     describe(net, headModule) {
-      let x = net.embed(`${root}.embed_tokens`, config.vocab_size, config.hidden_size);
+      let x = net.embedTokens(`${root}.embed_tokens`, config.vocab_size, config.hidden_size);
       if (embeddingScale) x = net.scale(x, embeddingScale);
       for (let index = 0; index < config.num_hidden_layers; index++) {
         x = block(net, x, scope(`${root}.layers.${index}`), layerAt(index));
       }
-      net.predict(net.rmsNorm(x, `${root}.norm`, layerAt(0).norm), headModule, config.vocab_size, logitCap);
+      net.logits(net.rmsNorm(x, `${root}.norm`, layerAt(0).norm), headModule, config.vocab_size, logitCap);
     },
   };
 }

@@ -1,9 +1,17 @@
-/** A llama with a norm after each part too, soft caps, a scaled embedding, and a sliding window in every other layer. */
+/** A llama with extra norms after attention and the MLP, soft caps, a scaled embedding, and a sliding window in every other layer. */
 import * as v from 'valibot';
 import { Flag, parseConfig, Positive, refuseIfSet, Size } from './config';
-import { attention, decoder, DECODER_FIELDS, gatedMlp, plainLayer, type Layer } from './decoder';
+import {
+  attention,
+  decoder,
+  DECODER_FIELDS,
+  gatedMlp,
+  plainLayer,
+  WINDOW_FIELDS,
+  windowsOf,
+  type Layer,
+} from './decoder';
 import { scope, type Architecture, type Model, type Net, type Scope, type Tensor } from './net';
-import { WINDOW_FIELDS, windowsOf } from './windows';
 
 export const Gemma2Config = v.object({
   ...DECODER_FIELDS,
@@ -23,8 +31,8 @@ type Gemma = v.InferOutput<typeof Gemma2Config>;
 
 function block(net: Net, x: Tensor, at: Scope, layer: Layer): Tensor {
   const norm = (input: Tensor, module: string): Tensor => net.rmsNorm(input, at(module), layer.norm);
-  const heard = attention(net, norm(x, 'input_layernorm'), scope(at('self_attn')), layer);
-  const attended = net.add(x, norm(heard, 'post_attention_layernorm'));
+  const update = attention(net, norm(x, 'input_layernorm'), scope(at('self_attn')), layer);
+  const attended = net.add(x, norm(update, 'post_attention_layernorm'));
   const mixed = gatedMlp(net, norm(attended, 'pre_feedforward_layernorm'), scope(at('mlp')), layer);
   return net.add(attended, norm(mixed, 'post_feedforward_layernorm'));
 }

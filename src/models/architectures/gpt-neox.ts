@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { activationNamed, Flag, headWidthOf, LayerCount, parseConfig, Positive, Size } from './config';
-import { scope, type Activation, type Architecture, type Net, type Rope, type Scope, type Tensor } from './net';
+import { scope, type Architecture, type Net, type Scope, type Tensor } from './net';
+import type { Activation, Rope } from './operations';
 import { partialRopeOf, ROPE_BUFFERS, ROPE_FIELDS, Share } from './rope';
 
 const Config = v.object({
@@ -24,8 +25,8 @@ type Layer = v.InferOutput<typeof Config> & { rope: Rope; activation: Activation
 
 function attention(net: Net, x: Tensor, at: Scope, layer: Layer): Tensor {
   const { num_attention_heads: heads, attention_bias: hasBias, rope } = layer;
-  const [query, key, value] = net.thirds(net.linear(x, at('query_key_value'), 3 * x.width, hasBias), heads);
-  const attended = net.attend(net.rope(query, rope), net.rope(key, rope), value, { heads, keyValueHeads: heads });
+  const [query, key, value] = net.splitQkv(net.linear(x, at('query_key_value'), 3 * x.width, hasBias), heads);
+  const attended = net.attend(net.rope(query, rope), net.rope(key, rope), value, { heads });
   return net.linear(attended, at('dense'), x.width, hasBias);
 }
 
@@ -41,7 +42,7 @@ function block(net: Net, x: Tensor, at: Scope, layer: Layer): Tensor {
   return net.add(attended, mlp(net, forMlp, scope(at('mlp')), layer));
 }
 
-/** transformers 5 calls the head "lm_head". mlx-lm puts all under "model", and calls the layers "h". */
+/** transformers 5 calls the head "lm_head". mlx-lm puts everything under "model", and calls the layers "h". */
 const rename = (tensor: string): string =>
   tensor
     .replace(/^(lm_head|model\.embed_out)\./, 'embed_out.')
@@ -63,11 +64,11 @@ export const gptNeox: Architecture = (json) => {
     rename,
     buffers: new RegExp(String.raw`\.attention\.(bias|masked_bias)$|${ROPE_BUFFERS.source}`),
     describe(net, headModule) {
-      let x = net.embed('gpt_neox.embed_in', config.vocab_size, config.hidden_size);
+      let x = net.embedTokens('gpt_neox.embed_in', config.vocab_size, config.hidden_size);
       for (let index = 0; index < config.num_hidden_layers; index++) {
         x = block(net, x, scope(`gpt_neox.layers.${index}`), layer);
       }
-      net.predict(net.layerNorm(x, 'gpt_neox.final_layer_norm', config.layer_norm_eps), headModule, config.vocab_size);
+      net.logits(net.layerNorm(x, 'gpt_neox.final_layer_norm', config.layer_norm_eps), headModule, config.vocab_size);
     },
   };
 };

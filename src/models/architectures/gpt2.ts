@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { activationNamed, Flag, headWidthOf, LayerCount, parseConfig, refuseIfSet, Size } from './config';
-import { scope, type Activation, type Architecture, type Net, type Scope, type Tensor } from './net';
+import { scope, type Architecture, type Net, type Scope, type Tensor } from './net';
+import type { Activation } from './operations';
 
 const Config = v.object({
   vocab_size: Size,
@@ -19,8 +20,8 @@ const Config = v.object({
 type Layer = v.InferOutput<typeof Config> & { activation: Activation; scale: number };
 
 function attention(net: Net, x: Tensor, at: Scope, { n_head: heads, scale }: Layer): Tensor {
-  const [query, key, value] = net.thirds(net.conv1d(x, at('c_attn'), 3 * x.width), 1);
-  return net.conv1d(net.attend(query, key, value, { heads, keyValueHeads: heads, scale }), at('c_proj'), x.width);
+  const [query, key, value] = net.splitQkv(net.conv1d(x, at('c_attn'), 3 * x.width), 1);
+  return net.conv1d(net.attend(query, key, value, { heads, scale }), at('c_proj'), x.width);
 }
 
 function mlp(net: Net, x: Tensor, at: Scope, layer: Layer): Tensor {
@@ -49,13 +50,13 @@ export const gpt2: Architecture = (json) => {
     buffers: /\.attn\.(bias|masked_bias)$/,
     describe(net, headModule) {
       let x = net.add(
-        net.embed('transformer.wte', config.vocab_size, config.n_embd),
+        net.embedTokens('transformer.wte', config.vocab_size, config.n_embd),
         net.embedPositions('transformer.wpe', config.n_positions, config.n_embd),
       );
       for (let index = 0; index < config.n_layer; index++) {
         x = block(net, x, scope(`transformer.h.${index}`), { ...config, activation, scale: scaleAt(index) });
       }
-      net.predict(net.layerNorm(x, 'transformer.ln_f', config.layer_norm_epsilon), headModule, config.vocab_size);
+      net.logits(net.layerNorm(x, 'transformer.ln_f', config.layer_norm_epsilon), headModule, config.vocab_size);
     },
   };
 };

@@ -1,4 +1,4 @@
-/** Idefics3 and SmolVLM: a SigLIP tower, a connector that shuffles and projects its output, and a llama. */
+/** Idefics3 and SmolVLM: a SigLIP vision encoder, a connector that shuffles and projects its output, and a llama. */
 import * as v from 'valibot';
 import { InputError } from '../../common/errors';
 import { Flag, parseConfig, Size, unsupported } from './config';
@@ -23,8 +23,8 @@ const Config = v.object({
   }),
 });
 
-function connector(tower: VisionPart, factor: number, width: number): VisionPart {
-  const side = Math.sqrt(tower.tokens);
+function connector(encoder: VisionPart, factor: number, width: number): VisionPart {
+  const side = Math.sqrt(encoder.tokens);
   if (side === 0 || side % factor !== 0) {
     throw new InputError(`a row of ${side} patches cannot be joined ${factor} at a time. Check "scale_factor".`);
   }
@@ -34,8 +34,8 @@ function connector(tower: VisionPart, factor: number, width: number): VisionPart
     tokens: (side / factor) ** 2,
     width,
     describe(net) {
-      const shuffled = net.shuffle(net.receive(tower.width), side, factor);
-      net.emit(net.linear(shuffled, 'model.connector.modality_projection.proj', width));
+      const shuffled = net.pixelShuffle(net.input(encoder.width), side, factor);
+      net.output(net.linear(shuffled, 'model.connector.modality_projection.proj', width));
     },
   };
 }
@@ -45,15 +45,15 @@ export const idefics3: Architecture = (json) => {
   if (text.model_type !== 'llama') throw unsupported('decoder', text.model_type, ['llama']);
   // transformers 5 ties the head by the outer setting, and 4 by the inner.
   const isTied = config.tie_word_embeddings || text.tie_word_embeddings;
-  const tower = siglip(vision, 'model.vision_model');
+  const encoder = siglip(vision, 'model.vision_model');
   return {
     ...llamaIn('model.text_model', { ...text, tie_word_embeddings: isTied }),
     vision: {
       imageToken: config.image_token_id,
       tileSize: vision.image_size,
       patchSize: vision.patch_size,
-      tower,
-      connector: connector(tower, config.scale_factor, text.hidden_size),
+      tower: encoder,
+      connector: connector(encoder, config.scale_factor, text.hidden_size),
     },
   };
 };

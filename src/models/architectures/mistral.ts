@@ -1,9 +1,8 @@
 /** A llama without biases, whose every layer has a sliding window. */
 import * as v from 'valibot';
 import { parseConfig, refuseIfSet, Size } from './config';
-import { decoder, DECODER_FIELDS, plainLayer } from './decoder';
+import { decoder, DECODER_FIELDS, plainLayer, WINDOW_FIELDS } from './decoder';
 import type { Architecture } from './net';
-import { WINDOW_FIELDS } from './windows';
 
 const Config = v.object({
   ...DECODER_FIELDS,
@@ -13,7 +12,7 @@ const Config = v.object({
 });
 
 export const mistral: Architecture = (json) => {
-  // With it, transformers builds another architecture.
+  // With this setting, transformers builds a different architecture.
   refuseIfSet(json, 'layer_types');
   const config = parseConfig(Config, json);
   const layer = { ...plainLayer(config), window: config.sliding_window ?? undefined };

@@ -1,97 +1,152 @@
-/**
- * The operations that architectures are written in. An architecture names weights and never sees them: one
- * implementation of `Net` lists the tensors that it needs, and another builds the ONNX graph.
- */
+/** What an architecture is written in. It names its weights and never sees them: `Net` only records the operations. */
+import type { Activation, Attention, Operation, Rope, Weight } from './operations';
 
-/** One vector of `width` values for each token of a pass. */
-export interface Tensor {
-  readonly width: number;
-}
+/** The result of an operation. */
+export type Tensor = Operation;
 
-export type Activation = 'silu' | 'gelu' | 'gelu_tanh' | 'relu';
+export type AttentionSettings = Partial<Attention> & { heads: number };
 
-export interface Rope {
-  headWidth: number;
-  /** Radians a position, one for each pair of channels. Channels beyond those pairs are not turned. */
-  frequencies: Float32Array;
-  /** Multiplies the channels that are turned. */
-  amplitude: number;
-}
+const weightOf = (module: string, ...shape: number[]): Weight => ({ name: `${module}.weight`, shape });
+const biasOf = (module: string, width: number): Weight => ({ name: `${module}.bias`, shape: [width] });
 
-export interface Norm {
-  epsilon: number;
-  /** Added to the stored weights. */
-  offset?: number;
-}
+/** `module` is the checkpoint's name for a layer, whose tensors are `module.weight` and `module.bias`. */
+export class Net {
+  readonly operations: Operation[] = [];
 
-export interface Attention {
-  heads: number;
-  keyValueHeads: number;
-  /** Multiplies the scores. By default it is one over the root of a head's width. */
-  scale?: number;
-  /** A soft cap on the scores: cap * tanh(score / cap). */
-  cap?: number;
-  /** A token sees only so many tokens, itself included. */
-  window?: number;
-}
+  embedTokens(module: string, vocabulary: number, width: number): Tensor {
+    const weight: Weight = { ...weightOf(module, vocabulary, width), role: 'vocabulary' };
+    return this.push({ kind: 'embedTokens', inputs: [], width, weight });
+  }
 
-/** `module` is the checkpoint's name for it: its tensors are `module.weight` and `module.bias`. */
-export interface Net {
-  embed(module: string, vocabulary: number, width: number): Tensor;
   /** A learned vector for each token's position. */
-  embedPositions(module: string, contextLength: number, width: number): Tensor;
-  linear(x: Tensor, module: string, width: number, hasBias?: boolean): Tensor;
+  embedPositions(module: string, contextLength: number, width: number): Tensor {
+    return this.push({ kind: 'embedPositions', inputs: [], width, weight: weightOf(module, contextLength, width) });
+  }
+
+  linear(x: Tensor, module: string, width: number, hasBias = false): Tensor {
+    const weight: Weight = { ...weightOf(module, width, x.width), role: 'layer' };
+    return this.push({ kind: 'linear', inputs: [x], width, weight, bias: hasBias ? biasOf(module, width) : undefined });
+  }
+
   /** transformers' Conv1D: a linear layer with a bias, whose weight is stored transposed. */
-  conv1d(x: Tensor, module: string, width: number): Tensor;
-  /** Over each run of `span` channels, which is all of them by default. */
-  rmsNorm(x: Tensor, module: string, norm: Norm, span?: number): Tensor;
-  layerNorm(x: Tensor, module: string, epsilon: number): Tensor;
-  /** Takes apart a fused query, key and value, which take turns `groups` times along the channels. */
-  thirds(x: Tensor, groups: number): [Tensor, Tensor, Tensor];
-  rope(x: Tensor, rope: Rope): Tensor;
-  /** Each token attends to itself and the tokens before it in its own sequence. */
-  attend(query: Tensor, key: Tensor, value: Tensor, attention: Attention): Tensor;
-  activate(x: Tensor, activation: Activation): Tensor;
-  add(a: Tensor, b: Tensor): Tensor;
-  multiply(a: Tensor, b: Tensor): Tensor;
-  scale(x: Tensor, factor: number): Tensor;
-  /** Ends the net with the next token's distribution. `cap` is a soft cap on the logits. */
-  predict(x: Tensor, module: string, vocabulary: number, cap?: number): void;
+  conv1d(x: Tensor, module: string, width: number): Tensor {
+    const weight: Weight = { ...weightOf(module, x.width, width), role: 'layer', isTransposed: true };
+    return this.push({ kind: 'linear', inputs: [x], width, weight, bias: biasOf(module, width) });
+  }
+
+  /** Normalises each run of `span` channels by itself. `offset` is added to the stored weights. */
+  rmsNorm(x: Tensor, module: string, norm: { epsilon: number; offset?: number }, span = x.width): Tensor {
+    const weight = { ...weightOf(module, span), offset: norm.offset };
+    return this.push({ kind: 'norm', inputs: [x], width: x.width, weight, epsilon: norm.epsilon });
+  }
+
+  /** Backends tell it from an RMS norm by its bias. */
+  layerNorm(x: Tensor, module: string, epsilon: number): Tensor {
+    const [weight, bias] = [weightOf(module, x.width), biasOf(module, x.width)];
+    return this.push({ kind: 'norm', inputs: [x], width: x.width, weight, bias, epsilon });
+  }
+
+  /** Splits a fused query, key and value, which alternate `groups` times along the channels. */
+  splitQkv(x: Tensor, groups: number): [Tensor, Tensor, Tensor] {
+    const third = (part: number): Tensor =>
+      this.push({ kind: 'splitQkv', inputs: [x], width: x.width / 3, part, groups });
+    return [third(0), third(1), third(2)];
+  }
+
+  rope(x: Tensor, rope: Rope): Tensor {
+    return this.push({ kind: 'rope', inputs: [x], width: x.width, rope });
+  }
+
+  attend(query: Tensor, key: Tensor, value: Tensor, settings: AttentionSettings): Tensor {
+    const { heads, keyValueHeads = heads, cap, window = Infinity, isBidirectional } = settings;
+    const headWidth = query.width / heads;
+    const scale = settings.scale ?? headWidth ** -0.5;
+    const attention = { heads, keyValueHeads, headWidth, scale, cap, window, isBidirectional };
+    return this.push({ kind: 'attend', inputs: [query, key, value], width: query.width, attention });
+  }
+
+  activate(x: Tensor, activation: Activation): Tensor {
+    return this.push({ kind: 'activate', inputs: [x], width: x.width, activation });
+  }
+
+  add(a: Tensor, b: Tensor): Tensor {
+    return this.push({ kind: 'add', inputs: [a, b], width: a.width });
+  }
+
+  multiply(a: Tensor, b: Tensor): Tensor {
+    return this.push({ kind: 'multiply', inputs: [a, b], width: a.width });
+  }
+
+  scale(x: Tensor, factor: number): Tensor {
+    return this.push({ kind: 'scale', inputs: [x], width: x.width, factor });
+  }
+
+  /** Ends a decoder with its head. `cap` is a soft cap on the logits. */
+  logits(x: Tensor, module: string, vocabulary: number, cap?: number): void {
+    const weight: Weight = { ...weightOf(module, vocabulary, x.width), role: 'vocabulary' };
+    this.push({ kind: 'logits', inputs: [x], width: vocabulary, weight, cap });
+  }
+
+  /** Starts a vision part, which gets one vector for each patch of a square tile, row by row. */
+  input(width: number): Tensor {
+    return this.push({ kind: 'input', inputs: [], width });
+  }
+
+  /** A convolution over RGB. Its patches do not overlap, so it is a linear layer, and too small to quantize. */
+  embedPatches(module: string, patchSize: number, width: number): Tensor {
+    const [weight, bias] = [weightOf(module, width, 3, patchSize, patchSize), biasOf(module, width)];
+    return this.push({ kind: 'linear', inputs: [this.input(3 * patchSize ** 2)], width, weight, bias });
+  }
+
+  /** A learned vector for each patch of the tile. */
+  embedPatchPositions(module: string, patches: number, width: number): Tensor {
+    return this.push({ kind: 'embedPatchPositions', inputs: [], width, weight: weightOf(module, patches, width) });
+  }
+
+  /** Each square of `factor` by `factor` patches becomes one token. A row of the tile has `side` patches. */
+  pixelShuffle(x: Tensor, side: number, factor: number): Tensor {
+    return this.push({ kind: 'pixelShuffle', inputs: [x], width: x.width * factor ** 2, side, factor });
+  }
+
+  /** Ends a vision part. */
+  output(x: Tensor): void {
+    this.push({ kind: 'output', inputs: [x], width: x.width });
+  }
+
+  private push(operation: Operation): Tensor {
+    this.operations.push(operation);
+    return operation;
+  }
+}
+
+export function record(describe: (net: Net) => void): Operation[] {
+  const net = new Net();
+  describe(net);
+  return net.operations;
+}
+
+/** `headModule` is the embedding's module where the checkpoint ties the two. */
+export function recordDecoder(model: Model, headModule = model.head.module): Operation[] {
+  return record((net) => model.describe(net, headModule));
 }
 
 /** Names a module inside another. */
 export type Scope = (name: string) => string;
 
-export const scope =
-  (module: string): Scope =>
-  (name) =>
-    `${module}.${name}`;
-
-/** The operations of a vision tower and its connector. A pass holds the patches of one square tile, row by row. */
-export interface VisionNet extends Pick<Net, 'linear' | 'layerNorm' | 'activate' | 'add'> {
-  /** A convolution over RGB whose stride is its size, with a bias. */
-  embedPatches(module: string, patchSize: number, width: number): Tensor;
-  /** A learned vector for each patch's place. */
-  embedPlaces(module: string, patches: number, width: number): Tensor;
-  /** Each patch attends to all. */
-  attendAll(query: Tensor, key: Tensor, value: Tensor, heads: number): Tensor;
-  /** Starts the net with what another one emitted. */
-  receive(width: number): Tensor;
-  /** Pixel shuffle: each square of `factor` by `factor` patches becomes one token. A row has `side` patches. */
-  shuffle(x: Tensor, side: number, factor: number): Tensor;
-  emit(x: Tensor): void;
+export function scope(module: string): Scope {
+  return (name) => `${module}.${name}`;
 }
 
-/** A net of its own, so that it is built only when needed. */
+/** A vision encoder or its connector. Each is a net of its own, so that it is loaded only when it is needed. */
 export interface VisionPart {
-  /** All its tensors are inside this one. */
+  /** The module that holds all its tensors. */
   module: string;
-  /** All that decides its output, besides its tensors. */
+  /** Everything besides its tensors that decides its output. It is part of the key of a stored output. */
   settings: object;
-  /** What it emits for one tile. */
+  /** The size of its output for one tile. */
   tokens: number;
   width: number;
-  describe(net: VisionNet): void;
+  describe(net: Net): void;
 }
 
 export interface Vision {
@@ -108,16 +163,16 @@ export interface Vision {
 export interface Model {
   contextLength: number;
   vocabulary: number;
-  /** The module that holds the head, and the embedding that stands for it where the two are tied. */
+  /** The modules of the head and of the embedding, and whether the config ties their weights. */
   head: { module: string; embedding: string; isTied: boolean };
   /** The prefix of the decoder's tensors, which a checkpoint saved without its head lacks. */
   prefix: string;
-  /** The checkpoint's name for a tensor that a library calls otherwise. */
+  /** Maps another library's name for a tensor to the one used here. */
   rename?(tensor: string): string;
-  /** Tensors that a checkpoint may hold and that follow from its config. */
+  /** Matches tensors that a checkpoint may hold but that follow from its config. They are ignored. */
   buffers: RegExp;
   vision?: Vision;
-  /** The decoder. */
+  /** Describes the decoder. */
   describe(net: Net, headModule: string): void;
 }
 

@@ -1,9 +1,8 @@
 /** A llama with biases on queries, keys and values, whose upper layers may have a sliding window. */
 import * as v from 'valibot';
 import { Flag, parseConfig, Size } from './config';
-import { decoder, DECODER_FIELDS, plainLayer } from './decoder';
+import { decoder, DECODER_FIELDS, plainLayer, WINDOW_FIELDS, windowsOf } from './decoder';
 import type { Architecture } from './net';
-import { WINDOW_FIELDS, windowsOf } from './windows';
 
 export const Qwen2Config = v.object({
   ...DECODER_FIELDS,

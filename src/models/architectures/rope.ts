@@ -2,7 +2,7 @@
 import * as v from 'valibot';
 import { InputError } from '../../common/errors';
 import { Positive, Size, unsupported } from './config';
-import type { Rope } from './net';
+import type { Rope } from './operations';
 
 export const ROPE_BUFFERS = /\.rotary_emb\.(inv_freq|cos_cached|sin_cached)$/;
 
@@ -27,7 +27,7 @@ export const RopeSettings = v.nullish(
   }),
 );
 
-/** transformers 5 gathers under `rope_parameters` what earlier versions kept apart. */
+/** transformers 5 puts under `rope_parameters` what earlier versions had as separate settings. */
 export const ROPE_FIELDS = {
   rope_theta: v.nullish(Positive),
   rope_scaling: RopeSettings,
@@ -47,7 +47,7 @@ type Settings = NonNullable<v.InferOutput<typeof RopeSettings>> & {
   length: number;
 };
 
-/** Slows the frequencies that it is given, so that the model reads a longer context. */
+/** Lowers the frequencies, so that the model can read a longer context than it was trained on. */
 type Scaling = (frequencies: Float32Array, settings: Settings) => Omit<Rope, 'headWidth'>;
 
 function needed(settings: Settings, name: 'factor' | 'low_freq_factor' | 'high_freq_factor'): number {
@@ -79,9 +79,9 @@ const llama3: Scaling = (frequencies, settings) => ({
 const yarn: Scaling = (frequencies, settings) => {
   const { theta, trainedLength, mscale, mscale_all_dim: divisor, truncate = true } = settings;
   const factor = settings.factor ?? settings.length / trainedLength;
-  const pairThatTurns = (turns: number): number =>
+  const pairWithRotations = (turns: number): number =>
     (frequencies.length * Math.log(trainedLength / (turns * 2 * Math.PI))) / Math.log(theta);
-  const [fast, slow] = [pairThatTurns(settings.beta_fast ?? 32), pairThatTurns(settings.beta_slow ?? 1)];
+  const [fast, slow] = [pairWithRotations(settings.beta_fast ?? 32), pairWithRotations(settings.beta_slow ?? 1)];
   const low = Math.max(0, truncate ? Math.floor(fast) : fast);
   const high = Math.min(2 * frequencies.length - 1, truncate ? Math.ceil(slow) : slow);
   const gain = (weight: number): number => 1 + 0.1 * weight * Math.log(Math.max(1, factor));
@@ -110,7 +110,7 @@ function settingsOf(config: RopeConfig): Settings {
   };
 }
 
-/** Turns the share of each head that the config names, and leaves the rest. */
+/** Rotates only the share of each head's channels that the config names. */
 export function partialRopeOf(config: RopeConfig, headWidth: number): Rope {
   const settings = settingsOf(config);
   const type = settings.rope_type ?? settings.type ?? 'default';
@@ -121,7 +121,7 @@ export function partialRopeOf(config: RopeConfig, headWidth: number): Rope {
   if (width === 0 || width % 2 !== 0) {
     throw new InputError(`RoPE turns pairs, and cannot take ${width} channels of a head. Check the head's width.`);
   }
-  // Rounded at the same steps as in PyTorch, since a far position multiplies the difference.
+  // This rounds to float32 where PyTorch does, because a large position multiplies any difference.
   const frequency = (pair: number): number => 1 / Math.fround(settings.theta ** Math.fround((2 * pair) / width));
   const frequencies = Float32Array.from({ length: width / 2 }, (_, pair) => frequency(pair));
   return { headWidth, ...scaling(frequencies, settings) };

@@ -1,9 +1,10 @@
-/** SigLIP's vision tower without its pooling head, as Idefics3 has it. */
+/** SigLIP's vision encoder without its pooling head, as Idefics3 has it. */
 import * as v from 'valibot';
 import { activationNamed, headWidthOf, LayerCount, Size } from './config';
-import { scope, type Activation, type Scope, type Tensor, type VisionNet, type VisionPart } from './net';
+import { scope, type Net, type Scope, type Tensor, type VisionPart } from './net';
+import type { Activation } from './operations';
 
-/** With Idefics3's defaults. */
+/** The defaults are Idefics3's. */
 export const SiglipConfig = v.object({
   hidden_size: v.optional(Size, 1152),
   intermediate_size: v.optional(Size, 3072),
@@ -19,18 +20,18 @@ export const SiglipConfig = v.object({
 type Config = v.InferOutput<typeof SiglipConfig>;
 type Layer = Config & { activation: Activation };
 
-function attention(net: VisionNet, x: Tensor, at: Scope, layer: Layer): Tensor {
+function attention(net: Net, x: Tensor, at: Scope, { num_attention_heads: heads }: Layer): Tensor {
   const project = (input: Tensor, module: string): Tensor => net.linear(input, at(module), x.width, true);
   const [query, key, value] = [project(x, 'q_proj'), project(x, 'k_proj'), project(x, 'v_proj')];
-  return project(net.attendAll(query, key, value, layer.num_attention_heads), 'out_proj');
+  return project(net.attend(query, key, value, { heads, isBidirectional: true }), 'out_proj');
 }
 
-function mlp(net: VisionNet, x: Tensor, at: Scope, layer: Layer): Tensor {
+function mlp(net: Net, x: Tensor, at: Scope, layer: Layer): Tensor {
   const widened = net.linear(x, at('fc1'), layer.intermediate_size, true);
   return net.linear(net.activate(widened, layer.activation), at('fc2'), x.width, true);
 }
 
-function block(net: VisionNet, x: Tensor, at: Scope, layer: Layer): Tensor {
+function block(net: Net, x: Tensor, at: Scope, layer: Layer): Tensor {
   const norm = (input: Tensor, module: string): Tensor => net.layerNorm(input, at(module), layer.layer_norm_eps);
   const attended = net.add(x, attention(net, norm(x, 'layer_norm1'), scope(at('self_attn')), layer));
   return net.add(attended, mlp(net, norm(attended, 'layer_norm2'), scope(at('mlp')), layer));
@@ -49,12 +50,12 @@ export function siglip(config: Config, module: string): VisionPart {
     describe(net) {
       let x = net.add(
         net.embedPatches(at('embeddings.patch_embedding'), config.patch_size, config.hidden_size),
-        net.embedPlaces(at('embeddings.position_embedding'), patches, config.hidden_size),
+        net.embedPatchPositions(at('embeddings.position_embedding'), patches, config.hidden_size),
       );
       for (let index = 0; index < config.num_hidden_layers; index++) {
         x = block(net, x, scope(at(`encoder.layers.${index}`)), layer);
       }
-      net.emit(net.layerNorm(x, at('post_layernorm'), config.layer_norm_eps));
+      net.output(net.layerNorm(x, at('post_layernorm'), config.layer_norm_eps));
     },
   };
 }

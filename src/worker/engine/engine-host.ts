@@ -41,14 +41,7 @@ export class EngineHost {
     return this.watched(this.engine!.close());
   }
 
-  /** What onnxruntime throws on a GPU is mostly the effect of a fault that only the device reports. */
   private watched<T>(work: Promise<T>): Promise<T> {
-    const runtime = this.runtime!;
-    if (!('lost' in runtime)) return work;
-    const explained = work.catch(async (error: unknown) => {
-      await runtime.checkHealth!();
-      throw error;
-    });
-    return Promise.race([explained, runtime.lost!]);
+    return this.runtime!.guard?.(work) ?? work;
   }
 }

@@ -1,11 +1,11 @@
 /** Bundled with the engine's source. It is its own helper too. */
 import { modelOf } from '../../../src/models/architectures/architectures';
+import { recordDecoder } from '../../../src/models/architectures/net';
 import { shapesOf } from '../../../src/models/architectures/shapes';
 import { help } from '../../../src/engine/wasm/helper';
 import { Kernel } from '../../../src/engine/wasm/kernels/protocol';
 import { Machine } from '../../../src/engine/wasm/machine';
-import { Matrix } from '../../../src/engine/wasm/matrix';
-import { pack, packedRowBytes, strideOf, writeRows } from '../../../src/engine/wasm/rows';
+import { Matrix, pack, packedRowBytes, strideOf, writeRows } from '../../../src/engine/wasm/matrix';
 import { wasmRuntime } from '../../../src/engine/runtime/runtime';
 import { ModelSession } from '../../../src/engine/session';
 import { randomValues, rateOf } from './rate.js';
@@ -13,12 +13,12 @@ import { randomValues, rateOf } from './rate.js';
 /** Products a second, the packing of the input included. */
 function product(machine, { rows, columns, width, bits }) {
   const matrix = new Matrix(machine, { rows: width, columns, bits }).fill(randomValues(width * columns));
-  const [x, packed, out] = [strideOf(columns), packedRowBytes(columns, Boolean(bits)), strideOf(width)].map(
+  const [x, packed, out] = [strideOf(columns), packedRowBytes(columns, bits), strideOf(width)].map(
     (bytes) => machine.heap.allocate(rows * bytes).address,
   );
   writeRows(machine, randomValues(rows * columns), columns, x);
   return rateOf(() => {
-    pack(machine, x, rows, columns, Boolean(bits), packed);
+    pack(machine, x, rows, columns, bits, packed);
     matrix.multiply(packed, rows, out);
   });
 }
@@ -29,7 +29,11 @@ async function profile(machine, { config, precision, documents, tokens }) {
   const headModule = model.head.embedding;
   const [shapes, noise] = [shapesOf(model, headModule), randomValues(2 ** 22).map((value) => value / 10)];
   const weights = async (name, first, end) => noise.slice(0, (end - first) * (shapes.get(name)[1] ?? 1));
-  const session = await ModelSession.open(wasmRuntime(machine), { model, headModule, precision, weights });
+  const session = await ModelSession.open(wasmRuntime(machine), {
+    operations: recordDecoder(model, headModule),
+    precision,
+    weights,
+  });
   const randomToken = () => Math.floor(Math.random() * model.vocabulary);
   const score = (length) =>
     Array.fromAsync(

@@ -1,8 +1,8 @@
 /** The half of gpu.ts that runs in Chromium: random models and tokens, in the shapes of the reference studies. */
 import { modelOf } from '../../../src/models/architectures/architectures';
 import { shapesOf } from '../../../src/models/architectures/shapes';
-import { openVisionSession } from '../../../src/engine/onnx/vision-session';
-import { FIRST_VECTOR } from '../../../src/engine/loaded';
+import { record, recordDecoder } from '../../../src/models/architectures/net';
+import { FIRST_VECTOR } from '../../../src/engine/backend';
 import { hasHardwareAdapter, webGpuRuntime } from '../../../src/engine/runtime/webgpu';
 import { ModelSession } from '../../../src/engine/session';
 import { range, scramble } from '../../../src/common/numbers';
@@ -120,9 +120,17 @@ async function load(runtime, precision, isFull: boolean) {
   const model = modelOf({ model_type: 'idefics3', scale_factor: 4, ...(isFull ? FULL : TOY) });
   const headModule = model.head.embedding;
   const weights = randomWeights(shapesOf(model, headModule));
-  const session = await ModelSession.open(runtime, { model, headModule, weights, precision });
-  const tower = await openVisionSession(runtime, model.vision.tower, weights, precision);
-  const connector = await openVisionSession(runtime, model.vision.connector, weights, precision);
+  const session = await ModelSession.open(runtime, {
+    operations: recordDecoder(model, headModule),
+    weights,
+    precision,
+  });
+  const tower = await runtime.loadVisionPart({ operations: record(model.vision.tower.describe), weights, precision });
+  const connector = await runtime.loadVisionPart({
+    operations: record(model.vision.connector.describe),
+    weights,
+    precision,
+  });
   return { works: workloads(model, session, tower, connector), parts: [session, tower, connector] };
 }
 

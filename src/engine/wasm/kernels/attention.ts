@@ -12,7 +12,7 @@ const LANE_BYTES: u32 = LANES * 4;
 const VALUES_AT_ONCE: u32 = 32;
 
 /** Copies one head of each row into the cache. `places` has each row's. */
-export function keep(head: u32, x: u32, rows: u32, stride: u32, width: u32, places: u32, offset: u32): void {
+export function storeInCache(head: u32, x: u32, rows: u32, stride: u32, width: u32, places: u32, offset: u32): void {
   const bytes = width * 4;
   for (let row: u32 = 0; row < rows; row++) {
     const from = x + row * stride + head * bytes;

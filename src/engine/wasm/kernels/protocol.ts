@@ -7,15 +7,15 @@ export enum Kernel {
   PackFloats,
   PackIntegers,
   Multiply,
-  Keep,
+  Store,
   Attend,
   Normalise,
   Rotate,
   Combine,
   Summarise,
   Widen,
-  Round,
-  Expand,
+  Quantize,
+  Dequantize,
   BlendRows,
 }
 
@@ -27,7 +27,7 @@ export enum Stored {
 }
 
 /** What `Combine` makes of each value, or of each pair of values. */
-export enum Operation {
+export enum Elementwise {
   Add,
   Multiply,
   Scale,

@@ -45,7 +45,7 @@ function asNibbles(codes: v128): v128 {
  * At four there are sixteen even steps from the block's lowest value to its highest, one of which is zero.
  */
 // prettier-ignore
-export function round(
+export function quantize(
   part: u32, partRows: u32, rows: u32, blocks: u32, values: u32, bits: u32, codes: u32, scales: u32, zeros: u32,
 ): void {
   for (let row = part * partRows; row < min(rows, (part + 1) * partRows); row++) {
@@ -81,7 +81,7 @@ export function round(
 
 /** The rounded values of `rows` rows from `firstRow` on, as floats. */
 // prettier-ignore
-export function expand(
+export function dequantize(
   firstRow: u32, rows: u32, blocks: u32, bits: u32, codes: u32, scales: u32, zeros: u32, out: u32,
 ): void {
   for (let row = firstRow; row < firstRow + rows; row++) {

@@ -1,5 +1,5 @@
 /** What treats each row alone. A part is a tile's rows, and rows lie `stride` bytes apart. */
-import { Operation, TILE_ROWS } from './protocol';
+import { Elementwise, TILE_ROWS } from './protocol';
 import { capped, exp, gated, highestLane, multiplyAdd, splat } from './vectors';
 
 /** Over each run of `span` channels. Without a bias it is an RMS norm, which leaves the mean in. */
@@ -67,13 +67,13 @@ export function combine(tile: u32, operation: i32, a: u32, b: u32, factor: f32, 
   const end = at + TILE_ROWS * stride;
   // prettier-ignore
   switch (operation) {
-    case Operation.Add: for (; at < end; at += 16) v128.store(out + at, f32x4.add(v128.load(a + at), v128.load(b + at))); break;
-    case Operation.Multiply: for (; at < end; at += 16) v128.store(out + at, f32x4.mul(v128.load(a + at), v128.load(b + at))); break;
-    case Operation.Scale: for (; at < end; at += 16) v128.store(out + at, f32x4.mul(v128.load(a + at), splat(factor))); break;
-    case Operation.Silu: for (; at < end; at += 16) v128.store(out + at, gated(v128.load(a + at), v128.load(a + at))); break;
-    case Operation.Gelu: for (; at < end; at += 16) v128.store(out + at, gelu(v128.load(a + at))); break;
-    case Operation.GeluTanh: for (; at < end; at += 16) v128.store(out + at, geluByTanh(v128.load(a + at))); break;
-    case Operation.Relu: for (; at < end; at += 16) v128.store(out + at, f32x4.pmax(v128.load(a + at), splat(0))); break;
+    case Elementwise.Add: for (; at < end; at += 16) v128.store(out + at, f32x4.add(v128.load(a + at), v128.load(b + at))); break;
+    case Elementwise.Multiply: for (; at < end; at += 16) v128.store(out + at, f32x4.mul(v128.load(a + at), v128.load(b + at))); break;
+    case Elementwise.Scale: for (; at < end; at += 16) v128.store(out + at, f32x4.mul(v128.load(a + at), splat(factor))); break;
+    case Elementwise.Silu: for (; at < end; at += 16) v128.store(out + at, gated(v128.load(a + at), v128.load(a + at))); break;
+    case Elementwise.Gelu: for (; at < end; at += 16) v128.store(out + at, gelu(v128.load(a + at))); break;
+    case Elementwise.GeluTanh: for (; at < end; at += 16) v128.store(out + at, geluByTanh(v128.load(a + at))); break;
+    case Elementwise.Relu: for (; at < end; at += 16) v128.store(out + at, f32x4.pmax(v128.load(a + at), splat(0))); break;
   }
 }
 

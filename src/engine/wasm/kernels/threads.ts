@@ -2,12 +2,12 @@
  * The module's entry. A job is cut into parts, and each thread takes the next one that is left. The caller works too,
  * so a helper that is slow, asleep or not yet started holds nothing up.
  */
-import { attend, keep } from './attention';
+import { attend, storeInCache } from './attention';
 import { packFloats, packIntegers } from './inputs';
 import { blendRows } from './pixels';
 import { multiply } from './product';
 import { ARGUMENTS, Kernel } from './protocol';
-import { expand, round } from './quantization';
+import { dequantize, quantize } from './quantization';
 import { combine, normalise, rotate, summarise } from './rows';
 import { widen } from './widening';
 
@@ -48,7 +48,7 @@ function work(part: u32): void {
     case Kernel.PackFloats: return packFloats(part, at(0), at(1), at(2));
     case Kernel.PackIntegers: return packIntegers(part, at(0), at(1), at(2));
     case Kernel.Multiply: return multiply(part, scratch, at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7), at(8), at(9), at(10));
-    case Kernel.Keep: return keep(part, at(0), at(1), at(2), at(3), at(4), at(5));
+    case Kernel.Store: return storeInCache(part, at(0), at(1), at(2), at(3), at(4), at(5));
     case Kernel.Attend: return attend(part, scratch, at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7), <f32>real(8), <f32>real(9), at(10));
     case Kernel.Normalise: return normalise(part, at(0), at(1), at(2), at(3), at(4), at(5), real(6), at(7));
     case Kernel.Rotate: return rotate(part, at(0), at(1), at(2), at(3), at(4), at(5), at(6));
@@ -56,8 +56,8 @@ function work(part: u32): void {
     case Kernel.Summarise: return summarise(part, at(0), at(1), at(2), <f32>real(3), at(4));
     case Kernel.Widen: return widen(part, at(0), at(1), at(2), at(3), at(4), at(5), at(6));
     case Kernel.BlendRows: return blendRows(part, at(0), at(1), at(2), at(3), at(4));
-    case Kernel.Round: return round(part, at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7));
-    case Kernel.Expand: return expand(at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7));
+    case Kernel.Quantize: return quantize(part, at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7));
+    case Kernel.Dequantize: return dequantize(at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7));
   }
 }
 

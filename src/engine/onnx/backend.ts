@@ -1,0 +1,114 @@
+/** The ONNX backend. It compiles a list of operations to a graph, which onnxruntime runs on a GPU or a CPU. */
+import type { InferenceSession, Tensor } from 'onnxruntime-web';
+import { sum } from '../../common/numbers';
+import { weightsIn, type Operation } from '../../models/architectures/operations';
+import { valuesIn } from '../../models/weights/safetensors';
+import type { Context, Decoder, LoadedVisionPart, Pass, Plan, Variant } from '../backend';
+import { loadAll } from '../weights/matrices';
+import { Angles } from './angles';
+import { isFusable } from './attention';
+import { cacheNames, TwoPartCache } from './cache';
+import { compile } from './compiler';
+import { feedsFor, type OrtModule } from './feeds';
+import { GpuCache } from './gpu-cache';
+import type { Signature } from './signature';
+import { readSummary } from './summary';
+
+export interface OrtSettings {
+  ort: OrtModule;
+  sessionOptions: InferenceSession.SessionOptions;
+  passTokens: number;
+  /** A model whose weights fit in this many bytes as float32 is held dequantized. */
+  dequantizedBytes: number;
+  /** The GPU that onnxruntime runs on, once it has a session. */
+  gpu?(): GPUDevice;
+  /** Rejects with any fault that the device did not report through onnxruntime. Call it before trusting an output. */
+  checkHealth?(): Promise<void>;
+}
+
+export function variantFor(this: OrtSettings, operations: Operation[]): Variant {
+  return {
+    isDequantized: 4 * sum(weightsIn(operations).map(({ shape }) => valuesIn(shape))) <= this.dequantizedBytes,
+    // On a CPU the fused operator is the slower one.
+    isFused: this.gpu !== undefined && isFusable(operations),
+  };
+}
+
+async function load(
+  settings: OrtSettings,
+  plan: Plan,
+  onShare?: (share: number) => void,
+): Promise<Variant & { session: InferenceSession; signature: Signature }> {
+  const variant = plan.variant ?? variantFor.call(settings, plan.operations);
+  const { graph, signature, loads } = compile(plan, variant, settings.gpu !== undefined);
+  await loadAll(loads, onShare);
+  const isDecoder = plan.operations.at(-1)!.kind === 'logits';
+  const onGpu = ['summary', ...cacheNames(signature, 'present')].map((name) => [name, 'gpu-buffer'] as const);
+  const session = await settings.ort.InferenceSession.create(graph.encode(), {
+    ...settings.sessionOptions,
+    externalData: graph.externalData,
+    logSeverityLevel: 3,
+    // Every pass has another shape, so a memory pattern planned for one would serve no other.
+    enableMemPattern: false,
+    ...(settings.gpu && isDecoder && { preferredOutputLocation: Object.fromEntries(onGpu) }),
+  });
+  // The session has its own copy, and onnxruntime may hold on to the options.
+  graph.externalData.length = 0;
+  return { ...variant, session, signature };
+}
+
+export async function loadDecoder(this: OrtSettings, plan: Plan, onShare?: (share: number) => void): Promise<Decoder> {
+  const { ort, gpu } = this;
+  const { session, signature, isFused } = await load(this, plan, onShare);
+  const angles = new Angles(ort, gpu, signature.ropes);
+
+  const newContext = (vectors: readonly Float32Array[] = []): Context => {
+    const cache = isFused
+      ? new GpuCache(ort, gpu!(), signature.cache)
+      : new TwoPartCache(ort, this.passTokens, signature);
+
+    /** On a GPU this only queues the work, and its readback behind it. */
+    async function submit(pass: Pass): Promise<{ summary: Promise<Tensor.DataType> }> {
+      const { columns, feeds, fetches, update } = cache.use(pass);
+      // RotaryEmbedding also wants as many rows as there are tokens.
+      const tables = angles.upTo(Math.max(pass.tokens.length, 1 + Math.max(...pass.positions)));
+      const all = { ...feedsFor(ort, signature, pass, columns, vectors), ...tables, ...feeds };
+      const taken = Object.fromEntries(session.inputNames.map((name) => [name, all[name]!]));
+      const results = await session.run(taken, { ...fetches, summary: null });
+      update(results);
+      return { summary: results.summary!.getData(true) };
+    }
+
+    let submitted: Promise<unknown> = Promise.resolve();
+    return {
+      run: async (pass) => {
+        const turn = submitted.then(() => submit(pass));
+        submitted = turn;
+        const summary = await (await turn).summary;
+        await this.checkHealth?.();
+        return readSummary(summary as Float32Array, signature, pass);
+      },
+      free: () => cache.free(),
+    };
+  };
+
+  function close(): Promise<void> {
+    angles.free();
+    return session.release();
+  }
+
+  return { isPipelined: gpu !== undefined, newContext, close };
+}
+
+export async function loadVisionPart(this: OrtSettings, plan: Plan): Promise<LoadedVisionPart> {
+  const { session, signature } = await load(this, plan);
+  return {
+    run: async (values) => {
+      const vectors = new this.ort.Tensor('float32', values, [values.length / signature.width, signature.width]);
+      const { emitted } = await session.run({ vectors });
+      await this.checkHealth?.();
+      return emitted!.data as Float32Array;
+    },
+    close: () => session.release(),
+  };
+}

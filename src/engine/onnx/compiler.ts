@@ -1,0 +1,214 @@
+/** The walk that turns each operation into ONNX nodes. Every operator used has a WebGPU kernel, so none runs on the CPU. */
+import { sum } from '../../common/numbers';
+import {
+  cacheShapeOf,
+  ofKind,
+  type Operation,
+  type OperationOf,
+  type Weight,
+} from '../../models/architectures/operations';
+import type { Plan, Variant } from '../backend';
+import { BLOCK } from '../wasm/kernels/protocol';
+import { readFloats, slicesOf, VOCABULARY_SLICE, type Load } from '../weights/matrices';
+import { attendFused, attendPlainly, rotated } from './attention';
+import { matrixIn, readMatrix, stacked, type Matrix } from './matrix';
+import { OnnxGraph, type Attributes } from './onnx';
+import type { Signature } from './signature';
+import { summarise } from './summary';
+
+/** Each slice of the head costs a GPU ten dispatches, so it gets longer ones. A pass's logits then take 64 MiB. */
+const GPU_SLICE = 16384;
+/** WebGPU guarantees that a buffer of this many floats can be bound. */
+const MOST_SLICE_VALUES = 2 ** 25;
+/** These are written only when their result is needed, because the operator that needs it may do their work too. */
+const DEFERRED = ['linear', 'add', 'rope'];
+
+const OPERATORS: Record<OperationOf<'activate'>['activation'], [string, Attributes?]> = {
+  silu: ['com.microsoft.QuickGelu', { alpha: { float: 1 } }],
+  gelu: ['Gelu'],
+  gelu_tanh: ['com.microsoft.FastGelu'],
+  relu: ['Relu'],
+};
+
+/** The graph lacks its weights until all `loads` have run. */
+export function compile(
+  { operations, precision, weights }: Plan,
+  { isDequantized, isFused }: Variant,
+  isOnGpu: boolean,
+): { graph: OnnxGraph; signature: Signature; loads: Load[] } {
+  const graph = new OnnxGraph();
+  const loads: Load[] = [];
+  const layers = ofKind(operations, 'attend');
+  const signature: Signature = {
+    width: operations[0]!.width,
+    slices: [],
+    ropes: [...new Set(ofKind(operations, 'rope').map(({ rope }) => rope))],
+    windows: [...new Set(layers.map(({ attention }) => attention.window))].filter(Number.isFinite),
+    cache: cacheShapeOf(operations),
+  };
+  const sliceRows = isOnGpu ? Math.min(GPU_SLICE, Math.floor(MOST_SLICE_VALUES / signature.width)) : VOCABULARY_SLICE;
+  /** By weight, the slices of the embedding and the head that are in the graph. A tied head shares the embedding's. */
+  const vocabularies = new Map<string, Matrix[]>();
+  const names = new Map<Operation, string>();
+  /** After the last layer's attention no row affects another, so these results have only the rows that were asked for. */
+  const narrowed = new Set<Operation>();
+
+  const narrow = (name: string): string => graph.node('Gather', [name, graph.indices('asked')]);
+  const isDeferred = <Kind extends Operation['kind']>(one: Operation, kind: Kind): one is OperationOf<Kind> =>
+    one.kind === kind && !names.has(one);
+
+  function nameOf(operation: Operation): string {
+    if (!names.has(operation)) names.set(operation, write(operation));
+    return names.get(operation)!;
+  }
+
+  function inputsOf({ inputs }: Operation): string[] {
+    const isNarrow = inputs.some((input) => narrowed.has(input));
+    return inputs.map((input) => (isNarrow && !narrowed.has(input) ? narrow(nameOf(input)) : nameOf(input)));
+  }
+
+  /** One float32 constant with these weights one after another. */
+  function constant(parts: Weight[], shape = parts[0]!.shape): string {
+    const name = graph.newName();
+    loads.push(async () => {
+      const values = await Promise.all(parts.map((part) => readFloats(slicesOf(part, precision)[0]!, weights)));
+      graph.constant('float32', shape, stacked(values) as Float32Array, name);
+    });
+    return name;
+  }
+
+  /** One product for linear layers that have the same input. Their results lie side by side. */
+  function product(linears: OperationOf<'linear'>[]): string {
+    const slices = linears.flatMap(({ weight }) => slicesOf(weight, precision));
+    const biases = linears.flatMap(({ bias }) => bias ?? []);
+    const rows = sum(linears.map(({ width }) => width));
+    const [x, matrix] = [inputsOf(linears[0]!)[0]!, matrixIn(graph, { ...slices[0]!, rows }, isDequantized)];
+    loads.push(async () =>
+      matrix.fill(stacked(await Promise.all(slices.map((slice) => readMatrix(slice, weights, isDequantized))))),
+    );
+    return matrix.times(x, biases.length > 0 ? constant(biases, [rows]) : undefined);
+  }
+
+  /** Reads the embedding or the head once, and puts it in the graph if any operation wants it there. */
+  function vocabularyMatrices(weight: Weight, isInGraph: boolean): Matrix[] {
+    const slices = slicesOf(weight, precision, sliceRows);
+    const matrices = vocabularies.get(weight.name) ?? [];
+    const outside = isInGraph ? undefined : signature.embedding;
+    signature.slices = slices.map(({ rows }) => rows);
+    for (const [index, slice] of slices.entries()) {
+      if (isInGraph) matrices[index] ??= matrixIn(graph, slice, isDequantized);
+      if (vocabularies.has(weight.name)) continue;
+      loads.push(async () => {
+        const values = await readMatrix(slice, weights, isDequantized);
+        if (outside) outside[index] = values;
+        matrices[index]?.fill(values);
+      });
+    }
+    vocabularies.set(weight.name, matrices);
+    return matrices;
+  }
+
+  /** A GPU looks the tokens up in each slice, appends the given vectors, and puts the rows in order. */
+  function embed(weight: Weight, width: number): string {
+    if (!isOnGpu || width % BLOCK !== 0) signature.embedding = [];
+    const matrices = vocabularyMatrices(weight, !signature.embedding);
+    if (signature.embedding) return graph.input('embedded', 'float32', ['tokens', width]);
+    const found = matrices.map((matrix, slice) => matrix.rowsAt(graph.indices(`lookups${slice}`)));
+    const all = graph.concat([...found, graph.input('given', 'float32', ['given', width])]);
+    return graph.node('Gather', [all, graph.indices('order', 'tokens')]);
+  }
+
+  /** On a GPU, one operator adds the residual and normalises the sum. */
+  function norm({ inputs, width, weight, bias, epsilon }: OperationOf<'norm'>): string {
+    const [x, span, attributes] = [inputs[0]!, weight.shape[0]!, { epsilon: { float: epsilon } }];
+    const operator = bias ? 'LayerNormalization' : 'SimplifiedLayerNormalization';
+    const constants = (bias ? [weight, bias] : [weight]).map((one) => constant([one]));
+    const plain = (input: string): string => graph.node(operator, [input, ...constants], { ...attributes, axis: -1 });
+    if (span !== width) return graph.reshape(plain(graph.reshape(nameOf(x), -1, span)), -1, width);
+    if (!isOnGpu || !isDeferred(x, 'add')) return plain(nameOf(x));
+    const [normal, total] = [graph.newName(), graph.newName()];
+    graph.write(`com.microsoft.Skip${operator}`, [...inputsOf(x), ...constants], attributes, [normal, '', '', total]);
+    names.set(x, total);
+    return normal;
+  }
+
+  /** The fused operator also applies RoPE, and can take the query, key and value from a single product. */
+  function fused(operation: OperationOf<'attend'>): string {
+    const [query, key, value] = operation.inputs as [Operation, Operation, Operation];
+    const rope =
+      isDeferred(query, 'rope') && isDeferred(key, 'rope') && query.rope === key.rope ? query.rope : undefined;
+    const parts = rope ? [query.inputs[0]!, key.inputs[0]!, value] : operation.inputs;
+    const isOneProduct =
+      parts.every((part) => isDeferred(part, 'linear')) &&
+      parts.every(({ inputs, bias }) => inputs[0] === value.inputs[0] && !bias === !value.bias);
+    const batches = isOneProduct
+      ? [graph.reshape(product(parts), 1, -1, query.width + key.width + value.width)]
+      : parts.map((part) => graph.reshape(nameOf(part), 1, -1, part.width));
+    return attendFused(graph, signature, batches, operation.attention, layers.indexOf(operation), rope);
+  }
+
+  function attend(operation: OperationOf<'attend'>): string {
+    const { attention, width } = operation;
+    if (attention.isBidirectional) {
+      const batches = inputsOf(operation).map((input) => graph.reshape(input, 1, -1, width));
+      const attended = graph.node('com.microsoft.MultiHeadAttention', batches, { num_heads: attention.heads });
+      return graph.reshape(attended, -1, width);
+    }
+    const layer = layers.indexOf(operation);
+    const attended = isFused ? fused(operation) : attendPlainly(graph, inputsOf(operation), attention, layer);
+    if (layer < layers.length - 1) return attended;
+    narrowed.add(operation);
+    return narrow(attended);
+  }
+
+  function write(operation: Operation): string {
+    const { width } = operation;
+    const x = (): string => nameOf(operation.inputs[0]!);
+    switch (operation.kind) {
+      case 'embedTokens':
+        return embed(operation.weight, width);
+      case 'embedPositions':
+        return graph.node('Gather', [constant([operation.weight]), graph.indices('positions', 'tokens')]);
+      case 'embedPatchPositions':
+        return constant([operation.weight]);
+      case 'linear':
+        return product([operation]);
+      case 'norm':
+        return norm(operation);
+      case 'splitQkv': {
+        const split = (): string[] => graph.split(graph.reshape(x(), -1, (3 * width) / operation.groups), 3);
+        return graph.reshape(graph.once(`split ${x()}`, split)[operation.part]!, -1, width);
+      }
+      case 'rope':
+        return rotated(graph, signature, x(), width, operation.rope);
+      case 'attend':
+        return attend(operation);
+      case 'activate': {
+        const [operator, attributes] = OPERATORS[operation.activation];
+        return graph.node(operator, [x()], attributes);
+      }
+      case 'add':
+      case 'multiply':
+        return graph.node(operation.kind === 'add' ? 'Add' : 'Mul', inputsOf(operation));
+      case 'scale':
+        return graph.times(x(), operation.factor);
+      case 'logits':
+        return summarise(graph, signature, x(), vocabularyMatrices(operation.weight, true), operation.cap);
+      case 'input':
+        return graph.input('vectors', 'float32', ['patches', width]);
+      case 'pixelShuffle': {
+        const { side, factor } = operation;
+        const squares = graph.reshape(x(), -1, factor, side / factor, width / factor);
+        return graph.reshape(graph.node('Transpose', [squares], { perm: [0, 2, 1, 3] }), -1, width);
+      }
+      case 'output':
+        return graph.output('emitted', 'Identity', [x()]);
+    }
+  }
+
+  for (const operation of operations) {
+    if (operation.inputs.some((input) => narrowed.has(input))) narrowed.add(operation);
+    if (!DEFERRED.includes(operation.kind)) nameOf(operation);
+  }
+  return { graph, signature, loads };
+}

@@ -1,0 +1,206 @@
+/** The walk that turns each operation into steps that call the kernels. */
+import {
+  ofKind,
+  type Operation,
+  type OperationOf,
+  type Rope,
+  type Weight,
+} from '../../models/architectures/operations';
+import { FIRST_VECTOR, type Pass } from '../backend';
+import { VOCABULARY_SLICE } from '../weights/matrices';
+import { predict } from './head';
+import { Elementwise, Kernel } from './kernels/protocol';
+import type { Machine } from './machine';
+import { pack, packedRowBytes, readRows, tilesIn, writeRows, type Matrix } from './matrix';
+import { Program, Value, type Frame } from './program';
+
+const ELEMENTWISE = {
+  add: Elementwise.Add,
+  multiply: Elementwise.Multiply,
+  scale: Elementwise.Scale,
+  silu: Elementwise.Silu,
+  gelu: Elementwise.Gelu,
+  gelu_tanh: Elementwise.GeluTanh,
+  relu: Elementwise.Relu,
+};
+
+function wantedRows({ tokens, predictions, choosing, wantsStates }: Pass): number[] {
+  if (wantsStates) return [...tokens.keys()];
+  return [...new Set([...predictions.map(({ row }) => row), ...choosing])].sort((a, b) => a - b);
+}
+
+export function compile(machine: Machine, operations: Operation[], matricesOf: (weight: Weight) => Matrix[]): Program {
+  const { heap } = machine;
+  const program = new Program(heap);
+  const layers = ofKind(operations, 'attend');
+  const angleTables = new Map<Rope, Value>();
+  /** Query, key and value share one packed input, and so do the two halves of a gated MLP. */
+  let lastPacked: { x: Value; packed: Value } | undefined;
+
+  const matrixOf = (weight: Weight): Matrix => matricesOf(weight)[0]!;
+  const addressOf = (bias: Weight | undefined): number => (bias ? matrixOf(bias).address : 0);
+
+  function packedFor({ bits }: Matrix, x: Value): Value {
+    const stride = packedRowBytes(x.width, bits);
+    if (lastPacked?.x === x && lastPacked.packed.stride === stride) return lastPacked.packed;
+    // Its width counts every value in a row, so that it shares no buffer whose padding must stay zero.
+    const packed = new Value(stride / 4, stride);
+    lastPacked = { x, packed };
+    return program.add(packed, [x], (out, rows) => pack(machine, x.address, rows, x.width, bits, out));
+  }
+
+  /** A cosine and a sine for each pair of channels, which all layers with this RoPE share. */
+  function anglesFor(rope: Rope): Value {
+    if (angleTables.has(rope)) return angleTables.get(rope)!;
+    const angles = new Value(2 * rope.frequencies.length, 8 * rope.frequencies.length);
+    angleTables.set(rope, angles);
+    return program.add(angles, [], (out, rows, { pass }) => {
+      const table = heap.floats(out, rows * angles.width);
+      let at = 0;
+      for (const position of pass.positions) {
+        for (const frequency of rope.frequencies) {
+          const angle = Math.fround(position * frequency);
+          table[at++] = rope.amplitude * Math.cos(angle);
+          table[at++] = rope.amplitude * Math.sin(angle);
+        }
+      }
+    });
+  }
+
+  /** Once the last layer's keys and values are cached, no row affects another, so only the wanted rows go on. */
+  function dropUnwantedRows(frame: Frame, live: () => Value[]): void {
+    frame.active = wantedRows(frame.pass);
+    if (frame.active.length === frame.pass.tokens.length) return;
+    const memory = heap.bytes();
+    for (const { address, stride } of live()) {
+      frame.active.forEach((row, place) => {
+        memory.copyWithin(address + place * stride, address + row * stride, address + (row + 1) * stride);
+      });
+    }
+  }
+
+  function attend(operation: OperationOf<'attend'>, query: Value, key: Value, value: Value): Value {
+    const { attention } = operation;
+    const layer = attention.isBidirectional ? 0 : layers.indexOf(operation);
+    program.addEffect([key, value], ({ cache }) => cache.store(layer, key, value));
+    if (!attention.isBidirectional && operation === layers.at(-1)) {
+      program.addEffect([], dropUnwantedRows);
+      // Rows cannot be dropped from a packed input, so none may be used again.
+      lastPacked = undefined;
+    }
+    return program.add(new Value(query.width), [query], (out, _, { cache, pass, active }) =>
+      cache.attend(layer, attention, query, pass, active, out),
+    );
+  }
+
+  function stepsFor(operation: Operation, inputs: Value[]): Value | void {
+    const [x, y = x] = inputs as [Value, Value?];
+    const result = new Value(operation.width);
+    const { width, stride } = result;
+
+    const elementwise = (kind: keyof typeof ELEMENTWISE, factor = 1): Value =>
+      program.add(result, inputs, (out, rows) =>
+        machine.run(Kernel.Combine, tilesIn(rows), ELEMENTWISE[kind], x.address, y.address, factor, stride, out),
+      );
+
+    switch (operation.kind) {
+      case 'embedTokens': {
+        const slices = matricesOf(operation.weight);
+        return program.add(result, [], (out, _, { pass, vectors }) =>
+          pass.tokens.forEach((token, row) => {
+            if (token >= FIRST_VECTOR) heap.floats(out + row * stride, width).set(vectors[token - FIRST_VECTOR]!);
+            else
+              slices[Math.floor(token / VOCABULARY_SLICE)]!.copyRows(token % VOCABULARY_SLICE, 1, out + row * stride);
+          }),
+        );
+      }
+      case 'embedPositions':
+      case 'embedPatchPositions': {
+        const table = matrixOf(operation.weight);
+        return program.add(result, [], (out, _, { pass }) =>
+          pass.positions.forEach((position, row) => table.copyRows(position, 1, out + row * stride)),
+        );
+      }
+      case 'linear': {
+        const [matrix, bias] = [matrixOf(operation.weight), addressOf(operation.bias)];
+        const packed = packedFor(matrix, x);
+        return program.add(result, [packed], (out, rows) => matrix.multiply(packed.address, rows, out, bias));
+      }
+      case 'norm': {
+        const weights = matrixOf(operation.weight);
+        const settings = [weights.columns, weights.address, addressOf(operation.bias), operation.epsilon];
+        return program.add(result, inputs, (out, rows) =>
+          machine.run(Kernel.Normalise, tilesIn(rows), x.address, stride, width, ...settings, out),
+        );
+      }
+      case 'splitQkv': {
+        const { part, groups } = operation;
+        const bytes = (4 * width) / groups;
+        return program.add(result, inputs, (out, rows) => {
+          const memory = heap.bytes();
+          for (let row = 0; row < rows; row++) {
+            for (let group = 0; group < groups; group++) {
+              const from = x.address + row * x.stride + (3 * group + part) * bytes;
+              memory.copyWithin(out + row * stride + group * bytes, from, from + bytes);
+            }
+          }
+        });
+      }
+      case 'rope': {
+        const angles = anglesFor(operation.rope);
+        const sizes = [stride, width, operation.rope.headWidth, operation.rope.frequencies.length];
+        return program.add(result, [x, angles], (out, rows) =>
+          machine.run(Kernel.Rotate, tilesIn(rows), x.address, ...sizes, angles.address, out),
+        );
+      }
+      case 'attend':
+        return attend(operation, x, y, inputs[2]!);
+      case 'activate':
+        return elementwise(operation.activation);
+      case 'add':
+      case 'multiply':
+        return elementwise(operation.kind);
+      case 'scale':
+        return elementwise('scale', operation.factor);
+      case 'logits': {
+        const slices = matricesOf(operation.weight);
+        const packed = packedFor(slices[0]!, x);
+        return program.addEffect([x, packed], ({ pass, active, output }) => {
+          if (pass.wantsStates) output.states = readRows(machine, x.address, active.length, x.width);
+          if (pass.predictions.length + pass.choosing.length === 0) return;
+          Object.assign(output, predict(machine, slices, operation.cap ?? 0, packed.address, pass, active));
+        });
+      }
+      case 'input':
+        return program.add(result, [], (out, _, { vectors }) => writeRows(machine, vectors[0]!, width, out));
+      case 'pixelShuffle': {
+        const { side, factor } = operation;
+        program.addEffect([], ({ active }) => (active.length /= factor ** 2));
+        return program.add(result, inputs, (out) => {
+          const memory = heap.bytes();
+          for (let patch = 0; patch < side ** 2; patch++) {
+            const [down, across] = [Math.floor(patch / side), patch % side];
+            const token = Math.floor(down / factor) * (side / factor) + Math.floor(across / factor);
+            const within = (down % factor) * factor + (across % factor);
+            const from = x.address + patch * x.stride;
+            memory.copyWithin(out + token * stride + within * x.width * 4, from, from + x.width * 4);
+          }
+        });
+      }
+      case 'output':
+        return program.addEffect(inputs, ({ active, output }) => {
+          output.states = readRows(machine, x.address, active.length, width);
+        });
+      default:
+        return operation satisfies never;
+    }
+  }
+
+  const results = new Map<Operation, Value | void>();
+  for (const operation of operations) {
+    const inputs = operation.inputs.map((input) => results.get(input)!);
+    results.set(operation, stepsFor(operation, inputs));
+  }
+  program.assignBuffers();
+  return program;
+}
