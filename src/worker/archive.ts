@@ -1,4 +1,4 @@
-/** Results on their way into the database and out of it. */
+/** Writes results to the database and reads them back. */
 import { blobFile } from '../data/files';
 import { InputError } from '../common/errors';
 import type { ResultView } from '../report/view';
@@ -10,7 +10,7 @@ import type { DraftFiles } from './draft';
 
 type Held = Map<string, { result: Result; isStored: boolean }>;
 
-/** The latest result and those that the database refused, by id. They can be saved as files whatever becomes of it. */
+/** The latest result and those that the database refused stay in memory, so that the user can still save them. */
 const held = new WeakMap<Database, Held>();
 
 function atHandIn(database: Database): Held {
@@ -18,7 +18,7 @@ function atHandIn(database: Database): Held {
   return held.get(database)!;
 }
 
-/** Responses are stored under hashes, so the storage panel calls them after the last stage that used them. */
+/** Responses are stored under hashes, so the storage page names them after the last stage that used them. */
 export async function nameResponses(database: Database, { study, provenance, control }: Result): Promise<void> {
   const names = provenance.stages.flatMap(({ fingerprint, isImported }, stage) =>
     (fingerprint && !isImported ? [study.precision, control?.precision ?? []].flat() : []).map(
@@ -35,7 +35,7 @@ export function summaryOf(database: Database, id: string): Promise<ResultSummary
   return database.use((opened) => opened.get('summaries', id)).catch(() => undefined);
 }
 
-/** `file` spares writing the result out again. Without `files`, those of the entry that it replaces stay. */
+/** `file` is the result's JSON, where the caller has it. Without `files`, those of the replaced entry are kept. */
 export async function keepResult(
   database: Database,
   { id, report: { isComplete } }: ResultView,

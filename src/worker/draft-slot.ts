@@ -1,4 +1,4 @@
-/** Each open tab keeps its draft in a record of its own. A tab that opens later takes over one that was left. */
+/** Each open tab keeps its draft in a record of its own. A tab that opens later takes over an abandoned one. */
 import { readStates, type Database } from '../store/database';
 import type { DraftState } from './draft';
 import { takeLock } from './locks';
@@ -6,12 +6,12 @@ import { takeLock } from './locks';
 const FIRST = 'workspace';
 
 export interface DraftSlot {
-  /** Of its record in the database's `state`, and of the lock that is held for as long as the worker lives. */
+  /** Names the draft's record in the database, and the lock that the worker holds for as long as it lives. */
   key: string;
   state?: DraftState;
 }
 
-/** The latest first. */
+/** The latest comes first. */
 async function storedSlots(database: Database): Promise<Required<DraftSlot>[]> {
   return (await readStates<DraftState>(database, FIRST))
     .map(([key, state]) => ({ key, state }))
@@ -26,7 +26,7 @@ export async function claimSlot(database: Database, own: string | undefined): Pr
     if (await takeLock(key, key === own || state.unfinished !== undefined))
       return (await storedSlots(database)).find((slot) => slot.key === key) ?? { key };
   }
-  // A copy leaves the run to the tab that has it.
+  // Every record is taken, so this tab starts from a copy of the latest. An unfinished run stays with its own tab.
   const state = stored[0] && { ...stored[0].state, unfinished: undefined };
   for (let number = 1; ; number++) {
     const key = number === 1 ? FIRST : `${FIRST} ${number}`;

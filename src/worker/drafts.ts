@@ -1,22 +1,21 @@
-/** What the page asks of its worker about the study under edit. */
+/** The worker's calls about the draft. A change is stored, and answered with the draft's study as it then is. */
 import type { DroppedFile } from '../data/drop';
 import { isUrl } from '../data/references';
 import { openFragment, studyFragment } from '../report/exports/links';
 import type { ResultView } from '../report/view';
 import { withKind, type Kind } from '../tasks/presets';
 import { shareableStudy } from '../result/shareable';
+import { messageOf } from '../common/errors';
 import { isSame } from '../common/same';
 import { dataReferences, folderReferences, type Study } from '../study/study';
-import { adopt } from './drops/adoption';
 import { routeDrop, type DropEffect, type DropTarget } from './drops/route';
 import type { DraftSummary } from './earlier-drafts';
 import type { Results } from './results';
 import type { Workspace } from './workspace';
 
-export interface StudyLink {
-  fragment: string;
-  /** The addresses that lost a key or a password. */
-  locked: string[];
+function addressesIn(study: Study): string[] {
+  const imageFolders = study.tasks.flatMap(({ images }) => images ?? []);
+  return [...folderReferences(study), ...dataReferences(study), ...imageFolders].filter(isUrl);
 }
 
 export class Drafts {
@@ -25,7 +24,7 @@ export class Drafts {
     private readonly results: Results,
   ) {}
 
-  /** A correction of its result changes it too. */
+  /** The page must ask again after a result is revised, since that changes the draft too. */
   current(): Promise<Study> {
     return this.workspace.inTurn(async () => this.workspace.state.draft);
   }
@@ -46,9 +45,8 @@ export class Drafts {
     return this.changing(() => this.workspace.startOver(draft));
   }
 
-  /** Makes the result's study the draft. */
   openStudyOf(id: string): Promise<Study> {
-    return this.changing(() => adopt(this.workspace, this.results, id));
+    return this.changing(() => this.results.openStudyOf(id));
   }
 
   earlier(): Promise<DraftSummary[]> {
@@ -63,29 +61,29 @@ export class Drafts {
     return this.workspace.inTurn(() => this.workspace.earlier.delete(key));
   }
 
-  drop(dropped: DroppedFile[], target: DropTarget = 'draft'): Promise<DropEffect & { draft: Study }> {
+  async drop(dropped: DroppedFile[], target: DropTarget = 'draft'): Promise<DropEffect & { draft: Study }> {
     const { workspace } = this;
-    return workspace.inTurn(async () => {
-      const effect = await routeDrop(workspace, this.results, dropped, target);
-      await workspace.save();
-      return { ...effect, draft: workspace.state.draft };
+    let effect!: DropEffect;
+    const draft = await this.changing(async () => {
+      const underEdit = workspace.current;
+      effect = await routeDrop(workspace, this.results, dropped, target).catch((error: unknown) => {
+        // A refused drop leaves the study under edit in its place.
+        workspace.switchTo(underEdit);
+        return { notices: [messageOf(error)], keepsPage: true };
+      });
     });
+    return { ...effect, draft };
   }
 
-  async link(): Promise<StudyLink> {
+  /** `locked` lists the addresses that the link holds without their key or password. */
+  async link(): Promise<{ fragment: string; locked: string[] }> {
     const { draft } = this.workspace.state;
     const shared = shareableStudy(draft);
-    const addressesIn = (study: Study): string[] =>
-      [
-        ...folderReferences(study),
-        ...dataReferences(study),
-        ...study.tasks.flatMap(({ images }) => images ?? []),
-      ].filter(isUrl);
     const locked = addressesIn(shared).filter((address) => !addressesIn(draft).includes(address));
     return { fragment: await studyFragment(shared), locked };
   }
 
-  /** It only unpacks a study: nothing that the study names is looked at, and the draft stays. */
+  /** A study is only unpacked. Nothing that it names is fetched, and the draft stays. */
   async readLink(fragment: string): Promise<{ study: Study } | { view: ResultView }> {
     const held = await openFragment(fragment);
     return 'result' in held ? { view: await this.results.take(held.result) } : held;

@@ -1,8 +1,9 @@
-/** The drafts that gave way to another. They are stored until the user takes them up or deletes them. */
+/** The drafts that were set aside for another. They are stored until the user reopens or deletes them. */
 import { InputError } from '../common/errors';
 import { shortHash } from '../common/hash';
 import { readStates, writeStates, type Database } from '../store/database';
 import { titleOf } from '../study/study';
+import { summaryOf } from './archive';
 import { draftOf, isEmpty, type Draft, type DraftState } from './draft';
 
 const PREFIX = 'earlier draft ';
@@ -15,25 +16,22 @@ export interface DraftSummary {
   tasks: number;
 }
 
-/** Equal drafts share a key, so one that is set aside twice is listed once. Folders of one name need not be equal. */
+/** Equal drafts share a key, so one that is set aside twice is listed once. */
 const keyOf = async ({ draft, data }: DraftState): Promise<string> => PREFIX + (await shortHash([draft, [...data]]));
 
 export class EarlierDrafts {
-  /** Those that this tab has set aside, with their checkpoints and images. The latest first. */
-  atHand: Draft[] = [];
+  /** The drafts that this tab has set aside, which still have their checkpoints and images. */
   private readonly listed = new Map<string, Draft>();
   /** The records to write, or to delete where undefined. They wait here while the store is full. */
   private readonly unsaved = new Map<string, DraftState | undefined>();
 
   constructor(private readonly database: Database) {}
 
-  /** A draft that a stored result has is taken up from there, and is not listed twice. */
+  /** A draft whose study a stored result has can be reopened from there, so it is not listed. */
   async setAside(draft: Draft, successor: DraftState): Promise<void> {
     const { state } = draft;
-    this.hold(draft);
-    const isInResult =
-      state.resultId &&
-      (await this.database.use((opened) => opened.getKey('summaries', state.resultId!)).catch(() => {}));
+    const isInResult = state.resultId && (await summaryOf(this.database, state.resultId));
+    // Dropped folders of one name may hold different weights, so a draft with any gets a key of its own.
     const holdsDrops = draft.folders.size > 0 || !draft.images.isEmpty;
     const key = (await keyOf(state)) + (holdsDrops ? crypto.randomUUID() : '');
     const isRepeat = key === (await keyOf(successor));
@@ -43,18 +41,14 @@ export class EarlierDrafts {
     this.unsaved.set(key, state);
   }
 
-  hold(draft: Draft): void {
-    this.atHand = [draft, ...this.atHand.filter((other) => other !== draft)];
-  }
-
-  /** In one transaction with the draft under edit, so that a closed tab cannot lose one of them. */
+  /** Writes them in one transaction with the draft under edit, so that closing the tab cannot lose a draft. */
   async saveWith(key: string, state: DraftState): Promise<void> {
     const written = [...this.unsaved];
     await writeStates(this.database, [...written, [key, state]]);
     for (const [own, value] of written) if (this.unsaved.get(own) === value) this.unsaved.delete(own);
   }
 
-  /** The latest first. */
+  /** The latest comes first. */
   async list(): Promise<DraftSummary[]> {
     const summaries = Array.from(await this.states(), ([key, { draft, savedAt = 0 }]) => ({
       key,
@@ -66,17 +60,17 @@ export class EarlierDrafts {
     return summaries.sort((a, b) => b.savedAt.localeCompare(a.savedAt));
   }
 
-  /** Its record goes with the next save. */
+  /** The draft's record is deleted at the next save. */
   async take(key: string): Promise<Draft> {
     const state = (await this.states()).get(key);
-    if (!state) throw new InputError('Another tab has taken up or deleted this study. Reload the page.');
+    if (!state) throw new InputError('Another tab has reopened or deleted this study. Reload the page.');
     const draft = this.listed.get(key) ?? draftOf(state);
     this.listed.delete(key);
     this.unsaved.set(key, undefined);
     return draft;
   }
 
-  /** It only deletes, which a browser allows when the quota is used up. */
+  /** Writes nothing else, since a browser allows only deletions once the quota is used up. */
   async delete(key: string): Promise<void> {
     await writeStates(this.database, [[key, undefined]]);
     this.listed.delete(key);

@@ -1,4 +1,4 @@
-/** Which Hub the page asks, and with what token. Only the user's own entry sets either. */
+/** Holds the Hub's address and the token. Only the user can set either, and never a study or a link. */
 import { DEFAULT_HUB, type Hub } from '../data/remote/hub';
 import { fitsInHeader, hubEndpoint } from '../data/remote/hub-api';
 import type { ServerClient } from '../data/served';
@@ -15,7 +15,7 @@ export interface HubSetting {
   isServed: boolean;
 }
 
-/** A token names the endpoint that the user was shown. */
+/** A token comes with the endpoint that the user saw, so that it is never sent to another. */
 export type HubChange = { mirror: string } | { token: string; endpoint: string };
 
 /** No message repeats what was typed, which may be a token in the wrong field. */
@@ -29,7 +29,7 @@ function mirrorEndpoint(text: string): string {
 
 export class HubAccess {
   private constructor(
-    /** Replaced whole with its endpoint, so that a folder that is still open never pairs it with another's token. */
+    /** A new endpoint gets a new object, so that an open folder never sends one Hub's token to another. */
     public hub: Hub,
     private readonly database: Database,
     private readonly server?: ServerClient,
@@ -51,7 +51,7 @@ export class HubAccess {
     this.hub = { endpoint, downloads: this.hub.downloads };
   }
 
-  /** Kept in memory alone. An empty text forgets the token. */
+  /** The token is kept only in memory. An empty text forgets the token. */
   setToken(text: string, endpoint: string): void {
     const token = text.trim() || undefined;
     if (endpoint !== this.hub.endpoint) throw new InputError('The Hub’s address has changed. Enter the token again.');

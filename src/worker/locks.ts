@@ -1,4 +1,4 @@
-/** How tabs keep out of each other's way. */
+/** Locks that keep tabs out of each other's way. */
 import { InputError } from '../common/errors';
 
 /** Two runs would fight for the cores and the memory, so all tabs share one lock. */

@@ -1,5 +1,6 @@
-/** What the page asks of its worker about results: the earlier ones, and the one on show. */
+/** The worker's calls about results: the stored ones, and the one that is showing. */
 import { blobFile } from '../data/files';
+import { isUrl } from '../data/references';
 import { shortHash } from '../common/hash';
 import type { TextExport } from '../report/exports/files';
 import { importFiles } from '../imports/files';
@@ -13,17 +14,19 @@ import type { Revision } from '../result/revision';
 import { scorerVariants, type Variants } from '../result/variants';
 import { isSame } from '../common/same';
 import { listResults, type ResultSummary } from '../store/database';
+import { dataReferences } from '../study/study';
 import { findResult, forgetResult, keepResult, storedResult, summaryOf } from './archive';
 import type { DraftFiles } from './draft';
 import type { Lessons } from './lessons';
 import type { Means } from './page-run';
 import { Shown } from './shown';
+import { imagesKey, stampsOf } from './stamps';
 
 export class Results {
   private shown?: Shown;
   private revisedRecording?: Shown;
 
-  /** `onUnstored` is told of a result that is shown although it could not be stored. */
+  /** `onUnstored` is called for a result that is shown although it could not be stored. */
   constructor(
     private readonly means: Pick<Means, 'database' | 'workspace' | 'pictures'>,
     private readonly lessons: Lessons,
@@ -38,18 +41,38 @@ export class Results {
     return (await this.open(id)).view;
   }
 
-  /** What the page knew of its files when it ran. */
-  async filesOf(id: string): Promise<DraftFiles | undefined> {
-    return (await summaryOf(this.means.database, id))?.files as DraftFiles | undefined;
-  }
-
   async whole(id: string): Promise<Result> {
     return (await this.open(id)).result;
   }
 
+  /** Makes the result's study the draft, with those of its files that this tab or the database still has. */
+  async openStudyOf(id: string): Promise<void> {
+    const { database, workspace } = this.means;
+    const [result, { atHand }] = [await this.whole(id), workspace];
+    const files = (await summaryOf(database, id))?.files as DraftFiles | undefined;
+    const own = atHand.find(({ state }) => state.resultId === id && isSame(state.draft, result.study));
+    const expected = stampsOf(result);
+    // A result from elsewhere may try the served files, since their hashes will show any difference.
+    const { data, ...known } = files ?? { usesServedFiles: true, data: new Map<string, string>() };
+    if (own) workspace.switchTo(own);
+    else workspace.startOver(result.study);
+    const state = Object.assign(workspace.state, own ? {} : known, { expected, resultId: id });
+    await workspace.bindByContent(atHand.flatMap(({ folders }) => [...folders.values()]));
+    for (const reference of dataReferences(result.study)) {
+      // An address that this page fetched itself is fetched again. A shared one may lack its key, so a copy is used.
+      const isFetched = isUrl(reference) && files && !data.has(reference);
+      const hash = expected.get(reference)?.[0]?.sha256 ?? data.get(reference);
+      if (hash && !isFetched && !workspace.isServed(reference) && (await workspace.hasDataSet(hash)))
+        state.data.set(reference, hash);
+      const stamps = expected.get(imagesKey(reference));
+      if (stamps)
+        for (const { images } of atHand) if (await workspace.images.copyTable(images, reference, stamps)) break;
+    }
+  }
+
   /**
-   * Under an id of its own, so that it never replaces a result that was made here. One that was taken before opens as
-   * the user has corrected it since. `file` spares writing it out again.
+   * Stores an imported result under an id of its own, so that it never replaces one that was made here. If it was
+   * imported before, it opens with the user's corrections. `file` is its JSON, where the caller has that already.
    */
   async take(result: Result, file?: Blob): Promise<ResultView> {
     const isMadeNow = isScoredElsewhere(result.provenance);
@@ -68,7 +91,7 @@ export class Results {
   async revise(id: string, revision: Revision): Promise<ResultView> {
     const { database, workspace } = this.means;
     const { result, shared } = await this.open(id);
-    // The page knows a stage that is named by its path under the shortened one.
+    // A name that is a path is shortened for showing, and the revision uses the names that were shown.
     const namesIn = ({ study }: Result): string[] => [...study.stages, ...study.tasks].map(({ name }) => name);
     const before = isSame(namesIn(result), namesIn(shared)) ? result : shared;
     const shown = (this.shown = new Shown(id, reread(before, revision)));
@@ -78,12 +101,12 @@ export class Results {
     return shown.view;
   }
 
-  /** A recording's revision lasts until the lesson shows something else. */
+  /** A revision of a lesson's recording is not stored, and lasts until the lesson shows something else. */
   forgetRevision(): void {
     if (this.shown === this.revisedRecording) this.shown = undefined;
   }
 
-  /** For when what is stored may change. A recording stays as it is. */
+  /** Called before the stored results may change. A lesson's recording never does. */
   forgetShown(): void {
     if (this.shown && !cutWithId(this.shown.view.id)) this.shown = undefined;
   }
@@ -119,7 +142,7 @@ export class Results {
 
   async delete(id: string): Promise<void> {
     const { database, workspace } = this.means;
-    // First, since a full store takes no write.
+    // The deletion comes first, since a full store accepts no write.
     await forgetResult(database, id);
     if (this.shown?.view.id === id) this.shown = undefined;
     if (workspace.state.unfinished?.id === id) await workspace.save({ unfinished: undefined });

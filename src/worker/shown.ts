@@ -1,4 +1,4 @@
-/** The result on show, kept in the worker so that browsing and exporting never read it again. */
+/** The result that is showing. The worker keeps it, so that browsing and exporting do not read it again. */
 import { TEXT_EXPORTS, type TextExport } from '../report/exports/files';
 import { viewOf, type ResultView } from '../report/view';
 import type { ItemScore } from '../metrics/cell';
@@ -8,7 +8,7 @@ import { itemScores } from '../result/scores';
 import { shareable } from '../result/shareable';
 
 export class Shown {
-  /** All that the page shows and exports is made of this, so that none of it holds a key or the user's folders. */
+  /** The page shows and exports only this copy, which holds no keys and none of the user's folder names. */
   readonly shared: Result;
   readonly view: ResultView;
   private scores?: (ItemScore | null)[][][];

@@ -1,4 +1,4 @@
-/** The content that a run read, by which its files are known again under any name. */
+/** The hashes of the files that a run read. They let the page recognize those files under any name. */
 import { hasContent } from '../data/drop';
 import type { FileStamp, Folder } from '../data/files';
 import { groupBy } from '../common/groups';
@@ -11,7 +11,7 @@ export type Stamps = Map<string, FileStamp[]>;
 
 const IMAGES = 'An image of ';
 
-/** The key of the stamps of a table's images. It opens the sentence that says that one has changed. */
+/** The key for a table's images. The page shows it as the subject of a sentence when one of them has changed. */
 export const imagesKey = (table: string): string => IMAGES + table;
 
 /** An image that was missing has an empty hash. */
@@ -29,7 +29,7 @@ function imageStamps({ study, tasks }: Pick<Result, 'study' | 'tasks'>): [string
   ).filter(([, stamps]) => stamps.length > 0);
 }
 
-/** By reference. */
+/** The keys are the study's references, and `imagesKey` of each table that has images. */
 export function stampsOf(result: Pick<Result, 'study' | 'provenance' | 'tasks'>): Stamps {
   const { stages, tasks } = result.provenance;
   const data = tasks.flatMap(({ data, shotData }) => (shotData ? [data, shotData] : [data]));
@@ -42,7 +42,7 @@ export function stampsOf(result: Pick<Result, 'study' | 'provenance' | 'tasks'>)
   ]);
 }
 
-/** The keys whose content differs. Another sample has other images, which is no change. */
+/** Returns the keys whose content differs. A different sample of images does not count as a change. */
 export function changedSince(earlier: Stamps, now: Stamps): string[] {
   return [...now.keys()].filter((key) => {
     const [before = [], after] = [earlier.get(key), now.get(key)!];
@@ -52,10 +52,10 @@ export function changedSince(earlier: Stamps, now: Stamps): string[] {
   });
 }
 
-/** A checkpoint's stamps include the files that it borrowed from its trainer's folder or its base. */
+/** Compares a folder with a checkpoint's stamps, less the files that were borrowed from its run or its base. */
 export function holdsOwnPart(folder: Folder, stamps: readonly FileStamp[]): Promise<boolean> {
   const isBorrowed = ({ name }: FileStamp): boolean => BORROWED_FILES.includes(name) && !folder.names.includes(name);
   const own = stamps.filter((stamp) => !isBorrowed(stamp));
-  // A browser cannot read a dropped file once it was written anew.
+  // A browser cannot read a dropped file once it has been overwritten.
   return hasContent(folder, own).catch(() => false);
 }

@@ -10,7 +10,7 @@ export interface Stores {
   weights: WeightsDatabase;
 }
 
-/** `runEnded` resolves when this tab has no run, which a newer release in another tab must not break. */
+/** A newer release in another tab may upgrade the databases only once `runEnded` has resolved. */
 export async function openStores(
   onTrouble: (trouble: StorageTrouble | undefined) => void,
   runEnded: () => Promise<unknown>,

@@ -1,4 +1,4 @@
-/** The draft under edit, and where each of its references leads. `draft.ts` says what belongs to a draft. */
+/** Holds the draft under edit, and finds the file or folder behind each of its references. */
 import type { DroppedFolder } from '../data/drop';
 import { blobFile, type Folder, type SourceFile, type Sources } from '../data/files';
 import { hubFolder } from '../data/remote/hub';
@@ -14,7 +14,7 @@ import { readBlob, type Database } from '../store/database';
 import type { DownloadStore } from '../store/downloads';
 import { emptyStudy } from '../study/edit';
 import { dataReferences, folderReferences, type Study } from '../study/study';
-import { draftOf, freshState, type Draft, type DraftState } from './draft';
+import { draftOf, newDraft, type Draft, type DraftState } from './draft';
 import type { DraftSlot } from './draft-slot';
 import type { DroppedImages } from './drops/dropped-images';
 import { EarlierDrafts } from './earlier-drafts';
@@ -29,14 +29,14 @@ export interface Need {
 /** The reference that the user chose files for. */
 export type Choice = Need | { reference: string; kind: 'images' };
 
-export interface Surroundings {
+export interface WorkspaceOptions {
   database: Database;
   downloads: DownloadStore;
   access: HubAccess;
   lessons: LocalFiles;
   server?: ServerClient;
   servedStudy?: Study;
-  /** A change that could not be stored still holds while the tab is open. */
+  /** Called when a change could not be stored. The change still holds while the tab is open. */
   onUnstored(): void;
 }
 
@@ -44,29 +44,27 @@ export class Workspace implements LocalFiles {
   readonly openStages: OpenStages = new Map();
   readonly earlier: EarlierDrafts;
   sources!: Sources;
-  /** The drafts that have given way since the last save. */
+  /** The other drafts whose checkpoints and images this tab still has, the latest first. */
+  private held: Draft[] = [];
+  /** The drafts that were replaced since the last save. */
   private replaced: Draft[] = [];
   private queue: Promise<unknown> = Promise.resolve();
 
   private constructor(
     public current: Draft,
     private readonly key: string,
-    private readonly around: Surroundings,
+    private readonly options: WorkspaceOptions,
   ) {
-    this.earlier = new EarlierDrafts(around.database);
+    this.earlier = new EarlierDrafts(options.database);
     this.forgetOpened();
   }
 
-  static open({ key, state: stored }: DraftSlot, around: Surroundings): Workspace {
-    const { servedStudy } = around;
-    const workspace = new Workspace(
-      draftOf(stored ?? freshState(servedStudy ?? emptyStudy(), servedStudy)),
-      key,
-      around,
-    );
+  static open({ key, state: stored }: DraftSlot, options: WorkspaceOptions): Workspace {
+    const { servedStudy } = options;
+    const served = newDraft(servedStudy ?? emptyStudy(), servedStudy);
+    const workspace = new Workspace(stored ? draftOf(stored) : served, key, options);
     if (stored && servedStudy && !isSame(stored.origin, servedStudy)) {
-      const served = draftOf(freshState(servedStudy, servedStudy));
-      // A served study that was never edited is still in its file.
+      // A served study that was never edited is still in its file, so it need not be set aside.
       if (isSame(stored.draft, stored.origin) && stored.usesServedFiles) workspace.current = served;
       else workspace.switchTo(served);
     }
@@ -91,7 +89,11 @@ export class Workspace implements LocalFiles {
 
   /** Every draft whose checkpoints and images this tab still has. */
   get atHand(): Draft[] {
-    return [...new Set([this.current, ...this.replaced, ...this.earlier.atHand])];
+    return [...new Set([this.current, ...this.held])];
+  }
+
+  hold(draft: Draft): void {
+    this.held = [...new Set([draft, ...this.held])];
   }
 
   /** Drops, edits and runs take turns, so that none works on a draft that another is changing. */
@@ -101,10 +103,10 @@ export class Workspace implements LocalFiles {
     return turn;
   }
 
-  /** What was opened may have changed, or belong to a server that is gone. Data sets are remembered by their sources. */
+  /** Forgets the opened checkpoints and the cached data sets, since their files or their server may have changed. */
   forgetOpened(): void {
     this.openStages.clear();
-    const { lessons, downloads, access } = this.around;
+    const { lessons, downloads, access } = this.options;
     const sources = combineSources(this, lessons, (reference) => hubFolder(reference, access.hub), downloads);
     // An address that was shared without its key is supplied as a file.
     const file: Sources['file'] = async (reference) =>
@@ -116,25 +118,26 @@ export class Workspace implements LocalFiles {
     const state = Object.assign(this.state, change, { savedAt: Date.now() });
     for (const draft of this.replaced) if (draft !== this.current) await this.earlier.setAside(draft, state);
     this.replaced = [];
-    await this.earlier.saveWith(this.key, state).catch(this.around.onUnstored);
+    await this.earlier.saveWith(this.key, state).catch(this.options.onUnstored);
   }
 
-  /** The draft that gives way is set aside at the next save. */
+  /** The replaced draft is set aside at the next save. */
   switchTo(draft: Draft): void {
     if (draft === this.current) return;
     const { origin } = this.state;
-    const served = this.around.servedStudy ?? origin;
+    const served = this.options.servedStudy ?? origin;
     // Under another served study, the same paths are other files.
     draft.state.usesServedFiles &&= isSame(draft.state.origin, served);
     draft.state.origin = served;
     this.replaced.push(this.current);
+    this.hold(this.current);
     this.current = draft;
     this.forgetOpened();
   }
 
   /** Another study's `./data.csv` is another file, so nothing carries over. */
   startOver(study: Study): void {
-    this.switchTo(draftOf(freshState(study, this.around.servedStudy ?? this.state.origin)));
+    this.switchTo(newDraft(study, this.options.servedStudy ?? this.state.origin));
   }
 
   bindFolder(reference: string, folder: DroppedFolder): void {
@@ -142,7 +145,7 @@ export class Workspace implements LocalFiles {
     this.openStages.clear();
   }
 
-  /** It is written even if it is stored, since a drop is how a copy that the browser has lost comes back. */
+  /** The file is written even if it is on record, since the browser may have lost the stored copy. */
   async bindData(reference: string, file: SourceFile): Promise<void> {
     const [{ state }, hash] = [this, await this.writeDataSet(file)];
     const before = state.data.get(reference) ?? state.expected.get(reference)?.[0]?.sha256 ?? hash;
@@ -162,7 +165,7 @@ export class Workspace implements LocalFiles {
     }
   }
 
-  /** Gives each awaited checkpoint the folder that has its content, whatever its name now. Returns those taken. */
+  /** Binds each checkpoint of the last run to the folder with its content, under any name. Returns those folders. */
   async bindByContent(candidates: readonly DroppedFolder[]): Promise<Set<DroppedFolder>> {
     const taken = new Set<DroppedFolder>();
     for (const reference of this.localFolders()) {
@@ -178,15 +181,19 @@ export class Workspace implements LocalFiles {
     return taken;
   }
 
-  /** What was passed over in the trainers' folders that the draft's stages come from. */
+  /** Says what was skipped in the trainers' folders that the draft's stages come from. */
   async folderNotices(sentencesOf = noticesOf): Promise<string[]> {
     const { draft, notes = [], usesServedFiles } = this.state;
-    const { server, servedStudy } = this.around;
+    const { server, servedStudy } = this.options;
     const served = server && servedStudy && usesServedFiles ? ((await server.notes()) as FolderNote[]) : [];
     return sentencesOf([...served, ...notes], draft);
   }
 
-  /** What the draft names and the page does not have. */
+  missing(): string[] {
+    return this.needs().map(({ reference }) => reference);
+  }
+
+  /** Lists what the draft names and the page does not have. */
   needs(): Need[] {
     const { draft, data } = this.state;
     const isLocal = (reference: string): boolean =>
@@ -215,19 +222,19 @@ export class Workspace implements LocalFiles {
 
   private async dataSet(reference: string): Promise<SourceFile | undefined> {
     const hash = this.state.data.get(reference);
-    const blob = hash && (await readBlob(this.around.database, 'datasets', hash));
+    const blob = hash && (await readBlob(this.options.database, 'datasets', hash));
     return blob ? blobFile(reference, blob) : undefined;
   }
 
   async hasDataSet(hash: string): Promise<boolean> {
-    return (await this.around.database.use((opened) => opened.getKey('datasets', hash))) !== undefined;
+    return (await this.options.database.use((opened) => opened.getKey('datasets', hash))) !== undefined;
   }
 
   private async writeDataSet(file: SourceFile): Promise<string> {
     checkFormat(file.label);
     checkSize(file, 'text');
     const [hash, blob] = [await file.sha256(), new Blob([await file.read(0, file.size)])];
-    await this.around.database.write(['datasets', 'names'], 'strict', (transaction) => [
+    await this.options.database.write(['datasets', 'names'], 'strict', (transaction) => [
       transaction.objectStore('datasets').put(blob, hash),
       transaction.objectStore('names').put(file.label.replace(/^\.\//, ''), hash),
     ]);
@@ -239,17 +246,12 @@ export class Workspace implements LocalFiles {
   }
 
   private serverOf(reference: string): ServerClient | undefined {
-    return this.state.usesServedFiles || hubReference(reference) || datasetReference(reference)
-      ? this.around.server
-      : undefined;
+    const isOnServer = this.state.usesServedFiles || hubReference(reference) || datasetReference(reference);
+    return isOnServer ? this.options.server : undefined;
   }
 
   isServed(reference: string): boolean {
-    const study = this.around.servedStudy;
-    return (
-      !!study &&
-      this.state.usesServedFiles &&
-      [...folderReferences(study), ...dataReferences(study)].includes(reference)
-    );
+    const study = this.state.usesServedFiles && this.options.servedStudy;
+    return !!study && [...folderReferences(study), ...dataReferences(study)].includes(reference);
   }
 }

@@ -17,7 +17,7 @@ export const isImage = ({ path }: DroppedFile): boolean => isImageFile(path);
 
 const opened = new WeakMap<Blob, SourceFile>();
 
-/** The same object each time, so that it is hashed once. */
+/** Returns the same object each time, so that an image is hashed once. */
 function open({ path, file }: DroppedFile): SourceFile {
   if (!opened.has(file)) opened.set(file, blobFile(joinPath('.', `./${path}`), file));
   return opened.get(file)!;
@@ -32,18 +32,16 @@ export class DroppedImages {
   private byFoldedPath?: Map<string, string[]>;
   private readonly byId = new Map<string, DroppedFile[]>();
 
-  static of(images: readonly DroppedFile[]): DroppedImages {
-    const held = new DroppedImages();
-    held.note(images);
-    return held;
+  constructor(images: readonly DroppedFile[] = []) {
+    this.add(images);
   }
 
   get isEmpty(): boolean {
     return this.byId.size === 0;
   }
 
-  /** They can then be shown and found by their hash, but no path leads to them. */
-  note(images: readonly DroppedFile[]): void {
+  /** An added image can be shown and found by its hash. No path leads to it until it is placed. */
+  add(images: readonly DroppedFile[]): void {
     for (const image of images) {
       const others = this.byId.get(imageKey(image.path))?.filter(({ path }) => path !== image.path) ?? [];
       this.byId.set(imageKey(image.path), [...others, image]);
@@ -61,17 +59,15 @@ export class DroppedImages {
     this.byFoldedPath = undefined;
   }
 
-  /** The images of one table, at their paths. */
-  ofTable(table: string): DroppedImages {
-    const own = new DroppedImages();
-    own.add(this, table);
-    return own;
-  }
-
-  add({ placed }: DroppedImages, table: string): void {
-    const own = [...placed].filter(([, { tables }]) => tables.includes(table));
-    this.note(own.map(([, { image }]) => image));
-    for (const [key, { image, tables }] of own) this.place(key, image, tables);
+  /** Takes a table's images from another draft, if that has every one that a run read. Returns whether it had. */
+  async copyTable(from: DroppedImages, table: string, stamps: readonly FileStamp[]): Promise<boolean> {
+    const theirs = [...from.placed].filter(([, { tables }]) => tables.includes(table));
+    const images = theirs.map(([, { image }]) => image);
+    if (!(await new DroppedImages(images).holds(stamps))) return false;
+    this.forgetOf(table);
+    this.add(images);
+    for (const [key, { image, tables }] of theirs) this.place(key, image, tables);
+    return true;
   }
 
   /** Whether it has every image that a run read. */
@@ -89,18 +85,16 @@ export class DroppedImages {
     return alike?.length === 1 ? open(this.placed.get(alike[0]!)!.image) : undefined;
   }
 
-  /** The name only spares hashing every image. */
+  /** Only images of that name are hashed. */
   async withHash(name: string, hash: string): Promise<DroppedFile | undefined> {
     for (const image of this.byId.get(imageKey(name)) ?? []) {
-      const own = await open(image)
-        .sha256()
-        .catch(() => undefined);
-      if (own === hash) return image;
+      const hashing = open(image).sha256();
+      if ((await hashing.catch(() => undefined)) === hash) return image;
     }
     return undefined;
   }
 
-  /** For showing alone: imported answers know an image only by its id or its name. */
+  /** Imported answers know an image only by its id or its name. That is enough to show it, but not to score it. */
   withId(id: string): DroppedFile | undefined {
     const named = this.byId.get(imageKey(id)) ?? [];
     return named.length === 1 && !/[\\/]/.test(id) ? named[0] : matchByPath([id], named).get(id);

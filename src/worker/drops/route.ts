@@ -1,6 +1,8 @@
-/** Which study a drop belongs to. `draft.ts` has the rule, and `intake.ts` does the rest. */
+/**
+ * Decides which study a drop belongs to: the draft, the study of the result that is showing, or else a new study.
+ * `intake.ts` then takes the drop into that study.
+ */
 import { checkpointsIn, isNamedBy, sourceOf, type DroppedFile } from '../../data/drop';
-import { messageOf } from '../../common/errors';
 import { importFiles, reportFilesAmong } from '../../imports/files';
 import type { ResultView } from '../../report/view';
 import { isAllOutputs, isAnswered } from '../../tasks/outputs/joining';
@@ -8,22 +10,21 @@ import { isScoredElsewhere } from '../../result/result';
 import { isSame } from '../../common/same';
 import { emptyStudy } from '../../study/edit';
 import { dataReferences, type Study } from '../../study/study';
-import { adopt } from './adoption';
-import { draftOf, freshState, type DraftState } from '../draft';
-import { DroppedImages, isImage } from './dropped-images';
-import { takeChoice, takeDrop } from './intake';
+import { newDraft, type DraftState } from '../draft';
 import type { Results } from '../results';
 import { imagesKey } from '../stamps';
 import type { Choice, Workspace } from '../workspace';
+import { DroppedImages, isImage } from './dropped-images';
+import { takeChoice, takeDrop } from './intake';
 
-/** What a drop was made on: the draft, one of its references, a result, or something that has no files of its own. */
+/** What a drop was made on: the draft, a page with no files of its own, one reference of the draft, or a result. */
 export type DropTarget = 'draft' | 'nothing' | { need: Choice } | { result: string };
 
 export interface DropEffect {
   notices: string[];
   /** The result that the drop held. */
   result?: ResultView;
-  /** The drop failed, or brought only what the result on show lacked, so that stays on show. */
+  /** The page stays as it is, since the drop failed or brought only images for the result that is showing. */
   keepsPage?: boolean;
   /** The drop brought predictions, which need no model and are scored at once. */
   shouldRun?: boolean;
@@ -31,7 +32,7 @@ export interface DropEffect {
   isOtherStudy?: boolean;
 }
 
-/** A project's logs and tables of scores are not what its drop is for. `study` is the one that the drop was made on. */
+/** Imports the drop's results, logs or tables of scores, unless they merely lie in a project's folder. */
 async function reportIn(results: Results, dropped: DroppedFile[], study?: Study): Promise<ResultView | undefined> {
   const named = study ? dataReferences(study) : [];
   const isProject =
@@ -42,32 +43,16 @@ async function reportIn(results: Results, dropped: DroppedFile[], study?: Study)
   return results.take(await importFiles(reports, false), dropped.length === 1 ? dropped[0]!.file : undefined);
 }
 
-/** Logs know their images only by name, so these are shown with that one result. */
-function lend(workspace: Workspace, resultId: string, images: readonly DroppedFile[]): void {
-  const state = { ...freshState(emptyStudy(), undefined), resultId };
-  if (images.length > 0) workspace.earlier.hold({ ...draftOf(state), images: DroppedImages.of(images) });
-}
-
 /** Whether a drop brought images that the result of this draft shows. */
 async function bringsImages({ draft, expected }: DraftState, dropped: readonly DroppedFile[]): Promise<boolean> {
-  const held = DroppedImages.of(dropped.filter(isImage));
+  const held = new DroppedImages(dropped.filter(isImage));
   if (held.isEmpty) return false;
   const stamps = dataReferences(draft).flatMap((table) => expected.get(imagesKey(table)) ?? []);
   for (const { name, sha256 } of stamps) if (await held.withHash(name, sha256)) return true;
   return stamps.length === 0 && (isAllOutputs(draft) || dropped.every(isImage));
 }
 
-async function giveToDraft(workspace: Workspace, dropped: DroppedFile[]): Promise<DropEffect> {
-  const { state } = workspace;
-  const before = state.draft;
-  const notices = await takeDrop(workspace, dropped).finally(() => {
-    if (!isSame(before, state.draft)) [state.resultId, state.unfinished] = [undefined, undefined];
-  });
-  const { draft } = workspace.state;
-  return { notices, isOtherStudy: !isSame(before, draft), shouldRun: isAnswered(draft) && !dropped.every(isImage) };
-}
-
-async function route(
+export async function routeDrop(
   workspace: Workspace,
   results: Results,
   dropped: DroppedFile[],
@@ -83,35 +68,30 @@ async function route(
   const ofResult = shown && !isScoredElsewhere(shown.provenance) ? shown.study : undefined;
   const isImagesOnly = images.length === dropped.length;
 
-  const result = isImagesOnly
-    ? undefined
-    : await reportIn(results, dropped, target === 'draft' ? underEdit.state.draft : ofResult);
-  const borrower = result?.id ?? (isImagesOnly && !ofResult ? id : undefined);
-  if (borrower) {
-    lend(workspace, borrower, images);
+  const study = target === 'draft' ? underEdit.state.draft : ofResult;
+  const result = isImagesOnly ? undefined : await reportIn(results, dropped, study);
+  const resultId = result?.id ?? (isImagesOnly && !ofResult ? id : undefined);
+  if (resultId) {
+    // Logs know their images only by name, so these images are shown with that one result.
+    const holder = newDraft(emptyStudy(), undefined);
+    holder.state.resultId = resultId;
+    holder.images.add(images);
+    if (images.length > 0) workspace.hold(holder);
     return { notices: [], result, keepsPage: !result };
   }
-  if (ofResult) await adopt(workspace, results, id!);
+  if (ofResult) await results.openStudyOf(id!);
   else if (target !== 'draft') workspace.startOver(emptyStudy());
-  const effect = await giveToDraft(workspace, dropped);
-  if (!ofResult || workspace.state.resultId !== id || !(await bringsImages(workspace.state, dropped))) return effect;
-  // Looking at a result's images is no reason to leave the study under edit.
-  workspace.switchTo(underEdit);
-  return { notices: effect.notices, keepsPage: true };
-}
 
-/** A drop that is refused leaves the study under edit in its place. */
-export async function routeDrop(
-  workspace: Workspace,
-  results: Results,
-  dropped: DroppedFile[],
-  target: DropTarget,
-): Promise<DropEffect> {
-  const underEdit = workspace.current;
-  try {
-    return await route(workspace, results, dropped, target);
-  } catch (error) {
+  const { state } = workspace;
+  const before = state.draft;
+  const notices = await takeDrop(workspace, dropped).finally(() => {
+    if (!isSame(before, state.draft)) [state.resultId, state.unfinished] = [undefined, undefined];
+  });
+  if (ofResult && workspace.state.resultId === id && (await bringsImages(workspace.state, dropped))) {
+    // Looking at a result's images is no reason to leave the study under edit.
     workspace.switchTo(underEdit);
-    return { notices: [messageOf(error)], keepsPage: true };
+    return { notices, keepsPage: true };
   }
+  const { draft } = workspace.state;
+  return { notices, isOtherStudy: !isSame(before, draft), shouldRun: isAnswered(draft) && !isImagesOnly };
 }

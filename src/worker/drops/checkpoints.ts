@@ -1,4 +1,4 @@
-/** What the checkpoints of a drop do to the draft: they supply the stages that it names, or become new ones. */
+/** Dropped checkpoints supply the stages that the draft names, or become new stages. */
 import { foldersOf, isCheckpoint, matchByPath, referenceFor, relativePath, type DroppedFolder } from '../../data/drop';
 import { byName, type FolderTree } from '../../data/files';
 import { hubReference, isUrl, joinPath, pathParts } from '../../data/references';
@@ -11,20 +11,13 @@ import { isSnapshotName } from '../../study/snapshots';
 import { folderReferences, type Stage, type Study } from '../../study/study';
 import type { Workspace } from '../workspace';
 
-/** A folder of a known name is the same stage, mended or dropped twice, unless both open and differ. */
+/** A folder of a known name is the same stage again, unless the earlier folder is readable and its weights differ. */
 async function isOtherCheckpoint(known: DroppedFolder | undefined, folder: DroppedFolder): Promise<boolean> {
-  return !!known && (await isReadable(known)) && !(await hasSameWeights(known, folder));
-}
-
-/** A browser cannot read a dropped file once it was written anew. */
-async function isReadable(folder: DroppedFolder): Promise<boolean> {
-  const files = await Promise.all(
-    folder.names.filter((name) => name.endsWith('.safetensors')).map((name) => folder.file(name)),
-  );
-  return Promise.all(files.map((file) => readHeader(file!))).then(
-    () => files.length > 0,
-    () => false,
-  );
+  const weights = known?.names.filter((name) => name.endsWith('.safetensors')) ?? [];
+  // A browser cannot read a dropped file once it has been overwritten.
+  const headers = await Promise.allSettled(weights.map(async (name) => readHeader((await known!.file(name))!)));
+  const isReadable = headers.length > 0 && headers.every(({ status }) => status === 'fulfilled');
+  return isReadable && !(await hasSameWeights(known!, folder));
 }
 
 /** Binds the folders that the study names, by content and then by path. Returns the others. */
@@ -37,20 +30,18 @@ export async function bindNamedFolders(
   const references = folderReferences(workspace.state.draft).filter(
     (reference) => !isUrl(reference) && !taken.has(workspace.folders.get(reference)!),
   );
-  for (const [reference, folder] of matchByPath(
-    references,
-    folders.filter((folder) => !taken.has(folder)),
-  )) {
-    // "runs/final" may be a path, but a lone folder named as a Hub model is, is not that model.
+  const rest = folders.filter((folder) => !taken.has(folder));
+  for (const [reference, folder] of matchByPath(references, rest)) {
+    // "runs/final" may be a path. But a lone folder "final" does not stand for a Hub model whose id ends that way.
     if (hubReference(reference) && reference.includes('/') && pathParts(folder.path).length < 2) continue;
     if (!isProject && (await isOtherCheckpoint(workspace.folders.get(reference), folder))) continue;
     workspace.bindFolder(reference, folder);
     taken.add(folder);
   }
-  return folders.filter((folder) => !taken.has(folder));
+  return rest.filter((folder) => !taken.has(folder));
 }
 
-/** Folders that were dropped side by side were each chosen, so none of them is passed over for the snapshots among them. */
+/** The user chose each of several folders dropped together, so each is read, even beside a run's snapshots. */
 async function readDrop(root: FolderTree<DroppedFolder>): Promise<Reading<DroppedFolder>[]> {
   const snapshots = root.children.filter(({ name }) => isSnapshotName(name));
   if (isCheckpoint(root.folder) || snapshots.length === 0) return readFolders(root);
@@ -59,12 +50,12 @@ async function readDrop(root: FolderTree<DroppedFolder>): Promise<Reading<Droppe
   return (await Promise.all([run, ...others].sort((a, b) => byName(a.name, b.name)).map(readFolders))).flat();
 }
 
-/** The reference of the draft that a dropped folder stands for. */
+/** Returns the reference under which the draft has this folder. */
 function referenceOf(workspace: Workspace, folder: DroppedFolder): string | undefined {
   return folderReferences(workspace.state.draft).find((reference) => workspace.folders.get(reference) === folder);
 }
 
-/** A snapshot lies beside those of its run that the draft has, even if their folder has another name by now. */
+/** A snapshot's reference lies beside those of its run that the draft has, even if their folder was renamed since. */
 function referenceBeside(workspace: Workspace, { stages }: Reading<DroppedFolder>, folder: DroppedFolder): string {
   const known = stages.find((other) => referenceOf(workspace, other));
   const beside = known && joinPath(referenceOf(workspace, known)!, relativePath(known.path, folder.path));
@@ -72,8 +63,8 @@ function referenceBeside(workspace: Workspace, { stages }: Reading<DroppedFolder
 }
 
 /**
- * The snapshots that a trainer has saved since its folder was last dropped. Where no drop is on record, a study that was
- * built here takes those after its last one, and one that came from elsewhere names all that it means.
+ * Finds the snapshots that a trainer has saved since its folder was last dropped. If no such drop is on record, a study
+ * that was built in the page takes those after its last stage, and a study that came from a file takes none.
  */
 function newSnapshots(workspace: Workspace, reading: Reading<DroppedFolder>): DroppedFolder[] {
   const { offered = [], home } = workspace.state;
@@ -95,10 +86,10 @@ function inTrainingOrder(study: Study, run: readonly (string | undefined)[], add
 }
 
 /**
- * Adds the stages of a drop that are among the `wanted` folders, and the new snapshots of the runs that the draft has.
- * `others` are all the folders that it does not name.
+ * Adds as stages the `wanted` folders, and the new snapshots of the runs that the draft has.
+ * `others` are all the dropped checkpoints that the draft does not name.
  */
-export async function addFolders(
+export async function addStages(
   workspace: Workspace,
   root: FolderTree<DroppedFolder>,
   wanted: readonly DroppedFolder[],
@@ -106,7 +97,7 @@ export async function addFolders(
 ): Promise<void> {
   if (!foldersOf(root).some(isCheckpoint)) return;
   const { state } = workspace;
-  // A folder that only supplies what the study names need not have an order.
+  // If the drop only supplies what the study names, it does not matter that its snapshots have no clear order.
   const readings = await readDrop(root).catch((error: unknown) => (wanted.length > 0 ? Promise.reject(error) : []));
   const added = new Map<DroppedFolder, string>();
   const taken = folderReferences(state.draft);
@@ -119,7 +110,7 @@ export async function addFolders(
       added.set(folder, unusedName(references[reading.stages.indexOf(folder)]!, taken));
       taken.push(added.get(folder)!);
     }
-    // What a study from elsewhere leaves out is named once, and is not added behind its author's back.
+    // Snapshots that a study file leaves out are mentioned once, and are not added.
     const left = reading.stages.filter(
       (folder, index) =>
         others.includes(folder) && !own.includes(folder) && !state.offered?.includes(references[index]!),
@@ -133,17 +124,14 @@ export async function addFolders(
     state.offered = [...new Set([...(state.offered ?? []), ...references])];
   }
   for (const [folder, reference] of added) workspace.bindFolder(reference, folder);
-  state.draft = await addSnapshots(
-    state.draft,
-    Array.from(added, ([folder, reference]) => ({ reference, folder })),
-  );
+  const snapshots = Array.from(added, ([folder, reference]) => ({ reference, folder }));
+  state.draft = await addSnapshots(state.draft, snapshots);
   for (const { stages } of readings) {
     const run = stages.map((folder) => referenceOf(workspace, folder));
     for (const folder of stages.filter((folder) => added.has(folder)))
       state.draft = inTrainingOrder(state.draft, run, added.get(folder)!);
   }
   // An adapter's base may lie in the same drop, as a folder that is no stage of its own.
-  const awaited = workspace.needs().map(({ reference }) => reference);
   const spare = wanted.filter((folder) => !added.has(folder));
-  for (const [reference, folder] of matchByPath(awaited, spare)) workspace.bindFolder(reference, folder);
+  for (const [reference, folder] of matchByPath(workspace.missing(), spare)) workspace.bindFolder(reference, folder);
 }

@@ -1,4 +1,4 @@
-/** What the tables of a drop do to the draft: they supply the files that it names, or become new tasks. */
+/** Dropped tables supply the data files that the draft names, or become new tasks. */
 import {
   directoryOf,
   LOOSE_FILES,
@@ -18,17 +18,17 @@ import { isLogFolder } from '../../models/trainer/trainer-folder';
 import { addTask, addTaughtTask, changeTask, unusedFileName, unusedName } from '../../study/edit';
 import { isSnapshotName } from '../../study/snapshots';
 import { dataReferences } from '../../study/study';
-import { DroppedImages } from './dropped-images';
-import { imageFolderOf, wouldReplaceImages, type Tables } from './image-places';
 import { imagesKey } from '../stamps';
-import type { Workspace } from '../workspace';
+import type { Drop } from './drop';
+import { DroppedImages } from './dropped-images';
+import { imageFolderOf, wouldReplaceImages } from './image-places';
 
 const TRAINER_LOG = /(trainer_state|_results)\.json$/;
 /** What a trainer leaves beside its snapshots: logs, and the tokenizer. */
 const BESIDE_SNAPSHOTS =
   /^(runs|logs?|tensorboard|completions)\/|^((\w+_)?(args|config|log|logging)|tokenizer|special_tokens_map|added_tokens|vocab|merges)\.\w+$/;
 
-/** Any file that was dropped by itself, and the tables in a folder that holds no checkpoint. */
+/** Any file that was dropped by itself may be data. In a folder, only a table that is no part of a checkpoint may. */
 export function mayBeData({ path }: DroppedFile, checkpoints: readonly DroppedFolder[]): boolean {
   const [top, ...rest] = pathParts(path);
   if (rest.length === 0)
@@ -47,43 +47,31 @@ export function mayBeData({ path }: DroppedFile, checkpoints: readonly DroppedFo
   );
 }
 
-/** Two tables may be equal and their images not, so a table with images is known only together with them. */
-async function isKnownByContent(
-  workspace: Workspace,
-  reference: string,
-  entry: DroppedFile,
-  images: DroppedImages | undefined,
-): Promise<boolean> {
-  const { expected, data } = workspace.state;
-  const [[stamp] = [], shown = []] = [expected.get(reference), expected.get(imagesKey(reference))];
-  if (entry.file.size !== stamp?.size || (await sourceOf(entry).sha256()) !== stamp.sha256) return false;
-  if (!images || shown.length === 0) return !data.has(reference) && !workspace.isServed(reference);
-  return images.holds(shown);
-}
-
 /**
  * Binds the files that the study names, by path or else by content. A file of a known name replaces the earlier one,
- * since that is how a mended file comes back.
+ * since that is how a corrected file comes back.
  */
-export async function bindNamedFiles(
-  workspace: Workspace,
-  dropped: readonly DroppedFile[],
-  images: readonly DroppedFile[],
-  notices: string[],
-): Promise<Tables> {
-  const { draft, data } = workspace.state;
+export async function bindNamedFiles({ workspace, files, images, tables, notices }: Drop): Promise<void> {
+  const { draft, data, expected } = workspace.state;
   const references = dataReferences(draft);
-  const matches = matchByPath(
-    references.filter((reference) => !isUrl(reference)),
-    dropped,
-  );
-  const held = images.length > 0 ? DroppedImages.of(images) : undefined;
+  const paths = references.filter((reference) => !isUrl(reference));
+  const matches = matchByPath(paths, files);
+  const held = images.length > 0 ? new DroppedImages(images) : undefined;
+
+  /** Two equal tables may have different images, so a table with images is recognized only together with them. */
+  async function isKnownByContent(reference: string, entry: DroppedFile): Promise<boolean> {
+    const [[stamp] = [], imageStamps = []] = [expected.get(reference), expected.get(imagesKey(reference))];
+    if (entry.file.size !== stamp?.size || (await sourceOf(entry).sha256()) !== stamp.sha256) return false;
+    if (!held || imageStamps.length === 0) return !data.has(reference) && !workspace.isServed(reference);
+    return held.holds(imageStamps);
+  }
+
   for (const reference of references.filter((reference) => !matches.has(reference) || !data.has(reference))) {
     const named = matches.get(reference);
-    // Without images, content outranks a name, as when two awaited files have traded theirs.
-    const candidates = held ? dropped.filter((entry) => ![...matches.values()].includes(entry)) : dropped;
+    // Without images, content counts for more than a name, since two files may have swapped names.
+    const candidates = held ? files.filter((entry) => ![...matches.values()].includes(entry)) : files;
     for (const entry of named ? [named, ...candidates] : candidates) {
-      if (!(await isKnownByContent(workspace, reference, entry, held))) continue;
+      if (!(await isKnownByContent(reference, entry))) continue;
       matches.set(reference, entry);
       break;
     }
@@ -91,24 +79,18 @@ export async function bindNamedFiles(
   for (const [reference, entry] of matches) {
     const before = data.get(reference);
     await workspace.bindData(reference, sourceOf(entry));
+    tables.set(reference, entry);
     if (before && before !== data.get(reference)) notices.push(`${reference} is now the file that you dropped.`);
   }
-  return matches;
 }
 
-/** Adds each to `tables`. */
-export async function addDataFiles(
-  workspace: Workspace,
-  files: readonly DroppedFile[],
-  images: readonly DroppedFile[],
-  tables: Tables,
-  notices: string[],
-): Promise<void> {
+export async function addTasks(drop: Drop, files: readonly DroppedFile[]): Promise<void> {
   if (files.length === 0) return;
+  const { workspace, tables, notices } = drop;
   const { state } = workspace;
-  // Another folder of the same name gets a place of its own, so that each table keeps its images.
+  // A second folder of the same name gets a path of its own, so that each table keeps its images.
   const tops = dataReferences(state.draft).map((reference) => pathParts(reference)[0]!);
-  const isOther = tables.size === 0 && (await wouldReplaceImages(workspace, images));
+  const isOther = tables.size === 0 && (await wouldReplaceImages(drop));
   const place = isOther ? unusedName('drop', ['drop', ...tops]) : '.';
   const firstNew = state.draft.tasks.length;
   for (const entry of files) {
@@ -126,7 +108,7 @@ export async function addDataFiles(
     }
   }
   for (const [position, task] of [...state.draft.tasks.entries()].slice(firstNew)) {
-    const folder = await imageFolderOf(workspace, task, tables, images);
+    const folder = await imageFolderOf(drop, task);
     if (folder) state.draft = changeTask(state.draft, position, { images: folder });
   }
 }
