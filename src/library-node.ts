@@ -1,2 +1,2 @@
 /** What `import … from 'ebbline/node'` gives. Every name here is a public contract: add to them, and change none. */
-export { nodePlatform } from './cli/environment';
+export { nodePlatform, type NodeOptions } from './cli/node-platform';

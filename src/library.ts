@@ -2,12 +2,14 @@
 import { BENCHMARK_NAMES } from './benchmarks/benchmarks';
 import { blobFile } from './data/files';
 import type { Result } from './result/result';
-import { parseStudy as parseWith } from './study/parse';
+import { evaluate as evaluateChecked, type EvaluateOptions, type Update } from './run/evaluate';
+import type { Platform } from './run/platform';
+import { checkStudy, parseStudy as parseWith } from './study/parse';
 import type { Study } from './study/study';
 import { importFiles } from './imports/files';
 import { answered, type Answers } from './imports/answers';
 
-export type { Answers };
+export type { Answers, EvaluateOptions, Platform, Update };
 export { InputError } from './common/errors';
 export type { Cell, ItemScore } from './metrics/cell';
 export { averageAt, forgettingAt, type Matrix } from './metrics/continual';
@@ -32,9 +34,14 @@ export function parseStudy(text: string, fileName = 'study'): Study {
   return parseWith(text, fileName, BENCHMARK_NAMES);
 }
 
+/** Runs a study, and computes only the responses that the platform's cache lacks. 'ebbline/node' has a platform. */
+export async function evaluate(study: Study, platform: Platform, options: EvaluateOptions = {}): Promise<Result> {
+  return evaluateChecked(checkStudy(study, 'study', BENCHMARK_NAMES), platform, options);
+}
+
 /**
- * Reads what `ebbline report` does: one result, or tables, or logs in the order of training. Where the files can be read
- * in two ways, it throws an `InputError` that names both, and `answers` settles it as the flags of that name do.
+ * Reads the same files as `ebbline report`: one result, or tables, or logs in the order of training. If they can be read
+ * in two ways, it throws an `InputError` that names both. `answers` settles that, as the flags of the same names do.
  */
 export async function readFiles(
   files: readonly { name: string; text: string }[],

@@ -12,13 +12,13 @@ import { figureSvg, PNG_SCALE } from '../report/figures/svg';
 import { matrixFragment } from '../report/exports/links';
 import type { Report } from '../report/report';
 import type { Result } from '../result/result';
-import { DEFAULT_PORT } from './environment';
-import { writeExportFolder } from './export-folder';
+import { DEFAULT_PORT } from './node-platform';
+import { writeExportFolder } from './targets';
 
 const bytesAt = async (address: string): Promise<Uint8Array<ArrayBuffer>> =>
   new Uint8Array(await (await fetch(address)).arrayBuffer());
 
-async function exportsOf(result: Result, report: Report): Promise<Map<string, string | Uint8Array>> {
+export async function writeExports(folder: string, result: Result, report: Report): Promise<void> {
   const files = new Map<string, string | Uint8Array>();
   for (const [name, make] of Object.entries(TEXT_EXPORTS)) files.set(name, make(result, report));
   files.set('link.txt', `http://localhost:${DEFAULT_PORT}/${await matrixFragment(report)}\n`);
@@ -35,9 +35,5 @@ async function exportsOf(result: Result, report: Report): Promise<Map<string, st
     files.set(`${name}.svg`, svg).set(`${name}.png`, image.asPng());
     [image, renderer].forEach((held) => held.free());
   }
-  return files;
-}
-
-export async function writeExports(folder: string, result: Result, report: Report): Promise<void> {
-  await writeExportFolder(folder, await exportsOf(result, report));
+  await writeExportFolder(folder, files);
 }

@@ -6,17 +6,25 @@ import { InputError, messageOf, suggest } from '../common/errors';
 import { OpenQuestions } from '../imports/questions';
 import { LESSON_NAMES } from '../lessons/names';
 import { parseDuration } from '../run/timing/durations';
-import { DEFAULT_PORT, defaultCache } from './environment';
+import { readStudyFile } from './inputs';
+import { DEFAULT_PORT, defaultCache } from './node-platform';
 import { withOutputOptions, withReadingOptions } from './output';
-import { useProxyFromEnvironment } from './proxy';
 import { reportCommand } from './report';
-import { runCommand } from './run';
+import { runStudy, type RunOptions } from './run';
 import { scoreCommand } from './score';
 import { serveCommand, type ServeOptions } from './serve';
 import { printable } from './table';
 
-/** 1 is kept for a loss past a limit. */
+/** Exit code 1 is reserved for forgetting past a limit. */
 const EXIT_FAULT = 2;
+
+/** Node's own `fetch` reads no proxy from the environment. */
+async function useProxyFromEnvironment(): Promise<void> {
+  // The library takes a moment to load, which a command with no proxy need not wait for.
+  if (!Object.entries(process.env).some(([name, value]) => /^https?_proxy$/i.test(name) && value)) return;
+  const { EnvHttpProxyAgent, setGlobalDispatcher } = await import('undici');
+  setGlobalDispatcher(new EnvHttpProxyAgent());
+}
 
 function port(text: string): number {
   if (!/^\d+$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError('Give a number from 0 to 65535.');
@@ -63,7 +71,7 @@ withOutputOptions(program.command('run'))
   .addOption(new Option('--device <kind>', 'use this runtime and no other').choices(['native', 'wasm']))
   .option('--budget <time>', 'pick the largest limit that fits this time, such as 2m or "half an hour"', time)
   .option('--check-rounding', 'repeat a sample at a higher precision, and say whether each verdict survives')
-  .action(runCommand);
+  .action(async (path: string, options: RunOptions) => runStudy(await readStudyFile(path, options.base), options));
 
 withReadingOptions(withOutputOptions(program.command('report')))
   .description('report on a result, on tables, or on logs of lm-evaluation-harness, lmms-eval, lighteval or a trainer')
@@ -80,7 +88,7 @@ withOutputOptions(program.command('score'))
   .option('--split <name>', 'the split to take from annotations that hold several')
   .action(scoreCommand);
 
-// Only now, since a command inherits this as it is added.
+// This comes last, or the commands above would inherit it.
 program.allowExcessArguments();
 
 // A reader such as `head` may leave early, which must not cost the files that are still to be written.

@@ -4,13 +4,11 @@ import { diskFile } from '../data/disk-node';
 import type { SourceFile } from '../data/files';
 import { InputError } from '../common/errors';
 import { importFiles, reportFilesAmong } from '../imports/files';
-import { defaultCache } from './environment';
-import { tablesIn, withItsSamples } from './loose-files';
+import { studyOfPredictions, tablesIn, withItsSamples } from './inputs';
 import { asRevised, present, type OutputOptions } from './output';
 import { runStudy } from './run';
-import { studyOfPredictions } from './study-file';
 
-/** A shell lists a wildcard's files by the alphabet, in its locale or by code, which says nothing of their training. */
+/** A shell expands a wildcard in alphabetical order, which says nothing about the order of training. */
 function mayBeWildcard(paths: readonly string[]): boolean {
   const orders = [paths.toSorted(), paths.toSorted(new Intl.Collator('en', { ignorePunctuation: true }).compare)];
   return orders.some((sorted) => sorted.every((path, place) => path === paths[place]));
@@ -22,7 +20,7 @@ export async function reportCommand(paths: string[], options: OutputOptions): Pr
     const file = await diskFile(path, path);
     const own = file ? await withItsSamples(file) : await reportFilesAmong(await tablesIn(path));
     const predictions = own.length === 0 && paths.length === 1 && (await studyOfPredictions(path));
-    if (predictions) return runStudy(predictions, { ...options, cache: defaultCache() });
+    if (predictions) return runStudy(predictions, options);
     if (own.length === 0)
       throw new InputError(`${path}: this folder holds no result, matrix or harness log. Name the files.`);
     for (const found of own) places.set(found, place);

@@ -3,29 +3,25 @@ import { InputError } from '../common/errors';
 import { TEXT_EXPORTS } from '../report/exports/files';
 import { agreementOf } from '../lessons/agreement';
 import { readRecording } from '../lessons/lessons';
-import type { DeviceKind } from '../requests/engine';
-import { planRun, summarisePlan, type OpenStages, type PlanSummary } from '../run/plan';
+import { evaluate, type Finished } from '../run/evaluate';
+import { summarisePlan, type Plan, type PlanSummary } from '../run/plan';
 import { describeForecast } from '../run/progress';
-import { Run } from '../run/run';
+import { hasModel } from '../run/stages/source';
 import { hiderOf } from '../result/shareable';
 import { describeFit } from '../run/timing/budget';
 import { Forecaster } from '../run/timing/forecaster';
 import { noticesOf, passedOverIn } from '../models/trainer/trainer-folder';
 import { startsInMidTraining, type Study } from '../study/study';
 import { count, size } from '../common/words';
-import { lessonFiles, nodePlatform } from './environment';
-import { checkExportFolder, holdsExport } from './export-folder';
-import { nodeInstruments } from './instruments';
+import { lessonFiles, nodePlatform, nodeProfiler, type NodeOptions } from './node-platform';
 import { asRevised, present, type OutputOptions } from './output';
 import { ProgressBar } from './progress-bar';
-import { checkOut, holdsFile, writeResult } from './targets';
-import { readStudyFile, type StudyFile } from './study-file';
+import { checkExportFolder, checkOut, holdsExport, holdsFile, writeResult } from './targets';
+import type { StudyFile } from './inputs';
 
-export interface RunOptions extends OutputOptions {
+export interface RunOptions extends OutputOptions, Pick<NodeOptions, 'cache' | 'device'> {
   base?: string;
   out?: string;
-  cache: string;
-  device?: DeviceKind;
   checkRounding?: boolean;
   /** In seconds. */
   budget?: number;
@@ -51,82 +47,67 @@ async function withinBudget(study: Study, budget: number, forecaster: Forecaster
   return fit.study;
 }
 
-/** What a stopped run has is in the cache, so it need not take the place of an earlier result. */
-async function emptyTargets(options: RunOptions, bar: ProgressBar): Promise<RunOptions> {
-  const kept = { ...options };
-  for (const [option, isTaken] of [
-    ['out', holdsFile],
-    ['export', holdsExport],
-  ] as const) {
-    const path = options[option];
-    if (!path || !(await isTaken(path))) continue;
+/** A stopped run's work is in the cache, so its partial result need not replace an earlier one. */
+async function onlyEmptyTargets(options: RunOptions, bar: ProgressBar): Promise<RunOptions> {
+  const ifEmpty = async (path: string | undefined, isTaken: typeof holdsFile): Promise<string | undefined> => {
+    if (!path || !(await isTaken(path))) return path;
     bar.say(`${path} stays as it was, since this run was stopped.`);
-    kept[option] = undefined;
-  }
-  return kept;
+  };
+  return { ...options, out: await ifEmpty(options.out, holdsFile), export: await ifEmpty(options.export, holdsExport) };
 }
 
-export async function runCommand(path: string, options: RunOptions): Promise<void> {
-  await runStudy(await readStudyFile(path, options.base), options);
-}
-
-export async function runStudy(
-  { study: given, root, notice, openOrder, notes = [], lesson }: StudyFile,
-  options: RunOptions,
-): Promise<void> {
+export async function runStudy(file: StudyFile, options: RunOptions): Promise<void> {
+  const { study: given, root, notice, openOrder, notes = [], lesson } = file;
+  const { budget, cache, device } = options;
   if (openOrder && options.order === undefined) {
     const names = given.stages.map(({ name }) => name).join();
     throw new InputError(`${openOrder} Give the order of training, as in --order ${names}.`);
   }
   const asked = options.checkRounding ? { ...given, roundingControl: true } : given;
-  const platform = await nodePlatform(root, options.cache, options.device);
+  const platform = { ...(await nodePlatform({ folder: root, cache, device })), folders: new Map() };
   const bar = new ProgressBar(asked, process.stderr);
-  const opened: OpenStages = new Map();
-  const { budget } = options;
-  // Measuring takes seconds, so only a budget brings it about.
-  const forecaster = budget ? new Forecaster(platform, nodeInstruments(platform.devices), opened) : undefined;
+  // Measuring the device takes seconds, so it is done only for a budget.
+  const forecaster = budget ? new Forecaster(platform, nodeProfiler(platform.devices)) : undefined;
   const study = forecaster ? await withinBudget(asked, budget!, forecaster, bar) : asked;
-  bar.flash('Checking and hashing the checkpoints and the data…');
-  const plan = await planRun(study, platform, opened, { isHasty: true }).finally(() => bar.clear());
-  if (options.out) await checkOut(options.out);
-  if (options.export)
-    await checkExportFolder(options.export, new Map(Object.keys(TEXT_EXPORTS).map((name) => [name, undefined])));
+  const stop = new AbortController();
 
-  const hasModel = plan.stages.some(({ model }) => model);
-  if (hasModel) announce(summarisePlan(plan)).forEach((line) => bar.say(line));
-  const survey = hasModel ? await forecaster?.survey(plan) : undefined;
-  if (survey) bar.say(describeForecast(await forecaster!.secondsFor(plan), summarisePlan(plan).downloads.length > 0));
-  const said = new Set<string>();
-  // The report says the early warnings again, without the user's folders.
-  const hide = hiderOf(study);
+  // The final report repeats the early warnings, with the user's folders hidden. Each is printed only once.
+  const [said, hide] = [new Set<string>(), hiderOf(study)];
   const warn = (warning: string): void => {
     if (!said.has(hide(warning))) bar.say(`warning: ${warning}`);
     said.add(hide(warning));
   };
 
-  const stop = new AbortController();
-  process.once('SIGINT', () => stop.abort());
-  const run = new Run(
-    plan,
-    platform,
-    { onProgress: (progress) => bar.show(progress), onNotice: warn },
-    stop.signal,
-    survey,
-  );
-  run.ledger.notices.push(...noticesOf(notes, study));
-  run.ledger.gaps.push(...passedOverIn(notes, study));
-  if (notes.length > 0 && options.base === undefined && startsInMidTraining(study)) {
-    run.ledger.gaps.push('The folder does not name the model that its training began with. Give it with --base.');
+  async function onStart(plan: Plan, finished: Finished): Promise<void> {
+    if (options.out) await checkOut(options.out);
+    if (options.export) await checkExportFolder(options.export, Object.keys(TEXT_EXPORTS));
+    for (const text of noticesOf(notes, study)) plan.notices.add(text);
+    for (const text of passedOverIn(notes, study)) plan.gaps.add(text);
+    if (notes.length > 0 && options.base === undefined && startsInMidTraining(study)) {
+      plan.gaps.add('The folder does not name the model that its training began with. Give it with --base.');
+    }
+    // A misspelt name in these options should show now, and not after the run.
+    if (options.learned || options.order) await asRevised(finished.result(), options);
+    else if (notice) plan.notices.add(`${notice} Change that with --order and --learned.`);
+    process.once('SIGINT', () => stop.abort());
+    if (!plan.stages.some(hasModel)) return;
+    const summary = summarisePlan(plan);
+    announce(summary).forEach((line) => bar.say(line));
+    if (forecaster) bar.say(describeForecast(await forecaster.secondsFor(plan), summary.downloads.length > 0));
+    finished.report().warnings.forEach(warn);
   }
-  // A misspelt name must not wait for the end.
-  if (options.learned || options.order) await asRevised(run.ledger.result(), options);
-  else if (notice) run.ledger.notices.push(`${notice} Change that with --order and --learned.`);
-  if (hasModel) run.ledger.liveReport().warnings.forEach(warn);
-  await run.execute().finally(() => bar.clear());
-  if (survey) await forecaster!.learn(study.precision, survey, run.corrections);
 
-  const result = await asRevised(run.ledger.result(), options);
-  const targets = stop.signal.aborted ? await emptyTargets(options, bar) : options;
+  bar.flash('Checking and hashing the checkpoints and the data…');
+  const evaluated = await evaluate(study, platform, {
+    signal: stop.signal,
+    forecaster,
+    onStart,
+    onUpdate: ({ progress }) => bar.show(progress),
+    onNotice: warn,
+  }).finally(() => bar.clear());
+
+  const result = await asRevised(evaluated, options);
+  const targets = stop.signal.aborted ? await onlyEmptyTargets(options, bar) : options;
   if (targets.out) await writeResult(targets.out, result);
   const report = await present(result, targets, warn);
   if (!report.isComplete) {

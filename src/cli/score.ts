@@ -4,7 +4,6 @@ import { InputError, suggest } from '../common/errors';
 import { letters } from '../tasks/guess-task';
 import { stageNames } from '../study/naming';
 import { checkStudy } from '../study/parse';
-import { defaultCache } from './environment';
 import type { OutputOptions } from './output';
 import { runStudy } from './run';
 
@@ -35,5 +34,5 @@ export async function scoreCommand(paths: string[], options: ScoreOptions): Prom
     'ebbline score',
     BENCHMARK_NAMES,
   );
-  await runStudy({ study, root: process.cwd() }, { ...options, cache: defaultCache() });
+  await runStudy({ study, root: process.cwd() }, options);
 }

@@ -2,13 +2,12 @@
 import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { InputError, isInputError, messageOf } from '../common/errors';
-import { inspectStudy } from '../run/inspect';
+import { inspectStudy } from '../run/stages/inspect';
 import { noticesOf } from '../models/trainer/trainer-folder';
-import { defaultCache, nodeFiles, SITE } from './environment';
+import { defaultCache, nodeFiles, SITE } from './node-platform';
 import { say } from './output';
 import { localServer } from './server/server';
-import { readStudyFile } from './study-file';
-import { printable } from './table';
+import { readStudyFile } from './inputs';
 
 export interface ServeOptions {
   port: number;
@@ -22,12 +21,12 @@ export async function serveCommand(path: string | undefined, { port, base }: Ser
   if (file) {
     for (const notice of noticesOf(file.notes ?? [], file.study)) say('warning', notice);
     await inspectStudy(file.study, files.sources).catch((error: unknown) => {
-      // The page can ask for what the Hub refuses, and for another base than the one that an adapter names.
+      // These faults do not stop the server, since the page can ask for a token, a data file or an adapter's base.
       const { task, mayNeedToken, model } = isInputError(error) ? error.remedy : {};
       const isBase = file.study.stages.some((stage) => stage.model === model && stage.adapters?.length);
       const isNamed = file.study.stages.some((stage) => stage.model === model);
       if (!task && !mayNeedToken && (model === undefined || (isNamed && !isBase))) throw error;
-      process.stderr.write(`warning: ${printable(messageOf(error))} The page will ask for it.\n`);
+      say('warning', `${messageOf(error)} The page will ask for it.`);
     });
   }
 

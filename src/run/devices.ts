@@ -1,95 +1,128 @@
-/** Which device a stage runs on, and what follows when it fails there. */
-import type { Checkpoint } from '../models/checkpoint';
+/** Chooses the device for each stage: one that has the memory for it, and the next one if that fails. */
+import { InputError, messageOf } from '../common/errors';
+import { capitalised, size } from '../common/words';
+import { footprintOf, type Footprint } from '../engine/cost/footprint';
 import { isCrash, isNotANumber, isOutOfMemory } from '../engine/faults';
-import { InputError, isInputError, messageOf } from '../common/errors';
-import { DEVICE_NAMES, type DeviceKind } from '../requests/engine';
-import { capitalised } from '../common/words';
-import { describeShortfalls } from './device-fit';
-import type { Plan } from './plan';
+import type { Capacity } from '../engine/runtime/capacity';
+import { DEVICE_NAMES, type DeviceKind, type Precision } from '../requests/engine';
+import { PRECISIONS, type Study } from '../study/study';
+import type { Platform } from './platform';
+import { hasModel, type ModelStage, type OpenStage } from './stages/source';
+
+/** The reason for each device that cannot hold a stage. */
+type Shortfalls = Map<DeviceKind, string>;
+
+function shortfallOf(device: DeviceKind, needed: Footprint, held: Capacity): string | undefined {
+  const needs = `on ${DEVICE_NAMES[device]} it needs`;
+  if (needed.bytes > held.bytes) return `${needs} ${size(needed.bytes)} of memory, and can have ${size(held.bytes)}`;
+  if (needed.bufferBytes <= (held.bufferBytes ?? Infinity)) return undefined;
+  return `${needs} ${size(needed.bufferBytes)} in one buffer, and this GPU allows ${size(held.bufferBytes!)}`;
+}
 
 /** onnxruntime's messages open with a source location, and end with the cause. */
-function brief(error: unknown): string {
+export function briefMessage(error: unknown): string {
   const line = messageOf(error).split('\n')[0]!;
   return line.length > 200 ? `…${line.slice(-200)}` : line;
 }
 
-function describeFailure(device: DeviceKind, error: unknown): string {
-  return `${DEVICE_NAMES[device]} ${isOutOfMemory(error) ? 'ran out of memory' : 'failed'} (${brief(error)})`;
-}
-
-/** A file that cannot be read is no fault of the device. */
-export function blamingFiles(checkpoint: Checkpoint): Checkpoint {
-  const read: Checkpoint['read'] = (file, start, end) =>
-    checkpoint.read(file, start, end).catch((error: unknown) => {
-      if (isInputError(error) || isOutOfMemory(error)) throw error;
-      const { label } = checkpoint.files[file]!.file;
-      throw new InputError(`${label} cannot be read (${brief(error)}). Finished work is kept: run it again to go on.`);
-    });
-  return { ...checkpoint, read };
-}
-
 export class Devices {
-  /** With the stage that each failed on. */
-  private readonly failed = new Map<DeviceKind, number>();
+  /** Whether any stage ran on another device than the platform's best. */
+  hasFallenBack = false;
+  private all: readonly DeviceKind[] = [];
+  /** A missing device has no capacity here, so it refuses no stage. The run reports it when it tries the device. */
+  private readonly capacities = new Map<DeviceKind, Capacity>();
+  private readonly absences: string[] = [];
+  /** The name of the stage that each device failed on. */
+  private readonly failed = new Map<DeviceKind, string>();
   /** The stages that were started again after a crash. */
-  private readonly restarted = new Set<number>();
-  private readonly used = new Set<DeviceKind>();
+  private readonly restarted = new Set<string>();
 
-  /** The best of `all` comes first. */
   constructor(
-    private readonly plan: Plan,
-    private readonly all: readonly DeviceKind[],
-    private readonly notify: (notice: string) => void,
+    private readonly study: Study,
+    private readonly hasImages: boolean,
   ) {}
 
-  get usedOnlyBest(): boolean {
-    return [...this.used].every((device) => device === this.all[0]);
-  }
-
-  choose(stage: number): DeviceKind {
-    // One that failed on another stage is still tried where no other can hold this one.
-    const device = this.left(stage)[0] ?? this.holding(stage)[0]!;
-    const shortfall = this.plan.stages[stage]!.shortfalls?.[this.all[0]!];
-    if (shortfall) this.notify(`Stage "${this.nameOf(stage)}" went to ${DEVICE_NAMES[device]}: ${shortfall}.`);
-    this.used.add(device);
-    return device;
-  }
-
-  /** Returns if the stage is worth another try, and else throws what the user can do. */
-  recover(stage: number, device: DeviceKind, error: unknown): void {
-    const failure = describeFailure(device, error);
-    if (isCrash(error) && !this.restarted.has(stage)) {
-      this.restarted.add(stage);
-      return this.notify(`${capitalised(failure)}, and was started again.`);
+  async probe({ devices, capacityOf }: Platform): Promise<void> {
+    this.all = devices;
+    for (const device of devices) {
+      await capacityOf(device).then(
+        (capacity) => this.capacities.set(device, capacity),
+        (error: unknown) => this.absences.push(`${DEVICE_NAMES[device]} is not at hand (${messageOf(error)})`),
+      );
     }
-    this.failed.set(device, stage);
-    const [next] = this.left(stage);
-    if (next) return this.notify(`${capitalised(failure)}, so the run went on with ${DEVICE_NAMES[next]}.`);
-    if (!isNotANumber(error)) throw new Error(`Stage "${this.nameOf(stage)}": ${this.explain(stage, failure, error)}`);
-    // The devices passed their known answers, so the weights are the cause, and later stages may use them again.
-    for (const [kind, failedOn] of this.failed) if (failedOn === stage) this.failed.delete(kind);
-    throw new InputError(`${brief(error)}, so its training has most likely diverged. Use an earlier checkpoint.`, {
-      isDamaged: true,
-    });
   }
 
-  private explain(stage: number, failure: string, error: unknown): string {
-    const others = describeShortfalls(this.plan.stages[stage]!.shortfalls ?? {});
-    const cause = `${failure}${others && `, and ${others}`}. Finished work is kept.`;
-    if (!isOutOfMemory(error)) return `${cause} Run it again to go on.`;
-    const lower = this.plan.study.precision === 'q4' ? '' : 'a lower precision, ';
-    return `${cause} Close other programs and run it again, or choose ${lower}fewer shots or a smaller window.`;
+  isTooLarge(stage: ModelStage, precision = this.study.precision): boolean {
+    return this.capacities.size > 0 && this.shortfalls(stage, precision).size === this.capacities.size;
   }
 
-  private holding(stage: number): DeviceKind[] {
-    return this.all.filter((device) => !this.plan.stages[stage]!.shortfalls?.[device]);
+  whyTooLarge(stage: ModelStage, precision = this.study.precision): string {
+    return `at ${precision}: ${[...this.shortfalls(stage, precision).values(), ...this.absences].join('; ')}`;
   }
 
-  private left(stage: number): DeviceKind[] {
-    return this.holding(stage).filter((device) => !this.failed.has(device));
+  /** Suggests a precision at which every stage fits. The stages are opened again, since an export has a file for each. */
+  async refusal(name: string, stage: ModelStage, open: (study: Study) => Promise<OpenStage[]>): Promise<InputError> {
+    const cause = `Stage "${name}" is too large ${this.whyTooLarge(stage)}.`;
+    for (const precision of PRECISIONS.filter((other) => other !== this.study.precision)) {
+      const stages = await open({ ...this.study, precision }).catch(() => undefined);
+      const fits = stages?.filter(hasModel).every((other) => !this.isTooLarge(other, precision));
+      if (fits) return new InputError(`${cause} Set the precision to ${precision}, which fits.`);
+    }
+    const needed = size(this.footprint(stage, 'native', this.study.precision).bytes);
+    return new InputError(
+      `${cause} No precision fits this study. Use "ebbline run" on a machine with more than ${needed} of memory, or ` +
+        'evaluate the model with lm-evaluation-harness and give Ebbline its logs.',
+    );
   }
 
-  private nameOf(stage: number): string {
-    return this.plan.study.stages[stage]!.name;
+  choose(name: string, stage: ModelStage): { device: DeviceKind; notice?: string } {
+    const [best, shortfalls] = [this.all[0]!, this.shortfalls(stage)];
+    // A device that failed on another stage is tried again if no other can hold this one.
+    const device = this.nextFor(stage) ?? this.all.find((kind) => !shortfalls.has(kind))!;
+    this.hasFallenBack ||= device !== best;
+    const reason = shortfalls.get(best);
+    return { device, notice: reason && `Stage "${name}" went to ${DEVICE_NAMES[device]}: ${reason}.` };
+  }
+
+  /** Returns a notice if the stage is worth another try. Otherwise it throws an error that says what the user can do. */
+  recover(name: string, stage: ModelStage, device: DeviceKind, error: unknown): string {
+    const failure = `${DEVICE_NAMES[device]} ${isOutOfMemory(error) ? 'ran out of memory' : 'failed'} (${briefMessage(error)})`;
+    if (isCrash(error) && !this.restarted.has(name)) {
+      this.restarted.add(name);
+      return `${capitalised(failure)}, and was started again.`;
+    }
+    this.failed.set(device, name);
+    const next = this.nextFor(stage);
+    if (next) return `${capitalised(failure)}, so the run went on with ${DEVICE_NAMES[next]}.`;
+    if (isNotANumber(error)) {
+      // The devices passed their known-answer checks, so the weights are the cause. Later stages may use them again.
+      for (const [kind, failedOn] of this.failed) if (failedOn === name) this.failed.delete(kind);
+      const message = `${briefMessage(error)}, so its training has most likely diverged. Use an earlier checkpoint.`;
+      throw new InputError(message, { isDamaged: true });
+    }
+    const others = [...this.shortfalls(stage).values()].join('; ');
+    const lower = this.study.precision === 'q4' ? '' : 'a lower precision, ';
+    const mend = isOutOfMemory(error)
+      ? `Close other programs and run it again, or choose ${lower}fewer shots or a smaller window.`
+      : 'Run it again to go on.';
+    throw new Error(`Stage "${name}": ${failure}${others && `, and ${others}`}. Finished work is kept. ${mend}`);
+  }
+
+  private nextFor(stage: ModelStage): DeviceKind | undefined {
+    const shortfalls = this.shortfalls(stage);
+    return this.all.find((device) => !shortfalls.has(device) && !this.failed.has(device));
+  }
+
+  private shortfalls(stage: ModelStage, precision = this.study.precision): Shortfalls {
+    const shortfalls: Shortfalls = new Map();
+    for (const [device, capacity] of this.capacities) {
+      const reason = shortfallOf(device, this.footprint(stage, device, precision), capacity);
+      if (reason) shortfalls.set(device, reason);
+    }
+    return shortfalls;
+  }
+
+  private footprint({ checkpoint }: ModelStage, device: DeviceKind, precision: Precision): Footprint {
+    return footprintOf(checkpoint.blueprint, { device, precision, hasImages: this.hasImages });
   }
 }

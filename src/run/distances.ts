@@ -1,35 +1,15 @@
-/** Each stage's distance from the first: from the store where it is there, and else from the weights. */
+/** How far a stage's weights lie from the first stage's. A distance is measured once and then kept in the store. */
+import { sum } from '../common/numbers';
 import { compare, measure } from '../engine/weights/distance';
-import { isInputError } from '../common/errors';
-import { range, stopwatch, sum } from '../common/numbers';
 import { distanceKey, type ResponseStore, type StoredDistance } from '../store/responses';
 import { checkStoredCopies, missingFiles } from './downloads';
-import type { RunParts } from './parts';
-import type { Activity } from './progress';
-import type { OpenStage } from './stages/stages';
+import { hasWeights, type ModelStage, type StageIdentity } from './stages/source';
 
-interface Measurable extends OpenStage {
-  weightsHash: string;
-}
+export type HashedStage = ModelStage & { identity: StageIdentity };
+type OnShare = (share: number) => void;
 
-/** Undefined where it would take reading the weights, or the two cannot be compared. */
-export async function knownDistance(
-  first: Measurable,
-  stage: Measurable,
-  store: ResponseStore,
-): Promise<StoredDistance | undefined> {
-  if (stage.weightsHash !== first.weightsHash) {
-    return store.getDistance(await distanceKey(first.weightsHash, stage.weightsHash));
-  }
-  return distanceBetween(first, first, () => undefined);
-}
-
-async function distanceBetween(
-  { assembly: a }: OpenStage,
-  { assembly: b }: OpenStage,
-  onShare: (share: number) => void,
-): Promise<StoredDistance | undefined> {
-  const comparison = a && b && compare(a, b);
+async function distanceBetween(a: ModelStage, b: ModelStage, onShare: OnShare): Promise<StoredDistance | undefined> {
+  const comparison = hasWeights(a) && hasWeights(b) && compare(a.assembly, b.assembly);
   if (!comparison) return undefined;
   const { byLayer, checksum } = await measure(comparison, onShare);
   const total = Math.sqrt(sum(byLayer.map(({ distance }) => distance ** 2)));
@@ -37,51 +17,25 @@ async function distanceBetween(
   return { distance: { total, byLayer, ...(tokensLeftOut > 0 && { tokensLeftOut }) }, checksum };
 }
 
-/** Weights that are not at hand stay unmeasured: a distance is not worth a download that nobody was told of. */
-async function findDistance(
-  first: Measurable,
-  stage: Measurable,
+/** Reads the weights only if `onShare` is given. The result is undefined if the two stages cannot be compared. */
+export async function findDistance(
+  first: HashedStage,
+  stage: HashedStage,
   store: ResponseStore,
-  onShare: (share: number) => void,
+  onShare?: OnShare,
 ): Promise<StoredDistance | undefined> {
-  const known = await knownDistance(first, stage, store);
-  if (known) return known;
-  const weights = [first, stage].flatMap(({ checkpoint }) =>
-    checkpoint.files.filter(({ name }) => name.endsWith('.safetensors')),
-  );
+  // Comparing a stage with itself reads nothing, and gives a zero for each layer.
+  if (stage.identity.weightsHash === first.identity.weightsHash) return distanceBetween(first, first, () => undefined);
+  const key = await distanceKey(first.identity.weightsHash, stage.identity.weightsHash);
+  const known = await store.getDistance(key);
+  if (known || !onShare) return known;
+  const files = [first, stage].flatMap(({ checkpoint }) => checkpoint.files);
+  const weights = files.filter(({ name }) => name.endsWith('.safetensors'));
+  // A distance is not worth a download that the user was not told of.
   if ((await missingFiles(weights)).length > 0) return undefined;
   await checkStoredCopies(weights);
   const measured = await distanceBetween(first, stage, onShare);
-  // One that cannot be stored is still right, and is measured again next time.
-  const key = await distanceKey(first.weightsHash, stage.weightsHash);
+  // If it cannot be stored, it is only measured again next time.
   if (measured) await store.putDistance(key, measured).catch(() => undefined);
   return measured;
-}
-
-/** Those that the plan did not know. A trainer may have removed a checkpoint by now, which costs no score. */
-export async function measureDistances(run: RunParts): Promise<void> {
-  const { stages, study } = run.plan;
-  const measurable = (stage: number): Measurable => ({ ...stages[stage]!.model!, ...run.ledger.identity(stage)! });
-  const left = range(stages.length).filter(
-    (stage) => [0, stage].every((one) => stages[one]!.model && !run.ledger.faults[one]) && !stages[stage]!.distance,
-  );
-  for (const [done, stage] of left.entries()) {
-    const lap = stopwatch();
-    let lastPercent = -1;
-    const onShare = (share: number): void => {
-      run.signal.throwIfAborted();
-      if (Math.floor(share * 100) === lastPercent) return;
-      lastPercent = Math.floor(share * 100);
-      const activity: Activity = { kind: 'distance', stage, share };
-      run.onProgress({ activity, share: (done + share) / left.length, secondsLeft: null });
-    };
-    try {
-      run.ledger.distances[stage] = await findDistance(measurable(0), measurable(stage), run.store, onShare);
-      if (lastPercent >= 0) run.estimator.recordDistance(stage, lap());
-    } catch (error) {
-      if (!isInputError(error)) throw error;
-      const { name } = study.stages[stage]!;
-      run.notify(`The distance of "${name}" from the first stage was not measured: ${error.message}`);
-    }
-  }
 }

@@ -1,22 +1,35 @@
-/** Fetches the stages' files in order from the start of a run, so that the network works while the model does. */
-import type { SourceFile } from '../data/files';
-import type { NamedFile } from '../models/files';
+/** Downloads the stages' files in order from the start of a run, so that the network works while the model does. */
 import { sum } from '../common/numbers';
-import type { PlannedStage } from './plan';
-import type { Progress } from './progress';
+import type { Folder, SourceFile } from '../data/files';
+import type { NamedFile } from '../models/files';
 import type { TaskImages } from '../tasks/images';
+import type { Progress } from './progress';
+import { foldersOf, type Model } from './stages/source';
+
+export interface Download {
+  folder: Folder;
+  file: SourceFile;
+  bytes: number;
+}
 
 export async function missingFiles(files: readonly NamedFile[]): Promise<{ file: SourceFile; bytes: number }[]> {
   const all = files.map(async ({ file }) => ({ file, bytes: (await file.remote?.missingBytes()) ?? 0 }));
   return (await Promise.all(all)).filter(({ bytes }) => bytes > 0);
 }
 
-/** Before anything is stored under their hashes. A copy that was damaged on disk is fetched again. */
+export async function downloadsOf(model: Model): Promise<Download[]> {
+  const byFolder = foldersOf(model).map(async ({ folder, files }) =>
+    (await missingFiles(files)).map((missing) => ({ ...missing, folder })),
+  );
+  return (await Promise.all(byFolder)).flat();
+}
+
+/** Downloads a copy again if it was damaged on disk, so that no wrong response is stored under the file's hash. */
 export async function checkStoredCopies(files: readonly NamedFile[], signal?: AbortSignal): Promise<void> {
   for (const { file } of files) await file.remote?.download(undefined, signal);
 }
 
-/** Reading an image stores it, and its neighbours with it. */
+/** Reading an image downloads and stores it, together with its neighbours. */
 export async function fetchImages(
   images: TaskImages,
   wanted: readonly string[],
@@ -35,13 +48,13 @@ export async function fetchImages(
   }
 }
 
-export interface Downloads {
+interface Downloads {
   /** Resolves once the stage's files are stored, and reports progress until then. */
   waitFor(stage: number, onProgress: (progress: Progress) => void): Promise<void>;
   isDone(stage: number): boolean;
 }
 
-export function startDownloads(stages: readonly PlannedStage[], signal: AbortSignal): Downloads {
+export function startDownloads(stages: readonly { downloads: Download[] }[], signal: AbortSignal): Downloads {
   const received = stages.map(() => 0);
   const started = performance.now();
   let onBytes: (() => void) | undefined;

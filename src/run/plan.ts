@@ -1,161 +1,168 @@
-/** What a study still has to do and to download. */
-import type { Folder, SourceFile } from '../data/files';
+/** Finds what a study still has to compute and to download. The run then fills the plan in with what it finishes. */
+import { InputError } from '../common/errors';
 import { sum } from '../common/numbers';
-import { imagesIn } from '../requests/requests';
-import type { StoredDistance } from '../store/responses';
+import { imagesIn, type Request } from '../requests/requests';
+import type { Result, StageProvenance } from '../result/result';
+import { modelKey, type ResponseStore, type StoredDistance, type StoredResponse } from '../store/responses';
 import type { Study } from '../study/study';
-import { controlStudy } from './control';
-import { DeviceFit, type Shortfalls } from './device-fit';
-import { knownDistance } from './distances';
-import { missingFiles } from './downloads';
-import type { OpenStages } from './stages/folders';
-import { inspectStudy } from './inspect';
-import type { Platform } from './platform';
-import { identifyStage, isSameModel, sourcesOf } from './stages/identity';
-import { withSharedTokens } from './stages/shared-tokens';
-import type { OpenStage } from './stages/stages';
-import { findStoredWork, requestsAt, type StoredWork } from './stored-work';
 import type { PreparedTask } from '../tasks/tasks';
+import { Devices } from './devices';
+import { findDistance, type HashedStage } from './distances';
+import { downloadsOf, type Download } from './downloads';
+import type { Platform } from './platform';
+import { checkingStudy } from './quantization-check';
+import { inspectStudy, openAllStages } from './stages/inspect';
+import { promptNotices, type PreparedStage } from './stages/prompting';
+import { withSharedTokens } from './stages/shared-tokens';
+import { folderNotices, foldersOf, hasModel, identifyStage } from './stages/source';
+import type { ModelStage, StageIdentity } from './stages/source';
 
-export type { OpenStages };
-
-interface Download {
-  folder: Folder;
-  file: SourceFile;
-  bytes: number;
-}
-
-export interface PlannedStage {
-  /** Absent where its answers come from files, or where it has a `fault`. */
-  model?: OpenStage;
-  /** Why its checkpoint could not be opened. */
+export type PlannedStage = PreparedStage & {
+  /** Absent until the stage is hashed. Weights at a plain URL must be downloaded for that. */
+  identity?: StageIdentity;
+  /** By request key. */
+  responses: Map<string, StoredResponse>;
+  /** Why it gets no scores: it is damaged, or it turned out to have diverged. */
   fault?: string;
-  /** The plan's tasks, with the prompts that this stage gets. */
-  tasks: PreparedTask[];
-  /** Unknown while the weights lie at a URL, which lists no hash, or while it `isUnhashed`. */
-  stored?: StoredWork;
-  /** Its hashing was put off, so all its items count as left. */
-  isUnhashed?: boolean;
+  /** The run will hash it. Until then all its items count as left. */
+  isHashDeferred?: boolean;
   /** An earlier stage is the same checkpoint, and does the work for both. */
   isRepeat?: boolean;
-  distance?: StoredDistance;
-  shortfalls?: Shortfalls;
+  /** At the time of planning. */
   itemsLeft: number;
-  /** What no earlier stage fetches. */
+  /** The missing files that no earlier stage downloads. */
   downloads: Download[];
-}
+  distance?: StoredDistance;
+  seconds: StageProvenance['seconds'];
+};
+
+export type PlannedModel = PlannedStage & ModelStage;
 
 export interface Plan {
   study: Study;
-  /** As the first stage gets them. The stages' own differ only in their prompts. */
+  /** As the first stage gets them. The other stages' tasks differ only in their prompts. */
   tasks: PreparedTask[];
   stages: PlannedStage[];
+  devices: Devices;
   /** By task. */
   imageDownloads: { source: string; bytes: number }[];
+  notices: Set<string>;
+  /** Sentences on what was meant to be scored and is not, besides the stages with a fault. */
+  gaps: Set<string>;
+  control?: Result['control'];
 }
 
 const SLOW_HASH_BYTES = 50e6;
 const HASH_PATIENCE_MS = 30;
 
-async function downloadsOf({ recipe }: OpenStage): Promise<Download[]> {
-  const bySource = sourcesOf(recipe).map(async ({ folder, files }) =>
-    (await missingFiles(files)).map((missing) => ({ ...missing, folder })),
-  );
-  return (await Promise.all(bySource)).flat();
+export const isHashed = (stage: PlannedStage): stage is PlannedStage & HashedStage => stage.identity !== undefined;
+
+/** Nothing is left to ask of a stage with a fault. */
+export const isAnswered = (stage: PlannedStage, key: string): boolean =>
+  stage.fault !== undefined || stage.responses.has(key);
+
+/** The first stage is also asked for the vectors of task similarity. */
+function requestsAt(position: number, { requests, probes }: PreparedTask): Map<string, Request> {
+  return position === 0 && probes ? new Map([...requests, ...probes.requests]) : requests;
 }
 
-function hasLittleToHash({ recipe }: OpenStage): boolean {
-  const unlisted = sourcesOf(recipe).flatMap(({ folder, files }) => (folder.revision === undefined ? files : []));
+/** Hashes the stage, and adds to it the responses that the store has. */
+export async function readStored(stage: PlannedModel, { precision }: Study, store: ResponseStore): Promise<void> {
+  const identity = stage.identity ?? (await identifyStage(stage));
+  const keys = stage.tasks.flatMap((task) => [...requestsAt(0, task).keys()]).filter((key) => !isAnswered(stage, key));
+  const found = await store.get(await modelKey(identity.fingerprint, precision), keys);
+  found.forEach((response, index) => response && stage.responses.set(keys[index]!, response));
+  stage.identity = identity;
+}
+
+/** The Hub lists the hashes of its large files, so only files from elsewhere count. */
+function hasLittleToHash(stage: ModelStage): boolean {
+  const unlisted = foldersOf(stage).flatMap(({ folder, files }) => (folder.revision === undefined ? files : []));
   return sum(unlisted.map(({ file }) => file.size)) < SLOW_HASH_BYTES;
 }
 
-/** Whether a stage's hashes come at once. Where they do not, the hashing goes on, and is not done twice. */
-async function isQuickToHash(stage: OpenStage, isOutOfPatience: boolean): Promise<boolean> {
-  if (hasLittleToHash(stage)) return true;
-  if (isOutOfPatience) return false;
-  const late = new Promise<boolean>((resolve) => setTimeout(resolve, HASH_PATIENCE_MS, false));
-  return Promise.race([identifyStage(stage.recipe).then(() => true), late]);
+/** Large files that were hashed before answer at once. Otherwise the hashing goes on, and its result is used later. */
+async function isSlowToHash(stage: ModelStage, earlier: readonly PlannedStage[]): Promise<boolean> {
+  if (hasLittleToHash(stage)) return false;
+  if (earlier.some(({ isHashDeferred }) => isHashDeferred)) return true;
+  const late = new Promise<boolean>((resolve) => setTimeout(resolve, HASH_PATIENCE_MS, true));
+  return Promise.race([identifyStage(stage).then(() => false), late]);
 }
 
-/** With `isHasty`, large files of stages behind the first that has work are left for the run to hash. */
-export async function planRun(
-  study: Study,
-  platform: Omit<Platform, 'openEngine'>,
-  known: OpenStages = new Map(),
-  { isHasty = false } = {},
-): Promise<Plan> {
-  const { sources, responses } = platform;
-  const { tasks: tasksByStage, stages: opened, faults } = await inspectStudy(study, sources, known);
-  const firstTasks = tasksByStage[0]!;
-  const fit = await DeviceFit.of(
-    study,
-    firstTasks.some(({ images }) => images),
-    platform,
-    known,
-  );
-  const nameOf = (position: number): string => study.stages[position]!.name;
+/** Without hashes, two stages are known to be the same only if they name the same folder. */
+function repeats(stage: PlannedStage, earlier: PlannedStage): boolean {
+  if (earlier.tasks.some((task, index) => task !== stage.tasks[index])) return false;
+  if (stage.identity) return stage.identity.fingerprint === earlier.identity?.fingerprint;
+  const [own, other] = [stage, earlier].map((one) => (one.kind === 'checkpoint' || one.kind === 'export') && one.own);
+  return !!own && !!other && own.reference === other.reference;
+}
+
+/** With `defersHashing`, the work can start before the large files of later stages are hashed. */
+export async function planRun(study: Study, platform: Platform, { defersHashing = false } = {}): Promise<Plan> {
+  const { sources, responses: store, folders = new Map() } = platform;
+  const prepared = await inspectStudy(study, sources, folders);
+  const { tasks } = prepared[0]!;
+  const hasImages = tasks.some(({ images }) => images);
+  const devices = new Devices(study, hasImages);
+  await devices.probe(platform);
+  const checkSize = async (stage: ModelStage, position: number): Promise<void> => {
+    if (!devices.isTooLarge(stage)) return;
+    throw await devices.refusal(study.stages[position]!.name, stage, (other) => openAllStages(other, sources, folders));
+  };
   // A stage whose work is all stored needs no device. But a refusal must not wait for gigabytes to be hashed.
-  const hopeless = opened.findIndex((stage) => stage && !hasLittleToHash(stage) && fit.isTooLarge(stage));
-  if (hopeless >= 0) throw await fit.refusal(nameOf(hopeless), opened[hopeless]!);
+  for (const [position, stage] of prepared.entries()) {
+    if (hasModel(stage) && !hasLittleToHash(stage)) await checkSize(stage, position);
+  }
 
-  const stages: PlannedStage[] = [];
-  for (const [position, stage] of (await withSharedTokens(opened)).entries()) {
-    const tasks = tasksByStage[position]!;
-    if (!stage) {
-      stages.push({ fault: faults[position], tasks, itemsLeft: 0, downloads: [] });
-      continue;
+  const stages = (await withSharedTokens(prepared)).map((stage): PlannedStage => {
+    const seconds = { loading: 0, tasks: tasks.map(() => 0) };
+    return { ...stage, responses: new Map(), itemsLeft: 0, downloads: [], seconds };
+  });
+  for (const [position, stage] of stages.entries()) {
+    if (!hasModel(stage)) continue;
+    const [earlier, missing] = [stages.slice(0, position), await downloadsOf(stage)];
+    const mayDefer = defersHashing && missing.length === 0 && earlier.some(({ itemsLeft }) => itemsLeft > 0);
+    stage.isHashDeferred = mayDefer && (await isSlowToHash(stage, earlier));
+    // The Hub lists the hashes of files that are not downloaded yet. A plain web server lists none.
+    const canHash = missing.every(({ folder }) => folder.revision !== undefined);
+    if (canHash && !stage.isHashDeferred) await readStored(stage, study, store);
+
+    const isLeft = (keys: string[]): boolean => keys.some((key) => !isAnswered(stage, key));
+    stage.isRepeat = earlier.some((other) => repeats(stage, other));
+    stage.itemsLeft = stage.isRepeat ? 0 : sum(stage.tasks.map(({ keys }) => keys.filter(isLeft).length));
+    const lacksVectors = position === 0 && tasks.some(({ probes }) => probes && isLeft([...probes.requests.keys()]));
+    if (stage.itemsLeft === 0 && !lacksVectors) continue;
+    await checkSize(stage, position);
+    const announced = new Set(earlier.flatMap(({ downloads }) => downloads.map(({ file }) => file.label)));
+    // Asked again, since hashing has fetched the small files.
+    stage.downloads = (await downloadsOf(stage)).filter(({ file }) => !announced.has(file.label));
+  }
+
+  const [first, higher] = [stages[0]!, checkingStudy(study, stages)?.precision];
+  for (const [position, stage] of stages.entries()) {
+    // The quantization check runs last, so its own plan would refuse it only after all the other work.
+    if (higher && hasModel(stage) && stage.itemsLeft > 0 && devices.isTooLarge(stage, higher)) {
+      throw new InputError(
+        `Stage "${study.stages[position]!.name}" is too large for the quantization check ${devices.whyTooLarge(stage, higher)}. Turn the check off.`,
+      );
     }
-    // The Hub lists the hashes of all but small files. A plain web server lists none.
-    const missing = await downloadsOf(stage);
-    const isKnown = missing.every(({ folder }) => folder.revision !== undefined);
-    const mayWait = isHasty && missing.length === 0 && stages.some(({ itemsLeft }) => itemsLeft > 0);
-    const isOutOfPatience = stages.some(({ isUnhashed }) => isUnhashed);
-    const isUnhashed = mayWait && !(await isQuickToHash(stage, isOutOfPatience));
-    const stored = isKnown && !isUnhashed ? await findStoredWork(stage, { study, tasks }, responses) : undefined;
-    const isLeft = (keys: string[]): boolean => keys.some((key) => !stored?.responses.has(key));
+    if (isHashed(first) && isHashed(stage)) stage.distance = await findDistance(first, stage, store);
+  }
+  const imageDownloads = await Promise.all(tasks.map((_, task) => missingImages(stages, task)));
+  const models = stages.filter(hasModel);
+  const notices = models.flatMap((stage) => folderNotices(stage).concat(stage.checkpoint.notice ?? []));
+  const gaps = new Set(models.flatMap(foldersOf).flatMap(({ folder }) => (folder.isStale ? folder.warning! : [])));
+  notices.push(...promptNotices(study, stages));
+  return { study, tasks, stages, devices, imageDownloads, notices: new Set(notices), gaps };
+}
 
-    // A checkpoint that is given twice is fetched and run once.
-    const isRepeat = stages.some(
-      (earlier) =>
-        earlier.tasks.every((task, index) => task === tasks[index]) &&
-        (stored
-          ? earlier.stored?.modelKey === stored.modelKey
-          : earlier.model && isSameModel(earlier.model.recipe, stage.recipe)),
-    );
-    const itemsLeft = isRepeat ? 0 : sum(tasks.map((task) => task.keys.filter(isLeft).length));
-    const lacksVectors =
-      stages.length === 0 && tasks.some(({ probes }) => isLeft([...(probes?.requests.keys() ?? [])]));
-    const hasWork = itemsLeft > 0 || lacksVectors;
-    if (hasWork && fit.isTooLarge(stage)) throw await fit.refusal(nameOf(position), stage);
-    const announced = new Set(stages.flatMap(({ downloads }) => downloads.map(({ file }) => file.label)));
-    const downloads = (hasWork ? await downloadsOf(stage) : []).filter(({ file }) => !announced.has(file.label));
-    stages.push({
-      model: stage,
-      tasks,
-      stored,
-      isUnhashed,
-      isRepeat,
-      itemsLeft,
-      downloads,
-      shortfalls: fit.shortfalls(stage),
-    });
-  }
-  const control = controlStudy({ study, stages });
-  stages.forEach(({ model, itemsLeft }, position) => {
-    if (control && itemsLeft > 0) fit.checkControl(nameOf(position), model!, control.precision);
-  });
-  const identified = stages.map(({ model, stored }) => model && stored && { ...model, ...stored.identity });
-  const [first] = identified;
-  for (const [position, stage] of identified.entries()) {
-    stages[position]!.distance = first && stage && (await knownDistance(first, stage, responses));
-  }
-  const imageDownloads = firstTasks.map(async (task, index) => {
-    const left = stages.flatMap(({ model, stored, tasks }, stage) =>
-      model && task.images ? [...requestsAt(stage, tasks[index]!)].filter(([key]) => !stored?.responses.has(key)) : [],
-    );
-    return task.images?.missing(imagesIn(left.map(([, request]) => request))) ?? { source: '', bytes: 0 };
-  });
-  return { study, tasks: firstTasks, stages, imageDownloads: await Promise.all(imageDownloads) };
+async function missingImages(stages: readonly PlannedStage[], task: number): Promise<Plan['imageDownloads'][number]> {
+  const { images } = stages[0]!.tasks[task]!;
+  if (!images) return { source: '', bytes: 0 };
+  const left = stages.flatMap((stage, position) =>
+    hasModel(stage) ? [...requestsAt(position, stage.tasks[task]!)].filter(([key]) => !isAnswered(stage, key)) : [],
+  );
+  return images.missing(imagesIn(left.map(([, request]) => request)));
 }
 
 /** What a user is told before the run. */
@@ -178,19 +185,15 @@ export function summarisePlan({ tasks, stages, imageDownloads }: Plan): PlanSumm
     downloads.set(folder.label, (downloads.get(folder.label) ?? 0) + bytes);
   }
   for (const { source, bytes } of imageDownloads) if (bytes > 0) downloads.set(source, bytes);
-  const itemsAt = ({ model }: PlannedStage, stage: number): number =>
-    sum(tasks.map(({ items, answers }) => (model || answers?.[stage] ? items.length : 0)));
+  const itemsAt = (stage: PlannedStage, position: number): number =>
+    sum(tasks.map(({ items, answers }) => (hasModel(stage) || answers?.[position] ? items.length : 0)));
   return {
     items: sum(stages.map(itemsAt)),
     itemsLeft: sum(stages.map(({ itemsLeft }) => itemsLeft)),
-    isUpperBound: stages.some(({ isUnhashed }) => isUnhashed),
-    hasExports: stages.some(({ model, itemsLeft }) => itemsLeft > 0 && model?.checkpoint.blueprint.kind === 'export'),
+    isUpperBound: stages.some(({ isHashDeferred }) => isHashDeferred),
+    hasExports: stages.some(({ kind, itemsLeft }) => kind === 'export' && itemsLeft > 0),
     faults: stages.flatMap(({ fault }) => fault ?? []),
     downloads: Array.from(downloads, ([model, bytes]) => ({ model, bytes })),
-    tasks: tasks.map(({ provenance, items }) => ({
-      rows: provenance.data.rows,
-      items: items.length,
-      shots: provenance.shots,
-    })),
+    tasks: tasks.map(({ provenance: { data, shots }, items }) => ({ rows: data.rows, items: items.length, shots })),
   };
 }

@@ -3,6 +3,7 @@ import type { Capacity } from '../engine/runtime/capacity';
 import type { Checkpoint } from '../models/checkpoint';
 import type { DeviceKind, Engine, Precision } from '../requests/engine';
 import type { ResponseStore } from '../store/responses';
+import type { FolderCache } from './stages/folders';
 
 export interface EngineOrder {
   device: DeviceKind;
@@ -14,13 +15,15 @@ export interface EngineOrder {
   signal: AbortSignal;
 }
 
-/** What only a browser or only Node has. The page and the command line each pass in their own. */
+/** Everything that differs between a browser and Node. */
 export interface Platform {
   sources: Sources;
+  /** A caller that plans again and again passes this, so that each model's folder is opened only once. */
+  folders?: FolderCache;
   responses: ResponseStore;
-  /** The best first. One that fails is replaced by the next. */
+  /** The best comes first. If one fails, the run goes on with the next. */
   devices: readonly DeviceKind[];
-  /** Rejects where the device is not there. */
+  /** Rejects if the device is not there. */
   capacityOf(device: DeviceKind): Promise<Capacity>;
   openEngine(order: EngineOrder): Promise<Engine>;
 }

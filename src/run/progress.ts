@@ -1,3 +1,4 @@
+/** What a run is doing, and the sentences that tell the user. */
 import { describeDevice, type Device } from '../requests/engine';
 import type { Study } from '../study/study';
 import { duration, size } from '../common/words';
@@ -5,13 +6,12 @@ import { roughDuration } from './timing/durations';
 
 export type Activity =
   | { kind: 'download' | 'images'; stage: number; bytes: number; total: number }
-  | { kind: 'load'; stage: number; share: number }
-  | { kind: 'distance'; stage: number; share: number }
+  | { kind: 'load' | 'distance'; stage: number; share: number }
   | { kind: 'score'; stage: number; task: number; device: Device };
 
 export interface Progress {
   activity: Activity;
-  /** Of the model work, from 0 to 1; of the download while the run waits for it; of the distances at the end. */
+  /** The share of the model work that is done, from 0 to 1. During a download or the distances, it is their share. */
   share: number;
   secondsLeft: number | null;
 }

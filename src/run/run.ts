@@ -1,242 +1,242 @@
-/** Does a plan's missing work, stage by stage. A long run first gives every stage a small sample of every task. */
-import { isDiverged } from '../engine/faults';
-import { isInputError, located } from '../common/errors';
+/**
+ * Does a plan's missing work: it loads each stage into an engine, sends it the schedule's batches, and stores the
+ * responses. A long run makes two rounds, so that every stage has a small sample of every task early on.
+ */
+import { InputError, isInputError, located, messageOf } from '../common/errors';
 import { range, stopwatch } from '../common/numbers';
-import type { DeviceKind } from '../requests/engine';
+import { isDiverged, isOutOfMemory } from '../engine/faults';
+import type { Checkpoint } from '../models/checkpoint';
+import type { DeviceKind, Engine, Images, Step } from '../requests/engine';
 import { imagesIn } from '../requests/requests';
-import { controlOf, controlStudy } from './control';
-import { blamingFiles, Devices } from './devices';
-import { measureDistances } from './distances';
-import { checkStoredCopies, fetchImages, startDownloads, type Downloads } from './downloads';
-import { Keeper } from './response-writer';
-import { Ledger } from './ledger';
-import type { RunParts } from './parts';
-import { planRun, type Plan } from './plan';
+import { modelKey, type ResponseStore, type StoredResponse } from '../store/responses';
+import { briefMessage } from './devices';
+import { checkStoredCopies, fetchImages, startDownloads } from './downloads';
+import { readStored, type Plan, type PlannedModel } from './plan';
 import type { Platform } from './platform';
 import type { Activity, Progress } from './progress';
-import { Schedule } from './schedule';
-import { Scorer } from './batch-runner';
-import { splitNotices } from './stages/split-notices';
-import { findStoredWork } from './stored-work';
+import { LiveReport } from './result-of';
+import { Schedule, type Batch } from './schedule';
+import { hasModel } from './stages/source';
+import { Costs, type DeviceProfile } from './timing/costs';
 import { Estimator } from './timing/estimator';
-import type { Paces } from './timing/paces';
-import { Prices, type Survey } from './timing/prices';
 
-/** A stage waits for a second round only if loading it again is at most this share of the scoring that waits. */
+/** A stage waits for the second round only if loading it again takes at most this share of the scoring that waits. */
 const RELOAD_SHARE = 0.05;
-/** Nobody needs an early estimate of work that takes less. */
+/** Nobody needs an early estimate of work that takes less than this. */
 const SHORT_STAGE_SECONDS = 15;
 
-export interface RunListener {
-  onProgress(progress: Progress): void;
-  onNotice?(notice: string): void;
+/** Stores one forward pass's responses while the next pass runs. */
+export class ResponseWriter {
+  /** Resolves once everything is stored. */
+  written: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly store: Pick<ResponseStore, 'put'>) {}
+
+  /** Starts at once, and waits only for the write before it. So the model is never more than a pass ahead. */
+  async write(model: string, responses: ReadonlyMap<string, StoredResponse>): Promise<void> {
+    // A failure is not stored, so that the next run tries again.
+    const lasting = new Map([...responses].filter(([, { response }]) => response.kind !== 'failure'));
+    if (lasting.size === 0) return;
+    // An InputError ends the run. Any other error would be blamed on the device.
+    const writing = this.store.put(model, lasting).catch((error: unknown) => {
+      if (isInputError(error)) throw error;
+      throw new InputError(`responses cannot be stored (${messageOf(error)}). Free some space.`);
+    });
+    const earlier = this.written;
+    this.written = Promise.all([earlier, writing]);
+    // Whoever awaits it next gets the error.
+    this.written.catch(() => undefined);
+    await earlier;
+  }
+}
+
+/** Turns a failed read into an InputError, so that it is not blamed on the device. */
+function withReadErrors(checkpoint: Checkpoint): Checkpoint {
+  const read: Checkpoint['read'] = (file, start, end) =>
+    checkpoint.read(file, start, end).catch((error: unknown) => {
+      if (isInputError(error) || isOutOfMemory(error)) throw error;
+      const cause = `${checkpoint.files[file]!.file.label} cannot be read (${briefMessage(error)}).`;
+      throw new InputError(`${cause} Finished work is kept: run it again to go on.`);
+    });
+  return { ...checkpoint, read };
 }
 
 export class Run {
-  /** Holds all finished work, however the run ends. */
-  readonly ledger: Ledger;
+  readonly live: LiveReport;
+  readonly estimator: Estimator;
   private readonly schedule: Schedule;
-  private readonly estimator: Estimator;
-  private readonly keeper: Keeper;
-  private readonly parts: RunParts;
-  private readonly scorer: Scorer;
-  private readonly devices: Devices;
+  private readonly writer: ResponseWriter;
   private readonly passedChecks = new Set<string>();
-  /** The stages that have had their first round. */
-  private readonly begun = new Set<number>();
+  /** By stage: the reading of the store that is under way. */
+  private readonly readings: (Promise<void> | undefined)[] = [];
 
-  /** With a `survey` of the device, the time left is known from the start. */
   constructor(
-    private readonly plan: Plan,
-    private readonly platform: Platform,
-    private readonly listener: RunListener,
-    private readonly signal: AbortSignal,
-    private readonly survey?: Survey,
+    readonly plan: Plan,
+    readonly platform: Platform,
+    readonly signal: AbortSignal,
+    readonly listener: { onProgress(progress: Progress): void; onNotice(notice: string): void },
+    profile?: DeviceProfile,
   ) {
-    this.ledger = new Ledger(plan);
-    this.keeper = new Keeper(platform.responses);
-    this.devices = new Devices(plan, platform.devices, (notice) => this.notify(notice));
-    this.schedule = new Schedule(plan, new Prices(plan, survey), (stage, key) => this.ledger.isAnswered(stage, key));
-    this.estimator = Estimator.of(this.schedule);
-    this.parts = {
-      plan,
-      ledger: this.ledger,
-      keeper: this.keeper,
-      estimator: this.estimator,
-      store: platform.responses,
-      signal,
-      onProgress: (progress) => listener.onProgress(progress),
-      report: (activity) => this.report(activity),
-      notify: (notice) => this.notify(notice),
-    };
-    this.scorer = new Scorer(this.parts);
+    this.live = new LiveReport(plan);
+    this.schedule = new Schedule(plan, new Costs(plan, profile));
+    this.estimator = new Estimator(this.schedule.costs, this.schedule.costsLeft());
+    this.writer = new ResponseWriter(platform.responses);
   }
 
-  /** How far the survey was off. It says nothing where the device was replaced, or the tokens were only guessed. */
-  get corrections(): Paces {
-    const isCounted = this.plan.stages.every(({ model }, stage) => !model || this.survey?.tokenizers[stage]);
-    return isCounted && this.devices.usedOnlyBest ? this.estimator.corrections : {};
-  }
-
-  /** Resolves when all is done or the signal stops it. */
-  async execute({ isScoresOnly = false } = {}): Promise<void> {
+  /** Rejects if the signal stops it. The plan holds all finished work, however this ends. */
+  async scoreStages(): Promise<void> {
+    const { stages, study } = this.plan;
     const ended = new AbortController();
     const whileRunning = AbortSignal.any([this.signal, ended.signal]);
-    const downloads = startDownloads(this.plan.stages, whileRunning);
-    void this.identifyAhead(whileRunning);
+    const downloads = startDownloads(stages, whileRunning);
+    void this.hashAhead(whileRunning);
     try {
-      const queue = range(this.plan.stages.length);
-      while (queue.length > 0) {
+      const queue = range(stages.length);
+      for (let turn = 0; queue.length > 0; turn++) {
         const stage = queue.shift()!;
-        const isDone = await located(`Stage "${this.plan.study.stages[stage]!.name}"`, async () => {
-          await downloads.waitFor(stage, (progress) => this.listener.onProgress(progress));
-          return this.visit(stage, () => this.mayMakeWay(stage, queue, downloads));
+        // A stage may leave work for a second turn, if the next stage with work can start at once.
+        const mayWait = (): boolean => {
+          const next = queue.find((other) => this.schedule.hasWork(other));
+          return turn < stages.length && next !== undefined && downloads.isDone(next);
+        };
+        await located(`Stage "${study.stages[stage]!.name}"`, async () => {
+          await downloads.waitFor(stage, this.listener.onProgress);
+          if (hasModel(stages[stage]!)) await this.takeTurn(stage, mayWait);
         }).catch((error: unknown) => this.giveUp(stage, error));
-        this.begun.add(stage);
-        if (!isDone) queue.push(stage);
+        if (turn < stages.length && this.schedule.hasWork(stage)) queue.push(stage);
       }
-      if (isScoresOnly) return;
-      // Last, so that no score waits for them.
-      for (const notice of await splitNotices(this.plan)) this.notify(notice);
-      await measureDistances(this.parts);
-      await this.runControl();
-    } catch (error) {
-      if (!this.signal.aborted) throw error;
     } finally {
       ended.abort();
     }
   }
 
-  /** A diverged checkpoint costs only its own scores, as long as another stage is left. Any other fault ends the run. */
-  private giveUp(stage: number, error: unknown): true {
-    const isLastLeft = this.ledger.faults.every((fault, other) => fault !== undefined || other === stage);
-    if (isLastLeft || !isInputError(error) || !(error.remedy.isDamaged || isDiverged(error))) throw error;
-    this.ledger.setFault(stage, error.message);
-    this.reschedule(stage);
-    return true;
+  /** Works until the stage is done or leaves the rest for the second round. If a device fails, it tries the next. */
+  private async takeTurn(stage: number, mayWait: () => boolean): Promise<void> {
+    const { plan, schedule, listener } = this;
+    const [model, { name }] = [this.modelAt(stage), plan.study.stages[stage]!];
+    // An identical stage or another tab may have done the work since it was planned.
+    await this.refresh(stage);
+    const isAhead = !schedule.hasEarlyWork(stage) && plan.stages.some((_, other) => schedule.hasEarlyWork(other));
+    // Waiting is free before the stage is loaded, and a repeat's twin is going to do its work.
+    if ((isAhead || model.isRepeat) && mayWait()) return;
+    while (schedule.hasWork(stage)) {
+      this.signal.throwIfAborted();
+      // The images come first, so that a broken connection ends the run and is not taken for a broken image.
+      for (const [task, { images }] of plan.tasks.entries()) {
+        if (!images) continue;
+        const wanted = imagesIn([...schedule.missingRequests(stage, task).values()]);
+        await fetchImages(images, wanted, stage, listener.onProgress, this.signal);
+      }
+      const { device, notice } = plan.devices.choose(name, model);
+      if (notice) listener.onNotice(notice);
+      try {
+        return await this.scoreOn(device, stage, mayWait);
+      } catch (error) {
+        if (this.signal.aborted || isInputError(error)) throw error;
+        listener.onNotice(plan.devices.recover(name, model, device, error));
+      } finally {
+        this.estimator.recordUnload();
+        this.reschedule(stage);
+      }
+    }
   }
 
-  /** Hashes what the plan put off while an earlier stage runs. A fault shows when its stage's turn comes. */
-  private async identifyAhead(signal: AbortSignal): Promise<void> {
-    for (const [stage, { model, tasks, isUnhashed }] of this.plan.stages.entries()) {
-      if (!isUnhashed || signal.aborted) continue;
-      const stored = await findStoredWork(model!, { ...this.plan, tasks }, this.platform.responses).catch(
-        () => undefined,
-      );
-      if (!stored || signal.aborted || this.ledger.identity(stage)) continue;
-      this.ledger.setStored(stage, stored);
-      this.reschedule(stage);
+  private async scoreOn(device: DeviceKind, stage: number, mayWait: () => boolean): Promise<void> {
+    const { signal, passedChecks, plan } = this;
+    const [model, { precision }, lap] = [this.modelAt(stage), plan.study, stopwatch()];
+    const onShare = (share: number): void => this.report({ kind: 'load', stage, share });
+    onShare(0);
+    await checkStoredCopies(model.checkpoint.files, signal);
+    const checkpoint = withReadErrors(model.checkpoint);
+    const engine = await this.platform.openEngine({ device, checkpoint, precision, passedChecks, onShare, signal });
+    try {
+      const seconds = lap();
+      model.seconds.loading += seconds;
+      this.estimator.recordLoad(stage, seconds);
+      const [early, late] = this.schedule.roundsAt(stage);
+      for (const batch of early) await this.scoreBatch(engine, stage, batch);
+      const { loading, scoring } = this.estimator.secondsAt(stage);
+      if (early.length > 0 && mayWait() && scoring >= SHORT_STAGE_SECONDS && loading <= RELOAD_SHARE * scoring) return;
+      for (const batch of late) await this.scoreBatch(engine, stage, batch);
+    } finally {
+      // A broken device may fail to close too, which must not hide the first fault.
+      await engine.close().catch(() => undefined);
+      await this.writer.written;
     }
+  }
+
+  /** Sends a batch's requests to the engine. Each forward pass's responses go into the plan and into the store. */
+  private async scoreBatch(engine: Engine, stage: number, batch: Batch): Promise<void> {
+    this.signal.throwIfAborted();
+    const [{ study }, { device }, { task }] = [this.plan, engine, batch];
+    const [model, lap] = [this.modelAt(stage), stopwatch()];
+    const storeKey = await modelKey(model.identity!.fingerprint, study.precision);
+    // Another task may have had the same requests since the batch was made.
+    const requests = this.schedule.missingRequests(stage, task, [batch]);
+    const keys = [...requests.keys()];
+    let shareDone = 0;
+    const onStep = async ({ finished, share }: Step): Promise<void> => {
+      const responses = new Map(finished.map(({ index, response }) => [keys[index]!, { response, device }]));
+      for (const [key, response] of responses) model.responses.set(key, response);
+      this.live.recount(stage, [...responses.keys()]);
+      await this.writer.write(storeKey, responses);
+      const seconds = lap();
+      model.seconds.tasks[task]! += seconds;
+      this.estimator.recordWork(stage, task, batch.cost * (share - shareDone), seconds);
+      shareDone = share;
+      this.report({ kind: 'score', stage, task, device });
+      this.signal.throwIfAborted();
+    };
+    if (requests.size > 0) {
+      this.report({ kind: 'score', stage, task, device });
+      const answer = (): Promise<void> => engine.answer([...requests.values()], onStep, this.imagesOf(task));
+      await located(`task "${study.tasks[task]!.name}"`, answer);
+    }
+    if (batch.endsPart) this.live.resample(stage, [task]);
+  }
+
+  private imagesOf(task: number): Images | undefined {
+    const { images } = this.plan.tasks[task]!;
+    const { getEncoding, putEncoding } = this.platform.responses;
+    return images && { read: (id) => images.read(id), sha256: (id) => images.sha256(id), getEncoding, putEncoding };
+  }
+
+  /** A diverged checkpoint costs only its own scores, as long as another stage is left. Any other fault ends the run. */
+  private giveUp(stage: number, error: unknown): void {
+    const isLastLeft = this.plan.stages.every(({ fault }, other) => fault !== undefined || other === stage);
+    if (isLastLeft || !isInputError(error) || !(error.remedy.isDamaged || isDiverged(error))) throw error;
+    this.plan.stages[stage]!.fault = error.message;
+    this.reschedule(stage);
+  }
+
+  /** Hashes the stages that the plan deferred, while an earlier one runs. A fault shows when its stage's turn comes. */
+  private async hashAhead(signal: AbortSignal): Promise<void> {
+    for (const [stage, { isHashDeferred, identity }] of this.plan.stages.entries()) {
+      if (!isHashDeferred || identity || signal.aborted) continue;
+      await this.refresh(stage).catch(() => undefined);
+    }
+  }
+
+  /** The turn and `hashAhead` share one reading. A second one could reschedule a stage in the middle of its work. */
+  private refresh(stage: number): Promise<void> {
+    const reading = async (): Promise<void> => {
+      await readStored(this.modelAt(stage), this.plan.study, this.platform.responses);
+      this.live.resample(stage);
+      this.reschedule(stage);
+    };
+    return (this.readings[stage] ??= reading().finally(() => delete this.readings[stage]));
   }
 
   private reschedule(stage: number): void {
     this.schedule.renew(stage);
-    if (!this.plan.stages[stage]!.isRepeat) this.estimator.setLeft(stage, this.schedule.pricesAt(stage));
-  }
-
-  /** Whether the rest of a stage may wait until the stages in the queue have had their turn. None waits twice. */
-  private mayMakeWay(stage: number, queue: readonly number[], downloads: Downloads): boolean {
-    const next = queue.find((other) => this.schedule.hasWork(other));
-    return next !== undefined && !this.begun.has(stage) && downloads.isDone(next);
-  }
-
-  private isWorthReloading(stage: number): boolean {
-    const { loading, scoring } = this.estimator.secondsAt(stage);
-    return scoring >= SHORT_STAGE_SECONDS && loading <= RELOAD_SHARE * scoring;
+    if (!this.plan.stages[stage]!.isRepeat) this.estimator.setLeft(stage, this.schedule.costsAt(stage));
   }
 
   private report(activity: Activity): void {
     this.listener.onProgress({ activity, share: this.estimator.share, secondsLeft: this.estimator.secondsLeft });
   }
 
-  private notify(notice: string): void {
-    if (this.ledger.notices.includes(notice)) return;
-    this.ledger.notices.push(notice);
-    this.listener.onNotice?.(notice);
-  }
-
-  /** Returns false where the stage has left work for a second round. */
-  private async visit(stage: number, mayWait: () => boolean): Promise<boolean> {
-    const { model, tasks, isRepeat } = this.plan.stages[stage]!;
-    if (!model) return true;
-    // Asked anew, since an identical stage or another tab may have done the work by now.
-    const stored = await findStoredWork(
-      model,
-      { ...this.plan, tasks },
-      this.platform.responses,
-      this.ledger.storedAt(stage),
-    );
-    this.ledger.setStored(stage, stored);
-    this.reschedule(stage);
-    // Its first round was done before, so it can wait at no cost.
-    const isAhead =
-      !this.schedule.hasEarlyWork(stage) && this.plan.stages.some((_, other) => this.schedule.hasEarlyWork(other));
-    // A repeat's work is its twin's.
-    if ((isAhead || isRepeat) && this.schedule.hasWork(stage) && mayWait()) return false;
-    while (this.schedule.hasWork(stage)) {
-      this.signal.throwIfAborted();
-      await this.fetchImages(stage);
-      const device = this.devices.choose(stage);
-      try {
-        return await this.runStage(stage, device, mayWait);
-      } catch (error) {
-        if (this.signal.aborted || isInputError(error)) throw error;
-        this.devices.recover(stage, device, error);
-      } finally {
-        this.estimator.recordUnload();
-        this.reschedule(stage);
-      }
-    }
-    return true;
-  }
-
-  /** Beforehand, so that a broken connection ends the run and is not taken for a broken image. */
-  private async fetchImages(stage: number): Promise<void> {
-    for (const [task, { images }] of this.plan.tasks.entries()) {
-      if (!images) continue;
-      const wanted = imagesIn([...this.scorer.missingIn(stage, task, this.schedule.batches[stage]![task]!).values()]);
-      await fetchImages(images, wanted, stage, (progress) => this.listener.onProgress(progress), this.signal);
-    }
-  }
-
-  private async runControl(): Promise<void> {
-    const study = controlStudy(this.plan);
-    if (!study) return;
-    const place = `The rounding control at ${study.precision}`;
-    const plan = await located(place, () => planRun(study, this.platform));
-    const control = new Run(plan, this.platform, this.listener, this.signal);
-    await located(place, () => control.execute());
-    this.signal.throwIfAborted();
-    this.ledger.control = controlOf(this.plan, control.ledger.result());
-  }
-
-  private async runStage(stage: number, device: DeviceKind, mayWait: () => boolean): Promise<boolean> {
-    const lap = stopwatch();
-    const onShare = (share: number): void => this.report({ kind: 'load', stage, share });
-    const { checkpoint } = this.plan.stages[stage]!.model!;
-    onShare(0);
-    await checkStoredCopies(checkpoint.files, this.signal);
-    const engine = await this.platform.openEngine({
-      device,
-      checkpoint: blamingFiles(checkpoint),
-      precision: this.plan.study.precision,
-      passedChecks: this.passedChecks,
-      onShare,
-      signal: this.signal,
-    });
-    try {
-      const seconds = lap();
-      this.ledger.seconds[stage]!.loading += seconds;
-      this.estimator.recordLoad(stage, seconds);
-      const hasEarlyWork = this.schedule.hasEarlyWork(stage);
-      await this.scorer.score(engine, stage, this.schedule.roundAt(stage, 'first'));
-      if (hasEarlyWork && mayWait() && this.isWorthReloading(stage)) return false;
-      await this.scorer.score(engine, stage, this.schedule.roundAt(stage, 'second'));
-      return true;
-    } finally {
-      // A broken device may fail to close too, which must not hide the first fault.
-      await engine.close().catch(() => undefined);
-      await this.keeper.flush();
-    }
+  private modelAt(stage: number): PlannedModel {
+    return this.plan.stages[stage] as PlannedModel;
   }
 }

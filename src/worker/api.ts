@@ -17,7 +17,7 @@ import { Drafts } from './drafts';
 import { HubAccess, type HubChange, type HubSetting } from './hub-access';
 import { Lessons } from './lessons';
 import { whileSoleRun } from './locks';
-import { runInPage, type Means, type RunOutcome, type RunUpdate } from './page-run';
+import { runInPage, type RunContext, type RunOutcome, type RunUpdate } from './page-run';
 import { Pictures } from './pictures';
 import { checked, Previewer } from './preview';
 import { Results } from './results';
@@ -42,7 +42,7 @@ export interface Opening extends Pick<DraftState, 'draft' | 'unfinished'> {
   slot: string;
 }
 
-/** Left alone, a worker's error would go on to the page as if it were this worker's own. */
+/** Keeps a child worker's error from reaching the page as if it were this worker's own. */
 const contained = (newWorker: () => Worker) => (): Worker => {
   const worker = newWorker();
   worker.addEventListener('error', (event) => event.preventDefault());
@@ -56,7 +56,7 @@ export class Backend {
   lessons!: Lessons & ProxyMarked;
   private stores!: Stores;
   private access!: HubAccess;
-  private means!: Omit<Means, 'signal'>;
+  private context!: Omit<RunContext, 'signal'>;
   private instruments!: WorkerInstruments;
   private running?: AbortController;
   private runEnded: Promise<unknown> = Promise.resolve();
@@ -83,33 +83,34 @@ export class Backend {
     const onUnstored = (): void => onTrouble('unsaved');
     const around = { database, downloads, access, lessons, server, servedStudy: servedStudy ?? undefined, onUnstored };
     const workspace = Workspace.open(slot, around);
-    // A draft that gave way to the served study is listed from the start.
+    // If the served study replaced a draft, saving puts that draft in the list of earlier ones.
     if (workspace.atHand.length > 1) await workspace.save();
     const engines = new WorkerEngines(contained(this.newEngineWorker));
     const platform: Platform = {
       get sources() {
         return workspace.sources;
       },
+      folders: workspace.openStages,
       responses: responsesIn(database),
       devices: hasGpu ? ['webgpu', 'wasm'] : ['wasm'],
       capacityOf: browserCapacity,
       openEngine: (order) => engines.open(order),
     };
     this.instruments = new WorkerInstruments(contained(this.newMeasureWorker), platform.devices);
-    const forecaster = new Forecaster(platform, this.instruments, workspace.openStages);
-    this.means = { workspace, database, platform, pictures: new Pictures(database), forecaster };
+    const forecaster = new Forecaster(platform, this.instruments);
+    this.context = { workspace, database, platform, pictures: new Pictures(database), forecaster };
     this.lessons = proxy(new Lessons(lessons, (work) => this.alone(work)));
-    this.results = proxy(new Results(this.means, this.lessons, onUnstored));
+    this.results = proxy(new Results(this.context, this.lessons, onUnstored));
     this.drafts = proxy(new Drafts(workspace, this.results));
-    this.previewer = proxy(new Previewer(this.means));
+    this.previewer = proxy(new Previewer(this.context));
     const { draft, unfinished } = workspace.state;
     return { draft, unfinished, device: platform.devices[0]!, hub: access.setting, slot: slot.key };
   }
 
   run(onUpdate: (update: RunUpdate) => void): Promise<RunOutcome | undefined> {
-    const { workspace } = this.means;
-    return this.alone((means) =>
-      workspace.inTurn(() => runInPage(checked(workspace.state.draft), { ...means, isDraft: true, onUpdate })),
+    const { workspace } = this.context;
+    return this.alone((context) =>
+      workspace.inTurn(() => runInPage(checked(workspace.state.draft), { ...context, isDraft: true, onUpdate })),
     );
   }
 
@@ -120,7 +121,7 @@ export class Backend {
   async setHub(change: HubChange): Promise<HubSetting> {
     if ('mirror' in change) await this.access.setMirror(change.mirror);
     else this.access.setToken(change.token, change.endpoint);
-    this.means.workspace.forgetOpened();
+    this.context.workspace.forgetOpened();
     return this.access.setting;
   }
 
@@ -128,7 +129,7 @@ export class Backend {
     return listStored(this.stores.database, this.stores.weights);
   }
 
-  /** It takes a run's place, since a run in any tab may need the item. */
+  /** This takes the same lock as a run, since a run in any tab may need the items. */
   free(items: StoredItem[]): Promise<void> {
     return this.alone(async ({ database, workspace }) => {
       workspace.forgetOpened();
@@ -137,10 +138,10 @@ export class Backend {
     });
   }
 
-  private alone<T>(work: (means: Means) => Promise<T>): Promise<T> {
+  private alone<T>(work: (context: RunContext) => Promise<T>): Promise<T> {
     const { signal } = (this.running = new AbortController());
     this.results.forgetShown();
-    const outcome = whileSoleRun(() => this.instruments.pausedFor(() => work({ ...this.means, signal })));
+    const outcome = whileSoleRun(() => this.instruments.pausedFor(() => work({ ...this.context, signal })));
     this.runEnded = outcome.catch(() => undefined);
     return outcome;
   }

@@ -9,15 +9,14 @@ import { answersIn, checkAnswerable, questionStudy, type Answer, type Question }
 import type { UsedFolder } from '../lessons/walk';
 import { Memo } from '../common/memo';
 import { sum } from '../common/numbers';
-import { planRun } from '../run/plan';
+import { evaluate, type Update } from '../run/evaluate';
 import type { Progress } from '../run/progress';
 import type { Result } from '../result/result';
-import { Run } from '../run/run';
 import { openWeightsDatabase } from '../store/weights-database';
 import type { Study } from '../study/study';
 import { nameResponses, storedResult } from './archive';
 import { paced } from './paced';
-import { runInPage, type Means, type RunOutcome, type RunUpdate } from './page-run';
+import { runInPage, type RunContext, type RunOutcome, type RunUpdate } from './page-run';
 
 export interface LessonOutcome extends RunOutcome {
   /** Absent unless the run came to its end. */
@@ -30,7 +29,7 @@ export class Lessons {
 
   constructor(
     private readonly files: LocalFiles,
-    private readonly alone: <T>(work: (means: Means) => Promise<T>) => Promise<T>,
+    private readonly alone: <T>(work: (context: RunContext) => Promise<T>) => Promise<T>,
   ) {}
 
   async recorded(id: string): Promise<Result | undefined> {
@@ -48,7 +47,7 @@ export class Lessons {
     return file && new Blob([await file.read(0, file.size)]);
   }
 
-  /** Asks the Hub nothing. Only weights are stored under their SHA-256, so they stand for their folder's small files. */
+  /** Works without asking the Hub. If a folder's weights are stored, its small files are taken to be stored too. */
   async bytesToDownload(folders: UsedFolder[]): Promise<number> {
     const missing = folders.map(async ({ files }) => {
       const weights = files.filter(({ name }) => name.endsWith('.safetensors'));
@@ -64,19 +63,19 @@ export class Lessons {
     return this.alone(async ({ platform, signal }) => {
       for (const { reference, files } of folders) {
         const folder = await platform.sources.folder(reference);
-        // The weights come last, since they stand for the rest.
+        // The weights come last, since `bytesToDownload` takes them as a sign that the rest is there.
         for (const { name } of files.toSorted((a, b) => a.size - b.size))
           await (await folder.file(name))?.remote?.download(onBytes, signal);
       }
     });
   }
 
-  /** The recording is opened only once the run has its own answers. */
+  /** Runs the lesson's study, and then compares the result with the recording. */
   run(lesson: LessonName, onUpdate: (update: RunUpdate) => void): Promise<LessonOutcome | undefined> {
-    return this.alone(async (means) => {
-      const outcome = await runInPage(await lessonStudy(lesson, this.files), { ...means, isDraft: false, onUpdate });
+    return this.alone(async (context) => {
+      const outcome = await runInPage(await lessonStudy(lesson, this.files), { ...context, isDraft: false, onUpdate });
       if (!outcome || outcome.failure || !outcome.view.report.isComplete) return outcome;
-      const own = await storedResult(means.database, outcome.view.id);
+      const own = await storedResult(context.database, outcome.view.id);
       return { ...outcome, agreement: agreementOf(await this.recording(lesson), own) };
     });
   }
@@ -88,10 +87,9 @@ export class Lessons {
   ): Promise<Answer[]> {
     return this.alone(async ({ database, platform, signal }) => {
       const { study, sources } = questionStudy(await lessonStudy(lesson, this.files), platform.sources, question);
-      const onProgress = paced((progress: Progress) => onUpdate(answersIn(run.ledger.result()), progress));
-      const run = new Run(await planRun(study, { ...platform, sources }), platform, { onProgress }, signal);
-      await run.execute({ isScoresOnly: true }).finally(onProgress.cancel);
-      const result = run.ledger.result();
+      const show = paced(({ progress, result }: Update) => onUpdate(answersIn(result()), progress));
+      const options = { signal, onUpdate: show, isScoresOnly: true };
+      const result = await evaluate(study, { ...platform, sources, folders: undefined }, options).finally(show.cancel);
       await nameResponses(database, result).catch(() => undefined);
       checkAnswerable(result);
       return answersIn(result);

@@ -1,16 +1,11 @@
 /** A run reports after every tensor and every pass, far more often than anyone can read. */
 const PAUSE_MS = 200;
-/** Showing takes longer as a study grows, so the pause grows with it. */
+/** Showing takes longer as a study grows, so the pause is also at least this many times the last showing. */
 const PAUSE_IN_SHOWINGS = 20;
 const LONGEST_PAUSE_MS = 2000;
 
-export interface Paced<T> {
-  (value: T): void;
-  cancel(): void;
-}
-
-/** The latest value is never dropped: it waits for the pause to end. */
-export function paced<T>(show: (value: T) => void): Paced<T> {
+/** Calls `show` with pauses in between. The latest value is never dropped: it waits for the pause to end. */
+export function paced<T>(show: (value: T) => void): ((value: T) => void) & { cancel(): void } {
   let timer: ReturnType<typeof setTimeout> | undefined;
   let waiting: [T] | undefined;
   function offer(value: T): void {
@@ -18,13 +13,11 @@ export function paced<T>(show: (value: T) => void): Paced<T> {
     if (waiting) return;
     const started = performance.now();
     show(value);
-    timer = setTimeout(
-      () => {
-        timer = undefined;
-        if (waiting) offer(...waiting);
-      },
-      Math.min(LONGEST_PAUSE_MS, Math.max(PAUSE_MS, PAUSE_IN_SHOWINGS * (performance.now() - started))),
-    );
+    const pause = Math.min(LONGEST_PAUSE_MS, Math.max(PAUSE_MS, PAUSE_IN_SHOWINGS * (performance.now() - started)));
+    timer = setTimeout(() => {
+      timer = undefined;
+      if (waiting) offer(...waiting);
+    }, pause);
   }
   return Object.assign(offer, { cancel: () => clearTimeout(timer) });
 }

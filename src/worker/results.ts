@@ -18,7 +18,7 @@ import { dataReferences } from '../study/study';
 import { findResult, forgetResult, keepResult, storedResult, summaryOf } from './archive';
 import type { DraftFiles } from './draft';
 import type { Lessons } from './lessons';
-import type { Means } from './page-run';
+import type { RunContext } from './page-run';
 import { Shown } from './shown';
 import { imagesKey, stampsOf } from './stamps';
 
@@ -28,13 +28,13 @@ export class Results {
 
   /** `onUnstored` is called for a result that is shown although it could not be stored. */
   constructor(
-    private readonly means: Pick<Means, 'database' | 'workspace' | 'pictures'>,
+    private readonly context: Pick<RunContext, 'database' | 'workspace' | 'pictures'>,
     private readonly lessons: Lessons,
     private readonly onUnstored: () => void,
   ) {}
 
   list(): Promise<ResultSummary[]> {
-    return listResults(this.means.database);
+    return listResults(this.context.database);
   }
 
   async view(id: string): Promise<ResultView> {
@@ -47,7 +47,7 @@ export class Results {
 
   /** Makes the result's study the draft, with those of its files that this tab or the database still has. */
   async openStudyOf(id: string): Promise<void> {
-    const { database, workspace } = this.means;
+    const { database, workspace } = this.context;
     const [result, { atHand }] = [await this.whole(id), workspace];
     const files = (await summaryOf(database, id))?.files as DraftFiles | undefined;
     const own = atHand.find(({ state }) => state.resultId === id && isSame(state.draft, result.study));
@@ -77,10 +77,10 @@ export class Results {
   async take(result: Result, file?: Blob): Promise<ResultView> {
     const isMadeNow = isScoredElsewhere(result.provenance);
     const id = await shortHash({ ...result, savedAt: !isMadeNow && result.savedAt });
-    const earlier = await findResult(this.means.database, id).catch(() => undefined);
+    const earlier = await findResult(this.context.database, id).catch(() => undefined);
     const { view } = (this.shown = new Shown(id, earlier ?? result));
     const given = isMadeNow || earlier ? undefined : file;
-    await keepResult(this.means.database, view, earlier ?? result, { file: given }).catch(this.onUnstored);
+    await keepResult(this.context.database, view, earlier ?? result, { file: given }).catch(this.onUnstored);
     return view;
   }
 
@@ -89,7 +89,7 @@ export class Results {
   }
 
   async revise(id: string, revision: Revision): Promise<ResultView> {
-    const { database, workspace } = this.means;
+    const { database, workspace } = this.context;
     const { result, shared } = await this.open(id);
     // A name that is a path is shortened for showing, and the revision uses the names that were shown.
     const namesIn = ({ study }: Result): string[] => [...study.stages, ...study.tasks].map(({ name }) => name);
@@ -128,7 +128,7 @@ export class Results {
   }
 
   async picture({ name, hash }: { name: string; hash?: string }): Promise<Blob | undefined> {
-    const { pictures, workspace } = this.means;
+    const { pictures, workspace } = this.context;
     const kept = hash === undefined ? undefined : await pictures.get(hash);
     const found = kept ?? (await this.lessons.image(name, this.shown?.result.study));
     if (found) return found;
@@ -141,7 +141,7 @@ export class Results {
   }
 
   async delete(id: string): Promise<void> {
-    const { database, workspace } = this.means;
+    const { database, workspace } = this.context;
     // The deletion comes first, since a full store accepts no write.
     await forgetResult(database, id);
     if (this.shown?.view.id === id) this.shown = undefined;
@@ -150,7 +150,7 @@ export class Results {
 
   private async open(id: string): Promise<Shown> {
     if (this.shown?.view.id === id) return this.shown;
-    const result = (await this.lessons.recorded(id)) ?? (await storedResult(this.means.database, id));
+    const result = (await this.lessons.recorded(id)) ?? (await storedResult(this.context.database, id));
     return (this.shown = new Shown(id, result));
   }
 }

@@ -1,4 +1,4 @@
-/** Which stored result a run writes to. It takes another's place only when it holds all that the other holds. */
+/** Chooses the stored result that a run writes to. A run replaces a result only if it holds all that result's work. */
 import { shortHash } from '../common/hash';
 import type { Result } from '../result/result';
 import { isSame } from '../common/same';
@@ -15,12 +15,12 @@ const questionsOf = ({ study, provenance, tasks }: Result): unknown[] => [
   tasks.map(({ preambles, items, otherPrompts }) => [preambles, items, otherPrompts]),
 ];
 
-/** It covers all content that decides the responses. */
+/** A hash of everything that decides the responses. */
 function contentId(result: Result): Promise<string> {
   return shortHash([questionsOf(result), result.provenance.stages.map(({ fingerprint }) => fingerprint)]);
 }
 
-/** A failure is no work, and gives way to an answer. */
+/** A failure is no finished work, so any response may replace it. */
 function holdsResponses(newer: Responses | undefined, older: Responses = []): boolean {
   return older.every((row, stage) =>
     row.every((cell, task) =>
@@ -32,7 +32,7 @@ function holdsResponses(newer: Responses | undefined, older: Responses = []): bo
   );
 }
 
-export function holdsAllOf(newer: Result, older: Result): boolean {
+function holdsAllOf(newer: Result, older: Result): boolean {
   return (
     isSame(questionsOf(newer), questionsOf(older)) &&
     older.provenance.stages.every(
@@ -47,17 +47,17 @@ export function holdsAllOf(newer: Result, older: Result): boolean {
 }
 
 export class RunEntry {
-  /** Where this run has written. */
+  /** The id that this run last wrote to. */
   private own?: string;
   private readonly stored = new Map<string, Promise<Result | undefined>>();
 
-  /** `continued` is the result whose study the run has. */
+  /** `continued` is the id of the result that the study under edit came from. */
   constructor(
     private readonly database: Database,
     private readonly continued?: string,
   ) {}
 
-  /** The entry of the same content, as the user may have corrected it since. */
+  /** The stored result of the same content, with any corrections that the user has made since. */
   async earlier(result: Result): Promise<{ id: string; result: Result } | undefined> {
     const id = await contentId(result);
     const found = await this.read(id);
@@ -65,8 +65,8 @@ export class RunEntry {
   }
 
   /**
-   * Asked at each save, since weights at a URL have no hash until they are downloaded, and responses that were freed
-   * are known to be the stored ones only once they are computed again.
+   * The id can change between saves. Weights at a URL have no hash until they are downloaded, and responses that were
+   * deleted from the cache are known to match a stored result only once they are computed again.
    */
   async idFor(result: Result): Promise<string> {
     const [{ continued, own }, base] = [this, await contentId(result)];
@@ -81,7 +81,7 @@ export class RunEntry {
     }
   }
 
-  /** The run's earlier entry is then only a part of this one. */
+  /** Deletes what the run saved under another id, since this result includes it. */
   async wroteTo(id: string): Promise<void> {
     const before = this.own;
     this.own = id;
@@ -89,18 +89,10 @@ export class RunEntry {
     if (before !== undefined && before !== id) await forgetResult(this.database, before);
   }
 
-  /** The result that the run goes on from, whose notices still hold. */
-  async predecessor(result: Result): Promise<Result | undefined> {
-    return this.read(await this.idFor(result));
-  }
-
-  /** One that cannot be read is lost already. */
-  private read(id: string): Promise<Result | undefined> {
-    if (!this.stored.has(id))
-      this.stored.set(
-        id,
-        findResult(this.database, id).catch(() => undefined),
-      );
-    return this.stored.get(id)!;
+  /** A result that cannot be read is lost already, so it counts as absent. */
+  read(id: string): Promise<Result | undefined> {
+    const stored = this.stored.get(id) ?? findResult(this.database, id).catch(() => undefined);
+    this.stored.set(id, stored);
+    return stored;
   }
 }

@@ -7,7 +7,7 @@ import type { ServerClient } from '../data/served';
 import { combineSources, type LocalFiles } from '../data/sources';
 import { checkFormat } from '../data/tables/formats';
 import { checkSize } from '../common/limits';
-import type { OpenStages } from '../run/plan';
+import type { FolderCache } from '../run/stages/folders';
 import { noticesOf, type FolderNote } from '../models/trainer/trainer-folder';
 import { isSame } from '../common/same';
 import { readBlob, type Database } from '../store/database';
@@ -41,7 +41,7 @@ export interface WorkspaceOptions {
 }
 
 export class Workspace implements LocalFiles {
-  readonly openStages: OpenStages = new Map();
+  readonly openStages: FolderCache = new Map();
   readonly earlier: EarlierDrafts;
   sources!: Sources;
   /** The other drafts whose checkpoints and images this tab still has, the latest first. */

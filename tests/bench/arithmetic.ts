@@ -1,5 +1,5 @@
 /** A workload's arithmetic after prefix sharing, counted from its real tokens. A multiply-add is two operations. */
-import { nodeFiles } from '../../src/cli/environment';
+import { nodeFiles } from '../../src/cli/node-platform';
 import { BENCHMARK_NAMES } from '../../src/benchmarks/benchmarks';
 import { arithmeticOfModel } from '../../src/engine/cost/arithmetic';
 import { FIRST_VECTOR } from '../../src/engine/backend';
@@ -8,7 +8,7 @@ import { openEncoder } from '../../src/engine/text/encoder';
 import { imagePrompt } from '../../src/engine/vision/prompt';
 import { sum } from '../../src/common/numbers';
 import { imagesIn } from '../../src/requests/requests';
-import { inspectStudy } from '../../src/run/inspect';
+import { inspectStudy } from '../../src/run/stages/inspect';
 import { checkStudy } from '../../src/study/parse';
 import { pack } from '../support/passes';
 import { ROOT, scratch } from '../support/paths';
@@ -19,12 +19,12 @@ const PASS_TOKENS = 512;
 /** A study's first checkpoint, and by task's name each item's request. */
 async function inspect(study) {
   const { sources } = nodeFiles(ROOT, scratch());
-  const { tasks, stages } = await inspectStudy(checkStudy(study, 'study', BENCHMARK_NAMES), sources);
-  const requests = tasks[0].map(({ keys, requests }, task) => [
+  const [stage] = await inspectStudy(checkStudy(study, 'study', BENCHMARK_NAMES), sources);
+  const requests = stage.tasks.map(({ keys, requests }, task) => [
     study.tasks[task].name,
     keys.map(([key]) => requests.get(key)),
   ]);
-  return { stage: stages[0], requests: Object.fromEntries(requests) };
+  return { stage, requests: Object.fromEntries(requests) };
 }
 
 /** The prompt, the reference's answer, and the token that ends it. Each image has tokens of its own. */

@@ -1,6 +1,6 @@
 /** One stage after another on the same kernels. */
 import { expect, test } from 'vitest';
-import { nodePlatform } from '../../src/cli/environment';
+import { nodePlatform } from '../../src/cli/node-platform';
 import { Machine } from '../../src/engine/wasm/machine';
 import { openEngine } from '../../src/engine/engine';
 import { wasmRuntime } from '../../src/engine/runtime/runtime';
@@ -35,7 +35,7 @@ const stages = [
   { name: 'adapted', model: base, adapters: [adapter] },
   { name: 'other', model: other },
 ];
-const { sources } = await nodePlatform('.', scratch());
+const { sources } = await nodePlatform({ cache: scratch() });
 const checkpoints = (await Promise.all(openStages({ stages }, sources, new Map()))).map((one) => one.checkpoint);
 
 async function answer(machine, stage: number, precision = 'q8') {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
-import { nodePlatform } from '../../src/cli/environment';
+import { nodePlatform } from '../../src/cli/node-platform';
 import { Machine } from '../../src/engine/wasm/machine';
 import { crash } from '../../src/engine/faults';
 import { OnnxGraph } from '../../src/engine/onnx/onnx';
@@ -19,7 +19,7 @@ import { visionPath, visionStudy } from '../support/vision';
 
 afterEach(() => vi.restoreAllMocks());
 
-const { openEngine } = await nodePlatform('.', scratch());
+const { openEngine } = await nodePlatform({ cache: scratch() });
 const { stages: tiny, tasks } = tinyStudy();
 const study = tinyStudy({ stages: tiny.map(({ name, model }) => ({ name, model })), tasks: tasks.slice(0, 1) });
 const EXPECTED = tinyExpected('f32').map((row) => row.slice(0, 1));
@@ -125,7 +125,7 @@ test("an export's weights that find no memory are not called missing", async () 
 });
 
 test('a file that cannot be read is not blamed on the device', async () => {
-  const { sources } = await nodePlatform('.', scratch());
+  const { sources } = await nodePlatform({ cache: scratch() });
   let isBroken = false;
   async function folder(reference) {
     const real = await sources.folder(reference);
@@ -168,7 +168,7 @@ test.each(['native', 'wasm'].flatMap((device) => ['f32', 'q8', 'q4'].map((precis
   'on %s at %s, diverged weights are named, nothing of theirs is stored, and the stages around them are scored',
   async (device, precision) => {
     const cache = scratch();
-    const real = await nodePlatform('.', cache, device);
+    const real = await nodePlatform({ cache, device });
     const put = vi.fn(real.responses.put);
     const change = { ...real, responses: { ...real.responses, put } };
     for (const [stage, message] of DIVERGED) {
@@ -214,7 +214,7 @@ test.each([
     const runtime = { ...native, ort: { ...native.ort, InferenceSession: { create } } };
     return runtime;
   }
-  const responses = { ...(await nodePlatform('.', scratch())).responses, putEncoding: vi.fn(async () => {}) };
+  const responses = { ...(await nodePlatform({ cache: scratch() })).responses, putEncoding: vi.fn(async () => {}) };
   const stages = [{ name: 'export', model: visionPath('llava-export') }];
   await expect(ranHere(visionStudy({ stages }), { responses, openEngine: opening(runtimeFor) })).rejects.toThrow(
     message,

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { writeExportFolder } from '../../src/cli/export-folder';
+import { writeExportFolder } from '../../src/cli/targets';
 import { scratch } from '../support/paths';
 
 test('an export that ends between two files leaves a folder that the next one takes', async () => {

@@ -4,7 +4,7 @@ import { readFileSync, rmSync, truncateSync, utimesSync, writeFileSync } from 'n
 import { join } from 'node:path';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { BENCHMARK_NAMES } from '../../src/benchmarks/benchmarks';
-import { nodeFiles, nodePlatform } from '../../src/cli/environment';
+import { nodeFiles, nodePlatform } from '../../src/cli/node-platform';
 import { localServer } from '../../src/cli/server/server';
 import { diskFile } from '../../src/data/disk-node';
 import { ServerClient } from '../../src/data/served';
@@ -31,7 +31,7 @@ const MODEL = 'headless-f32';
 const ITEMS = 8;
 const CHANGED = 'model.safetensors: the file changed while it was in use. Run again once it is written.';
 
-const { openEngine } = await nodePlatform(ROOT, scratch());
+const { openEngine } = await nodePlatform({ folder: ROOT, cache: scratch() });
 const studyOf = (...models: string[]) =>
   tinyStudy({
     stages: models.map((model, stage) => ({ name: `s${stage}`, model })),

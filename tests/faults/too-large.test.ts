@@ -1,7 +1,7 @@
 import { truncateSync } from 'node:fs';
 import { afterAll, afterEach, expect, test, vi } from 'vitest';
 import { BENCHMARK_NAMES } from '../../src/benchmarks/benchmarks';
-import { nodePlatform } from '../../src/cli/environment';
+import { nodePlatform } from '../../src/cli/node-platform';
 import { browserCapacity } from '../../src/engine/runtime/capacity-browser';
 import { Machine } from '../../src/engine/wasm/machine';
 import { footprintOf } from '../../src/engine/cost/footprint';
@@ -63,7 +63,7 @@ const studyOf = (stages: object[], change = {}) => ({ format: 'ebbline-study/1',
 async function planInTab(study: object, { deviceMemory = 8, limits = undefined } = {}) {
   vi.stubGlobal('navigator', { deviceMemory, gpu: { requestAdapter: async () => ({ limits }) } });
   const devices = limits ? ['webgpu', 'wasm'] : ['wasm'];
-  const platform = { ...(await nodePlatform('.', scratch())), devices, capacityOf: browserCapacity };
+  const platform = { ...(await nodePlatform({ cache: scratch() })), devices, capacityOf: browserCapacity };
   return planRun(checkStudy(study, 'study', BENCHMARK_NAMES), platform);
 }
 
@@ -88,9 +88,9 @@ test('a tower that no task uses is not counted', async () => {
   expect((await planInTab(studyOf([stageOf('tower')]))).stages[0].shortfalls).toEqual({});
 });
 
-test('a rounding control that would not fit is refused at the start', async () => {
+test('a quantization check that would not fit is refused at the start', async () => {
   await expect(planInTab(studyOf([stageOf('2b')], { roundingControl: true }))).rejects.toThrow(
-    /too large for the rounding control at f32: .* Turn the control off/,
+    /too large for the quantization check at f32: .* Turn the check off/,
   );
 });
 
@@ -151,7 +151,7 @@ function onDisk(files: Files) {
 const middling = onDisk(llama(12, 512));
 
 test('a large folder is refused before it is hashed', async () => {
-  const { sources } = await nodePlatform('.', scratch());
+  const { sources } = await nodePlatform({ cache: scratch() });
   async function folder(reference) {
     const real = await sources.folder(reference);
     const sha256 = () => Promise.reject(new Error('hashed'));

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { tablesIn } from '../../src/cli/loose-files';
+import { tablesIn } from '../../src/cli/inputs';
 import { TEXT_EXPORTS } from '../../src/report/exports/files';
 import { reportFilesAmong } from '../../src/imports/files';
 import { readFiles, reportOf } from '../../src/library';

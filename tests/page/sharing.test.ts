@@ -4,7 +4,7 @@ import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { answersIn, checkpoint, file, imageSet, newBrowser, openTab } from '../support/tab';
-import { nodeFiles } from '../../src/cli/environment';
+import { nodeFiles } from '../../src/cli/node-platform';
 import { localServer } from '../../src/cli/server/server';
 import { TEXT_EXPORTS } from '../../src/report/exports/files';
 import { openFragment } from '../../src/report/exports/links';

@@ -1,15 +1,15 @@
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { BENCHMARK_NAMES } from '../../src/benchmarks/benchmarks';
-import { nodePlatform } from '../../src/cli/environment';
+import { nodePlatform } from '../../src/cli/node-platform';
 import { drawingOrder, sampleRows } from '../../src/data/sample';
 import { range, sum } from '../../src/common/numbers';
-import { inspectStudy } from '../../src/run/inspect';
-import { Keeper } from '../../src/run/response-writer';
-import { chooseCuts, partsOf } from '../../src/run/order';
+import { inspectStudy } from '../../src/run/stages/inspect';
+import { evaluate } from '../../src/run/evaluate';
+import { chooseCuts, partsOf } from '../../src/run/schedule';
 import { planRun, summarisePlan } from '../../src/run/plan';
 import { reportOf } from '../../src/report/report-of';
-import { Run } from '../../src/run/run';
+import { ResponseWriter } from '../../src/run/run';
 import { checkStudy } from '../../src/study/parse';
 import { scratch } from '../support/paths';
 import { jsonLines } from '../support/predictions';
@@ -71,6 +71,7 @@ describe('a run on a clock', () => {
     let now = 0;
     const clock = vi.spyOn(performance, 'now').mockImplementation(() => now * 1000);
     onTestFinished(() => clock.mockRestore());
+    let plan, finished;
     const [stop, loads, live] = [new AbortController(), [], []];
     const response = { kind: 'likelihood', texts: [-1, -2].map((logProb) => ({ logProbs: [logProb], offsets: [0] })) };
     async function answer(requests, onStep) {
@@ -83,21 +84,22 @@ describe('a run on a clock', () => {
       }
     }
     async function openEngine({ checkpoint, signal }) {
-      const stage = plan.stages.findIndex(({ model }) => model.checkpoint.blueprint === checkpoint.blueprint);
-      loads.push({ stage, done: running.ledger.liveReport().cells.map((row) => row.map(({ done }) => done)) });
+      const stage = plan.stages.findIndex((own) => own.checkpoint.blueprint === checkpoint.blueprint);
+      loads.push({ stage, done: finished.report().cells.map((row) => row.map(({ done }) => done)) });
       if (loads.length > stopAtLoad) stop.abort();
       signal.throwIfAborted();
       now += loadSeconds;
       return { device: { kind: 'wasm', detail: '', runtime: '' }, answer, async close() {} };
     }
-    const platform = { ...(await nodePlatform('.', cache)), openEngine };
+    const platform = { ...(await nodePlatform({ cache })), openEngine };
     const stages = picks.map((pick, place) => ({ name: `stage-${place}`, model: tinyStudy().stages[pick].model }));
     const study = checkStudy({ stages, tasks: [quiz('first', rows), quiz('second', rows)] }, 'study', BENCHMARK_NAMES);
-    const plan = await planRun(study, platform);
-    const onProgress = () => live.push(running.ledger.liveReport().cells[0][0]);
-    const running = new Run(plan, platform, { onProgress }, stop.signal);
-    await running.execute();
-    return { loads, order: loads.map(({ stage }) => stage), live, now, report: reportOf(running.ledger.result()) };
+    const result = await evaluate(study, platform, {
+      signal: stop.signal,
+      onStart: async (...start) => void ([plan, finished] = start),
+      onUpdate: ({ report }) => live.push(report().cells[0][0]),
+    });
+    return { loads, order: loads.map(({ stage }) => stage), live, now, report: reportOf(result) };
   }
 
   test('a long run gives every cell its sample first, and answers nothing twice', async () => {
@@ -143,21 +145,21 @@ describe('a run on a clock', () => {
 
 test('a write starts at once, overlaps one pass and no more, and its failure is not lost', async () => {
   const writes = [];
-  const keeper = new Keeper({ put: () => new Promise((resolve, reject) => writes.push({ resolve, reject })) });
+  const writer = new ResponseWriter({ put: () => new Promise((resolve, reject) => writes.push({ resolve, reject })) });
   const responses = new Map([['key', { response: { kind: 'generation', text: '' } }]]);
-  await keeper.keep('model', responses);
+  await writer.write('model', responses);
   const second = vi.fn();
-  const waiting = keeper.keep('model', responses).then(second);
+  const waiting = writer.write('model', responses).then(second);
   await new Promise(setImmediate);
   expect([writes.length, second.mock.calls.length]).toEqual([2, 0]);
   writes[0].resolve();
   await waiting;
   writes[1].reject(new Error('disk full'));
-  await expect(keeper.flush()).rejects.toThrow('responses cannot be stored (disk full)');
+  await expect(writer.written).rejects.toThrow('responses cannot be stored (disk full)');
 });
 
 test("a later stage's large files are hashed while the first runs, to the same result", async () => {
-  const platform = await nodePlatform('.', scratch());
+  const platform = await nodePlatform({ cache: scratch() });
   const study = checkStudy(tinyStudy({ limit: 2 }), 'study', BENCHMARK_NAMES);
   let release;
   const scoring = new Promise((resolve) => (release = resolve));
@@ -171,15 +173,13 @@ test("a later stage's large files are hashed while the first runs, to the same r
       file: async (name) => (/\.safetensors$/.test(name) ? slow : (same) => same)(await opened.file(name)),
     };
   }
-  const [sources, known] = [{ ...platform.sources, folder }, new Map()];
+  const [sources, folders] = [{ ...platform.sources, folder }, new Map()];
   // Only once their headers are read can they pass for large.
-  await inspectStudy(study, sources, known);
+  await inspectStudy(study, sources, folders);
   for (const file of slowFiles) file.size += 1e8;
-  const plan = await planRun(study, { ...platform, sources }, known, { isHasty: true });
-  expect(summarisePlan(plan)).toMatchObject({ isUpperBound: true, itemsLeft: 18 });
-  const onProgress = ({ activity }) => activity.kind === 'score' && release();
-  const run = new Run(plan, platform, { onProgress }, new AbortController().signal);
-  await run.execute();
-  expect(reportOf(run.ledger.result()).isComplete).toBe(true);
+  const onStart = async (plan) => expect(summarisePlan(plan)).toMatchObject({ isUpperBound: true, itemsLeft: 18 });
+  const onUpdate = ({ progress }) => progress.activity.kind === 'score' && release();
+  const result = await evaluate(study, { ...platform, sources, folders }, { onStart, onUpdate });
+  expect(reportOf(result).isComplete).toBe(true);
   expect(summarisePlan(await planRun(study, platform))).toMatchObject({ isUpperBound: false, itemsLeft: 0 });
 });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { studyOfPredictions } from '../../src/cli/study-file';
+import { studyOfPredictions } from '../../src/cli/inputs';
 import { itemScores } from '../../src/result/scores';
 import { vqaScorer } from '../../src/scoring/vqa';
 import { jsonLines, predictionsFolder, THREE_BY_THREE } from '../support/predictions';

@@ -2,10 +2,10 @@ import { appendFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { BENCHMARK_NAMES } from '../../src/benchmarks/benchmarks';
-import { nodePlatform } from '../../src/cli/environment';
-import { planRun, summarisePlan } from '../../src/run/plan';
+import { nodePlatform } from '../../src/cli/node-platform';
+import { evaluate } from '../../src/run/evaluate';
+import { summarisePlan } from '../../src/run/plan';
 import { checkResult } from '../../src/result/result';
-import { Run } from '../../src/run/run';
 import { reportOf } from '../../src/report/report-of';
 import { itemScores } from '../../src/result/scores';
 import { checkStudy } from '../../src/study/parse';
@@ -21,8 +21,8 @@ async function run(
   afterStep?: (now: { stop(): void; device: string; answered: number }) => void,
   store = {},
 ) {
-  const real = await nodePlatform('.', cache);
-  const work = { engines: 0, answered: 0 };
+  const real = await nodePlatform({ cache });
+  const work = { engines: 0, answered: 0, planned: 0 };
   const stop = new AbortController();
   async function openEngine(order) {
     const engine = await real.openEngine(order);
@@ -36,11 +36,12 @@ async function run(
     return { ...engine, answer };
   }
   const platform = { ...real, openEngine, responses: { ...real.responses, ...store } };
-  const plan = await planRun(checkStudy(study, 'study', BENCHMARK_NAMES), platform);
-  const running = new Run(plan, platform, { onProgress() {} }, stop.signal);
-  await running.execute();
-  const result = running.ledger.result();
-  return { ...work, result, report: reportOf(result), planned: summarisePlan(plan).itemsLeft };
+  const onStart = async (plan) => void (work.planned = summarisePlan(plan).itemsLeft);
+  const result = await evaluate(checkStudy(study, 'study', BENCHMARK_NAMES), platform, {
+    signal: stop.signal,
+    onStart,
+  });
+  return { ...work, result, report: reportOf(result) };
 }
 
 const study = tinyStudy();

@@ -3,11 +3,11 @@ import { once } from 'node:events';
 import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { nodeFiles } from '../../src/cli/environment';
+import { nodeFiles } from '../../src/cli/node-platform';
 import { localServer } from '../../src/cli/server/server';
-import { readStudyFile } from '../../src/cli/study-file';
+import { readStudyFile } from '../../src/cli/inputs';
 import { ServerClient } from '../../src/data/served';
-import { folderNotices, identifyStage } from '../../src/run/stages/identity';
+import { folderNotices, identifyStage } from '../../src/run/stages/source';
 import { isSameRun } from '../../src/models/trainer/same-run';
 import { openStages } from '../../src/run/stages/stages';
 import { takeDrop } from '../../src/worker/drops/intake';
@@ -28,7 +28,7 @@ const opening = (stages: object[], sources) =>
     new Map(),
   );
 const opened = (root: string, ...stages: object[]) => Promise.all(opening(stages, onDisk(root)));
-const printOf = async ({ recipe }) => (await identifyStage(recipe)).fingerprint;
+const printOf = async (stage) => (await identifyStage(stage)).fingerprint;
 const lastPrint = async (root: string, ...stages: object[]) => printOf((await opened(root, ...stages)).at(-1));
 
 async function served(root: string, study: object, notes?: object[]) {
@@ -56,9 +56,9 @@ describe('adapters of successive stages', () => {
     const root = runFolder(layout);
     const [first, second] = Object.keys(layout).map((path) => `./${path}`);
     const [, , last] = await opened(root, base, { adapters: [first] }, { adapters: [second] });
-    const applied = (await identifyStage(last.recipe)).sources.map(({ reference }) => reference);
+    const applied = (await identifyStage(last)).sources.map(({ reference }) => reference);
     expect(applied).toEqual(isOneRun ? [BASE, second] : [BASE, first, second]);
-    expect(folderNotices(last.recipe)).toEqual(
+    expect(folderNotices(last)).toEqual(
       isOneRun ? [expect.stringContaining(`${first} and ${second} are checkpoints of one training run`)] : [],
     );
   });
@@ -135,7 +135,7 @@ describe('a tokenizer that a snapshot lacks', () => {
     const root = runFolder({ step_1: bare, step_2: bare });
     const [, , last] = await opened(root, base, snapshot, { model: './step_2' });
     expect(await printOf(last)).toBe(await printWith(model(1)));
-    expect(folderNotices(last.recipe)).toEqual([expect.stringContaining(`was given that of ${BASE}`)]);
+    expect(folderNotices(last)).toEqual([expect.stringContaining(`was given that of ${BASE}`)]);
     const grown = { ...base, adapters: [join(FIXTURES, 'adapters/resized')] };
     await expect(opened(root, grown, snapshot)).rejects.toThrow('its vocabulary has another size');
   });
@@ -153,7 +153,7 @@ describe('a tokenizer that a snapshot lacks', () => {
     const [stage] = await Promise.all(opening(workspace.state.draft.stages, workspace.sources));
     expect(await printOf(stage)).toBe(await printWith(model(1)));
 
-    const [{ reference, files: stamps }] = (await identifyStage(stage.recipe)).sources;
+    const [{ reference, files: stamps }] = (await identifyStage(stage)).sources;
     workspace.state.expected.set(reference, stamps);
     workspace.folders.clear();
     renameSync(join(root, 'step_1'), join(root, 'step_7'));

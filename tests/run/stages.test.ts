@@ -2,12 +2,12 @@ import { cpSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { BENCHMARK_NAMES } from '../../src/benchmarks/benchmarks';
-import { nodePlatform } from '../../src/cli/environment';
+import { nodePlatform } from '../../src/cli/node-platform';
 import { diskFiles } from '../../src/data/disk-node';
 import { recordedBase } from '../../src/models/adapters/adapter';
 import { planRun, summarisePlan } from '../../src/run/plan';
 import { checkResult } from '../../src/result/result';
-import { Run } from '../../src/run/run';
+import { evaluate } from '../../src/run/evaluate';
 import { reportOf } from '../../src/report/report-of';
 import { itemScores } from '../../src/result/scores';
 import { checkStudy } from '../../src/study/parse';
@@ -33,19 +33,18 @@ function stagesFor(...names: string[]) {
   return whole.stages.filter(({ name }) => wanted.has(name));
 }
 
-async function plan(stages: object[], change = {}, cache = scratch(), known?) {
-  const platform = await nodePlatform(ROOT, cache, 'wasm');
-  const study = checkStudy({ ...whole, stages, ...change }, 'study', BENCHMARK_NAMES);
-  return { ...(await planRun(study, platform, known)), platform };
+const studyOf = (stages: object[], change) => checkStudy({ ...whole, stages, ...change }, 'study', BENCHMARK_NAMES);
+const onWasm = (cache: string) => nodePlatform({ folder: ROOT, cache, device: 'wasm' });
+
+async function plan(stages: object[], change = {}, cache = scratch(), folders?) {
+  return planRun(studyOf(stages, change), { ...(await onWasm(cache)), folders });
 }
 
 async function run(stages: object[], change = {}, cache = scratch(), stopsAt?: string) {
-  const planned = await plan(stages, change, cache);
   const [stop, activities] = [new AbortController(), new Set()];
-  const onProgress = ({ activity: { kind } }) => activities.add(kind).has(stopsAt) && stop.abort();
-  const running = new Run(planned, planned.platform, { onProgress }, stop.signal);
-  await running.execute();
-  const result = checkResult(JSON.parse(JSON.stringify(running.ledger.result())), 'result');
+  const onUpdate = ({ progress }) => activities.add(progress.activity.kind).has(stopsAt) && stop.abort();
+  const evaluated = await evaluate(studyOf(stages, change), await onWasm(cache), { signal: stop.signal, onUpdate });
+  const result = checkResult(JSON.parse(JSON.stringify(evaluated)), 'result');
   return { result, stages: result.provenance.stages, warnings: reportOf(result).warnings, activities: [...activities] };
 }
 
@@ -161,7 +160,7 @@ test.each([
   ['someone/headless-f32', true],
 ])('is the base at %s another? %s', async (recorded, isOther) => {
   const { stages } = await plan([on(copyAdapter('lora', { base_model_name_or_path: recorded }))]);
-  expect(stages[0].model.substitutions).toHaveLength(Number(isOther));
+  expect(stages[0].substitutions).toHaveLength(Number(isOther));
 });
 
 test('only a folder that holds an adapter and no model has a recorded base', async () => {
@@ -196,7 +195,7 @@ test("the fingerprint follows an adapter's config and tensors, their order, and 
     mix('d', 0.3, undefined, 'slerp'),
     { name: 'same-as-lora', model: './lora' },
   ]);
-  const prints = stages.map(({ stored }) => stored.identity.fingerprint);
+  const prints = stages.map(({ identity }) => identity.fingerprint);
   expect(new Set(prints).size).toBe(stages.length - 1);
   expect(prints.at(-1)).toBe(prints[1]);
 });
@@ -316,7 +315,7 @@ test("an adapter's tokenizer and chat template win, and its base's end tokens st
   write('chat_template.jinja', 'adapter', adapter);
   const { stages } = await plan([on(adapter, model), { ...on('./lora', model), name: 'plain' }]);
   expect(stages.map(({ model }) => model.checkpoint.chatTemplate.source)).toEqual(['adapter', 'base']);
-  expect(stages[0].model.checkpoint.blueprint.tokenizer.eosIds).toEqual([3, 4]);
+  expect(stages[0].checkpoint.blueprint.tokenizer.eosIds).toEqual([3, 4]);
 });
 
 test.each([

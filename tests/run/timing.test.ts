@@ -1,9 +1,8 @@
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { BENCHMARK_NAMES } from '../../src/benchmarks/benchmarks';
-import { nodePlatform } from '../../src/cli/environment';
-import { nodeInstruments } from '../../src/cli/instruments';
+import { nodePlatform, nodeProfiler } from '../../src/cli/node-platform';
 import { modelOf } from '../../src/models/architectures/architectures';
 import { arithmeticOf, arithmeticOfModel } from '../../src/engine/cost/arithmetic';
 import { compareTokens } from '../../src/engine/packing';
@@ -11,15 +10,14 @@ import { rateBetween } from '../../src/engine/cost/speed';
 import { countTokens } from '../../src/models/tokenizer/token-counts';
 import { sum } from '../../src/common/numbers';
 import { planRun } from '../../src/run/plan';
-import { Run } from '../../src/run/run';
+import { evaluate } from '../../src/run/evaluate';
 import { Schedule } from '../../src/run/schedule';
 import { describeFit, fitBudget, SMALLEST_LIMIT } from '../../src/run/timing/budget';
 import { exactDuration, parseDuration, roughDuration } from '../../src/run/timing/durations';
 import { Estimator } from '../../src/run/timing/estimator';
 import { Forecaster } from '../../src/run/timing/forecaster';
-import { corrected, paceFor, paceKey } from '../../src/run/timing/paces';
-import { Prices } from '../../src/run/timing/prices';
-import { piecesOf, workloadOf } from '../../src/run/timing/workload';
+import { corrected, paceFor, paceKey, Costs } from '../../src/run/timing/costs';
+import { workOf, workloadOf } from '../../src/run/timing/workload';
 import { checkStudy } from '../../src/study/parse';
 import { pack } from '../support/passes';
 import { FIXTURES, scratch } from '../support/paths';
@@ -30,7 +28,7 @@ import { VISION_STAGES, visionStudy } from '../support/vision';
 
 const SEED = { seed: 1 };
 const checked = (study: object) => checkStudy(study, 'study', BENCHMARK_NAMES);
-const planOf = async (study: object, cache = scratch()) => planRun(checked(study), await nodePlatform('.', cache));
+const planOf = async (study: object, cache = scratch()) => planRun(checked(study), await nodePlatform({ cache }));
 
 describe('arithmetic', () => {
   test("SmolLM2-135M's products are its 134,515,008 parameters, less those of its norms", () => {
@@ -43,7 +41,7 @@ describe('arithmetic', () => {
 
   test('an export of another architecture is sized by its files', async () => {
     const { stages } = await planOf(portable(join(FIXTURES, 'exports/study.json')));
-    const { blueprint } = stages[0].model.checkpoint;
+    const { blueprint } = stages[0].checkpoint;
     const [known, unknown] = [blueprint, { ...blueprint, config: { model_type: 'other' } }].map(arithmeticOf);
     expect(unknown.perToken).toBeGreaterThan(known.perToken);
     expect(unknown.perToken).toBeLessThan(10 * (known.perToken + known.perPrediction));
@@ -64,7 +62,7 @@ describe('arithmetic', () => {
         )
         .sort((a, b) => compareTokens(a.tokens, b.tokens));
       const [{ tokens }] = pack(sequences, 1e9);
-      const counted = workloadOf(piecesOf(task), { tokensACharacter: 1, tileTokens: 0 }).tokens;
+      const counted = workloadOf(workOf(task), { tokensPerCharacter: 1, tileTokens: 0 }).tokens;
       // Choices that start alike share a little more.
       expect(counted / tokens.length).toBeGreaterThanOrEqual(1);
       expect(counted / tokens.length).toBeLessThan(1.15);
@@ -88,15 +86,15 @@ describe('arithmetic', () => {
   });
 
   test('images cost their tower once, and again only under another tower', async () => {
-    const pricesOf = (plan) => plan.stages.map((_, stage) => sum(new Schedule(plan, new Prices(plan)).pricesAt(stage)));
+    const costsOf = (plan) => plan.stages.map((_, stage) => sum(new Schedule(plan, new Costs(plan)).costsAt(stage)));
     const plan = await planOf(visionStudy());
-    const [base, decoderLora, fullLora] = pricesOf(plan);
-    expect(base - decoderLora).toBeCloseTo(3 * arithmeticOf(plan.stages[0].model.checkpoint.blueprint).perTile);
+    const [base, decoderLora, fullLora] = costsOf(plan);
+    expect(base - decoderLora).toBeCloseTo(3 * arithmeticOf(plan.stages[0].checkpoint.blueprint).perTile);
     expect(fullLora).toBe(base);
 
     const cache = scratch();
     await ranHere(visionStudy({ stages: VISION_STAGES.slice(0, 1) }), {}, cache);
-    expect(pricesOf(await planOf(visionStudy(), cache))).toEqual([0, decoderLora, fullLora]);
+    expect(costsOf(await planOf(visionStudy(), cache))).toEqual([0, decoderLora, fullLora]);
   });
 });
 
@@ -105,7 +103,7 @@ describe('the forecast', () => {
   const SPEED = { start: 0, load: rate(1e-5), token: rate(1e-7), pass: rate(0), answersAtOnce: 16 };
 
   async function forecasting(cache = scratch(), detail = '2 threads') {
-    const platform = await nodePlatform('.', cache);
+    const platform = await nodePlatform({ cache });
     const measured = [];
     const forecaster = new Forecaster(platform, {
       device: async () => ({ kind: 'wasm', detail, runtime: 'test' }),
@@ -139,17 +137,18 @@ describe('the forecast', () => {
   test('a run starts from the forecast, and corrects the next one', async () => {
     const { platform, forecaster, seconds } = await forecasting();
     const plan = await planRun(checked(tinyStudy()), platform);
-    const [foretold, survey] = [await seconds(tinyStudy()), await forecaster.survey(plan)];
+    const [foretold, profile] = [await seconds(tinyStudy()), await forecaster.profile(plan)];
     const [stop, told] = [new AbortController(), []];
-    const onProgress = ({ secondsLeft }) => (told.push(secondsLeft), stop.abort());
-    await new Run(plan, platform, { onProgress }, stop.signal, survey).execute();
+    const onUpdate = ({ progress }) => (told.push(progress.secondsLeft), stop.abort());
+    const unlearning = { profile: async () => profile, async learn() {} };
+    await evaluate(plan.study, platform, { signal: stop.signal, onUpdate, forecaster: unlearning });
     expect(told[0]).toBeCloseTo(foretold);
 
-    const prices = new Prices(plan);
-    const slower = { [prices.paceKey(0, 0)]: 2, [prices.paceKey(0, 2)]: 1 };
-    await forecaster.learn('f32', survey, slower);
+    const costs = new Costs(plan);
+    const slower = { [costs.paceKey(0, 0)]: 2, [costs.paceKey(0, 2)]: 1 };
+    await forecaster.learn(plan, profile, slower);
     const once = await seconds(tinyStudy());
-    await forecaster.learn('f32', await forecaster.survey(plan), slower);
+    await forecaster.learn(plan, await forecaster.profile(plan), slower);
     expect(once).toBeGreaterThan(foretold);
     expect((await seconds(tinyStudy())) - foretold).toBeCloseTo(3 * (once - foretold), 1);
   });
@@ -158,10 +157,10 @@ describe('the forecast', () => {
     async function correctionsAfter(change) {
       const { platform, forecaster } = await forecasting();
       const plan = await planRun(checked(tinyStudy()), platform);
-      const survey = { ...(await forecaster.survey(plan)), ...change };
-      const run = new Run(plan, platform, { onProgress() {} }, new AbortController().signal, survey);
-      await run.execute();
-      return run.corrections;
+      const profile = { ...(await forecaster.profile(plan)), ...change };
+      vi.spyOn(forecaster, 'profile').mockResolvedValueOnce(profile);
+      await evaluate(plan.study, platform, { forecaster });
+      return (await forecaster.profile(plan)).paces;
     }
     expect(await correctionsAfter({})).not.toEqual({});
     expect(await correctionsAfter({ tokenizers: [] })).toEqual({});
@@ -175,14 +174,14 @@ describe('the forecast', () => {
   });
 
   test.each(['native', 'wasm'])('%s can be measured', async (device) => {
-    const { load, token, pass } = await nodeInstruments([device]).measureSpeed('q8');
+    const { load, token, pass } = await nodeProfiler([device]).measureSpeed('q8');
     for (const { perWeight } of [load, token, pass]) expect(perWeight).toBeGreaterThan(0);
     expect(Number.isFinite(sum([load, token, pass].flatMap(Object.values)))).toBe(true);
   });
 });
 
 describe('the time left', () => {
-  const prices = { ofStart: 0, ofLoad: () => 50, ofDistance: () => 0, paceKey: (_, work) => String(work) };
+  const costs = { ofStart: 0, ofLoad: () => 50, ofDistance: () => 0, paceKey: (_, work) => String(work) };
   const LEFT = [
     [1000, 1000],
     [1000, 1000],
@@ -190,7 +189,7 @@ describe('the time left', () => {
   ];
 
   test("unmeasured, it uses each task's own pace, and counts the loads to come", () => {
-    const estimator = new Estimator({ ...prices, isMeasured: false }, LEFT);
+    const estimator = new Estimator({ ...costs, isMeasured: false }, LEFT);
     estimator.recordLoad(0, 500);
     estimator.recordWork(0, 0, 0, 0);
     expect(estimator.secondsLeft).toBeNull();
@@ -201,7 +200,7 @@ describe('the time left', () => {
   });
 
   test('measured, it is known at once, and a slow first step counts as loading', () => {
-    const estimator = new Estimator({ ...prices, isMeasured: true }, LEFT);
+    const estimator = new Estimator({ ...costs, isMeasured: true }, LEFT);
     expect(estimator.secondsLeft).toBe(4100);
     estimator.recordLoad(0, 50);
     estimator.recordWork(0, 0, 10, 36);

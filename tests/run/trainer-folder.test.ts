@@ -1,7 +1,7 @@
 /** A trainer's folder, read on the command line and as a drop. */
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { readStudyFile } from '../../src/cli/study-file';
+import { readStudyFile } from '../../src/cli/inputs';
 import { noticesOf } from '../../src/models/trainer/trainer-folder';
 import { removeStage } from '../../src/study/edit';
 import { startsInMidTraining } from '../../src/study/study';

@@ -1,14 +1,13 @@
 /** Results made of given item scores, and results made in this process. */
-import { nodePlatform } from '../../src/cli/environment';
+import { nodePlatform } from '../../src/cli/node-platform';
 import { BENCHMARK_NAMES } from '../../src/benchmarks/benchmarks';
 import { diskFile } from '../../src/data/disk-node';
 import { answered } from '../../src/imports/answers';
 import { bareResult } from '../../src/result/bare-result';
 import { importFiles } from '../../src/imports/files';
 import { scramble } from '../../src/common/numbers';
-import { planRun } from '../../src/run/plan';
+import { evaluate } from '../../src/run/evaluate';
 import { reportOf } from '../../src/report/report-of';
-import { Run } from '../../src/run/run';
 import { checkStudy } from '../../src/study/parse';
 import { ROOT, scratch } from './paths';
 
@@ -58,11 +57,10 @@ export async function imported(paths: string[], isOrdered = true, answers = {}) 
 }
 
 export async function ranHere(study: object, change: object = {}, cache = scratch()) {
-  const platform = { ...(await nodePlatform(ROOT, cache, 'native')), ...change };
-  const plan = await planRun(checkStudy(study, 'study', BENCHMARK_NAMES), platform);
-  const run = new Run(plan, platform, { onProgress() {} }, new AbortController().signal);
-  await run.execute();
-  const result = run.ledger.result();
+  const platform = { ...(await nodePlatform({ folder: ROOT, cache, device: 'native' })), ...change };
+  let plan;
+  const onStart = async (planned) => void (plan = planned);
+  const result = await evaluate(checkStudy(study, 'study', BENCHMARK_NAMES), platform, { onStart });
   return { plan, result, ...reportOf(result) };
 }
 

@@ -2,7 +2,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import Papa from 'papaparse';
-import { readStudyFile } from '../../src/cli/study-file';
+import { readStudyFile } from '../../src/cli/inputs';
 import { scratch } from './paths';
 import { imported, ranHere } from './results';
 import { write } from './studies';

@@ -92,7 +92,7 @@ export async function openTab(isServed = false) {
     drafts,
     results,
     opening,
-    study: () => backend.means.workspace.state.draft,
+    study: () => backend.context.workspace.state.draft,
     preview: () => backend.previewer.preview(false),
     async drop(files, target?) {
       const outcome = await drafts.drop(files, target);

@@ -10,19 +10,19 @@ import type { Precision } from '../../requests/engine';
 import { isSnapshotName } from '../../study/snapshots';
 import { withRunFiles, withTokenizerOf } from '../../models/trainer/borrowed-files';
 
-/** What is asked of it is kept. */
+/** Each way of reading the folder is done once, and its result is kept. */
 export interface OpenFolder {
   folder: Folder;
   recordedBase(): Promise<string | undefined>;
   asAdapter(): Promise<Adapter>;
-  /** `lender` has the tokenizer that this folder lacks. */
+  /** `lender` is the folder to take the tokenizer from, if this one has none. */
   asModel(precision: Precision, lender?: Folder): Promise<OpenedModel>;
 }
 
-/** Folders by their reference. A caller that plans again and again keeps one, and spares the Hub. */
-export type OpenStages = Map<string, Promise<OpenFolder>>;
+/** Open folders by their reference. */
+export type FolderCache = Map<string, Promise<OpenFolder>>;
 
-/** A trainer makes a snapshot's folder first, and PEFT saves an adapter's config last. */
+/** A trainer creates a checkpoint's folder before it fills it, and PEFT saves an adapter's config last. */
 async function checkWritten(folder: Folder): Promise<void> {
   const { label, names } = folder;
   if (!isLocal(folder) || names.some((name) => name === ADAPTER_CONFIG || name.endsWith('.gguf'))) return;
@@ -54,17 +54,17 @@ async function openFolder(reference: string, sources: Sources): Promise<OpenFold
   };
 }
 
-/** A folder that fails is forgotten, so that it is read anew once the user has mended it. */
-export type WithFolder = <T>(reference: string, use: (opened: OpenFolder) => Promise<T>) => Promise<T>;
-
-export function foldersIn(sources: Sources, known: OpenStages): WithFolder {
-  return async (reference, use) => {
-    if (!known.has(reference)) known.set(reference, openFolder(reference, sources));
-    try {
-      return await use(await known.get(reference)!);
-    } catch (error) {
-      known.delete(reference);
-      throw error;
-    }
-  };
+/** A folder that fails is forgotten, so that it is read again once the user has mended it. */
+export async function withFolder<T>(
+  reference: string,
+  { sources, folders }: { sources: Sources; folders: FolderCache },
+  use: (opened: OpenFolder) => Promise<T>,
+): Promise<T> {
+  if (!folders.has(reference)) folders.set(reference, openFolder(reference, sources));
+  try {
+    return await use(await folders.get(reference)!);
+  } catch (error) {
+    folders.delete(reference);
+    throw error;
+  }
 }

@@ -1,4 +1,4 @@
-/** How each stage is asked a task: in the chat template that it will be deployed with, or in plain text. */
+/** Decides how each stage is asked: in the chat template that it will be deployed with, or in plain text. */
 import { compileTemplate } from '../../benchmarks/chat-template';
 import type { Sources } from '../../data/files';
 import { InputError, messageOf } from '../../common/errors';
@@ -7,26 +7,25 @@ import type { ChatTemplate } from '../../requests/chat';
 import { pathTo } from '../../study/sequences';
 import { type Study, type Task } from '../../study/study';
 import { list, quotedList } from '../../common/words';
-import type { Plan } from '../plan';
-import type { OpenStage } from './stages';
+import { hasModel, type OpenStage } from './source';
 import { prepareTask, showsImages, type PreparedTask } from '../../tasks/tasks';
 
-type Stages = readonly (OpenStage | undefined)[];
+/** A stage with the study's tasks, in the prompts that this stage gets. */
+export type PreparedStage = OpenStage & { tasks: PreparedTask[] };
+
+type Stages = readonly OpenStage[];
 type Templates = (ChatTemplate | undefined)[];
 
 /** A checkpoint that was saved without a template still answers in that of the stage that it was trained from. */
 function deployedTemplates(study: Study, stages: Stages): Templates {
-  return stages.map((_, stage) =>
-    pathTo(study.stages, stage)
-      .map((step) => stages[step]?.checkpoint.chatTemplate)
-      .findLast(Boolean),
-  );
+  const saved = stages.map((stage) => (hasModel(stage) ? stage.checkpoint.chatTemplate : undefined));
+  return stages.map((_, stage) => saved[pathTo(study.stages, stage).findLast((step) => saved[step]) ?? stage]);
 }
 
 async function templatesFor(task: Task, study: Study, stages: Stages, sources: Sources): Promise<Templates> {
   const [{ chat }, own] = [study, deployedTemplates(study, stages)];
   const earliest = own.find(Boolean);
-  if (chat && !earliest && stages.some(Boolean)) {
+  if (chat && !earliest && stages.some(hasModel)) {
     throw new InputError(
       '"chat" is true, but no stage has a chat template (chat_template.jinja, or "chat_template" in ' +
         'tokenizer_config.json). Add a stage that has one, or remove "chat".',
@@ -38,25 +37,26 @@ async function templatesFor(task: Task, study: Study, stages: Stages, sources: S
   return task.benchmark === 'question_answer' ? own : [];
 }
 
-/** By stage: why its own template cannot be read, as when it was cut off. It counts only where a task needs it. */
-export async function brokenTemplates(study: Study, stages: Stages, sources: Sources): Promise<(string | undefined)[]> {
+/** Marks a stage as damaged if its chat template cannot be read, but only if some task needs a template. */
+export async function checkTemplates(study: Study, stages: Stages, sources: Sources): Promise<Stages> {
   const faults = deployedTemplates(study, stages).map((template, stage) => {
     try {
-      if (template && stages[stage]) compileTemplate(template);
+      if (template && hasModel(stages[stage]!)) compileTemplate(template);
       return undefined;
     } catch (error) {
       const { name } = study.stages[stage]!;
       return `Stage "${name}": its chat template cannot be read (${messageOf(error)}). Copy it again, or set "chat" to false.`;
     }
   });
-  if (!faults.some(Boolean)) return [];
+  if (!faults.some(Boolean)) return stages;
   const used = await Promise.all(study.tasks.map((task) => templatesFor(task, study, stages, sources)));
-  if (used.every(({ length }) => length === 0)) return [];
-  if (stages.every((stage, position) => !stage || faults[position])) throw new InputError(faults.find(Boolean)!);
-  return faults;
+  if (used.every(({ length }) => length === 0)) return stages;
+  const checked = faults.map((fault, stage): OpenStage => (fault ? { kind: 'damaged', fault } : stages[stage]!));
+  if (!checked.some(hasModel)) throw new InputError(faults.find(Boolean)!);
+  return checked;
 }
 
-/** By stage. Stages that get the same prompts share one object, and a stage with no model has the first model's. */
+/** Returns the task by stage. Stages with the same prompts share one object, and one with no model gets the first's. */
 export async function prepareForStages(
   task: Task,
   study: Study,
@@ -64,9 +64,9 @@ export async function prepareForStages(
   sources: Sources,
 ): Promise<PreparedTask[]> {
   const templates = await templatesFor(task, study, stages, sources);
-  const contextLength = Math.min(...stages.map((stage) => stage?.checkpoint.contextLength ?? Infinity));
+  const contextLength = Math.min(...stages.filter(hasModel).map(({ checkpoint }) => checkpoint.contextLength));
   const templateAt = (stage: number): ChatTemplate | undefined =>
-    templates[stages[stage] ? stage : stages.findIndex(Boolean)];
+    templates[hasModel(stages[stage]!) ? stage : stages.findIndex(hasModel)];
   const byStage: PreparedTask[] = [];
   for (const alike of groupBy([...stages.keys()], (stage) => JSON.stringify(templateAt(stage))).values()) {
     const own = await prepareTask(task, study, sources, templateAt(alike[0]!), contextLength);
@@ -77,8 +77,8 @@ export async function prepareForStages(
   return byStage;
 }
 
-export function promptNotices({ study, stages }: Plan): string[] {
-  const asked = [...stages.keys()].filter((stage) => stages[stage]!.model);
+export function promptNotices(study: Study, stages: readonly PreparedStage[]): string[] {
+  const asked = [...stages.keys()].filter((stage) => hasModel(stages[stage]!));
   const differences = study.tasks.flatMap(({ name }, task) => {
     const groups = [...groupBy(asked, (stage) => stages[stage]!.tasks[task]!)];
     const isOnlyChat = groups.every(([{ provenance }]) => provenance.isChat);
@@ -91,11 +91,8 @@ export function promptNotices({ study, stages }: Plan): string[] {
       ? { name, text: `${cause}, so each stage is asked as it will be deployed: ${list(forms)}.` }
       : [];
   });
-  return Array.from(
-    groupBy(differences, ({ text }) => text),
-    ([text, own]) => {
-      const names = own.map(({ name }) => name);
-      return `${text} A change on ${quotedList(names, 5)} includes what the prompt's form does.`;
-    },
-  );
+  return [...groupBy(differences, ({ text }) => text)].map(([text, own]) => {
+    const names = own.map(({ name }) => name);
+    return `${text} A change on ${quotedList(names, 5)} includes what the prompt's form does.`;
+  });
 }

@@ -1,33 +1,21 @@
-/** From a study's stages to checkpoints. Only configs and headers are read, so this is cheap enough for every edit. */
+/** Opens the model of each stage. Only configs and headers are read, so the page can do this after every edit. */
 import { once, type Folder, type Sources } from '../../data/files';
 import { hubReference, pathParts } from '../../data/references';
 import { adapt } from '../../models/adapters/adapt';
 import { adapterBase } from '../../models/adapters/adapter';
-import type { Assembly } from '../../models/assembly';
-import { checkpointOf, type Checkpoint } from '../../models/checkpoint';
+import { checkpointOf } from '../../models/checkpoint';
 import { hasModelWeights, hasTokenizer, holdsAdapter } from '../../models/files';
 import { merge, type MergeRule } from '../../models/merge';
 import { InputError, isInputError, located, type Remedy } from '../../common/errors';
 import { parentOf, pathTo } from '../../study/sequences';
 import { DEFAULT_MERGE_WEIGHT, type Merge, type Study } from '../../study/study';
 import { withoutRepeats } from '../../models/trainer/borrowed-files';
-import { foldersIn, type OpenStages, type WithFolder } from './folders';
-import { sourcesOf, type Recipe, type Source } from './identity';
-import type { Substitution } from '../../result/result';
+import { withFolder, type FolderCache } from './folders';
+import { foldersOf, stepsOf, type Model, type OpenStage, type StageFolder, type Weights } from './source';
 import { isSameRun, type Snapshot } from '../../models/trainer/same-run';
 
-export interface OpenStage {
-  recipe: Recipe;
-  checkpoint: Checkpoint;
-  /** An export has none, so nothing can be applied to it. */
-  assembly?: Assembly;
-  /** Of its own adapters, not of those that it takes over from earlier stages. */
-  substitutions: Substitution[];
-}
-
-type Built = Omit<OpenStage, 'checkpoint' | 'assembly'> & ({ assembly: Assembly } | { exported: Checkpoint });
-
-async function mended<T>(work: () => Promise<T>, reword: (cause: string) => string, remedy: Remedy): Promise<T> {
+/** Adds advice to an InputError that `work` throws. */
+async function reworded<T>(work: () => Promise<T>, reword: (cause: string) => string, remedy: Remedy): Promise<T> {
   try {
     return await work();
   } catch (error) {
@@ -35,15 +23,14 @@ async function mended<T>(work: () => Promise<T>, reword: (cause: string) => stri
   }
 }
 
-function assemblyOf(built: Built, purpose: string): Assembly {
-  if ('assembly' in built) return built.assembly;
-  throw new InputError(
-    `${sourcesOf(built.recipe)[0]!.folder.label} is an ONNX export, which cannot ${purpose}. Use its safetensors checkpoint.`,
-  );
+function weightsOf(model: Model, purpose: string): Weights {
+  if (model.kind !== 'export') return model;
+  const { label } = model.own.folder;
+  throw new InputError(`${label} is an ONNX export, which cannot ${purpose}. Use its safetensors checkpoint.`);
 }
 
-/** A base is recorded as the trainer's machine knew it, so two names agree where one ends with the other. */
-function isRecordedBase(recorded: string, { reference, folder }: Source): boolean {
+/** An adapter names its base by the path on the trainer's machine, so two names agree if one ends with the other. */
+function isRecordedBase(recorded: string, { reference, folder }: StageFolder): boolean {
   const [wanted, used] = [hubReference(recorded), hubReference(reference)];
   if (wanted && used && ![used.revision, folder.revision, 'main'].includes(wanted.revision)) return false;
   const [a, b] = [wanted?.repository ?? recorded, used?.repository ?? reference].map((path) =>
@@ -52,8 +39,8 @@ function isRecordedBase(recorded: string, { reference, folder }: Source): boolea
   return a.slice(0, b.length).every((part, index) => part === b[index]);
 }
 
-/** The model may be the adapter's base, or may hold it already, merged. */
-async function checkOneReading(folder: Folder): Promise<void> {
+/** Refuses a folder with both a model and an adapter, since the adapter may or may not be merged into the model. */
+async function checkUnambiguous(folder: Folder): Promise<void> {
   const base = holdsAdapter(folder) && (await hasModelWeights(folder)) ? await adapterBase(folder) : undefined;
   if (base === undefined) return;
   throw new InputError(
@@ -63,12 +50,12 @@ async function checkOneReading(folder: Folder): Promise<void> {
   );
 }
 
-/** A model, a merge, or an adapter on one of these. It is built on demand, so a damaged one harms only what needs it. */
+/** A checkpoint, a merge, or an adapter on top of one. It is built on demand, so damage harms only the stages on it. */
 interface Layer {
   /** The stage that names it. */
   position: number;
   adapter?: { reference: string; below: Layer };
-  build(): Promise<Built>;
+  build(): Promise<Model>;
 }
 
 class StageBuilder {
@@ -76,10 +63,10 @@ class StageBuilder {
 
   constructor(
     private readonly study: Study,
-    private readonly withFolder: WithFolder,
+    private readonly files: { sources: Sources; folders: FolderCache },
   ) {}
 
-  async stage(position: number): Promise<Built> {
+  async stage(position: number): Promise<Model> {
     return (await this.topLayer(position)).build();
   }
 
@@ -104,11 +91,11 @@ class StageBuilder {
     return top;
   }
 
-  /** A checkpoint holds all that its run has learned so far, so it takes the place of another of that run. */
+  /** A trainer's checkpoint holds all that its run has learned so far, so it replaces an earlier one of the same run. */
   private async earlierCheckpoint(reference: string, top: Layer): Promise<Layer['adapter']> {
     const snapshot = async (reference: string): Promise<Snapshot> => ({
       reference,
-      folder: await this.withFolder(reference, async ({ folder }) => folder),
+      folder: await withFolder(reference, this.files, async ({ folder }) => folder),
     });
     for (let { adapter } = top; adapter; { adapter } = adapter.below) {
       if (await isSameRun(await snapshot(adapter.reference), await snapshot(reference))) return adapter;
@@ -117,100 +104,93 @@ class StageBuilder {
   }
 
   private adapterOn(below: Layer, reference: string, position: number, remedy: Remedy, notice?: string): Layer {
-    const build = async (): Promise<Built> => {
-      const base = await below.build();
-      const substitutions = below.position === position ? base.substitutions : [];
-      return this.adapted({ ...base, substitutions }, reference, remedy, notice);
+    const build = async (): Promise<Model> => {
+      const base = weightsOf(await below.build(), 'take an adapter');
+      const adapted = await this.adapted(base, reference, remedy, notice);
+      if (below.position === position) adapted.substitutions.unshift(...base.substitutions);
+      return adapted;
     };
     return { position, adapter: { reference, below }, build: once(build) };
   }
 
   private async modelOrAdapter(reference: string, position: number): Promise<Layer> {
     const asModel = <T>(work: () => Promise<T>): Promise<T> =>
-      mended(work, (cause) => `${cause}\nOr give the stage another "model".`, { model: reference });
-    const model = await asModel(() => this.withFolder(reference, (opened) => opened.recordedBase()));
+      reworded(work, (cause) => `${cause}\nOr give the stage another "model".`, { model: reference });
+    const model = await asModel(() => withFolder(reference, this.files, (opened) => opened.recordedBase()));
     if (model === undefined) return { position, build: once(() => asModel(() => this.model(reference, position))) };
     const base = { position, build: once(() => this.baseOf(reference, model, position)) };
     const layer = this.adapterOn(base, reference, position, { model, adapter: reference });
     // The adapter's own faults come first, since another base would not mend them.
-    const check = (): Promise<unknown> => asModel(() => this.withFolder(reference, (opened) => opened.asAdapter()));
+    const check = (): Promise<unknown> =>
+      asModel(() => withFolder(reference, this.files, (opened) => opened.asAdapter()));
     return { ...layer, build: () => check().then(layer.build) };
   }
 
-  private model(reference: string, position: number): Promise<Built> {
-    return this.withFolder(reference, async ({ folder, asModel }) => {
-      if (!this.study.stages[position]!.adapters?.includes(reference)) await checkOneReading(folder);
+  private model(reference: string, position: number): Promise<Model> {
+    return withFolder(reference, this.files, async ({ folder, asModel }) => {
+      if (!this.study.stages[position]!.adapters?.includes(reference)) await checkUnambiguous(folder);
       const lacksTokenizer = !(await hasTokenizer(folder)) && (await hasModelWeights(folder));
       const lender = lacksTokenizer ? await this.tokenizerBefore(position) : undefined;
-      const model = await asModel(this.study.precision, lender?.folder);
-      const opened = 'tensors' in model ? { assembly: model } : { exported: model };
-      if (lender && opened.assembly!.model.vocabulary !== lender.vocabulary) {
+      const opened = await asModel(this.study.precision, lender?.folder);
+      const notice = lender && `A checkpoint that has no tokenizer was given that of ${lender.folder.label}.`;
+      const own = { reference, folder, files: opened.files, notice };
+      if (!('tensors' in opened)) return { kind: 'export', own, checkpoint: opened };
+      if (lender && opened.model.vocabulary !== lender.vocabulary) {
         throw new InputError(
           `${folder.label}: there is no tokenizer.json, and its vocabulary has another size than that of ` +
             `${lender.folder.label}. Save the tokenizer that it was trained with into this folder.`,
         );
       }
-      const notice = lender && `A checkpoint that has no tokenizer was given that of ${lender.folder.label}.`;
-      const source = { reference, folder, files: model.files, notice };
-      return { ...opened, recipe: { kind: 'model', source, of: [] }, substitutions: [] };
+      return { kind: 'checkpoint', own, assembly: opened, substitutions: [] };
     });
   }
 
   /** The folder with the tokenizer of the nearest stage that this one comes after. */
   private async tokenizerBefore(position: number): Promise<{ folder: Folder; vocabulary: number } | undefined> {
     for (const stage of pathTo(this.study.stages, position).slice(0, -1).reverse()) {
-      // That stage reports its own fault.
+      // A stage that fails to open reports its own fault.
       const built = this.study.stages[stage]!.outputs ? undefined : await this.stage(stage).catch(() => undefined);
-      if (!built || !('assembly' in built)) continue;
+      if (!built || built.kind === 'export') continue;
       const { tokenizer, model } = built.assembly;
-      const { folder } = sourcesOf(built.recipe).find(({ files }) =>
-        files.some(({ file }) => file === tokenizer.file),
-      )!;
+      const { folder } = foldersOf(built).find(({ files }) => files.some(({ file }) => file === tokenizer.file))!;
       if (await hasTokenizer(folder)) return { folder, vocabulary: model.vocabulary };
     }
     return undefined;
   }
 
-  private async baseOf(adapter: string, model: string, position: number): Promise<Built> {
+  private async baseOf(adapter: string, model: string, position: number): Promise<Model> {
     const mend = `give the stage that base as its "model", and "adapters": [${JSON.stringify(adapter)}].`;
     if (model === '') {
-      throw new InputError(`the adapter ${adapter} does not name its base. Find out what it was trained on; ${mend}`, {
-        model,
-        adapter,
-      });
+      const cause = `the adapter ${adapter} does not name its base.`;
+      throw new InputError(`${cause} Find out what it was trained on; ${mend}`, { model, adapter });
     }
-    return mended(
+    return reworded(
       () => this.model(model, position),
       (cause) => `the base of the adapter ${adapter} cannot be opened. ${cause}\nOr find an unquantized copy; ${mend}`,
       { model, adapter },
     );
   }
 
-  private async adapted(base: Built, reference: string, remedy: Remedy, notice?: string): Promise<Built> {
-    const onto = assemblyOf(base, 'take an adapter');
-    const { folder, adapter } = await this.withFolder(reference, async ({ folder, asAdapter }) => ({
+  private async adapted(base: Weights, reference: string, remedy: Remedy, notice?: string): Promise<Weights> {
+    const { folder, adapter } = await withFolder(reference, this.files, async ({ folder, asAdapter }) => ({
       folder,
-      adapter: await withoutRepeats(await asAdapter(), folder, onto.files),
+      adapter: await withoutRepeats(await asAdapter(), folder, base.assembly.files),
     }));
     const recorded = adapter.recordedBase;
-    const models = sourcesOf(base.recipe, 'model');
+    const models = [...stepsOf(base)].flatMap((step) => (step.kind === 'checkpoint' ? step.own : []));
     const used = models[0]!.reference;
     const mend = recorded
       ? `It names ${recorded} as its base: give the stage the model that it was trained on as its "model".`
       : 'Give the stage the model that it was trained on as its "model".';
     const isSubstituted = recorded !== '' && !models.some((model) => isRecordedBase(recorded, model));
-    return {
-      assembly: await mended(
-        async () => adapt(onto, adapter),
-        (cause) => `the adapter ${folder.label} does not fit ${used}: ${cause}. ${mend}`,
-        remedy,
-      ),
-      recipe: { kind: 'adapter', source: { reference, folder, files: adapter.files, notice }, of: [base.recipe] },
-      substitutions: [...base.substitutions, ...(isSubstituted ? [{ adapter: reference, recorded, used }] : [])],
-    };
+    const misfit = (cause: string): string => `the adapter ${folder.label} does not fit ${used}: ${cause}. ${mend}`;
+    const assembly = await reworded(async () => adapt(base.assembly, adapter), misfit, remedy);
+    const substitutions = isSubstituted ? [{ adapter: reference, recorded, used }] : [];
+    const own = { reference, folder, files: adapter.files, notice };
+    return { kind: 'adapters', own, base, assembly, substitutions };
   }
 
-  private async merged({ method, of, weight = DEFAULT_MERGE_WEIGHT }: Merge, position: number): Promise<Built> {
+  private async merged({ method, of, weight = DEFAULT_MERGE_WEIGHT }: Merge, position: number): Promise<Model> {
     const { stages } = this.study;
     const rule: MergeRule = method === 'model_stock' ? { method } : { method, weight };
     const positions = of.map((name) => stages.findIndex((stage) => stage.name === name));
@@ -224,28 +204,23 @@ class StageBuilder {
       }
       positions.push(base);
     }
-    const parts = await Promise.all(positions.map((part) => this.stage(part)));
-    const assembly = merge(
-      rule,
-      parts.map((part, index) => ({ name: stages[positions[index]!]!.name, assembly: assemblyOf(part, 'be merged') })),
-    );
-    // Then it is its first stage in all, and takes over that stage's responses.
+    const models = await Promise.all(positions.map((part) => this.stage(part)));
+    const parts = models.map((model) => weightsOf(model, 'be merged'));
+    const named = parts.map(({ assembly }, index) => ({ name: stages[positions[index]!]!.name, assembly }));
+    const assembly = merge(rule, named);
+    // At weight 0 the merge equals its first part, so it can use that part's stored responses.
     if (method !== 'model_stock' && weight === 0) return { ...parts[0]!, substitutions: [] };
-    return { assembly, recipe: { kind: 'merge', rule, of: parts.map(({ recipe }) => recipe) }, substitutions: [] };
+    return { kind: 'merge', rule, parts, assembly, substitutions: [] };
   }
 }
 
-/** A stage with `outputs` has no checkpoint. */
-export function openStages(study: Study, sources: Sources, known: OpenStages): Promise<OpenStage | undefined>[] {
-  const builder = new StageBuilder(study, foldersIn(sources, known));
+export function openStages(study: Study, sources: Sources, folders: FolderCache): Promise<OpenStage>[] {
+  const builder = new StageBuilder(study, { sources, folders });
   return study.stages.map(({ name, outputs }, position) =>
     located(`Stage "${name}"`, async () => {
-      if (outputs) return undefined;
-      const built = await builder.stage(position);
-      const { recipe, substitutions } = built;
-      return 'assembly' in built
-        ? { recipe, substitutions, assembly: built.assembly, checkpoint: checkpointOf(built.assembly) }
-        : { recipe, substitutions, checkpoint: built.exported };
+      if (outputs) return { kind: 'outputs' };
+      const model = await builder.stage(position);
+      return model.kind === 'export' ? model : { ...model, checkpoint: checkpointOf(model.assembly) };
     }),
   );
 }

@@ -6,9 +6,9 @@ import { exactDuration, roughDuration } from './durations';
 
 /** Fewer items than this tell nothing. */
 export const SMALLEST_LIMIT = 5;
-/** Limits are round, and about as far apart as an estimate is good. */
+/** The limits that are tried are round numbers, about as far apart as a forecast is accurate. */
 const LEADING_DIGITS = [10, 12, 14, 16, 18, 20, 25, 30, 35, 40, 45, 50, 60, 70, 80, 90];
-/** In limits. Planning reads a sample's rows, so the search never plans much more than what fits. */
+/** How many limits the search skips at once. Planning reads a sample's rows, so it must not overshoot by much. */
 const STRIDE = 8;
 
 export interface Fit {
@@ -17,7 +17,7 @@ export interface Fit {
   fits: 'all' | 'some' | 'none';
   study: Study;
   seconds: number;
-  /** The tasks whose own limit was higher, and gave way. */
+  /** The tasks whose own limit was higher and was replaced. */
   lowered: string[];
 }
 
@@ -30,13 +30,13 @@ function limitAt(step: number): number {
   return LEADING_DIGITS[beyondNine % length]! * 10 ** Math.floor(beyondNine / length);
 }
 
-/** A task keeps its own limit only where that is the lower. */
+/** A task keeps its own limit only if that is the lower one. */
 function withLimit(study: Study, limit: number): Study {
   const tasks = study.tasks.map((task) => ((task.limit ?? 0) > limit ? { ...task, limit: undefined } : task));
   return { ...study, limit, tasks };
 }
 
-/** A draft stays as it was typed, but for the limits that were picked for it. */
+/** Copies only the limits, so that the rest of the draft stays as it was typed. */
 export function withLimitsOf(draft: Study, { limit, tasks }: Study): Study {
   return { ...draft, limit, tasks: draft.tasks.map((task, position) => ({ ...task, limit: tasks[position]!.limit })) };
 }

@@ -1,4 +1,4 @@
-/** Lengths of time as people write them, and as an estimate deserves to be read. */
+/** Reads lengths of time as people write them, and writes them exactly or roughly. */
 import { InputError } from '../../common/errors';
 import { count } from '../../common/words';
 
@@ -37,7 +37,7 @@ function inDigits(text: string): string {
     .replace(/\band\b|,\s|\.$/g, ' ');
 }
 
-/** In seconds. A last number with no unit takes the next smaller one, as in "1h30". */
+/** Returns seconds. A last number with no unit takes the next smaller one, as in "1h30". */
 export function parseDuration(typed: string): number {
   const refuse = (cause: string, mend = EXAMPLES): never => {
     throw new InputError(`"${typed.trim()}" ${cause}. ${mend}`);
@@ -56,7 +56,6 @@ export function parseDuration(typed: string): number {
   return seconds > 0 ? seconds : refuse('is no time at all');
 }
 
-/** To the second. */
 export function exactDuration(seconds: number): string {
   const whole = Math.max(1, Math.round(seconds));
   const parts = { hour: Math.floor(whole / 3600), minute: Math.floor(whole / 60) % 60, second: whole % 60 };
@@ -65,7 +64,7 @@ export function exactDuration(seconds: number): string {
     .join(' ');
 }
 
-/** Up to each length, the step that it is rounded to. An estimate is good to a fifth at best. */
+/** Each pair is a length and the step that shorter times are rounded to. A forecast is accurate to 20% at best. */
 const STEPS = [
   [60, 5],
   [90, 10],

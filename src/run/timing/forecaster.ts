@@ -9,27 +9,26 @@ import type { Device, DeviceKind, Precision } from '../../requests/engine';
 import type { Speed } from '../../requests/speed';
 import type { StoredSpeed } from '../../store/responses';
 import type { Study } from '../../study/study';
-import { controlStudy } from '../control';
-import { missingFiles } from '../downloads';
-import { planRun, type OpenStages, type Plan } from '../plan';
-import type { Platform } from '../platform';
-import { Schedule } from '../schedule';
-import type { OpenStage } from '../stages/stages';
 import { MEMO_CAPACITY } from '../../tasks/data';
+import { missingFiles } from '../downloads';
+import { planRun, type Plan } from '../plan';
+import type { Platform } from '../platform';
+import { checkingStudy } from '../quantization-check';
+import { Schedule } from '../schedule';
+import { hasModel, type ModelStage } from '../stages/source';
 import { fitBudget, type Fit } from './budget';
+import { corrected, Costs, type DeviceProfile, type Paces, type TokenizerProfile } from './costs';
 import { Estimator } from './estimator';
-import { corrected, type Paces } from './paces';
-import { Prices, type Survey, type TokenizerSurvey } from './prices';
 import { sampleText } from './workload';
 
-/** The heavy part, which the page does in a worker. It is on the first of the platform's devices that starts. */
-export interface Instruments {
+/** Takes measurements on the first of the platform's devices that starts. The page does this in a worker. */
+export interface Profiler {
   device(): Promise<Device>;
   measureSpeed(precision: Precision): Promise<Speed>;
   countTokens(setup: TokenizerSetup, file: Bytes, texts: readonly string[]): Promise<TokenCounts>;
 }
 
-/** As a run does, it falls back on the next device. */
+/** Falls back on the next device, as a run does. */
 export function firstThatStarts<T>(
   [kind, ...others]: readonly DeviceKind[],
   start: (kind: DeviceKind) => Promise<T>,
@@ -38,49 +37,49 @@ export function firstThatStarts<T>(
 }
 
 export class Forecaster {
-  private readonly keys = new Memo<string>(Infinity);
   private readonly measurements = new Memo<StoredSpeed>(Infinity);
-  private readonly counts = new Memo<TokenizerSurvey>(MEMO_CAPACITY);
+  private readonly counts = new Memo<TokenizerProfile>(MEMO_CAPACITY);
 
   constructor(
-    private readonly platform: Omit<Platform, 'openEngine'>,
-    private readonly instruments: Instruments,
-    private readonly known: OpenStages = new Map(),
+    private readonly platform: Platform,
+    private readonly profiler: Profiler,
   ) {}
 
-  async survey(plan: Plan): Promise<Survey> {
+  /** Undefined if the plan has no model to run. */
+  async profile(plan: Plan): Promise<DeviceProfile | undefined> {
+    if (!plan.stages.some(hasModel)) return undefined;
     const stored = await this.speedAt(plan.study.precision);
-    const tokenizers: Survey['tokenizers'] = [];
-    for (const { model } of plan.stages) tokenizers.push(model && (await this.tokenizerOf(model, plan)));
+    const tokenizers: DeviceProfile['tokenizers'] = [];
+    for (const stage of plan.stages) tokenizers.push(hasModel(stage) ? await this.tokenizerOf(stage, plan) : undefined);
     return { ...stored, tokenizers };
   }
 
   fit(study: Study, budget: number): Promise<Fit> {
-    return fitBudget(
-      study,
-      budget,
-      (limited) => planRun(limited, this.platform, this.known),
-      (plan) => this.secondsFor(plan),
-    );
+    const plan = (limited: Study): Promise<Plan> => planRun(limited, this.platform);
+    return fitBudget(study, budget, plan, (planned) => this.secondsFor(planned));
   }
 
-  /** Of the missing work, with its loading, the weight distances and the rounding control, and without downloads. */
+  /** Counts the missing work, its loading, the weight distances and the quantization check, but no downloads. */
   async secondsFor(plan: Plan): Promise<number> {
-    if (plan.stages.every(({ model }) => !model)) return 0;
-    const prices = new Prices(plan, await this.survey(plan));
-    const control = controlStudy(plan);
-    const ofControl = control ? await this.secondsFor(await planRun(control, this.platform, this.known)) : 0;
-    return Estimator.of(new Schedule(plan, prices)).secondsLeft! + ofControl;
+    const profile = await this.profile(plan);
+    if (!profile) return 0;
+    const check = checkingStudy(plan.study, plan.stages);
+    const ofCheck = check ? await this.secondsFor(await planRun(check, this.platform)) : 0;
+    const costs = new Costs(plan, profile);
+    return new Estimator(costs, new Schedule(plan, costs).costsLeft()).secondsLeft! + ofCheck;
   }
 
-  /** `corrections` are those of a run that began with this survey. A speed that cannot be stored is only a loss of time. */
-  async learn(precision: Precision, { speed, paces }: Survey, corrections: Paces): Promise<void> {
+  /** Stores how far a run that began with this profile was off, so that the next forecast is better. */
+  async learn(plan: Plan, { speed, paces, tokenizers }: DeviceProfile, corrections: Paces): Promise<void> {
+    // The timings say nothing about the profile if the tokens were only guessed, or if another device took over.
+    const isGuessed = plan.stages.some((stage, position) => hasModel(stage) && !tokenizers[position]);
+    if (isGuessed || plan.devices.hasFallenBack) return;
     const stored = { speed, paces: corrected(paces, corrections) };
-    await this.platform.responses.putSpeed(await this.keyOf(precision), stored).catch(() => undefined);
+    await this.platform.responses.putSpeed(await this.keyOf(plan.study.precision), stored).catch(() => undefined);
   }
 
-  private keyOf(precision: Precision): Promise<string> {
-    return this.keys.get(precision, async () => shortHash([version, await this.instruments.device(), precision]));
+  private async keyOf(precision: Precision): Promise<string> {
+    return shortHash([version, await this.profiler.device(), precision]);
   }
 
   private async speedAt(precision: Precision): Promise<StoredSpeed> {
@@ -88,15 +87,15 @@ export class Forecaster {
     return (
       (await store.getSpeed(key)) ??
       this.measurements.get(key, async () => {
-        const stored = { speed: await this.instruments.measureSpeed(precision), paces: {} };
+        const stored = { speed: await this.profiler.measureSpeed(precision), paces: {} };
         await store.putSpeed(key, stored).catch(() => undefined);
         return stored;
       })
     );
   }
 
-  /** Undefined where it would take a download. One tokenizer makes three times as many tokens of Bulgarian as another. */
-  private async tokenizerOf({ checkpoint }: OpenStage, { study, tasks }: Plan): Promise<TokenizerSurvey | undefined> {
+  /** Tokens are counted, since tokenizers differ threefold on some languages. Undefined if that would take a download. */
+  private async tokenizerOf({ checkpoint }: ModelStage, { study, tasks }: Plan): Promise<TokenizerProfile | undefined> {
     const setup = checkpoint.blueprint.tokenizer;
     const named = checkpoint.files[setup.file]!;
     if ((await missingFiles([named])).length > 0) return undefined;
@@ -108,8 +107,8 @@ export class Forecaster {
     return this.counts.get([await named.file.sha256(), rows], async () => {
       const texts = tasks.map(sampleText);
       const file = await named.file.read(0, setup.size);
-      const { tokens, openingSeconds } = await this.instruments.countTokens(setup, file, texts);
-      return { tokensACharacter: texts.map(({ length }, task) => tokens[task]! / length || 0), openingSeconds };
+      const { tokens, openingSeconds } = await this.profiler.countTokens(setup, file, texts);
+      return { tokensPerCharacter: texts.map(({ length }, task) => tokens[task]! / length || 0), openingSeconds };
     });
   }
 }

@@ -1,50 +1,52 @@
-/** What a task's requests ask of any model: measured in characters once, and turned into tokens for each stage. */
+/** Counts the work in a task's requests. It is measured in characters once, and turned into tokens for each stage. */
 import type { Item } from '../../benchmarks/benchmark';
 import { mean, sum } from '../../common/numbers';
 import { commonPrefixLength } from '../../common/prefix';
+import { shapesIn } from '../../models/architectures/shapes';
 import { imageIn, isSplit, type Request } from '../../requests/requests';
 import type { PreparedTask } from '../../tasks/tasks';
+import { hasWeights, type OpenStage } from '../stages/source';
 
 /** What the usual processor settings make of a photograph. */
 const TILES_OF_SPLIT_IMAGE = 13;
 /** Most long answers end at a stop string, well before their cap. */
 const SHARE_OF_CAP = 0.5;
-/** A short answer, in lengths of its reference. */
+/** A model's short answer is about this many times as long as the reference. */
 const WORDINESS = 2;
 const EMBEDDED_TOKENS = 128;
 const SAMPLED = { items: 24, characters: 600 };
 
 /** An item, or one request for task similarity. Lengths are in characters. */
-export interface Piece {
+export interface WorkItem {
   keys: string[];
   requests: Request[];
-  /** Pieces of one stem share their shots or their image within a batch. */
+  /** Names the shots and the image that open the prompt. Items with the same stem share its KV cache within a batch. */
   stem: string;
   stemLength: number;
   /** For each request: the part of its context that no other request has. */
   ownLengths: number[];
-  /** Of the right answer, where the model's will be as short. */
+  /** The length of the right answer, if the model's answer will be short too. */
   answerLength?: number;
   image?: { name: string; tiles: number };
 }
 
 export interface Workload {
   tokens: number;
-  /** Each token with each that it attends to. */
+  /** Pairs of a token and a token that it attends to. */
   pairs: number;
   predictions: number;
   generated: number;
   longestAnswer: number;
 }
 
-export interface Tokenising {
-  tokensACharacter: number;
+interface Tokenizing {
+  tokensPerCharacter: number;
   tileTokens: number;
 }
 
 const contextOf = (request: Request): string => ('context' in request ? request.context : '');
 
-function imageOf([request]: readonly Request[]): Piece['image'] {
+function imageOf([request]: readonly Request[]): WorkItem['image'] {
   const image = request && imageIn(request);
   if (!image) return undefined;
   return isSplit(request) ? { name: `split ${image}`, tiles: TILES_OF_SPLIT_IMAGE } : { name: image, tiles: 1 };
@@ -57,8 +59,8 @@ function shortAnswerLength({ target, requests: [request] }: Item): number | unde
   return isShort && 'answers' in target ? target.answers[0]?.length : undefined;
 }
 
-function measure({ items, keys, preambles }: PreparedTask): Piece[] {
-  const pieces = items.map((item, position): Piece => {
+function measure({ items, keys, preambles }: PreparedTask): WorkItem[] {
+  const work = items.map((item, position): WorkItem => {
     const image = imageOf(item.requests);
     return {
       keys: keys[position]!,
@@ -71,27 +73,27 @@ function measure({ items, keys, preambles }: PreparedTask): Piece[] {
     };
   });
   // Sorted as an engine packs them, each context shares what it can with the one before it.
-  const contexts = pieces
-    .flatMap((piece) =>
-      piece.requests.map((request, index) => ({ piece, index, text: `${piece.stem} ${contextOf(request)}` })),
+  const contexts = work
+    .flatMap((item) =>
+      item.requests.map((request, index) => ({ item, index, text: `${item.stem} ${contextOf(request)}` })),
     )
     .sort((a, b) => (a.text < b.text ? -1 : Number(a.text > b.text)));
-  contexts.forEach(({ piece, index, text }, place) => {
+  contexts.forEach(({ item, index, text }, place) => {
     const shared = commonPrefixLength(contexts[place - 1]?.text ?? '', text);
-    piece.ownLengths[index] = text.length - Math.max(shared, piece.stem.length + 1);
+    item.ownLengths[index] = text.length - Math.max(shared, item.stem.length + 1);
   });
-  return pieces;
+  return work;
 }
 
-const measured = new WeakMap<PreparedTask, Piece[]>();
+const measured = new WeakMap<PreparedTask, WorkItem[]>();
 
 /** By item. */
-export function piecesOf(task: PreparedTask): Piece[] {
+export function workOf(task: PreparedTask): WorkItem[] {
   if (!measured.has(task)) measured.set(task, measure(task));
   return measured.get(task)!;
 }
 
-export function probePiecesOf({ probes }: PreparedTask): Piece[] {
+export function probeWorkOf({ probes }: PreparedTask): WorkItem[] {
   return Array.from(probes?.requests ?? [], ([key, request]) => ({
     keys: [key],
     requests: [request],
@@ -102,7 +104,7 @@ export function probePiecesOf({ probes }: PreparedTask): Piece[] {
   }));
 }
 
-/** Enough of a task's text to tell how a tokenizer cuts it. */
+/** Enough of a task's text to tell how many tokens a tokenizer makes of it. */
 export function sampleText({ items, order }: PreparedTask): string {
   const textOf = (request: Request): string =>
     'text' in request ? request.text : request.context + ('continuations' in request ? request.continuations[0] : '');
@@ -113,50 +115,91 @@ export function sampleText({ items, order }: PreparedTask): string {
     .join('');
 }
 
-/** Of one batch. A stem is computed once in it. */
-export function workloadOf(pieces: readonly Piece[], { tokensACharacter, tileTokens }: Tokenising): Workload {
-  const work: Workload = { tokens: 0, pairs: 0, predictions: 0, generated: 0, longestAnswer: 0 };
+/** The work of one batch, in which each stem is computed once. */
+export function workloadOf(work: readonly WorkItem[], { tokensPerCharacter, tileTokens }: Tokenizing): Workload {
+  const total: Workload = { tokens: 0, pairs: 0, predictions: 0, generated: 0, longestAnswer: 0 };
   const feed = (tokens: number, after: number): void => {
-    work.tokens += tokens;
-    work.pairs += tokens * (after + tokens / 2);
+    total.tokens += tokens;
+    total.pairs += tokens * (after + tokens / 2);
   };
   const stems = new Set<string>();
-  for (const { requests, stem, stemLength, ownLengths, answerLength, image } of pieces) {
-    const stemTokens = stemLength * tokensACharacter + (image?.tiles ?? 0) * tileTokens;
+  for (const { requests, stem, stemLength, ownLengths, answerLength, image } of work) {
+    const stemTokens = stemLength * tokensPerCharacter + (image?.tiles ?? 0) * tileTokens;
     requests.forEach((request, index) => {
       if (request.kind === 'embedding')
-        return feed(Math.min(EMBEDDED_TOKENS, request.text.length * tokensACharacter), 0);
+        return feed(Math.min(EMBEDDED_TOKENS, request.text.length * tokensPerCharacter), 0);
       if (request.kind === 'document') {
-        const tokens = request.text.length * tokensACharacter;
+        const tokens = request.text.length * tokensPerCharacter;
         // A last window that is short reaches back, so it costs as much as a full one.
         const [windows, width] = [Math.ceil(tokens / request.window), Math.min(tokens, request.window)];
         for (let window = 0; window < windows; window++) feed(width, 0);
-        work.predictions += tokens;
+        total.predictions += tokens;
         return;
       }
       if (!stems.has(stem)) feed(stemTokens, 0);
       stems.add(stem);
       const [own, depth] = [
-        ownLengths[index]! * tokensACharacter,
-        stemTokens + request.context.length * tokensACharacter,
+        ownLengths[index]! * tokensPerCharacter,
+        stemTokens + request.context.length * tokensPerCharacter,
       ];
       feed(own, depth - own);
       if (request.kind === 'likelihood') {
         // A continuation's last token is only predicted.
-        const fed = request.continuations.map(({ length }) => Math.max(0, length * tokensACharacter - 1));
+        const fed = request.continuations.map(({ length }) => Math.max(0, length * tokensPerCharacter - 1));
         for (const tokens of fed) feed(tokens, depth);
-        work.predictions += 1 + sum(fed);
+        total.predictions += 1 + sum(fed);
         return;
       }
       const answer =
         answerLength === undefined
           ? request.maxTokens * SHARE_OF_CAP
-          : Math.min(request.maxTokens, WORDINESS * answerLength * tokensACharacter + 1);
+          : Math.min(request.maxTokens, WORDINESS * answerLength * tokensPerCharacter + 1);
       feed(answer, depth);
-      work.predictions += answer;
-      work.generated += answer;
-      work.longestAnswer = Math.max(work.longestAnswer, Math.min(request.maxTokens, answer / SHARE_OF_CAP));
+      total.predictions += answer;
+      total.generated += answer;
+      total.longestAnswer = Math.max(total.longestAnswer, Math.min(request.maxTokens, answer / SHARE_OF_CAP));
     });
   }
-  return work;
+  return total;
+}
+
+/** Tensors that no adapter or merge touched are the same objects as in the base, so towers compare by identity. */
+function towerOf(stage: OpenStage): unknown[] {
+  if (!hasWeights(stage) || !stage.assembly.model.vision) return [stage];
+  const names = shapesIn(stage.assembly.model.vision.tower.describe).keys();
+  return Array.from(names, (name) => stage.assembly.tensors.get(name));
+}
+
+/** An image is encoded once for all stages with the same vision tower. The first cell that needs it bears the cost. */
+export class ImageEncodings {
+  /** By stage: the cell that encodes each image. Stages with the same tower share one map. */
+  private readonly encoders: Map<string, string>[] = [];
+
+  constructor(stages: readonly OpenStage[]) {
+    const towers = stages.map(towerOf);
+    for (const own of towers) {
+      const twin = towers.findIndex((other) => other.length === own.length && other.every((x, at) => x === own[at]));
+      this.encoders.push(this.encoders[twin] ?? new Map());
+    }
+  }
+
+  /** An answered item's image has its encoding in the store. */
+  markEncoded(stage: number, { image }: WorkItem): void {
+    if (image) this.encoders[stage]!.set(image.name, 'stored');
+  }
+
+  /** Returns a function that counts the tiles that a cell encodes in each of its batches. */
+  counterFor(stage: number, task: number): (batch: readonly WorkItem[]) => number {
+    const [encoders, cell, counted] = [this.encoders[stage]!, `${stage} ${task}`, new Set<string>()];
+    return (batch) => {
+      let tiles = 0;
+      for (const { image } of batch) {
+        if (!image || counted.has(image.name) || (encoders.get(image.name) ?? cell) !== cell) continue;
+        encoders.set(image.name, cell);
+        counted.add(image.name);
+        tiles += image.tiles;
+      }
+      return tiles;
+    };
+  }
 }

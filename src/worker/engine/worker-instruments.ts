@@ -2,13 +2,13 @@
 import { wrap, type Remote } from 'comlink';
 import { InputError } from '../../common/errors';
 import type { Device, DeviceKind, Precision } from '../../requests/engine';
-import { firstThatStarts, type Instruments } from '../../run/timing/forecaster';
+import { firstThatStarts, type Profiler } from '../../run/timing/forecaster';
 import type { InstrumentHost } from './instrument-host';
 import { isAnyTabRunning } from '../locks';
 
 const IDLE_MS = 500;
 
-export class WorkerInstruments implements Instruments {
+export class WorkerInstruments implements Profiler {
   private seat?: { host: Remote<InstrumentHost>; ended: AbortController };
   private idle?: ReturnType<typeof setTimeout>;
   /** One thing at a time, or each would be timed with the other. */
@@ -25,7 +25,7 @@ export class WorkerInstruments implements Instruments {
     return (this.found ??= await firstThatStarts(this.devices, (kind) => this.ask((host) => host.device(kind))));
   }
 
-  async measureSpeed(precision: Precision): ReturnType<Instruments['measureSpeed']> {
+  async measureSpeed(precision: Precision): ReturnType<Profiler['measureSpeed']> {
     const { kind } = await this.device();
     const refuseWhileRunning = async (): Promise<void> => {
       if (await isAnyTabRunning())
@@ -37,7 +37,7 @@ export class WorkerInstruments implements Instruments {
     return speed;
   }
 
-  countTokens(...order: Parameters<Instruments['countTokens']>): ReturnType<Instruments['countTokens']> {
+  countTokens(...order: Parameters<Profiler['countTokens']>): ReturnType<Profiler['countTokens']> {
     return this.ask((host) => host.countTokens(...order));
   }
 

@@ -7,7 +7,7 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { nodePlatform } from '../../../src/cli/environment';
+import { nodePlatform } from '../../../src/cli/node-platform';
 import { modelOf } from '../../../src/models/architectures/architectures';
 import { shapesOf } from '../../../src/models/architectures/shapes';
 import { compare, measure } from '../../../src/engine/weights/distance';
@@ -59,7 +59,7 @@ async function cpuSeconds(work: () => Promise<unknown>) {
 }
 
 async function load(root: string, position: number) {
-  const { sources, openEngine } = await nodePlatform(root, root);
+  const { sources, openEngine } = await nodePlatform({ folder: root, cache: root });
   const opened = await Promise.all(openStages({ precision: 'q8', stages }, sources, new Map()));
   const { checkpoint, assembly } = opened[position];
   const order = { device: 'wasm', checkpoint, precision: 'q8', onShare() {}, signal: new AbortController().signal };

@@ -1,11 +1,13 @@
-/** What STUDY may be: a study file, a lesson's name, a trainer's output folder, a lone adapter, or a folder of predictions. */
-import { basename, dirname, relative, resolve } from 'node:path';
+/** What a path on the command line stands for: a study, a lesson, a trainer's folder, an adapter, or loose tables. */
+import { readdir } from 'node:fs/promises';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import { BENCHMARK_NAMES } from '../benchmarks/benchmarks';
 import { diskFile, diskTree } from '../data/disk-node';
 import { readText, type SourceFile } from '../data/files';
 import { asOnDisk } from '../data/spelling-node';
-import { checkFormat } from '../data/tables/formats';
+import { checkFormat, isLeftover, isTextTable, isWorkbook } from '../data/tables/formats';
 import { InputError } from '../common/errors';
+import { TIME } from '../imports/logs/harness-runs';
 import { lessonStudy } from '../lessons/lessons';
 import { isLesson, LESSON_NAMES, type LessonName } from '../lessons/names';
 import { checkSize } from '../common/limits';
@@ -14,11 +16,11 @@ import { bundledTask, PAPER_LANGUAGES } from '../tasks/presets';
 import { addSnapshots } from '../models/trainer/snapshot-stages';
 import { isLogFolder, isTrainerFolder, readFolders, type FolderNote } from '../models/trainer/trainer-folder';
 import { addTask, emptyStudy } from '../study/edit';
+import { stemOf } from '../study/naming';
 import { checkStudy, parseStudy } from '../study/parse';
 import type { Study } from '../study/study';
 import { list } from '../common/words';
-import { lessonFiles } from './environment';
-import { tablesIn } from './loose-files';
+import { lessonFiles } from './node-platform';
 
 export interface StudyFile {
   study: Study;
@@ -30,6 +32,36 @@ export interface StudyFile {
   openOrder?: string;
   notes?: FolderNote[];
   lesson?: LessonName;
+}
+
+async function filesAt(paths: readonly string[]): Promise<SourceFile[]> {
+  return (await Promise.all(paths.map((path) => diskFile(path, path)))).filter((file) => file !== undefined);
+}
+
+/** Includes workbooks, so that the user is told how to convert them. */
+export async function tablesIn(folder: string): Promise<SourceFile[]> {
+  // Apple's Numbers may save a workbook as a folder.
+  if (isWorkbook(folder)) checkFormat(folder);
+  const names = await readdir(folder, { recursive: true }).catch(() => {
+    throw new InputError(`${folder}: there is no such file or folder. Check the path.`);
+  });
+  return filesAt(
+    names
+      .filter((name) => (isTextTable(name) || isWorkbook(name)) && !isLeftover(name))
+      .sort()
+      .map((name) => join(folder, name)),
+  );
+}
+
+/** Adds the per-item logs that the harness wrote beside a results file, which have the same time in their names. */
+export async function withItsSamples(file: SourceFile): Promise<SourceFile[]> {
+  const time = /results/i.test(basename(file.label)) && TIME.exec(stemOf(file.label))?.[0].toLowerCase();
+  const names = time
+    ? (await readdir(dirname(file.label))).filter(
+        (name) => name.toLowerCase().includes(time) && /samples_/i.test(name) && !isLeftover(name),
+      )
+    : [];
+  return [file, ...(await filesAt(names.map((name) => join(dirname(file.label), name))))];
 }
 
 export async function studyOfPredictions(folder: string): Promise<StudyFile | undefined> {
@@ -45,7 +77,7 @@ const misplacedBase = (path: string): InputError =>
 
 /** A folder names no tasks, so it gets the check that needs no data: perplexity on the bundled passages. */
 async function studyOfFolder(path: string, base: string | undefined): Promise<StudyFile> {
-  // A trainer records its base relative to where it ran, which is likeliest where Ebbline runs.
+  // A trainer records its base relative to where it ran, which is most likely the working directory.
   const root = process.cwd();
   const top = await diskTree(await asOnDisk(resolve(path)), FOLDER_DEPTH, isLogFolder);
   if (!top)
@@ -81,7 +113,7 @@ async function isResult(file: SourceFile): Promise<boolean> {
   return /^\s*{\s*"format":\s*"ebbline-result\//.test(opening);
 }
 
-/** A lesson's name wins, since many a home has a folder called "pictures". That is "./pictures". */
+/** A lesson's name wins over a path, since many people have a folder called "pictures". "./pictures" names the folder. */
 export async function readStudyFile(path: string, base?: string): Promise<StudyFile> {
   const file = isLesson(path) ? undefined : await diskFile(path, path);
   if (base !== undefined && (file || isLesson(path))) throw misplacedBase(path);

@@ -1,0 +1,95 @@
+/** The platform of the command line and the library: the disk, the Hugging Face cache, and an engine in this process. */
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { diskFiles, lessonsOnDisk } from '../data/disk-node';
+import { once } from '../data/files';
+import { hubFolder } from '../data/remote/hub';
+import { combineSources } from '../data/sources';
+import { measureSpeed } from '../engine/cost/speed';
+import { nodeCapacity } from '../engine/runtime/capacity-node';
+import { startEngine } from '../engine/start';
+import { nodeRuntime } from '../engine/runtime/runtime-node';
+import { countTokens } from '../models/tokenizer/token-counts';
+import type { DeviceKind, Engine } from '../requests/engine';
+import type { EngineOrder, Platform } from '../run/platform';
+import { firstThatStarts, type Profiler } from '../run/timing/forecaster';
+import { downloadFolders } from '../store/downloads-node';
+import { openResponseFolder } from '../store/responses-node';
+import { hubSettings, userCache } from './hub-settings';
+import type { Lendable } from './server/files-api';
+
+/** The port is fixed, since the browser keeps separate storage for each port. */
+export const DEFAULT_PORT = 7311;
+
+/** This code runs from lib/, beside the built page. */
+export const SITE = fileURLToPath(new URL('../dist', import.meta.url));
+
+export const lessonFiles = lessonsOnDisk(join(SITE, 'lessons'));
+
+export const defaultCache = (): string => join(userCache(), 'ebbline');
+
+/** `root` is the folder that paths are relative to. */
+export function nodeFiles(root: string, cache: string): Omit<Lendable, 'study'> {
+  const settings = hubSettings();
+  const pageToken = new AsyncLocalStorage<string | undefined>();
+  const access = {
+    ...settings,
+    get token() {
+      return pageToken.getStore() ?? settings.token;
+    },
+    downloads: downloadFolders(settings.cache, cache),
+  };
+  const hub: Lendable['hub'] = (reference) => hubFolder(reference, access);
+  return {
+    hub,
+    endpoint: settings.endpoint,
+    sources: combineSources(diskFiles(root), lessonFiles, hub, access.downloads),
+    withToken: (token, work) => pageToken.run(token, work),
+  };
+}
+
+async function openEngine(order: EngineOrder): Promise<Engine> {
+  const { device, checkpoint, precision, passedChecks, signal } = order;
+  const runtime = { ...(await nodeRuntime(device)), passedChecks };
+  const engine = await startEngine(runtime, checkpoint.blueprint, checkpoint.read, precision, (share) => {
+    signal.throwIfAborted();
+    order.onShare(share);
+  });
+  return {
+    device: engine.device,
+    // A forward pass on WASM blocks this thread, so Ctrl+C and the downloads get a turn after each.
+    answer: (requests, onStep, images) => engine.answer(requests, (step) => setImmediate(step).then(onStep), images),
+    close: () => engine.close(),
+  };
+}
+
+export interface NodeOptions {
+  /** The folder that a study's paths are relative to. By default it is the working directory. */
+  folder?: string;
+  /** Use only this device. By default the native runtime is tried first, and then WASM. */
+  device?: 'native' | 'wasm';
+  /** The folder that keeps responses. By default it is the one that `ebbline run` uses. */
+  cache?: string;
+}
+
+export async function nodePlatform(options: NodeOptions = {}): Promise<Platform> {
+  const { folder = process.cwd(), device, cache = defaultCache() } = options;
+  return {
+    sources: nodeFiles(folder, cache).sources,
+    responses: await openResponseFolder(cache),
+    devices: device ? [device] : ['native', 'wasm'],
+    capacityOf: nodeCapacity,
+    openEngine,
+  };
+}
+
+export function nodeProfiler(devices: readonly DeviceKind[]): Profiler {
+  const runtime = once(() => firstThatStarts(devices, (kind) => nodeRuntime(kind)));
+  return {
+    device: async () => (await runtime()).device,
+    measureSpeed: async (precision) => measureSpeed(await runtime(), precision),
+    countTokens,
+  };
+}

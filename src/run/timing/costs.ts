@@ -1,0 +1,137 @@
+/** The cost of each part of a plan in seconds: its arithmetic at the device's speed, corrected by earlier runs. */
+import { median } from '../../common/numbers';
+import { arithmeticOf, valuesBehind, valuesToLoad, type Arithmetic } from '../../engine/cost/arithmetic';
+import { compare } from '../../engine/weights/distance';
+import type { Rate, Speed } from '../../requests/speed';
+import type { Plan, PlannedModel } from '../plan';
+import { hasModel, hasWeights } from '../stages/source';
+import { sampleText, workloadOf, type WorkItem, type Workload } from './workload';
+
+/** Used if no tokenizer has counted. Scripts that take more bytes take more tokens too. */
+const BYTES_PER_TOKEN = 3.5;
+/** Used if the device is unmeasured. An empty forward pass takes about as long as a few tokens. */
+const PROPORTIONS: Speed = {
+  start: 0,
+  load: { perLayer: 0, perWeight: 1 },
+  token: { perLayer: 0, perWeight: 1 },
+  pass: { perLayer: 0, perWeight: 4 },
+  answersAtOnce: 16,
+};
+
+/** A run that was further off than this factor was probably put to sleep. */
+const LARGEST_CORRECTION = 3;
+
+/** How long real runs took, as multiples of their predicted cost, by `paceKey`. */
+export type Paces = Record<string, number>;
+
+export function paceKey(work: 'load' | 'score' | 'distance', model: string, benchmark = ''): string {
+  return `${work} ${model}/${benchmark}`;
+}
+
+/** A benchmark that has not run yet takes the pace of the model's others. */
+export function paceFor(paces: Paces, key: string): number {
+  const family = key.slice(0, key.indexOf('/') + 1);
+  const alike = Object.entries(paces).flatMap(([other, pace]) => (other.startsWith(family) ? pace : []));
+  return paces[key] ?? (alike.length > 0 ? median(alike) : 1);
+}
+
+/** `corrections` come from a run whose costs were predicted with `paces`. */
+export function corrected(paces: Paces, corrections: Paces): Paces {
+  const changed = Object.entries(corrections).map(([key, factor]) => [
+    key,
+    paceFor(paces, key) * Math.min(LARGEST_CORRECTION, Math.max(1 / LARGEST_CORRECTION, factor)),
+  ]);
+  return { ...paces, ...Object.fromEntries(changed) };
+}
+
+export interface TokenizerProfile {
+  /** By task. */
+  tokensPerCharacter: number[];
+  openingSeconds: number;
+}
+
+/** What was measured on a device for one plan. */
+export interface DeviceProfile {
+  speed: Speed;
+  paces: Paces;
+  /** By stage. It is absent for a tokenizer that is not downloaded yet. */
+  tokenizers: (TokenizerProfile | undefined)[];
+}
+
+/** A number is a task's position. */
+type Work = number | 'load' | 'distance';
+
+const secondsAt = ({ perLayer, perWeight }: Rate, layers: number, weights: number): number =>
+  layers * perLayer + weights * perWeight;
+
+export class Costs {
+  /** If not, the costs are right only in proportion to each other. */
+  readonly isMeasured: boolean;
+  private readonly speed: Speed;
+  private readonly models: (Arithmetic | undefined)[];
+  private readonly guessedTokens: number[];
+
+  constructor(
+    private readonly plan: Plan,
+    private readonly profile?: DeviceProfile,
+  ) {
+    this.isMeasured = profile !== undefined;
+    this.speed = profile?.speed ?? PROPORTIONS;
+    this.models = plan.stages.map((stage) => (hasModel(stage) ? arithmeticOf(stage.checkpoint.blueprint) : undefined));
+    this.guessedTokens = plan.tasks
+      .map(sampleText)
+      .map((text) => new TextEncoder().encode(text).length / text.length / BYTES_PER_TOKEN || 0);
+  }
+
+  get ofStart(): number {
+    return this.speed.start;
+  }
+
+  /** Models of one size share their paces. */
+  paceKey(stage: number, work: Work): string {
+    const { perToken, perTile } = this.models[stage]!;
+    const model = [(this.plan.stages[stage] as PlannedModel).checkpoint.blueprint.kind, perToken, perTile].join();
+    return typeof work === 'number'
+      ? paceKey('score', model, this.plan.study.tasks[work]!.benchmark)
+      : paceKey(work, model);
+  }
+
+  workloadOf(stage: number, task: number, batch: readonly WorkItem[]): Workload {
+    return workloadOf(batch, {
+      tokensPerCharacter: this.profile?.tokenizers[stage]?.tokensPerCharacter[task] ?? this.guessedTokens[task]!,
+      tileTokens: this.models[stage]!.tileTokens,
+    });
+  }
+
+  /** `tiles` are those that the vision tower has yet to encode. */
+  ofBatch(stage: number, task: number, batch: readonly WorkItem[], tiles = 0): number {
+    const { layers, perToken, perPair, perPrediction, perTile } = this.models[stage]!;
+    const { tokens, pairs, predictions, generated, longestAnswer } = this.workloadOf(stage, task, batch);
+    const products = tokens * perToken + pairs * perPair + predictions * perPrediction + tiles * perTile;
+    // A batch ends with one forward pass that is not full, and generation ends with many.
+    const barePasses = 1 + Math.max(longestAnswer, generated / this.speed.answersAtOnce + longestAnswer / 2);
+    const seconds =
+      secondsAt(this.speed.token, tokens * layers, products) +
+      barePasses * secondsAt(this.speed.pass, layers, perToken + perPrediction);
+    return seconds * this.paceOf(stage, task);
+  }
+
+  ofLoad(stage: number): number {
+    const { blueprint } = (this.plan.stages[stage] as PlannedModel).checkpoint;
+    const seconds = secondsAt(this.speed.load, this.models[stage]!.layers, valuesToLoad(blueprint));
+    return (seconds + (this.profile?.tokenizers[stage]?.openingSeconds ?? 0)) * this.paceOf(stage, 'load');
+  }
+
+  /** Measuring a stage's distance from the first reads the tensors of both that may differ. */
+  ofDistance(stage: number): number {
+    const [first, own] = [this.plan.stages[0]!, this.plan.stages[stage]!];
+    if (!hasWeights(first) || !hasWeights(own) || own.distance) return 0;
+    const pairs = compare(first.assembly, own.assembly)?.pairs ?? [];
+    const changed = pairs.flatMap(({ formulas }) => (formulas[0] === formulas[1] ? [] : formulas));
+    return secondsAt(this.speed.load, 0, valuesBehind(changed)) * this.paceOf(stage, 'distance');
+  }
+
+  private paceOf(stage: number, work: Work): number {
+    return paceFor(this.profile?.paces ?? {}, this.paceKey(stage, work));
+  }
+}
