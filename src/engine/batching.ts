@@ -1,11 +1,11 @@
 /**
- * Greedy generation of many answers at once, as passes over one cache.
+ * Greedy generation of a batch of answers over one KV cache.
  *
- * Prompts and answers form a prefix tree, as in packing, but one that grows at its tips. A pass feeds the newest token
- * of every answer, and as much of the waiting prompts as fits. The cache keeps only what some tip still descends from.
+ * Prompts and answers form a prefix tree, as in packing.ts, but one that grows at its tips. A pass feeds the newest
+ * token of every answer, and as much of the waiting prompts as fits. The cache keeps only the ancestors of the tips.
  *
- * A pass of few tokens spends most of its time reading weights. So where an answer's next tokens can be guessed, they are
- * fed too, and kept as far as the model chooses the same.
+ * A short pass spends most of its time reading weights. So where an answer's next tokens can be guessed, they are fed
+ * too, and kept as far as the model agrees. This is speculative decoding.
  */
 import { sum } from '../common/numbers';
 import { commonPrefixLength } from '../common/prefix';
@@ -15,7 +15,7 @@ import { compareTokens } from './packing';
 export interface Generation {
   /** At least one token. */
   prompt: readonly number[];
-  /** It is finished after so many tokens at the latest. */
+  /** `isFinished` must be true after this many tokens at the latest. */
   maxTokens: number;
   isFinished(generated: readonly number[]): boolean;
 }
@@ -27,22 +27,21 @@ export function ofLength(prompt: readonly number[], maxTokens: number): Generati
 
 interface BatchLimits {
   passTokens: number;
-  /** The most tokens in the next pass, where that changes. It is at most `passTokens`. */
+  /** Gives a lower limit than `passTokens` for the next pass. */
   pace?(): number;
   answersAtOnce: number;
   /** How many tokens the cache may hold beyond those that the longest generation needs alone. */
   extraSlots: number;
 }
 
-/** The mask is dense, so a prompt is let in only while others' tokens in the cache fill at most so many passes. */
+/** The mask is dense, so a prompt waits while the cache has more than this many passes of tokens that it does not share. */
 const MOST_FOREIGN_PASSES = 8;
 const MOST_GUESSED = 7;
 /** A shorter repetition is too often chance, and a wrong guess costs as much as a right one. */
 const ECHO = 6;
 
-/** What one pass brought. */
 export interface Progress {
-  /** What it completed, by position in the list given. */
+  /** The results that one pass completed, by their position in the list given. */
   completed: Map<number, number[]>;
   /** The share of the list's work that is done. */
   share: number;
@@ -56,7 +55,7 @@ interface Node {
 
 interface Waiting extends Generation {
   index: number;
-  /** How many tokens it takes over from the prompt before it. Never its last, which needs a row of its own. */
+  /** How many tokens it shares with the prompt before it. Its last token is never shared, because it needs its own row. */
   shared: number;
 }
 
@@ -92,22 +91,22 @@ function inOrder(generations: readonly Generation[]): Waiting[] {
     });
 }
 
-/** The most that it can add to the cache. A last token is never fed. */
+/** The most tokens that a generation can add to the cache. Its last token is never fed. */
 const costOf = ({ prompt, shared, maxTokens }: Waiting): number => prompt.length - shared + maxTokens - 1;
 
 class Batch {
   private readonly waiting: Waiting[];
   private running: Running[] = [];
-  /** The prompt that was let in last. The next one branches from it. */
+  /** The prompt that was admitted last. The next one branches from it. */
   private path: Node[] = [];
   private unfed: Node[] = [];
   private cache: Node[] = [];
-  /** Those whose next token the current pass chooses. */
+  /** The answers whose next token the current pass chooses. */
   private choosing: Running[] = [];
   private readonly capacity: number;
   private readonly work: number;
   private done = 0;
-  /** Fixed before the guesses are made, since an answer's guesses must all fit the next pass. */
+  /** This is fixed before the guesses are made, because an answer's guesses must all fit the next pass. */
   private passTokens: number;
 
   constructor(

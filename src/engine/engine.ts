@@ -13,7 +13,7 @@ import type { Runtime } from './runtime/runtime';
 import { ModelSession } from './session';
 import { openEncoder } from './text/encoder';
 import { answerWithImages, type ImageRequest } from './vision/answers';
-import { ImageEncoder } from './vision/encoder';
+import { imageEncoderOf } from './vision/encoder';
 import { weightsOf } from './weights/evaluator';
 
 /** Requests of one group are batched together. */
@@ -40,7 +40,7 @@ export async function openEngine(
   const encoder = await openEncoder(blueprint.tokenizer, read, model);
   const session = await ModelSession.open(runtime, plan, onShare);
   const [{ vision }, { processor }] = [model, blueprint];
-  const imageEncoder = vision && processor && new ImageEncoder(runtime, { ...plan, vision, processor });
+  const imageEncoder = vision && processor && imageEncoderOf(runtime, plan, vision, processor);
 
   async function answerGroup(group: Request[], onStep: OnStep, images?: Images): Promise<void> {
     if (groupOf(group[0]!) === 'image') {

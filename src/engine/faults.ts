@@ -1,4 +1,4 @@
-/** The kinds of an engine's failure. They go by name and words, since an error that left a worker has lost its class. */
+/** The ways in which an engine fails. They are told apart by name or message, because an error from a worker has lost its class. */
 import { messageOf } from '../common/errors';
 
 const named = (name: string, message: string): Error => Object.assign(new Error(message), { name });
@@ -12,10 +12,13 @@ export const notANumber = (what: 'a likelihood' | 'a vector for an image'): Erro
   named('NotANumber', `the model gave ${what} that is not a number`);
 export const isNotANumber = (error: unknown): boolean => isNamed(error, 'NotANumber');
 
+/** A fault that concerns one item only, such as a broken image. The other items go on. */
+export class ItemFault extends Error {}
+
 /** The weights themselves hold NaN or infinity, so no device can run them. */
 export const isDiverged = (error: unknown): boolean => messageOf(error).includes('holds NaN or infinity');
 
-/** As our own code, the browsers, Node and onnxruntime word it. A RangeError alone may as well be a bug. */
+/** The messages of Ebbline, the browsers, Node and onnxruntime. A RangeError with another message may be a bug. */
 const OUT_OF_MEMORY =
   /out of memory|bad[_ ]alloc|(failed to|could not) allocate|allocation failed|(unable|failed) to grow|maximum memory size/i;
 

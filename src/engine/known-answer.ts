@@ -15,7 +15,7 @@ import { isNotANumber } from './faults';
 import known from './known-answers.json';
 import type { Runtime } from './runtime/runtime';
 import { ModelSession } from './session';
-import { patchesOf } from './vision/patches';
+import { patchesOf } from './vision/tiles';
 
 /** In nats per token, or in a vector's values, which are near 1. Sound devices stay far below it. */
 const TOLERANCE = 1e-3;

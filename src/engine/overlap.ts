@@ -1,12 +1,12 @@
-/** Keeps a device busy while its results are read back and stored. Nothing is still running when either of these ends. */
+/** Keeps a device busy while its results are read back and stored. When a generator ends, none of its work still runs. */
 
-/** A failure is thrown where the work is awaited, which may be much later. */
+/** Prevents an unhandled rejection, because the work may be awaited much later. */
 function started<Result>(work: Promise<Result>): Promise<Result> {
   work.catch(() => {});
   return work;
 }
 
-/** Each item's result, in order, with up to `depth` items under way. */
+/** Yields each item's result in order, with up to `depth` items under way. */
 export async function* inFlight<Item, Result>(
   items: Iterable<Item>,
   depth: number,
@@ -23,7 +23,7 @@ export async function* inFlight<Item, Result>(
   }
 }
 
-/** For steps that each need the one before: the next is begun before this one is handed over. */
+/** Starts each step before the previous one is handed to the caller. */
 export async function* oneAhead<Step>(steps: AsyncGenerator<Step>): AsyncGenerator<Step> {
   let next = steps.next();
   try {

@@ -4,7 +4,7 @@ import type { Runtime } from './runtime/runtime';
 const FIRST_TOKENS = 64;
 /** A shorter pass is hardly quicker, since it reads all the weights too. */
 const LEAST_TOKENS = 32;
-/** A pass says little about one that is much longer. */
+/** A pass's time says little about a much longer one, so passes grow by this factor at most. */
 const MOST_GROWTH = 4;
 
 export class Pace {
@@ -16,7 +16,7 @@ export class Pace {
     private readonly now: () => number = () => performance.now(),
   ) {}
 
-  /** The most that the next pass may have. */
+  /** The most tokens that the next pass may have. */
   tokens(): number {
     const { passTokens, passMilliseconds } = this.limits;
     return passMilliseconds ? Math.min(passTokens, this.fitting) : passTokens;

@@ -20,7 +20,7 @@ interface Tree {
   tokens: number[];
   depths: number[];
   parents: number[];
-  /** `row` counts from the tree's first token. */
+  /** Here `row` counts from the tree's first token. */
   predictions: Prediction[];
 }
 

@@ -2,16 +2,16 @@
 import * as v from 'valibot';
 import type { Request, Response } from './requests';
 
-/** Part of every response's key. Raise it with any change that alters the response to some request. */
+/** This is part of every response's key. Raise it with any change that alters the response to some request. */
 export const ENGINE_SEMANTICS = 1;
 
 export type Precision = 'f32' | 'q8' | 'q4';
 
 export const DeviceSchema = v.object({
   kind: v.picklist(['webgpu', 'wasm', 'native']),
-  /** The adapter, or the number of threads. */
+  /** The GPU's name, or the number of threads. */
   detail: v.string(),
-  /** The library that ran the graph, with its version. */
+  /** The library that ran the model, with its version. */
   runtime: v.string(),
 });
 
@@ -28,7 +28,7 @@ export function describeDevice({ kind, detail }: Device): string {
   return `${DEVICE_NAMES[kind]} (${detail})`;
 }
 
-/** What one pass through the model brought. */
+/** The result of one forward pass. */
 export interface Step {
   /** The requests that it finished, by their position in the list given. */
   finished: { index: number; response: Response }[];
@@ -43,7 +43,7 @@ export type OnStep = (step: Step) => Promise<void>;
 export interface Images {
   /** The file that a request's `image` stands for. */
   read(image: string): Promise<Uint8Array<ArrayBuffer>>;
-  /** Of that file. It spares a later stage the reading. */
+  /** That file's hash, with which a later stage finds the stored encoding without reading the file. */
   sha256(image: string): Promise<string>;
   /** A vision tower's output, under a key that the engine makes. */
   getEncoding(key: string): Promise<Float32Array<ArrayBuffer> | undefined>;

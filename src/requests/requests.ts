@@ -4,7 +4,7 @@ import * as v from 'valibot';
 export const RequestSchema = v.variant('kind', [
   /** How likely is each continuation after the context? */
   v.object({ kind: v.literal('likelihood'), context: v.string(), continuations: v.array(v.string()) }),
-  /** How likely is the whole text, read in windows of so many tokens? */
+  /** How likely is the whole text, read in windows of this many tokens? */
   v.object({ kind: v.literal('document'), text: v.string(), window: v.number() }),
   /** The greedy continuation, up to the first stop string, the model's EOS or `maxTokens`. */
   v.object({
@@ -12,7 +12,7 @@ export const RequestSchema = v.variant('kind', [
     context: v.string(),
     stops: v.array(v.string()),
     maxTokens: v.number(),
-    /** A hash that the image's content decides. It stands where the chat template put it, or else before the context. */
+    /** A hash of the image. The image goes where the chat template marks it, or else before the context. */
     image: v.optional(v.string()),
     /** Whether the model's processor may cut the image into tiles. */
     splitImage: v.optional(v.boolean()),
@@ -22,7 +22,7 @@ export const RequestSchema = v.variant('kind', [
 ]);
 
 const ScoredTextSchema = v.object({
-  /** Natural logarithms, one a token. */
+  /** One natural logarithm for each token. */
   logProbs: v.array(v.number()),
   /** Where each token starts in the text, in UTF-16 units. Tokens that split one character share its offset. */
   offsets: v.array(v.number()),
@@ -38,7 +38,7 @@ const LikelihoodSchema = v.object({
 
 const GenerationSchema = v.object({
   kind: v.literal('generation'),
-  /** Without special tokens, and cut before the stop string. */
+  /** It has no special tokens, and ends before the stop string. */
   text: v.string(),
   truncated: v.optional(v.number()),
 });
@@ -48,7 +48,7 @@ const EmbeddingSchema = v.object({ kind: v.literal('embedding'), vector: v.array
 /** The request could not be put to the model, as when its image is broken. It is never cached, and never scored. */
 const FailureSchema = v.object({ kind: v.literal('failure'), reason: v.string() });
 
-/** What another tool's log says of an item, on our scale. */
+/** What another tool's log says of an item, on Ebbline's scale. */
 const LoggedSchema = v.object({
   kind: v.literal('logged'),
   score: v.number(),

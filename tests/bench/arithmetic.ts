@@ -5,7 +5,7 @@ import { arithmeticOfModel } from '../../src/engine/cost/arithmetic';
 import { FIRST_VECTOR } from '../../src/engine/backend';
 import { compareTokens } from '../../src/engine/packing';
 import { openEncoder } from '../../src/engine/text/encoder';
-import { imagePrompt } from '../../src/engine/vision/prompt';
+import { imagePrompt } from '../../src/engine/vision/tiles';
 import { sum } from '../../src/common/numbers';
 import { imagesIn } from '../../src/requests/requests';
 import { inspectStudy } from '../../src/run/stages/inspect';

@@ -7,23 +7,23 @@ import type { Checkpoint, ExportBlueprint, ExportGraph } from '../../models/chec
 import type { Formula } from '../../models/weights/formula';
 import { valuesIn } from '../../models/weights/safetensors';
 
+/** The `per` fields count products. */
 export interface Arithmetic {
   layers: number;
-  /** Products for each token that is fed. */
   perToken: number;
-  /** For each token that another attends to. */
+  /** For each pair of a token and one that it attends to. */
   perPair: number;
   /** For each row that goes through the head. */
   perPrediction: number;
   /** For each tile of an image, in the tower and the connector. */
   perTile: number;
-  /** What a tile becomes in the prompt. */
+  /** How many tokens a tile becomes in the prompt. */
   tileTokens: number;
 }
 
-/** For an export whose architecture is not one of ours, only its files tell its size. */
+/** Where an export's architecture is unknown, its size is estimated from its files. */
 const EXPORT_BYTES_A_WEIGHT = { f32: 4, q8: 1, q4: 0.6 };
-/** A CLIP tower's, at 336 pixels. */
+/** A CLIP tower has this many at 336 pixels. */
 const USUAL_PATCHES = 576;
 
 function countIn(operations: Operation[]): Omit<Arithmetic, 'perTile' | 'tileTokens'> {
@@ -49,7 +49,7 @@ export function arithmeticOfModel(model: Model): Arithmetic {
   };
 }
 
-function weightsIn({ precision }: ExportBlueprint, part?: ExportGraph): number {
+function weightCount({ precision }: ExportBlueprint, part?: ExportGraph): number {
   return part ? sum([part.graph, ...part.data].map(({ size }) => size)) / EXPORT_BYTES_A_WEIGHT[precision] : 0;
 }
 
@@ -60,16 +60,16 @@ export function arithmeticOf(blueprint: Checkpoint['blueprint']): Arithmetic {
   } catch {
     return {
       layers: 0,
-      perToken: weightsIn(blueprint, blueprint),
+      perToken: weightCount(blueprint, blueprint),
       perPair: 0,
       perPrediction: 0,
-      perTile: weightsIn(blueprint, blueprint.vision?.tower) * USUAL_PATCHES,
+      perTile: weightCount(blueprint, blueprint.vision?.tower) * USUAL_PATCHES,
       tileTokens: blueprint.vision ? USUAL_PATCHES : 0,
     };
   }
 }
 
-/** The values that are read or computed on the way to these tensors. An adapter or a merge computes each anew. */
+/** Counts the values that are read or computed to get these tensors. Each adapter or merge computes them once more. */
 export function valuesBehind(formulas: Iterable<Formula<unknown>>, seen = new Set<Formula<unknown>>()): number {
   let values = 0;
   for (const formula of formulas) {
@@ -83,5 +83,5 @@ export function valuesBehind(formulas: Iterable<Formula<unknown>>, seen = new Se
 export function valuesToLoad(blueprint: Checkpoint['blueprint']): number {
   if (blueprint.kind === 'weights') return valuesBehind(blueprint.tensors.values());
   const { vision } = blueprint;
-  return sum([blueprint, vision?.tower, vision?.embedding].map((part) => weightsIn(blueprint, part)));
+  return sum([blueprint, vision?.tower, vision?.embedding].map((part) => weightCount(blueprint, part)));
 }

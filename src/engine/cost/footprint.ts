@@ -12,14 +12,14 @@ import { valuesIn } from '../../models/weights/safetensors';
 
 export interface Footprint {
   bytes: number;
-  /** Of the largest matrix, which a GPU holds in one buffer. */
+  /** The size of the largest matrix, which a GPU must hold in one buffer. */
   bufferBytes: number;
 }
 
 export interface Use {
   device: DeviceKind;
   precision: Precision;
-  /** Without images, no tower is built. */
+  /** Without images, the vision tower is not loaded. */
   hasImages: boolean;
 }
 
@@ -50,7 +50,7 @@ function ofWeights(model: Model, headModule: string, { device, precision, hasIma
   return { bytes: COPIES[device] * bytes + work, bufferBytes: (mostValues * (bits ?? 32)) / 8 };
 }
 
-/** An export's tensors show only in a download. But its largest is its embedding, of half a byte a value or more. */
+/** An export's tensors are unknown until it is downloaded, but the largest is its embedding. */
 function ofExport(blueprint: ExportBlueprint, { device }: Use): Footprint {
   const { config, vision, vocabulary, precision } = blueprint;
   const graphs = vision ? [blueprint, vision.tower, vision.embedding] : [blueprint];

@@ -1,6 +1,6 @@
 /**
- * Measures a device in a few seconds, with no download. Two made-up llamas take the path of a real checkpoint: a
- * small one, whose time is overhead, and a wide one, whose time is arithmetic.
+ * Measures a device in a few seconds, with no download. Two made-up llamas run as a real checkpoint would: a small one,
+ * whose time is mostly overhead, and a wide one, whose time is mostly arithmetic.
  */
 import { median, range, scramble, stopwatch } from '../../common/numbers';
 import type { Precision } from '../../requests/engine';
@@ -18,11 +18,11 @@ import type { ReadFile } from '../../models/weights/weights';
 
 const SMALL = { width: 64, layers: 2, seconds: 0.15 };
 const WIDE = { width: 640, layers: 4, seconds: 1.2 };
-/** For a device on which the wide one is mostly overhead too. */
+/** This replaces the wide one on a device so fast that its time is mostly overhead too. */
 const DEEP = { width: 768, layers: 12, seconds: 0.6 };
 const MOST_OVERHEAD = 0.5;
 const HEAD_WIDTH = 64;
-/** A perplexity window. A slow device gets fewer. */
+/** A perplexity task's usual window. A slow device scores fewer tokens. */
 const MOST_TOKENS = 512;
 const FEWEST_TOKENS = 32;
 const GENERATED_TOKENS = 4;
@@ -48,7 +48,7 @@ function llamaOf({ width, layers }: typeof SMALL): Model {
   });
 }
 
-/** Any range is bfloat16 noise of a trained weight's size. It is copied from one block, so that making it takes no time. */
+/** A file of bfloat16 noise, as large as trained weights are. It repeats one block, so that reading it takes no time. */
 function noiseFile(): ReadFile {
   const block = new Uint8Array(Uint16Array.from(range(2 ** 14), (index) => (scramble(index) & 0x80ff) | 0x3d00).buffer);
   return async (_, start, end) => {
@@ -58,15 +58,11 @@ function noiseFile(): ReadFile {
   };
 }
 
-async function finish(steps: AsyncIterator<unknown>): Promise<void> {
-  while (!(await steps.next()).done);
-}
-
-/** Repeats it for so long, and at least once. The median passes over a cold start and other programs' bursts. */
-async function usualSeconds(seconds: number, work: () => AsyncIterator<unknown>): Promise<number> {
+/** Repeats the work for this long. The median ignores a cold start and bursts from other programs. */
+async function usualSeconds(seconds: number, work: () => AsyncIterable<unknown>): Promise<number> {
   const [lap, laps] = [stopwatch(), [] as number[]];
   for (let spent = 0; spent < seconds; spent += laps.at(-1)!) {
-    await finish(work());
+    for await (const step of work()) void step;
     laps.push(lap());
   }
   return median(laps);
@@ -91,9 +87,9 @@ async function timeProbe(runtime: Runtime, precision: Precision, probe: typeof S
   const load = { seconds: lap(), layers, weights: valuesBehind(tensors.values()) };
   try {
     const textOf = (length: number): number[] => range(length).map((index) => scramble(index) % model.vocabulary);
-    const score = (length: number): AsyncIterator<unknown> =>
+    const score = (length: number): AsyncIterable<unknown> =>
       session.score([{ tokens: textOf(length + 1), firstScored: 1 }]);
-    const generate = (): AsyncIterator<unknown> => session.generate([ofLength([0], GENERATED_TOKENS)]);
+    const generate = (): AsyncIterable<unknown> => session.generate([ofLength([0], GENERATED_TOKENS)]);
 
     const trial = await usualSeconds(probe.seconds / 8, () => score(FEWEST_TOKENS));
     const tokens = Math.min(MOST_TOKENS, FEWEST_TOKENS * Math.ceil(probe.seconds / 2 / trial));
@@ -109,15 +105,15 @@ async function timeProbe(runtime: Runtime, precision: Precision, probe: typeof S
   }
 }
 
-/** The rate that explains both times. Where noise would make a part of it negative, the wide model's time holds. */
+/** The rate that explains both times. If noise would make a part of it negative, it explains only the wide model's. */
 export function rateBetween(small: Timed, wide: Timed): Rate {
-  const [a, b] = [small, wide].map(({ seconds, layers, weights }) => ({
-    seconds: seconds / layers,
-    weights: weights / layers,
-  })) as [Omit<Timed, 'layers'>, Omit<Timed, 'layers'>];
-  const slope = (b.seconds - a.seconds) / (b.weights - a.weights);
-  const perLayer = Math.min(Math.max(0, a.seconds - slope * a.weights), MOST_OVERHEAD * b.seconds);
-  return { perLayer, perWeight: (b.seconds - perLayer) / b.weights };
+  const [seconds, weights] = [wide.seconds / wide.layers, wide.weights / wide.layers];
+  const slope = (seconds - small.seconds / small.layers) / (weights - small.weights / small.layers);
+  const perLayer = Math.min(
+    Math.max(0, (small.seconds - slope * small.weights) / small.layers),
+    MOST_OVERHEAD * seconds,
+  );
+  return { perLayer, perWeight: (seconds - perLayer) / weights };
 }
 
 export async function measureSpeed(runtime: Runtime, precision: Precision): Promise<Speed> {

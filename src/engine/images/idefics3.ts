@@ -1,7 +1,7 @@
 /** Cuts an image into the tiles that the vision tower takes, as transformers' Idefics3 and SmolVLM processors do. */
 import { range } from '../../common/numbers';
 import type { Processor } from '../../models/processor';
-import type { Grid } from '../vision/prompt';
+import type { Grid } from '../vision/tiles';
 import { cropped, type Picture } from './picture';
 import { resized } from './resample';
 

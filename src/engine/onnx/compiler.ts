@@ -168,9 +168,9 @@ export function compile(
       case 'embedTokens':
         return embed(operation.weight, width);
       case 'embedPositions':
+        // A tile always has all its patches, in order.
+        if (operations[0]!.kind === 'input') return constant([operation.weight]);
         return graph.node('Gather', [constant([operation.weight]), graph.indices('positions', 'tokens')]);
-      case 'embedPatchPositions':
-        return constant([operation.weight]);
       case 'linear':
         return product([operation]);
       case 'norm':

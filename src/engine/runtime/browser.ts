@@ -4,12 +4,12 @@ import { Machine } from '../wasm/machine';
 import { wasmRuntime, type Runtime } from './runtime';
 import { webGpuRuntime } from './webgpu';
 
-/** More threads than this gain little on matrices of a small model, and would take the slow cores too. */
+/** More threads gain little on a small model's matrices, and would run on the slow cores too. */
 const MOST_THREADS = 8;
 
 export async function browserRuntime(kind: DeviceKind, startHelper: StartHelper): Promise<Runtime> {
   if (kind === 'webgpu') return webGpuRuntime();
   const threads = crossOriginIsolated ? Math.min(MOST_THREADS, navigator.hardwareConcurrency) : 1;
-  // On demand: onnxruntime's threads start by running this worker's script again, and must find it idle.
+  // onnxruntime is imported late, because its threads start by running this worker's script again.
   return wasmRuntime(await Machine.withThreads(threads, startHelper), () => import('onnxruntime-web/wasm'));
 }

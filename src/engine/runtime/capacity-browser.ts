@@ -9,11 +9,11 @@ const MOST_TAB_BYTES = 64e9;
 
 function tabBytes(): number {
   const { deviceMemory = CAPPED_GIB } = navigator as { deviceMemory?: number };
-  // It is rounded to the nearest power of two.
+  // Browsers round it to the nearest power of two, so the machine may have half as much again.
   return deviceMemory < CAPPED_GIB ? 1.5 * deviceMemory * 2 ** 30 : MOST_TAB_BYTES;
 }
 
-/** WebGPU does not tell a GPU's memory. But all weights are in the tab at once, on their way there. */
+/** WebGPU does not report a GPU's memory. But all weights are held in the tab before they are uploaded. */
 export async function browserCapacity(kind: DeviceKind): Promise<Capacity> {
   if (kind !== 'webgpu') return { bytes: Math.min(tabBytes(), WASM_BYTES) };
   // onnxruntime asks for the adapter's own limits, not for WebGPU's defaults.

@@ -1,7 +1,7 @@
 /** What a device can hold. Each figure is an upper bound, so that nothing is refused that could run. */
 export interface Capacity {
   bytes: number;
-  /** Of one buffer, where the device has such a limit. */
+  /** The size of the largest buffer, where the device has such a limit. */
   bufferBytes?: number;
 }
 

@@ -1,4 +1,4 @@
-/** WebGPU throws nothing: a buffer that could not be made reads as zeros. This gathers what goes wrong on a device. */
+/** Collects a GPU's errors. WebGPU throws none: a buffer that could not be allocated just reads as zeros. */
 import { crash } from '../faults';
 
 export class GpuWatch {
@@ -21,7 +21,7 @@ export class GpuWatch {
       if (reason !== 'destroyed') this.onLost((this.fault ??= crash(`the GPU was lost: ${message}`)));
     });
 
-    // A browser may send "uncapturederror" late or never. A scope's answer can be waited for.
+    // A browser may send "uncapturederror" late or never. An error scope can be awaited.
     const createBuffer = device.createBuffer.bind(device);
     device.createBuffer = (descriptor): GPUBuffer => {
       const filters = ['out-of-memory', 'validation'] as const;
@@ -36,7 +36,7 @@ export class GpuWatch {
     return (this.device = device);
   }
 
-  /** Rejects with the first fault, of which later ones are mostly the effect. */
+  /** Rejects with the first fault, because later ones are mostly its effects. */
   async check(): Promise<void> {
     await this.allocations;
     if (this.fault) throw this.fault;

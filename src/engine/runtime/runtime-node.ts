@@ -10,11 +10,11 @@ import { ortRuntime, wasmRuntime, type OrtModule, type Runtime } from './runtime
 
 const NATIVE_PACKAGE = `onnxruntime-node@${optionalDependencies['onnxruntime-node']}`;
 
-/** All of the machine's memory, or of its container's: what is free now says little about the time of loading. */
+/** The machine's or its container's whole memory. What is free now may have changed by the time a model loads. */
 export const machineBytes = (): number => Math.min(totalmem(), process.constrainedMemory() || Infinity);
 
 export async function nativeOrt(): Promise<OrtModule> {
-  // Otherwise it stores an id for the device, and reports each session to its makers.
+  // Otherwise onnxruntime stores an id for the device, and reports each session to its makers.
   process.env.ORT_DISABLE_TELEMETRY = '1';
   return (await import('onnxruntime-node').catch(() => {
     throw new Error(`onnxruntime-node is missing; "npm install --ignore-scripts ${NATIVE_PACKAGE}" adds it`);
@@ -39,11 +39,11 @@ async function startHelper(workerData: HelperOrder): Promise<void> {
   const script = `(${help})(require('node:worker_threads').workerData)`;
   const worker = new Worker(script, { eval: true, execArgv: [], workerData });
   await once(worker, 'online');
-  // From here on the machine reports its failure.
+  // From here on, `Machine.run` reports a thread's failure.
   worker.on('error', () => {}).unref();
 }
 
-/** One for the process, so that each stage takes the memory and the threads of the one before. */
+/** The process has one, so that each stage reuses the memory and the threads of the one before. */
 let machine: Promise<Machine> | undefined;
 
 export const nodeMachine = (): Promise<Machine> =>

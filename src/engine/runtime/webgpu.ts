@@ -1,4 +1,3 @@
-/** onnxruntime on WebGPU. */
 import { GpuWatch } from './gpu-watch';
 import { ortRuntime, type OrtRuntime } from './runtime';
 
@@ -22,8 +21,8 @@ export async function hasHardwareAdapter(): Promise<boolean> {
 
 /**
  * onnxruntime keeps outputs on the GPU only for a device that it requests itself, so its request is intercepted.
- * It gets no optional feature: every GPU then runs the very shaders that the tests run, and never the
- * attention for subgroups, which is silently wrong on some adapters.
+ * The device gets no optional features. Every GPU then runs the same shaders as the tests, and never the attention
+ * shader for subgroups, which is silently wrong on some adapters.
  */
 function watchDevices(): GpuWatch {
   const watch = new GpuWatch();

@@ -1,5 +1,5 @@
 /** Answers the requests that have an image. Only a few images' vectors are ever held, however many are asked about. */
-import { InputError, isInputError } from '../../common/errors';
+import { InputError } from '../../common/errors';
 import { groupBy } from '../../common/groups';
 import { range } from '../../common/numbers';
 import type { Images, OnStep, Step } from '../../requests/engine';
@@ -10,8 +10,9 @@ import { answerAll, embeddingResponse, type Question } from '../responses';
 import type { ModelSession } from '../session';
 import type { Encoder } from '../text/encoder';
 import type { GenerationRequest, Prompt } from '../text/generation';
-import { ItemFault, type Encoding, type ImageEncoder } from './encoder';
-import { imagePrompt, tileCount } from './prompt';
+import { ItemFault } from '../faults';
+import type { Encoding, ImageEncoder } from './encoder';
+import { imagePrompt, tileCount } from './tiles';
 
 export type ImageRequest = Extract<Request, { kind: 'generation' | 'embedding' }> & { image: string };
 
@@ -22,16 +23,10 @@ interface VisionModel {
   session: ModelSession;
 }
 
-/** The decoder takes its turn when so many tiles wait. That is enough to keep its passes full. */
+/** The decoder runs once this many tiles are waiting, which is enough to fill its batches. */
 const TILES_A_TURN = 32;
-/** Of a generation's work, for the sake of progress alone. */
+/** The tower's rough share of a request's work. It is used only to report progress. */
 const IMAGE_SHARE = 0.7;
-
-/** The places of the requests that see the same tiles. */
-function byImage(requests: readonly ImageRequest[]): number[][] {
-  const keys = requests.map((request) => `${request.kind} ${isSplit(request)} ${request.image}`);
-  return [...groupBy(requests.keys(), (index) => keys[index]).values()];
-}
 
 const rowsOf = (values: Float32Array, width: number): Float32Array[] =>
   range(values.length / width).map((row) => values.subarray(row * width, (row + 1) * width));
@@ -54,12 +49,7 @@ function promptFor(
   encoding: Encoding,
   first: number,
 ): Prompt {
-  let context: string;
-  try {
-    context = imagePrompt(request.context, encoding, vision.connector.tokens);
-  } catch (error) {
-    throw isInputError(error) ? new ItemFault(error.message) : error;
-  }
+  const context = imagePrompt(request.context, encoding, vision.connector.tokens);
   const { tokens, truncated } = encoder.prompt({ ...request, context });
   let placed = 0;
   const prompt = { tokens: tokens.map((token) => (token === vision.imageToken ? first + placed++ : token)), truncated };
@@ -83,7 +73,6 @@ export async function answerWithImages(
   onStep: OnStep,
 ): Promise<void> {
   const { vision, imageEncoder, encoder, session } = model;
-  /** In requests. */
   let done = 0;
   const report = (more: number, finished: Step['finished'] = []): Promise<void> =>
     onStep({ finished, share: Math.min(1, (done + more) / requests.length) });
@@ -91,8 +80,8 @@ export async function answerWithImages(
   let waiting: (Question & { index: number })[] = [];
   let vectors: Float32Array[] = [];
 
-  /** Returns the responses that need no decoder. */
-  async function look(places: readonly number[]): Promise<Step['finished']> {
+  /** Encodes the image that these requests share, and returns the responses that need no decoder. */
+  async function encodeImage(places: readonly number[]): Promise<Step['finished']> {
     const first = requests[places[0]!]!;
     const onShare = (share: number): Promise<void> => report(share * IMAGE_SHARE * places.length);
     const order = { image: first.image, isSplit: isSplit(first), images, onShare };
@@ -124,8 +113,11 @@ export async function answerWithImages(
     [done, waiting, vectors] = [done + work, [], []];
   }
 
-  for (const places of byImage(requests)) {
-    const finished = await look(places).catch((error) => places.map((index) => ({ index, response: failure(error) })));
+  const tilesKey = (request: ImageRequest): string => `${request.kind} ${isSplit(request)} ${request.image}`;
+  for (const places of groupBy(requests.keys(), (index) => tilesKey(requests[index]!)).values()) {
+    const finished = await encodeImage(places).catch((error) =>
+      places.map((index) => ({ index, response: failure(error) })),
+    );
     done += finished.length + IMAGE_SHARE * (places.length - finished.length);
     if (finished.length > 0) await report(0, finished);
     if (vectors.length >= TILES_A_TURN * vision.connector.tokens) await decode();

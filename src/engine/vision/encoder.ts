@@ -1,159 +1,131 @@
 /**
- * Images to vectors, by way of the store. The tower's output is kept, since it is nearly all the cost and tuning seldom
- * changes it. The connector's is kept too, since it is far smaller. Neither net is built until its output is missing.
+ * Turns images into vectors. The tower's output is stored, because it is nearly all the cost and fine-tuning seldom
+ * changes it. The connector's is stored too, because it is far smaller. Neither is loaded until an output is missing.
  */
 import { createXXHash128 } from 'hash-wasm';
-import { once } from '../../data/files';
 import { isInputError, messageOf } from '../../common/errors';
 import { sha256 } from '../../common/hash';
-import { ENGINE_SEMANTICS, type Images, type Precision } from '../../requests/engine';
-import { record, type Vision, type VisionPart } from '../../models/architectures/net';
-import { shapesIn } from '../../models/architectures/shapes';
-import { allFinite } from '../../models/weights/widen';
-import type { LoadedVisionPart } from '../backend';
-import { notANumber } from '../faults';
-import { bytesOf } from '../onnx/onnx';
-import { decodeImage } from '../images/decode';
+import { once } from '../../data/files';
+import { record, type Vision } from '../../models/architectures/net';
+import { weightsIn } from '../../models/architectures/operations';
 import type { Processor } from '../../models/processor';
+import { allFinite } from '../../models/weights/widen';
+import { ENGINE_SEMANTICS, type Images } from '../../requests/engine';
+import type { LoadedVisionPart, Plan } from '../backend';
+import { ItemFault, notANumber } from '../faults';
+import { decodeImage } from '../images/decode';
 import { tilesOf } from '../images/idefics3';
 import { checkTower } from '../known-answer';
+import { bytesOf } from '../onnx/onnx';
 import type { Runtime } from '../runtime/runtime';
-import type { Weights } from '../../models/weights/weights';
-import { patchesOf } from './patches';
-import { tileCount, type Grid } from './prompt';
+import { patchesOf, tileCount, type Grid } from './tiles';
 
-/** What a part emitted for an image: tile after tile, and token after token. */
-export interface Encoding extends Grid {
-  values: Float32Array;
-}
+/** A part's output for one image: tile after tile, and token after token. */
+export type Encoding = Grid & { values: Float32Array };
+type Tiles = Grid & { tile(index: number): Float32Array };
 
-export interface ImageOrder {
+interface ImageOrder {
   image: string;
   isSplit: boolean;
   images: Images;
-  /** Called after each tile of the tower's, with the share that is done. If it rejects, the work stops there. */
+  /** Is called after each tile that the tower encodes. If it rejects, the work stops there. */
   onShare(share: number): Promise<void>;
 }
 
-export interface VisionPlan {
-  vision: Vision;
-  processor: Processor;
-  weights: Weights;
-  precision: Precision;
+export interface ImageEncoder {
+  /** The tower's output. */
+  features(order: ImageOrder): Promise<Encoding>;
+  /** The connector's output, which takes the place of the image's tokens in a prompt. */
+  tokens(order: ImageOrder): Promise<Encoding>;
+  close(): Promise<void>;
 }
-
-/** The fault is one item's, so the others go on. */
-export class ItemFault extends Error {}
 
 function blameItem(error: unknown): never {
   throw new ItemFault(messageOf(error));
 }
 
-interface Part {
-  /** Of its settings and its weights' values, whatever files, adapters or merges they come from. */
-  hash(): Promise<string>;
-  session(): Promise<LoadedVisionPart>;
-}
+/** An encoding is stored as its grid's rows and columns, followed by its values. */
+const unpacked = (all: Float32Array): Encoding => ({ rows: all[0]!, columns: all[1]!, values: all.subarray(2) });
 
-interface Tiles extends Grid {
-  tile(index: number): Float32Array;
-}
+export function imageEncoderOf(
+  runtime: Runtime,
+  { weights, precision }: Plan,
+  vision: Vision,
+  processor: Processor,
+): ImageEncoder {
+  const loaded: LoadedVisionPart[] = [];
 
-/** A stored encoding opens with its grid. */
-const GRID_VALUES = 2;
+  const [tower, connector] = [vision.tower, vision.connector].map((part) => {
+    const operations = record(part.describe);
+    const lengthOf = (tiles: number): number => 2 + tiles * part.tokens * part.width;
 
-async function hashOf(part: VisionPart, weights: Weights): Promise<string> {
-  const hasher = await createXXHash128();
-  for (const [name, [rows]] of shapesIn(part.describe)) hasher.update(bytesOf(await weights(name, 0, rows!)));
-  return JSON.stringify([part.settings, hasher.digest()]);
-}
-
-export class ImageEncoder {
-  private readonly parts: Record<'tower' | 'connector', Part>;
-  private readonly opened: LoadedVisionPart[] = [];
-
-  constructor(
-    runtime: Runtime,
-    private readonly plan: VisionPlan,
-  ) {
-    const { vision, weights, precision } = plan;
-    const partOf = (part: VisionPart): Part => ({
-      hash: once(() => hashOf(part, weights)),
-      session: once(async () => {
-        const operations = record(part.describe);
-        if (part === vision.tower) await checkTower(runtime, precision, runtime.variantFor(operations));
-        const session = await runtime.loadVisionPart({ operations, weights, precision });
-        this.opened.push(session);
-        return session;
-      }),
+    // The weights' values are hashed, so it does not matter which files, adapters or merges they come from.
+    const hash = once(async () => {
+      const hasher = await createXXHash128();
+      for (const { name, shape } of weightsIn(operations)) hasher.update(bytesOf(await weights(name, 0, shape[0]!)));
+      return JSON.stringify([part.settings, hasher.digest()]);
     });
-    this.parts = { tower: partOf(vision.tower), connector: partOf(vision.connector) };
-  }
 
-  /** The tower's output. */
-  async features(order: ImageOrder): Promise<Encoding> {
-    return (await this.read(order)).features();
-  }
-
-  /** The connector's output, which takes the place of the decoder's tokens. */
-  async tokens(order: ImageOrder): Promise<Encoding> {
-    const { key, features } = await this.read(order);
-    return this.encode('connector', await sha256(key + (await this.parts.connector.hash())), order, async () => {
-      const { values, ...grid } = await features();
-      const length = values.length / tileCount(grid);
-      return { ...grid, tile: (index) => values.subarray(index * length, (index + 1) * length) };
+    const load = once(async () => {
+      if (part === vision.tower) await checkTower(runtime, precision, runtime.variantFor(operations));
+      const net = await runtime.loadVisionPart({ operations, weights, precision });
+      loaded.push(net);
+      return net;
     });
-  }
 
-  async close(): Promise<void> {
-    for (const session of this.opened) await session.close();
-  }
+    async function encode(
+      key: string,
+      inputs: () => Promise<Tiles>,
+      { images, onShare }: ImageOrder,
+    ): Promise<Encoding> {
+      const stored = await images.getEncoding(key);
+      if (stored && stored.length === lengthOf(tileCount(unpacked(stored)))) return unpacked(stored);
 
-  private async read(order: ImageOrder): Promise<{ key: string; features(): Promise<Encoding> }> {
-    const { vision, processor, precision } = this.plan;
-    const { image, images, isSplit } = order;
-    const source = [await this.parts.tower.hash(), processor, isSplit, await images.sha256(image).catch(blameItem)];
-    const key = await sha256(JSON.stringify([ENGINE_SEMANTICS, precision, ...source]));
-    const cut = async (): Promise<Tiles> => {
-      const bytes = await images.read(image).catch(blameItem);
-      try {
-        const { tile, rows, columns } = tilesOf(await decodeImage(bytes), processor, isSplit);
-        return { rows, columns, tile: (index) => patchesOf(tile(index), vision) };
-      } catch (error) {
-        throw isInputError(error) ? new ItemFault(error.message) : error;
+      const tiles = await inputs();
+      const [net, all] = [await load(), new Float32Array(lengthOf(tileCount(tiles)))];
+      all.set([tiles.rows, tiles.columns]);
+      for (let index = 0; index < tileCount(tiles); index++) {
+        const values = await net.run(tiles.tile(index));
+        if (!allFinite(values)) throw notANumber('a vector for an image');
+        all.set(values, lengthOf(index));
+        if (part === vision.tower) await onShare((index + 1) / tileCount(tiles));
       }
-    };
-    return { key, features: () => this.encode('tower', key, order, cut) };
-  }
-
-  private async encode(
-    name: 'tower' | 'connector',
-    key: string,
-    { images, onShare }: ImageOrder,
-    inputs: () => Promise<Tiles>,
-  ): Promise<Encoding> {
-    const { tokens, width } = this.plan.vision[name];
-    const lengthOf = (grid: Grid): number => GRID_VALUES + tileCount(grid) * tokens * width;
-    const unpacked = (all: Float32Array): Encoding => ({
-      rows: all[0]!,
-      columns: all[1]!,
-      values: all.subarray(GRID_VALUES),
-    });
-    const stored = await images.getEncoding(key);
-    if (stored && stored.length === lengthOf(unpacked(stored))) return unpacked(stored);
-
-    const tiles = await inputs();
-    const session = await this.parts[name].session();
-    const all = new Float32Array(lengthOf(tiles));
-    all.set([tiles.rows, tiles.columns]);
-    for (let index = 0; index < tileCount(tiles); index++) {
-      const values = await session.run(tiles.tile(index));
-      if (!allFinite(values)) throw notANumber('a vector for an image');
-      all.set(values, GRID_VALUES + index * tokens * width);
-      if (name === 'tower') await onShare((index + 1) / tileCount(tiles));
+      // An encoding that cannot be stored is still right, and is computed again next time.
+      await images.putEncoding(key, all).catch(() => undefined);
+      return unpacked(all);
     }
-    // One that cannot be stored is still right, and is computed again next time.
-    await images.putEncoding(key, all).catch(() => undefined);
-    return unpacked(all);
+
+    return { hash, encode };
+  });
+
+  async function keyOf({ image, images, isSplit }: ImageOrder): Promise<string> {
+    const source = [await tower!.hash(), processor, isSplit, await images.sha256(image).catch(blameItem)];
+    return sha256(JSON.stringify([ENGINE_SEMANTICS, precision, ...source]));
   }
+
+  async function cut({ image, images, isSplit }: ImageOrder): Promise<Tiles> {
+    const bytes = await images.read(image).catch(blameItem);
+    try {
+      const { tile, rows, columns } = tilesOf(await decodeImage(bytes), processor, isSplit);
+      return { rows, columns, tile: (index) => patchesOf(tile(index), vision) };
+    } catch (error) {
+      throw isInputError(error) ? new ItemFault(error.message) : error;
+    }
+  }
+
+  return {
+    features: async (order) => tower!.encode(await keyOf(order), () => cut(order), order),
+    async tokens(order) {
+      const key = await keyOf(order);
+      async function features(): Promise<Tiles> {
+        const { values, ...grid } = await tower!.encode(key, () => cut(order), order);
+        const length = values.length / tileCount(grid);
+        return { ...grid, tile: (index) => values.subarray(index * length, (index + 1) * length) };
+      }
+      return connector!.encode(await sha256(key + (await connector!.hash())), features, order);
+    },
+    async close() {
+      for (const net of loaded) await net.close();
+    },
+  };
 }

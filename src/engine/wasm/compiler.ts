@@ -114,8 +114,7 @@ export function compile(machine: Machine, operations: Operation[], matricesOf: (
           }),
         );
       }
-      case 'embedPositions':
-      case 'embedPatchPositions': {
+      case 'embedPositions': {
         const table = matrixOf(operation.weight);
         return program.add(result, [], (out, _, { pass }) =>
           pass.positions.forEach((position, row) => table.copyRows(position, 1, out + row * stride)),

@@ -28,17 +28,17 @@ export function slerpWeights(products: Products, share: number): number[] {
   return [1 - share, share].map((part) => Math.sin(part * angle) / Math.sin(angle));
 }
 
-/** From the products of the models' differences from the base: each model's weight, then the base's. */
+/** Takes the products of the models' differences from the base. Returns each model's weight, and then the base's. */
 export function stockWeights(products: Products): number[] {
   const models = products.length;
   const cos = mean(products.flatMap((row, i) => row.slice(0, i).map((_, j) => cosine(products, i, j))));
   const divisor = 1 + (models - 1) * cos;
-  // Differences that cancel have the base as their mean, whatever its share.
+  // If the differences cancel, the models' mean is the base, so any share gives the same result.
   const share = divisor < LEAST_DIVISOR ? 0 : (models * cos) / divisor;
   return [...products.map(() => share / models), 1 - share];
 }
 
-/** Of two or more. */
+/** There must be at least two blocks. */
 export function weightedSum(blocks: readonly Float32Array[], weights: readonly number[]): Float32Array {
   const [a, b] = blocks as [Float32Array, Float32Array];
   const [first, second] = weights as [number, number];

@@ -1,4 +1,4 @@
-/** The L2 distance between two models' weights, before rounding. */
+/** The L2 distance between two models' weights, before quantization. */
 import type { SourceFile } from '../../data/files';
 import { sum } from '../../common/numbers';
 import type { VisionPart } from '../../models/architectures/net';
@@ -8,14 +8,14 @@ import type { Formula } from '../../models/weights/formula';
 import { columnsOf } from '../../models/weights/weights';
 import { isSameShape, isTied, vocabularyTensors, type Assembly } from '../../models/assembly';
 
-/** In a tab each read is a request, whose wait is longer than the arithmetic on a small block. */
+/** Blocks are large, because in a tab each read is a request that takes longer than the arithmetic on a small one. */
 const BLOCK_VALUES = 2 ** 20;
 const TENSORS_AT_ONCE = 3;
 
 interface Pair {
   layer: string;
   formulas: [Formula<SourceFile>, Formula<SourceFile>];
-  /** Those that both have. */
+  /** The number of rows that both have. */
   rows: number;
 }
 
@@ -27,7 +27,7 @@ export interface Comparison {
 
 export interface Measured {
   byLayer: { name: string; distance: number }[];
-  /** Of the values that differ, so that two models at the same distance can be told apart. */
+  /** A checksum of the values that differ, so that two models at the same distance can be told apart. */
   checksum: number;
 }
 
@@ -42,7 +42,7 @@ function layerOf(tensor: string, { model }: Assembly): string {
   return isIn(model.vision?.tower) ? `tower ${name}` : name;
 }
 
-/** Undefined unless the two have the same tensors in the same shapes, the size of the vocabulary aside. */
+/** Pairs two models' tensors. Returns undefined unless they have the same tensors in the same shapes, the size of the vocabulary aside. */
 export function compare(first: Assembly, other: Assembly): Comparison | undefined {
   if (first.tensors.size !== other.tensors.size) return undefined;
   const vocabulary = vocabularyTensors(first.model);
@@ -60,15 +60,17 @@ export function compare(first: Assembly, other: Assembly): Comparison | undefine
 const mixed = (checksum: number, bits: number): number =>
   (Math.imul(checksum ^ (checksum >>> 15), 0x2c1b3c6d) + bits) | 0;
 
-function differences(a: Float32Array, b: Float32Array, checksum: number): [squares: number, checksum: number] {
+type Totals = Record<'squares' | 'checksum', number>;
+
+function addDifferences(a: Float32Array, b: Float32Array, before: Totals): Totals {
   const bits = new Int32Array(b.buffer, b.byteOffset, b.length);
-  let squares = 0;
+  let [squares, checksum] = [0, before.checksum];
   for (let i = 0; i < a.length; i++) {
     const difference = b[i]! - a[i]!;
     squares += difference * difference;
     if (difference !== 0) checksum = mixed(checksum, bits[i]! ^ i);
   }
-  return [squares, checksum];
+  return { squares: before.squares + squares, checksum };
 }
 
 async function isFromSameBytes(a: Formula<SourceFile>, b: Formula<SourceFile>): Promise<boolean> {
@@ -86,22 +88,17 @@ export async function measure({ pairs }: Comparison, onShare: (share: number) =>
   const layers = new Map(pairs.map(({ layer }) => [layer, 0]));
   let done = 0;
 
-  async function measureTensor({
-    layer,
-    formulas,
-    rows,
-  }: Pair): Promise<[layer: string, squares: number, checksum: number]> {
-    let [squares, checksum] = [0, 0];
+  async function measureTensor({ layer, formulas, rows }: Pair): Promise<[string, Totals]> {
+    let totals = { squares: 0, checksum: 0 };
     for await (const [a, b] of evaluator.walk(formulas, 0, rows)) {
-      const [more, next] = differences(a!, b!, checksum);
-      [squares, checksum, done] = [squares + more, next, done + a!.length];
-      onShare(done / total);
+      totals = addDifferences(a!, b!, totals);
+      onShare((done += a!.length) / total);
     }
-    return [layer, squares, checksum];
+    return [layer, totals];
   }
 
   let checksum = 0;
-  for await (const [layer, squares, own] of inFlight(changed, TENSORS_AT_ONCE, measureTensor)) {
+  for await (const [layer, { squares, checksum: own }] of inFlight(changed, TENSORS_AT_ONCE, measureTensor)) {
     layers.set(layer, layers.get(layer)! + squares);
     if (squares > 0) checksum = mixed(checksum, own);
   }

@@ -1,11 +1,19 @@
 /**
- * Computes formulas a block of rows at a time, so that no operand is ever held whole. Within a block each part is
- * computed once, however many others use it: merges of branches of merges would otherwise double at every level.
+ * Computes formulas a block of rows at a time, so that no operand is ever held whole. Within a block, each part is
+ * computed once however often it is used. Otherwise the work for merges of merges would double at every level.
  */
 import { range } from '../../common/numbers';
 import { addProducts, slerpWeights, stockWeights, weightedSum } from './blend';
 import type { Blend, Formula, Formulas, LowRank, Rescaled, WithRows } from '../../models/weights/formula';
-import { addColumnSquares, addLowRank, factorsOf, rescaleRows, scaleColumns, stretch, type Factors } from './low-rank';
+import {
+  addColumnSquares,
+  addLowRank,
+  readFactors,
+  rescaleRows,
+  scaleColumns,
+  stretch,
+  type Factors,
+} from './low-rank';
 import { columnsOf, notFinite, readBytes, readRows, type ReadFile, type Weights } from '../../models/weights/weights';
 import { allFinite } from '../../models/weights/widen';
 
@@ -25,7 +33,7 @@ interface Block<File> {
 }
 
 export class Evaluator<File> {
-  /** The few numbers that take a walk over a whole tensor to find. Its slices share them. */
+  /** Numbers that depend on a whole tensor, such as SLERP's weights. They are found once and serve all its blocks. */
   private readonly coefficients = new Map<Formula<File>, Promise<number[]>>();
 
   constructor(
@@ -44,7 +52,7 @@ export class Evaluator<File> {
     return values;
   }
 
-  /** The same rows of each formula, block after block. The values are not the caller's to change. */
+  /** Yields the same rows of each formula, block after block. The caller must not change the values. */
   async *walk(formulas: readonly Formula<File>[], firstRow: number, endRow: number): AsyncGenerator<Float32Array[]> {
     const step = Math.ceil(this.blockValues / columnsOf(formulas[0]!.shape));
     const factors: Block<File>['factors'] = new Map();
@@ -63,7 +71,7 @@ export class Evaluator<File> {
       case 'stored':
         return readRows(formula, this.read, block.firstRow, block.endRow);
       case 'lowRank': {
-        const factors = await remembered(block.factors, formula, () => this.readFactors(formula));
+        const factors = await remembered(block.factors, formula, () => readFactors(formula, this.read));
         return addLowRank(await this.valuesOf(formula.of[0], block), block.firstRow, factors);
       }
       case 'rescaled': {
@@ -95,11 +103,6 @@ export class Evaluator<File> {
     return values;
   }
 
-  private async readFactors({ of: [, left, right], scale, isTransposed }: LowRank<File>): Promise<Factors> {
-    const [first, second] = await Promise.all([readRows(left, this.read), readRows(right, this.read)]);
-    return factorsOf(first, second, right.shape[0]!, scale, isTransposed);
-  }
-
   private async columnFactors({ of: [directions, lengths], shape }: Rescaled<File>): Promise<number[]> {
     const squares = new Float64Array(columnsOf(shape));
     for await (const [block] of this.walk([directions], 0, shape[0]!)) addColumnSquares(block!, squares);
@@ -109,12 +112,13 @@ export class Evaluator<File> {
   private async blendWeights(blend: Blend<File>): Promise<number[]> {
     if (blend.kind === 'sum') return blend.weights;
     const { shape, of } = blend;
-    const vectors =
-      blend.kind === 'slerp'
-        ? of
-        : of
-            .slice(0, -1)
-            .map((model): Formula<File> => ({ kind: 'sum', shape, of: [model, of.at(-1)!], weights: [1, -1] }));
+    const fromBase = (model: Formula<File>): Formula<File> => ({
+      kind: 'sum',
+      shape,
+      of: [model, of.at(-1)!],
+      weights: [1, -1],
+    });
+    const vectors = blend.kind === 'slerp' ? of : of.slice(0, -1).map(fromBase);
     const products = vectors.map((_, i) => range(i + 1).fill(0));
     for await (const blocks of this.walk(vectors, 0, shape[0]!)) addProducts(blocks, products);
     return blend.kind === 'slerp' ? slerpWeights(products, blend.share) : stockWeights(products);

@@ -1,4 +1,6 @@
 /** The arithmetic of LoRA and DoRA, on a run of whole rows. */
+import type { LowRank } from '../../models/weights/formula';
+import { readRows, type ReadFile } from '../../models/weights/weights';
 import { loneMachine } from '../wasm/machine';
 import { productOf } from '../wasm/matrix';
 import { transposed } from './matrices';
@@ -12,14 +14,10 @@ export interface Factors {
   right: Float32Array;
 }
 
-/** `first` is [n][rank] and `second` is [rank][m]. The update has the shape [n, m], or [m, n] if it is transposed. */
-export function factorsOf(
-  first: Float32Array,
-  second: Float32Array,
-  rank: number,
-  scale: number,
-  isTransposed: boolean,
-): Factors {
+export async function readFactors<File>(formula: LowRank<File>, read: ReadFile<File>): Promise<Factors> {
+  const [[, b, a], { scale, isTransposed }] = [formula.of, formula];
+  const rank = a.shape[0]!;
+  const [first, second] = await Promise.all([readRows(b, read), readRows(a, read)]);
   const turned = transposed(second, second.length / rank, rank);
   const [left, right] = isTransposed ? [turned, first] : [first, turned];
   return { rank, left: left.map((value) => scale * value), right };
@@ -32,7 +30,7 @@ export function addLowRank(base: Float32Array, firstRow: number, { rank, left, r
   return values;
 }
 
-/** What stretches a vector with this sum of squares to `length`. One of zeros has no direction, and stays. */
+/** The factor that gives a vector with this sum of squares the `length`. A vector of zeros stays as it is. */
 export const stretch = (length: number, squares: number): number => (squares > 0 ? length / Math.sqrt(squares) : 0);
 
 export function rescaleRows(directions: Float32Array, lengths: Float32Array): Float32Array {

@@ -18,9 +18,9 @@ export class Net {
     return this.push({ kind: 'embedTokens', inputs: [], width, weight });
   }
 
-  /** A learned vector for each token's position. */
-  embedPositions(module: string, contextLength: number, width: number): Tensor {
-    return this.push({ kind: 'embedPositions', inputs: [], width, weight: weightOf(module, contextLength, width) });
+  /** A learned vector for each token's position, or for each patch of a tile. */
+  embedPositions(module: string, positions: number, width: number): Tensor {
+    return this.push({ kind: 'embedPositions', inputs: [], width, weight: weightOf(module, positions, width) });
   }
 
   linear(x: Tensor, module: string, width: number, hasBias = false): Tensor {
@@ -40,7 +40,7 @@ export class Net {
     return this.push({ kind: 'norm', inputs: [x], width: x.width, weight, epsilon: norm.epsilon });
   }
 
-  /** Backends tell it from an RMS norm by its bias. */
+  /** A norm with a bias also subtracts the mean. */
   layerNorm(x: Tensor, module: string, epsilon: number): Tensor {
     const [weight, bias] = [weightOf(module, x.width), biasOf(module, x.width)];
     return this.push({ kind: 'norm', inputs: [x], width: x.width, weight, bias, epsilon });
@@ -96,11 +96,6 @@ export class Net {
   embedPatches(module: string, patchSize: number, width: number): Tensor {
     const [weight, bias] = [weightOf(module, width, 3, patchSize, patchSize), biasOf(module, width)];
     return this.push({ kind: 'linear', inputs: [this.input(3 * patchSize ** 2)], width, weight, bias });
-  }
-
-  /** A learned vector for each patch of the tile. */
-  embedPatchPositions(module: string, patches: number, width: number): Tensor {
-    return this.push({ kind: 'embedPatchPositions', inputs: [], width, weight: weightOf(module, patches, width) });
   }
 
   /** Each square of `factor` by `factor` patches becomes one token. A row of the tile has `side` patches. */

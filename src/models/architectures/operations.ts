@@ -12,7 +12,7 @@ export interface Weight {
   role?: 'layer' | 'vocabulary';
   /** The checkpoint stores the matrix as inputs by outputs. */
   isTransposed?: boolean;
-  /** Is added to every stored value. */
+  /** This is added to every stored value. */
   offset?: number;
 }
 
@@ -42,7 +42,7 @@ export interface Attention {
 
 /** An operation stands for its result, which has `width` values for each token. The methods of `Net` explain the kinds. */
 export type Operation = { width: number; inputs: Operation[]; weight?: Weight; bias?: Weight } & (
-  | { kind: 'embedTokens' | 'embedPositions' | 'embedPatchPositions'; weight: Weight }
+  | { kind: 'embedTokens' | 'embedPositions'; weight: Weight }
   | { kind: 'linear'; weight: Weight }
   | { kind: 'norm'; weight: Weight; epsilon: number }
   | { kind: 'splitQkv'; part: number; groups: number }
@@ -75,7 +75,7 @@ export function cacheShapeOf(operations: Operation[]): CacheShape {
 export const cacheBytesPerToken = ({ layers, heads, headWidth }: CacheShape): number =>
   4 * 2 * layers * heads * headWidth;
 
-/** In the order of their first use. A head that is tied to the embedding is listed once. */
+/** Lists the weights in the order of their first use. A head that is tied to the embedding is listed once. */
 export function weightsIn(operations: Operation[]): Weight[] {
   const used = operations.flatMap(({ weight, bias }) => [weight ?? [], bias ?? []].flat());
   return [...new Map(used.map((weight) => [weight.name, weight])).values()];

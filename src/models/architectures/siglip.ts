@@ -50,7 +50,7 @@ export function siglip(config: Config, module: string): VisionPart {
     describe(net) {
       let x = net.add(
         net.embedPatches(at('embeddings.patch_embedding'), config.patch_size, config.hidden_size),
-        net.embedPatchPositions(at('embeddings.position_embedding'), patches, config.hidden_size),
+        net.embedPositions(at('embeddings.position_embedding'), patches, config.hidden_size),
       );
       for (let index = 0; index < config.num_hidden_layers; index++) {
         x = block(net, x, scope(at(`encoder.layers.${index}`)), layer);

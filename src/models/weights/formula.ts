@@ -1,6 +1,6 @@
 /**
- * How one tensor follows from stored ones. Formulas are plain data, and stages share the parts that they have in
- * common: so a tensor that no adapter touched is the very same object as in the base, and a tied head is its embedding.
+ * A formula says how a tensor is computed from stored ones. Formulas are plain data, and stages share the parts that
+ * they have in common. A tensor that no adapter touched is the same object as in the base, and a tied head is its embedding.
  */
 import type { TensorEntry } from './safetensors';
 
@@ -10,7 +10,7 @@ export interface Stored<File> extends TensorEntry {
   file: File;
 }
 
-/** The base plus `scale` times the product of two thin matrices, or times that product's transpose. */
+/** LoRA: the base plus `scale` times the product of two thin matrices, or times that product's transpose. */
 export interface LowRank<File> {
   kind: 'lowRank';
   shape: number[];
@@ -19,7 +19,7 @@ export interface LowRank<File> {
   isTransposed: boolean;
 }
 
-/** Each row, or each column, stretched to a given length. */
+/** DoRA: each row, or each column, is scaled to a given length. */
 export interface Rescaled<File> {
   kind: 'rescaled';
   shape: number[];
@@ -36,7 +36,7 @@ export interface WithRows<File> {
   rows: number[];
 }
 
-/** A weighted sum. SLERP and Model Stock find their weights from the whole tensors; the latter's base comes last. */
+/** A merge is a weighted sum. SLERP and Model Stock compute its weights from the tensors. Model Stock's base comes last. */
 export type Blend<File> = { shape: number[]; of: Formula<File>[] } & (
   { kind: 'sum'; weights: number[] } | { kind: 'slerp'; share: number } | { kind: 'stock' }
 );
@@ -46,7 +46,7 @@ export type Formula<File> = Stored<File> | LowRank<File> | Rescaled<File> | With
 /** By tensor name. */
 export type Formulas<File> = Map<string, Formula<File>>;
 
-/** The same formulas over other handles for their files. What was shared stays shared. */
+/** Copies formulas with other handles for their files. What was shared stays shared. */
 export function withFiles<From, To>(formulas: Formulas<From>, handleOf: (file: From) => To): Formulas<To> {
   const converted = new Map<Formula<From>, Formula<To>>();
   function convert(formula: Formula<From>): Formula<To> {

@@ -8,7 +8,7 @@ import { size } from '../../common/words';
 /** The format allows 100 MB. A model of a thousand layers needs 2. */
 const LARGEST_HEADER = 10e6;
 
-/** Of the types that are computed with. */
+/** The types that Ebbline computes with. */
 export const BYTES_PER_VALUE: Readonly<Record<string, number>> = { F32: 4, F16: 2, BF16: 2 };
 
 export interface TensorEntry {
@@ -46,7 +46,7 @@ async function findDataStart(file: SourceFile): Promise<number> {
       `${file.label}: this is a Git LFS pointer, not the weights. Run "git lfs pull" in its folder.`,
     );
   }
-  // No length of a header reaches its upper four bytes.
+  // The upper four bytes of a header's length are always zero, and JSON follows them.
   if (!/\0{4}[{\s]$/.test(text)) throw damaged(file, 'this is not a safetensors file');
   const length = new DataView(opening.buffer, opening.byteOffset).getUint32(0, true);
   if (length > LARGEST_HEADER) {
@@ -72,7 +72,7 @@ function parseHeader(file: SourceFile, bytes: Bytes): Header {
   });
 }
 
-/** Returns the length of all data. Other types than ours are never read, and the format keeps adding some. */
+/** Returns the length of all data. Sizes of other types are not checked, because the format keeps adding types. */
 function checkLayout(file: SourceFile, header: Header): number {
   const inFile = header.toSorted(([, { data_offsets: a }], [, { data_offsets: b }]) => a[0] - b[0] || a[1] - b[1]);
   let filled = 0;

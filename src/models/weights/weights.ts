@@ -1,4 +1,4 @@
-/** Weights as the graph takes them: by name, a run of rows at a time, as float32. */
+/** Weights as a backend reads them: by name, a run of rows at a time, as float32. */
 import type { Bytes } from '../../data/files';
 import { InputError } from '../../common/errors';
 import type { Stored } from './formula';
@@ -9,7 +9,7 @@ import { allFinite, widen } from './widen';
 export interface StoredTensor {
   name: string;
   dtype: string;
-  /** The same for all stages that take it from the same file. */
+  /** This is the same for all stages that take the tensor from the same file. */
   key: string;
   read(firstRow: number, endRow: number): Promise<Bytes>;
 }
@@ -25,7 +25,7 @@ export type ReadFile<File = number> = (file: File, start: number, end: number) =
 
 export const columnsOf = (shape: readonly number[]): number => valuesIn(shape.slice(1));
 
-/** Rounding would turn a NaN into a plausible number. */
+/** Weights are checked as they are read, because quantization would turn a NaN into a plausible number. */
 export const notFinite = (name: string): InputError =>
   new InputError(`the tensor ${name} holds NaN or infinity, so training diverged. Use an earlier checkpoint.`);
 

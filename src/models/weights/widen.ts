@@ -9,7 +9,7 @@ function halfValue(bits: number): number {
   return (bits >> 15 ? -1 : 1) * (exponent === 0 ? fraction * 2 ** -14 : (1 + fraction) * 2 ** (exponent - 15));
 }
 
-/** `bytes` start on a boundary of their type, as a buffer of their own does. */
+/** Converts stored values to float32. `bytes` must be aligned to their type. */
 export function widen(dtype: string, bytes: Bytes): Float32Array<ArrayBuffer> {
   if (dtype === 'F32') return new Float32Array(bytes.buffer, bytes.byteOffset, bytes.length / 4);
   const narrow = new Uint16Array(bytes.buffer, bytes.byteOffset, bytes.length / 2);

@@ -1,17 +1,17 @@
 /**
- * Attention for eight queries that share a key head, one in each lane. They get a list of just the tokens that any of
- * them sees: each entry is a token's place in the cache, and a bit for each lane that sees it. So there is no mask.
- * A lane adds exact zeros for the others' tokens, and takes its own in their order, so it does not depend on them.
+ * Attention for eight queries that share a key head, one in each SIMD lane. In place of a mask they get a list of the
+ * tokens that any of them sees. Each entry has a token's address in the KV cache, and a bit for each lane that sees it.
+ * A lane adds exact zeros for the tokens that it does not see, so its result does not depend on the other lanes.
  */
 import { KEYS_AT_ONCE, LANES, PAGE_TOKENS } from './protocol';
 import { capped, exp, LARGEST_EXPONENT, multiplyAdd, splat } from './vectors';
 
 const ENTRY_BYTES: u32 = 8;
 const LANE_BYTES: u32 = LANES * 4;
-/** So many tokens' values stay in the nearest cache while all their channels are summed. */
+/** This many tokens' values stay in the processor's L1 cache while all their channels are summed. */
 const VALUES_AT_ONCE: u32 = 32;
 
-/** Copies one head of each row into the cache. `places` has each row's. */
+/** Copies one head of each row into the KV cache. `places` lists each row's address there. */
 export function storeInCache(head: u32, x: u32, rows: u32, stride: u32, width: u32, places: u32, offset: u32): void {
   const bytes = width * 4;
   for (let row: u32 = 0; row < rows; row++) {
@@ -60,7 +60,7 @@ function scoreFourKeys(queries: u32, width: u32, entries: u32, keys: u32, scores
   storeLanes(scores + 3 * LANE_BYTES, left3, right3);
 }
 
-/** Turns four lanes' scores into weights, and returns their totals. */
+/** The softmax of four lanes' scores, but for the division. Returns their totals. */
 function weigh(scores: u32, entries: u32, count: u32, laneBits: v128, cap: f32): v128 {
   const end = scores + count * LANE_BYTES;
   let highest = splat(-f32.MAX_VALUE);
@@ -115,7 +115,7 @@ function placeOfQuery(query: u32, head: u32, group: u32, width: u32, stride: u32
   return (query / group) * stride + (head * group + (query % group)) * width * 4;
 }
 
-/** `lists` opens with where each tile's entries start, and their number, which is a multiple of `KEYS_AT_ONCE`. */
+/** `lists` begins with each tile's offset and number of entries, which is a multiple of `KEYS_AT_ONCE`. */
 // prettier-ignore
 export function attend(
   part: u32, scratch: u32,

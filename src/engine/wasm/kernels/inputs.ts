@@ -13,7 +13,7 @@ export function packFloats(tile: u32, x: u32, blocks: u32, packed: u32): void {
   }
 }
 
-/** In every lane. Sizes are compared as integers, by which a NaN is the largest of all, and so is not lost. */
+/** Returns the largest magnitude in every lane. They are compared as integers, so that a NaN is the largest and is not lost. */
 function largestSize(block: u32): v128 {
   let most = splat(0);
   for (let at = block; at < block + BLOCK * 4; at += 16) most = i32x4.max_s(most, f32x4.abs(v128.load(at)));
@@ -36,7 +36,7 @@ function eightIntegers(at: u32, inverse: v128): v128 {
   );
 }
 
-/** As 16-bit integers. Each block of each row has its own scale, so no row depends on another. */
+/** Quantizes to 16 bits. Scales are per token and block, so a score does not depend on the other requests in its batch. */
 export function packIntegers(tile: u32, x: u32, blocks: u32, packed: u32): void {
   const stride = blocks * BLOCK * 4;
   let to = packed + tile * blocks * INTEGER_TILE_BYTES;

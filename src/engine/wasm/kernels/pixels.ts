@@ -1,7 +1,7 @@
 import { FRACTION_BITS } from './protocol';
 
 /**
- * One row of an image, as a weighted sum of others, in PIL's fixed point. Rows are whole vectors long.
+ * Computes one row of a resized image as a weighted sum of others, in PIL's fixed point. Rows are padded to 16 bytes.
  * Each row has `entryBytes` in `table`: the first row that it draws on, their number, and their weights.
  */
 export function blendRows(row: u32, pixels: u32, stride: u32, table: u32, entryBytes: u32, out: u32): void {

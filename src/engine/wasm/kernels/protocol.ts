@@ -19,7 +19,7 @@ export enum Kernel {
   BlendRows,
 }
 
-/** Named as safetensors names them. */
+/** The types of stored values, as safetensors names them. */
 export enum Stored {
   F32,
   F16,
@@ -49,20 +49,20 @@ export const TILE_ROWS = 4;
 export const TILE_COLUMNS = 8;
 /** A part of a product fills whole cache lines, so that no two threads write to one. */
 export const PART_COLUMNS = 16;
-/** So many tiles of the input stay in a core's cache while the weights pass by. */
+/** This many tiles of the input stay in a core's cache while the weights pass by. */
 export const PART_TILES = 64;
 
-/** For one block: a tile's inputs and a panel's weights. As integers, they follow their scales. */
+/** The size of one block of a tile's inputs and of a panel's weights. Integers come after their scales. */
 export const FLOAT_TILE_BYTES = TILE_ROWS * BLOCK * 4;
 export const FLOAT_PANEL_BYTES = TILE_COLUMNS * BLOCK * 4;
 export const INTEGER_TILE_BYTES = TILE_ROWS * (4 + BLOCK * 2);
 export const INTEGER_PANEL_BYTES = TILE_COLUMNS * (4 + BLOCK * 2);
 
-/** Attention takes so many queries at a time, one in each lane, and so many keys. */
+/** Attention takes this many queries at a time, one in each lane, and this many keys. */
 export const LANES = 8;
 export const KEYS_AT_ONCE = 4;
-/** Within a page of the cache, each head's keys lie together, and so do its values. */
+/** Within a page of the KV cache, each head's keys lie together, and so do its values. */
 export const PAGE_TOKENS = 64;
 
-/** Of a weight that blends pixels. */
+/** The fixed-point precision of the weights that resize an image. */
 export const FRACTION_BITS = 22;

@@ -1,4 +1,4 @@
-/** Round-to-nearest in blocks along each row, as weights/rounding.ts describes it. A part is a run of rows. */
+/** Round-to-nearest in blocks along each row, as weights/quantization.ts describes it. A part is a run of rows. */
 import { BLOCK } from './protocol';
 import { highestLane, splat } from './vectors';
 
@@ -10,7 +10,7 @@ export function zeroOf(zeros: u32, row: u32, block: u32, blocks: u32): i16 {
   return <i16>(((<u32>load<u8>(zeroByte(zeros, row, block, blocks))) >> ((block & 1) * 4)) & 15);
 }
 
-/** As 16-bit integers. */
+/** Unpacks eight 4-bit codes to 16-bit integers. */
 export function eightNibbles(at: u32, zero: v128): v128 {
   const bytes = i32x4.extend_low_i16x8_u(i16x8.extend_low_i8x16_u(v128.load32_zero(at)));
   return i16x8.sub(v128.and(v128.or(bytes, i32x4.shl(bytes, 12)), i16x8.splat(15)), zero);
@@ -27,14 +27,14 @@ function fourCodes(values: u32, inverse: v128, shift: v128): v128 {
   return v128.shuffle<i32>(twoCodes(values, inverse, shift), twoCodes(values + 8, inverse, shift), 0, 2, 4, 6);
 }
 
-/** Clamped to a byte. */
+/** The codes are clamped to a byte. */
 function sixteenCodes(values: u32, inverse: v128, shift: v128, zero: v128): v128 {
   const first = i16x8.narrow_i32x4_s(fourCodes(values, inverse, shift), fourCodes(values + 16, inverse, shift));
   const second = i16x8.narrow_i32x4_s(fourCodes(values + 32, inverse, shift), fourCodes(values + 48, inverse, shift));
   return i8x16.narrow_i16x8_u(i16x8.add(first, zero), i16x8.add(second, zero));
 }
 
-/** Eight bytes, each in a lane of sixteen bits. */
+/** Packs sixteen codes into eight bytes, each in a lane of sixteen bits. */
 function asNibbles(codes: v128): v128 {
   const clamped = i8x16.min_u(codes, i8x16.splat(15));
   return v128.and(v128.or(clamped, i16x8.shr_u(clamped, 4)), i16x8.splat(255));
@@ -79,7 +79,7 @@ export function quantize(
   }
 }
 
-/** The rounded values of `rows` rows from `firstRow` on, as floats. */
+/** Writes `rows` rows from `firstRow` on as floats. */
 // prettier-ignore
 export function dequantize(
   firstRow: u32, rows: u32, blocks: u32, bits: u32, codes: u32, scales: u32, zeros: u32, out: u32,

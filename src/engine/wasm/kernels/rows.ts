@@ -1,8 +1,8 @@
-/** What treats each row alone. A part is a tile's rows, and rows lie `stride` bytes apart. */
+/** The kernels that treat each row by itself. A part is a tile's rows, and rows lie `stride` bytes apart. */
 import { Elementwise, TILE_ROWS } from './protocol';
 import { capped, exp, gated, highestLane, multiplyAdd, splat } from './vectors';
 
-/** Over each run of `span` channels. Without a bias it is an RMS norm, which leaves the mean in. */
+/** Normalises each run of `span` channels. Without a bias it is an RMS norm, which leaves the mean in. */
 // prettier-ignore
 export function normalise(
   tile: u32, x: u32, stride: u32, width: u32, span: u32, weights: u32, bias: u32, epsilon: f64, out: u32,

@@ -20,17 +20,17 @@ const SCRATCH: u32 = 392;
 const SCRATCH_BYTES: u32 = 396;
 const HAS_FAILED: u32 = 400;
 
-/** Waking a thread takes longer than the gap between two jobs of a pass, so it looks so often before it sleeps. */
+/** Waking a thread takes longer than the gap between two jobs of a pass, so a thread spins this often before it sleeps. */
 const LOOKS = 200000;
 /**
- * A thread that is ended from outside cannot give up, so a part that takes this many waits of a second counts as lost.
- * A machine that sleeps in between uses up only one of them.
+ * A thread that is ended from outside cannot report it, so a part counts as lost after this many waits of a second.
+ * Waits are counted, and not time, so that a computer that goes to sleep uses up only one.
  */
 const MOST_WAITS = 10;
 const WAIT_NANOSECONDS = 1000000000;
 const TIMED_OUT = 2;
 
-/** Each instance has its own. The caller's is 0. */
+/** Each thread has its own instance, and so its own number. The caller's is 0. */
 let thread: u32 = 0;
 
 function real(index: u32): f64 {
@@ -70,7 +70,7 @@ function takeParts(): void {
   }
 }
 
-/** Returns false where the time ran out. With -1 it never does. */
+/** Returns false if the time ran out. With -1 nanoseconds there is no limit. */
 function awaitChange(counter: u32, value: i32, nanoseconds: i32): bool {
   for (let look = 0; look < LOOKS; look++) if (atomic.load<i32>(counter) !== value) return true;
   return atomic.wait<i32>(counter, value, nanoseconds) !== TIMED_OUT;
@@ -105,7 +105,7 @@ export function run(kernel: i32, parts: i32, isShared: bool, scratch: u32, scrat
   return !atomic.load<i32>(HAS_FAILED);
 }
 
-/** A helper's whole life. It ends only by a trap, after which the helper must `giveUp`. */
+/** A helper thread's loop. It ends only by a trap, after which the helper must call `giveUp`. */
 export function serve(helper: u32): void {
   thread = helper;
   for (;;) {
@@ -114,7 +114,7 @@ export function serve(helper: u32): void {
   }
 }
 
-/** Frees the caller, who would wait for ever for the part that was cut short. */
+/** Wakes the caller, which would otherwise wait for the part that failed. */
 export function giveUp(): void {
   atomic.store<i32>(HAS_FAILED, 1);
   atomic.sub<i32>(UNFINISHED, 1);

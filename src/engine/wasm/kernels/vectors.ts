@@ -32,7 +32,7 @@ export function highestLane(x: v128): f32 {
   return max(f32x4.extract_lane(pairs, 0), f32x4.extract_lane(pairs, 1));
 }
 
-/** A power of two, times the Taylor series of what is left. A NaN stays one. */
+/** Computed as a power of two times the Taylor series of the remainder. A NaN stays a NaN. */
 export function exp(exponent: v128): v128 {
   const x = f32x4.pmin(f32x4.pmax(exponent, splat(-LARGEST_EXPONENT)), splat(LARGEST_EXPONENT));
   const shifted = multiplyAdd(x, splat(Mathf.LOG2E), splat(ROUNDER));

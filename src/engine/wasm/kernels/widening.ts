@@ -1,4 +1,4 @@
-/** Stored weights as floats, in rows that are padded with zeros. */
+/** Converts stored weights to float32, in rows that are padded with zeros. */
 import { BLOCK, Stored } from './protocol';
 import { splat } from './vectors';
 
@@ -6,7 +6,7 @@ const EXPONENT = 0x7f800000;
 
 function fromHalves(halves: v128): v128 {
   const size = i32x4.shl(v128.and(halves, i32x4.splat(0x7fff)), 13);
-  // The product mends the exponent's bias, and makes subnormals normal.
+  // The product corrects the exponent's bias, and makes subnormals normal.
   const finite = f32x4.mul(size, i32x4.splat((127 + 112) << 23));
   const notFinite = v128.and(i32x4.ge_s(size, i32x4.splat(0x7c00 << 13)), i32x4.splat(EXPONENT));
   return v128.or(v128.or(finite, notFinite), i32x4.shl(i32x4.shr_u(halves, 15), 31));
