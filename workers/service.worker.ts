@@ -1,4 +1,4 @@
-import { StandIn } from '../src/site/stand-in';
+import { siteServer } from '../src/site/service-worker';
 
 /** TypeScript's own types for a service worker cannot share a project with those of the DOM. */
 declare const self: {
@@ -10,11 +10,11 @@ declare const self: {
   onfetch(event: { request: Request; respondWith(answer: Promise<Response>): void }): void;
 };
 
-const standIn = new StandIn(self.registration.scope);
+const serve = siteServer(self.registration.scope);
 
 self.oninstall = () => void self.skipWaiting();
 self.onactivate = (event) => event.waitUntil(self.clients.claim());
 self.onfetch = (event) => {
-  const answer = standIn.answer(event.request);
+  const answer = serve(event.request);
   if (answer) event.respondWith(answer);
 };

@@ -4,7 +4,7 @@ import type { Result } from '../result/result';
 import { itemScores } from '../result/scores';
 import { count } from '../common/words';
 
-/** Devices add in different orders, which moves a document's perplexity by far less than this share. */
+/** Devices sum in different orders. That moves a document's perplexity by far less than this share. */
 const DOCUMENT_TOLERANCE = 1e-3;
 /** The same noise can tip a near tie between two words. That is rare, so more changes than this have another cause. */
 const NEAR_TIE_SHARE = 0.002;

@@ -1,4 +1,4 @@
-/** A recording has too many stages to take in at once, so a lesson shows some of its sequences at a time. */
+/** A recording has too many stages to take in at once. A cut is the part of it that one step of a lesson shows. */
 import type { Result } from '../result/result';
 import { partsOf, pathTo } from '../study/sequences';
 import { languageOf, type Stage, type Study } from '../study/study';
@@ -7,10 +7,10 @@ import { isLesson, type LessonName } from './names';
 export interface Cut {
   label: string;
   title: string;
-  /** What their stages' names start with. Without it, the whole recording. */
+  /** The prefixes of the stages' names. Without them, the cut is the whole recording. */
   sequences?: string[];
   transfer?: Study['transfer'];
-  /** One sequence alone needs no name before each stage's. */
+  /** A cut of one sequence drops the prefix from its stages' names. */
   rename?(name: string, position: number): string;
 }
 
@@ -20,7 +20,7 @@ export const JOINT_METHODS = METHODS.map((method) => `joint, ${method}`);
 const unprefixed = (name: string): string => name.split(': ').at(-1)!;
 const toBulgarian = { source: 'en', target: 'bg' };
 
-/** A lesson opens on its first. */
+/** A lesson opens on its first cut. */
 export const CUTS: Record<LessonName, Record<string, Cut>> = {
   pictures: {
     sequential: {
@@ -64,7 +64,7 @@ export const lastOf = (stages: readonly Stage[], sequence: string): number =>
 export const taskAt = ({ study }: { study: Study }, name: string): number =>
   study.tasks.findIndex((task) => task.name === name);
 
-/** With the parts of its merges, so that the cut is a study that can run. */
+/** Includes the parts of merges, so that the cut is a study that can run. */
 function stagesBehind(stages: readonly Stage[], last: number): number[] {
   return pathTo(stages, last).flatMap((stage) => [stage, ...partsOf(stages, stage)]);
 }
@@ -99,7 +99,7 @@ export function cutOf(recording: Result, { title, sequences, transfer, rename }:
   };
 }
 
-/** It stands where a stored result's id does. */
+/** The page uses this in place of a stored result's id. */
 export const cutId = (lesson: LessonName, cut: string): string => `${lesson}/${cut}`;
 
 export function cutWithId(id: string): { lesson: LessonName; cut: Cut } | undefined {

@@ -11,7 +11,7 @@ export function cellsLeft(report: Report, metric: Metric, picked: readonly Place
   return wantedCells(report, metric).filter(([, task]) => !picked.some(([, own]) => own === task));
 }
 
-/** Why this cell is not one of them. A cell that ties with the peak is as good. */
+/** Says why this cell is a wrong pick, if it is. A cell that ties with the peak is accepted. */
 export function objectionTo(report: Report, metric: Metric, [stage, task]: Place): string | undefined {
   const last = report.study.stages.length - 1;
   const [wanted] = wantedCells(report, metric).find(([, own]) => own === task) ?? [];

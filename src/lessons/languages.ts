@@ -1,4 +1,4 @@
-/** The walk of the `languages` lesson. No sentence states a result that it does not read from the recording. */
+/** The script of the `languages` lesson. Every result that its sentences state is read from the recording. */
 import { BENCHMARKS } from '../benchmarks/benchmarks';
 import { formatChangeInterval } from '../report/verdicts/change';
 import type { Report } from '../report/report';
@@ -9,11 +9,11 @@ import type { Result } from '../result/result';
 import { scoredTexts } from '../tasks/record';
 import { languageName } from '../common/words';
 import { lastOf, taskAt } from './cuts';
-import { judged, perplexityGap, type JudgedGap } from './rivals';
-import { lastStep, runStep } from './shared-steps';
+import { judged, perplexityGap, type JudgedGap } from './gaps';
+import { forgottenItems, HEADINGS, lastStep, runStep } from './shared-steps';
 import type { ReadyStudy, Script, Step } from './walk';
 
-const RIVALS = { replay: 'Replay', merged: 'Branch-and-Merge' };
+const METHOD_NAMES = { replay: 'Replay', merged: 'Branch-and-Merge' };
 
 function predict(report: Report): Step {
   const last = report.study.stages.length - 1;
@@ -22,9 +22,7 @@ function predict(report: Report): Step {
     formatValue(report.scores[stage]![taskAt(report, 'passages-en')], 'perplexity'),
   );
   return {
-    slug: 'predict',
-    label: 'Predict',
-    title: 'Predict what happens',
+    ...HEADINGS.predict,
     paragraphs: [
       'SmolLM2-135M was pretrained on English. Perplexity says how surprised it is by a text that it has not seen, so ' +
         `lower is better. Two rounds of training on Bulgarian lower its Bulgarian perplexity by ${formatValue(learning)}%.`,
@@ -50,9 +48,7 @@ function matrix(report: Report): Step {
     return `${size}, which ${test!.isReal ? 'is beyond' : 'cannot be told from'} noise`;
   };
   return {
-    slug: 'matrix',
-    label: 'Matrix',
-    title: 'Read the matrix',
+    ...HEADINGS.matrix,
     paragraphs: [
       'A row is the model after one round. Learning is the fall of perplexity in the new language, and forgetting is its ' +
         'rise in English. The quiz asks the same questions in each language. A model wrote the passages, and the quiz is model-labelled.',
@@ -81,14 +77,14 @@ function firstTokens({ responses }: Result, task: number, stage: number): string
 function methods(recording: Result): Step {
   const { stages } = recording.study;
   const gaps = judged(
-    Object.keys(RIVALS).flatMap((rival) =>
+    Object.keys(METHOD_NAMES).flatMap((method) =>
       ['passages-en', 'passages-bg'].map((task) =>
-        perplexityGap(recording, taskAt(recording, task), lastOf(stages, 'plain'), lastOf(stages, rival)),
+        perplexityGap(recording, taskAt(recording, task), lastOf(stages, 'plain'), lastOf(stages, method)),
       ),
     ),
     '%',
   );
-  const sentences = Object.values(RIVALS).map((name, index) => {
+  const sentences = Object.values(METHOD_NAMES).map((name, index) => {
     const [english, bulgarian] = gaps.slice(2 * index) as [JudgedGap, JudgedGap];
     const forgets = ['forgets less', 'does not forget measurably less', 'forgets more'][english.sign + 1];
     const learns = ['learns more', 'learns about as much', 'learns less'][bulgarian.sign + 1];
@@ -98,9 +94,7 @@ function methods(recording: Result): Step {
     );
   });
   return {
-    slug: 'methods',
-    label: 'Methods',
-    title: 'Compare the methods',
+    ...HEADINGS.methods,
     paragraphs: [
       'All three train on as many tokens. Replay spends a quarter of them on English. Branch-and-Merge trains two branches ' +
         'on half of each round’s text, merges their weights, and goes on from the merge.',
@@ -158,16 +152,14 @@ export function languagesScript(recording: Result, reportOf: (cut: string) => Re
       runStep(recording, 'This is a real model, so without a GPU it takes a while.'),
       matrix(report),
       {
-        slug: 'items',
-        label: 'Items',
-        title: 'Look at what was forgotten',
+        ...HEADINGS.items,
         paragraphs: [
           'These are the English passages that lost most. Which kinds of word does the model now expect less? Then switch ' +
             'the task to “passages-bg”, and the filter to Learned.',
           firstTokens(recording, taskAt(recording, 'passages-en'), lastOf(recording.study.stages, 'plain')),
         ],
         cut: 'plain',
-        exhibits: [{ kind: 'items', query: { task, from: 0, to, filter: 'forgotten', search: '', page: 0 } }],
+        exhibits: [forgottenItems(task, 0, to)],
       },
       methods(recording),
       {

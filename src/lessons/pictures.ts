@@ -1,6 +1,6 @@
-/** The walk of the `pictures` lesson. No sentence states a result that it does not read from the recording. */
+/** The script of the `pictures` lesson. Every result that its sentences state is read from the recording. */
 import { joinPath, lessonReference } from '../data/references';
-import { bestOf, forgettingAt, isBelowZeroShot } from '../metrics/continual';
+import { forgettingAt, isBelowZeroShot } from '../metrics/continual';
 import { matrixOf, type Report } from '../report/report';
 import { formatValue, measureOf } from '../report/wording';
 import { mean, range } from '../common/numbers';
@@ -8,8 +8,8 @@ import type { Result } from '../result/result';
 import { pathTo } from '../study/sequences';
 import { capitalised, list } from '../common/words';
 import { JOINT_METHODS, lastOf, METHODS, taskAt } from './cuts';
-import { averageGap, judged } from './rivals';
-import { lastStep, runStep } from './shared-steps';
+import { averageGap, judged } from './gaps';
+import { forgottenItems, HEADINGS, lastStep, runStep } from './shared-steps';
 import type { Exhibit, Script, Step } from './walk';
 
 const METHOD_NAMES = ['sequential tuning', 'replay', 'plain regularisation', 'regularisation by similarity'];
@@ -21,15 +21,10 @@ function predict(report: Report): Step {
   const { stages } = report.study;
   const [task, last] = [taskAt(report, 'questions'), stages.length - 1];
   const taught = stages.findIndex(({ learned }) => learned.includes('questions'));
-  const [before, peak, end] = [0, taught, last].map((stage) => report.scores[stage]![task]!) as [
-    number,
-    number,
-    number,
-  ];
+  const scoreAt = (stage: number): number => report.scores[stage]![task]!;
+  const [before, peak, end] = [scoreAt(0), scoreAt(taught), scoreAt(last)];
   return {
-    slug: 'predict',
-    label: 'Predict',
-    title: 'Predict what happens',
+    ...HEADINGS.predict,
     paragraphs: [
       'The base model has seen drawn scenes with keywords, and never a question. It is then tuned on five tasks, one ' +
         'after another, and sees no old example again.',
@@ -59,9 +54,7 @@ function matrix(report: Report): Step {
       return `${taskName(report, task)} (${end} against ${start})`;
     });
   return {
-    slug: 'matrix',
-    label: 'Matrix',
-    title: 'Read the matrix',
+    ...HEADINGS.matrix,
     paragraphs: [
       'A row is the model after one stage, and a column is a task. A dot marks where a task was learned. Read down from ' +
         'a dot to see that task forgotten, and click a score for its items. Captions are scored by CIDEr, which can pass 100.',
@@ -98,21 +91,19 @@ function items(report: Report): Step {
   const asked = forgettingAt(matrixOf(report), to, report.study.peak).terms.filter(
     ({ task }) => measureOf(report, task) !== 'CIDEr',
   );
-  const { task, peakStage } = asked[bestOf(range(asked.length), (term) => asked[term]!.value!)!]!;
+  const { task, peakStage } = asked.reduce((worst, term) => (term.value! >= worst.value! ? term : worst));
   return {
-    slug: 'items',
-    label: 'Items',
-    title: 'Look at what was forgotten',
+    ...HEADINGS.items,
     paragraphs: [
       `These items of ${taskName(report, task)} were right at its peak and are wrong at the end. Does the model no longer ` +
         'see the scene, or does it answer the kind of question that it met last? Then look at the captions.',
     ],
     cut: 'sequential',
-    exhibits: [{ kind: 'items', query: { task, from: peakStage!, to, filter: 'forgotten', search: '', page: 0 } }],
+    exhibits: [forgottenItems(task, peakStage!, to)],
   };
 }
 
-/** Each method against sequential tuning, but the weighted one against the plain one, which it sets out to improve. */
+/** Methods are compared with sequential tuning, but regularisation by similarity with the plain kind that it refines. */
 function comparison(recording: Result, report: Report, sequences: string[]): { texts: string[]; table: Exhibit } {
   const ends = sequences.map((sequence) => lastOf(recording.study.stages, sequence));
   const pairs = [0, 0, 2].map((baseline, index) => [baseline, index + 1] as const);
@@ -154,9 +145,7 @@ function methods(recording: Result, whole: Report): Step[] {
   const curves: Exhibit = { kind: 'figures', names: ['average', 'forgetting'] };
   return [
     {
-      slug: 'methods',
-      label: 'Methods',
-      title: 'Compare the methods',
+      ...HEADINGS.methods,
       paragraphs: [
         'Replay mixes a few old scenes into each stage. Regularisation holds on to the weights that old tasks need most. ' +
           'Weighted by similarity, it holds them less firmly where the new task is like the old one.',

@@ -1,4 +1,4 @@
-/** Runs when the page is built. */
+/** Works out each lesson's steps and reports from its recording, when the page is built. */
 import { readdir, readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
@@ -6,11 +6,38 @@ import { gzipSync } from 'node:zlib';
 import { lessonsOnDisk } from '../data/disk-node';
 import { once, stampOf } from '../data/files';
 import type { LessonListing } from '../data/lessons';
-import { lessonReference, pathParts } from '../data/references';
+import { lessonPath, lessonReference, pathParts } from '../data/references';
+import { sum } from '../common/numbers';
+import { size } from '../common/words';
+import { viewOf } from '../report/view';
+import type { Result } from '../result/result';
+import { cutId, cutOf, CUTS } from './cuts';
+import { languagesScript } from './languages';
 import { readRecording } from './lessons';
 import type { LessonName } from './names';
-import type { Walk } from './walk';
-import { walkOf } from './walks';
+import { picturesScript } from './pictures';
+import type { UsedFolder, Walk } from './walk';
+
+const SCRIPTS = { pictures: picturesScript, languages: languagesScript };
+
+const bytesOf = (folders: UsedFolder[]): number => sum(folders.flatMap(({ files }) => files.map((file) => file.size)));
+
+/** `gpuRuntimeBytes` is the compressed size. */
+export function walkOf(lesson: LessonName, recording: Result, gpuRuntimeBytes: number): Walk {
+  const cuts: Walk['cuts'] = {};
+  for (const [name, cut] of Object.entries(CUTS[lesson])) {
+    cuts[name] = { label: cut.label, view: viewOf(cutId(lesson, name), cutOf(recording, cut)) };
+  }
+  const sources = recording.provenance.stages.flatMap((stage) => stage.sources);
+  const folders = [...new Map(sources.map((source) => [source.reference, source])).values()];
+  const onHub = folders.filter(({ reference }) => lessonPath(reference) === undefined);
+  const fromHub = onHub.length > 0 ? `, and ${size(bytesOf(onHub))} from huggingface.co` : '';
+  const download =
+    `The first time, it downloads ${size(bytesOf(folders) - bytesOf(onHub))} of weights from this site${fromHub}. ` +
+    `A GPU needs a runtime of ${size(gpuRuntimeBytes)} too.`;
+  const script = SCRIPTS[lesson](recording, (cut) => cuts[cut]!.view.report);
+  return { ...script, lesson, download: download.replaceAll(' MB', '\u00a0MB'), onHub, cuts };
+}
 
 async function listingOf(root: string): Promise<LessonListing['folders']> {
   const weights = (await readdir(root, { recursive: true })).filter((path) => path.endsWith('.safetensors'));

@@ -23,7 +23,7 @@ export interface Answer {
   /** Absent until the stage has answered. */
   text?: string;
   perplexity?: number;
-  /** Against the first stage. */
+  /** The change in each token's loss since the first stage. */
   tokens?: TokenChange[];
 }
 

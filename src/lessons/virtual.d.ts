@@ -1,4 +1,4 @@
-/** What tools/lessons-plugin.ts makes. */
+/** The modules that tools/lessons-plugin.ts generates. */
 declare module 'virtual:lesson-listing' {
   const listing: () => Promise<import('../data/lessons').LessonListing>;
   export default listing;

@@ -1,4 +1,4 @@
-/** A guided walk over a recording. It is worked out when the page is built, so every figure in it is the recording's. */
+/** A lesson as the page shows it: a guided walk, in steps, through the lesson's recorded result. */
 import type { FileStamp } from '../data/files';
 import type { ResultView } from '../report/view';
 import type { ItemQuery } from '../result/items/browse';
@@ -17,12 +17,12 @@ export type Exhibit =
   | { kind: 'figures'; names: string[] }
   | { kind: 'items'; query: ItemQuery }
   | { kind: 'table'; title: string; heading: string[]; rows: string[][] }
-  /** A scene is a lesson's image, by its reference. Without scenes, the student writes a sentence. */
+  /** A scene is the reference of one of the lesson's images. Without scenes, the student writes a sentence. */
   | { kind: 'question'; example: string; scenes?: string[] }
   | { kind: 'studies'; studies: ReadyStudy[] };
 
 export interface Step {
-  /** In its link, which is a public contract. */
+  /** It appears in links that teachers hand out, so it must not change. */
   slug: string;
   label: string;
   title: string;
@@ -46,7 +46,7 @@ export interface UsedFolder {
 
 export interface Walk extends Script {
   lesson: LessonName;
-  /** Says what a run fetches. */
+  /** A sentence that says what a run downloads. */
   download: string;
   onHub: UsedFolder[];
   cuts: Record<string, { label: string; view: ResultView }>;

@@ -1,15 +1,15 @@
-/** Puts the page under its service worker, before it shows anything that a reload could take from the user. */
+/** Installs the service worker. That may take a reload, so it is done before the page shows anything. */
 import script from '../../workers/service.worker.ts?worker&url';
 import { SERVED_MARK } from '../data/served';
 
 /** The address of the site, with its sub-path. */
 export const ROOT = new URL('.', document.baseURI).href;
 
-/** Past this the page starts without a service worker, and is not reloaded when one arrives. */
+/** After this time the page starts without a service worker, and is not reloaded when one arrives. */
 const PATIENCE_MS = 10_000;
 const RELOADED = `ebbline reloaded ${ROOT}`;
 
-/** The local server and Vite's send the headers themselves, and have the files at hand. PROD would follow NODE_ENV. */
+/** The local server and Vite's need no service worker. MODE is used because PROD would follow NODE_ENV. */
 const isOnStaticHost = import.meta.env.MODE === 'production' && !document.querySelector(`meta[name="${SERVED_MARK}"]`);
 
 /** Another project's service worker may have the page in its scope. */
@@ -17,7 +17,7 @@ export function isControlled(): boolean {
   try {
     return isOnStaticHost && navigator.serviceWorker.controller?.scriptURL === new URL(script, ROOT).href;
   } catch {
-    // Without https, or with site data blocked.
+    // There are no service workers without https, or when site data is blocked.
     return false;
   }
 }
@@ -34,7 +34,7 @@ async function install(): Promise<true> {
 
 async function needsReload(): Promise<boolean> {
   if (!isOnStaticHost) {
-    // One is there if a static host had this port before.
+    // A service worker is left over if a static host used this port before.
     const registration = await navigator.serviceWorker.getRegistration();
     if (registration?.active?.scriptURL === new URL(script, ROOT).href) await registration.unregister();
     return false;
@@ -48,7 +48,7 @@ async function needsReload(): Promise<boolean> {
   return true;
 }
 
-/** Never resolves in a page that is about to be reloaded. Where service workers are barred, the page does without. */
+/** Never resolves in a page that is about to be reloaded. If service workers are blocked, the page runs without one. */
 export async function takeControl(): Promise<void> {
   if (await needsReload().catch(() => false)) await new Promise(() => location.reload());
 }

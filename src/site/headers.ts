@@ -1,4 +1,4 @@
-/** What every file of the site is served with, by the local server or, on a static host, by the service worker. */
+/** The headers of every file of the site. The local server sends them, and on a static host the service worker does. */
 
 /** WASM threads share memory, which a browser allows only in a page that is served with these. */
 export const ISOLATION_HEADERS = {

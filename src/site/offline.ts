@@ -1,34 +1,100 @@
-/** What the page may keep for offline use, and free again. */
+/**
+ * This folder lets the page run from a static host, and offline. A tab that opens online always runs the newest build.
+ * It then updates the offline copy, and deletes the files of older builds.
+ */
+import { once } from '../data/files';
+import { inParallel } from '../data/parallel';
 import { baseName } from '../data/references';
 import { sum } from '../common/numbers';
-import { fileList, isIn, missing, store, WISH, wishFor, type Watcher } from './build';
 import { isControlled, ROOT } from './control';
-import { openCopies, storedPaths } from './copies';
-import { isWeights, partOf, type Part } from './files';
-import { becomeOfflineCopy } from './update';
+import { AHEAD_HEADER, answerWith, GONE, siteName } from './copies';
+import { isPinned, isWeights, LIST_MARK, partOf, stemOf, type FileList, type Part } from './files';
 
-export interface OfflineItem {
-  id: string;
-  label: string;
-  bytes: number;
-}
+/** The path of this build's file list. It also tells one build from another. */
+const LIST_PATH = document.querySelector<HTMLMetaElement>(`meta[name="${LIST_MARK}"]`)?.content ?? '';
+/** An empty cache entry at this prefix plus a part's name tells later builds to keep that part too. */
+const WISH = 'wished/';
+const LOCK_PREFIX = `${siteName(ROOT)} `;
 
+const WHOLE_APP: Part[] = ['app', 'gpu', 'exports'];
 const LABELS: Partial<Record<Part, string>> = {
   app: 'The page',
   gpu: 'The runtime for a GPU',
   exports: 'The runtime for ONNX exports',
 };
-const WHOLE_APP: Part[] = ['app', 'gpu', 'exports'];
 
-export const isOfflinePossible = isControlled;
+type PathFilter = (path: string) => boolean;
+type Progress = { onBytes?(count: number): void; signal?: AbortSignal };
 
-const ownerOf = (path: string): Part => (path.startsWith(WISH) ? (path.slice(WISH.length) as Part) : partOf(path));
+const openCache = (): Promise<Cache> => caches.open(siteName(ROOT));
 
-export async function offlineItems(): Promise<OfflineItem[]> {
-  if (!isOfflinePossible()) return [];
-  const [copies, sizes] = [await openCopies(ROOT), new Map<Part, number>()];
-  for (const path of await storedPaths(ROOT)) {
-    const bytes = Number((await copies.match(ROOT + path))?.headers.get('content-length') ?? 0);
+async function storedPaths(): Promise<string[]> {
+  return (await (await openCache()).keys()).map(({ url }) => url.slice(ROOT.length));
+}
+
+async function remove(isUnwanted: PathFilter): Promise<void> {
+  const cache = await openCache();
+  await Promise.all((await storedPaths()).filter(isUnwanted).map((path) => cache.delete(ROOT + path)));
+}
+
+/** The service worker stores a pinned file as it passes through. */
+async function download(path: string, signal?: AbortSignal): Promise<Blob> {
+  const response = await fetch(ROOT + path, { headers: { [AHEAD_HEADER]: '1' }, signal }).catch(() => {
+    throw new Error('This site cannot be reached. Try again when you are online.');
+  });
+  if (response.status === GONE) throw new Error('This site has been updated. Reload the page, and try again.');
+  if (!response.ok) throw new Error(`This site answered ${response.status}. Try again later.`);
+  return response.blob();
+}
+
+export const fileList = once(async () => JSON.parse(await (await download(LIST_PATH)).text()) as FileList);
+
+async function missing(isWanted: PathFilter): Promise<string[]> {
+  const [list, stored] = [await fileList(), new Set(await storedPaths())];
+  return Object.keys(list).filter((path) => isPinned(path) && !stored.has(path) && isWanted(path));
+}
+
+async function store(isWanted: PathFilter, { onBytes, signal }: Progress = {}): Promise<void> {
+  await inParallel(await missing(isWanted), (path) => download(path, signal).then(({ size }) => onBytes?.(size)));
+  if ((await missing(isWanted)).length > 0)
+    throw new Error('The browser has no room for these files. Free some space, and try again.');
+}
+
+async function wishFor(parts: readonly Part[]): Promise<void> {
+  for (const part of parts) await (await openCache()).put(ROOT + WISH + part, new Response());
+}
+
+/** The page is stored last, so an interrupted update leaves the older build whole. False if this build is outdated. */
+async function becomeOfflineCopy(): Promise<boolean> {
+  const stored = await storedPaths();
+  // The page loaded these before it had a service worker.
+  const elements = document.querySelectorAll<HTMLScriptElement | HTMLLinkElement>('script[src], link[href]');
+  const loaded = Array.from(elements, (element) => ('src' in element ? element.src : element.href).slice(ROOT.length));
+  const stems = new Set([...stored, ...loaded].filter((path) => !path.endsWith('.wasm')).map(stemOf));
+  await store((path) => stems.has(stemOf(path)) || stored.includes(WISH + partOf(path)));
+
+  const [page, cache] = [await download(''), await openCache()];
+  if (!(await page.text()).includes(LIST_PATH)) return false;
+  for (const path of Object.keys(await fileList()).filter((path) => !isPinned(path)))
+    await cache.put(ROOT + path, answerWith(await download(path)));
+  await cache.put(ROOT, answerWith(page));
+  return true;
+}
+
+export async function settleIn(): Promise<void> {
+  // This lock is held until the tab closes. It tells other tabs that this build's files are in use.
+  void navigator.locks.request(LOCK_PREFIX + LIST_PATH, { mode: 'shared' }, () => new Promise(() => {}));
+  if (!(await becomeOfflineCopy())) return;
+  const [list, { held = [] }] = [await fileList(), await navigator.locks.query()];
+  if (held.some(({ name = '' }) => name.startsWith(LOCK_PREFIX) && name !== LOCK_PREFIX + LIST_PATH)) return;
+  await remove((path) => isPinned(path) && path !== LIST_PATH && !(path in list));
+}
+
+export async function offlineItems(): Promise<{ id: Part; label: string; bytes: number }[]> {
+  if (!isControlled()) return [];
+  const [cache, sizes] = [await openCache(), new Map<Part, number>()];
+  for (const path of await storedPaths()) {
+    const bytes = Number((await cache.match(ROOT + path))?.headers.get('content-length') ?? 0);
     if (bytes > 0) sizes.set(partOf(path), bytes + (sizes.get(partOf(path)) ?? 0));
   }
   return Array.from(sizes, ([id, bytes]) => ({
@@ -38,33 +104,24 @@ export async function offlineItems(): Promise<OfflineItem[]> {
   }));
 }
 
-export async function freeOfflineItem(id: string): Promise<void> {
-  const copies = await openCopies(ROOT);
-  const paths = (await storedPaths(ROOT)).filter((path) => ownerOf(path) === id);
-  await Promise.all(paths.map((path) => copies.delete(ROOT + path)));
+export function freeOfflineItem(id: string): Promise<void> {
+  return remove((path) => (path.startsWith(WISH) ? path === WISH + id : partOf(path) === id));
 }
 
-/** As they are stored. A host that compresses sends less. */
-export async function bytesToKeep(parts: readonly Part[]): Promise<number> {
+/** These are the stored sizes. A host that compresses sends less. */
+export async function bytesToKeep(parts = WHOLE_APP): Promise<number> {
   const list = await fileList();
-  return sum((await missing(isIn(parts))).map((path) => list[path]!));
+  return sum((await missing((path) => parts.includes(partOf(path)))).map((path) => list[path]!));
 }
 
-export async function keepOffline(parts: readonly Part[], watcher?: Watcher): Promise<void> {
-  await store(isIn(parts), watcher);
+export async function keepOffline(parts = WHOLE_APP, progress?: Progress): Promise<void> {
+  await store((path) => parts.includes(partOf(path)), progress);
   await wishFor(parts);
   await becomeOfflineCopy();
 }
 
-export const bytesToKeepApp = (): Promise<number> => bytesToKeep(WHOLE_APP);
-
-export const keepAppOffline = (): Promise<void> => keepOffline(WHOLE_APP);
-
-/**
- * Stores at a run's start what it would load only later, when a new deployment may have removed it.
- * A run fetches all its weights at its start anyway.
- */
+/** Stores what a run will load later, since a new deployment might remove it. The run fetches its own weights at once. */
 export async function holdForRun(parts: readonly Part[]): Promise<void> {
-  await store((path) => isIn(parts)(path) && !isWeights(path));
+  await store((path) => parts.includes(partOf(path)) && !isWeights(path));
   await wishFor(['app']);
 }

@@ -2,12 +2,10 @@
 <script lang="ts">
   import { onMount, untrack } from 'svelte';
   import { lessonPath } from '../data/references';
-  import { fileList } from '../site/build';
   import { ROOT } from '../site/control';
   import { siteName, type Miss } from '../site/copies';
   import type { Part } from '../site/files';
-  import { holdForRun } from '../site/offline';
-  import { settleIn } from '../site/update';
+  import { fileList, holdForRun, settleIn } from '../site/offline';
   import { dataReferences, folderReferences } from '../study/study';
   import Notice from './parts/Notice.svelte';
   import { draft } from './state/draft.svelte';

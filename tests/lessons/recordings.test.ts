@@ -8,7 +8,7 @@ import { agreementOf } from '../../src/lessons/agreement';
 import { cutOf, CUTS, lastOf } from '../../src/lessons/cuts';
 import { lessonStudy } from '../../src/lessons/lessons';
 import { LESSON_NAMES } from '../../src/lessons/names';
-import { walkOf } from '../../src/lessons/walks';
+import { walkOf } from '../../src/lessons/prepare-node';
 import { isBelowZeroShot } from '../../src/metrics/continual';
 import { matrixOf } from '../../src/report/report';
 import { tradeOffPaths } from '../../src/report/figures/trade-off-paths';

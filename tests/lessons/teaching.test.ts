@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { joinPath, lessonPath } from '../../src/data/references';
 import { objectionTo, sumSoFar, wantedCells } from '../../src/lessons/exercise';
-import { averageGap, judged } from '../../src/lessons/rivals';
+import { averageGap, judged } from '../../src/lessons/gaps';
 import { range } from '../../src/common/numbers';
 import { reportOf } from '../../src/report/report-of';
 import { scoredResult, seeded } from '../support/results';

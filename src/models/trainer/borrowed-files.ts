@@ -33,7 +33,7 @@ export async function withRunFiles(own: Folder): Promise<Folder> {
   return lender ? withTokenizerOf(folder, lender) : folder;
 }
 
-/** An adapter with no tokenizer of its own keeps its fingerprint where it only repeats its base's text files. */
+/** Drops an adapter's borrowed text files if they equal its base's, so that borrowing does not change its fingerprint. */
 export async function withoutRepeats(adapter: Adapter, folder: Folder, base: readonly NamedFile[]): Promise<Adapter> {
   const texts = adapter.files.filter(({ name }) => [...TOKENIZER_FILES, ...CONFIG_FILES].includes(name));
   const isOwn = adapter.text && (folder.names.includes('tokenizer.json') || !isLocal(folder));

@@ -1,4 +1,4 @@
-/** What shows that two adapters are checkpoints of one training run. */
+/** Tells whether two adapters are checkpoints of one training run, and so must not be stacked. */
 import { readText, type Folder } from '../../data/files';
 import { baseName, folderOf, hubReference, joinPath } from '../../data/references';
 import { adapterBase } from '../adapters/adapter';
@@ -11,11 +11,11 @@ export interface Snapshot {
 
 export const TRAINER_STATE = 'trainer_state.json';
 
-/** What transformers' Trainer notes beside a checkpoint. A file that cannot be read tells nothing. */
+/** Reads what transformers' Trainer saves beside a checkpoint. An unreadable file counts as an empty one. */
 export async function trainerState(folder: Folder): Promise<{ step?: number; history: unknown[] }> {
   try {
     const file = await folder.file(TRAINER_STATE);
-    // Python writes these bare, and JSON has no such values.
+    // Python writes NaN and Infinity, which are not valid JSON.
     const text = file ? (await readText(file)).replace(/\bNaN\b|-?\bInfinity\b/g, 'null') : '{}';
     const { global_step: step, log_history: history } = JSON.parse(text) as Record<string, unknown>;
     return { step: typeof step === 'number' ? step : undefined, history: Array.isArray(history) ? history : [] };
@@ -35,7 +35,7 @@ function placeOf({ reference, folder }: Snapshot): string {
 export async function isSameRun(a: Snapshot, b: Snapshot): Promise<boolean> {
   if (a.reference === b.reference) return false;
   if (placeOf(a) === placeOf(b)) {
-    // An adapter that names another base was trained on what the first one left.
+    // If the bases differ, one adapter was trained on the result of the other.
     const [first, second] = await Promise.all([a, b].map(({ folder }) => adapterBase(folder).catch(() => undefined)));
     if (!first || !second || first === second) return true;
   }

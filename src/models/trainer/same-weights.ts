@@ -1,4 +1,4 @@
-/** Whether two folders hold the same weights, however each is sharded. No weights are hashed, and a difference shows early. */
+/** Tells whether two folders hold the same weights, however each is sharded. It stops at the first difference. */
 import { CHUNK_BYTES, once, readJson, type Bytes, type Folder, type SourceFile } from '../../data/files';
 import { ADAPTER_CONFIG, ADAPTER_WEIGHTS } from '../files';
 import { BYTES_PER_VALUE, readHeader, valuesIn } from '../weights/safetensors';
@@ -6,7 +6,7 @@ import { isInputError } from '../../common/errors';
 
 const MODEL_WEIGHTS = /^model(-\d+-of-\d+)?\.safetensors$/;
 const SAMPLE_BYTES = 256;
-/** Of PEFT and of mlx-lm. */
+/** The options of PEFT and mlx-lm that scale an adapter's update. */
 const SCALE_OPTIONS = ['lora_alpha', 'alpha_pattern', 'use_rslora', 'lora_parameters'];
 
 interface Tensor {
@@ -25,7 +25,7 @@ async function tensorsIn(file: SourceFile): Promise<Tensor[]> {
   });
 }
 
-/** An adapter's where it has one. A damaged folder has none, and so is a copy of nothing. */
+/** The adapter's tensors if there is one, else the model's. A damaged folder has none, and so equals no other. */
 async function tensorsOf(folder: Folder): Promise<Tensor[]> {
   const adapter = folder.names.filter((name) => ADAPTER_WEIGHTS.test(name));
   const names = adapter.length > 0 ? adapter : folder.names.filter((name) => MODEL_WEIGHTS.test(name));
@@ -51,7 +51,7 @@ export async function hasSameWeights(...folders: [Folder, Folder]): Promise<bool
   const [first, second] = await Promise.all([known.get(folders[0])!, known.get(folders[1])!]);
   if (first.length === 0 || first.length !== second.length) return false;
   const pairs = first.map((tensor, index) => [tensor, second[index]!] as const);
-  // Samples come first, since frozen layers can be most of a model.
+  // The first bytes of all tensors are compared first, since most of a model may be frozen and so be equal.
   for (const [a, b] of pairs) if (a.kind !== b.kind || !isEqual(await a.sample(), await b.sample())) return false;
   for (const [a, b] of pairs) {
     for (let start = 0; start < a.size; start += CHUNK_BYTES) {
@@ -62,7 +62,7 @@ export async function hasSameWeights(...folders: [Folder, Folder]): Promise<bool
   return true;
 }
 
-/** What can make another model of the same weights. A file that only one of the two has is lent to the other. */
+/** These can make equal weights behave differently. If only one folder has a file, the other borrows it. */
 async function settingsOf(folder: Folder): Promise<(string | undefined)[]> {
   const [adapter, ...texts] = await Promise.all(
     [ADAPTER_CONFIG, 'tokenizer.json', 'chat_template.jinja'].map((name) => folder.file(name)),

@@ -1,4 +1,4 @@
-/** Snapshots become a study's stages: the base, and then each of them. */
+/** Adds a training run to a study: first its base, and then a stage for each snapshot. */
 import { readJson, readText, type Folder } from '../../data/files';
 import { baseName, hubReference, pathParts } from '../../data/references';
 import { adapterBase } from '../adapters/adapter';
@@ -33,7 +33,7 @@ async function baseOfRun(snapshots: readonly Snapshot[]): Promise<string | undef
   return undefined;
 }
 
-/** Each adapter applies to its base, never to the snapshot before it. A stage that is a copy of the base stands for it. */
+/** Each adapter applies to its base, never to the snapshot before it. A stage of the base's name is used as the base. */
 async function addSnapshot(study: Study, { reference, folder }: Snapshot, givenBase?: string): Promise<Study> {
   const name = baseName(folder.label);
   const own = await adapterBase(folder).catch(unlessDamaged);
@@ -44,15 +44,15 @@ async function addSnapshot(study: Study, { reference, folder }: Snapshot, givenB
     ({ model, adapters }) => model && !adapters?.length && baseName(model) === baseName(recorded),
   );
   const withBase = base ? study : addStage(study, { name: 'base', model: recorded });
-  // In a language transfer, a second training run on the same base is a rival of the first.
+  // In a language transfer, a second training run on the same base branches from the base.
   const runOf = (path: string): string => pathParts(path).slice(0, -1).join('/');
   const earlier = study.stages.at(-1)?.adapters?.at(-1);
-  const isRival = study.transfer && earlier && isSnapshotName(name) && runOf(earlier) !== runOf(reference);
+  const isBranch = study.transfer && earlier && isSnapshotName(name) && runOf(earlier) !== runOf(reference);
   return addStage(withBase, {
     name,
     model: base?.model ?? recorded,
     adapters: [reference],
-    after: isRival ? base?.name : undefined,
+    after: isBranch ? base?.name : undefined,
   });
 }
 

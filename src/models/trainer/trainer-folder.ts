@@ -1,4 +1,4 @@
-/** Which folders of a trainer's output are stages, and in what order. The terminal and the page both read it here. */
+/** Which folders of a trainer's output are stages, and in what order. The terminal and the page both use this. */
 import { isCheckpoint, isNamedBy } from '../../data/drop';
 import type { Folder, FolderTree } from '../../data/files';
 import { ADAPTER_CONFIG, ADAPTER_WEIGHTS } from '../files';
@@ -9,11 +9,11 @@ import { list } from '../../common/words';
 import { trainerState } from './same-run';
 import { isCopy } from './same-weights';
 
-/** What a reader must know of a trainer's folder beside its stages. The page stores it with the draft. */
+/** What the user must be told about a trainer's folder. The page stores it with the draft. */
 export interface FolderNote {
   /** The folder's path. */
   run: string;
-  /** Paths in it that hold a model, and are no stage or copy of one. */
+  /** Paths in it that hold a model which is neither a stage nor a copy of one. */
   passedOver: string[];
   /** The stage that the final model is a copy of, where that is not the last one. */
   final?: string;
@@ -26,7 +26,7 @@ export interface Reading<F extends Folder> {
 }
 
 const WEIGHTS = /\.(safetensors|gguf|onnx)$|^(pytorch|adapter)_model.*\.bin$/;
-/** mlx-lm's numbered snapshots, and conversions. */
+/** mlx-lm's numbered snapshots and GGUF conversions are not made into stages. */
 const SPARE_WEIGHTS = /^\d+_adapters\.safetensors$|\.gguf$/;
 const WHOLE_MODEL = /^model\.safetensors(\.index\.json)?$/;
 const BASE_NAME = /^(base|pretrained|initial)([-_]model)?$/i;
@@ -66,7 +66,7 @@ function snapshotsIn<F extends Folder>(tree: FolderTree<F>): FolderTree<F>[] {
   return [tree, ...snapshots].some(looksLikeModel) ? snapshots : [];
 }
 
-/** Some trainers put a config at the top before they start, so that alone makes no model of a folder that has others. */
+/** Some trainers put a config at the top before they start, so a config counts only if no model lies below. */
 const isModel = (tree: FolderTree): boolean =>
   hasWeights(tree) || (looksLikeModel(tree) && snapshotsIn(tree).length + modelsBelow(tree).length === 0);
 
@@ -155,7 +155,7 @@ export async function readFolders<F extends Folder>(tree: FolderTree<F>): Promis
   return (await Promise.all(childrenOf(tree).map(readFolders))).flat();
 }
 
-/** A note holds while the study has a stage from its folder, and lacks what it names. */
+/** A note applies while the study has a stage from its folder. Paths that have since become stages are dropped. */
 function currentNotes(notes: readonly FolderNote[], study: Study): FolderNote[] {
   const references = folderReferences(study).map((reference) => reference.replaceAll('\\', '/'));
   return notes
@@ -166,7 +166,7 @@ function currentNotes(notes: readonly FolderNote[], study: Study): FolderNote[] 
     }));
 }
 
-/** One of these may be the model that ships, so no limit passes without them. */
+/** An unscored model may be the one that ships, so a check against limits fails while there is one. */
 export function passedOverIn(notes: readonly FolderNote[], study: Study): string[] {
   return currentNotes(notes, study).flatMap(({ run, passedOver: left }) =>
     left.length > 0

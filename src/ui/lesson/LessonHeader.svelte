@@ -1,6 +1,6 @@
 <script lang="ts">
   import { size } from '../../common/words';
-  import { isOfflinePossible } from '../../site/offline';
+  import { isControlled } from '../../site/control';
   import RunProgress from '../result/RunProgress.svelte';
   import { lessonAddress, resultAddress } from '../state/address';
   import type { Lesson } from '../state/lesson.svelte';
@@ -10,7 +10,7 @@
   const { walk, work, own, agreement, missingBytes } = $derived(lesson);
   const { study } = $derived(walk.cuts.all!.view.report);
 
-  $effect(() => void (isOfflinePossible() && !work && lesson.countMissingBytes()));
+  $effect(() => void (isControlled() && !work && lesson.countMissingBytes()));
 
   function run(): void {
     location.hash = lessonAddress(walk.lesson, 'run');
@@ -26,7 +26,7 @@
   <div class="stack tight action">
     <button class="primary" disabled={work !== undefined} onclick={run}>Run it on this machine</button>
     <p class="quiet small">{walk.download}</p>
-    {#if isOfflinePossible()}
+    {#if isControlled()}
       <div class="row quiet small offline">
         {#if missingBytes && work === 'keep'}
           <progress class="fill" value={lesson.keptBytes} max={missingBytes} aria-label="Keeping it for offline use"

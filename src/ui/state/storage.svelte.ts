@@ -1,5 +1,6 @@
 /** What this browser stores for Ebbline, as the storage page lists and frees it. */
-import { bytesToKeepApp, freeOfflineItem, isOfflinePossible, keepAppOffline, offlineItems } from '../../site/offline';
+import { isControlled } from '../../site/control';
+import { bytesToKeep, freeOfflineItem, keepOffline, offlineItems } from '../../site/offline';
 import type { StoredItem } from '../../store/inventory';
 import { whileSoleRun } from '../../worker/locks';
 import { attempt } from './messages.svelte';
@@ -24,7 +25,7 @@ export class BrowserStorage {
   }
 
   keepOffline(): Promise<void> {
-    return this.listAfter(keepAppOffline());
+    return this.listAfter(keepOffline());
   }
 
   /** A worker may not ask for this, so the page does. Some browsers ask the user in turn. */
@@ -44,7 +45,7 @@ export class BrowserStorage {
     const [stored, offline] = await Promise.all([api.stored(), offlineItems()]);
     const copies = offline.map(({ id, label, bytes }): Item => ({ kind: 'offline', id, name: label, bytes }));
     this.items = [...stored, ...copies];
-    this.bytesToKeep = isOfflinePossible() ? await bytesToKeepApp().catch(() => undefined) : undefined;
+    this.bytesToKeep = isControlled() ? await bytesToKeep().catch(() => undefined) : undefined;
   }
 }
 

@@ -10,7 +10,7 @@ import { pathTo } from '../study/sequences';
 
 export type Gap = Pick<Comparison, 'difference' | 'interval' | 'p'>;
 
-/** In A_t, for two stages that have learned the same tasks. Items of one image count together, across tasks too. */
+/** The gap in A_t between two stages that learned the same tasks. Items that share an image are one cluster. */
 export function averageGap(result: Result, from: number, to: number): Gap {
   const { study, tasks } = result;
   const scores = itemScores(result);
@@ -29,7 +29,7 @@ export function averageGap(result: Result, from: number, to: number): Gap {
   return { difference: estimate.value, interval: tInterval(estimate), p: tTest(estimate) };
 }
 
-/** In per cent. As a verdict does, it must hold without each text's first token. */
+/** The gap in per cent. Like a verdict, it is significant only if it also holds without each text's first token. */
 export function perplexityGap(result: Result, task: number, from: number, to: number): Gap {
   const sample = { scores: itemScores(result).map((row) => row[task]!.map((score) => score!)) };
   const whole = compare(sample, from, to)!;
@@ -37,13 +37,13 @@ export function perplexityGap(result: Result, task: number, from: number, to: nu
 }
 
 export interface JudgedGap {
-  /** 0 where it cannot be told from noise. */
+  /** It is 0 if the gap is not significant. */
   sign: number;
   /** Such as "+3.0 (+1.2 to +4.8)". */
   text: string;
 }
 
-/** Corrected for their number. */
+/** Tests the gaps together, with Holm's correction for multiple comparisons. */
 export function judged(gaps: readonly Gap[], unit = ''): JudgedGap[] {
   const adjusted = holm(gaps.map(({ p }) => p));
   const write = (value: number): string => signed(value, 1).replace('±', '') + unit;
