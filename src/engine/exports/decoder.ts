@@ -5,7 +5,6 @@ import { InputError } from '../../common/errors';
 import { groupBy } from '../../common/groups';
 import { commonPrefixLength } from '../../common/prefix';
 import { count, quotedList, size } from '../../common/words';
-import type { ExportBlueprint } from '../../models/checkpoint';
 import { libraryModel, loadLibrary } from '../../models/onnx-export/library';
 import type { Response } from '../../requests/requests';
 import { notANumber } from '../faults';
@@ -65,11 +64,11 @@ function logSumExp(logits: Float32Array): number {
   return highest + Math.log(total);
 }
 
-export async function openDecoder(blueprint: ExportBlueprint, loader: GraphLoader): Promise<Respond> {
+export async function openDecoder(loader: GraphLoader): Promise<Respond> {
+  const { runtime, blueprint } = loader;
   const { label, config, vocabulary } = blueprint;
-  const { runtime } = loader;
   const encoder = await openEncoder(blueprint.tokenizer, loader.read, blueprint);
-  const { session, isDynamic } = await loader.load(blueprint, { showsProgress: true, keepsOutputsOnGpu: true });
+  const { session, isDynamic } = await loader.load(blueprint);
   const cacheInputs = session.inputNames.filter((name) => CACHE_INPUT.test(name));
   const fault = signatureFault(session, cacheInputs);
   if (fault) {

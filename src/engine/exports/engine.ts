@@ -15,13 +15,11 @@ export async function openExportEngine(
   onShare?: (share: number) => void,
 ): Promise<Engine> {
   await checkDevice(runtime, blueprint.precision);
-  const loader = new GraphLoader(runtime, read, onShare);
-  const respond = await (blueprint.vision ? openVision : openDecoder)(blueprint, loader).catch(
-    async (error: unknown) => {
-      await loader.release();
-      throw error;
-    },
-  );
+  const loader = new GraphLoader(runtime, blueprint, read, onShare);
+  const respond = await (blueprint.vision ? openVision : openDecoder)(loader).catch(async (error: unknown) => {
+    await loader.release();
+    throw error;
+  });
   return {
     device: runtime.device,
     async answer(requests, onStep, images) {

@@ -4,7 +4,7 @@ import { CHUNK_BYTES, type Bytes } from '../../data/files';
 import { InputError, messageOf } from '../../common/errors';
 import { sha256 } from '../../common/hash';
 import { sum } from '../../common/numbers';
-import type { ExportGraph } from '../../models/checkpoint';
+import type { ExportBlueprint, ExportGraph } from '../../models/checkpoint';
 import type { FileHandle } from '../../models/files';
 import { isDynamicallyQuantized, keepActivationsExact } from '../../models/onnx-export/graph-file';
 import type { ReadFile } from '../../models/weights/weights';
@@ -38,29 +38,29 @@ function loadFault(error: unknown, { label, graph }: ExportGraph): unknown {
 
 export class GraphLoader {
   private readonly sessions: InferenceSession[] = [];
+  private bytesRead = 0;
 
   constructor(
     readonly runtime: OrtRuntime,
+    readonly blueprint: ExportBlueprint,
     readonly read: ReadFile,
     private readonly onShare?: (share: number) => void,
   ) {}
 
-  async load(
-    part: ExportGraph,
-    options: { showsProgress?: boolean; keepsOutputsOnGpu?: boolean; isHashed?: boolean } = {},
-  ): Promise<{ session: InferenceSession; isDynamic: boolean; hash?: string }> {
-    const [graph, ...data] = (await this.readAll([part.graph, ...part.data], options.showsProgress)) as [
-      Bytes,
-      ...Bytes[],
-    ];
-    const hash = options.isHashed ? (await Promise.all([graph, ...data].map(sha256))).join() : undefined;
+  /** The vision tower comes with a hash, since it is part of the key of each image's cached encoding. */
+  async load(part: ExportGraph): Promise<{ session: InferenceSession; isDynamic: boolean; hash: string }> {
+    const { vision } = this.blueprint;
+    const graph = await this.readWhole(part.graph);
+    const externalData: { path: string; data: Bytes }[] = [];
+    for (const file of part.data) externalData.push({ path: file.name, data: await this.readWhole(file) });
+    const hashed = part === vision?.tower ? [graph, ...externalData.map(({ data }) => data)] : [];
+    const hash = (await Promise.all(hashed.map(sha256))).join();
     keepActivationsExact(graph);
     const isDynamic = isDynamicallyQuantized(graph);
     const isGpu = this.runtime.device.kind === 'webgpu';
     // Every matrix product would fall back to one CPU core, which is slower than WASM on all cores.
     if (isGpu && isDynamic) throw new Error('it has no kernels for an int8 export');
 
-    const externalData = data.map((bytes, index) => ({ path: part.data[index]!.name, data: bytes }));
     const session = await this.runtime.ort.InferenceSession.create(graph, {
       ...this.runtime.sessionOptions,
       // Without this option, int8 products saturate on x86 processors that lack VNNI.
@@ -69,7 +69,8 @@ export class GraphLoader {
       externalData,
       logSeverityLevel: 4,
       enableMemPattern: false,
-      ...(isGpu && options.keepsOutputsOnGpu && { preferredOutputLocation: 'gpu-buffer' }),
+      // Our own decoding loop can keep the KV cache on the GPU between passes.
+      ...(isGpu && !vision && { preferredOutputLocation: 'gpu-buffer' }),
     }).catch((error: unknown) => {
       throw loadFault(error, part);
     });
@@ -83,17 +84,17 @@ export class GraphLoader {
     for (const session of this.sessions) await session.release();
   }
 
-  private async readAll(files: readonly FileHandle[], showsProgress = false): Promise<Bytes[]> {
-    const total = sum(files.map(({ size }) => size));
-    const contents = files.map(({ size }) => new Uint8Array(size));
-    let done = 0;
-    for (const [index, { file, size }] of files.entries()) {
-      for (let start = 0; start < size; start += CHUNK_BYTES) {
-        const chunk = await this.read(file, start, Math.min(size, start + CHUNK_BYTES));
-        contents[index]!.set(chunk, start);
-        if (showsProgress) this.onShare?.((done += chunk.length) / total);
-      }
+  private async readWhole({ file, size }: FileHandle): Promise<Bytes> {
+    const { blueprint } = this;
+    const parts = blueprint.vision ? [blueprint, blueprint.vision.tower, blueprint.vision.embedding] : [blueprint];
+    const total = sum(parts.flatMap(({ graph, data }) => [graph, ...data]).map((one) => one.size));
+    const bytes = new Uint8Array(size);
+    for (let start = 0; start < size; start += CHUNK_BYTES) {
+      const chunk = await this.read(file, start, Math.min(size, start + CHUNK_BYTES));
+      bytes.set(chunk, start);
+      this.bytesRead += chunk.length;
+      this.onShare?.(this.bytesRead / total);
     }
-    return contents;
+    return bytes;
   }
 }

@@ -2,8 +2,7 @@
 import type { RawImage, Tensor } from '@huggingface/transformers';
 import { InputError, isInputError } from '../../common/errors';
 import { sha256 } from '../../common/hash';
-import type { ExportBlueprint } from '../../models/checkpoint';
-import { libraryModel, loadLibrary, openProcessor, type Library } from '../../models/onnx-export/library';
+import { libraryModel, libraryProcessor, loadLibrary, type Library } from '../../models/onnx-export/library';
 import type { Resampling } from '../../models/processor';
 import { loadTokenizer, parseTokenizerFile } from '../../models/tokenizer/tokenizer';
 import { allFinite } from '../../models/weights/widen';
@@ -37,20 +36,20 @@ function checkLogits(_: unknown, logits: Tensor): Tensor {
   return logits;
 }
 
-export async function openVision(blueprint: ExportBlueprint, loader: GraphLoader): Promise<Respond> {
-  const { runtime, read } = loader;
+export async function openVision(loader: GraphLoader): Promise<Respond> {
+  const { runtime, blueprint, read } = loader;
   const vision = blueprint.vision!;
   const library = await loadLibrary(runtime.ort);
   const { tokenizer: setup, config, contextLength } = blueprint;
   const json = await parseTokenizerFile(await read(setup.file, 0, setup.size));
   const tokenizer = loadTokenizer(json, setup);
-  const prepare = openProcessor(library, vision.processor, new library.PreTrainedTokenizer(json, setup.config));
+  const prepare = libraryProcessor(library, vision.processor, new library.PreTrainedTokenizer(json, setup.config));
 
-  const tower = await loader.load(vision.tower, { isHashed: true });
+  const tower = await loader.load(vision.tower);
   const sessions = {
     vision_encoder: tower.session,
     embed_tokens: (await loader.load(vision.embedding)).session,
-    decoder_model_merged: (await loader.load(blueprint, { showsProgress: true })).session,
+    decoder_model_merged: (await loader.load(blueprint)).session,
   };
   const model = libraryModel(library, config, sessions);
   const encodeImage = model.encode_image.bind(model);

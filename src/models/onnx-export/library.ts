@@ -83,18 +83,15 @@ export function processorSettings(own: Json = {}, separate?: Json): ProcessorSet
 }
 
 /** Returns a function that makes the model's inputs from a prompt and its image. */
-export function openProcessor(
+export function libraryProcessor(
   library: Library,
   { name, imageProcessor, own, image }: ProcessorSettings,
   tokenizer: Transformers.PreTrainedTokenizer,
 ): (text: string, image?: Transformers.RawImage) => Promise<{ input_ids: Transformers.Tensor }> {
   const ImageProcessor = library[imageProcessor as 'ImageProcessor'] as Library['ImageProcessor'] | undefined;
   if (!ImageProcessor) throw new InputError(`transformers.js has no ${imageProcessor}, so this export cannot run.`);
-  const processor = new library[name as 'Processor'](
-    own,
-    { tokenizer, image_processor: new ImageProcessor(image) },
-    '',
-  );
+  const parts = { tokenizer, image_processor: new ImageProcessor(image) };
+  const processor = new library[name as 'Processor'](own, parts, '');
   return async (text, given) => {
     // A chat template may have written the BOS token already.
     const hasBos = name === 'PaliGemmaProcessor' || text.startsWith(tokenizer.bos_token || '\0');
