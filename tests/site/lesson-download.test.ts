@@ -31,6 +31,6 @@ test("a lesson's base model is sized without asking the Hub, and once kept it op
   for (const stamp of files)
     expect(await sha256(await (await kept.file(stamp.name)).read(0, stamp.size))).toBe(stamp.sha256);
 
-  await downloads.remove((await downloads.list()).flatMap(({ ids }) => ids));
+  await downloads.remove((await downloads.chunks()).map(({ id }) => id));
   expect(await lessons.bytesToDownload(used)).toBe(total);
 });
