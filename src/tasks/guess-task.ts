@@ -1,4 +1,4 @@
-/** A first guess at the task that a dropped data file is for. The page shows it, and the user can change it. */
+/** Guesses which task a file is for, from its columns and its name. The page shows the guess, and the user can change it. */
 import { BENCHMARKS } from '../benchmarks/benchmarks';
 import { COMPLETION, CONVERSATION } from '../benchmarks/own/columns';
 import { Row } from '../benchmarks/row';
@@ -15,11 +15,8 @@ async function readAnyTable(file: SourceFile): Promise<TableRow[]> {
   try {
     return await readTable(file, [...new Set(benchmarks.flatMap(({ layouts }) => layouts))]);
   } catch (error) {
-    for (const { layouts, unnamedColumns } of benchmarks) {
-      const rows =
-        unnamedColumns &&
-        endingOf(file.label) === 'tsv' &&
-        (await readTable(file, layouts, unnamedColumns).catch(() => undefined));
+    for (const { layouts, unnamedColumns } of endingOf(file.label) === 'tsv' ? benchmarks : []) {
+      const rows = unnamedColumns && (await readTable(file, layouts, unnamedColumns).catch(() => undefined));
       if (rows) return rows;
     }
     throw error;
@@ -34,9 +31,23 @@ export function benchmarkNamedIn(text: string, place?: 'opening'): string | unde
   return IMAGE_BENCHMARKS.find((name) => letters(text)[place ? 'startsWith' : 'includes'](name));
 }
 
+const NO_STAGE =
+  /annot|^refs?$|reference|gold|truth|question|caption|^(val|validation|test|testdev|dev|train|data|samples)$/i;
+
+/** Splits the name of a predictions file, `<stage>-<task>`. Both parts may hold hyphens, as in `checkpoint-500-ocr-vqa`. */
+export function stageAndTask(reference: string): { stage: string; task: string } | undefined {
+  const stem = stemOf(reference);
+  const cuts = Array.from(stem.matchAll(/(?<=.)[-_]/g), ({ index }) => ({
+    stage: stem.slice(0, index),
+    task: stem.slice(index + 1).toLowerCase(),
+  }));
+  const cut = cuts.find(({ task }) => benchmarkNamedIn(task, 'opening')) ?? (/^\d+-./.test(stem) ? cuts[0] : undefined);
+  return cut && !NO_STAGE.test(cut.stage) ? cut : undefined;
+}
+
 const rowOf = ({ cells, storedImage }: TableRow): Row => new Row(cells, '', storedImage);
 
-/** So many rows show what a file is. */
+/** So many of a file's first rows are checked against a benchmark. */
 const LOOKED_AT = 20;
 
 function fittingBenchmarks(rows: readonly TableRow[]): string[] {
@@ -53,7 +64,7 @@ function fittingBenchmarks(rows: readonly TableRow[]): string[] {
   return fitting.filter((name) => !isOfImages || !BENCHMARKS[name]!.isOwn);
 }
 
-/** By what only its official files have. */
+/** Knows a benchmark by columns or values that only its official files have. */
 export function recognisedBenchmark(rows: readonly TableRow[]): string | undefined {
   return fittingBenchmarks(rows).find((name) => BENCHMARKS[name]!.recognises?.(rowOf(rows[0]!)));
 }
@@ -74,10 +85,10 @@ export function guessBenchmark(rows: readonly TableRow[], reference: string): st
 /** The columns of the files that trainers read. */
 const TRAINING_LAYOUTS = [[CONVERSATION], ['prompt', COMPLETION], ['instruction', 'output']];
 
-/** A file in a trainer's format is most likely held out from the training, and so of the task that was taught. */
+/** A file in a trainer's format was most likely held out from the training data, so it tests what was taught. */
 export async function guessTask(file: SourceFile, reference: string): Promise<Task & { isTaught: boolean }> {
   const rows = await readAnyTable(file);
-  // Only a quiz without its choices fits and does not suit. Reading it names what it lacks.
+  // A readable file with no guess is a quiz without its choices. Reading it as one tells the user what it lacks.
   const benchmark = guessBenchmark(rows, reference) ?? 'multiple_choice';
   const language = wordsIn(reference).map(knownLanguage).find(Boolean);
   const isTaught = fitsLayout(columnsOf(rows), TRAINING_LAYOUTS);

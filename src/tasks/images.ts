@@ -1,6 +1,5 @@
-/** Finds the images of a task's sample, and names each by a hash that its content decides. */
-import type { Benchmark } from '../benchmarks/benchmark';
-import { BENCHMARKS } from '../benchmarks/benchmarks';
+/** Finds the images of a task's sample. Requests name an image by a hash, which changes when the image does. */
+import { benchmarkOf } from '../benchmarks/benchmarks';
 import type { Bytes, SourceFile, Sources } from '../data/files';
 import { inParallel } from '../data/parallel';
 import { baseName, folderOf, joinPath } from '../data/references';
@@ -10,22 +9,22 @@ import { sha256 } from '../common/hash';
 import { Memo } from '../common/memo';
 import { folded } from '../common/spelling';
 import type { Study, Task } from '../study/study';
-import { allEntries, isScorable, type DataSet, type Entry, type Scorable, type TaskData } from './data';
+import { allEntries, fileData, isScorable, type DataSet, type Entry, type Scorable } from './data';
 
 const LARGEST_IMAGE_BYTES = 100e6;
 
 /** The images that a task's requests name. Nothing is downloaded before one is read. */
 export interface TaskImages {
   read(image: string): Promise<Bytes>;
-  /** Of the image's file. */
+  /** The hash of the image's file. */
   sha256(image: string): Promise<string>;
   /** What reading these would download, and from where. */
   missing(images: readonly string[]): Promise<{ source: string; bytes: number }>;
 }
 
-export interface FoundImages {
+interface FoundImages {
   images: TaskImages;
-  /** By the name that the rows give an image. */
+  /** The keys are the names that the rows give their images. */
   found: Map<string, { hash: string } | { fault: string }>;
 }
 
@@ -41,32 +40,32 @@ export interface NamedImage {
 const isAbsolute = (path: string): boolean => /^([\\/]|[a-z]:[\\/]|~[\\/])/i.test(path);
 
 /**
- * A row's path is taken whole. Its last name alone serves only where the path cannot be meant as it stands, being
- * another machine's or overruled by the task's `images`, and where no other image of the table has that name.
+ * An image is looked for at the path that its row gives. If that path is absolute, and so probably another machine's, or
+ * if the task names an `images` folder, the bare file name is tried too, unless another image has the same name.
  */
-function namedAmong(entries: readonly Entry[], { data = '', images }: Task, benchmark: Benchmark): NamedImage[] {
+function namedAmong(entries: readonly Entry[], task: Task): NamedImage[] {
+  const { data = '', images } = task;
   const names = [...new Set(entries.filter(isScorable).flatMap(({ example }) => example.image ?? []))];
   const namesakes = groupBy(names, (name) => folded(baseName(name)));
   const folders = images === undefined ? [folderOf(data), joinPath(folderOf(data), 'images')] : [images];
   return names.map((name) => {
     const isMoved = (images !== undefined || isAbsolute(name)) && namesakes.get(folded(baseName(name)))!.length === 1;
-    const whole = benchmark.imageFiles!(name);
+    const whole = benchmarkOf(task).imageFiles!(name);
     const files = [...new Set([...whole, ...(isMoved ? whole.map(baseName) : [])])];
     const references = files.flatMap((file) => folders.map((folder) => joinPath(folder, file)));
     return { name, files, references: [...new Set(references)] };
   });
 }
 
-/** Of all rows of the task's file, sampled or not. */
-export async function imagesOfTask(task: Task, rows: TaskData): Promise<NamedImage[]> {
-  const benchmark = BENCHMARKS[task.benchmark]!;
-  if (!benchmark.imageFiles || task.data === undefined) return [];
-  return namedAmong(await allEntries(await rows.fromFile(task.data, benchmark, task, false)), task, benchmark);
+/** The images of all rows in the task's file, sampled or not. */
+export async function imagesOfTask(task: Task, sources: Sources): Promise<NamedImage[]> {
+  if (!benchmarkOf(task).imageFiles || task.data === undefined) return [];
+  return namedAmong(await allEntries(await fileData(task.data, task, sources)), task);
 }
 
 /** Every place where a row of the study's files may have its image. */
-export async function namedImages({ tasks }: Study, rows: TaskData): Promise<Set<string>> {
-  const named = await Promise.all(tasks.map((task) => imagesOfTask(task, rows)));
+export async function namedImages({ tasks }: Study, sources: Sources): Promise<Set<string>> {
+  const named = await Promise.all(tasks.map((task) => imagesOfTask(task, sources)));
   return new Set(named.flat().flatMap(({ references }) => references));
 }
 
@@ -106,7 +105,7 @@ async function inFiles(named: NamedImage[], task: Task, sources: Sources): Promi
   };
 }
 
-/** Rows of one image each hold a copy of it, and only the first is fetched. */
+/** Rows that share an image each hold a copy of it, and only the first copy is fetched. */
 async function inTable(entries: readonly Scorable[], table: NonNullable<DataSet['images']>): Promise<FoundImages> {
   const [found, positions]: [FoundImages['found'], Map<string, number>] = [new Map(), new Map()];
   for (const { example, storedImage } of entries) {
@@ -116,9 +115,9 @@ async function inTable(entries: readonly Scorable[], table: NonNullable<DataSet[
     found.set(name, position === undefined ? { fault: `${table.name} has no image ${name}` } : { hash });
     if (position !== undefined) positions.set(hash, position);
   }
-  // An engine asks for an image's hash, and then for the image.
+  // The engine asks for an image's hash and then for the image, so the latest download is kept.
   const [latest, digests] = [new Memo<Bytes>(1), new Memo<string>(Infinity)];
-  // A row with no image is then one that cannot be decoded.
+  // A row whose image is missing gives no bytes, and so fails as an image that cannot be decoded.
   const read = (hash: string): Promise<Bytes> =>
     latest.get(hash, async () => (await table.stored.read(positions.get(hash)!)) ?? new Uint8Array());
   const images: TaskImages = {
@@ -133,21 +132,17 @@ async function inTable(entries: readonly Scorable[], table: NonNullable<DataSet[
 }
 
 export async function findImages(
-  entries: readonly Scorable[],
+  sample: readonly Scorable[],
   data: DataSet,
   task: Task,
-  benchmark: Benchmark,
   sources: Sources,
 ): Promise<FoundImages | undefined> {
-  const seeing = entries.filter(({ example }) => example.image !== undefined);
-  if (seeing.length === 0) return undefined;
-  if (data.images && task.images === undefined) return inTable(seeing, data.images);
-  const sampled = new Set(seeing.map(({ example }) => example.image));
-  // A namesake may lie outside the sample. Rows on the Hub are fetched only as they are asked for.
-  const named = namedAmong(task.data === undefined ? seeing : await allEntries(data), task, benchmark);
-  return inFiles(
-    named.filter(({ name }) => sampled.has(name)),
-    task,
-    sources,
-  );
+  const entries = sample.filter(({ example }) => example.image !== undefined);
+  if (entries.length === 0) return undefined;
+  if (data.images && task.images === undefined) return inTable(entries, data.images);
+  // An image of the same name may lie outside the sample. On the Hub, finding out would fetch every row.
+  const all = namedAmong(task.data === undefined ? entries : await allEntries(data), task);
+  const names = new Set(entries.map(({ example }) => example.image));
+  const sampled = all.filter(({ name }) => names.has(name));
+  return inFiles(sampled, task, sources);
 }

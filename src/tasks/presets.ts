@@ -1,4 +1,4 @@
-/** Ready sets of tasks. */
+/** Ready sets of tasks for the two kinds of study: language transfer, and continual instruction tuning. */
 import { BENCHMARKS, TRANSFER_BENCHMARKS } from '../benchmarks/benchmarks';
 import { hasDefaultLearning, JOINT_BENCHMARKS, withDefaultLearning } from '../study/default-learning';
 import { addTask, removeTask } from '../study/edit';
@@ -14,12 +14,12 @@ const QUICK_ITEMS = 100;
 const QUICK_IMAGES = 25;
 /** A passage costs several questions' tokens, and tells far more. */
 const QUICK_PASSAGES = 40;
-/** Small models stand well above chance on the first; German has only the second. */
+/** Small models score well above chance on ARC-Easy, but German has only ARC-Challenge. */
 const QUICK_BENCHMARKS = ['arc_easy', 'arc_challenge'];
 
 export type Setting = NonNullable<Study['setting']>;
 
-/** In the order of their training. The paper's body could not be read, so the order is a default and no claim. */
+/** The benchmarks of He et al. Their order of training is only a default, and was not checked against the paper. */
 const SETTING_BENCHMARKS: Record<Setting, string[]> = {
   untuned: ['flickr30k', 'textcaps', 'vqav2', 'ocrvqa', 'gqa'],
   joint: [...JOINT_BENCHMARKS, 'flickr30k', 'vizwiz', 'textvqa', 'gqa'],
@@ -28,11 +28,8 @@ const SETTING_BENCHMARKS: Record<Setting, string[]> = {
 const hasSource = (benchmark: string, language: string): boolean => language in BENCHMARKS[benchmark]!.sources;
 
 export function hubTask(benchmark: string, language: string): Task {
-  return {
-    name: `${benchmark === 'perplexity' ? 'text' : benchmark.replaceAll('_', '-')}-${language}`,
-    benchmark,
-    language,
-  };
+  const stem = benchmark === 'perplexity' ? 'text' : benchmark.replaceAll('_', '-');
+  return { name: `${stem}-${language}`, benchmark, language };
 }
 
 export const visionTask = (benchmark: string): Task => ({ name: benchmark, benchmark });
@@ -58,7 +55,7 @@ const isAlike = (a: Task, b: Task): boolean => a.benchmark === b.benchmark && la
 const isAmong = (tasks: readonly Task[], task: Task): boolean =>
   tasks.some((other) => isAlike(other, task) && other.data === task.data);
 
-/** What a study asks. Undefined for tasks in sequence. */
+/** The protocol that a study follows. A plain study of tasks in sequence has none. */
 export type Kind = { setting: Setting } | { transfer: Languages; isOffline: boolean } | undefined;
 
 /** The study without the tasks that its kind brought along. `own` are those that the user had before. */
@@ -75,7 +72,7 @@ function withoutBroughtTasks(study: Study, own: readonly Task[]): Study {
   return { ...rest, transfer: undefined, setting: undefined };
 }
 
-/** Takes back the tasks, the limit and the ticks that a kind brought. What the user has changed since stays. */
+/** Takes back the tasks, the limit and the `learned` lists that a kind brought. What the user has changed since stays. */
 function withoutKind(study: Study, before?: Study): Study {
   if (!study.transfer && !study.setting) return study;
   const rest = withoutBroughtTasks(study, before?.tasks ?? []);
@@ -120,12 +117,8 @@ export function withQuickCheck(
 export function withKind(study: Study, kind: Kind, before?: Study): Study {
   if (!kind) return withoutKind(study, before);
   if ('setting' in kind) return withSetting(withoutKind(study, before), kind.setting);
-  return withQuickCheck(
-    study.transfer ? study : withoutKind(study, before),
-    kind.transfer,
-    kind.isOffline,
-    before?.tasks,
-  );
+  const plain = study.transfer ? study : withoutKind(study, before);
+  return withQuickCheck(plain, kind.transfer, kind.isOffline, before?.tasks);
 }
 
 /** A whole benchmark takes hours, so a study with no limit gives it one. */

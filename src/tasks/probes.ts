@@ -5,12 +5,12 @@ import { mean } from '../common/numbers';
 import type { Request, Response } from '../requests/requests';
 import { requestKey } from '../store/responses';
 
-/** Evenly spaced. A mean over so many items is steady. */
+/** At most so many items are probed, evenly spaced. That is enough for a steady mean. */
 const MOST_ITEMS = 200;
 
 export interface Probes {
   requests: Map<string, Request>;
-  /** A key for each item that has this kind. */
+  /** For each kind of similarity, the keys of its requests. */
   keys: Record<SimilarityKind, string[]>;
 }
 
@@ -39,7 +39,7 @@ export async function probesOf(items: readonly Item[]): Promise<Probes> {
   return probes;
 }
 
-/** Null until all responses are there. */
+/** Returns null until all responses are there. */
 export function vectorsOf({ keys }: Probes, responseTo: (key: string) => Response | undefined): TaskVectors | null {
   if (!Object.values(keys).flat().every(responseTo)) return null;
   const means = SIMILARITY_KINDS.flatMap((kind) => {

@@ -1,4 +1,4 @@
-/** What a result holds of a task. */
+/** What a result stores about a task: its items, and where they came from. */
 import * as v from 'valibot';
 import { ItemSchema } from '../benchmarks/benchmark';
 import { fullRequests } from '../benchmarks/prompts';
@@ -21,23 +21,23 @@ export const TaskProvenanceSchema = v.object({
   defaultShots: v.number(),
   /** How its answers are scored, where there are several ways, such as "VQA accuracy (evalai)". */
   scorer: v.optional(v.string()),
-  /** It is a part of an imported group, such as one subject of MMLU. */
+  /** The task is a part of an imported group, such as one subject of MMLU. */
   isPart: v.optional(v.boolean()),
   /** At least one stage was asked in a chat template. */
   isChat: v.optional(v.boolean()),
-  /** In tokens, where a short context lowered the default. */
+  /** The perplexity window in tokens, if a short context lowered the default. */
   window: v.optional(v.number()),
   /** What the rows are, such as "the validation split". The items may be a sample of them. */
   split: v.optional(v.string()),
   /** How many rows a sample may draw on, where predictions answer only some. */
   available: v.optional(v.number()),
-  /** By stage, for imported answers: what is known of the prompts, shots and items. Only equal ones compare. */
+  /** What is known of each stage's prompts, shots and items, for imported answers. Stages compare only if these agree. */
   setups: v.optional(v.array(v.nullable(v.record(v.string(), v.string())))),
-  /** By stage: the standard errors that came with imported scores. */
+  /** Each stage's standard error, if it came with imported scores. */
   errors: v.optional(v.array(v.nullable(v.number()))),
-  /** Sentences on what a reader of the scores should know about the data. */
+  /** Sentences that say what a reader of the scores should know about the data. */
   notices: v.optional(v.array(v.string())),
-  /** Sentences on the items that were asked for and not scored. */
+  /** Sentences about the items that were asked for and not scored. */
   gaps: v.optional(v.array(v.string())),
 });
 
@@ -56,7 +56,7 @@ export const TaskItemsSchema = v.object({
   ),
   /** The references of the split's images outside the sample, which CIDEr's document frequencies need. */
   otherCaptions: v.optional(v.array(v.array(v.string()))),
-  /** Only while a cell is unfinished: the items' positions, in the order in which a rising limit takes them in. */
+  /** The items' positions, in the order in which a rising limit takes them in. Only an unfinished result keeps it. */
   order: v.optional(v.array(v.number())),
 });
 
@@ -83,6 +83,7 @@ export function generatedTexts(responses: readonly Response[]): string[] {
 const isNumbers = (values: unknown): boolean =>
   Array.isArray(values) && values.every((value) => typeof value === 'number');
 
+/** The common kinds are checked by hand, since the schema is too slow for a large result. */
 function isResponse(response: Response | null): boolean {
   if (response?.kind === 'generation') return typeof response.text === 'string';
   if (response?.kind !== 'likelihood') return v.is(ResponseSchema, response);
@@ -92,6 +93,7 @@ function isResponse(response: Response | null): boolean {
   );
 }
 
+/** Whether a stage's stored responses have the shape that the task's items call for. */
 export function fitsItems(cell: readonly (Response[] | null)[], { items }: TaskItems): boolean {
   return (
     cell.length === items.length &&

@@ -1,14 +1,16 @@
-/** Fetches each item's shots, and no more of the pool than they need. */
-import type { Example, ShotDraw } from '../benchmarks/benchmark';
+/** Picks each item's shots, and fetches no more of the pool than they need. An item is never among its own shots. */
+import type { Example } from '../benchmarks/benchmark';
+import { benchmarkOf, shotsOf } from '../benchmarks/benchmarks';
 import { InputError } from '../common/errors';
 import { range } from '../common/numbers';
 import { count } from '../common/words';
-import type { DataSet } from './data';
+import type { Study, Task } from '../study/study';
+import { isScorable, type DataSet, type Scorable } from './data';
 import { PythonRandom } from './python-random';
 
 const HARNESS_SEED = 1234;
 
-/** The first `shots` of the candidates that may serve the item, or all that may. */
+/** The first `shots` of the candidates that may serve the item, or all that may if they are fewer. */
 function shotsAmong(candidates: readonly Example[], item: Example, shots: number): Example[] {
   const chosen: Example[] = [];
   for (const candidate of candidates) {
@@ -19,21 +21,6 @@ function shotsAmong(candidates: readonly Example[], item: Example, shots: number
   return chosen;
 }
 
-/**
- * The rows of the pool that the harness draws for the items at `positions`, which ascend. One generator serves a whole
- * task, so the items that a sample leaves out draw too, and an item's shots do not depend on the sample.
- */
-function harnessDraws(positions: readonly number[], poolSize: number, count: number): number[][] {
-  const random = new PythonRandom(HARNESS_SEED);
-  const draws = range(positions.at(-1)! + 1).map(() => random.sample(poolSize, count));
-  return positions.map((position) => draws[position]!);
-}
-
-export interface Placed {
-  position: number;
-  example: Example;
-}
-
 function tooFew({ stamp }: DataSet, shots: number, rows: number, subject?: string): never {
   throw new InputError(
     `${stamp.name}: the task takes ${count(shots, 'shot')} besides the item itself, and there ` +
@@ -42,15 +29,11 @@ function tooFew({ stamp }: DataSet, shots: number, rows: number, subject?: strin
   );
 }
 
-async function examplesAt(pool: DataSet, positions: readonly number[]): Promise<Map<number, Example>> {
-  const entries = await pool.read(positions);
-  return new Map(entries.flatMap((entry) => ('example' in entry ? [[entry.position, entry.example]] : [])));
-}
-
-async function firstShots(items: readonly Placed[], pool: DataSet, shots: number): Promise<Example[][]> {
+async function firstShots(items: readonly Scorable[], pool: DataSet, shots: number): Promise<Example[][]> {
   // A subject's rows may lie anywhere, so the search widens until every item is served.
   for (let rows = shots + 1; ; rows *= 8) {
-    const candidates = [...(await examplesAt(pool, range(Math.min(rows, pool.stamp.rows)))).values()];
+    const entries = await pool.read(range(Math.min(rows, pool.stamp.rows)));
+    const candidates = entries.filter(isScorable).map(({ example }) => example);
     const chosen = items.map(({ example }) => shotsAmong(candidates, example, shots));
     const short = chosen.findIndex(({ length }) => length < shots);
     if (short < 0) return chosen;
@@ -58,21 +41,37 @@ async function firstShots(items: readonly Placed[], pool: DataSet, shots: number
   }
 }
 
-export async function shotsFor(
-  items: readonly Placed[],
+async function drawnShots(
+  items: readonly Scorable[],
   pool: DataSet,
   shots: number,
-  draw: ShotDraw,
+  spare: number,
 ): Promise<Example[][]> {
-  if (shots === 0) return items.map(() => []);
-  if (draw === 'first') return firstShots(items, pool, shots);
-  const spare = draw === 'spare' ? 1 : 0;
-  if (shots + spare > pool.stamp.rows) tooFew(pool, shots, pool.stamp.rows - spare);
-  const positions = items.map(({ position }) => position);
-  const draws = harnessDraws(positions, pool.stamp.rows, shots + spare);
-  const examples = await examplesAt(pool, [...new Set(draws.flat())]);
-  return items.map(({ example }, item) => {
-    const drawn = draws[item]!.flatMap((position) => examples.get(position) ?? []);
-    return shotsAmong(drawn, example, shots);
+  const { rows } = pool.stamp;
+  if (shots + spare > rows) tooFew(pool, shots, rows - spare);
+  // In the harness, one generator serves a whole task. So the rows outside the sample must draw too.
+  const random = new PythonRandom(HARNESS_SEED);
+  const draws = range(items.at(-1)!.position + 1).map(() => random.sample(rows, shots + spare));
+  const entries = await pool.read([...new Set(items.flatMap(({ position }) => draws[position]!))]);
+  const examples = new Map(entries.filter(isScorable).map(({ position, example }) => [position, example]));
+  return items.map(({ position, example }) => {
+    const candidates = draws[position]!.flatMap((drawn) => examples.get(drawn) ?? []);
+    return shotsAmong(candidates, example, shots);
   });
+}
+
+/** `items` are in the order of their rows in `data`. */
+export async function shotsFor(
+  items: readonly Scorable[],
+  task: Task,
+  study: Study,
+  data: DataSet,
+  pool = data,
+): Promise<Example[][]> {
+  const shots = shotsOf(task);
+  if (shots === 0) return items.map(() => []);
+  const draw =
+    benchmarkOf(task).shotDraw?.(task.language) ?? (pool.stamp.sha256 === data.stamp.sha256 ? 'spare' : 'exact');
+  if (study.shotOrder !== 'harness' || draw === 'first') return firstShots(items, pool, shots);
+  return drawnShots(items, pool, shots, draw === 'spare' ? 1 : 0);
 }

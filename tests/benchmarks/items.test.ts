@@ -3,15 +3,15 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { fullRequests } from '../../src/benchmarks/prompts';
 import { blobFile } from '../../src/data/files';
-import { prepareTask } from '../../src/tasks/tasks';
+import { itemsOf } from '../../src/tasks/tasks';
 import { describeWith } from '../support/needs';
 import { SHARED } from '../support/paths';
 
-async function itemsOf(name: string, content: string | Uint8Array, task: object = {}, shotRows = '') {
+async function itemsIn(name: string, content: string | Uint8Array, task: object = {}, shotRows = '') {
   const sources = {
     file: async (reference: string) => blobFile(reference, new Blob([reference === name ? content : shotRows])),
   };
-  const { items, preambles } = await prepareTask(
+  const { items, preambles } = await itemsOf(
     { name: 't', benchmark: 'multiple_choice', data: name, ...task },
     { stages: [{}], seed: 0 },
     sources,
@@ -63,7 +63,7 @@ describe('a quiz as people save it', () => {
       `,question,choices,answer\n0,"Größer, 1,5 oder 2?","['1,5', '2']",2\n1,Say "hi","['hi', 'no', 'bye']",HI`,
     ],
   ])('%s: %s', async (name, _, content) => {
-    expect(await itemsOf(name, content)).toEqual(clean);
+    expect(await itemsIn(name, content)).toEqual(clean);
   });
 });
 
@@ -104,12 +104,12 @@ test.each([
     'quiz.json, row 2: a row must be a JSON object',
   ],
 ])('%s with a fault (%#) is refused', async (name, content, message) => {
-  await expect(itemsOf(name, content)).rejects.toThrow(message);
+  await expect(itemsIn(name, content)).rejects.toThrow(message);
 });
 
 test('documents keep their commas and line breaks', async () => {
   const texts = async (name: string, content: string) =>
-    (await itemsOf(name, content, { benchmark: 'perplexity' })).map(({ text }) => text);
+    (await itemsIn(name, content, { benchmark: 'perplexity' })).map(({ text }) => text);
   expect(await texts('d.csv', 'text\none, two; three\n"four\r\nfive"')).toEqual(['one, two; three', 'four\nfive']);
   expect(await texts('d.txt', 'One.\r\n\r\nTwo.')).toEqual(['One.\n\nTwo.']);
 });
@@ -123,7 +123,7 @@ describe('shots', () => {
   ];
 
   test.each([{}, { shotData: 'shots.csv' }])('never hold the item itself (%j)', async (task) => {
-    expect((await itemsOf('q.csv', three, { shots: 2, ...task }, three)).map(({ context }) => context)).toEqual([
+    expect((await itemsIn('q.csv', three, { shots: 2, ...task }, three)).map(({ context }) => context)).toEqual([
       `${two}${last}Question: q1\nAnswer:`,
       `${one}${last}Question: q2\nAnswer:`,
       `${one}${two}Question: q3\nAnswer:`,
@@ -131,7 +131,7 @@ describe('shots', () => {
   });
 
   test('are refused where there are too few', async () => {
-    await expect(itemsOf('q.csv', three, { shots: 3 })).rejects.toThrow('takes 3 shots besides the item itself');
+    await expect(itemsIn('q.csv', three, { shots: 3 })).rejects.toThrow('takes 3 shots besides the item itself');
   });
 });
 
@@ -143,7 +143,7 @@ test('Okapi rows are cleaned, and German defaults to five shots', async () => {
     option_c: null,
     answer: 'B',
   });
-  const [first] = await itemsOf('de.jsonl', lines(...[0, 1, 2, 3, 4, 5].map(row)), {
+  const [first] = await itemsIn('de.jsonl', lines(...[0, 1, 2, 3, 4, 5].map(row)), {
     benchmark: 'arc_challenge',
     language: 'de',
   });
@@ -156,7 +156,7 @@ describeWith(['shared'], 'ARC against the real files', () => {
   const arc = (name: string) => readFileSync(join(SHARED, 'data/text/benchmarks/arc', name), 'utf8');
 
   test('ARC-Easy makes the requests that the harness logged', async () => {
-    const items = await itemsOf('e.jsonl', arc('en_easy_validation.jsonl'), { benchmark: 'arc_easy' });
+    const items = await itemsIn('e.jsonl', arc('en_easy_validation.jsonl'), { benchmark: 'arc_easy' });
     const made = new Set(
       items.flatMap(({ context, continuations }) => continuations.map((text) => `${context}|${text}`)),
     );
@@ -169,7 +169,7 @@ describeWith(['shared'], 'ARC against the real files', () => {
   });
 
   test("every row of Okapi's German test set is read", async () => {
-    const items = await itemsOf('de.json', arc('de_okapi_challenge_test.json'), {
+    const items = await itemsIn('de.json', arc('de_okapi_challenge_test.json'), {
       benchmark: 'arc_challenge',
       shots: 0,
     });
@@ -178,12 +178,12 @@ describeWith(['shared'], 'ARC against the real files', () => {
 });
 
 test('a choice after a gap is not lost', async () => {
-  await expect(itemsOf('q.csv', 'question,A,B,C,D,E,answer\nq,x,y,,,z,A')).rejects.toThrow('"C" is missing or empty');
+  await expect(itemsIn('q.csv', 'question,A,B,C,D,E,answer\nq,x,y,,,z,A')).rejects.toThrow('"C" is missing or empty');
 });
 
 test('a long text is cut at paragraphs into documents, and loses nothing', async () => {
   const book = `${'word '.repeat(1500)}\n\n`.repeat(7);
-  const texts = (await itemsOf('book.txt', book, { benchmark: 'perplexity' })).map(({ text }) => text);
+  const texts = (await itemsIn('book.txt', book, { benchmark: 'perplexity' })).map(({ text }) => text);
   expect(texts.map(({ length }) => length / 7502)).toEqual([2, 2, 2, 1]);
   expect(texts.join('')).toBe(book);
 });

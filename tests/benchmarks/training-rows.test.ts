@@ -1,13 +1,12 @@
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { BENCHMARKS } from '../../src/benchmarks/benchmarks';
 import { blobFile } from '../../src/data/files';
 import { jsonText, parseExactly } from '../../src/common/exact-json';
 import { reportFilesAmong } from '../../src/imports/files';
 import { guessTask } from '../../src/tasks/guess-task';
 import { studyOfOutputs } from '../../src/tasks/outputs/folder';
-import { allEntries, TaskData } from '../../src/tasks/data';
+import { allEntries, fileData } from '../../src/tasks/data';
 import { FIXTURES } from '../support/paths';
 import { jsonLines } from '../support/predictions';
 import { write } from '../support/studies';
@@ -18,7 +17,7 @@ const lines = (...rows: object[]) => write('rows.jsonl', jsonLines(rows));
 
 async function entries(data: string, benchmark: string, isChat: boolean) {
   const task = { name: 't', benchmark, data };
-  return allEntries(await new TaskData(sourcesAt()).fromFile(data, BENCHMARKS[benchmark], task, isChat));
+  return allEntries(await fileData(data, task, sourcesAt(), isChat));
 }
 
 /** Each row's request, with its target and what goes before it in a chat. */

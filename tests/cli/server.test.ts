@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { ServerClient } from '../../src/data/served';
 import { combineSources } from '../../src/data/sources';
-import { prepareTask } from '../../src/tasks/tasks';
+import { itemsOf } from '../../src/tasks/tasks';
 import { copyModel, modelPath } from '../support/checkpoints';
 import { ebbline, serve } from '../support/command';
 import { FIXTURES, scratch } from '../support/paths';
@@ -109,8 +109,7 @@ describe('the Hub through the server', () => {
   });
   afterEach(() => (hub.close(), proxy.close()));
 
-  const prepare = () =>
-    prepareTask({ name: 'maths', benchmark: 'gsm8k' }, { stages: [{}], seed: 0 }, combineSources(page));
+  const prepare = () => itemsOf({ name: 'maths', benchmark: 'gsm8k' }, { stages: [{}], seed: 0 }, combineSources(page));
 
   test("a benchmark's rows are lent, and kept for use offline; no other data set is", async () => {
     const online = await prepare();

@@ -4,7 +4,7 @@ import { cpSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { IDBFactory } from 'fake-indexeddb';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
-import { prepareTask } from '../../src/tasks/tasks';
+import { itemsOf } from '../../src/tasks/tasks';
 import { downloadFolders } from '../../src/store/downloads-node';
 import { openWeightsDatabase } from '../../src/store/weights-database';
 import { describeWith } from '../support/needs';
@@ -64,10 +64,10 @@ describe.each([
 
 test('planning again asks nothing, and still sees an edit', async () => {
   const [sources, task] = [sourcesAt(hub.url), { name: 't', benchmark: 'gsm8k' }];
-  const first = await prepareTask(task, { stages: [{}], seed: 0 }, sources);
+  const first = await itemsOf(task, { stages: [{}], seed: 0 }, sources);
   hub.requests.length = 0;
-  expect(await prepareTask({ ...task }, { stages: [{}], seed: 0, title: 'New' }, sources)).toBe(first);
-  expect((await prepareTask(task, { stages: [{}], seed: 0, limit: 1 }, sources)).items).toHaveLength(1);
+  expect(await itemsOf({ ...task }, { stages: [{}], seed: 0, title: 'New' }, sources)).toBe(first);
+  expect((await itemsOf(task, { stages: [{}], seed: 0, limit: 1 }, sources)).items).toHaveLength(1);
   expect(hub.requests).toEqual([]);
 
   const folder = scratch();

@@ -11,7 +11,7 @@ import { checkNesting } from '../../src/common/limits';
 import { readPredictions } from '../../src/tasks/outputs/predictions';
 import { reportOf } from '../../src/report/report-of';
 import { checkResult } from '../../src/result/result';
-import { TaskData } from '../../src/tasks/data';
+import { fileData } from '../../src/tasks/data';
 import { captionWords } from '../../src/scoring/treebank';
 import { parseStudy } from '../../src/study/parse';
 import { jsonLines } from '../support/predictions';
@@ -121,8 +121,8 @@ describe('a table', () => {
       ),
     );
     return holds(fc.oneof(...cases), ([benchmark, own]) => {
-      const data = new TaskData({ file: async () => fileOf('t.jsonl', jsonLines(own)) });
-      return readsOrRefuses(() => data.fromFile('t.jsonl', BENCHMARKS[benchmark], { name: 't', benchmark }, false));
+      const sources = { file: async () => fileOf('t.jsonl', jsonLines(own)) };
+      return readsOrRefuses(() => fileData('t.jsonl', { name: 't', benchmark }, sources));
     });
   });
 

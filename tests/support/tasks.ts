@@ -2,7 +2,7 @@ import { fullRequests } from '../../src/benchmarks/prompts';
 import { diskFiles, lessonsOnDisk } from '../../src/data/disk-node';
 import { hubFolder } from '../../src/data/remote/hub';
 import { combineSources } from '../../src/data/sources';
-import { prepareTask } from '../../src/tasks/tasks';
+import { itemsOf } from '../../src/tasks/tasks';
 import { downloadFolders } from '../../src/store/downloads-node';
 import { ROOT, scratch } from './paths';
 
@@ -16,7 +16,7 @@ export function sourcesAt(endpoint?: string, downloads = downloadFolders(scratch
 
 /** A task prepared, with each item's requests as the model gets them. */
 export async function prepared(task: object, study: object = {}, sources = sourcesAt(), chat?: object) {
-  const { items, preambles, provenance } = await prepareTask(
+  const { items, preambles, provenance } = await itemsOf(
     { name: 't', ...task },
     { seed: 0, stages: [{ name: 'base' }], ...study },
     sources,

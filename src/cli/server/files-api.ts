@@ -19,7 +19,6 @@ import { ADAPTER_CONFIG } from '../../models/files';
 import { InputError, isInputError, messageOf } from '../../common/errors';
 import { BORROWED_FILES } from '../../models/trainer/borrowed-files';
 import { TRAINER_STATE } from '../../models/trainer/same-run';
-import { TaskData } from '../../tasks/data';
 import { namedImages } from '../../tasks/images';
 import type { FolderNote } from '../../models/trainer/trainer-folder';
 import { isFinalName, isSnapshotName } from '../../study/snapshots';
@@ -130,7 +129,6 @@ export function filesApi({
     return lendFolder(found && { ...found, names, beside: undefined }, isLent);
   }
 
-  const rows = new TaskData(sources);
   let images = new Set<string>();
 
   /** A table may have gained rows since its images were listed. */
@@ -138,7 +136,7 @@ export function filesApi({
     if (!study) return false;
     if (dataReferences(study).includes(reference) || images.has(reference)) return true;
     // A table from elsewhere could name any file on this machine as its image.
-    images = new Set([...(await namedImages(study, rows))].filter((path) => isImageFile(path) || isUrl(path)));
+    images = new Set([...(await namedImages(study, sources))].filter((path) => isImageFile(path) || isUrl(path)));
     return images.has(reference);
   }
 

@@ -2,7 +2,7 @@
 import type { FileStamp } from '../../data/files';
 import { baseName, folderOf } from '../../data/references';
 import { groupBy } from '../../common/groups';
-import { stageAndTask } from '../../tasks/outputs/file-names';
+import { stageAndTask } from '../../tasks/guess-task';
 import { folded } from '../../common/spelling';
 import { distinctParts, stageNames, stemOf } from '../../study/naming';
 import type { Samples } from './harness-samples';

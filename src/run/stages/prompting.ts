@@ -8,7 +8,7 @@ import { pathTo } from '../../study/sequences';
 import { type Study, type Task } from '../../study/study';
 import { list, quotedList } from '../../common/words';
 import { hasModel, type OpenStage } from './source';
-import { prepareTask, showsImages, type PreparedTask } from '../../tasks/tasks';
+import { itemsOf, showsImages, type PreparedTask } from '../../tasks/tasks';
 
 /** A stage with the study's tasks, in the prompts that this stage gets. */
 export type PreparedStage = OpenStage & { tasks: PreparedTask[] };
@@ -69,7 +69,7 @@ export async function prepareForStages(
     templates[hasModel(stages[stage]!) ? stage : stages.findIndex(hasModel)];
   const byStage: PreparedTask[] = [];
   for (const alike of groupBy([...stages.keys()], (stage) => JSON.stringify(templateAt(stage))).values()) {
-    const own = await prepareTask(task, study, sources, templateAt(alike[0]!), contextLength);
+    const own = await itemsOf(task, study, sources, templateAt(alike[0]!), contextLength);
     // Templates that differ only in what these items do not use give the same prompts.
     const prepared = byStage.find((other) => other?.keys.join() === own.keys.join()) ?? own;
     for (const stage of alike) byStage[stage] = prepared;

@@ -7,15 +7,15 @@ import { columnsOf, fitsLayout, type TableRow } from '../../data/tables/columns'
 import { isJsonLines, isLeftover, isTextTable, isWorkbook } from '../../data/tables/formats';
 import { readTable } from '../../data/tables/table';
 import { InputError, isInputError } from '../../common/errors';
+import { groupBy } from '../../common/groups';
 import { mean } from '../../common/numbers';
 import { folded } from '../../common/spelling';
 import { emptyStudy } from '../../study/edit';
 import { isInitial, stageNames, inStepOrder, stemOf } from '../../study/naming';
 import type { Stage, Study, Task } from '../../study/study';
 import { list, quotedList } from '../../common/words';
-import { benchmarkNamedIn, guessBenchmark, letters, recognisedBenchmark } from '../guess-task';
-import { QUESTIONS_LAYOUT } from '../rows';
-import { stageAndTask } from './file-names';
+import { benchmarkNamedIn, guessBenchmark, letters, recognisedBenchmark, stageAndTask } from '../guess-task';
+import { QUESTIONS_LAYOUT } from '../data';
 import { isAnswerColumn } from './predictions';
 
 export interface LooseFile {
@@ -24,7 +24,7 @@ export interface LooseFile {
 }
 
 interface Read extends LooseFile {
-  /** The first few. */
+  /** Only the first rows are kept. */
   rows: TableRow[];
   columns: string[];
 }
@@ -36,7 +36,7 @@ interface Placed extends Read {
 
 const ANY_ID = ['question_id', 'questionid', 'image_id', 'image_name', 'image', 'doc_id'];
 const ANY_LAYOUT = [...ANY_ID.map((id) => [id]), ...Object.values(BENCHMARKS).flatMap(({ layouts }) => layouts)];
-/** A submission has nothing else. A user's own `image` and `caption` are data. */
+/** An official submission has exactly these columns. A file with `image` and `caption` is a user's data. */
 const SUBMISSIONS = ['answer question_id', 'answer image', 'caption image_id'];
 
 /** In a trainer's file, "output" and "text" hold what the model is to learn. */
@@ -55,8 +55,8 @@ function showsPredictions({ columns, reference }: Read): boolean {
   return isBare || columns.some((column) => column === 'text' || isAnswerColumn(column));
 }
 
-/** Among predictions, a file that is named like them is one, or is refused by its name. It is never their reference. */
-function sorted(read: readonly Read[]): { predictions: Read[]; others: Read[] } {
+/** Beside predictions, a file that is named like them counts as one too. It is never taken for their annotations. */
+function sortOut(read: readonly Read[]): { predictions: Read[]; others: Read[] } {
   const predictions = read.some(showsPredictions)
     ? read.filter((entry) => showsPredictions(entry) || isNamedSo(entry.reference))
     : [];
@@ -91,7 +91,7 @@ function isNamedLike(placed: readonly Placed[], reference: string): boolean {
   );
 }
 
-/** "Base-gqa" and "base-vqav2" are of one stage. */
+/** Gives each file its stage and task. Letter case does not count, so "Base-gqa" and "base-vqav2" are of one stage. */
 function placeAll(predictions: readonly Read[]): Placed[] {
   const named = predictions.map(({ reference }) => stageAndTask(reference));
   if (named.every((own) => own !== undefined)) {
@@ -102,8 +102,8 @@ function placeAll(predictions: readonly Read[]): Placed[] {
   return predictions.map((entry, index) => ({ ...entry, stage: stages[index]!, task: '' }));
 }
 
-/** Its references come from the one file that fits, or from the predictions where these hold them, or from the Hub. */
-function taskOf(name: string, [first]: readonly Placed[], others: readonly Read[], isSole: boolean): Task {
+/** A task's references come from the one file that fits, or else from the predictions themselves, or else from the Hub. */
+function taskOf(name: string, first: Placed, others: readonly Read[], isSole: boolean): Task {
   const annotations = others.filter((entry) => !isQuestions(entry) && guessBenchmark(entry.rows, entry.reference));
   const named = benchmarkNamedIn(name, 'opening');
   const kindOf = ({ rows, reference }: Read): string | undefined =>
@@ -116,15 +116,15 @@ function taskOf(name: string, [first]: readonly Placed[], others: readonly Read[
   ].filter(({ length }) => length > 0);
   if (fitting.length > 1) {
     throw new InputError(
-      `${list(fitting.map(({ reference }) => reference))} may each be the annotations of ${first!.reference}. Keep one.`,
+      `${list(fitting.map(({ reference }) => reference))} may each be the annotations of ${first.reference}. Keep one.`,
     );
   }
-  const holdsReferences = ['answers', 'captions', 'reference_strs'].some((column) => first!.columns.includes(column));
+  const holdsReferences = ['answers', 'captions', 'reference_strs'].some((column) => first.columns.includes(column));
   const data = fitting[0] ?? (holdsReferences ? first : undefined);
-  const benchmark = named ?? (data && guessBenchmark(data.rows, data.reference)) ?? benchmarkNamedIn(first!.reference);
+  const benchmark = named ?? (data && guessBenchmark(data.rows, data.reference)) ?? benchmarkNamedIn(first.reference);
   if (!benchmark) {
     throw new InputError(
-      `${first!.reference}: these are predictions, but of no known benchmark. Give its annotations with them.`,
+      `${first.reference}: these are predictions, but of no known benchmark. Give its annotations with them.`,
     );
   }
   const idOf = ({ rows }: Read): string => String(rows[0]!.cells.get('question_id'));
@@ -153,7 +153,7 @@ function withLearning(stages: Stage[], tasks: Task[]): Pick<Study, 'stages' | 't
   return { tasks: ordered, stages: stages.map((stage) => ({ ...stage, learned: learnedBy(stage) })) };
 }
 
-/** A sentence on the first two stages that only the alphabet has put in order. */
+/** Says which two stages, if any, only the alphabet has put in order. */
 function openOrderOf(stages: readonly Stage[]): string | undefined {
   const comesFirst = (a: Stage, b: Stage): boolean =>
     (isInitial(a.name) && !isInitial(b.name)) ||
@@ -164,25 +164,20 @@ function openOrderOf(stages: readonly Stage[]): string | undefined {
   return `Nothing in the files says whether "${stages[open - 1]!.name}" came before "${stages[open]!.name}".`;
 }
 
-/** Undefined where there are no predictions among the files. Their annotations may be among `spare` too. */
+/** Returns undefined if no file holds predictions. If only predictions are given, their annotations are sought in `spare`. */
 export async function studyOfOutputs(
   files: readonly LooseFile[],
   spare: readonly LooseFile[] = [],
 ): Promise<{ study: Study; notice?: string; openOrder?: string } | undefined> {
   const { read, unread } = await readAll(files);
-  const { predictions, others: own } = sorted(read);
+  const { predictions, others: own } = sortOut(read);
   if (predictions.length === 0) return undefined;
   const placed = placeAll(predictions);
   for (const [reference, error] of unread) if (isNamedLike(placed, reference)) throw error;
-  const others = own.length > 0 ? own : sorted((await readAll(spare)).read).others;
-  const groups = [...new Set(placed.map(({ task }) => task))];
-  const tasks = groups.map((name) =>
-    taskOf(
-      name,
-      placed.filter(({ task }) => task === name),
-      others,
-      groups.length === 1,
-    ),
+  const others = own.length > 0 ? own : sortOut((await readAll(spare)).read).others;
+  const byTask = groupBy(placed, ({ task }) => task);
+  const tasks = new Map(
+    Array.from(byTask, ([name, [first]]) => [name, taskOf(name, first!, others, byTask.size === 1)]),
   );
 
   const names = inStepOrder([...new Set(placed.map(({ stage }) => stage))], (name) => name);
@@ -190,29 +185,20 @@ export async function studyOfOutputs(
     const own = placed.filter(({ stage }) => stage === name);
     const twin = own.find((entry, index) => own.findIndex(({ task }) => task === entry.task) < index);
     if (twin) throw new InputError(`${twin.reference}: another file is named for the same stage and task. Keep one.`);
-    return {
-      name,
-      learned: [],
-      outputs: Object.fromEntries(own.map(({ task, reference }) => [tasks[groups.indexOf(task)]!.name, reference])),
-    };
+    const outputs = Object.fromEntries(own.map(({ task, reference }) => [tasks.get(task)!.name, reference]));
+    return { name, learned: [], outputs };
   });
-  // Stages that are named after their tasks have no numbers, and then each was measured on more than the one before.
+  // Stages that are named after their tasks have no numbers to sort by, but a later one was measured on more tasks.
   if (!names.some((name) => /\d$/.test(name) && !benchmarkNamedIn(name))) {
     const measured = ({ name, outputs }: Stage): number => (isInitial(name) ? 0 : Object.keys(outputs!).length);
     stages.sort((a, b) => measured(a) - measured(b));
   }
-  const study = { ...emptyStudy(), ...withLearning(stages, tasks) };
+  const study = { ...emptyStudy(), ...withLearning(stages, [...tasks.values()]) };
   const steps = study.stages.flatMap(({ name, learned }) =>
     learned.length > 0 ? `"${name}" learned ${quotedList(learned)}` : [],
   );
   const order = study.stages.map(({ name }) => name).join(' → ');
-  const passed =
-    unread.size > 0
-      ? ` Passed over, as no readable predictions or annotations: ${quotedList([...unread.keys()], 3)}.`
-      : '';
-  return {
-    study,
-    openOrder: openOrderOf(stages),
-    notice: `The files do not say how they were trained. Taken as ${order}, where ${steps.join('; ')}.${passed}`,
-  };
+  const taken = `The files do not say how they were trained. Taken as ${order}, where ${steps.join('; ')}.`;
+  const passed = `Passed over, as no readable predictions or annotations: ${quotedList([...unread.keys()], 3)}.`;
+  return { study, openOrder: openOrderOf(stages), notice: unread.size > 0 ? `${taken} ${passed}` : taken };
 }

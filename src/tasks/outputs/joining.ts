@@ -30,7 +30,7 @@ function withFile(study: Study, guess: Study, stage: Stage, task: Task): Study {
   return changeStage(grown, position, { outputs: { ...grown.stages[position]!.outputs, [name]: file } });
 }
 
-/** `before` are the study's files, and `all` those with the new ones. Undefined where these hold no new predictions. */
+/** `before` has the study's files, and `all` adds the new ones. Returns undefined if those hold no new predictions. */
 export async function joinOutputs(
   study: Study,
   before: readonly LooseFile[],

@@ -3,10 +3,12 @@ import { baseName } from '../../data/references';
 import { InputError } from '../../common/errors';
 import { groupBy } from '../../common/groups';
 import { folded, withoutZeroDecimals } from '../../common/spelling';
-import { isScorable, type Entry, type Scorable } from '../data';
+import { idOf, isScorable, type Entry } from '../data';
 import type { Prediction } from './predictions';
 
-/** One image is `123`, `123.jpg` and `val2014/COCO_val2014_000000000123.jpg`. */
+export type Matched = Map<number, Prediction>;
+
+/** Gives one key for `123`, `123.jpg` and `val2014/COCO_val2014_000000000123.jpg`, which all name one image. */
 export const imageKey = (name: string): string =>
   baseName(name)
     .normalize()
@@ -21,10 +23,9 @@ const looseKey = (name: string): string => folded(withoutZeroDecimals(name));
 function indexBy<T>(entries: readonly T[], nameOf: (entry: T) => string): (name: string) => T[] {
   const exact = groupBy(entries, nameOf);
   let loose: Map<string, T[]> | undefined;
-  return (name) =>
-    name === ''
-      ? []
-      : (exact.get(name) ?? (loose ??= groupBy(entries, (entry) => looseKey(nameOf(entry)))).get(looseKey(name)) ?? []);
+  const findLoosely = (name: string): T[] | undefined =>
+    (loose ??= groupBy(entries, (entry) => looseKey(nameOf(entry)))).get(looseKey(name));
+  return (name) => (name === '' ? [] : (exact.get(name) ?? findLoosely(name) ?? []));
 }
 
 function asks({ asked }: Prediction, entry: Entry): boolean {
@@ -32,46 +33,17 @@ function asks({ asked }: Prediction, entry: Entry): boolean {
   return asked === undefined || question === undefined || plain(asked).includes(plain(question));
 }
 
-export class Matcher {
-  private readonly byId: (id: string) => Entry[];
-  private readonly byImage: (image: string) => Scorable[];
+/** Returns a function that gives a file's predictions by the positions of their rows. */
+export function matcherFor(entries: readonly Entry[], dataName: string): (predictions: Prediction[]) => Matched {
+  const byId = indexBy(entries, idOf);
+  const byImage = indexBy(entries.filter(isScorable), ({ example }) => imageKey(example.image ?? ''));
 
-  constructor(
-    private readonly entries: readonly Entry[],
-    private readonly dataName: string,
-  ) {
-    this.byId = indexBy(entries, ({ id }) => id);
-    this.byImage = indexBy(entries.filter(isScorable), ({ example }) => imageKey(example.image ?? ''));
-  }
-
-  /** By the item's position. A prediction for a row that cannot be scored is dropped with it. */
-  match(predictions: readonly Prediction[]): Map<number, Prediction> {
-    const matched = new Map<number, Prediction>();
-    for (const prediction of predictions) {
-      const candidates = this.candidatesFor(prediction);
-      // An image may be asked the same question twice.
-      const entry = candidates.find(({ position }) => !matched.has(position));
-      if (entry) {
-        if (isScorable(entry)) matched.set(entry.position, prediction);
-        continue;
-      }
-      const [{ place, names, position }, [taken]] = [prediction, candidates];
-      throw new InputError(
-        taken
-          ? `${place}: item ${taken.id} has a prediction already (${matched.get(taken.position)!.place}). Keep one.`
-          : `${place}: the prediction for ${names[0] ?? `doc_id ${position}`} has no reference in ${this.dataName}. ` +
-              'Give the annotations of the split that it was made on, or remove it.',
-      );
-    }
-    return matched;
-  }
-
-  private candidatesFor(prediction: Prediction): Entry[] {
+  function candidatesFor(prediction: Prediction): Entry[] {
     const { names, position, asked } = prediction;
-    const [own, twin] = this.byId(names[0] ?? '');
-    if (own && !twin && (own.hasOwnId || asks(prediction, own))) return [own];
+    const [own, twin] = byId(names[0] ?? '');
+    if (own && !twin && (own.ownId !== undefined || asks(prediction, own))) return [own];
     for (const name of names) {
-      const pictured = this.byImage(imageKey(name));
+      const pictured = byImage(imageKey(name));
       const fitting = pictured.filter((entry) => asks(prediction, entry));
       // LLaVA's TextVQA files name only the image, and one question may be a part of another.
       const opening = plain(asked?.split('\n')[0] ?? '');
@@ -79,7 +51,28 @@ export class Matcher {
       if (exact.length > 0 && opening !== '') return exact;
       if (fitting.length === 1) return fitting;
     }
-    const placed = this.entries[position ?? -1];
+    const placed = entries[position ?? -1];
     return names.length === 0 && placed && asks(prediction, placed) ? [placed] : [];
   }
+
+  return (predictions) => {
+    const matched: Matched = new Map();
+    for (const prediction of predictions) {
+      const { place, names, position } = prediction;
+      // There are several candidates where an image is asked the same question twice.
+      const candidates = candidatesFor(prediction);
+      const entry = candidates.find(({ position }) => !matched.has(position)) ?? candidates[0];
+      if (!entry) {
+        throw new InputError(
+          `${place}: the prediction for ${names[0] ?? `doc_id ${position}`} has no reference in ${dataName}. ` +
+            'Give the annotations of the split that it was made on, or remove it.',
+        );
+      }
+      const earlier = matched.get(entry.position);
+      if (earlier)
+        throw new InputError(`${place}: item ${idOf(entry)} has a prediction already (${earlier.place}). Keep one.`);
+      if (isScorable(entry)) matched.set(entry.position, prediction);
+    }
+    return matched;
+  };
 }

@@ -1,4 +1,4 @@
-/** A predictions file: an official submission, LLaVA's JSON lines, or lmms-eval's log of samples. */
+/** Reads a predictions file: an official submission, LLaVA's JSON lines, or lmms-eval's log of samples. */
 import { Row } from '../../benchmarks/row';
 import type { SourceFile } from '../../data/files';
 import { columnsOf, type TableRow } from '../../data/tables/columns';
@@ -8,12 +8,10 @@ import { isRecord, jsonText } from '../../common/exact-json';
 import { fieldOf, numberIn } from '../../common/spelling';
 import { quotedList } from '../../common/words';
 
+const PREDICTED = ['filtered_resps', 'prediction', 'pred', 'pred_answer', 'predicted_answer'];
+/** The columns that hold a model's answer, the likeliest first. */
 const MODEL_COLUMNS = [
-  'filtered_resps',
-  'prediction',
-  'pred',
-  'pred_answer',
-  'predicted_answer',
+  ...PREDICTED,
   'model_answer',
   'model_output',
   'generated',
@@ -34,7 +32,7 @@ const LAYOUTS = [...ID_COLUMNS, 'doc_id'].flatMap((id) =>
 
 export interface Prediction {
   place: string;
-  /** What may name its item or its item's image, the likeliest first. */
+  /** The values that may name its item or the item's image, the likeliest first. */
   names: string[];
   /** lmms-eval's `doc_id`: its row in the split. */
   position?: number;
@@ -64,19 +62,12 @@ function predictionOf({ cells, place }: TableRow, label: string, column: string)
     [cells.get(name), ...inner.map((fields) => fieldOf(fields, name))].flatMap((value) => textOf(value)?.trim() || []);
   const prompt = textOf(cells.get('prompt') ?? cells.get('input'));
   const answer = unwrapped(cells.get(column));
-  const prediction = {
-    place: row.place,
-    names: ID_COLUMNS.flatMap(valuesOf),
-    position: numberIn(cells.get('doc_id')),
-    prompt,
-    asked: valuesOf('question')[0] ?? prompt,
-    text:
-      (isRecord(answer) ? jsonText(answer) : textOf(answer)) ??
-      row.fail(`it has no "${column}". Give the model's answer, or remove the row so that the item is left out.`),
-  };
-  if (prediction.names.length === 0 && prediction.position === undefined)
-    row.fail('it has no id. Add its "question_id".');
-  return prediction;
+  const [names, position] = [ID_COLUMNS.flatMap(valuesOf), numberIn(cells.get('doc_id'))];
+  const text =
+    (isRecord(answer) ? jsonText(answer) : textOf(answer)) ??
+    row.fail(`it has no "${column}". Give the model's answer, or remove the row so that the item is left out.`);
+  if (names.length === 0 && position === undefined) row.fail('it has no id. Add its "question_id".');
+  return { place: row.place, names, position, prompt, asked: valuesOf('question')[0] ?? prompt, text };
 }
 
 function answerColumn(columns: readonly string[], label: string): string {
@@ -94,16 +85,9 @@ function answerColumn(columns: readonly string[], label: string): string {
 
 /** A row with an "error" is one that the model could not answer, which is not a wrong answer. */
 export async function readPredictions(file: SourceFile): Promise<{ predictions: Prediction[]; failures: number }> {
-  const rows = await readTable(
-    file,
-    LAYOUTS,
-    undefined,
-    'an id such as question_id or image_id, and an answer, text or caption',
-  );
+  const needs = 'an id such as question_id or image_id, and an answer, text or caption';
+  const rows = await readTable(file, LAYOUTS, undefined, needs);
   const column = answerColumn(columnsOf(rows), file.label);
-  const answered = rows.filter((row) => !hasError(row));
-  return {
-    predictions: answered.map((row) => predictionOf(row, file.label, column)),
-    failures: rows.length - answered.length,
-  };
+  const predictions = rows.filter((row) => !hasError(row)).map((row) => predictionOf(row, file.label, column));
+  return { predictions, failures: rows.length - predictions.length };
 }

@@ -3,13 +3,11 @@
  * place relative to that table. Any other image goes to the one path whose end matches its own.
  */
 import { closeness, directoryOf, matchByPath, relativePath, sharedDepth, type DroppedFile } from '../../data/drop';
-import type { Sources } from '../../data/files';
 import { baseName, folderOf, joinPath, pathParts } from '../../data/references';
 import { isParquet, isTextTable } from '../../data/tables/formats';
 import { isInputError } from '../../common/errors';
 import { groupBy } from '../../common/groups';
 import { isAllOutputs } from '../../tasks/outputs/joining';
-import { TaskData } from '../../tasks/data';
 import { imagesOfTask, type NamedImage } from '../../tasks/images';
 import { folded } from '../../common/spelling';
 import type { Task } from '../../study/study';
@@ -30,15 +28,12 @@ const topOf = ({ path }: DroppedFile): string => directoryOf(path).split('/')[0]
 
 const isLacking = (held: DroppedImages, { references }: Wanted): boolean => !references.some((one) => held.file(one));
 
-/** Tables are cached, since one drop reads them several times and an official annotation file is large. */
-const tablesRead = new WeakMap<Sources, TaskData>();
-
 /** A table that cannot be read names no images. The study's check then reports it. */
 async function wantedBy({ sources }: Workspace, tasks: readonly Task[]): Promise<Wanted[]> {
-  if (!tablesRead.has(sources)) tablesRead.set(sources, new TaskData(sources));
-  const rows = tablesRead.get(sources)!;
   const named = tasks.map(async (task) => {
-    const images = await imagesOfTask(task, rows).catch((error) => (isInputError(error) ? [] : Promise.reject(error)));
+    const images = await imagesOfTask(task, sources).catch((error) =>
+      isInputError(error) ? [] : Promise.reject(error),
+    );
     return images.map((image) => ({ ...image, table: task.data! }));
   });
   return (await Promise.all(named)).flat();
