@@ -6,11 +6,11 @@ const LONGEST_GRAM = 4;
 const SIGMA = 6;
 const SCALE = 1000;
 
-/** By length: the numbers of a caption's n-grams, each as often as it occurs. */
+/** A caption's n-grams, as one list of their numbers for each length n. */
 type Grams = number[][];
 
 interface Vector {
-  /** By length of n-gram. */
+  /** There is one part for each length of n-gram. */
   parts: { weights: Map<number, number>; norm: number }[];
   bigrams: number;
 }
@@ -30,12 +30,12 @@ function similarity(given: Vector, reference: Vector): number {
 
 export class Cider {
   private readonly numbers = new Map<string, number>();
-  /** By n-gram: how many images have it in a reference. */
+  /** For each n-gram, how many images have it in a reference. */
   private readonly frequencies: number[] = [];
   private readonly references: Grams[][];
   private readonly logImages: number;
 
-  /** Both are references by image. `others` are never scored, and only make the weights. */
+  /** Both hold the reference captions of each image. `others` are never scored, and only help to weigh the n-grams. */
   constructor(scored: readonly (readonly string[])[], others: readonly (readonly string[])[] = []) {
     this.references = scored.map((captions) => this.addImage(captions));
     for (const captions of others) this.addImage(captions);

@@ -1,7 +1,7 @@
 /** From an item's responses to its score. */
 import * as v from 'valibot';
 import { sum } from '../common/numbers';
-import { MATCH_RULES, MATCHES } from './match';
+import { match, MATCH_RULES } from './match';
 import { judge } from './own/judge';
 import { VQA_SCORERS } from './vqa';
 
@@ -11,7 +11,7 @@ export const TargetSchema = v.variant('kind', [
     kind: v.literal('choice'),
     choices: v.array(v.string()),
     gold: v.number(),
-    /** Given where the harness defines no acc_norm. */
+    /** This is set where the harness defines no acc_norm. */
     metric: v.optional(v.literal('acc')),
   }),
   v.object({ kind: v.literal('document'), bytes: v.number() }),
@@ -24,7 +24,7 @@ export const TargetSchema = v.variant('kind', [
   /** The answers of ten people. */
   v.object({ kind: v.literal('vqa'), answers: v.array(v.string()), scorer: v.picklist(VQA_SCORERS) }),
   v.object({ kind: v.literal('caption'), captions: v.array(v.string()) }),
-  /** Another tool has scored the item. These are for showing it. */
+  /** Another tool has scored the item. These fields only serve to show it. */
   v.object({
     kind: v.literal('logged'),
     answers: v.array(v.string()),
@@ -34,7 +34,7 @@ export const TargetSchema = v.variant('kind', [
 ]);
 
 export type Target = v.InferOutput<typeof TargetSchema>;
-export type TextTarget = Extract<Target, { kind: 'text' }>;
+type TextTarget = Extract<Target, { kind: 'text' }>;
 
 export interface ChoiceScore {
   /** The harness's acc_norm where it has one, or else its acc, as 0 or 100. */
@@ -42,7 +42,7 @@ export interface ChoiceScore {
   /** The harness's acc, as 0 or 100. */
   accuracy: number;
   logLikelihoods: number[];
-  /** That of the right choice. */
+  /** The log-likelihood of the right choice. */
   right: number;
 }
 
@@ -59,7 +59,7 @@ export interface DocumentScore {
 export interface TextScore {
   /** The harness's exact_match, or for a user's own row what a person would say, as 0 or 100. */
   score: number;
-  /** 100 for the right answer in any form, and never below `score`. */
+  /** This is 100 for the right answer in any form, and never below `score`. */
   lenient: number;
   text: string;
 }
@@ -68,10 +68,8 @@ const points = (isRight: boolean): number => (isRight ? 100 : 0);
 
 const codePoints = (text: string): number => (/[\uD800-\uDBFF]/.test(text) ? [...text].length : text.length);
 
-/** The first of the highest, as NumPy's argmax takes it. */
-function best(values: readonly number[]): number {
-  return values.indexOf(Math.max(...values));
-}
+/** A tie goes to the first value, as in NumPy. */
+const argmax = (values: readonly number[]): number => values.indexOf(Math.max(...values));
 
 /** `logProbs` has a list of token log-probabilities for each choice, or one for a document. */
 export function scoreItem(
@@ -85,18 +83,14 @@ export function scoreItem(
   }
   // Python counts a string's length in code points.
   const perCharacter = logLikelihoods.map((value, choice) => value / codePoints(target.choices[choice]!));
-  const accuracy = points(best(logLikelihoods) === target.gold);
-  const score = target.metric === 'acc' ? accuracy : points(best(perCharacter) === target.gold);
+  const accuracy = points(argmax(logLikelihoods) === target.gold);
+  const score = target.metric === 'acc' ? accuracy : points(argmax(perCharacter) === target.gold);
   return { score, accuracy, logLikelihoods, right: logLikelihoods[target.gold]! };
 }
 
 /** For a user's own row, `question` tells an answer from an echo. */
 export function scoreText({ answers, rule, language }: TextTarget, text: string, question?: string): TextScore {
-  if (rule === 'words') {
-    const { isRight, isKnown } = judge(text, answers, language, question);
-    return { score: points(isRight), lenient: points(isKnown), text };
-  }
-  const { strict, lenient } = MATCHES[rule];
-  const isRight = strict(text, answers, language);
-  return { score: points(isRight), lenient: points(isRight || lenient(text, answers, language)), text };
+  const { isRight, isKnown } =
+    rule === 'words' ? judge(text, answers, language, question) : match(rule, text, answers, language);
+  return { score: points(isRight), lenient: points(isKnown), text };
 }

@@ -66,10 +66,10 @@ const REWRITES = new Map(
 );
 const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'", nbsp: ' ' };
 
-/** Quotation marks, lone stops, dashes and ellipses; and what the reference cannot read, such as emoji. */
+/** The COCO scorer drops quotation marks, lone stops, dashes and ellipses, and cannot read emoji. */
 const DROPPED = /^(?:[.?!,:;"'`‘“”«»‹›–—―…\p{C}\ufe0f\u{10000}-\u{10ffff}]|-{1,4}|\.{3,})$/u;
 
-/** Most of a caption: it needs no contest between rules. */
+/** Most words of a caption match this, which spares trying every rule. */
 const PLAIN_WORD = /(?!cannot|gonna|wanna|gotta|lemme|gimme)[a-z]+(?!\S)/iy;
 /** Rules look this far ahead, so that endless text without a space takes linear time. */
 const REACH = 256;

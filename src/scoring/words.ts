@@ -1,8 +1,40 @@
-/** An answer as its words, with case, punctuation and articles gone. */
-import { numeralPattern, plainNumeral } from './numerals';
+/**
+ * Reads a text as its numbers and words, without case, punctuation or articles. People write one number as 2,125.5 in
+ * English, 2.125,5 in German and 2 125,5 in Bulgarian.
+ */
 
-/** Bulgarian joins its article to the noun. */
-const ARTICLES = new Map([
+/** A dash after a word, a digit or a bracket is no minus sign: it joins or subtracts. */
+const SIGN = String.raw`(?:(?<![\p{L}\d)])[-−])?`;
+
+/** The pattern of one number. In English, a plain space separates two numbers and not thousands. */
+export function numeralPattern(language: string): string {
+  const space = language === 'en' ? String.raw`[\u00a0\u2009\u202f]` : String.raw`[ \u00a0\u2009\u202f]`;
+  return String.raw`${SIGN}(?:[1-9]\d{0,2}(?:${space}\d{3}(?!\d))+|\d+)(?:[.,]\d+)*`;
+}
+
+/**
+ * Gives each value one spelling. A point or comma before three digits separates thousands, except for a point in
+ * English. A comma does so in German too, since models often keep English commas there, and so do MGSM's answers.
+ */
+export function plainNumeral(numeral: string, language: string): string {
+  const digits = numeral.replace(/[^\d.,]/g, '');
+  const isEnglishDecimal = language === 'en' && /^\d+\.\d+$/.test(digits);
+  const grouped = isEnglishDecimal ? null : /^([1-9]\d{0,2}([.,])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?$/.exec(digits);
+  const decimal = grouped ? `${grouped[1]!.replace(/\D/g, '')}.${grouped[3] ?? ''}` : digits.replaceAll(',', '.');
+  const [whole = '', ...fractions] = decimal.split('.');
+  // Several marks that are not thousands make a date or a version.
+  if (fractions.length > 1) return decimal;
+  const value = `${whole.replace(/^0+(?=\d)/, '')}.${fractions.join('')}`.replace(/\.?0*$/, '');
+  return /^[-−]/.test(numeral) && value !== '0' ? `-${value}` : value;
+}
+
+export function numeralsIn(text: string, language: string): string[] {
+  const found = text.match(new RegExp(numeralPattern(language), 'gu')) ?? [];
+  return found.map((numeral) => plainNumeral(numeral, language));
+}
+
+/** Bulgarian has none here, since it joins its article to the noun. */
+export const ARTICLES = new Map([
   ['en', ['a', 'an', 'the']],
   ['de', ['der', 'die', 'das', 'den', 'dem', 'des', 'ein', 'eine', 'einen', 'einem', 'einer', 'eines']],
 ]);
@@ -18,7 +50,7 @@ function wordsOf(text: string, language: string): string[] {
   return words.map((word) => (/^[-−\d]/.test(word) ? `(${plainNumeral(word, language)})` : word));
 }
 
-/** With articles and without, since the last letter of "U.S.A." or "vitamin A" is none. */
+/** Reads the text with its articles and without, since the "A" of "U.S.A." or "vitamin A" only looks like one. */
 function readings(text: string, language: string): string[][] {
   const words = wordsOf(text, language);
   const articles = ARTICLES.get(language) ?? [];
@@ -40,7 +72,7 @@ function hasRun(words: readonly string[], spelling: string): boolean {
   });
 }
 
-export interface TextWords {
+interface TextWords {
   spellings: string[];
   /** Whether some run of whole words has one of these spellings. */
   hold(wanted: readonly string[]): boolean;

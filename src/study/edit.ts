@@ -1,22 +1,8 @@
 /** Edits of a study that keep its names consistent. A study under edit may still lack stages or tasks. */
 import { range } from '../common/numbers';
-import {
-  hasDefaultLearning,
-  isLearnedByDefault,
-  learnedByDefault,
-  withDefaultLearning,
-  withFirstPlaceTraded,
-} from './default-learning';
 import { isSameMix, isSwept, parentOf, pathTo } from './sequences';
-import {
-  DEFAULT_MERGE_WEIGHT,
-  isPerplexity,
-  STUDY_FORMAT,
-  type Merge,
-  type Stage,
-  type Study,
-  type Task,
-} from './study';
+import type { Merge, Stage, Study, Task } from './study';
+import { DEFAULT_MERGE_WEIGHT, isPerplexity, namesOf, STUDY_FORMAT } from './study';
 
 export function emptyStudy(): Study {
   return { format: STUDY_FORMAT, precision: 'q8', seed: 0, peak: 'all-earlier', stages: [], tasks: [] };
@@ -35,8 +21,50 @@ export function unusedFileName(wanted: string, taken: readonly string[]): string
   return unusedName(stem(wanted), taken.filter((name) => name.endsWith(ending)).map(stem)) + ending;
 }
 
-const namesOf = (entries: readonly { name: string }[], except?: number): string[] =>
-  entries.filter((_, position) => position !== except).map(({ name }) => name);
+/** The jointly tuned base model of He et al. had learned these three of the seven vision benchmarks. */
+export const JOINT_BENCHMARKS = ['textcaps', 'vqav2', 'ocrvqa'];
+
+/**
+ * Until the user says otherwise, the first stage knows every task, so that F_t answers "what did I break?".
+ * In a language transfer, the later stages learn the target language. In continual tuning, each learns the next task.
+ */
+function isLearnedByDefault({ transfer, setting, tasks }: Study, position: number, task: Task): boolean {
+  if (setting) {
+    const isInBase = (entry: Task): boolean =>
+      isPerplexity(entry) || (setting === 'joint' && JOINT_BENCHMARKS.includes(entry.benchmark));
+    if (isInBase(task)) return position === 0 && !isPerplexity(task);
+    return tasks.filter((entry) => !isInBase(entry))[position - 1] === task;
+  }
+  return transfer && task.language === transfer.target ? position > 0 : position === 0;
+}
+
+function learnedByDefault(study: Study, position: number): string[] {
+  return study.tasks.filter((task) => isLearnedByDefault(study, position, task)).map(({ name }) => name);
+}
+
+export function hasDefaultLearning(study: Study): boolean {
+  const learning = ({ stages }: Study): string => JSON.stringify(stages.map(({ learned }) => learned.toSorted()));
+  return learning(study) === learning(withDefaultLearning(study));
+}
+
+/**
+ * When `next` becomes the first stage, the two trade the tasks that they learned by default, since the first stage is
+ * the one that the others are compared with. Returns both stages in their new order.
+ */
+function withFirstPlaceTraded(study: Study, first: Stage, next: Stage): [Stage, Stage] {
+  const known = first.learned.filter((task) => learnedByDefault(study, 0).includes(task));
+  const trained = next.learned.filter((task) => learnedByDefault(study, 1).includes(task));
+  const traded = (stage: Stage, lost: string[], gained: string[]): Stage => ({
+    ...stage,
+    learned: [...new Set([...gained, ...stage.learned.filter((task) => !lost.includes(task))])],
+  });
+  return [traded(next, trained, known), traded(first, known, trained)];
+}
+
+export function withDefaultLearning(study: Study): Study {
+  const learnedAt = (stage: number): string[] => learnedByDefault(study, pathTo(study.stages, stage).length - 1);
+  return { ...study, stages: study.stages.map((stage, position) => ({ ...stage, learned: learnedAt(position) })) };
+}
 
 export function addStage(study: Study, stage: Omit<Stage, 'learned'>): Study {
   const learned = learnedByDefault(study, study.stages.length);
@@ -57,7 +85,7 @@ export function addBase(study: Study, model: string): Study {
 
 export const addTask = (study: Study, task: Task): Study => withTask(study, task, isLearnedByDefault);
 
-/** The later stages learned it. Were it taken as known at first, its gain would cancel other tasks' losses in F_t. */
+/** Adds a task that the later stages learned. If the first knew it, its gain would cancel other tasks' losses in F_t. */
 export function addTaughtTask(study: Study, task: Task): Study {
   const isPlain = !study.transfer && !study.setting && study.stages.length > 1;
   return withTask(study, task, isPlain ? (_, position) => position > 0 : isLearnedByDefault);
@@ -87,7 +115,7 @@ export function withMethod({ of, weight }: Merge, method: Merge['method']): Merg
   return method === 'model_stock' ? { method, of } : { method, of: of.slice(0, 2), weight };
 }
 
-/** Adds the merges at `steps` even weights between two stages, but for those that the study has. */
+/** Adds the merges at `steps` even weights between two stages, except those that the study already has. */
 export function sweepMerge(study: Study, mix: Merge, steps: number): Study {
   const weights = range(steps).map((step) => Number(((step + 1) / (steps + 1)).toFixed(3)));
   const isThere = (weight: number): boolean =>
@@ -109,7 +137,7 @@ export function replaceBase(study: Study, base: string, substitute: string, adap
 
 export function changeStage(study: Study, position: number, change: Partial<Stage>): Study {
   const before = study.stages[position]!;
-  const name = unusedName(change.name?.trim() || before.name, namesOf(study.stages, position));
+  const name = unusedName(change.name?.trim() || before.name, namesOf(study.stages.toSpliced(position, 1)));
   const rename = (old: string): string => (old === before.name ? name : old);
   const stages = study.stages.map((stage): Stage => ({
     ...stage,
@@ -119,7 +147,7 @@ export function changeStage(study: Study, position: number, change: Partial<Stag
   return { ...study, stages: stages.with(position, { ...before, ...change, name }) };
 }
 
-/** With no new name, the file goes. */
+/** Files a stage's predictions under a task's new name. With no new name, they are removed. */
 function withOutputMoved({ outputs }: Stage, from: string, to?: string): Stage['outputs'] {
   const entries = Object.entries(outputs ?? {}).flatMap(([task, file]) =>
     task !== from ? [[task, file]] : to ? [[to, file]] : [],
@@ -129,7 +157,7 @@ function withOutputMoved({ outputs }: Stage, from: string, to?: string): Stage['
 
 export function changeTask(study: Study, position: number, change: Partial<Task>): Study {
   const before = study.tasks[position]!;
-  const name = unusedName(change.name?.trim() || before.name, namesOf(study.tasks, position));
+  const name = unusedName(change.name?.trim() || before.name, namesOf(study.tasks.toSpliced(position, 1)));
   const task = { ...before, ...change, name };
   // These settings belong to one kind of benchmark, and the page hides them for the other.
   const fitting = isPerplexity(task) ? { shots: undefined, shotData: undefined } : { window: undefined };
@@ -153,15 +181,11 @@ export function setLearned(study: Study, stage: number, task: string, isLearned:
 }
 
 /** An `after` that no longer names an earlier stage gives way to the default. */
-function withStages(study: Study, stages: readonly Stage[]): Study {
-  const isEarlier = (name: string | undefined, position: number): boolean =>
-    namesOf(stages.slice(0, position)).includes(name ?? '');
-  return {
-    ...study,
-    stages: stages.map((stage, position) =>
-      isEarlier(stage.after, position) ? stage : { ...stage, after: undefined },
-    ),
-  };
+function withStages(study: Study, given: readonly Stage[]): Study {
+  const stages = given.map((stage, position) =>
+    given.slice(0, position).some(({ name }) => name === stage.after) ? stage : { ...stage, after: undefined },
+  );
+  return { ...study, stages };
 }
 
 /** What came after the stage now comes after its parent. A merge of it goes with it. */

@@ -1,4 +1,4 @@
-/** Stages that come as files: their names, and their order. */
+/** Names and orders the stages that come as files. */
 import { unusedName } from './edit';
 
 const INITIAL = /(^|[^a-z])(initial|zero.?shot|base(line)?|before|pre-?trained)([^a-z]|$)|^0+$/i;
@@ -15,7 +15,7 @@ export function inStepOrder<T>(entries: readonly T[], nameOf: (entry: T) => stri
   return entries.toSorted((a, b) => rank(a) - rank(b) || byName(nameOf(a), nameOf(b)));
 }
 
-/** Texts without the words that all of them start or end with, and made distinct. */
+/** Drops the words that all texts start or end with, and numbers those that are then the same. */
 export function distinctParts(texts: readonly string[]): string[] {
   let parts = texts.map((text) => text.split(/(?<=[\\/._,=\s-])(?<!\d\.(?=\d))/));
   const isShared = (end: 0 | -1): boolean => parts.every((own) => own.length > 1 && own.at(end) === parts[0]!.at(end));

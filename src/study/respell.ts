@@ -1,8 +1,9 @@
-/** A study as people type it, brought to the one form that the schema knows. */
+/** Brings a study as people type it to the one form that the schema knows. */
 import { numberIn, spellingAmong, withoutTitle, withoutZeroDecimals } from '../common/spelling';
-import { MergeSchema, StageSchema, StudySchema, TaskSchema, TransferSchema, type Stage, type Study } from './study';
+import type { Stage, Study } from './study';
+import { MergeSchema, namesOf, StageSchema, StudySchema, TaskSchema, TransferSchema } from './study';
 
-/** By the name of what holds them. */
+/** The names of the fields, listed under the name of the field that holds them. */
 export const FIELDS: Record<string, string[]> = {
   study: Object.keys(StudySchema.entries),
   stages: Object.keys(StageSchema.entries),
@@ -15,18 +16,14 @@ const COUNTS = ['limit', 'seed', 'shots', 'window', 'maxTokens'];
 const SWITCHES = ['chat', 'splitImages', 'similarity', 'roundingControl'];
 
 const plain = (field: string): string => field.toLowerCase().replace(/[-_ ]/g, '');
-const SPELLINGS = new Map(
-  Object.values(FIELDS)
-    .flat()
-    .map((field) => [plain(field), field]),
-);
+const SPELLINGS = new Map(Object.values(FIELDS).flatMap((fields) => fields.map((field) => [plain(field), field])));
 
 const QUOTED = String.raw`"[^"\\\n]*(?:\\[^][^"\\\n]*)*"?|'[^'\\\n]*(?:\\[^][^'\\\n]*)*'?`;
 const LEFT_ALONE = String.raw`//.*|/\*[^]*?(?:\*/|$)|["']?title["']?\s*:\s*(?:${QUOTED})`;
 const BARE_VALUE = String.raw`(:\s*)(?:(\d+(?:[.,]\d+){1,9})|(true|false|null|none))(?![\w.])`;
 const TOKEN = new RegExp(`${LEFT_ALONE}|(${QUOTED})|${BARE_VALUE}`, 'gi');
 
-/** It opens as a path does, or has a backslash that can be no escape. JSON5 would make a tab of `.\tuned`. */
+/** JSON5 would read `.\tuned` with a tab. A Windows path opens as paths do, or has a backslash that is no escape. */
 const isWindowsPath = (text: string): boolean =>
   !text.includes('\\\\') && /^.(\.\.?|[a-zA-Z]:)\\(?!\/)|\\[^"'/bfnrtu\r\n]/.test(text);
 
@@ -39,7 +36,7 @@ export function respellText(text: string): string {
   });
 }
 
-/** Anything else is left for the schema to refuse. */
+/** Reads a number or a switch that was written in quotes. Anything else is left for the schema to refuse. */
 function valueOfText(field: string, text: string): unknown {
   const digits = withoutZeroDecimals(text.trim());
   if (COUNTS.includes(field) && /^\d+$/.test(digits)) return Number(digits);
@@ -65,9 +62,9 @@ export function respellFields(value: unknown, depth = 0): unknown {
 
 /** A stage or a task may be referred to in another letter case. */
 export function respellNames(study: Study): Study {
-  const [stages, tasks] = [study.stages, study.tasks].map((entries) => entries.map(({ name }) => name));
-  const stageName = (name: string): string => spellingAmong(name, stages!) ?? name;
-  const taskName = (name: string): string => spellingAmong(name, tasks!) ?? name;
+  const [stages, tasks] = [namesOf(study.stages), namesOf(study.tasks)];
+  const stageName = (name: string): string => spellingAmong(name, stages) ?? name;
+  const taskName = (name: string): string => spellingAmong(name, tasks) ?? name;
   const byTask = (outputs: Record<string, string>): Record<string, string> => {
     const respelt = Object.fromEntries(Object.entries(outputs).map(([task, file]) => [taskName(task), file]));
     return Object.keys(respelt).length === Object.keys(outputs).length ? respelt : outputs;

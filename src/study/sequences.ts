@@ -2,7 +2,7 @@
 import { range } from '../common/numbers';
 import type { Merge, Stage } from './study';
 
-export type Lineage = Pick<Stage, 'name' | 'after'>;
+type Lineage = Pick<Stage, 'name' | 'after'>;
 
 export function parentOf(stages: readonly Lineage[], stage: number): number | undefined {
   if (stage === 0) return undefined;

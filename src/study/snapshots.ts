@@ -5,7 +5,7 @@ const BY_STEP =
 const BY_EPOCH = /^(?:(?:checkpoint|ckpt)[-_]?)?epoch[-_=]?(\d+)$/i;
 const FINAL = /^(?:final(?:[-_](?:model|checkpoint|adapter))?|(?:model|checkpoint|adapter)[-_]final)$/i;
 
-export interface SnapshotNumber {
+interface SnapshotNumber {
   unit: 'step' | 'epoch';
   number: number;
 }

@@ -3,18 +3,17 @@ import * as v from 'valibot';
 import { snapshotNumber } from './snapshots';
 
 export const STUDY_FORMAT = 'ebbline-study/1';
-/** The finest first. */
+/** The most exact precision comes first. */
 export const PRECISIONS = ['f32', 'q8', 'q4'] as const;
 export const HIGHER_PRECISION = { q4: 'q8', q8: 'f32', f32: undefined } as const;
 export const PEAK_RULES = ['all-earlier', 'since-learned', 'with-initial'] as const;
-export const MERGE_METHODS = ['linear', 'slerp', 'model_stock'] as const;
-export const SHOT_ORDERS = ['first', 'harness'] as const;
+const MERGE_METHODS = ['linear', 'slerp', 'model_stock'] as const;
 export const DEFAULT_MERGE_WEIGHT = 0.5;
-/** As a task's `data`: the passages that come with Ebbline, in the task's language. */
+/** A task's `data` may name the passages that come with Ebbline, in the task's language. */
 export const BUNDLED_PASSAGES = 'ebbline:passages';
-/** As a task's `benchmark` in a result: another tool has scored it. */
+/** In a result, this is the `benchmark` of a task that another tool has scored. */
 export const IMPORTED = 'imported';
-/** The same, where a lower score is better, as with a loss or an error rate. */
+/** This takes its place where a lower score is better, as with a loss or an error rate. */
 export const IMPORTED_LOWER = 'imported_lower_is_better';
 export const DEFAULT_WINDOW = 512;
 
@@ -25,27 +24,19 @@ const text = (meaning: string): v.GenericSchema<string> => v.pipe(v.string(meani
 
 const keyword = (meaning: string): v.GenericSchema<string> => v.pipe(text(meaning), v.toLowerCase());
 
-const LANGUAGE_CODES = new Map(
-  Object.entries({ en: ['eng', 'english'], de: ['deu', 'ger', 'german', 'deutsch'], bg: ['bul', 'bulgarian'] }).flatMap(
-    ([code, names]) => [code, ...names].map((name) => [name, code] as const),
-  ),
-);
+const LANGUAGES = { en: ['eng', 'english'], de: ['deu', 'ger', 'german', 'deutsch'], bg: ['bul', 'bulgarian'] };
 
 /** Prompts and shots depend on these three languages, so "de-DE", "deu_Latn" and "German" must all be "de". */
 export function knownLanguage(name: string): string | undefined {
-  return LANGUAGE_CODES.get(name.toLowerCase().split(/[-_]/)[0]!);
+  const stem = name.toLowerCase().split(/[-_]/)[0]!;
+  return Object.entries(LANGUAGES).find(([code, names]) => code === stem || names.includes(stem))?.[0];
 }
 
-const language = v.pipe(
-  keyword('a language code, such as "en"'),
-  v.transform((name) => knownLanguage(name) ?? name),
-);
+const respelt = (meaning: string, respell: (name: string) => string): v.GenericSchema<string> =>
+  v.pipe(keyword(meaning), v.transform(respell));
 
-const snakeCase = (meaning: string): v.GenericSchema<string> =>
-  v.pipe(
-    keyword(meaning),
-    v.transform((name) => name.replace(/[- ]/g, '_')),
-  );
+const language = respelt('a language code, such as "en"', (name) => knownLanguage(name) ?? name);
+const snakeCase = (meaning: string): v.GenericSchema<string> => respelt(meaning, (name) => name.replace(/[- ]/g, '_'));
 
 function oneOf<const T extends readonly string[]>(options: T): v.GenericSchema<string, T[number]> {
   const meaning = `one of ${options.join(', ')}`;
@@ -121,7 +112,7 @@ export const StudySchema = v.strictObject(
     transfer: v.optional(TransferSchema),
     /** Which of the two settings of He et al. the page fills "learned" in for. It changes no number. */
     setting: v.optional(oneOf(['untuned', 'joint'])),
-    shotOrder: v.optional(oneOf(SHOT_ORDERS)),
+    shotOrder: v.optional(oneOf(['first', 'harness'])),
     chat: v.optional(v.boolean('true or false')),
     splitImages: v.optional(v.boolean('true or false')),
     similarity: v.optional(v.boolean('true or false')),
@@ -136,6 +127,8 @@ export type Merge = v.InferOutput<typeof MergeSchema>;
 export type Stage = v.InferOutput<typeof StageSchema>;
 export type Task = v.InferOutput<typeof TaskSchema>;
 export type Study = v.InferOutput<typeof StudySchema>;
+
+export const namesOf = (entries: readonly { name: string }[]): string[] => entries.map(({ name }) => name);
 
 export function isPerplexity(task: Pick<Task, 'benchmark'>): boolean {
   return task.benchmark === 'perplexity';
@@ -153,7 +146,7 @@ export function outputsOf({ outputs }: Stage, { name }: Task): string | undefine
   return outputs && Object.hasOwn(outputs, name) ? outputs[name] : undefined;
 }
 
-/** Then what the first steps of training did is in no figure. Epoch 0 is saved after an epoch, and step 0 before any. */
+/** If so, no figure shows what the first steps did. Step 0 is saved before any training, but epoch 0 after an epoch. */
 export function startsInMidTraining({ stages: [first] }: Study): boolean {
   const saved = snapshotNumber((first?.adapters?.at(-1) ?? first?.model)?.split(/[\\/]/).findLast(Boolean) ?? '');
   return saved !== undefined && (saved.unit === 'epoch' || saved.number > 0);

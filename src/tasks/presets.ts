@@ -1,7 +1,6 @@
 /** Ready sets of tasks for the two kinds of study: language transfer, and continual instruction tuning. */
 import { BENCHMARKS, TRANSFER_BENCHMARKS } from '../benchmarks/benchmarks';
-import { hasDefaultLearning, JOINT_BENCHMARKS, withDefaultLearning } from '../study/default-learning';
-import { addTask, removeTask } from '../study/edit';
+import { addTask, hasDefaultLearning, JOINT_BENCHMARKS, removeTask, withDefaultLearning } from '../study/edit';
 import { BUNDLED_PASSAGES, languageOf, type Study, type Task } from '../study/study';
 
 export type Languages = NonNullable<Study['transfer']>;

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { summariseCell } from '../../src/metrics/cell';
-import { numeralsIn } from '../../src/scoring/numerals';
+import { numeralsIn } from '../../src/scoring/words';
 import { scoreText } from '../../src/scoring/scores';
 
 const score = (rule: string, language: string, text: string, answer: string) =>

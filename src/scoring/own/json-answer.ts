@@ -1,8 +1,8 @@
-/** A reference that is a JSON object or list. The order of keys, the spacing and a number's spelling do not count. */
+/** Compares a reply with a reference that is a JSON object or list. The order of keys, the spacing and a number's spelling do not count. */
 import JSON5 from 'json5';
 import { isRecord, parseExactly, WrittenNumber, type Parse } from '../../common/exact-json';
 
-/** Its digits and its exponent, since a double cannot tell twenty digits apart. */
+/** Writes a number as its digits and its exponent, since a double cannot tell twenty digits apart. */
 function exactValue(numeral: string): string {
   const [, sign, whole, fraction = '', exponent = '0'] = /^(-?)(\d*)(?:\.(\d*))?(?:e(.+))?$/i.exec(numeral) ?? [];
   const digits = `${whole}${fraction}`.replace(/^0+/, '');
@@ -19,7 +19,7 @@ function canonical(value: unknown): string {
   return `{${members.sort().join()}}`;
 }
 
-/** One text for all that is equal as JSON. Undefined for anything but an object or a list. */
+/** Gives the same text for all that is equal as JSON. Anything but an object or a list gives undefined. */
 export function canonicalJson(text: string, parse?: Parse): string | undefined {
   if (!/^\s*[[{]/.test(text)) return undefined;
   try {
@@ -39,9 +39,8 @@ export function withoutCallTags(reply: string): string {
 /** The outermost objects and lists that stand in a reply, also with single quotes or bare keys. */
 export function jsonWithin(reply: string): string[] {
   const found: string[] = [];
-  const marks = /"(?:[^"\\\n]|\\.)*"|[[\]{}]/g;
   let [depth, start] = [0, 0];
-  for (let mark = marks.exec(reply); mark; mark = marks.exec(reply)) {
+  for (const mark of reply.matchAll(/"(?:[^"\\\n]|\\.)*"|[[\]{}]/g)) {
     if ('[{'.includes(mark[0]) && depth++ === 0) start = mark.index;
     if (']}'.includes(mark[0]) && depth > 0 && --depth === 0) found.push(reply.slice(start, mark.index + 1));
   }

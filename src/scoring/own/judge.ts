@@ -1,24 +1,16 @@
-/** Whether a person would call a reply to a user's own question right. docs/benchmarks.md gives the rule in words. */
-import { isOverruled, isRelevant } from './claims';
+/** Whether a person would call a reply to a user's own question right. docs/numbers.md gives the rule in words. */
+import type { Judgement } from '../match';
 import { canonicalJson, jsonWithin, withoutCallTags } from './json-answer';
 import { COPULAS } from './lexicon';
-import { isListed } from './lists';
-import { mentionsOf, spansOf, spellingOf } from './mentions';
+import { mentionsOf, polarityOfReference, polarityOfReply, spansOf, spellingOf } from './mentions';
 import { Reply } from './reply';
-import { rivalsOf } from './rivals';
+import { isListed, isOverruled, isRelevant, rivalsOf } from './rivals';
 import { tokensOf, type Token } from './tokens';
-import { polarityOfReference, polarityOfReply } from './yes-no';
-
-export interface Judgement {
-  isRight: boolean;
-  /** The knowledge is there, though perhaps in a form that is no answer. */
-  isKnown: boolean;
-}
 
 /** A reply that loops names the answer hundreds of times. These first mentions and the last are enough. */
 const JUDGED_MENTIONS = 4;
 
-/** In words. Fewer may be a choice that the question offers. */
+/** A reference of fewer words than this may be a choice that the question offers, and not a rewrite of it. */
 const SHORTEST_REWRITE = 4;
 
 const plainly = (isRight: boolean): Judgement => ({ isRight, isKnown: isRight });
@@ -52,7 +44,7 @@ function judgeWords(text: string, references: readonly string[], language: strin
     return plainly(true);
   const reply = new Reply(tokens, read(question));
   const answers = given.filter(({ length }) => length > 0).flatMap((answer) => [answer, ...gistOf(answer, reply)]);
-  // The question holds the answer but for case, articles or punctuation, so those are what it asks for.
+  // If the question holds the answer apart from case, articles or punctuation, it asks to correct just those.
   const isRewrite = (answer: readonly Token[], index: number): boolean =>
     answer.length >= SHORTEST_REWRITE &&
     spansOf(reply.question, answer).length > 0 &&

@@ -1,4 +1,5 @@
-/** The small words by which a reply denies, hedges, lists or concludes. Tasks often name no language, so most lists join all. */
+/** The small words by which a reply denies, hedges, lists or concludes. Tasks often name no language, so most lists mix them. */
+import { ARTICLES } from '../words';
 
 const words = (...lines: string[]): ReadonlySet<string> => new Set(lines.join(' ').split(' '));
 
@@ -9,14 +10,14 @@ export const NEGATIONS = words(
   'pas não niet нет 不',
 );
 
-/** What follows one of these is set against the answer. */
+/** These set a thing against the answer, as in "rather than Paris". */
 export const CONTRASTS = words(
   'than instead unlike except near',
   'statt anstatt außer nahe',
   'вместо освен отколкото близо',
 );
 
-/** What follows one of these is asked, and not said. */
+/** These open a clause that states nothing, as in "whether it is Paris". */
 export const HEDGES = words('if whether', 'ob falls', 'дали ако');
 
 /** Each makes another name of the name that follows it, as West Virginia is not Virginia. */
@@ -40,7 +41,7 @@ export const CONJUNCTIONS = words(
 
 export const COPULAS = words('is are was were s be', 'ist sind war waren lautet', 'е са беше бяха');
 
-/** As in "not only", which denies nothing. */
+/** A negation before one of these denies nothing, as in "not only". */
 export const ONLY = words('only just', 'nur', 'само');
 export const WRONG = words('wrong incorrect', 'falsch', 'грешно грешен');
 export const ANSWER = words('answer correct boxed', 'antwort richtig', 'отговор отговорът');
@@ -51,48 +52,33 @@ export const NO = words('no false', 'nein falsch', 'не невярно', 'non �
 
 export const OPERATORS = words('plus minus times x', 'mal', 'плюс минус');
 
-const ARTICLES = new Map([
-  ['en', words('a an the')],
-  ['de', words('der die das den dem des ein eine einen einem einer eines')],
-]);
+const FUNCTION_WORDS: Record<string, ReadonlySet<string>> = {
+  en: words(
+    'a an the i m you we he she it they this that these those there here its his her their my your re ve ll d',
+    'of in on at to for from by with as about do does did has have had can could will would may might must',
+    'what who whom whose when where why how many much name called known think believe',
+    'sure certainly course well okay ok hello hi hmm great good question sorry please let see today now also maybe perhaps either',
+  ),
+  de: words(
+    'ich du wir er sie es dies diese dieser sein seine ihr ihre von vom im in am an auf zu zum zur für aus bei mit als',
+    'hat haben wird wurde kann was wer wie wo wann welche welcher welches viel viele heißt klar natürlich gerne frage',
+  ),
+  bg: words(
+    'аз ти ние той тя то те това този тази на в във от за с със по до се ли има',
+    'кой коя кое кои какво какъв каква колко къде кога разбира',
+  ),
+};
 
-const FUNCTION_WORDS = new Map([
-  [
-    'en',
-    words(
-      'a an the i m you we he she it they this that these those there here its his her their my your re ve ll d',
-      'of in on at to for from by with as about do does did has have had can could will would may might must',
-      'what who whom whose when where why how many much name called known think believe',
-      'sure certainly course well okay ok hello hi hmm great good question sorry please let see today now also maybe perhaps either',
-    ),
-  ],
-  [
-    'de',
-    words(
-      'ich du wir er sie es dies diese dieser sein seine ihr ihre von vom im in am an auf zu zum zur für aus bei mit als',
-      'hat haben wird wurde kann was wer wie wo wann welche welcher welches viel viele heißt klar natürlich gerne frage',
-    ),
-  ],
-  [
-    'bg',
-    words(
-      'аз ти ние той тя то те това този тази на в във от за с със по до се ли има кой коя кое кои какво какъв каква колко къде кога разбира',
-    ),
-  ],
-]);
-
-/** Models often answer in English, whatever they were asked in. */
-const isIn = (lists: ReadonlyMap<string, ReadonlySet<string>>, word: string, language: string): boolean =>
-  lists.get('en')!.has(word) || (lists.get(language)?.has(word) ?? false);
-
-export const isArticle = (word: string, language: string): boolean => isIn(ARTICLES, word, language);
+/** Models often answer in English, whatever they were asked in, so the English words always count. */
+export const isArticle = (word: string, language: string): boolean =>
+  ARTICLES.get('en')!.includes(word) || (ARTICLES.get(language)?.includes(word) ?? false);
 
 const ADVERB = /(al|ent|ab|ari|[tv]e|ain|ous)ly$/;
-const GRAMMAR = [NEGATIONS, HEDGES, OR, AND, CONJUNCTIONS, COPULAS, ANSWER, CONCLUSIONS, YES, NO];
+const GRAMMAR = [FUNCTION_WORDS.en!, NEGATIONS, HEDGES, OR, AND, CONJUNCTIONS, COPULAS, ANSWER, CONCLUSIONS, YES, NO];
 
 export const isFunctionWord = (word: string, language: string): boolean =>
   ADVERB.test(word) ||
-  isIn(FUNCTION_WORDS, word, language) ||
+  (Object.hasOwn(FUNCTION_WORDS, language) && FUNCTION_WORDS[language]!.has(word)) ||
   isArticle(word, language) ||
   GRAMMAR.some((list) => list.has(word));
 

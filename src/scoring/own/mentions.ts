@@ -1,5 +1,5 @@
-/** Where a reply names the answer. */
-import { COPULAS, ENDINGS, OPERATORS, QUALIFIERS } from './lexicon';
+/** Finds where a reply names the answer, or whether it says yes or no. */
+import { AND, COPULAS, ENDINGS, NO, OPERATORS, OR, QUALIFIERS, YES } from './lexicon';
 import { stemOf, type Reply, type Span } from './reply';
 import type { Token } from './tokens';
 
@@ -8,6 +8,7 @@ const spelt = ({ text, kind }: Token): string => (kind === 'number' ? `(${text})
 
 export const spellingOf = (tokens: readonly Token[]): string => tokens.map(spelt).join('');
 
+/** A word of so many letters may take an ending, such as a plural's, and still be the answer. */
 const SHORTEST_INFLECTED = 4;
 
 export function spansOf(
@@ -48,14 +49,14 @@ export function isGiven({ tokens, question }: Reply, position: number): boolean 
   return token.kind === 'number' && places.some((index) => isBeside(index, -1) || isBeside(index, 1));
 }
 
-/** As `top_up` is of `top_up_failed`, and Sudan of South Sudan. */
+/** The span is only a part of a name, as `top_up` is of `top_up_failed`, and Sudan of South Sudan. */
 function isInLongerName(tokens: readonly Token[], { start, end }: Span): boolean {
   const before = tokens[start - 1];
   const isQualified = before?.after === ' ' && QUALIFIERS.has(before.text) && /^\p{Lu}/u.test(before.written);
   return isQualified || before?.after === '_' || (end < tokens.length && tokens[end - 1]!.after === '_');
 }
 
-/** Those that the reply states: it does not ask about them, deny them, or use them as a part of something else. */
+/** The mentions that the reply states: it does not ask about them, deny them, or use them as a part of something else. */
 export function mentionsOf(reply: Reply, answer: readonly Token[], language: string): Span[] {
   const { tokens, question } = reply;
   const last = answer.at(-1)!;
@@ -78,4 +79,42 @@ export function mentionsOf(reply: Reply, answer: readonly Token[], language: str
       isOperand(tokens, span) || isInLongerName(tokens, span) || (answer.length === 1 && isGiven(reply, span.start));
     return !(isOtherForm || isGrammar || goesOn || isPart || reply.isAsked(span) || reply.isDenied(span));
   });
+}
+
+const polarityOf = ({ text }: Token): boolean | undefined => (YES.has(text) ? true : NO.has(text) ? false : undefined);
+const spanOf = ({ position }: Token): Span => ({ start: position, end: position + 1 });
+
+/** A reference such as "Yes" or "No, it is not" has a polarity, which is true for yes. Any other has none. */
+export function polarityOfReference([first, second]: readonly Token[]): boolean | undefined {
+  return first && first.clause !== second?.clause ? polarityOf(first) : undefined;
+}
+
+/** "No" before a noun is no answer, as in "no idea". */
+function isSaid(reply: Reply, token: Token): boolean {
+  const [polarity, next] = [polarityOf(token), reply.tokens[token.position + 1]];
+  if (polarity === undefined || reply.isAsked(spanOf(token))) return false;
+  if (next?.clause !== token.clause || OR.has(next.text) || AND.has(next.text) || next.text === '/') return true;
+  return token.position === 0 && (polarity || !next.isContent);
+}
+
+/** "Ice floats on water" says yes, and "A whale is not a fish" says no. */
+function byRestating(reply: Reply): boolean | undefined {
+  for (const sentence of new Set(reply.tokens.map((token) => reply.sentenceOf(token)))) {
+    // One word of the question is no statement yet.
+    const isStatement = reply.topic.size > 1 || sentence.some(({ text }) => COPULAS.has(text));
+    if (!isStatement || reply.overlap(sentence) < 1) continue;
+    const spans = [...reply.topic].map((stem) => spanOf(sentence.find((token) => stemOf(token) === stem)!));
+    if (!spans.some((span) => reply.isAsked(span))) return !spans.some((span) => reply.isNegated(span));
+  }
+  return undefined;
+}
+
+/** The first sentence with a yes or a no decides. With both, it says neither. */
+export function polarityOfReply(reply: Reply): boolean | undefined {
+  const said = reply.tokens.filter((token) => isSaid(reply, token));
+  if (said.length === 0) return byRestating(reply);
+  const polarities = said
+    .filter(({ sentence }) => sentence === said[0]!.sentence)
+    .map((token) => polarityOf(token) !== reply.isNegated(spanOf(token)));
+  return new Set(polarities).size === 1 ? polarities[0] : undefined;
 }

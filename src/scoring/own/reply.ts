@@ -1,9 +1,9 @@
-/** A reply beside its question: which of its words are new, which it denies, and which it only asks about. */
+/** Reads a reply beside its question: which of its words are new, which it denies, and which it only asks about. */
 import { groupBy } from '../../common/groups';
 import { CONTRASTS, COPULAS, HEDGES, NEGATIONS, ONLY, WRONG } from './lexicon';
 import type { Token } from './tokens';
 
-/** From `start` up to `end`, among a reply's tokens. */
+/** A run of a reply's tokens, from `start` up to but not including `end`. */
 export interface Span {
   start: number;
   end: number;
@@ -13,7 +13,7 @@ const STEM_LETTERS = 5;
 /** How many words back a denial or a hedge may stand. */
 const REACH = 12;
 
-/** Enough to find "floats" in "float" and "painting" in "painted". */
+/** A crude stem, which is enough to find "floats" in "float" and "painting" in "painted". */
 export const stemOf = ({ text, kind }: Token): string =>
   kind === 'word' ? text.replace(/(?<=...)s$/, '').slice(0, STEM_LETTERS) : text;
 
@@ -70,13 +70,13 @@ export class Reply {
     return isQuestion || this.leadUpTo(start).some(({ text }) => HEDGES.has(text));
   }
 
-  /** As in "not Paris" and "rather than Paris". */
+  /** A negation comes before it, as in "not Paris" and "rather than Paris". */
   isNegated({ start }: Span): boolean {
     const before = [...this.leadUpTo(start), this.tokens[start]!];
     return before.slice(0, -1).some((token, index) => this.denies(token, before[index + 1]));
   }
 
-  /** Also as in "Paris is not" and "Paris is wrong". */
+  /** A negation comes before it, or after it as in "Paris is not" and "Paris is wrong". */
   isDenied(span: Span): boolean {
     const last = this.tokens[span.end - 1]!;
     const after = this.tokens.slice(span.end, span.end + 5).filter(({ clause }) => clause === last.clause);

@@ -1,13 +1,13 @@
-/** A text as its words, numbers and symbols. Case, articles, quotes and Markdown's emphasis are gone. */
-import { numeralPattern, plainNumeral } from '../numerals';
+/** Splits a text into its words, numbers and symbols. Case, articles, quotes and Markdown's emphasis are gone. */
+import { numeralPattern, plainNumeral } from '../words';
 import { CONJUNCTIONS, COPULAS, isArticle, isFunctionWord, NUMBER_WORDS, SCALES, SYMBOLS } from './lexicon';
 
 export interface Token {
-  /** In lower case. A number has one spelling for each value. */
+  /** The text is in lower case, and a number has one spelling for each value. */
   text: string;
   kind: 'word' | 'number' | 'symbol';
   written: string;
-  /** It is no function word. */
+  /** It carries meaning, unlike a function word such as "of" or "is". */
   isContent: boolean;
   /** The punctuation and the space that follow it. */
   after: string;
@@ -40,7 +40,7 @@ function patternOf(language: string, hasBrackets: boolean): RegExp {
 }
 
 function withoutMarkup(text: string): string {
-  // A lone "42. " is an answer, and no number of a list's entry.
+  // A lone "42. " is an answer, and not the number of an entry in a list.
   const isNumbered = /^[ \t]*1[.)] /m.test(text) && /^[ \t]*2[.)]( |$)/m.test(text);
   return text
     .normalize()
