@@ -1,10 +1,9 @@
 /** A student's own question or sentence, as a study of one item on a lesson's stages. */
 import { blobFile, type Sources } from '../data/files';
 import { InputError } from '../common/errors';
-import { failuresOf } from '../result/failures';
 import { lossChanges, type TokenChange } from '../result/items/tokens';
 import type { Result } from '../result/result';
-import { itemScores } from '../result/scores';
+import { failuresOf, itemScores } from '../result/scores';
 import { scoredTexts } from '../tasks/record';
 import type { Study, Task } from '../study/study';
 

@@ -1,4 +1,4 @@
-/** One cell of the matrix: the item scores of one stage on one task, summed up. */
+/** One cell of the matrix: a summary of one stage's item scores on one task. */
 import { mean, sum } from '../common/numbers';
 import type { Interval } from './statistics/inference';
 
@@ -6,11 +6,11 @@ export interface ItemScore {
   id: string;
   /** 0 to 100, or a document's perplexity. */
   score: number;
-  /** One a choice, or one for a document. */
+  /** One for each choice, or one for a document. */
   logLikelihoods?: number[];
   /** A generated answer, cut at its stop string. */
   text?: string;
-  /** A generated answer's score with its form forgiven. */
+  /** A generated answer's score if the right answer counts in any form. */
   lenient?: number;
   /** A choice item's score without length normalisation. */
   accuracy?: number;
@@ -23,7 +23,7 @@ export interface ItemScore {
 }
 
 export interface Perplexity {
-  /** Over all tokens: the headline. */
+  /** The perplexity over all tokens, which is the cell's score. */
   pooled: number;
   /** The mean of the documents' own perplexities. */
   mean: number;
@@ -35,19 +35,18 @@ export interface Perplexity {
 export interface Cell {
   done: number;
   total: number;
-  /** Over the items done so far, or those `sampled`; null without any. */
+  /** The score over the items done so far, or over those `sampled`. It is null if there are none. */
   estimate: number | null;
-  /** In an unfinished cell: how many of the items done are a fair sample, which the estimate rests on. */
+  /** In an unfinished cell, the number of finished items that form a random sample. The estimate uses only those. */
   sampled?: number;
   accuracy?: number;
-  /** Only for generated answers. */
   lenient?: number;
-  /** The items whose answer is right, or more so, once its form is forgiven. */
+  /** The number of items whose lenient score is above their strict one. */
   wrongForm?: number;
   /** The mean log-likelihood of the right choice. */
   rightLikelihood?: number;
   perplexity?: Perplexity;
-  /** At 95%: of the estimate, and of a perplexity task's bits per byte. */
+  /** The 95% intervals of the estimate, and of a perplexity task's bits per byte. */
   interval?: Interval;
   bitsInterval?: Interval;
 }
@@ -88,11 +87,7 @@ export function summariseCell(items: readonly (ItemScore | null)[]): Cell {
   };
 }
 
-export function isDone(cell: Cell): boolean {
-  return cell.done === cell.total;
-}
+export const isDone = (cell: Cell): boolean => cell.done === cell.total;
 
-/** Only a finished cell has a score: a part of the items would not be the sample that the other stages got. */
-export function scoreOf(cell: Cell): number | null {
-  return isDone(cell) ? cell.estimate : null;
-}
+/** Only a finished cell has a score, because stages are compared on the same items. */
+export const scoreOf = (cell: Cell): number | null => (isDone(cell) ? cell.estimate : null);

@@ -1,13 +1,13 @@
 /** He et al.'s task similarity: the product of image, instruction and answer similarity, beside the forgetting of each pair. */
 import { mean, sum } from '../common/numbers';
 import { parentOf, pathTo } from '../study/sequences';
-import type { Matrix } from './continual';
+import { scoreChange, type Matrix } from './continual';
 
 export const SIMILARITY_KINDS = ['image', 'instruction', 'answer'] as const;
 
 export type SimilarityKind = (typeof SIMILARITY_KINDS)[number];
 
-/** A task's mean vectors. */
+/** A task's mean embeddings. */
 export type TaskVectors = Partial<Record<SimilarityKind, number[]>>;
 
 export interface TaskPair {
@@ -26,18 +26,18 @@ const dot = (a: readonly number[], b: readonly number[]): number => sum(a.map((v
 
 const cosine = (a: readonly number[], b: readonly number[]): number => dot(a, b) / Math.sqrt(dot(a, a) * dot(b, b));
 
-/** A cosine counts by its standing among all pairs, so it depends on which other tasks there are. */
-function standing(own: number, vectors: readonly (readonly number[])[]): number {
+/** The sigmoid of a cosine's z-score among all pairs of tasks. It therefore depends on which other tasks there are. */
+function standardised(own: number, vectors: readonly (readonly number[])[]): number {
   const all = vectors.flatMap((a, index) => vectors.slice(0, index).map((b) => cosine(a, b)));
   if (all.length === 1) return own;
   const centre = mean(all);
   const spread = Math.sqrt(sum(all.map((value) => (value - centre) ** 2)) / (all.length - 1));
-  // Tasks on the same images differ by float32 noise alone, which must not be blown up.
+  // Tasks on the same images differ by float32 noise alone, which standardising must not magnify.
   return spread < 1e-6 ? 0.5 : 1 / (1 + Math.exp((centre - own) / spread));
 }
 
 export function taskPairs(matrix: Matrix, vectors: readonly (TaskVectors | null)[]): TaskPair[] {
-  const { stages, tasks, scores } = matrix;
+  const { stages, tasks } = matrix;
   const learnedBy = (stage: number): number[] =>
     tasks.flatMap(({ name }, task) =>
       vectors[task] && pathTo(stages, stage).some((step) => stages[step]!.learned.includes(name)) ? task : [],
@@ -52,17 +52,11 @@ export function taskPairs(matrix: Matrix, vectors: readonly (TaskVectors | null)
       const parts = SIMILARITY_KINDS.filter((kind) => present.every((task) => task[kind])).map((kind) => {
         const own = cosine(vectors[added]![kind]!, vectors[old]![kind]!);
         const all = present.map((task) => task[kind]!);
-        return [kind, standing(own, all)] as const;
+        return [kind, standardised(own, all)] as const;
       });
-      const [before, now] = [scores[parent]![old] ?? null, scores[stage]![old] ?? null];
-      return {
-        stage,
-        added,
-        old,
-        parts: Object.fromEntries(parts),
-        similarity: parts.reduce((product, [, part]) => product * part, 1),
-        fall: before === null || now === null ? null : before - now,
-      };
+      const similarity = parts.reduce((product, [, part]) => product * part, 1);
+      const fall = scoreChange(matrix, old, stage, parent);
+      return { stage, added, old, parts: Object.fromEntries(parts), similarity, fall };
     };
     return learnedBy(stage)
       .filter((task) => !older.includes(task))

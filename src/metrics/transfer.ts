@@ -4,7 +4,6 @@
  */
 import { mean, sum } from '../common/numbers';
 import { isPerplexity, languageOf, type Study } from '../study/study';
-import { languageName } from '../common/words';
 import { scoreOf, type Cell, type Perplexity } from './cell';
 
 export interface LanguageScores {
@@ -12,9 +11,9 @@ export interface LanguageScores {
   normalizedAccuracy: number | null;
   /** The same without length normalisation. */
   plainAccuracy: number | null;
-  /** Over all the language's held-out texts. */
+  /** Pooled over all the language's held-out texts. */
   perplexity: Perplexity | null;
-  /** Whether stages cut those texts differently, so that only bits per byte compare. */
+  /** Whether the stages tokenize those texts differently, so that only bits per byte can be compared. */
   isInBits: boolean;
 }
 
@@ -36,63 +35,53 @@ interface Scores {
   tokensDiffer: readonly boolean[];
 }
 
-function pool(cells: readonly Cell[]): Perplexity {
-  const parts = cells.map(({ perplexity, total }) => {
-    const { pooled, mean, bitsPerByte, tokens, bytes } = perplexity!;
-    return {
-      loss: Math.log(pooled) * tokens,
-      bits: bitsPerByte * bytes,
-      perplexities: mean * total,
-      tokens,
-      bytes,
-      total,
-    };
-  });
-  const all = (field: keyof (typeof parts)[number]): number => sum(parts.map((part) => part[field]));
+/** Imported perplexities come without their documents, so they cannot be pooled and have no bits per byte. */
+function pool(cells: readonly Cell[]): Perplexity | null {
+  if (!cells.every(({ perplexity }) => perplexity)) {
+    const pooled = cells[0]!.estimate;
+    return pooled && cells.length === 1 ? { pooled, mean: NaN, bitsPerByte: NaN, tokens: 0, bytes: 0 } : null;
+  }
+  const parts = cells.map(({ perplexity, total }) => ({ ...perplexity!, total }));
+  const [tokens, bytes] = [sum(parts.map((part) => part.tokens)), sum(parts.map((part) => part.bytes))];
   return {
-    pooled: Math.exp(all('loss') / all('tokens')),
-    mean: all('perplexities') / all('total'),
-    bitsPerByte: all('bits') / all('bytes'),
-    tokens: all('tokens'),
-    bytes: all('bytes'),
+    pooled: Math.exp(sum(parts.map((part) => Math.log(part.pooled) * part.tokens)) / tokens),
+    mean: sum(parts.map((part) => part.mean * part.total)) / sum(parts.map((part) => part.total)),
+    bitsPerByte: sum(parts.map((part) => part.bitsPerByte * part.bytes)) / bytes,
+    tokens,
+    bytes,
   };
 }
 
-/** Perplexities that came without their documents cannot be pooled, and have no bits per byte. */
-function bare(cells: readonly Cell[]): Perplexity | null {
-  const { estimate } = cells[0]!;
-  return estimate && cells.length === 1 ? { pooled: estimate, mean: NaN, bitsPerByte: NaN, tokens: 0, bytes: 0 } : null;
+/** The positions of a language's perplexity tasks and of its benchmarks. */
+export function tasksIn({ tasks }: Study, language: string | undefined): { texts: number[]; benchmarks: number[] } {
+  const own = [...tasks.keys()].filter((task) => languageOf(tasks[task]!) === language);
+  const texts = own.filter((task) => isPerplexity(tasks[task]!));
+  return { texts, benchmarks: own.filter((task) => !texts.includes(task)) };
 }
 
 function scoresIn({ study, cells, tokensDiffer }: Scores, stage: number, language: string): LanguageScores {
-  const tasks = (wantsPerplexity: boolean): number[] =>
-    study.tasks.flatMap((task, index) =>
-      languageOf(task) === language && isPerplexity(task) === wantsPerplexity ? index : [],
-    );
-  const over = <T>(wanted: number[], summarise: (cells: Cell[]) => T): T | null => {
-    const own = wanted.map((task) => cells[stage]![task]!);
+  const { texts, benchmarks } = tasksIn(study, language);
+  const over = <T>(tasks: number[], summarise: (cells: Cell[]) => T): T | null => {
+    const own = tasks.map((task) => cells[stage]![task]!);
     return own.length > 0 && own.every((cell) => scoreOf(cell) !== null) ? summarise(own) : null;
   };
   return {
-    normalizedAccuracy: over(tasks(false), (own) => mean(own.map(({ estimate }) => estimate!)) / 100),
-    plainAccuracy: over(tasks(false), (own) => mean(own.map(({ accuracy, estimate }) => accuracy ?? estimate!)) / 100),
-    perplexity: over(tasks(true), (own) => (own.every(({ perplexity }) => perplexity) ? pool(own) : bare(own))),
-    isInBits: tasks(true).some((task) => tokensDiffer[task]),
+    normalizedAccuracy: over(benchmarks, (own) => mean(own.map(({ estimate }) => estimate!)) / 100),
+    plainAccuracy: over(benchmarks, (own) => mean(own.map(({ accuracy, estimate }) => accuracy ?? estimate!)) / 100),
+    perplexity: over(texts, pool),
+    isInBits: texts.some((task) => tokensDiffer[task]),
   };
 }
 
 export const lossMeasureOf = ({ isInBits }: LanguageScores): 'bits per byte' | 'perplexity' =>
   isInBits ? 'bits per byte' : 'perplexity';
 
-function lossRise(
-  { perplexity: now, isInBits }: LanguageScores,
-  { perplexity: before }: LanguageScores,
-): number | null {
-  const measure = isInBits ? 'bitsPerByte' : 'pooled';
-  return now && before && 100 * (now[measure] / before[measure] - 1);
+function lossRise(before: LanguageScores, after: LanguageScores): number | null {
+  const measure = after.isInBits ? 'bitsPerByte' : 'pooled';
+  return before.perplexity && after.perplexity && 100 * (after.perplexity[measure] / before.perplexity[measure] - 1);
 }
 
-/** `isComparable` tells whether a stage may be held against the first. */
+/** `isComparable` tells whether a stage may be compared with the first. */
 export function transferOf(scores: Scores, isComparable: (stage: number) => boolean): StageTransfer[] | undefined {
   const { transfer, stages, tasks } = scores.study;
   if (!transfer) return undefined;
@@ -107,29 +96,13 @@ export function transferOf(scores: Scores, isComparable: (stage: number) => bool
     const [kept, gained] = [languages[source]!.normalizedAccuracy, languages[target]!.normalizedAccuracy];
     const own = { languages, normalizedAccuracy: kept === null || gained === null ? null : (kept + gained) / 2 };
     if (stage === 0 || !isComparable(stage)) return { ...own, forgetting: null, learning: null, accuracyGain: null };
-    const [targetRise, gainedAtFirst] = [
-      lossRise(languages[target]!, first[target]!),
-      first[target]!.normalizedAccuracy,
-    ];
+    const targetRise = lossRise(first[target]!, languages[target]!);
+    const gainedAtFirst = first[target]!.normalizedAccuracy;
     return {
       ...own,
-      forgetting: lossRise(languages[source]!, first[source]!),
+      forgetting: lossRise(first[source]!, languages[source]!),
       learning: targetRise && -targetRise,
       accuracyGain: gained === null || gainedAtFirst === null ? null : gained - gainedAtFirst,
     };
   });
-}
-
-export function transferWarnings({ transfer, tasks }: Study): string[] {
-  if (!transfer) return [];
-  const lacking = (language: string, lost: string): string[] =>
-    tasks.some((task) => isPerplexity(task) && languageOf(task) === language)
-      ? []
-      : [
-          `${lost} is read from held-out ${languageName(language)} text. Add a perplexity task with the language "${language}".`,
-        ];
-  const unplaced = tasks
-    .filter((task) => languageOf(task) === undefined)
-    .map(({ name }) => `Task "${name}" has no language, so it counts for neither. Give it one.`);
-  return [...lacking(transfer.source, 'Forgetting'), ...lacking(transfer.target, 'Learning'), ...unplaced];
 }

@@ -1,9 +1,11 @@
-/** The tables that stand one step behind the matrix, the same in the page and on the command line. */
+/** The rows of the detail tables: further metrics, second scores and task similarity. */
 import { groupBy } from '../common/groups';
-import { furtherMetrics } from './further';
-import type { Report } from './report';
+import { isDone } from '../metrics/cell';
 import { SIMILARITY_KINDS, type TaskPair } from '../metrics/similarity';
-import { asideAt, formatValue, measureOf, NO_VALUE, signed, valueAt } from './wording';
+import type { Variants } from '../result/variants';
+import { furtherMetrics } from './further';
+import { stageName, type Report } from './report';
+import { formatAt, formatValue, measureOf, NO_VALUE, onScale, signed } from './wording';
 
 export function furtherRows(report: Report): string[][] {
   return report.study.stages.map(({ name }, stage) => [
@@ -12,27 +14,30 @@ export function furtherRows(report: Report): string[][] {
   ]);
 }
 
-/** For each task that has a second score: its headline with its scorer's name, and that score. */
-export function formRows(
-  report: Report,
-  otherScorers: readonly (Record<string, (number | null)[]> | undefined)[] = [],
-): string[][] {
+/** The second score of a finished cell: its mean perplexity, lenient score or plain accuracy. */
+function secondScore(report: Report, stage: number, task: number): { name: string; value: number } | undefined {
+  const cell = report.cells[stage]![task]!;
+  if (!isDone(cell) || measureOf(report, task) === 'bits per byte') return undefined;
+  if (cell.perplexity) return { name: 'mean', value: cell.perplexity.mean };
+  if (cell.lenient !== undefined) return { name: 'lenient', value: onScale(report, task, cell.lenient) };
+  if (cell.accuracy === undefined || cell.accuracy === cell.estimate) return undefined;
+  return { name: 'plain', value: onScale(report, task, cell.accuracy) };
+}
+
+/** For each task, a row of scores under its scorer's name, and a row for each other way to score it. */
+export function formRows(report: Report, otherScorers: readonly Variants[] = []): string[][] {
   const { stages, tasks } = report.study;
   return tasks.flatMap(({ name }, task) => {
     const [measure, { scorer }] = [measureOf(report, task), report.tasks[task]!];
-    const headlines = stages.map((_, stage) => formatValue(valueAt(report, stage, task), measure));
-    const asides = stages.map((_, stage) => asideAt(report, stage, task));
-    const second = asides.find(Boolean)?.name;
-    const variants = Object.entries(otherScorers[task] ?? {}).map(([variant, scores]) => [
-      `${name}: ${variant}`,
-      ...scores.map((score) => formatValue(score)),
-    ]);
-    if (!second)
-      return scorer && report.cells.some((row) => row[task]!.done > 0) ? [[`${name}: ${scorer}`, ...headlines]] : [];
+    const scores = stages.map((_, stage) => formatAt(report, stage, task));
+    const seconds = stages.map((_, stage) => secondScore(report, stage, task));
+    const [main, second] = [[`${name}: ${scorer ?? measure}`, ...scores], seconds.find(Boolean)?.name];
+    if (!second) return scorer && report.cells.some((row) => row[task]!.done > 0) ? [main] : [];
+    const variants = Object.entries(otherScorers[task] ?? {});
     return [
-      [`${name}: ${scorer ?? measure}`, ...headlines],
-      ...variants,
-      [`${name}: ${second}`, ...asides.map((aside, stage) => aside?.text ?? headlines[stage]!)],
+      main,
+      ...variants.map(([variant, own]) => [`${name}: ${variant}`, ...own.map((score) => formatValue(score))]),
+      [`${name}: ${second}`, ...seconds.map((own, stage) => (own ? formatValue(own.value, measure) : scores[stage]!))],
     ];
   });
 }
@@ -49,30 +54,24 @@ export const SIMILARITY_NOTE =
   'Similarity is the product of the three parts, each a cosine by its standing among all pairs. The vectors come from the ' +
   'first stage’s own tower and decoder on this study’s items. The paper used other encoders and the training data, so its values differ.';
 
-const pairName = ({ study: { tasks } }: Report, { added, old }: TaskPair): string =>
-  `${tasks[added]!.name} → ${tasks[old]!.name}`;
-
 const similarities = ({ parts, similarity }: TaskPair): string[] =>
   [...SIMILARITY_KINDS.map((kind) => parts[kind]), similarity].map((value) => value?.toFixed(2) ?? NO_VALUE);
 
-function pairRow(report: Report, pair: TaskPair): string[] {
-  const name = `${pairName(report, pair)}, at ${report.study.stages[pair.stage]!.name}`;
-  return [name, ...similarities(pair), signed(pair.fall && -pair.fall, 1)];
+/** One row for a pair of tasks that met at one stage or at several, with the range of the older task's changes. */
+function pairRow(report: Report, pairs: readonly TaskPair[]): string[] {
+  const [first, { tasks }] = [pairs[0]!, report.study];
+  const place = pairs.length === 1 ? stageName(report, first.stage) : `${pairs.length} stages`;
+  const changes = pairs.flatMap(({ fall }) => (fall === null ? [] : -fall));
+  const ends = changes.length > 0 ? [Math.min(...changes), Math.max(...changes)] : [null];
+  const span = [...new Set(ends.map((end) => signed(end, 1)))].join(' to ');
+  return [`${tasks[first.added]!.name} → ${tasks[first.old]!.name}, at ${place}`, ...similarities(first), span];
 }
 
-export function similarityRows(report: Report): string[][] {
-  return (report.similarity ?? []).map((pair) => pairRow(report, pair));
-}
+export const similarityRows = (report: Report): string[][] =>
+  (report.similarity ?? []).map((pair) => pairRow(report, [pair]));
 
-/** Rival sequences meet the same pairs with the same similarities. Those share a row, with the range of their changes. */
+/** Rival sequences meet the same pairs with the same similarities, so those share a row. */
 export function similaritySummaryRows(report: Report): string[][] {
   const groups = groupBy(report.similarity ?? [], (pair) => [pair.added, pair.old, ...similarities(pair)].join());
-  return Array.from(groups.values(), (pairs) => {
-    const first = pairs[0]!;
-    if (pairs.length === 1) return pairRow(report, first);
-    const changes = pairs.flatMap(({ fall }) => (fall === null ? [] : -fall));
-    const ends = changes.length > 0 ? [Math.min(...changes), Math.max(...changes)] : [null];
-    const span = [...new Set(ends.map((end) => signed(end, 1)))].join(' to ');
-    return [`${pairName(report, first)}, at ${pairs.length} stages`, ...similarities(first), span];
-  });
+  return Array.from(groups.values(), (pairs) => pairRow(report, pairs));
 }

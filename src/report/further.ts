@@ -1,9 +1,8 @@
-/** The other summaries of continual learning. Papers differ in their divisors, so each variant is named. */
+/** The continual-learning metrics other than A_t and F_t. Papers differ in their divisors, so each variant is named. */
 import { mean } from '../common/numbers';
+import { learnedAlong, scoreChange } from '../metrics/continual';
 import { pathTo } from '../study/sequences';
-import { isComparable } from './comparable';
-import { learnedAlong, meanOver } from '../metrics/continual';
-import { matrixOf, type Report } from './report';
+import { isComparable, matrixOf, type Report } from './report';
 
 export const FURTHER_METRICS = {
   backwardTransfer: [
@@ -22,38 +21,24 @@ export const FURTHER_METRICS = {
 
 export type FurtherMetrics = Record<keyof typeof FURTHER_METRICS, number | null>;
 
+const meanOfAll = (values: readonly (number | null)[]): number | null =>
+  values.length > 0 && values.every((value) => value !== null) ? mean(values) : null;
+
 export function furtherMetrics(report: Report, stage: number): FurtherMetrics {
-  const matrix = matrixOf(report);
-  const path = pathTo(matrix.stages, stage);
-  const learned = learnedAlong(matrix, path);
-  const change = (task: number, from: number, to: number): { task: number; value: number | null } => {
-    const [before, after] = [matrix.scores[from]![task] ?? null, matrix.scores[to]![task] ?? null];
-    return {
-      task,
-      value: before === null || after === null || !isComparable(report, from, to, task) ? null : after - before,
-    };
-  };
+  const path = pathTo(report.study.stages, stage);
+  const learned = learnedAlong(matrixOf(report), path);
+  const change = (task: number, from: number, to: number): number | null =>
+    isComparable(report, from, to, task) ? scoreChange(matrixOf(report), task, from, to) : null;
   const backward = learned.flatMap(({ task, step }) => (path[step] === stage ? [] : change(task, path[step]!, stage)));
   const forward = learned.flatMap(({ task, step }) => (step < 2 ? [] : change(task, 0, path[step - 1]!)));
-  const overAll = (terms: typeof backward): number | null => {
-    const { value } = meanOver(matrix, terms);
-    return value && (value * terms.length) / learned.length;
-  };
-  const averages = path
-    .slice(Math.min(path.length, ...learned.map(({ step }) => step)))
-    .map((one) => ({ value: report.average[one] ?? null }));
+  const [backwardTransfer, forwardTransfer] = [meanOfAll(backward), meanOfAll(forward)];
+  const sinceLearning = path.slice(Math.min(path.length, ...learned.map(({ step }) => step)));
   return {
-    backwardTransfer: meanOver(matrix, backward).value,
-    backwardTransferOverAll: overAll(backward),
-    forwardTransfer: meanOver(matrix, forward).value,
-    forwardTransferOverAll: overAll(forward),
-    meanAverage:
-      averages.length > 0 && averages.every(({ value }) => value !== null)
-        ? mean(averages.map(({ value }) => value!))
-        : null,
-    meanWhenLearned: meanOver(
-      matrix,
-      learned.map(({ task, step }) => ({ task, value: matrix.scores[path[step]!]![task] ?? null })),
-    ).value,
+    backwardTransfer,
+    backwardTransferOverAll: backwardTransfer && (backwardTransfer * backward.length) / learned.length,
+    forwardTransfer,
+    forwardTransferOverAll: forwardTransfer && (forwardTransfer * forward.length) / learned.length,
+    meanAverage: meanOfAll(sinceLearning.map((one) => report.average[one] ?? null)),
+    meanWhenLearned: meanOfAll(learned.map(({ task, step }) => report.scores[path[step]!]![task] ?? null)),
   };
 }

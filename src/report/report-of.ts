@@ -1,25 +1,52 @@
-/** From a result to its report. */
-import { summariseCell, type Cell, type ItemScore } from '../metrics/cell';
-import { evidenceOf, type Control } from './verdicts/evidence';
-import { buildReport, matrixOf, type Report } from './report';
+/** From a result to its report: item scores become cells, cells become metrics, and then the changes are tested. */
+import { mean, range } from '../common/numbers';
+import { isDone, scoreOf, summariseCell, type Cell } from '../metrics/cell';
+import { averageAt, forgettingByStage, peakCandidates, type Forgetting } from '../metrics/continual';
 import { taskPairs } from '../metrics/similarity';
-import { clustersOf, intervalsOf, type Sample } from '../metrics/statistics/samples';
-import { totalInterval, type Total } from '../metrics/statistics/unpaired';
-import { range } from '../common/numbers';
-import { isPerplexity, type Study } from '../study/study';
-import { quotedList } from '../common/words';
-import { circumstancesOf, withStartTokens } from './circumstances';
-import { failureIn } from '../result/failures';
+import { clustersOf, intervalsOf, totalInterval, type Sample, type Total } from '../metrics/statistics/samples';
+import { transferOf } from '../metrics/transfer';
 import { fairSample, type CellResponses, type Provenance, type Result } from '../result/result';
-import { failureGaps, scoreWarnings } from './score-warnings';
-import { countedItems, isAbsent, scoreCell } from '../result/scores';
+import { countedItems, failureIn, isAbsent, scoreCell } from '../result/scores';
+import { pathTo } from '../study/sequences';
+import { isPerplexity, type Study } from '../study/study';
 import type { TaskItems } from '../tasks/record';
-import { truncationsOf } from './warnings';
+import { isComparable, isConfounded, matrixOf, type Report } from './report';
+import { evidenceOf } from './verdicts/evidence';
+import { dependsOnDevice, deviceNames, warningsOf, type Scored } from './warnings';
 
-type Scores = readonly (ItemScore | null)[];
+export function reportOf(result: Result): Report {
+  const { study, provenance, tasks, responses, control, vectors } = result;
+  const counted = countedItems(result);
+  const cells = responses.map((row, stage) =>
+    row.map((cell, task) =>
+      cell.length === 0 || isAbsent(study, stage, task) || provenance.stages[stage]!.fault
+        ? totalCell(result, stage, task)
+        : sampledCell(tasks[task]!, cell, counted[task]!),
+    ),
+  );
+  const report = buildReport(result, cells);
+  if (!report.isComplete) return report;
+
+  const samples = counted.map((positions, task) => sampleOf(result, task, positions));
+  const controlSamples = (task: number): Sample[] => {
+    const repeated = counted[task]!.filter((position) => control!.responses[0]![task]![position]);
+    return [result, { ...result, responses: control!.responses }].map((own) => sampleOf(own, task, repeated));
+  };
+  const evidence = { ...evidenceOf(report, samples, control && controlSamples), controlPrecision: control?.precision };
+  return { ...report, evidence, similarity: vectors && taskPairs(matrixOf(report), vectors) };
+}
+
+export function liveReportOf(
+  study: Study,
+  cells: Cell[][],
+  provenance: Provenance,
+  tasks: readonly TaskItems[],
+): Report {
+  const shown = cells.map((row, stage) => (provenance.stages[stage]!.fault ? row.map(() => withoutItems(null)) : row));
+  return buildReport({ study, provenance, tasks, responses: [] }, shown, true);
+}
 
 const withoutItems = (estimate: number | null): Cell => ({ done: 0, total: 0, estimate });
-const isWhole = (scores: Scores): scores is readonly ItemScore[] => !scores.includes(null);
 
 function totalAt({ totals, provenance }: Result, stage: number, task: number): Total | undefined {
   const [value, error] = [totals?.[stage]?.[task] ?? null, provenance.tasks[task]!.errors?.[stage] ?? null];
@@ -33,120 +60,113 @@ function totalCell(result: Result, stage: number, task: number): Cell {
 
 function designOf({ items }: TaskItems, positions: readonly number[]): Omit<Sample, 'scores'> {
   const clusters = clustersOf(positions.map((position) => items[position]!.image));
-  const { target } = items[0] ?? {};
-  return { clusters, isUnbounded: target?.kind === 'caption' };
-}
-
-function scoresAt(task: TaskItems, responses: CellResponses, positions: readonly number[]): Scores {
-  const scores = scoreCell(task, responses);
-  return positions.length === scores.length ? scores : positions.map((position) => scores[position]!);
+  return { clusters, isUnbounded: items[0]?.target.kind === 'caption' };
 }
 
 /** `positions` are the items that count. */
 function cellOf(task: TaskItems, responses: CellResponses, positions: readonly number[]): Cell {
-  const scores = scoresAt(task, responses, positions);
-  const done = range(scores.length).filter((index) => scores[index]);
-  const design = designOf(
-    task,
-    done.map((index) => positions[index]!),
-  );
-  return {
-    ...summariseCell(scores),
-    ...intervalsOf(
-      done.map((index) => scores[index]!),
-      design,
-    ),
-  };
+  const scores = scoreCell(task, responses);
+  const done = positions.filter((position) => scores[position]);
+  const items = done.map((position) => scores[position]!);
+  return { ...summariseCell(items), total: positions.length, ...intervalsOf(items, designOf(task, done)) };
 }
 
-/** As if no item outside the sample were done. */
+/** The responses as if no item outside the sample were done. */
 export const onlySample = (sample: ReadonlySet<number>, responses: CellResponses): CellResponses =>
   responses.map((answered, item) => (sample.has(item) ? answered : null));
 
-/** A run may have stopped in the middle of a batch. All its finished items count, but not all are a fair sample. */
-function fairCell(task: TaskItems, responses: CellResponses, positions: readonly number[]): Cell {
+/** A stopped run has finished some items out of turn. They count as done, but the estimate uses a random sample only. */
+function sampledCell(task: TaskItems, responses: CellResponses, positions: readonly number[]): Cell {
   const done = positions.filter((position) => responses[position]).length;
   if (!task.order || done === positions.length) return cellOf(task, responses, positions);
   const estimated = cellOf(task, onlySample(fairSample(task.order, responses), responses), positions);
   return { ...estimated, sampled: estimated.done, done };
 }
 
-function sampleOf(result: Result, responses: Result['responses'], task: number, positions: readonly number[]): Sample {
-  const { study, tasks, provenance } = result;
+/** During a run, a failed item is left out of its own cell only. When the run ends, it is left out at every stage. */
+export function liveCell(study: Study, stage: number, task: number, items: TaskItems, responses: CellResponses): Cell {
+  const positions = range(responses.length).filter((item) => failureIn(responses[item] ?? []) === undefined);
+  return isAbsent(study, stage, task) ? withoutItems(null) : cellOf(items, responses, positions);
+}
+
+function sampleOf(result: Result, task: number, positions: readonly number[]): Sample {
+  const { study, tasks, provenance, responses } = result;
   if (provenance.tasks[task]!.errors) {
     const byStage = responses.map((_, stage) => totalAt(result, stage, task));
     return { scores: [], totals: { byStage, isRatio: isPerplexity(study.tasks[task]!) } };
   }
-  const scores = responses.map((row) => scoresAt(tasks[task]!, row[task]!, positions));
-  return { scores: scores.map((own) => (isWhole(own) ? own : undefined)), ...designOf(tasks[task]!, positions) };
+  const scores = responses.map((row) => {
+    const all = scoreCell(tasks[task]!, row[task]!);
+    return positions.every((position) => all[position]) ? positions.map((position) => all[position]!) : undefined;
+  });
+  return { scores, ...designOf(tasks[task]!, positions) };
 }
 
-function controlIn(result: Result, counted: readonly number[][]): Control | undefined {
-  const { control } = result;
-  const samplesOf = (positions: readonly number[], task: number): Control['samples'][number] => {
-    const repeated = positions.filter((position) => control!.responses[0]![task]![position]);
-    return {
-      rounded: sampleOf(result, result.responses, task, repeated),
-      finer: sampleOf(result, control!.responses, task, repeated),
-    };
-  };
-  return control && { precision: control.precision, samples: counted.map(samplesOf) };
+function chanceOf({ items }: TaskItems): number | undefined {
+  return mean(items.map(({ target }) => 100 / (('choices' in target && target.choices?.length) || NaN))) || undefined;
 }
 
-function bareWarnings({ study, tasks, provenance }: Result): string[] {
-  const bare = study.tasks
-    .filter((_, task) => tasks[task]!.items.length === 0 && !provenance.tasks[task]!.errors)
-    .map(({ name }) => name);
-  if (bare.length === 0) return [];
-  const subject =
-    bare.length === tasks.length
-      ? 'This matrix has no items behind it, so it has'
-      : `No items came with ${quotedList(bare, 5)}, so there are`;
-  return [`${subject} no error bars: a change of a few points may be noise.`];
+/** By stage: what could move a task's score, besides the weights and their quantization. */
+function setupsOf({ study, provenance }: Scored, task: number, hasSameTokens: boolean): Report['tasks'][0]['setups'] {
+  const { stages, tasks } = provenance;
+  const devices = stages.map((own, stage) => {
+    const [first, second] = deviceNames([own]);
+    // A stage that ran on two devices gets a setup of its own, so it is compared with no other.
+    return first ? { devices: second ? `several for ${study.stages[stage]!.name}` : first } : null;
+  });
+  const setups = stages.some(dependsOnDevice) ? devices : tasks[task]!.setups;
+  // With one tokenizer and two start tokens, a change in perplexity may come from the start token alone.
+  if (!hasSameTokens || new Set(stages.flatMap(({ prefixToken }) => prefixToken ?? [])).size < 2) return setups;
+  return stages.map(({ prefixToken: start }, at) => ({ ...setups?.[at], ...(start && { 'start tokens': start }) }));
 }
 
-export function reportOf(result: Result): Report {
-  const { study, tasks, responses, vectors } = result;
-  const counted = countedItems(result);
-  const cells = responses.map((row, stage) =>
-    row.map((cell, task) =>
-      cell.length === 0 || isAbsent(study, stage, task) || result.provenance.stages[stage]!.fault
-        ? totalCell(result, stage, task)
-        : fairCell(tasks[task]!, cell, counted[task]!),
+/** F_t by stage. It is undefined where the stage cannot be compared with every stage that could be a peak. */
+function comparableForgetting(report: Report): (Forgetting | undefined)[] {
+  const { stages, tasks, peak } = report.study;
+  const matrix = matrixOf(report);
+  const confounded = tasks.map((_, task) => isConfounded(report, task, range(stages.length)));
+  return forgettingByStage(matrix, peak).map((forgetting, stage) => {
+    const peaks = (task: number): number[] => peakCandidates(matrix, pathTo(stages, stage).slice(0, -1), task, peak);
+    const isValid = forgetting.terms.every(
+      ({ task }) => !confounded[task] || peaks(task).every((earlier) => isComparable(report, earlier, stage, task)),
+    );
+    return isValid ? forgetting : undefined;
+  });
+}
+
+/** All of a report but its significance tests. */
+export function buildReport(result: Scored, cells: Cell[][], isRunning = false): Report {
+  const { study, provenance, tasks } = result;
+  const scores = cells.map((row) => row.map(scoreOf));
+  const columns = study.tasks.map((_, task) => cells.map((row) => row[task]!));
+  const tokenCounts = (own: Cell[]): number => new Set(own.flatMap(({ perplexity }) => perplexity?.tokens ?? [])).size;
+  const report: Report = {
+    study,
+    stages: provenance.stages.map(({ isImported, rounding = isImported ? 'unknown' : study.precision, ...own }) =>
+      // An export's quantization ends with its file's name in brackets, which does not affect the scores.
+      ({ rounding: rounding.replace(/ \(.*\)$/, ''), distance: own.distance, fault: own.fault }),
     ),
-  );
-  const cuts = truncationsOf(result);
-  const warnings = [...bareWarnings(result), ...scoreWarnings(result), ...cuts.warnings];
-  const circumstances = circumstancesOf(study, result.provenance, tasks, warnings, [
-    ...failureGaps(result),
-    ...cuts.gaps,
-  ]);
-  const report = buildReport(study, cells, withStartTokens(circumstances, result, cells));
-  if (!report.isComplete) return report;
-  const samples = counted.map((positions, task) => sampleOf(result, responses, task, positions));
+    tasks: provenance.tasks.map(
+      ({ shots, defaultShots, data, available = data.rows, scorer, errors, isPart }, task) => {
+        const setups = setupsOf(result, task, !isRunning && tokenCounts(columns[task]!) === 1);
+        return { shots, defaultShots, rows: available, chance: chanceOf(tasks[task]!), scorer, setups, errors, isPart };
+      },
+    ),
+    cells,
+    scores,
+    average: study.stages.map((_, stage) => averageAt({ ...study, scores }, stage).value),
+    forgetting: [],
+    tokensDiffer: columns.map((column) => tokenCounts(column.filter(isDone)) > 1),
+    isComplete: cells.flat().every(isDone),
+    isRunning,
+    gaps: [],
+    warnings: [],
+  };
+  const forgetting = comparableForgetting(report);
   return {
     ...report,
-    evidence: evidenceOf(report, samples, controlIn(result, counted)),
-    similarity: vectors && taskPairs(matrixOf(report), vectors),
+    forgetting: forgetting.map((own) => own?.value ?? null),
+    transfer: transferOf(report, (stage) => study.tasks.every((_, task) => isComparable(report, 0, stage, task))),
+    ...warningsOf(result, report, forgetting),
   };
-}
-
-/** While a run lasts. An item that failed is left out of its own cell alone, until the run ends. */
-export function liveCell(study: Study, stage: number, task: number, items: TaskItems, responses: CellResponses): Cell {
-  if (isAbsent(study, stage, task)) return withoutItems(null);
-  return cellOf(
-    items,
-    responses,
-    range(responses.length).filter((item) => failureIn(responses[item] ?? []) === undefined),
-  );
-}
-
-export function liveReportOf(
-  study: Study,
-  cells: Cell[][],
-  provenance: Provenance,
-  tasks: readonly TaskItems[],
-): Report {
-  const shown = cells.map((row, stage) => (provenance.stages[stage]!.fault ? row.map(() => withoutItems(null)) : row));
-  return buildReport(study, shown, circumstancesOf(study, provenance, tasks), true);
 }

@@ -1,192 +1,151 @@
-/** All that is shown of a result, derived from its cells. The page and the command line draw the same report. */
-import { range } from '../common/numbers';
-import { pathTo } from '../study/sequences';
-import { isLowerBetter, startsInMidTraining, type Study } from '../study/study';
+/**
+ * `report` holds all that is shown of a result: scores, verdicts, tables, figures and exports. `reportOf` builds the
+ * `Report` that this file describes, and the page and the command line draw the same one.
+ */
+import { groupBy } from '../common/groups';
 import { quotedList } from '../common/words';
-import { isDone, scoreOf, type Cell } from '../metrics/cell';
-import { comparabilityWarnings, isComparable, unalikePair } from './comparable';
-import type { Evidence } from './verdicts/evidence';
+import type { Cell } from '../metrics/cell';
+import type { Matrix } from '../metrics/continual';
 import type { TaskPair } from '../metrics/similarity';
-import { averageAt, fallsOf, peakCandidates, type Fall, type Matrix } from '../metrics/continual';
-import { transferOf, transferWarnings, type StageTransfer } from '../metrics/transfer';
+import type { Comparison, Difference } from '../metrics/statistics/samples';
+import type { StageTransfer } from '../metrics/transfer';
+import type { StageProvenance } from '../result/result';
+import { isLowerBetter, type Study, type Task } from '../study/study';
+import type { TaskProvenance } from '../tasks/record';
 
-/** The L2 distance of a stage's weights from the first stage's. */
-export interface Distance {
-  total: number;
-  byLayer: { name: string; distance: number }[];
-}
-
-export interface TaskFacts {
-  shots: number;
-  defaultShots: number;
-  /** How many rows a sample may draw on. */
-  rows?: number;
-  /** Of a group that is a task too, and that the verdicts speak of. */
-  isPart?: boolean;
-  /** What guessing scores. */
-  chance?: number;
-  /** Such as "VQA accuracy (evalai)", or an imported metric's name. */
-  scorer?: string;
-  /** By stage: what is known of how imported answers were asked for, such as their prompts and shots. */
-  setups?: (Record<string, string> | null)[];
-  /** By stage: the standard errors of scores that came without items. */
-  errors?: (number | null)[];
-}
-
-/** What a report needs to know of how its scores were made. */
-export interface Circumstances {
-  /** `rounding` is the study's precision, or an export's own. */
-  stages: {
-    rounding: string;
-    distance?: Distance;
-    /** A sentence that names the stage and says why it has no scores: its checkpoint is cut off, half written or diverged. */
-    fault?: string;
-  }[];
-  tasks: TaskFacts[];
-  /** Sentences on what was asked for and not scored, besides the stages with a `fault`. No limit passes with any. */
-  gaps: string[];
-  warnings: string[];
-}
-
-export interface Report extends Circumstances {
+export interface Report {
   study: Study;
+  /** `rounding` is the quantization: the study's precision, or an ONNX export's own. */
+  stages: (Pick<StageProvenance, 'distance' | 'fault'> & { rounding: string })[];
+  tasks: (Pick<TaskProvenance, 'shots' | 'defaultShots' | 'scorer' | 'isPart' | 'setups' | 'errors'> & {
+    /** How many rows a sample may draw on. */
+    rows?: number;
+    /** The score of random guessing. */
+    chance?: number;
+  })[];
   cells: Cell[][];
-  isComplete: boolean;
-  /** By stage and task: the headline score of each finished cell. */
+  /** By stage and task: the score of each finished cell. */
   scores: (number | null)[][];
   /** A_t by stage. */
   average: (number | null)[];
   /** F_t by stage. */
   forgetting: (number | null)[];
-  /** By task: whether the stages cut its text into different tokens, so that only bits per byte compare. */
+  /** By task: whether the stages tokenize its text differently, so that only bits per byte can be compared. */
   tokensDiffer: boolean[];
   /** By stage, in a language-transfer study. */
   transfer?: StageTransfer[];
-  isRunning: boolean;
-  /** Absent until every score is in. */
-  evidence?: Evidence;
-  /** On request. */
   similarity?: TaskPair[];
+  isComplete: boolean;
+  isRunning: boolean;
+  /** The significance tests. They wait until every score is in, since testing during a run raises false alarms. */
+  evidence?: Evidence;
+  /** Sentences on what was asked for and not scored, besides the stages with a `fault`. No limit passes with any. */
+  gaps: string[];
+  warnings: string[];
 }
 
-export const matrixOf = ({ study, scores }: Pick<Report, 'study' | 'scores'>): Matrix => ({
-  stages: study.stages,
-  tasks: study.tasks,
-  scores,
-});
+export interface Evidence {
+  /** By stage and task: the test of the change from the stage that it was trained from. */
+  steps: ((Tested & { lenient?: Tested }) | null)[][];
+  /** By stage: the noise floor of F_t. */
+  floors: (number | null)[];
+  findings: Finding[];
+  controlPrecision?: string;
+}
 
-export const scoredStages = ({ scores }: Report, task: number): number[] =>
-  range(scores.length).filter((stage) => scores[stage]![task] !== null);
+export interface Tested extends Comparison {
+  /** The p-value after the correction for multiple comparisons. */
+  adjustedP: number;
+  isReal: boolean;
+}
 
-/** Whether A_t and F_t belong in its tables. */
+export type Verdict =
+  | 'forgotten'
+  | 'worse'
+  | 'dipped'
+  | 'learned'
+  | 'better'
+  | 'held'
+  | 'open'
+  | 'first-token'
+  | 'nothing-to-lose'
+  | 'untested';
+
+/** The verdict on one task between two stages, with the tests that it rests on. */
+export interface Finding {
+  task: number;
+  from: number;
+  to: number;
+  /**
+   * Why the pair is compared: first against last (`ends`), before against after training on the task (`learning`), the
+   * stage that learned it (`retention`) or a possible `peak` against the last, or a stage against the next (`step`).
+   */
+  role: 'ends' | 'learning' | 'retention' | 'peak' | 'step';
+  /** Whether some stage after `from` was trained on the task. */
+  wasTrained: boolean;
+  /** False while the task is first learned. In a language transfer, it is true only of source-language perplexity. */
+  mayBeForgetting: boolean;
+  /** It is `untested` if there are no items behind the scores, or too few. */
+  verdict: Verdict;
+  /** The change in the score: in points, or for a perplexity task in per cent. */
+  difference: number;
+  test?: Tested;
+  /** The test of the lenient score, if that changed differently from the strict one. */
+  lenient?: Tested;
+  /** Whether the verdict rests on `lenient` and not on `test`. */
+  isLenient?: boolean;
+  withoutFirstToken?: Difference;
+  /** The test of the right choice's log-likelihood, in nats. */
+  likelihood?: Tested;
+  /** The number of lost items that have the right answer in the wrong form. */
+  lostToForm?: number;
+  /** The sample size that would settle an open finding. */
+  itemsNeeded?: number;
+  /** The change on the quantization control's items, at the study's precision (`rounded`) and at the higher one. */
+  control?: { items: number; rounded: number; finer: number; survives: boolean };
+}
+
+export type Pair = Pick<Finding, 'task' | 'from' | 'to'>;
+
+export const matrixOf = ({ study: { stages, tasks }, scores }: Report): Matrix => ({ stages, tasks, scores });
+
+/** Whether A_t and F_t belong in the report's tables. */
 export const hasMetrics = ({ study }: Report): boolean => !study.transfer && !study.tasks.every(isLowerBetter);
 
-function tokensDifferIn(cells: readonly Cell[][], task: number): boolean {
-  const finished = cells.map((row) => row[task]!).filter((cell) => isDone(cell) && cell.perplexity);
-  return new Set(finished.map((cell) => cell.perplexity?.tokens)).size > 1;
+export const scoredStages = ({ scores }: Report, task: number): number[] =>
+  [...scores.keys()].filter((stage) => scores[stage]![task] !== null);
+
+export const tasksWhere = ({ study }: Report, holds: (task: number, entry: Task) => unknown): number[] =>
+  [...study.tasks.keys()].filter((task) => holds(task, study.tasks[task]!));
+
+export function taskNames({ study }: Report, tasks: readonly number[], most = 5): string {
+  const names = tasks.map((task) => study.tasks[task]!.name);
+  return quotedList(names, most);
 }
 
-function metricWarnings(
-  study: Study,
-  matrix: Matrix,
-  stage: number,
-  fall: Fall,
-  sinceLearned: number | null,
-): string[] {
-  const { name } = study.stages[stage]!;
-  const { value, missing, earlyPeaks } = fall;
-  const needed = [...new Set([...averageAt(matrix, stage).missing, ...missing])];
-  if (needed.length > 0) {
-    const verb = needed.length === 1 ? 'has' : 'have';
-    return [`A_t or F_t at "${name}" is undefined until ${quotedList(needed, 5)} ${verb} a score there.`];
-  }
-  if (value === null || sinceLearned === null || earlyPeaks.length === 0) return [];
-  return [
-    `F_t at "${name}" is ${value.toFixed(1)}, but ${quotedList(earlyPeaks, 5)} peaked before being learned. ` +
-      `With peaks since learning it is ${sinceLearned.toFixed(1)}.`,
-  ];
+export const stageName = ({ study }: Report, stage: number): string => study.stages[stage]!.name;
+
+/** A sentence for each stage whose checkpoint could not be scored. */
+export const faultsOf = ({ stages }: Report): string[] => stages.flatMap(({ fault }) => fault ?? []);
+
+/** The aspects of a task's setup, such as its shots or prompts, that are known for both stages and differ. */
+export function setupDifferences({ tasks }: Report, a: number, b: number, task: number): string[] {
+  const [first, second] = [tasks[task]!.setups?.[a] ?? {}, tasks[task]!.setups?.[b] ?? {}];
+  return Object.keys(first).filter((aspect) => (second[aspect] ?? first[aspect]) !== first[aspect]);
 }
 
-/** A long sequence would repeat one warning at every stage. */
-function condensed(warnings: readonly string[]): string[] {
-  return warnings.length > 3
-    ? [`${warnings.at(-1)} The like holds at ${warnings.length - 1} earlier stages.`]
-    : [...warnings];
+/** A gap between two stages is called forgetting only if nothing but their weights differs. */
+export const isComparable = (report: Report, a: number, b: number, task: number): boolean =>
+  report.stages[a]!.rounding === report.stages[b]!.rounding && setupDifferences(report, a, b, task).length === 0;
+
+/** The first stage of each distinct quantization and setup. A long sequence has few of them, and so few pairs. */
+export function distinctSetups({ stages, tasks }: Report, among: readonly number[], task: number): number[] {
+  const kindOf = (stage: number): string => JSON.stringify([stages[stage]!.rounding, tasks[task]!.setups?.[stage]]);
+  return Array.from(groupBy(among, kindOf).values(), (alike) => alike[0]!);
 }
 
-function studyWarnings(study: Study, { tasks }: Circumstances, tokensDiffer: readonly boolean[]): string[] {
-  const warnings = study.tasks
-    .filter(({ shotData, shots }, task) => shotData && shots === undefined && tasks[task]!.shots === 0)
-    .map(({ name }) => `Task "${name}" has "shotData" but no shots by default. Set "shots" to use it.`);
-  if (startsInMidTraining(study)) {
-    warnings.push(
-      `The first stage, "${study.stages[0]!.name}", is already part of the training, so what its steps did is in no figure. ` +
-        'Put the base model before it: with --base, or in the page with “Add as the base”.',
-    );
-  }
-  const scored = study.tasks.filter((task) => !isLowerBetter(task));
-  if (
-    !study.transfer &&
-    scored.length > 0 &&
-    !scored.some(({ name }) => study.stages.some(({ learned }) => learned.includes(name)))
-  ) {
-    warnings.push(
-      'A_t and F_t are undefined, since no stage is marked as having learned a task other than perplexity. ' +
-        'The verdicts do not need them.',
-    );
-  }
-  const affected = study.tasks.filter((_, task) => tokensDiffer[task]).map(({ name }) => name);
-  if (affected.length > 0) {
-    warnings.push(
-      `The stages cut ${quotedList(affected)} into different tokens, so their perplexities cannot be compared. ` +
-        'Compare bits per byte, as the table and the verdicts do.',
-    );
-  }
-  return warnings;
-}
-
-/** While `isRunning`, a score that is still to come is no cause for a warning. */
-export function buildReport(study: Study, cells: Cell[][], circumstances: Circumstances, isRunning = false): Report {
-  const scores = cells.map((row) => row.map(scoreOf));
-  const matrix = matrixOf({ study, scores });
-  const stages = range(study.stages.length);
-  const tokensDiffer = study.tasks.map((_, task) => tokensDifferIn(cells, task));
-  const [falls, sinceLearned] = [fallsOf(matrix, study.peak), fallsOf(matrix, 'since-learned')];
-  const isUnalike = study.tasks.map((_, task) => unalikePair(circumstances, stages, task) !== undefined);
-  const isComparableToPeaks = falls.map(({ terms }, stage) =>
-    terms.every(
-      ({ task }) =>
-        !isUnalike[task] ||
-        peakCandidates(matrix, pathTo(study.stages, stage).slice(0, -1), task, study.peak).every((earlier) =>
-          isComparable(circumstances, earlier, stage, task),
-        ),
-    ),
-  );
-  const explained =
-    isRunning || study.transfer
-      ? []
-      : stages.filter((stage) => isComparableToPeaks[stage] && circumstances.stages[stage]!.fault === undefined);
-  return {
-    ...circumstances,
-    study,
-    cells,
-    isComplete: cells.flat().every(isDone),
-    scores,
-    average: stages.map((stage) => averageAt(matrix, stage).value),
-    forgetting: falls.map(({ value }, stage) => (isComparableToPeaks[stage] ? value : null)),
-    tokensDiffer,
-    transfer: transferOf({ study, cells, tokensDiffer }, (stage) =>
-      study.tasks.every((_, task) => isComparable(circumstances, 0, stage, task)),
-    ),
-    isRunning,
-    warnings: [
-      ...circumstances.warnings,
-      ...comparabilityWarnings(study, circumstances),
-      ...studyWarnings(study, circumstances, tokensDiffer),
-      ...transferWarnings(study),
-      ...condensed(
-        explained.flatMap((stage) => metricWarnings(study, matrix, stage, falls[stage]!, sinceLearned[stage]!.value)),
-      ),
-    ],
-  };
+/** Whether some two stages cannot be compared on the task. */
+export function isConfounded(report: Report, task: number, among = scoredStages(report, task)): boolean {
+  const kinds = distinctSetups(report, among, task);
+  return kinds.some((a) => kinds.some((b) => !isComparable(report, a, b, task)));
 }

@@ -1,8 +1,7 @@
-/** The language-transfer table, the same in the page and on the command line. */
-import { isPerplexity, languageOf } from '../study/study';
+/** The columns of the language-transfer table. */
 import { languageName } from '../common/words';
+import { lossMeasureOf, tasksIn, type StageTransfer } from '../metrics/transfer';
 import type { Report } from './report';
-import { lossMeasureOf, type StageTransfer } from '../metrics/transfer';
 import { formatValue, NO_VALUE, signed, type Measure } from './wording';
 
 export interface Column {
@@ -11,61 +10,44 @@ export interface Column {
   isHeadline?: boolean;
   /** By stage. */
   values: string[];
-  /** By stage: a second figure, such as the mean of perplexities beside the pooled one. */
+  /** By stage: a second number, such as the mean of perplexities beside the pooled one. */
   asides?: string[];
 }
 
-/** Only the columns that the study's tasks can fill. */
+/** Gives only the columns that the study's tasks can fill. */
 export function transferColumns({ study, transfer = [] }: Report): Column[] {
   const { source, target } = study.transfer!;
-  const each = (word: (stage: StageTransfer) => string): string[] => transfer.map(word);
-  const share = (value: number | null): string => formatValue(value, 'normalized accuracy');
+  const withTexts = [source, target].filter((code) => tasksIn(study, code).texts.length > 0);
+  const withBenchmarks = [source, target].filter((code) => tasksIn(study, code).benchmarks.length > 0);
   const lossOf = (code: string): Measure => lossMeasureOf(transfer[0]!.languages[code]!);
+  const labelled = (label: string, texts: string[]): string[] =>
+    texts.map((text) => (text === NO_VALUE ? '' : `${label} ${text}`));
+  const shares = (read: (stage: StageTransfer) => number | null): string[] =>
+    transfer.map((stage) => formatValue(read(stage), 'normalized accuracy'));
 
-  const perplexity = (code: string): Column => {
-    const measure = lossOf(code);
-    const figure = (field: 'pooled' | 'mean' | 'bitsPerByte'): string[] =>
-      each(({ languages }) => formatValue(languages[code]!.perplexity?.[field], measure));
-    if (measure === 'bits per byte') return { title: languageName(code), hint: measure, values: figure('bitsPerByte') };
-    return {
-      title: languageName(code),
-      hint: measure,
-      values: figure('pooled'),
-      asides: figure('mean').map((text) => `mean ${text}`),
-    };
+  const columns: Column[] = [];
+  const addChange = (title: string, hint: string, field: 'forgetting' | 'learning' | 'accuracyGain'): void => {
+    const values = transfer.map((own) =>
+      field === 'accuracyGain' ? signed(own[field], 3) : signed(own[field], 1, '%'),
+    );
+    columns.push({ title, hint, isHeadline: true, values });
   };
-  const accuracy = (code: string): Column => ({
-    title: languageName(code),
-    hint: 'accuracy',
-    values: each(({ languages }) => share(languages[code]!.normalizedAccuracy)),
-    asides: each(({ languages }) => `plain ${share(languages[code]!.plainAccuracy)}`),
-  });
-
-  const has = (code: string, wantsPerplexity: boolean): boolean =>
-    study.tasks.some((task) => languageOf(task) === code && isPerplexity(task) === wantsPerplexity);
-  const headline = (title: string, hint: string, word: (stage: StageTransfer) => string): Column => ({
-    title,
-    hint,
-    isHeadline: true,
-    values: each(word),
-  });
-
-  const columns = [
-    has(source, true) &&
-      headline('Forgetting', `rise, ${source} ${lossOf(source)}`, ({ forgetting }) => signed(forgetting, 1, '%')),
-    has(target, true) &&
-      headline('Learning', `fall, ${target} ${lossOf(target)}`, ({ learning }) => signed(learning, 1, '%')),
-    has(target, false) && headline('Gain', `${target} accuracy`, ({ accuracyGain }) => signed(accuracyGain, 3)),
-    ...[source, target].map((code) => has(code, true) && perplexity(code)),
-    ...[source, target].map((code) => has(code, false) && accuracy(code)),
-    has(source, false) &&
-      has(target, false) && {
-        title: 'Both',
-        hint: 'accuracy',
-        values: each(({ normalizedAccuracy }) => share(normalizedAccuracy)),
-      },
-  ];
-  return columns
-    .filter((column): column is Column => column !== false)
-    .map((column) => ({ ...column, asides: column.asides?.map((aside) => (aside.endsWith(NO_VALUE) ? '' : aside)) }));
+  if (withTexts.includes(source)) addChange('Forgetting', `rise, ${source} ${lossOf(source)}`, 'forgetting');
+  if (withTexts.includes(target)) addChange('Learning', `fall, ${target} ${lossOf(target)}`, 'learning');
+  if (withBenchmarks.includes(target)) addChange('Gain', `${target} accuracy`, 'accuracyGain');
+  for (const code of withTexts) {
+    const [title, hint] = [languageName(code), lossOf(code)];
+    const losses = (field: 'pooled' | 'mean' | 'bitsPerByte'): string[] =>
+      transfer.map(({ languages }) => formatValue(languages[code]!.perplexity?.[field], hint));
+    if (hint === 'bits per byte') columns.push({ title, hint, values: losses('bitsPerByte') });
+    else columns.push({ title, hint, values: losses('pooled'), asides: labelled('mean', losses('mean')) });
+  }
+  for (const code of withBenchmarks) {
+    const values = shares(({ languages }) => languages[code]!.normalizedAccuracy);
+    const plain = shares(({ languages }) => languages[code]!.plainAccuracy);
+    columns.push({ title: languageName(code), hint: 'accuracy', values, asides: labelled('plain', plain) });
+  }
+  if (withBenchmarks.length === 2)
+    columns.push({ title: 'Both', hint: 'accuracy', values: shares((stage) => stage.normalizedAccuracy) });
+  return columns;
 }

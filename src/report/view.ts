@@ -1,27 +1,18 @@
-import type { Report } from './report';
 import type { TableChoices } from '../result/reading';
-import { reportOf } from './report-of';
 import type { Provenance, Result } from '../result/result';
 import { methodsOf } from './exports/methods';
+import type { Report } from './report';
+import { reportOf } from './report-of';
 
-/** As much of a result as the page shows. The responses stay in the worker. */
+/** The part of a result that the page shows. The responses stay in the worker. */
 export interface ResultView {
   id: string;
   report: Report;
-  /** Absent while the run lasts. */
+  /** Absent until the run ends. */
   saved?: { at: string; provenance: Provenance; methods: string; table?: TableChoices };
 }
 
 export function viewOf(id: string, result: Result): ResultView {
-  const report = reportOf(result);
-  return {
-    id,
-    report,
-    saved: {
-      at: result.savedAt,
-      provenance: result.provenance,
-      methods: methodsOf(result, report),
-      table: result.tables?.taken,
-    },
-  };
+  const [{ savedAt: at, provenance, tables }, report] = [result, reportOf(result)];
+  return { id, report, saved: { at, provenance, methods: methodsOf(result, report), table: tables?.taken } };
 }

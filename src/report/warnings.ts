@@ -1,99 +1,232 @@
-/** What a reader must know about how the responses were made, before trusting a gap between stages. */
+/** What a reader must know before trusting a report. Each function is one check, and yields a sentence if it fails. */
 import { BENCHMARKS } from '../benchmarks/benchmarks';
+import { groupBy } from '../common/groups';
+import { mean, range } from '../common/numbers';
+import { count, languageName, list, quotedList } from '../common/words';
+import { averageAt, forgettingByStage, type Forgetting } from '../metrics/continual';
+import { tasksIn } from '../metrics/transfer';
 import { DEVICE_NAMES } from '../requests/engine';
-import { isPerplexity, type Study } from '../study/study';
-import { count, list, quotedList } from '../common/words';
 import type { Provenance, Result, StageProvenance } from '../result/result';
+import { failuresOf } from '../result/scores';
+import { AGREEMENT, vqaScorer } from '../scoring/vqa';
+import { isLowerBetter, isPerplexity, languageOf, startsInMidTraining, type Study } from '../study/study';
+import { distinctSetups, hasMetrics, matrixOf, setupDifferences, stageName, taskNames, tasksWhere } from './report';
+import type { Report } from './report';
 
-function groupStages(
-  study: Study,
-  { stages }: Provenance,
-  keyOf: (stage: StageProvenance) => string | undefined,
-): Map<string, string[]> {
-  const groups = new Map<string, string[]>();
-  stages.forEach((stage, position) => {
-    const key = keyOf(stage);
-    if (key) groups.set(key, [...(groups.get(key) ?? []), study.stages[position]!.name]);
-  });
-  return groups;
+/** The parts of a result that a run has before it ends. */
+export type Scored = Pick<Result, 'study' | 'provenance' | 'responses'> & { tasks: Readonly<Result['tasks']> };
+
+const MOST_NAMED = 5;
+/** On Flickr30k, CIDEr's word weights add 2 points if they come from 100 images, and 1 point from 200. */
+const ENOUGH_IMAGES = 200;
+
+/** `forgetting` is F_t by stage, where it is valid. The checks of items and of missing scores wait for the run's end. */
+export function warningsOf(
+  result: Scored,
+  report: Report,
+  forgetting: readonly (Forgetting | undefined)[],
+): Pick<Report, 'gaps' | 'warnings'> {
+  const [{ study, provenance }, { isRunning }] = [result, report];
+  const cuts = isRunning ? [] : [...truncations(result)];
+  const gaps = [provenance, ...provenance.tasks].flatMap((own) => own.gaps ?? []);
+  gaps.push(...failedItems(result), ...cuts.flatMap(({ gap }) => gap ?? []));
+  const warnings = [
+    ...provenanceWarnings(study, provenance),
+    ...(isRunning ? [] : itemWarnings(result, report)),
+    ...cuts.flatMap(({ warning }) => warning ?? []),
+    ...comparabilityWarnings(report),
+    ...studyWarnings(report),
+    ...transferWarnings(study),
+    ...(isRunning || study.transfer ? [] : metricWarnings(report, forgetting)),
+  ];
+  return { gaps, warnings: warnings.filter((warning) => !gaps.includes(warning)) };
 }
 
-function substitutionWarnings(study: Study, provenance: Provenance): string[] {
-  const groups = groupStages(study, provenance, ({ substitutions }) => {
-    const swaps = substitutions.map(
-      ({ recorded, used }) => `an adapter that names ${recorded} as its base was applied to ${used}`,
-    );
-    return list([...new Set(swaps)]);
-  });
-  return Array.from(
-    groups,
-    ([swaps, names]) =>
-      `In ${quotedList(names)}, ${swaps}. If their weights differ, the scores are not quite those of the model that was trained.`,
-  );
-}
-
-/** Such an export rounds its activations too, and in a deep model float32 noise then grows to whole nats. */
+/** An int8 export quantizes its activations too, which magnifies a device's float32 noise to whole nats. */
 export const dependsOnDevice = ({ rounding }: StageProvenance): boolean => /^(u?int8|quantized)/.test(rounding ?? '');
 
-function deviceWarnings({ stages }: Provenance): string[] {
-  const touchy = stages.filter(dependsOnDevice);
-  const kinds = new Set(touchy.flatMap(({ devices }) => devices.map(({ kind }) => DEVICE_NAMES[kind])));
-  if (kinds.size < 2) return [];
-  return [
-    `The int8 exports were scored partly with ${list([...kinds])}. Their scores depend on the device, so a gap may come ` +
-      'from that. Run them all on one, with a fresh cache.',
-  ];
+/** The devices that ran those of the stages whose scores depend on the device. */
+export const deviceNames = (stages: readonly StageProvenance[]): string[] => [
+  ...new Set(stages.filter(dependsOnDevice).flatMap(({ devices }) => devices.map(({ kind }) => DEVICE_NAMES[kind]))),
+];
+
+/** The names of the stages or tasks that share each key. Those without a key are left out. */
+function namesBy(entries: readonly { name: string }[], keys: readonly (string | undefined)[]): [string, string[]][] {
+  const groups = [...groupBy(keys.keys(), (index) => keys[index])];
+  return groups.flatMap(([key, own]) => (key ? [[key, own.map((index) => entries[index]!.name)]] : []));
 }
 
-function twinWarnings(study: Study, provenance: Provenance): string[] {
-  return [...groupStages(study, provenance, ({ weightsHash }) => weightsHash).values()]
-    .filter((names) => names.length > 1)
-    .map(
-      (names) =>
-        `Stages ${quotedList(names)} have identical weights, so they say nothing about forgetting. Check their models.`,
+export function* provenanceWarnings(study: Study, { stages, tasks, notices }: Provenance): Iterable<string> {
+  const stagesBy = (keyOf: (stage: StageProvenance) => string | undefined): [string, string[]][] =>
+    namesBy(study.stages, stages.map(keyOf));
+  yield* [...notices, ...new Set(tasks.flatMap((task) => task.notices ?? []))];
+
+  const devices = deviceNames(stages);
+  if (devices.length > 1)
+    yield (
+      `The int8 exports were scored partly with ${list(devices)}. Their scores depend on the device, so a gap may ` +
+      'come from that. Run them all on one, with a fresh cache.'
     );
-}
 
-/** Every document starts with the token. A prompt does only where it is empty, or where the tokenizer adds one. */
-function prefixWarnings(study: Study, provenance: Provenance): string[] {
-  const prefixes = groupStages(study, provenance, ({ prefixToken }) => prefixToken);
-  if (prefixes.size < 2) return [];
-  const uses = Array.from(prefixes, ([token, names]) => `${token} for ${quotedList(names)}`);
+  const swapsIn = ({ substitutions }: StageProvenance): string[] =>
+    substitutions.map(({ recorded, used }) => `an adapter that names ${recorded} as its base was applied to ${used}`);
+  for (const [swaps, names] of stagesBy((stage) => list([...new Set(swapsIn(stage))])))
+    yield `In ${quotedList(names)}, ${swaps}. If their weights differ, the scores are not quite those of the model that was trained.`;
+
+  for (const [, names] of stagesBy(({ weightsHash }) => weightsHash).filter(([, names]) => names.length > 1))
+    yield `Stages ${quotedList(names)} have identical weights, so they say nothing about forgetting. Check their models.`;
+
+  const starts = stagesBy(({ prefixToken }) => prefixToken).map(([token, own]) => `${token} for ${quotedList(own)}`);
+  if (starts.length < 2) return;
   const effect = study.tasks.some(isPerplexity)
     ? 'A part of a change in perplexity may come from that.'
     : 'That can move a score only where a prompt is empty, or where the tokenizer puts the token before it.';
-  return [`The stages start a text with different tokens: ${uses.join('; ')}. ${effect}`];
+  yield `The stages start a text with different tokens: ${starts.join('; ')}. ${effect}`;
 }
 
-export function provenanceWarnings(study: Study, provenance: Provenance): string[] {
-  const taskNotices = new Set(provenance.tasks.flatMap(({ notices }) => notices ?? []));
-  return [
-    ...provenance.notices,
-    ...taskNotices,
-    ...deviceWarnings(provenance),
-    ...substitutionWarnings(study, provenance),
-    ...twinWarnings(study, provenance),
-    ...prefixWarnings(study, provenance),
-  ];
-}
-
-/** The harness cuts a published benchmark's prompt too. A user's own question is no longer theirs once it is cut. */
-export function truncationsOf({ study, responses, provenance }: Result): { warnings: string[]; gaps: string[] } {
-  const [warnings, gaps]: [string[], string[]] = [[], []];
-  study.tasks.forEach(({ name, benchmark }, task) => {
-    const counts = responses.map(
-      (row) =>
-        row[task]!.filter((item) => item?.some((response) => 'truncated' in response && response.truncated)).length,
+function* failedItems(result: Scored): Iterable<string> {
+  for (const [task, reasons] of failuresOf(result).entries()) {
+    if (reasons.size === 0) continue;
+    const [{ name }, { items }] = [result.study.tasks[task]!, result.tasks[task]!];
+    const named = [...reasons].slice(0, MOST_NAMED).map(([position, reason]) => {
+      const { id, image } = items[position]!;
+      return `Item ${id}${image && image !== id ? ` (${image})` : ''}: ${reason.replace(/\.?$/, '.')}`;
+    });
+    if (reasons.size > MOST_NAMED) named.push(`The result file names the other ${reasons.size - MOST_NAMED}.`);
+    yield (
+      `Task "${name}" leaves out ${count(reasons.size, 'item')} of ${items.length.toLocaleString('en')} at every ` +
+      `stage, since no model could be asked. ${named.join(' ')}`
     );
-    const most = Math.max(...counts);
-    if (most === 0) return;
+  }
+}
+
+/** lm-evaluation-harness truncates a benchmark's prompts too, so that is a warning. A user's cut question is a gap. */
+function* truncations({ study, responses, provenance }: Scored): Iterable<{ gap?: string; warning?: string }> {
+  for (const [task, { name, benchmark }] of study.tasks.entries()) {
+    const cells = responses.map((row) => row[task]!);
+    const counts = cells.map(
+      (cell) => cell.filter((item) => item?.some((r) => 'truncated' in r && r.truncated)).length,
+    );
+    if (!counts.some(Boolean)) continue;
     const stages = quotedList(study.stages.filter((_, stage) => counts[stage]! > 0).map(({ name }) => name));
-    const cut = `In "${name}", the start of ${count(most, 'prompt')} was cut to fit the context of ${stages}`;
-    const generates = responses.some((row) => row[task]!.some((item) => item?.[0]?.kind === 'generation'));
+    const cut = `In "${name}", the start of ${count(Math.max(...counts), 'prompt')} was cut to fit the context of ${stages}`;
+    const generates = cells.flat().some((item) => item?.[0]?.kind === 'generation');
     const hasShots = provenance.tasks[task]!.shots > 0;
-    const mend = `${hasShots ? 'Fewer shots' : 'Shorter rows'}${generates ? ' or a lower "maxTokens"' : ''} would fit.`;
-    if (BENCHMARKS[benchmark]?.isOwn && !hasShots) gaps.push(`${cut}, so those were not asked as written. ${mend}`);
-    else warnings.push(`${cut}, as the harness does. ${mend}`);
+    const fix = `${hasShots ? 'Fewer shots' : 'Shorter rows'}${generates ? ' or a lower "maxTokens"' : ''} would fit.`;
+    if (BENCHMARKS[benchmark]?.isOwn && !hasShots) yield { gap: `${cut}, so those were not asked as written. ${fix}` };
+    else yield { warning: `${cut}, as the harness does. ${fix}` };
+  }
+}
+
+function* itemWarnings({ study, tasks }: Scored, report: Report): Iterable<string> {
+  const bare = tasksWhere(report, (task) => tasks[task]!.items.length === 0 && !report.tasks[task]!.errors);
+  const noBars = 'no error bars: a change of a few points may be noise.';
+  if (bare.length === tasks.length) yield `This matrix has no items behind it, so it has ${noBars}`;
+  else if (bare.length > 0) yield `No items came with ${taskNames(report, bare)}, so there are ${noBars}`;
+
+  for (const [task, { items, otherCaptions = [] }] of tasks.entries()) {
+    const { name, benchmark } = study.tasks[task]!;
+    const images = items[0]?.target.kind === 'caption' ? items.length + otherCaptions.length : Infinity;
+    const cause = 'CIDEr weighs words by how few images have them';
+    if (images === 1)
+      yield `Task "${name}" has one image, so any caption scores 0: ${cause}. Give it the references of more images.`;
+    else if (images < ENOUGH_IMAGES)
+      yield (
+        `Task "${name}" has the references of only ${images} images, and ${cause}. ` +
+        'Its scores compare between stages, but not with published ones.'
+      );
+
+    const questions = items.flatMap(({ id, target }) => (target.kind === 'vqa' ? { ...target, id } : []));
+    const short = questions.filter(({ answers }) => answers.length <= AGREEMENT);
+    if (short.length > 0)
+      yield (
+        `In task "${name}", ${count(short.length, 'item')} cannot score 100 (the first is ${short[0]!.id}): VQA ` +
+        `accuracy needs at least ${AGREEMENT + 1} people's answers. Give all ten, or use the benchmark "question_answer".`
+      );
+
+    // Many of VizWiz's photographs show too little to answer, so a model can score well by always saying so.
+    if (benchmark !== 'vizwiz') continue;
+    const baseline = mean(questions.map(({ answers, scorer }) => vqaScorer(answers, scorer)('unanswerable').score));
+    yield `On "${name}", answering "unanswerable" to everything scores ${baseline.toFixed(1)}.`;
+  }
+}
+
+function* comparabilityWarnings(report: Report): Iterable<string> {
+  const { study, stages } = report;
+  const uses = stages.map(({ rounding }, stage) => `${rounding} for "${stageName(report, stage)}"`);
+  if (stages.some(({ rounding }) => rounding !== stages[0]!.rounding))
+    yield (
+      `The stages are quantized differently: ${uses.join('; ')}. Quantization alone can open a gap between them, ` +
+      'so none is called forgetting, and no limit passes. Give every stage the same quantization.'
+    );
+
+  const causes = study.tasks.map((_, task) => {
+    const kinds = distinctSetups(report, range(stages.length), task);
+    for (const [index, b] of kinds.entries())
+      for (const a of kinds.slice(0, index)) {
+        const aspects = list(setupDifferences(report, a, b, task));
+        if (aspects) return `"${stageName(report, a)}" and "${stageName(report, b)}" differ in their ${aspects}`;
+      }
   });
-  return { warnings, gaps };
+  for (const [cause, names] of namesBy(study.tasks, causes))
+    yield (
+      `On ${quotedList(names, MOST_NAMED)}, ${cause}. That alone can open a gap, so it is not called forgetting, ` +
+      'and no limit passes. Run them again in one way.'
+    );
+}
+
+function* studyWarnings(report: Report): Iterable<string> {
+  const { study, tasks, tokensDiffer } = report;
+  for (const [task, { name, shotData, shots }] of study.tasks.entries())
+    if (shotData && shots === undefined && tasks[task]!.shots === 0)
+      yield `Task "${name}" has "shotData" but no shots by default. Set "shots" to use it.`;
+
+  if (startsInMidTraining(study))
+    yield (
+      `The first stage, "${stageName(report, 0)}", is already part of the training, so what its steps did is in no ` +
+      'figure. Put the base model before it: with --base, or in the page with “Add as the base”.'
+    );
+
+  const learned = new Set(study.stages.flatMap((stage) => stage.learned));
+  if (hasMetrics(report) && !study.tasks.some((task) => !isLowerBetter(task) && learned.has(task.name)))
+    yield (
+      'A_t and F_t are undefined, since no stage is marked as having learned a task other than perplexity. ' +
+      'The verdicts do not need them.'
+    );
+
+  const retokenized = tasksWhere(report, (task) => tokensDiffer[task]);
+  if (retokenized.length > 0)
+    yield (
+      `The stages cut ${taskNames(report, retokenized, Infinity)} into different tokens, so their perplexities ` +
+      'cannot be compared. Compare bits per byte, as the table and the verdicts do.'
+    );
+}
+
+function* transferWarnings(study: Study): Iterable<string> {
+  if (!study.transfer) return;
+  for (const [measure, code] of Object.entries({ Forgetting: study.transfer.source, Learning: study.transfer.target }))
+    if (tasksIn(study, code).texts.length === 0)
+      yield `${measure} is read from held-out ${languageName(code)} text. Add a perplexity task with the language "${code}".`;
+  for (const { name } of study.tasks.filter((task) => languageOf(task) === undefined))
+    yield `Task "${name}" has no language, so it counts for neither. Give it one.`;
+}
+
+function metricWarnings(report: Report, byStage: readonly (Forgetting | undefined)[]): string[] {
+  const sinceLearned = forgettingByStage(matrixOf(report), 'since-learned');
+  const warnings = byStage.flatMap((forgetting, stage) => {
+    if (!forgetting || report.stages[stage]!.fault !== undefined) return [];
+    const [{ value, missing, earlyPeaks }, name] = [forgetting, stageName(report, stage)];
+    const needed = [...new Set([...averageAt(matrixOf(report), stage).missing, ...missing])];
+    const have = `${quotedList(needed, MOST_NAMED)} ${needed.length === 1 ? 'has' : 'have'}`;
+    if (needed.length > 0) return `A_t or F_t at "${name}" is undefined until ${have} a score there.`;
+    const other = sinceLearned[stage]!.value;
+    if (value === null || other === null || earlyPeaks.length === 0) return [];
+    return (
+      `F_t at "${name}" is ${value.toFixed(1)}, but ${quotedList(earlyPeaks, MOST_NAMED)} peaked before being learned. ` +
+      `With peaks since learning it is ${other.toFixed(1)}.`
+    );
+  });
+  // A long sequence would repeat one warning at every stage.
+  if (warnings.length <= 3) return warnings;
+  return [`${warnings.at(-1)} The like holds at ${warnings.length - 1} earlier stages.`];
 }

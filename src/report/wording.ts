@@ -1,14 +1,16 @@
-/** How a report's figures are written, the same in the page and on the command line. */
-import { IMPORTED_LOWER, isImportedTask, isLowerBetter, isPerplexity } from '../study/study';
+/** Reads a report's numbers in each task's own measure, and formats them. */
 import { count } from '../common/words';
 import { isDone } from '../metrics/cell';
-import type { Report } from './report';
 import type { Interval } from '../metrics/statistics/inference';
+import { IMPORTED_LOWER, isImportedTask, isLowerBetter, isPerplexity } from '../study/study';
+import type { Report } from './report';
 
 export const NO_VALUE = '–';
 
-/** A language transfer gives accuracy as its paper does: normalized, from 0 to 1. */
-export type Measure = 'accuracy' | 'CIDEr' | 'normalized accuracy' | 'perplexity' | 'bits per byte' | 'loss';
+/** The decimals of each measure. A language transfer gives accuracy as its paper does: normalized, from 0 to 1. */
+const DIGITS = { accuracy: 1, CIDEr: 1, 'normalized accuracy': 3, perplexity: 2, loss: 2, 'bits per byte': 3 };
+
+export type Measure = keyof typeof DIGITS;
 
 export function measureOf({ study, tasks, tokensDiffer }: Report, task: number): Measure {
   if (/cider/i.test(tasks[task]!.scorer ?? '')) return 'CIDEr';
@@ -17,31 +19,31 @@ export function measureOf({ study, tasks, tokensDiffer }: Report, task: number):
   return tokensDiffer[task] ? 'bits per byte' : 'perplexity';
 }
 
-/** The cell's figure in its task's measure, over the items done so far. */
+/** The cell's value in its task's measure, over the items done so far. */
 export function valueAt(report: Report, stage: number, task: number): number | null {
   const { estimate, perplexity } = report.cells[stage]![task]!;
   if (perplexity) return report.tokensDiffer[task] ? perplexity.bitsPerByte : estimate;
   return estimate === null ? null : onScale(report, task, estimate);
 }
 
-/** The same with the answers' form forgiven. Null until the cell has its score, and where it has no such score. */
+/** The lenient score, if the cell is finished and has one. */
 export function lenientAt(report: Report, stage: number, task: number): number | null {
   const { lenient } = report.cells[stage]![task]!;
   return lenient === undefined || report.scores[stage]![task] === null ? null : onScale(report, task, lenient);
 }
 
-/** Null until the cell has its score. */
+/** The value of a finished cell. */
 export const finalValueAt = (report: Report, stage: number, task: number): number | null =>
   report.scores[stage]![task] === null ? null : valueAt(report, stage, task);
 
-/** Of a scored cell, so signed that higher is better. */
-export const meritAt = (report: Report, stage: number, task: number): number =>
-  (isLowerBetter(report.study.tasks[task]!) ? -1 : 1) * valueAt(report, stage, task)!;
+export const formatAt = (report: Report, stage: number, task: number, read = valueAt): string =>
+  formatValue(read(report, stage, task), measureOf(report, task));
 
-const onScale = (report: Report, task: number, percent: number): number =>
+/** Converts a score in per cent to the task's measure. */
+export const onScale = (report: Report, task: number, percent: number): number =>
   measureOf(report, task) === 'normalized accuracy' ? percent / 100 : percent;
 
-/** A heading for the task's figures. Another tool's metric keeps its name, and a bare table does not say what it holds. */
+/** The heading of a task's column. An imported metric keeps its own name, or is called "score" if it has none. */
 export function measureName(report: Report, task: number): string {
   const [entry, { scorer = 'score' }] = [report.study.tasks[task]!, report.tasks[task]!];
   if (isImportedTask(entry)) return isLowerBetter(entry) ? `${scorer} ↓` : scorer;
@@ -56,11 +58,8 @@ export function intervalAt(report: Report, stage: number, task: number): Interva
 }
 
 export function formatInterval(report: Report, stage: number, task: number): string {
-  return (
-    intervalAt(report, stage, task)
-      ?.map((end) => formatValue(end, measureOf(report, task)))
-      .join('–') ?? ''
-  );
+  const ends = intervalAt(report, stage, task) ?? [];
+  return ends.map((end) => formatValue(end, measureOf(report, task))).join('–');
 }
 
 export function isAtChance({ cells, tasks }: Report, stage: number, task: number): boolean {
@@ -84,19 +83,7 @@ export const itemCount = ({ cells }: Report, task: number): number => Math.max(.
 export const itemNoun = ({ study }: Report, task: number): string =>
   isPerplexity(study.tasks[task]!) ? 'text' : 'item';
 
-/** The second figure that stands beside a finished cell's headline. */
-export function asideAt(report: Report, stage: number, task: number): { name: string; text: string } | undefined {
-  const cell = report.cells[stage]![task]!;
-  const measure = measureOf(report, task);
-  if (!isDone(cell) || measure === 'bits per byte') return undefined;
-  if (cell.perplexity) return { name: 'mean', text: formatValue(cell.perplexity.mean, measure) };
-  const [name, percent] = cell.lenient === undefined ? ['plain', cell.accuracy] : ['lenient', cell.lenient];
-  return percent === undefined || (name === 'plain' && percent === cell.estimate)
-    ? undefined
-    : { name, text: formatValue(onScale(report, task, percent), measure) };
-}
-
-/** How many items a task has, and its shots where there are any or the paper has others. */
+/** The task's number of items, and its shots if it has any or if its paper used another number. */
 export function describeSample(report: Report, task: number): string[] {
   const { study, tasks } = report;
   if (itemCount(report, task) === 0) return [];
@@ -113,18 +100,8 @@ export function signed(value: number | null, digits: number, unit = ''): string 
   return `${Number(size) === 0 ? '±' : value > 0 ? '+' : '−'}${size}${unit}`;
 }
 
-export function formatDistance(distance: number | undefined): string {
-  return distance === undefined ? NO_VALUE : String(Number(distance.toPrecision(3)));
-}
-
-const DIGITS: Record<Measure, number> = {
-  accuracy: 1,
-  CIDEr: 1,
-  'normalized accuracy': 3,
-  perplexity: 2,
-  loss: 2,
-  'bits per byte': 3,
-};
+export const formatDistance = (distance: number | undefined): string =>
+  distance === undefined ? NO_VALUE : String(Number(distance.toPrecision(3)));
 
 export function formatValue(value: number | null | undefined, measure: Measure = 'accuracy'): string {
   if (value === null || value === undefined || Number.isNaN(value)) return NO_VALUE;

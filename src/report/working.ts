@@ -1,4 +1,4 @@
-/** A_t and F_t worked out, with the cells that go into them. */
+/** Writes out the arithmetic of A_t and F_t, and lists the cells that go into it. */
 import { pathTo } from '../study/sequences';
 import { forgettingAt, learnedAlong } from '../metrics/continual';
 import { matrixOf, type Report } from './report';
@@ -12,18 +12,16 @@ export interface Working {
   sum: string;
 }
 
-/** For A_t a score each, and for F_t a peak and the score now. */
+/** A term of A_t is one cell. A term of F_t is two: the task's peak and its score at this stage. */
 export function termsOf(report: Report, metric: Metric, stage: number): Place[][] {
   const matrix = matrixOf(report);
-  return metric === 'average'
-    ? learnedAlong(matrix, pathTo(matrix.stages, stage)).map(({ task }) => [[stage, task]])
-    : forgettingAt(matrix, stage, report.study.peak).terms.map(({ task, peakStage }) => [
-        [peakStage!, task],
-        [stage, task],
-      ]);
+  if (metric === 'average')
+    return learnedAlong(matrix, pathTo(matrix.stages, stage)).map(({ task }) => [[stage, task]]);
+  const { terms } = forgettingAt(matrix, stage, report.study.peak);
+  return terms.map(({ task, peakStage }) => [peakStage!, stage].map((row) => [row, task]));
 }
 
-/** In the tasks of `blanks` the first score of the term is left open, and then the outcome too. */
+/** For an exercise, `blanks` lists the tasks whose first score is left blank. The outcome is then left out too. */
 export function workingOf(
   report: Report,
   metric: Metric,

@@ -1,4 +1,4 @@
-/** A result around scores that were made elsewhere. */
+/** Builds a result from imported scores, with no model or data behind them. */
 import { version } from '../../package.json';
 import type { FileStamp } from '../data/files';
 import { ENGINE_SEMANTICS } from '../requests/engine';

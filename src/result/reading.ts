@@ -1,7 +1,7 @@
-/** What a result holds of how other tools' files were read: the grounds, the open questions, and a table's records. */
+/** What a result records of an import: how each ambiguity was settled, the open questions, and the tables' records. */
 import * as v from 'valibot';
 
-/** What a file may leave open. */
+/** The ambiguities that an imported file may have, in the order in which they are asked about. */
 export const ASPECTS = ['orientation', 'scale', 'order', 'direction', 'learning'] as const;
 export const ROW_KINDS = ['stages', 'tasks'] as const;
 export const SCALES = ['fractions', 'points'] as const;
@@ -15,7 +15,7 @@ const AnswerSchema = v.object({
   table: v.optional(TableChoicesSchema),
   /** The stages' present positions, in their new order. Only imported stages can move. */
   order: v.optional(v.array(v.number())),
-  /** By stage's name. The other stages no longer count as having learned these tasks, unless they are named too. */
+  /** Pairs of a stage's name and the tasks that it learned. Stages that are not named lose these tasks. */
   learned: v.optional(v.array(v.tuple([v.string(), Names]))),
   lowerIsBetter: v.optional(Names),
   higherIsBetter: v.optional(Names),
@@ -29,7 +29,7 @@ const QuestionSchema = v.object({
 
 export const DecisionSchema = v.object({
   about: v.picklist(ASPECTS),
-  /** A sentence on what was taken, and on what evidence. */
+  /** A sentence that says which reading was chosen, and on what evidence. */
   ground: v.optional(v.string()),
   /** While a question is open, the result holds the first of its readings, and nothing may be reported of it. */
   question: v.optional(QuestionSchema),
@@ -41,34 +41,34 @@ const ScoreRecordSchema = v.object({
   stage: v.string(),
   task: v.string(),
   metric: v.optional(v.string()),
-  /** As the file has it. Null is a cell that was left empty. */
+  /** The value as the file has it, or null for an empty cell. */
   value: v.nullable(v.number()),
   /** The standard error, on the value's scale. */
   error: v.optional(v.number()),
-  /** This and all below are set only where the file states them. */
+  /** This field and those below are set only if the file states them. */
   isLowerBetter: v.optional(v.boolean()),
   isInPoints: v.optional(v.boolean()),
   isLearned: v.optional(v.boolean()),
   /** The task that this one is a subject of. */
   group: v.optional(v.string()),
-  /** How it was asked, such as its shots and its token limit. Only equal setups compare. */
+  /** The settings of the evaluation, such as its shots and token limit. Only equal setups are compared. */
   setup: v.optional(v.record(v.string(), v.string())),
 });
 
 const TableSchema = v.object({
-  /** Of its file. */
+  /** The file's name. */
   name: v.string(),
-  /** Its own name, where the file holds several sequences. */
+  /** The table's own name, if the file holds several sequences. */
   sequence: v.optional(v.string()),
   title: v.optional(v.string()),
   records: v.array(ScoreRecordSchema),
-  /** Of a table that may be turned. Its records take the rows for the stages. */
+  /** Present if the table could be transposed. Its records assume that the rows are the stages. */
   layout: v.optional(v.object({ corner: v.string(), hint: v.optional(v.picklist(ROW_KINDS)) })),
   /** The heading of the stages' column. Under "step", numbered stages are one training run. */
   heading: v.optional(v.string()),
   /** Its rows have no names, so its stages go by their positions. */
   isUnnamed: v.optional(v.boolean()),
-  /** Among the arguments of the command line. */
+  /** The file's position among the arguments of the command line. */
   place: v.optional(v.number()),
   /** The rows and columns that hold summaries or settings. */
   leftOut: Names,
@@ -76,9 +76,9 @@ const TableSchema = v.object({
 
 export const TablesSchema = v.object({
   read: v.array(TableSchema),
-  /** What the user said. */
+  /** The user's choices. */
   choices: TableChoicesSchema,
-  /** What was taken, by that or by evidence, where the other reading is possible at all. */
+  /** The choices in effect, from the user or from evidence. Each is present only if another reading is possible. */
   taken: TableChoicesSchema,
 });
 

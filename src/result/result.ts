@@ -1,4 +1,7 @@
-/** The result: a study with its responses and their provenance. It is the one output, and all else is derived from it. */
+/**
+ * `result` holds the one thing that a run or an import produces: a study with its raw responses and their provenance.
+ * This file has its schema and reads it. Every score is derived from it, in scores.ts.
+ */
 import * as v from 'valibot';
 import type { SourceFile } from '../data/files';
 import { InputError } from '../common/errors';
@@ -13,32 +16,32 @@ import { fitsItems, Stamp, TaskItemsSchema, TaskProvenanceSchema } from '../task
 
 export const RESULT_FORMAT = 'ebbline-result/1';
 
-/** An adapter that was applied to another base than the one that its config names. */
+/** An adapter that was applied to a different base model from the one that its config names. */
 const SubstitutionSchema = v.object({ adapter: v.string(), recorded: v.string(), used: v.string() });
 
 const StageProvenanceSchema = v.object({
   /** Each model and adapter folder that it uses. `revision` is the Hub commit. */
   sources: v.array(v.object({ reference: v.string(), revision: v.optional(v.string()), files: v.array(Stamp) })),
-  /** Absent, with no files, only where the run ended before weights at a URL were downloaded. */
+  /** It is absent only if the run ended before the weights at a URL were downloaded. */
   fingerprint: v.optional(v.string()),
-  /** The same for stages that are known to have identical weights. */
+  /** Stages with equal hashes have identical weights. */
   weightsHash: v.optional(v.string()),
   substitutions: v.array(SubstitutionSchema),
-  /** Absent, like all that only a model has, where the stage's answers were imported. */
+  /** The token that starts a text. An imported stage has none. */
   prefixToken: v.optional(v.string()),
   isImported: v.optional(v.boolean()),
   /** Why it has no responses: its checkpoint is cut off, half written or diverged. */
   fault: v.optional(v.string()),
-  /** An export's own rounding. */
+  /** An ONNX export's own quantization. */
   rounding: v.optional(v.string()),
   /** The L2 distance of its weights from the first stage's, where the two have the same tensors. */
   distance: v.optional(DistanceSchema),
   devices: v.array(DeviceSchema),
-  /** What this run spent on the stage; nothing where its responses were stored already. */
+  /** The time that this run spent on the stage. Cached responses take none. */
   seconds: v.object({ loading: v.number(), tasks: v.array(v.number()) }),
 });
 
-/** `fitsItems` looks into each cell. A schema would copy every number, which takes longer than all else in opening a result. */
+/** `fitsItems` checks each cell. A schema would copy every number, which would be the slowest step in opening a result. */
 const ResponsesSchema = v.array(v.array(v.custom<(Response[] | null)[]>(Array.isArray)));
 
 const ResultSchema = v.object({
@@ -50,13 +53,13 @@ const ResultSchema = v.object({
     precision: v.picklist(PRECISIONS),
     stages: v.array(StageProvenanceSchema),
     tasks: v.array(TaskProvenanceSchema),
-    /** What happened in the run that its reader should know. */
+    /** Sentences on what happened during the run. */
     notices: v.array(v.string()),
     /** Sentences on what was scored in place of what the study names. */
     gaps: v.optional(v.array(v.string())),
     /** How imported files were read. */
     reading: v.optional(v.array(v.string())),
-    /** What imported files might have left open: how each point was settled, or the question that is still to answer. */
+    /** For each ambiguity in imported files: how it was settled, or the question that is still open. */
     decisions: v.optional(v.array(DecisionSchema)),
   }),
   tasks: v.array(TaskItemsSchema),
@@ -68,7 +71,7 @@ const ResultSchema = v.object({
   responses: ResponsesSchema,
   /** By task: the mean vectors of task similarity. */
   vectors: v.optional(v.array(v.nullable(v.record(v.picklist(SIMILARITY_KINDS), v.array(v.number()))))),
-  /** The rounding control: responses at a higher precision, for a part of the items. */
+  /** The quantization control: responses at a higher precision, for a part of the items. */
   control: v.optional(v.object({ precision: v.picklist(PRECISIONS), responses: ResponsesSchema })),
 });
 
@@ -80,18 +83,12 @@ export type CellResponses = Result['responses'][number][number];
 
 export const isAllImported = ({ stages }: Provenance): boolean => stages.every(({ isImported }) => isImported);
 
-/** Its scores came from a matrix or from logs, so no data stands behind it and nothing in it can be run again. */
+/** Whether all scores came from tables or logs. Such a result has no data behind it, so it cannot be run again. */
 export const isScoredElsewhere = ({ tasks }: Provenance): boolean => tasks.every(({ data }) => data.sha256 === '');
 
-function isWhole({
-  study,
-  provenance,
-  tasks,
-  responses,
-  control,
-  totals = responses,
-  vectors = tasks,
-}: Omit<Result, 'totals' | 'vectors'> & { totals?: unknown[][]; vectors?: unknown[] }): boolean {
+/** Whether every part has an entry for each stage, task and item of the study. */
+function isWhole(result: Result): boolean {
+  const { study, provenance, tasks, responses, control, totals = responses, vectors = tasks } = result;
   const rows = [...responses, ...(control?.responses ?? [])];
   return (
     [responses, totals, control?.responses ?? responses, provenance.stages].every(
@@ -103,35 +100,31 @@ function isWhole({
   );
 }
 
-function parseResult(json: string, file: string): unknown {
-  checkNesting(json, file);
-  try {
-    return JSON.parse(json);
-  } catch {
-    throw new InputError(`${file}: this result is cut off or damaged. Export it again.`);
-  }
-}
-
-/** A result may pass the size limit of a data file, and has one of its own. */
+/** A result may be larger than a data file, so it has its own size limit. */
 export async function readResult(file: SourceFile): Promise<Result> {
   checkSize(file, 'result');
   const json = new TextDecoder().decode(await file.read(0, file.size));
-  return checkResult({ ...(parseResult(json, file.label) as object) }, file.label);
+  checkNesting(json, file.label);
+  let value: object;
+  try {
+    value = JSON.parse(json);
+  } catch {
+    throw new InputError(`${file.label}: this result is cut off or damaged. Export it again.`);
+  }
+  return checkResult({ ...value }, file.label);
 }
 
 export function checkResult(value: Record<string, unknown>, file: string): Result {
-  if (value.format !== RESULT_FORMAT) {
-    throw new InputError(
-      `${file}: its format is ${JSON.stringify(value.format)}, not "${RESULT_FORMAT}". Update Ebbline.`,
-    );
-  }
+  const format = JSON.stringify(value.format);
+  if (value.format !== RESULT_FORMAT)
+    throw new InputError(`${file}: its format is ${format}, not "${RESULT_FORMAT}". Update Ebbline.`);
   const parsed = v.safeParse(ResultSchema, value, { abortEarly: true });
   if (parsed.success && isWhole(parsed.output)) return parsed.output;
   const place = parsed.success ? 'responses' : v.getDotPath(parsed.issues[0]);
   throw new InputError(`${file}: this result is damaged at "${place}". Export it again.`);
 }
 
-/** The finished items at the start of `order`. Unlike all that are finished, they are a fair sample. */
+/** The finished items at the start of `order` are a random sample. Those finished out of turn may not be. */
 export function fairSample(order: readonly number[], responses: CellResponses): Set<number> {
   const firstOpen = order.findIndex((item) => !responses[item]);
   return new Set(firstOpen < 0 ? order : order.slice(0, firstOpen));

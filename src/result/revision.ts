@@ -1,4 +1,4 @@
-/** What a reader may change of a finished result: how it is read, and never a response. */
+/** Changes how a finished result is read: names, order, what was learned and the peak rule. No response changes. */
 import { InputError, suggest } from '../common/errors';
 import { IMPORTED, IMPORTED_LOWER, type PeakRule, type Study } from '../study/study';
 import type { Answer, Aspect, Decision } from './reading';
@@ -8,11 +8,6 @@ export interface Revision extends Answer {
   peak?: PeakRule;
   rename?: { kind: 'stage' | 'task'; from: string; to: string };
 }
-
-const GIVEN = {
-  order: 'The stages are in the order that you gave.',
-  learning: 'What each stage learned is as you marked it.',
-};
 
 function checkKnown(name: string, kind: 'stage' | 'task', entries: readonly { name: string }[]): void {
   const names = entries.map((entry) => entry.name);
@@ -27,7 +22,7 @@ function reordered(result: Result, order: readonly number[]): Result {
     setups: task.setups && moved(task.setups),
     errors: task.errors && moved(task.errors),
   }));
-  // What the first stage was taken to know stays with the first place, where no later stage learned anything.
+  // If only the first stage has learned tasks, that was assumed of its position, so the tasks stay with the position.
   const isAllAtFirst = study.stages.slice(1).every(({ learned }) => learned.length === 0);
   const stages = moved(study.stages).map((stage, place) => ({
     ...stage,
@@ -69,9 +64,8 @@ function withDirection(study: Study, names: readonly string[], benchmark: string
 function renamed(study: Study, { kind, from, to }: NonNullable<Revision['rename']>): Study {
   const entries = kind === 'stage' ? study.stages : study.tasks;
   checkKnown(from, kind, entries);
-  if (to === '' || (to !== from && entries.some(({ name }) => name === to))) {
+  if (to === '' || (to !== from && entries.some(({ name }) => name === to)))
     throw new InputError(`Each ${kind} needs a name of its own. Give "${from}" another.`);
-  }
   const as = (own: typeof kind, name: string): string => (own === kind && name === from ? to : name);
   const stages = study.stages.map(({ name, after, learned, outputs, ...rest }) => ({
     ...rest,
@@ -83,13 +77,13 @@ function renamed(study: Study, { kind, from, to }: NonNullable<Revision['rename'
   return { ...study, stages, tasks: study.tasks.map((task) => ({ ...task, name: as('task', task.name) })) };
 }
 
-/** The user's word takes the place of a question, and of the grounds that it overrules. */
+/** The user's answer replaces the question that it settles, or the earlier decision that it overrules. */
 function settled(decisions: readonly Decision[], revision: Revision): Decision[] {
   const { order, learned, lowerIsBetter = [], higherIsBetter = [] } = revision;
   const directed = [...lowerIsBetter, ...higherIsBetter];
   const said: Partial<Record<Aspect, string>> = {
-    order: order && GIVEN.order,
-    learning: learned?.length ? GIVEN.learning : undefined,
+    order: order && 'The stages are in the order that you gave.',
+    learning: learned?.length ? 'What each stage learned is as you marked it.' : undefined,
   };
   return decisions
     .filter(({ about, task }) => about !== 'direction' || !directed.includes(task!))

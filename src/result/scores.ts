@@ -1,4 +1,4 @@
-/** From a result's responses to its item scores. Nothing here is stored, so a mended scorer mends old results too. */
+/** Scores a result's responses, item by item. Scores are never stored, so a fix to a scorer applies to old results. */
 import type { Item } from '../benchmarks/benchmark';
 import type { ItemScore } from '../metrics/cell';
 import type { Response } from '../requests/requests';
@@ -6,73 +6,78 @@ import { Cider } from '../scoring/cider';
 import { scoreItem, scoreText } from '../scoring/scores';
 import { vqaScorer } from '../scoring/vqa';
 import { outputsOf, type Study } from '../study/study';
-import { failureIn, failuresOf } from './failures';
-import type { CellResponses, Result } from './result';
 import { generatedTexts, scoredTexts, type TaskItems } from '../tasks/record';
+import type { CellResponses, Result } from './result';
 
 type CellScores = (ItemScore | null)[];
 
-/** Holds what all stages share of a task's scoring. */
-class TaskScorer {
-  private cider?: Cider;
-  private readonly vqa: ReturnType<typeof vqaScorer>[];
-  /** The report, the exports and the page all ask for the same cells. */
-  private readonly cells = new WeakMap<CellResponses, CellScores>();
+type ItemScorer = (responses: readonly Response[], position: number) => ItemScore | null;
 
-  constructor(private readonly task: TaskItems) {
-    this.vqa = new Array(task.items.length);
-  }
+const captionsOf = ({ target }: Item): string[] => (target.kind === 'caption' ? target.captions : []);
 
-  cell(responses: CellResponses): CellScores {
-    const scores =
-      this.cells.get(responses) ?? responses.map((answered, item) => answered && this.item(item, answered));
-    this.cells.set(responses, scores);
-    return scores;
-  }
-
-  private item(position: number, answered: readonly Response[]): ItemScore | null {
-    const { items, otherCaptions } = this.task;
+/** Scores one task's items. It prepares the VQA answers and CIDEr's word weights once, for all stages. */
+function itemScorer({ items, otherCaptions }: TaskItems): ItemScorer {
+  const vqa = new Array<ReturnType<typeof vqaScorer>>(items.length);
+  let cider: Cider | undefined;
+  return (responses, position) => {
     const { id, target, question } = items[position]!;
-    if (failureIn(answered) !== undefined) return null;
-    if (answered[0]?.kind === 'logged') {
-      const { score, accuracy, lenient, logLikelihoods, text } = answered[0];
+    if (failureIn(responses) !== undefined) return null;
+    if (responses[0]?.kind === 'logged') {
+      const { score, accuracy, lenient, logLikelihoods, text } = responses[0];
       const right = 'gold' in target ? logLikelihoods?.[target.gold ?? -1] : undefined;
       return { id, score, accuracy, lenient, logLikelihoods, text, right };
     }
     if (target.kind === 'choice' || target.kind === 'document') {
-      const logProbs = scoredTexts(answered).map((text) => text.logProbs);
+      const logProbs = scoredTexts(responses).map((text) => text.logProbs);
       return Object.assign(scoreItem(target, logProbs), { id });
     }
-    const text = generatedTexts(answered)[0]!;
+    const text = generatedTexts(responses)[0]!;
     switch (target.kind) {
       case 'text':
         return { id, ...scoreText(target, text, question) };
       case 'vqa':
-        return { id, ...(this.vqa[position] ??= vqaScorer(target.answers, target.scorer))(text), text };
+        return { id, ...(vqa[position] ??= vqaScorer(target.answers, target.scorer))(text), text };
       case 'caption':
-        this.cider ??= new Cider(items.map(captionsOf), otherCaptions);
-        return { id, score: this.cider.score(position, text), text };
+        cider ??= new Cider(items.map(captionsOf), otherCaptions);
+        return { id, score: cider.score(position, text), text };
       case 'logged':
         return null;
     }
-  }
+  };
 }
 
-const scorers = new WeakMap<readonly Item[], TaskScorer>();
+const cache = new WeakMap<readonly Item[], { score: ItemScorer; cells: WeakMap<CellResponses, CellScores> }>();
 
-const captionsOf = ({ target }: Item): string[] => (target.kind === 'caption' ? target.captions : []);
+/** The scores are cached while the items and the responses live, so none of the three may be changed. */
+export function scoreCell(task: TaskItems, cell: CellResponses): CellScores {
+  if (!cache.has(task.items)) cache.set(task.items, { score: itemScorer(task), cells: new WeakMap() });
+  const { score, cells } = cache.get(task.items)!;
+  const scores = cells.get(cell) ?? cell.map((responses, item) => responses && score(responses, item));
+  cells.set(cell, scores);
+  return scores;
+}
 
-/** The scores are kept for as long as the items and the responses live, so none of the three may be changed. */
-export function scoreCell(task: TaskItems, responses: CellResponses): CellScores {
-  if (!scorers.has(task.items)) scorers.set(task.items, new TaskScorer(task));
-  return scorers.get(task.items)!.cell(responses);
+/** Why an item could not be put to the model, as when its image is broken. */
+export const failureIn = (responses: readonly Response[]): string | undefined =>
+  responses.find((response) => response.kind === 'failure')?.reason;
+
+/** By task: the reason for each failed item, by its position. */
+export function failuresOf({ study, responses }: Pick<Result, 'study' | 'responses'>): Map<number, string>[] {
+  return study.tasks.map((_, task) => {
+    const reasons = new Map<number, string>();
+    for (const row of responses)
+      row[task]!.forEach((answered, item) => {
+        const reason = answered ? failureIn(answered) : undefined;
+        if (reason !== undefined && !reasons.has(item)) reasons.set(item, reason);
+      });
+    return reasons;
+  });
 }
 
 /** By task: the positions of the items that failed at no stage. Only these count, so that samples stay paired. */
 export function countedItems(result: Result): number[][] {
-  return failuresOf(result).map((failed, task) =>
-    [...result.tasks[task]!.items.keys()].filter((item) => !failed.has(item)),
-  );
+  const failed = failuresOf(result);
+  return result.tasks.map(({ items }, task) => [...items.keys()].filter((item) => !failed[task]!.has(item)));
 }
 
 /** A stage with `outputs` need not have a file for every task. Such a cell has no score, and nothing is left to do. */

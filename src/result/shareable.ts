@@ -1,13 +1,13 @@
-/** A result as it may leave the machine: without the user's folders, and without the passwords and keys in addresses. */
+/** Prepares a result for sharing: it removes the user's folders from paths, and passwords and keys from URLs. */
 import { groupBy } from '../common/groups';
 import { pathParts } from '../data/references';
 import type { Result } from './result';
 
 type Hide = (text: string) => string;
 
-/** It starts at a disk's root, at the home folder or above the study, and so names the user's folders. */
+/** A path that starts at a disk's root, at the home folder or above the study names the user's folders. */
 const LOCAL_PATH = /^(?:[\\/]|[a-z]:[\\/]|~[\\/]|\.\.[\\/])/i;
-/** In a sentence, where its end can only be told by a space. */
+/** The folders of a path inside a sentence, where a space is taken to end the path. */
 const PATH_IN_TEXT = /(?<=^|[\s"'(=])(?:[a-z]:|~)?(?:[\\/][^\s"\\/,]+)+[\\/](?=[^\s"\\/])/gi;
 /** lm-evaluation-harness names a local model's folder of logs after its whole path, as in `__home__ana__model`. */
 const FLATTENED_PATH = /(?<=^|[\s"'(=\\/])(?:[A-Z](?=__Users__))?__[^\\/",]*__/g;
@@ -26,7 +26,7 @@ function mapTexts<T>(value: T, change: Hide): T {
   return Object.fromEntries(Object.entries(value).map(([key, member]) => [change(key), mapTexts(member, change)])) as T;
 }
 
-/** Each path with as few of its last names as tell it from the others. */
+/** Shortens each path to the fewest last parts that tell it from the others. */
 function shortNames(paths: readonly string[], length = 1): [path: string, short: string][] {
   const tailOf = (path: string): string => pathParts(path).slice(-length).join('/');
   return [...groupBy(paths, tailOf)].flatMap(([tail, alike]) => {
@@ -35,7 +35,7 @@ function shortNames(paths: readonly string[], length = 1): [path: string, short:
   });
 }
 
-/** Shortens the paths that `holder` names wherever they stand in a text, and any other that has no space in it. */
+/** Returns a function that shortens paths in a text: those found in `holder`, and any other without a space. */
 export function hiderOf(holder: unknown): Hide {
   const shorts = new Map(shortNames([...new Set(textsIn(holder))].filter((text) => LOCAL_PATH.test(text))));
   const prefixes = Array.from(shorts, ([path, short]) => {
@@ -50,13 +50,13 @@ export function hiderOf(holder: unknown): Hide {
   const paths = [...shorts.keys()].map((path) => path.replace(/[\\/]+$/, ''));
   const hidden = (text: string): string =>
     text
-      // Another path below a known folder loses that folder's spaces here, and its other folders further down.
+      // A known folder may have spaces. For an unknown path below it, a placeholder lets PATH_IN_TEXT match the whole.
       .replace(knownPrefix, (_, at: number) => (paths.some((path) => text.startsWith(path, at)) ? './' : '/folder/'))
       .replace(PASSWORD, '$1')
       .replace(QUERY, '$1')
       .replace(PATH_IN_TEXT, './')
       .replace(FLATTENED_PATH, '');
-  // A large table repeats a few names very often.
+  // A large table repeats a few names very often, so the results are cached.
   return (text) => shorts.get(text) ?? shorts.set(text, hidden(text)).get(text)!;
 }
 

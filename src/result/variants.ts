@@ -1,11 +1,11 @@
-/** The same answers under a benchmark's other scorers. A change of capitals can pass for forgetting under some. */
+/** Rescores VQA answers with the other published scorers. Under some, a change of capitals looks like forgetting. */
 import { mean } from '../common/numbers';
 import { VQA_SCORERS, vqaScorer, vqaTitle } from '../scoring/vqa';
 import type { Result } from './result';
 import { countedItems } from './scores';
 import { generatedTexts } from '../tasks/record';
 
-/** By the scorer's name and stage. */
+/** The mean scores, by the scorer's name and stage. */
 export type Variants = Record<string, (number | null)[]> | undefined;
 
 function variantsOf({ tasks, responses }: Result, task: number, positions: readonly number[]): Variants {
@@ -17,10 +17,9 @@ function variantsOf({ tasks, responses }: Result, task: number, positions: reado
   const texts = responses.map((row) => positions.map((position) => generatedTexts(row[task]![position] ?? [])[0]));
   const variants = VQA_SCORERS.filter((name) => name !== targets[0]!.scorer).map((name) => {
     const scorers = targets.map(({ answers }) => vqaScorer(answers, name));
-    return [
-      vqaTitle(name),
-      texts.map((own) => (own.includes(undefined) ? null : mean(own.map((text, item) => scorers[item]!(text!).score)))),
-    ] as const;
+    const meanOf = (own: (string | undefined)[]): number | null =>
+      own.includes(undefined) ? null : mean(own.map((text, item) => scorers[item]!(text!).score));
+    return [vqaTitle(name), texts.map(meanOf)];
   });
   return Object.fromEntries(variants);
 }

@@ -6,7 +6,7 @@ import type { Report } from '../report/report';
 import { liveCell, liveReportOf, onlySample } from '../report/report-of';
 import { ENGINE_SEMANTICS } from '../requests/engine';
 import type { Response } from '../requests/requests';
-import { failureIn } from '../result/failures';
+import { failureIn } from '../result/scores';
 import { fairSample, RESULT_FORMAT } from '../result/result';
 import type { CellResponses, Provenance, Result, StageProvenance } from '../result/result';
 import { vectorsOf } from '../tasks/probes';

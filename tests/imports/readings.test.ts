@@ -9,7 +9,7 @@ import { blobFile } from '../../src/data/files';
 import { reportFilesAmong } from '../../src/imports/files';
 import { OpenQuestions } from '../../src/imports/questions';
 import { readFiles, reportOf, verdictsOf, type Answers } from '../../src/library';
-import { compareTotals } from '../../src/metrics/statistics/unpaired';
+import { compareTotals } from '../../src/metrics/statistics/samples';
 import { range } from '../../src/common/numbers';
 import { checkResult } from '../../src/result/result';
 import { revised } from '../../src/result/revision';

@@ -11,7 +11,7 @@ import { LESSON_NAMES } from '../../src/lessons/names';
 import { walkOf } from '../../src/lessons/prepare-node';
 import { isBelowZeroShot } from '../../src/metrics/continual';
 import { matrixOf } from '../../src/report/report';
-import { tradeOffPaths } from '../../src/report/figures/trade-off-paths';
+import { tradeOffPaths } from '../../src/report/figures/trade-off';
 import { ENGINE_SEMANTICS } from '../../src/requests/engine';
 import { reportOf } from '../../src/report/report-of';
 import { checkResult } from '../../src/result/result';

@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { formatReport } from '../../src/cli/table';
-import { buildReport } from '../../src/report/report';
 import { metricSeries } from '../../src/report/figures/series';
 import { reportOf } from '../../src/report/report-of';
 import { ROOT } from '../support/paths';
+import { reportOfCells } from '../support/verdicts';
 
 /** Each rival is its stages' names. All start from "base", which learned the tasks. */
 function rivalReport(rivals: string[][], taskNames = ['quiz'], estimate: number | null = 50) {
@@ -15,10 +15,9 @@ function rivalReport(rivals: string[][], taskNames = ['quiz'], estimate: number 
     ...rivals.flatMap((names) => names.map((name, step) => ({ name, after: step ? undefined : 'base', learned: [] }))),
   ];
   const tasks = taskNames.map((name) => ({ name, benchmark: 'imported' }));
-  return buildReport(
+  return reportOfCells(
     { stages, tasks, peak: 'all-earlier' },
     stages.map(() => tasks.map(() => ({ done: 0, total: 0, estimate }))),
-    { stages: stages.map(() => ({ rounding: 'q8' })), tasks: tasks.map(() => ({})), warnings: [] },
   );
 }
 

@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { changeAt } from '../../src/report/verdicts/change';
-import { buildReport } from '../../src/report/report';
 import { metricSeries } from '../../src/report/figures/series';
 import { describeWith } from '../support/needs';
 import { SHARED } from '../support/paths';
 import { readJson } from '../support/studies';
+import { reportOfCells } from '../support/verdicts';
 
 /** Task n is named tn and stage n sn. `learned` has the task numbers of each stage. */
 function report(
@@ -25,11 +25,7 @@ function report(
     learned: own.map((task) => `t${task}`),
   }));
   const cells = scores.map((row) => row.map((estimate) => ({ done: estimate === null ? 0 : 1, total: 1, estimate })));
-  return buildReport({ stages, tasks, peak }, cells, {
-    stages: stages.map((_, stage) => ({ rounding: roundings[stage] ?? 'q8' })),
-    tasks: tasks.map(() => ({ shots: 0 })),
-    warnings: [],
-  });
+  return reportOfCells({ stages, tasks, peak }, cells, roundings);
 }
 
 const MATRIX = [
@@ -98,7 +94,7 @@ test('a missing score makes the metric null and is named; an earlier gap is pass
   expect(warnings).toEqual(['A_t or F_t at "s2" is undefined until "t0" has a score there.']);
 });
 
-test('a gap between stages of different rounding is not called forgetting', () => {
+test('a gap between stages of different quantization is not called forgetting', () => {
   const mixed = report(MATRIX, ONE_BY_ONE, { roundings: ['q8', 'q8', 'q8', 'int8'] });
   expect(mixed.forgetting).toEqual([null, null, -5, null]);
   expect(changeAt(mixed, 3, 0)).toEqual({ text: '−30.0' });

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { summariseCell } from '../../src/metrics/cell';
-import { buildReport } from '../../src/report/report';
-import { tradeOffPaths } from '../../src/report/figures/trade-off-paths';
+import { tradeOffPaths } from '../../src/report/figures/trade-off';
 import { restOfPaperTable, withQuickCheck } from '../../src/tasks/presets';
 import { addStage, emptyStudy } from '../../src/study/edit';
+import { reportOfCells } from '../support/verdicts';
 
 /** Each document is [tokens, nats a token], and has ten bytes. */
 const text = (...documents: number[][]) =>
@@ -20,11 +20,7 @@ function report(tasks, cells, stages = cells.map((_, stage) => ({ name: `s${stag
     tasks,
     stages: stages.map((stage) => ({ ...stage, learned: [] })),
   };
-  return buildReport(study, cells, {
-    stages: stages.map(() => ({ rounding: 'q8' })),
-    tasks: tasks.map(() => ({ shots: 0 })),
-    warnings: [],
-  });
+  return reportOfCells(study, cells);
 }
 
 const TEXTS = [task('perplexity', 'en'), task('perplexity', 'bg')];

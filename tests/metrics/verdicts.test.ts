@@ -110,7 +110,7 @@ test('verdicts wait for the end', () => {
   expect(verdictsOf(reportOf(result))).toEqual([]);
 });
 
-test('the control tells a verdict that rounding made from one that survives', () => {
+test('the control tells a verdict that quantization made from one that survives', () => {
   const result = scoredResult(
     [
       [right(80), right(50)],

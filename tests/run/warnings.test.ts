@@ -3,7 +3,7 @@ import { provenanceWarnings } from '../../src/report/warnings';
 
 function warnings(rounding: string | undefined, ...kinds: string[]) {
   const stages = kinds.map((kind) => ({ rounding, devices: [{ kind }], substitutions: [], prefixToken: '<s>' }));
-  return provenanceWarnings({ stages: kinds.map((name) => ({ name })) }, { stages, tasks: [], notices: [] });
+  return [...provenanceWarnings({ stages: kinds.map((name) => ({ name })) }, { stages, tasks: [], notices: [] })];
 }
 
 test('mixed devices are called out only where scores depend on them', () => {
@@ -17,10 +17,12 @@ test('mixed devices are called out only where scores depend on them', () => {
 test('different prefix tokens are blamed for perplexity only where the study measures it', () => {
   const stages = ['<s>', '<|im_start|>'].map((prefixToken) => ({ devices: [], substitutions: [], prefixToken }));
   const [withTexts, without] = ['perplexity', 'arc_easy'].map((benchmark) =>
-    provenanceWarnings(
-      { stages: [{ name: 'a' }, { name: 'b' }], tasks: [{ benchmark }] },
-      { stages, tasks: [], notices: [] },
-    ).join(),
+    [
+      ...provenanceWarnings(
+        { stages: [{ name: 'a' }, { name: 'b' }], tasks: [{ benchmark }] },
+        { stages, tasks: [], notices: [] },
+      ),
+    ].join(),
   );
   expect(withTexts).toContain('a change in perplexity');
   expect(without).toContain('<s> for "a"; <|im_start|> for "b"');

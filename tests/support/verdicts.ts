@@ -1,7 +1,7 @@
 /** Made-up results for the verdicts, and what is said of them. */
 import { verdictsOf } from '../../src/report/verdicts/verdicts';
 import { range } from '../../src/common/numbers';
-import { reportOf } from '../../src/report/report-of';
+import { buildReport, reportOf } from '../../src/report/report-of';
 import { scoredResult } from './results';
 
 /** The items from `from` on are right, up to the share given. */
@@ -60,4 +60,15 @@ export function withFault(result, stage: number) {
   });
   report.stages[stage].fault = `Stage "s${stage}": its weights are cut off. Copy them again.`;
   return report;
+}
+
+/** The report of made-up cells. `roundings` has each stage's quantization, if it is not q8. */
+export function reportOfCells(study, cells, roundings: string[] = []) {
+  const provenance = {
+    stages: study.stages.map((_, stage) => ({ rounding: roundings[stage] ?? 'q8', devices: [], substitutions: [] })),
+    // With standard errors, a task without items gets no warning of its own.
+    tasks: study.tasks.map(() => ({ shots: 0, data: {}, errors: [] })),
+    notices: [],
+  };
+  return buildReport({ study, provenance, tasks: study.tasks.map(() => ({ items: [] })), responses: [] }, cells);
 }

@@ -1,5 +1,5 @@
-/** Intervals at 95% and two-sided tests. docs/uncertainty.md says which serves where. */
-// eslint-disable-next-line @typescript-eslint/triple-slash-reference -- the bundler of types reads only what is named
+/** Textbook 95% intervals and two-sided tests. samples.ts picks the one that fits a task's scores. */
+// eslint-disable-next-line @typescript-eslint/triple-slash-reference -- the declaration bundler finds it no other way
 /// <reference path="./jstat.d.ts" />
 import jStat from 'jstat';
 import { mean, sum } from '../../common/numbers';
@@ -10,20 +10,18 @@ export type Interval = [low: number, high: number];
 
 export interface Estimate {
   value: number;
-  /** Its standard error. */
+  /** The standard error. */
   error: number;
+  /** The degrees of freedom. With infinitely many, the t distribution is the normal one. */
   freedom: number;
 }
 
 export const normalQuantile = (share: number): number => jStat.normal.inv(share, 0, 1);
 
-/** Two-sided. */
-export const normalP = (z: number): number => 2 * jStat.normal.cdf(-Math.abs(z), 0, 1);
-
 export const Z = normalQuantile(1 - ALPHA / 2);
 
-/** Each takes a search, and all the comparisons of a task ask for the same one. */
-const criticalValues = new Map<number, number>();
+/** jStat finds a critical value by a slow search, and all the comparisons of a task need the same one. */
+const criticalValues = new Map([[Infinity, Z]]);
 
 export function criticalT(freedom: number): number {
   if (!criticalValues.has(freedom)) criticalValues.set(freedom, jStat.studentt.inv(1 - ALPHA / 2, freedom));
@@ -36,7 +34,7 @@ export function wilson(share: number, items: number, z = Z): Interval {
   return [Math.max(0, centre - half), Math.min(1, centre + half)];
 }
 
-/** For the change in a share, from the items that turned right and those that turned wrong. */
+/** The interval of a paired change in accuracy, from the numbers of items that turned right and wrong. */
 export function bonettPrice(gained: number, lost: number, items: number): Interval {
   const [up, down] = [(gained + 1) / (items + 2), (lost + 1) / (items + 2)];
   const half = Z * Math.sqrt((up + down - (up - down) ** 2) / (items + 2));
@@ -49,7 +47,7 @@ export function midPMcNemar(gained: number, lost: number): number {
   return atMost(Math.min(gained, lost)) + atMost(Math.min(gained, lost) - 1);
 }
 
-/** `clusters` numbers each value's group from 0. Without it, each value is its own. */
+/** `clusters` numbers each value's group from 0. Without it, the values are independent. */
 export function clusteredMean(values: readonly number[], clusters?: readonly number[]): Estimate {
   const value = mean(values);
   const residuals: number[] = [];
@@ -62,7 +60,7 @@ export function clusteredMean(values: readonly number[], clusters?: readonly num
   return { value, error: Math.sqrt((sum(squares) * squares.length) / freedom) / values.length, freedom };
 }
 
-/** Of `statistic`, which takes the sums of two columns. */
+/** Estimates a statistic of two columns' sums, such as their ratio, by leaving out one row at a time. */
 export function jackknife(
   tops: readonly number[],
   bottoms: readonly number[],
@@ -79,7 +77,8 @@ export function tInterval({ value, error, freedom }: Estimate): Interval {
 }
 
 export function tTest({ value, error, freedom }: Estimate): number {
-  // Items that all moved alike are as unlikely as so many coins that fall alike.
+  if (freedom === Infinity) return 2 * jStat.normal.cdf(-Math.abs(value / error), 0, 1);
+  // If every item moved by the same amount, t is undefined. The sign test takes its place.
   if (error <= 1e-12 * Math.abs(value)) return value === 0 ? 1 : 2 ** -freedom;
   return jStat.ibeta(freedom / (freedom + (value / error) ** 2), freedom / 2, 0.5);
 }

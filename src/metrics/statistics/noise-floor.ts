@@ -1,20 +1,21 @@
 /**
- * What F_t would read with no true change. Shuffling each item's scores among the stages makes the stages' means
- * independent normal draws but for a shared offset, so those are drawn instead, at a cost that no item count raises.
+ * The noise floor is the 95th percentile of F_t when nothing truly changed. If each item's scores are shuffled among the
+ * stages, the stages' means become independent normal draws around one value. Drawing those directly costs the same for
+ * any number of items.
  */
 import { range, scramble, sum } from '../../common/numbers';
-import type { Term } from '../continual';
+import type { ExplainedTerm } from '../continual';
 import { normalQuantile } from './inference';
 import type { Sample } from './samples';
 
 const DRAWS = 2000;
 const QUANTILE = 0.95;
-/** In standard errors of one stage's mean: two such means lie within it 19 times in 20. */
+/** Two stages' means lie within this many standard errors of each other 19 times in 20. */
 const WITHIN_REACH = 2.8;
 
 let normals: Float64Array | undefined;
 
-/** The standard error of one stage's mean, were the items' scores shuffled among these stages. */
+/** The standard error of one stage's mean, if the items' scores were shuffled among these stages. */
 function shuffledError({ scores, clusters }: Sample, stages: readonly number[]): number {
   const items = scores[stages[0]!]!.length;
   const [totals, squares, own] = [new Float64Array(items), new Float64Array(items), new Float64Array(items)];
@@ -31,11 +32,11 @@ function shuffledError({ scores, clusters }: Sample, stages: readonly number[]):
 }
 
 /**
- * Stages from before a task was learned are not shuffled in: a task that stood near zero would pass its learning off
- * as noise. They count as chances for a peak only where they are within reach of it.
+ * Stages from before a task was learned are not shuffled, or the learning itself would count as noise. They count as
+ * chances for a peak only if their score is within reach of it.
  */
 export function noiseFloor(
-  terms: readonly Term[],
+  terms: readonly ExplainedTerm[],
   stage: number,
   samples: readonly (Sample | undefined)[],
   scores: readonly (readonly (number | null)[])[],

@@ -1,27 +1,20 @@
-/** A task's items at every stage, and what they say of one score and of the change between two. */
+/** The interval of one stage's score on a task, and the paired comparison of two stages on the same items. */
+import { mean } from '../../common/numbers';
 import type { ItemScore } from '../cell';
-import {
-  bonettPrice,
-  clusteredMean,
-  criticalT,
-  jackknife,
-  midPMcNemar,
-  tInterval,
-  tTest,
-  wilson,
-  Z,
-  type Interval,
-} from './inference';
-import { compareTotals, type Total } from './unpaired';
+import { bonettPrice, clusteredMean, criticalT, jackknife, midPMcNemar } from './inference';
+import { tInterval, tTest, wilson, Z, type Estimate, type Interval } from './inference';
+
+/** An imported score that came with a standard error and no items. */
+export type Total = Omit<Estimate, 'freedom'>;
 
 export interface Sample {
-  /** By stage: the same items in the same order, or nothing where the stage has not scored them all. */
+  /** By stage: the same items in the same order, or undefined if the stage has not scored them all. */
   scores: (readonly ItemScore[] | undefined)[];
-  /** Items of one image have one number. Absent where no two share an image. */
+  /** Items that share an image share a number. It is absent if no two do. */
   clusters?: number[];
   /** CIDEr can pass 100. */
   isUnbounded?: boolean;
-  /** By stage, in place of items. With `isRatio` they are perplexities. */
+  /** Imported totals take the place of items. With `isRatio` they are perplexities. */
   totals?: { byStage: (Total | undefined)[]; isRatio: boolean };
 }
 
@@ -33,20 +26,22 @@ export interface Comparison {
   error: number;
   p: number;
   items: number;
-  /** The items that got better, and worse. */
+  /** The numbers of items that got better and worse. */
   gained: number;
   lost: number;
 }
 
+/** With fewer changed items than this, a t interval is too narrow. */
 const ENOUGH_CHANGES = 10;
-/** In nats. Taking a token from a sum leaves its last digits behind. */
+/** Subtracting a token's log-probability from a sum leaves an error of up to this many nats. */
 const ROUND_OFF = 1e-9;
 
 const isDocuments = (items: readonly ItemScore[]): boolean => items[0]!.tokens !== undefined;
-const isRightOrWrong = (items: readonly ItemScore[]): boolean =>
-  items.every(({ score }) => score === 0 || score === 100);
+const isBinary = (items: readonly ItemScore[]): boolean => items.every(({ score }) => score === 0 || score === 100);
+const scoresOf = (items: readonly ItemScore[]): number[] => items.map(({ score }) => score);
 const lossesOf = (documents: readonly ItemScore[]): number[] => documents.map((one) => -one.logLikelihoods![0]!);
-const inPoints = ([low, high]: Interval): Interval => [100 * low, 100 * high];
+const mapEnds = ([low, high]: Interval, convert: (end: number) => number): Interval => [convert(low), convert(high)];
+const inPoints = (interval: Interval): Interval => mapEnds(interval, (share) => 100 * share);
 
 export function clustersOf(images: readonly (string | undefined)[]): number[] | undefined {
   const numbers = new Map<string | number, number>();
@@ -57,119 +52,104 @@ export function clustersOf(images: readonly (string | undefined)[]): number[] | 
   return numbers.size < images.length ? clusters : undefined;
 }
 
-function perplexityIntervals(documents: readonly ItemScore[]): { interval: Interval; bitsInterval: Interval } {
-  const per = (unit: 'tokens' | 'bytes'): Interval =>
-    tInterval(
-      jackknife(
-        lossesOf(documents),
-        documents.map((one) => one[unit]!),
-        (loss, size) => loss / size,
-      ),
-    );
-  const [[low, high], [fewest, most]] = [per('tokens'), per('bytes')];
-  return { interval: [Math.exp(low), Math.exp(high)], bitsInterval: [fewest / Math.LN2, most / Math.LN2] };
+function lossPer(unit: 'tokens' | 'bytes', documents: readonly ItemScore[], losses = lossesOf(documents)): Estimate {
+  const sizes = documents.map((one) => one[unit]!);
+  return jackknife(losses, sizes, (loss, size) => loss / size);
 }
 
-/** Nothing for a lone document or image. */
+/** A single document or image gives no interval. */
 export function intervalsOf(
   items: readonly ItemScore[],
   { clusters, isUnbounded }: Omit<Sample, 'scores'>,
 ): { interval?: Interval; bitsInterval?: Interval } {
   if (items.length === 0) return {};
-  if (isDocuments(items)) return items.length > 1 ? perplexityIntervals(items) : {};
-  const estimate = clusteredMean(
-    items.map(({ score }) => score),
-    clusters,
-  );
+  if (isDocuments(items)) {
+    if (items.length === 1) return {};
+    return {
+      interval: mapEnds(tInterval(lossPer('tokens', items)), Math.exp),
+      bitsInterval: mapEnds(tInterval(lossPer('bytes', items)), (nats) => nats / Math.LN2),
+    };
+  }
+  const estimate = clusteredMean(scoresOf(items), clusters);
   const [share, { error, freedom }] = [estimate.value / 100, estimate];
-  if (!clusters && !isUnbounded && isRightOrWrong(items)) return { interval: inPoints(wilson(share, items.length)) };
+  if (!clusters && !isUnbounded && isBinary(items)) return { interval: inPoints(wilson(share, items.length)) };
   if (freedom < 1) return {};
   if (isUnbounded || share > 1 || share < 0) {
     const [low, high] = tInterval(estimate);
     return { interval: [isUnbounded ? Math.max(0, low) : low, high] };
   }
-  // As many right-or-wrong items as would give this error. That keeps the interval honest near 0 and 100.
+  // Wilson's interval at the effective sample size keeps its coverage near 0 and 100, where a t interval does not.
   const effective = error > 1e-9 ? (share * (1 - share)) / (error / 100) ** 2 : freedom + 1;
   return { interval: inPoints(wilson(share, effective, criticalT(freedom))) };
 }
 
-function compareDocuments(
-  before: readonly ItemScore[],
-  after: readonly ItemScore[],
-  inBits: boolean,
-): Omit<Comparison, 'items'> | undefined {
-  if (before.length < 2) return undefined;
+/** With `isShare`, the interval stays between 0 and 100. */
+export function totalInterval({ value, error }: Total, isShare: boolean): Interval {
+  const [low, high] = tInterval({ value, error, freedom: Infinity });
+  return [value >= 0 && isShare ? Math.max(0, low) : low, value <= 100 && isShare ? Math.min(100, high) : high];
+}
+
+/** Tests an estimated change. A log ratio is reported in per cent. */
+function tComparison(change: Estimate, isLogRatio = false): Omit<Comparison, 'items' | 'gained' | 'lost'> {
+  const reported = (value: number): number => (isLogRatio ? 100 * Math.expm1(value) : value);
+  const [interval, error] = [mapEnds(tInterval(change), reported), isLogRatio ? 100 * change.error : change.error];
+  return { difference: reported(change.value), interval, error, p: tTest(change) };
+}
+
+function summarise(gains: readonly number[]): Pick<Comparison, 'difference' | 'items' | 'gained' | 'lost'> {
+  const [gained, lost] = [gains.filter((gain) => gain > 0), gains.filter((gain) => gain < 0)];
+  return { difference: mean(gains), items: gains.length, gained: gained.length, lost: lost.length };
+}
+
+/** Two totals are taken as independent, which is conservative. Errors of 0 say nothing of the noise, so give no test. */
+export function compareTotals(before: Total, after: Total, isRatio: boolean): Comparison | undefined {
+  const value = isRatio ? Math.log(after.value / before.value) : after.value - before.value;
+  const error = Math.hypot(...[before, after].map((own) => own.error / (isRatio ? own.value : 1)));
+  if (!(error > 0 && Number.isFinite(value / error))) return undefined;
+  return { ...tComparison({ value, error, freedom: Infinity }, isRatio), items: 0, gained: 0, lost: 0 };
+}
+
+function compareDocuments(before: readonly ItemScore[], after: readonly ItemScore[], inBits: boolean): Comparison {
   const [old, now] = [lossesOf(before), lossesOf(after)];
   const rises = now.map((loss, index) => (Math.abs(loss - old[index]!) < ROUND_OFF ? 0 : loss - old[index]!));
-  const logRatio = inBits
-    ? jackknife(now, old, (top, bottom) => Math.log(top / bottom))
-    : jackknife(
-        rises,
-        after.map(({ tokens }) => tokens!),
-        (rise, tokens) => rise / tokens,
-      );
-  const percent = (log: number): number => 100 * Math.expm1(log);
-  return {
-    difference: percent(logRatio.value),
-    interval: tInterval(logRatio).map(percent) as Interval,
-    error: 100 * logRatio.error,
-    p: tTest(logRatio),
-    gained: rises.filter((rise) => rise < 0).length,
-    lost: rises.filter((rise) => rise > 0).length,
-  };
+  const { gained, lost, items } = summarise(rises.map((rise) => -rise));
+  const logRatio = inBits ? jackknife(now, old, (a, b) => Math.log(a / b)) : lossPer('tokens', after, rises);
+  return { ...tComparison(logRatio, true), gained, lost, items };
 }
 
-function compareValues(
-  differences: readonly number[],
-  clusters: number[] | undefined,
-  kind: 'right or wrong' | 'graded' | 'nats',
-): Comparison | undefined {
-  const items = differences.length;
-  const gained = differences.filter((value) => value > 0).length;
-  const lost = differences.filter((value) => value < 0).length;
-  const estimate = clusteredMean(differences, clusters);
-  const shared = { difference: estimate.value, items, gained, lost };
-  if (kind === 'right or wrong' && !clusters) {
-    const interval = inPoints(bonettPrice(gained, lost, items));
-    return { ...shared, interval, error: (interval[1] - interval[0]) / 2 / Z, p: midPMcNemar(gained, lost) };
-  }
-  if (estimate.freedom < 1) return undefined;
-  const own = { interval: tInterval(estimate), error: estimate.error };
-  if (kind === 'nats' || gained + lost >= ENOUGH_CHANGES) return { ...shared, ...own, p: tTest(estimate) };
-  // That few items changed, and by little, does not show that none would flip.
-  const reach = 100 * bonettPrice(0, 0, estimate.freedom + 1)[1];
-  const interval: Interval = [
-    Math.min(own.interval[0], estimate.value - reach),
-    Math.max(own.interval[1], estimate.value + reach),
-  ];
-  return { ...shared, interval, error: Math.max(own.error, reach / Z), p: tTest(estimate) };
+function compareBinary(gains: readonly number[]): Comparison {
+  const { difference, items, gained, lost } = summarise(gains);
+  const interval = inPoints(bonettPrice(gained, lost, items));
+  const error = (interval[1] - interval[0]) / 2 / Z;
+  return { difference, items, gained, lost, interval, error, p: midPMcNemar(gained, lost) };
 }
 
-/** With `inBits`, documents are compared in bits per byte. */
-export function compare(
-  { scores, clusters, isUnbounded, totals }: Sample,
-  from: number,
-  to: number,
-  inBits = false,
-): Comparison | undefined {
-  if (totals?.byStage[from] && totals.byStage[to]) {
+function compareGraded(gains: readonly number[], clusters: number[] | undefined): Comparison | undefined {
+  const change = clusteredMean(gains, clusters);
+  if (change.freedom < 1) return undefined;
+  const comparison = { ...summarise(gains), ...tComparison(change) };
+  if (comparison.gained + comparison.lost >= ENOUGH_CHANGES) return comparison;
+  // A few small changes do not show that no item would flip, so the interval is at least that of unchanged binary items.
+  const reach = 100 * bonettPrice(0, 0, change.freedom + 1)[1];
+  const [low, high] = comparison.interval;
+  const interval: Interval = [Math.min(low, change.value - reach), Math.max(high, change.value + reach)];
+  return { ...comparison, interval, error: Math.max(change.error, reach / Z) };
+}
+
+/** Tests the change between two stages in the way that fits the scores. `inBits` compares documents in bits per byte. */
+export function compare(sample: Sample, from: number, to: number, inBits = false): Comparison | undefined {
+  const { scores, clusters, isUnbounded, totals } = sample;
+  if (totals?.byStage[from] && totals.byStage[to])
     return compareTotals(totals.byStage[from], totals.byStage[to], totals.isRatio);
-  }
   const [before, after] = [scores[from], scores[to]];
   if (!before?.length || !after) return undefined;
-  if (isDocuments(before)) {
-    const compared = compareDocuments(before, after, inBits);
-    return compared && { ...compared, items: before.length };
-  }
-  const differences = after.map(({ score }, item) => score - before[item]!.score);
-  return compareValues(
-    differences,
-    clusters,
-    !isUnbounded && isRightOrWrong(before) && isRightOrWrong(after) ? 'right or wrong' : 'graded',
-  );
+  if (isDocuments(before)) return before.length > 1 ? compareDocuments(before, after, inBits) : undefined;
+  const gains = after.map(({ score }, item) => score - before[item]!.score);
+  const areBinary = !clusters && !isUnbounded && isBinary(before) && isBinary(after);
+  return areBinary ? compareBinary(gains) : compareGraded(gains, clusters);
 }
 
-/** By the lenient score, where the items have one. */
+/** Compares the lenient scores, if the items have them. */
 export function compareLenient(sample: Sample, from: number, to: number): Comparison | undefined {
   const pair = [sample.scores[from], sample.scores[to]];
   if (!pair.every((items) => items?.every(({ lenient }) => lenient !== undefined))) return undefined;
@@ -177,17 +157,17 @@ export function compareLenient(sample: Sample, from: number, to: number): Compar
   return compare({ ...sample, scores }, 0, 1);
 }
 
-/** Whether the lenient score of some item moved otherwise than its strict one. If none did, they are one test. */
-export function movesApart({ scores }: Sample, from: number, to: number): boolean {
-  const forgiven = ({ score, lenient = score }: ItemScore): number => lenient - score;
-  return scores[to]?.some((item, index) => forgiven(item) !== forgiven(scores[from]![index]!)) ?? false;
+/** Whether some item's lenient score changed by another amount than its strict score. If not, one test serves both. */
+export function lenientDiverges({ scores }: Sample, from: number, to: number): boolean {
+  const gap = ({ score, lenient = score }: ItemScore): number => lenient - score;
+  return scores[to]?.some((item, index) => gap(item) !== gap(scores[from]![index]!)) ?? false;
 }
 
-/** A lone document has a difference and no test. */
-export type Rest = Comparison | { difference: number; p?: undefined };
+/** A single document gives a difference and no test. */
+export type Difference = Comparison | { difference: number; p?: undefined };
 
-/** Documents without their first tokens, which nothing but the start of a text foretells. */
-export function compareRests({ scores }: Sample, from: number, to: number, inBits: boolean): Rest | undefined {
+/** Compares the rest of each document after its first token, whose probability depends on the start token alone. */
+export function compareRests({ scores }: Sample, from: number, to: number, inBits: boolean): Difference | undefined {
   const pair = [scores[from], scores[to]];
   if (!pair.every((items) => items?.every(({ firstToken }) => firstToken !== undefined))) return undefined;
   const [before, after] = pair.map((documents) =>
@@ -200,16 +180,16 @@ export function compareRests({ scores }: Sample, from: number, to: number, inBit
   return { difference: 100 * (inBits ? now / old - 1 : Math.expm1((now - old) / after[0]!.tokens!)) };
 }
 
-/** A change in perplexity must show with and without the first tokens, so the weaker evidence counts. */
-export function jointP({ p, difference }: Comparison, rest: Rest | undefined): number {
+/** A change in perplexity must show both with and without the first tokens, so the larger p-value counts. */
+export function jointP({ p, difference }: Comparison, rest: Difference | undefined): number {
   if (rest?.p === undefined) return p;
   return rest.difference * difference > 0 ? Math.max(p, rest.p) : 1;
 }
 
-/** The log-likelihood of the right choice, in nats. */
+/** Compares the log-likelihood of the right choice, in nats. */
 export function compareLikelihoods({ scores, clusters }: Sample, from: number, to: number): Comparison | undefined {
-  const differences = scores[to]?.map(({ right }, item) => right! - (scores[from]?.[item]!.right ?? NaN)) ?? [];
-  return differences.some(Boolean) && differences.every(Number.isFinite)
-    ? compareValues(differences, clusters, 'nats')
-    : undefined;
+  const gains = scores[to]?.map(({ right }, item) => right! - (scores[from]?.[item]!.right ?? NaN)) ?? [];
+  if (!gains.some(Boolean) || !gains.every(Number.isFinite)) return undefined;
+  const change = clusteredMean(gains, clusters);
+  return change.freedom < 1 ? undefined : { ...summarise(gains), ...tComparison(change) };
 }

@@ -5,13 +5,13 @@ import type { Result } from '../../result/result';
 import { itemScores } from '../../result/scores';
 import { OUTLINE_COLUMN, outlineOf } from './outline';
 
-/** The mark at the start tells a spreadsheet that this is UTF-8. */
+/** The byte order mark tells a spreadsheet that the file is UTF-8. */
 const csv = (rows: unknown[][]): string => `\uFEFF${Papa.unparse(rows, { escapeFormulae: /^[=+\-@\t\r]/ })}\r\n`;
 
-/** A last column, whose first cell lets the file be read back as the same matrix. */
+/** Adds a last column whose first cell holds the outline, so that the file can be read back as the same matrix. */
 function withOutline(report: Report, rows: unknown[][]): string {
   const outline = outlineOf(report);
-  // The cells hold perplexities, which cannot be compared where the stages have different tokens.
+  // The file holds perplexities and no bits per byte, so stages with different tokens are marked as not comparable.
   const tasks = outline.tasks.map((entry, task) => {
     const setups = report.cells.map((row) => ({ tokens: String(row[task]!.perplexity?.tokens) }));
     return report.tokensDiffer[task] ? { ...entry, scorer: 'perplexity', setups } : entry;
@@ -21,64 +21,35 @@ function withOutline(report: Report, rows: unknown[][]): string {
 }
 
 export function matrixCsv(report: Report): string {
-  const { stages, tasks } = report.study;
-  const metrics = (...values: unknown[]): unknown[] => (hasMetrics(report) ? values : []);
+  const { study, scores, average, forgetting } = report;
+  const metrics = Object.entries(hasMetrics(report) ? { A_t: average, F_t: forgetting } : {});
   return withOutline(report, [
-    ['stage', ...tasks.map(({ name }) => name), ...metrics('A_t', 'F_t')],
-    ...stages.map(({ name }, stage) => [
-      name,
-      ...report.scores[stage]!,
-      ...metrics(report.average[stage], report.forgetting[stage]),
-    ]),
+    ['stage', ...study.tasks.map(({ name }) => name), ...metrics.map(([name]) => name)],
+    ...study.stages.map(({ name }, stage) => [name, ...scores[stage]!, ...metrics.map(([, values]) => values[stage])]),
   ]);
 }
 
 export function cellsCsv(report: Report): string {
   const { study, cells, scores, evidence } = report;
-  const rows = study.stages.flatMap((stage, row) =>
-    study.tasks.map((task, column) => {
-      const [{ total, lenient, interval = [null, null] }, step] = [cells[row]![column]!, evidence?.steps[row]![column]];
-      const change = [step?.difference, step?.interval[0], step?.interval[1], step?.adjustedP];
-      return [
-        stage.name,
-        task.name,
-        stage.learned.includes(task.name),
-        total,
-        scores[row]![column],
-        ...interval,
-        ...change,
-        scores[row]![column] === null ? null : lenient,
-      ];
+  const records = study.stages.flatMap(({ name: stage, learned }, row) =>
+    study.tasks.map(({ name: task }, column) => {
+      const [cell, score, step] = [cells[row]![column]!, scores[row]![column], evidence?.steps[row]![column]];
+      const [low, high] = cell.interval ?? [];
+      const change = { change: step?.difference, change_low: step?.interval[0], change_high: step?.interval[1] };
+      const own = { stage, task, learned: learned.includes(task), items: cell.total, score, low, high };
+      return { ...own, ...change, adjusted_p: step?.adjustedP, lenient: score === null ? null : cell.lenient };
     }),
   );
-  return withOutline(report, [
-    [
-      'stage',
-      'task',
-      'learned',
-      'items',
-      'score',
-      'low',
-      'high',
-      'change',
-      'change_low',
-      'change_high',
-      'adjusted_p',
-      'lenient',
-    ],
-    ...rows,
-  ]);
+  return withOutline(report, [Object.keys(records[0]!), ...records.map(Object.values)]);
 }
 
 export function itemsCsv(result: Result): string {
   const { stages, tasks } = result.study;
   const rows = itemScores(result).flatMap((row, stage) =>
     row.flatMap((items, task) =>
-      items.flatMap((item) =>
-        item
-          ? [[stages[stage]!.name, tasks[task]!.name, item.id, item.score, item.lenient, item.right, item.text]]
-          : [],
-      ),
+      items
+        .filter((item) => item !== null)
+        .map((own) => [stages[stage]!.name, tasks[task]!.name, own.id, own.score, own.lenient, own.right, own.text]),
     ),
   );
   return csv([['stage', 'task', 'item', 'score', 'lenient', 'right_log_likelihood', 'answer'], ...rows]);

@@ -1,4 +1,4 @@
-/** Users' text stays text. */
+/** Escapes names and answers, so that none is read as markup in an export. */
 
 const oneLine = (text: string): string => text.replace(/[\p{Cc}\u2028\u2029]+/gu, ' ');
 
@@ -7,28 +7,23 @@ export const escapeMarkup = (text: string): string =>
 
 export const escapeMarkdown = (text: string): string => oneLine(text).replace(/[\\`*_[\]<>|&~$#]/g, '\\$&');
 
-const LATEX_NAMES: Record<string, string> = {
-  '\\': 'textbackslash',
-  '^': 'textasciicircum',
-  '~': 'textasciitilde',
-  '<': 'textless',
-  '>': 'textgreater',
-  '|': 'textbar',
-};
 const LATEX_SIGNS: Record<string, string> = {
+  '\\': '\\textbackslash{}',
+  '^': '\\textasciicircum{}',
+  '~': '\\textasciitilde{}',
+  '<': '\\textless{}',
+  '>': '\\textgreater{}',
+  '|': '\\textbar{}',
   '−': '$-$',
   '–': '--',
   '±': '$\\pm$',
   '÷': '$\\div$',
   '→': '$\\to$',
   '"': "''",
+  // At the start of a row, these two would be read as a part of the line break before it.
+  '[': '{[}',
+  '*': '{*}',
 };
 
-export function escapeLatex(text: string): string {
-  // A row that opens with a bracket or a star would be read as a part of the line break before it.
-  return oneLine(text).replace(/[\\^~<>|&%$#_{}−–±÷→"[*]/g, (mark) =>
-    LATEX_NAMES[mark]
-      ? `\\${LATEX_NAMES[mark]}{}`
-      : (LATEX_SIGNS[mark] ?? ('[*'.includes(mark) ? `{${mark}}` : `\\${mark}`)),
-  );
-}
+export const escapeLatex = (text: string): string =>
+  oneLine(text).replace(/[\\^~<>|&%$#_{}−–±÷→"[*]/g, (mark) => LATEX_SIGNS[mark] ?? `\\${mark}`);

@@ -1,4 +1,4 @@
-/** A study or a matrix in an address's fragment, which a browser sends to no server. */
+/** Packs a study or a matrix into the fragment of a URL, which a browser sends to no server. */
 import * as v from 'valibot';
 import { BENCHMARK_NAMES } from '../../benchmarks/benchmarks';
 import { InputError } from '../../common/errors';
@@ -9,28 +9,22 @@ import { checkStudy } from '../../study/parse';
 import { isPerplexity, type Study } from '../../study/study';
 import { outlinedResult, outlineOf, OutlineSchema } from './outline';
 
-const LARGEST_BYTES = 2e6;
+/** A short link could inflate to gigabytes, so reading stops after this many characters. */
+const LONGEST_JSON = 2e6;
 
 async function packed(value: unknown): Promise<string> {
   const stream = new Blob([JSON.stringify(value)]).stream().pipeThrough(new CompressionStream('deflate'));
   const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
-  return btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(''))
-    .replaceAll('+', '-')
-    .replaceAll('/', '_')
-    .replace(/=+$/, '');
+  const base64 = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(''));
+  return base64.replaceAll('+', '-').replaceAll('/', '_').replace(/=+$/, '');
 }
 
 async function unpacked(text: string): Promise<unknown> {
-  const bytes = Uint8Array.from(atob(text.replaceAll('-', '+').replaceAll('_', '/')), (character) =>
-    character.charCodeAt(0),
-  );
-  const reader = new Blob([bytes])
-    .stream()
-    .pipeThrough(new DecompressionStream('deflate'))
-    .pipeThrough(new TextDecoderStream())
-    .getReader();
+  const bytes = Uint8Array.from(atob(text.replaceAll('-', '+').replaceAll('_', '/')), (byte) => byte.charCodeAt(0));
+  const inflated = new Blob([bytes]).stream().pipeThrough(new DecompressionStream('deflate'));
+  const reader = inflated.pipeThrough(new TextDecoderStream()).getReader();
   let json = '';
-  for (let part = await reader.read(); !part.done && json.length < LARGEST_BYTES; part = await reader.read())
+  for (let part = await reader.read(); !part.done && json.length < LONGEST_JSON; part = await reader.read())
     json += part.value;
   return JSON.parse(json);
 }
@@ -44,10 +38,7 @@ export async function matrixFragment(report: Report): Promise<string> {
     return score && Number((isPerplexity(tasks[task]!) ? valueAt(report, stage, task)! : score).toPrecision(6));
   };
   const outline = outlineOf(report);
-  const filled = outline.tasks.map((entry, task) => ({
-    ...entry,
-    totals: stages.map((_, stage) => totalAt(stage, task)),
-  }));
+  const filled = outline.tasks.map((own, task) => ({ ...own, totals: stages.map((_, at) => totalAt(at, task)) }));
   return `#matrix/${await packed({ ...outline, tasks: filled })}`;
 }
 
@@ -58,7 +49,6 @@ export async function openFragment(fragment: string): Promise<{ study: Study } |
   };
   const value = await unpacked(text).catch(damaged);
   if (kind === 'study') return { study: checkStudy(value, 'The link', BENCHMARK_NAMES) };
-  return {
-    result: v.is(OutlineSchema, value) ? outlinedResult(value, 'The link', 'This matrix came in a link.') : damaged(),
-  };
+  if (!v.is(OutlineSchema, value)) return damaged();
+  return { result: outlinedResult(value, 'The link', 'This matrix came in a link.') };
 }

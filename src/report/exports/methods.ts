@@ -1,4 +1,4 @@
-/** A paragraph for a paper, with every setting that decides a number. */
+/** The methods paragraph for a paper. It names every setting that affects a number. */
 import { BENCHMARKS } from '../../benchmarks/benchmarks';
 import { reservations } from '../verdicts/caveats';
 import { PEAK_RULE_WORDS } from '../../metrics/continual';
@@ -10,10 +10,10 @@ import { parentOf } from '../../study/sequences';
 import { DEFAULT_MERGE_WEIGHT, DEFAULT_WINDOW, isPerplexity } from '../../study/study';
 import { capitalised, count, languageName, list, quotedList } from '../../common/words';
 
-const ROUNDINGS = {
-  f32: 'unrounded float32 weights',
-  q8: 'weights rounded to 8 bits in blocks of 32',
-  q4: 'weights rounded to 4 bits in blocks of 32 (8 for the embedding and the head)',
+const QUANTIZATIONS = {
+  f32: 'unquantized float32 weights',
+  q8: 'weights quantized to 8 bits in blocks of 32',
+  q4: 'weights quantized to 4 bits in blocks of 32 (8 for the embedding and the head)',
 };
 
 const clauses = (...parts: (string | false | 0 | undefined)[]): string => parts.filter(Boolean).join(', ');
@@ -32,13 +32,14 @@ function stageWords({ study, provenance }: Result, stage: number): string {
 }
 
 function taskWords(result: Result, report: Report, task: number): string {
-  const [entry, { data, shotData, shots, split, scorer, isChat, window }] = [
-    result.study.tasks[task]!,
-    result.provenance.tasks[task]!,
-  ];
+  const entry = result.study.tasks[task]!;
+  const { data, shotData, shots, split, scorer, isChat, window } = result.provenance.tasks[task]!;
   const [items, request] = [itemCount(report, task), result.tasks[task]!.items[0]?.requests[0]];
   const size =
     items < data.rows ? `${items.toLocaleString('en')} of the ${count(data.rows, 'row')}` : count(items, 'item');
+  const template = result.tasks[task]!.otherPrompts
+    ? "each stage's own chat template, where it has one"
+    : 'the chat template';
   return `"${entry.name}" (${clauses(
     data.name && BENCHMARKS[entry.benchmark]?.title,
     entry.language && languageName(entry.language),
@@ -48,10 +49,7 @@ function taskWords(result: Result, report: Report, task: number): string {
     !isPerplexity(entry) &&
       (shots > 0 || !result.provenance.stages[0]!.isImported) &&
       count(shots, 'shot') + (shots > 0 && shotData ? ` from ${shotData.name}` : ''),
-    isChat &&
-      (result.tasks[task]!.otherPrompts
-        ? "in each stage's own chat template, where it has one"
-        : 'in the chat template'),
+    isChat && `in ${template}`,
     request?.kind === 'generation' && request.maxTokens > 0 && `greedy answers of at most ${request.maxTokens} tokens`,
     `scored by ${scorer ?? measureName(report, task)}`,
   )})`;
@@ -59,13 +57,8 @@ function taskWords(result: Result, report: Report, task: number): string {
 
 export function methodsOf(result: Result, report: Report): string {
   const { study, provenance, control } = result;
-  const devices = [
-    ...new Set(
-      provenance.stages.flatMap((stage) =>
-        stage.devices.map((device) => `${device.runtime} with ${describeDevice(device)}`),
-      ),
-    ),
-  ];
+  const used = provenance.stages.flatMap((stage) => stage.devices);
+  const devices = [...new Set(used.map((device) => `${device.runtime} with ${describeDevice(device)}`))];
   const hasModel = !isAllImported(provenance);
   const hasImages = hasModel && result.tasks.some(({ items }) => items[0]?.image !== undefined);
   const hasErrors = provenance.tasks.some(({ errors }) => errors);
@@ -74,7 +67,7 @@ export function methodsOf(result: Result, report: Report): string {
     `We compared ${count(study.stages.length, 'stage')} with Ebbline ${provenance.versions.ebbline}: ${study.stages.map((_, stage) => stageWords(result, stage)).join('; ')}.`,
     `The tasks were ${study.tasks.map((_, task) => taskWords(result, report, task)).join('; ')}.`,
     hasModel
-      ? `The models ran with ${ROUNDINGS[study.precision]} and float32 activations${devices.length > 0 ? `, on ${list(devices)}` : ''}.`
+      ? `The models ran with ${QUANTIZATIONS[study.precision]} and float32 activations${devices.length > 0 ? `, on ${list(devices)}` : ''}.`
       : 'No model was run: the answers or scores come from the files named.',
     provenance.tasks.some(({ data }, task) => itemCount(report, task) < data.rows) &&
       (study.limit !== undefined || study.tasks.some(({ limit }) => limit)) &&
@@ -99,7 +92,7 @@ export function methodsOf(result: Result, report: Report): string {
       'A change in perplexity counts only if it also shows without each text’s first token.',
     ...report.gaps,
     ...reservations(report).map((clause) => `${capitalised(clause)}.`),
-    control && `A part of the sample was repeated at ${control.precision} as a control for rounding.`,
+    control && `A part of the sample was repeated at ${control.precision} as a control for quantization.`,
   ];
   return sentences.filter(Boolean).join(' ');
 }

@@ -1,7 +1,6 @@
-/** A report without its items: all that a link or a CSV file must carry for its scores to give the same matrix again. */
+/** The outline is what a link or a CSV file carries beside the scores, so that they give the same matrix again. */
 import * as v from 'valibot';
-import type { Report } from '../report';
-import { measureName } from '../wording';
+import { bareResult } from '../../result/bare-result';
 import type { Result } from '../../result/result';
 import { checkStudy } from '../../study/parse';
 import {
@@ -13,11 +12,12 @@ import {
   PEAK_RULES,
   titleOf,
 } from '../../study/study';
-import { bareResult } from '../../result/bare-result';
+import type { Report } from '../report';
+import { measureName } from '../wording';
 
 const Numbers = v.optional(v.array(v.nullable(v.number())));
 
-/** The heading under which a CSV file holds it. */
+/** The CSV column that holds the outline. */
 export const OUTLINE_COLUMN = 'ebbline';
 
 export const OutlineSchema = v.object({
@@ -46,46 +46,26 @@ export const OutlineSchema = v.object({
 export type Outline = v.InferOutput<typeof OutlineSchema>;
 
 export function outlineOf(report: Report): Outline {
-  const { stages, tasks, peak, transfer } = report.study;
-  return {
-    title: titleOf(report.study),
-    peak,
-    transfer,
-    stages: stages.map(({ name, after, learned }, stage) => ({
-      name,
-      after,
-      learned,
-      rounding: report.stages[stage]!.rounding,
-    })),
-    tasks: tasks.map((entry, task) => {
-      const {
-        scorer = measureName(report, task).replace(/^normalized | ↓$/g, ''),
-        isPart,
-        errors,
-        setups,
-      } = report.tasks[task]!;
-      const isLower = (isLowerBetter(entry) && !isPerplexity(entry)) || undefined;
-      const { name } = entry;
-      return {
-        name,
-        isPerplexity: isPerplexity(entry),
-        isLowerBetter: isLower,
-        isPart,
-        language: languageOf(entry),
-        scorer,
-        errors,
-        setups,
-      };
-    }),
-  };
+  const { study } = report;
+  const stages = study.stages.map(({ name, after, learned }, stage) => {
+    return { name, after, learned, rounding: report.stages[stage]!.rounding };
+  });
+  const tasks = study.tasks.map((entry, task) => ({
+    name: entry.name,
+    isPerplexity: isPerplexity(entry),
+    isLowerBetter: (isLowerBetter(entry) && !isPerplexity(entry)) || undefined,
+    isPart: report.tasks[task]!.isPart,
+    language: languageOf(entry),
+    scorer: report.tasks[task]!.scorer ?? measureName(report, task).replace(/^normalized | ↓$/g, ''),
+    errors: report.tasks[task]!.errors,
+    setups: report.tasks[task]!.setups,
+  }));
+  return { title: titleOf(study), peak: study.peak, transfer: study.transfer, stages, tasks };
 }
 
-/** `label` names where it came from, in a message. */
-export function outlinedResult(
-  { title, peak, transfer, stages, tasks }: Outline,
-  label: string,
-  reading: string,
-): Result {
+/** `label` names the outline's source in an error message, and `reading` is a sentence on that source for the report. */
+export function outlinedResult(outline: Outline, label: string, reading: string): Result {
+  const { title, peak, transfer, stages, tasks } = outline;
   const result = bareResult({
     title,
     stages: stages.map((stage) => ({ ...stage, files: [], outputs: {} })),
@@ -93,12 +73,8 @@ export function outlinedResult(
     reading: [reading],
     notices: [],
   });
-  const study = {
-    ...result.study,
-    peak,
-    transfer,
-    tasks: result.study.tasks.map((task, index) => ({ ...task, language: tasks[index]!.language })),
-  };
+  result.study.tasks.forEach((task, position) => (task.language = tasks[position]!.language));
   result.provenance.stages.forEach((stage, position) => (stage.rounding = stages[position]!.rounding));
-  return { ...result, study: checkStudy(study, label, [IMPORTED, IMPORTED_LOWER, 'perplexity']) };
+  const study = checkStudy({ ...result.study, peak, transfer }, label, [IMPORTED, IMPORTED_LOWER, 'perplexity']);
+  return { ...result, study };
 }

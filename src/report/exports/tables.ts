@@ -1,117 +1,93 @@
-/** The report's tables for a model card, a paper and a page. */
-import { forgettingNote, reservations } from '../verdicts/caveats';
-import { PEAK_RULE_WORDS } from '../../metrics/continual';
-import { hasMetrics, type Report } from '../report';
-import { lenientTasks } from '../verdicts/story';
-import { transferColumns } from '../transfer-table';
-import { finalValueAt, formatInterval, formatValue, lenientAt, measureName, measureOf } from '../wording';
-import { titleOf } from '../../study/study';
+/** The report's tables as Markdown for a model card, LaTeX for a paper, and HTML. */
 import { capitalised } from '../../common/words';
+import { PEAK_RULE_WORDS } from '../../metrics/continual';
+import { titleOf } from '../../study/study';
+import { hasMetrics, type Report } from '../report';
+import { transferColumns, type Column } from '../transfer-table';
+import { forgettingNote, reservations } from '../verdicts/caveats';
+import { lenientTasks } from '../verdicts/verdicts';
+import { finalValueAt, formatAt, formatInterval, formatValue, lenientAt, measureName } from '../wording';
 import { escapeLatex, escapeMarkdown, escapeMarkup } from './escape';
 
-interface Entry {
-  text: string;
-  aside?: string;
-  isBold?: boolean;
-}
-
 interface Table {
-  /** The first is the heading. */
-  rows: Entry[][];
+  columns: (Column & { isBold?: boolean[] })[];
   note: string;
 }
 
+/** Writes one cell in a format. */
+type Writer = (text: string, aside?: string, isBold?: boolean) => string;
+
 function matrixTable(report: Report): Table {
   const { stages, tasks, peak } = report.study;
-  const metrics = hasMetrics(report)
-    ? ([
-        ['A_t', report.average],
-        ['F_t', report.forgetting],
-      ] as const)
-    : [];
   const forgiven = lenientTasks(report);
-  const heading = [
-    { text: 'Stage' },
-    ...tasks.flatMap(({ name }, task) => [
-      { text: name, aside: measureName(report, task) },
-      ...(forgiven.includes(task) ? [{ text: name, aside: 'lenient' }] : []),
-    ]),
-    ...metrics.map(([text]) => ({ text })),
-  ];
-  const rows = stages.map(({ name, learned }, stage): Entry[] => [
-    { text: name },
-    ...tasks.flatMap((entry, task) => [
-      {
-        text: formatValue(finalValueAt(report, stage, task), measureOf(report, task)),
-        aside: formatInterval(report, stage, task),
-        isBold: learned.includes(entry.name),
-      },
-      ...(forgiven.includes(task)
-        ? [{ text: formatValue(lenientAt(report, stage, task), measureOf(report, task)) }]
-        : []),
-    ]),
-    ...metrics.map(([, values]) => ({ text: formatValue(values[stage]) })),
-  ]);
+  const columns: Table['columns'] = tasks.flatMap(({ name }, task) => {
+    const strict = {
+      title: name,
+      hint: measureName(report, task),
+      values: stages.map((_, stage) => formatAt(report, stage, task, finalValueAt)),
+      asides: stages.map((_, stage) => formatInterval(report, stage, task)),
+      isBold: stages.map(({ learned }) => learned.includes(name)),
+    };
+    if (!forgiven.includes(task)) return strict;
+    const values = stages.map((_, stage) => formatAt(report, stage, task, lenientAt));
+    return [strict, { title: name, hint: 'lenient', values }];
+  });
+  for (const [title, values] of Object.entries(
+    hasMetrics(report) ? { A_t: report.average, F_t: report.forgetting } : {},
+  ))
+    columns.push({ title, hint: '', values: values.map((value) => formatValue(value)) });
+  const hasIntervals = report.cells.flat().some(({ interval }) => interval);
   const notes = [
     'Bold: learned at that stage.',
-    report.cells.flat().some(({ interval }) => interval)
-      ? 'In brackets: 95% intervals.'
-      : 'The scores have no error bars.',
-    ...(metrics.length > 0 ? [`F_t takes the ${PEAK_RULE_WORDS[peak]}.`, forgettingNote(report)] : []),
+    hasIntervals ? 'In brackets: 95% intervals.' : 'The scores have no error bars.',
+    ...(hasMetrics(report) ? [`F_t takes the ${PEAK_RULE_WORDS[peak]}.`, forgettingNote(report)] : []),
     ...reservations(report).map((clause) => `${capitalised(clause)}.`),
   ];
-  return { rows: [heading, ...rows], note: notes.filter(Boolean).join(' ') };
+  return { columns, note: notes.filter(Boolean).join(' ') };
 }
 
 function transferTable(report: Report): Table {
-  const columns = transferColumns(report);
-  return {
-    rows: [
-      [{ text: 'Stage' }, ...columns.map(({ title, hint }) => ({ text: title, aside: hint }))],
-      ...report.study.stages.map(({ name }, stage) => [
-        { text: name },
-        ...columns.map(({ values }) => ({ text: values[stage]! })),
-      ]),
-    ],
-    note: 'Changes are from the first stage.',
-  };
+  const columns = transferColumns(report).map((column) => ({ ...column, asides: [] }));
+  return { columns, note: 'Changes are from the first stage.' };
 }
 
-const tablesOf = (report: Report): Table[] => [
-  ...(report.transfer ? [transferTable(report)] : []),
-  matrixTable(report),
-];
+function tablesOf(report: Report, write: Writer): { heading: string[]; rows: string[][]; note: string }[] {
+  return [...(report.transfer ? [transferTable(report)] : []), matrixTable(report)].map(({ columns, note }) => ({
+    heading: ['Stage', ...columns.map(({ title, hint }) => write(title, hint))],
+    rows: report.study.stages.map(({ name }, stage) => [
+      write(name),
+      ...columns.map(({ values, asides, isBold }) => write(values[stage]!, asides?.[stage], isBold?.[stage])),
+    ]),
+    note,
+  }));
+}
 
 export function markdownTables(report: Report): string {
-  const cell = ({ text, aside, isBold }: Entry): string =>
+  const write: Writer = (text, aside, isBold) =>
     (isBold ? `**${escapeMarkdown(text)}**` : escapeMarkdown(text)) + (aside ? ` (${escapeMarkdown(aside)})` : '');
-  const line = (cells: readonly string[]): string => `| ${cells.join(' | ')} |`;
-  const tables = tablesOf(report).map(({ rows: [heading, ...rows], note }) =>
-    [
-      line(heading!.map(cell)),
-      line(heading!.map((_, column) => (column ? '---:' : ':---'))),
-      ...rows.map((row) => line(row.map(cell))),
-      '',
-      escapeMarkdown(note),
-    ].join('\n'),
-  );
-  return `${tables.join('\n\n')}\n`;
+  const tables = tablesOf(report, write).map(({ heading, rows, note }) => {
+    const alignment = heading.map((_, column) => (column ? '---:' : ':---'));
+    const lines = [heading, alignment, ...rows].map((cells) => `| ${cells.join(' | ')} |\n`);
+    return `${lines.join('')}\n${escapeMarkdown(note)}\n`;
+  });
+  return tables.join('\n');
 }
 
 export function latexTables(report: Report): string {
+  // A_t and F_t are set in math mode.
   const words = (text: string): string =>
     escapeLatex(text).replace(/^([AF])\\_t$|(?<= )([AF])\\_t(?= )/g, '$$$1$2_t$$');
-  const cell = ({ text, aside, isBold }: Entry): string =>
+  const write: Writer = (text, aside, isBold) =>
     (isBold ? `\\textbf{${words(text)}}` : words(text)) + (aside ? ` {\\scriptsize(${words(aside)})}` : '');
-  const line = (row: readonly Entry[]): string => `    ${row.map(cell).join(' & ')} \\\\`;
-  const tables = tablesOf(report).map(({ rows: [heading, ...rows], note }) =>
+  const line = (cells: readonly string[]): string => `    ${cells.join(' & ')} \\\\`;
+  const tables = tablesOf(report, write).map(({ heading, rows, note }) =>
     [
       '\\begin{table}',
       '  \\centering',
       `  \\caption{${words(`${titleOf(report.study)}. ${note}`)}}`,
-      `  \\begin{tabular}{l${'r'.repeat(heading!.length - 1)}}`,
+      `  \\begin{tabular}{l${'r'.repeat(heading.length - 1)}}`,
       '    \\toprule',
-      line(heading!),
+      line(heading),
       '    \\midrule',
       ...rows.map(line),
       '    \\bottomrule',
@@ -123,14 +99,14 @@ export function latexTables(report: Report): string {
 }
 
 export function htmlTables(report: Report): string {
-  const cell = (tag: string, { text, aside, isBold }: Entry): string =>
-    `<${tag}>${isBold ? `<b>${escapeMarkup(text)}</b>` : escapeMarkup(text)}${aside ? `<small>(${escapeMarkup(aside)})</small>` : ''}</${tag}>`;
-  const line = (row: readonly Entry[], position: number): string =>
-    `<tr>${row.map((entry, column) => cell(position && column ? 'td' : 'th', entry)).join('')}</tr>`;
-  return tablesOf(report)
-    .map(
-      ({ rows, note }) =>
-        `<div class="wide"><table>${rows.map(line).join('\n')}</table></div><p class="note">${escapeMarkup(note)}</p>`,
-    )
-    .join('\n');
+  const write: Writer = (text, aside, isBold) =>
+    (isBold ? `<b>${escapeMarkup(text)}</b>` : escapeMarkup(text)) +
+    (aside ? `<small>(${escapeMarkup(aside)})</small>` : '');
+  const line = (cells: readonly string[], row: number): string =>
+    `<tr>${cells.map((cell, column) => (row && column ? `<td>${cell}</td>` : `<th>${cell}</th>`)).join('')}</tr>`;
+  const tables = tablesOf(report, write).map(({ heading, rows, note }) => {
+    const table = `<table>${[heading, ...rows].map(line).join('\n')}</table>`;
+    return `<div class="wide">${table}</div><p class="note">${escapeMarkup(note)}</p>`;
+  });
+  return tables.join('\n');
 }

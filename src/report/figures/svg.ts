@@ -1,15 +1,14 @@
-/** A figure as a file that stands by itself: on white, with its finding as the title. */
+/** Writes a figure as a standalone SVG file, on white and with its finding as the title. */
 import { escapeMarkup } from '../exports/escape';
-import type { Figure } from './figures';
-import { PAPER } from './style';
+import { PAPER, type Figure } from './figure';
 
-/** Enough for print at the width of a page. */
+/** This gives enough pixels to print a figure at the width of a page. */
 export const PNG_SCALE = 3;
 const WIDTH = 720;
 const PAD = 16;
 const LINE_HEIGHT = 18;
 
-/** The lines of a text, each of at most so many characters. */
+/** Breaks a text into lines of at most `length` characters. */
 const wrapped = (text: string, length: number): string[] =>
   text.match(new RegExp(`\\S.{0,${length - 1}}(?=\\s|$)|\\S{${length}}`, 'g')) ?? [];
 
@@ -21,7 +20,7 @@ export function figureSvg({ finding, title, hint, draw }: Figure, document: Docu
   ];
   const top = PAD + LINE_HEIGHT * heading.length;
   const height = Math.ceil(top + Number(plot.getAttribute('height')) + PAD);
-  // Its own style sheet and font are for a page.
+  // Plot's style sheet and font are meant for a web page.
   plot.querySelector('style')?.remove();
   for (const name of ['style', 'class', 'font-family', 'aria-label']) plot.removeAttribute(name);
   for (const [name, value] of Object.entries({ x: PAD, y: top, 'font-size': 12, overflow: 'visible' }))
@@ -34,7 +33,7 @@ export function figureSvg({ finding, title, hint, draw }: Figure, document: Docu
       ({ text, look }, line) =>
         `<text x="${PAD}" y="${PAD + 10 + LINE_HEIGHT * line}" ${look}>${escapeMarkup(text)}</text>`,
     ),
-    // HTML's name for this space is unknown to XML.
+    // XML does not know the entity &nbsp;.
     plot.outerHTML.replaceAll('&nbsp;', '&#160;'),
     '</svg>\n',
   ].join('\n');

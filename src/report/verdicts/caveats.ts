@@ -1,37 +1,36 @@
-/** What a figure or a table must add, so that it does not read as an all-clear beside a verdict. */
+/** What a figure or a table must add so that it does not contradict a verdict or hide a missing score. */
 import { quotedList } from '../../common/words';
-import { isRunUnalike, unscoredStages } from '../coverage';
-import { changeOf } from './finding';
-import type { Report } from '../report';
+import { isConfounded, taskNames, tasksWhere, type Report } from '../report';
+import { sizeOf } from './finding';
 import { briefly } from './sentences';
-import { toldLosses } from './story';
+import { reportedLosses, unscoredStages } from './verdicts';
 
 /** The loss that a summary shows at a stage, if it shows one there. */
 export type ShownLoss = (stage: number) => number | null | undefined;
 
 /**
- * The largest loss with a verdict of which the summary shows less than half, as a clause.
+ * A clause on the largest reported loss of which the summary shows less than half.
  * F_t leaves out perplexities, lenient scores and tasks that no earlier stage learned, and a gain cancels a loss in it.
  */
 export function hiddenLoss(report: Report, shownAt: ShownLoss): string | undefined {
-  const hidden = toldLosses(report).find(
-    (loss) => loss.verdict !== 'dipped' && (shownAt(loss.to) ?? 0) < Math.abs(changeOf(loss)) / 2,
+  const hidden = reportedLosses(report).find(
+    (loss) => loss.verdict !== 'dipped' && (shownAt(loss.to) ?? 0) < sizeOf(loss) / 2,
   );
   return hidden && briefly(report, hidden);
 }
 
-/** For the foot of a table that has F_t. */
+/** A footnote for a table that has F_t. */
 export function forgettingNote(report: Report): string | undefined {
   const hidden = hiddenLoss(report, (stage) => report.forgetting[stage] ?? Infinity);
   return hidden && `F_t does not show that ${hidden}.`;
 }
 
-/** Clauses on the stages and tasks that cannot be read like the others. */
+/** Clauses on the stages that lack scores, and on the tasks whose stages cannot be compared. */
 export function reservations(report: Report): string[] {
   const unscored = report.isRunning ? [] : unscoredStages(report);
-  const unalike = report.study.tasks.filter((_, task) => isRunUnalike(report, task)).map(({ name }) => name);
+  const confounded = tasksWhere(report, (task) => isConfounded(report, task));
   return [
     unscored.length > 0 && `scores are missing for ${quotedList(unscored, 3)}`,
-    unalike.length > 0 && `the stages were not run alike on ${quotedList(unalike, 3)}`,
+    confounded.length > 0 && `the stages were not run alike on ${taskNames(report, confounded, 3)}`,
   ].filter((clause) => clause !== false);
 }

@@ -1,19 +1,17 @@
-/** A cell against the same task at another stage. */
+/** The change in a task's score between two stages, as a cell of the matrix shows it. */
+import type { Comparison } from '../../metrics/statistics/samples';
 import { parentOf } from '../../study/sequences';
 import { isLowerBetter, isPerplexity } from '../../study/study';
-import { isComparable } from '../comparable';
-import type { Report } from '../report';
-import type { Comparison } from '../../metrics/statistics/samples';
+import { isComparable, type Report } from '../report';
 import { formatChange, valueAt } from '../wording';
 
-/** A change that is surely smaller than this is no change to speak of. */
+/** A task has held if the whole interval of its change lies within this margin. */
 export const MARGIN = { points: 3, percent: 1 };
 
 export interface Change {
-  /** A difference of scores, or else a change in per cent. */
   text: string;
   interval?: string;
-  /** Absent while the run lasts, and where nothing changed or noise or the setup may be the cause. */
+  /** Absent during a run, and if nothing changed or the cause may be noise or a different setup. */
   direction?: 'better' | 'worse';
 }
 
@@ -29,19 +27,19 @@ export const isLoss = ({ study }: Report, { task, difference }: { task: number; 
 export const formatChangeInterval = (report: Report, task: number, { interval }: Comparison): string =>
   interval.map((end) => formatChange(report, task, end).replace('±', '')).join(' to ');
 
-/** From the stage that it was trained from. */
+/** The change from the stage that this one was trained from. */
 export function changeAt(report: Report, stage: number, task: number): Change | undefined {
   const parent = parentOf(report.study.stages, stage);
   if (parent === undefined || [stage, parent].some((row) => report.scores[row]![task] === null)) return undefined;
   const difference = differenceBetween(report, parent, stage, task);
   const [text, test] = [formatChange(report, task, difference), report.evidence?.steps[stage]![task]];
   const change = { text, ...(test && { interval: formatChangeInterval(report, task, test) }) };
-  const isTold =
+  const isReal =
     test?.isReal ?? (!report.isRunning && !text.startsWith('±') && isComparable(report, parent, stage, task));
-  return isTold ? { ...change, direction: isLoss(report, { task, difference }) ? 'worse' : 'better' } : change;
+  return isReal ? { ...change, direction: isLoss(report, { task, difference }) ? 'worse' : 'better' } : change;
 }
 
-/** The same of the lenient score, where it is beyond noise and is not the strict score's change over again. */
+/** The same for the lenient score, if its change is significant and differs from that of the strict score. */
 export function lenientChangeAt(report: Report, stage: number, task: number): Change | undefined {
   const test = report.evidence?.steps[stage]![task]?.lenient;
   if (!test?.isReal) return undefined;

@@ -1,93 +1,30 @@
-/** What the items say of each change: whether it is beyond noise, and else how many more would tell. */
+/** Picks the pairs of stages to compare, tests each pair once, and keeps the findings that say something new. */
 import { groupBy } from '../../common/groups';
-import { parentOf } from '../../study/sequences';
-import { differenceBetween, MARGIN } from './change';
-import { bestOf, forgettingAt } from '../../metrics/continual';
-import { tested, testPairs, type PairTests, type Tested } from './families';
-import { estimatedLoss, judged, leadOf, realLoss, type Finding } from './finding';
-import { keyOf, questionsOf, type Pair, type Question } from './questions';
-import { matrixOf, type Report } from '../report';
+import { bestOf, forgettingAt, peakCandidates } from '../../metrics/continual';
+import { ALPHA, holm } from '../../metrics/statistics/inference';
 import { noiseFloor } from '../../metrics/statistics/noise-floor';
-import { compare, compareLenient, compareLikelihoods, type Sample } from '../../metrics/statistics/samples';
+import { compare, compareLenient, compareLikelihoods, compareRests } from '../../metrics/statistics/samples';
+import { jointP, lenientDiverges, type Comparison, type Sample } from '../../metrics/statistics/samples';
+import { parentOf, sequencesOf } from '../../study/sequences';
+import { isPerplexity, languageOf } from '../../study/study';
+import { isComparable, matrixOf, type Evidence, type Finding, type Pair, type Report, type Tested } from '../report';
+import { differenceBetween, MARGIN } from './change';
+import { estimatedLoss, judged, leadOf, realLoss, type PairTests, type Question } from './finding';
 
-export interface Evidence {
-  /** By stage and task: the change from the stage that it comes after. */
-  steps: ((Tested & Pick<PairTests, 'lenient'>) | null)[][];
-  /** By stage: what F_t stays below, 19 times in 20, where nothing changed. */
-  floors: (number | null)[];
-  findings: Finding[];
-  controlPrecision?: string;
-}
-
-export interface Control {
-  precision: string;
-  /** By task: the same items at both precisions. */
-  samples: { rounded: Sample; finer: Sample }[];
-}
+/**
+ * The two-sided level of each family of tests. The ends of the sequences have their own, so checkpoints between them
+ * cannot change their verdicts. Noise gives a false loss with at most half the sum of the first three levels.
+ */
+const LEVELS = { ends: ALPHA, retention: 0.02, between: 0.01, parts: ALPHA };
 
 const UNTESTED: PairTests = { correction: 1 };
 
-/** A verdict survives if its interval, moved by what the rounding did to the change, still excludes zero. */
-function controlled(report: Report, finding: Finding, control: Control | undefined): Finding['control'] {
-  const [{ task, from, to, isLenient }, test] = [finding, leadOf(finding)];
-  if (!control || !test?.isReal) return undefined;
-  const samples = control.samples[task]!;
-  const [rounded, finer] = [samples.rounded, samples.finer].map((one) =>
-    isLenient ? compareLenient(one, from, to) : compare(one, from, to, report.tokensDiffer[task]),
-  );
-  if (!rounded || !finer) return undefined;
-  const shift = finer.difference - rounded.difference;
-  const survives = test.interval.every((end) => Math.sign(end + shift) === Math.sign(test.difference));
-  return { items: finer.items, rounded: rounded.difference, finer: finer.difference, survives };
-}
+const keyOf = ({ task, from, to }: Pair): string => `${task} ${from} ${to}`;
 
-function lostToForm({ scores }: Sample, { from, to }: Pair): number | undefined {
-  if (scores[to]?.[0]?.lenient === undefined) return undefined;
-  return scores[to].filter(({ score, lenient = score }, item) => {
-    const before = scores[from]?.[item]!.score ?? NaN;
-    return score < before && lenient >= before;
-  }).length;
-}
-
-/** Of one task along one sequence. A peak or a step is picked from many, and is kept only if it adds a loss. */
-function findingsAlong(report: Report, questions: readonly Question[], tests: Map<string, PairTests>): Finding[] {
-  const judge = (question: Question): Finding => judged(report, question, tests.get(keyOf(question)) ?? UNTESTED);
-  const of = (role: Question['role']): Question[] => questions.filter((one) => one.role === role);
-  // With no error bars, the scores alone pick the peak and the steps that matter. That spares a long sequence most work.
-  const isBare = questions.every((one) => !tests.has(keyOf(one)));
-  const fall = ({ task, from, to }: Question): number =>
-    estimatedLoss(report, { task, from, to, difference: differenceBetween(report, from, to, task) });
-  const tried = [...of('peak'), ...of('retention')];
-  const [ends, peaks] = [
-    of('ends').map(judge),
-    (isBare && tried.length > 0 ? [tried[bestOf([...tried.keys()], (at) => fall(tried[at]!))!]!] : tried).map(judge),
-  ];
-  const highest = [realLoss, estimatedLoss].flatMap((lossOf) => {
-    const losses = peaks.map((peak) => lossOf(report, peak));
-    const best = bestOf([...losses.keys()], (index) => losses[index]!);
-    const isLarger = best !== undefined && losses[best]! > Math.max(0, ...ends.map((end) => lossOf(report, end)));
-    return isLarger ? peaks[best]! : [];
-  });
-  const isCovered = (step: Question, loss: number): boolean =>
-    [...ends, ...highest].some((one) => one.from < step.to && realLoss(report, one) >= loss);
-  const steps = of('step').filter((step) => !isBare || (fall(step) > MARGIN.points && !isCovered(step, fall(step))));
-  const dips = steps.map(judge).filter((step) => {
-    const loss = realLoss(report, step);
-    // With no error bars, a long sequence has many small falls that mean nothing.
-    return loss > (step.test ? 0 : MARGIN.points) && !isCovered(step, loss);
-  });
-  return [
-    ...ends,
-    ...of('learning').map(judge),
-    ...highest,
-    ...dips.map((dip): Finding => ({ ...dip, verdict: 'dipped' })),
-  ];
-}
-
-/** `samples` is by task. */
-export function evidenceOf(report: Report, samples: readonly Sample[], control?: Control): Evidence {
+/** `samples` is by task. `control` gives a task's repeated items at the study's precision and at the higher one. */
+export function evidenceOf(report: Report, samples: readonly Sample[], control?: (task: number) => Sample[]): Evidence {
   const { stages, tasks, peak } = report.study;
-  const questions = questionsOf(report);
+  const questions = sequencesOf(stages).flatMap((path) => tasks.map((_, task) => questionsAlong(report, path, task)));
   const isTestable = samples.map(({ scores, totals }) => totals !== undefined || scores.some((own) => own?.length));
   const tests = testPairs(report, samples, questions.filter(([first]) => first && isTestable[first.task]).flat());
   const found = questions
@@ -101,22 +38,125 @@ export function evidenceOf(report: Report, samples: readonly Sample[], control?:
       ...finding,
       likelihood: likelihood && tested(likelihood, likelihood.p * (tests.get(key) ?? UNTESTED).correction),
       lostToForm: lostToForm(sample, finding),
-      control: controlled(report, finding, control),
+      control: control && leadOf(finding)?.isReal ? controlled(report, finding, control(finding.task)) : undefined,
     };
   });
-  return {
-    steps: stages.map((_, to) =>
-      tasks.map((_, task) => {
-        const { test, lenient } = tests.get(keyOf({ task, from: parentOf(stages, to) ?? to, to })) ?? {};
-        return test ? { ...test, lenient } : null;
-      }),
-    ),
-    floors: report.forgetting.map((value, stage) =>
-      value === null || samples.every(({ scores }) => !scores[stage]?.length)
-        ? null
-        : noiseFloor(forgettingAt(matrixOf(report), stage, peak).terms, stage, samples, report.scores),
-    ),
-    findings,
-    controlPrecision: control?.precision,
+  const steps = stages.map((_, to) =>
+    tasks.map((_, task) => {
+      const { test, lenient } = tests.get(keyOf({ task, from: parentOf(stages, to) ?? to, to })) ?? UNTESTED;
+      return test ? { ...test, lenient } : null;
+    }),
+  );
+  const floors = report.forgetting.map((value, stage) =>
+    value === null || samples.every(({ scores }) => !scores[stage]?.length)
+      ? null
+      : noiseFloor(forgettingAt(matrixOf(report), stage, peak).terms, stage, samples, report.scores),
+  );
+  return { steps, floors, findings };
+}
+
+/** The pairs to compare for one task along one sequence. A pair may be listed in several roles. */
+function questionsAlong(report: Report, sequence: readonly number[], task: number): Question[] {
+  const { stages, tasks, transfer, peak } = report.study;
+  const entry = tasks[task]!;
+  const scored = sequence.filter((stage) => report.scores[stage]![task] !== null);
+  const last = scored.at(-1);
+  if (last === undefined) return [];
+  const learners = sequence.filter((stage) => stages[stage]!.learned.includes(entry.name));
+  const ask = (role: Question['role'], from: number | undefined, to: number | undefined): Question[] => {
+    if (from === undefined || to === undefined || from >= to || !isComparable(report, from, to, task)) return [];
+    const wasTrained = learners.some((stage) => stage > from && stage <= to);
+    const mayBeForgetting = transfer
+      ? isPerplexity(entry) && languageOf(entry) === transfer.source
+      : !(learners.includes(to) && learners[0]! > from);
+    return [{ task, from, to, role, wasTrained, mayBeForgetting }];
   };
+
+  const first = scored.find((stage) => isComparable(report, stage, last, task));
+  const ends = ask('ends', first, last);
+  const steps = scored.flatMap((stage, index) => ask('step', scored[index - 1], stage));
+  if (transfer) return [...ends, ...steps];
+  const untaught = scored.findLast((stage) => stage < (learners[0] ?? 0));
+  const taught = scored.findLast((stage) => learners.includes(stage));
+  const peaks = peakCandidates(matrixOf(report), sequence, task, peak).flatMap((stage) => ask('peak', stage, last));
+  return [...ends, ...ask('learning', untaught, taught), ...ask('retention', taught, last), ...peaks, ...steps];
+}
+
+function tested(comparison: Comparison, adjustedP: number): Tested {
+  return { ...comparison, adjustedP: Math.min(1, adjustedP), isReal: adjustedP < ALPHA };
+}
+
+/** Tests each pair, and applies Holm's correction within its family. The parts of a task group get no verdicts. */
+function testPairs(report: Report, samples: readonly Sample[], questions: readonly Question[]): Map<string, PairTests> {
+  const isPart = ({ task }: Question): boolean => report.tasks[task]!.isPart === true;
+  const asked = questions.filter((question) => question.role === 'step' || !isPart(question));
+  const levelOf = (alike: readonly Question[]): keyof typeof LEVELS => {
+    const role = (['ends', 'retention'] as const).find((own) => alike.some((one) => one.role === own));
+    return isPart(alike[0]!) ? 'parts' : (role ?? 'between');
+  };
+  const tests = new Map<string, PairTests>();
+  for (const [family, pairs] of groupBy(groupBy(asked, keyOf).values(), levelOf)) {
+    const compared = pairs.map(([pair]) => {
+      const { task, from, to } = pair!;
+      const [sample, inBits] = [samples[task]!, report.tokensDiffer[task]!];
+      const strict = compare(sample, from, to, inBits);
+      const lenient = strict && lenientDiverges(sample, from, to) ? compareLenient(sample, from, to) : undefined;
+      const rest = compareRests(sample, from, to, inBits);
+      const pValues = [strict ? jointP(strict, rest) : [], lenient?.p ?? []].flat();
+      return { key: keyOf(pair!), strict, lenient, rest, pValues };
+    });
+    const [adjusted, scale] = [holm(compared.flatMap(({ pValues }) => pValues)), ALPHA / LEVELS[family]];
+    let next = 0;
+    for (const { key, strict, lenient, rest } of compared) {
+      const [test, second] = [strict, lenient].map((own) => own && tested(own, adjusted[next++]! * scale));
+      tests.set(key, { test, lenient: second, withoutFirstToken: rest, correction: adjusted.length * scale });
+    }
+  }
+  return tests;
+}
+
+/** The findings of one task along one sequence. A peak or a step is kept only if it shows a loss that the ends do not. */
+function findingsAlong(report: Report, questions: readonly Question[], tests: Map<string, PairTests>): Finding[] {
+  const judge = (question: Question): Finding => judged(report, question, tests.get(keyOf(question)) ?? UNTESTED);
+  const asked = (role: Question['role']): Question[] => questions.filter((one) => one.role === role);
+  // With no error bars, the scores alone pick the peak and the steps to judge. That saves most work on a long sequence.
+  const isUntested = questions.every((one) => !tests.has(keyOf(one)));
+  const fall = ({ task, from, to }: Question): number =>
+    estimatedLoss(report, { task, from, to, difference: differenceBetween(report, from, to, task) });
+
+  const ends = asked('ends').map(judge);
+  const candidates = [...asked('peak'), ...asked('retention')];
+  const peaks = (isUntested ? [bestOf(candidates, fall) ?? []].flat() : candidates).map(judge);
+  const highest = [realLoss, estimatedLoss].flatMap((lossOf) => {
+    const best = bestOf(peaks, (peak) => lossOf(report, peak));
+    return best && lossOf(report, best) > Math.max(0, ...ends.map((end) => lossOf(report, end))) ? best : [];
+  });
+  const isNew = (step: Question, loss: number, least: number): boolean =>
+    loss > least && ![...ends, ...highest].some((one) => one.from < step.to && realLoss(report, one) >= loss);
+  // An untested step must pass the margin, since a long sequence has many small falls that mean nothing.
+  const dips = asked('step')
+    .filter((step) => !isUntested || isNew(step, fall(step), MARGIN.points))
+    .map((step): Finding => ({ ...judge(step), verdict: 'dipped' }))
+    .filter((step) => isNew(step, realLoss(report, step), step.test ? 0 : MARGIN.points));
+  return [...ends, ...asked('learning').map(judge), ...highest, ...dips];
+}
+
+/** A verdict survives the control if its interval, shifted by the effect of quantization, still excludes zero. */
+function controlled(report: Report, finding: Finding, samples: readonly Sample[]): Finding['control'] {
+  const [{ task, from, to, isLenient }, test] = [finding, leadOf(finding)!];
+  const [quantized, finer] = samples.map((one) =>
+    isLenient ? compareLenient(one, from, to) : compare(one, from, to, report.tokensDiffer[task]),
+  );
+  if (!quantized || !finer) return undefined;
+  const shift = finer.difference - quantized.difference;
+  const survives = test.interval.every((end) => Math.sign(end + shift) === Math.sign(test.difference));
+  return { items: finer.items, rounded: quantized.difference, finer: finer.difference, survives };
+}
+
+function lostToForm({ scores }: Sample, { from, to }: Pair): number | undefined {
+  if (scores[to]?.[0]?.lenient === undefined) return undefined;
+  return scores[to].filter(({ score, lenient = score }, item) => {
+    const before = scores[from]?.[item]!.score ?? NaN;
+    return score < before && lenient >= before;
+  }).length;
 }

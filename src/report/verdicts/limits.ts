@@ -1,13 +1,9 @@
-/** Whether a report passes its limits. A limit passes only what was checked. */
-import { range } from '../../common/numbers';
+/** Checks a report against limits on forgetting, as CI does. A limit passes only if everything under it was checked. */
 import { isPerplexity } from '../../study/study';
-import { quotedList } from '../../common/words';
-import { faultsOf, isRunUnalike } from '../coverage';
-import { estimatedLoss, isAtZero, realLoss, type Finding } from './finding';
-import type { Report } from '../report';
-import { describeFinding } from './sentences';
-import { bySize } from './story';
+import { faultsOf, isConfounded, taskNames, tasksWhere, type Finding, type Report } from '../report';
 import { formatChange } from '../wording';
+import { bySize, estimatedLoss, isAtZero, realLoss } from './finding';
+import { describeFinding } from './sentences';
 
 export interface Limits {
   /** In points. */
@@ -17,11 +13,11 @@ export interface Limits {
 }
 
 export interface LimitCheck {
-  /** 1 for a real loss past a limit; else 2 if anything is unchecked; else 0. */
+  /** It is 1 for a significant loss past a limit, else 2 if anything is unchecked, else 0. */
   exitCode: 0 | 1 | 2;
-  /** A sentence for each real loss past a limit. */
+  /** A sentence for each significant loss past a limit. */
   past: string[];
-  /** A sentence for each thing that is missing, with its mend. */
+  /** A sentence for each thing that could not be checked, with what to do about it. */
   unchecked: string[];
 }
 
@@ -39,72 +35,56 @@ function findingsPast(report: Report, limits: Limits, lossOf: typeof realLoss): 
   );
 }
 
-/** The real losses past a limit. A loss with no error bars may be real, so it counts. */
+/** The significant losses past a limit. A loss with no error bars may be real, so it counts. */
 export const pastLimits = (report: Report, limits: Limits): Finding[] => findingsPast(report, limits, realLoss);
 
-/** The largest for each task and later stage. */
+/** Keeps the largest finding for each task and later stage. */
 const distinct = (findings: readonly Finding[]): Finding[] =>
   bySize(findings).filter(
     ({ task, to }, index, all) => all.findIndex((other) => other.task === task && other.to === to) === index,
   );
 
-/** With the figure that the limit is held to, where the sentence has another. */
+/** Adds the number that was held to the limit, if the finding's own sentence gives another. */
 function describeLoss(report: Report, finding: Finding, loss: number): string {
   const { task, lenient, isLenient } = finding;
-  const other = isLenient ? undefined : lenient;
-  return [
-    describeFinding(report, finding),
-    other && -other.difference === loss && `With its form forgiven, it is ${formatChange(report, task, -loss)}.`,
-    report.tokensDiffer[task] && `As a perplexity, that is ${formatChange(report, task, loss)}.`,
-  ]
-    .filter(Boolean)
-    .join(' ');
+  let text = describeFinding(report, finding);
+  if (!isLenient && lenient?.difference === -loss)
+    text += ` With its form forgiven, it is ${formatChange(report, task, -loss)}.`;
+  return report.tokensDiffer[task] ? `${text} As a perplexity, that is ${formatChange(report, task, loss)}.` : text;
 }
 
-function missingScores({ study, stages, scores }: Report): string[] {
-  return study.stages.flatMap(({ name }, stage) => {
-    const tasks = study.tasks.filter((_, task) => Number.isNaN(scores[stage]![task] ?? NaN)).map((task) => task.name);
-    return tasks.length === 0 || stages[stage]!.fault !== undefined
-      ? []
-      : `"${name}" has no score on ${quotedList(tasks, 5)}. Score it there, or leave that stage or task out.`;
-  });
+function* missingScores(report: Report): Iterable<string> {
+  for (const [stage, { name }] of report.study.stages.entries()) {
+    const tasks = tasksWhere(report, (task) => Number.isNaN(report.scores[stage]![task] ?? NaN));
+    if (tasks.length > 0 && report.stages[stage]!.fault === undefined)
+      yield `"${name}" has no score on ${taskNames(report, tasks)}. Score it there, or leave that stage or task out.`;
+  }
 }
 
-function uncompared(report: Report, kind: keyof Limits): string[] {
+function* uncompared(report: Report, kind: keyof Limits): Iterable<string> {
   const { flag, subject, other } = KINDS[kind];
-  const tasks = range(report.tasks.length).filter((task) => kindOf(report, task) === kind);
-  const names = (own: readonly number[]): string =>
-    quotedList(
-      own.map((task) => report.study.tasks[task]!.name),
-      5,
-    );
-  if (tasks.length === 0) return [`${flag} applies to ${subject}, and there are none here. Use ${other}.`];
-  const unalike = tasks.filter((task) => isRunUnalike(report, task));
-  if (unalike.length > 0) {
-    return [
-      `the limit cannot be checked on ${names(unalike)}, whose stages were not run alike. Run them again in one way.`,
-    ];
-  }
+  const tasks = tasksWhere(report, (task) => kindOf(report, task) === kind);
+  const confounded = tasks.filter((task) => isConfounded(report, task));
   const compared = report.evidence!.findings.filter(({ task }) => tasks.includes(task));
-  if (compared.length === 0) {
-    return [
-      `${flag} had nothing to compare. It needs a task with a score at two stages, such as the base and the tuned model.`,
-    ];
-  }
-  return compared.every(({ task, from, to }) => isAtZero(report, from, task) && isAtZero(report, to, task))
-    ? [`every stage scores 0 on ${names(tasks)}, so no loss could show. Check the prompt and the answers.`]
-    : [];
+  if (tasks.length === 0) yield `${flag} applies to ${subject}, and there are none here. Use ${other}.`;
+  else if (confounded.length > 0)
+    yield `the limit cannot be checked on ${taskNames(report, confounded)}, whose stages were not run alike. Run them again in one way.`;
+  else if (compared.length === 0)
+    yield `${flag} had nothing to compare. It needs a task with a score at two stages, such as the base and the tuned model.`;
+  else if (compared.every(({ task, from, to }) => isAtZero(report, from, task) && isAtZero(report, to, task)))
+    yield `every stage scores 0 on ${taskNames(report, tasks)}, so no loss could show. Check the prompt and the answers.`;
 }
 
+/** The losses whose estimate is past a limit, but not significantly. */
 function doubts(report: Report, limits: Limits): string[] {
   const failed = pastLimits(report, limits).map(({ task }) => task);
   const open = findingsPast(report, limits, estimatedLoss).filter(({ task }) => !failed.includes(task));
   return distinct(open).map((finding) => {
     const isOfFirstToken = finding.withoutFirstToken && finding.verdict !== 'open';
-    const mend = isOfFirstToken
+    const advice = isOfFirstToken
       ? 'Which side of the limit it is on turns on the first token. Use longer texts.'
       : 'That estimate is past the limit, but may be noise. Score more items.';
-    return `${describeLoss(report, finding, estimatedLoss(report, finding))} ${mend}`;
+    return `${describeLoss(report, finding, estimatedLoss(report, finding))} ${advice}`;
   });
 }
 
@@ -113,15 +93,11 @@ function uncheckedUnder(report: Report, limits: Limits): string[] {
   if (given.length === 0) return [];
   if (!report.evidence)
     return [...report.gaps, 'the run was stopped before all its items were scored. Run it to its end.'];
-  return [
-    ...report.gaps,
-    ...missingScores(report),
-    ...given.flatMap((kind) => uncompared(report, kind)),
-    ...doubts(report, limits),
-  ];
+  const notCompared = given.flatMap((kind) => [...uncompared(report, kind)]);
+  return [...report.gaps, ...missingScores(report), ...notCompared, ...doubts(report, limits)];
 }
 
-/** With no limit, only a stage with a fault fails. */
+/** If no limit is given, the check fails only for a stage that could not be scored. */
 export function checkLimits(report: Report, limits: Limits): LimitCheck {
   const past = distinct(pastLimits(report, limits)).map((one) => describeLoss(report, one, realLoss(report, one)));
   const unchecked = [...faultsOf(report), ...uncheckedUnder(report, limits)];

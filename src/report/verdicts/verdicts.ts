@@ -1,149 +1,167 @@
-/** The few plain sentences that a report opens with. */
-import { range, sum } from '../../common/numbers';
+/** The few sentences that a report opens with: which findings are reported, and under which heading. */
+import { groupBy } from '../../common/groups';
+import { sum } from '../../common/numbers';
 import { count, quotedList } from '../../common/words';
-import { MARGIN } from './change';
-import { faultsOf, isRunUnalike, unscoredStages } from '../coverage';
-import { directionOf, hasNothingToLose, isAtZero, type Finding, type Verdict } from './finding';
-import { scoredStages, type Report } from '../report';
-import { describeFinding, itemsToAdd } from './sentences';
-import { bySize, toldFindings } from './story';
+import { sequencesOf } from '../../study/sequences';
+import { faultsOf, isConfounded, scoredStages, taskNames, tasksWhere, type Finding, type Report } from '../report';
 import { itemCount } from '../wording';
+import { MARGIN } from './change';
+import { bySize, directionOf, estimatedLoss, hasNothingToLose, isAtZero, sizeOf } from './finding';
+import { describeFinding, itemsToAdd } from './sentences';
 
 const MOST_SENTENCES = 3;
-
-export interface Sentence {
-  text: string;
-  finding?: Finding;
-}
+/** One change stands for another if it has at least this share of its size. */
+const COVERS = 3 / 4;
 
 export interface VerdictGroup {
   kind: 'fault' | 'loss' | 'gain' | 'open' | 'steady' | 'none';
   title: string;
-  sentences: Sentence[];
+  sentences: { text: string; finding?: Finding }[];
 }
+
+/** Picks among one task's findings along one sequence, so that no change is reported twice. */
+function worthReporting(report: Report, findings: readonly Finding[]): Finding[] {
+  const ends = findings.find(({ role }) => role === 'ends');
+  const losses = bySize(findings.filter((finding) => directionOf(report, finding) === 'loss'));
+  const gains = bySize(findings.filter((finding) => directionOf(report, finding) === 'gain'));
+  const covers = (one: Finding, other: Finding): boolean => sizeOf(one) >= COVERS * sizeOf(other);
+
+  const atEnd = losses.filter(({ to, verdict }) => to === ends?.to && verdict !== 'dipped');
+  // A larger fall from a peak stands for the fall from the first stage only if both have the same verdict.
+  const lasting = atEnd.filter((loss, rank) => rank === 0 || (loss === ends && loss.verdict !== atEnd[0]!.verdict));
+  const passing = losses.filter(
+    (loss) => !atEnd.includes(loss) && !lasting.some((one) => one.from < loss.to && covers(one, loss)),
+  );
+  // The stage that learned the task gets the credit, if the gain was mostly its own.
+  const gain = gains.find((one) => one.role === 'learning' && covers(one, gains[0]!)) ?? gains[0];
+  const picked = [...lasting, ...passing, ...(gain ? [gain] : [])];
+  if (lasting.length > 0) return picked;
+  if (ends?.verdict === 'held') return picked.length > 0 ? picked : [ends];
+
+  const [doubt] = findings
+    .filter(({ verdict }) => verdict === 'open' || verdict === 'first-token')
+    .filter((one) => one === ends || (ends?.verdict !== 'first-token' && estimatedLoss(report, one) > 0))
+    .toSorted((a, b) => estimatedLoss(report, b) - estimatedLoss(report, a));
+  return doubt ? [...picked, doubt] : picked;
+}
+
+/** The verdicts, the tables and each task's figure all need the same list, so it is cached. */
+const reportedCache = new WeakMap<Report, Finding[]>();
+
+function reportedFindings(report: Report): readonly Finding[] {
+  if (reportedCache.has(report)) return reportedCache.get(report)!;
+  const byTask = [...groupBy(report.evidence?.findings ?? [], ({ task }) => task).values()];
+  const reported = sequencesOf(report.study.stages)
+    .flatMap((sequence) => byTask.map((findings) => findings.filter(({ to }) => sequence.includes(to))))
+    .flatMap((findings) => worthReporting(report, findings));
+  return reportedCache.set(report, [...new Set(reported)]).get(report)!;
+}
+
+/** The largest comes first. */
+export const reportedLosses = (report: Report): Finding[] =>
+  bySize(reportedFindings(report).filter((finding) => directionOf(report, finding) === 'loss'));
 
 const tasksOf = (findings: readonly Finding[]): number[] => [...new Set(findings.map(({ task }) => task))];
 
-const taskNames = ({ study }: Report, tasks: readonly number[]): string =>
-  quotedList(
-    tasks.map((task) => study.tasks[task]!.name),
-    5,
+/** The tasks on which a reported finding rests on the lenient score. */
+export const lenientTasks = (report: Report): number[] => tasksOf(reportedFindings(report).filter((f) => f.isLenient));
+
+/** The names of the stages with a fault, and of the last stages that lack a score. */
+export function unscoredStages({ study, stages, scores }: Report): string[] {
+  const ends = sequencesOf(study.stages).map((sequence) => sequence.at(-1)!);
+  return study.stages.flatMap(({ name }, stage) =>
+    stages[stage]!.fault !== undefined || (ends.includes(stage) && scores[stage]!.includes(null)) ? name : [],
   );
+}
 
-function sentencesOf(report: Report, findings: readonly Finding[]): Sentence[] {
-  const shown = bySize(findings).slice(0, findings.length > MOST_SENTENCES + 1 ? MOST_SENTENCES : undefined);
-  const rest = bySize(findings).slice(shown.length);
+function sentencesOf(report: Report, findings: readonly Finding[]): VerdictGroup['sentences'] {
+  const shown = bySize(findings);
+  const rest = shown.length > MOST_SENTENCES + 1 ? shown.splice(MOST_SENTENCES) : [];
+  const sentences = shown.map((finding) => ({ text: describeFinding(report, finding), finding }));
+  if (rest.length === 0) return sentences;
   return [
-    ...shown.map((finding) => ({ text: describeFinding(report, finding), finding })),
-    ...(rest.length > 0
-      ? [{ text: `And ${count(rest.length, 'smaller change')}, on ${taskNames(report, tasksOf(rest))}.` }]
-      : []),
+    ...sentences,
+    { text: `And ${count(rest.length, 'smaller change')}, on ${taskNames(report, tasksOf(rest))}.` },
   ];
 }
 
-const atEveryStage = (report: Report, task: number, holds: typeof isAtZero): boolean =>
-  scoredStages(report, task).every((stage) => holds(report, stage, task));
-
-/** A sentence on these tasks, if there are any. */
-const about = (report: Report, tasks: readonly number[], words: (names: string) => string): string[] =>
-  tasks.length > 0 ? [words(taskNames(report, tasks))] : [];
-
-/** What must follow an all-clear, where a stage has no scores. */
-function reservation(report: Report): string {
-  const unscored = unscoredStages(report);
-  return unscored.length > 0 ? ` That leaves out ${quotedList(unscored, 5)}.` : '';
-}
-
-function nothingToLose(report: Report, tasks: readonly number[]): string[] {
-  const atZero = tasks.filter((task) => atEveryStage(report, task, isAtZero));
-  const atChance = tasks.filter((task) => !atZero.includes(task));
-  const stage = unscoredStages(report).length > 0 ? 'scored stage' : 'stage';
-  return [
-    ...about(
-      report,
-      atZero,
-      (names) => `Every ${stage} scores 0 on ${names}, so no loss could show there. Check the prompt and the answers.`,
-    ),
-    ...about(report, atChance, (names) => `No ${stage} is clearly above chance on ${names}.`),
-  ];
-}
-
-/** It names its tasks wherever it does not speak for all. */
-function nothingForgotten(report: Report, told: readonly Finding[], idle: readonly number[]): string[] {
+/** The all-clear on forgetting. It names its tasks unless it covers all. `idle` tasks had nothing to lose. */
+function allClear(report: Report, idle: readonly number[]): string | undefined {
   const tested = report.evidence?.findings.filter(({ test }) => test) ?? [];
-  const covered = tasksOf(tested).filter((task) => !idle.includes(task) && !isRunUnalike(report, task));
-  if (!tested.some(({ task, mayBeForgetting }) => mayBeForgetting && covered.includes(task))) return [];
-  const isWhole = covered.length === report.tasks.filter(({ isPart }) => !isPart).length;
-  const opening = told.some(({ verdict }) => verdict === 'dipped') ? 'By the end, nothing' : 'Nothing';
-  const scope = isWhole ? '' : `, on ${taskNames(report, covered)}`;
-  return [`${opening} that can be told from noise${scope}.${reservation(report)}`];
+  const covered = tasksOf(tested).filter((task) => !idle.includes(task) && !isConfounded(report, task));
+  if (!tested.some(({ task, mayBeForgetting }) => mayBeForgetting && covered.includes(task))) return undefined;
+  const coversAll = covered.length === report.tasks.filter(({ isPart }) => !isPart).length;
+  const hasDips = reportedFindings(report).some(({ verdict }) => verdict === 'dipped');
+  const scope = coversAll ? '' : `, on ${taskNames(report, covered)}`;
+  return `${hasDips ? 'By the end, nothing' : 'Nothing'} that can be told from noise${scope}.`;
 }
 
 export function verdictsOf(report: Report): VerdictGroup[] {
-  const [findings, told] = [report.evidence?.findings ?? [], toldFindings(report)];
-  const plain = (kind: VerdictGroup['kind'], title: string, texts: readonly string[]): VerdictGroup => ({
+  const [reported, unscored] = [reportedFindings(report), unscoredStages(report)];
+  const group = (kind: VerdictGroup['kind'], title: string, verdict: Finding['verdict']): VerdictGroup => {
+    const isOwn = (one: Finding): boolean =>
+      one.verdict === verdict && (verdict !== 'untested' || directionOf(report, one) === kind);
+    return { kind, title, sentences: sentencesOf(report, reported.filter(isOwn)) };
+  };
+  const plain = (kind: VerdictGroup['kind'], title: string, ...texts: (string | undefined)[]): VerdictGroup => ({
     kind,
     title,
-    sentences: texts.map((text) => ({ text })),
+    sentences: texts.flatMap((text) => (text ? { text } : [])),
   });
-  const group = (kind: VerdictGroup['kind'], title: string, verdict: Verdict): VerdictGroup => {
-    const isOwn = (one: Finding): boolean => verdict !== 'untested' || directionOf(report, one) === kind;
-    const own = told.filter((one) => one.verdict === verdict && isOwn(one));
-    return { kind, title, sentences: sentencesOf(report, own) };
-  };
+  /** A sentence around the tasks' names, if there are any. */
+  const about = (before: string, tasks: readonly number[], after: string): string | undefined =>
+    tasks.length > 0 ? before + taskNames(report, tasks) + after : undefined;
+  const always = (holds: typeof isAtZero, task: number): boolean =>
+    scoredStages(report, task).every((stage) => holds(report, stage, task));
 
-  const changed = tasksOf(told.filter((finding) => directionOf(report, finding)));
-  const idle = tasksOf(findings).filter(
-    (task) => !changed.includes(task) && atEveryStage(report, task, hasNothingToLose),
+  const changed = tasksOf(reported.filter((finding) => directionOf(report, finding)));
+  const unchanged = tasksOf(report.evidence?.findings ?? []).filter((task) => !changed.includes(task));
+  const idle = unchanged.filter((task) => always(hasNothingToLose, task));
+  const atZero = idle.filter((task) => always(isAtZero, task));
+  const atChance = idle.filter((task) => !atZero.includes(task));
+  const confounded = tasksWhere(report, (t) => report.evidence && !report.tasks[t]!.isPart && isConfounded(report, t));
+  const held = tasksOf(reported).filter(
+    (task) => !confounded.includes(task) && reported.every((one) => one.task !== task || one.verdict === 'held'),
   );
-  const unalike = range(report.evidence ? report.tasks.length : 0).filter(
-    (task) => !report.tasks[task]!.isPart && isRunUnalike(report, task),
-  );
-  const held = tasksOf(told).filter(
-    (task) => !unalike.includes(task) && told.every((one) => one.task !== task || one.verdict === 'held'),
-  );
+  const leftOut = unscored.length > 0 ? ` That leaves out ${quotedList(unscored, 5)}.` : '';
+  const stage = unscored.length > 0 ? 'scored stage' : 'stage';
   const margins = `${MARGIN.points} points, or ${MARGIN.percent}% of perplexity`;
   const forgotten = group('loss', 'Forgotten', 'forgotten');
-  const groups = [
-    plain('fault', 'Not scored', [...faultsOf(report), ...report.gaps]),
-    forgotten.sentences.length > 0 ? forgotten : plain('steady', 'Forgotten', nothingForgotten(report, told, idle)),
+  return [
+    plain('fault', 'Not scored', ...faultsOf(report), ...report.gaps),
+    forgotten.sentences.length > 0 ? forgotten : plain('steady', 'Forgotten', allClear(report, idle)?.concat(leftOut)),
     group('loss', 'Worse', 'worse'),
     group('loss', 'Fell on the way', 'dipped'),
     group('gain', 'Learned', 'learned'),
     group('gain', 'Better', 'better'),
     group('open', 'Cannot tell yet', 'open'),
     group('none', 'First token only', 'first-token'),
-    plain(
-      'steady',
-      'Held',
-      about(report, held, (names) => `${names} changed by less than ${margins}.${reservation(report)}`),
-    ),
+    plain('steady', 'Held', about('', held, ` changed by less than ${margins}.${leftOut}`)),
     group('loss', 'Worse, with no error bars', 'untested'),
     group('gain', 'Better, with no error bars', 'untested'),
-    plain('none', 'Nothing to lose', nothingToLose(report, idle)),
+    plain(
+      'none',
+      'Nothing to lose',
+      about(`Every ${stage} scores 0 on `, atZero, ', so no loss could show there. Check the prompt and the answers.'),
+      about(`No ${stage} is clearly above chance on `, atChance, '.'),
+    ),
     plain(
       'fault',
       'Not compared',
-      about(
-        report,
-        unalike,
-        (names) => `Not all stages were run alike on ${names}, so a gap between them gets no verdict.`,
-      ),
+      about('Not all stages were run alike on ', confounded, ', so a gap between them gets no verdict.'),
     ),
-  ];
-  return groups.filter(({ sentences }) => sentences.length > 0);
+  ].filter(({ sentences }) => sentences.length > 0);
 }
 
-/** By task: the limit that would settle its open findings, as far as its data goes. */
+/** By task: the sample size that would settle its open findings, as far as its data has rows. */
 export function settlingLimits(report: Report): Map<number, number> {
   const limits = new Map<number, number>();
-  for (const finding of toldFindings(report)) {
+  for (const finding of reportedFindings(report)) {
     const [{ task }, more] = [finding, itemsToAdd(report, finding)];
     if (more > 0) limits.set(task, Math.max(limits.get(task) ?? 0, itemCount(report, task) + more));
   }
   return limits;
 }
 
-export function settlingItems(report: Report): number {
-  return sum(Array.from(settlingLimits(report), ([task, limit]) => limit - itemCount(report, task)));
-}
+export const settlingItems = (report: Report): number =>
+  sum(Array.from(settlingLimits(report), ([task, limit]) => limit - itemCount(report, task)));

@@ -26,7 +26,7 @@ export interface ItemQuery {
 export interface ItemHistory {
   id: string;
   question: string;
-  /** As the two stages got them, with shots and template. */
+  /** The prompts of the two stages, with their shots and chat template. */
   prompts: string[];
   image?: { name: string; hash?: string };
   choices?: string[];
@@ -34,12 +34,12 @@ export interface ItemHistory {
   references: string[];
   /** By stage. */
   scores: (ItemScore | null)[];
-  /** For a document. */
+  /** Only a document has these. */
   tokens?: TokenChange[];
 }
 
 export interface ItemPage {
-  /** Of the items that the search finds. */
+  /** How many of the items that the search finds pass each filter. */
   counts: Record<ItemFilter, number>;
   pages: number;
   items: ItemHistory[];
@@ -76,13 +76,13 @@ function historyOf(result: Result, { task, from, to }: ItemQuery, position: numb
   };
 }
 
-/** Whether it rose at some step, after it had fallen, and ends above its low. */
+/** Whether the score fell at some stage and ends above that low. */
 function hasRecovered(merits: readonly number[]): boolean {
   const last = merits.at(-1)!;
   return merits.some((low, step) => low < last && merits.slice(0, step).some((earlier) => earlier > low));
 }
 
-/** `scores` are the task's, by stage and item. */
+/** `scores` holds the task's scores by stage and item. */
 export function browseItems(
   result: Result,
   scores: readonly (readonly (ItemScore | null)[])[],
@@ -92,7 +92,7 @@ export function browseItems(
   const { items } = result.tasks[task]!;
   const isDocuments = isPerplexity(result.study.tasks[task]!);
   const path = pathTo(result.study.stages, to);
-  /** Higher is better. NaN, for no score, passes no comparison. */
+  /** Higher is better. A missing score is NaN, so it passes no filter. */
   const merit = (stage: number, item: number): number => {
     const score = scores[stage]![item]?.score ?? NaN;
     return isDocuments ? -Math.log(score) : score;
@@ -116,20 +116,17 @@ export function browseItems(
     if (words.length === 0) return true;
     const item = items[position]!;
     const answers = scores.map((row) => row[position]?.text);
-    const text = [item.id, item.image, questionOf(item), choicesOf(item), referencesOf(item), answers]
-      .flat()
-      .join('\n');
-    const lowered = text.toLowerCase();
-    return words.every((word) => lowered.includes(word));
+    const texts = [item.id, item.image, questionOf(item), choicesOf(item), referencesOf(item), answers].flat();
+    const text = texts.join('\n').toLowerCase();
+    return words.every((word) => text.includes(word));
   });
 
   const shown = found.filter(passes[filter]);
   if (filter === 'forgotten' || filter === 'learned') shown.sort((a, b) => Math.abs(gain(b)) - Math.abs(gain(a)));
   const size = isDocuments ? PAGE_SIZES.documents : PAGE_SIZES.items;
+  const counts = Object.fromEntries(ITEM_FILTERS.map((name) => [name, found.filter(passes[name]).length]));
   return {
-    counts: Object.fromEntries(
-      ITEM_FILTERS.map((name) => [name, found.filter(passes[name]).length]),
-    ) as ItemPage['counts'],
+    counts: counts as ItemPage['counts'],
     pages: Math.ceil(shown.length / size),
     items: shown.slice(page * size, (page + 1) * size).map((position) => ({
       ...historyOf(result, query, position),

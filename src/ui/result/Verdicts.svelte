@@ -1,7 +1,6 @@
 <script lang="ts">
   import { isLoss } from '../../report/verdicts/change';
-  import type { Finding } from '../../report/verdicts/finding';
-  import type { Report } from '../../report/report';
+  import type { Finding, Report } from '../../report/report';
   import { settlingItems, settlingLimits, verdictsOf } from '../../report/verdicts/verdicts';
   import { HIGHER_PRECISION, type Study } from '../../study/study';
   import { count } from '../../common/words';

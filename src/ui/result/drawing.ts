@@ -1,7 +1,7 @@
 /** Draws the report's figures into the page and into files. It is loaded on demand, since Plot is large. */
 import { htmlReport } from '../../report/exports/html';
-import { figuresOf, type Figure } from '../../report/figures/figures';
-import { SCREEN } from '../../report/figures/style';
+import { figuresOf } from '../../report/figures/figures';
+import { SCREEN, type Figure } from '../../report/figures/figure';
 import { figureSvg, PNG_SCALE } from '../../report/figures/svg';
 import type { Report } from '../../report/report';
 import type { OnPick } from './picking';

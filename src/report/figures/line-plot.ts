@@ -1,6 +1,7 @@
+/** Draws a series as lines, each labelled at its end. */
 import * as Plot from '@observablehq/plot';
+import { frameOf, labelStyle, shorten, widest, type PlotOptions } from './figure';
 import type { Series } from './series';
-import { frameOf, shorten, widest, type PlotOptions } from './style';
 
 const HEIGHT = 250;
 /** The width that a slanted tick needs. */
@@ -14,20 +15,17 @@ function spread<T extends { at: number }>(labels: readonly T[], gap: number): T[
     .map((label) => ({ ...label, at: (floor = Math.max(label.at, floor + gap)) }));
 }
 
-export function linePlot(
-  { lines, steps, format, reference }: Series,
-  fromZero: boolean,
-  options: PlotOptions,
-): Element {
+export function linePlot(series: Series, options: PlotOptions): Element {
+  const { lines, steps, format, reference, isLowerBetter } = series;
   const { width, palette, isLive } = options;
   const points = lines.flatMap(({ points, group, label }, line) =>
     points.map((point, index) => ({ ...point, group, label, line, stretch: `${line} ${point.step - index}` })),
   );
   type Point = (typeof points)[number];
-  const values = points.flatMap(({ value, interval = [] }) => [value, ...interval]);
-  const [low, high] = [Math.min(...values, ...(fromZero ? [0] : [])), Math.max(...values, ...(fromZero ? [0] : []))];
-  // A change is a ratio, and one diverged stage must not flatten the others.
-  const isLog = !fromZero && high / low > 5;
+  const values = [...points.flatMap(({ value, interval = [] }) => [value, ...interval]), ...(isLowerBetter ? [] : [0])];
+  const [low, high] = [Math.min(...values), Math.max(...values)];
+  // On a linear scale, one diverged stage would flatten the others.
+  const isLog = isLowerBetter && high / low > 5;
   const [scale, unscale] = isLog ? [Math.log, Math.exp] : [Number, Number];
   const span = scale(high) - scale(low) || Math.abs(scale(high)) / 10 || 1;
 
@@ -35,12 +33,16 @@ export function linePlot(
     const { step, value } = points.at(-1)!;
     return { step, group, at: scale(value), text: `${format(value)}  ${shorten(label)}`.trim() };
   });
-  const labels = spread(ends, span / 10);
+  const labels = spread(ends, span / 10).map((label) => ({ ...label, y: unscale(label.at) }));
   const ticks = steps.map(shorten);
   const marginRight = Math.min(width * 0.45, Math.max(widest(labels.map(({ text }) => text)), widest(ticks) / 2));
   const isCrowded = widest(ticks) > (width - marginRight - 44) / steps.length - 4;
   const tickEvery = Math.ceil((steps.length * TICK_ROOM) / Math.max(TICK_ROOM, width - marginRight - 44));
   const top = Math.max(scale(high), ...labels.map(({ at }) => at));
+  const at = { x: 'step', y: 'value', stroke: 'group' };
+  const bars = points.flatMap(({ interval: ends, ...point }) => (ends ? { ...point, y1: ends[0], y2: ends[1] } : []));
+  const learned = points.filter(({ isLearned }) => isLearned);
+  const title = ({ name, label, value }: Point): string => `${name}: ${format(value)}\n${label}`.trim();
 
   return Plot.plot({
     ...frameOf(options),
@@ -70,51 +72,15 @@ export function linePlot(
     },
     color: { type: 'ordinal', domain: new Set(lines.map(({ group }) => group)), range: palette.colours },
     marks: [
-      fromZero ? Plot.ruleY([0], { strokeOpacity: 0.4 }) : null,
-      reference ? Plot.ruleY([reference.value], { strokeDasharray: '4 4', strokeOpacity: 0.6 }) : null,
-      Plot.ruleX(
-        points.filter(({ interval }) => interval),
-        {
-          x: 'step',
-          y1: ({ interval }: Point) => interval![0],
-          y2: ({ interval }: Point) => interval![1],
-          stroke: 'group',
-          strokeOpacity: 0.35,
-          strokeWidth: 3,
-        },
-      ),
-      Plot.dot(
-        points.filter(({ isLearned }) => isLearned),
-        { x: 'step', y: 'value', stroke: 'group', r: 8 },
-      ),
+      isLowerBetter ? null : Plot.ruleY([0], { strokeOpacity: 0.4 }),
+      reference === undefined ? null : Plot.ruleY([reference], { strokeDasharray: '4 4', strokeOpacity: 0.6 }),
+      Plot.ruleX(bars, { x: 'step', y1: 'y1', y2: 'y2', stroke: 'group', strokeOpacity: 0.35, strokeWidth: 3 }),
+      Plot.dot(learned, { ...at, r: 8 }),
       // Only a faint line bridges a stage that was not measured.
-      Plot.line(points, {
-        x: 'step',
-        y: 'value',
-        z: 'line',
-        stroke: 'group',
-        strokeOpacity: 0.3,
-        strokeDasharray: '2 3',
-      }),
-      Plot.line(points, { x: 'step', y: 'value', z: 'stretch', stroke: 'group', strokeWidth: 2 }),
-      Plot.dot(points, {
-        x: 'step',
-        y: 'value',
-        fill: 'group',
-        r: steps.length > 12 ? 2 : 4,
-        tip: isLive,
-        title: ({ name, label, value }: Point) => `${name}: ${format(value)}\n${label}`.trim(),
-      }),
-      Plot.text(labels, {
-        x: 'step',
-        y: ({ at }: (typeof labels)[number]) => unscale(at),
-        text: 'text',
-        fill: 'group',
-        stroke: palette.card,
-        fontWeight: 600,
-        textAnchor: 'start',
-        dx: 12,
-      }),
+      Plot.line(points, { ...at, z: 'line', strokeOpacity: 0.3, strokeDasharray: '2 3' }),
+      Plot.line(points, { ...at, z: 'stretch', strokeWidth: 2 }),
+      Plot.dot(points, { x: 'step', y: 'value', fill: 'group', r: steps.length > 12 ? 2 : 4, tip: isLive, title }),
+      Plot.text(labels, { ...labelStyle(options), x: 'step', y: 'y', text: 'text', fill: 'group', dx: 12 }),
     ],
   });
 }
