@@ -1,19 +1,18 @@
 <script lang="ts">
   import { LESSON_NAMES } from '../lessons/names';
-  import { isControlled } from '../site/control';
   import { titleOf } from '../study/study';
   import type { StorageTrouble } from '../worker/stores';
   import LessonPage from './lesson/LessonPage.svelte';
   import DropOverlay from './parts/DropOverlay.svelte';
   import Notice from './parts/Notice.svelte';
   import ResultPage from './result/ResultPage.svelte';
-  import SiteWatch from './SiteWatch.svelte';
   import { lessonAddress, STORAGE_ADDRESS, STUDY_ADDRESS } from './state/address';
   import { pasteMatrix } from './state/drops.svelte';
   import { messages } from './state/messages.svelte';
   import { followAddress, ready } from './state/navigation';
   import { page } from './state/page.svelte';
   import { run } from './state/run.svelte';
+  import { watchSite } from './state/site.svelte';
   import { worker } from './state/worker.svelte';
   import StoragePage from './storage/StoragePage.svelte';
   import LinkOffer from './study/LinkOffer.svelte';
@@ -29,6 +28,10 @@
     unsaved:
       'Your latest change could not be stored, and lasts only while this tab is open. Save it as a file, or look under “Storage and Hub”.',
   };
+  const MISSING_PART = {
+    replaced: 'Ebbline has been updated since this tab was opened. Reload the page to go on. Finished work is kept.',
+    offline: 'This needs a part of Ebbline that is not kept for offline use. Reload the page when you are online.',
+  };
 
   const { content, view, lesson } = $derived(page);
   const progress = $derived(run.progress ?? lesson?.progress);
@@ -38,6 +41,9 @@
   let isReady = $state(false);
   void ready.then(() => (isReady = true));
 
+  let missingPart = $state<string>();
+  watchSite((cause) => (missingPart = MISSING_PART[cause]));
+
   /** A table may be pasted anywhere but in a field. */
   function paste({ target, clipboardData }: ClipboardEvent): void {
     const text = clipboardData?.getData('text/plain') ?? '';
@@ -46,10 +52,10 @@
   }
 </script>
 
-<svelte:window onpopstate={followAddress} onpaste={paste} />
+<!-- No form is ever sent, since each is handled in the page. -->
+<svelte:window onpopstate={followAddress} onpaste={paste} onsubmit={(event) => event.preventDefault()} />
 <svelte:head><title>{view ? `${percent}${titleOf(view.report.study)} · Ebbline` : 'Ebbline'}</title></svelte:head>
 
-{#if isControlled()}<SiteWatch />{/if}
 <DropOverlay />
 
 <div class="page stack">
@@ -70,13 +76,16 @@
 
   <Notice text={trouble} ondismiss={() => (worker.storageTrouble = undefined)} />
 
-  {#if messages.texts.length > 0}
-    <div class="messages"><Notice isFault text={messages.texts} ondismiss={() => (messages.texts = [])} /></div>
+  {#if missingPart || messages.texts.length > 0}
+    <div class="stack snug pinned">
+      <Notice text={missingPart} ondismiss={() => (missingPart = undefined)} />
+      <Notice isFault text={messages.texts} ondismiss={() => (messages.texts = [])} />
+    </div>
   {/if}
 
   <main>
     {#if worker.failure}
-      <div class="stack failure">
+      <div class="stack narrow">
         <h1>Ebbline has stopped</h1>
         <Notice isFault text={worker.failure} />
         <p>Finished work is kept, and a run goes on from there after a reload.</p>
@@ -124,13 +133,5 @@
     color: var(--ink);
     text-decoration: underline 2px var(--accent);
     text-underline-offset: 0.45em;
-  }
-  .messages {
-    position: sticky;
-    top: 0.5rem;
-    z-index: 2;
-  }
-  .failure {
-    max-width: 44rem;
   }
 </style>

@@ -128,7 +128,7 @@ describeWith(['browser'], 'the page in Chromium', () => {
     assertParity(itemScores(result), tinyExpected('f32'));
     expect(loadedStages(result)).toEqual([false, true, true]);
     await toStudy(page);
-    expect(await page.locator('a[href^="#result/"]').allInnerTexts()).toEqual(['Tiny llamas']);
+    await expect.poll(() => page.locator('a[href^="#result/"]').allInnerTexts()).toEqual(['Tiny llamas']);
   });
 
   test.each(['closed', 'stopped'])('a served run that was %s goes on where it was', async (how) => {

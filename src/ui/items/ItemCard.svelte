@@ -26,7 +26,7 @@
   );
 </script>
 
-<li class="card row" aria-label="Item {item.id}">
+<li class="card row top" aria-label="Item {item.id}">
   {#if item.image}<ItemImage image={item.image} />{/if}
   <div class="stack snug fill wide">
     {#if item.tokens}
@@ -59,7 +59,6 @@
 
 <style>
   li {
-    align-items: start;
     gap: 0.75rem 1.25rem;
   }
   .question {
@@ -67,11 +66,9 @@
     white-space: pre-line;
   }
   pre {
-    margin: 0;
     padding: 0.6rem 0.75rem;
     border-radius: 6px;
     background: var(--paper);
     white-space: pre-wrap;
-    overflow-wrap: anywhere;
   }
 </style>

@@ -70,8 +70,8 @@
   <p class="quiet" tabindex="-1" bind:this={top}>
     {meanings[query.filter]}
     {#if isPerplexity(tasks[query.task]!)}
-      <span class="worse">Underlined</span> words are less likely at {to} than at {from}, and
-      <span class="better">dotted</span> ones more; the deeper the shade, the larger the change.
+      <span class="worse clear">Underlined</span> words are less likely at {to} than at {from}, and
+      <span class="better clear">dotted</span> ones more; the deeper the shade, the larger the change.
     {/if}
   </p>
 
@@ -106,16 +106,7 @@
   .pages {
     justify-content: center;
   }
-  .worse,
-  .better {
+  .clear {
     color: var(--ink);
-  }
-  .worse {
-    background: var(--loss-wash);
-    text-decoration: underline var(--loss);
-  }
-  .better {
-    background: var(--accent-wash);
-    text-decoration: underline dotted var(--accent);
   }
 </style>

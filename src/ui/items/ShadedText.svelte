@@ -33,13 +33,7 @@
   .worse {
     background: color-mix(in srgb, var(--loss) var(--depth), transparent);
   }
-  .worse.clear {
-    text-decoration: underline var(--loss);
-  }
   .better {
     background: color-mix(in srgb, var(--accent) var(--depth), transparent);
-  }
-  .better.clear {
-    text-decoration: underline dotted var(--accent);
   }
 </style>

@@ -26,7 +26,7 @@
   }
 </script>
 
-<div class="card marked row ends">
+<div class="card marked row ends pinned">
   <div class="fill wide" aria-live="polite">
     <p class={{ bad: objection }}>
       {objection ?? (left.length > 0 ? ASKS[metric] : 'That is the figure that the report gives.')}
@@ -40,11 +40,6 @@
 <Matrix {report} {picked} onpick={pick} />
 
 <style>
-  .card {
-    position: sticky;
-    top: 0.5rem;
-    z-index: 2;
-  }
   .sum {
     font-size: 1.0625rem;
     font-weight: 600;

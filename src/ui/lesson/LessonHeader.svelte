@@ -51,7 +51,7 @@
     onstop={() => lesson.stop()}
   />
 {:else if own && agreement}
-  <p class={['card', agreement.isSame ? 'marked' : 'different']} role="status">
+  <p class={['card', agreement.isSame ? 'marked' : 'worse']} role="status">
     <span aria-hidden="true">{agreement.isSame ? '✓' : '!'}</span>
     {agreement.text}
     <a href={resultAddress(own.id)}>Open this run’s report</a>
@@ -62,7 +62,6 @@
 
 <style>
   .top {
-    align-items: start;
     gap: 0.75rem 2.5rem;
   }
   .words {
@@ -80,9 +79,8 @@
   }
   .offline {
     min-height: 1.5rem;
-    accent-color: var(--accent);
   }
-  .different {
+  .worse {
     border-color: var(--loss);
     background: var(--loss-wash);
   }

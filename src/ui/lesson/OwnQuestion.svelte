@@ -15,14 +15,9 @@
       const shown = lesson.scene(reference).then((blob) => blob && (image.src = URL.createObjectURL(blob)));
       return () => void shown.then((address) => address && URL.revokeObjectURL(address));
     };
-
-  function ask(event: SubmitEvent): void {
-    event.preventDefault();
-    void lesson.ask({ text: text.trim(), scene });
-  }
 </script>
 
-<form class="card stack" onsubmit={ask}>
+<form class="card stack" onsubmit={() => lesson.ask({ text: text.trim(), scene })}>
   <fieldset class="stack" disabled={lesson.work !== undefined}>
     {#if scenes.length > 0}
       <div class="row" role="group" aria-label="Scene">

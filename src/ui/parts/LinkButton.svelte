@@ -15,12 +15,12 @@
 
 <button type="button" onclick={copy}>{label}</button>
 {#if link}
-  <input readonly value={link} aria-label="The link" onfocus={({ currentTarget }) => currentTarget.select()} />
+  <input
+    class="fill wide"
+    readonly
+    value={link}
+    aria-label="The link"
+    onfocus={({ currentTarget }) => currentTarget.select()}
+  />
   <span class="quiet" aria-live="polite">{isCopied ? 'Copied.' : ''}</span>
 {/if}
-
-<style>
-  input {
-    flex: 1 1 12rem;
-  }
-</style>

@@ -14,9 +14,3 @@
     </li>
   {/each}
 </ul>
-
-<style>
-  code {
-    overflow-wrap: anywhere;
-  }
-</style>

@@ -7,7 +7,7 @@
 </script>
 
 {#if texts.length > 0}
-  <div class={['notice', { fault: isFault }]} role={isFault ? 'alert' : 'status'}>
+  <div class={['line notice', { fault: isFault }]} role={isFault ? 'alert' : 'status'}>
     <span class="sign" aria-hidden="true">{isFault ? '!' : 'i'}</span>
     <div class="stack snug fill">
       {#each texts as paragraph, index (index)}<p>{paragraph}</p>{/each}
@@ -19,7 +19,7 @@
 <style>
   .notice {
     --tone: var(--note);
-    display: flex;
+    align-items: start;
     gap: 0.7rem;
     padding: 0.7rem 0.9rem;
     border-radius: 8px;
@@ -39,9 +39,9 @@
     border-radius: 50%;
     background: var(--tone);
     color: var(--card);
-    font:
-      700 0.8rem/1.25rem system-ui,
-      sans-serif;
+    font-size: 0.8rem;
+    font-weight: 700;
+    line-height: 1.25rem;
     text-align: center;
   }
   button {

@@ -15,15 +15,10 @@
   const position = $derived(draft.study.tasks.findIndex(({ name }) => name === remedy.task));
   const task = $derived(draft.study.tasks[position]);
   let substitute = $state('');
-
-  function useSubstitute(event: SubmitEvent): void {
-    event.preventDefault();
-    void edit(replaceBase(draft.study, remedy.model!, substitute.trim(), remedy.adapter));
-  }
 </script>
 
 {#if remedy.model !== undefined}
-  <form class="row" onsubmit={useSubstitute}>
+  <form class="row" onsubmit={() => edit(replaceBase(draft.study, remedy.model!, substitute.trim(), remedy.adapter))}>
     <input
       bind:value={substitute}
       required
@@ -66,9 +61,3 @@
     <button onclick={() => edit(removeTask(draft.study, position))}>Remove the task</button>
   </div>
 {/if}
-
-<style>
-  input {
-    flex: 0 1 22rem;
-  }
-</style>

@@ -6,9 +6,10 @@
     /** A list of values, or the text for each value. The first is the default. */
     options: readonly Value[] | Record<Value, string>;
     value: NoInfer<Value> | undefined;
-    oncommit: (value: NoInfer<Value>) => unknown;
+    /** Without this, the parent binds `value`. */
+    oncommit?: (value: NoInfer<Value>) => unknown;
   }
-  const { label, width, options, value, oncommit }: Props = $props();
+  let { label, width, options, value = $bindable(), oncommit = (chosen) => (value = chosen) }: Props = $props();
 
   const entries = $derived(Array.isArray(options) ? options.map((name) => [name, name]) : Object.entries(options));
 </script>

@@ -7,8 +7,7 @@
   /** The field is cleared when the endpoint changes, so that a token never goes to another Hub. */
   let token = $derived((void endpoint, ''));
 
-  function submit(event: SubmitEvent): void {
-    event.preventDefault();
+  function submit(): void {
     void setHub({ token, endpoint });
     token = '';
   }

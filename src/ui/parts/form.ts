@@ -19,8 +19,15 @@ export class Form<T> {
     return { value: this.current()[key], oncommit: (text) => this.set(key, text === '' ? undefined : parse(text)) };
   }
 
-  number<Key extends keyof T>(key: Key, min: number): Field<T[Key], string> & { min: number } {
-    return { min, ...this.optional(key, Number) };
+  /** Offers each label for its value. The first is the default, and is shown for any value that is not listed. */
+  choice<Key extends keyof T>(key: Key, values: Record<string, T[Key]>): Field<string> & { options: string[] } {
+    const options = Object.keys(values);
+    const value = options.find((label) => values[label] === this.current()[key]) ?? options[0]!;
+    return { options, value, oncommit: (label) => this.set(key, values[label]) };
+  }
+
+  number<Key extends keyof T>(key: Key, min: number, ifEmpty?: number): Field<T[Key], string> & { min: number } {
+    return { min, value: this.current()[key], oncommit: (text) => this.set(key, text ? Number(text) : ifEmpty) };
   }
 
   private set(key: keyof T, value: unknown): unknown {

@@ -26,7 +26,7 @@
   }
 </script>
 
-<div class="row arrange">
+<div class="row top">
   {#if isAllImported(provenance)}
     <div class="stack tight">
       <h3>Stages, first to last</h3>
@@ -37,7 +37,7 @@
       />
     </div>
   {/if}
-  <div class="tasks">
+  <div class="tasks narrow">
     <h3>Tasks</h3>
     <span class="quiet" aria-hidden="true">Learned at</span>
     <span class="quiet" aria-hidden="true">Better when</span>
@@ -71,8 +71,7 @@
 </div>
 
 <style>
-  .arrange {
-    align-items: start;
+  .top {
     gap: 1.25rem 3rem;
   }
   .stack {
@@ -81,7 +80,6 @@
   .tasks {
     display: grid;
     flex: 1 1 22rem;
-    max-width: 44rem;
     grid-template-columns: minmax(0, 3fr) minmax(0, 3fr) minmax(5.5rem, 1.5fr);
     align-items: baseline;
     gap: 0.35rem 0.5rem;

@@ -55,7 +55,6 @@
     flex: 1 1 24rem;
     flex-direction: column;
     min-width: 0;
-    margin: 0;
     padding-bottom: 0.5rem;
   }
   .wide {

@@ -7,8 +7,7 @@
   import type { Activity } from '../../run/progress';
   import MatrixCell from './MatrixCell.svelte';
   import { hasItems, type OnPick } from './picking';
-  import StageHeading from './StageHeading.svelte';
-  import TableFrame from '../parts/TableFrame.svelte';
+  import StageTable from './StageTable.svelte';
 
   interface Props {
     report: Report;
@@ -24,9 +23,9 @@
   /** A browser lays out this many cells in about a second. */
   const CELLS_AT_ONCE = 5000;
 
-  let cells = $state(CELLS_AT_ONCE);
+  let cellsShown = $state(CELLS_AT_ONCE);
   const { stages, peak } = $derived(report.study);
-  const tasks = $derived(report.study.tasks.slice(0, Math.ceil(cells / stages.length)));
+  const tasks = $derived(report.study.tasks.slice(0, Math.ceil(cellsShown / stages.length)));
   const hidden = $derived(report.study.tasks.length - tasks.length);
   const metrics = $derived(hasMetrics(report) && !picked ? (Object.keys(METRICS) as Metric[]) : []);
   let pointed = $state.raw<{ metric: Metric; stage: number }>();
@@ -34,66 +33,58 @@
   const lit = $derived(new Set((working?.cells ?? picked)?.map(String)));
 </script>
 
-<TableFrame label="Matrix">
-  <thead>
-    <tr>
-      <th scope="col">Stage</th>
-      {#each tasks as task, column (column)}
-        <th scope="col">
-          {task.name}
-          <small>{measureName(report, column)}</small>
-          <small>{describeSample(report, column).join(', ')}</small>
-        </th>
-      {/each}
-      {#each metrics as metric (metric)}
-        <th scope="col" class={{ ruled: metric === 'average' }}>
-          {METRICS[metric]}<sub>t</sub><small>{metric}</small>
-          {#if metric === 'forgetting'}<small>peak: {peak}</small>{/if}
-        </th>
-      {/each}
-    </tr>
-  </thead>
-  <tbody>
-    {#each stages.keys() as stage (stage)}
-      <tr>
-        <StageHeading {stages} {stage} />
-        {#each tasks.keys() as task (task)}
-          <MatrixCell
-            {report}
-            {stage}
-            {task}
-            {onpick}
-            isInExercise={picked !== undefined}
-            isLit={lit.has(`${stage},${task}`)}
-            isActive={activity?.kind === 'score' && activity.stage === stage && activity.task === task}
-          />
-        {/each}
-        {#each metrics as metric (metric)}
-          {const floor = $derived(metric === 'forgetting' ? (report.evidence?.floors[stage] ?? null) : null)}
-          <td class={['score metric', { ruled: metric === 'average' }]}>
-            {#if report[metric][stage] === null}
-              {formatValue(null)}
-            {:else}
-              <button
-                class="bare"
-                aria-describedby="working"
-                onpointerenter={() => (pointed = { metric, stage })}
-                onfocus={() => (pointed = { metric, stage })}
-                onpointerleave={({ currentTarget }) => currentTarget.matches(':focus') || (pointed = undefined)}
-                onblur={() => (pointed = undefined)}
-              >
-                {formatValue(report[metric][stage])}
-              </button>
-            {/if}
-            {#if floor !== null}<small>noise ≤ {formatValue(floor)}</small>{/if}
-          </td>
-        {/each}
-      </tr>
+<StageTable label="Matrix" {stages}>
+  {#snippet headings()}
+    {#each tasks as task, column (column)}
+      <th scope="col">
+        {task.name}
+        <small>{measureName(report, column)}</small>
+        <small>{describeSample(report, column).join(', ')}</small>
+      </th>
     {/each}
-  </tbody>
-</TableFrame>
+    {#each metrics as metric (metric)}
+      <th scope="col" class={{ ruled: metric === 'average' }}>
+        {METRICS[metric]}<sub>t</sub><small>{metric}</small>
+        {#if metric === 'forgetting'}<small>peak: {peak}</small>{/if}
+      </th>
+    {/each}
+  {/snippet}
+  {#snippet cells(stage)}
+    {#each tasks.keys() as task (task)}
+      <MatrixCell
+        {report}
+        {stage}
+        {task}
+        {onpick}
+        isInExercise={picked !== undefined}
+        isLit={lit.has(`${stage},${task}`)}
+        isActive={activity?.kind === 'score' && activity.stage === stage && activity.task === task}
+      />
+    {/each}
+    {#each metrics as metric (metric)}
+      {const floor = $derived(metric === 'forgetting' ? (report.evidence?.floors[stage] ?? null) : null)}
+      <td class={['score metric', { ruled: metric === 'average' }]}>
+        {#if report[metric][stage] === null}
+          {formatValue(null)}
+        {:else}
+          <button
+            class="bare"
+            aria-describedby="working"
+            onpointerenter={() => (pointed = { metric, stage })}
+            onfocus={() => (pointed = { metric, stage })}
+            onpointerleave={({ currentTarget }) => currentTarget.matches(':focus') || (pointed = undefined)}
+            onblur={() => (pointed = undefined)}
+          >
+            {formatValue(report[metric][stage])}
+          </button>
+        {/if}
+        {#if floor !== null}<small>noise ≤ {formatValue(floor)}</small>{/if}
+      </td>
+    {/each}
+  {/snippet}
+</StageTable>
 {#if hidden > 0}
-  <p><button onclick={() => (cells += CELLS_AT_ONCE)}>Show more tasks ({hidden} left)</button></p>
+  <p><button onclick={() => (cellsShown += CELLS_AT_ONCE)}>Show more tasks ({hidden} left)</button></p>
 {/if}
 
 {#if pointed && working}

@@ -48,7 +48,7 @@
   </span>
   {#if cell.interval && !isInExercise}<small><span>{formatInterval(report, stage, task)}</span></small>{/if}
   {#if change}
-    <small class={change.direction}>
+    <small data-direction={change.direction}>
       <b>
         {#if change.direction}<i role="img" aria-label={change.direction}>
             {change.text.startsWith('+') ? '▲' : '▼'}
@@ -59,7 +59,7 @@
   {:else if !isDone(cell) && (isActive || cell.done > 0)}
     <small>{cell.done} of {cell.total}</small>
   {/if}
-  {#if lenient}<small class={lenient.direction}><b>lenient {lenient.text}</b></small>{/if}
+  {#if lenient}<small data-direction={lenient.direction}><b>lenient {lenient.text}</b></small>{/if}
   {#each isInExercise ? [] : notes as note (note)}<small>{note}</small>{/each}
 </td>
 
@@ -71,10 +71,10 @@
   button:hover {
     text-decoration: underline;
   }
-  td small.better {
+  td [data-direction='better'] {
     color: var(--accent);
   }
-  td small.worse {
+  td [data-direction='worse'] {
     color: var(--loss);
   }
   small > * {
@@ -84,12 +84,6 @@
     margin-right: 0.25em;
     font-style: normal;
     font-size: 0.6rem;
-  }
-  td.better {
-    background: var(--accent-wash);
-  }
-  td.worse {
-    background: var(--loss-wash);
   }
   .open {
     background: linear-gradient(var(--accent) 0 0) bottom left / var(--done) 3px no-repeat;

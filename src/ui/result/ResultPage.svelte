@@ -56,7 +56,7 @@
     <Question {study} {decision} />
   {:else}
     <div class="row ends">
-      <div class="title">
+      <div class="fill wide">
         {#if heading}{@render heading()}{:else}<h1>{titleOf(study)}</h1>{/if}
         <p class="quiet">
           {formatSize(study.stages.length, study.tasks.length)} · {isImported ? 'imported' : study.precision}
@@ -117,9 +117,6 @@
 </div>
 
 <style>
-  .title {
-    flex: 1 1 20rem;
-  }
   h1 {
     font-size: 1.5rem;
   }

@@ -26,16 +26,10 @@
     <p class="quiet">Merges two stages at even weights, and scores each mix as a new stage.</p>
   </div>
   <div class="row fields">
-    <SelectField label="From" width={10} value={from} {options} oncommit={(name) => (from = name)} />
-    <SelectField label="To" width={10} value={to} {options} oncommit={(name) => (to = name)} />
-    <SelectField
-      label="Method"
-      width={7}
-      value={method}
-      options={WEIGHTED_MERGES}
-      oncommit={(name) => (method = name)}
-    />
-    <SelectField label="Steps" width={7} value={steps} options={STEPS} oncommit={(value) => (steps = value)} />
+    <SelectField label="From" width={10} {options} bind:value={from} />
+    <SelectField label="To" width={10} {options} bind:value={to} />
+    <SelectField label="Method" width={7} options={WEIGHTED_MERGES} bind:value={method} />
+    <SelectField label="Steps" width={7} options={STEPS} bind:value={steps} />
     <button disabled={from === to} onclick={sweep}>Sweep the weight</button>
   </div>
 </section>

@@ -1,8 +1,7 @@
 <script lang="ts">
   import type { Report } from '../../report/report';
   import { transferColumns } from '../../report/transfer-table';
-  import StageHeading from './StageHeading.svelte';
-  import TableFrame from '../parts/TableFrame.svelte';
+  import StageTable from './StageTable.svelte';
 
   const { report }: { report: Report } = $props();
 
@@ -11,29 +10,21 @@
   const firstDetail = $derived(columns.findIndex(({ isHeadline }) => !isHeadline));
 </script>
 
-<TableFrame label="Learning and forgetting">
-  <thead>
-    <tr>
-      <th scope="col">Stage</th>
-      {#each columns as { title, hint }, column (column)}
-        <th scope="col" class={{ ruled: column === firstDetail }}>{title}<small>{hint}</small></th>
-      {/each}
-    </tr>
-  </thead>
-  <tbody>
-    {#each stages.keys() as stage (stage)}
-      <tr>
-        <StageHeading {stages} {stage} />
-        {#each columns as { values, asides, isHeadline }, column (column)}
-          <td class={{ metric: isHeadline, ruled: column === firstDetail }}>
-            <span class="score">{values[stage]}</span>
-            {#if asides}<small>{asides[stage]}</small>{/if}
-          </td>
-        {/each}
-      </tr>
+<StageTable label="Learning and forgetting" {stages}>
+  {#snippet headings()}
+    {#each columns as { title, hint }, column (column)}
+      <th scope="col" class={{ ruled: column === firstDetail }}>{title}<small>{hint}</small></th>
     {/each}
-  </tbody>
-</TableFrame>
+  {/snippet}
+  {#snippet cells(stage)}
+    {#each columns as { values, asides, isHeadline }, column (column)}
+      <td class={{ metric: isHeadline, ruled: column === firstDetail }}>
+        <span class="score">{values[stage]}</span>
+        {#if asides}<small>{asides[stage]}</small>{/if}
+      </td>
+    {/each}
+  {/snippet}
+</StageTable>
 
 <p class="quiet">
   Changes are from {stages[0]!.name}. Forgetting is read from held-out text alone, since training data can lift a

@@ -39,7 +39,7 @@
     {#each groups as { kind, title, sentences } (title)}
       <div class="row verdict {kind}">
         <h2><span aria-hidden="true">{SIGNS[kind]}</span>{title}</h2>
-        <div class="stack tight">
+        <div class="stack tight fill wide">
           {#each sentences as { text, finding } (text)}
             <p>
               {text}
@@ -78,9 +78,6 @@
   h2 span {
     flex: 0 0 1.3rem;
     font-size: 0.85rem;
-  }
-  .verdict > .stack {
-    flex: 1 1 20rem;
   }
   .fault,
   .loss {

@@ -30,8 +30,9 @@ class EarlierWork {
 
   /** A list that cannot be read stays as it was. */
   async refresh(): Promise<void> {
-    this.results = await api.results.list().catch(() => this.results);
+    const listing = api.results.list().catch(() => this.results);
     const studies = await api.drafts.earlier().catch(() => this.studies ?? []);
+    this.results = await listing;
     const added = studies.find(({ key }) => this.studies?.every((known) => known.key !== key));
     this.latest = added ?? studies.find(({ key }) => key === this.latest?.key);
     this.studies = studies;

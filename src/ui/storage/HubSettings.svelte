@@ -6,11 +6,6 @@
 
   const { endpoint, isServed } = $derived(worker.hub!);
   let mirror = $derived(endpoint === DEFAULT_HUB ? '' : endpoint);
-
-  function submit(event: SubmitEvent): void {
-    event.preventDefault();
-    void setHub({ mirror });
-  }
 </script>
 
 <section class="stack" aria-labelledby="hub">
@@ -20,10 +15,10 @@
       <p>Models and data sets come from <strong>{endpoint}</strong>, through the ebbline server.</p>
       <p class="quiet">
         They lie in its Hugging Face cache, not in this browser. For a mirror, start it with HF_ENDPOINT set. A token
-        entered here stands in for its HF_TOKEN.
+        entered here is used in place of its HF_TOKEN.
       </p>
     {:else}
-      <form class="row fields" onsubmit={submit}>
+      <form class="row fields" onsubmit={() => setHub({ mirror })}>
         <label class="field" style:--width="22rem" style:--grow="0">
           Mirror
           <input bind:value={mirror} placeholder={DEFAULT_HUB} inputmode="url" spellcheck="false" />

@@ -91,7 +91,7 @@
         <p id="use"><strong>{size(usage)} used</strong> of the {size(quota!)} that this browser allows Ebbline.</p>
         <meter aria-labelledby="use" value={usage} max={quota}></meter>
         <div class="row ends">
-          <p class="quiet" aria-live="polite">{PERSISTENCE[persistence]}</p>
+          <p class="quiet fill wide" aria-live="polite">{PERSISTENCE[persistence]}</p>
           {#if persistence !== 'granted'}<button onclick={() => storage.persist()}>
               Ask the browser to keep it
             </button>{/if}
@@ -109,7 +109,9 @@
   {#if bytesToKeep !== undefined}
     <div class="row ends card">
       {#if bytesToKeep > 0}
-        <p>What you have used works offline. The rest of the page and its runtimes take {size(bytesToKeep)}.</p>
+        <p class="fill wide">
+          What you have used works offline. The rest of the page and its runtimes take {size(bytesToKeep)}.
+        </p>
         <button disabled={isBusy} onclick={() => storage.keepOffline()}>Keep it all for offline use</button>
       {:else}
         <p>The whole page and its runtimes are kept for offline use.</p>
@@ -128,9 +130,6 @@
   meter {
     width: 100%;
   }
-  .row p {
-    flex: 1 1 16rem;
-  }
   .heading {
     align-items: baseline;
     font-size: 0.875rem;
@@ -143,7 +142,6 @@
     font-weight: 400;
   }
   ul {
-    margin: 0;
     padding-block: 0.1rem;
   }
   li {

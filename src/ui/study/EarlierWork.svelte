@@ -5,6 +5,10 @@
   import { earlier } from '../state/draft.svelte';
   import { reopenEarlier } from '../state/editing';
   import { formatDate, formatSize } from '../wording';
+
+  function remove(entry: ResultSummary | DraftSummary): void {
+    if (confirm(`Delete the ${'id' in entry ? 'result' : 'study'} “${entry.title}”?`)) void earlier.delete(entry);
+  }
 </script>
 
 {#snippet list(heading: string, noun: string, entries: (ResultSummary | DraftSummary)[])}
@@ -13,27 +17,17 @@
     <ul class="card">
       {#each entries as entry ('id' in entry ? entry.id : entry.key)}
         {const { title, savedAt, stages, tasks } = $derived(entry)}
+        {const state = $derived('id' in entry && !entry.isComplete ? 'Unfinished · ' : '')}
         <li class="row">
-          <span class="name">
+          <p class="fill wide">
             {#if 'id' in entry}
               <a href={resultAddress(entry.id)}>{title}</a>
             {:else}
               <button class="link" onclick={() => reopenEarlier(entry.key)}>{title}</button>
             {/if}
-          </span>
-          <span class="quiet">
-            {'id' in entry && !entry.isComplete ? 'Unfinished · ' : ''}{formatSize(stages, tasks)} · {formatDate(
-              savedAt,
-            )}
-          </span>
-          <button
-            class="plain"
-            aria-label="Delete {title}"
-            title="Delete"
-            onclick={() => confirm(`Delete the ${noun} “${title}”?`) && earlier.delete(entry)}
-          >
-            ✕
-          </button>
+          </p>
+          <span class="quiet">{state}{formatSize(stages, tasks)} · {formatDate(savedAt)}</span>
+          <button class="plain" aria-label="Delete {title}" title="Delete" onclick={() => remove(entry)}>✕</button>
         </li>
       {/each}
     </ul>
@@ -45,14 +39,9 @@
 
 <style>
   ul {
-    margin: 0;
     padding: 0.4rem 0.6rem 0.4rem 1rem;
   }
   li {
     row-gap: 0;
-  }
-  .name {
-    flex: 1 1 14rem;
-    overflow-wrap: anywhere;
   }
 </style>

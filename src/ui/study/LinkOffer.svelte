@@ -11,7 +11,7 @@
   const contacts = $derived(contactsOf(study, worker.hub!.endpoint));
 </script>
 
-<div class="stack loose offer">
+<div class="stack loose narrow">
   <h1>Open the study in this link?</h1>
   <p>
     <strong>{titleOf(study)}</strong>
@@ -50,15 +50,12 @@
 </div>
 
 <style>
-  .offer {
-    max-width: 44rem;
-  }
   h2 {
     font-size: 1rem;
   }
-  ul {
-    margin: 0;
-    padding-left: 1.1rem;
+  li {
+    margin-left: 1.1rem;
+    list-style: disc;
     overflow-wrap: anywhere;
   }
   button {

@@ -9,6 +9,9 @@
   import { PEAK_RULES } from '../wording';
 
   const PRECISIONS = { q8: 'q8: close to exact', f32: 'f32: exact, most memory', q4: 'q4: rough, least memory' };
+  const SHOTS = { 'First rows: fast': undefined, 'The harness’s draw: slow': 'harness' } as const;
+  const PROMPTS = { 'Chat for own questions, images': undefined, 'Plain text': false, 'In the chat template': true };
+  const IMAGES = { 'Whole: fast': undefined, 'Split into tiles: slow': true };
 
   const { study } = $derived(draft);
   const change = (fields: Partial<Study>): Promise<void> => edit({ ...study, ...fields });
@@ -21,37 +24,13 @@
     <TextField label="Title" width={13} placeholder="optional" {...form.optional('title')} />
     <SelectField label="Precision" width={13} options={PRECISIONS} {...form.field('precision')} />
     <TextField label="Items per task" width={6.5} placeholder="all" {...form.number('limit', 1)} />
-    <TextField
-      label="Sample seed"
-      width={6}
-      min={0}
-      value={study.seed}
-      oncommit={(text) => change({ seed: Number(text) })}
-    />
+    <TextField label="Sample seed" width={6} {...form.number('seed', 0, 0)} />
   </div>
   <div class="row fields">
-    <SelectField
-      label="Shots"
-      width={13}
-      options={{ first: 'First rows: fast', harness: 'The harness’s draw: slow' }}
-      value={study.shotOrder}
-      oncommit={(order) => change({ shotOrder: order === 'first' ? undefined : order })}
-    />
-    <SelectField
-      label="Prompts"
-      width={13}
-      options={{ usual: 'Chat for own questions, images', plain: 'Plain text', chat: 'In the chat template' }}
-      value={study.chat === undefined ? 'usual' : study.chat ? 'chat' : 'plain'}
-      oncommit={(style) => change({ chat: style === 'usual' ? undefined : style === 'chat' })}
-    />
+    <SelectField label="Shots" width={13} {...form.choice('shotOrder', SHOTS)} />
+    <SelectField label="Prompts" width={13} {...form.choice('chat', PROMPTS)} />
     {#if study.tasks.some(({ benchmark }) => BENCHMARKS[benchmark]?.imageFiles)}
-      <SelectField
-        label="Images"
-        width={13}
-        options={{ whole: 'Whole: fast', split: 'Split into tiles: slow' }}
-        value={study.splitImages ? 'split' : 'whole'}
-        oncommit={(style) => change({ splitImages: style === 'split' || undefined })}
-      />
+      <SelectField label="Images" width={13} {...form.choice('splitImages', IMAGES)} />
     {/if}
     {#if !study.transfer}
       <SelectField label="Peak for forgetting" width={13} options={PEAK_RULES} {...form.field('peak')} />

@@ -13,8 +13,7 @@
   const stages = $derived(draft.study.stages);
   let model = $state('');
 
-  function add(event: SubmitEvent): void {
-    event.preventDefault();
+  function add(): void {
     // The name appears in every export, so it must not hold the key of a signed address.
     const name = baseName(hiderOf([])(model.trim()));
     void edit(addStage(draft.study, { name, model: model.trim() }));
@@ -69,9 +68,3 @@
     <span class="quiet">or drop folders anywhere</span>
   </form>
 </section>
-
-<style>
-  input {
-    flex: 0 1 24rem;
-  }
-</style>

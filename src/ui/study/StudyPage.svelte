@@ -89,10 +89,8 @@
     font-size: 1.0625rem;
   }
   textarea {
-    padding: 0.5rem 0.6rem;
-    border: 1px solid var(--field);
-    border-radius: 6px;
-    background: var(--card);
+    height: auto;
+    padding-block: 0.5rem;
     color: var(--ink);
     white-space: pre;
   }

@@ -30,6 +30,10 @@
   const parseLanguage = (code: string): string => knownLanguage(code) ?? code.toLowerCase();
 </script>
 
+{#snippet chooser(noun: string, field: 'questions' | 'shotData')}
+  <FileButton label="Choose a file of {noun}…" kind="file" onchoose={(files) => chooseData(position, field, files)} />
+{/snippet}
+
 <li class="card stack" aria-label="Task {task.name}">
   <div class="row fields">
     <TextField label="Name" width={12} {...form.field('name')} />
@@ -76,22 +80,14 @@
   {#if task.data && benchmark?.takesQuestions}
     <div class="row quiet shots">
       <p>The questions come from {task.questions ?? 'the same file'}.</p>
-      <FileButton
-        label="Choose a file of questions…"
-        kind="file"
-        onchoose={(files) => chooseData(position, 'questions', files)}
-      />
+      {@render chooser('questions', 'questions')}
     </div>
   {/if}
 
   {#if task.data && !isPerplexity(task) && (task.shots ?? defaultShots) > 0}
     <div class="row quiet shots">
       <p>Shots come from {task.shotData ?? 'the same file, never the item itself'}.</p>
-      <FileButton
-        label="Choose a file of shots…"
-        kind="file"
-        onchoose={(files) => chooseData(position, 'shotData', files)}
-      />
+      {@render chooser('shots', 'shotData')}
       {#if task.shotData}<button onclick={() => change({ shotData: undefined })}>Use the task’s own rows</button>{/if}
     </div>
   {/if}
