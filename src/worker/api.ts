@@ -12,7 +12,7 @@ import { responsesIn } from '../store/database';
 import { freeStored, listStored, type StoredItem } from '../store/inventory';
 import type { Study } from '../study/study';
 import type { DraftState } from './draft';
-import { claimSlot } from './draft-slot';
+import { claimSlot } from './stored-drafts';
 import { Drafts } from './drafts';
 import { HubAccess, type HubChange, type HubSetting } from './hub-access';
 import { Lessons } from './lessons';

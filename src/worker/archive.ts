@@ -1,12 +1,28 @@
 /** Writes results to the database and reads them back. */
 import { blobFile } from '../data/files';
 import { InputError } from '../common/errors';
-import type { ResultView } from '../report/view';
+import type { ItemScore } from '../metrics/cell';
+import { viewOf, type ResultView } from '../report/view';
 import { readResult, type Result } from '../result/result';
+import { shareable } from '../result/shareable';
 import { deleteResult, readBlob, saveNames, saveResult, type Database, type ResultSummary } from '../store/database';
 import { modelKey } from '../store/responses';
 import { titleOf } from '../study/study';
 import type { DraftFiles } from './draft';
+
+export interface Shown {
+  result: Result;
+  /** The page shows and exports only this copy, which holds no keys and none of the user's folder names. */
+  shared: Result;
+  view: ResultView;
+  /** These are computed when the items are first browsed. */
+  scores?: (ItemScore | null)[][][];
+}
+
+export function shownOf(id: string, result: Result): Shown {
+  const shared = shareable(result);
+  return { result, shared, view: viewOf(id, shared) };
+}
 
 type Held = Map<string, { result: Result; isStored: boolean }>;
 

@@ -9,7 +9,7 @@ import { messageOf } from '../common/errors';
 import { isSame } from '../common/same';
 import { dataReferences, folderReferences, type Study } from '../study/study';
 import { routeDrop, type DropEffect, type DropTarget } from './drops/route';
-import type { DraftSummary } from './earlier-drafts';
+import type { DraftSummary } from './stored-drafts';
 import type { Results } from './results';
 import type { Workspace } from './workspace';
 

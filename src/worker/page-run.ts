@@ -9,12 +9,11 @@ import { passedOverIn } from '../models/trainer/trainer-folder';
 import type { Forecaster } from '../run/timing/forecaster';
 import type { Database } from '../store/database';
 import { dataReferences, type Study } from '../study/study';
-import { keepResult } from './archive';
+import { keepResult, shownOf } from './archive';
 import { filesOf } from './draft';
 import { paced } from './paced';
 import type { Pictures } from './pictures';
 import { RunEntry } from './run-entry';
-import { Shown } from './shown';
 import { stampsOf } from './stamps';
 import type { Workspace } from './workspace';
 
@@ -65,7 +64,7 @@ export async function runInPage(
   async function save(finished: Finished, onReopening?: 'resume' | 'ask'): Promise<ResultView> {
     const [started, result] = [performance.now(), finished.result()];
     id = await entry.idFor(result);
-    const { view } = new Shown(id, result);
+    const { view } = shownOf(id, result);
     const written = keepResult(database, view, result, { files: isDraft ? filesOf(workspace.state) : undefined });
     saveMs = performance.now() - started;
     await written;
@@ -86,7 +85,7 @@ export async function runInPage(
     if (earlier) {
       const { id, result } = earlier;
       await workspace.save({ draft: result.study, resultId: id, isImport: false, expected: stampsOf(result) });
-      imported = new Shown(id, result).view;
+      imported = shownOf(id, result).view;
       return needless.abort();
     }
     id = await entry.idFor(first);
@@ -127,6 +126,6 @@ export async function runInPage(
     return { view: await save(running), failure };
   } catch (error) {
     failure ??= `The result could not be saved (${messageOf(error)}). Free some space, and run again.`;
-    return { view: new Shown(id, running.result()).view, failure };
+    return { view: shownOf(id, running.result()).view, failure };
   }
 }

@@ -2,27 +2,28 @@
 import { blobFile } from '../data/files';
 import { isUrl } from '../data/references';
 import { shortHash } from '../common/hash';
-import type { TextExport } from '../report/exports/files';
+import { TEXT_EXPORTS, type TextExport } from '../report/exports/files';
 import { importFiles } from '../imports/files';
 import { reread } from '../imports/tables/tables';
 import { matrixFragment } from '../report/exports/links';
 import type { ResultView } from '../report/view';
 import { cutWithId } from '../lessons/cuts';
-import type { ItemPage, ItemQuery } from '../result/items/browse';
+import { browseItems, type ItemPage, type ItemQuery } from '../result/items/browse';
 import { isScoredElsewhere, type Result } from '../result/result';
 import type { Revision } from '../result/revision';
+import { itemScores } from '../result/scores';
 import { scorerVariants, type Variants } from '../result/variants';
 import { isSame } from '../common/same';
 import { listResults, type ResultSummary } from '../store/database';
 import { dataReferences } from '../study/study';
-import { findResult, forgetResult, keepResult, storedResult, summaryOf } from './archive';
+import { findResult, forgetResult, keepResult, shownOf, storedResult, summaryOf, type Shown } from './archive';
 import type { DraftFiles } from './draft';
 import type { Lessons } from './lessons';
 import type { RunContext } from './page-run';
-import { Shown } from './shown';
 import { imagesKey, stampsOf } from './stamps';
 
 export class Results {
+  /** The result that is showing is kept, so that browsing and exporting do not read and score it again. */
   private shown?: Shown;
   private revisedRecording?: Shown;
 
@@ -78,7 +79,7 @@ export class Results {
     const isMadeNow = isScoredElsewhere(result.provenance);
     const id = await shortHash({ ...result, savedAt: !isMadeNow && result.savedAt });
     const earlier = await findResult(this.context.database, id).catch(() => undefined);
-    const { view } = (this.shown = new Shown(id, earlier ?? result));
+    const { view } = (this.shown = shownOf(id, earlier ?? result));
     const given = isMadeNow || earlier ? undefined : file;
     await keepResult(this.context.database, view, earlier ?? result, { file: given }).catch(this.onUnstored);
     return view;
@@ -94,7 +95,7 @@ export class Results {
     // A name that is a path is shortened for showing, and the revision uses the names that were shown.
     const namesIn = ({ study }: Result): string[] => [...study.stages, ...study.tasks].map(({ name }) => name);
     const before = isSame(namesIn(result), namesIn(shared)) ? result : shared;
-    const shown = (this.shown = new Shown(id, reread(before, revision)));
+    const shown = (this.shown = shownOf(id, reread(before, revision)));
     if (cutWithId(id)) this.revisedRecording = shown;
     else await keepResult(database, shown.view, shown.result).catch(this.onUnstored);
     if (workspace.state.resultId === id && before === result) await workspace.save({ draft: shown.result.study });
@@ -112,7 +113,9 @@ export class Results {
   }
 
   async browse(id: string, query: ItemQuery): Promise<ItemPage> {
-    return (await this.open(id)).browse(query);
+    const shown = await this.open(id);
+    const ofTask = (shown.scores ??= itemScores(shown.result)).map((row) => row[query.task]!);
+    return browseItems(shown.result, ofTask, query);
   }
 
   async variants(id: string): Promise<Variants[]> {
@@ -120,7 +123,8 @@ export class Results {
   }
 
   async exportFile(id: string, name: TextExport): Promise<Blob> {
-    return (await this.open(id)).file(name);
+    const { shared, view } = await this.open(id);
+    return new Blob([TEXT_EXPORTS[name](shared, view.report)]);
   }
 
   async fragmentOf(id: string): Promise<string> {
@@ -151,6 +155,6 @@ export class Results {
   private async open(id: string): Promise<Shown> {
     if (this.shown?.view.id === id) return this.shown;
     const result = (await this.lessons.recorded(id)) ?? (await storedResult(this.context.database, id));
-    return (this.shown = new Shown(id, result));
+    return (this.shown = shownOf(id, result));
   }
 }

@@ -15,9 +15,8 @@ import type { DownloadStore } from '../store/downloads';
 import { emptyStudy } from '../study/edit';
 import { dataReferences, folderReferences, type Study } from '../study/study';
 import { draftOf, newDraft, type Draft, type DraftState } from './draft';
-import type { DraftSlot } from './draft-slot';
 import type { DroppedImages } from './drops/dropped-images';
-import { EarlierDrafts } from './earlier-drafts';
+import { EarlierDrafts, type DraftSlot } from './stored-drafts';
 import type { HubAccess } from './hub-access';
 import { holdsOwnPart } from './stamps';
 

@@ -17,7 +17,8 @@
     const files = await filesOf(event);
     // Choosing the same file again, after fixing it, must count as a change.
     input.value = '';
-    onchoose(files);
+    // An empty choice is reported as an empty drop is.
+    (files.length > 0 ? onchoose : drop)(files);
   }
 </script>
 

@@ -31,7 +31,7 @@
               </code>{/if}
           </div>
         {/each}
-        {#if rounding}An export with its own rounding: {rounding}.{/if}
+        {#if rounding}An export with its own quantization: {rounding}.{/if}
         {#if devices.length > 0}Run with {list(
             devices.map((device) => `${describeDevice(device)} on ${device.runtime}`),
           )}.{/if}

@@ -54,7 +54,7 @@
     {/each}
     {#if mayControl}
       <p class="quiet">
-        Rounding to {report.study.precision} moves scores too.
+        Quantization to {report.study.precision} moves scores too.
         <button class="link" onclick={() => extendResult((study) => ({ ...study, roundingControl: true }))}>
           Repeat a sample at {higher}
         </button>

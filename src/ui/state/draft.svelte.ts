@@ -3,7 +3,7 @@ import { isSame } from '../../common/same';
 import type { ResultSummary } from '../../store/database';
 import { emptyStudy } from '../../study/edit';
 import type { Study } from '../../study/study';
-import type { DraftSummary } from '../../worker/earlier-drafts';
+import type { DraftSummary } from '../../worker/stored-drafts';
 import { attempt } from './messages.svelte';
 import { api } from './worker.svelte';
 

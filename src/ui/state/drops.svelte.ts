@@ -14,6 +14,8 @@ import { page } from './page.svelte';
 import { run } from './run.svelte';
 import { api } from './worker.svelte';
 
+export type DataField = 'data' | 'shotData' | 'questions';
+
 /** The form is disabled while a drop is being read, and items look for their images again once one has ended. */
 export const drops = $state({ underWay: 0, ended: 0 });
 
@@ -38,20 +40,14 @@ export async function pasteMatrix(text: string): Promise<void> {
   await attempt(async () => page.goTo(await api.results.paste(text)));
 }
 
-export async function chooseData(
-  task: number,
-  field: 'data' | 'shotData' | 'questions',
-  [file]: DroppedFile[],
-): Promise<void> {
-  if (!file) return;
-  const reference = unusedFileName(`./${baseName(file.path)}`, dataReferences(draft.study));
+export async function chooseData(task: number, field: DataField, files: DroppedFile[]): Promise<void> {
+  const reference = unusedFileName(`./${baseName(files[0]!.path)}`, dataReferences(draft.study));
   await edit(changeTask(draft.study, task, { [field]: reference }));
-  await drop([file], { need: { reference, kind: 'file' } });
+  await drop(files, { need: { reference, kind: 'file' } });
 }
 
 /** The folder gets a reference of its own, so that the study and its result say what really ran. */
 export async function chooseBase({ model = '', adapter }: Remedy, files: DroppedFile[]): Promise<void> {
-  if (files.length === 0) return;
   const reference = unusedName(`./${pathParts(files[0]!.path)[0]}`, folderReferences(draft.study));
   await edit(replaceBase(draft.study, model, reference, adapter));
   await drop(files, { need: { reference, kind: 'folder' } });
@@ -59,7 +55,6 @@ export async function chooseBase({ model = '', adapter }: Remedy, files: Dropped
 
 /** The task then names that folder, so that the study says which images it was scored on. */
 export async function chooseImages(taskName: string, files: DroppedFile[]): Promise<void> {
-  if (files.length === 0) return;
   const position = draft.study.tasks.findIndex(({ name }) => name === taskName);
   const taken = draft.study.tasks.flatMap(({ name, data = '', images }) =>
     name === taskName ? [] : (images ?? [joinPath(folderOf(data), '.'), joinPath(folderOf(data), 'images')]),

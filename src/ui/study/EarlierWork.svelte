@@ -1,6 +1,6 @@
 <script lang="ts">
   import type { ResultSummary } from '../../store/database';
-  import type { DraftSummary } from '../../worker/earlier-drafts';
+  import type { DraftSummary } from '../../worker/stored-drafts';
   import { resultAddress } from '../state/address';
   import { earlier } from '../state/draft.svelte';
   import { reopenEarlier } from '../state/editing';

@@ -79,7 +79,7 @@
           {#if downloads.length === 0}Nothing needs downloading.{/if}
         </p>
       {:else}
-        <p><strong>This must be mended first.</strong></p>
+        <p><strong>This must be fixed first.</strong></p>
       {/if}
     </div>
     <div class="line actions">

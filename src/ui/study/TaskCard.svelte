@@ -8,7 +8,7 @@
   import SelectField from '../parts/SelectField.svelte';
   import TextField from '../parts/TextField.svelte';
   import { draft } from '../state/draft.svelte';
-  import { chooseData } from '../state/drops.svelte';
+  import { chooseData, type DataField } from '../state/drops.svelte';
   import { edit } from '../state/editing';
   import { run } from '../state/run.svelte';
   import RowButtons from './RowButtons.svelte';
@@ -30,7 +30,7 @@
   const parseLanguage = (code: string): string => knownLanguage(code) ?? code.toLowerCase();
 </script>
 
-{#snippet chooser(noun: string, field: 'questions' | 'shotData')}
+{#snippet chooser(noun: string, field: DataField)}
   <FileButton label="Choose a file of {noun}…" kind="file" onchoose={(files) => chooseData(position, field, files)} />
 {/snippet}
 

@@ -1,12 +1,36 @@
-/** The drafts that were set aside for another. They are stored until the user reopens or deletes them. */
+/** Where drafts are stored: one record for each open tab, and one for each draft that was set aside. */
 import { InputError } from '../common/errors';
 import { shortHash } from '../common/hash';
-import { readStates, writeStates, type Database } from '../store/database';
+import { readState, readStates, writeStates, type Database } from '../store/database';
 import { titleOf } from '../study/study';
 import { summaryOf } from './archive';
 import { draftOf, isEmpty, type Draft, type DraftState } from './draft';
+import { takeLock } from './locks';
 
-const PREFIX = 'earlier draft ';
+const SLOT_PREFIX = 'workspace';
+const EARLIER_PREFIX = 'earlier draft ';
+
+export interface DraftSlot {
+  /** Names the tab's record, and the lock that its worker holds for as long as it lives. */
+  key: string;
+  state?: DraftState;
+}
+
+/** Takes over a record that no open tab holds, or else makes one. `own` is this tab's key from before a reload. */
+export async function claimSlot(database: Database, own: string | undefined): Promise<DraftSlot> {
+  const stored = await readStates<DraftState>(database, SLOT_PREFIX);
+  stored.sort(([, a], [, b]) => (b.savedAt ?? 0) - (a.savedAt ?? 0));
+  for (const [key, { unfinished }] of stored.toSorted(([a], [b]) => Number(b === own) - Number(a === own))) {
+    // The record is read again, since its last holder may have written to it while this tab waited.
+    if (await takeLock(key, key === own || !!unfinished)) return { key, state: await readState(database, key) };
+  }
+  // This tab starts from a copy of the latest draft. An unfinished run stays with its own tab.
+  const state = stored[0] && { ...stored[0][1], unfinished: undefined };
+  for (let number = 1; ; number++) {
+    const key = number === 1 ? SLOT_PREFIX : `${SLOT_PREFIX} ${number}`;
+    if (!stored.some(([taken]) => taken === key) && (await takeLock(key, false))) return { key, state };
+  }
+}
 
 export interface DraftSummary {
   key: string;
@@ -17,8 +41,10 @@ export interface DraftSummary {
 }
 
 /** Equal drafts share a key, so one that is set aside twice is listed once. */
-const keyOf = async ({ draft, data }: DraftState): Promise<string> => PREFIX + (await shortHash([draft, [...data]]));
+const keyOf = async ({ draft, data }: DraftState): Promise<string> =>
+  EARLIER_PREFIX + (await shortHash([draft, [...data]]));
 
+/** The drafts that were set aside. They are stored until the user reopens or deletes them. */
 export class EarlierDrafts {
   /** The drafts that this tab has set aside, which still have their checkpoints and images. */
   private readonly listed = new Map<string, Draft>();
@@ -78,7 +104,7 @@ export class EarlierDrafts {
   }
 
   private async states(): Promise<Map<string, DraftState>> {
-    const stored = await readStates<DraftState>(this.database, PREFIX);
+    const stored = await readStates<DraftState>(this.database, EARLIER_PREFIX);
     const all = [...new Map([...stored, ...this.unsaved])];
     return new Map(all.filter((entry): entry is [string, DraftState] => entry[1] !== undefined));
   }
