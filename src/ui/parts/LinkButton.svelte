@@ -16,7 +16,8 @@
 <button type="button" onclick={copy}>{label}</button>
 {#if link}
   <input
-    class="fill wide"
+    class="fill"
+    style:flex-basis="12rem"
     readonly
     value={link}
     aria-label="The link"
