@@ -1,5 +1,5 @@
 import { expose } from 'comlink';
-import { InstrumentHost } from '../src/worker/engine/instrument-host';
+import { ProfilerHost } from '../src/worker/engine/profiler-host';
 import { startHelper } from './start-helper';
 
-expose(new InstrumentHost(startHelper));
+expose(new ProfilerHost(startHelper));

@@ -23,7 +23,7 @@ import { checked, Previewer } from './preview';
 import { Results } from './results';
 import { openStores, type StorageTrouble, type Stores } from './stores';
 import { WorkerEngines } from './engine/worker-engine';
-import { WorkerInstruments } from './engine/worker-instruments';
+import { WorkerProfiler } from './engine/worker-profiler';
 import { Workspace } from './workspace';
 
 export interface StartOptions {
@@ -57,7 +57,7 @@ export class Backend {
   private stores!: Stores;
   private access!: HubAccess;
   private context!: Omit<RunContext, 'signal'>;
-  private instruments!: WorkerInstruments;
+  private profiler!: WorkerProfiler;
   private running?: AbortController;
   private runEnded: Promise<unknown> = Promise.resolve();
 
@@ -96,8 +96,8 @@ export class Backend {
       capacityOf: browserCapacity,
       openEngine: (order) => engines.open(order),
     };
-    this.instruments = new WorkerInstruments(contained(this.newMeasureWorker), platform.devices);
-    const forecaster = new Forecaster(platform, this.instruments);
+    this.profiler = new WorkerProfiler(contained(this.newMeasureWorker), platform.devices);
+    const forecaster = new Forecaster(platform, this.profiler);
     this.context = { workspace, database, platform, pictures: new Pictures(database), forecaster };
     this.lessons = proxy(new Lessons(lessons, (work) => this.alone(work)));
     this.results = proxy(new Results(this.context, this.lessons, onUnstored));
@@ -141,7 +141,7 @@ export class Backend {
   private alone<T>(work: (context: RunContext) => Promise<T>): Promise<T> {
     const { signal } = (this.running = new AbortController());
     this.results.forgetShown();
-    const outcome = whileSoleRun(() => this.instruments.pausedFor(() => work({ ...this.context, signal })));
+    const outcome = whileSoleRun(() => this.profiler.pausedFor(() => work({ ...this.context, signal })));
     this.runEnded = outcome.catch(() => undefined);
     return outcome;
   }

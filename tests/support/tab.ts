@@ -15,8 +15,8 @@ export const engine = standIn;
 
 vi.mock('virtual:lesson-listing', () => ({ default: {} }));
 vi.mock('../../src/worker/locks', () => ({ takeLock: async () => () => {}, whileSoleRun: (work) => work() }));
-vi.mock('../../src/worker/engine/worker-instruments', () => ({
-  WorkerInstruments: class {
+vi.mock('../../src/worker/engine/worker-profiler', () => ({
+  WorkerProfiler: class {
     device = () => Promise.reject(new Error('Nothing is measured here.'));
     pausedFor = (work) => work();
   },

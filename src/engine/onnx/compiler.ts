@@ -1,12 +1,7 @@
 /** The walk that turns each operation into ONNX nodes. Every operator used has a WebGPU kernel, so none runs on the CPU. */
 import { sum } from '../../common/numbers';
-import {
-  cacheShapeOf,
-  ofKind,
-  type Operation,
-  type OperationOf,
-  type Weight,
-} from '../../models/architectures/operations';
+import { cacheShapeOf, ofKind } from '../../models/architectures/operations';
+import type { Activation, Operation, OperationOf, Weight } from '../../models/architectures/operations';
 import type { Plan, Variant } from '../backend';
 import { BLOCK } from '../wasm/kernels/protocol';
 import { readFloats, slicesOf, VOCABULARY_SLICE, type Load } from '../weights/matrices';
@@ -23,7 +18,7 @@ const MOST_SLICE_VALUES = 2 ** 25;
 /** These are written only when their result is needed, because the operator that needs it may do their work too. */
 const DEFERRED = ['linear', 'add', 'rope'];
 
-const OPERATORS: Record<OperationOf<'activate'>['activation'], [string, Attributes?]> = {
+const OPERATORS: Record<Activation, [string, Attributes?]> = {
   silu: ['com.microsoft.QuickGelu', { alpha: { float: 1 } }],
   gelu: ['Gelu'],
   gelu_tanh: ['com.microsoft.FastGelu'],

@@ -6,12 +6,13 @@ import type { DeviceKind } from '../../requests/engine';
 import { count } from '../../common/words';
 import { help, type HelperOrder } from '../wasm/helper';
 import { Machine } from '../wasm/machine';
+import { WASM_BYTES, type Capacity } from './capacity';
 import { ortRuntime, wasmRuntime, type OrtModule, type Runtime } from './runtime';
 
 const NATIVE_PACKAGE = `onnxruntime-node@${optionalDependencies['onnxruntime-node']}`;
 
 /** The machine's or its container's whole memory. What is free now may have changed by the time a model loads. */
-export const machineBytes = (): number => Math.min(totalmem(), process.constrainedMemory() || Infinity);
+const machineBytes = (): number => Math.min(totalmem(), process.constrainedMemory() || Infinity);
 
 export async function nativeOrt(): Promise<OrtModule> {
   // Otherwise onnxruntime stores an id for the device, and reports each session to its makers.
@@ -19,6 +20,12 @@ export async function nativeOrt(): Promise<OrtModule> {
   return (await import('onnxruntime-node').catch(() => {
     throw new Error(`onnxruntime-node is missing; "npm install --ignore-scripts ${NATIVE_PACKAGE}" adds it`);
   })) as OrtModule;
+}
+
+export async function nodeCapacity(kind: DeviceKind): Promise<Capacity> {
+  if (kind !== 'native') return { bytes: Math.min(machineBytes(), WASM_BYTES) };
+  await nativeOrt();
+  return { bytes: machineBytes() };
 }
 
 async function nativeRuntime(threads: number): Promise<Runtime> {

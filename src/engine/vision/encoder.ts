@@ -6,7 +6,7 @@ import { createXXHash128 } from 'hash-wasm';
 import { isInputError, messageOf } from '../../common/errors';
 import { sha256 } from '../../common/hash';
 import { once } from '../../data/files';
-import { record, type Vision } from '../../models/architectures/net';
+import { record, type Vision, type VisionPart } from '../../models/architectures/net';
 import { weightsIn } from '../../models/architectures/operations';
 import type { Processor } from '../../models/processor';
 import { allFinite } from '../../models/weights/widen';
@@ -32,6 +32,12 @@ interface ImageOrder {
   onShare(share: number): Promise<void>;
 }
 
+interface CachedPart {
+  hash(): Promise<string>;
+  /** `inputs` is called only if nothing is stored under `key`. */
+  encode(key: string, inputs: () => Promise<Tiles>, order: ImageOrder): Promise<Encoding>;
+}
+
 export interface ImageEncoder {
   /** The tower's output. */
   features(order: ImageOrder): Promise<Encoding>;
@@ -55,7 +61,7 @@ export function imageEncoderOf(
 ): ImageEncoder {
   const loaded: LoadedVisionPart[] = [];
 
-  const [tower, connector] = [vision.tower, vision.connector].map((part) => {
+  function cachedPart(part: VisionPart): CachedPart {
     const operations = record(part.describe);
     const lengthOf = (tiles: number): number => 2 + tiles * part.tokens * part.width;
 
@@ -73,11 +79,7 @@ export function imageEncoderOf(
       return net;
     });
 
-    async function encode(
-      key: string,
-      inputs: () => Promise<Tiles>,
-      { images, onShare }: ImageOrder,
-    ): Promise<Encoding> {
+    const encode: CachedPart['encode'] = async (key, inputs, { images, onShare }) => {
       const stored = await images.getEncoding(key);
       if (stored && stored.length === lengthOf(tileCount(unpacked(stored)))) return unpacked(stored);
 
@@ -93,13 +95,15 @@ export function imageEncoderOf(
       // An encoding that cannot be stored is still right, and is computed again next time.
       await images.putEncoding(key, all).catch(() => undefined);
       return unpacked(all);
-    }
+    };
 
     return { hash, encode };
-  });
+  }
+
+  const [tower, connector] = [cachedPart(vision.tower), cachedPart(vision.connector)];
 
   async function keyOf({ image, images, isSplit }: ImageOrder): Promise<string> {
-    const source = [await tower!.hash(), processor, isSplit, await images.sha256(image).catch(blameItem)];
+    const source = [await tower.hash(), processor, isSplit, await images.sha256(image).catch(blameItem)];
     return sha256(JSON.stringify([ENGINE_SEMANTICS, precision, ...source]));
   }
 
@@ -114,15 +118,15 @@ export function imageEncoderOf(
   }
 
   return {
-    features: async (order) => tower!.encode(await keyOf(order), () => cut(order), order),
+    features: async (order) => tower.encode(await keyOf(order), () => cut(order), order),
     async tokens(order) {
       const key = await keyOf(order);
       async function features(): Promise<Tiles> {
-        const { values, ...grid } = await tower!.encode(key, () => cut(order), order);
+        const { values, ...grid } = await tower.encode(key, () => cut(order), order);
         const length = values.length / tileCount(grid);
         return { ...grid, tile: (index) => values.subarray(index * length, (index + 1) * length) };
       }
-      return connector!.encode(await sha256(key + (await connector!.hash())), features, order);
+      return connector.encode(await sha256(key + (await connector.hash())), features, order);
     },
     async close() {
       for (const net of loaded) await net.close();

@@ -1,38 +1,14 @@
-/**
- * The architectures that Ebbline computes. Each has a file that checks a config.json and describes the model with the
- * operations of `Net`. To add one, write such a file and list it here.
- */
+/** The door of this folder: it turns a config.json into a model. */
 import { InputError } from '../../common/errors';
 import { unsupported } from './config';
-import { gemma2 } from './gemma2';
-import { gemma3 } from './gemma3';
-import { gptNeox } from './gpt-neox';
-import { gpt2 } from './gpt2';
-import { idefics3 } from './idefics3';
-import { llama } from './llama';
-import { mistral } from './mistral';
 import type { Architecture, Model } from './net';
-import { qwen2 } from './qwen2';
-import { qwen3 } from './qwen3';
+import * as supported from './supported';
 
-/** By the config's `model_type`. */
-const ARCHITECTURES = new Map<unknown, Architecture>([
-  ['llama', llama],
-  ['mistral', mistral],
-  ['qwen2', qwen2],
-  ['qwen3', qwen3],
-  ['gemma2', gemma2],
-  ['gemma3_text', gemma3],
-  ['gpt2', gpt2],
-  ['gpt_neox', gptNeox],
-  ['idefics3', idefics3],
-  ['smolvlm', idefics3],
-]);
+const ARCHITECTURES = new Map<string, Architecture>(Object.entries(supported));
 
 export function modelOf(config: Record<string, unknown>): Model {
-  const architecture = ARCHITECTURES.get(config.model_type);
-  if (!architecture)
-    throw unsupported('architecture', config.model_type ?? null, ARCHITECTURES.keys() as Iterable<string>);
+  const architecture = ARCHITECTURES.get(config.model_type as string);
+  if (!architecture) throw unsupported('architecture', config.model_type ?? null, [...ARCHITECTURES.keys()].sort());
   if (config.quantization_config ?? config.quantization) {
     throw new InputError(
       'these weights are already quantized ("quantization_config"). Use the unquantized checkpoint.',

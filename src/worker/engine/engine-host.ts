@@ -26,22 +26,21 @@ export class EngineHost {
     onShare: (share: number) => void,
   ): Promise<{ device: Device; passedChecks: Set<string> }> {
     this.runtime ??= await browserRuntime(device, this.startHelper);
-    this.engine = await this.watched(
-      startEngine({ ...this.runtime, passedChecks }, blueprint, read, precision, onShare),
-    );
+    const runtime = { ...this.runtime, passedChecks };
+    this.engine = await this.guarded(startEngine(runtime, blueprint, read, precision, onShare));
     return { device: this.engine.device, passedChecks };
   }
 
   answer(...order: Parameters<Engine['answer']>): Promise<void> {
-    return this.watched(this.engine!.answer(...order));
+    return this.guarded(this.engine!.answer(...order));
   }
 
-  /** The host may then open another, on the same device. */
+  /** The host may then open another engine on the same device. */
   close(): Promise<void> {
-    return this.watched(this.engine!.close());
+    return this.guarded(this.engine!.close());
   }
 
-  private watched<T>(work: Promise<T>): Promise<T> {
+  private guarded<T>(work: Promise<T>): Promise<T> {
     return this.runtime!.guard?.(work) ?? work;
   }
 }

@@ -1,7 +1,7 @@
 /** A worker that is ended or closes itself sends no event. But it lets go of its Web Lock, which another can wait for. */
 import { takeLock } from '../locks';
 
-/** In the worker. Gives the lock's name. */
+/** The worker calls this, and gets the lock's name. */
 export async function holdLifeline(): Promise<string | undefined> {
   const name = `ebbline-worker-${crypto.randomUUID()}`;
   return (await takeLock(name, false)) && name;

@@ -1,113 +1,81 @@
-/** Engines in workers. WASM never gives memory back. Our kernels use theirs again, and any other worker ends with a large checkpoint. */
-import { proxy, transfer, wrap, type Remote } from 'comlink';
+/**
+ * Runs each engine in a worker. WASM never gives memory back. Ebbline's kernels reuse theirs for the next stage, but a
+ * worker that ran a large checkpoint in onnxruntime is ended.
+ */
+import { proxy, transfer } from 'comlink';
 import { crash } from '../../engine/faults';
 import type { ReadFile } from '../../models/weights/weights';
-import type { DeviceKind, Engine } from '../../requests/engine';
+import type { DeviceKind, Engine, OnStep } from '../../requests/engine';
 import type { EngineOrder } from '../../run/platform';
+import { ChildWorker } from './child-worker';
 import type { EngineHost } from './engine-host';
 import { lifelineCut } from './lifeline';
 
 /** Chromium gives an ended worker's threads two seconds to stop, and its memory stays until then. */
 const LINGER_MS = 2300;
-/** Two smaller models fit side by side. */
+/** Two models below this size fit side by side. */
 const LARGE_MODEL_BYTES = 50e6;
 /** How long a worker waits for the next stage. */
 const IDLE_MS = 2000;
 
-interface Seat {
-  worker: Worker;
-  host: Remote<EngineHost>;
-  device: DeviceKind;
-  bytesRead: number;
-  /** With the cause, once the worker has crashed or ended. */
-  gone: Promise<string>;
-}
+type EngineWorker = ChildWorker<EngineHost> & { device: DeviceKind; bytesRead: number };
 
 export class WorkerEngines {
-  /** The next engine starts at once, but reads no weights before this. */
+  /** The next engine starts at once, but reads no weights before this resolves. */
   private memoryReturned: Promise<unknown> = Promise.resolve();
-  private idle?: Seat & { timer: ReturnType<typeof setTimeout> };
+  private idle?: { worker: EngineWorker; timer: ReturnType<typeof setTimeout> };
 
   constructor(private readonly newWorker: () => Worker) {}
 
-  async open(order: EngineOrder): Promise<Engine> {
-    const { checkpoint, signal, onShare, ...settings } = order;
-    const seat = this.seatFor(order);
-    const { host } = seat;
-    const closed = new AbortController();
-    const end = (): void => {
-      closed.abort();
-      this.dismiss(seat);
-    };
-    // A stop must not wait for the pass, and a worker that crashed never answers.
-    const cutShort = new Promise<never>((_, reject) => {
-      void seat.gone.then((cause) => closed.signal.aborted || reject(crash(cause)));
-      signal.addEventListener('abort', () => reject(signal.reason), { signal: closed.signal });
-    });
-    cutShort.catch(end);
-    const guarded = <T>(work: Promise<T>): Promise<T> =>
-      Promise.race([work, cutShort]).catch((error: unknown) => {
-        end();
-        throw error;
-      });
+  async open({ checkpoint, signal, onShare, ...settings }: EngineOrder): Promise<Engine> {
+    // An export gets a worker to itself, because transformers.js keeps state of its own.
+    const isExport = checkpoint.blueprint.kind === 'export';
+    const worker = this.workerFor(settings.device, isExport);
+    // A stop ends the worker, so that it need not wait for the current pass.
+    const stop = (): void => worker.end(signal.reason);
+    signal.addEventListener('abort', stop, { signal: worker.ended });
 
     const read: ReadFile = async (...range) => {
       await this.memoryReturned;
       const bytes = await checkpoint.read(...range);
-      seat.bytesRead += bytes.length;
+      worker.bytesRead += bytes.length;
       return transfer(bytes, [bytes.buffer]);
     };
-    const close = async (): Promise<void> => {
-      // An export's library keeps state of its own.
-      const isSpent =
-        checkpoint.blueprint.kind === 'export' || (order.device !== 'wasm' && seat.bytesRead > LARGE_MODEL_BYTES);
-      if (closed.signal.aborted || isSpent) return end();
-      await guarded(host.close());
-      closed.abort();
-      this.idle = { ...seat, timer: setTimeout(() => this.dismiss(this.takeIdle()!), IDLE_MS) };
-    };
+    const opened = await worker.call((host) => host.open(settings, checkpoint.blueprint, proxy(read), proxy(onShare)));
+    // The worker added to its own copy of the set.
+    for (const check of opened.passedChecks) settings.passedChecks.add(check);
 
-    const { device, passedChecks } = await guarded(
-      host.open(settings, checkpoint.blueprint, proxy(read), proxy(onShare)),
-    );
-    // The worker added to a copy.
-    for (const check of passedChecks) order.passedChecks.add(check);
     return {
-      device,
+      device: opened.device,
       answer(requests, onStep, images) {
         // A crashed worker's last step may come after the run has moved on.
-        const whileOpen: typeof onStep = async (step) => (closed.signal.aborted ? undefined : onStep(step));
-        return guarded(host.answer(requests, proxy(whileOpen), images && proxy(images)));
+        const whileAlive: OnStep = async (step) => (worker.ended.aborted ? undefined : onStep(step));
+        return worker.call((host) => host.answer(requests, proxy(whileAlive), images && proxy(images)));
       },
-      close,
+      close: async () => {
+        const holdsMemory = worker.device !== 'wasm' && worker.bytesRead > LARGE_MODEL_BYTES;
+        if (worker.ended.aborted || isExport || holdsMemory) return worker.end();
+        await worker.call((host) => host.close());
+        signal.removeEventListener('abort', stop);
+        this.idle = { worker, timer: setTimeout(() => worker.end(), IDLE_MS) };
+      },
     };
   }
 
-  private dismiss({ worker, bytesRead }: Seat): void {
-    worker.terminate();
-    if (bytesRead > LARGE_MODEL_BYTES) this.memoryReturned = new Promise((resolve) => setTimeout(resolve, LINGER_MS));
-  }
-
-  private takeIdle(): Seat | undefined {
-    const { idle } = this;
+  private workerFor(device: DeviceKind, mustBeNew: boolean): EngineWorker {
+    const idle = this.idle?.worker;
+    clearTimeout(this.idle?.timer);
     this.idle = undefined;
-    clearTimeout(idle?.timer);
-    return idle;
-  }
+    if (idle?.device === device && !idle.ended.aborted && !mustBeNew) return idle;
+    idle?.end();
 
-  private seatFor({ device, checkpoint }: EngineOrder): Seat {
-    const idle = this.takeIdle();
-    if (idle?.device === device && checkpoint.blueprint.kind !== 'export') return idle;
-    if (idle) this.dismiss(idle);
-    const worker = this.newWorker();
-    const host = wrap<EngineHost>(worker);
-    const gone = new Promise<string>((resolve) => {
-      worker.addEventListener('error', ({ message }) => resolve(message || 'its worker could not start'));
-      void host
-        .lifeline()
-        .then(lifelineCut)
-        .then(() => resolve('its worker ended'));
+    const worker = Object.assign(new ChildWorker<EngineHost>(this.newWorker()), { device, bytesRead: 0 });
+    worker.ended.addEventListener('abort', () => {
+      if (worker.bytesRead > LARGE_MODEL_BYTES)
+        this.memoryReturned = new Promise((done) => setTimeout(done, LINGER_MS));
     });
-    return { worker, host, device, bytesRead: 0, gone };
+    const lifeline = worker.call((host) => host.lifeline());
+    void lifeline.then(lifelineCut, () => {}).then(() => worker.end(crash('its worker ended')));
+    return worker;
   }
 }

@@ -7,7 +7,7 @@ import { countTokens, type TokenCounts } from '../../models/tokenizer/token-coun
 import type { Device, DeviceKind, Precision } from '../../requests/engine';
 import type { Speed } from '../../requests/speed';
 
-export class InstrumentHost {
+export class ProfilerHost {
   private runtime?: Runtime;
 
   constructor(private readonly startHelper: StartHelper) {}

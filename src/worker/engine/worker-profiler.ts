@@ -1,17 +1,18 @@
-/** Measures in a worker of its own, which ends when a run begins or when nothing more is asked. */
-import { wrap, type Remote } from 'comlink';
+/** Measures the device in a worker of its own, which ends when a run begins or when nothing more is asked. */
+import type { Remote } from 'comlink';
 import { InputError } from '../../common/errors';
 import type { Device, DeviceKind, Precision } from '../../requests/engine';
 import { firstThatStarts, type Profiler } from '../../run/timing/forecaster';
-import type { InstrumentHost } from './instrument-host';
+import { ChildWorker } from './child-worker';
+import type { ProfilerHost } from './profiler-host';
 import { isAnyTabRunning } from '../locks';
 
 const IDLE_MS = 500;
 
-export class WorkerInstruments implements Profiler {
-  private seat?: { host: Remote<InstrumentHost>; ended: AbortController };
+export class WorkerProfiler implements Profiler {
+  private worker?: ChildWorker<ProfilerHost>;
   private idle?: ReturnType<typeof setTimeout>;
-  /** One thing at a time, or each would be timed with the other. */
+  /** Calls run one at a time, so that none slows a measurement down. */
   private queue: Promise<unknown> = Promise.resolve();
   private found?: Device;
   private isPaused = false;
@@ -41,41 +42,19 @@ export class WorkerInstruments implements Profiler {
     return this.ask((host) => host.countTokens(...order));
   }
 
-  /** What is under way fails, and so does all that is asked until the work ends. */
+  /** Calls that are under way fail, and so do new ones until the work ends. */
   async pausedFor<T>(work: () => Promise<T>): Promise<T> {
     this.isPaused = true;
-    this.end(new Error('a run began'));
+    this.worker?.end(new Error('a run began'));
     return work().finally(() => (this.isPaused = false));
   }
 
-  private end(reason?: unknown): void {
-    this.seat?.ended.abort(reason);
-    this.seat = undefined;
-  }
-
-  private open(): NonNullable<WorkerInstruments['seat']> {
-    const [worker, ended] = [this.newWorker(), new AbortController()];
-    ended.signal.addEventListener('abort', () => worker.terminate());
-    worker.addEventListener('error', ({ message }) => this.end(new Error(message || 'its worker could not start')));
-    return { host: wrap<InstrumentHost>(worker), ended };
-  }
-
-  private ask<T>(work: (host: Remote<InstrumentHost>) => Promise<T>): Promise<T> {
-    const answer = this.queue.then(async () => {
+  private ask<T>(work: (host: Remote<ProfilerHost>) => Promise<T>): Promise<T> {
+    const answer = this.queue.then(() => {
       if (this.isPaused) throw new Error('a run is in progress');
       clearTimeout(this.idle);
-      const { host, ended } = (this.seat ??= this.open());
-      const cutShort = new Promise<never>((_, reject) =>
-        ended.signal.addEventListener('abort', () => reject(ended.signal.reason)),
-      );
-      try {
-        return await Promise.race([work(host), cutShort]);
-      } catch (error) {
-        this.end(error);
-        throw error;
-      } finally {
-        this.idle = setTimeout(() => this.end(), IDLE_MS);
-      }
+      if (!this.worker || this.worker.ended.aborted) this.worker = new ChildWorker(this.newWorker());
+      return this.worker.call(work).finally(() => (this.idle = setTimeout(() => this.worker!.end(), IDLE_MS)));
     });
     this.queue = answer.catch(() => undefined);
     return answer;

@@ -1,0 +1,13 @@
+/**
+ * The architectures that Ebbline computes, each exported under its config's `model_type`. To add one, write a file that
+ * checks its config.json and describes the model with the operations of `Net`, and add a line here.
+ */
+export { gemma2 } from './gemma2';
+export { gemma3 as gemma3_text } from './gemma3';
+export { gptNeox as gpt_neox } from './gpt-neox';
+export { gpt2 } from './gpt2';
+export { idefics3, idefics3 as smolvlm } from './idefics3';
+export { llama } from './llama';
+export { mistral } from './mistral';
+export { qwen2 } from './qwen2';
+export { qwen3 } from './qwen3';

@@ -1,0 +1,28 @@
+import { wrap, type Remote } from 'comlink';
+import { crash } from '../../engine/faults';
+
+/** A worker whose calls fail as soon as it ends, because one that crashed or was terminated never answers. */
+export class ChildWorker<Host> {
+  private readonly host: Remote<Host>;
+  private readonly ending = new AbortController();
+  readonly ended = this.ending.signal;
+
+  constructor(worker: Worker) {
+    this.host = wrap<Host>(worker);
+    this.ended.addEventListener('abort', () => worker.terminate());
+    worker.addEventListener('error', ({ message }) => this.end(crash(message || 'its worker could not start')));
+  }
+
+  end(reason?: unknown): void {
+    this.ending.abort(reason);
+  }
+
+  /** A call that fails also ends the worker. */
+  call<T>(work: (host: Remote<Host>) => Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      this.ended.throwIfAborted();
+      this.ended.addEventListener('abort', () => reject(this.ended.reason));
+      work(this.host).then(resolve, (error: unknown) => this.end(error));
+    });
+  }
+}
