@@ -1,6 +1,5 @@
 /** The engine for checkpoints as trainers save them: text and images in; log-probabilities, text and vectors out. */
 import { InputError } from '../common/errors';
-import { groupBy } from '../common/groups';
 import { modelOf } from '../models/architectures/architectures';
 import { recordDecoder } from '../models/architectures/net';
 import type { Blueprint } from '../models/checkpoint';
@@ -16,8 +15,10 @@ import { answerWithImages, type ImageRequest } from './vision/answers';
 import { imageEncoderOf } from './vision/encoder';
 import { weightsOf } from './weights/evaluator';
 
-/** Requests of one group are batched together. */
-function groupOf(request: Request): string {
+/** The requests of one group are batched together, and the groups are answered in this order. */
+const GROUPS = ['image', 'likelihood', 'generation', 'embedding'] as const;
+
+function groupOf(request: Request): (typeof GROUPS)[number] {
   if (imageIn(request) !== undefined) return 'image';
   return request.kind === 'document' ? 'likelihood' : request.kind;
 }
@@ -61,7 +62,9 @@ export async function openEngine(
 
   async function answer(requests: readonly Request[], onStep: OnStep, images?: Images): Promise<void> {
     let done = 0;
-    for (const places of groupBy(requests.keys(), (index) => groupOf(requests[index]!)).values()) {
+    for (const name of GROUPS) {
+      const places = [...requests.keys()].filter((index) => groupOf(requests[index]!) === name);
+      if (places.length === 0) continue;
       const group = places.map((index) => requests[index]!);
       const report: OnStep = ({ finished, share }) =>
         onStep({
