@@ -2,9 +2,8 @@
 import { readdir } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { BENCHMARK_NAMES } from '../benchmarks/benchmarks';
-import { diskFile, diskTree } from '../data/disk-node';
+import { asOnDisk, diskFile, diskTree } from '../data/disk-node';
 import { readText, type SourceFile } from '../data/files';
-import { asOnDisk } from '../data/spelling-node';
 import { checkFormat, isLeftover, isTextTable, isWorkbook } from '../data/tables/formats';
 import { InputError } from '../common/errors';
 import { TIME } from '../imports/logs/harness-runs';

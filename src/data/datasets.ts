@@ -2,16 +2,16 @@
 import { InputError } from '../common/errors';
 import { sha256 } from '../common/hash';
 import { sum } from '../common/numbers';
-import { openCheckedParquet } from './checked-parquet';
 import { readText, type FileStamp, type Folder, type SourceFile } from './files';
 import { inParallel } from './parallel';
 import type { StoredImages, Table, TableRow } from './tables/columns';
 import { isParquet } from './tables/formats';
 import { jsonRows } from './tables/json';
+import { openCheckedParquet } from './tables/parquet';
 
 export const DATASET_FILE = /\.(parquet|jsonl)$/;
 
-/** The hash is the file's, or that of the hashes of several. A row's place names its file. */
+/** For several files, `sha256` is the hash of their hashes. A row's `place` names its file. */
 export type Split = Table & FileStamp;
 
 /** The Hub's usual layouts are `[data/][CONFIG/]SPLIT[-SHARD]`, `CONFIG/SPLIT/SHARD`, and `data/CONFIG` for a lone test split. */
@@ -26,7 +26,7 @@ export function splitFiles({ names }: Folder, config: string | undefined, split:
   return (found.some(isParquet) ? found.filter(isParquet) : found).sort();
 }
 
-/** JSON lines have no index, and a sample needs their number, so they are fetched whole. */
+/** JSON lines are fetched whole, since they have no index and a sample needs the number of rows. */
 async function openTable(file: SourceFile): Promise<Table> {
   if (isParquet(file.label)) return openCheckedParquet(file);
   const rows = jsonRows(await readText(file), file.label);
@@ -41,12 +41,7 @@ export async function openSplit(folder: Folder, config: string | undefined, spli
   const tables = await inParallel(files, openTable);
   const hashes = await Promise.all(files.map((file) => file.sha256()));
   let length = 0;
-  const shards = tables.map((table, shard) => ({
-    table,
-    label: files[shard]!.label,
-    start: length,
-    end: (length += table.length),
-  }));
+  const shards = tables.map((table, at) => ({ table, file: files[at]!, start: length, end: (length += table.length) }));
   const within = (positions: readonly number[], { start, end }: { start: number; end: number }): number[] =>
     positions.filter((position) => position >= start && position < end).map((position) => position - start);
 
@@ -56,7 +51,8 @@ export async function openSplit(folder: Folder, config: string | undefined, spli
       const own = within(positions, shard);
       for (const [index, { place, cells }] of (await shard.table.rows(own, columns)).entries()) {
         const position = shard.start + own[index]!;
-        found.set(position, { place: `${shard.label}, ${place}`, cells, storedImage: shard.table.images && position });
+        const storedImage = shard.table.images && position;
+        found.set(position, { place: `${shard.file.label}, ${place}`, cells, storedImage });
       }
     }
     return positions.map((position) => found.get(position)!);
@@ -71,12 +67,7 @@ export async function openSplit(folder: Folder, config: string | undefined, spli
       sum(await inParallel(shards, async (shard) => shard.table.images?.missingBytes(within(positions, shard)) ?? 0)),
   };
 
-  return {
-    name,
-    size: sum(files.map(({ size }) => size)),
-    sha256: hashes.length === 1 ? hashes[0]! : await sha256(hashes.join('')),
-    length,
-    rows,
-    images: tables.some((table) => table.images) ? images : undefined,
-  };
+  const size = sum(files.map((file) => file.size));
+  const hash = hashes.length === 1 ? hashes[0]! : await sha256(hashes.join(''));
+  return { name, size, sha256: hash, length, rows, images: tables.some((table) => table.images) ? images : undefined };
 }

@@ -1,6 +1,6 @@
 /**
  * A file that a trainer may overwrite or delete at any moment. Responses are stored under its hash, so they must never
- * come from other bytes. Times of change cannot promise that, so every block must also read as it did the first time.
+ * come from other bytes. Modification times cannot promise that, so each block's checksum must also stay the same.
  */
 import { createHash } from 'node:crypto';
 import { once as nextEvent } from 'node:events';
@@ -13,18 +13,18 @@ import { readRange } from '../store/disk-node';
 import { CHUNK_BYTES, once, type Bytes, type SourceFile } from './files';
 
 const BLOCK_BYTES = 2 ** 14;
-/** Starting a thread takes about as long as hashing so much. */
+/** Starting a thread takes about as long as hashing this much. */
 const LARGE_FILE_BYTES = 50e6;
-/** A file that was changed more lately may change again and keep its times: clocks are coarse, and a write is long. */
+/** A file that changed more recently may change again and keep its times, since clocks are coarse. */
 const SETTLED_MS = 10_000;
 
 interface Digest {
   sha256: string;
-  /** By block. */
+  /** One for each block. */
   checksums: number[];
 }
 
-/** A page's server opens the same weights for every plan, and hashing them takes seconds. */
+/** Digests by path. The local server opens the same weights for every plan, and hashing them takes seconds. */
 const remembered = new Map<string, { version: string; digest: () => Promise<Digest> }>();
 
 const HASHING_SCRIPT = `
@@ -39,7 +39,7 @@ const HASHING_SCRIPT = `
     })
     .on('end', () => parentPort.postMessage({ sha256: hash.digest('hex'), checksums }));`;
 
-/** By block, of bytes that lie in several pieces. */
+/** Gives a checksum for each block of the pieces, as if they were joined. */
 function checksumsOf(...pieces: Uint8Array[]): number[] {
   const checksums: number[] = [];
   let position = 0;
@@ -60,7 +60,7 @@ async function digestOf(path: string, size: number): Promise<Digest> {
     const bytes = await readRange(path, 0, size);
     return { sha256: createHash('sha256').update(bytes).digest('hex'), checksums: checksumsOf(bytes) };
   }
-  // A model's passes hold this thread, and a later stage is hashed meanwhile.
+  // Forward passes block this thread, and a later stage is hashed meanwhile.
   const thread = new Worker(HASHING_SCRIPT, { eval: true, execArgv: [], workerData: path });
   return (await nextEvent(thread, 'message'))[0] as Digest;
 }
@@ -78,7 +78,7 @@ export async function diskFile(given: string, label: string): Promise<SourceFile
   if (!opened?.isFile()) return undefined;
   inputs.add(await realpath(path).catch(() => path));
   const { ino, size, mtimeMs, ctimeMs } = opened;
-  /** By block, as first read. */
+  /** Each block's checksum when it was first read. */
   const seen = new Map<number, number>();
 
   function changed(): never {
@@ -97,9 +97,8 @@ export async function diskFile(given: string, label: string): Promise<SourceFile
     }
     if (now.mtimeMs !== mtimeMs || now.size !== size) changed();
     if (outcome.status === 'fulfilled') return outcome.value;
-    throw new InputError(
-      `${label}: it cannot be read (${messageOf(outcome.reason)}). Check the file and its permissions.`,
-    );
+    const cause = messageOf(outcome.reason);
+    throw new InputError(`${label}: it cannot be read (${cause}). Check the file and its permissions.`);
   }
 
   function compare(firstBlock: number, checksums: readonly number[]): void {
@@ -113,7 +112,7 @@ export async function diskFile(given: string, label: string): Promise<SourceFile
     const end = Math.min(size, wantedEnd);
     if (end <= start) return new Uint8Array();
     const [from, to] = [start - (start % BLOCK_BYTES), Math.min(size, Math.ceil(end / BLOCK_BYTES) * BLOCK_BYTES)];
-    // The rest of the outer blocks is read apart, which spares a copy of the bytes.
+    // The rest of the outer blocks is read separately, which saves a copy of the bytes.
     const [before, bytes, after] = await unchanged(
       Promise.all([readRange(path, from, start), readRange(path, start, end), readRange(path, end, to)]),
     );

@@ -1,29 +1,43 @@
-/** Files on disk, named relative to the study file. */
-import { readdir } from 'node:fs/promises';
+/** Folders and files on disk, by the paths that a study gives. */
+import { readdir, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { basename, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
+import { groupBy } from '../common/groups';
+import { Memo } from '../common/memo';
+import { folded, spellingAmong } from '../common/spelling';
 import { diskFile } from './disk-file-node';
 import { byName, type Folder, type FolderTree } from './files';
 import { notInLessons } from './lessons';
 import { joinPath, lessonPath } from './references';
 import type { LocalFiles } from './sources';
-import { asOnDisk } from './spelling-node';
 
 export { diskFile };
 
-async function diskFolder(path: string, label: string): Promise<Folder | undefined> {
-  const names = await readdir(path).catch(() => undefined);
-  return (
-    names && {
-      label,
-      names,
-      file: (name) => diskFile(join(path, name), `${label}/${name}`),
-      beside: (name) => diskFolder(join(path, '..', name), joinPath(`${label}/..`, name)),
-    }
-  );
+/** Listings are cached, since each image is looked for under several names in a folder of thousands. */
+const listings = new Memo<Map<string, string[]>>(16);
+
+/** Corrects a path's letter case and accents, so that a study from macOS or Windows finds its files on Linux too. */
+export async function asOnDisk(path: string): Promise<string> {
+  if (path === dirname(path) || (await stat(path).catch(() => undefined))) return path;
+  const [folder, name] = [await asOnDisk(dirname(path)), basename(path)];
+  const listing = await stat(folder)
+    .then(({ mtimeMs }) => listings.get([folder, mtimeMs], async () => groupBy(await readdir(folder), folded)))
+    .catch(() => undefined);
+  return join(folder, spellingAmong(name, listing?.get(folded(name)) ?? []) ?? name);
 }
 
-/** A folder and those in it, `depth` levels down. Links are followed, and `isSkipped` folders are not entered. */
+async function diskFolder(path: string, label: string): Promise<Folder | undefined> {
+  const names = await readdir(path).catch(() => undefined);
+  if (!names) return undefined;
+  return {
+    label,
+    names,
+    file: (name) => diskFile(join(path, name), `${label}/${name}`),
+    beside: (name) => diskFolder(join(path, '..', name), joinPath(`${label}/..`, name)),
+  };
+}
+
+/** Lists a folder and those in it, `depth` levels down. Links are followed, and `isSkipped` folders are not entered. */
 export async function diskTree(
   path: string,
   depth: number,

@@ -15,7 +15,7 @@ export interface DroppedFolder extends Folder {
 
 type Tree = FolderTree<DroppedFolder>;
 
-/** The path of the folder that files dropped by themselves make. */
+/** Files that are dropped without a folder count as lying in one with this path. */
 export const LOOSE_FILES = 'checkpoint';
 
 const CHECKPOINT_SIGN = /^(adapter_)?config\.json$|\.(safetensors|gguf)$|^(pytorch|adapter)_model.*\.bin$/;
@@ -27,14 +27,14 @@ export const sourceOf = ({ path, file }: DroppedFile): SourceFile => blobFile(pa
 /** What a study calls a dropped path. */
 export const referenceFor = (path: string): string => `./${pathParts(path).join('/')}`;
 
-/** How many names two paths open with in common. */
+/** How many leading names two paths have in common. */
 export function sharedDepth(a: string, b: string): number {
   const [first, second] = [pathParts(a), pathParts(b)];
   const parting = first.findIndex((part, index) => part !== second[index]);
   return parting < 0 ? first.length : parting;
 }
 
-/** The way from a dropped folder to another path of the drop. */
+/** The path that leads from a dropped folder to another path of the drop. */
 export function relativePath(folder: string, path: string): string {
   const depth = sharedDepth(folder, path);
   return ['.', ...pathParts(folder).slice(depth).fill('..'), ...pathParts(path).slice(depth)].join('/');
@@ -45,10 +45,8 @@ export function treeOf(dropped: readonly DroppedFile[]): Tree {
   function grow(parts: string[], members: readonly DroppedFile[], parent?: () => Tree): Tree {
     const path = parts.join('/') || LOOSE_FILES;
     const nameOf = (entry: DroppedFile): string => pathParts(entry.path).slice(parts.length).join('/');
-    const isOwn = (entry: DroppedFile): boolean => /^(onnx\/)?[^/]+$/.test(nameOf(entry));
-    const files = new Map(
-      members.filter(isOwn).map((entry) => [nameOf(entry), blobFile(`${path}/${nameOf(entry)}`, entry.file)]),
-    );
+    const own = members.filter((entry) => /^(onnx\/)?[^/]+$/.test(nameOf(entry)));
+    const files = new Map(own.map((entry) => [nameOf(entry), blobFile(`${path}/${nameOf(entry)}`, entry.file)]));
     const deeper = members.filter((entry) => nameOf(entry).includes('/'));
     const children = [...groupBy(deeper, (entry) => nameOf(entry).split('/')[0]!)]
       .sort(([a], [b]) => byName(a, b))
@@ -83,12 +81,10 @@ export async function hasContent(folder: Folder, stamps: readonly FileStamp[]): 
   return true;
 }
 
-/** Higher is closer; 0 where neither path ends with the other. */
+/** Rates how well a dropped path matches a reference. It is 0 if neither ends with the other. */
 export function closeness(reference: string, path: string): number {
-  const [wanted, given] = [reference, path].map((text) => pathParts(text.normalize()).reverse()) as [
-    string[],
-    string[],
-  ];
+  const wanted = pathParts(reference.normalize()).reverse();
+  const given = pathParts(path.normalize()).reverse();
   const shared = Math.min(wanted.length, given.length);
   const agree = shared > 0 && wanted.slice(0, shared).every((part, index) => folded(part) === folded(given[index]!));
   const isSameCase = wanted.slice(0, shared).every((part, index) => part === given[index]);

@@ -1,4 +1,4 @@
-/** All input goes through these interfaces, whether it lies on the Hub, at a URL, on disk or in a drop. */
+/** The door of this folder. All input has these interfaces, whether it is on the Hub, at a URL, on disk or dropped. */
 import type { IHasher } from 'hash-wasm';
 import { InputError, messageOf } from '../common/errors';
 import { checkNesting, checkSize } from '../common/limits';
@@ -7,19 +7,19 @@ export type Bytes = Uint8Array<ArrayBuffer>;
 export type ByteRange = [start: number, end: number];
 
 export interface SourceFile {
-  /** As a message names it. */
+  /** The name that messages use. */
   label: string;
   size: number;
-  /** Fetches just these bytes where the file is not downloaded yet. */
+  /** If the file is not downloaded yet, this fetches only the bytes that are asked for. */
   read(start: number, end: number): Promise<Bytes>;
   sha256(): Promise<string>;
   remote?: Remote;
 }
 
 export interface Remote {
-  /** Of the whole file, or of what one `read` of this range would fetch. */
+  /** How many bytes a download would fetch, or one `read` of this range. */
   missingBytes(range?: ByteRange): Promise<number>;
-  /** Afterwards the stored copy is whole, and has the hash that the server lists. */
+  /** Stores the whole file, and checks it against the hash that the server lists. */
   download(onBytes?: (count: number) => void, signal?: AbortSignal): Promise<void>;
   /** Forgets the stored ranges that were read. No hash covers them, so only their reader can find them damaged. */
   discardRanges?(): Promise<void>;
@@ -27,7 +27,7 @@ export interface Remote {
 
 export interface Folder {
   label: string;
-  /** The files in it, where it can be listed. */
+  /** This is empty for a folder that cannot be listed. */
   names: readonly string[];
   /** The Hub commit. */
   revision?: string;
@@ -48,13 +48,13 @@ export interface FolderTree<F extends Folder = Folder> {
 
 export const byName = new Intl.Collator('en', { numeric: true }).compare;
 
-/** Finds what a study names. */
+/** Opens the folders and files that a study names. */
 export interface Sources {
   folder(reference: string): Promise<Folder>;
   file(reference: string): Promise<SourceFile>;
 }
 
-/** Names a file by its content. */
+/** Identifies a file by its content. */
 export interface FileStamp {
   name: string;
   size: number;
@@ -67,6 +67,7 @@ export async function stampOf(file: SourceFile, name = file.label): Promise<File
 
 export const CHUNK_BYTES = 8 * 2 ** 20;
 
+/** Runs `work` at the first call and shares its result. After a failure, the next call tries again. */
 export function once<T>(work: () => Promise<T>): () => Promise<T> {
   let result: Promise<T> | undefined;
   return () =>
@@ -76,7 +77,7 @@ export function once<T>(work: () => Promise<T>): () => Promise<T> {
     }));
 }
 
-/** Shows a hasher the first `length` bytes. The platform's own digest cannot take a file in parts. */
+/** Hashes the first `length` bytes in chunks, which Web Crypto cannot do. */
 export async function feed(hasher: IHasher, read: SourceFile['read'], length: number): Promise<IHasher> {
   for (let start = 0; start < length; start += CHUNK_BYTES) {
     hasher.update(await read(start, Math.min(length, start + CHUNK_BYTES)));
@@ -100,10 +101,16 @@ export function blobFile(label: string, blob: Blob): SourceFile {
   return { label, size: blob.size, read, sha256: once(() => hashOf(read, blob.size)) };
 }
 
-export async function readText(file: SourceFile): Promise<string> {
+async function textBytes(file: SourceFile): Promise<Bytes> {
   checkSize(file, 'text');
   await file.remote?.download();
-  const bytes = await file.read(0, file.size);
+  return file.read(0, file.size);
+}
+
+export const withPlainLineEnds = (text: string): string => text.replace(/\r\n?/g, '\n');
+
+export async function readText(file: SourceFile): Promise<string> {
+  const bytes = await textBytes(file);
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch {
@@ -111,18 +118,14 @@ export async function readText(file: SourceFile): Promise<string> {
   }
 }
 
-/** For files that a program wrote, where a fault means damage. */
+/** Reads a file that a program wrote, so any fault, even in its encoding, means that it is damaged. */
 export async function readJson(file: SourceFile): Promise<Record<string, unknown>> {
-  checkSize(file, 'text');
-  await file.remote?.download();
-  // A file that is cut inside a character is damaged too, not saved in another encoding.
-  const text = new TextDecoder().decode(await file.read(0, file.size));
+  const text = new TextDecoder().decode(await textBytes(file));
   checkNesting(text, file.label);
   try {
     return { ...(JSON.parse(text) as object) };
   } catch (error) {
-    throw new InputError(`${file.label}: this is not valid JSON (${messageOf(error)}). Copy or save the file again.`, {
-      isDamaged: true,
-    });
+    const message = `${file.label}: this is not valid JSON (${messageOf(error)}). Copy or save the file again.`;
+    throw new InputError(message, { isDamaged: true });
   }
 }

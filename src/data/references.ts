@@ -6,11 +6,11 @@ export interface HubReference {
   isDataset?: boolean;
 }
 
-/** The Hub gives out no more ids without an owner, and of those that it has only GPT-2's run here. Any other bare name is a folder. */
+/** GPT-2's are the only Hub ids without an owner that Ebbline can run. Any other bare name is a folder. */
 const HUB_ID = /^(\w[\w.-]*\/\w[\w.-]*|distilgpt2|gpt2(?:-medium|-large|-xl)?)(?:@(\w[\w.+=-]*(?:\/\w[\w.+=-]*)*))?$/;
 const HUB_PAGE = /^https:\/\/(?:huggingface\.co|hf\.co)\/([^/]+\/[^/?#]+)(?:\/tree\/([^/?#]+))?\/?$/;
 
-/** A Hub id, or the address of a model's page there. */
+/** Parses a Hub id, or the address of a model's page on the Hub. */
 export function hubReference(reference: string): HubReference | undefined {
   const id = reference
     .replace(HUB_PAGE, (_, repository: string, revision = 'main') => `${repository}@${revision}`)
@@ -21,7 +21,7 @@ export function hubReference(reference: string): HubReference | undefined {
 
 const DATASET_PREFIX = 'hf://datasets/';
 
-/** How `Sources.folder` is asked for a data set: as its authors laid it out, and as the Hub converted it to parquet. */
+/** The references of a data set as its authors laid it out, and as the Hub converted it to parquet. */
 export function datasetAddresses(repository: string): [original: string, converted: string] {
   return [DATASET_PREFIX + repository, `${DATASET_PREFIX}${repository}@refs/convert/parquet`];
 }
@@ -33,7 +33,7 @@ export function datasetReference(reference: string): HubReference | undefined {
 
 const LESSON_PREFIX = 'ebbline:';
 
-/** A file or folder that comes with Ebbline, by its path under `lessons/`. */
+/** Refers to a file or folder that comes with Ebbline, given its path under `lessons/`. */
 export const lessonReference = (path: string): string => LESSON_PREFIX + path;
 
 export function lessonPath(reference: string): string | undefined {
@@ -44,12 +44,12 @@ export function isUrl(reference: string): boolean {
   return /^https?:\/\//i.test(reference) && URL.canParse(reference);
 }
 
-/** The names along a path, however its system writes it. */
+/** The names along a path, with either kind of slash. */
 export function pathParts(path: string): string[] {
   return path.split(/[\\/]/).filter((part) => part !== '' && part !== '.' && part !== '..');
 }
 
-/** A path as part of an address. */
+/** Escapes a path for use in a URL. */
 export const encodePath = (path: string): string => path.split('/').map(encodeURIComponent).join('/');
 
 export function baseName(path: string): string {
@@ -63,7 +63,7 @@ export function folderOf(reference: string): string {
 
 const ROOT = /^(?:~|[a-z]:)?\/+|^ebbline:/i;
 
-/** Where `name` lies if it is relative to `folder`, written in one way however the two were. */
+/** Resolves `name` against `folder`, and normalizes the result so that equal paths compare equal. */
 export function joinPath(folder: string, name: string): string {
   if (isUrl(name)) return name;
   const path = name.replaceAll('\\', '/');

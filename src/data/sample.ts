@@ -1,3 +1,4 @@
+/** Seeded random samples of a table's rows. */
 import { range, scramble } from '../common/numbers';
 
 /** Each row draws a rank from the seed and its position alone. No two are the same. */
@@ -6,7 +7,7 @@ function ranksOf(positions: readonly number[], seed: number): Uint32Array {
   return Uint32Array.from(positions, (position) => scramble(scramble(position + 1) + salt));
 }
 
-/** The positions of a seeded random sample, in file order. The lowest ranks are taken, so a larger limit contains every smaller one. */
+/** Gives positions in file order. The lowest ranks are taken, so a larger sample contains every smaller one. */
 export function sampleRows(rows: number, limit: number | undefined, seed: number): number[] {
   const positions = range(rows);
   if (limit === undefined || limit >= rows) return positions;

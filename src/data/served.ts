@@ -1,8 +1,8 @@
 /** The page's side of the local server, which lends it the Hub cache and the files that the study names. */
 import { InputError, type Remedy } from '../common/errors';
-import { once, type Folder, type SourceFile } from './files';
+import { once, type Folder, type Remote, type SourceFile } from './files';
 
-/** A page of another site cannot send a header of its own choosing unasked, so this one marks ours. */
+/** This header marks our page's requests. Another site cannot send a custom header without the server's consent. */
 export const CLIENT_HEADER = 'x-ebbline';
 /** A Hub token that was typed into the page. */
 export const TOKEN_HEADER = 'x-ebbline-token';
@@ -31,78 +31,73 @@ export interface ServedFault {
 /** One line of a download's answer. */
 export type DownloadEvent = { bytes: number } | ServedFault | { isDone: true };
 
+type Query = Record<string, string>;
+
 function gone(): never {
   throw new InputError('the ebbline server does not answer. Start it again, and run once more.');
 }
 
 export class ServerClient {
-  /** Stands in for the server's own Hub token while it is set. */
+  /** While it is set, it replaces the server's own Hub token. */
   token?: string;
   private endpoint = '';
 
   constructor(private readonly origin: string) {}
 
   study(): Promise<unknown> {
-    return this.json('study', {});
+    return this.json('study');
   }
 
-  /** The server's Hub. One that is started anew with another does not get this page's token. */
+  /** The endpoint is remembered, so that a server that restarts with another does not use this page's token. */
   async hub(): Promise<{ endpoint: string }> {
-    const hub = await this.json<{ endpoint: string }>('hub', {});
+    const hub = await this.json<{ endpoint: string }>('hub');
     this.endpoint = hub.endpoint;
     return hub;
   }
 
-  /** What the server's reading of a trainer's folder noted. */
+  /** The notes that the server made while it read a trainer's folder. */
   notes(): Promise<unknown> {
-    return this.json('notes', {});
+    return this.json('notes');
   }
 
   folder(reference: string): Promise<Folder | undefined> {
     return this.openFolder('folder', { reference });
   }
 
-  private async openFolder(action: string, query: Record<string, string>): Promise<Folder | undefined> {
+  private async openFolder(action: string, query: Query): Promise<Folder | undefined> {
     const folder = await this.json<ServedFolder | null>(action, query);
     if (!folder) return undefined;
     const { handle, isLocal } = folder;
     return {
       ...folder,
-      file: (name) => this.open('member', { handle, name }),
+      file: (name) => this.openFile('member', { handle, name }),
       beside: isLocal ? (name) => this.openFolder('beside', { handle, name }) : undefined,
     };
   }
 
   file(reference: string): Promise<SourceFile | undefined> {
-    return this.open('file', { reference });
+    return this.openFile('file', { reference });
   }
 
-  private async open(action: string, query: Record<string, string>): Promise<SourceFile | undefined> {
+  private async openFile(action: string, query: Query): Promise<SourceFile | undefined> {
     const file = await this.json<ServedFile | null>(action, query);
     if (!file) return undefined;
     const { handle, label, size } = file;
-    const remote: SourceFile['remote'] = {
-      missingBytes: (range) =>
-        this.json('missing', { handle, ...(range && { start: String(range[0]), end: String(range[1]) }) }),
+    const within = (start: number, end: number): Query => ({ handle, start: String(start), end: String(end) });
+    const remote: Remote = {
+      missingBytes: (range) => this.json('missing', range ? within(...range) : { handle }),
       download: (onBytes, signal) => this.download(handle, onBytes, signal),
       discardRanges: () => this.json('discard', { handle }),
     };
-    return {
-      label,
-      size,
-      read: async (start, end) => {
-        const response = await this.ask('bytes', { handle, start: String(start), end: String(end) });
-        return new Uint8Array(await response.arrayBuffer().catch(gone));
-      },
-      sha256: once(() => this.json('sha256', { handle })),
-      remote: file.isRemote ? remote : undefined,
-    };
+    const read: SourceFile['read'] = async (start, end) =>
+      new Uint8Array(await (await this.ask('bytes', within(start, end))).arrayBuffer().catch(gone));
+    const sha256 = once(() => this.json<string>('sha256', { handle }));
+    return { label, size, read, sha256, remote: file.isRemote ? remote : undefined };
   }
 
   private async download(handle: string, onBytes?: (count: number) => void, signal?: AbortSignal): Promise<void> {
-    const reader = (await this.ask('download', { handle }, signal))
-      .body!.pipeThrough(new TextDecoderStream())
-      .getReader();
+    const { body } = await this.ask('download', { handle }, signal);
+    const reader = body!.pipeThrough(new TextDecoderStream()).getReader();
     let unfinished = '';
     for (;;) {
       const value = (await reader.read().catch(gone)).value ?? gone();
@@ -116,18 +111,15 @@ export class ServerClient {
     }
   }
 
-  private async json<T>(action: string, query: Record<string, string>): Promise<T> {
+  private async json<T>(action: string, query: Query = {}): Promise<T> {
     return (await (await this.ask(action, query)).json().catch(gone)) as T;
   }
 
-  private async ask(action: string, query: Record<string, string>, signal?: AbortSignal): Promise<Response> {
+  private async ask(action: string, query: Query, signal?: AbortSignal): Promise<Response> {
     const url = `${this.origin}/local/${action}?${new URLSearchParams(query)}`;
-    const headers = {
-      [CLIENT_HEADER]: '1',
-      ...(this.token && { [TOKEN_HEADER]: this.token, [TOKEN_HUB_HEADER]: this.endpoint }),
-    };
-    const init: RequestInit = { headers, cache: 'no-store', signal };
-    const response = await fetch(url, init).catch(gone);
+    const token = this.token && { [TOKEN_HEADER]: this.token, [TOKEN_HUB_HEADER]: this.endpoint };
+    const headers = { [CLIENT_HEADER]: '1', ...token };
+    const response = await fetch(url, { headers, cache: 'no-store', signal }).catch(gone);
     if (response.status === FAULT_STATUS) {
       const { error, remedy } = (await response.json()) as ServedFault;
       throw new InputError(error, remedy);

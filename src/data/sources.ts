@@ -9,7 +9,7 @@ import { urlFile, urlFolder } from './remote/url';
 export interface LocalFiles {
   folder(reference: string): Promise<Folder | undefined>;
   file(reference: string): Promise<SourceFile | undefined>;
-  /** The cause and the mend where there is no such folder or file. */
+  /** What to tell the user if there is no such folder or file. */
   absent(reference: string, kind: 'folder' | 'file'): string;
 }
 

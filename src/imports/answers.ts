@@ -1,4 +1,4 @@
-/** Answers to a file's questions by name, as the command line and the library give them. */
+/** Applies the answers to a file's questions, as the command line and the library give them. */
 import { InputError, located } from '../common/errors';
 import type { TableChoices } from '../result/reading';
 import { isAllImported, type Result } from '../result/result';
@@ -30,7 +30,7 @@ function inOrder(result: Result, names: readonly string[]): Result {
   return revised(result, { order: positions });
 }
 
-/** Throws the questions that are still open. */
+/** It throws `OpenQuestions` if any are left. */
 export async function answered(read: Result, answers: Answers): Promise<Result> {
   const { rows, scale, order, learned, lowerIsBetter, higherIsBetter } = answers;
   const table: TableChoices = { ...(rows && { rows }), ...(scale && { scale }) };

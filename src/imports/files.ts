@@ -1,97 +1,93 @@
-/** Tells what other tools' files are, and makes one result of them. */
-import { readText, stampOf, type SourceFile } from '../data/files';
-import { baseName, folderOf } from '../data/references';
-import {
-  checkFormat,
-  isDelimited,
-  isJson,
-  isJsonLines,
-  isLeftover,
-  isParquet,
-  isProse,
-  isTextTable,
-  isWorkbook,
-} from '../data/tables/formats';
-import { parseJson } from '../data/tables/json';
-import { readTable } from '../data/tables/table';
+/** The door of this folder. It tells what other tools' files are, reads them into records, and makes one result. */
 import { InputError, isInputError } from '../common/errors';
 import { checkSize } from '../common/limits';
+import { folded, withoutTitle } from '../common/spelling';
+import { readText, stampOf, type SourceFile } from '../data/files';
+import { baseName, folderOf } from '../data/references';
+import * as formats from '../data/tables/formats';
+import { TEXT_EXPORTS } from '../report/exports/files';
 import type { Table } from '../result/reading';
 import { readResult, type Result } from '../result/result';
-import { fieldOf, folded, withoutTitle } from '../common/spelling';
-import { TEXT_EXPORTS } from '../report/exports/files';
-import { bareResult } from '../result/bare-result';
-import { readGrid } from './tables/grid';
-import { readHarnessResults } from './logs/harness-results';
-import type { Log } from './logs/harness-runs';
-import { readSamples } from './logs/harness-samples';
-import { readLighteval } from './logs/lighteval';
-import { importLogs } from './logs/logs';
+import type { LogFile } from './logs/harness-runs';
+import { logsResult } from './logs/logs';
 import { isSetting, isSummary, roleOf } from './names';
+import { harnessResults } from './readers/harness-results';
+import { harnessSamples } from './readers/harness-samples';
+import { lighteval } from './readers/lighteval';
+import type { Reader } from './readers/reader';
+import { trainerState } from './readers/trainer-state';
+import { readGrid, TableCellError, type Grid } from './tables/grid';
 import { ownResult } from './tables/own-export';
-import { TableCellError, tablesIn } from './tables/table';
+import { tablesIn } from './tables/table';
 import { tablesResult, type TableSource } from './tables/tables';
-import { trainerTable } from './logs/trainer-state';
 
-type FileKind = 'result' | 'results' | 'samples' | 'trainer' | 'table';
+/** The first that recognises a file reads it. A file that none recognises is read as a table of scores. */
+const READERS = [trainerState, lighteval, harnessResults, harnessSamples];
 
-const FAMILIES = { result: 'result', results: 'log', samples: 'log', trainer: 'table', table: 'table' };
-/** These hold text that is no table, so a table with such a column is data or predictions. */
+/** A table with such a column holds data or predictions. */
 const DATA_COLUMN = /^(answers?|captions?|questions?|prompt|text|labels?|predictions?|(question|image|doc)[_ ]?id)$/i;
 
 const OPENING_BYTES = 2000;
 /** A log whose keys were sorted has its prompts before its `doc_id`. */
 const LOG_OPENING_BYTES = 2 ** 16;
 
-async function openingOf(file: SourceFile): Promise<string> {
-  const length = /samples_[^\\/]*$/i.test(file.label) ? LOG_OPENING_BYTES : OPENING_BYTES;
-  return new TextDecoder().decode(await file.read(0, Math.min(file.size, length)));
+interface Recognised {
+  file: SourceFile;
+  /** A result is Ebbline's own, and needs no reader. */
+  kind?: Reader['kind'] | 'result';
+  reader?: Reader;
 }
 
-async function matrixText(file: SourceFile): Promise<string> {
+async function recognise(file: SourceFile): Promise<Recognised> {
+  const { label, size } = file;
+  const length = /samples_[^\\/]*$/i.test(label) ? LOG_OPENING_BYTES : OPENING_BYTES;
+  const text = new TextDecoder().decode(await file.read(0, Math.min(size, length)));
+  const json = formats.isDelimited(label) ? '' : withoutTitle(text).trimStart();
+  if (/^\{[^]*"ebbline-result\//.test(json)) return { file, kind: 'result' };
+  const reader = READERS.find((own) => own.recognises({ label, text, json }));
+  return { file, kind: reader?.kind, reader };
+}
+
+async function tableText(file: SourceFile): Promise<string> {
+  const { label } = file;
+  if (formats.isJson(label) || formats.isParquet(label)) {
+    // JSON that is too long or in another encoding was not recognised for that reason, which reading it reports.
+    if (formats.isJson(label)) await readText(file);
+    throw new InputError(`${label}: this is no result, matrix or harness log. For predictions, use "ebbline score".`);
+  }
   checkSize(file, 'matrix');
   return readText(file);
 }
 
-/** By its opening. Undefined for anything else, which may be a matrix. */
-async function kindOf(file: SourceFile): Promise<Exclude<FileKind, 'table'> | undefined> {
-  const opening = await openingOf(file);
-  if (isDelimited(file.label)) return /(^|[,;\t])[" ]{0,2}doc_id"?[,;\t\r\n]/im.test(opening) ? 'samples' : undefined;
-  const json = withoutTitle(opening).trimStart();
-  if (/^\{[^]*"ebbline-result\//.test(json)) return 'result';
-  if (json.startsWith('{') && /"log_history"\s*:/i.test(json)) return 'trainer';
-  const isNamedResults = /results[^\\/]*\.json$/i.test(file.label) && /"(config|versions|n-shot)"/i.test(json);
-  if (json.startsWith('{') && (/"(results|config_general)"\s*:\s*\{/i.test(json) || isNamedResults)) return 'results';
-  return /^[[{][^]*"doc_id"\s*:|^\{\s*"args"[^]*"model_args"/i.test(json) ? 'samples' : undefined;
+function holdsScores(grid: Grid): boolean {
+  if (grid.header.some((heading) => DATA_COLUMN.test(heading))) return false;
+  const [{ records, leftOut }] = tablesIn(grid) as [Table];
+  // If a table names its stages or tasks, its other text is settings. If not, that text is the fields of data.
+  const isScores = grid.header.some(roleOf) || leftOut.every((name) => isSetting(name) || isSummary(name));
+  return isScores && records.length > 1;
 }
 
-/** Its header, and whether it is a sound table of scores. Nothing where it is not even close to one. */
-async function tryTable(file: SourceFile): Promise<{ header: string; isSound: boolean } | undefined> {
+/** Gives a file's header, if it has one, and whether the file is a table of scores with no fault. */
+async function tryTable(file: SourceFile): Promise<{ header?: string; isSound?: boolean }> {
   try {
-    const text = await matrixText(file);
+    const text = await tableText(file);
     if (await ownResult(text, file.label)) return { header: file.label, isSound: true };
     const grid = readGrid(text, file.label);
-    const header = folded(grid.header.join());
-    if (grid.header.some((heading) => DATA_COLUMN.test(heading))) return { header, isSound: false };
-    const [{ records, leftOut }] = tablesIn(grid, file.label) as [Table];
-    // Columns of other text are settings in a table that names its stages or tasks. Elsewhere they are the fields of data.
-    const isScores = grid.header.some(roleOf) || leftOut.every((name) => isSetting(name) || isSummary(name));
-    return { header, isSound: isScores && records.length > 1 };
+    return { header: folded(grid.header.join()), isSound: holdsScores(grid) };
   } catch (error) {
     if (!isInputError(error)) throw error;
-    return error instanceof TableCellError ? { header: folded(error.header.join()), isSound: false } : undefined;
+    return error instanceof TableCellError ? { header: folded(error.header.join()) } : {};
   }
 }
 
-/** The sound tables, and their rivals with a faulty cell, which must be refused and not passed over. */
+/** Picks the sound tables, and their rivals with a faulty cell, which must be refused and not passed over. */
 async function tablesAmong(files: readonly SourceFile[]): Promise<SourceFile[]> {
-  const tables = files.filter(({ label }) => isDelimited(label) || isProse(label));
+  const tables = files.filter(({ label }) => formats.isDelimited(label) || formats.isProse(label));
   const tried = await Promise.all(tables.map(tryTable));
-  const headers = tried.flatMap((table) => (table?.isSound ? table.header : []));
-  return tables.filter((_, index) => headers.includes(tried[index]?.header ?? ''));
+  return tables.filter((_, at) => tried.some(({ header, isSound }) => isSound && header === tried[at]!.header));
 }
 
-/** The files of one export say the same, so the fullest speaks for the others. */
+/** The files of one export say the same, so only the fullest of them is kept. */
 function withoutCopies(files: readonly SourceFile[]): SourceFile[] {
   const names = Object.keys(TEXT_EXPORTS);
   const rankOf = ({ label }: SourceFile): number =>
@@ -102,86 +98,51 @@ function withoutCopies(files: readonly SourceFile[]): SourceFile[] {
   );
 }
 
-/** Of the files in a folder or a drop, those that make a report. None where the logs lie beside annotations to score them by. */
+/** Picks the files of a folder or a drop that make a report. Logs beside annotations make none: they are scored anew. */
 export async function reportFilesAmong(all: readonly SourceFile[]): Promise<SourceFile[]> {
-  const files = withoutCopies(all.filter(({ label }) => !isLeftover(label)));
-  const tables = files.filter(({ label }) => isTextTable(label) || files.length === 1);
-  if (!files.some(({ label }) => isTextTable(label) || isParquet(label))) {
-    files.filter(({ label }) => isWorkbook(label)).forEach(({ label }) => checkFormat(label));
-  }
-  const kinds = await Promise.all(tables.map(kindOf));
-  const of = (...wanted: FileKind[]): SourceFile[] => tables.filter((_, index) => wanted.includes(kinds[index]!));
-  if (kinds.includes('result')) return of('result');
-  if (kinds.includes('results') || kinds.every((kind) => kind === 'samples')) return of('results', 'samples');
-  if (files.length === 1 && kinds[0] === 'trainer') return files;
-  return tables.some(({ label }) => isJsonLines(label)) ? [] : tablesAmong(tables.filter((_, index) => !kinds[index]));
-}
-
-async function jsonIn(file: SourceFile): Promise<unknown> {
-  return parseJson(withoutTitle(await readText(file)), file.label, 'Copy the file again.');
-}
-
-async function logsIn(file: SourceFile, kind: FileKind, place: number | undefined): Promise<Log[]> {
-  const { label } = file;
-  if (kind === 'results') {
-    const value = await jsonIn(file);
-    const read = fieldOf(value, 'config_general') ? readLighteval : readHarnessResults;
-    return [{ stamp: await stampOf(file), place, results: read(value, label) }];
-  }
-  const samples = readSamples(await readTable(file, [['doc_id']], undefined, 'a doc_id'), label);
-  return samples ? [{ stamp: await stampOf(file), place, samples }] : [];
-}
-
-/** A file that is of no other kind is taken for a table, if it can be one. */
-async function checkedKindOf(file: SourceFile): Promise<FileKind> {
-  checkFormat(file.label);
-  const kind = await kindOf(file);
-  if (kind) return kind;
-  if (!isJson(file.label) && !isParquet(file.label)) return matrixText(file).then(() => 'table');
-  // Text that is too long or in another encoding looks like nothing, and has a message of its own.
-  if (isJson(file.label)) await readText(file);
-  throw new InputError(
-    `${file.label}: this is no result, matrix or harness log. For predictions, use "ebbline score".`,
-  );
+  const files = withoutCopies(all.filter(({ label }) => !formats.isLeftover(label)));
+  if (!files.some(({ label }) => formats.isTextTable(label) || formats.isParquet(label)))
+    for (const { label } of files) if (formats.isWorkbook(label)) formats.checkFormat(label);
+  const texts = files.filter(({ label }) => formats.isTextTable(label) || files.length === 1);
+  const found = await Promise.all(texts.map(recognise));
+  const ofKind = (...kinds: Recognised['kind'][]): SourceFile[] =>
+    texts.filter((_, at) => kinds.includes(found[at]!.kind));
+  if (files.length === 1 && found[0]!.kind) return files;
+  if (ofKind('result').length > 0) return ofKind('result');
+  if (ofKind('results').length > 0 || ofKind('samples').length === texts.length) return ofKind('results', 'samples');
+  return texts.some(({ label }) => formats.isJsonLines(label)) ? [] : tablesAmong(ofKind(undefined));
 }
 
 /**
- * The result may hold open questions: see `checkSettled`. `given` says that the files come in the order of training, as in
- * the library and not in a drop. On a command line it has each file's argument, since the files of a folder have no order.
+ * The result may hold open questions, which `answered` settles or throws. If `given` is true, the files are in the order
+ * of training. A map gives each file's place among a command's arguments, which the files of one folder share.
  */
 export async function importFiles(
   all: readonly SourceFile[],
   given: boolean | ReadonlyMap<SourceFile, number> = true,
 ): Promise<Result> {
   const files = withoutCopies(all);
-  const places = files.map((file, at) => (given === true ? at : given === false ? undefined : given.get(file)));
-  const kinds = await Promise.all(files.map(checkedKindOf));
-  const family = FAMILIES[kinds[0]!];
-  const odd = kinds.findIndex((kind, index) => FAMILIES[kind] !== family || (kind === 'result' && index > 0));
-  if (odd >= 0) {
-    throw new InputError(
-      `${files[odd]!.label} cannot be joined with ${files[0]!.label}. Give one result, or matrices, or harness logs.`,
-    );
-  }
-  if (family === 'result') return readResult(files[0]!);
-  if (family === 'log') {
-    const logs: Log[] = [];
-    for (const [index, file] of files.entries()) logs.push(...(await logsIn(file, kinds[index]!, places[index])));
-    const imported = await importLogs(logs);
-    if (imported) return bareResult(imported);
-    throw new InputError(`${files[0]!.label}: it holds no scores. Give the harness's results file with it.`);
-  }
+  for (const { label } of files) formats.checkFormat(label);
+  const found = await Promise.all(files.map(recognise));
+  const texts = await Promise.all(found.map(({ file, kind }) => (kind ? '' : tableText(file))));
+  const families = found.map(({ kind = 'table' }) => (kind === 'samples' ? 'results' : kind));
+  const odd = files.find((_, at) => at > 0 && (families[at] !== families[0] || families[at] === 'result'));
+  const [first, mend] = [files[0]!, 'Give one result, or matrices, or harness logs.'];
+  if (odd) throw new InputError(`${odd.label} cannot be joined with ${first.label}. ${mend}`);
+  if (families[0] === 'result') return readResult(first);
+  const own = files.length === 1 && (await ownResult(texts[0]!, first.label));
+  if (own) return own;
+
   const sources: TableSource[] = [];
-  for (const [index, file] of files.entries()) {
-    const text = kinds[index] === 'table' ? await matrixText(file) : undefined;
-    const own = text && files.length === 1 && (await ownResult(text, file.label));
-    if (own) return own;
-    const tables =
-      text === undefined
-        ? [trainerTable(await jsonIn(file), file.label)]
-        : tablesIn(readGrid(text, file.label), file.label);
+  const logs: LogFile[] = [];
+  for (const [at, { file, reader }] of found.entries()) {
+    const { tables = [], log } = (await reader?.read(file)) ?? { tables: tablesIn(readGrid(texts[at]!, file.label)) };
+    const place = given === true ? at : given === false ? undefined : given.get(file);
     const stamp = await stampOf(file);
-    sources.push(...tables.map((table) => ({ table: { ...table, place: places[index] }, files: [stamp] })));
+    sources.push(...tables.map((table) => ({ table: { ...table, place }, files: [stamp] })));
+    if (log) logs.push({ ...log, stamp, place });
   }
-  return tablesResult(sources, {});
+  if (sources.length > 0) return tablesResult(sources, {});
+  if (logs.some(({ scores, samples }) => scores?.length || samples)) return logsResult(logs);
+  throw new InputError(`${first.label}: it holds no scores. Give the harness's results file with it.`);
 }

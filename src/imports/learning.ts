@@ -1,17 +1,22 @@
-/** Which stage learned which task. Only a stage's name or its number says so. */
-import type { Decision, ScoreRecord, Table } from '../result/reading';
+/** Decides which stage learned which task, from what a table states or from the stages' names and numbers. */
+import type { Decision, Table } from '../result/reading';
 import { countsSteps, keyOf, saysBase, stageNumberIn } from './names';
 import { abridged, argument } from './questions';
 
-/** By stage's name. */
-export type Learning = Map<string, string[]>;
+/** The tasks that each stage learned, by the stage's name. */
+type Learning = Map<string, string[]>;
+type Decided = { learning: Learning; decision: Decision };
+type Stated = Pick<Table, 'records' | 'heading' | 'isUnnamed'>;
 
-/** The most words of a task's name that are looked for in a stage's. */
+const ONE_RUN = 'This is one training run: A_t and F_t follow the tasks that its first stage began with.';
+const IN_TURN = 'The numbered stages learned the first tasks in turn.';
+
+/** A task's name is looked for in a stage's name if it has at most this many words. */
 const LONGEST_NAME = 6;
 /** What follows one of these words was not trained on. */
 const NEGATED = /(?<![a-z])(w\/o|without|no|not|before|except|minus)(?![a-z]).*/i;
 
-/** The tasks whose names stand in a stage's name as whole words. The longest name wins. */
+/** Finds the tasks whose names stand in a stage's name as whole words. The longest name wins. */
 function tasksNamedIn(stage: string, tasks: ReadonlyMap<string, string>): string[] {
   if (tasks.has(keyOf(stage))) return [tasks.get(keyOf(stage))!];
   const words = stage.replace(NEGATED, '').match(/[\p{L}\d]+(?:\.\d+)?(?:[+#]+(?![\p{L}\d]))?/gu) ?? [];
@@ -44,91 +49,79 @@ export function learningByNames(stages: readonly string[], tasks: readonly strin
 const paired = (stages: readonly string[], tasks: readonly string[]): Learning =>
   new Map(stages.slice(0, tasks.length).map((stage, at) => [stage, [tasks[at]!]]));
 
-function asked(
-  cause: string,
-  stages: readonly string[],
-  options: [label: string, Learning][],
-): ReturnType<typeof learningOf> {
-  const readings = options.map(([label, learning]) => {
-    const said = [...learning].map(([stage, tasks]) => `${stage}=${tasks.join()}`);
-    const unsaid = [...options[0]![1].keys()].filter((stage) => !learning.has(stage)).map((stage) => `${stage}=`);
-    return {
-      label,
-      example: abridged(
-        [...learning].map(([stage, tasks]) => `"${stage}" has ${abridged(tasks, ', ')}`),
-        '; ',
-      ),
-      flag: [...said, ...unsaid].map((pair) => `--learned ${argument(pair)}`).join(' '),
-      answer: { learned: stages.map((stage): [string, string[]] => [stage, learning.get(stage) ?? []]) },
-    };
+const settled = (learning: Learning, ground: string): Decided => ({
+  learning,
+  decision: { about: 'learning', ground },
+});
+
+/** The first option is the one that is proposed. */
+function asked(cause: string, stages: readonly string[], options: Record<string, Learning>): Decided {
+  const proposed = Object.values(options)[0]!;
+  const readings = Object.entries(options).map(([label, learning]) => {
+    const tasksOf = (stage: string): string[] => learning.get(stage) ?? [];
+    const examples = [...learning].map(([stage, tasks]) => `"${stage}" has ${abridged(tasks, ', ')}`);
+    const pairs = [...new Set([...learning.keys(), ...proposed.keys()])].map((stage) => `${stage}=${tasksOf(stage)}`);
+    const flag = pairs.map((pair) => `--learned ${argument(pair)}`).join(' ');
+    const learned = stages.map((stage): [string, string[]] => [stage, tasksOf(stage)]);
+    return { label, example: abridged(examples, '; '), flag, answer: { learned } };
   });
   const question = { text: `What did each stage learn? ${cause}`, readings };
-  return { learning: options[0]![1], decision: { about: 'learning', question } };
+  return { learning: proposed, decision: { about: 'learning', question } };
 }
 
-/** `stages` are in order. `known` is what the first stage of a single training run counts as knowing. */
-export function learningOf(
-  { records, heading = '', isUnnamed }: Pick<Table, 'records' | 'heading' | 'isUnnamed'>,
-  stages: readonly string[],
-  tasks: readonly string[],
-  known: string[],
-): { learning: Learning; decision: Decision } {
-  const by = (learning: Learning, ground: string): ReturnType<typeof learningOf> => ({
-    learning,
-    decision: { about: 'learning', ground },
-  });
-  const oneRun: Learning = new Map([[stages[0]!, known]]);
-  const asOneRun = by(
-    oneRun,
-    'This is one training run: A_t and F_t follow the tasks that its first stage began with.',
-  );
+/** `stages` are in order. If they are one training run, its first stage counts as having learned `known`. */
+export function learningOf(table: Stated, stages: string[], tasks: string[], known: string[]): Decided {
+  const { records, heading = '', isUnnamed } = table;
   if (records.some(({ isLearned }) => isLearned !== undefined)) {
     const learning: Learning = new Map(stages.map((stage) => [stage, []]));
-    for (const { stage, task } of records.filter(({ isLearned }) => isLearned)) learning.get(stage)!.push(task);
-    return by(learning, 'The table says what each stage learned.');
+    for (const { stage, task, isLearned } of records) if (isLearned) learning.get(stage)!.push(task);
+    return settled(learning, 'The table says what each stage learned.');
   }
-  if (countsSteps(heading) && stages.some((stage) => /^\d/.test(stage))) return asOneRun;
+  const first = stages[0]!;
+  const oneRun = settled(new Map([[first, known]]), ONE_RUN);
+  if (countsSteps(heading) && stages.some((stage) => /^\d/.test(stage))) return oneRun;
 
   const named = learningByNames(stages, tasks);
-  const trained = saysBase(stages[0]!) && !named.has(stages[0]!) ? stages.slice(1) : stages;
-  const diagonal = paired(trained, tasks);
+  const hasBase = saysBase(first) && !named.has(first);
+  const trained = hasBase ? stages.slice(1) : stages;
   if (named.size > 0) {
-    const fits =
-      trained.length <= tasks.length && [...named].every(([stage, own]) => diagonal.get(stage)?.[0] === own[0]);
+    const diagonal = paired(trained, tasks);
+    const isDiagonal = [...named].every(([stage, own]) => diagonal.get(stage)?.[0] === own[0]);
     const odd = trained.find((stage) => !named.has(stage));
-    if (!fits || odd === undefined) return by(named, 'A stage learned the task that its name holds.');
-    return asked(`"${odd}" names no task, but stands where "${diagonal.get(odd)![0]}" would be learned.`, stages, [
-      ['Each stage learned the next task', diagonal],
-      ['Only the tasks that are named were learned', named],
-    ]);
+    if (!isDiagonal || trained.length > tasks.length || odd === undefined)
+      return settled(named, 'A stage learned the task that its name holds.');
+    return asked(`"${odd}" names no task, but stands where "${diagonal.get(odd)![0]}" would be learned.`, stages, {
+      'Each stage learned the next task': diagonal,
+      'Only the tasks that are named were learned': named,
+    });
   }
 
-  // A row such as "joint" may stand among the numbered ones, and learned nothing that the table says.
+  // A row such as "joint" may stand among the numbered ones. The table does not say what it learned.
   const numbered = trained.filter((stage) => stageNumberIn(stage) !== undefined);
   const turns = numbered.length > 1 ? numbered : trained;
-  const numbers = turns.map(stageNumberIn);
   const countsFrom = (start: number): boolean =>
-    numbers.length > 0 && numbers.every((number, at) => number === start + at);
-  const inTurn = by(paired(turns, tasks), 'The numbered stages learned the first tasks in turn.');
-  const first = records.filter(({ stage, value }: ScoreRecord) => stage === stages[0] && value !== null);
-  const isStaircase = first.length === 1 && first[0]!.task === tasks[0] && tasks.length > 1;
-  const fromZero = stageNumberIn(stages[0]!) === 0 && countsFrom(Number(trained !== stages));
-  if (fromZero && stages.length <= tasks.length) {
-    const readings: [string, Learning][] = [
-      [`"${stages[0]}" is the model before training`, paired(stages.slice(1), tasks)],
-      [`"${stages[0]}" learned the first task`, paired(stages, tasks)],
-    ];
-    if (isStaircase) return { ...inTurn, learning: readings[1]![1] };
-    return stages.length > 1 ? asked('The stages are numbered from 0.', stages, readings) : asOneRun;
+    turns.length > 0 && turns.every((stage, at) => stageNumberIn(stage) === start + at);
+  const inTurn = (own: string[]): Decided => settled(paired(own, tasks), IN_TURN);
+  // In a staircase, the first stage was measured on the first task alone, so it must have learned that task.
+  const opening = records.filter(({ stage, value }) => stage === first && value !== null);
+  const isStaircase = opening.length === 1 && opening[0]!.task === tasks[0] && tasks.length > 1;
+  if (stageNumberIn(first) === 0 && countsFrom(hasBase ? 1 : 0) && stages.length <= tasks.length + 1) {
+    if (stages.length > tasks.length) return inTurn(stages.slice(1));
+    if (isStaircase) return inTurn(stages);
+    if (stages.length === 1) return oneRun;
+    return asked('The stages are numbered from 0.', stages, {
+      [`"${first}" is the model before training`]: paired(stages.slice(1), tasks),
+      [`"${first}" learned the first task`]: paired(stages, tasks),
+    });
   }
-  if (fromZero && stages.length === tasks.length + 1) return { ...inTurn, learning: paired(stages.slice(1), tasks) };
-  const spare = isUnnamed ? Math.max(0, stages.length - tasks.length) : 0;
-  if (!(countsFrom(0) || countsFrom(1)) || turns.length > tasks.length + Math.min(1, spare)) return asOneRun;
+  // Rows with no names may have one more than there are tasks, which is then the model before training.
+  const spare = isUnnamed && stages.length > tasks.length ? 1 : 0;
+  if (!(countsFrom(0) || countsFrom(1)) || turns.length > tasks.length + spare) return oneRun;
   const isNumberedAlike = spare === 0 && tasks.every((task) => stageNumberIn(task) !== undefined);
-  if (!isUnnamed || isStaircase || isNumberedAlike) return inTurn;
-  if (stages.length === 1 || tasks.length === 1) return asOneRun;
-  return asked('The rows have no names.', stages, [
-    ['Each row learned the next task', paired(stages.slice(spare), tasks)],
-    ['The rows are one training run', oneRun],
-  ]);
+  if (!isUnnamed || isStaircase || isNumberedAlike) return inTurn(turns);
+  if (stages.length === 1 || tasks.length === 1) return oneRun;
+  return asked('The rows have no names.', stages, {
+    'Each row learned the next task': paired(stages.slice(spare), tasks),
+    'The rows are one training run': oneRun.learning,
+  });
 }

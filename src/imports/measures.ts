@@ -4,21 +4,21 @@ import { mean, sum } from '../common/numbers';
 import type { ScoreRecord } from '../result/reading';
 import { directionOf, isPerplexityName, keyOf } from './names';
 
-export interface Measure<T extends ScoreRecord = ScoreRecord> {
+export interface Measure {
   name: string;
   task: string;
   metric?: string;
-  /** By stage's name. */
-  records: Map<string, T>;
+  /** The keys are the stages' names. */
+  records: Map<string, ScoreRecord>;
   isHeadline: boolean;
-  /** It is shown, and another column gets the verdict. */
+  /** A part is shown, but another column gets the verdict. */
   isPart: boolean;
   isPerplexity: boolean;
-  /** Absent where neither the file nor the name says. */
+  /** It is absent if neither the file nor the name says which way is better. */
   direction?: 'lower' | 'higher';
 }
 
-/** The first that a task has is its headline. */
+/** The first of these metrics that a task has is its headline. */
 const HEADLINES = [
   /^acc_norm\b/i,
   /^acc(uracy)?\b/i,
@@ -41,7 +41,7 @@ function rankIn(patterns: readonly RegExp[], text: string): number {
   return rank < 0 ? patterns.length : rank;
 }
 
-/** Of metrics such as "exact_match, strict-match": the one that should be the headline comes first. */
+/** Sorts metrics such as "exact_match, strict-match" so that the headline comes first. */
 export const byPreference = (a: string, b: string): number =>
   rankIn(HEADLINES, a) - rankIn(HEADLINES, b) || rankIn(FILTERS, a) - rankIn(FILTERS, b);
 
@@ -50,13 +50,13 @@ function formOf(metric: string): string {
   return FORMS.find((pattern) => pattern.test(bare))?.source ?? bare;
 }
 
-function measuresOfTask<T extends ScoreRecord>(records: readonly T[]): Measure<T>[] {
+function measuresOfTask(records: readonly ScoreRecord[]): Measure[] {
   const { task } = records[0]!;
   const byMetric = [...groupBy(records, ({ metric = '' }) => metric.toLowerCase())]
     .map(([key, own]) => ({ key, own, scored: own.filter(({ value }) => value !== null).length }))
     .filter(({ scored }, index) => scored > 0 || index === 0)
     .sort((a, b) => b.scored - a.scored || byPreference(a.key, b.key));
-  // Where no metric is the usual one, as with MME's two scores, none stands for the task.
+  // If no metric is a usual one, as with MME's two scores, none takes the task's bare name.
   const hasHeadline = byMetric.length === 1 || rankIn(HEADLINES, byMetric[0]!.key) < HEADLINES.length;
   return byMetric.map(({ key, own }, index) => {
     const { metric } = own[0]!;
@@ -75,18 +75,17 @@ function measuresOfTask<T extends ScoreRecord>(records: readonly T[]): Measure<T
   });
 }
 
-const scoredAt = ({ records }: Measure, stage: string): boolean => (records.get(stage)?.value ?? null) !== null;
+export const isScoredAt = ({ records }: Measure, stage: string): boolean =>
+  typeof records.get(stage)?.value === 'number';
 
 /** The plain mean of the subjects, at each stage that has them all. Their items differ, so their errors are independent. */
 function meanOf(name: string, subjects: readonly Measure[]): Measure {
-  const stages = [...subjects[0]!.records.keys()].filter((stage) => subjects.every((own) => scoredAt(own, stage)));
+  const stages = [...subjects[0]!.records.keys()].filter((stage) => subjects.every((own) => isScoredAt(own, stage)));
   const records = stages.map((stage): [string, ScoreRecord] => {
     const own = subjects.map((subject) => subject.records.get(stage)!);
     const error = Math.sqrt(sum(own.map((record) => (record.error ?? NaN) ** 2))) / own.length;
-    const aspects = groupBy(
-      own.flatMap(({ setup = {} }) => Object.entries(setup)),
-      ([aspect]) => aspect,
-    );
+    const settings = own.flatMap(({ setup = {} }) => Object.entries(setup));
+    const aspects = groupBy(settings, ([aspect]) => aspect);
     const setup = Array.from(aspects, ([aspect, all]) => [aspect, [...new Set(all.map(([, value]) => value))].join()]);
     const value = mean(own.map((record) => record.value!));
     return [stage, { stage, task: name, value, error: error || undefined, setup: Object.fromEntries(setup) }];
@@ -94,34 +93,32 @@ function meanOf(name: string, subjects: readonly Measure[]): Measure {
   return { ...subjects[0]!, name, task: name, records: new Map(records), isPart: false };
 }
 
-/** The wholes come first, and the parts after them. */
-export function measuresOf<T extends ScoreRecord>(records: readonly T[]): Measure<T | ScoreRecord>[] {
-  const spellings = [...groupBy(records, ({ task }) => task)];
-  const tasks = [...groupBy(spellings, ([task]) => keyOf(task)).values()];
-  const measures = tasks.flatMap((own) => measuresOfTask(own.flatMap(([, spelled]) => spelled)));
-  const headlines = measures.filter(({ isHeadline }) => isHeadline);
-  const statedGroup = ({ records: own }: Measure): string | undefined =>
-    [...own.values()].find(({ group }) => group)?.group;
-  const groups = [...groupBy(headlines, (own) => statedGroup(own) ?? SUBJECT.exec(own.task)?.[1])].filter(
-    ([name, subjects]) => name !== undefined && (subjects.length >= FEWEST_SUBJECTS || subjects.some(statedGroup)),
-  );
+const statedGroup = ({ records }: Measure): string | undefined =>
+  [...records.values()].find(({ group }) => group)?.group;
 
-  const [added, folded]: [Measure[], Set<string>] = [[], new Set()];
-  for (const [name, subjects] of groups) {
-    const stated = headlines.find(({ task }) => keyOf(task) === keyOf(name!));
+/** The columns that get verdicts come first, and the parts after them. */
+export function measuresOf(records: readonly ScoreRecord[]): Measure[] {
+  // Grouping by spelling first saves computing a key for each of a large table's cells.
+  const spellings = groupBy(records, ({ task }) => task).values();
+  const tasks = groupBy(spellings, (own) => keyOf(own[0]!.task)).values();
+  const measures = [...tasks].flatMap((own) => measuresOfTask(own.flat()));
+  const headlines = measures.filter(({ isHeadline }) => isHeadline);
+
+  const folded = new Set<string>();
+  for (const [name, subjects] of groupBy(headlines, (own) => statedGroup(own) ?? SUBJECT.exec(own.task)?.[1])) {
+    if (name === undefined || (subjects.length < FEWEST_SUBJECTS && !subjects.some(statedGroup))) continue;
+    const stated = headlines.find(({ task }) => keyOf(task) === keyOf(name));
     if (!stated && subjects.some(({ metric }) => metric !== subjects[0]!.metric)) continue;
-    const group = stated ?? meanOf(name!, subjects);
-    if (!stated && group.records.size > 0) added.push(group);
-    // A subject that was scored where its group was not has to speak for itself.
+    const group = stated ?? meanOf(name, subjects);
+    if (!stated && group.records.size > 0) measures.push(group);
+    // A subject that was scored at a stage where its group was not keeps a verdict of its own.
     for (const subject of subjects) {
-      const isCovered = [...subject.records.keys()].every(
-        (stage) => !scoredAt(subject, stage) || scoredAt(group, stage),
-      );
-      if (isCovered) folded.add(subject.task);
+      const stages = [...subject.records.keys()].filter((stage) => isScoredAt(subject, stage));
+      if (stages.every((stage) => isScoredAt(group, stage))) folded.add(subject.task);
     }
   }
-  const all = [...measures, ...added]
+  return measures
     .filter(({ task, isHeadline, isPart }) => isHeadline || !isPart || !folded.has(task))
-    .map((measure) => ({ ...measure, isPart: measure.isPart || folded.has(measure.task) }));
-  return [...all.filter(({ isPart }) => !isPart), ...all.filter(({ isPart }) => isPart)];
+    .map((measure) => ({ ...measure, isPart: measure.isPart || folded.has(measure.task) }))
+    .sort((a, b) => Number(a.isPart) - Number(b.isPart));
 }

@@ -5,7 +5,7 @@ import { isInitial } from '../study/naming';
 const word = (patterns: string): RegExp => new RegExp(`(?<![a-z])(${patterns})(?![a-z])`, 'i');
 const whole = (patterns: string): RegExp => new RegExp(`^(${patterns}):?$`, 'i');
 
-/** In capitals, where ß and SS are one. The signs of `HumanEval+` and `C#` and the point of `1.5` are kept. */
+/** Gives one key for all spellings of a name. `HumanEval+`, `C#` and `1.5` keep their signs. Capitals equate ß and SS. */
 export const keyOf = (name: string): string =>
   name
     .normalize('NFKC')
@@ -14,7 +14,6 @@ export const keyOf = (name: string): string =>
 
 const STEP_WORDS = 'steps?|checkpoints?|ckpt|iter(?:ation)?s?|epochs?';
 const STAGE_WORDS = `${STEP_WORDS}|stages?|rounds?|phases?|models?|methods?|runs?|revision|name|after|train(ed|ing)?`;
-const STEP_HEADING = word(`${STEP_WORDS}|tokens`);
 
 const ROLES = {
   stage: whole(`((train(er|ing)?|global|model|run)?[/_ ])*(${STAGE_WORDS})([_ ](name|id|task|on))?`),
@@ -32,12 +31,12 @@ export type Role = keyof typeof ROLES;
 export const roleOf = (heading: string): Role | undefined =>
   (Object.keys(ROLES) as Role[]).find((role) => ROLES[role].test(heading));
 
-/** Also a corner such as "After training on" or "Model / task". */
+/** This also matches a corner cell such as "After training on" or "Model / task". */
 export const mentionsStages = (heading: string): boolean => word(STAGE_WORDS).test(heading);
-/** Unlike "model" or "method", which may also name a whole sequence. */
+/** "Model" and "method" do not mark progress, since they may also name a whole sequence. */
 export const marksProgress = (heading: string): boolean =>
   word(`${STEP_WORDS}|stages?|rounds?|phases?|^after.`).test(heading);
-export const countsSteps = (heading: string): boolean => STEP_HEADING.test(heading);
+export const countsSteps = (heading: string): boolean => word(`${STEP_WORDS}|tokens`).test(heading);
 
 const SUMMARY = word(
   'aa|bwt|fwt|maa|mft|mfn|forgetting|^(Δ|delta|diff(erence)?|change|gain|improvement)|^[af][_ ]?[tₜ]$|^all$',
@@ -45,37 +44,31 @@ const SUMMARY = word(
 const NO_SUMMARY = word('^eval|err(or)?|iou|precision|text|\\w+_mean$');
 const AVERAGE = word('avg|average|mean|overall|total');
 /** With any other word, an average is of one task's parts, as in "BBH (average)", and is that task's score. */
-const OF_ALL = new RegExp(
-  `${AVERAGE.source}|${word('all|of|over|final|last|macro|micro|weighted|scores?|acc(uracy)?|perf(ormance)?|results?|tasks?|benchmarks?').source}`,
-  'gi',
+const FILLER = word(
+  'all|of|over|final|last|macro|micro|weighted|scores?|acc(uracy)?|perf(ormance)?|results?|tasks?|benchmarks?',
 );
-const SETTING = new RegExp(
-  [
-    whole(
-      'n|id|index|items|samples|(n|num|#)[_ ]?(samples|items|params|parameters)|version|mode|rank|alpha|temperature|year|date|' +
-        'notes?|remarks?|comments?|ebbline|(model[_ ])?(size|params|parameters)( ?\\(.*\\))?|(train|optim|system|perf)/.*|' +
-        '(training|train)[_ ]loss',
-    ).source,
-    word(
-      `(${STEP_WORDS}|seeds?|lr|learning.rate|batch.size|tokens(.seen)?|(run|wall.?)?time(stamp)?|seconds|hours|` +
-        'per.sec(ond)?|grad.norm|flop?s|latency|throughput|memory|cost)( ?\\(.*\\))?:?$',
-    ).source,
-    '__(min|max)$',
-  ].join('|'),
-  'i',
+const OF_ALL = new RegExp(`${AVERAGE.source}|${FILLER.source}`, 'gi');
+const SETTING_NAME = whole(
+  'n|id|index|items|samples|(n|num|#)[_ ]?(samples|items|params|parameters)|version|mode|rank|alpha|temperature|year|date|' +
+    'notes?|remarks?|comments?|ebbline|(model[_ ])?(size|params|parameters)( ?\\(.*\\))?|(train|optim|system|perf)/.*|' +
+    '(training|train)[_ ]loss|.*__(min|max)',
+);
+const SETTING_ENDING = word(
+  `(${STEP_WORDS}|seeds?|lr|learning.rate|batch.size|tokens(.seen)?|(run|wall.?)?time(stamp)?|seconds|hours|` +
+    'per.sec(ond)?|grad.norm|flop?s|latency|throughput|memory|cost)( ?\\(.*\\))?:?$',
 );
 const SPREAD = word('std|sd|stdd?ev|ci|ci.?(low|high)|variance');
 const ERROR = /(^|[\s_./(-]+)(std.?err(or)?|standard.error|sem?)\)?$/i;
 
 export const isSummary = (name: string): boolean =>
   (SUMMARY.test(name) && !NO_SUMMARY.test(name)) || (AVERAGE.test(name) && !/\p{L}/u.test(name.replace(OF_ALL, '')));
-export const isSetting = (name: string): boolean => SETTING.test(name) || SPREAD.test(name);
+export const isSetting = (name: string): boolean =>
+  [SETTING_NAME, SETTING_ENDING, SPREAD].some((own) => own.test(name));
 
-/** Of a standard error's heading: the name that it belongs to, which is empty for a bare "stderr". */
+/** Given a standard error's heading, it gives the name of the score that this belongs to. That is empty for "stderr". */
 export const errorOwner = (name: string): string | undefined =>
   ERROR.test(name) ? name.replace(ERROR, '') : undefined;
 
-const PERPLEXITY = word('perplexity|ppl');
 const LOSSES = 'loss|nll|cross.entropy|bp[bc]|bits.per.(byte|char(acter)?)|mae|r?mse|fid|brier(.score)?';
 const LOWER = word(
   `perplexity|ppl|${LOSSES}|[wct]er|err(ors?)?(.rate)?\\W*$|m?ce$|ece|toxicity|hallucination.rate|chair.?[is]?|attack.success(.rate)?`,
@@ -87,7 +80,7 @@ const HIGHER = word('acc(uracy)?|f1|em|exact.match');
 const NEVER_SCALED = word(`perplexity|ppl|${LOSSES}|kl|divergence|entropy|distance|length|reward`);
 const OWN_SCALE = word('(sacre)?bleu|chrf|ter|cider|mme|mt.?bench|elo');
 
-export const isPerplexityName = (name: string): boolean => PERPLEXITY.test(name);
+export const isPerplexityName = (name: string): boolean => word('perplexity|ppl').test(name);
 
 /** An arrow settles it. A benchmark's score is better when high, unless its name is of a measure that goes both ways. */
 export function directionOf(name: string): 'lower' | 'higher' | undefined {
@@ -96,9 +89,9 @@ export function directionOf(name: string): 'lower' | 'higher' | undefined {
   return LOWER.test(name) ? 'lower' : EITHER_WAY.test(name) ? undefined : 'higher';
 }
 
-/** It is no share of anything, so it is never multiplied by 100. */
+/** Such a measure is no share of anything, so it is never multiplied by 100. */
 export const isAbsolute = (name: string): boolean => NEVER_SCALED.test(name);
-/** It is customary above 1 even in a table of fractions, so it says nothing of its neighbours' scale. */
+/** Such a measure is often above 1 even in a table of fractions, so it says nothing about the table's scale. */
 export const hasOwnScale = (name: string): boolean => OWN_SCALE.test(name);
 
 const BENCHMARK = word(
@@ -114,22 +107,22 @@ export const isBenchmarkName = (name: string): boolean => BENCHMARK.test(name);
 /** "it" and "chat" end the names of tasks too, as in `xnli_it`. */
 export const saysTrained = (name: string): boolean => saysTuned(name.replace(word('it|chat'), ''));
 export const saysTuned = (name: string): boolean => TUNED.test(name);
-/** "bert-base-sft" does not. */
+/** A name such as "bert-base-sft" does not say base. */
 export const saysBase = (name: string): boolean => isInitial(name) && !saysTuned(name);
-/** Whether the names suggest that `a` was trained from `b`, as a model card has its own model first. */
+/** Whether the names suggest that `a` was trained from `b`, since a model card lists its own model first. */
 export const seemsLater = (a: string, b: string): boolean =>
   ((saysTuned(a) || word('ours?').test(a)) && !saysTuned(b) && !saysFinal(b) && !stepIn(b)) ||
   (word('dpo|ppo|grpo|rlhf').test(a) && word('sft').test(b) && !word('dpo|ppo|grpo|rlhf').test(b));
 export const saysFinal = (name: string): boolean => word('final|last').test(name);
 
-/** The last step that a name holds, and the rest of the name, which the steps of one training share. */
+/** Finds the last step in a name. `training` is the rest of the name, which the steps of one training run share. */
 export function stepIn(name: string): { text: string; number: number; training: string } | undefined {
   const last = [...name.matchAll(STEP)].at(-1);
   const training = name.replace(STEP, '').replace(/[-_]?tokens\d+[bmt]/i, '');
   return last && { text: last[0], number: Number(last[1]) * (MULTIPLES[last[2]?.toLowerCase() ?? ''] ?? 1), training };
 }
 
-/** Of a name such as "T2", "After task 2" or "2". */
+/** Reads the number of a name such as "T2", "After task 2" or "2". */
 export function stageNumberIn(name: string): number | undefined {
   const digits = NUMBERED.exec(name)?.[1];
   return digits === undefined ? undefined : Number(digits);

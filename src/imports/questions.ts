@@ -1,11 +1,11 @@
-/** How a question on a file is put in words. */
+/** Puts the questions that a file leaves open into words. */
 import { InputError } from '../common/errors';
 import { openQuestions } from '../result/reading';
 import type { Result } from '../result/result';
 
 const MOST_NAMES = 6;
 
-/** As a shell needs it. */
+/** Quotes text for a shell, if it needs that. */
 export const argument = (text: string): string =>
   /^[\p{L}\d_,./=@:+-]+$/u.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 

@@ -116,7 +116,7 @@ async function openFile(reference: string, task: Task, sources: Sources): Promis
   const inputs = [reference, await file.sha256(), await questions?.sha256(), task.benchmark, task.split];
   const readRows: OpenFile['readRows'] = () =>
     tables(sources).get(inputs, async () => {
-      const table = await readTable(file, layouts, unnamedColumns, undefined, isOwn);
+      const table = await readTable(file, layouts, { unnamed: unnamedColumns, isExact: isOwn });
       const { rows, split } = ofOneSplit(rowsOf(table, file), task);
       const joined = questions ? await withQuestions(rows, questions) : rows;
       return { rows: regroup?.(joined) ?? joined, split };

@@ -16,7 +16,8 @@ async function readAnyTable(file: SourceFile): Promise<TableRow[]> {
     return await readTable(file, [...new Set(benchmarks.flatMap(({ layouts }) => layouts))]);
   } catch (error) {
     for (const { layouts, unnamedColumns } of endingOf(file.label) === 'tsv' ? benchmarks : []) {
-      const rows = unnamedColumns && (await readTable(file, layouts, unnamedColumns).catch(() => undefined));
+      const rows =
+        unnamedColumns && (await readTable(file, layouts, { unnamed: unnamedColumns }).catch(() => undefined));
       if (rows) return rows;
     }
     throw error;

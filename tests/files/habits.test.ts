@@ -119,6 +119,12 @@ describe('a matrix', () => {
     expect(study.stages[0].learned).toContain('été');
   });
 
+  test.each([
+    'model;MMLU (5-shot, acc, en)\nbase;80,5\nsft;60,5',
+    'model,lighteval|mmlu|5\nbase,80.5\nsft,60.5',
+    'model\t"MMLU\n(5-shot)"\nbase\t80,5\nsft\t60,5\nNote: mean of 3, test, no shots',
+  ])('is not split at a sign within a heading: %j', async (text) => expect(await scores(text)).toEqual([80.5, 60.5]));
+
   test('leaves out a column of remarks', async () => {
     expect(await scores('stage,a,b,Notes\na,80,10,ran twice\nb,60,70,')).toEqual([80, 10, 60, 70]);
   });

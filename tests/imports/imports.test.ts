@@ -49,6 +49,8 @@ describe('a matrix', () => {
         .map((line, row) => `${row ? row - 1 : ''},${line}`)
         .join('\n'),
     ],
+    ['an error in a summary', CLEAN.replace(/\n/g, ',#DIV/0!\n').replace('c,#DIV/0!', 'c,Average')],
+    ['a title with more commas than the header', `Ours, tuned, one seed, test split, no shots\n${semicolons}`],
     ['fractions', CLEAN.replace(/[\d.]+/g, (value) => String(value / 100))],
     ['dashes and error bars', CLEAN.replace('40,', '40 ± 1.2,–')],
   ])('with %s reads as the clean one', async (_, text) => {
@@ -115,6 +117,26 @@ describe('a matrix', () => {
       'past the limit of 500 stages',
     ],
   ])('a fault is named: %#', (text, message) => expect(matrix(text)).rejects.toThrow(message));
+
+  test.each([
+    ['one cell', CLEAN.replace('85', '#DIV/0!'), 'line 4: "#DIV/0!" under "a"'],
+    ['a whole column', 'stage,a,b\na,80,#DIV/0!\nb,60,#DIV/0!', 'line 2: "#DIV/0!" under "b"'],
+    ['the first row', 'stage;a;b\nbase;#WERT!;#WERT!\na;80,5;10', 'line 2: "#WERT!" under "a"'],
+    ['a last row that is set off', `${CLEAN}\nd,Err:502,#NAME?,#REF!`, 'line 7: "Err:502" under "a"'],
+    ['a stage’s name', CLEAN.replace('b,85', '#REF!,85'), 'line 4: the name "#REF!"'],
+  ])('a spreadsheet’s error in %s is refused as one', (_, text, place) =>
+    expect(matrix(text)).rejects.toThrow(`m.csv, ${place} is a spreadsheet's error`),
+  );
+
+  test.each([
+    ['```csv\n', CLEAN, 'm'],
+    ['```markdown\n', CLEAN.replaceAll(',', ' | '), 'm'],
+    ['~~~\n', CLEAN.replaceAll(',', '\t'), 'm'],
+    ['Run three\n```\n', CLEAN, 'Run three'],
+  ])('the code fence of %j is no title', async (opening, text, title) => {
+    const fenced = await matrix(`${opening}${text}${/[`~]+/.exec(opening)}\n`);
+    expect([fenced.study.title, essence(fenced)]).toEqual([title, essence(await matrix(CLEAN))]);
+  });
 
   test('thousands and a CIDEr among fractions keep their size', async () => {
     expect((await matrix('stage\tppl\na\t20.5\nb\t1,250')).scores).toEqual([[20.5], [1250]]);

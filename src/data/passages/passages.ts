@@ -3,13 +3,13 @@ import { InputError } from '../../common/errors';
 import { quotedList } from '../../common/words';
 import { blobFile, type SourceFile } from '../files';
 
-export const PASSAGE_LANGUAGES = ['en', 'de', 'bg'] as const;
+const LANGUAGES = ['en', 'de', 'bg'] as const;
 
 export async function passagesFile(code: string): Promise<SourceFile> {
-  const language = PASSAGE_LANGUAGES.find((known) => known === code);
+  const language = LANGUAGES.find((known) => known === code);
   if (!language) {
     throw new InputError(
-      `the bundled passages are in ${quotedList(PASSAGE_LANGUAGES)}, not in "${code}". Give a file of your own as "data".`,
+      `the bundled passages are in ${quotedList(LANGUAGES)}, not in "${code}". Give a file of your own as "data".`,
     );
   }
   const { passages } = (await import('./passages.json')).default;

@@ -1,29 +1,29 @@
-/** How the Hugging Face Hub is asked, and what it lists. */
+/** Requests to the Hugging Face Hub: their addresses, their token, and the listing of a repository. */
 import { datasetInfo, listFiles, modelInfo } from '@huggingface/hub';
 import { InputError } from '../../common/errors';
 import { DATASETS, type HubEntry, type HubListing } from '../../store/downloads';
 import { encodePath, isUrl, type HubReference } from '../references';
 import { patientFetch } from './retry';
 
-/** Past this, a stored copy serves. */
+/** If the Hub is silent for longer, the stored listing is used. */
 const LISTING_IDLE_SECONDS = 20;
 
 export interface HubAccess {
   endpoint: string;
-  /** Read at each request, so it may be set while folders are open. */
+  /** It is read at each request, so it may be set while folders are open. */
   token?: string;
   /** How long a download may stand still. */
   idleSeconds?: number;
 }
 
-/** The Hub's answer, where it was an error. */
+/** The Hub answered with an error status. */
 export class HubRefusal extends Error {
   constructor(readonly response: Response) {
     super(`the Hub answered ${response.status}`);
   }
 }
 
-/** An endpoint as addresses are built on it. The message does not repeat it, since it may hold a password. */
+/** Checks and normalizes an endpoint. The message does not repeat it, since it may hold a password. */
 export function hubEndpoint(given: string): string {
   const url = isUrl(given.trim()) ? new URL(given) : undefined;
   if (url && url.href === url.origin + url.pathname) return url.href.replace(/\/+$/, '');
@@ -32,20 +32,19 @@ export function hubEndpoint(given: string): string {
   );
 }
 
-/** `fetch` would refuse any other token, in words that repeat it. */
+/** `fetch` would refuse any other token with a message that repeats it. */
 export const fitsInHeader = (token: string): boolean => /^[!-~]+$/.test(token);
 
-/** A listing's next page may lie on any host, and so may a file found before the endpoint was changed. `fetch` itself drops the token at a redirect to another origin. */
+/** The token goes only to the endpoint's origin, since a listing's next page or an older file's URL may be anywhere. */
 export function authorisation({ endpoint, token }: HubAccess, url: string): Record<string, string> {
   const secret = token?.trim();
   if (!secret || new URL(url).origin !== new URL(endpoint).origin) return {};
   if (fitsInHeader(secret)) return { authorization: `Bearer ${secret}` };
-  throw new InputError('the Hub token holds a space or a sign that no token has. Copy it again.', {
-    mayNeedToken: true,
-  });
+  const message = 'the Hub token holds a space or a sign that no token has. Copy it again.';
+  throw new InputError(message, { mayNeedToken: true });
 }
 
-/** As the Hub's addresses write it. */
+/** The repository's path in the Hub's addresses. */
 export const pathOf = ({ repository, isDataset }: HubReference): string =>
   isDataset ? DATASETS + repository : repository;
 
@@ -76,12 +75,8 @@ export async function fetchListing(reference: HubReference, hub: HubAccess): Pro
   async function listingAt(commit: string): Promise<HubListing> {
     if (!isHash(commit)) throw new SyntaxError('no commit');
     const files: HubEntry[] = [];
-    for await (const { type, path, size, oid, lfs } of listFiles({
-      repo,
-      revision: commit,
-      recursive: true,
-      ...access,
-    })) {
+    const entries = listFiles({ repo, revision: commit, recursive: true, ...access });
+    for await (const { type, path, size, oid, lfs } of entries) {
       const blob = lfs?.oid ?? oid;
       if (type === 'file' && isHash(blob) && staysInside(path)) files.push({ path, size, blob: blob! });
     }

@@ -2,12 +2,11 @@
 import { InputError, isInputError, type Remedy } from '../../common/errors';
 import type { DownloadStore, HubListing } from '../../store/downloads';
 import type { Folder } from '../files';
-import { authorisation, fetchListing, fileUrl, HubRefusal, isGated, pathOf, type HubAccess } from './hub-api';
-import { keepingRanges } from './kept-ranges';
 import type { HubReference } from '../references';
-import { remoteFile } from './remote-file';
-import { whenToRetry } from './retry';
 import { isParquet } from '../tables/formats';
+import { authorisation, fetchListing, fileUrl, HubRefusal, isGated, pathOf, type HubAccess } from './hub-api';
+import { cachingRanges, remoteFile } from './remote-file';
+import { whenToRetry } from './retry';
 import type { Address } from './transfer';
 
 export const DEFAULT_HUB = 'https://huggingface.co';
@@ -39,7 +38,7 @@ async function listingOf(reference: HubReference, label: string, hub: Hub): Prom
   if (!hub.isOffline) {
     try {
       const listing = await fetchListing(reference, hub);
-      // A cache that is read-only still serves. A listing without its hashes must not replace one that has them.
+      // A listing without hashes must not replace one that has them. A read-only cache is no error.
       if (!listing.files.some(isGated))
         await hub.downloads.rememberListing(pathOf(reference), revision, listing).catch(() => undefined);
       return listing;
@@ -51,7 +50,7 @@ async function listingOf(reference: HubReference, label: string, hub: Hub): Prom
     }
   }
   const known = await hub.downloads.recallListing(pathOf(reference), revision);
-  // The user did not choose a data set's address and cannot mend it, so the stored copy of one that has moved serves.
+  // A user cannot correct a data set's address, so the stored copy is used if the data set has moved.
   if (answer && isRefusal(answer) && !(known && isDataset)) {
     throw new InputError(
       `${label}: the Hub has no such ${kindOf(reference)}, or does not show it (${answer.status}). ${advice(reference, answer)}`,
@@ -67,8 +66,7 @@ export async function hubFolder(reference: HubReference, hub: Hub): Promise<Fold
   const { repository, revision } = reference;
   const label = revision === 'main' ? repository : `${repository}@${revision}`;
   const { commit, files, warning } = await listingOf(reference, label, hub);
-  // Offline, there may be no endpoint to build on.
-  const urlOf = (path: string): string => (hub.isOffline ? path : fileUrl(hub, reference, commit, path));
+  const source = pathOf(reference);
   return {
     label,
     names: files.map(({ path }) => path),
@@ -82,20 +80,20 @@ export async function hubFolder(reference: HubReference, hub: Hub): Promise<Fold
       const { path, size, blob } = entry;
       const address: Address = {
         label: `${label}/${path}`,
-        url: urlOf(path),
+        // Offline, the endpoint may not be valid.
+        url: hub.isOffline ? path : fileUrl(hub, reference, commit, path),
         size,
         sha256: /^[0-9a-f]{64}$/.test(blob) ? blob : undefined,
         gitHash: /^[0-9a-f]{40}$/.test(blob) ? blob : undefined,
-        asking() {
+        options() {
           if (!hub.isOffline) return { headers: authorisation(hub, address.url), idleSeconds: hub.idleSeconds };
           throw new InputError(`${address.label}: HF_HUB_OFFLINE is set, and this is not stored. Try again online.`);
         },
         advice: (response) => advice(reference, response),
         remedy,
       };
-      const copy = hub.downloads.open({ id: blob, size, source: pathOf(reference), hub: { commit, path } });
-      const file = remoteFile(address, copy);
-      return isParquet(path) ? keepingRanges(file, { id: blob, source: pathOf(reference) }, hub.downloads) : file;
+      const file = remoteFile(address, hub.downloads.open({ id: blob, size, source, hub: { commit, path } }));
+      return isParquet(path) ? cachingRanges(file, { id: blob, source }, hub.downloads) : file;
     },
   };
 }

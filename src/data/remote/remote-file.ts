@@ -1,11 +1,11 @@
-/** A file behind HTTP: read by range until it is downloaded, and from the store after that. */
+/** A file behind HTTP. It is read by range until it is downloaded, and from the store after that. */
 import type { IHasher } from 'hash-wasm';
 import { InputError, isInputError, messageOf } from '../../common/errors';
 import { sha256 } from '../../common/hash';
-import type { Download } from '../../store/downloads';
+import type { Download, DownloadKey, DownloadStore } from '../../store/downloads';
 import { feed, hashOf, once, type ByteRange, type Bytes, type SourceFile } from '../files';
+import { inTurn } from '../parallel';
 import { changedUpstream, fetchChunks, fetchRange, isPinned, type Address } from './transfer';
-import { inTurn } from '../turns';
 
 export function remoteFile(address: Address, copy: Download): SourceFile {
   const { label, size } = address;
@@ -14,7 +14,7 @@ export function remoteFile(address: Address, copy: Download): SourceFile {
   let wasWhole = false;
   /** Whether the stored copy is known to have the listed hash. A disk or another program may have damaged it. */
   let isChecked = listedHash === undefined;
-  /** What was read before that was known, such as a header. The checked file must agree with it. */
+  /** Hashes of what was read before that check, such as a header. The checked file must agree with them. */
   const previews = new Map<ByteRange, string>();
   let wasReadByRange = false;
 
@@ -28,9 +28,8 @@ export function remoteFile(address: Address, copy: Download): SourceFile {
     wasWhole = false;
     await copy.discard().catch(() => undefined);
     if (isInputError(cause)) throw cause;
-    throw new InputError(
-      `${label}: its stored copy was removed, or cannot be read. Run again, and it is fetched anew.`,
-    );
+    const mend = 'Run again, and it is fetched anew.';
+    throw new InputError(`${label}: its stored copy was removed, or cannot be read. ${mend}`);
   }
 
   async function readCopy(start: number, end: number): Promise<Bytes> {
@@ -79,7 +78,7 @@ export function remoteFile(address: Address, copy: Download): SourceFile {
     let offset = isPinned(address) ? stored : 0;
     const hasher = await newHasher();
     await feed(hasher, readCopy, offset);
-    for await (const chunk of fetchChunks(address, offset, size, signal)) {
+    for await (const chunk of fetchChunks(address, [offset, size], signal)) {
       hasher.update(chunk);
       // The last chunk makes the copy whole, so it is held back until the hash is known to be right.
       if (offset + chunk.length === size && listedHash && hasher.digest() !== listedHash) {
@@ -95,7 +94,7 @@ export function remoteFile(address: Address, copy: Download): SourceFile {
   }
 
   async function download(onBytes?: (count: number) => void, signal?: AbortSignal): Promise<void> {
-    // One writer at a time, or the hash that one checks would not be of what the other left in the store.
+    // Writers take turns, so that the hash that each checks is of the bytes that end up in the store.
     if (!isChecked || (await missingBytes()) > 0)
       await inTurn(listedHash ?? address.url, () => fetchRest(onBytes, signal), signal);
     wasWhole = true;
@@ -122,5 +121,40 @@ export function remoteFile(address: Address, copy: Download): SourceFile {
     read,
     sha256: once(async () => address.sha256 ?? download().then(() => hashOf(readCopy, size))),
     remote: { missingBytes, download },
+  };
+}
+
+/** Stores each range as it is read, for a file of which only parts are ever wanted. `key.id` names its content. */
+export function cachingRanges(file: SourceFile, key: Omit<DownloadKey, 'size'>, store: DownloadStore): SourceFile {
+  const remote = file.remote!;
+  const used = new Map<string, Download>();
+  const nameOf = (start: number, end: number): string => `${key.id}-${start}-${end}`;
+  const copyOf = (start: number, end: number): Download =>
+    store.open({ ...key, id: nameOf(start, end), size: end - start });
+
+  async function read(start: number, end: number): Promise<Bytes> {
+    const [copy, size] = [copyOf(start, end), end - start];
+    used.set(nameOf(start, end), copy);
+    const cached = (await copy.storedBytes()) === size && (await copy.read(0, size).catch(() => undefined));
+    if (cached && cached.length === size) return cached;
+    const bytes = await file.read(start, end);
+    // A cache that is full or read-only costs only a second fetch.
+    if ((await remote.missingBytes()) > 0) await copy.append(0, bytes).catch(() => undefined);
+    return bytes;
+  }
+
+  async function missingBytes(range?: ByteRange): Promise<number> {
+    const isCached = range && (await copyOf(...range).storedBytes()) === range[1] - range[0];
+    return isCached ? 0 : remote.missingBytes(range);
+  }
+
+  async function discardRanges(): Promise<void> {
+    await Promise.allSettled(Array.from(used, ([name, copy]) => inTurn(name, () => copy.discard())));
+  }
+
+  return {
+    ...file,
+    read: (start, end) => inTurn(nameOf(start, end), () => read(start, end)),
+    remote: { ...remote, missingBytes, discardRanges },
   };
 }

@@ -1,15 +1,15 @@
-/** `fetch` that tries a busy or stumbling server again, and gives up on one that has fallen silent. */
+/** A `fetch` that retries a busy server or a lost connection, and gives up on a server that has fallen silent. */
 import { duration } from '../../common/words';
 
-/** These are huggingface_hub's. The wait doubles from a second. */
+/** These values are huggingface_hub's. The wait starts at a second and doubles. */
 const BACKOFF = { retries: 5, longestSeconds: 8, statuses: [408, 429, 500, 502, 503, 504] };
-/** How Node names a connection that was made and then lost. One that cannot be made is not waited for. */
+/** Node's codes for a connection that was made and then lost. One that cannot be made is not retried. */
 const RESETS = ['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET'];
-/** Past this, a message serves the user better than silence. */
+/** If the server asks for a longer wait, the user gets a message instead. */
 const LONGEST_WAIT_SECONDS = 10;
 const IDLE_SECONDS = 30;
 
-export interface Asking extends RequestInit {
+export interface FetchOptions extends RequestInit {
   /** How long the server may send nothing, before its answer or within it. */
   idleSeconds?: number;
 }
@@ -31,15 +31,15 @@ export function whenToRetry(response: Response): string {
 export const pause = (seconds: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
 
 /** The clock runs only while bytes are awaited, so a slow reader is not taken for a silent server. */
-async function watchedFetch(url: string, { idleSeconds = IDLE_SECONDS, signal, ...init }: Asking): Promise<Response> {
+async function watchedFetch(url: string, options: FetchOptions): Promise<Response> {
+  const { idleSeconds = IDLE_SECONDS, signal, ...init } = options;
   const silence = new AbortController();
   function watched<T>(waiting: Promise<T>): Promise<T> {
     const giveUp = (): void => silence.abort(new Error(`nothing came for ${duration(idleSeconds)}`));
     const timer = setTimeout(giveUp, idleSeconds * 1000);
     return waiting.finally(() => clearTimeout(timer));
   }
-  const signals = signal ? [signal, silence.signal] : [silence.signal];
-  const either = AbortSignal.any(signals);
+  const either = AbortSignal.any(signal ? [signal, silence.signal] : [silence.signal]);
   const response = await watched(fetch(url, { ...init, signal: either }));
   const reader = response.body?.getReader();
   if (!reader) return response;
@@ -57,9 +57,9 @@ async function watchedFetch(url: string, { idleSeconds = IDLE_SECONDS, signal, .
 const isReset = (error: unknown): boolean =>
   error instanceof Error && RESETS.includes((error.cause as { code?: string } | undefined)?.code ?? '');
 
-export async function patientFetch(url: string, asking: Asking): Promise<Response> {
+export async function patientFetch(url: string, options: FetchOptions): Promise<Response> {
   for (let attempt = 0; attempt < BACKOFF.retries; attempt++) {
-    const response = await watchedFetch(url, asking).catch((error: unknown) => {
+    const response = await watchedFetch(url, options).catch((error: unknown) => {
       if (!isReset(error)) throw error;
     });
     const seconds = (response && statedWait(response)) ?? Math.min(2 ** attempt, BACKOFF.longestSeconds);
@@ -67,5 +67,5 @@ export async function patientFetch(url: string, asking: Asking): Promise<Respons
     await response?.body?.cancel();
     await pause(seconds);
   }
-  return watchedFetch(url, asking);
+  return watchedFetch(url, options);
 }

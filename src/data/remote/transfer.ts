@@ -1,9 +1,9 @@
-/** Bytes over HTTP. A transfer that breaks goes on by itself, and never joins parts of two versions of a file. */
+/** Bytes over HTTP. A broken transfer resumes by itself, and never joins parts of two versions of a file. */
 import { InputError, isInputError, messageOf, type Remedy } from '../../common/errors';
-import { CHUNK_BYTES, type Bytes } from '../files';
-import { patientFetch, pause, whenToRetry, type Asking } from './retry';
+import { CHUNK_BYTES, type ByteRange, type Bytes } from '../files';
+import { patientFetch, pause, whenToRetry, type FetchOptions } from './retry';
 
-/** So many tries in a row may bring nothing new. */
+/** A transfer fails after this many tries in a row that bring no bytes. */
 const FRUITLESS_TRIES = 2;
 
 export interface Address {
@@ -14,11 +14,11 @@ export interface Address {
   sha256?: string;
   /** The hash that the Hub lists for a small one. */
   gitHash?: string;
-  /** Where no hash is listed: what `versionOf` must say of every answer. */
+  /** If no hash is listed, `versionOf` must give this for every answer. */
   version?: string;
-  /** Called at each request, since a token may be given at any time. It throws where no request may be made. */
-  asking?(): Pick<Asking, 'idleSeconds'> & { headers: Record<string, string> };
-  /** The mend for an answer that is an error. */
+  /** It is called at each request, since a token may be given at any time. It throws if no request may be made. */
+  options?(): { headers: Record<string, string>; idleSeconds?: number };
+  /** What to tell the user if the server answers with an error. */
   advice?(response: Response): string;
   remedy?(status: number): Remedy;
 }
@@ -47,20 +47,17 @@ export function brokeOff(label: string, error: unknown, mend: string): InputErro
   return new InputError(`${label}: the download broke off (${messageOf(error)}). ${mend}`);
 }
 
-export function refused(
-  { label, advice, remedy }: Pick<Address, 'label' | 'advice' | 'remedy'>,
-  response: Response,
-): InputError {
-  const { status } = response;
+export function refused(address: Pick<Address, 'label' | 'advice' | 'remedy'>, response: Response): InputError {
+  const [{ label, advice, remedy }, { status }] = [address, response];
   const plain = status === 429 || status >= 500 ? `Try again ${whenToRetry(response)}.` : 'Check the address.';
   return new InputError(`${label}: the server answered ${status}. ${advice?.(response) ?? plain}`, remedy?.(status));
 }
 
-export async function request(label: string, url: string, asking?: Asking): Promise<Response> {
+export async function request(label: string, url: string, options?: FetchOptions): Promise<Response> {
   try {
-    return await patientFetch(url, { cache: 'no-store', ...asking });
+    return await patientFetch(url, { cache: 'no-store', ...options });
   } catch {
-    asking?.signal?.throwIfAborted();
+    options?.signal?.throwIfAborted();
     throw new InputError(
       `${label}: ${new URL(url).host} cannot be reached, or does not let pages read from it (CORS). ` +
         'Check the connection, or use a local copy.',
@@ -68,15 +65,10 @@ export async function request(label: string, url: string, asking?: Asking): Prom
   }
 }
 
-/** The bytes from `start` to `end` that one request brings, in pieces as they come. */
-async function* onePass(
-  address: Address,
-  start: number,
-  end: number,
-  signal?: AbortSignal,
-): AsyncGenerator<Uint8Array> {
+/** Makes one request for a range, and yields its bytes in pieces as they come. */
+async function* onePass(address: Address, [start, end]: ByteRange, signal?: AbortSignal): AsyncGenerator<Uint8Array> {
   const { label, url, size, version } = address;
-  const { headers, idleSeconds } = address.asking?.() ?? {};
+  const { headers, idleSeconds } = address.options?.() ?? {};
   // A range is sent uncompressed, and a compressed answer may bear another version.
   const isRange = start > 0 || end < size || version !== undefined;
   const range: Record<string, string> = isRange ? { range: `bytes=${start}-${end - 1}` } : {};
@@ -100,16 +92,11 @@ async function* onePass(
   }
 }
 
-async function* resuming(
-  address: Address,
-  start: number,
-  end: number,
-  signal?: AbortSignal,
-): AsyncGenerator<Uint8Array> {
+async function* resuming(address: Address, [start, end]: ByteRange, signal?: AbortSignal): AsyncGenerator<Uint8Array> {
   for (let position = start, fruitless = 0; position < end;) {
     const before = position;
     try {
-      for await (const piece of onePass(address, position, end, signal)) {
+      for await (const piece of onePass(address, [position, end], signal)) {
         position += piece.length;
         yield piece;
       }
@@ -124,17 +111,11 @@ async function* resuming(
   }
 }
 
-/** The bytes from `start` to `end`, in chunks of `chunkBytes`. */
-export async function* fetchChunks(
-  address: Address,
-  start: number,
-  end: number,
-  signal?: AbortSignal,
-  chunkBytes = CHUNK_BYTES,
-): AsyncGenerator<Bytes> {
-  const chunkAt = (offset: number): Bytes => new Uint8Array(Math.min(chunkBytes, end - offset));
-  let [offset, chunk, filled] = [start, chunkAt(start), 0];
-  for await (let piece of resuming(address, start, end, signal)) {
+/** Yields a range in chunks of `CHUNK_BYTES`. */
+export async function* fetchChunks(address: Address, range: ByteRange, signal?: AbortSignal): AsyncGenerator<Bytes> {
+  const chunkAt = (offset: number): Bytes => new Uint8Array(Math.min(CHUNK_BYTES, range[1] - offset));
+  let [offset, chunk, filled] = [range[0], chunkAt(range[0]), 0];
+  for await (let piece of resuming(address, range, signal)) {
     while (piece.length > 0) {
       const taken = piece.subarray(0, chunk.length - filled);
       chunk.set(taken, filled);
@@ -149,6 +130,11 @@ export async function* fetchChunks(
 }
 
 export async function fetchRange(address: Address, start: number, end: number): Promise<Bytes> {
-  for await (const whole of fetchChunks(address, start, end, undefined, Infinity)) return whole;
-  return new Uint8Array();
+  const bytes = new Uint8Array(end - start);
+  let filled = 0;
+  for await (const piece of resuming(address, [start, end])) {
+    bytes.set(piece, filled);
+    filled += piece.length;
+  }
+  return bytes;
 }

@@ -20,7 +20,7 @@ async function find(url: string, init?: RequestInit): Promise<Response | undefin
   throw refused({ label: url }, response);
 }
 
-/** Fetched whole, since a server that compresses text does not tell its size. */
+/** Fetches a file at once, since a server that compresses text does not tell its size. */
 export async function wholeFile(url: string, label = url): Promise<SourceFile | undefined> {
   const response = await find(url);
   if (!response) return undefined;
@@ -47,7 +47,7 @@ async function weightsFile(url: string, source: string, downloads: DownloadStore
     throw new InputError(`${url}: the server does not tell the file's size. Download the folder, and use that copy.`);
   }
   const version = versionOf(response);
-  // With no sign of its version, a stored copy might be stale and is never used again.
+  // Without a version a stored copy might be stale, so it gets an id that is never used again.
   const id = await sha256(JSON.stringify([url, size, version ?? crypto.randomUUID()]));
   return remoteFile({ label: url, url, size, version }, downloads.open({ id, size, source }));
 }

@@ -1,10 +1,11 @@
+/** Rows, their columns, and the sets of columns that a reader asks for. */
 import { InputError } from '../../common/errors';
 import type { Bytes } from '../files';
 
 export interface TableRow {
-  /** Such as "line 14". */
+  /** Where a message says that the row is, such as "line 14". */
   place: string;
-  /** By `columnName`. */
+  /** The keys have gone through `columnName`. */
   cells: ReadonlyMap<string, unknown>;
   /** The row's position among its table's `images`. An image is never among the cells. */
   storedImage?: number;
@@ -13,14 +14,14 @@ export interface TableRow {
 /** The image files that a table holds in its rows. */
 export interface StoredImages {
   read(position: number): Promise<Bytes | undefined>;
-  /** What reading these would download. */
+  /** How many bytes reading these images would download. */
   missingBytes(positions: readonly number[]): Promise<number>;
 }
 
 /** Rows that are read as they are asked for. */
 export interface Table {
   length: number;
-  /** With `columns`, the others may be left out. */
+  /** If `columns` is given, the other columns may be left out. */
   rows(positions: readonly number[], columns?: readonly string[]): Promise<TableRow[]>;
   images?: StoredImages;
 }
@@ -35,7 +36,7 @@ export function columnsOf(rows: readonly TableRow[]): string[] {
 /** Sets of columns. A list within a set gives the names that one column may have, the usual one first. */
 export type Layouts = readonly (readonly (string | readonly string[])[])[];
 
-/** "Question ID" is `question_id`. */
+/** Turns "Question ID" into `question_id`. */
 export function columnName(header: string): string {
   return header.trim().toLowerCase().replace(/\s+/g, '_');
 }

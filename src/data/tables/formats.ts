@@ -2,15 +2,14 @@
 import { InputError } from '../../common/errors';
 import { baseName, isUrl } from '../references';
 
-/** In lower case. An address may go on after it, as in `?download=true`. */
+/** Gives the file ending in lower case. In a URL, a query such as `?download=true` may follow it. */
 export function endingOf(label: string): string {
   return /\.(\w+)$/.exec(baseName(isUrl(label) ? new URL(label).pathname : label))?.[1]!.toLowerCase() ?? '';
 }
 
-const endsIn =
-  (...endings: string[]) =>
-  (label: string): boolean =>
-    endings.includes(endingOf(label));
+function endsIn(...endings: string[]): (label: string) => boolean {
+  return (label) => endings.includes(endingOf(label));
+}
 
 export const isJson = endsIn('json', 'jsonl', 'ndjson');
 export const isJsonLines = endsIn('jsonl', 'ndjson');
@@ -22,10 +21,10 @@ const isPacked = endsIn('arrow', 'gz', 'zip');
 
 export const isTextTable = (label: string): boolean => isJson(label) || isDelimited(label);
 
-/** Also the kinds that are not decoded, so that they get their message. */
+/** This includes formats that cannot be decoded, so that such a file gets a message and is not ignored. */
 export const isImageFile = (path: string): boolean => /\.(jpe?g|png|webp|gif|bmp|tiff?|avif|heic)$/i.test(path);
 
-/** The copies and locks that macOS, Office and Jupyter leave in a folder. */
+/** Whether it is one of the copies and lock files that macOS, Office and Jupyter leave in a folder. */
 export const isLeftover = (path: string): boolean => /(^|[\\/])(\._|~\$|\.ipynb_checkpoints[\\/])/.test(path);
 
 export function checkFormat(label: string): void {

@@ -1,106 +1,49 @@
-/** Parquet, a row group at a time: the footer says where each lies, so the others are never read. */
-import type { ColumnMetaData, FileMetaData } from 'hyparquet';
-import { once, type SourceFile } from '../files';
-import { inParallel } from '../parallel';
-import { cellsOf, columnName, type Table, type TableRow } from './columns';
-import { checkChunks, checkedFooter, checkPages, rangeOf, refuse } from './parquet-checks';
-import { parquetCodecs } from './parquet-codecs';
-import { imageLeaves, parquetImages } from './parquet-images';
+/** Opens a parquet file. The decoder is large, so it is loaded only now. */
+import { InputError } from '../../common/errors';
+import { sha256 } from '../../common/hash';
+import { sum } from '../../common/numbers';
+import { once, type ByteRange, type Bytes, type SourceFile } from '../files';
+import type { Table, TableRow } from './columns';
 
-/** As JSON's rows would hold it: with no BigInt, NaN or Date. */
-function plain(value: unknown): unknown {
-  if (value === undefined) throw new Error('a column has fewer values than its rows');
-  if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
-  if (typeof value === 'number') return Number.isFinite(value) ? value : null;
-  if (value instanceof Date) return value.toJSON()?.replace('T00:00:00.000Z', '') ?? null;
-  if (Array.isArray(value)) return value.map((member) => plain(member ?? null));
-  if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, plain(member ?? null)]));
-}
+/** For a larger file, fetching it a second time costs too much. */
+const LARGEST_CHECKED_BYTES = 16e6;
 
 const tables = new WeakMap<SourceFile, () => Promise<Table>>();
 
 /** A file's footer is read once, whether its rows or its images are wanted. */
-export function openParquet(source: SourceFile): Promise<Table> {
-  const open = (): Promise<Table> =>
-    checkedFooter(source)
-      .then((metadata) => tableOf(source, metadata))
-      .catch((error: unknown) => refuse(source, error));
-  if (!tables.has(source)) tables.set(source, once(open));
-  return tables.get(source)!();
+export function openParquet(file: SourceFile): Promise<Table> {
+  const open = tables.get(file) ?? once(async () => (await import('./parquet-rows')).parquetTable(file));
+  tables.set(file, open);
+  return open();
 }
 
-async function tableOf(source: SourceFile, metadata: FileMetaData): Promise<Table> {
-  const [{ parquetReadObjects, parquetSchema }, compressors] = await Promise.all([
-    import('hyparquet'),
-    parquetCodecs(),
-  ]);
-  const { label } = source;
-  let length = 0;
-  const groups = metadata.row_groups.map(({ num_rows, columns }) => ({
-    rowStart: length,
-    rowEnd: (length += Number(num_rows)),
-    chunks: columns.map(({ meta_data }) => meta_data!),
-  }));
+/**
+ * No hash covers a range of a remote file, and a damaged range can decode into other text. So once half of a small
+ * file has been read by range, it is fetched whole, and the ranges are compared with it.
+ */
+export async function openCheckedParquet(file: SourceFile): Promise<Table> {
+  if (!file.remote || file.size > LARGEST_CHECKED_BYTES) return openParquet(file);
+  const seen = new Map<string, { range: ByteRange; hash: string }>();
 
-  const fields = parquetSchema(metadata).children;
-  const pictured = fields.flatMap(imageLeaves);
-  const names = fields.map(({ element }) => element.name);
-  const image = pictured.find(({ path }) => columnName(path[0]!) === 'image' && path.length <= 2);
-  // The datasets library leaves out the bytes of images that are files, and keeps their paths.
-  const isByPath = groups
-    .flatMap(({ chunks }) => chunks.filter((chunk) => chunk.path_in_schema.join() === image?.path.join()))
-    .every(({ statistics, num_values }) => num_values === 0n || statistics?.null_count === num_values);
-  const pathColumn = isByPath ? image?.path[0] : undefined;
-  const textColumns = names.filter((name) => name === pathColumn || !pictured.some(({ path }) => path[0] === name));
-  const images = image && !isByPath ? parquetImages(source, metadata, image.path) : undefined;
+  async function read(...range: ByteRange): Promise<Bytes> {
+    const bytes = await file.read(...range);
+    const hash = await sha256(bytes);
+    seen.set([range, hash].join(), { range, hash });
+    return bytes;
+  }
 
-  /** Always a whole group, so that every sample asks for the same bytes and finds them cached. */
-  function readGroup(
-    { rowStart, rowEnd }: (typeof groups)[number],
-    chunks: ColumnMetaData[],
-    columns?: string[],
-  ): Promise<Record<string, unknown>[]> {
-    async function slice(start: number, end = source.size): Promise<ArrayBuffer> {
-      const bytes = (await source.read(start, end)).slice();
-      for (const [from, to] of chunks.map(rangeOf)) {
-        if (from >= start && to <= end) await checkPages(bytes.subarray(from - start, to - start), label, 'columns');
-      }
-      return bytes.buffer;
+  async function checked(rows: TableRow[]): Promise<TableRow[]> {
+    const parts = [...seen.values()];
+    if (sum(parts.map(({ range: [start, end] }) => end - start)) < file.size / 2) return rows;
+    const whole = await file.read(0, file.size);
+    for (const { range, hash } of [{ range: [0, file.size], hash: await file.sha256() }, ...parts]) {
+      if ((await sha256(whole.subarray(...range))) === hash) continue;
+      await file.remote!.discardRanges?.();
+      throw new InputError(`${file.label}: the download is damaged, since its hash is not the listed one. Run again.`);
     }
-    const file = { byteLength: source.size, slice };
-    return parquetReadObjects({ file, metadata, compressors, columns, rowStart, rowEnd });
+    return rows;
   }
 
-  function rowOf(object: Record<string, unknown>, position: number): TableRow {
-    const cells = Object.entries(object).map(([name, cell]) => [
-      name,
-      name === pathColumn ? ((cell as { path?: string } | null)?.path ?? null) : plain(cell),
-    ]);
-    return {
-      place: `row ${position + 1}`,
-      cells: cellsOf(Object.fromEntries(cells), label),
-      ...(images && { storedImage: position }),
-    };
-  }
-
-  async function rows(positions: readonly number[], only?: readonly string[]): Promise<TableRow[]> {
-    const chosen = textColumns.filter((name) => only?.includes(columnName(name)) ?? true);
-    const chunksOf = ({ chunks }: (typeof groups)[number]): ColumnMetaData[] =>
-      chunks.filter(({ path_in_schema }) => chosen.includes(path_in_schema[0]!));
-    const wanted = new Set(positions);
-    const left = groups.filter(({ rowStart, rowEnd }) => positions.some((row) => row >= rowStart && row < rowEnd));
-    checkChunks(left.flatMap(chunksOf), label, 'columns');
-    const found = new Map<number, TableRow>();
-    await inParallel(left, async (group) => {
-      const objects = await readGroup(group, chunksOf(group), chosen.length < names.length ? chosen : undefined);
-      for (const [index, object] of objects.entries()) {
-        const position = group.rowStart + index;
-        if (wanted.has(position)) found.set(position, rowOf(object, position));
-      }
-    }).catch((error: unknown) => refuse(source, error));
-    return positions.map((position) => found.get(position)!);
-  }
-
-  return { length, rows, images };
+  const table = await openParquet({ ...file, read });
+  return table.images ? table : { ...table, rows: (...wanted) => table.rows(...wanted).then(checked) };
 }

@@ -1,21 +1,20 @@
+/** Plain text as rows with the one column `text`. */
 import type { TableRow } from './columns';
-import { withPlainLineEnds } from './lines';
 
-/** A document is one request. A whole book as one could not be sampled, and a stop would lose all work on it. */
+/** Each document is one request. A whole book could not be sampled, and stopping would lose all work on it. */
 const LONGEST_DOCUMENT = 20_000;
 
-/** Where to cut, the best first: after a paragraph, a line or a word. */
+/** A document ends after a paragraph if it can, or else after a line or a word. */
 const BREAKS = ['\n\n', '\n', ' '];
 
 function endOfDocument(text: string, start: number): number {
   if (text.length - start <= LONGEST_DOCUMENT) return text.length;
-  const room = text.slice(start, start + LONGEST_DOCUMENT);
-  const mark = BREAKS.find((candidate) => room.lastIndexOf(candidate) > LONGEST_DOCUMENT / 2);
-  return start + (mark ? room.lastIndexOf(mark) + mark.length : room.replace(/[\uD800-\uDBFF]$/, '').length);
+  const longest = text.slice(start, start + LONGEST_DOCUMENT);
+  const mark = BREAKS.find((candidate) => longest.lastIndexOf(candidate) > LONGEST_DOCUMENT / 2);
+  return start + (mark ? longest.lastIndexOf(mark) + mark.length : longest.replace(/[\uD800-\uDBFF]$/, '').length);
 }
 
-export function proseRows(source: string): TableRow[] {
-  const text = withPlainLineEnds(source);
+export function proseRows(text: string): TableRow[] {
   const rows: TableRow[] = [];
   for (let start = 0, line = 1; start < text.length;) {
     const document = text.slice(start, endOfDocument(text, start));

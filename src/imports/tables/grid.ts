@@ -1,21 +1,28 @@
 /** The cells of a table as people save or paste it: any separator, under titles, above notes, and with margins. */
-import { splitLines, withPlainLineEnds } from '../../data/tables/lines';
 import { InputError } from '../../common/errors';
-import { sum } from '../../common/numbers';
-import { isBlank, isNumber } from './cell-numbers';
+import { withPlainLineEnds } from '../../data/files';
+import { openingLines, splitLines, type Line as RawLine } from '../../data/tables/csv';
 import { mentionsStages, roleOf } from '../names';
+import { isBlank, isNumber } from './cells';
 
-export interface Line {
-  number: number;
-  /** Without the empty ones at its end. */
-  cells: string[];
-  hasSeparator: boolean;
-}
+/** Its cells are trimmed, and the empty ones at its end are gone. */
+export type Line = RawLine & { hasSeparator: boolean };
 
 export interface Grid {
+  label: string;
   title?: string;
   header: string[];
   body: Line[];
+}
+
+/** A fault in one row or cell of what is otherwise a table of scores. */
+export class TableCellError extends InputError {
+  readonly header: readonly string[];
+
+  constructor({ label, header }: Grid, line: Line, fault: string) {
+    super(`${label}, line ${line.number}: ${fault}`);
+    this.header = header;
+  }
 }
 
 export const LARGEST = { stages: 500, tasks: 500 };
@@ -25,80 +32,67 @@ export const pastLimit = (label: string): InputError =>
     `${label}: it is past the limit of ${LARGEST.stages} stages and ${LARGEST.tasks} tasks. Give a matrix, not items.`,
   );
 
-const SEPARATORS = ['\t', ';', '|', ','];
-/** The separator is chosen on this many lines. It is also the room for a title, a header, summaries and notes. */
-const OPENING_LINES = 100;
+/** This many lines are allowed for titles, a header, summaries and notes. */
+const SPARE_LINES = 100;
 /** A long table has a line for each cell. */
-const MOST_LINES = LARGEST.stages * LARGEST.tasks + OPENING_LINES;
+const MOST_LINES = LARGEST.stages * LARGEST.tasks + SPARE_LINES;
+
+/** Markdown's rule under a header and its code fences, and the line that tells Excel the separator, are no content. */
+const MARKUP = /^(:?-{2,}:?|:-:?|-:|(```|~~~).*|sep=.?)?$/;
 
 const hasScores = ({ cells }: Line): boolean => cells.length > 1 && cells.some(isNumber);
 const isLoneScore = ({ cells }: Line): boolean => cells.length === 1 && /[.,%]/.test(cells[0]!) && isNumber(cells[0]!);
+const isScores = (line?: Line): boolean => !!line && (hasScores(line) || isLoneScore(line));
+const endsInNumber = (line: string): boolean => /\d[^\p{L}]{0,9}$/u.test(line);
 const isWord = (cell: string): boolean => !isNumber(cell) && !isBlank(cell);
 
-/** Without Markdown's emphasis and escapes, and without the apostrophe that keeps a spreadsheet from running a formula. */
-function plain(cell: string, delimiter: string): string {
+/** Removes Markdown's emphasis and escapes, and the apostrophe that keeps a spreadsheet from running a formula. */
+function plain(cell: string, separator: string): string {
   const text = cell.trim().replace(/^\*\*(.*)\*\*|^'(?=[=+\-@])/, '$1');
-  return delimiter === '|' ? text.replace(/\\(?=\W|_)/g, '') : text;
+  return separator === '|' ? text.replace(/\\(?=\W|_)/g, '') : text;
 }
 
-function linesOf(text: string, delimiter: string, most: number): Line[] {
-  const lines = splitLines(text, delimiter, most)
-    .map(({ number, cells }) => ({
-      number,
-      cells: cells.map((cell) => plain(cell, delimiter)),
-      hasSeparator: cells.length > 1,
-    }))
-    // Markdown rules a line under its header, and Excel reads the separator from a line above it.
-    .filter(({ cells }) => cells.some((cell) => !/^(:?-{2,}:?|:-:?|-:|sep=.?)?$/.test(cell)));
-  const margin = lines.reduce(
-    (least, line) => (hasScores(line) ? Math.min(least, line.cells.findIndex(Boolean)) : least),
-    Infinity,
-  );
-  return lines.map((line) => ({ ...line, cells: line.cells.slice(margin, line.cells.findLastIndex(Boolean) + 1) }));
+/** Removes markup, and the empty columns to the left and right of the scores. */
+function tidied(raw: readonly RawLine[]): Line[] {
+  const lines = raw.flatMap((line) => {
+    const cells = line.cells.map((cell) => plain(cell, line.separator));
+    return cells.every((cell) => MARKUP.test(cell)) ? [] : { ...line, cells, hasSeparator: cells.length > 1 };
+  });
+  const margin = lines
+    .filter(hasScores)
+    .reduce((least, { cells }) => Math.min(least, cells.findIndex(Boolean)), Infinity);
+  for (const line of lines) line.cells = line.cells.slice(margin, line.cells.findLastIndex(Boolean) + 1);
+  return lines;
 }
 
-/** Commas may be decimal, so any other separator that gives a table comes first. */
-function separatorOf(text: string): string | undefined {
-  const scored = SEPARATORS.map((separator) =>
-    sum(linesOf(text, separator, OPENING_LINES).map((line) => Number(hasScores(line)))),
-  );
-  return SEPARATORS[scored.findIndex((rows) => rows > 0 && rows >= Math.max(...scored) / 2)];
-}
-
-/** Mostly words; or a corner, and then rising whole numbers for the tasks or the steps. */
+/** A header is mostly words, or else a corner cell and then rising whole numbers for the tasks or the steps. */
 function isHeader({ cells: [corner = '', ...cells] }: Line): boolean {
   const words = cells.filter(isWord).length;
   if (words > 0 && words >= cells.filter(isNumber).length) return true;
   const isCorner = corner === '' || roleOf(corner) !== undefined || (mentionsStages(corner) && !/\d/.test(corner));
   const counts = cells.filter(isNumber);
-  return (
-    isCorner &&
-    counts.length > 0 &&
-    counts.every((cell, at) => /^\d+$/.test(cell) && (at === 0 || Number(cell) > Number(counts[at - 1])))
-  );
+  const rises = counts.every((cell, at) => /^\d+$/.test(cell) && (at === 0 || Number(cell) > Number(counts[at - 1])));
+  return isCorner && counts.length > 0 && rises;
 }
 
-/** The first line that could be a header and has scores under it, unless it is a title above a better one. */
+/** Finds the first line that could be a header and has scores under it, unless it is a title above a better one. */
 function headerAt(lines: readonly Line[]): number {
-  const isScores = (line: Line | undefined): boolean => !!line && (hasScores(line) || isLoneScore(line));
   const wordsIn = ({ cells }: Line): number => cells.slice(1).filter(isWord).length;
-  const isTitle = (line: Line, at: number): boolean =>
-    lines
-      .slice(at + 1, at + 4)
-      .some((next) => !hasScores(next) && wordsIn(next) > 0 && wordsIn(next) >= wordsIn(line) && isHeader(next));
-  const last = lines.findLastIndex(isScores);
-  return lines
-    .slice(0, Math.min(Math.max(0, last), OPENING_LINES))
-    .findIndex(
-      (line, at) =>
-        isHeader(line) &&
-        !(isTitle(line, at) && !(isScores(lines[at + 1]) && lines[at + 1]!.cells.length >= line.cells.length)),
+  function isTitle(line: Line, at: number): boolean {
+    const below = lines.slice(at + 1, at + 4);
+    if (isScores(below[0]) && below[0]!.cells.length >= line.cells.length) return false;
+    const headers = below.filter((next) => !hasScores(next) && wordsIn(next) > 0 && isHeader(next));
+    return headers.some(
+      (next) => wordsIn(next) >= wordsIn(line) || (next === below[0] && next.separator !== line.separator),
     );
+  }
+  const end = Math.min(lines.findLastIndex(isScores), SPARE_LINES);
+  return lines.findIndex((line, at) => at < end && isHeader(line) && !isTitle(line, at));
 }
 
-/** Words under the table, set off by an empty line or a label. */
+/** Notes are words under the table, set off by an empty line or a label. */
 function withoutNotes(body: Line[]): Line[] {
-  const last = body.findLastIndex((line) => hasScores(line) || isLoneScore(line));
+  const last = body.findLastIndex(isScores);
   const first = body.findIndex(
     (line, at) => at > last && (line.number > body[at - 1]!.number + 1 || /^\p{L}+: ./u.test(line.cells[0]!)),
   );
@@ -113,21 +107,23 @@ const isRow = (line: Line): boolean =>
 
 export function readGrid(source: string, label: string): Grid {
   const text = withPlainLineEnds(source).normalize();
-  const separator = separatorOf(text);
-  if (!separator)
-    throw new InputError(`${label}: it holds no table of scores. Give stages as rows and tasks as columns.`);
-  const lines = linesOf(text, separator, MOST_LINES);
-  if (lines.length > MOST_LINES - OPENING_LINES / 2) throw pastLimit(label);
-  const at = headerAt(lines);
-  if (at < 0) {
-    const { number } = lines.find(hasScores)!;
-    throw new InputError(`${label}, line ${number}: the table has no header. Put a row of task names above it.`);
-  }
-  const title = at > 0 ? lines[0]!.cells.filter(Boolean).join(', ') : '';
-  return { title: title || undefined, header: lines[at]!.cells, body: withoutNotes(lines.slice(at + 1)).filter(isRow) };
+  // Papa Parse is shown each heading line with a row of numbers, so that commas within headings do not mislead it.
+  const samples = openingLines(text).map((line, at, all) =>
+    /\d[.,]\d/.test(line) ? line : `${line}\n${all.slice(at + 1).find(endsInNumber) ?? line}`,
+  );
+  const opening = tidied(samples.flatMap((sample) => splitLines(sample, {}, 1)));
+  const delimiter = (opening[headerAt(opening)] ?? opening.find(hasScores))?.separator;
+  const lines = delimiter ? tidied(splitLines(text, { delimiter }, MOST_LINES)) : [];
+  if (lines.length > MOST_LINES - SPARE_LINES / 2) throw pastLimit(label);
+  const [at, first] = [headerAt(lines), lines.find(hasScores)];
+  if (!first) throw new InputError(`${label}: it holds no table of scores. Give stages as rows and tasks as columns.`);
+  if (at < 0)
+    throw new InputError(`${label}, line ${first.number}: the table has no header. Put a row of task names above it.`);
+  const title = (at > 0 && lines[0]!.cells.filter(Boolean).join(', ')) || undefined;
+  return { label, title, header: lines[at]!.cells, body: withoutNotes(lines.slice(at + 1)).filter(isRow) };
 }
 
-/** A name is often written once for several rows, as in merged cells. */
+/** Repeats a name that was written once for several rows, as in merged cells. */
 export function filledDown(body: readonly Line[], columns: readonly (number | undefined)[]): Line[] {
   let above: string[] = [];
   return body.map((line) => {

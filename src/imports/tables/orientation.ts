@@ -1,18 +1,16 @@
-/** Whether a table's rows are its stages or its tasks. All the evidence must agree. */
+/** Decides whether a table's rows are its stages or its tasks. All the evidence must agree. */
 import { baseName } from '../../data/references';
 import type { Decision, Question, ScoreRecord, Table, TableChoices } from '../../result/reading';
 import { isBenchmarkName, keyOf, mentionsStages, roleOf, saysBase, saysTrained, stageNumberIn, stepIn } from '../names';
 import { abridged } from '../questions';
 
 type Rows = NonNullable<TableChoices['rows']>;
+type Oriented = { table: Table; rows?: Rows; decision?: Decision };
 
 /** "FT on GQA" is a stage, and "MMLU (zero-shot)" is none. */
 const looksLikeStage = (name: string): boolean =>
   saysTrained(name) ||
   (!isBenchmarkName(name) && (saysBase(name) || !!stepIn(name) || /^(s|stage|phase|round) ?\d+$/i.test(name)));
-const namesIn = (records: readonly ScoreRecord[], axis: 'stage' | 'task'): string[] => [
-  ...new Set(records.map((record) => record[axis])),
-];
 
 function vote(forStages: boolean, forTasks: boolean): Rows | undefined {
   return forStages === forTasks ? undefined : forStages ? 'stages' : 'tasks';
@@ -29,14 +27,15 @@ function byTriangle(records: readonly ScoreRecord[], rows: string[], columns: st
   return vote(isEmptyAt(1), isEmptyAt(-1));
 }
 
+function namesNotIn(names: string[], others: string[]): string[] {
+  const keys = new Set(others.map(keyOf));
+  return names.filter((name) => !keys.has(keyOf(name)));
+}
+
 function evidenceIn({ records, layout }: Table, rows: string[], columns: string[]): [Rows | undefined, string][] {
   const { corner, hint } = layout!;
-  const [rowKeys, columnKeys] = [new Set(rows.map(keyOf)), new Set(columns.map(keyOf))];
   // A name on both sides is a stage that is called after its task, and says nothing.
-  const [down, across] = [
-    rows.filter((name) => !columnKeys.has(keyOf(name))),
-    columns.filter((name) => !rowKeys.has(keyOf(name))),
-  ];
+  const [down, across] = [namesNotIn(rows, columns), namesNotIn(columns, rows)];
   const isTask = (name: string): boolean => isBenchmarkName(name) && !looksLikeStage(name);
   // "Task" may also head the tasks that were trained on, which are the stages.
   const listsTasks =
@@ -50,37 +49,26 @@ function evidenceIn({ records, layout }: Table, rows: string[], columns: string[
   ];
 }
 
-function questionOn(name: string, rows: string[], columns: string[]): Question {
-  const reading = (kind: Rows, stages: string[], tasks: string[]): Question['readings'][number] => ({
-    label: `The rows are ${kind}`,
-    example: `${abridged(stages, ' → ')}, scored on ${abridged(tasks, ', ')}`,
-    flag: `--rows ${kind}`,
-    answer: { table: { rows: kind } },
-  });
-  return {
-    text: `Are the rows of ${baseName(name)} stages or tasks? The table does not settle it.`,
-    readings: [reading('stages', rows, columns), reading('tasks', columns, rows)],
-  };
+function reading(rows: Rows, stages: string[], tasks: string[]): Question['readings'][number] {
+  const example = `${abridged(stages, ' → ')}, scored on ${abridged(tasks, ', ')}`;
+  return { label: `The rows are ${rows}`, example, flag: `--rows ${rows}`, answer: { table: { rows } } };
 }
 
-/** The table with its stages and tasks in their places. `place` names it in a sentence, where there are several. */
-export function oriented(
-  table: Table,
-  chosen: Rows | undefined,
-  place: string,
-): { table: Table; rows?: Rows; decision?: Decision } {
+/** Transposes the table if its rows are tasks. `place` names it in a sentence, if there are several tables. */
+export function oriented(table: Table, chosen: Rows | undefined, place: string): Oriented {
   if (!table.layout) return { table };
-  const [rows, columns] = [namesIn(table.records, 'stage'), namesIn(table.records, 'task')];
+  const rows = [...new Set(table.records.map(({ stage }) => stage))];
+  const columns = [...new Set(table.records.map(({ task }) => task))];
   const votes = chosen ? [[chosen, 'your choice'] as const] : evidenceIn(table, rows, columns).filter(([own]) => own);
   const [kind, evidence] = votes[0] ?? [];
   if (!kind || votes.some(([other]) => other !== kind)) {
-    return { table, decision: { about: 'orientation', question: questionOn(table.name, rows, columns) } };
+    const text = `Are the rows of ${baseName(table.name)} stages or tasks? The table does not settle it.`;
+    const readings = [reading('stages', rows, columns), reading('tasks', columns, rows)];
+    return { table, decision: { about: 'orientation', question: { text, readings } } };
   }
-  const ground = `The rows${place} are ${kind}, by ${evidence}.`;
-  const turn = (): Table => ({
-    ...table,
-    heading: table.heading && mentionsStages(table.heading) ? table.heading : undefined,
-    records: table.records.map((record) => ({ ...record, stage: record.task, task: record.stage })),
-  });
-  return { table: kind === 'tasks' ? turn() : table, rows: kind, decision: { about: 'orientation', ground } };
+  const decision: Decision = { about: 'orientation', ground: `The rows${place} are ${kind}, by ${evidence}.` };
+  if (kind === 'stages') return { table, rows: kind, decision };
+  const heading = mentionsStages(table.heading ?? '') ? table.heading : undefined;
+  const records = table.records.map((record) => ({ ...record, stage: record.task, task: record.stage }));
+  return { table: { ...table, heading, records }, rows: kind, decision };
 }

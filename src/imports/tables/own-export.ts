@@ -1,12 +1,12 @@
 /** Ebbline's own exports. A link and the last column of a CSV file hold the report's outline, so nothing is inferred. */
 import * as v from 'valibot';
-import { baseName } from '../../data/references';
 import { InputError, located } from '../../common/errors';
-import type { Result } from '../../result/result';
+import { baseName } from '../../data/references';
 import { openFragment } from '../../report/exports/links';
 import { OUTLINE_COLUMN, outlinedResult, OutlineSchema, type Outline } from '../../report/exports/outline';
-import { readGrid, type Grid } from './grid';
+import type { Result } from '../../result/result';
 import { keyOf } from '../names';
+import { readGrid, type Grid, type Line } from './grid';
 import { cellReader } from './table';
 
 function outlineIn({ header, body }: Grid): Outline | undefined {
@@ -18,58 +18,40 @@ function outlineIn({ header, body }: Grid): Outline | undefined {
   }
 }
 
-/** Nothing for any other table, or where stages or tasks were changed since. It is then read as any table is. */
-function csvResult(grid: Grid, label: string): Result | undefined {
-  const { header, body } = grid;
+/** It gives undefined for any other table, or if stages or tasks were edited. That is then read as any table is. */
+function csvResult(grid: Grid): Result | undefined {
+  const { label, header, body } = grid;
   const outline = outlineIn(grid);
   if (!outline) return undefined;
   const { stages, tasks } = outline;
+  // `cells.csv` has a row for each score, and `matrix.csv` one for each stage.
   const isLong = header.slice(0, 5).join().toLowerCase() === 'stage,task,learned,items,score';
-  const lines = new Map(
-    body.map((line) => [
-      line.cells
-        .slice(0, isLong ? 2 : 1)
-        .map(keyOf)
-        .join('\n'),
-      line,
-    ]),
-  );
-  const lineOf = (stage: string, task: string): Grid['body'][number] | undefined =>
-    lines.get(isLong ? `${keyOf(stage)}\n${keyOf(task)}` : keyOf(stage));
-  const isIntact =
+  const rowKey = (stage = '', task = ''): string => (isLong ? `${keyOf(stage)}\n${keyOf(task)}` : keyOf(stage));
+  const lines = new Map<string, Line>(body.map((line) => [rowKey(line.cells[0], line.cells[1]), line]));
+  const hasColumns =
+    tasks.every(({ name }, task) => keyOf(header[task + 1] ?? '') === keyOf(name)) &&
+    header.slice(tasks.length + 1, -1).every((heading) => /^[AF]_t$/i.test(heading));
+  const hasRows =
     body.length === stages.length * (isLong ? tasks.length : 1) &&
     lines.size === body.length &&
-    (isLong || header.slice(tasks.length + 1, -1).every((heading) => /^[AF]_t$/i.test(heading))) &&
-    tasks.every(
-      ({ name }, task) =>
-        (isLong || keyOf(header[task + 1] ?? '') === keyOf(name)) && stages.every((stage) => lineOf(stage.name, name)),
-    );
-  if (!isIntact) return undefined;
+    tasks.every((task) => stages.every((stage) => lines.has(rowKey(stage.name, task.name))));
+  if (!hasRows || !(isLong || hasColumns)) return undefined;
   const columns = tasks.map((_, task) => (isLong ? 4 : task + 1));
-  const read = cellReader(grid, [...new Set(columns)], label);
-  const filled = tasks.map((task, index) => ({
-    ...task,
-    totals: stages.map(({ name }) => read(lineOf(name, task.name)!, columns[index]!).value),
-  }));
-  return outlinedResult(
-    { ...outline, tasks: filled },
-    label,
-    `${baseName(label)} is an export of Ebbline, and says how it is read.`,
-  );
+  const read = cellReader(grid, [...new Set(columns)]);
+  for (const [at, task] of tasks.entries())
+    task.totals = stages.map(({ name }) => read(lines.get(rowKey(name, task.name))!, columns[at]!).value);
+  return outlinedResult(outline, label, `${baseName(label)} is an export of Ebbline, and says how it is read.`);
 }
 
 /** `items.csv` and the tables for print lack the branches and the directions, so they would be misread. */
 const PARTIAL = /^\W?stage,task,item,score,|Bold: learned at that stage\./;
 
-/** Nothing for any other text. */
+/** It gives undefined for any other text. */
 export async function ownResult(text: string, label: string): Promise<Result | undefined> {
-  if (PARTIAL.test(text)) {
-    throw new InputError(
-      `${label}: this export holds only a part of its report. Give the result.json or the matrix.csv beside it.`,
-    );
-  }
+  const mend = 'Give the result.json or the matrix.csv beside it.';
+  if (PARTIAL.test(text)) throw new InputError(`${label}: this export holds only a part of its report. ${mend}`);
   const fragment = /^\s*https?:[^\s#]+(#matrix\/\S+)\s*$/.exec(text)?.[1];
   const linked = fragment && (await located(label, () => openFragment(fragment)));
   if (linked && 'result' in linked) return linked.result;
-  return text.toLowerCase().includes(OUTLINE_COLUMN) ? csvResult(readGrid(text, label), label) : undefined;
+  return text.toLowerCase().includes(OUTLINE_COLUMN) ? csvResult(readGrid(text, label)) : undefined;
 }

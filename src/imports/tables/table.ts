@@ -1,49 +1,34 @@
-/** A table's records, be it wide, long or turned, an OpenCompass summary or a trainer's log. */
+/** Turns a grid into records, whether it is wide, long or transposed, an OpenCompass summary or a trainer's log. */
 import { InputError } from '../../common/errors';
 import { groupBy } from '../../common/groups';
 import type { ScoreRecord, Table } from '../../result/reading';
 import { stemOf } from '../../study/naming';
-import { errorIn, isBlank, isNumber, numeralIn, numeralReader } from './cell-numbers';
-import { filledDown, LARGEST, pastLimit, type Grid, type Line } from './grid';
 import { countsSteps, errorOwner, isSetting, isSummary, keyOf, roleOf } from '../names';
-import { columnsOf, type Columns } from './table-columns';
+import { errorIn, isBlank, isFormulaError, isNumber, numeralIn, numeralReader } from './cells';
+import { columnsOf, type Columns } from './columns';
+import { filledDown, LARGEST, pastLimit, TableCellError, type Grid, type Line } from './grid';
 
-/** A fault in one row or cell of what is otherwise a table of scores. */
-export class TableCellError extends InputError {
-  constructor(
-    readonly header: readonly string[],
-    message: string,
-  ) {
-    super(message);
-  }
-}
-
-type Fault = (line: Line, text: string) => TableCellError;
 type Entry = [record: ScoreRecord, line: Line];
-
 type CellReader = (line: Line, column: number) => Pick<ScoreRecord, 'value' | 'error' | 'isInPoints'>;
 
-const faultIn =
-  (header: readonly string[], label: string): Fault =>
-  (line, text) =>
-    new TableCellError(header, `${label}, line ${line.number}: ${text}`);
+const FORMULA_ERROR = "is a spreadsheet's error. Mend its formula, or leave the cell empty.";
 
-/** `values` are the columns of numbers, whose custom decides what a comma means. */
-export function cellReader({ header, body }: Grid, values: readonly number[], label: string): CellReader {
-  const fault = faultIn(header, label);
+/** `values` are the columns of numbers, which together decide what a comma means. */
+export function cellReader(grid: Grid, values: readonly number[]): CellReader {
+  const { header, body } = grid;
   const valueOf = numeralReader(body.flatMap(({ cells }) => values.flatMap((at) => numeralIn(cells[at] ?? '') ?? [])));
   return (line, column) => {
     const cell = line.cells[column] ?? '';
     if (isBlank(cell)) return { value: null };
     const numeral = numeralIn(cell);
     if (numeral === undefined) {
-      const place = `"${cell.slice(0, 60)}" under "${header[column]}"`;
-      throw fault(line, `${place} is not a number. Mend it, or leave the cell empty.`);
+      const fault = isFormulaError(cell) ? FORMULA_ERROR : 'is not a number. Mend it, or leave the cell empty.';
+      throw new TableCellError(grid, line, `"${cell.slice(0, 60)}" under "${header[column]}" ${fault}`);
     }
     const [value, spread] = [valueOf(numeral), errorIn(cell)];
     if (value === undefined) {
-      const mark = numeral.includes(',') ? 'comma' : 'point';
-      throw fault(line, `the ${mark} in "${cell}" may mark thousands or decimals. Remove it, or add a decimal place.`);
+      const fault = `the ${numeral.includes(',') ? 'comma' : 'point'} in "${cell}" may mark thousands or decimals`;
+      throw new TableCellError(grid, line, `${fault}. Remove it, or add a decimal place.`);
     }
     const isInPoints = cell.includes('%') || header[column]!.includes('%');
     return { value, error: spread ? valueOf(spread) : undefined, isInPoints: isInPoints || undefined };
@@ -51,9 +36,9 @@ export function cellReader({ header, body }: Grid, values: readonly number[], la
 }
 
 /** A column's heading gives the stage, the task or the metric: whichever the row does not name. */
-function entriesOf(body: Line[], columns: Columns, label: string): Entry[] {
-  const { header, stage, task, metric, filter, learned, setups, values } = columns;
-  const read = cellReader({ header, body }, values, label);
+function entriesOf(columns: Columns): Entry[] {
+  const { label, header, body, stage, task, metric, filter, learned, setups, values } = columns;
+  const read = cellReader(columns, values);
   const owners = header.map(errorOwner);
   const scores = values.filter((column) => owners[column] === undefined);
   const byKey = new Map(scores.map((column) => [keyOf(header[column]!), column]));
@@ -76,16 +61,15 @@ function entriesOf(body: Line[], columns: Columns, label: string): Entry[] {
       ...(arrow && { isLowerBetter: arrow === '↓' }),
       ...(isOpenCompass && { isInPoints: true }),
     };
+    const [subject, own] = [at(task)?.replace(/^- /, ''), at(stage) ?? String(row + 1)];
     function place(column: number): Pick<ScoreRecord, 'stage' | 'task' | 'metric'> {
-      const [heading, subject] = [header[column]!, at(task)?.replace(/^- /, '')];
-      const own = at(stage) ?? String(row + 1);
-      if (stage === undefined && (task ?? metric) !== undefined) {
+      const heading = header[column]!;
+      if (stage === undefined && (task ?? metric) !== undefined)
         return {
           stage: isBare[column] ? stemOf(label) : heading,
           task: subject ?? measure ?? '',
           metric: subject && measure,
         };
-      }
       if (task !== undefined) return { stage: own, task: subject ?? '', metric: isBare[column] ? measure : heading };
       if (isBare[column] && (measure ?? tag)) return { stage: own, task: (measure ?? tag)! };
       return { stage: own, task: heading, metric: measure };
@@ -99,106 +83,109 @@ function entriesOf(body: Line[], columns: Columns, label: string): Entry[] {
   });
 }
 
-/** One record for each cell. A row of standard errors goes into the row that it belongs to. */
-function merged(entries: readonly Entry[], fault: Fault): ScoreRecord[] {
+/** Gives one record for each cell. A row of standard errors goes into the row that it belongs to. */
+function recordsOf(columns: Columns): ScoreRecord[] {
+  const entries = entriesOf(columns);
   const cells = new Map<string, ScoreRecord>();
-  const keys = new Map<string, { key: string; isError: boolean }>();
-  function known(name = ''): { key: string; isError: boolean } {
-    if (!keys.has(name)) keys.set(name, { key: keyOf(errorOwner(name) ?? name), isError: !!errorOwner(name) });
-    return keys.get(name)!;
+  const errors = new Map<string, number | null>();
+  const spellings = new Map<string, string>();
+  // A large table has few names and many cells, so each name is examined once.
+  const examined = new Map<string, { key: string; isError: boolean }>();
+  function examine(line: Line, name = ''): { key: string; isError: boolean } {
+    if (examined.has(name)) return examined.get(name)!;
+    if (isFormulaError(name)) throw new TableCellError(columns, line, `the name "${name}" ${FORMULA_ERROR}`);
+    return examined.set(name, { key: keyOf(errorOwner(name) ?? name), isError: !!errorOwner(name) }).get(name)!;
   }
-  const [errors, spellings] = [new Map<string, number | null>(), new Map<string, string>()];
   for (const [record, line] of entries) {
-    const [stage, task, metric] = [known(record.stage), known(record.task), known(record.metric)];
+    if (record.task === '') throw new TableCellError(columns, line, 'its task has no name. Give it one.');
+    const [stage, task, metric] = [
+      examine(line, record.stage),
+      examine(line, record.task),
+      examine(line, record.metric),
+    ];
     const key = `${stage.key}\n${task.key}\n${metric.key}`;
     const earlier = cells.get(key)?.value ?? null;
-    // A stage is spelled as it first was.
-    if (!stage.isError)
-      record.stage = spellings.get(stage.key) ?? spellings.set(stage.key, record.stage).get(stage.key)!;
+    // A stage keeps its first spelling.
+    if (!stage.isError) spellings.set(stage.key, (record.stage = spellings.get(stage.key) ?? record.stage));
     if (stage.isError || task.isError || metric.isError) errors.set(key, record.value);
     else if (earlier === null) cells.set(key, record);
     else if (record.value !== null && record.value !== earlier) {
-      const subject = `"${record.stage}" has a second score on "${record.task}"`;
-      throw fault(line, `${subject}. Keep one, or give each stage and each task a name of its own.`);
+      const mend = 'Keep one, or give each stage and each task a name of its own.';
+      throw new TableCellError(columns, line, `"${record.stage}" has a second score on "${record.task}". ${mend}`);
     }
   }
   for (const [key, error] of errors) if (cells.has(key)) cells.get(key)!.error = error ?? undefined;
   return [...cells.values()];
 }
 
-function checkHeader({ header, values }: Columns, label: string): void {
-  const names = values.map((column) => header[column]!).filter((name) => errorOwner(name) !== '');
-  const twice = [...groupBy(names, keyOf).values()].find(({ length }) => length > 1)?.[1];
-  const fault = names.includes('') ? 'a column has no name' : twice && `two columns are named "${twice}"`;
-  if (fault) throw new InputError(`${label}: ${fault}. Give each task a column with a name of its own.`);
-}
+const ownColumns = (label: string, fault: string): InputError =>
+  new InputError(`${label}: ${fault}. Give each task a column with a name of its own.`);
 
-/** One table, or one for each sequence where a column such as "method" tells several apart. */
-export function tablesIn(grid: Grid, label: string): Table[] {
-  const columns = columnsOf(grid, label);
-  const { header, stage, sequence, task, metric, values } = columns;
-  const fault = faultIn(header, label);
+function checkShape(columns: Columns): void {
+  const { label, header, body, values } = columns;
   if (values.length > 2 * LARGEST.tasks) throw pastLimit(label);
-  const wide = grid.body.find(({ cells }) => cells.length > header.length);
+  const wide = body.find(({ cells }) => cells.length > header.length);
   if (wide) {
     const sizes = `it has ${wide.cells.length} cells under ${header.length} headings`;
-    throw fault(wide, `${sizes}. With decimal commas, part the cells with semicolons or tabs.`);
+    throw new TableCellError(columns, wide, `${sizes}. With decimal commas, part the cells with semicolons or tabs.`);
   }
-  checkHeader(columns, label);
+  const names = values.map((column) => header[column]!).filter((name) => errorOwner(name) !== '');
+  if (names.includes('')) throw ownColumns(label, 'a column has no name');
+  const twice = [...groupBy(names, keyOf).values()].find(({ length }) => length > 1);
+  if (twice) throw ownColumns(label, `two columns are named "${twice[1]}"`);
+}
 
-  const isLong = stage !== undefined && task !== undefined;
-  const heading = header[stage ?? task ?? metric ?? -1];
+/** Leaves out the rows that hold summaries, settings, units or headings. */
+function withScoreRows(columns: Columns): Columns {
+  const { header, stage, sequence, task, metric, values } = columns;
   const nameOf = ({ cells }: Line): string => cells[task ?? stage ?? metric ?? -1] ?? '';
-  const measureOf = ({ cells }: Line): string => cells[metric ?? -1] ?? '';
-  // A row may well be named "final step" or "more tokens", so only a setting's bare name counts there.
-  const isAside = (name: string): boolean => isSetting(name) && (stage === undefined || isLong || !/[-_ ]/.test(name));
+  // A stage may well be named "final step" or "more tokens", so only a setting's bare name counts there.
+  const namesStages = stage !== undefined && task === undefined;
   const isLeftOut = (line: Line): boolean =>
     isSummary(nameOf(line)) ||
     isSummary(line.cells[stage ?? -1] ?? '') ||
-    isAside(nameOf(line)) ||
-    isSetting(measureOf(line));
+    (isSetting(nameOf(line)) && !(namesStages && /[-_ ]/.test(nameOf(line)))) ||
+    isSetting(line.cells[metric ?? -1] ?? '');
   // A trainer logs its training loss on rows of their own, and a table of tasks has headings between its rows.
-  const mayBeEmpty = stage !== undefined && !countsSteps(heading!);
+  const mayBeEmpty = stage !== undefined && !countsSteps(header[stage]!);
   // A row of units has no name and no number.
-  const isFilled = (line: Line, column: number): boolean =>
-    nameOf(line) === '' ? isNumber(line.cells[column] ?? '') : !isBlank(line.cells[column] ?? '');
-  const filled = filledDown(grid.body, [sequence, task, (task ?? metric) === undefined ? undefined : stage]);
-  const body = filled.filter(
-    (line) =>
-      !isLeftOut(line) && (values.some((column) => isFilled(line, column)) || (mayBeEmpty && nameOf(line) !== '')),
-  );
-  if (new Set(body.map(nameOf)).size > 2 * LARGEST.stages) throw pastLimit(label);
+  const hasContent = (line: Line): boolean =>
+    nameOf(line) === ''
+      ? values.some((column) => isNumber(line.cells[column]))
+      : mayBeEmpty || values.some((column) => !isBlank(line.cells[column]));
+  const filled = filledDown(columns.body, [sequence, task, (task ?? metric) === undefined ? undefined : stage]);
+  const body = filled.filter((line) => !isLeftOut(line) && hasContent(line));
+  if (new Set(body.map(nameOf)).size > 2 * LARGEST.stages) throw pastLimit(columns.label);
   const leftOut = [...new Set([...columns.leftOut, ...filled.filter(isLeftOut).map(nameOf)])].filter(Boolean);
+  return { ...columns, body, leftOut };
+}
 
-  const isSteps = stage !== undefined && body.every(({ cells }) => isNumber(cells[stage] ?? ''));
-  const hasErrors = values.some((column) => errorOwner(header[column]!) !== undefined);
-  const isSaid = isLong || heading === undefined || (metric !== undefined && (task ?? stage) !== undefined);
-  const isCounted = isSteps && heading !== '';
-  const hint = isCounted || (hasErrors && stage !== undefined) ? 'stages' : undefined;
-  // The records of a table that may be turned always take its rows for the stages.
-  const asRows = { ...columns, stage: stage ?? task ?? metric, task: undefined, metric: undefined };
-  const isTurnable = !isSaid && !values.some((column) => roleOf(header[column]!) === 'value');
-  const tables = Array.from(
-    groupBy(body, ({ cells }) => cells[sequence ?? -1]),
-    ([own, lines]): Table => {
-      const entries = entriesOf(lines, isTurnable ? asRows : columns, label);
-      const unnamed = entries.find(([record]) => record.task === '');
-      if (unnamed) throw fault(unnamed[1], 'its task has no name. Give it one.');
-      return {
-        name: label,
-        sequence: own,
-        title: grid.title,
-        records: merged(entries, fault),
-        layout: isTurnable ? { corner: heading, hint } : undefined,
-        // Numbers under a heading in another language, such as "Schritt", are steps.
-        heading: isCounted && !roleOf(heading!) ? 'step' : header[stage ?? -1],
-        isUnnamed: heading === undefined || undefined,
-        leftOut,
-      };
-    },
-  );
+/** Gives one table, or one for each sequence if a column such as "method" tells several apart. */
+export function tablesIn(grid: Grid): Table[] {
+  const all = columnsOf(grid);
+  checkShape(all);
+  const { label, title, header, body, stage, sequence, task, metric, values, leftOut } = withScoreRows(all);
+  // A table can be transposed if a single column names its rows, and the headings of its scores are names too.
+  const [rowNames, ...others] = [stage, task, metric].filter((column) => column !== undefined);
+  const corner = header[rowNames ?? -1];
+  const isTransposable =
+    corner !== undefined && others.length === 0 && !values.some((own) => roleOf(header[own]!) === 'value');
+  const isCounted = stage !== undefined && corner !== '' && body.every(({ cells }) => isNumber(cells[stage]));
+  const hasErrors = stage !== undefined && values.some((column) => errorOwner(header[column]!) !== undefined);
+  // The records of such a table take its rows for the stages, until `oriented` has decided.
+  const columns = isTransposable ? { ...all, stage: rowNames, task: undefined, metric: undefined } : all;
+  const sequences = groupBy(body, ({ cells }) => cells[sequence ?? -1]);
+  const tables = Array.from(sequences, ([own, lines]): Table => ({
+    name: label,
+    sequence: own,
+    title,
+    records: recordsOf({ ...columns, body: lines }),
+    layout: isTransposable ? { corner, hint: isCounted || hasErrors ? 'stages' : undefined } : undefined,
+    // Numbers under a heading in another language, such as "Schritt", are steps.
+    heading: isCounted && !roleOf(corner!) ? 'step' : header[stage ?? -1],
+    isUnnamed: corner === undefined || undefined,
+    leftOut,
+  }));
   if (tables.some(({ records }) => records.some(({ value }) => value !== null))) return tables;
-  throw new InputError(
-    `${label}: it holds only summaries and settings. Give each task a column with a name of its own.`,
-  );
+  throw ownColumns(label, 'it holds only summaries and settings');
 }

@@ -86,7 +86,7 @@ function answerColumn(columns: readonly string[], label: string): string {
 /** A row with an "error" is one that the model could not answer, which is not a wrong answer. */
 export async function readPredictions(file: SourceFile): Promise<{ predictions: Prediction[]; failures: number }> {
   const needs = 'an id such as question_id or image_id, and an answer, text or caption';
-  const rows = await readTable(file, LAYOUTS, undefined, needs);
+  const rows = await readTable(file, LAYOUTS, { needs });
   const column = answerColumn(columnsOf(rows), file.label);
   const predictions = rows.filter((row) => !hasError(row)).map((row) => predictionOf(row, file.label, column));
   return { predictions, failures: rows.length - predictions.length };

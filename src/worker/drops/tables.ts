@@ -12,7 +12,7 @@ import { baseName, isUrl, joinPath, pathParts } from '../../data/references';
 import { isParquet, isTextTable, isWorkbook } from '../../data/tables/formats';
 import { isInputError } from '../../common/errors';
 import { importFiles } from '../../imports/files';
-import { TableCellError } from '../../imports/tables/table';
+import { TableCellError } from '../../imports/tables/grid';
 import { guessTask } from '../../tasks/guess-task';
 import { isLogFolder } from '../../models/trainer/trainer-folder';
 import { addTask, addTaughtTask, changeTask, unusedFileName, unusedName } from '../../study/edit';

@@ -1,60 +1,51 @@
 /** What the results files of lm-evaluation-harness, lmms-eval and lighteval share: a row of metrics for each task. */
-import * as v from 'valibot';
-import type { ScoreRecord } from '../../result/reading';
+import { InputError } from '../../common/errors';
+import { isRecord } from '../../common/exact-json';
 import { asText, fieldOf, numberIn, withLowerKeys } from '../../common/spelling';
+import type { SourceFile } from '../../data/files';
 import { isSetting } from '../names';
-
-/** Which stage it is of is decided later, among all logs. */
-export interface LoggedScore extends Omit<ScoreRecord, 'stage'> {
-  /** How many items it rests on. */
-  size?: number;
-}
-
-export interface LoggedResults {
-  /** The model, or the adapter on it, with its revision. */
-  model: string;
-  /** The model under an adapter. */
-  base?: string;
-  scores: LoggedScore[];
-  /** The tasks that have no score which is better when high or when low. */
-  unread: string[];
-}
+import { jsonIn, type LoggedScore } from './reader';
 
 export type Fields = Record<string, unknown>;
-
-export const Fields = v.record(v.string(), v.unknown());
-export const Settings = v.fallback(v.pipe(v.unknown(), v.transform(withLowerKeys), Fields), {});
 
 /** Counts, errors, and measures of bias, which are best in the middle. */
 const NO_SCORE = /stderr|^sample_|^samples$|^submission$|^bypass$|^likelihood_diff|^pct_(stereotype|male)|bias_score/i;
 
-/** A key is a metric, and since 0.4 of the harness a filter after it, as in `acc,none`. */
+/** Reads settings from an object, or from the `a=1,b=2` of a command line. The keys come out in lower case. */
+export function fieldsIn(given: unknown): Fields {
+  if (typeof given !== 'string') return isRecord(given) ? (withLowerKeys(given) as Fields) : {};
+  return fieldsIn(Object.fromEntries(given.split(',').map((pair) => pair.trim().split(/=(.*)/s))));
+}
+
+/** Gives the whole file, and its row for each task. `tool` is named in the message for a file of another shape. */
+export async function resultsIn(file: SourceFile, tool: string): Promise<[whole: Fields, rows: [string, Fields][]]> {
+  const whole = fieldsIn(await jsonIn(file));
+  const { results } = whole;
+  if (isRecord(results) && Object.values(results).every(isRecord))
+    return [whole, Object.entries(results as Record<string, Fields>)];
+  throw new InputError(`${file.label}: its "results" are not ${tool}'s. Give the results file as it was written.`);
+}
+
+/** A key is a metric. Since 0.4 of the harness a filter follows it, as in `acc,none`. */
 export function scoresIn(task: string, row: Fields, isHigherBetter: (metric: string) => unknown): LoggedScore[] {
   return Object.entries(row).flatMap(([key, written]) => {
     const [metric = '', filter] = key.split(',');
     const value = numberIn(written);
     if (value === undefined || NO_SCORE.test(metric) || isSetting(metric)) return [];
-    const errorOf = (kind: string): number | undefined =>
-      numberIn(fieldOf(row, metric + kind + key.slice(metric.length)));
+    const errorOf = (kind: string): unknown => fieldOf(row, metric + kind + key.slice(metric.length));
     const stated = isHigherBetter(metric);
     return {
       task,
       metric: !filter || filter.toLowerCase() === 'none' ? metric : `${metric}, ${filter}`,
       value,
-      // lmms-eval adds an error that allows for items of one image or video.
-      error: errorOf('_stderr_clustered') ?? errorOf('_stderr'),
+      // lmms-eval adds an error that allows for items that share an image or a video.
+      error: numberIn(errorOf('_stderr_clustered')) ?? numberIn(errorOf('_stderr')),
       isLowerBetter: typeof stated === 'boolean' ? !stated : undefined,
     };
   });
 }
 
-/** An object, or the `a=1,b=2` of a command line. */
-export function argumentsIn(given: unknown): Fields {
-  const pairs = typeof given === 'string' && given.split(',').map((pair) => pair.trim().split(/=(.*)/s));
-  return v.parse(Settings, pairs ? Object.fromEntries(pairs) : given);
-}
-
-/** The same text for `False` and false, for "256" and 256, and for a setting that is absent or null. */
+/** Gives the same text for `False` and false, for "256" and 256, and for a setting that is absent or null. */
 export const settingText = (...values: unknown[]): string =>
   values.map((value) => asText(numberIn(value) ?? value ?? '').toLowerCase()).join();
 
@@ -63,7 +54,7 @@ export function withRevision(model: unknown, revision: unknown): string {
   return !revision || revision === 'main' ? name : `${name}@${asText(revision)}`;
 }
 
-/** The settings of generation that decide how much a model may say, and whether it says it by chance. */
+/** Picks the generation settings that change a score: the token limit and sampling. */
 export function generationSetup(settings: Fields): Record<string, string> {
   const isSampled = (numberIn(settings.temperature) ?? 0) > 0 && settingText(settings.do_sample) !== 'false';
   return {

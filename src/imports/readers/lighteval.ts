@@ -1,23 +1,15 @@
 /** The results file of lighteval. A task's key is `task:subject|shots`, and up to 0.11 had its suite before that. */
-import * as v from 'valibot';
-import { InputError } from '../../common/errors';
-import { asText, fieldOf, withLowerKeys } from '../../common/spelling';
+import { asText, fieldOf } from '../../common/spelling';
 import {
-  argumentsIn,
-  Fields,
+  fieldsIn,
   generationSetup,
+  resultsIn,
   scoresIn,
-  Settings,
   settingText,
   withRevision,
-  type LoggedResults,
+  type Fields,
 } from './logged-scores';
-
-const ResultsSchema = v.object({
-  results: v.record(v.string(), Fields),
-  config_general: Settings,
-  config_tasks: Settings,
-});
+import type { Log, Reader } from './reader';
 
 const AVERAGE = /:_average$/i;
 
@@ -37,15 +29,12 @@ function directionsIn(config: unknown): (metric: string) => unknown {
   };
 }
 
-export function readLighteval(value: unknown, label: string): LoggedResults {
-  const parsed = v.safeParse(ResultsSchema, withLowerKeys(value));
-  if (!parsed.success)
-    throw new InputError(`${label}: its "results" are not lighteval's. Give the results file as it was written.`);
-  const { results, config_general: general, config_tasks: configs } = parsed.output;
-  const model = argumentsIn(general.model_config);
-  const generation = argumentsIn(model.generation_parameters ?? general.generation_parameters);
-  const all = Object.entries(results).map(([key, row]) => ({ key, row, ...partsOf(key) }));
-  // "all" mixes the tasks. An average is worked out again, since lighteval gives it the mean of its subjects' errors.
+function logOf([file, results]: [Fields, [string, Fields][]]): Log {
+  const [general, configs] = [fieldsIn(file.config_general), fieldsIn(file.config_tasks)];
+  const model = fieldsIn(general.model_config);
+  const generation = fieldsIn(model.generation_parameters ?? general.generation_parameters);
+  const all = results.map(([key, row]) => ({ key, row, ...partsOf(key) }));
+  // "all" mixes the tasks. An average is computed again, since lighteval gives it the mean of its subjects' errors.
   const rows = all.filter(({ key, task }) => key.toLowerCase() !== 'all' && !AVERAGE.test(task));
   const groups = all.flatMap(({ task }) => (AVERAGE.test(task) ? task.replace(AVERAGE, '') : []));
   const scores = rows.flatMap(({ key, row, task, shots }) => {
@@ -58,16 +47,15 @@ export function readLighteval(value: unknown, label: string): LoggedResults {
       template: settingText(model.system_prompt, model.override_chat_template ?? model.use_chat_template),
       ...generationSetup({ max_tokens: fieldOf(config, 'generation_size'), ...generation }),
     };
-    return scoresIn(task + suffix, row, directionsIn(config)).map((score) => ({
-      ...score,
-      setup,
-      group: group && group + suffix,
-    }));
+    const own = scoresIn(task + suffix, row, directionsIn(config));
+    return own.map((score) => ({ ...score, setup, group: group && group + suffix }));
   });
-  return {
-    model: withRevision(general.model_name, model.revision),
-    base: typeof model.base_model === 'string' ? model.base_model : undefined,
-    scores,
-    unread: [],
-  };
+  const base = typeof model.base_model === 'string' ? model.base_model : undefined;
+  return { model: withRevision(general.model_name, model.revision), base, scores };
 }
+
+export const lighteval: Reader = {
+  kind: 'results',
+  recognises: ({ json }) => /^\{[^]*"config_general"\s*:\s*\{/i.test(json),
+  read: async (file) => ({ log: logOf(await resultsIn(file, 'lighteval')) }),
+};

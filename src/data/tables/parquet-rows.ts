@@ -1,0 +1,75 @@
+/** Reads parquet a row group at a time. The footer says where each group lies, so the others are never fetched. */
+import { parquetReadObjects, parquetSchema, type ColumnMetaData } from 'hyparquet';
+import type { SourceFile } from '../files';
+import { inParallel } from '../parallel';
+import { cellsOf, columnName, type Table, type TableRow } from './columns';
+import { checkChunks, checkPages, CODECS, rangeOf, readFooter, refuse, type RowGroup } from './parquet-file';
+import { chunkAt, imageLeaves, parquetImages } from './parquet-images';
+
+/** Gives a value as a JSON row would hold it, with no BigInt, NaN or Date. */
+function plain(value: unknown): unknown {
+  if (value === undefined) throw new Error('a column has fewer values than its rows');
+  if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+  if (typeof value === 'number') return Number.isFinite(value) ? value : null;
+  if (value instanceof Date) return value.toJSON()?.replace('T00:00:00.000Z', '') ?? null;
+  if (Array.isArray(value)) return value.map((member) => plain(member ?? null));
+  if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, plain(member ?? null)]));
+}
+
+async function tableOf(source: SourceFile): Promise<Table> {
+  const { label, size } = source;
+  const { metadata, groups } = await readFooter(source);
+  const fields = parquetSchema(metadata).children;
+  const leaves = fields.flatMap(imageLeaves);
+  const names = fields.map(({ element }) => element.name);
+  const imagePath = leaves.find(({ path }) => columnName(path[0]!) === 'image' && path.length <= 2)?.path;
+  // The datasets library leaves out the bytes of images that are files, and keeps their paths.
+  const hasNoBytes = groups
+    .flatMap((group) => (imagePath && chunkAt(group, imagePath)?.meta_data) ?? [])
+    .every(({ statistics, num_values }) => num_values === 0n || statistics?.null_count === num_values);
+  const pathColumn = hasNoBytes ? imagePath?.[0] : undefined;
+  const textColumns = names.filter((name) => name === pathColumn || !leaves.some(({ path }) => path[0] === name));
+  const images = imagePath && !hasNoBytes ? parquetImages(source, metadata, groups, imagePath) : undefined;
+
+  function rowOf(object: Record<string, unknown>, position: number): TableRow {
+    const valueOf = (name: string): unknown =>
+      name === pathColumn ? ((object[name] as { path?: string } | null)?.path ?? null) : plain(object[name]);
+    const cells = cellsOf(Object.fromEntries(Object.keys(object).map((name) => [name, valueOf(name)])), label);
+    return { place: `row ${position + 1}`, cells, ...(images && { storedImage: position }) };
+  }
+
+  async function rows(positions: readonly number[], only?: readonly string[]): Promise<TableRow[]> {
+    const chosen = textColumns.filter((name) => only?.includes(columnName(name)) ?? true);
+    const columns = chosen.length < names.length ? chosen : undefined;
+    const chunksOf = (group: RowGroup): ColumnMetaData[] =>
+      group.columns.map(({ meta_data }) => meta_data!).filter((chunk) => chosen.includes(chunk.path_in_schema[0]!));
+    const wanted = new Set(positions);
+    const found = new Map<number, TableRow>();
+
+    /** A group is always read whole, so that every sample asks for the same bytes and finds them cached. */
+    async function readGroup(group: RowGroup): Promise<void> {
+      async function slice(start: number, end = size): Promise<ArrayBuffer> {
+        const bytes = (await source.read(start, end)).slice();
+        for (const [from, to] of chunksOf(group).map(rangeOf))
+          if (from >= start && to <= end) checkPages(bytes.subarray(from - start, to - start), label, 'columns');
+        return bytes.buffer;
+      }
+      const { rowStart, rowEnd } = group;
+      const file = { byteLength: size, slice };
+      const objects = await parquetReadObjects({ file, metadata, compressors: CODECS, columns, rowStart, rowEnd });
+      for (const [index, object] of objects.entries())
+        if (wanted.has(rowStart + index)) found.set(rowStart + index, rowOf(object, rowStart + index));
+    }
+
+    const needed = groups.filter(({ rowStart, rowEnd }) => positions.some((row) => row >= rowStart && row < rowEnd));
+    checkChunks(needed.flatMap(chunksOf), label, 'columns');
+    await inParallel(needed, readGroup).catch((error: unknown) => refuse(source, error));
+    return positions.map((position) => found.get(position)!);
+  }
+
+  return { length: groups.at(-1)?.rowEnd ?? 0, rows, images };
+}
+
+export const parquetTable = (source: SourceFile): Promise<Table> =>
+  tableOf(source).catch((error: unknown) => refuse(source, error));
