@@ -55,7 +55,7 @@ export function learnedAlong({ stages, tasks }: Matrix, path: readonly number[])
   );
 }
 
-export function meanOver(matrix: Matrix, terms: readonly Term[]): Metric {
+function meanOver(matrix: Matrix, terms: readonly Term[]): Metric {
   const missing = terms.filter(({ value }) => value === null).map(({ task }) => matrix.tasks[task]!.name);
   return { value: terms.length > 0 && missing.length === 0 ? mean(terms.map(({ value }) => value!)) : null, missing };
 }

@@ -10,8 +10,16 @@ import type { Provenance, Result, StageProvenance } from '../result/result';
 import { failuresOf } from '../result/scores';
 import { AGREEMENT, vqaScorer } from '../scoring/vqa';
 import { isLowerBetter, isPerplexity, languageOf, startsInMidTraining, type Study } from '../study/study';
-import { distinctSetups, hasMetrics, matrixOf, setupDifferences, stageName, taskNames, tasksWhere } from './report';
-import type { Report } from './report';
+import {
+  distinctSetups,
+  hasMetrics,
+  matrixOf,
+  setupDifferences,
+  stageName,
+  taskNames,
+  tasksWhere,
+  type Report,
+} from './report';
 
 /** The parts of a result that a run has before it ends. */
 export type Scored = Pick<Result, 'study' | 'provenance' | 'responses'> & { tasks: Readonly<Result['tasks']> };
@@ -105,7 +113,7 @@ function* truncations({ study, responses, provenance }: Scored): Iterable<{ gap?
   for (const [task, { name, benchmark }] of study.tasks.entries()) {
     const cells = responses.map((row) => row[task]!);
     const counts = cells.map(
-      (cell) => cell.filter((item) => item?.some((r) => 'truncated' in r && r.truncated)).length,
+      (cell) => cell.filter((item) => item?.some((own) => 'truncated' in own && own.truncated)).length,
     );
     if (!counts.some(Boolean)) continue;
     const stages = quotedList(study.stages.filter((_, stage) => counts[stage]! > 0).map(({ name }) => name));

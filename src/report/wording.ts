@@ -1,6 +1,5 @@
 /** Reads a report's numbers in each task's own measure, and formats them. */
 import { count } from '../common/words';
-import { isDone } from '../metrics/cell';
 import type { Interval } from '../metrics/statistics/inference';
 import { IMPORTED_LOWER, isImportedTask, isLowerBetter, isPerplexity } from '../study/study';
 import type { Report } from './report';

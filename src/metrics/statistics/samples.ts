@@ -1,8 +1,19 @@
 /** The interval of one stage's score on a task, and the paired comparison of two stages on the same items. */
 import { mean } from '../../common/numbers';
 import type { ItemScore } from '../cell';
-import { bonettPrice, clusteredMean, criticalT, jackknife, midPMcNemar } from './inference';
-import { tInterval, tTest, wilson, Z, type Estimate, type Interval } from './inference';
+import {
+  bonettPrice,
+  clusteredMean,
+  criticalT,
+  jackknife,
+  midPMcNemar,
+  tInterval,
+  tTest,
+  wilson,
+  Z,
+  type Estimate,
+  type Interval,
+} from './inference';
 
 /** An imported score that came with a standard error and no items. */
 export type Total = Omit<Estimate, 'freedom'>;

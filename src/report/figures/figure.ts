@@ -57,7 +57,8 @@ export const shorten = (name: string): string =>
   name.length > LONGEST_NAME ? `${name.slice(0, 9)}…${name.slice(10 - LONGEST_NAME)}` : name;
 
 /** The estimated width of the longest text, in pixels. */
-export const widest = (texts: readonly string[]): number => CHARACTER_WIDTH * Math.max(...texts.map((t) => t.length));
+export const widest = (texts: readonly string[]): number =>
+  CHARACTER_WIDTH * Math.max(...texts.map(({ length }) => length));
 
 /** The first entry of the greatest size. */
 export const most = <T>(entries: readonly T[], size: (entry: T) => number): T =>

@@ -3,8 +3,16 @@ import { groupBy } from '../../common/groups';
 import { bestOf, forgettingAt, peakCandidates } from '../../metrics/continual';
 import { ALPHA, holm } from '../../metrics/statistics/inference';
 import { noiseFloor } from '../../metrics/statistics/noise-floor';
-import { compare, compareLenient, compareLikelihoods, compareRests } from '../../metrics/statistics/samples';
-import { jointP, lenientDiverges, type Comparison, type Sample } from '../../metrics/statistics/samples';
+import {
+  compare,
+  compareLenient,
+  compareLikelihoods,
+  compareRests,
+  jointP,
+  lenientDiverges,
+  type Comparison,
+  type Sample,
+} from '../../metrics/statistics/samples';
 import { parentOf, sequencesOf } from '../../study/sequences';
 import { isPerplexity, languageOf } from '../../study/study';
 import { isComparable, matrixOf, type Evidence, type Finding, type Pair, type Report, type Tested } from '../report';

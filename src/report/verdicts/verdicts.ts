@@ -64,7 +64,8 @@ export const reportedLosses = (report: Report): Finding[] =>
 const tasksOf = (findings: readonly Finding[]): number[] => [...new Set(findings.map(({ task }) => task))];
 
 /** The tasks on which a reported finding rests on the lenient score. */
-export const lenientTasks = (report: Report): number[] => tasksOf(reportedFindings(report).filter((f) => f.isLenient));
+export const lenientTasks = (report: Report): number[] =>
+  tasksOf(reportedFindings(report).filter(({ isLenient }) => isLenient));
 
 /** The names of the stages with a fault, and of the last stages that lack a score. */
 export function unscoredStages({ study, stages, scores }: Report): string[] {
@@ -119,7 +120,10 @@ export function verdictsOf(report: Report): VerdictGroup[] {
   const idle = unchanged.filter((task) => always(hasNothingToLose, task));
   const atZero = idle.filter((task) => always(isAtZero, task));
   const atChance = idle.filter((task) => !atZero.includes(task));
-  const confounded = tasksWhere(report, (t) => report.evidence && !report.tasks[t]!.isPart && isConfounded(report, t));
+  const confounded = tasksWhere(
+    report,
+    (task) => report.evidence && !report.tasks[task]!.isPart && isConfounded(report, task),
+  );
   const held = tasksOf(reported).filter(
     (task) => !confounded.includes(task) && reported.every((one) => one.task !== task || one.verdict === 'held'),
   );
