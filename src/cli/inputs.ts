@@ -6,7 +6,7 @@ import { asOnDisk, diskFile, diskTree } from '../data/disk-node';
 import { readText, type SourceFile } from '../data/files';
 import { checkFormat, isLeftover, isTextTable, isWorkbook } from '../data/tables/formats';
 import { InputError } from '../common/errors';
-import { TIME } from '../imports/logs/harness-runs';
+import { TIME } from '../imports/logs/runs';
 import { lessonStudy } from '../lessons/lessons';
 import { isLesson, LESSON_NAMES, type LessonName } from '../lessons/names';
 import { checkSize } from '../common/limits';

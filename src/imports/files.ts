@@ -8,7 +8,7 @@ import * as formats from '../data/tables/formats';
 import { TEXT_EXPORTS } from '../report/exports/files';
 import type { Table } from '../result/reading';
 import { readResult, type Result } from '../result/result';
-import type { LogFile } from './logs/harness-runs';
+import type { LogFile } from './logs/runs';
 import { logsResult } from './logs/logs';
 import { isSetting, isSummary, roleOf } from './names';
 import { harnessResults } from './readers/harness-results';
@@ -18,7 +18,7 @@ import type { Reader } from './readers/reader';
 import { trainerState } from './readers/trainer-state';
 import { readGrid, TableCellError, type Grid } from './tables/grid';
 import { ownResult } from './tables/own-export';
-import { tablesIn } from './tables/table';
+import { tablesIn } from './tables/records';
 import { tablesResult, type TableSource } from './tables/tables';
 
 /** The first that recognises a file reads it. A file that none recognises is read as a table of scores. */

@@ -69,8 +69,8 @@ export class Connection<Schema extends DBSchema> {
   /** Makes all of `requests` or none. With `strict` durability the write also survives a power cut. */
   write<const Names extends StoreNames<Schema>[]>(
     stores: Names,
-    durability: IDBTransactionDurability,
     requests: (transaction: IDBPTransaction<Schema, Names, 'readwrite'>) => Promise<unknown>[],
+    durability: IDBTransactionDurability = 'relaxed',
   ): Promise<void> {
     return this.use(async (database) => {
       const transaction = database.transaction(stores, 'readwrite', { durability });
@@ -79,6 +79,11 @@ export class Connection<Schema extends DBSchema> {
         throw transaction.error ?? error;
       });
     });
+  }
+
+  /** Deletes a key, or a range of keys, from each of the stores. */
+  delete(stores: StoreNames<Schema>[], key: string | IDBKeyRange): Promise<void> {
+    return this.write(stores, (all) => stores.map((name) => all.objectStore(name).delete(key as IDBKeyRange)));
   }
 
   private attempt<T>(opening: Promise<IDBPDatabase<Schema>>, work: Work<Schema, T>): Promise<T> {

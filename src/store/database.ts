@@ -69,15 +69,11 @@ function encodingsIn(database: Database): EncodingStorage {
       return encoding;
     },
     write: (key, encoding) =>
-      database.write(['encodings', 'encodingUses'], 'relaxed', (transaction) => [
+      database.write(['encodings', 'encodingUses'], (transaction) => [
         transaction.objectStore('encodings').put(encoding, key),
         transaction.objectStore('encodingUses').put(useOf(key, encoding.byteLength)),
       ]),
-    remove: (key) =>
-      database.write(['encodings', 'encodingUses'], 'relaxed', (transaction) => [
-        transaction.objectStore('encodings').delete(key),
-        transaction.objectStore('encodingUses').delete(key),
-      ]),
+    remove: (key) => database.delete(['encodings', 'encodingUses'], key),
   };
 }
 
@@ -91,12 +87,12 @@ export function responsesIn(database: Database): ResponseStore {
         return Promise.all(requests.map((request) => store.get([model, request])));
       }),
     put: (model, responses) =>
-      database.write(['responses'], 'relaxed', ({ store }) =>
+      database.write(['responses'], ({ store }) =>
         Array.from(responses, ([request, value]) => store.put(value, [model, request])),
       ),
     ...boundedEncodings(encodingsIn(database)),
     getDistance: (key) => database.use((opened) => opened.get('distances', key)),
-    putDistance: (key, distance) => database.write(['distances'], 'relaxed', ({ store }) => [store.put(distance, key)]),
+    putDistance: (key, distance) => database.write(['distances'], ({ store }) => [store.put(distance, key)]),
     getSpeed: (key) => readState<StoredSpeed>(database, `speed ${key}`),
     putSpeed: (key, speed) => writeState(database, `speed ${key}`, speed),
   };
@@ -117,7 +113,7 @@ export async function readStates<T>(database: Database, prefix: string): Promise
 
 /** Writes all of the records or none. A record with no value is deleted. */
 export function writeStates(database: Database, records: readonly [key: string, value: unknown][]): Promise<void> {
-  return database.write(['state'], 'relaxed', ({ store }) =>
+  return database.write(['state'], ({ store }) =>
     records.map(([key, value]) => (value === undefined ? store.delete(key) : store.put(value, key))),
   );
 }
@@ -135,22 +131,19 @@ export function readBlob(database: Database, store: 'datasets' | 'results', key:
 }
 
 export function saveNames(database: Database, names: readonly [key: string, name: string][]): Promise<void> {
-  return database.write(['names'], 'relaxed', ({ store }) => names.map(([key, name]) => store.put(name, key)));
+  return database.write(['names'], ({ store }) => names.map(([key, name]) => store.put(name, key)));
 }
 
 export function saveResult(database: Database, summary: ResultSummary, file: Blob): Promise<void> {
-  return database.write(['results', 'summaries'], summary.isComplete ? 'strict' : 'relaxed', (transaction) => [
-    transaction.objectStore('results').put(file, summary.id),
-    transaction.objectStore('summaries').put(summary),
-  ]);
+  return database.write(
+    ['results', 'summaries'],
+    (both) => [both.objectStore('results').put(file, summary.id), both.objectStore('summaries').put(summary)],
+    summary.isComplete ? 'strict' : 'relaxed',
+  );
 }
 
-export function deleteResult(database: Database, id: string): Promise<void> {
-  return database.write(['results', 'summaries'], 'relaxed', (transaction) => [
-    transaction.objectStore('results').delete(id),
-    transaction.objectStore('summaries').delete(id),
-  ]);
-}
+export const deleteResult = (database: Database, id: string): Promise<void> =>
+  database.delete(['results', 'summaries'], id);
 
 /** The latest result comes first. */
 export async function listResults(database: Database): Promise<ResultSummary[]> {

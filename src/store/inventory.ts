@@ -6,16 +6,16 @@ import { deleteResult, listResults, responsesOf, type Database } from './databas
 import { DATASETS } from './downloads';
 import type { WeightsDatabase } from './weights-database';
 
-export type StoredKind = 'download' | 'responses' | 'result' | 'data' | 'images';
-
 export interface StoredItem {
-  kind: StoredKind;
+  kind: 'download' | 'responses' | 'result' | 'data' | 'images';
   /** It is unique among the items of its kind. */
   id: string;
   name: string;
   detail?: string;
   bytes: number;
 }
+
+type ItemKey = Pick<StoredItem, 'kind' | 'id'>;
 
 /** IndexedDB does not tell a record's size, so it is estimated from this many. Hashed keys make the sample fair. */
 const SAMPLE = 100;
@@ -24,13 +24,8 @@ async function downloads(weights: WeightsDatabase): Promise<StoredItem[]> {
   const bySource = groupBy(await weights.chunks(), ({ source }) => source);
   return Array.from(bySource, ([id, chunks]) => {
     const [name, detail] = id.startsWith(DATASETS) ? [id.slice(DATASETS.length), 'data set'] : [id];
-    return {
-      kind: 'download',
-      id,
-      name: name || 'Other downloads',
-      detail,
-      bytes: sum(chunks.map(({ bytes }) => bytes)),
-    };
+    const bytes = sum(chunks.map((chunk) => chunk.bytes));
+    return { kind: 'download', id, name: name || 'Other downloads', detail, bytes };
   });
 }
 
@@ -97,29 +92,18 @@ export async function listStored(database: Database, weights: WeightsDatabase): 
 }
 
 /** This must only delete, since that is all that a browser allows once the quota is used up. */
-export async function freeStored(
-  database: Database,
-  weights: WeightsDatabase,
-  { kind, id }: Pick<StoredItem, 'kind' | 'id'>,
-): Promise<void> {
+export async function freeStored(database: Database, weights: WeightsDatabase, { kind, id }: ItemKey): Promise<void> {
   switch (kind) {
     case 'download':
       return weights.remove((await weights.chunks()).flatMap((chunk) => (chunk.source === id ? chunk.id : [])));
     case 'result':
       return deleteResult(database, id);
     case 'responses':
+      await database.delete(['responses'], responsesOf(id));
+      return database.delete(['names'], id);
     case 'data':
-      return database.write(['responses', 'datasets', 'names'], 'relaxed', (transaction) => [
-        kind === 'data'
-          ? transaction.objectStore('datasets').delete(id)
-          : transaction.objectStore('responses').delete(responsesOf(id)),
-        transaction.objectStore('names').delete(id),
-      ]);
-    case 'images': {
-      const stores = id === 'copies' ? (['images'] as const) : (['encodings', 'encodingUses'] as const);
-      return database.write([...stores], 'relaxed', (transaction) =>
-        stores.map((name) => transaction.objectStore(name).clear()),
-      );
-    }
+      return database.delete(['datasets', 'names'], id);
+    case 'images':
+      return database.delete(id === 'copies' ? ['images'] : ['encodings', 'encodingUses'], IDBKeyRange.lowerBound(''));
   }
 }

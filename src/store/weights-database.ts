@@ -21,7 +21,7 @@ export interface WeightsDatabase extends DownloadStore {
 const chunksOf = (id: string): IDBKeyRange => IDBKeyRange.bound([id, 0], [id, Infinity]);
 
 function remove(database: Connection<Schema>, ids: readonly string[]): Promise<void> {
-  return database.write(['chunks', 'sources'], 'relaxed', (transaction) =>
+  return database.write(['chunks', 'sources'], (transaction) =>
     ids.flatMap((id) => [
       transaction.objectStore('chunks').delete(chunksOf(id)),
       transaction.objectStore('sources').delete(id),
@@ -69,7 +69,7 @@ function downloadIn(database: Connection<Schema>, { id, size, source = '' }: Dow
   return {
     storedBytes: async () => (await database.use(stored)).size,
     append: (offset, bytes) =>
-      database.write(['chunks', 'sources'], 'relaxed', (transaction) => [
+      database.write(['chunks', 'sources'], (transaction) => [
         transaction.objectStore('chunks').put(new Blob([bytes]), [id, offset]),
         transaction.objectStore('sources').put(source, id),
       ]),
@@ -94,7 +94,7 @@ export function openWeightsDatabase(watcher?: ConnectionWatcher): WeightsDatabas
   return {
     open: (key) => downloadIn(database, key),
     rememberListing: (repository, revision, listing) =>
-      database.write(['listings'], 'relaxed', ({ store }) => [store.put(listing, [repository, revision])]),
+      database.write(['listings'], ({ store }) => [store.put(listing, [repository, revision])]),
     recallListing: (repository, revision) => database.use((opened) => opened.get('listings', [repository, revision])),
     chunks: () => allChunks(database),
     remove: (ids) => remove(database, ids),

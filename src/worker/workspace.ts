@@ -233,10 +233,14 @@ export class Workspace implements LocalFiles {
     checkFormat(file.label);
     checkSize(file, 'text');
     const [hash, blob] = [await file.sha256(), new Blob([await file.read(0, file.size)])];
-    await this.options.database.write(['datasets', 'names'], 'strict', (transaction) => [
-      transaction.objectStore('datasets').put(blob, hash),
-      transaction.objectStore('names').put(file.label.replace(/^\.\//, ''), hash),
-    ]);
+    await this.options.database.write(
+      ['datasets', 'names'],
+      (transaction) => [
+        transaction.objectStore('datasets').put(blob, hash),
+        transaction.objectStore('names').put(file.label.replace(/^\.\//, ''), hash),
+      ],
+      'strict',
+    );
     return hash;
   }
 

@@ -10,7 +10,7 @@ import { assembled } from '../assemble';
 import { isAbsolute, keyOf } from '../names';
 import type { LoggedItem, Samples } from '../readers/reader';
 import { inPoints } from '../tables/scale';
-import { runsOf, type LogFile, type Run } from './harness-runs';
+import { runsOf, type LogFile, type Run } from './runs';
 
 /** `isOfItems` marks a score that no results file reports, and that is the mean of its items. */
 type LogRecord = ScoreRecord & { size?: number; samples?: Samples; isOfItems?: boolean };

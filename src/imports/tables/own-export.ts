@@ -7,7 +7,7 @@ import { OUTLINE_COLUMN, outlinedResult, OutlineSchema, type Outline } from '../
 import type { Result } from '../../result/result';
 import { keyOf } from '../names';
 import { readGrid, type Grid, type Line } from './grid';
-import { cellReader } from './table';
+import { cellReader } from './records';
 
 function outlineIn({ header, body }: Grid): Outline | undefined {
   const column = header.findLastIndex((heading) => heading.toLowerCase() === OUTLINE_COLUMN);
