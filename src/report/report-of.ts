@@ -12,7 +12,7 @@ import { isPerplexity, type Study } from '../study/study';
 import type { TaskItems } from '../tasks/record';
 import { isComparable, isConfounded, matrixOf, type Report } from './report';
 import { evidenceOf } from './verdicts/evidence';
-import { dependsOnDevice, deviceNames, warningsOf, type Scored } from './warnings';
+import { deviceNames, warningsOf, type Scored } from './warnings';
 
 export function reportOf(result: Result): Report {
   const { study, provenance, tasks, responses, control, vectors } = result;
@@ -114,7 +114,8 @@ function setupsOf({ study, provenance }: Scored, task: number, hasSameTokens: bo
     // A stage that ran on two devices gets a setup of its own, so it is compared with no other.
     return first ? { devices: second ? `several for ${study.stages[stage]!.name}` : first } : null;
   });
-  const setups = stages.some(dependsOnDevice) ? devices : tasks[task]!.setups;
+  // A link or a CSV file names no devices, but holds the setups that they gave.
+  const setups = devices.some(Boolean) ? devices : tasks[task]!.setups;
   // With one tokenizer and two start tokens, a change in perplexity may come from the start token alone.
   if (!hasSameTokens || new Set(stages.flatMap(({ prefixToken }) => prefixToken ?? [])).size < 2) return setups;
   return stages.map(({ prefixToken: start }, at) => ({ ...setups?.[at], ...(start && { 'start tokens': start }) }));

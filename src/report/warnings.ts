@@ -51,7 +51,7 @@ export function warningsOf(
 }
 
 /** An int8 export quantizes its activations too, which magnifies a device's float32 noise to whole nats. */
-export const dependsOnDevice = ({ rounding }: StageProvenance): boolean => /^(u?int8|quantized)/.test(rounding ?? '');
+const dependsOnDevice = ({ rounding }: StageProvenance): boolean => /^(u?int8|quantized)/.test(rounding ?? '');
 
 /** The devices that ran those of the stages whose scores depend on the device. */
 export const deviceNames = (stages: readonly StageProvenance[]): string[] => [

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { changeAt } from '../../src/report/verdicts/change';
+import { matrixFragment, openFragment } from '../../src/report/exports/links';
 import { furtherMetrics } from '../../src/report/further';
 import { taskPairs } from '../../src/metrics/similarity';
 import { pastLimits } from '../../src/report/verdicts/limits';
@@ -360,5 +361,18 @@ describe('no all-clear is given', () => {
     const result = scoredResult([[right(90, 200), steady, steady]], [[0], [], []]);
     result.provenance.tasks[0].setups = [{ shots: '5' }, { shots: '0' }, { shots: '0' }];
     expect(Object.keys(said(reportOf(result)))).toEqual(['Not compared']);
+  });
+
+  test('for int8 exports that ran on different devices, also when a link reopens them', async () => {
+    const result = scoredResult([[right(90, 200), steady]], [[0], []]);
+    result.provenance.stages.forEach((stage, at) =>
+      Object.assign(stage, { rounding: 'int8', devices: [{ kind: at ? 'wasm' : 'native' }] }),
+    );
+    const report = reportOf(result);
+    const reopened = reportOf((await openFragment(await matrixFragment(report))).result);
+    for (const own of [report, reopened]) {
+      expect(Object.keys(said(own))).toEqual(['Not compared']);
+      expect(own.forgetting).toEqual([null, null]);
+    }
   });
 });
