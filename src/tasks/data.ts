@@ -15,6 +15,14 @@ import { checkTable, readTable } from '../data/tables/table';
 import { BUNDLED_PASSAGES, isPerplexity, type Task } from '../study/study';
 import type { DataStamp } from './record';
 
+/** What reading a task's rows depends on. */
+export interface Reader {
+  task: Task;
+  sources: Sources;
+  /** The prompts will go into a chat template. */
+  isChat?: boolean;
+}
+
 interface Place {
   position: number;
   /** The id that the data gives the row, if any. */
@@ -55,7 +63,7 @@ export function memoBySources<T>(capacity = MEMO_CAPACITY): (sources: Sources) =
 }
 
 /** A user can mend a bad row in their own file, so it stops the run. A bad row on the Hub is only left out. */
-export function entryOf(row: Row, position: number, task: Task, isChat: boolean, isOnHub = false): Entry {
+export function entryOf(row: Row, position: number, { task, isChat = false }: Reader, isOnHub = false): Entry {
   try {
     const example = benchmarkOf(task).read(row, task, isChat);
     return { position, ownId: example.id, storedImage: row.storedImage, example };
@@ -108,7 +116,7 @@ const tables = memoBySources<{ rows: Row[]; split?: string }>(8);
 const imageChecks = memoBySources<boolean>();
 const dataSets = memoBySources<DataSet>();
 
-async function openFile(reference: string, task: Task, sources: Sources): Promise<OpenFile> {
+async function openFile(reference: string, { task, sources }: Reader): Promise<OpenFile> {
   const { layouts, unnamedColumns, isOwn, regroup } = benchmarkOf(task);
   const file = await (reference === BUNDLED_PASSAGES ? passagesFile(task.language ?? 'en') : sources.file(reference));
   const questions = task.questions === undefined ? undefined : await sources.file(task.questions);
@@ -124,15 +132,16 @@ async function openFile(reference: string, task: Task, sources: Sources): Promis
   return { file, inputs, readRows };
 }
 
-/** This needs no examples, which is as well: their form depends on whether there are images. */
+/** This looks at the raw rows, since the form of the examples depends on its answer. */
 export async function fileHasImages(reference: string, task: Task, sources: Sources): Promise<boolean> {
-  const { inputs, readRows } = await openFile(reference, task, sources);
+  const { inputs, readRows } = await openFile(reference, { task, sources });
   return imageChecks(sources).get(inputs, async () => (await readRows()).rows.some((row) => row.hasImage));
 }
 
 /** Every row is read, sampled or not, so that a bad one shows before the run. */
-export async function fileData(reference: string, task: Task, sources: Sources, isChat = false): Promise<DataSet> {
-  const { file, inputs, readRows } = await openFile(reference, task, sources);
+export async function fileData(reference: string, reader: Reader): Promise<DataSet> {
+  const { task, sources, isChat = false } = reader;
+  const { file, inputs, readRows } = await openFile(reference, reader);
   return dataSets(sources).get([inputs, { ...task, name: '', limit: 0, shots: 0 }, isChat], async () => {
     const { rows, split } = await readRows();
     const { title, imageFiles } = benchmarkOf(task);
@@ -140,7 +149,7 @@ export async function fileData(reference: string, task: Task, sources: Sources, 
     withImage?.fail(
       `it has an image, which ${title} cannot show to the model. Use the benchmark "question_answer", or remove the column.`,
     );
-    const entries = rows.map((row, position) => entryOf(row, position, task, isChat));
+    const entries = rows.map((row, position) => entryOf(row, position, reader));
 
     // The rows' ids are used only if every row has one, and no two are the same.
     const ids = entries.map(({ ownId, position }) => ownId || rows[position]!.firstOf('id', 'question_id'));

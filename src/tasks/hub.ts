@@ -9,7 +9,7 @@ import { openSplit, splitFiles, type Split } from '../data/datasets';
 import type { Folder, Sources } from '../data/files';
 import { datasetAddresses } from '../data/references';
 import type { Task } from '../study/study';
-import { entryOf, memoBySources, type DataSet } from './data';
+import { entryOf, memoBySources, type DataSet, type Reader } from './data';
 
 type Field = 'data' | 'shotData';
 
@@ -60,13 +60,8 @@ async function imageTable(source: HubSource, sources: Sources): Promise<DataSet[
 }
 
 /** `field` is the task's setting that could name a file in place of these rows. */
-export async function hubData(
-  source: HubSource,
-  task: Task,
-  sources: Sources,
-  isChat: boolean,
-  field: Field,
-): Promise<DataSet> {
+export async function hubData(source: HubSource, reader: Reader, field: Field): Promise<DataSet> {
+  const { task, sources } = reader;
   const fail = (error: unknown): never => offerFile(error, task, field);
   const { folder, table } = await open(source, sources).catch(fail);
   const { name, size, sha256, length, images } = table;
@@ -90,7 +85,7 @@ export async function hubData(
       : images && { name, sha256, stored: images },
     async read(positions) {
       const found = selected ? positions.map((position) => selected[position]!) : await rowsAt(positions).catch(fail);
-      return found.map((row, index) => entryOf(row, positions[index]!, task, isChat, true));
+      return found.map((row, index) => entryOf(row, positions[index]!, reader, true));
     },
   };
 }

@@ -9,7 +9,7 @@ import { sha256 } from '../common/hash';
 import { Memo } from '../common/memo';
 import { folded } from '../common/spelling';
 import type { Study, Task } from '../study/study';
-import { allEntries, fileData, isScorable, type DataSet, type Entry, type Scorable } from './data';
+import { allEntries, fileData, isScorable, type DataSet, type Entry, type Reader, type Scorable } from './data';
 
 const LARGEST_IMAGE_BYTES = 100e6;
 
@@ -60,7 +60,7 @@ function namedAmong(entries: readonly Entry[], task: Task): NamedImage[] {
 /** The images of all rows in the task's file, sampled or not. */
 export async function imagesOfTask(task: Task, sources: Sources): Promise<NamedImage[]> {
   if (!benchmarkOf(task).imageFiles || task.data === undefined) return [];
-  return namedAmong(await allEntries(await fileData(task.data, task, sources)), task);
+  return namedAmong(await allEntries(await fileData(task.data, { task, sources })), task);
 }
 
 /** Every place where a row of the study's files may have its image. */
@@ -134,8 +134,7 @@ async function inTable(entries: readonly Scorable[], table: NonNullable<DataSet[
 export async function findImages(
   sample: readonly Scorable[],
   data: DataSet,
-  task: Task,
-  sources: Sources,
+  { task, sources }: Reader,
 ): Promise<FoundImages | undefined> {
   const entries = sample.filter(({ example }) => example.image !== undefined);
   if (entries.length === 0) return undefined;

@@ -14,16 +14,8 @@ import type { ChatTemplate } from '../requests/chat';
 import type { Request } from '../requests/requests';
 import { requestKey } from '../store/responses';
 import { DEFAULT_WINDOW, isPerplexity, type Study, type Task } from '../study/study';
-import {
-  allEntries,
-  fileData,
-  fileHasImages,
-  idOf,
-  isScorable,
-  memoBySources,
-  type DataSet,
-  type Scorable,
-} from './data';
+import type { DataSet, Reader, Scorable } from './data';
+import { allEntries, fileData, fileHasImages, idOf, isScorable, memoBySources } from './data';
 import { hubData, hubSource, offerFile } from './hub';
 import { findImages, type TaskImages } from './images';
 import { openOutputs, readOutputs, type OutputFile } from './outputs/outputs';
@@ -49,10 +41,8 @@ export interface PreparedTask extends TaskItems {
   probes?: Probes;
 }
 
-interface Inputs {
-  task: Task;
+interface Inputs extends Omit<Reader, 'isChat'> {
   study: Study;
-  sources: Sources;
   data: DataSet;
   shotData?: DataSet;
   outputFiles: (OutputFile | undefined)[];
@@ -78,8 +68,9 @@ export function itemsOf(
     // Documents are never put in a chat template.
     const chat = isPerplexity(task) ? undefined : template;
     const outputFiles = await openOutputs(task, study, sources);
-    const [data, shotData] = await openData(task, sources, chat !== undefined, outputFiles.some(Boolean));
+    const [data, shotData] = await openData({ task, sources, isChat: chat !== undefined }, outputFiles.some(Boolean));
 
+    // The memo's key has only what decides the items, so that editing a title or a model does not build them again.
     const settings = [study.limit, study.seed, study.shotOrder, study.splitImages, study.similarity, study.chat];
     const stages =
       study.stages.some(({ outputs }) => outputs) && study.stages.map(({ name, outputs }) => [name, !outputs]);
@@ -97,19 +88,13 @@ export async function showsImages(task: Task, sources: Sources): Promise<boolean
 }
 
 /** Opens the rows of the items, and those of the shots if they are others. */
-async function openData(
-  task: Task,
-  sources: Sources,
-  isChat: boolean,
-  hasOutputs: boolean,
-): Promise<[DataSet, DataSet?]> {
+async function openData(reader: Reader, hasOutputs: boolean): Promise<[DataSet, DataSet?]> {
+  const { task } = reader;
   const source = task.data === undefined ? hubSource(task, hasOutputs) : undefined;
-  const data = await (source
-    ? hubData(source, task, sources, isChat, 'data')
-    : fileData(task.data!, task, sources, isChat));
-  if (task.shotData !== undefined) return [data, await fileData(task.shotData, task, sources, isChat)];
+  const data = await (source ? hubData(source, reader, 'data') : fileData(task.data!, reader));
+  if (task.shotData !== undefined) return [data, await fileData(task.shotData, reader)];
   if (!source?.shotSplit || shotsOf(task) === 0) return [data];
-  return [data, await hubData({ ...source, split: source.shotSplit }, task, sources, isChat, 'shotData')];
+  return [data, await hubData({ ...source, split: source.shotSplit }, reader, 'shotData')];
 }
 
 async function build(inputs: Inputs): Promise<PreparedTask> {
@@ -191,10 +176,10 @@ async function promptsFor(
   sample: readonly Scorable[],
   inputs: Inputs,
 ): Promise<Pick<PreparedTask, 'images' | 'failures'> & { prompts: Prompt[] }> {
-  const { task, study, sources, data, shotData, chat } = inputs;
+  const { task, study, data, shotData, chat } = inputs;
   const unaskable = sample.find(({ example }) => example.unaskable);
   if (unaskable) throw new InputError(`${data.stamp.name}, item ${idOf(unaskable)}: ${unaskable.example.unaskable}`);
-  const { images, found } = (await findImages(sample, data, task, sources)) ?? {};
+  const { images, found } = (await findImages(sample, data, inputs)) ?? {};
   if (images && shotsOf(task) > 0) throw new InputError('a task with images takes no shots. Remove "shots".');
 
   const shots = await shotsFor(sample, task, study, data, shotData);

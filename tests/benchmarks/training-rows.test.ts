@@ -17,7 +17,7 @@ const lines = (...rows: object[]) => write('rows.jsonl', jsonLines(rows));
 
 async function entries(data: string, benchmark: string, isChat: boolean) {
   const task = { name: 't', benchmark, data };
-  return allEntries(await fileData(data, task, sourcesAt(), isChat));
+  return allEntries(await fileData(data, { task, sources: sourcesAt(), isChat }));
 }
 
 /** Each row's request, with its target and what goes before it in a chat. */

@@ -122,7 +122,7 @@ describe('a table', () => {
     );
     return holds(fc.oneof(...cases), ([benchmark, own]) => {
       const sources = { file: async () => fileOf('t.jsonl', jsonLines(own)) };
-      return readsOrRefuses(() => fileData('t.jsonl', { name: 't', benchmark }, sources));
+      return readsOrRefuses(() => fileData('t.jsonl', { task: { name: 't', benchmark }, sources }));
     });
   });
 
