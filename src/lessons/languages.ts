@@ -1,5 +1,5 @@
 /** The script of the `languages` lesson. Every result that its sentences state is read from the recording. */
-import { BENCHMARKS } from '../benchmarks/benchmarks';
+import { BENCHMARKS, TRANSFER_BENCHMARKS } from '../benchmarks/benchmarks';
 import { formatChangeInterval } from '../report/verdicts/change';
 import type { Report } from '../report/report';
 import { formatChange, formatValue, itemCount, NO_VALUE, signed } from '../report/wording';
@@ -117,12 +117,10 @@ function withPaperTable({ study }: Report): ReadyStudy {
 }
 
 function benchmarks(reports: Report[]): Step {
-  const rows = Object.entries(BENCHMARKS)
-    .filter(([name, { sources, hasImages }]) => name !== 'perplexity' && !hasImages && Object.keys(sources).length > 0)
-    .map(([, { title, sources, defaultShots }]) => [
-      title,
-      ...PAPER_LANGUAGES.map((language) => (language in sources ? String(defaultShots(language)) : NO_VALUE)),
-    ]);
+  const rows = TRANSFER_BENCHMARKS.map((name) => BENCHMARKS[name]!).map(({ title, sources, defaultShots }) => [
+    title,
+    ...PAPER_LANGUAGES.map((language) => (language in sources ? String(defaultShots(language)) : NO_VALUE)),
+  ]);
   return {
     slug: 'benchmarks',
     label: 'Benchmarks',
