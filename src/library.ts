@@ -3,13 +3,13 @@ import { BENCHMARK_NAMES } from './benchmarks/benchmarks';
 import { blobFile } from './data/files';
 import type { Result } from './result/result';
 import { evaluate as evaluateChecked, type EvaluateOptions, type Update } from './run/evaluate';
-import type { Platform } from './run/platform';
+import type { Platform, PublicPlatform } from './run/platform';
 import { checkStudy, parseStudy as parseWith } from './study/parse';
 import type { Study } from './study/study';
 import { importFiles } from './imports/files';
 import { answered, type Answers } from './imports/answers';
 
-export type { Answers, EvaluateOptions, Platform, Update };
+export type { Answers, EvaluateOptions, PublicPlatform as Platform, Update };
 export { InputError } from './common/errors';
 export type { Cell, ItemScore } from './metrics/cell';
 export { averageAt, forgettingAt, type Matrix } from './metrics/continual';
@@ -33,8 +33,8 @@ export function parseStudy(text: string, fileName = 'study'): Study {
 }
 
 /** Runs a study, and computes only the responses that the platform's cache lacks. 'ebbline/node' has a platform. */
-export async function evaluate(study: Study, platform: Platform, options: EvaluateOptions = {}): Promise<Result> {
-  return evaluateChecked(checkStudy(study, 'study', BENCHMARK_NAMES), platform, options);
+export async function evaluate(study: Study, platform: PublicPlatform, options?: EvaluateOptions): Promise<Result> {
+  return evaluateChecked(checkStudy(study, 'study', BENCHMARK_NAMES), platform as Platform, options);
 }
 
 /**

@@ -14,7 +14,7 @@ export const userCache = (env: Variables = process.env): string => env.XDG_CACHE
 
 const isTrue = (value = ''): boolean => /^(1|on|yes|true)$/i.test(value);
 
-/** A container's or a service's settings pass through no shell. */
+/** Expands ~ and variables, since a container's or a service's settings do not pass through a shell. */
 function expanded(path: string, env: Variables): string {
   return path
     .replace(/^~(?=$|[\\/])/, () => homedir())

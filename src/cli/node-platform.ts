@@ -17,7 +17,7 @@ import { firstThatStarts, type Profiler } from '../run/timing/forecaster';
 import { downloadFolders } from '../store/downloads-node';
 import { openResponseFolder } from '../store/responses-node';
 import { hubSettings, userCache } from './hub-settings';
-import type { Lendable } from './server/files-api';
+import type { ServerFiles } from './server/files-api';
 
 /** The port is fixed, since the browser keeps separate storage for each port. */
 export const DEFAULT_PORT = 7311;
@@ -30,7 +30,7 @@ export const lessonFiles = lessonsOnDisk(join(SITE, 'lessons'));
 export const defaultCache = (): string => join(userCache(), 'ebbline');
 
 /** `root` is the folder that paths are relative to. */
-export function nodeFiles(root: string, cache: string): Omit<Lendable, 'study'> {
+export function nodeFiles(root: string, cache: string): Omit<ServerFiles, 'study'> {
   const settings = hubSettings();
   const pageToken = new AsyncLocalStorage<string | undefined>();
   const access = {
@@ -40,7 +40,7 @@ export function nodeFiles(root: string, cache: string): Omit<Lendable, 'study'> 
     },
     downloads: downloadFolders(settings.cache, cache),
   };
-  const hub: Lendable['hub'] = (reference) => hubFolder(reference, access);
+  const hub: ServerFiles['hub'] = (reference) => hubFolder(reference, access);
   return {
     hub,
     endpoint: settings.endpoint,

@@ -46,7 +46,7 @@ export function withOutputOptions(command: Command): Command {
       amount,
     )
     .option('--max-perplexity-rise <percent>', 'the same for a rise in perplexity', amount)
-    .option('--order <stages>', 'put imported stages in this order, parted by commas', names)
+    .option('--order <stages>', 'put imported stages in this order, separated by commas', names)
     .option('--learned <stage=tasks>', 'say what a stage learned; may be repeated', learning)
     .addOption(new Option('--peak <rule>', 'which stages count for the peak of F_t').choices(PEAK_RULES));
 }

@@ -3,7 +3,7 @@ import type { Study } from '../study/study';
 import { printable } from './table';
 
 const BAR_WIDTH = 20;
-/** A log that is no terminal gets a line for each new activity, and one now and then within it. */
+/** A log file gets a line for each new activity, and one now and then while the activity lasts. */
 const REDRAW_MS = { terminal: 100, log: 30_000 };
 
 export class ProgressBar {
@@ -31,7 +31,7 @@ export class ProgressBar {
     this.stream.write(this.stream.isTTY ? line.slice(0, (this.stream.columns || 80) - 1) : `${line}\n`);
   }
 
-  /** Shows a line until the next, where there is a terminal to take it back. */
+  /** Shows a line until the next one replaces it. Only a terminal can do that, so a log gets nothing. */
   flash(line: string): void {
     if (this.stream.isTTY) this.stream.write(line);
   }

@@ -18,13 +18,13 @@ import {
   measureOf,
   NO_VALUE,
 } from '../report/wording';
-import { range } from '../common/numbers';
+import { range, sum } from '../common/numbers';
 import { parentOf } from '../study/sequences';
 import { isImportedTask, isPerplexity, titleOf } from '../study/study';
 
 const TABLE_WIDTH = 140;
 
-/** Names come from files, and must not drive the terminal. */
+/** Names come from files, so their control characters must not reach the terminal. */
 export function printable(text: string): string {
   return text.replace(/\p{Cc}/gu, ' ');
 }
@@ -32,7 +32,7 @@ export function printable(text: string): string {
 interface Column {
   heading: string[];
   values: string[];
-  /** It stays in one table with the column before it. */
+  /** It is never put in another table than the column before it. */
   isAside?: boolean;
 }
 
@@ -44,7 +44,7 @@ function stageColumn({ study: { stages } }: Report): Column {
   };
 }
 
-/** The first column is set to the left, and the figures to the right. */
+/** The first column is aligned left, and the numbers right. */
 function table(columns: readonly Column[]): string[] {
   const widths = columns.map(({ heading, values }) => Math.max(...[...heading, ...values].map(({ length }) => length)));
   const line = (cellOf: (column: Column) => string | undefined): string =>
@@ -55,7 +55,7 @@ function table(columns: readonly Column[]): string[] {
   const headings = range(Math.max(...columns.map(({ heading }) => heading.length))).map((row) =>
     line(({ heading }) => heading[row]),
   );
-  const rule = '─'.repeat(widths.reduce((total, width) => total + width + 2, -2));
+  const rule = '─'.repeat(sum(widths) + 2 * (widths.length - 1));
   return [...headings, rule, ...columns[0]!.values.map((_, row) => line(({ values }) => values[row])), ''];
 }
 
@@ -72,41 +72,26 @@ function taskColumn(report: Report, task: number): Column {
   return { heading: heading.map((text) => `${text}  `), values };
 }
 
-/** What stands beside a task's scores: the right answer's likelihood, or the lenient score and the answers in the wrong form. */
-function asideColumn(report: Report, task: number): Column[] {
+/** Beside a task's scores stands the right answer's likelihood, or the lenient score and the count of wrong forms. */
+function asideColumns(report: Report, task: number): Column[] {
   const cells = report.cells.map((row) => row[task]!);
-  if (cells.some(({ rightLikelihood }) => rightLikelihood !== undefined)) {
-    return [
-      {
-        heading: ['', 'log p'],
-        values: cells.map(({ rightLikelihood }) => formatValue(rightLikelihood, 'perplexity')),
-        isAside: true,
-      },
-    ];
-  }
+  const aside = (heading: string[], values: string[]): Column => ({ heading: ['', ...heading], values, isAside: true });
+  const likelihoods = cells.map(({ rightLikelihood }) => formatValue(rightLikelihood, 'perplexity'));
+  if (cells.some(({ rightLikelihood }) => rightLikelihood !== undefined)) return [aside(['log p'], likelihoods)];
+  if (!cells.some(({ wrongForm }) => wrongForm)) return [];
   const lenient = cells.map((_, stage) => formatValue(lenientAt(report, stage, task), measureOf(report, task)));
-  return cells.some(({ wrongForm }) => wrongForm)
-    ? [
-        { heading: ['', 'lenient'], values: lenient, isAside: true },
-        {
-          heading: ['', 'wrong', 'form'],
-          values: cells.map(({ wrongForm }) => String(wrongForm ?? NO_VALUE)),
-          isAside: true,
-        },
-      ]
-    : [];
+  const wrongForms = cells.map(({ wrongForm }) => String(wrongForm ?? NO_VALUE));
+  return [aside(['lenient'], lenient), aside(['wrong', 'form'], wrongForms)];
 }
 
 function metricColumns(report: Report): Column[] {
-  const column = (heading: string[], values: readonly (number | null)[]): Column[] =>
-    heading.length === 1 || values.some((value) => value !== null)
-      ? [{ heading, values: values.map((value) => formatValue(value)) }]
-      : [];
-  return [
-    ...column(['A_t'], report.average),
-    ...column(['F_t'], report.forgetting),
-    ...column(['noise', 'floor'], report.evidence?.floors ?? []),
+  const floors = report.evidence?.floors ?? [];
+  const metrics: [string[], readonly (number | null)[]][] = [
+    [['A_t'], report.average],
+    [['F_t'], report.forgetting],
   ];
+  if (floors.some((floor) => floor !== null)) metrics.push([['noise', 'floor'], floors]);
+  return metrics.map(([heading, values]) => ({ heading, values: values.map((value) => formatValue(value)) }));
 }
 
 function furtherLine(report: Report): string[] {
@@ -129,18 +114,6 @@ function similarityLines(report: Report): string[] {
   return ['', ...table(columns), SIMILARITY_NOTE];
 }
 
-/** Columns in tables of a width that a terminal holds. */
-function tables(report: Report, columns: readonly Column[]): string[] {
-  const stages = stageColumn(report);
-  const groups: Column[][] = [[]];
-  for (const column of columns) {
-    const isFull = table([stages, ...groups.at(-1)!, column]).some(({ length }) => length > TABLE_WIDTH);
-    if (isFull && groups.at(-1)!.length > 0 && !column.isAside) groups.push([]);
-    groups.at(-1)!.push(column);
-  }
-  return groups.flatMap((group) => table([stages, ...group]));
-}
-
 function transferTable(report: Report): string[] {
   if (!report.study.transfer) return [];
   const columns = transferColumns(report).map(({ title, hint, values, asides }) => ({
@@ -150,13 +123,20 @@ function transferTable(report: Report): string[] {
   return table([stageColumn(report), ...columns]);
 }
 
+/** The columns are spread over as many tables as it takes to fit a terminal. */
 function matrixTables(report: Report): string[] {
   const distances = report.stages.map(({ distance }) => distance?.total);
-  return tables(report, [
-    ...report.study.tasks.flatMap((_, task) => [taskColumn(report, task), ...asideColumn(report, task)]),
-    ...(hasMetrics(report) ? metricColumns(report) : []),
-    ...(distances.some(Boolean) ? [{ heading: ['weight', 'distance'], values: distances.map(formatDistance) }] : []),
-  ]);
+  const columns = report.study.tasks.flatMap((_, task) => [taskColumn(report, task), ...asideColumns(report, task)]);
+  if (hasMetrics(report)) columns.push(...metricColumns(report));
+  if (distances.some(Boolean)) columns.push({ heading: ['weight', 'distance'], values: distances.map(formatDistance) });
+  const stages = stageColumn(report);
+  const groups: Column[][] = [[]];
+  for (const column of columns) {
+    const isFull = table([stages, ...groups.at(-1)!, column]).some(({ length }) => length > TABLE_WIDTH);
+    if (isFull && groups.at(-1)!.length > 0 && !column.isAside) groups.push([]);
+    groups.at(-1)!.push(column);
+  }
+  return groups.flatMap((group) => table([stages, ...group]));
 }
 
 function legend(report: Report): string {

@@ -28,7 +28,6 @@ export function briefMessage(error: unknown): string {
 export class Devices {
   /** Whether any stage ran on another device than the platform's best. */
   hasFallenBack = false;
-  private all: readonly DeviceKind[] = [];
   /** A missing device has no capacity here, so it refuses no stage. The run reports it when it tries the device. */
   private readonly capacities = new Map<DeviceKind, Capacity>();
   private readonly absences: string[] = [];
@@ -40,11 +39,11 @@ export class Devices {
   constructor(
     private readonly study: Study,
     private readonly hasImages: boolean,
+    private readonly all: readonly DeviceKind[],
   ) {}
 
-  async probe({ devices, capacityOf }: Platform): Promise<void> {
-    this.all = devices;
-    for (const device of devices) {
+  async probe(capacityOf: Platform['capacityOf']): Promise<void> {
+    for (const device of this.all) {
       await capacityOf(device).then(
         (capacity) => this.capacities.set(device, capacity),
         (error: unknown) => this.absences.push(`${DEVICE_NAMES[device]} is not at hand (${messageOf(error)})`),

@@ -103,8 +103,8 @@ export async function planRun(study: Study, platform: Platform, { defersHashing 
   const prepared = await inspectStudy(study, sources, folders);
   const { tasks } = prepared[0]!;
   const hasImages = tasks.some(({ images }) => images);
-  const devices = new Devices(study, hasImages);
-  await devices.probe(platform);
+  const devices = new Devices(study, hasImages, platform.devices);
+  await devices.probe(platform.capacityOf);
   const checkSize = async (stage: ModelStage, position: number): Promise<void> => {
     if (!devices.isTooLarge(stage)) return;
     throw await devices.refusal(study.stages[position]!.name, stage, (other) => openAllStages(other, sources, folders));

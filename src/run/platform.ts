@@ -15,14 +15,18 @@ export interface EngineOrder {
   signal: AbortSignal;
 }
 
+/** All that the library shows of a platform, so that the rest is free to change. */
+export interface PublicPlatform {
+  /** The best comes first. If one fails, the run goes on with the next. */
+  readonly devices: readonly DeviceKind[];
+}
+
 /** Everything that differs between a browser and Node. */
-export interface Platform {
+export interface Platform extends PublicPlatform {
   sources: Sources;
   /** A caller that plans again and again passes this, so that each model's folder is opened only once. */
   folders?: FolderCache;
   responses: ResponseStore;
-  /** The best comes first. If one fails, the run goes on with the next. */
-  devices: readonly DeviceKind[];
   /** Rejects if the device is not there. */
   capacityOf(device: DeviceKind): Promise<Capacity>;
   openEngine(order: EngineOrder): Promise<Engine>;

@@ -30,7 +30,7 @@ export class Pictures {
     );
   }
 
-  /** Never downloads. A picture is a convenience, so one that cannot be made is just absent. */
+  /** Never downloads. A picture is only a convenience, so a failure gives undefined. */
   async get(hash: string): Promise<Blob | undefined> {
     try {
       const [kept, source] = [await this.database.use((opened) => opened.get('images', hash)), this.sources.get(hash)];

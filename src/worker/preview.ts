@@ -10,7 +10,7 @@ import type { RunContext } from './page-run';
 import { changedSince, stampsOf } from './stamps';
 import type { Need } from './workspace';
 
-/** What stands between a draft and its run. */
+/** What a draft still lacks, or else what its run would do. */
 export interface Preview {
   needs: Need[];
   fault?: string;
@@ -18,7 +18,7 @@ export interface Preview {
   plan?: PlanSummary;
   /** References whose content is not what it was in the last run. */
   changed: string[];
-  /** What was passed over in a trainer's folder. */
+  /** What was left out of a trainer's folder. */
   notices?: string[];
 }
 

@@ -185,10 +185,13 @@ test('a program outside the checkout can use the library, with its types', () =>
   symlinkSync(join(ROOT, 'node_modules/valibot'), join(folder, 'node_modules/valibot'));
   write(
     'use.mts',
-    `import { parseStudy, readFiles, reportOf, vqaScorer, type Study } from 'ebbline';
+    `import { evaluate, parseStudy, readFiles, reportOf, vqaScorer, type Study } from 'ebbline';
+    import type { nodePlatform } from 'ebbline/node';
     const study: Study = parseStudy('{stages: [{name: "a", model: "b/c"}], tasks: [{name: "t", benchmark: "gqa"}]}');
     // @ts-expect-error
     const wrong: 'q2' = study.precision;
+    const run = async (open: typeof nodePlatform) =>
+      evaluate(study, await open({ device: 'wasm' }), { onUpdate: ({ progress }) => progress.share.toFixed() });
     const { forgetting } = reportOf(await readFiles([{ name: 'm.csv', text: 'stage,a,b\\na,80,\\nb,60,70' }]));
     console.log(wrong, forgetting[1], vqaScorer(['a cat', 'cat', 'cat', 'cat'], 'evalai')('Cat.').score);`,
     folder,

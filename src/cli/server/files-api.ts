@@ -1,4 +1,4 @@
-/** The server's side of `data/served.ts`. It lends out Hub models, the benchmarks' data sets and what the study names, and nothing else. */
+/** The server's side of `data/served.ts`. The page may read Hub models, benchmark data and the study's files, no more. */
 import { randomUUID } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
 import { BENCHMARKS } from '../../benchmarks/benchmarks';
@@ -40,20 +40,20 @@ const BENCHMARK_DATASETS = new Set(
   ),
 );
 
-export interface Lendable {
+export interface ServerFiles {
   study?: Study;
   notes?: FolderNote[];
   sources: Sources;
   /** The Hub's address. */
   endpoint: string;
   hub(reference: HubReference): Promise<Folder>;
-  /** Does one request's work with its page's Hub token, or with the user's own where it has none. */
+  /** Handles one request with the Hub token that its page sent, or else with the user's own. */
   withToken(token: string | undefined, work: () => Promise<void>): Promise<void>;
 }
 
 type Query = Record<string, string | undefined>;
 
-/** A handle keeps the page on the very file that it opened, though the name may come to mean another. */
+/** A handle keeps referring to the file that the page opened, even if another file takes its name. */
 class Handles<T> {
   private readonly lent = new Map<string, T>();
 
@@ -93,7 +93,7 @@ export function filesApi({
   sources,
   endpoint,
   hub,
-}: Lendable): (action: string, query: Query, response: ServerResponse) => Promise<void> {
+}: ServerFiles): (action: string, query: Query, response: ServerResponse) => Promise<void> {
   const folders = new Handles<{ folder: Folder; isLent(name: string): boolean }>();
   const files = new Handles<SourceFile>();
   const named = new Set(study && folderReferences(study));
@@ -108,18 +108,18 @@ export function filesApi({
     const isDataset = BENCHMARK_DATASETS.has(reference);
     const id = isDataset ? datasetReference(reference) : hubReference(reference);
     const found = named.has(reference) ? await sources.folder(reference) : id && (await hub(id));
-    // A local adapter names its base on the study's behalf. One from the Hub may not name a folder here.
+    // The base that a local adapter names may be read too. An adapter from the Hub must not open a folder on this disk.
     const isOwn = found && named.has(reference) && !found.revision && !isUrl(reference);
-    // A damaged config is the page's to report, when it reads the same file.
+    // If the config is damaged, the page reports that when it reads the same file.
     const base = isOwn && (await recordedBase(found).catch(() => undefined));
     if (base) named.add(base);
     const members = isDataset ? [DATASET_FILE] : CHECKPOINT_FILES;
-    // An adapter's training log tells which run it is of.
+    // An adapter's training log tells which training run it belongs to.
     const log = found?.names.includes(ADAPTER_CONFIG) ? TRAINER_STATE : undefined;
     return lendFolder(found, (name) => name === log || members.some((pattern) => pattern.test(name)));
   }
 
-  /** A snapshot may borrow its tokenizer from its trainer's folder. Nothing else there is lent or listed. */
+  /** A trainer's checkpoint may take its tokenizer from the folder above. Nothing else there is served or listed. */
   async function beside({ name = '', ...query }: Query): Promise<ServedFolder | null> {
     const { folder } = folders.find(query);
     const mayBorrow = isSnapshotName(baseName(folder.label)) && (name === '.' || isFinalName(name));
@@ -131,11 +131,11 @@ export function filesApi({
 
   let images = new Set<string>();
 
-  /** A table may have gained rows since its images were listed. */
+  /** The images are listed again on a miss, since a table may have gained rows. */
   async function isNamed(reference: string): Promise<boolean> {
     if (!study) return false;
     if (dataReferences(study).includes(reference) || images.has(reference)) return true;
-    // A table from elsewhere could name any file on this machine as its image.
+    // Only image files count, since a table from someone else could name any file on this machine.
     images = new Set([...(await namedImages(study, sources))].filter((path) => isImageFile(path) || isUrl(path)));
     return images.has(reference);
   }
@@ -166,10 +166,10 @@ export function filesApi({
       bytes,
       sha256: (query: Query) => files.find(query).sha256(),
       discard: async (query: Query) => (await files.find(query).remote?.discardRanges?.()) ?? null,
-      missing: async ({ start, end, ...query }: Query) =>
-        (await files
-          .find(query)
-          .remote?.missingBytes(start === undefined ? undefined : [Number(start), Number(end)])) ?? 0,
+      async missing({ start, end, ...query }: Query) {
+        const { remote } = files.find(query);
+        return (await remote?.missingBytes(start === undefined ? undefined : [Number(start), Number(end)])) ?? 0;
+      },
     }),
   );
 

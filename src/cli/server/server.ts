@@ -5,17 +5,17 @@ import { join } from 'node:path';
 import sirv from 'sirv';
 import { CLIENT_HEADER, FAULT_STATUS, SERVED_MARK, TOKEN_HEADER, TOKEN_HUB_HEADER } from '../../data/served';
 import { SITE_HEADERS } from '../../site/headers';
-import { faultOf, filesApi, type Lendable } from './files-api';
+import { faultOf, filesApi, type ServerFiles } from './files-api';
 
-/** Another host name means that some site pointed its own name at this machine. */
+/** Any other host name means DNS rebinding: some site has pointed its own name at this machine. */
 function isOwn({ headers: { host = '', origin } }: IncomingMessage): boolean {
   return /^(localhost|127\.0\.0\.1)(:\d+)?$/.test(host) && (origin === undefined || origin === `http://${host}`);
 }
 
 /** `site` is the folder of the built page. */
-export function localServer(site: string, lendable: Lendable): Server {
-  const api = filesApi(lendable);
-  // With `dev` it looks for a file at each request, and so outlives a new build.
+export function localServer(site: string, files: ServerFiles): Server {
+  const api = filesApi(files);
+  // With `dev` it looks for a file at each request, so it keeps working after a new build.
   const assets = sirv(site, { etag: true, dev: true });
 
   return createServer(async (request, response) => {
@@ -32,10 +32,10 @@ export function localServer(site: string, lendable: Lendable): Server {
       } else if (!pathname.startsWith('/local/')) {
         assets(request, response);
       } else if (request.headers[CLIENT_HEADER]) {
-        const isForThisHub = request.headers[TOKEN_HUB_HEADER] === lendable.endpoint;
+        const isForThisHub = request.headers[TOKEN_HUB_HEADER] === files.endpoint;
         const token = isForThisHub ? request.headers[TOKEN_HEADER]?.toString() : undefined;
         const action = pathname.slice('/local/'.length);
-        await lendable.withToken(token, () => api(action, Object.fromEntries(searchParams), response));
+        await files.withToken(token, () => api(action, Object.fromEntries(searchParams), response));
       } else {
         refuse(403, 'Ebbline lends files only to its own page.');
       }
