@@ -112,7 +112,7 @@ export class Devices {
     return this.all.find((device) => !shortfalls.has(device) && !this.failed.has(device));
   }
 
-  private shortfalls(stage: ModelStage, precision = this.study.precision): Shortfalls {
+  shortfalls(stage: ModelStage, precision = this.study.precision): Shortfalls {
     const shortfalls: Shortfalls = new Map();
     for (const [device, capacity] of this.capacities) {
       const reason = shortfallOf(device, this.footprint(stage, device, precision), capacity);

@@ -67,6 +67,8 @@ async function planInTab(study: object, { deviceMemory = 8, limits = undefined }
   return planRun(checkStudy(study, 'study', BENCHMARK_NAMES), platform);
 }
 
+const shortfallsOf = ({ devices, stages }) => Object.fromEntries(devices.shortfalls(stages[0]));
+
 const merged = { name: 'merged', merge: { method: 'slerp', of: ['5b', 'lora'] } };
 
 test.each([
@@ -85,7 +87,7 @@ test.each([
 });
 
 test('a tower that no task uses is not counted', async () => {
-  expect((await planInTab(studyOf([stageOf('tower')]))).stages[0].shortfalls).toEqual({});
+  expect(shortfallsOf(await planInTab(studyOf([stageOf('tower')])))).toEqual({});
 });
 
 test('a quantization check that would not fit is refused at the start', async () => {
@@ -104,7 +106,7 @@ test.each(['maxBufferSize', 'maxStorageBufferBindingSize'])("a matrix past a GPU
 test('a capped deviceMemory refuses only what no tab holds, and a small one is believed', async () => {
   const limits = { maxBufferSize: 20 * GB, maxStorageBufferBindingSize: 20 * GB };
   const study = studyOf([stageOf('5b')], { precision: 'f32' });
-  expect(Object.keys((await planInTab(study, { limits })).stages[0].shortfalls)).toEqual(['wasm']);
+  expect(Object.keys(shortfallsOf(await planInTab(study, { limits })))).toEqual(['wasm']);
   await expect(planInTab(study, { limits, deviceMemory: 4 })).rejects.toThrow('can have 6.4 GB');
   await expect(planInTab(studyOf([stageOf('20t')]), { limits })).rejects.toThrow('No precision fits');
 });

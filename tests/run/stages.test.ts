@@ -314,7 +314,7 @@ test("an adapter's tokenizer and chat template win, and its base's end tokens st
   write('chat_template.jinja', 'base', model);
   write('chat_template.jinja', 'adapter', adapter);
   const { stages } = await plan([on(adapter, model), { ...on('./lora', model), name: 'plain' }]);
-  expect(stages.map(({ model }) => model.checkpoint.chatTemplate.source)).toEqual(['adapter', 'base']);
+  expect(stages.map(({ checkpoint }) => checkpoint.chatTemplate.source)).toEqual(['adapter', 'base']);
   expect(stages[0].checkpoint.blueprint.tokenizer.eosIds).toEqual([3, 4]);
 });
 
