@@ -41,6 +41,8 @@ export const idOf = ({ ownId, position }: Entry): string => ownId ?? String(posi
 
 export interface DataSet {
   stamp: DataStamp;
+  /** The hash of the second file, where the questions have one of their own. */
+  questionsHash?: string;
   notice?: string;
   split?: string;
   caveat?: string;
@@ -106,6 +108,7 @@ async function withQuestions(rows: readonly Row[], file: SourceFile): Promise<Ro
 
 interface OpenFile {
   file: SourceFile;
+  questions?: SourceFile;
   /** Everything that decides the rows. */
   inputs: unknown[];
   readRows(): Promise<{ rows: Row[]; split?: string }>;
@@ -129,7 +132,7 @@ async function openFile(reference: string, { task, sources }: Reader): Promise<O
       const joined = questions ? await withQuestions(rows, questions) : rows;
       return { rows: regroup?.(joined) ?? joined, split };
     });
-  return { file, inputs, readRows };
+  return { file, questions, inputs, readRows };
 }
 
 /** This looks at the raw rows, since the form of the examples depends on its answer. */
@@ -141,7 +144,7 @@ export async function fileHasImages(reference: string, task: Task, sources: Sour
 /** Every row is read, sampled or not, so that a bad one shows before the run. */
 export async function fileData(reference: string, reader: Reader): Promise<DataSet> {
   const { task, sources, isChat = false } = reader;
-  const { file, inputs, readRows } = await openFile(reference, reader);
+  const { file, questions, inputs, readRows } = await openFile(reference, reader);
   return dataSets(sources).get([inputs, { ...task, name: '', limit: 0, shots: 0 }, isChat], async () => {
     const { rows, split } = await readRows();
     const { title, imageFiles } = benchmarkOf(task);
@@ -160,6 +163,7 @@ export async function fileData(reference: string, reader: Reader): Promise<DataS
     const stored = isParquet(file.label) ? (await openParquet(file)).images : undefined;
     return {
       stamp: { name: isBundled ? file.label : reference, size: file.size, sha256, rows: rows.length },
+      questionsHash: await questions?.sha256(),
       notice: isBundled ? 'The bundled passages are model-written, so their perplexity is a rough guide.' : undefined,
       split: split && `its ${split} rows`,
       repeatedId: isComplete && !isDistinct ? ids.toSorted().find((id, at, all) => id === all[at - 1]) : undefined,

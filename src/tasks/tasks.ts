@@ -75,7 +75,7 @@ export function itemsOf(
     const stages =
       study.stages.some(({ outputs }) => outputs) && study.stages.map(({ name, outputs }) => [name, !outputs]);
     const stamps = [data, shotData, ...outputFiles].map((file) => file?.stamp);
-    return prepared(sources).get([task, settings, stages, stamps, chat, contextLength], () =>
+    return prepared(sources).get([task, settings, stages, stamps, data.questionsHash, chat, contextLength], () =>
       build({ task, study, sources, data, shotData, outputFiles, chat, contextLength }),
     );
   });

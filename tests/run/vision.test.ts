@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { execFileSync } from 'node:child_process';
 import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -189,6 +189,18 @@ test.each([
     { source: '{{ messages[0].content }}', specialTokens: {} },
   );
   expect(items).toMatchObject([{ requests: [{ context: prompt, image: expect.stringMatching(/^[\da-f]{64}$/) }] }]);
+});
+
+test('an edit to the file of questions alone reaches the items', async () => {
+  const [images, sources] = [scratch(), sourcesAt()];
+  cpSync(join(FIXTURES, 'images/plain.jpg'), join(images, '5.jpg'));
+  const data = write('a.json', { annotations: [{ question_id: 7, image_id: 5, answers: [{ answer: '2' }] }] });
+  const questions = join(scratch(), 'q.json');
+  for (const question of ['How many?', 'How many dogs?']) {
+    writeFileSync(questions, JSON.stringify({ questions: [{ question_id: 7, question }] }));
+    const { items } = await prepared({ benchmark: 'vqav2', data, images, questions }, {}, sources);
+    expect(items[0].question).toBe(question);
+  }
 });
 
 const WRITE_PARQUET = `
