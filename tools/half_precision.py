@@ -1,4 +1,4 @@
-"""Prints how far float16 activations move scores, beside the bounds that a device must keep. See docs/webgpu.md.
+"""Prints how far float16 activations move scores, beside the bounds that a device must keep.
 
 This is half precision at its best: only what one operator hands to the next is rounded, and every sum is float32.
 It needs the reference rows in ../shared.

@@ -2,6 +2,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import schema from '../../tools/study-schema';
 import { ROOT } from '../support/paths';
 import { codeIn, DOCS, PAGES, rowsOf, sectionOf, textOf } from './pages';
 
@@ -61,7 +62,7 @@ test('the buttons and tabs that the manual names are in the page', () => {
 });
 
 test('the manual lists the fields of the study file', () => {
-  const { properties: study } = JSON.parse(textOf('public/study.schema.json'));
+  const study = schema.properties;
   const listed = (heading: string) => rowsOf(sectionOf('docs/studies.md', heading)).flatMap(([field]) => codeIn(field));
   const sorted = (fields: object) => Object.keys(fields).sort();
   expect([...listed('The study file'), '$schema', 'stages', 'tasks'].sort()).toEqual(sorted(study));

@@ -329,6 +329,6 @@ test('a stored item is scored beside its question', () => {
 test.each([
   ['development', { agreed: 227, missed: 8, passed: 5 }],
   ['held-out', { agreed: 232, missed: 7, passed: 1 }],
-])('the rule agrees with the labels of the %s replies as docs/benchmarks.md says', (part, expected) => {
+])('the rule agrees with the labels of the %s replies as docs/numbers.md says', (part, expected) => {
   expect(agreement(labelledReplies(part), RULES.score)).toMatchObject(expected);
 });

@@ -13,7 +13,7 @@ const linesOf = (path: string) => (existsSync(path) ? readFileSync(path, 'utf8')
 
 /**
  * With a profile on disk, as a user has: a private one keeps its storage in memory.
- * Without a display, Chromium takes a software adapter unless GPU_FLAGS leads it to the hardware: see docs/webgpu.md.
+ * Without a display, Chromium takes a software adapter unless GPU_FLAGS leads it to the hardware: see docs/architecture.md.
  * Closing it fails if the content security policy barred anything. Only Chromium's own log has the workers' reports.
  */
 export async function launch({ profile = scratch(), webgpu = false, serviceWorker = true, netLog = '' } = {}) {

@@ -1,4 +1,4 @@
-/** What an item costs on WebGPU. Every adapter gives counts, and only a hardware one gives times. See docs/webgpu.md. */
+/** What an item costs on WebGPU. Every adapter gives counts, and only a hardware one gives times. */
 import { join } from 'node:path';
 import { median } from '../../../src/common/numbers';
 import { nodeRuntime } from '../../../src/engine/runtime/runtime-node';
