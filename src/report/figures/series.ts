@@ -19,6 +19,8 @@ export interface Point {
   /** The name of its stage or layer. */
   name: string;
   value: number;
+  /** A click on the point in the page opens the items of this stage and task. */
+  stage?: number;
   task?: number;
   interval?: Interval;
   isLearned?: boolean;
@@ -92,7 +94,7 @@ export function seriesOf(report: Report, measure: Measure, tracks: readonly Trac
           interval: tracks.length === 1 ? intervalAt(report, stage, task) : undefined,
           isLearned: stage > 0 && learned.includes(tasks[task]!.name),
         };
-        return value === null ? [] : { step, name, value, ...own };
+        return value === null ? [] : { step, name, stage, value, ...own };
       });
       return { label: [label, rival].filter(Boolean).join(', '), group: group ?? rival, points };
     }),
