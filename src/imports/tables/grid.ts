@@ -54,10 +54,11 @@ function plain(cell: string, separator: string): string {
 
 /** Removes markup, and the empty columns to the left and right of the scores. */
 function tidied(raw: readonly RawLine[]): Line[] {
-  const lines = raw.flatMap((line) => {
-    const cells = line.cells.map((cell) => plain(cell, line.separator));
-    return cells.every((cell) => MARKUP.test(cell)) ? [] : { ...line, cells, hasSeparator: cells.length > 1 };
-  });
+  // The lines are changed in place, since a second copy of a long table may not fit in memory.
+  for (const line of raw) line.cells = line.cells.map((cell) => plain(cell, line.separator));
+  const lines = raw
+    .filter(({ cells }) => !cells.every((cell) => MARKUP.test(cell)))
+    .map((line) => Object.assign(line, { hasSeparator: line.cells.length > 1 }));
   const margin = lines
     .filter(hasScores)
     .reduce((least, { cells }) => Math.min(least, cells.findIndex(Boolean)), Infinity);
@@ -113,8 +114,9 @@ export function readGrid(source: string, label: string): Grid {
   );
   const opening = tidied(samples.flatMap((sample) => splitLines(sample, {}, 1)));
   const delimiter = (opening[headerAt(opening)] ?? opening.find(hasScores))?.separator;
-  const lines = delimiter ? tidied(splitLines(text, { delimiter }, MOST_LINES)) : [];
-  if (lines.length > MOST_LINES - SPARE_LINES / 2) throw pastLimit(label);
+  const raw = delimiter ? splitLines(text, { delimiter }, MOST_LINES) : [];
+  if (raw.length > MOST_LINES - SPARE_LINES / 2) throw pastLimit(label);
+  const lines = tidied(raw);
   const [at, first] = [headerAt(lines), lines.find(hasScores)];
   if (!first) throw new InputError(`${label}: it holds no table of scores. Give stages as rows and tasks as columns.`);
   if (at < 0)
