@@ -56,7 +56,7 @@ export default defineConfig(
   { files: ['tests/**'], rules: { '@typescript-eslint/no-unused-vars': ['error', { varsIgnorePattern: '^_$' }] } },
   { files: ['**/*.svelte', '**/*.svelte.ts'], languageOptions: { parserOptions: { parser: ts.parser } } },
   {
-    files: ['src/**', 'workers/**', 'tools'].flatMap((folder) => [`${folder}/*.ts`, `${folder}/*.svelte`]),
+    files: ['src/**', 'workers/**', 'tools/**'].flatMap((folder) => [`${folder}/*.ts`, `${folder}/*.svelte`]),
     rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
   },
   { files: ['src/**/*.{ts,svelte}'], plugins: { imports: importRules }, rules: { 'imports/no-circle': 'error' } },

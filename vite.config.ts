@@ -2,10 +2,10 @@ import { chmodSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { svelte } from '@sveltejs/vite-plugin-svelte';
 import { defineConfig, type Plugin, type UserConfig } from 'vite';
-import { kernels } from './tools/kernels-plugin.ts';
-import { lessons } from './tools/lessons-plugin.ts';
-import { licenses } from './tools/licenses-plugin.ts';
-import { site } from './tools/site-plugin.ts';
+import { kernels } from './tools/vite/kernels-plugin.ts';
+import { lessons } from './tools/vite/lessons-plugin.ts';
+import { licenses } from './tools/vite/licenses-plugin.ts';
+import { site } from './tools/vite/site-plugin.ts';
 import { ISOLATION_HEADERS } from './src/site/headers.ts';
 
 const executable: Plugin = { name: 'executable', closeBundle: (): void => chmodSync('lib/cli.js', 0o755) };

@@ -1,5 +1,5 @@
 /** npx tsx tools/agreement.ts [--list]: how often `question_answer`'s rule agrees with the labels of real replies. */
-import { agreement, labelledReplies, RULES } from '../tests/support/replies';
+import { agreement, labelledReplies, RULES } from '../tests/support/results/replies';
 
 for (const part of ['development', 'held-out']) {
   const replies = labelledReplies(part);

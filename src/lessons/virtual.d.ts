@@ -1,4 +1,4 @@
-/** The modules that tools/lessons-plugin.ts generates. */
+/** The modules that tools/vite/lessons-plugin.ts generates. */
 declare module 'virtual:lesson-listing' {
   const listing: () => Promise<import('../data/lessons').LessonListing>;
   export default listing;

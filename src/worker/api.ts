@@ -49,7 +49,7 @@ const contained = (newWorker: () => Worker) => (): Worker => {
   return worker;
 };
 
-export class Backend {
+export class WorkerApi {
   drafts!: Drafts & ProxyMarked;
   previewer!: Previewer & ProxyMarked;
   results!: Results & ProxyMarked;

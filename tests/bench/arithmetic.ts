@@ -10,7 +10,7 @@ import { sum } from '../../src/common/numbers';
 import { imagesIn } from '../../src/requests/requests';
 import { inspectStudy } from '../../src/run/stages/inspect';
 import { checkStudy } from '../../src/study/parse';
-import { pack } from '../support/passes';
+import { pack } from '../support/models/passes';
 import { ROOT, scratch } from '../support/paths';
 
 /** Any length gives the same count. */

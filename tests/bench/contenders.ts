@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { itemScores } from '../../src/result/scores';
-import { button, launch, openPage, savedResult, watchTabMemory } from '../support/chromium';
+import { button, launch, openPage, savedResult, watchTabMemory } from '../support/browser/chromium';
 import { runJson, serve } from '../support/command';
 import { REFERENCE, ROOT, scratch } from '../support/paths';
 import { readJson, write } from '../support/studies';

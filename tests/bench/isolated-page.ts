@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import sirv from 'sirv';
 import { ISOLATION_HEADERS } from '../../src/site/headers';
-import { launch } from '../support/chromium';
+import { launch } from '../support/browser/chromium';
 import { ROOT } from '../support/paths';
 import { listen } from '../support/web';
 

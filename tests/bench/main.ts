@@ -17,7 +17,7 @@ import { availableParallelism, cpus } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { REFERENCE, ROOT, scratch } from '../support/paths';
-import { DESIGNS, rates } from '../support/simulation';
+import { DESIGNS, rates } from '../support/results/simulation';
 import { batchesBench } from './parts/batches';
 import { inChromium } from './contenders';
 import { megabytes, printRows } from './figures';

@@ -8,7 +8,7 @@ import { guessTask } from '../../src/tasks/guess-task';
 import { studyOfOutputs } from '../../src/tasks/outputs/folder';
 import { allEntries, fileData } from '../../src/tasks/data';
 import { FIXTURES } from '../support/paths';
-import { jsonLines } from '../support/predictions';
+import { jsonLines } from '../support/results/predictions';
 import { write } from '../support/studies';
 import { sourcesAt } from '../support/tasks';
 

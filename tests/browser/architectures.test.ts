@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { itemScores } from '../../src/result/scores';
-import { caseNamed, cases, checkpointWith, tasks, withVocabularyTimes } from '../support/architectures';
-import { GPU_FLAGS, runToEnd } from '../support/chromium';
+import { caseNamed, cases, checkpointWith, tasks, withVocabularyTimes } from '../support/models/architectures';
+import { GPU_FLAGS, runToEnd } from '../support/browser/chromium';
 import { runJson } from '../support/command';
 import { describeWith } from '../support/needs';
 import { assertParity } from '../support/parity';
 import { FIXTURES, IS_WHOLE, scratch } from '../support/paths';
 import { write } from '../support/studies';
-import { visit } from '../support/visit';
+import { visit } from '../support/browser/visit';
 
 /** Three slices of the head give more parts than one shader can join. */
 const COPIES = 96;

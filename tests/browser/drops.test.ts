@@ -3,12 +3,12 @@ import { EventEmitter, once } from 'node:events';
 import { cpSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { modelPath } from '../support/checkpoints';
-import { button, drop, openPage, runToEnd, seriousFaults, toStudy } from '../support/chromium';
+import { modelPath } from '../support/models/checkpoints';
+import { button, drop, openPage, runToEnd, seriousFaults, toStudy } from '../support/browser/chromium';
 import { describeWith } from '../support/needs';
 import { FIXTURES, scratch } from '../support/paths';
-import { predictionsFolder, THREE_BY_THREE } from '../support/predictions';
-import { closing, enter, newSite, QUIZ, sharedBrowser } from '../support/shared-browser';
+import { predictionsFolder, THREE_BY_THREE } from '../support/results/predictions';
+import { closing, enter, newSite, QUIZ, sharedBrowser } from '../support/browser/shared-browser';
 import { write } from '../support/studies';
 import { listen } from '../support/web';
 

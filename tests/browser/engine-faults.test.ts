@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { itemScores } from '../../src/result/scores';
-import { copyModel, editWeights } from '../support/checkpoints';
-import { button, launch, openPage, runToEnd, savedResult } from '../support/chromium';
+import { copyModel, editWeights } from '../support/models/checkpoints';
+import { button, launch, openPage, runToEnd, savedResult } from '../support/browser/chromium';
 import { serve } from '../support/command';
-import { hugeHub, llama } from '../support/huge-models';
+import { hugeHub, llama } from '../support/models/huge-models';
 import { describeWith } from '../support/needs';
 import { assertParity } from '../support/parity';
 import { scratch } from '../support/paths';

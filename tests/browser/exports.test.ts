@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { itemScores } from '../../src/result/scores';
-import { drop, launchWatched, openPage, runToEnd } from '../support/chromium';
+import { drop, launchWatched, openPage, runToEnd } from '../support/browser/chromium';
 import { serve } from '../support/command';
-import { assertExportParity, EXPORT_STUDY, exportPath, EXPORTS } from '../support/exports';
+import { assertExportParity, EXPORT_STUDY, exportPath, EXPORTS } from '../support/models/exports';
 import { describeWith } from '../support/needs';
 import { FIXTURES, ROOT } from '../support/paths';
 import { readJson, tinyStudy, write } from '../support/studies';

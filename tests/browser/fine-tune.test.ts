@@ -1,11 +1,11 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { checkLimits } from '../../src/report/verdicts/limits';
 import { reportOf } from '../../src/report/report-of';
-import { button, drop, launch, openPage, runToEnd } from '../support/chromium';
+import { button, drop, launch, openPage, runToEnd } from '../support/browser/chromium';
 import { serve } from '../support/command';
-import { FINE_TUNE } from '../support/fine-tune';
+import { FINE_TUNE } from '../support/models/fine-tune';
 import { describeWith } from '../support/needs';
-import { enter } from '../support/shared-browser';
+import { enter } from '../support/browser/shared-browser';
 
 describeWith(['browser', 'hub', 'shared'], 'the tickets fine-tune in the page', () => {
   test('dropped with its files as they are, its task was learned and the capitals were forgotten', async () => {

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { itemScores } from '../../src/result/scores';
 import { runJson } from '../support/command';
-import { openInFirefox } from '../support/firefox';
+import { openInFirefox } from '../support/browser/firefox';
 import { describeWith } from '../support/needs';
 import { assertParity } from '../support/parity';
 import { FIXTURES, ROOT, scratch } from '../support/paths';

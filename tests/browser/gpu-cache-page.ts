@@ -6,7 +6,7 @@ import { FIRST_VECTOR } from '../../src/engine/backend';
 import { webGpuRuntime } from '../../src/engine/runtime/webgpu';
 import { ModelSession } from '../../src/engine/session';
 import { range, scramble } from '../../src/common/numbers';
-import { noise, randomWeights } from '../support/random-weights';
+import { noise, randomWeights } from '../support/models/random-weights';
 
 const model = modelOf({
   model_type: 'llama',

@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
 import { describeWith } from '../support/needs';
 import { ROOT } from '../support/paths';
-import { withWebGpu } from '../support/webgpu-script';
+import { withWebGpu } from '../support/browser/webgpu-script';
 import { answers } from './gpu-cache-page';
 
 describeWith(['browser'], 'the cache on WebGPU', () => {

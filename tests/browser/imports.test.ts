@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
 import { expect, test } from 'vitest';
-import { button, drop, seriousFaults } from '../support/chromium';
-import { casePath, CASES } from '../support/import-cases';
+import { button, drop, seriousFaults } from '../support/browser/chromium';
+import { casePath, CASES } from '../support/results/import-cases';
 import { describeWith } from '../support/needs';
-import { visit } from '../support/visit';
+import { visit } from '../support/browser/visit';
 
 describeWith(['browser'], 'tables and logs in the page', () => {
   test('each says what the terminal does, after the same question, and can then be turned and renamed', async () => {

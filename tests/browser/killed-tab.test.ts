@@ -1,12 +1,12 @@
 import { setTimeout } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { range } from '../../src/common/numbers';
-import { button, launch, openPage, runToEnd, savedResult } from '../support/chromium';
+import { button, launch, openPage, runToEnd, savedResult } from '../support/browser/chromium';
 import { serve } from '../support/command';
 import { describeWith } from '../support/needs';
 import { IS_WHOLE, scratch } from '../support/paths';
-import { jsonLines } from '../support/predictions';
-import { seeded } from '../support/results';
+import { jsonLines } from '../support/results/predictions';
+import { seeded } from '../support/results/results';
 import { tinyStudy, write } from '../support/studies';
 import { withEnginePrelude } from '../support/web';
 

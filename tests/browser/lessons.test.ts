@@ -1,11 +1,11 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { itemScores } from '../../src/result/scores';
 import { reportOf } from '../../src/report/report-of';
-import { button, launchWatched, openAsIs, savedResult, seriousFaults, toStudy } from '../support/chromium';
+import { button, launchWatched, openAsIs, savedResult, seriousFaults, toStudy } from '../support/browser/chromium';
 import { expectPicturesAnswers, recorded } from '../support/lessons';
 import { describeWith } from '../support/needs';
-import { goOffline, pagesHost } from '../support/pages-host';
-import { visit } from '../support/visit';
+import { goOffline, pagesHost } from '../support/browser/pages-host';
+import { visit } from '../support/browser/visit';
 
 const HEAVY = /\.wasm|\.safetensors|engine\.worker/;
 

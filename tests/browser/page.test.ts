@@ -2,13 +2,22 @@ import { cpSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { itemScores } from '../../src/result/scores';
-import { copyModel, editWeights, modelPath } from '../support/checkpoints';
-import { button, drop, launch, openPage, runToEnd, savedResult, seriousFaults, toStudy } from '../support/chromium';
+import { copyModel, editWeights, modelPath } from '../support/models/checkpoints';
+import {
+  button,
+  drop,
+  launch,
+  openPage,
+  runToEnd,
+  savedResult,
+  seriousFaults,
+  toStudy,
+} from '../support/browser/chromium';
 import { serve } from '../support/command';
 import { describeWith } from '../support/needs';
 import { assertParity } from '../support/parity';
 import { FIXTURES, ROOT, scratch } from '../support/paths';
-import { jsonLines } from '../support/predictions';
+import { jsonLines } from '../support/results/predictions';
 import { tinyExpected, tinyStudy, write } from '../support/studies';
 import { mockHub, staticHost, withEnginePrelude } from '../support/web';
 

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { itemScores } from '../../src/result/scores';
-import { launch, openPage, runToEnd } from '../support/chromium';
+import { launch, openPage, runToEnd } from '../support/browser/chromium';
 import { serve } from '../support/command';
 import { describeWith } from '../support/needs';
 import { assertParity } from '../support/parity';

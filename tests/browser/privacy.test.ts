@@ -4,8 +4,17 @@ import { inflateSync } from 'node:zlib';
 import sirv from 'sirv';
 import { expect, test } from 'vitest';
 import { studyFragment } from '../../src/report/exports/links';
-import { modelPath } from '../support/checkpoints';
-import { button, drop, launchWatched, openAsIs, openPage, runToEnd, seriousFaults, toStudy } from '../support/chromium';
+import { modelPath } from '../support/models/checkpoints';
+import {
+  button,
+  drop,
+  launchWatched,
+  openAsIs,
+  openPage,
+  runToEnd,
+  seriousFaults,
+  toStudy,
+} from '../support/browser/chromium';
 import { serve } from '../support/command';
 import { describeWith } from '../support/needs';
 import { FIXTURES, ROOT, scratch } from '../support/paths';
@@ -18,7 +27,7 @@ import {
   sharedBrowser,
   toStorage,
   useMirror,
-} from '../support/shared-browser';
+} from '../support/browser/shared-browser';
 import { write } from '../support/studies';
 import { listen, mockHub } from '../support/web';
 

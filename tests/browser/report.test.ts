@@ -1,12 +1,12 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { button, drop, runToEnd, savedResult, seriousFaults, toStudy } from '../support/chromium';
-import { visit } from '../support/visit';
+import { button, drop, runToEnd, savedResult, seriousFaults, toStudy } from '../support/browser/chromium';
+import { visit } from '../support/browser/visit';
 import { ebbline } from '../support/command';
 import { describeWith } from '../support/needs';
 import { scratch, SHARED } from '../support/paths';
-import { HOSTILE, hostileResult } from '../support/results';
+import { HOSTILE, hostileResult } from '../support/results/results';
 import { tinyStudy, write } from '../support/studies';
 
 const PARTS = ['Summary', 'Figures', 'Items', 'Details', 'Export'];

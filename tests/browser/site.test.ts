@@ -3,14 +3,23 @@ import { join } from 'node:path';
 import sirv from 'sirv';
 import { expect, onTestFinished, test } from 'vitest';
 import { itemScores } from '../../src/result/scores';
-import { modelPath } from '../support/checkpoints';
-import { button, drop, launch, launchWatched, openAsIs, openPage, runToEnd, savedResult } from '../support/chromium';
+import { modelPath } from '../support/models/checkpoints';
+import {
+  button,
+  drop,
+  launch,
+  launchWatched,
+  openAsIs,
+  openPage,
+  runToEnd,
+  savedResult,
+} from '../support/browser/chromium';
 import { serve } from '../support/command';
-import { EXPORT_EXPECTED, EXPORT_STUDY, exportPath } from '../support/exports';
+import { EXPORT_EXPECTED, EXPORT_STUDY, exportPath } from '../support/models/exports';
 import { recorded } from '../support/lessons';
 import { describeWith } from '../support/needs';
-import { CHANGED_FILE, nextBuild } from '../support/next-build';
-import { forgetHttpCache, goOffline, pagesHost } from '../support/pages-host';
+import { CHANGED_FILE, nextBuild } from '../support/browser/next-build';
+import { forgetHttpCache, goOffline, pagesHost } from '../support/browser/pages-host';
 import { assertParity } from '../support/parity';
 import { FIXTURES } from '../support/paths';
 import { readJson, tinyExpected, write } from '../support/studies';

@@ -2,7 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import { mkdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { copyModel, modelPath } from '../support/checkpoints';
+import { copyModel, modelPath } from '../support/models/checkpoints';
 import {
   button,
   drop,
@@ -13,7 +13,7 @@ import {
   savedResult,
   seriousFaults,
   toStudy,
-} from '../support/chromium';
+} from '../support/browser/chromium';
 import { describeWith } from '../support/needs';
 import { FIXTURES, scratch } from '../support/paths';
 import {
@@ -25,7 +25,7 @@ import {
   sharedBrowser,
   toStorage,
   useMirror,
-} from '../support/shared-browser';
+} from '../support/browser/shared-browser';
 import { write } from '../support/studies';
 import { listen, mockHub, withEnginePrelude } from '../support/web';
 

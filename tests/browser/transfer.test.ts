@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { copyModel, modelPath, trainerFolder } from '../support/checkpoints';
-import { button, drop, launch, openPage, runToEnd, savedResult } from '../support/chromium';
+import { copyModel, modelPath, trainerFolder } from '../support/models/checkpoints';
+import { button, drop, launch, openPage, runToEnd, savedResult } from '../support/browser/chromium';
 import { serve } from '../support/command';
 import { describeWith } from '../support/needs';
 import { FIXTURES, scratch } from '../support/paths';
 import { mockHub } from '../support/web';
-import { model, runFolder, without } from '../support/trainer-folders';
+import { model, runFolder, without } from '../support/models/trainer-folders';
 
 /** The page as `ebbline` serves it, with a Hub that has the tiny base and our own rows for every benchmark. */
 async function open() {

@@ -2,13 +2,13 @@ import { cpSync, mkdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { itemScores } from '../../src/result/scores';
-import { button, drop, runToEnd, savedResult } from '../support/chromium';
-import { visit } from '../support/visit';
+import { button, drop, runToEnd, savedResult } from '../support/browser/chromium';
+import { visit } from '../support/browser/visit';
 import { describeWith } from '../support/needs';
 import { FIXTURES, REFERENCE, scratch } from '../support/paths';
-import { predictionsFolder, THREE_BY_THREE } from '../support/predictions';
+import { predictionsFolder, THREE_BY_THREE } from '../support/results/predictions';
 import { portable, readJson, write } from '../support/studies';
-import { QUESTIONS, textsOf, VISION_EXPECTED, VISION_STAGES, visionPath, visionStudy } from '../support/vision';
+import { QUESTIONS, textsOf, VISION_EXPECTED, VISION_STAGES, visionPath, visionStudy } from '../support/models/vision';
 
 describeWith(['browser'], 'tiny vision-language models in Chromium against PyTorch', () => {
   test.each([

@@ -2,7 +2,7 @@ import { truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ebbline, runJson } from '../support/command';
-import { assertExportParity, copyExport, EXPORT_STUDY } from '../support/exports';
+import { assertExportParity, copyExport, EXPORT_STUDY } from '../support/models/exports';
 import { scratch } from '../support/paths';
 import { portable, write } from '../support/studies';
 

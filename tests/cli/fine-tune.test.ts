@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { hubSettings } from '../../src/cli/hub-settings';
 import { ebbline, runJson } from '../support/command';
-import { FINE_TUNE } from '../support/fine-tune';
+import { FINE_TUNE } from '../support/models/fine-tune';
 import { describeWith } from '../support/needs';
 import { scratch } from '../support/paths';
 import { write } from '../support/studies';

@@ -10,8 +10,8 @@ import { reportOf } from '../../src/report/report-of';
 import { ebbline, runJson } from '../support/command';
 import { describeWith } from '../support/needs';
 import { REFERENCE, ROOT, scratch, SHARED } from '../support/paths';
-import { predictionsFolder, THREE_BY_THREE } from '../support/predictions';
-import { HOSTILE, hostileResult } from '../support/results';
+import { predictionsFolder, THREE_BY_THREE } from '../support/results/predictions';
+import { HOSTILE, hostileResult } from '../support/results/results';
 import { readJson, tinyStudy, write } from '../support/studies';
 
 const json = async (...args: string[]) =>

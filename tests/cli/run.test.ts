@@ -3,11 +3,11 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { copyModel, modelPath } from '../support/checkpoints';
+import { copyModel, modelPath } from '../support/models/checkpoints';
 import { ebbline, runJson, start } from '../support/command';
 import { assertParity } from '../support/parity';
 import { FIXTURES, scratch } from '../support/paths';
-import { jsonLines } from '../support/predictions';
+import { jsonLines } from '../support/results/predictions';
 import { readJson, tinyExpected, tinyStudy, write } from '../support/studies';
 import { COMMIT, mockHub, staticHost } from '../support/web';
 

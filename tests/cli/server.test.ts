@@ -6,7 +6,7 @@ import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, onTestFin
 import { ServerClient } from '../../src/data/served';
 import { combineSources } from '../../src/data/sources';
 import { itemsOf } from '../../src/tasks/tasks';
-import { copyModel, modelPath } from '../support/checkpoints';
+import { copyModel, modelPath } from '../support/models/checkpoints';
 import { ebbline, serve } from '../support/command';
 import { FIXTURES, scratch } from '../support/paths';
 import { tinyStudy, write } from '../support/studies';

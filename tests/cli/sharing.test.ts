@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { hiderOf } from '../../src/result/shareable';
-import { copyModel } from '../support/checkpoints';
+import { copyModel } from '../support/models/checkpoints';
 import { ebbline, start } from '../support/command';
 import { FIXTURES, scratch } from '../support/paths';
 import { readJson, write } from '../support/studies';

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { storedKeys } from '../support/caches';
-import { copyModel } from '../support/checkpoints';
+import { copyModel } from '../support/models/checkpoints';
 import { ebbline } from '../support/command';
 import { FIXTURES, scratch } from '../support/paths';
 import { tinyStudy, write } from '../support/studies';

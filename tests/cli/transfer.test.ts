@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { copyModel, trainerFolder } from '../support/checkpoints';
+import { copyModel, trainerFolder } from '../support/models/checkpoints';
 import { ebbline, runJson } from '../support/command';
 import { FIXTURES, scratch } from '../support/paths';
 import { write } from '../support/studies';

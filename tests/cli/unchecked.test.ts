@@ -4,13 +4,13 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { checkLimits } from '../../src/report/verdicts/limits';
 import { reportOf } from '../../src/report/report-of';
-import { modelPath } from '../support/checkpoints';
+import { modelPath } from '../support/models/checkpoints';
 import { ebbline } from '../support/command';
 import { FIXTURES, scratch } from '../support/paths';
-import { jsonLines, predictionsFolder } from '../support/predictions';
-import { ranHere } from '../support/results';
+import { jsonLines, predictionsFolder } from '../support/results/predictions';
+import { ranHere } from '../support/results/results';
 import { write } from '../support/studies';
-import { adapter, BASE, cut, model, runFolder } from '../support/trainer-folders';
+import { adapter, BASE, cut, model, runFolder } from '../support/models/trainer-folders';
 
 const rows = Array.from({ length: 400 }, (_, id) => ({ id, question: `Twice ${id}?`, answer: `${2 * id}` }));
 const right = rows.map(({ id, answer }) => ({ id, prediction: answer }));

@@ -1,9 +1,9 @@
 /** A folder that has a tiny version of every file and model that the manual's examples name. */
 import { cpSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { copyModel, trainerFolder } from '../support/checkpoints';
+import { copyModel, trainerFolder } from '../support/models/checkpoints';
 import { FIXTURES, ROOT, scratch } from '../support/paths';
-import { predictionsFolder, THREE_BY_THREE } from '../support/predictions';
+import { predictionsFolder, THREE_BY_THREE } from '../support/results/predictions';
 import { tinyStudy, write } from '../support/studies';
 
 export function exampleFiles() {

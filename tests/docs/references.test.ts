@@ -2,7 +2,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import schema from '../../tools/study-schema';
+import schema from '../../tools/vite/study-schema';
 import { ROOT } from '../support/paths';
 import { codeIn, DOCS, PAGES, rowsOf, sectionOf, textOf } from './pages';
 
@@ -68,4 +68,22 @@ test('the manual lists the fields of the study file', () => {
   expect([...listed('The study file'), '$schema', 'stages', 'tasks'].sort()).toEqual(sorted(study));
   expect(listed('Stages').sort()).toEqual(sorted(study.stages.items.properties));
   expect(listed('Tasks').sort()).toEqual(sorted(study.tasks.items.properties));
+});
+
+const defines = (file: string, name: string) =>
+  new RegExp(`(function|class|const|interface|type|async|import) ${name}\\b`).test(textOf(file));
+
+test('an item passes at most ten files, and each defines the function that the manual names', () => {
+  const rows = rowsOf(sectionOf('docs/architecture.md', 'One item, from its row to its verdict'));
+  const steps = rows.map(([, file, name]) => codeIn(`${file} ${name}`));
+  expect(steps.length).toBeGreaterThan(0);
+  expect(steps.length).toBeLessThanOrEqual(10);
+  expect(steps.filter(([file, name]) => !defines(file, name))).toEqual([]);
+});
+
+test('the manual lists every folder of src/, each with a place to start', () => {
+  const rows = rowsOf(sectionOf('docs/architecture.md', 'Folders')).map(([folder, , start]) => codeIn(folder + start));
+  const folders = readdirSync(join(ROOT, 'src'), { withFileTypes: true }).filter((entry) => entry.isDirectory());
+  expect(rows.map(([folder]) => folder).sort()).toEqual(folders.map(({ name }) => name).sort());
+  expect(rows.filter(([folder, name, file]) => !defines(`src/${folder}/${file}`, name))).toEqual([]);
 });

@@ -1,9 +1,16 @@
 import { describe, expect, test } from 'vitest';
 import { modelOf } from '../../src/models/architectures/architectures';
 import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
-import { caseNamed, cases, checkpointWith, generation, tasks, withVocabularyTimes } from '../support/architectures';
-import { checkpointAt, editWeights } from '../support/checkpoints';
-import { engineFor, logLikelihoods, promptOf, responsesTo, rowsOf } from '../support/engines';
+import {
+  caseNamed,
+  cases,
+  checkpointWith,
+  generation,
+  tasks,
+  withVocabularyTimes,
+} from '../support/models/architectures';
+import { checkpointAt, editWeights } from '../support/models/checkpoints';
+import { engineFor, logLikelihoods, promptOf, responsesTo, rowsOf } from '../support/models/engines';
 
 const generations = rowsOf('rows/quiz.jsonl').map((row) => ({
   kind: 'generation',

@@ -2,7 +2,7 @@ import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { identify } from '../../src/models/checkpoint';
-import { checkpointAt, copyModel, editWeights, modelPath } from '../support/checkpoints';
+import { checkpointAt, copyModel, editWeights, modelPath } from '../support/models/checkpoints';
 import { write } from '../support/studies';
 
 const NORM = 'model.norm.weight';

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { openEngine } from '../../src/engine/engine';
 import { checkDevice } from '../../src/engine/known-answer';
 import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
-import { checkpointAt, copyModel, editWeights, modelPath } from '../support/checkpoints';
+import { checkpointAt, copyModel, editWeights, modelPath } from '../support/models/checkpoints';
 
 const native = await nodeRuntime('native');
 

@@ -8,8 +8,8 @@ import { OnnxGraph } from '../../src/engine/onnx/onnx';
 import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
 import { startEngine } from '../../src/engine/start';
 import { sum } from '../../src/common/numbers';
-import { modelPath } from '../support/checkpoints';
-import { copyExport, EXPORT_EXPECTED, exportPath, EXPORTS } from '../support/exports';
+import { modelPath } from '../support/models/checkpoints';
+import { copyExport, EXPORT_EXPECTED, exportPath, EXPORTS } from '../support/models/exports';
 import { FIXTURES } from '../support/paths';
 import { readJson, write } from '../support/studies';
 

@@ -2,9 +2,9 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
 import { encodePrompt, generationResponse, isFinished } from '../../src/engine/text/generation';
-import { caseNamed, checkpointWith } from '../support/architectures';
-import { modelPath, tokenizerOf } from '../support/checkpoints';
-import { engineFor, responsesTo } from '../support/engines';
+import { caseNamed, checkpointWith } from '../support/models/architectures';
+import { modelPath, tokenizerOf } from '../support/models/checkpoints';
+import { engineFor, responsesTo } from '../support/models/engines';
 
 const [byteLevel, withBos] = [await tokenizerOf('tied-bf16'), await tokenizerOf('sharded-f16')];
 const request = (change = {}) => ({ kind: 'generation', context: 'the sea', stops: [], maxTokens: 50, ...change });

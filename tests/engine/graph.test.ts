@@ -12,7 +12,7 @@ import { OnnxGraph } from '../../src/engine/onnx/onnx';
 import { FIRST_VECTOR } from '../../src/engine/backend';
 import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
 import { range, scramble } from '../../src/common/numbers';
-import { caseNamed } from '../support/architectures';
+import { caseNamed } from '../support/models/architectures';
 
 const { ort } = await nodeRuntime('native');
 

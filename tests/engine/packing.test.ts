@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { compareTokens, cutsOf } from '../../src/engine/packing';
 import { sum } from '../../src/common/numbers';
-import { pack } from '../support/passes';
+import { pack } from '../support/models/passes';
 
 // Three tokens make shared prefixes, repeats and sequences inside others common.
 const sequence = fc

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { blobFile } from '../../src/data/files';
 import { BYTES_PER_VALUE, readHeader, valuesIn } from '../../src/models/weights/safetensors';
 import { InputError } from '../../src/common/errors';
-import { safetensors } from '../support/checkpoints';
+import { safetensors } from '../support/models/checkpoints';
 
 const WIDTHS = { ...BYTES_PER_VALUE, BOOL: 1, F8_E4M3: 1, I64: 8 };
 

@@ -2,12 +2,12 @@ import { readdirSync, readFileSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { peftFormat } from '../../src/models/adapters/peft';
-import { checkpointAt, copyModel, copyOf, editWeights, modelPath } from '../support/checkpoints';
-import { exportPath } from '../support/exports';
+import { checkpointAt, copyModel, copyOf, editWeights, modelPath } from '../support/models/checkpoints';
+import { exportPath } from '../support/models/exports';
 import { FIXTURES } from '../support/paths';
-import { ranHere } from '../support/results';
+import { ranHere } from '../support/results/results';
 import { readJson, tinyStudy, write } from '../support/studies';
-import { QUESTIONS, visionPath } from '../support/vision';
+import { QUESTIONS, visionPath } from '../support/models/vision';
 
 const [quiz] = tinyStudy().tasks;
 const LORA = join(FIXTURES, 'adapters/lora');

@@ -5,10 +5,10 @@ import { Machine } from '../../src/engine/wasm/machine';
 import { openEngine } from '../../src/engine/engine';
 import { wasmRuntime } from '../../src/engine/runtime/runtime';
 import { openStages } from '../../src/run/stages/stages';
-import { copyModel, editWeights, modelPath } from '../support/checkpoints';
-import { responsesTo } from '../support/engines';
+import { copyModel, editWeights, modelPath } from '../support/models/checkpoints';
+import { responsesTo } from '../support/models/engines';
 import { scratch } from '../support/paths';
-import { randomTensors } from '../support/random-tensors';
+import { randomTensors } from '../support/models/random-tensors';
 import { readJson, write } from '../support/studies';
 
 const REQUESTS = [

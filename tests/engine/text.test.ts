@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { encodeRequest, rollingWindows, scoredTokens } from '../../src/engine/text/encoding';
 import { offsetsOf } from '../../src/models/tokenizer/offsets';
 import { loadTokenizer } from '../../src/models/tokenizer/tokenizer';
-import { modelPath, tokenizerOf } from '../support/checkpoints';
+import { modelPath, tokenizerOf } from '../support/models/checkpoints';
 import { FIXTURES } from '../support/paths';
 import { readJson } from '../support/studies';
 

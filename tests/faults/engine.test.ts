@@ -9,13 +9,13 @@ import { wasmRuntime } from '../../src/engine/runtime/runtime';
 import { nativeOrt, nodeRuntime } from '../../src/engine/runtime/runtime-node';
 import { startEngine } from '../../src/engine/start';
 import { itemScores } from '../../src/result/scores';
-import { copyOf, editWeights, modelPath } from '../support/checkpoints';
-import { EXPORT_STUDY } from '../support/exports';
+import { copyOf, editWeights, modelPath } from '../support/models/checkpoints';
+import { EXPORT_STUDY } from '../support/models/exports';
 import { assertParity } from '../support/parity';
 import { FIXTURES, scratch } from '../support/paths';
-import { ranHere } from '../support/results';
+import { ranHere } from '../support/results/results';
 import { portable, readJson, tinyExpected, tinyStudy, write } from '../support/studies';
-import { visionPath, visionStudy } from '../support/vision';
+import { visionPath, visionStudy } from '../support/models/vision';
 
 afterEach(() => vi.restoreAllMocks());
 

@@ -6,7 +6,7 @@ import { damagedBlobs, hubEnvironment, hubStudy, storedKeys, storedLines } from 
 import { runJson, start } from '../support/command';
 import { assertParity } from '../support/parity';
 import { FIXTURES, scratch } from '../support/paths';
-import { seeded } from '../support/results';
+import { seeded } from '../support/results/results';
 import { tinyStudy, write } from '../support/studies';
 import { mockHub } from '../support/web';
 

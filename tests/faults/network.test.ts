@@ -11,7 +11,7 @@ import { downloadFolders } from '../../src/store/downloads-node';
 import { ebbline } from '../support/command';
 import { assertParity } from '../support/parity';
 import { FIXTURES, scratch } from '../support/paths';
-import { ranHere } from '../support/results';
+import { ranHere } from '../support/results/results';
 import { tinyExpected, tinyStudy, write } from '../support/studies';
 import { sourcesAt } from '../support/tasks';
 import { mockHub } from '../support/web';

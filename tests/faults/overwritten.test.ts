@@ -12,10 +12,10 @@ import { combineSources } from '../../src/data/sources';
 import { itemScores } from '../../src/result/scores';
 import { checkStudy } from '../../src/study/parse';
 import { hashOf, storedKeys } from '../support/caches';
-import { copyModel, editWeights } from '../support/checkpoints';
+import { copyModel, editWeights } from '../support/models/checkpoints';
 import { assertParity } from '../support/parity';
 import { ROOT, scratch } from '../support/paths';
-import { ranHere } from '../support/results';
+import { ranHere } from '../support/results/results';
 import { tinyStudy, write } from '../support/studies';
 
 /** With `areStill`, no time of change moves, as under a write through a memory map. */

@@ -5,7 +5,7 @@ import { blobFile } from '../../src/data/files';
 import { readTable } from '../../src/data/tables/table';
 import { ebbline } from '../support/command';
 import { FIXTURES } from '../support/paths';
-import { imported } from '../support/results';
+import { imported } from '../support/results/results';
 import { write } from '../support/studies';
 
 const matrix = (text: string) => imported([write('m.csv', text)]);

@@ -14,7 +14,7 @@ import { checkResult } from '../../src/result/result';
 import { fileData } from '../../src/tasks/data';
 import { captionWords } from '../../src/scoring/treebank';
 import { parseStudy } from '../../src/study/parse';
-import { jsonLines } from '../support/predictions';
+import { jsonLines } from '../support/results/predictions';
 
 const RUNS = { numRuns: 300 };
 const holds = (...parts) => fc.assert(fc.asyncProperty(...parts), RUNS);

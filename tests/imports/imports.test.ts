@@ -9,8 +9,8 @@ import { checkResult } from '../../src/result/result';
 import { revised } from '../../src/result/revision';
 import { describeWith } from '../support/needs';
 import { scratch, SHARED } from '../support/paths';
-import { jsonLines } from '../support/predictions';
-import { imported } from '../support/results';
+import { jsonLines } from '../support/results/predictions';
+import { imported } from '../support/results/results';
 import { readJson, write } from '../support/studies';
 
 const CLEAN = 'stage,a,b,c\ninitial,50.5,70,10\na,80,40,\nb,85,60,20\nc,55,50,90\n';

@@ -13,10 +13,10 @@ import { compareTotals } from '../../src/metrics/statistics/samples';
 import { range } from '../../src/common/numbers';
 import { checkResult } from '../../src/result/result';
 import { revised } from '../../src/result/revision';
-import { casePath, CASES } from '../support/import-cases';
+import { casePath, CASES } from '../support/results/import-cases';
 import { scratch } from '../support/paths';
 import { write } from '../support/studies';
-import { said } from '../support/verdicts';
+import { said } from '../support/results/verdicts';
 
 // Each report listens for a closed pipe.
 process.stdout.setMaxListeners(0);

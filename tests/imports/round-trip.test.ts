@@ -9,11 +9,11 @@ import { readFiles, reportOf } from '../../src/library';
 import { matrixFragment } from '../../src/report/exports/links';
 import { LESSON_NAMES } from '../../src/lessons/names';
 import { isLowerBetter, isPerplexity } from '../../src/study/study';
-import { casePath } from '../support/import-cases';
+import { casePath } from '../support/results/import-cases';
 import { ROOT, scratch } from '../support/paths';
-import { hostileResult, imported } from '../support/results';
+import { hostileResult, imported } from '../support/results/results';
 import { write } from '../support/studies';
-import { said } from '../support/verdicts';
+import { said } from '../support/results/verdicts';
 
 const matrixOf = ({ study, scores, average, forgetting }) => ({
   stages: study.stages.map(({ name, after, learned }) => ({ name, after, learned })),

@@ -5,7 +5,7 @@ import { objectionTo, sumSoFar, wantedCells } from '../../src/lessons/exercise';
 import { averageGap, judged } from '../../src/lessons/gaps';
 import { range } from '../../src/common/numbers';
 import { reportOf } from '../../src/report/report-of';
-import { scoredResult, seeded } from '../support/results';
+import { scoredResult, seeded } from '../support/results/results';
 import { lessonFiles } from '../support/tasks';
 
 const right = (percent: number) => range(100).map((item) => (item < percent ? 100 : 0));

@@ -8,8 +8,8 @@ import { lenientChangeAt } from '../../src/report/verdicts/change';
 import { verdictsOf } from '../../src/report/verdicts/verdicts';
 import { range } from '../../src/common/numbers';
 import { reportOf } from '../../src/report/report-of';
-import { scoredResult, seeded } from '../support/results';
-import { forms, right, texts, withFault, withTexts } from '../support/verdicts';
+import { scoredResult, seeded } from '../support/results/results';
+import { forms, right, texts, withFault, withTexts } from '../support/results/verdicts';
 
 const headlines = (report) => Object.fromEntries(figuresOf(report).map(({ name, finding }) => [name, finding]));
 const scored = (columns: number[][], learned: number[][]) =>

@@ -6,7 +6,7 @@ import { formatReport } from '../../src/cli/table';
 import { metricSeries } from '../../src/report/figures/series';
 import { reportOf } from '../../src/report/report-of';
 import { ROOT } from '../support/paths';
-import { reportOfCells } from '../support/verdicts';
+import { reportOfCells } from '../support/results/verdicts';
 
 /** Each rival is its stages' names. All start from "base", which learned the tasks. */
 function rivalReport(rivals: string[][], taskNames = ['quiz'], estimate: number | null = 50) {

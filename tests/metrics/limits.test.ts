@@ -5,9 +5,9 @@ import { checkLimits } from '../../src/report/verdicts/limits';
 import { reportOf } from '../../src/report/report-of';
 import { ebbline } from '../support/command';
 import { FIXTURES } from '../support/paths';
-import { scoredResult } from '../support/results';
+import { scoredResult } from '../support/results/results';
 import { write } from '../support/studies';
-import { forms, right, textResult, texts, withFault } from '../support/verdicts';
+import { forms, right, textResult, texts, withFault } from '../support/results/verdicts';
 
 const [POINTS, PERCENT] = [{ maxForgetting: 2 }, { maxPerplexityRise: 5 }];
 

@@ -7,7 +7,7 @@ import { metricSeries } from '../../src/report/figures/series';
 import { describeWith } from '../support/needs';
 import { SHARED } from '../support/paths';
 import { readJson } from '../support/studies';
-import { reportOfCells } from '../support/verdicts';
+import { reportOfCells } from '../support/results/verdicts';
 
 /** Task n is named tn and stage n sn. `learned` has the task numbers of each stage. */
 function report(

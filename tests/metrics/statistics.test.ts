@@ -6,10 +6,10 @@ import { compare, intervalsOf } from '../../src/metrics/statistics/samples';
 import { mean, range } from '../../src/common/numbers';
 import { reportOf } from '../../src/report/report-of';
 import { FIXTURES } from '../support/paths';
-import { scoredResult, seeded } from '../support/results';
-import { DESIGNS, rates } from '../support/simulation';
+import { scoredResult, seeded } from '../support/results/results';
+import { DESIGNS, rates } from '../support/results/simulation';
 import { readJson } from '../support/studies';
-import { right } from '../support/verdicts';
+import { right } from '../support/results/verdicts';
 
 const expected = readJson(join(FIXTURES, 'expected/statistics.json'));
 const near = (values: number[], digits = 6) => values.map((value) => expect.closeTo(value, digits));

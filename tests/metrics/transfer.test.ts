@@ -3,7 +3,7 @@ import { summariseCell } from '../../src/metrics/cell';
 import { tradeOffPaths } from '../../src/report/figures/trade-off';
 import { restOfPaperTable, withQuickCheck } from '../../src/tasks/presets';
 import { addStage, emptyStudy } from '../../src/study/edit';
-import { reportOfCells } from '../support/verdicts';
+import { reportOfCells } from '../support/results/verdicts';
 
 /** Each document is [tokens, nats a token], and has ten bytes. */
 const text = (...documents: number[][]) =>

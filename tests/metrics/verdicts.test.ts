@@ -11,8 +11,8 @@ import { browseItems } from '../../src/result/items/browse';
 import { lossChanges } from '../../src/result/items/tokens';
 import { reportOf } from '../../src/report/report-of';
 import { itemScores } from '../../src/result/scores';
-import { scoredResult, seeded } from '../support/results';
-import { forms, right, said, textResult, texts, withFault } from '../support/verdicts';
+import { scoredResult, seeded } from '../support/results/results';
+import { forms, right, said, textResult, texts, withFault } from '../support/results/verdicts';
 
 const WORKED = scoredResult(
   [

@@ -1,8 +1,8 @@
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { answersIn, checkpoint, engine, file, imageSet, newBrowser, openTab, table } from '../support/tab';
 import { addTask, emptyStudy, setLearned } from '../../src/study/edit';
-import { predictionsFolder, THREE_BY_THREE } from '../support/predictions';
-import { dropOf } from '../support/trainer-folders';
+import { predictionsFolder, THREE_BY_THREE } from '../support/results/predictions';
+import { dropOf } from '../support/models/trainer-folders';
 import { listen } from '../support/web';
 
 beforeEach(newBrowser);
@@ -37,7 +37,7 @@ describe('a result', () => {
   ])('whose responses were freed outlives a run that gives %s', async (_, suffix, entries) => {
     const tab = await builtTab();
     const first = await tab.run();
-    await tab.backend.free((await tab.backend.stored()).filter(({ kind }) => kind === 'responses'));
+    await tab.worker.free((await tab.worker.stored()).filter(({ kind }) => kind === 'responses'));
     engine.suffix = suffix;
     await tab.run(1);
     expect((await tab.results.whole(first.id)).responses).toEqual(first.responses);
@@ -144,10 +144,10 @@ describe('another kind of study, and back', () => {
 
 test('a run that waits for a host while it starts can be stopped', async () => {
   const tab = await builtTab([table('/a/q.csv')]);
-  const host = await listen(() => tab.backend.stop());
+  const host = await listen(() => tab.worker.stop());
   onTestFinished(host.close);
   await tab.drafts.save({ ...tab.study(), tasks: [{ ...tab.study().tasks[0], data: `${host.url}/q.csv` }] });
-  expect(await tab.backend.run(() => {})).toBeUndefined();
+  expect(await tab.worker.run(() => {})).toBeUndefined();
   expect(await tab.results.list()).toEqual([]);
 });
 

@@ -1,8 +1,8 @@
 import { beforeEach, describe, expect, test } from 'vitest';
 import { answersIn, checkpoint, file, imageSet, newBrowser, openTab, pictures, table } from '../support/tab';
 import { changeTask, removeStage } from '../../src/study/edit';
-import { predictionsFolder, THREE_BY_THREE } from '../support/predictions';
-import { dropOf } from '../support/trainer-folders';
+import { predictionsFolder, THREE_BY_THREE } from '../support/results/predictions';
+import { dropOf } from '../support/models/trainer-folders';
 
 beforeEach(newBrowser);
 

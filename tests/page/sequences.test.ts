@@ -5,9 +5,9 @@ import { range } from '../../src/common/numbers';
 import { isSame } from '../../src/common/same';
 import { openDatabase, readStates } from '../../src/store/database';
 import { emptyStudy, removeStage, removeTask } from '../../src/study/edit';
-import { predictionsFolder } from '../support/predictions';
-import { seeded } from '../support/results';
-import { dropOf } from '../support/trainer-folders';
+import { predictionsFolder } from '../support/results/predictions';
+import { seeded } from '../support/results/results';
+import { dropOf } from '../support/models/trainer-folders';
 
 const SEEDS = Number(process.env.SEEDS ?? 8);
 const STEPS = 50;

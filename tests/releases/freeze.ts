@@ -1,10 +1,10 @@
 /** `npm run freeze`: keeps what this version stores, in tests/fixtures/releases/VERSION, for every later one to open. */
 import { cpSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { drop, launch, openPage, runToEnd } from '../support/chromium';
+import { drop, launch, openPage, runToEnd } from '../support/browser/chromium';
 import { runJson } from '../support/command';
 import { FIXTURES, ROOT, scratch } from '../support/paths';
-import { jsonLines } from '../support/predictions';
+import { jsonLines } from '../support/results/predictions';
 import { readJson, write } from '../support/studies';
 import { mockHub, staticHost } from '../support/web';
 import { dumpDatabases } from './databases';

@@ -3,7 +3,7 @@ import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { itemScores } from '../../src/result/scores';
-import { button, drop, launch, openAsIs, runToEnd, savedResult, toStudy } from '../support/chromium';
+import { button, drop, launch, openAsIs, runToEnd, savedResult, toStudy } from '../support/browser/chromium';
 import { ebbline, runJson } from '../support/command';
 import { describeWith } from '../support/needs';
 import { FIXTURES, ROOT, scratch } from '../support/paths';

@@ -5,9 +5,9 @@ import { browseItems } from '../../src/result/items/browse';
 import { checkResult } from '../../src/result/result';
 import { itemScores } from '../../src/result/scores';
 import { requestsTo } from '../../src/tasks/record';
-import { copyModel, modelPath } from '../support/checkpoints';
+import { copyModel, modelPath } from '../support/models/checkpoints';
 import { FIXTURES, scratch } from '../support/paths';
-import { ranHere } from '../support/results';
+import { ranHere } from '../support/results/results';
 import { readJson, write } from '../support/studies';
 
 const lines = (...rows: object[]) => rows.map((row) => JSON.stringify(row)).join('\n');

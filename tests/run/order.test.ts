@@ -12,7 +12,7 @@ import { reportOf } from '../../src/report/report-of';
 import { ResponseWriter } from '../../src/run/run';
 import { checkStudy } from '../../src/study/parse';
 import { scratch } from '../support/paths';
-import { jsonLines } from '../support/predictions';
+import { jsonLines } from '../support/results/predictions';
 import { tinyStudy, write } from '../support/studies';
 
 const SEED = { seed: 1 };

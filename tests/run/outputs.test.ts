@@ -3,8 +3,8 @@ import { expect, test } from 'vitest';
 import { studyOfPredictions } from '../../src/cli/inputs';
 import { itemScores } from '../../src/result/scores';
 import { vqaScorer } from '../../src/scoring/vqa';
-import { jsonLines, predictionsFolder, THREE_BY_THREE } from '../support/predictions';
-import { ranHere } from '../support/results';
+import { jsonLines, predictionsFolder, THREE_BY_THREE } from '../support/results/predictions';
+import { ranHere } from '../support/results/results';
 import { write } from '../support/studies';
 
 const people = (answer: string, times: number) => [...Array(times).fill(answer), ...Array(10 - times).fill('other')];

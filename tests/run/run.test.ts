@@ -9,7 +9,7 @@ import { checkResult } from '../../src/result/result';
 import { reportOf } from '../../src/report/report-of';
 import { itemScores } from '../../src/result/scores';
 import { checkStudy } from '../../src/study/parse';
-import { copyModel, modelPath } from '../support/checkpoints';
+import { copyModel, modelPath } from '../support/models/checkpoints';
 import { assertParity } from '../support/parity';
 import { scratch } from '../support/paths';
 import { tinyExpected, tinyStudy } from '../support/studies';

@@ -11,10 +11,10 @@ import { folderNotices, identifyStage } from '../../src/run/stages/source';
 import { isSameRun } from '../../src/models/trainer/same-run';
 import { openStages } from '../../src/run/stages/stages';
 import { takeDrop } from '../../src/worker/drops/intake';
-import { modelPath } from '../support/checkpoints';
+import { modelPath } from '../support/models/checkpoints';
 import { FIXTURES, scratch } from '../support/paths';
-import { adapter, BASE, copied, cut, dropOf, files, model } from '../support/trainer-folders';
-import { newWorkspace, runFolder, without } from '../support/trainer-folders';
+import { adapter, BASE, copied, cut, dropOf, files, model } from '../support/models/trainer-folders';
+import { newWorkspace, runFolder, without } from '../support/models/trainer-folders';
 
 const TOKENIZER = ['tokenizer.json', 'tokenizer_config.json'];
 const [lora, dora, head] = ['lora', 'dora', 'head'].map((name) => adapter(name));

@@ -11,10 +11,10 @@ import { evaluate } from '../../src/run/evaluate';
 import { reportOf } from '../../src/report/report-of';
 import { itemScores } from '../../src/result/scores';
 import { checkStudy } from '../../src/study/parse';
-import { copyModel, copyOf, editWeights, modelPath } from '../support/checkpoints';
+import { copyModel, copyOf, editWeights, modelPath } from '../support/models/checkpoints';
 import { assertParity } from '../support/parity';
 import { FIXTURES, scratch } from '../support/paths';
-import { ranHere } from '../support/results';
+import { ranHere } from '../support/results/results';
 import { readJson, write } from '../support/studies';
 import { mockHub } from '../support/web';
 

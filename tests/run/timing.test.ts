@@ -19,12 +19,12 @@ import { Forecaster } from '../../src/run/timing/forecaster';
 import { corrected, paceFor, paceKey, Costs } from '../../src/run/timing/costs';
 import { workOf, workloadOf } from '../../src/run/timing/workload';
 import { checkStudy } from '../../src/study/parse';
-import { pack } from '../support/passes';
+import { pack } from '../support/models/passes';
 import { FIXTURES, scratch } from '../support/paths';
-import { jsonLines } from '../support/predictions';
-import { ranHere } from '../support/results';
+import { jsonLines } from '../support/results/predictions';
+import { ranHere } from '../support/results/results';
 import { portable, tinyStudy, write } from '../support/studies';
-import { VISION_STAGES, visionStudy } from '../support/vision';
+import { VISION_STAGES, visionStudy } from '../support/models/vision';
 
 const SEED = { seed: 1 };
 const checked = (study: object) => checkStudy(study, 'study', BENCHMARK_NAMES);

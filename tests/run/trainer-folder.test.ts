@@ -7,7 +7,7 @@ import { removeStage } from '../../src/study/edit';
 import { startsInMidTraining } from '../../src/study/study';
 import { takeDrop } from '../../src/worker/drops/intake';
 import { FIXTURES } from '../support/paths';
-import { adapter, BASE, cut, dropOf, files, model, newWorkspace, runFolder } from '../support/trainer-folders';
+import { adapter, BASE, cut, dropOf, files, model, newWorkspace, runFolder } from '../support/models/trainer-folders';
 
 const namesOf = ({ stages }) => stages.map(({ name }) => name);
 

@@ -4,8 +4,8 @@ import { describe, expect, test } from 'vitest';
 import { itemScores, scoreCell } from '../../src/result/scores';
 import { scoreText } from '../../src/scoring/scores';
 import { FIXTURES } from '../support/paths';
-import { agreement, labelledReplies, RULES } from '../support/replies';
-import { ranHere } from '../support/results';
+import { agreement, labelledReplies, RULES } from '../support/results/replies';
+import { ranHere } from '../support/results/results';
 
 /** "known" is wrong, but right under the lenient score. */
 function mark(question: string, answer: string | string[], reply: string, language = 'en') {

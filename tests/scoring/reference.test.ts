@@ -8,7 +8,7 @@ import { captionWords } from '../../src/scoring/treebank';
 import { plainWords, vqaScorer } from '../../src/scoring/vqa';
 import { describeWith } from '../support/needs';
 import { SHARED } from '../support/paths';
-import { ranHere } from '../support/results';
+import { ranHere } from '../support/results/results';
 import { readJson, write } from '../support/studies';
 
 const at = (path: string) => join(SHARED, 'data/multimodal', path);

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { isPinned, isSiteFile } from '../../src/site/files';
-import { DIST } from '../support/pages-host';
+import { DIST } from '../support/browser/pages-host';
 
 test("the service worker keeps every asset of the build, and leaves alone a user's files under the same root", () => {
   const assets = readdirSync(join(DIST, 'assets')).map((name) => `assets/${name}`);

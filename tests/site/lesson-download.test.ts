@@ -8,7 +8,7 @@ import { sha256 } from '../../src/common/hash';
 import { sum } from '../../src/common/numbers';
 import { openWeightsDatabase } from '../../src/store/weights-database';
 import { Lessons } from '../../src/worker/lessons';
-import { modelPath } from '../support/checkpoints';
+import { modelPath } from '../support/models/checkpoints';
 import { FIXTURES } from '../support/paths';
 import { mockHub } from '../support/web';
 

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import Ajv from 'ajv';
 import { expect, test } from 'vitest';
 import { parseStudy } from '../../src/library';
-import schema from '../../tools/study-schema';
+import schema from '../../tools/vite/study-schema';
 import { recorded } from '../support/lessons';
 import { ROOT } from '../support/paths';
 import { readJson, tinyStudy } from '../support/studies';

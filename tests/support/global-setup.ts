@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { findChromium, findFirefox } from './browsers';
+import { findChromium, findFirefox } from './browser/browsers';
 import { PYTHON } from './parquet';
 import { REFERENCE, scratch } from './paths';
 

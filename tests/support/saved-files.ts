@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import Papa from 'papaparse';
 import { readStudyFile } from '../../src/cli/inputs';
 import { scratch } from './paths';
-import { imported, ranHere } from './results';
+import { imported, ranHere } from './results/results';
 import { write } from './studies';
 import { prepared } from './tasks';
 

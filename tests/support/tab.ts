@@ -4,14 +4,14 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { IDBFactory } from 'fake-indexeddb';
 import { vi } from 'vitest';
-import { Backend } from '../../src/worker/api';
+import { WorkerApi } from '../../src/worker/api';
 import { range } from '../../src/common/numbers';
-import { dropOf } from './trainer-folders';
-import { visionPath } from './vision';
+import { dropOf } from './models/trainer-folders';
+import { visionPath } from './models/vision';
 
 /** `onAnswer` is called after each answer, and `suffix` stands for another device's rounding. */
-const standIn = vi.hoisted(() => ({ onAnswer: () => {}, suffix: '' }));
-export const engine = standIn;
+const fakeEngine = vi.hoisted(() => ({ onAnswer: () => {}, suffix: '' }));
+export const engine = fakeEngine;
 
 vi.mock('virtual:lesson-listing', () => ({ default: {} }));
 vi.mock('../../src/worker/locks', () => ({ takeLock: async () => () => {}, whileSoleRun: (work) => work() }));
@@ -30,9 +30,9 @@ vi.mock('../../src/worker/engine/worker-engine', () => ({
         for (const [index, { image }] of requests.entries()) {
           signal.throwIfAborted();
           const seen = image ? new TextDecoder().decode(await images.read(image)) : 'nothing';
-          const response = { kind: 'generation', text: `${mark} saw ${seen}${standIn.suffix}` };
+          const response = { kind: 'generation', text: `${mark} saw ${seen}${fakeEngine.suffix}` };
           await onStep({ finished: [{ index, response }], share: (index + 1) / requests.length });
-          standIn.onAnswer();
+          fakeEngine.onAnswer();
         }
       }
       return { device: { kind: 'wasm', detail: '', runtime: '' }, answer, close: async () => {} };
@@ -43,7 +43,7 @@ vi.mock('../../src/worker/engine/worker-engine', () => ({
 export function newBrowser() {
   globalThis.indexedDB = new IDBFactory();
   vi.stubGlobal('navigator', { storage: { estimate: async () => ({ quota: 1e9, usage: 0 }) } });
-  Object.assign(standIn, { onAnswer: () => {}, suffix: '' });
+  Object.assign(fakeEngine, { onAnswer: () => {}, suffix: '' });
 }
 
 export const file = (path: string, content: string | object) => ({
@@ -82,18 +82,18 @@ export const answersIn = ({ responses }) =>
 
 /** A second call in one browser is a reload, which forgets all that was not stored. */
 export async function openTab(isServed = false) {
-  const backend = new Backend(undefined, undefined);
-  const opening = await backend.start({ isServed, site: 'http://localhost/', device: 'wasm' }, (trouble) => {
+  const worker = new WorkerApi(undefined, undefined);
+  const opening = await worker.start({ isServed, site: 'http://localhost/', device: 'wasm' }, (trouble) => {
     if (trouble) throw new Error(trouble);
   });
-  const { drafts, results } = backend;
+  const { drafts, results } = worker;
   return {
-    backend,
+    worker,
     drafts,
     results,
     opening,
-    study: () => backend.context.workspace.state.draft,
-    preview: () => backend.previewer.preview(false),
+    study: () => worker.context.workspace.state.draft,
+    preview: () => worker.previewer.preview(false),
     async drop(files, target?) {
       const outcome = await drafts.drop(files, target);
       if (outcome.notices.length > 0) throw new Error(outcome.notices.join('\n'));
@@ -101,8 +101,8 @@ export async function openTab(isServed = false) {
     },
     /** With `answers`, it is stopped after so many. */
     async run(answers = Infinity) {
-      standIn.onAnswer = () => void (--answers === 0 && backend.stop());
-      const { view, failure } = await backend.run(() => {});
+      fakeEngine.onAnswer = () => void (--answers === 0 && worker.stop());
+      const { view, failure } = await worker.run(() => {});
       if (failure) throw new Error(failure);
       return { id: view.id, view, ...(await results.whole(view.id)) };
     },

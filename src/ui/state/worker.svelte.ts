@@ -4,7 +4,7 @@ import { messageOf } from '../../common/errors';
 import { SERVED_MARK } from '../../data/served';
 import type { DeviceKind } from '../../requests/engine';
 import { takeControl } from '../../site/control';
-import type { Backend, Opening } from '../../worker/api';
+import type { WorkerApi, Opening } from '../../worker/api';
 import { lifelineCut } from '../../worker/engine/lifeline';
 import type { HubSetting } from '../../worker/hub-access';
 import type { StorageTrouble } from '../../worker/stores';
@@ -19,7 +19,7 @@ thread.addEventListener('error', ({ message }) =>
   worker.fail(message ? `Its worker crashed (${message}).` : 'Its worker could not be loaded. Check the connection.'),
 );
 
-export const api = wrap<Backend>(thread);
+export const api = wrap<WorkerApi>(thread);
 
 /** Returns undefined where the browser denies the site its storage. */
 function tabStorage(): Storage | undefined {

@@ -1,7 +1,7 @@
 /** What ten times the items or stages cost around the model: planning, storing, live reports and saving. */
 import { range, sum } from '../../../src/common/numbers';
-import { copyModel } from '../../support/checkpoints';
-import { jsonLines } from '../../support/predictions';
+import { copyModel } from '../../support/models/checkpoints';
+import { jsonLines } from '../../support/results/predictions';
 import { write } from '../../support/studies';
 import { inChromium, onCommandLine } from '../contenders';
 import { printRows, threeDigits } from '../figures';

@@ -3,7 +3,7 @@ import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { stopwatch } from '../../../src/common/numbers';
 import { parseDuration } from '../../../src/run/timing/durations';
-import { button, launch, openPage, toStudy } from '../../support/chromium';
+import { button, launch, openPage, toStudy } from '../../support/browser/chromium';
 import { serve, start } from '../../support/command';
 import { scratch } from '../../support/paths';
 import { write } from '../../support/studies';

@@ -6,7 +6,7 @@ import { FIRST_VECTOR } from '../../../src/engine/backend';
 import { hasHardwareAdapter, webGpuRuntime } from '../../../src/engine/runtime/webgpu';
 import { ModelSession } from '../../../src/engine/session';
 import { range, scramble } from '../../../src/common/numbers';
-import { noise, randomWeights } from '../../support/random-weights';
+import { noise, randomWeights } from '../../support/models/random-weights';
 
 const llama = (layers: number, width: number, mlp: number, heads: number, keyHeads: number, vocabulary: number) => ({
   num_hidden_layers: layers,

@@ -1,6 +1,6 @@
 /** The reference studies in the page, on a hardware adapter. */
 import { range } from '../../../src/common/numbers';
-import { GPU_FLAGS } from '../../support/chromium';
+import { GPU_FLAGS } from '../../support/browser/chromium';
 import { inChromium } from '../contenders';
 import { printRows, verdict, withSpread } from '../figures';
 import { snapshotOf } from '../snapshot';
@@ -8,7 +8,8 @@ import { parityOf } from '../speed-tables';
 import { referenceStudy, secondsOf, WORKLOADS } from '../workloads';
 
 export async function gpuStudiesBench(studies: string[], precisions: string[], rounds: number) {
-  if (GPU_FLAGS.length === 0) return console.log('Left out: this needs a GPU, and GPU_FLAGS. See docs/architecture.md.');
+  if (GPU_FLAGS.length === 0)
+    return console.log('Left out: this needs a GPU, and GPU_FLAGS. See docs/architecture.md.');
   for (const name of studies) {
     const { study, expected } = referenceStudy(name, { stages: 1 });
     await snapshotOf(study.stages[0].model);

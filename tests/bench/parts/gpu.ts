@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { median } from '../../../src/common/numbers';
 import { nodeRuntime } from '../../../src/engine/runtime/runtime-node';
 import { ROOT } from '../../support/paths';
-import { withWebGpu } from '../../support/webgpu-script';
+import { withWebGpu } from '../../support/browser/webgpu-script';
 import { printRows, withSpread } from '../figures';
 import { answersOn } from './gpu-page';
 

@@ -1,7 +1,7 @@
 import { median } from '../../../src/common/numbers';
-import { button, launch, openAsIs } from '../../support/chromium';
+import { button, launch, openAsIs } from '../../support/browser/chromium';
 import { runJson } from '../../support/command';
-import { pagesHost } from '../../support/pages-host';
+import { pagesHost } from '../../support/browser/pages-host';
 import { scratch } from '../../support/paths';
 import { timed } from '../contenders';
 import { printRows } from '../figures';

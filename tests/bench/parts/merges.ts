@@ -12,10 +12,10 @@ import { modelOf } from '../../../src/models/architectures/architectures';
 import { shapesOf } from '../../../src/models/architectures/shapes';
 import { compare, measure } from '../../../src/engine/weights/distance';
 import { openStages } from '../../../src/run/stages/stages';
-import { copyModel } from '../../support/checkpoints';
+import { copyModel } from '../../support/models/checkpoints';
 import { scratch } from '../../support/paths';
 import { readJson, write } from '../../support/studies';
-import { randomTensors } from '../../support/random-tensors';
+import { randomTensors } from '../../support/models/random-tensors';
 
 const RANK = 16;
 const MOST_MEMORY = 1.5;

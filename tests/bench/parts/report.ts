@@ -1,9 +1,9 @@
 /** Opening and browsing a result of 20 stages, 20 tasks and 1,000 four-way questions each, in Chromium. */
 import { statSync } from 'node:fs';
 import { range } from '../../../src/common/numbers';
-import { button, drop, launch, openPage } from '../../support/chromium';
+import { button, drop, launch, openPage } from '../../support/browser/chromium';
 import { serve } from '../../support/command';
-import { scoredResult, seeded } from '../../support/results';
+import { scoredResult, seeded } from '../../support/results/results';
 import { write } from '../../support/studies';
 import { timed, watchLongTasks } from '../contenders';
 

@@ -1,7 +1,7 @@
 /** `ebbline report` on square matrices of random scores, up to the limit. The time should grow with the cells. */
 import { range, stopwatch } from '../../../src/common/numbers';
 import { ebbline } from '../../support/command';
-import { seeded } from '../../support/results';
+import { seeded } from '../../support/results/results';
 import { write } from '../../support/studies';
 import { printRows, threeDigits } from '../figures';
 

@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { range, sum } from '../../../src/common/numbers';
 import { scratch, SHARED } from '../../support/paths';
 import { write } from '../../support/studies';
-import { QUESTIONS, VISION_STAGES } from '../../support/vision';
+import { QUESTIONS, VISION_STAGES } from '../../support/models/vision';
 import { onCommandLine } from '../contenders';
 import { megabytes } from '../figures';
-import { randomTensors } from '../../support/random-tensors';
+import { randomTensors } from '../../support/models/random-tensors';
 import { referenceStudy } from '../workloads';
 
 const RANK = 8;

@@ -1,6 +1,6 @@
 /**
  * What the kernels and their caller agree on. This file is read as TypeScript and as AssemblyScript; the others in this
- * folder are AssemblyScript alone, which tools/kernels-plugin.ts compiles to WASM.
+ * folder are AssemblyScript alone, which tools/vite/kernels-plugin.ts compiles to WASM.
  */
 
 export enum Kernel {

@@ -1,10 +1,10 @@
 import { cpSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { lessonPins } from '../../tools/site-plugin';
+import { lessonPins } from '../../../tools/vite/site-plugin';
 import { DIST } from './pages-host';
-import { scratch } from './paths';
+import { scratch } from '../paths';
 import { createHash } from 'node:crypto';
-import { pinOf } from '../../src/site/files';
+import { pinOf } from '../../../src/site/files';
 
 export const CHANGED_FILE = 'pictures/study.json';
 

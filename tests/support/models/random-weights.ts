@@ -1,6 +1,6 @@
 /** Seeded weights that need no file, and are the same in Node and in a page. */
-import { valuesIn } from '../../src/models/weights/safetensors';
-import { scramble } from '../../src/common/numbers';
+import { valuesIn } from '../../../src/models/weights/safetensors';
+import { scramble } from '../../../src/common/numbers';
 
 export function noise(length: number, seed: number, size: number) {
   const values = new Float32Array(length);

@@ -1,11 +1,11 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { diskFiles } from '../../src/data/disk-node';
-import { checkpointOf } from '../../src/models/checkpoint';
-import { openModel } from '../../src/models/open';
-import { loadTokenizer } from '../../src/models/tokenizer/tokenizer';
-import { FIXTURES, scratch } from './paths';
-import { readJson, write } from './studies';
+import { diskFiles } from '../../../src/data/disk-node';
+import { checkpointOf } from '../../../src/models/checkpoint';
+import { openModel } from '../../../src/models/open';
+import { loadTokenizer } from '../../../src/models/tokenizer/tokenizer';
+import { FIXTURES, scratch } from '../paths';
+import { readJson, write } from '../studies';
 
 export const modelPath = (name: string) => join(FIXTURES, 'models', name);
 

@@ -4,7 +4,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { chromium, type BrowserContext, type Page } from 'playwright-core';
 import { findChromium } from './browsers';
-import { scratch } from './paths';
+import { scratch } from '../paths';
 
 /** Whoever sets the flags means a hardware adapter, which is quick enough for more cases. */
 export const GPU_FLAGS = process.env.GPU_FLAGS?.match(/\S+/g) ?? [];

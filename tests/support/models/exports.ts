@@ -1,8 +1,8 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
-import { assertParity } from './parity';
-import { FIXTURES, scratch } from './paths';
-import { readJson } from './studies';
+import { assertParity } from '../parity';
+import { FIXTURES, scratch } from '../paths';
+import { readJson } from '../studies';
 
 export const exportPath = (name: string) => join(FIXTURES, 'exports', name);
 

@@ -1,7 +1,7 @@
 /** The study file's JSON Schema, made from the schema that checks a study. The build writes it beside the page. */
 import { toJsonSchema, type JsonSchema } from '@valibot/to-json-schema';
-import { BENCHMARK_NAMES } from '../src/benchmarks/benchmarks';
-import * as study from '../src/study/study';
+import { BENCHMARK_NAMES } from '../../src/benchmarks/benchmarks';
+import * as study from '../../src/study/study';
 
 /** What an editor shows for each field, so none may be left out. */
 type Hints<Shape> = Record<keyof Shape, JsonSchema & { description: string }>;

@@ -1,5 +1,5 @@
 import { randomFillSync } from 'node:crypto';
-import { valuesIn } from '../../src/models/weights/safetensors';
+import { valuesIn } from '../../../src/models/weights/safetensors';
 import { safetensors } from './checkpoints';
 
 export function randomTensors(shapes: [string, number[]][]) {

@@ -1,4 +1,4 @@
-import { cutsOf } from '../../src/engine/packing';
+import { cutsOf } from '../../../src/engine/packing';
 
 export const pack = (sequences, passTokens: number) =>
   Array.from(

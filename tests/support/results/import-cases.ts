@@ -1,6 +1,6 @@
 /** Tables and logs as people publish them, and what the terminal and the page must say of each. */
 import { join } from 'node:path';
-import { ROOT } from './paths';
+import { ROOT } from '../paths';
 
 export const casePath = (name: string): string => join(ROOT, 'tests/fixtures/imports', name);
 

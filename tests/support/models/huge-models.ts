@@ -2,12 +2,12 @@
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { modelOf } from '../../src/models/architectures/architectures';
-import { shapesOf } from '../../src/models/architectures/shapes';
-import { valuesIn } from '../../src/models/weights/safetensors';
+import { modelOf } from '../../../src/models/architectures/architectures';
+import { shapesOf } from '../../../src/models/architectures/shapes';
+import { valuesIn } from '../../../src/models/weights/safetensors';
 import { modelPath, safetensors } from './checkpoints';
-import { readJson } from './studies';
-import { COMMIT, listen } from './web';
+import { readJson } from '../studies';
+import { COMMIT, listen } from '../web';
 
 /** By path. Zeros follow each file's `opening`. */
 export type Files = Record<string, { opening: Buffer; size: number }>;

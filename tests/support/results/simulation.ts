@@ -1,6 +1,6 @@
 /** Studies of five tasks with known true scores, put through the whole report. */
-import { mean, range } from '../../src/common/numbers';
-import { reportOf } from '../../src/report/report-of';
+import { mean, range } from '../../../src/common/numbers';
+import { reportOf } from '../../../src/report/report-of';
 import { scoredResult, seeded } from './results';
 
 const LEVELS = [0.2, 0.4, 0.55, 0.7, 0.85];

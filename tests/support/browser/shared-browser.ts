@@ -2,12 +2,12 @@
 import { join } from 'node:path';
 import type { BrowserContext, Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, onTestFinished } from 'vitest';
-import { itemScores } from '../../src/result/scores';
+import { itemScores } from '../../../src/result/scores';
 import { button, launch } from './chromium';
-import { assertParity } from './parity';
-import { FIXTURES, ROOT } from './paths';
-import { tinyExpected } from './studies';
-import { staticHost } from './web';
+import { assertParity } from '../parity';
+import { FIXTURES, ROOT } from '../paths';
+import { tinyExpected } from '../studies';
+import { staticHost } from '../web';
 
 export const QUIZ = join(FIXTURES, 'rows/quiz.jsonl');
 

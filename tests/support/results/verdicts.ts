@@ -1,7 +1,7 @@
 /** Made-up results for the verdicts, and what is said of them. */
-import { verdictsOf } from '../../src/report/verdicts/verdicts';
-import { range } from '../../src/common/numbers';
-import { buildReport, reportOf } from '../../src/report/report-of';
+import { verdictsOf } from '../../../src/report/verdicts/verdicts';
+import { range } from '../../../src/common/numbers';
+import { buildReport, reportOf } from '../../../src/report/report-of';
 import { scoredResult } from './results';
 
 /** The items from `from` on are right, up to the share given. */

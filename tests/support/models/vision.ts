@@ -1,8 +1,8 @@
 /** The tiny vision-language models that tools/make_vision_fixtures.py wrote. */
 import { join } from 'node:path';
-import { itemScores } from '../../src/result/scores';
-import { FIXTURES } from './paths';
-import { readJson } from './studies';
+import { itemScores } from '../../../src/result/scores';
+import { FIXTURES } from '../paths';
+import { readJson } from '../studies';
 
 export const visionPath = (name: string) => join(FIXTURES, 'vision', name);
 export const VISION_EXPECTED = readJson(visionPath('expected.json'));

@@ -1,6 +1,6 @@
 import { onTestFinished } from 'vitest';
 import { launch, openPage } from './chromium';
-import { serve } from './command';
+import { serve } from '../command';
 
 /** A new browser on a new server, both closed when the test ends. */
 export async function visit(args: string[] = [], ending = '') {

@@ -1,15 +1,15 @@
 /** Results made of given item scores, and results made in this process. */
-import { nodePlatform } from '../../src/cli/node-platform';
-import { BENCHMARK_NAMES } from '../../src/benchmarks/benchmarks';
-import { diskFile } from '../../src/data/disk-node';
-import { answered } from '../../src/imports/answers';
-import { bareResult } from '../../src/result/bare-result';
-import { importFiles } from '../../src/imports/files';
-import { scramble } from '../../src/common/numbers';
-import { evaluate } from '../../src/run/evaluate';
-import { reportOf } from '../../src/report/report-of';
-import { checkStudy } from '../../src/study/parse';
-import { ROOT, scratch } from './paths';
+import { nodePlatform } from '../../../src/cli/node-platform';
+import { BENCHMARK_NAMES } from '../../../src/benchmarks/benchmarks';
+import { diskFile } from '../../../src/data/disk-node';
+import { answered } from '../../../src/imports/answers';
+import { bareResult } from '../../../src/result/bare-result';
+import { importFiles } from '../../../src/imports/files';
+import { scramble } from '../../../src/common/numbers';
+import { evaluate } from '../../../src/run/evaluate';
+import { reportOf } from '../../../src/report/report-of';
+import { checkStudy } from '../../../src/study/parse';
+import { ROOT, scratch } from '../paths';
 
 export function seeded(seed: number) {
   let counter = scramble(seed + 1);

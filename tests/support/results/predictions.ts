@@ -1,6 +1,6 @@
-import { range } from '../../src/common/numbers';
-import { scratch } from './paths';
-import { write } from './studies';
+import { range } from '../../../src/common/numbers';
+import { scratch } from '../paths';
+import { write } from '../studies';
 
 export const jsonLines = (rows: object[]) => rows.map((row) => JSON.stringify(row)).join('\n');
 

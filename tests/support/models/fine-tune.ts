@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { IS_WHOLE, SHARED } from './paths';
+import { IS_WHOLE, SHARED } from '../paths';
 
 const at = (name: string) => join(SHARED, 'data/fine-tunes', name);
 

@@ -2,8 +2,8 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { editWeights, modelPath, safetensors } from './checkpoints';
-import { FIXTURES, scratch } from './paths';
-import { readJson, write } from './studies';
+import { FIXTURES, scratch } from '../paths';
+import { readJson, write } from '../studies';
 
 const FOLDER = join(FIXTURES, 'architectures');
 

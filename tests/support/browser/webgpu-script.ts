@@ -2,8 +2,8 @@
 import sirv from 'sirv';
 import { build } from 'vite';
 import { launch } from './chromium';
-import { scratch } from './paths';
-import { listen } from './web';
+import { scratch } from '../paths';
+import { listen } from '../web';
 
 /** `call` runs one of the module's exports in a new tab. */
 export async function withWebGpu(module: string) {

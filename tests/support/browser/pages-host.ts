@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import type { Page } from 'playwright-core';
-import { ROOT } from './paths';
-import { listen, staticHost } from './web';
+import { ROOT } from '../paths';
+import { listen, staticHost } from '../web';
 
 export const DIST = join(ROOT, 'dist');
 

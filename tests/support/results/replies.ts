@@ -1,9 +1,9 @@
 /** Real replies with their model-written labels, and how often a rule agrees with those. */
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { scoreText } from '../../src/scoring/scores';
-import { containsWords, spellings } from '../../src/scoring/words';
-import { FIXTURES } from './paths';
+import { scoreText } from '../../../src/scoring/scores';
+import { containsWords, spellings } from '../../../src/scoring/words';
+import { FIXTURES } from '../paths';
 
 export interface LabelledReply {
   model: string;

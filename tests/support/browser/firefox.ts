@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import puppeteer from 'puppeteer-core';
 import { findFirefox } from './browsers';
-import { scratch } from './paths';
+import { scratch } from '../paths';
 
 /** `saved` lists the files that the page has handed to the user, and `faults` has its errors. */
 export async function openInFirefox(url: string) {

@@ -1,10 +1,10 @@
 /** Trainers' folders made of the fixtures, and the page's workspace without a browser. */
 import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { Workspace } from '../../src/worker/workspace';
+import { Workspace } from '../../../src/worker/workspace';
 import { copyModel, editWeights, modelPath } from './checkpoints';
-import { FIXTURES, scratch } from './paths';
-import { readJson, write } from './studies';
+import { FIXTURES, scratch } from '../paths';
+import { readJson, write } from '../studies';
 
 export const BASE = modelPath('headless-f32');
 

@@ -2,10 +2,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { openEngine } from '../../src/engine/engine';
-import { sum } from '../../src/common/numbers';
+import { openEngine } from '../../../src/engine/engine';
+import { sum } from '../../../src/common/numbers';
 import { checkpointAt } from './checkpoints';
-import { FIXTURES } from './paths';
+import { FIXTURES } from '../paths';
 
 export const rowsOf = (path: string) =>
   readFileSync(join(FIXTURES, path), 'utf8')

@@ -4,8 +4,8 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { runnerImport, type Plugin, type Rolldown } from 'vite';
-import { isSiteFile, LIST_MARK, pinOf, type FileList } from '../src/site/files.ts';
-import { CONTENT_POLICY } from '../src/site/headers.ts';
+import { isSiteFile, LIST_MARK, pinOf, type FileList } from '../../src/site/files.ts';
+import { CONTENT_POLICY } from '../../src/site/headers.ts';
 
 /** The image codecs' own loaders name these files, but the engine hands them its inlined copies. */
 const UNUSED = /^assets\/(mozjpeg_dec|squoosh_png_bg|webp_dec)-.*\.wasm$/;
