@@ -1,6 +1,5 @@
 /** Reads the files that the user gives the page, and saves those that the page gives the user. */
 import { fromEvent, type FileWithPath } from 'file-selector';
-import type { Attachment } from 'svelte/attachments';
 import type { DroppedFile } from '../data/drop';
 import { dataReferences, type Study } from '../study/study';
 
