@@ -1,5 +1,6 @@
 import { expose } from 'comlink';
-import { ProfilerHost } from '../src/worker/engine/profiler-host';
+import { browserRuntime } from '../src/engine/runtime/browser';
+import { newProfiler } from '../src/run/timing/profiler';
 import { startHelper } from './start-helper';
 
-expose(new ProfilerHost(startHelper));
+expose(newProfiler((kind) => browserRuntime(kind, startHelper)));

@@ -4,16 +4,12 @@ import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { diskFiles, lessonsOnDisk } from '../data/disk-node';
-import { once } from '../data/files';
 import { hubFolder } from '../data/remote/hub';
 import { combineSources } from '../data/sources';
-import { measureSpeed } from '../engine/cost/speed';
 import { startEngine } from '../engine/start';
 import { nodeCapacity, nodeRuntime } from '../engine/runtime/runtime-node';
-import { countTokens } from '../models/tokenizer/token-counts';
-import type { DeviceKind, Engine } from '../requests/engine';
+import type { Engine } from '../requests/engine';
 import type { EngineOrder, Platform } from '../run/platform';
-import { firstThatStarts, type Profiler } from '../run/timing/forecaster';
 import { downloadFolders } from '../store/downloads-node';
 import { openResponseFolder } from '../store/responses-node';
 import { hubSettings, userCache } from './hub-settings';
@@ -81,14 +77,5 @@ export async function nodePlatform(options: NodeOptions = {}): Promise<Platform>
     devices: device ? [device] : ['native', 'wasm'],
     capacityOf: nodeCapacity,
     openEngine,
-  };
-}
-
-export function nodeProfiler(devices: readonly DeviceKind[]): Profiler {
-  const runtime = once(() => firstThatStarts(devices, (kind) => nodeRuntime(kind)));
-  return {
-    device: async () => (await runtime()).device,
-    measureSpeed: async (precision) => measureSpeed(await runtime(), precision),
-    countTokens,
   };
 }

@@ -1,5 +1,6 @@
 /** `ebbline run` */
 import { InputError } from '../common/errors';
+import { nodeRuntime } from '../engine/runtime/runtime-node';
 import { TEXT_EXPORTS } from '../report/exports/files';
 import { agreementOf } from '../lessons/agreement';
 import { readRecording } from '../lessons/lessons';
@@ -10,10 +11,11 @@ import { hasModel } from '../run/stages/source';
 import { hiderOf } from '../result/shareable';
 import { describeFit } from '../run/timing/budget';
 import { Forecaster } from '../run/timing/forecaster';
+import { newProfiler } from '../run/timing/profiler';
 import { noticesOf, passedOverIn } from '../models/trainer/trainer-folder';
 import { startsInMidTraining, type Study } from '../study/study';
 import { count, size } from '../common/words';
-import { lessonFiles, nodePlatform, nodeProfiler, type NodeOptions } from './node-platform';
+import { lessonFiles, nodePlatform, type NodeOptions } from './node-platform';
 import { asRevised, present, type OutputOptions } from './output';
 import { ProgressBar } from './progress-bar';
 import { checkExportFolder, checkOut, holdsExport, holdsFile, writeResult } from './targets';
@@ -67,7 +69,7 @@ export async function runStudy(file: StudyFile, options: RunOptions): Promise<vo
   const platform = { ...(await nodePlatform({ folder: root, cache, device })), folders: new Map() };
   const bar = new ProgressBar(asked, process.stderr);
   // Measuring the device takes seconds, so it is done only for a budget.
-  const forecaster = budget ? new Forecaster(platform, nodeProfiler(platform.devices)) : undefined;
+  const forecaster = budget ? new Forecaster(platform, newProfiler(nodeRuntime)) : undefined;
   const study = forecaster ? await withinBudget(asked, budget!, forecaster, bar) : asked;
   const stop = new AbortController();
 

@@ -11,6 +11,7 @@ import { Forecaster } from '../run/timing/forecaster';
 import { responsesIn } from '../store/database';
 import { freeStored, listStored, type StoredItem } from '../store/inventory';
 import type { Study } from '../study/study';
+import { Archive } from './archive';
 import type { DraftState } from './draft';
 import { claimSlot } from './stored-drafts';
 import { Drafts } from './drafts';
@@ -42,13 +43,6 @@ export interface Opening extends Pick<DraftState, 'draft' | 'unfinished'> {
   slot: string;
 }
 
-/** Keeps a child worker's error from reaching the page as if it were this worker's own. */
-const contained = (newWorker: () => Worker) => (): Worker => {
-  const worker = newWorker();
-  worker.addEventListener('error', (event) => event.preventDefault());
-  return worker;
-};
-
 export class WorkerApi {
   drafts!: Drafts & ProxyMarked;
   previewer!: Previewer & ProxyMarked;
@@ -57,14 +51,15 @@ export class WorkerApi {
   private stores!: Stores;
   private access!: HubAccess;
   private context!: Omit<RunContext, 'signal'>;
-  private profiler!: WorkerProfiler;
+  private readonly profiler: WorkerProfiler;
+  private readonly engines: WorkerEngines;
   private running?: AbortController;
   private runEnded: Promise<unknown> = Promise.resolve();
 
-  constructor(
-    private readonly newEngineWorker: () => Worker,
-    private readonly newMeasureWorker: () => Worker,
-  ) {}
+  constructor(newEngineWorker: () => Worker, newMeasureWorker: () => Worker) {
+    this.engines = new WorkerEngines(newEngineWorker);
+    this.profiler = new WorkerProfiler(newMeasureWorker);
+  }
 
   async start(options: StartOptions, onTrouble: (trouble: StorageTrouble | undefined) => void): Promise<Opening> {
     const server = options.isServed ? new ServerClient(location.origin) : undefined;
@@ -85,7 +80,6 @@ export class WorkerApi {
     const workspace = Workspace.open(slot, around);
     // If the served study replaced a draft, saving puts that draft in the list of earlier ones.
     if (workspace.atHand.length > 1) await workspace.save();
-    const engines = new WorkerEngines(contained(this.newEngineWorker));
     const platform: Platform = {
       get sources() {
         return workspace.sources;
@@ -94,12 +88,12 @@ export class WorkerApi {
       responses: responsesIn(database),
       devices: hasGpu ? ['webgpu', 'wasm'] : ['wasm'],
       capacityOf: browserCapacity,
-      openEngine: (order) => engines.open(order),
+      openEngine: (order) => this.engines.open(order),
     };
-    this.profiler = new WorkerProfiler(contained(this.newMeasureWorker), platform.devices);
     const forecaster = new Forecaster(platform, this.profiler);
-    this.context = { workspace, database, platform, pictures: new Pictures(database), forecaster };
-    this.lessons = proxy(new Lessons(lessons, (work) => this.alone(work)));
+    const [archive, pictures] = [new Archive(database), new Pictures(database)];
+    this.context = { workspace, database, archive, platform, pictures, forecaster };
+    this.lessons = proxy(new Lessons(lessons, downloads, (work) => this.alone(work)));
     this.results = proxy(new Results(this.context, this.lessons, onUnstored));
     this.drafts = proxy(new Drafts(workspace, this.results));
     this.previewer = proxy(new Previewer(this.context));

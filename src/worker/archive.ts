@@ -24,16 +24,6 @@ export function shownOf(id: string, result: Result): Shown {
   return { result, shared, view: viewOf(id, shared) };
 }
 
-type Held = Map<string, { result: Result; isStored: boolean }>;
-
-/** The latest result and those that the database refused stay in memory, so that the user can still save them. */
-const held = new WeakMap<Database, Held>();
-
-function atHandIn(database: Database): Held {
-  if (!held.has(database)) held.set(database, new Map());
-  return held.get(database)!;
-}
-
 /** Responses are stored under hashes, so the storage page names them after the last stage that used them. */
 export async function nameResponses(database: Database, { study, provenance, control }: Result): Promise<void> {
   const names = provenance.stages.flatMap(({ fingerprint, isImported }, stage) =>
@@ -51,43 +41,47 @@ export function summaryOf(database: Database, id: string): Promise<ResultSummary
   return database.use((opened) => opened.get('summaries', id)).catch(() => undefined);
 }
 
-/** `file` is the result's JSON, where the caller has it. Without `files`, those of the replaced entry are kept. */
-export async function keepResult(
-  database: Database,
-  { id, report: { isComplete } }: ResultView,
-  result: Result,
-  { file, files }: { file?: Blob; files?: DraftFiles } = {},
-): Promise<void> {
-  const { study, savedAt } = result;
-  const summary = { id, title: titleOf(study), savedAt, stages: study.stages.length, tasks: study.tasks.length };
-  const [atHand, entry] = [atHandIn(database), { result, isStored: false }];
-  for (const [other, { isStored }] of atHand) if (isStored) atHand.delete(other);
-  atHand.set(id, entry);
-  file ??= new Blob([JSON.stringify(result)], { type: 'application/json' });
-  await saveResult(database, { ...summary, isComplete, files: files ?? (await summaryOf(database, id))?.files }, file);
-  entry.isStored = true;
-  await nameResponses(database, result).catch(() => undefined);
-}
+export class Archive {
+  /** The latest result and those that the database refused stay in memory, so that the user can still save them. */
+  private readonly held = new Map<string, { result: Result; isStored: boolean }>();
 
-export async function forgetResult(database: Database, id: string): Promise<void> {
-  await deleteResult(database, id);
-  atHandIn(database).delete(id);
-}
+  constructor(private readonly database: Database) {}
 
-export async function findResult(database: Database, id: string): Promise<Result | undefined> {
-  const entry = atHandIn(database).get(id);
-  if (entry && !entry.isStored) return entry.result;
-  // Another tab may have corrected it since.
-  const file = await readBlob(database, 'results', id).catch((error: unknown) =>
-    entry ? undefined : Promise.reject(error),
-  );
-  return file ? readResult(blobFile('The stored result', file)) : entry?.result;
-}
+  /** `file` is the result's JSON, where the caller has it. Without `files`, those of the replaced entry are kept. */
+  async keep(
+    view: ResultView,
+    result: Result,
+    { file, files }: { file?: Blob; files?: DraftFiles } = {},
+  ): Promise<void> {
+    const [{ database, held }, { id, report }, { study, savedAt }] = [this, view, result];
+    const summary = { id, title: titleOf(study), savedAt, stages: study.stages.length, tasks: study.tasks.length };
+    const entry = { result, isStored: false };
+    for (const [other, { isStored }] of held) if (isStored) held.delete(other);
+    held.set(id, entry);
+    file ??= new Blob([JSON.stringify(result)], { type: 'application/json' });
+    files ??= (await summaryOf(database, id))?.files as DraftFiles | undefined;
+    await saveResult(database, { ...summary, isComplete: report.isComplete, files }, file);
+    entry.isStored = true;
+    await nameResponses(database, result).catch(() => undefined);
+  }
 
-export async function storedResult(database: Database, id: string): Promise<Result> {
-  const result = await findResult(database, id);
-  if (result) return result;
-  throw new InputError(
-    'This browser has no such result. It was made in another browser, or the storage was cleared since. Drop a result file to open it here.',
-  );
+  async forget(id: string): Promise<void> {
+    await deleteResult(this.database, id);
+    this.held.delete(id);
+  }
+
+  /** Rejects if there is no such result, or if it cannot be read. */
+  async read(id: string): Promise<Result> {
+    const entry = this.held.get(id);
+    if (entry && !entry.isStored) return entry.result;
+    // Another tab may have corrected it since.
+    const file = await readBlob(this.database, 'results', id).catch((error: unknown) =>
+      entry ? undefined : Promise.reject(error),
+    );
+    if (file) return readResult(blobFile('The stored result', file));
+    if (entry) return entry.result;
+    throw new InputError(
+      'This browser has no such result. It was made in another browser, or the storage was cleared since. Drop a result file to open it here.',
+    );
+  }
 }

@@ -12,9 +12,9 @@ import { sum } from '../common/numbers';
 import { evaluate, type Update } from '../run/evaluate';
 import type { Progress } from '../run/progress';
 import type { Result } from '../result/result';
-import { openWeightsDatabase } from '../store/weights-database';
+import type { DownloadStore } from '../store/downloads';
 import type { Study } from '../study/study';
-import { nameResponses, storedResult } from './archive';
+import { nameResponses } from './archive';
 import { paced } from './paced';
 import { runInPage, type RunContext, type RunOutcome, type RunUpdate } from './page-run';
 
@@ -25,10 +25,10 @@ export interface LessonOutcome extends RunOutcome {
 
 export class Lessons {
   private readonly recordings = new Memo<Result>(Infinity);
-  private readonly downloads = openWeightsDatabase();
 
   constructor(
     private readonly files: LocalFiles,
+    private readonly downloads: DownloadStore,
     private readonly alone: <T>(work: (context: RunContext) => Promise<T>) => Promise<T>,
   ) {}
 
@@ -75,7 +75,7 @@ export class Lessons {
     return this.alone(async (context) => {
       const outcome = await runInPage(await lessonStudy(lesson, this.files), { ...context, isDraft: false, onUpdate });
       if (!outcome || outcome.failure || !outcome.view.report.isComplete) return outcome;
-      const own = await storedResult(context.database, outcome.view.id);
+      const own = await context.archive.read(outcome.view.id);
       return { ...outcome, agreement: agreementOf(await this.recording(lesson), own) };
     });
   }

@@ -1,4 +1,4 @@
-/** Locks that keep tabs out of each other's way. */
+/** Locks that keep tabs out of each other's way, and that tell when a worker is gone. */
 import { InputError } from '../common/errors';
 
 /** Two runs would fight for the cores and the memory, so all tabs share one lock. */
@@ -25,7 +25,20 @@ export async function whileSoleRun<T>(work: () => Promise<T>): Promise<T> {
   return work().finally(release);
 }
 
-export async function isAnyTabRunning(): Promise<boolean> {
+/** A run in any tab would slow a measurement of the device down. */
+export async function refuseWhileRunning(): Promise<void> {
   const { held = [] } = await navigator.locks.query().catch((): LockManagerSnapshot => ({}));
-  return held.some(({ name }) => name === RUN_LOCK);
+  if (held.some(({ name }) => name === RUN_LOCK))
+    throw new InputError('Ebbline is running in another tab, so this device cannot be measured now.');
+}
+
+/** A worker that is ended sends no event, but it lets go of its locks. It takes one here, and gets the lock's name. */
+export async function holdLifeline(): Promise<string | undefined> {
+  const name = `ebbline-worker-${crypto.randomUUID()}`;
+  return (await takeLock(name, false)) && name;
+}
+
+/** Resolves once the worker that holds the lock is gone, and never where the browser allows no locks. */
+export function lifelineCut(name: string | undefined): Promise<void> {
+  return new Promise((resolve) => name && navigator.locks.request(name, () => resolve()).catch(() => undefined));
 }

@@ -9,7 +9,7 @@ import { passedOverIn } from '../models/trainer/trainer-folder';
 import type { Forecaster } from '../run/timing/forecaster';
 import type { Database } from '../store/database';
 import { dataReferences, type Study } from '../study/study';
-import { keepResult, shownOf } from './archive';
+import { shownOf, type Archive } from './archive';
 import { filesOf } from './draft';
 import { paced } from './paced';
 import type { Pictures } from './pictures';
@@ -36,6 +36,7 @@ export interface RunOutcome {
 export interface RunContext {
   workspace: Workspace;
   database: Database;
+  archive: Archive;
   platform: Platform;
   signal: AbortSignal;
   pictures: Pictures;
@@ -51,9 +52,9 @@ interface PageRun extends RunContext {
 /** Resolves with undefined if the run is stopped before it has begun. */
 export async function runInPage(
   study: Study,
-  { workspace, database, platform, pictures, forecaster, signal: stopped, isDraft, onUpdate }: PageRun,
+  { workspace, archive, platform, pictures, forecaster, signal: stopped, isDraft, onUpdate }: PageRun,
 ): Promise<RunOutcome | undefined> {
-  const entry = new RunEntry(database, isDraft ? workspace.state.resultId : undefined);
+  const entry = new RunEntry(archive, isDraft ? workspace.state.resultId : undefined);
   const needless = new AbortController();
   let [id, lastSave, saveMs, lastKind] = ['', -Infinity, 0, ''];
   let running: Finished | undefined;
@@ -65,7 +66,7 @@ export async function runInPage(
     const [started, result] = [performance.now(), finished.result()];
     id = await entry.idFor(result);
     const { view } = shownOf(id, result);
-    const written = keepResult(database, view, result, { files: isDraft ? filesOf(workspace.state) : undefined });
+    const written = archive.keep(view, result, { files: isDraft ? filesOf(workspace.state) : undefined });
     saveMs = performance.now() - started;
     await written;
     await entry.wroteTo(id);

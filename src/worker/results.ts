@@ -16,7 +16,7 @@ import { scorerVariants, type Variants } from '../result/variants';
 import { isSame } from '../common/same';
 import { listResults, type ResultSummary } from '../store/database';
 import { dataReferences } from '../study/study';
-import { findResult, forgetResult, keepResult, shownOf, storedResult, summaryOf, type Shown } from './archive';
+import { shownOf, summaryOf, type Shown } from './archive';
 import type { DraftFiles } from './draft';
 import type { Lessons } from './lessons';
 import type { RunContext } from './page-run';
@@ -29,7 +29,7 @@ export class Results {
 
   /** `onUnstored` is called for a result that is shown although it could not be stored. */
   constructor(
-    private readonly context: Pick<RunContext, 'database' | 'workspace' | 'pictures'>,
+    private readonly context: Pick<RunContext, 'database' | 'archive' | 'workspace' | 'pictures'>,
     private readonly lessons: Lessons,
     private readonly onUnstored: () => void,
   ) {}
@@ -78,10 +78,10 @@ export class Results {
   async take(result: Result, file?: Blob): Promise<ResultView> {
     const isMadeNow = isScoredElsewhere(result.provenance);
     const id = await shortHash({ ...result, savedAt: !isMadeNow && result.savedAt });
-    const earlier = await findResult(this.context.database, id).catch(() => undefined);
+    const earlier = await this.context.archive.read(id).catch(() => undefined);
     const { view } = (this.shown = shownOf(id, earlier ?? result));
     const given = isMadeNow || earlier ? undefined : file;
-    await keepResult(this.context.database, view, earlier ?? result, { file: given }).catch(this.onUnstored);
+    await this.context.archive.keep(view, earlier ?? result, { file: given }).catch(this.onUnstored);
     return view;
   }
 
@@ -90,14 +90,14 @@ export class Results {
   }
 
   async revise(id: string, revision: Revision): Promise<ResultView> {
-    const { database, workspace } = this.context;
+    const { archive, workspace } = this.context;
     const { result, shared } = await this.open(id);
     // A name that is a path is shortened for showing, and the revision uses the names that were shown.
     const namesIn = ({ study }: Result): string[] => [...study.stages, ...study.tasks].map(({ name }) => name);
     const before = isSame(namesIn(result), namesIn(shared)) ? result : shared;
     const shown = (this.shown = shownOf(id, reread(before, revision)));
     if (cutWithId(id)) this.revisedRecording = shown;
-    else await keepResult(database, shown.view, shown.result).catch(this.onUnstored);
+    else await archive.keep(shown.view, shown.result).catch(this.onUnstored);
     if (workspace.state.resultId === id && before === result) await workspace.save({ draft: shown.result.study });
     return shown.view;
   }
@@ -145,16 +145,16 @@ export class Results {
   }
 
   async delete(id: string): Promise<void> {
-    const { database, workspace } = this.context;
+    const { archive, workspace } = this.context;
     // The deletion comes first, since a full store accepts no write.
-    await forgetResult(database, id);
+    await archive.forget(id);
     if (this.shown?.view.id === id) this.shown = undefined;
     if (workspace.state.unfinished?.id === id) await workspace.save({ unfinished: undefined });
   }
 
   private async open(id: string): Promise<Shown> {
     if (this.shown?.view.id === id) return this.shown;
-    const result = (await this.lessons.recorded(id)) ?? (await storedResult(this.context.database, id));
+    const result = (await this.lessons.recorded(id)) ?? (await this.context.archive.read(id));
     return (this.shown = shownOf(id, result));
   }
 }

@@ -2,8 +2,7 @@
 import { shortHash } from '../common/hash';
 import type { Result } from '../result/result';
 import { isSame } from '../common/same';
-import type { Database } from '../store/database';
-import { findResult, forgetResult } from './archive';
+import type { Archive } from './archive';
 
 type Responses = Result['responses'];
 
@@ -53,7 +52,7 @@ export class RunEntry {
 
   /** `continued` is the id of the result that the study under edit came from. */
   constructor(
-    private readonly database: Database,
+    private readonly archive: Archive,
     private readonly continued?: string,
   ) {}
 
@@ -86,12 +85,12 @@ export class RunEntry {
     const before = this.own;
     this.own = id;
     this.stored.delete(id);
-    if (before !== undefined && before !== id) await forgetResult(this.database, before);
+    if (before !== undefined && before !== id) await this.archive.forget(before);
   }
 
   /** A result that cannot be read is lost already, so it counts as absent. */
   read(id: string): Promise<Result | undefined> {
-    const stored = this.stored.get(id) ?? findResult(this.database, id).catch(() => undefined);
+    const stored = this.stored.get(id) ?? this.archive.read(id).catch(() => undefined);
     this.stored.set(id, stored);
     return stored;
   }

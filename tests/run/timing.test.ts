@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
 import { BENCHMARK_NAMES } from '../../src/benchmarks/benchmarks';
-import { nodePlatform, nodeProfiler } from '../../src/cli/node-platform';
+import { nodePlatform } from '../../src/cli/node-platform';
 import { modelOf } from '../../src/models/architectures/architectures';
 import { arithmeticOf, arithmeticOfModel } from '../../src/engine/cost/arithmetic';
 import { compareTokens } from '../../src/engine/packing';
@@ -15,6 +15,8 @@ import { Schedule } from '../../src/run/schedule';
 import { describeFit, fitBudget, SMALLEST_LIMIT } from '../../src/run/timing/budget';
 import { exactDuration, parseDuration, roughDuration } from '../../src/run/timing/durations';
 import { Estimator } from '../../src/run/timing/estimator';
+import { newProfiler } from '../../src/run/timing/profiler';
+import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
 import { Forecaster } from '../../src/run/timing/forecaster';
 import { corrected, paceFor, paceKey, Costs } from '../../src/run/timing/costs';
 import { workOf, workloadOf } from '../../src/run/timing/workload';
@@ -107,7 +109,7 @@ describe('the forecast', () => {
     const measured = [];
     const forecaster = new Forecaster(platform, {
       device: async () => ({ kind: 'wasm', detail, runtime: 'test' }),
-      measureSpeed: async (precision) => (measured.push(precision), SPEED),
+      measureSpeed: async (_, precision) => (measured.push(precision), SPEED),
       countTokens: async (...order) => ({ ...(await countTokens(...order)), openingSeconds: 0 }),
     });
     const seconds = async (study: object) => forecaster.secondsFor(await planRun(checked(study), platform));
@@ -174,7 +176,7 @@ describe('the forecast', () => {
   });
 
   test.each(['native', 'wasm'])('%s can be measured', async (device) => {
-    const { load, token, pass } = await nodeProfiler([device]).measureSpeed('q8');
+    const { load, token, pass } = await newProfiler(nodeRuntime).measureSpeed(device, 'q8');
     for (const { perWeight } of [load, token, pass]) expect(perWeight).toBeGreaterThan(0);
     expect(Number.isFinite(sum([load, token, pass].flatMap(Object.values)))).toBe(true);
   });

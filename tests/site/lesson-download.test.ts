@@ -15,7 +15,7 @@ import { mockHub } from '../support/web';
 test("a lesson's base model is sized without asking the Hub, and once kept it opens without the Hub", async () => {
   const [hub, downloads] = [await mockHub(join(FIXTURES, 'models')), openWeightsDatabase()];
   const folder = (reference) => hubFolder(hubReference(reference), { endpoint: hub.url, downloads });
-  const lessons = new Lessons(undefined, (work) => work({ platform: { sources: { folder } } }));
+  const lessons = new Lessons(undefined, downloads, (work) => work({ platform: { sources: { folder } } }));
   const contentOf = (name) => new Uint8Array(readFileSync(join(modelPath('tied-bf16'), name)));
   const stampOf = async (name) => ({ name, size: contentOf(name).length, sha256: await sha256(contentOf(name)) });
   const files = await Promise.all(readdirSync(modelPath('tied-bf16')).map(stampOf));

@@ -1,12 +1,9 @@
 /** Says how long a plan will take on this device. It measures the device once, and learns from the runs on it. */
 import { version } from '../../../package.json';
-import type { Bytes } from '../../data/files';
-import type { TokenCounts } from '../../models/tokenizer/token-counts';
-import type { TokenizerSetup } from '../../models/tokenizer/tokenizer';
+import { once } from '../../data/files';
 import { shortHash } from '../../common/hash';
 import { Memo } from '../../common/memo';
 import type { Device, DeviceKind, Precision } from '../../requests/engine';
-import type { Speed } from '../../requests/speed';
 import type { StoredSpeed } from '../../store/responses';
 import type { Study } from '../../study/study';
 import { MEMO_CAPACITY } from '../../tasks/data';
@@ -19,26 +16,13 @@ import { hasModel, type ModelStage } from '../stages/source';
 import { fitBudget, type Fit } from './budget';
 import { corrected, Costs, type DeviceProfile, type Paces, type TokenizerProfile } from './costs';
 import { Estimator } from './estimator';
+import type { Profiler } from './profiler';
 import { sampleText } from './workload';
-
-/** Takes measurements on the first of the platform's devices that starts. The page does this in a worker. */
-export interface Profiler {
-  device(): Promise<Device>;
-  measureSpeed(precision: Precision): Promise<Speed>;
-  countTokens(setup: TokenizerSetup, file: Bytes, texts: readonly string[]): Promise<TokenCounts>;
-}
-
-/** Falls back on the next device, as a run does. */
-export function firstThatStarts<T>(
-  [kind, ...others]: readonly DeviceKind[],
-  start: (kind: DeviceKind) => Promise<T>,
-): Promise<T> {
-  return others.length > 0 ? start(kind!).catch(() => firstThatStarts(others, start)) : start(kind!);
-}
 
 export class Forecaster {
   private readonly measurements = new Memo<StoredSpeed>(Infinity);
   private readonly counts = new Memo<TokenizerProfile>(MEMO_CAPACITY);
+  private readonly device = once(() => this.firstThatStarts(this.platform.devices));
 
   constructor(
     private readonly platform: Platform,
@@ -78,8 +62,14 @@ export class Forecaster {
     await this.platform.responses.putSpeed(await this.keyOf(plan.study.precision), stored).catch(() => undefined);
   }
 
+  /** Falls back on the next device, as a run does. */
+  private firstThatStarts([kind, ...others]: readonly DeviceKind[]): Promise<Device> {
+    const started = this.profiler.device(kind!);
+    return others.length > 0 ? started.catch(() => this.firstThatStarts(others)) : started;
+  }
+
   private async keyOf(precision: Precision): Promise<string> {
-    return shortHash([version, await this.profiler.device(), precision]);
+    return shortHash([version, await this.device(), precision]);
   }
 
   private async speedAt(precision: Precision): Promise<StoredSpeed> {
@@ -87,7 +77,7 @@ export class Forecaster {
     return (
       (await store.getSpeed(key)) ??
       this.measurements.get(key, async () => {
-        const stored = { speed: await this.profiler.measureSpeed(precision), paces: {} };
+        const stored = { speed: await this.profiler.measureSpeed((await this.device()).kind, precision), paces: {} };
         await store.putSpeed(key, stored).catch(() => undefined);
         return stored;
       })

@@ -5,7 +5,7 @@ import { SERVED_MARK } from '../../data/served';
 import type { DeviceKind } from '../../requests/engine';
 import { takeControl } from '../../site/control';
 import type { WorkerApi, Opening } from '../../worker/api';
-import { lifelineCut } from '../../worker/engine/lifeline';
+import { lifelineCut } from '../../worker/locks';
 import type { HubSetting } from '../../worker/hub-access';
 import type { StorageTrouble } from '../../worker/stores';
 

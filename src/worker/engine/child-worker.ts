@@ -10,7 +10,11 @@ export class ChildWorker<Host> {
   constructor(worker: Worker) {
     this.host = wrap<Host>(worker);
     this.ended.addEventListener('abort', () => worker.terminate());
-    worker.addEventListener('error', ({ message }) => this.end(crash(message || 'its worker could not start')));
+    worker.addEventListener('error', (event) => {
+      // Otherwise the error would reach the page, as if it were that of the page's own worker.
+      event.preventDefault();
+      this.end(crash(event.message || 'its worker could not start'));
+    });
   }
 
   end(reason?: unknown): void {

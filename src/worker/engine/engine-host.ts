@@ -7,17 +7,14 @@ import { browserRuntime } from '../../engine/runtime/browser';
 import type { ReadFile } from '../../models/weights/weights';
 import type { Device, Engine } from '../../requests/engine';
 import type { EngineOrder } from '../../run/platform';
-import { holdLifeline } from './lifeline';
+import { holdLifeline } from '../locks';
 
 export class EngineHost {
+  readonly lifeline = holdLifeline;
   private runtime?: Runtime;
   private engine?: Engine;
 
   constructor(private readonly startHelper: StartHelper) {}
-
-  lifeline(): Promise<string | undefined> {
-    return holdLifeline();
-  }
 
   async open(
     { device, precision, passedChecks }: Omit<EngineOrder, 'checkpoint' | 'onShare' | 'signal'>,

@@ -9,7 +9,7 @@ import type { DeviceKind, Engine, OnStep } from '../../requests/engine';
 import type { EngineOrder } from '../../run/platform';
 import { ChildWorker } from './child-worker';
 import type { EngineHost } from './engine-host';
-import { lifelineCut } from './lifeline';
+import { lifelineCut } from '../locks';
 
 /** Chromium gives an ended worker's threads two seconds to stop, and its memory stays until then. */
 const LINGER_MS = 2300;
