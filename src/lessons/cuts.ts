@@ -104,5 +104,5 @@ export const cutId = (lesson: LessonName, cut: string): string => `${lesson}/${c
 
 export function cutWithId(id: string): { lesson: LessonName; cut: Cut } | undefined {
   const [lesson, name = ''] = id.split('/');
-  return isLesson(lesson) ? { lesson, cut: CUTS[lesson][name]! } : undefined;
+  return isLesson(lesson) && Object.hasOwn(CUTS[lesson], name) ? { lesson, cut: CUTS[lesson][name]! } : undefined;
 }

@@ -89,7 +89,11 @@ export class Lessons {
       const { study, sources } = questionStudy(await lessonStudy(lesson, this.files), platform.sources, question);
       const show = paced(({ progress, result }: Update) => onUpdate(answersIn(result()), progress));
       const options = { signal, onUpdate: show, isScoresOnly: true };
-      const result = await evaluate(study, { ...platform, sources, folders: undefined }, options).finally(show.cancel);
+      // A stop before the work has begun rejects, but it is no fault.
+      const result = await evaluate(study, { ...platform, sources, folders: undefined }, options)
+        .catch((error: unknown) => (signal.aborted ? undefined : Promise.reject(error)))
+        .finally(show.cancel);
+      if (!result) return [];
       await nameResponses(database, result).catch(() => undefined);
       checkAnswerable(result);
       return answersIn(result);
