@@ -4,7 +4,7 @@ import { afterEach, describe, expect, test, vi } from 'vitest';
 import { BENCHMARK_NAMES } from '../../src/benchmarks/benchmarks';
 import { nodePlatform } from '../../src/cli/node-platform';
 import { diskFiles } from '../../src/data/disk-node';
-import { recordedBase } from '../../src/models/adapters/adapter';
+import { loneAdapterIn } from '../../src/models/adapters/adapter';
 import { planRun, summarisePlan } from '../../src/run/plan';
 import { checkResult } from '../../src/result/result';
 import { evaluate } from '../../src/run/evaluate';
@@ -164,9 +164,12 @@ test.each([
 });
 
 test('only a folder that holds an adapter and no model has a recorded base', async () => {
-  const baseOf = async (path: string) => recordedBase(await diskFiles(ROOT).folder(path));
-  expect(await baseOf('./mlx-lora')).toBe(base.model);
-  expect(await baseOf(copyAdapter('lora', { base_model_name_or_path: 'a/b', revision: 'v2' }))).toBe('a/b@v2');
+  const baseOf = async (path: string) => loneAdapterIn(await diskFiles(ROOT).folder(path));
+  expect(await baseOf('./mlx-lora')).toEqual({ base: base.model });
+  expect(await baseOf(copyAdapter('lora', { base_model_name_or_path: ' ' }))).toEqual({});
+  expect(await baseOf(copyAdapter('lora', { base_model_name_or_path: 'a/b', revision: 'v2' }))).toEqual({
+    base: 'a/b@v2',
+  });
   expect(await baseOf(base.model)).toBeUndefined();
   expect(await baseOf(copyAdapter('lora', {}, copyModel('headless-f32')))).toBeUndefined();
 });

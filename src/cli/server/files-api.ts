@@ -14,7 +14,7 @@ import {
 } from '../../data/references';
 import type { DownloadEvent, ServedFault, ServedFile, ServedFolder } from '../../data/served';
 import { isImageFile } from '../../data/tables/formats';
-import { recordedBase } from '../../models/adapters/adapter';
+import { loneAdapterIn } from '../../models/adapters/adapter';
 import { ADAPTER_CONFIG } from '../../models/files';
 import { InputError, isInputError, messageOf } from '../../common/errors';
 import { BORROWED_FILES } from '../../models/trainer/borrowed-files';
@@ -111,7 +111,7 @@ export function filesApi({
     // The base that a local adapter names may be read too. An adapter from the Hub must not open a folder on this disk.
     const isOwn = found && named.has(reference) && !found.revision && !isUrl(reference);
     // If the config is damaged, the page reports that when it reads the same file.
-    const base = isOwn && (await recordedBase(found).catch(() => undefined));
+    const base = isOwn && (await loneAdapterIn(found).catch(() => undefined))?.base;
     if (base) named.add(base);
     const members = isDataset ? [DATASET_FILE] : CHECKPOINT_FILES;
     // An adapter's training log tells which training run it belongs to.

@@ -19,8 +19,8 @@ export type Update = UpdateParts & { module: string; scale: number; left: FileTe
 
 export interface Adapter {
   format: AdapterFormat;
-  /** The base that its config names. It is empty if the config names none. */
-  recordedBase: string;
+  /** The base that its config names, if it names one. */
+  recordedBase?: string;
   updates: Update[];
   replacements: (Replacement & { stored: FileTensor })[];
   text?: TextSetup;
@@ -30,24 +30,24 @@ export interface Adapter {
   files: NamedFile[];
 }
 
-function baseIn(config: Record<string, unknown>): string {
+function baseIn(config: Record<string, unknown>): string | undefined {
   const { base_model_name_or_path: peftBase, model: mlxBase, revision } = config;
   const base = peftBase ?? mlxBase;
-  if (typeof base !== 'string') return '';
+  if (typeof base !== 'string' || base.trim() === '') return undefined;
   return typeof revision === 'string' && hubReference(`${base}@${revision}`) ? `${base}@${revision}` : base.trim();
 }
 
-/** The base of a folder's adapter: empty if it names none, and undefined if there is no adapter. */
-export async function adapterBase(folder: Folder): Promise<string | undefined> {
+/** Reads only the config of a folder's adapter. Undefined if there is no adapter. */
+export async function adapterIn(folder: Folder): Promise<{ base?: string } | undefined> {
   if (!(await folder.file(ADAPTER_CONFIG))) return undefined;
   // A merged model is sometimes saved with the config of the adapter that was merged into it.
   if (!holdsAdapter(folder) && (await hasModelWeights(folder))) return undefined;
-  return baseIn((await new UsedFiles(folder).addJson(ADAPTER_CONFIG))!);
+  return { base: baseIn((await new UsedFiles(folder).addJson(ADAPTER_CONFIG))!) };
 }
 
-/** Like `adapterBase`, but undefined for a folder that also holds a whole model. */
-export async function recordedBase(folder: Folder): Promise<string | undefined> {
-  return (await folder.file(ADAPTER_CONFIG)) && !(await hasModelWeights(folder)) ? adapterBase(folder) : undefined;
+/** Like `adapterIn`, but undefined for a folder that also holds a whole model. */
+export async function loneAdapterIn(folder: Folder): Promise<{ base?: string } | undefined> {
+  return (await folder.file(ADAPTER_CONFIG)) && !(await hasModelWeights(folder)) ? adapterIn(folder) : undefined;
 }
 
 function checkUpdate(module: string, parts: UpdateParts, format: AdapterFormat): Update {

@@ -1,7 +1,7 @@
 /** Tells whether two adapters are checkpoints of one training run, and so must not be stacked. */
 import { readText, type Folder } from '../../data/files';
 import { baseName, folderOf, hubReference, joinPath } from '../../data/references';
-import { adapterBase } from '../adapters/adapter';
+import { adapterIn } from '../adapters/adapter';
 import { isSnapshotName } from '../../study/snapshots';
 
 export interface Snapshot {
@@ -36,8 +36,8 @@ export async function isSameRun(a: Snapshot, b: Snapshot): Promise<boolean> {
   if (a.reference === b.reference) return false;
   if (placeOf(a) === placeOf(b)) {
     // If the bases differ, one adapter was trained on the result of the other.
-    const [first, second] = await Promise.all([a, b].map(({ folder }) => adapterBase(folder).catch(() => undefined)));
-    if (!first || !second || first === second) return true;
+    const [first, second] = await Promise.all([a, b].map(({ folder }) => adapterIn(folder).catch(() => undefined)));
+    if (!first?.base || !second?.base || first.base === second.base) return true;
   }
   const [{ history: first }, { history: second }] = await Promise.all([trainerState(a.folder), trainerState(b.folder)]);
   const shared = Math.min(first.length, second.length);

@@ -1,7 +1,7 @@
 /** Adds a training run to a study: first its base, and then a stage for each snapshot. */
 import { readJson, readText, type Folder } from '../../data/files';
 import { baseName, hubReference, pathParts } from '../../data/references';
-import { adapterBase } from '../adapters/adapter';
+import { adapterIn } from '../adapters/adapter';
 import { isInputError } from '../../common/errors';
 import { addStage } from '../../study/edit';
 import { isSnapshotName } from '../../study/snapshots';
@@ -25,8 +25,8 @@ async function notedBase(folder: Folder): Promise<string | undefined> {
 async function baseOfRun(snapshots: readonly Snapshot[]): Promise<string | undefined> {
   for (const { reference, folder } of snapshots) {
     if (!isSnapshotName(baseName(reference))) break;
-    const base = await adapterBase(folder)
-      .then((recorded) => recorded ?? notedBase(folder))
+    const base = await adapterIn(folder)
+      .then((adapter) => (adapter ? adapter.base : notedBase(folder)))
       .catch(unlessDamaged);
     if (base) return base;
   }
@@ -36,8 +36,8 @@ async function baseOfRun(snapshots: readonly Snapshot[]): Promise<string | undef
 /** Each adapter applies to its base, never to the snapshot before it. A stage of the base's name is used as the base. */
 async function addSnapshot(study: Study, { reference, folder }: Snapshot, givenBase?: string): Promise<Study> {
   const name = baseName(folder.label);
-  const own = await adapterBase(folder).catch(unlessDamaged);
-  const recorded = own === undefined ? undefined : (givenBase ?? own);
+  const adapter = await adapterIn(folder).catch(unlessDamaged);
+  const recorded = adapter && (givenBase ?? adapter.base);
   if (!recorded) return addStage(study, { name, model: reference });
 
   const base = study.stages.find(

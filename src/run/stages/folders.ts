@@ -1,7 +1,7 @@
 /** Opens each model and adapter once, however many stages use it. */
 import { once, type Folder, type Sources } from '../../data/files';
 import { baseName } from '../../data/references';
-import { openAdapter, recordedBase, type Adapter } from '../../models/adapters/adapter';
+import { loneAdapterIn, openAdapter, type Adapter } from '../../models/adapters/adapter';
 import { ggufFile } from '../../models/conversions';
 import { ADAPTER_CONFIG, hasModelWeights, holdsAdapter, isLocal } from '../../models/files';
 import { openModel, type OpenedModel } from '../../models/open';
@@ -13,7 +13,8 @@ import { withRunFiles, withTokenizerOf } from '../../models/trainer/borrowed-fil
 /** Each way of reading the folder is done once, and its result is kept. */
 export interface OpenFolder {
   folder: Folder;
-  recordedBase(): Promise<string | undefined>;
+  /** Undefined unless the folder holds an adapter and no model. */
+  loneAdapter(): Promise<{ base?: string } | undefined>;
   asAdapter(): Promise<Adapter>;
   /** `lender` is the folder to take the tokenizer from, if this one has none. */
   asModel(precision: Precision, lender?: Folder): Promise<OpenedModel>;
@@ -43,7 +44,7 @@ async function openFolder(reference: string, sources: Sources): Promise<OpenFold
   let first: Promise<OpenedModel> | undefined;
   return {
     folder,
-    recordedBase: once(() => recordedBase(folder)),
+    loneAdapter: once(() => loneAdapterIn(folder)),
     asAdapter: once(() => checkWritten(folder).then(() => openAdapter(folder))),
     async asModel(precision, lender) {
       if (lender) return open(withTokenizerOf(folder, lender), precision);

@@ -2,7 +2,7 @@
 import { once, type Folder, type Sources } from '../../data/files';
 import { hubReference, pathParts } from '../../data/references';
 import { adapt } from '../../models/adapters/adapt';
-import { adapterBase } from '../../models/adapters/adapter';
+import { adapterIn } from '../../models/adapters/adapter';
 import { checkpointOf } from '../../models/checkpoint';
 import { hasModelWeights, hasTokenizer, holdsAdapter } from '../../models/files';
 import { merge, type MergeRule } from '../../models/merge';
@@ -41,12 +41,12 @@ function isRecordedBase(recorded: string, { reference, folder }: StageFolder): b
 
 /** Refuses a folder with both a model and an adapter, since the adapter may or may not be merged into the model. */
 async function checkUnambiguous(folder: Folder): Promise<void> {
-  const base = holdsAdapter(folder) && (await hasModelWeights(folder)) ? await adapterBase(folder) : undefined;
-  if (base === undefined) return;
+  const adapter = holdsAdapter(folder) && (await hasModelWeights(folder)) ? await adapterIn(folder) : undefined;
+  if (!adapter) return;
   throw new InputError(
     `${folder.label} holds a whole model and an adapter, and nothing says whether the adapter is merged into it. ` +
       `If it is not, list the folder under "adapters" too. If it is, move adapter_config.json out of the folder, ` +
-      `or list the folder under "adapters" alone, with ${base || 'its base'} as the "model".`,
+      `or list the folder under "adapters" alone, with ${adapter.base ?? 'its base'} as the "model".`,
   );
 }
 
@@ -116,10 +116,10 @@ class StageBuilder {
   private async modelOrAdapter(reference: string, position: number): Promise<Layer> {
     const asModel = <T>(work: () => Promise<T>): Promise<T> =>
       reworded(work, (cause) => `${cause}\nOr give the stage another "model".`, { model: reference });
-    const model = await asModel(() => withFolder(reference, this.files, (opened) => opened.recordedBase()));
-    if (model === undefined) return { position, build: once(() => asModel(() => this.model(reference, position))) };
-    const base = { position, build: once(() => this.baseOf(reference, model, position)) };
-    const layer = this.adapterOn(base, reference, position, { model, adapter: reference });
+    const adapter = await asModel(() => withFolder(reference, this.files, (opened) => opened.loneAdapter()));
+    if (!adapter) return { position, build: once(() => asModel(() => this.model(reference, position))) };
+    const base = { position, build: once(() => this.baseOf(reference, adapter.base, position)) };
+    const layer = this.adapterOn(base, reference, position, { model: adapter.base, adapter: reference });
     // The adapter's own faults come first, since another base would not mend them.
     const check = (): Promise<unknown> =>
       asModel(() => withFolder(reference, this.files, (opened) => opened.asAdapter()));
@@ -158,11 +158,12 @@ class StageBuilder {
     return undefined;
   }
 
-  private async baseOf(adapter: string, model: string, position: number): Promise<Model> {
+  private async baseOf(adapter: string, model: string | undefined, position: number): Promise<Model> {
     const mend = `give the stage that base as its "model", and "adapters": [${JSON.stringify(adapter)}].`;
-    if (model === '') {
+    if (model === undefined) {
       const cause = `the adapter ${adapter} does not name its base.`;
-      throw new InputError(`${cause} Find out what it was trained on; ${mend}`, { model, adapter });
+      // The remedy's model is empty and not absent, so that the page still asks for one.
+      throw new InputError(`${cause} Find out what it was trained on; ${mend}`, { model: '', adapter });
     }
     return reworded(
       () => this.model(model, position),
@@ -182,7 +183,7 @@ class StageBuilder {
     const mend = recorded
       ? `It names ${recorded} as its base: give the stage the model that it was trained on as its "model".`
       : 'Give the stage the model that it was trained on as its "model".';
-    const isSubstituted = recorded !== '' && !models.some((model) => isRecordedBase(recorded, model));
+    const isSubstituted = recorded !== undefined && !models.some((model) => isRecordedBase(recorded, model));
     const misfit = (cause: string): string => `the adapter ${folder.label} does not fit ${used}: ${cause}. ${mend}`;
     const assembly = await reworded(async () => adapt(base.assembly, adapter), misfit, remedy);
     const substitutions = isSubstituted ? [{ adapter: reference, recorded, used }] : [];
