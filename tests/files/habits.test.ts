@@ -159,6 +159,19 @@ describe('data', () => {
   });
 
   test.each([
+    ['q, 1,5, ', ['q', '1,5', '']],
+    ['q, 1,5,', ['q', '1,5', '']],
+    ['"q, r", 1,5, n', ['q, r', '1,5', 'n']],
+    ['q, "1,5", n', ['q', '1,5', 'n']],
+    ['q,1,5', ['q', '1', '5']],
+    ['q,1,5,', ['q', '1', '5']],
+    ['q, a,b', ['q', 'a', 'b']],
+  ])('with spaces after its commas reads the row %j', async (line, cells) => {
+    const rows = await readTable(blobFile('t.csv', new Blob([`text, answer, note\n${line}`])), [['text']]);
+    expect([...rows[0].cells.values()]).toEqual(cells);
+  });
+
+  test.each([
     ['labels with decimals', 'xnli', 'd.csv', 'premise;hypothesis;label\np;h;1.0\np;h;2,00', [1, 2]],
     ["Python's NaN", 'multiple_choice', 'd.jsonl', row, [1]],
     ['rows of nulls', 'multiple_choice', 'd.jsonl', `{"question": null}\n${row}\nnull\n{}`, [1]],
@@ -175,6 +188,7 @@ describe('data', () => {
       'line 1: two columns are named "answer"',
     ],
     ['d.csv', 'question,A,B,answer\nq,1,5,2,A', 'such as a number with a decimal comma'],
+    ['d.csv', 'question, A, B, answer\nq, 1,5, B', 'line 2: a comma between two digits'],
     ['d.csv', 'question;choices;answer\nq;["1.5", "1500"];1,500', 'the answer "1,500" is not one of the 2 choices'],
     ['d.jsonl', `on": "cut off", "answer": "A"}\n${row}`, 'line 1: this is not valid JSON'],
   ])('that is ambiguous is refused (%#)', async (name, text, message) => {

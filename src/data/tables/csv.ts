@@ -9,6 +9,8 @@ export interface Line {
   cells: string[];
   separator: string;
   hasStrayQuote: boolean;
+  /** A comma between two digits may be a decimal comma or a separator. */
+  hasUnclearComma?: boolean;
 }
 
 /** A comma may be decimal, so it comes last, where it loses a tie. */
@@ -16,6 +18,8 @@ const SEPARATORS = ['\t', ';', '|', ','];
 const QUOTED_CELL = '"[^"]*(?:""[^"]*)*"';
 /** A line break within a quoted cell does not end the line. */
 const LINE = new RegExp(`(?:(?<=^|[\t;|,])${QUOTED_CELL}|[^"\n]+|")+`, 'gm');
+/** Marks a cell whose separator has no space after it. It is white space, so an empty cell stays empty. */
+const UNSPACED = '\v';
 const OPENING = { lines: 100, characters: 1e5 };
 
 const isFilled = (cell: string): boolean => cell.trim() !== '';
@@ -57,12 +61,28 @@ function quotedOrNot(text: string, delimiter: string): Line[] {
   return plain.every(({ cells }) => cells.every(isText)) ? plain : quoted;
 }
 
+/** Splits a file that has a space after each separator. One with no space is text if the row then fits, as in `1,5`. */
+function spacedLines(text: string, separator: string, width: number): Line[] {
+  const cellStart = new RegExp(`(?<=^|[${separator}]) ?(${QUOTED_CELL})?`, 'gm');
+  const marked = text.replace(cellStart, (start, quoted?: string) => quoted ?? (start ? '' : UNSPACED));
+  return quotedOrNot(marked, separator).map((line) => {
+    const parts = line.cells.map((cell) => cell.replace(UNSPACED, ''));
+    const isUnspaced = (at: number): boolean => at > 0 && parts[at] !== '' && parts[at] !== line.cells[at];
+    const joined: string[] = [];
+    parts.forEach((part, at) => joined.push(isUnspaced(at) ? joined.pop() + separator + part : part));
+    if (joined.length === width && parts.length > width) return { ...line, cells: joined };
+    const mayBeDecimal = (part: string, at: number): boolean =>
+      separator === ',' && isUnspaced(at) && /\d$/.test(parts[at - 1]!) && /^\d/.test(part);
+    // A row with no spaces at all was written by a program, so each of its commas separates.
+    return { ...line, cells: parts, hasUnclearComma: joined.slice(1).some(isFilled) && parts.some(mayBeDecimal) };
+  });
+}
+
 function linesLike({ cells, separator }: Line, text: string): Line[] {
   // A lone column has no separator, so a comma in it is text.
   if (cells.length === 1) return quotedOrNot(text, Papa.UNIT_SEP);
   // If the header has a space after each separator, as people type it, that space is no part of any cell.
-  if (cells.slice(1).every((cell) => cell.startsWith(' ')))
-    return quotedOrNot(text.replace(new RegExp(`(?<=^|[${separator}]) ?(${QUOTED_CELL})?`, 'gm'), '$1'), separator);
+  if (cells.slice(1).every((cell) => cell.startsWith(' '))) return spacedLines(text, separator, cells.length);
   return separator === '\t' ? quotedOrNot(text, separator) : splitLines(text, { delimiter: separator });
 }
 
@@ -84,7 +104,7 @@ export function csvRows(text: string, label: string, layouts: Layouts): TableRow
 
   const repeatsHeader = ({ cells }: Line): boolean => cells.every((cell, at) => columnName(cell) === columns[at]);
   const body = lines.filter((line) => line.number > header.number && !repeatsHeader(line));
-  return body.map(({ number, cells, hasStrayQuote }) => {
+  return body.map(({ number, cells, hasStrayQuote, hasUnclearComma }) => {
     const place = `line ${number}`;
     if (hasStrayQuote)
       throw new InputError(`${label}, ${place}: a quotation mark is not closed. Inside a quoted cell, write it as "".`);
@@ -92,6 +112,12 @@ export function csvRows(text: string, label: string, layouts: Layouts): TableRow
       throw new InputError(
         `${label}, ${place}: it has ${cells.length} cells, and the header has ${columns.length}. ` +
           'Put quotation marks around a cell that holds the separator, such as a number with a decimal comma.',
+      );
+    }
+    if (hasUnclearComma) {
+      throw new InputError(
+        `${label}, ${place}: a comma between two digits may be a decimal comma or a separator. ` +
+          'Put quotation marks around the number, or a space after the comma.',
       );
     }
     return { place, cells: new Map(named.map(([index, column]) => [column, cells[index]])) };
