@@ -11,10 +11,9 @@ import { readResult, type Result } from '../result/result';
 import type { LogFile } from './logs/runs';
 import { logsResult } from './logs/logs';
 import { isSetting, isSummary, roleOf } from './names';
-import { harnessResults } from './readers/harness-results';
 import { harnessSamples } from './readers/harness-samples';
-import { lighteval } from './readers/lighteval';
 import type { Reader } from './readers/reader';
+import { resultsFile } from './readers/results-file';
 import { trainerState } from './readers/trainer-state';
 import { readGrid, TableCellError, type Grid } from './tables/grid';
 import { ownResult } from './tables/own-export';
@@ -22,7 +21,7 @@ import { tablesIn } from './tables/records';
 import { tablesResult, type TableSource } from './tables/tables';
 
 /** The first that recognises a file reads it. A file that none recognises is read as a table of scores. */
-const READERS = [trainerState, lighteval, harnessResults, harnessSamples];
+const READERS = [trainerState, resultsFile, harnessSamples];
 
 /** A table with such a column holds data or predictions. */
 const DATA_COLUMN = /^(answers?|captions?|questions?|prompt|text|labels?|predictions?|(question|image|doc)[_ ]?id)$/i;

@@ -316,6 +316,14 @@ describe('logs', () => {
     ]);
   });
 
+  test('of lighteval are read alike with their keys in any order', async () => {
+    const results = Object.fromEntries(Array.from({ length: 100 }, (_, at) => [`suite|task${at}|0`, { acc: 0.5 }]));
+    const general = { config_general: { model_name: 'base' } };
+    const usual = await json(folderOf({ ...general, results }));
+    expect((await json(folderOf({ results, ...general }))).tasks).toEqual(usual.tasks);
+    expect(usual.tasks).toHaveLength(100);
+  });
+
   test('of a trainer give its evaluations', async () => {
     const evaluation = (step: number, eval_loss: number, eval_accuracy: number) => ({
       step,

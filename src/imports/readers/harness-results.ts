@@ -1,16 +1,8 @@
 /** The results file of lm-evaluation-harness from 0.3 on, and of lmms-eval, which has the same shape. */
 import { sum } from '../../common/numbers';
 import { asText, fieldOf, numberIn } from '../../common/spelling';
-import {
-  fieldsIn,
-  generationSetup,
-  resultsIn,
-  scoresIn,
-  settingText,
-  withRevision,
-  type Fields,
-} from './logged-scores';
-import type { Log, Reader } from './reader';
+import { fieldsIn, generationSetup, scoresIn, settingText, withRevision, type Fields } from './logged-scores';
+import type { Log } from './reader';
 
 const PROMPT_FIELDS = ['description', 'doc_to_text', 'doc_to_choice', 'doc_to_target', 'lmms_eval_specific_kwargs'];
 
@@ -41,7 +33,7 @@ function setupOf(file: Fields, model: Fields, leaves: readonly string[], size?: 
   };
 }
 
-function logOf([file, results]: [Fields, [string, Fields][]]): Log {
+export function harnessLog(file: Fields, results: [string, Fields][]): Log {
   const model = fieldsIn(fieldsIn(file.config).model_args);
   const rows = results.flatMap(([task, row]) => {
     const scores = scoresIn(task, row, (metric) => fieldOf(fieldOf(file.higher_is_better, task), metric));
@@ -67,12 +59,3 @@ function logOf([file, results]: [Fields, [string, Fields][]]): Log {
     ...(adapter ? { model: withRevision(adapter, model.revision), base: name } : { model: name }),
   };
 }
-
-export const harnessResults: Reader = {
-  kind: 'results',
-  // In a file with sorted keys, "results" lies past the opening.
-  recognises: ({ json, label }) =>
-    /^\{[^]*"results"\s*:\s*\{/i.test(json) ||
-    (/results[^\\/]*\.json$/i.test(label) && /^\{[^]*"(config|versions|n-shot)"/i.test(json)),
-  read: async (file) => ({ log: logOf(await resultsIn(file, 'the harness')) }),
-};

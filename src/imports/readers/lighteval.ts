@@ -1,15 +1,7 @@
 /** The results file of lighteval. A task's key is `task:subject|shots`, and up to 0.11 had its suite before that. */
 import { asText, fieldOf } from '../../common/spelling';
-import {
-  fieldsIn,
-  generationSetup,
-  resultsIn,
-  scoresIn,
-  settingText,
-  withRevision,
-  type Fields,
-} from './logged-scores';
-import type { Log, Reader } from './reader';
+import { fieldsIn, generationSetup, scoresIn, settingText, withRevision, type Fields } from './logged-scores';
+import type { Log } from './reader';
 
 const AVERAGE = /:_average$/i;
 
@@ -29,7 +21,7 @@ function directionsIn(config: unknown): (metric: string) => unknown {
   };
 }
 
-function logOf([file, results]: [Fields, [string, Fields][]]): Log {
+export function lightevalLog(file: Fields, results: [string, Fields][]): Log {
   const [general, configs] = [fieldsIn(file.config_general), fieldsIn(file.config_tasks)];
   const model = fieldsIn(general.model_config);
   const generation = fieldsIn(model.generation_parameters ?? general.generation_parameters);
@@ -53,9 +45,3 @@ function logOf([file, results]: [Fields, [string, Fields][]]): Log {
   const base = typeof model.base_model === 'string' ? model.base_model : undefined;
   return { model: withRevision(general.model_name, model.revision), base, scores };
 }
-
-export const lighteval: Reader = {
-  kind: 'results',
-  recognises: ({ json }) => /^\{[^]*"config_general"\s*:\s*\{/i.test(json),
-  read: async (file) => ({ log: logOf(await resultsIn(file, 'lighteval')) }),
-};

@@ -1,10 +1,8 @@
 /** What the results files of lm-evaluation-harness, lmms-eval and lighteval share: a row of metrics for each task. */
-import { InputError } from '../../common/errors';
 import { isRecord } from '../../common/exact-json';
 import { asText, fieldOf, numberIn, withLowerKeys } from '../../common/spelling';
-import type { SourceFile } from '../../data/files';
 import { isSetting } from '../names';
-import { jsonIn, type LoggedScore } from './reader';
+import type { LoggedScore } from './reader';
 
 export type Fields = Record<string, unknown>;
 
@@ -15,15 +13,6 @@ const NO_SCORE = /stderr|^sample_|^samples$|^submission$|^bypass$|^likelihood_di
 export function fieldsIn(given: unknown): Fields {
   if (typeof given !== 'string') return isRecord(given) ? (withLowerKeys(given) as Fields) : {};
   return fieldsIn(Object.fromEntries(given.split(',').map((pair) => pair.trim().split(/=(.*)/s))));
-}
-
-/** Gives the whole file, and its row for each task. `tool` is named in the message for a file of another shape. */
-export async function resultsIn(file: SourceFile, tool: string): Promise<[whole: Fields, rows: [string, Fields][]]> {
-  const whole = fieldsIn(await jsonIn(file));
-  const { results } = whole;
-  if (isRecord(results) && Object.values(results).every(isRecord))
-    return [whole, Object.entries(results as Record<string, Fields>)];
-  throw new InputError(`${file.label}: its "results" are not ${tool}'s. Give the results file as it was written.`);
 }
 
 /** A key is a metric. Since 0.4 of the harness a filter follows it, as in `acc,none`. */
