@@ -2,6 +2,7 @@
 import type { IHasher } from 'hash-wasm';
 import { InputError, messageOf } from '../common/errors';
 import { checkNesting, checkSize } from '../common/limits';
+import { Memo } from '../common/memo';
 
 export type Bytes = Uint8Array<ArrayBuffer>;
 export type ByteRange = [start: number, end: number];
@@ -69,12 +70,8 @@ export const CHUNK_BYTES = 8 * 2 ** 20;
 
 /** Runs `work` at the first call and shares its result. After a failure, the next call tries again. */
 export function once<T>(work: () => Promise<T>): () => Promise<T> {
-  let result: Promise<T> | undefined;
-  return () =>
-    (result ??= work().catch((error: unknown) => {
-      result = undefined;
-      throw error;
-    }));
+  const memo = new Memo<T>(1);
+  return () => memo.get(null, work);
 }
 
 /** Hashes the first `length` bytes in chunks, which Web Crypto cannot do. */

@@ -18,7 +18,7 @@ import type { DataSet, Reader, Scorable } from './data';
 import { allEntries, fileData, fileHasImages, idOf, isScorable, memoBySources } from './data';
 import { hubData, hubSource, offerFile } from './hub';
 import { findImages, type TaskImages } from './images';
-import { openOutputs, readOutputs, type OutputFile } from './outputs/outputs';
+import { openOutputs, readOutputs, setupOf, type OutputFile } from './outputs/outputs';
 import { probesOf, type Probes } from './probes';
 import type { TaskItems, TaskProvenance } from './record';
 import { shotsFor } from './shots';
@@ -101,10 +101,11 @@ async function build(inputs: Inputs): Promise<PreparedTask> {
   const { task, study, data, shotData, outputFiles, chat, contextLength } = inputs;
   const outputs = await readOutputs(task, study, data, outputFiles);
   const { sample, order, notice } = await drawSample(inputs, outputs?.pool);
+  const predicted = outputs?.byStage.map((own) => own && sample.map(({ position }) => own.get(position)!));
   const hasModel = study.stages.some((stage) => !stage.outputs);
   const { prompts, images, failures } = hasModel
     ? await promptsFor(sample, inputs)
-    : { prompts: sample.map((entry) => loggedPrompt(outputs?.promptOf(entry))), failures: new Map() };
+    : { prompts: sample.map((_, item) => loggedPrompt(predicted?.find(Boolean)![item]!.prompt)), failures: new Map() };
 
   const preambles = [...new Set(prompts.map(({ preamble }) => preamble))];
   const places = new Map(preambles.map((preamble, place) => [preamble, place]));
@@ -142,11 +143,11 @@ async function build(inputs: Inputs): Promise<PreparedTask> {
       window: isPerplexity(task) && !task.window && contextLength < DEFAULT_WINDOW ? contextLength : undefined,
       split: data.split,
       available: outputs?.pool.length,
-      setups: await outputs?.setupsFor(sample),
+      setups: predicted && (await Promise.all(predicted.map(setupOf))),
       ...(outputs?.gaps.length && { gaps: outputs.gaps }),
       ...(notices.some(Boolean) && { notices: [...new Set(notices)].filter((text) => text !== undefined) }),
     },
-    answers: outputs?.answersFor(sample),
+    answers: predicted?.map((own) => own?.map(({ text }) => text)),
     outputStamps: outputFiles.map((entry) => entry?.stamp),
     probes: study.similarity && hasModel ? await probesOf(items) : undefined,
   };

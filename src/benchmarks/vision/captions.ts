@@ -1,7 +1,7 @@
 /** The caption benchmarks. Each reads all the layouts, since people convert their files from one to another. */
 import { groupBy } from '../../common/groups';
 import type { Row } from '../row';
-import { cocoFiles, imageBenchmark, imageOf, liteSource, lmmsSource, textsIn, type ImageRecipe } from './vision';
+import { cocoFiles, imageBenchmark, imageOf, lmmsSplits, textsIn, type ImageRecipe } from './vision';
 
 function captionsIn(row: Row): string[] {
   const column = ['reference_strs', 'caption_str', 'sentences', 'captions'].find((name) => row.has(name));
@@ -53,17 +53,14 @@ const description = 'the whole data set, which is not the standard test split';
 export const flickr30k = imageBenchmark({
   ...captioning,
   title: 'Flickr30k',
-  splits: {
-    lite: liteSource('flickr30k_test', { caveat }),
-    full: lmmsSource('flickr30k', 'test', { description, caveat }),
-  },
+  splits: lmmsSplits('flickr30k_test', 'flickr30k', 'test', { description, caveat }),
   recognises: (row) => !row.has('cocoid') && /^[1-9]\d+\.jpg$/.test(row.firstOf('filename', 'image_name') ?? ''),
 });
 
 export const textcaps = imageBenchmark({
   ...captioning,
   title: 'TextCaps',
-  splits: { lite: liteSource('textcaps_val'), full: lmmsSource('TextCaps', 'val') },
+  splits: lmmsSplits('textcaps_val', 'TextCaps', 'val'),
   recognises: (row) => row.has('caption_str') || row.has('reference_strs'),
   // Its `image_path` is a path in the authors' own folders, not in the archive that they publish.
   ask: (row, task) => ({ ...captioning.ask(row, task), image: row.firstOf('image', 'file_name', 'image_id') }),

@@ -1,6 +1,6 @@
 import type { MatchRule } from '../../scoring/match';
 import { textTarget } from '../prompts';
-import { imageBenchmark, liteSource, lmmsSource, SHORT_ANSWER, textsIn } from './vision';
+import { imageBenchmark, lmmsSource, lmmsSplits, SHORT_ANSWER, textsIn } from './vision';
 
 /** GQA's own script tests plain equality, and each tool that calls it cleans the answers first, in its own way. */
 const RULES: Record<string, MatchRule> = {
@@ -16,7 +16,7 @@ const balanced = { config: 'testdev_balanced_instructions', description: 'the ba
 export const gqa = imageBenchmark({
   title: 'GQA',
   layouts: ['question', 'id', 'question_id'].map((column) => [column, 'answer']),
-  splits: { lite: liteSource('gqa', { imageTable }), full: lmmsSource('GQA', 'testdev', balanced) },
+  splits: lmmsSplits('gqa', 'GQA', 'testdev', balanced),
   scorers: Object.fromEntries(Object.keys(RULES).map((name) => [name, `exact match (${name})`])),
   recognises: (row) => row.has('imageId'),
   prompt: (question) => question + SHORT_ANSWER,

@@ -82,8 +82,11 @@ export function lmmsSource(name: string, split: string, details?: Partial<HubSou
   return { repository, formerly, split, description: 'the validation split', ...details };
 }
 
-/** A lite set has 500 rows in one file, where a whole split's images take gigabytes. */
-export function liteSource(config: string, details?: Partial<HubSource>): HubSource {
+/** The whole split, and the lite set of that name. A lite set has 500 rows, where a split's images take gigabytes. */
+export function lmmsSplits(lite: string, name: string, split: string, details?: Partial<HubSource>): Recipe['splits'] {
   const description = "lmms-eval's lite set, which is not the standard split";
-  return lmmsSource('LMMs-Eval-Lite', 'lite', { config, description, ...details });
+  return {
+    lite: lmmsSource('LMMs-Eval-Lite', 'lite', { ...details, config: lite, description }),
+    full: lmmsSource(name, split, details),
+  };
 }

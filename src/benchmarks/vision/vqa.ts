@@ -1,16 +1,7 @@
 /** The benchmarks in which ten people answered each question. */
 import { VQA_SCORERS, vqaTitle, type VqaScorer } from '../../scoring/vqa';
 import type { Row } from '../row';
-import {
-  cocoFiles,
-  imageBenchmark,
-  imageOf,
-  liteSource,
-  lmmsSource,
-  SHORT_ANSWER,
-  textsIn,
-  type ImageRecipe,
-} from './vision';
+import { cocoFiles, imageBenchmark, imageOf, lmmsSplits, SHORT_ANSWER, textsIn, type ImageRecipe } from './vision';
 
 /** `usual` is the scorer of a task that names none. */
 function answeredByTen(usual: VqaScorer): Pick<ImageRecipe, 'layouts' | 'scorers' | 'takesQuestions' | 'ask'> {
@@ -34,7 +25,7 @@ function answeredByTen(usual: VqaScorer): Pick<ImageRecipe, 'layouts' | 'scorers
 export const vqav2 = imageBenchmark({
   ...answeredByTen('vqa_always'),
   title: 'VQA v2',
-  splits: { lite: liteSource('vqav2_val'), full: lmmsSource('VQAv2', 'validation') },
+  splits: lmmsSplits('vqav2_val', 'VQAv2', 'validation'),
   filesOfId: cocoFiles,
   recognises: (row) => row.has('multiple_choice_answer'),
   prompt: (question) => question + SHORT_ANSWER,
@@ -53,7 +44,7 @@ const evalAi = answeredByTen('evalai');
 export const textvqa = imageBenchmark({
   ...evalAi,
   title: 'TextVQA',
-  splits: { lite: liteSource('textvqa_val'), full: lmmsSource('textvqa', 'validation') },
+  splits: lmmsSplits('textvqa_val', 'textvqa', 'validation'),
   recognises: (row) => row.has('question_tokens') || row.has('ocr_tokens'),
   prompt: (question) => capitalize(question) + SHORT_ANSWER,
   maxTokens: 64,
@@ -71,7 +62,7 @@ export const vizwiz = imageBenchmark({
   ...evalAi,
   title: 'VizWiz',
   layouts: [...evalAi.layouts, ['image', 'answers']],
-  splits: { lite: liteSource('vizwiz_vqa_val'), full: lmmsSource('VizWiz-VQA', 'val') },
+  splits: lmmsSplits('vizwiz_vqa_val', 'VizWiz-VQA', 'val'),
   recognises: (row) => row.has('answerable') || /^VizWiz_/.test(vizWizImage(row) ?? ''),
   prompt: (question) => capitalize(question) + MAY_DECLINE + SHORT_ANSWER,
   maxTokens: 64,

@@ -9,7 +9,7 @@ import { outputsOf, type Study, type Task } from '../../study/study';
 import { count, list } from '../../common/words';
 import { allEntries, isScorable, type DataSet, type Entry, type Scorable } from '../data';
 import { matcherFor, type Matched } from './matching';
-import { readPredictions } from './predictions';
+import { readPredictions, type Prediction } from './predictions';
 
 /** A larger share of empty answers than this gets a notice. */
 const MANY_EMPTY = 0.02;
@@ -25,11 +25,8 @@ export interface TaskOutputs {
   notices: string[];
   /** Sentences about the items that some stage did not answer. */
   gaps: string[];
-  promptOf(item: Scorable): string | undefined;
-  /** The answers, by stage and item. */
-  answersFor(items: readonly Scorable[]): (string[] | undefined)[];
-  /** For each stage, a hash of its prompts, if its file has them. */
-  setupsFor(items: readonly Scorable[]): Promise<({ prompts: string } | null)[]>;
+  /** Each stage's predictions, by the positions of their rows. */
+  byStage: (Matched | undefined)[];
 }
 
 /** Opens each stage's predictions for the task. */
@@ -119,17 +116,11 @@ export async function readOutputs(
         'If that is meant, give only those annotations, or set the study\'s "limit".',
     );
   }
+  return { pool: pool.sort((a, b) => a - b), gaps, notices, byStage };
+}
 
-  async function setupOf(items: readonly Scorable[], matched?: Matched): Promise<{ prompts: string } | null> {
-    const prompts = items.map(({ position }) => matched?.get(position)!.prompt);
-    return prompts.includes(undefined) ? null : { prompts: await shortHash(prompts) };
-  }
-  return {
-    pool: pool.sort((a, b) => a - b),
-    gaps,
-    notices,
-    promptOf: ({ position }) => given[0]!.matched.get(position)!.prompt,
-    answersFor: (items) => byStage.map((own) => own && items.map(({ position }) => own.get(position)!.text)),
-    setupsFor: (items) => Promise.all(byStage.map((matched) => setupOf(items, matched))),
-  };
+/** A hash of a stage's prompts, if its file has them. */
+export async function setupOf(predictions?: readonly Prediction[]): Promise<{ prompts: string } | null> {
+  const prompts = predictions?.map(({ prompt }) => prompt);
+  return !prompts || prompts.includes(undefined) ? null : { prompts: await shortHash(prompts) };
 }
