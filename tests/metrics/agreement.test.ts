@@ -140,3 +140,13 @@ test('no headline contradicts the verdicts', () => {
   }
   expect(Math.min(tally.allClear, tally.fall)).toBeGreaterThan(2);
 });
+
+test.each([
+  ['only the head moved', 2, 'The weights moved most in head of s1, by 2'],
+  ['a result names no layer that moved', 0, undefined],
+])('the figure of the weights agrees with the layers if %s', (_, distance, finding) => {
+  const result = scored([[60, 60]], [[], []]);
+  const byLayer = Object.entries({ 'layer 0': 0, head: distance }).map(([name, distance]) => ({ name, distance }));
+  result.provenance.stages[1].distance = { total: 2, byLayer };
+  expect(headlines(reportOf(result)).weights).toBe(finding);
+});

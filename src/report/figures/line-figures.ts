@@ -104,8 +104,8 @@ export function heldOut(report: Report, measure: 'perplexity' | 'bits per byte')
 /** A line for each stage, over the layers whose weights differ from the first stage's. */
 export function weights({ study, stages }: Report): Figure[] {
   const measured = study.stages.flatMap(({ name, merge }, stage) => {
-    const { total, byLayer = [] } = stages[stage]!.distance ?? {};
-    return total && !isSwept(study.stages, merge) ? { name, layers: byLayer.filter((one) => one.distance > 0) } : [];
+    const layers = stages[stage]!.distance?.byLayer.filter(({ distance }) => distance > 0) ?? [];
+    return layers.length > 0 && !isSwept(study.stages, merge) ? { name, layers } : [];
   });
   const steps = [...new Set(measured.flatMap(({ layers }) => layers.map(({ name }) => name)))];
   const lines = measured.map(({ name: label, layers }) => {
