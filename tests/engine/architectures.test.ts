@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { modelOf } from '../../src/models/architectures/architectures';
+import { record } from '../../src/models/architectures/net';
 import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
 import {
   caseNamed,
@@ -87,4 +88,21 @@ test.each([
     buffers.forEach((buffer) => (header[buffer] = header[like])),
   );
   await expect(checkpointAt(folder)).resolves.toHaveProperty('contextLength', 128);
+});
+
+describe.each(['native', 'wasm'])('on %s', (kind) => {
+  test.each([
+    ['heads', { heads: 4, keyValueHeads: 1 }, 32],
+    ['key heads', { heads: 2, keyValueHeads: 2 }, 16],
+    ['head width', { heads: 2, keyValueHeads: 1 }, 32],
+  ])('an architecture whose layers differ in their %s is refused before it loads', async (_, second, width) => {
+    const operations = record((net) => {
+      const x = net.embedTokens('embedding', 8, 16);
+      const first = net.attend(x, x, x, { heads: 2, keyValueHeads: 1 });
+      const y = net.linear(first, 'between', width);
+      net.logits(net.attend(y, y, y, second), 'head', 8);
+    });
+    const loading = (await nodeRuntime(kind)).loadDecoder({ operations, precision: 'f32' });
+    await expect(loading).rejects.toThrow('the same number and width of heads in every layer');
+  });
 });

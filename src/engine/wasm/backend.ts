@@ -12,12 +12,12 @@ import { loadWeights } from './weights';
 
 /** A vision part is loaded like a decoder. Its input is the context's one given vector, and its output the states. */
 async function load(machine: Machine, plan: Plan, onShare?: (share: number) => void): Promise<Decoder> {
-  const { operations } = plan;
+  const shape = cacheShapeOf(plan.operations);
   const weights = await loadWeights(machine, plan, onShare);
-  const program = compile(machine, operations, weights.matricesOf);
+  const program = compile(machine, plan.operations, weights.matricesOf);
 
   function newContext(vectors: readonly Float32Array[] = []): Context {
-    const cache = new KvCache(machine, cacheShapeOf(operations));
+    const cache = new KvCache(machine, shape);
     return {
       async run(pass) {
         const output = { logProbs: [], chosen: [], states: new Float32Array() };

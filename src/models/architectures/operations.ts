@@ -67,6 +67,8 @@ export type CacheShape = Record<'layers' | 'heads' | 'headWidth', number>;
 
 export function cacheShapeOf(operations: Operation[]): CacheShape {
   const layers = ofKind(operations, 'attend');
+  const shapes = layers.map(({ attention: own }) => [own.heads, own.keyValueHeads, own.headWidth].join());
+  if (new Set(shapes).size > 1) throw new Error('the KV cache needs the same number and width of heads in every layer');
   const { keyValueHeads: heads = 0, headWidth = 0, isBidirectional } = layers[0]?.attention ?? {};
   // Bidirectional attention needs no keys from earlier passes, so all its layers take turns in one.
   return { layers: isBidirectional ? 1 : layers.length, heads, headWidth };
