@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { diskFiles, lessonsOnDisk } from '../data/disk-node';
 import { hubFolder } from '../data/remote/hub';
 import { combineSources } from '../data/sources';
-import { startEngine } from '../engine/start';
+import { openEngine } from '../engine/engine';
 import { nodeCapacity, nodeRuntime } from '../engine/runtime/runtime-node';
 import type { Engine } from '../requests/engine';
 import type { EngineOrder, Platform } from '../run/platform';
@@ -45,10 +45,10 @@ export function nodeFiles(root: string, cache: string): Omit<ServerFiles, 'study
   };
 }
 
-async function openEngine(order: EngineOrder): Promise<Engine> {
+async function openInProcess(order: EngineOrder): Promise<Engine> {
   const { device, checkpoint, precision, passedChecks, signal } = order;
   const runtime = { ...(await nodeRuntime(device)), passedChecks };
-  const engine = await startEngine(runtime, checkpoint.blueprint, checkpoint.read, precision, (share) => {
+  const engine = await openEngine(runtime, checkpoint.blueprint, checkpoint.read, precision, (share) => {
     signal.throwIfAborted();
     order.onShare(share);
   });
@@ -76,6 +76,6 @@ export async function nodePlatform(options: NodeOptions = {}): Promise<Platform>
     responses: await openResponseFolder(cache),
     devices: device ? [device] : ['native', 'wasm'],
     capacityOf: nodeCapacity,
-    openEngine,
+    openEngine: openInProcess,
   };
 }

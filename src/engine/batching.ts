@@ -37,8 +37,8 @@ interface BatchLimits {
 /** The mask is dense, so a prompt waits while the cache has more than this many passes of tokens that it does not share. */
 const MOST_FOREIGN_PASSES = 8;
 const MOST_GUESSED = 7;
-/** A shorter repetition is too often chance, and a wrong guess costs as much as a right one. */
-const ECHO = 6;
+/** A text counts as repeating itself if this many last tokens occurred before. Fewer would too often be chance. */
+const REPEATED_TOKENS = 6;
 
 export interface Progress {
   /** The results that one pass completed, by their position in the list given. */
@@ -71,10 +71,10 @@ function chain(parent: Node | undefined, tokens: readonly number[]): Node[] {
 
 /** Guesses the next `length` tokens, if the text has begun to repeat itself as small models' texts often do. */
 function guessNext(tokens: readonly number[], length: number): number[] {
-  const ending = tokens.slice(-ECHO);
-  for (let period = 1; period + ECHO <= tokens.length; period++) {
+  const ending = tokens.slice(-REPEATED_TOKENS);
+  for (let period = 1; period + REPEATED_TOKENS <= tokens.length; period++) {
     const end = tokens.length - period;
-    if (ending.every((token, place) => token === tokens[end - ECHO + place])) {
+    if (ending.every((token, place) => token === tokens[end - REPEATED_TOKENS + place])) {
       return Array.from({ length }, (_, place) => tokens[end + (place % period)]!);
     }
   }

@@ -1,11 +1,12 @@
-/** The engine for checkpoints as trainers save them: text and images in; log-probabilities, text and vectors out. */
+/** The door of this folder. An engine takes text and images, and gives log-probabilities, text and vectors. */
 import { InputError } from '../common/errors';
 import { modelOf } from '../models/architectures/architectures';
 import { recordDecoder } from '../models/architectures/net';
-import type { Blueprint } from '../models/checkpoint';
+import type { Checkpoint } from '../models/checkpoint';
 import type { ReadFile } from '../models/weights/weights';
 import type { Engine, Images, OnStep, Precision } from '../requests/engine';
 import { imageIn, type Request } from '../requests/requests';
+import { openExportEngine } from './exports/engine';
 import { checkDevice } from './known-answer';
 import { answerAll, embedAll, scoreAll } from './responses';
 import type { Runtime } from './runtime/runtime';
@@ -25,11 +26,12 @@ function groupOf(request: Request): (typeof GROUPS)[number] {
 
 export async function openEngine(
   runtime: Runtime,
-  blueprint: Blueprint,
+  blueprint: Checkpoint['blueprint'],
   read: ReadFile,
   precision: Precision,
   onShare?: (share: number) => void,
 ): Promise<Engine> {
+  if (blueprint.kind === 'export') return openExportEngine(await runtime.withOrt(), blueprint, read, onShare);
   const model = modelOf(blueprint.config);
   const plan = {
     operations: recordDecoder(model, blueprint.headModule),

@@ -75,7 +75,7 @@ export class ModelSession {
     return this.decoder.close();
   }
 
-  /** `wanted` amends what each pass is asked for. */
+  /** `wanted` overrides fields of each pass, to ask for other outputs than log-probabilities. */
   private async *runPacked(
     sequences: readonly Sequence[],
     wanted: Partial<Pass> = {},

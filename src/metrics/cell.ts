@@ -64,10 +64,9 @@ function perplexityOf(documents: readonly ItemScore[]): Perplexity {
   };
 }
 
-/** `items` has a null for each item that is not done. */
-export function summariseCell(items: readonly (ItemScore | null)[]): Cell {
-  const scored = items.filter((item) => item !== null);
-  const counts = { done: scored.length, total: items.length };
+/** Summarises the items that are done, out of `total`. */
+export function summariseCell(scored: readonly ItemScore[], total = scored.length): Cell {
+  const counts = { done: scored.length, total };
   if (scored.length === 0) return { ...counts, estimate: null };
   if (scored[0]!.tokens !== undefined) {
     const perplexity = perplexityOf(scored);

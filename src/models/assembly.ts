@@ -59,7 +59,7 @@ export function matchTensors(model: Model, stored: readonly FileTensor[]): Map<s
   const tied = model.head.isTied ? vocabularyTensors(model) : [];
   const shared = tied.map((name) => tensors.get(name)).find(Boolean);
   for (const name of tied) if (shared && !tensors.has(name)) tensors.set(name, shared);
-  const shapes = shapesOf(model, model.head.module);
+  const shapes = shapesOf(model);
 
   const missing = [...shapes.keys()].filter((name) => !tensors.has(name));
   if (missing.length > 0) throw new InputError(`the tensor ${some(missing)} is missing. ${MISMATCH}`);

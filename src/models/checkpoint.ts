@@ -28,6 +28,8 @@ export interface ExportGraph {
   graph: FileHandle;
   /** Weights that are stored outside the graph. */
   data: FileHandle[];
+  /** The size of the graph and its data together. */
+  bytes: number;
 }
 
 /** Its own graph is the decoder. */
@@ -41,6 +43,9 @@ export interface ExportBlueprint extends ExportGraph {
   precision: Precision;
   tokenizer: TokenizerSetup & FileHandle;
 }
+
+export const bytesOfExport = ({ bytes, vision }: ExportBlueprint): number =>
+  bytes + (vision ? vision.tower.bytes + vision.embedding.bytes : 0);
 
 export interface Checkpoint<Kind = Blueprint | ExportBlueprint> {
   /** All that an engine needs besides the files' bytes. It is plain data, so that it can be sent to a worker. */

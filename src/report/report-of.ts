@@ -68,7 +68,7 @@ function cellOf(task: TaskItems, responses: CellResponses, positions: readonly n
   const scores = scoreCell(task, responses);
   const done = positions.filter((position) => scores[position]);
   const items = done.map((position) => scores[position]!);
-  return { ...summariseCell(items), total: positions.length, ...intervalsOf(items, designOf(task, done)) };
+  return { ...summariseCell(items, positions.length), ...intervalsOf(items, designOf(task, done)) };
 }
 
 /** The responses as if no item outside the sample were done. */

@@ -6,7 +6,7 @@ import { openExport } from '../../src/models/onnx-export/export';
 import { openModel } from '../../src/models/open';
 import { OnnxGraph } from '../../src/engine/onnx/onnx';
 import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
-import { startEngine } from '../../src/engine/start';
+import { openEngine } from '../../src/engine/engine';
 import { sum } from '../../src/common/numbers';
 import { modelPath } from '../support/models/checkpoints';
 import { copyExport, EXPORT_EXPECTED, exportPath, EXPORTS } from '../support/models/exports';
@@ -18,7 +18,7 @@ const exportAt = async (folder: string, precision = 'q8') =>
 
 async function engineAt(folder: string, device = 'native', change = {}) {
   const { blueprint, read } = await exportAt(folder);
-  const engine = await startEngine({ ...(await nodeRuntime(device)), ...change }, blueprint, read, 'q8');
+  const engine = await openEngine({ ...(await nodeRuntime(device)), ...change }, blueprint, read, 'q8');
   onTestFinished(() => engine.close());
   return engine;
 }

@@ -7,7 +7,7 @@ import { crash } from '../../src/engine/faults';
 import { OnnxGraph } from '../../src/engine/onnx/onnx';
 import { wasmRuntime } from '../../src/engine/runtime/runtime';
 import { nativeOrt, nodeRuntime } from '../../src/engine/runtime/runtime-node';
-import { startEngine } from '../../src/engine/start';
+import { openEngine as openOnRuntime } from '../../src/engine/engine';
 import { itemScores } from '../../src/result/scores';
 import { copyOf, editWeights, modelPath } from '../support/models/checkpoints';
 import { EXPORT_STUDY } from '../support/models/exports';
@@ -26,7 +26,7 @@ const EXPECTED = tinyExpected('f32').map((row) => row.slice(0, 1));
 const ITEMS = 8;
 
 const opening = (runtimeFor) => async (order) =>
-  startEngine(await runtimeFor(order), order.checkpoint.blueprint, order.checkpoint.read, order.precision);
+  openOnRuntime(await runtimeFor(order), order.checkpoint.blueprint, order.checkpoint.read, order.precision);
 
 /** The engines whose numbers are given, from 1, fail after a step that finished something. */
 function failing(numbers: number[], error: Error) {

@@ -3,7 +3,7 @@ import { sum } from '../../common/numbers';
 import { modelOf } from '../../models/architectures/architectures';
 import { record, recordDecoder, type Model, type VisionPart } from '../../models/architectures/net';
 import { ofKind, type Operation } from '../../models/architectures/operations';
-import type { Checkpoint, ExportBlueprint, ExportGraph } from '../../models/checkpoint';
+import { bytesOfExport, type Checkpoint } from '../../models/checkpoint';
 import type { Formula } from '../../models/weights/formula';
 import { valuesIn } from '../../models/weights/safetensors';
 
@@ -49,23 +49,15 @@ export function arithmeticOfModel(model: Model): Arithmetic {
   };
 }
 
-function weightCount({ precision }: ExportBlueprint, part?: ExportGraph): number {
-  return part ? sum([part.graph, ...part.data].map(({ size }) => size)) / EXPORT_BYTES_A_WEIGHT[precision] : 0;
-}
-
 export function arithmeticOf(blueprint: Checkpoint['blueprint']): Arithmetic {
-  if (blueprint.kind === 'weights') return arithmeticOfModel(modelOf(blueprint.config));
   try {
     return arithmeticOfModel(modelOf(blueprint.config));
-  } catch {
-    return {
-      layers: 0,
-      perToken: weightCount(blueprint, blueprint),
-      perPair: 0,
-      perPrediction: 0,
-      perTile: weightCount(blueprint, blueprint.vision?.tower) * USUAL_PATCHES,
-      tileTokens: blueprint.vision ? USUAL_PATCHES : 0,
-    };
+  } catch (error) {
+    if (blueprint.kind !== 'export') throw error;
+    const [{ bytes, vision }, bytesAWeight] = [blueprint, EXPORT_BYTES_A_WEIGHT[blueprint.precision]];
+    const tileTokens = vision ? USUAL_PATCHES : 0;
+    const perTile = ((vision?.tower.bytes ?? 0) / bytesAWeight) * tileTokens;
+    return { layers: 0, perToken: bytes / bytesAWeight, perPair: 0, perPrediction: 0, perTile, tileTokens };
   }
 }
 
@@ -82,6 +74,5 @@ export function valuesBehind(formulas: Iterable<Formula<unknown>>, seen = new Se
 
 export function valuesToLoad(blueprint: Checkpoint['blueprint']): number {
   if (blueprint.kind === 'weights') return valuesBehind(blueprint.tensors.values());
-  const { vision } = blueprint;
-  return sum([blueprint, vision?.tower, vision?.embedding].map((part) => weightCount(blueprint, part)));
+  return bytesOfExport(blueprint) / EXPORT_BYTES_A_WEIGHT[blueprint.precision];
 }

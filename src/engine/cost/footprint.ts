@@ -4,7 +4,7 @@ import type { DeviceKind, Precision } from '../../requests/engine';
 import { modelOf } from '../../models/architectures/architectures';
 import { record, recordDecoder, type Model } from '../../models/architectures/net';
 import { cacheBytesPerToken, cacheShapeOf, ofKind, weightsIn } from '../../models/architectures/operations';
-import type { Checkpoint, ExportBlueprint } from '../../models/checkpoint';
+import { bytesOfExport, type Checkpoint, type ExportBlueprint } from '../../models/checkpoint';
 import { isFusable } from '../onnx/attention';
 import { slicesOf, type Slice } from '../weights/matrices';
 import { bitsFor, rowBytesOf } from '../weights/quantization';
@@ -52,9 +52,8 @@ function ofWeights(model: Model, headModule: string, { device, precision, hasIma
 
 /** An export's tensors are unknown until it is downloaded, but the largest is its embedding. */
 function ofExport(blueprint: ExportBlueprint, { device }: Use): Footprint {
-  const { config, vision, vocabulary, precision } = blueprint;
-  const graphs = vision ? [blueprint, vision.tower, vision.embedding] : [blueprint];
-  const bytes = sum(graphs.flatMap(({ graph, data }) => [graph, ...data].map(({ size }) => size)));
+  const { config, vocabulary, precision } = blueprint;
+  const bytes = bytesOfExport(blueprint);
   const { hidden_size: width } = { ...config, ...(config.text_config as object | undefined) };
   const embeddingBytes = vocabulary * (Number(width) || 0) * { f32: 4, q8: 1, q4: 0.5 }[precision];
   return { bytes: COPIES[device] * bytes, bufferBytes: Math.min(bytes, embeddingBytes) };

@@ -3,8 +3,7 @@ import type { InferenceSession } from 'onnxruntime-web';
 import { CHUNK_BYTES, type Bytes } from '../../data/files';
 import { InputError, messageOf } from '../../common/errors';
 import { sha256 } from '../../common/hash';
-import { sum } from '../../common/numbers';
-import type { ExportBlueprint, ExportGraph } from '../../models/checkpoint';
+import { bytesOfExport, type ExportBlueprint, type ExportGraph } from '../../models/checkpoint';
 import type { FileHandle } from '../../models/files';
 import { isDynamicallyQuantized, keepActivationsExact } from '../../models/onnx-export/graph-file';
 import type { ReadFile } from '../../models/weights/weights';
@@ -85,15 +84,12 @@ export class GraphLoader {
   }
 
   private async readWhole({ file, size }: FileHandle): Promise<Bytes> {
-    const { blueprint } = this;
-    const parts = blueprint.vision ? [blueprint, blueprint.vision.tower, blueprint.vision.embedding] : [blueprint];
-    const total = sum(parts.flatMap(({ graph, data }) => [graph, ...data]).map((one) => one.size));
     const bytes = new Uint8Array(size);
     for (let start = 0; start < size; start += CHUNK_BYTES) {
       const chunk = await this.read(file, start, Math.min(size, start + CHUNK_BYTES));
       bytes.set(chunk, start);
       this.bytesRead += chunk.length;
-      this.onShare?.(this.bytesRead / total);
+      this.onShare?.(this.bytesRead / bytesOfExport(this.blueprint));
     }
     return bytes;
   }

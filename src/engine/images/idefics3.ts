@@ -1,14 +1,13 @@
 /** Cuts an image into the tiles that the vision tower takes, as transformers' Idefics3 and SmolVLM processors do. */
 import { range } from '../../common/numbers';
 import type { Processor } from '../../models/processor';
-import type { Grid } from '../vision/tiles';
+import type { Tiles } from '../vision/tiles';
 import { cropped, type Picture } from './picture';
 import { resized } from './resample';
 
 const LONGEST_SIDE = 4096;
 
 type Sides = [width: number, height: number];
-type Tiles = Grid & { tile(index: number): Float32Array };
 
 /** Scales the sides so that the longer one has this length. `round` adjusts the shorter one. */
 function withLongerSide([width, height]: Sides, longer: number, round: (side: number) => number): Sides {

@@ -38,7 +38,7 @@ export function arrange(used: readonly number[], capacity: number, tokens: numbe
 export class GpuCache {
   private capacity = 0;
   private layers: Pair[] = [];
-  /** A shader cannot gather within one buffer, so each layer moves into the pair that the one before it left. */
+  /** A shader cannot gather within one buffer. So the first layer moves into these, and each next one into those just freed. */
   private spare?: Pair;
   private columnOfSlot: number[] = [];
 

@@ -18,11 +18,10 @@ import { tilesOf } from '../images/idefics3';
 import { checkTower } from '../known-answer';
 import { bytesOf } from '../onnx/onnx';
 import type { Runtime } from '../runtime/runtime';
-import { patchesOf, tileCount, type Grid } from './tiles';
+import { patchesOf, tileCount, type Grid, type Tiles } from './tiles';
 
 /** A part's output for one image: tile after tile, and token after token. */
 export type Encoding = Grid & { values: Float32Array };
-type Tiles = Grid & { tile(index: number): Float32Array };
 
 interface ImageOrder {
   image: string;

@@ -12,6 +12,9 @@ export interface Grid {
   columns: number;
 }
 
+/** `tile` gives one tile's values. */
+export type Tiles = Grid & { tile(index: number): Float32Array };
+
 export const tileCount = ({ rows, columns }: Grid): number => rows * columns + 1;
 
 /** Puts in a placeholder for each of the image's tokens, as transformers' Idefics3 and SmolVLM processors do. */

@@ -43,7 +43,7 @@ export function compile(machine: Machine, operations: Operation[], matricesOf: (
   function packedFor({ bits }: Matrix, x: Value): Value {
     const stride = packedRowBytes(x.width, bits);
     if (lastPacked?.x === x && lastPacked.packed.stride === stride) return lastPacked.packed;
-    // Its width counts every value in a row, so that it shares no buffer whose padding must stay zero.
+    // A packed row has no padding. Its full width keeps it out of the buffers whose padding must stay zero.
     const packed = new Value(stride / 4, stride);
     lastPacked = { x, packed };
     return program.add(packed, [x], (out, rows) => pack(machine, x.address, rows, x.width, bits, out));

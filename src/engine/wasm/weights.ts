@@ -6,7 +6,7 @@ import { loadAll, readFloats, slicesOf, type Slice } from '../weights/matrices';
 import type { Machine } from './machine';
 import { Matrix } from './matrix';
 
-export interface LoadedWeights {
+interface LoadedWeights {
   /** One matrix for each of the weight's slices. */
   matricesOf(weight: Weight): Matrix[];
   free(): void;

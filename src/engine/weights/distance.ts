@@ -12,6 +12,8 @@ import { isSameShape, isTied, vocabularyTensors, type Assembly } from '../../mod
 const BLOCK_VALUES = 2 ** 20;
 const TENSORS_AT_ONCE = 3;
 
+type OnShare = (share: number) => void;
+
 interface Pair {
   layer: string;
   formulas: [Formula<SourceFile>, Formula<SourceFile>];
@@ -19,14 +21,9 @@ interface Pair {
   rows: number;
 }
 
-export interface Comparison {
-  pairs: Pair[];
-  /** The tokens that only one of the vocabularies has. */
-  tokensLeftOut: number;
-}
-
 export interface Measured {
-  byLayer: { name: string; distance: number }[];
+  /** `tokensLeftOut` counts the tokens that only one of the vocabularies has. */
+  distance: { total: number; byLayer: { name: string; distance: number }[]; tokensLeftOut?: number };
   /** A checksum of the values that differ, so that two models at the same distance can be told apart. */
   checksum: number;
 }
@@ -42,8 +39,8 @@ function layerOf(tensor: string, { model }: Assembly): string {
   return isIn(model.vision?.tower) ? `tower ${name}` : name;
 }
 
-/** Pairs two models' tensors. Returns undefined unless they have the same tensors in the same shapes, the size of the vocabulary aside. */
-export function compare(first: Assembly, other: Assembly): Comparison | undefined {
+/** Undefined unless the two have the same tensors in the same shapes. Only their vocabularies may differ in size. */
+export function pairTensors(first: Assembly, other: Assembly): Pair[] | undefined {
   if (first.tensors.size !== other.tensors.size) return undefined;
   const vocabulary = vocabularyTensors(first.model);
   const pairs: Pair[] = [];
@@ -54,7 +51,7 @@ export function compare(first: Assembly, other: Assembly): Comparison | undefine
     if (name === vocabulary[1] && isTied(first) && isTied(other)) continue;
     pairs.push({ layer: layerOf(name, first), formulas: [a, b], rows: Math.min(a.shape[0]!, b.shape[0]!) });
   }
-  return { pairs, tokensLeftOut: Math.abs(first.model.vocabulary - other.model.vocabulary) };
+  return pairs;
 }
 
 const mixed = (checksum: number, bits: number): number =>
@@ -80,19 +77,21 @@ async function isFromSameBytes(a: Formula<SourceFile>, b: Formula<SourceFile>): 
 }
 
 /** A tensor that both take from the same bytes is not read. If `onShare` throws, the work stops there. */
-export async function measure({ pairs }: Comparison, onShare: (share: number) => void): Promise<Measured> {
+export async function measure(a: Assembly, b: Assembly, onShare?: OnShare): Promise<Measured | undefined> {
+  const pairs = pairTensors(a, b);
+  if (!pairs) return undefined;
   const evaluator = new Evaluator<SourceFile>((file, start, end) => file.read(start, end), BLOCK_VALUES);
   const areSame = await Promise.all(pairs.map(({ formulas }) => isFromSameBytes(...formulas)));
   const changed = pairs.filter((_, index) => !areSame[index]);
-  const total = sum(changed.map(({ formulas: [{ shape }], rows }) => rows * columnsOf(shape)));
+  const work = sum(changed.map(({ formulas: [{ shape }], rows }) => rows * columnsOf(shape)));
   const layers = new Map(pairs.map(({ layer }) => [layer, 0]));
   let done = 0;
 
   async function measureTensor({ layer, formulas, rows }: Pair): Promise<[string, Totals]> {
     let totals = { squares: 0, checksum: 0 };
-    for await (const [a, b] of evaluator.walk(formulas, 0, rows)) {
-      totals = addDifferences(a!, b!, totals);
-      onShare((done += a!.length) / total);
+    for await (const [before, after] of evaluator.walk(formulas, 0, rows)) {
+      totals = addDifferences(before!, after!, totals);
+      onShare?.((done += before!.length) / work);
     }
     return [layer, totals];
   }
@@ -102,5 +101,8 @@ export async function measure({ pairs }: Comparison, onShare: (share: number) =>
     layers.set(layer, layers.get(layer)! + squares);
     if (squares > 0) checksum = mixed(checksum, own);
   }
-  return { byLayer: Array.from(layers, ([name, squares]) => ({ name, distance: Math.sqrt(squares) })), checksum };
+  const byLayer = Array.from(layers, ([name, squares]) => ({ name, distance: Math.sqrt(squares) }));
+  const total = Math.sqrt(sum(byLayer.map(({ distance }) => distance ** 2)));
+  const tokensLeftOut = Math.abs(a.model.vocabulary - b.model.vocabulary);
+  return { distance: { total, byLayer, ...(tokensLeftOut > 0 && { tokensLeftOut }) }, checksum };
 }

@@ -50,7 +50,7 @@ function replaceTensors(assembly: Assembly, { replacements }: Adapter): void {
     assembly.config = withVocabulary(assembly.config, rows);
     assembly.model = modelOf(assembly.config);
   }
-  for (const [name, shape] of shapesOf(assembly.model, assembly.model.head.module)) {
+  for (const [name, shape] of shapesOf(assembly.model)) {
     checkShape(`its ${name}`, assembly.tensors.get(name)!.shape, shape);
   }
 }

@@ -1,15 +1,9 @@
-/** The tensors that a net needs, with their shapes as the checkpoint stores them. */
-import { record, type Model, type Net } from './net';
+import { record, recordDecoder, type Model } from './net';
 import { weightsIn } from './operations';
 
-export function shapesIn(describe: (net: Net) => void): Map<string, number[]> {
-  return new Map(weightsIn(record(describe)).map(({ name, shape }) => [name, shape]));
-}
-
-export function shapesOf(model: Model, headModule: string): Map<string, number[]> {
-  return shapesIn((net) => {
-    model.vision?.tower.describe(net);
-    model.vision?.connector.describe(net);
-    model.describe(net, headModule);
-  });
+/** The tensors that a model needs, with their shapes as the checkpoint stores them. */
+export function shapesOf(model: Model, headModule = model.head.module): Map<string, number[]> {
+  const parts = model.vision ? [model.vision.tower, model.vision.connector] : [];
+  const operations = [...parts.flatMap(({ describe }) => record(describe)), ...recordDecoder(model, headModule)];
+  return new Map(weightsIn(operations).map(({ name, shape }) => [name, shape]));
 }

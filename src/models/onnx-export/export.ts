@@ -77,7 +77,8 @@ async function addGraph(files: UsedFiles, path: string): Promise<ExportGraph> {
     data.push(handleOf(files.list, next));
     next = await files.add(`${path}_data_${data.length}`);
   }
-  return { label: file.label, graph: handleOf(files.list, file), data };
+  const bytes = data.reduce((total, { size }) => total + size, file.size);
+  return { label: file.label, graph: handleOf(files.list, file), data, bytes };
 }
 
 /** The other two graphs have the decoder's quantization if there is such a file, and are float32 otherwise. */

@@ -1,7 +1,7 @@
 /** The cost of each part of a plan in seconds: its arithmetic at the device's speed, corrected by earlier runs. */
 import { median } from '../../common/numbers';
 import { arithmeticOf, valuesBehind, valuesToLoad, type Arithmetic } from '../../engine/cost/arithmetic';
-import { compare } from '../../engine/weights/distance';
+import { pairTensors } from '../../engine/weights/distance';
 import type { Rate, Speed } from '../../requests/speed';
 import type { Plan, PlannedModel } from '../plan';
 import { hasModel, hasWeights } from '../stages/source';
@@ -126,7 +126,7 @@ export class Costs {
   ofDistance(stage: number): number {
     const [first, own] = [this.plan.stages[0]!, this.plan.stages[stage]!];
     if (!hasWeights(first) || !hasWeights(own) || own.distance) return 0;
-    const pairs = compare(first.assembly, own.assembly)?.pairs ?? [];
+    const pairs = pairTensors(first.assembly, own.assembly) ?? [];
     const changed = pairs.flatMap(({ formulas }) => (formulas[0] === formulas[1] ? [] : formulas));
     return secondsAt(this.speed.load, 0, valuesBehind(changed)) * this.paceOf(stage, 'distance');
   }

@@ -2,7 +2,6 @@
 import type { Item } from '../../benchmarks/benchmark';
 import { mean, sum } from '../../common/numbers';
 import { commonPrefixLength } from '../../common/prefix';
-import { shapesIn } from '../../models/architectures/shapes';
 import { imageIn, isSplit, type Request } from '../../requests/requests';
 import type { PreparedTask } from '../../tasks/tasks';
 import { hasWeights, type OpenStage } from '../stages/source';
@@ -166,8 +165,8 @@ export function workloadOf(work: readonly WorkItem[], { tokensPerCharacter, tile
 /** Tensors that no adapter or merge touched are the same objects as in the base, so towers compare by identity. */
 function towerOf(stage: OpenStage): unknown[] {
   if (!hasWeights(stage) || !stage.assembly.model.vision) return [stage];
-  const names = shapesIn(stage.assembly.model.vision.tower.describe).keys();
-  return Array.from(names, (name) => stage.assembly.tensors.get(name));
+  const { module } = stage.assembly.model.vision.tower;
+  return [...stage.assembly.tensors].flatMap(([name, formula]) => (name.startsWith(`${module}.`) ? formula : []));
 }
 
 /** An image is encoded once for all stages with the same vision tower. The first cell that needs it bears the cost. */

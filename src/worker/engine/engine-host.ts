@@ -1,7 +1,7 @@
 /** The inside of an engine's worker. */
 import type { Checkpoint } from '../../models/checkpoint';
 import type { StartHelper } from '../../engine/wasm/helper';
-import { startEngine } from '../../engine/start';
+import { openEngine } from '../../engine/engine';
 import type { Runtime } from '../../engine/runtime/runtime';
 import { browserRuntime } from '../../engine/runtime/browser';
 import type { ReadFile } from '../../models/weights/weights';
@@ -24,7 +24,7 @@ export class EngineHost {
   ): Promise<{ device: Device; passedChecks: Set<string> }> {
     this.runtime ??= await browserRuntime(device, this.startHelper);
     const runtime = { ...this.runtime, passedChecks };
-    this.engine = await this.guarded(startEngine(runtime, blueprint, read, precision, onShare));
+    this.engine = await this.guarded(openEngine(runtime, blueprint, read, precision, onShare));
     return { device: this.engine.device, passedChecks };
   }
 

@@ -10,7 +10,7 @@ import { join } from 'node:path';
 import { nodePlatform } from '../../../src/cli/node-platform';
 import { modelOf } from '../../../src/models/architectures/architectures';
 import { shapesOf } from '../../../src/models/architectures/shapes';
-import { compare, measure } from '../../../src/engine/weights/distance';
+import { measure } from '../../../src/engine/weights/distance';
 import { openStages } from '../../../src/run/stages/stages';
 import { copyModel } from '../../support/models/checkpoints';
 import { scratch } from '../../support/paths';
@@ -64,7 +64,7 @@ async function load(root: string, position: number) {
   const { checkpoint, assembly } = opened[position];
   const order = { device: 'wasm', checkpoint, precision: 'q8', onShare() {}, signal: new AbortController().signal };
   const loading = await cpuSeconds(async () => (await openEngine(order)).close());
-  const measuring = () => measure(compare(opened[0].assembly, assembly), () => {});
+  const measuring = () => measure(opened[0].assembly, assembly);
   const distance = stages[position].adapters && (await cpuSeconds(measuring));
   return { loading, distance, peakBytes: process.resourceUsage().maxRSS * 1024 };
 }
