@@ -9,14 +9,18 @@ class ByName extends BaseSequencer {
   }
 }
 
-/** `npm run test:quick` leaves out these tests, which drive the build or take long. */
+/** `npm run test:quick` leaves out the tests that drive the build, and those that take more than a few seconds. */
 const SLOW = [
-  'tests/{browser,cli,faults,releases}/**',
-  'tests/data/hub-contract.test.ts',
+  'tests/{browser,cli,faults,page,releases}/**',
+  'tests/boundaries.test.ts',
+  'tests/data/{datasets,hub,hub-contract}.test.ts',
   'tests/docs/examples.test.ts',
+  'tests/engine/{architectures,exports,generation}.test.ts',
   'tests/files/{command-line,mistakes,properties}.test.ts',
+  'tests/imports/readings.test.ts',
   'tests/metrics/{limits,statistics}.test.ts',
-  'tests/run/library.test.ts',
+  'tests/run/{library,like-for-like,run,stages,timing,vision}.test.ts',
+  'tests/scoring/reference.test.ts',
 ];
 
 export default defineConfig(({ mode }) => ({
@@ -24,6 +28,8 @@ export default defineConfig(({ mode }) => ({
   test: {
     include: ['tests/**/*.test.ts'],
     exclude: mode === 'quick' ? SLOW : [],
+    // The quick tests share their modules, because loading them anew for each file takes long.
+    isolate: mode !== 'quick',
     globalSetup: 'tests/support/global-setup.ts',
     setupFiles: 'tests/support/setup.ts',
     // An engine takes every core and gigabytes. A second file uses the time that the first spends waiting.

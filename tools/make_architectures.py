@@ -1,8 +1,11 @@
-"""Writes a tiny random model of each architecture, and what the harness returns for it under several configs."""
+"""Writes a tiny random model of each architecture, and what the harness returns for it under several configs.
+
+Name architectures to write only those, and to keep the others as they are.
+"""
 
 import json
-import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -40,6 +43,7 @@ QWEN_WINDOW = {"use_sliding_window": True, "sliding_window": 5, "max_window_laye
 TRAINED = {"original_max_position_embeddings": 64}
 
 # Spelled as transformers 4 did. Each architecture has one set of weights, which all its variants share.
+# A config's position is its seed, so a new one goes last.
 CONFIGS: dict[str, Json] = {
     "llama": {
         **DECODER,
@@ -127,12 +131,18 @@ def shortened(entry: Json) -> Json:
 
 
 def main() -> None:
-    shutil.rmtree(OUT, ignore_errors=True)
-    configs = {name: {"model_type": name, **config} for name, config in CONFIGS.items()}
-    for seed, config in enumerate(configs.values()):
-        write_model(seed, config)
-    cases = [case(name, config, ["f32", "q4"]) for name, config in configs.items()]
-    cases += [case(f"{name} with {what}", configs[name] | change, ["f32"]) for name, what, change in VARIANTS]
+    chosen = sys.argv[1:] or list(CONFIGS)
+    configs = {name: {"model_type": name, **CONFIGS[name]} for name in chosen}
+    for name, config in configs.items():
+        write_model(list(CONFIGS).index(name), config)
+    made = [case(name, config, ["f32", "q4"]) for name, config in configs.items()]
+    made += [
+        case(f"{name} with {what}", configs[name] | change, ["f32"])
+        for name, what, change in VARIANTS
+        if name in configs
+    ]
+    kept = json.loads((OUT / "cases.json").read_text())["cases"] if sys.argv[1:] else []
+    cases = list({one["name"]: one for one in kept + made}.values())
     for unused in OUT.glob("*/*.json"):
         unused.unlink()
     write_cases(OUT / "cases.json", {"tasks": TASKS, "generation": GENERATION, "cases": cases})

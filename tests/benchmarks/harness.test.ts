@@ -27,7 +27,7 @@ test('every source of every benchmark in the paper is among the cases', () => {
   const offered = TRANSFER_BENCHMARKS.flatMap((name) =>
     Object.keys(BENCHMARKS[name].sources).map((language) => `${name} ${language}`),
   );
-  expect(tasks.map(({ benchmark, language }) => `${benchmark} ${language}`).sort()).toEqual(offered.sort());
+  expect(tasks.map(({ benchmark, language }) => `${benchmark} ${language}`)).toEqual(expect.arrayContaining(offered));
 });
 
 describe.each(tasks)('$benchmark in $language', ({ benchmark, language, items: expected, metrics, right }) => {

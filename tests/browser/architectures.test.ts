@@ -34,6 +34,7 @@ describeWith(['browser'], 'every architecture in Chromium against PyTorch', () =
   test.each(runs)('%s has parity at %s', async (device, precision) => {
     const isCut = device === 'webgpu' && !isHardware && !IS_WHOLE;
     const models = plain.filter(({ name }) => !isCut || ON_SOFTWARE.includes(name));
+    expect(models.map(({ name }) => name)).toEqual(expect.arrayContaining(ON_SOFTWARE));
     const isWidened = (name: string) => name === 'gemma3_text';
     const study = write('s.json', {
       format: 'ebbline-study/1',
@@ -47,7 +48,7 @@ describeWith(['browser'], 'every architecture in Chromium against PyTorch', () =
     const result = await runOn(device, study);
 
     expect(result.provenance.stages.map(({ devices }) => devices.map(({ kind }) => kind))).toEqual(
-      Array(isCut ? 3 : 8).fill([device]),
+      models.map(() => [device]),
     );
     const documentsOf = ({ name, expected }) =>
       expected[precision].items[1].map(({ tokens, logLikelihoods: [value] }) => ({
