@@ -38,6 +38,10 @@ export interface Example extends Pick<Item, 'requests' | 'target' | 'question' |
   /** The row's system message and earlier turns. Only a chat template reads these and `tools`. */
   turns?: Turn[];
   tools?: unknown[];
+  /** The turns from the answer on, as the row has them. A chat template scores every turn of the assistant. */
+  trained?: Turn[];
+  /** A model that can think first is told not to, since the reply has few tokens. */
+  skipsThinking?: boolean;
   /** A trainer feeds this prompt as it stands, so it goes into a chat template only if the study says so. */
   isVerbatim?: boolean;
   /** An item takes its shots from rows of its own subject. */
@@ -77,6 +81,10 @@ export interface Benchmark {
   layouts: readonly (readonly (string | readonly string[])[])[];
   /** The rows are a user's own, so their numbers stay as written. The harness reads published ones by value. */
   isOwn?: boolean;
+  /** A stage that has a chat template is asked in it by default. */
+  isChatted?: boolean;
+  /** If false, a dropped file is never taken for this benchmark. */
+  isGuessed?: false;
   /** The columns of its tab-separated files, where these are published with no header. */
   unnamedColumns?: readonly string[];
   /** The Hub source for each language code. */
@@ -100,7 +108,7 @@ export interface Benchmark {
   scorers?: Readonly<Record<string, string>>;
   /** The official files keep the questions apart from the answers, under the same `question_id`. */
   takesQuestions?: boolean;
-  /** Makes one row for each item, where a record holds several items or a part of one. */
+  /** Makes one row for each item, where a record holds several items, a part of one, or none. */
   regroup?(rows: readonly Row[]): Row[];
   /** Tells its official files from those of other benchmarks with the same columns. */
   recognises?(row: Row): boolean;

@@ -3,10 +3,18 @@ import { Template } from '@huggingface/jinja';
 import { InputError, messageOf } from '../common/errors';
 import { commonPrefixLength } from '../common/prefix';
 import type { ChatTemplate } from '../requests/chat';
+import type { Request } from '../requests/requests';
 import type { Example, Turn } from './benchmark';
 import type { Prompt } from './prompts';
 
-type Render = (messages: readonly object[], tools?: readonly unknown[]) => string;
+/** What a template reads besides the messages, under the names that it knows. */
+interface Variables {
+  tools?: readonly unknown[];
+  add_generation_prompt?: boolean;
+  enable_thinking?: boolean;
+}
+
+type Render = (messages: readonly object[], variables?: Variables) => string;
 type Message = Turn & { hasImage?: boolean };
 
 /** Friday, 26 July 2024 at midnight, by strftime's directives. Llama 3's templates fall back on that day too. */
@@ -26,7 +34,7 @@ function formatFixedDate(format: string): string {
 export function compileTemplate({ source, specialTokens }: ChatTemplate): Render {
   // The library refuses a variable that has the name of one of its own functions.
   const template = new Template(`{% set strftime_now = format_fixed_date %}\n${source}`);
-  return (messages, tools) =>
+  return (messages, { tools, ...variables } = {}) =>
     template.render({
       ...specialTokens,
       messages,
@@ -34,6 +42,7 @@ export function compileTemplate({ source, specialTokens }: ChatTemplate): Render
       documents: null,
       add_generation_prompt: true,
       format_fixed_date: formatFixedDate,
+      ...variables,
     });
 }
 
@@ -76,9 +85,9 @@ export function chatPrompter(template: ChatTemplate): (example: Example, shots: 
     showsProbe(() => render([{ role: 'user', content }])),
   );
 
-  const rendered = (messages: readonly Message[], tools?: unknown[]): string => {
+  const rendered = (messages: readonly Message[], variables?: Variables): string => {
     const isInParts = takesParts && (!takesText || messages.some(({ hasImage }) => hasImage));
-    return render(isInParts ? messages.map(inParts) : messages, tools);
+    return render(isInParts ? messages.map(inParts) : messages, variables);
   };
   const takesSystem = showsProbe(() =>
     rendered([
@@ -87,12 +96,40 @@ export function chatPrompter(template: ChatTemplate): (example: Example, shots: 
     ]),
   );
 
-  function converse(opening: readonly Message[], { requests, image, tools }: Example, isOwnSystem = false): Prompt {
+  function converse(opening: readonly Message[], example: Example, isOwnSystem = false): Prompt {
+    const { requests, image, tools, skipsThinking, trained, solved } = example;
+    const textOf = (messages: readonly Message[], variables?: Variables): string =>
+      rendered(isOwnSystem && !takesSystem ? withSystemAsUser(messages) : messages, {
+        tools,
+        ...(skipsThinking && { enable_thinking: false }),
+        ...variables,
+      });
+    const upTo = (content: string): Message[] => [...opening, { role: 'user', content, hasImage: image !== undefined }];
+
+    /** Each reply is what the template adds for it, so it includes the end of its turn. */
+    function replyRequest(before: readonly Message[], replies: readonly Turn[]): Request {
+      const context = textOf(before);
+      const wholes = replies.map((reply) => textOf([...before, reply], { add_generation_prompt: false }));
+      const cut = Math.min(...wholes.map((whole) => commonPrefixLength(context, whole)));
+      const continuations = wholes.map((whole) => whole.slice(cut));
+      return { kind: 'likelihood', context: context.slice(0, cut), continuations, isReply: true };
+    }
+
+    const [first] = requests;
+    if (first?.kind === 'likelihood' && first.isReply) {
+      const all = [...upTo(first.context), ...(trained ?? [])];
+      const replies = first.continuations.map((text) => ({
+        role: 'assistant',
+        content: text.slice(solved.gap.length),
+      }));
+      const scored = trained
+        ? all.flatMap((turn, at) => (at > 0 && turn.role === 'assistant' ? replyRequest(all.slice(0, at), [turn]) : []))
+        : [replyRequest(all, replies)];
+      return { isChat: true, preamble: '', requests: scored };
+    }
+
     const questions = requests.filter((request) => 'context' in request);
-    const texts = questions.map(({ context }) => {
-      const messages: Message[] = [...opening, { role: 'user', content: context, hasImage: image !== undefined }];
-      return rendered(isOwnSystem && !takesSystem ? withSystemAsUser(messages) : messages, tools);
-    });
+    const texts = questions.map(({ context }) => textOf(upTo(context)));
     // The preamble is what all of the item's texts share before the question begins.
     const starts = texts.map((text, index) =>
       Math.min(commonPrefixLength(text, texts[0]!), text.lastIndexOf(questions[index]!.context.trim())),

@@ -10,6 +10,14 @@ export { perplexity } from './language/perplexity';
 export { triviaqa } from './language/triviaqa';
 export { winogrande } from './language/winogrande';
 export { xnli } from './language/xnli';
+export { drift } from './own/drift';
+export {
+  assistantLoss as assistant_loss,
+  preference,
+  shortAnswer as short_answer,
+  validJson as valid_json,
+} from './own/eval-file';
+export { everyday } from './own/everyday';
 export { ownQuiz as multiple_choice } from './own/multiple-choice';
 export { ownQuestions as question_answer } from './own/question-answer';
 export { caption, flickr30k, textcaps } from './vision/captions';

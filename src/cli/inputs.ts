@@ -1,8 +1,8 @@
 /** What a path on the command line stands for: a study, a lesson, a trainer's folder, an adapter, or loose tables. */
 import { readdir } from 'node:fs/promises';
-import { basename, dirname, join, relative, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { BENCHMARK_NAMES } from '../benchmarks/benchmarks';
-import { asOnDisk, diskFile, diskTree } from '../data/disk-node';
+import { diskFile } from '../data/disk-node';
 import { readText, type SourceFile } from '../data/files';
 import { checkFormat, isLeftover, isTextTable, isWorkbook } from '../data/tables/formats';
 import { InputError } from '../common/errors';
@@ -11,15 +11,12 @@ import { lessonStudy } from '../lessons/lessons';
 import { isLesson, LESSON_NAMES, type LessonName } from '../lessons/names';
 import { checkSize } from '../common/limits';
 import { studyOfOutputs } from '../tasks/outputs/folder';
-import { bundledTask, PAPER_LANGUAGES } from '../tasks/presets';
-import { addSnapshots } from '../models/trainer/snapshot-stages';
-import { isLogFolder, isTrainerFolder, readFolders, type FolderNote } from '../models/trainer/trainer-folder';
-import { addTask, emptyStudy } from '../study/edit';
+import { isTrainerFolder, type FolderNote } from '../models/trainer/trainer-folder';
 import { stemOf } from '../study/naming';
-import { checkStudy, parseStudy } from '../study/parse';
+import { parseStudy } from '../study/parse';
 import type { Study } from '../study/study';
-import { list } from '../common/words';
 import { lessonFiles } from './node-platform';
+import { soleRunIn, studyOfRun, treeAt, type FolderOptions } from './training-folder';
 
 export interface StudyFile {
   study: Study;
@@ -30,6 +27,8 @@ export interface StudyFile {
   /** Why the order of its stages has to be given. */
   openOrder?: string;
   notes?: FolderNote[];
+  /** What the user must know of the eval files. */
+  notices?: string[];
   lesson?: LessonName;
 }
 
@@ -68,43 +67,40 @@ export async function studyOfPredictions(folder: string): Promise<StudyFile | un
   return made && { ...made, study: { ...made.study, title: basename(resolve(folder)) }, root: process.cwd() };
 }
 
-/** Deep enough for a model such as global_step_5/actor/huggingface. */
-const FOLDER_DEPTH = 4;
+function checkNoFolderOptions(path: string, options: FolderOptions): void {
+  const given = (['base', 'eval', 'prompts'] as const).find((name) => options[name] !== undefined);
+  if (given)
+    throw new InputError(
+      `--${given} is for a trainer's folder, a checkpoint or an adapter, and ${path} is none. Remove it.`,
+    );
+}
 
-const misplacedBase = (path: string): InputError =>
-  new InputError(`--base is for a trainer's folder, a checkpoint or an adapter, and ${path} is none. Remove it.`);
+/** `--limit` takes the place of every limit that the study has. */
+function withLimit(file: StudyFile, limit: number | undefined): StudyFile {
+  if (limit === undefined) return file;
+  const tasks = file.study.tasks.map((task) => ({ ...task, limit: undefined }));
+  return { ...file, study: { ...file.study, limit, tasks }, lesson: undefined };
+}
 
-/** A folder names no tasks, so it gets the check that needs no data: perplexity on the bundled passages. */
-async function studyOfFolder(path: string, base: string | undefined): Promise<StudyFile> {
-  // A trainer records its base relative to where it ran, which is most likely the working directory.
-  const root = process.cwd();
-  const top = await diskTree(await asOnDisk(resolve(path)), FOLDER_DEPTH, isLogFolder);
+async function studyOfFolder(path: string, options: FolderOptions): Promise<StudyFile> {
+  const top = await treeAt(path);
   if (!top)
     throw new InputError(
       `${path}: there is no such file or folder. Give a study file, a trainer's folder, or the name of a lesson (${LESSON_NAMES.join(' or ')}).`,
     );
 
   const predicted = isTrainerFolder(top) ? undefined : await studyOfPredictions(path);
-  if (predicted && base !== undefined) throw misplacedBase(path);
-  if (predicted) return predicted;
+  if (predicted) checkNoFolderOptions(path, options);
+  if (predicted) return withLimit(predicted, options.limit);
 
-  const [reading, ...others] = await readFolders(top);
-  if (!reading) {
+  const run = await soleRunIn(top, path);
+  if (!run) {
     throw new InputError(
       `${path}: it holds no checkpoint, adapter or checkpoint-N folder, and no predictions. Give a trainer's output folder.`,
     );
   }
-  if (others.length > 0) {
-    const runs = [reading, ...others].map(({ note }) => relative(top.folder.label, note.run));
-    throw new InputError(
-      `${path}: it holds ${list(runs)}, and nothing says in which order they were trained. Give one of them, or list them in a study.`,
-    );
-  }
-  const { stages, note } = reading;
-  const snapshots = stages.map((folder) => ({ reference: folder.label, folder }));
-  const staged = await addSnapshots({ ...emptyStudy(), title: top.name }, snapshots, base);
-  const study = checkStudy(PAPER_LANGUAGES.map(bundledTask).reduce(addTask, staged), path, BENCHMARK_NAMES);
-  return { study, root, notes: [note] };
+  // A trainer records its base relative to where it ran, which is most likely the working directory.
+  return { ...(await studyOfRun(path, top.name, run.stages, options)), root: process.cwd(), notes: [run.note] };
 }
 
 async function isResult(file: SourceFile): Promise<boolean> {
@@ -113,15 +109,17 @@ async function isResult(file: SourceFile): Promise<boolean> {
 }
 
 /** A lesson's name wins over a path, since many people have a folder called "pictures". "./pictures" names the folder. */
-export async function readStudyFile(path: string, base?: string): Promise<StudyFile> {
+export async function readStudyFile(path: string, options: FolderOptions = {}): Promise<StudyFile> {
   const file = isLesson(path) ? undefined : await diskFile(path, path);
-  if (base !== undefined && (file || isLesson(path))) throw misplacedBase(path);
-  if (isLesson(path)) return { study: await lessonStudy(path, lessonFiles), root: process.cwd(), lesson: path };
-  if (!file) return studyOfFolder(path, base);
+  if (file || isLesson(path)) checkNoFolderOptions(path, options);
+  if (isLesson(path))
+    return withLimit({ study: await lessonStudy(path, lessonFiles), root: process.cwd(), lesson: path }, options.limit);
+  if (!file) return studyOfFolder(path, options);
   if (/\.(safetensors|gguf|onnx)$/i.test(path))
     throw new InputError(`${path}: this is one file of a checkpoint. Give its folder, ${dirname(resolve(path))}.`);
   checkFormat(path);
   if (await isResult(file)) throw new InputError(`${path}: this is a result, not a study. "ebbline report" shows it.`);
   checkSize(file, 'study');
-  return { study: parseStudy(await readText(file), path, BENCHMARK_NAMES), root: dirname(resolve(path)) };
+  const study = parseStudy(await readText(file), path, BENCHMARK_NAMES);
+  return withLimit({ study, root: dirname(resolve(path)) }, options.limit);
 }

@@ -36,6 +36,13 @@ export function jsonOf(result: Result, report: Report): object {
     learned: study.stages.map(({ learned }) => learned),
     furtherMetrics: study.stages.map((_, stage) => furtherMetrics(report, stage)),
     verdicts: verdictsOf(report).flatMap(({ title, sentences }) => sentences.map(({ text }) => `${title}: ${text}`)),
+    summary: report.checkup?.summary,
+    recommendation: report.checkup?.recommendation,
+    examples: report.checkup?.groups.flatMap(({ sentences }) =>
+      sentences.flatMap(({ finding, example }) =>
+        finding && example ? { task: study.tasks[finding.task]!.name, ...example } : [],
+      ),
+    ),
     findings: report.evidence?.findings,
     changes: report.evidence?.steps,
     noiseFloor: report.evidence?.floors,

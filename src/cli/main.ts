@@ -8,12 +8,13 @@ import { LESSON_NAMES } from '../lessons/names';
 import { parseDuration } from '../run/timing/durations';
 import { readStudyFile } from './inputs';
 import { DEFAULT_PORT, defaultCache } from './node-platform';
-import { withOutputOptions, withReadingOptions } from './output';
+import { more, withOutputOptions, withReadingOptions } from './output';
 import { reportCommand } from './report';
 import { runStudy, type RunOptions } from './run';
 import { scoreCommand } from './score';
 import { serveCommand, type ServeOptions } from './serve';
 import { printable } from './table';
+import { watchCommand } from './watch/watch';
 
 /** Exit code 1 is reserved for forgetting past a limit. */
 const EXIT_FAULT = 2;
@@ -39,8 +40,19 @@ function time(text: string): number {
   }
 }
 
-const baseOption = (): Option =>
-  new Option('--base <model>', "the model that a folder's training began with, in place of any that it names");
+function items(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1 up.');
+  return Number(text);
+}
+
+function withFolderOptions(command: Command): Command {
+  return command
+    .option('--eval <file>', "held-out rows of the task that a folder's training taught; may be repeated", more)
+    .option('--prompts <file>', 'prompts of your own to measure drift on; may be repeated', more)
+    .option('--base <model>', "the model that a folder's training began with, in place of any that it names")
+    .option('--limit <items>', 'score at most this many items of each task', items)
+    .option('--port <number>', 'the port on localhost that serves the page', port, DEFAULT_PORT);
+}
 
 const program = new Command('ebbline')
   .description(description)
@@ -48,10 +60,8 @@ const program = new Command('ebbline')
   .enablePositionalOptions()
   .exitOverride();
 
-program
+withFolderOptions(program)
   .argument('[study]', "a study file, a lesson or a trainer's output folder, to open in the page with its files ready")
-  .addOption(baseOption())
-  .option('--port <number>', 'the port on localhost that serves the page', port, DEFAULT_PORT)
   .action((study: string | undefined, options: ServeOptions) => {
     if (program.args.length < 2) return serveCommand(study, options);
     const commands = program.commands.map((command) => command.name());
@@ -59,19 +69,28 @@ program
     throw new InputError(`there is no command "${study}". ${suggest(study!, commands)}`);
   });
 
-withOutputOptions(program.command('run'))
-  .description('run a study here and print its matrix')
+withOutputOptions(withFolderOptions(program.command('run')))
+  .description('check a fine-tune, or run a study, and print the report')
   .argument(
     '<study>',
     `a study file, a trainer's output folder, an adapter, a folder of predictions, or a lesson: ${LESSON_NAMES.join(', ')}`,
   )
-  .addOption(baseOption())
+  .addOption(
+    new Option('--watch', "follow a running trainer's folder, here and in the page").conflicts([
+      'budget',
+      'checkRounding',
+      'order',
+      'learned',
+    ]),
+  )
   .option('--out <result>', 'write the result file')
   .option('--cache <dir>', 'the folder that keeps responses', defaultCache())
   .addOption(new Option('--device <kind>', 'use this runtime and no other').choices(['native', 'wasm']))
   .option('--budget <time>', 'pick the largest limit that fits this time, such as 2m or "half an hour"', time)
   .option('--check-rounding', 'repeat a sample at a higher precision, and say whether each verdict survives')
-  .action(async (path: string, options: RunOptions) => runStudy(await readStudyFile(path, options.base), options));
+  .action(async (path: string, options: RunOptions) =>
+    options.watch ? watchCommand(path, options) : runStudy(await readStudyFile(path, options), options),
+  );
 
 withReadingOptions(withOutputOptions(program.command('report')))
   .description('report on a result, on tables, or on logs of lm-evaluation-harness, lmms-eval, lighteval or a trainer')

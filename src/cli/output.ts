@@ -2,6 +2,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { InputError, messageOf } from '../common/errors';
 import { answered, type Answers } from '../imports/answers';
+import { markdownSummary } from '../report/exports/summary';
 import { checkLimits, type Limits } from '../report/verdicts/limits';
 import type { Report } from '../report/report';
 import { howRead, ROW_KINDS, SCALES } from '../result/reading';
@@ -12,10 +13,12 @@ import { shareable } from '../result/shareable';
 import { PEAK_RULES } from '../study/study';
 import { jsonOf } from './json';
 import { formatReport, printable } from './table';
+import { writeSummary } from './targets';
 
 export interface OutputOptions extends Limits, Answers, Pick<Revision, 'peak'> {
   json?: boolean;
   export?: string;
+  summary?: string;
 }
 
 function amount(text: string): number {
@@ -30,6 +33,9 @@ const names = (text: string): string[] =>
     .map((name) => name.trim())
     .filter(Boolean);
 
+/** Gathers the values of an option that may be repeated. */
+export const more = (text: string, earlier: string[] = []): string[] => [...earlier, text];
+
 function learning(text: string, earlier: Revision['learned'] = []): Revision['learned'] {
   const [, stage, tasks] = /^(.+)=([^=]*)$/.exec(text) ?? [];
   if (!stage) throw new InvalidArgumentError('Write it as STAGE=TASK,TASK.');
@@ -40,6 +46,7 @@ export function withOutputOptions(command: Command): Command {
   return command
     .option('--json', 'print one JSON object in place of the verdicts and the table')
     .option('--export <dir>', 'write the tables, the figures and the result into this folder')
+    .option('--summary <file>', 'write the verdicts as short Markdown into this file, beside what it holds')
     .option(
       '--max-forgetting <points>',
       'exit 1 if a score fell beyond noise and by more than this, and 2 if that cannot be checked',
@@ -53,7 +60,6 @@ export function withOutputOptions(command: Command): Command {
 
 /** The answers to the questions that a table or a log may raise. */
 export function withReadingOptions(command: Command): Command {
-  const more = (text: string, earlier: string[] = []): string[] => [...earlier, text];
   return command
     .addOption(new Option('--rows <kind>', 'say what the rows of a table are').choices(ROW_KINDS))
     .addOption(new Option('--scale <kind>', 'say what the scores up to 1 in a table are').choices(SCALES))
@@ -76,6 +82,11 @@ async function print(text: string): Promise<void> {
   throw new InputError(`the report cannot be printed (${messageOf(error)}). Free some space and run again.`);
 }
 
+export async function writeFiles(result: Result, report: Report, options: OutputOptions): Promise<void> {
+  if (options.summary) await writeSummary(options.summary, markdownSummary(report));
+  if (options.export) await (await import('./export')).writeExports(options.export, result, report);
+}
+
 export async function present(
   local: Result,
   options: OutputOptions,
@@ -86,7 +97,7 @@ export async function present(
   await print(`${options.json ? JSON.stringify(jsonOf(result, report)) : formatReport(report)}\n`);
   howRead(result.provenance).forEach((sentence) => say('note', sentence));
   report.warnings.forEach((warning) => warn(warning));
-  if (options.export) await (await import('./export')).writeExports(options.export, result, report);
+  await writeFiles(result, report, options);
   const { exitCode, past, unchecked } = checkLimits(report, options);
   past.forEach((sentence) => say('past the limit', sentence));
   unchecked.forEach((sentence) => say('not checked', sentence));

@@ -7,13 +7,12 @@ const BAR_WIDTH = 20;
 const REDRAW_MS = { terminal: 100, log: 30_000 };
 
 export class ProgressBar {
+  /** The study as it was planned. It is set before the first progress. */
+  study!: Study;
   private lastActivity = '';
   private lastDrawn = 0;
 
-  constructor(
-    private readonly study: Study,
-    private readonly stream: NodeJS.WriteStream,
-  ) {}
+  constructor(private readonly stream: NodeJS.WriteStream) {}
 
   show(progress: Progress): void {
     const { activity, share } = progress;

@@ -1,10 +1,9 @@
 /** `ebbline run` */
 import { InputError } from '../common/errors';
 import { nodeRuntime } from '../engine/runtime/runtime-node';
-import { TEXT_EXPORTS } from '../report/exports/files';
 import { agreementOf } from '../lessons/agreement';
 import { readRecording } from '../lessons/lessons';
-import { evaluate, type Finished } from '../run/evaluate';
+import { evaluate, type Finished, type Update } from '../run/evaluate';
 import { summarisePlan, type Plan, type PlanSummary } from '../run/plan';
 import { describeForecast } from '../run/progress';
 import { hasModel } from '../run/stages/source';
@@ -13,23 +12,26 @@ import { describeFit } from '../run/timing/budget';
 import { Forecaster } from '../run/timing/forecaster';
 import { newProfiler } from '../run/timing/profiler';
 import { noticesOf, passedOverIn } from '../models/trainer/trainer-folder';
-import { startsInMidTraining, type Study } from '../study/study';
+import { isCheckup, startsInMidTraining, type Study } from '../study/study';
 import { count, size } from '../common/words';
 import { lessonFiles, nodePlatform, type NodeOptions } from './node-platform';
 import { asRevised, present, type OutputOptions } from './output';
 import { ProgressBar } from './progress-bar';
-import { checkExportFolder, checkOut, holdsExport, holdsFile, writeResult } from './targets';
+import { checkTargets, holdsExport, holdsFile, writeResult } from './targets';
 import type { StudyFile } from './inputs';
+import { verdictLines } from './table';
+import type { FolderOptions } from './training-folder';
 
-export interface RunOptions extends OutputOptions, Pick<NodeOptions, 'cache' | 'device'> {
-  base?: string;
+export interface RunOptions extends OutputOptions, FolderOptions, Pick<NodeOptions, 'cache' | 'device'> {
+  watch?: boolean;
+  port?: number;
   out?: string;
   checkRounding?: boolean;
   /** In seconds. */
   budget?: number;
 }
 
-const EXIT_INTERRUPTED = 130;
+export const EXIT_INTERRUPTED = 130;
 
 function announce({ items, itemsLeft, isUpperBound, downloads, faults }: PlanSummary): string[] {
   const left = `${isUpperBound ? 'Up to ' : ''}${count(itemsLeft, 'item')} to score`;
@@ -59,7 +61,7 @@ async function onlyEmptyTargets(options: RunOptions, bar: ProgressBar): Promise<
 }
 
 export async function runStudy(file: StudyFile, options: RunOptions): Promise<void> {
-  const { study: given, root, notice, openOrder, notes = [], lesson } = file;
+  const { study: given, root, notice, openOrder, notes = [], notices = [], lesson } = file;
   const { budget, cache, device } = options;
   if (openOrder && options.order === undefined) {
     const names = given.stages.map(({ name }) => name).join();
@@ -67,7 +69,7 @@ export async function runStudy(file: StudyFile, options: RunOptions): Promise<vo
   }
   const asked = options.checkRounding ? { ...given, roundingControl: true } : given;
   const platform = { ...(await nodePlatform({ folder: root, cache, device })), folders: new Map() };
-  const bar = new ProgressBar(asked, process.stderr);
+  const bar = new ProgressBar(process.stderr);
   // Measuring the device takes seconds, so it is done only for a budget.
   const forecaster = budget ? new Forecaster(platform, newProfiler(nodeRuntime)) : undefined;
   const study = forecaster ? await withinBudget(asked, budget!, forecaster, bar) : asked;
@@ -81,9 +83,9 @@ export async function runStudy(file: StudyFile, options: RunOptions): Promise<vo
   };
 
   async function onStart(plan: Plan, finished: Finished): Promise<void> {
-    if (options.out) await checkOut(options.out);
-    if (options.export) await checkExportFolder(options.export, Object.keys(TEXT_EXPORTS));
-    for (const text of noticesOf(notes, study)) plan.notices.add(text);
+    await checkTargets(options);
+    bar.study = plan.study;
+    for (const text of [...notices, ...noticesOf(notes, study)]) plan.notices.add(text);
     for (const text of passedOverIn(notes, study)) plan.gaps.add(text);
     if (notes.length > 0 && options.base === undefined && startsInMidTraining(study)) {
       plan.gaps.add('The folder does not name the model that its training began with. Give it with --base.');
@@ -99,12 +101,33 @@ export async function runStudy(file: StudyFile, options: RunOptions): Promise<vo
     finished.report().warnings.forEach(warn);
   }
 
+  let awaitsVerdict = isCheckup(study);
+  function onUpdate({ progress, report }: Update): void {
+    // The stages between the base and the last are loaded once those two are scored.
+    const { kind, stage } = progress.activity;
+    if (awaitsVerdict && kind === 'load' && stage > 0 && stage < study.stages.length - 1) {
+      awaitsVerdict = false;
+      const { checkup } = report();
+      const examples = checkup?.groups
+        .filter(({ kind }) => kind === 'loss')
+        .map((group) => ({ ...group, sentences: group.sentences.slice(0, 1) }));
+      const lines = checkup && [
+        'First verdict:',
+        ...checkup.summary,
+        ...verdictLines(examples!),
+        'The other checkpoints follow, to find the one to ship.',
+      ];
+      lines?.forEach((line) => bar.say(line));
+    }
+    bar.show(progress);
+  }
+
   bar.flash('Checking and hashing the checkpoints and the data…');
   const evaluated = await evaluate(study, platform, {
     signal: stop.signal,
     forecaster,
     onStart,
-    onUpdate: ({ progress }) => bar.show(progress),
+    onUpdate,
     onNotice: warn,
   }).finally(() => bar.clear());
 

@@ -3,7 +3,8 @@ import { forgettingNote } from '../report/verdicts/caveats';
 import { PEAK_RULE_WORDS } from '../metrics/continual';
 import { SIMILARITY_HEADING, SIMILARITY_NOTE, similaritySummaryRows } from '../report/detail-tables';
 import { FURTHER_METRICS, furtherMetrics, type FurtherMetrics } from '../report/further';
-import { hasMetrics, type Report } from '../report/report';
+import { TABLE_NOTE, taskRows } from '../report/checkup/table';
+import { hasMetrics, leadOfReport, type Example, type Report, type VerdictGroup } from '../report/report';
 import { transferColumns } from '../report/transfer-table';
 import { verdictsOf } from '../report/verdicts/verdicts';
 import {
@@ -20,7 +21,7 @@ import {
 } from '../report/wording';
 import { range, sum } from '../common/numbers';
 import { parentOf } from '../study/sequences';
-import { isImportedTask, isPerplexity, titleOf } from '../study/study';
+import { isCheckup, isImportedTask, isPerplexity, titleOf } from '../study/study';
 
 const TABLE_WIDTH = 140;
 
@@ -123,20 +124,24 @@ function transferTable(report: Report): string[] {
   return table([stageColumn(report), ...columns]);
 }
 
-/** The columns are spread over as many tables as it takes to fit a terminal. */
+/** The columns are spread over as many tables as it takes to fit a terminal. Each opens with `first`. */
+function groupsThatFit(first: Column, columns: readonly Column[]): Column[][] {
+  const groups: Column[][] = [[]];
+  for (const column of columns) {
+    const isFull = table([first, ...groups.at(-1)!, column]).some(({ length }) => length > TABLE_WIDTH);
+    if (isFull && groups.at(-1)!.length > 0 && !column.isAside) groups.push([]);
+    groups.at(-1)!.push(column);
+  }
+  return groups;
+}
+
 function matrixTables(report: Report): string[] {
   const distances = report.stages.map(({ distance }) => distance?.total);
   const columns = report.study.tasks.flatMap((_, task) => [taskColumn(report, task), ...asideColumns(report, task)]);
   if (hasMetrics(report)) columns.push(...metricColumns(report));
   if (distances.some(Boolean)) columns.push({ heading: ['weight', 'distance'], values: distances.map(formatDistance) });
   const stages = stageColumn(report);
-  const groups: Column[][] = [[]];
-  for (const column of columns) {
-    const isFull = table([stages, ...groups.at(-1)!, column]).some(({ length }) => length > TABLE_WIDTH);
-    if (isFull && groups.at(-1)!.length > 0 && !column.isAside) groups.push([]);
-    groups.at(-1)!.push(column);
-  }
-  return groups.flatMap((group) => table([stages, ...group]));
+  return groupsThatFit(stages, columns).flatMap((group) => table([stages, ...group]));
 }
 
 function legend(report: Report): string {
@@ -169,20 +174,42 @@ function metricLines(report: Report): string[] {
   ];
 }
 
+export function verdictLines(groups: readonly VerdictGroup[]): string[] {
+  const exampleLines = ({ question, replies }: Example): string[] => {
+    const turns = [{ stage: 'asked', text: question }, ...replies];
+    const width = Math.max(...turns.map(({ stage }) => stage.length));
+    return turns.map(({ stage, text }) => `      ${stage.padEnd(width)}  ${text}`);
+  };
+  return groups.flatMap(({ title, sentences }) => [
+    title,
+    ...sentences.flatMap(({ text, example }) => [`  ${text}`, ...(example ? exampleLines(example) : [])]),
+  ]);
+}
+
+function checkupTable(report: Report): string[] {
+  const rows = taskRows(report);
+  const names = { heading: ['task'], values: rows.map(({ name }) => name) };
+  const columns = report.study.stages.map(({ name }, stage) => ({
+    heading: [name],
+    values: rows.map(({ values }) => values[stage]!),
+  }));
+  const hints = ['', '', ...rows.map(({ hint }) => hint)];
+  const tables = groupsThatFit(names, columns).map((group) => table([names, ...group]));
+  return [...tables.flatMap((lines) => lines.map((line, row) => `${line}  ${hints[row] ?? ''}`.trimEnd())), TABLE_NOTE];
+}
+
 export function formatReport(report: Report): string {
   const { study } = report;
   const usesPrecision = report.stages.some(({ rounding }) => rounding === study.precision);
-  const verdicts = verdictsOf(report).flatMap(({ title, sentences }) => [
-    title,
-    ...sentences.map(({ text }) => `  ${text}`),
-  ]);
+  const [lead, verdicts] = [leadOfReport(report), verdictLines(verdictsOf(report))];
   return [
     titleOf(study) + (usesPrecision ? ` (${study.precision})` : ''),
     '',
-    ...(verdicts.length > 0 ? [...verdicts, ''] : []),
+    ...[lead, verdicts].flatMap((lines) => (lines.length > 0 ? [...lines, ''] : [])),
     ...transferTable(report),
-    ...matrixTables(report),
-    legend(report),
+    ...(isCheckup(study) ? checkupTable(report) : [...matrixTables(report), legend(report)]),
+    // A long report has scrolled its first lines away.
+    ...(lead.length > 0 ? ['', ...lead] : []),
     ...metricLines(report),
     ...similarityLines(report),
   ]

@@ -1,5 +1,5 @@
 /**
- * Where `--out` and `--export` write. Both are checked before the run, so that a wrong path shows at once. An export
+ * Where `--out`, `--summary` and `--export` write. All are checked before the run, so that a wrong path shows at once. An export
  * folder lists the files that Ebbline wrote there, and no other file is ever replaced.
  */
 import { createHash } from 'node:crypto';
@@ -8,6 +8,7 @@ import { access, constants, mkdir, readFile, realpath, rm, stat, writeFile } fro
 import { dirname, join } from 'node:path';
 import { isInput } from '../data/disk-file-node';
 import { InputError, messageOf } from '../common/errors';
+import { TEXT_EXPORTS } from '../report/exports/files';
 import type { Result } from '../result/result';
 import { shareable } from '../result/shareable';
 import { replaceFiles } from '../store/disk-node';
@@ -17,10 +18,9 @@ const found = (path: string): Promise<Stats | undefined> => stat(path).catch(() 
 /** A pipe or a device must be written to, not replaced. */
 const isStream = (existing?: Stats): boolean => existing !== undefined && !existing.isFile();
 
-/** Call this after planning, when it is known which files the study reads. */
-export async function checkOut(out: string): Promise<void> {
+async function checkFile(out: string, noun: string, flag: string): Promise<void> {
   const refuse = (cause: string): never => {
-    throw new InputError(`${out}: the result cannot be written here (${cause}). Give --out another path.`);
+    throw new InputError(`${out}: the ${noun} cannot be written here (${cause}). Give ${flag} another path.`);
   };
   const existing = await found(out);
   if (existing?.isDirectory()) refuse('it is a folder');
@@ -28,6 +28,13 @@ export async function checkOut(out: string): Promise<void> {
   await access(isStream(existing) ? out : dirname(out), constants.W_OK).catch((error: unknown) =>
     refuse(messageOf(error)),
   );
+}
+
+/** Call this after planning, when it is known which files the study reads. */
+export async function checkTargets(targets: { out?: string; summary?: string; export?: string }): Promise<void> {
+  if (targets.out) await checkFile(targets.out, 'result', '--out');
+  if (targets.summary) await checkFile(targets.summary, 'summary', '--summary');
+  if (targets.export) await checkExportFolder(targets.export, Object.keys(TEXT_EXPORTS));
 }
 
 /** Whether writing there would replace a file. */
@@ -42,6 +49,31 @@ export async function writeResult(out: string, result: Result): Promise<void> {
     throw new InputError(
       `${out}: the result cannot be written here (${messageOf(error)}). Finished work is kept: ` +
         'free some space, or give --out another path, and run again.',
+    );
+  }
+}
+
+const SUMMARY_MARKS = ['<!-- ebbline -->', '<!-- /ebbline -->'] as const;
+
+/** The file may be a model card, so the summary replaces only an earlier one, and is otherwise added at the end. */
+export async function writeSummary(path: string, summary: string): Promise<void> {
+  await checkFile(path, 'summary', '--summary');
+  const [existing, [open, close]] = [await found(path), SUMMARY_MARKS];
+  const own = Buffer.from(`${open}\n${summary}${close}`);
+  try {
+    if (isStream(existing)) return await writeFile(path, `${own}\n`);
+    // The rest of the file stays byte for byte, whatever its encoding.
+    const held = existing ? await readFile(path) : Buffer.alloc(0);
+    const end = held.lastIndexOf(close);
+    const start = end < 0 ? -1 : held.lastIndexOf(open, end);
+    const parts =
+      start < 0
+        ? [held, Buffer.from(held.length > 0 ? '\n\n' : ''), own, Buffer.from('\n')]
+        : [held.subarray(0, start), own, held.subarray(end + close.length)];
+    await replaceFiles([[await realpath(path).catch(() => path), Buffer.concat(parts)]]);
+  } catch (error) {
+    throw new InputError(
+      `${path}: the summary cannot be written here (${messageOf(error)}). Give --summary another path.`,
     );
   }
 }

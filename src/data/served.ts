@@ -28,6 +28,15 @@ export interface ServedFault {
   remedy?: Remedy;
 }
 
+/** What `ebbline run --watch` has so far. `result` is left out if the page has this version already. */
+export interface Watched {
+  /** The id to store the result under. */
+  id: string;
+  title: string;
+  version: number;
+  result?: object;
+}
+
 /** One line of a download's answer. */
 export type DownloadEvent = { bytes: number } | ServedFault | { isDone: true };
 
@@ -58,6 +67,11 @@ export class ServerClient {
   /** The notes that the server made while it read a trainer's folder. */
   notes(): Promise<unknown> {
     return this.json('notes');
+  }
+
+  /** Null unless the server follows a trainer. */
+  watched(after: number): Promise<Watched | null> {
+    return this.json('watched', { after: String(after) });
   }
 
   folder(reference: string): Promise<Folder | undefined> {

@@ -4,7 +4,7 @@ import type { Interval } from './statistics/inference';
 
 export interface ItemScore {
   id: string;
-  /** 0 to 100, or a document's perplexity. */
+  /** 0 to 100, or a document's perplexity, or a reply's loss. */
   score: number;
   /** One for each choice, or one for a document. */
   logLikelihoods?: number[];
@@ -18,6 +18,7 @@ export interface ItemScore {
   right?: number;
   /** The log-probability of a document's first token. */
   firstToken?: number;
+  /** A document has both of these, and a reply whose loss is scored has only tokens. */
   tokens?: number;
   bytes?: number;
 }
@@ -51,9 +52,15 @@ export interface Cell {
   bitsInterval?: Interval;
 }
 
+export const isReplies = ([first]: readonly ItemScore[]): boolean =>
+  first!.tokens !== undefined && first!.bytes === undefined;
+
+const lossOf = (texts: readonly ItemScore[]): number => -sum(texts.map((text) => sum(text.logLikelihoods!)));
+
+export const tokensIn = (texts: readonly ItemScore[]): number => sum(texts.map((text) => text.tokens!));
+
 function perplexityOf(documents: readonly ItemScore[]): Perplexity {
-  const loss = -sum(documents.map((document) => sum(document.logLikelihoods!)));
-  const tokens = sum(documents.map((document) => document.tokens!));
+  const [loss, tokens] = [lossOf(documents), tokensIn(documents)];
   const bytes = sum(documents.map((document) => document.bytes!));
   return {
     pooled: Math.exp(loss / tokens),
@@ -68,6 +75,7 @@ function perplexityOf(documents: readonly ItemScore[]): Perplexity {
 export function summariseCell(scored: readonly ItemScore[], total = scored.length): Cell {
   const counts = { done: scored.length, total };
   if (scored.length === 0) return { ...counts, estimate: null };
+  if (isReplies(scored)) return { ...counts, estimate: lossOf(scored) / tokensIn(scored) };
   if (scored[0]!.tokens !== undefined) {
     const perplexity = perplexityOf(scored);
     return { ...counts, estimate: perplexity.pooled, perplexity };

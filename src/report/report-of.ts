@@ -6,11 +6,13 @@ import { taskPairs } from '../metrics/similarity';
 import { clustersOf, intervalsOf, totalInterval, type Sample, type Total } from '../metrics/statistics/samples';
 import { transferOf } from '../metrics/transfer';
 import { fairSample, type CellResponses, type Provenance, type Result } from '../result/result';
+import { resultOfRows } from '../result/rows';
 import { countedItems, failureIn, isAbsent, scoreCell } from '../result/scores';
 import { pathTo } from '../study/sequences';
-import { isPerplexity, type Study } from '../study/study';
+import { isCheckup, isPerplexity, type Study } from '../study/study';
 import type { TaskItems } from '../tasks/record';
-import { isComparable, isConfounded, matrixOf, type Report } from './report';
+import { checkupOf } from './checkup/checkup';
+import { isComparable, isConfounded, matrixOf, type Checkup, type Report } from './report';
 import { evidenceOf } from './verdicts/evidence';
 import { deviceNames, warningsOf, type Scored } from './warnings';
 
@@ -25,7 +27,7 @@ export function reportOf(result: Result): Report {
     ),
   );
   const report = buildReport(result, cells);
-  if (!report.isComplete) return report;
+  if (!report.isComplete) return hasFirstVerdict(report) ? { ...report, checkup: firstVerdictOf(result) } : report;
 
   const samples = counted.map((positions, task) => sampleOf(result, task, positions));
   const controlSamples = (task: number): Sample[] => {
@@ -33,7 +35,22 @@ export function reportOf(result: Result): Report {
     return [result, { ...result, responses: control!.responses }].map((own) => sampleOf(own, task, repeated));
   };
   const evidence = { ...evidenceOf(report, samples, control && controlSamples), controlPrecision: control?.precision };
-  return { ...report, evidence, similarity: vectors && taskPairs(matrixOf(report), vectors) };
+  const tested = { ...report, evidence, similarity: vectors && taskPairs(matrixOf(report), vectors) };
+  return isCheckup(study) ? { ...tested, checkup: checkupOf(result, tested, samples) } : tested;
+}
+
+/** A checkup's verdicts rest on the base and the last stage, so the stages between need not be waited for. */
+export const hasFirstVerdict = ({ study, cells, isComplete }: Report): boolean =>
+  isCheckup(study) && !isComplete && [...cells[0]!, ...cells.at(-1)!].every(isDone);
+
+export function firstVerdictOf(result: Result): Checkup | undefined {
+  const { checkup } = reportOf(resultOfRows([0, result.responses.length - 1].map((stage) => ({ result, stage }))));
+  // The findings name stages by their positions in the shorter result.
+  const groups = checkup?.groups.map((group) => ({
+    ...group,
+    sentences: group.sentences.map(({ text, example }) => ({ text, example })),
+  }));
+  return checkup && { summary: checkup.summary, groups: groups! };
 }
 
 export function liveReportOf(

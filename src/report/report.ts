@@ -10,7 +10,7 @@ import type { TaskPair } from '../metrics/similarity';
 import type { Comparison, Difference } from '../metrics/statistics/samples';
 import type { StageTransfer } from '../metrics/transfer';
 import type { StageProvenance } from '../result/result';
-import { isLowerBetter, type Study, type Task } from '../study/study';
+import { isAbility, isCheckup, isLowerBetter, type Study, type Task } from '../study/study';
 import type { TaskProvenance } from '../tasks/record';
 
 export interface Report {
@@ -39,9 +39,44 @@ export interface Report {
   isRunning: boolean;
   /** The significance tests. They wait until every score is in, since testing during a run raises false alarms. */
   evidence?: Evidence;
+  /** In the check of a fine-tune, it is there as soon as the base and the last stage are scored. */
+  checkup?: Checkup;
   /** Sentences on what was asked for and not scored, besides the stages with a `fault`. No limit passes with any. */
   gaps: string[];
   warnings: string[];
+}
+
+export interface Checkup {
+  /** What was learned, and what broke. */
+  summary: string[];
+  groups: VerdictGroup[];
+  /** It waits for every checkpoint's scores. */
+  recommendation?: Recommendation;
+}
+
+export interface Recommendation {
+  /** The name of the checkpoint to ship. If none is safe, it is the best that there is. */
+  stage: string;
+  isSafe: boolean;
+  reason: string;
+}
+
+export interface VerdictGroup {
+  kind: 'fault' | 'loss' | 'gain' | 'open' | 'steady' | 'none';
+  title: string;
+  sentences: VerdictSentence[];
+}
+
+export interface VerdictSentence {
+  text: string;
+  finding?: Finding;
+  example?: Example;
+}
+
+/** One item, before and after. */
+export interface Example {
+  question: string;
+  replies: { stage: string; text: string }[];
 }
 
 export interface Evidence {
@@ -63,6 +98,7 @@ export type Verdict =
   | 'forgotten'
   | 'worse'
   | 'dipped'
+  | 'drifted'
   | 'learned'
   | 'better'
   | 'held'
@@ -110,7 +146,18 @@ export type Pair = Pick<Finding, 'task' | 'from' | 'to'>;
 export const matrixOf = ({ study: { stages, tasks }, scores }: Report): Matrix => ({ stages, tasks, scores });
 
 /** Whether A_t and F_t belong in the report's tables. */
-export const hasMetrics = ({ study }: Report): boolean => !study.transfer && !study.tasks.every(isLowerBetter);
+export const hasMetrics = ({ study }: Report): boolean =>
+  !study.transfer && !isCheckup(study) && !study.tasks.every(isLowerBetter);
+
+/** Below this score, the base has too few right answers for a loss to show. */
+export const LEAST_ABLE = 25;
+
+export const isLacking = ({ study, scores }: Report, task: number): boolean =>
+  isAbility(study.tasks[task]!) && (scores[0]![task] ?? Infinity) < LEAST_ABLE;
+
+/** The sentences that a checkup opens with. */
+export const leadOfReport = ({ checkup }: Report): string[] =>
+  checkup ? [...checkup.summary, ...(checkup.recommendation ? [checkup.recommendation.reason] : [])] : [];
 
 export const scoredStages = ({ scores }: Report, task: number): number[] =>
   [...scores.keys()].filter((stage) => scores[stage]![task] !== null);

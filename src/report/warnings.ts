@@ -45,7 +45,7 @@ export function warningsOf(
     ...comparabilityWarnings(report),
     ...studyWarnings(report),
     ...transferWarnings(study),
-    ...(isRunning || study.transfer ? [] : metricWarnings(report, forgetting)),
+    ...(isRunning || !hasMetrics(report) ? [] : metricWarnings(report, forgetting)),
   ];
   return { gaps, warnings: warnings.filter((warning) => !gaps.includes(warning)) };
 }

@@ -1,19 +1,28 @@
 /** Reads a report's numbers in each task's own measure, and formats them. */
 import { count } from '../common/words';
 import type { Interval } from '../metrics/statistics/inference';
-import { IMPORTED_LOWER, isImportedTask, isLowerBetter, isPerplexity } from '../study/study';
+import { IMPORTED_LOWER, isImportedTask, isLowerBetter, isPerplexity, isReplyLoss } from '../study/study';
 import type { Report } from './report';
 
 export const NO_VALUE = '–';
 
 /** The decimals of each measure. A language transfer gives accuracy as its paper does: normalized, from 0 to 1. */
-const DIGITS = { accuracy: 1, CIDEr: 1, 'normalized accuracy': 3, perplexity: 2, loss: 2, 'bits per byte': 3 };
+const DIGITS = {
+  accuracy: 1,
+  CIDEr: 1,
+  'normalized accuracy': 3,
+  perplexity: 2,
+  loss: 2,
+  'reply loss': 3,
+  'bits per byte': 3,
+};
 
 export type Measure = keyof typeof DIGITS;
 
 export function measureOf({ study, tasks, tokensDiffer }: Report, task: number): Measure {
   if (/cider/i.test(tasks[task]!.scorer ?? '')) return 'CIDEr';
   if (study.tasks[task]!.benchmark === IMPORTED_LOWER) return 'loss';
+  if (isReplyLoss(study.tasks[task]!)) return 'reply loss';
   if (!isPerplexity(study.tasks[task]!)) return study.transfer ? 'normalized accuracy' : 'accuracy';
   return tokensDiffer[task] ? 'bits per byte' : 'perplexity';
 }

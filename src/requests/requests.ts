@@ -3,7 +3,15 @@ import * as v from 'valibot';
 
 export const RequestSchema = v.variant('kind', [
   /** How likely is each continuation after the context? */
-  v.object({ kind: v.literal('likelihood'), context: v.string(), continuations: v.array(v.string()) }),
+  v.object({
+    kind: v.literal('likelihood'),
+    context: v.string(),
+    continuations: v.array(v.string()),
+    /** As in training, white space at the end of the context is not scored. */
+    isReply: v.optional(v.boolean()),
+    /** The model's EOS token is scored after each continuation. */
+    addsEos: v.optional(v.boolean()),
+  }),
   /** How likely is the whole text, read in windows of this many tokens? */
   v.object({ kind: v.literal('document'), text: v.string(), window: v.number() }),
   /** The greedy continuation, up to the first stop string, the model's EOS or `maxTokens`. */
@@ -12,6 +20,8 @@ export const RequestSchema = v.variant('kind', [
     context: v.string(),
     stops: v.array(v.string()),
     maxTokens: v.number(),
+    /** The response says whether it ran into `maxTokens`. */
+    reportsCut: v.optional(v.boolean()),
     /** A hash of the image. The image goes where the chat template marks it, or else before the context. */
     image: v.optional(v.string()),
     /** Whether the model's processor may cut the image into tiles. */
@@ -40,6 +50,7 @@ const GenerationSchema = v.object({
   kind: v.literal('generation'),
   /** It has no special tokens, and ends before the stop string. */
   text: v.string(),
+  isCut: v.optional(v.boolean()),
   truncated: v.optional(v.number()),
 });
 

@@ -32,6 +32,8 @@ const StageProvenanceSchema = v.object({
   isImported: v.optional(v.boolean()),
   /** Why it has no responses: its checkpoint is cut off, half written or diverged. */
   fault: v.optional(v.string()),
+  /** The trainer deleted its checkpoint after it was scored. */
+  isDeleted: v.optional(v.boolean()),
   /** An ONNX export's own quantization. */
   rounding: v.optional(v.string()),
   /** The L2 distance of its weights from the first stage's, where the two have the same tensors. */

@@ -3,10 +3,11 @@ import type { Item } from '../benchmarks/benchmark';
 import type { ItemScore } from '../metrics/cell';
 import type { Response } from '../requests/requests';
 import { Cider } from '../scoring/cider';
-import { scoreItem, scoreText } from '../scoring/scores';
+import { passes } from '../scoring/checks';
+import { points, scoreItem, scoreReply, scoreText } from '../scoring/scores';
 import { vqaScorer } from '../scoring/vqa';
 import { outputsOf, type Study } from '../study/study';
-import { generatedTexts, scoredTexts, type TaskItems } from '../tasks/record';
+import { generatedTexts, isCut, scoredTexts, type TaskItems } from '../tasks/record';
 import type { CellResponses, Result } from './result';
 
 type CellScores = (ItemScore | null)[];
@@ -31,8 +32,15 @@ function itemScorer({ items, otherCaptions }: TaskItems): ItemScorer {
       const logProbs = scoredTexts(responses).map((text) => text.logProbs);
       return Object.assign(scoreItem(target, logProbs), { id });
     }
+    if (target.kind === 'reply') return { id, ...scoreReply(scoredTexts(responses).flatMap((text) => text.logProbs)) };
     const text = generatedTexts(responses)[0]!;
     switch (target.kind) {
+      case 'check':
+        return {
+          id,
+          score: points(passes(target.check, target.answers, { text, question, isCut: isCut(responses) })),
+          text,
+        };
       case 'text':
         return { id, ...scoreText(target, text, question) };
       case 'vqa':

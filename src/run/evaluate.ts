@@ -5,6 +5,7 @@ import type { Report } from '../report/report';
 import type { Result } from '../result/result';
 import type { Study } from '../study/study';
 import { findDistance } from './distances';
+import { takeReplies } from './drift';
 import { isHashed, planRun, type Plan } from './plan';
 import type { Platform } from './platform';
 import type { Progress } from './progress';
@@ -80,11 +81,29 @@ async function measureDistances(run: Run): Promise<void> {
   }
 }
 
-async function checkQuantization({ plan, platform, signal, listener }: Run, { onNotice }: ShellOptions): Promise<void> {
+/** Has the first stage write the replies that drift is measured on. A run of the plan must be made after this. */
+async function writeReplies(plan: Plan, { platform, signal, listener }: Run): Promise<void> {
+  const { replying, study, stages } = plan;
+  if (!replying) return;
+  // This is a small part of the work, so its own share and time would mislead.
+  const onProgress = (progress: Progress): void =>
+    listener.onProgress(
+      progress.activity.kind === 'download' ? progress : { ...progress, share: 0, secondsLeft: null },
+    );
+  const own = { ...plan, stages: [replying], tasks: replying.tasks };
+  await new Run(own, platform, signal, { ...listener, onProgress }).scoreStages();
+  await takeReplies(study, stages, replying);
+  stages[0]!.downloads = [];
+  plan.replying = undefined;
+}
+
+async function checkQuantization(run: Run, { onNotice }: ShellOptions): Promise<void> {
+  const { plan, platform, signal, listener } = run;
   const study = checkingStudy(plan.study, plan.stages);
   if (!study) return;
   await located(`The quantization check at ${study.precision}`, async () => {
     const check = await planRun(study, platform);
+    await writeReplies(check, run);
     // The check's notices are about another precision, so they stay out of the result.
     await new Run(check, platform, signal, { ...listener, onNotice: (notice) => onNotice?.(notice) }).scoreStages();
     plan.control = controlOf(resultOf(check), plan.tasks);
@@ -109,13 +128,15 @@ export async function evaluate(
     if (!plan.notices.has(notice)) options.onNotice?.(notice);
     plan.notices.add(notice);
   };
-  const run = new Run(plan, platform, signal, { onProgress, onNotice }, profile);
+  const newRun = (): Run => new Run(plan, platform, signal, { onProgress, onNotice }, profile);
+  let run = newRun();
   await options.onStart?.(plan, finished);
   try {
+    if (plan.replying) run = await writeReplies(plan, run).then(newRun);
     await run.scoreStages();
     // These come last, so that no score waits for them.
     if (!options.isScoresOnly) {
-      (await splitNotices(study, plan.stages)).forEach(onNotice);
+      (await splitNotices(plan.study, plan.stages)).forEach(onNotice);
       await measureDistances(run);
       await checkQuantization(run, options);
     }

@@ -4,14 +4,15 @@ import { sum } from '../common/numbers';
 import { imagesIn, type Request } from '../requests/requests';
 import type { Result, StageProvenance } from '../result/result';
 import { modelKey, type ResponseStore, type StoredDistance, type StoredResponse } from '../store/responses';
-import type { Study } from '../study/study';
+import { isDrift, type Study } from '../study/study';
 import type { PreparedTask } from '../tasks/tasks';
 import { Devices } from './devices';
 import { findDistance, type HashedStage } from './distances';
 import { downloadsOf, type Download } from './downloads';
+import { replyTasks, takeReplies } from './drift';
 import type { Platform } from './platform';
 import { checkingStudy } from './quantization-check';
-import { inspectStudy, openAllStages } from './stages/inspect';
+import { inspectStudy, openAllStages, withSuiteTasks } from './stages/inspect';
 import { promptNotices, type PreparedStage } from './stages/prompting';
 import { withSharedTokens } from './stages/shared-tokens';
 import { folderNotices, foldersOf, hasModel, identifyStage } from './stages/source';
@@ -50,6 +51,8 @@ export interface Plan {
   /** Sentences on what was meant to be scored and is not, besides the stages with a fault. */
   gaps: Set<string>;
   control?: Result['control'];
+  /** The first stage with the work that has to come before all other: the replies that drift is measured on. */
+  replying?: PlannedModel;
 }
 
 const SLOW_HASH_BYTES = 50e6;
@@ -97,10 +100,30 @@ function repeats(stage: PlannedStage, earlier: PlannedStage): boolean {
   return !!own && !!other && own.reference === other.reference;
 }
 
+/** The Hub lists the hashes of files that are not downloaded yet. A plain web server lists none. */
+const canHash = (missing: readonly Download[]): boolean => missing.every(({ folder }) => folder.revision !== undefined);
+
+/** Gives the drift tasks the replies that are stored. Returns the work of writing the others, if any are missing. */
+async function planReplies(study: Study, stages: PlannedStage[], store: ResponseStore): Promise<Plan['replying']> {
+  const [first, drift] = [stages[0]!, study.tasks.find(isDrift)];
+  if (!drift) return undefined;
+  if (first.kind === 'damaged') throw new InputError(first.fault);
+  if (!hasModel(first))
+    throw new InputError(
+      `Task "${drift.name}" needs the replies of the first stage, which has no model. Remove the task.`,
+    );
+  const downloads = await downloadsOf(first);
+  const replying = { ...first, tasks: replyTasks(study, first), responses: new Map(), downloads };
+  if (canHash(downloads)) await readStored(replying, study, store);
+  return (await takeReplies(study, stages, replying)) ? undefined : replying;
+}
+
 /** With `defersHashing`, the work can start before the large files of later stages are hashed. */
-export async function planRun(study: Study, platform: Platform, { defersHashing = false } = {}): Promise<Plan> {
+export async function planRun(given: Study, platform: Platform, { defersHashing = false } = {}): Promise<Plan> {
   const { sources, responses: store, folders = new Map() } = platform;
+  const study = await withSuiteTasks(given, sources, folders);
   const prepared = await inspectStudy(study, sources, folders);
+  // Every copy of the first stage shares this list, so it shows the drift tasks once they are replaced.
   const { tasks } = prepared[0]!;
   const hasImages = tasks.some(({ images }) => images);
   const devices = new Devices(study, hasImages, platform.devices);
@@ -118,14 +141,13 @@ export async function planRun(study: Study, platform: Platform, { defersHashing 
     const seconds = { loading: 0, tasks: tasks.map(() => 0) };
     return { ...stage, responses: new Map(), itemsLeft: 0, downloads: [], seconds };
   });
+  const replying = await planReplies(study, stages, store);
   for (const [position, stage] of stages.entries()) {
     if (!hasModel(stage)) continue;
     const [earlier, missing] = [stages.slice(0, position), await downloadsOf(stage)];
     const mayDefer = defersHashing && missing.length === 0 && earlier.some(({ itemsLeft }) => itemsLeft > 0);
     stage.isHashDeferred = mayDefer && (await isSlowToHash(stage, earlier));
-    // The Hub lists the hashes of files that are not downloaded yet. A plain web server lists none.
-    const canHash = missing.every(({ folder }) => folder.revision !== undefined);
-    if (canHash && !stage.isHashDeferred) await readStored(stage, study, store);
+    if (canHash(missing) && !stage.isHashDeferred) await readStored(stage, study, store);
 
     const isLeft = (keys: string[]): boolean => keys.some((key) => !isAnswered(stage, key));
     stage.isRepeat = earlier.some((other) => repeats(stage, other));
@@ -153,7 +175,7 @@ export async function planRun(study: Study, platform: Platform, { defersHashing 
   const notices = models.flatMap((stage) => folderNotices(stage).concat(stage.checkpoint.notice ?? []));
   const gaps = new Set(models.flatMap(foldersOf).flatMap(({ folder }) => (folder.isStale ? folder.warning! : [])));
   notices.push(...promptNotices(study, stages));
-  return { study, tasks, stages, devices, imageDownloads, notices: new Set(notices), gaps };
+  return { study, tasks, stages, devices, imageDownloads, notices: new Set(notices), gaps, replying };
 }
 
 async function missingImages(stages: readonly PlannedStage[], task: number): Promise<Plan['imageDownloads'][number]> {
@@ -176,10 +198,10 @@ export interface PlanSummary {
   /** Why some stages will not be scored. */
   faults: string[];
   downloads: { model: string; bytes: number }[];
-  tasks: { rows: number; items: number; shots: number }[];
+  tasks: { name: string; rows: number; items: number; shots: number }[];
 }
 
-export function summarisePlan({ tasks, stages, imageDownloads }: Plan): PlanSummary {
+export function summarisePlan({ study, tasks, stages, imageDownloads }: Plan): PlanSummary {
   const downloads = new Map<string, number>();
   for (const { folder, bytes } of stages.flatMap((stage) => stage.downloads)) {
     downloads.set(folder.label, (downloads.get(folder.label) ?? 0) + bytes);
@@ -194,6 +216,11 @@ export function summarisePlan({ tasks, stages, imageDownloads }: Plan): PlanSumm
     hasExports: stages.some(({ kind, itemsLeft }) => kind === 'export' && itemsLeft > 0),
     faults: stages.flatMap(({ fault }) => fault ?? []),
     downloads: Array.from(downloads, ([model, bytes]) => ({ model, bytes })),
-    tasks: tasks.map(({ provenance: { data, shots }, items }) => ({ rows: data.rows, items: items.length, shots })),
+    tasks: tasks.map(({ provenance: { data, shots }, items }, task) => ({
+      name: study.tasks[task]!.name,
+      rows: data.rows,
+      items: items.length,
+      shots,
+    })),
   };
 }

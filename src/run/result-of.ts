@@ -3,7 +3,7 @@ import { version } from '../../package.json';
 import { groupBy } from '../common/groups';
 import type { Cell } from '../metrics/cell';
 import type { Report } from '../report/report';
-import { liveCell, liveReportOf, onlySample } from '../report/report-of';
+import { firstVerdictOf, hasFirstVerdict, liveCell, liveReportOf, onlySample } from '../report/report-of';
 import { ENGINE_SEMANTICS } from '../requests/engine';
 import type { Response } from '../requests/requests';
 import { failureIn } from '../result/scores';
@@ -122,6 +122,7 @@ export function resultOf(plan: Plan): Result {
 export class LiveReport {
   /** Scores are kept between reports, since a forward pass changes few counts and only the end of a part an estimate. */
   private readonly cells: { sample: Set<number>; estimated?: Cell; counted?: Cell }[][];
+  private first?: Pick<Report, 'checkup'>;
 
   constructor(private readonly plan: Plan) {
     this.cells = plan.stages.map(() => []);
@@ -145,7 +146,9 @@ export class LiveReport {
 
   current(): Report {
     const cells = this.cells.map((row, stage) => row.map((cell, task) => (cell.counted ??= this.count(stage, task))));
-    return liveReportOf(this.plan.study, cells, provenanceOf(this.plan), this.plan.tasks);
+    const report = liveReportOf(this.plan.study, cells, provenanceOf(this.plan), this.plan.tasks);
+    if (hasFirstVerdict(report)) this.first ??= { checkup: firstVerdictOf(resultOf(this.plan)) };
+    return { ...report, ...this.first };
   }
 
   private count(stage: number, task: number): Cell {

@@ -9,6 +9,7 @@ import type { Checkpoint } from '../models/checkpoint';
 import type { DeviceKind, Engine, Images, Step } from '../requests/engine';
 import { imagesIn } from '../requests/requests';
 import { modelKey, type ResponseStore, type StoredResponse } from '../store/responses';
+import { isCheckup } from '../study/study';
 import { briefMessage } from './devices';
 import { checkStoredCopies, fetchImages, startDownloads } from './downloads';
 import { readStored, type Plan, type PlannedModel } from './plan';
@@ -92,6 +93,8 @@ export class Run {
     void this.hashAhead(whileRunning);
     try {
       const queue = range(stages.length);
+      // A checkup's verdicts need only the base and the last stage.
+      if (isCheckup(study)) queue.splice(1, 0, queue.pop()!);
       for (let turn = 0; queue.length > 0; turn++) {
         const stage = queue.shift()!;
         // A stage may leave work for a second turn, if the next stage with work can start at once.

@@ -7,6 +7,7 @@
  */
 import { range, sum } from '../common/numbers';
 import type { Request } from '../requests/requests';
+import { isCheckup } from '../study/study';
 import { isAnswered, type Plan } from './plan';
 import { hasModel } from './stages/source';
 import type { Costs } from './timing/costs';
@@ -116,9 +117,13 @@ export class Schedule {
     };
     const tokensAt = (stage: number): number =>
       sum(tasks.map((_, task) => costs.workloadOf(stage, task, this.partsLeft(stage, task, []).flat()).tokens));
-    const isLong = typical !== undefined && tokensAt(typical) * working.length >= LONG_RUN_TOKENS;
+    // A checkup finishes one stage after another, so that its first verdict comes early.
+    const isWhole = isCheckup(plan.study);
+    const isLong = !isWhole && typical !== undefined && tokensAt(typical) * working.length >= LONG_RUN_TOKENS;
     const itemCounts = tasks.map(({ items }) => items.length);
-    this.cuts = chooseCuts(itemCounts, costOf, isLong ? ALLOWANCE.long : ALLOWANCE.short);
+    this.cuts = isWhole
+      ? tasks.map(() => [])
+      : chooseCuts(itemCounts, costOf, isLong ? ALLOWANCE.long : ALLOWANCE.short);
     const uncut = tasks.map((_, task) => costOf(task, []));
     const isSmall = (task: number): boolean => uncut[task]! <= SMALL_TASK * sum(uncut);
     this.hasEarlyPart = this.cuts.map((own, task) => isLong && (own.length > 0 || isSmall(task)));

@@ -1,6 +1,7 @@
 /** From an item's responses to its score. */
 import * as v from 'valibot';
 import { sum } from '../common/numbers';
+import { CHECK_NAMES } from './checks';
 import { match, MATCH_RULES } from './match';
 import { judge } from './own/judge';
 import { VQA_SCORERS } from './vqa';
@@ -21,6 +22,10 @@ export const TargetSchema = v.variant('kind', [
     rule: v.picklist(MATCH_RULES),
     language: v.string(),
   }),
+  /** The reply must pass a check, which looks for `answers` if it looks for anything. */
+  v.object({ kind: v.literal('check'), check: v.picklist(CHECK_NAMES), answers: v.array(v.string()) }),
+  /** The score is the loss on given replies. `answers` holds the last of them, to show it. */
+  v.object({ kind: v.literal('reply'), answers: v.array(v.string()) }),
   /** The answers of ten people. */
   v.object({ kind: v.literal('vqa'), answers: v.array(v.string()), scorer: v.picklist(VQA_SCORERS) }),
   v.object({ kind: v.literal('caption'), captions: v.array(v.string()) }),
@@ -64,7 +69,7 @@ export interface TextScore {
   text: string;
 }
 
-const points = (isRight: boolean): number => (isRight ? 100 : 0);
+export const points = (isRight: boolean): number => (isRight ? 100 : 0);
 
 const codePoints = (text: string): number => (/[\uD800-\uDBFF]/.test(text) ? [...text].length : text.length);
 
@@ -86,6 +91,11 @@ export function scoreItem(
   const accuracy = points(argmax(logLikelihoods) === target.gold);
   const score = target.metric === 'acc' ? accuracy : points(argmax(perCharacter) === target.gold);
   return { score, accuracy, logLikelihoods, right: logLikelihoods[target.gold]! };
+}
+
+/** The score is the loss in nats a token. */
+export function scoreReply(logProbs: readonly number[]): Omit<DocumentScore, 'bytes'> {
+  return { score: -sum(logProbs) / logProbs.length, logLikelihoods: [sum(logProbs)], tokens: logProbs.length };
 }
 
 /** For a user's own row, `question` tells an answer from an echo. */

@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import { InputError, messageOf, suggest } from '../common/errors';
 import { checkNesting } from '../common/limits';
 import { FIELDS, respellFields, respellNames, respellText } from './respell';
-import { isPerplexity, namesOf, StudySchema, type Merge, type Study, type Task } from './study';
+import { isAbility, isPerplexity, isReplyLoss, namesOf, StudySchema, type Merge, type Study, type Task } from './study';
 
 function describe(issue: v.BaseIssue<unknown>, file: string): string {
   const path = issue.path ?? [];
@@ -37,6 +37,9 @@ function taskFault(task: Task, benchmarks: readonly string[]): string | undefine
   }
   if (isPerplexity(task) && (task.shots || task.shotData)) {
     return 'a perplexity task takes no shots. Remove "shots" and "shotData".';
+  }
+  if ((isReplyLoss(task) || isAbility(task)) && (task.shots || task.shotData)) {
+    return `the benchmark "${task.benchmark}" takes no shots. Remove "shots" and "shotData".`;
   }
   if (!isPerplexity(task) && task.window) return 'only a perplexity task has a "window". Remove the field.';
   return undefined;

@@ -12,7 +12,7 @@ export const FIELDS: Record<string, string[]> = {
   transfer: Object.keys(TransferSchema.entries),
 };
 
-const COUNTS = ['limit', 'seed', 'shots', 'window', 'maxTokens'];
+const COUNTS = ['limit', 'seed', 'shots', 'window', 'maxTokens', 'look'];
 const SWITCHES = ['chat', 'splitImages', 'similarity', 'roundingControl'];
 
 const plain = (field: string): string => field.toLowerCase().replace(/[-_ ]/g, '');

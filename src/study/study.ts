@@ -11,6 +11,8 @@ const MERGE_METHODS = ['linear', 'slerp', 'model_stock'] as const;
 export const DEFAULT_MERGE_WEIGHT = 0.5;
 /** A task's `data` may name the passages that come with Ebbline, in the task's language. */
 export const BUNDLED_PASSAGES = 'ebbline:passages';
+/** With an ability's name after it, this is the `data` of one task of the everyday suite. */
+export const EVERYDAY_ITEMS = 'ebbline:everyday/';
 /** In a result, this is the `benchmark` of a task that another tool has scored. */
 export const IMPORTED = 'imported';
 /** This takes its place where a lower score is better, as with a loss or an error rate. */
@@ -86,6 +88,8 @@ export const TaskSchema = v.strictObject(
     language: v.optional(language),
     data: v.optional(text('the path of a data file')),
     shotData: v.optional(text('the path of a data file')),
+    /** The training file. The report points out the rows of `data` that it holds too. */
+    trainData: v.optional(text('the path of a data file')),
     /** The folder of the images that an official annotation file names. */
     images: v.optional(text('the path of a folder')),
     /** VQA v2 keeps its questions apart from their answers. */
@@ -117,6 +121,8 @@ export const StudySchema = v.strictObject(
     splitImages: v.optional(v.boolean('true or false')),
     similarity: v.optional(v.boolean('true or false')),
     roundingControl: v.optional(v.boolean('true or false')),
+    /** How many times the same training run has been judged, this time included. Each look gets stricter tests. */
+    look: v.optional(wholeNumber(1)),
     stages: v.pipe(v.array(StageSchema, 'a list of stages'), v.nonEmpty('a list of at least one stage')),
     tasks: v.pipe(v.array(TaskSchema, 'a list of tasks'), v.nonEmpty('a list of at least one task')),
   },
@@ -134,8 +140,23 @@ export function isPerplexity(task: Pick<Task, 'benchmark'>): boolean {
   return task.benchmark === 'perplexity';
 }
 
+export const isDrift = (task: Pick<Task, 'benchmark'>): boolean => task.benchmark === 'drift';
+
+export const isAbility = (task: Pick<Task, 'benchmark'>): boolean => task.benchmark === 'everyday';
+
+/** Whether the score is the loss on replies, in nats a token. */
+export const isReplyLoss = (task: Pick<Task, 'benchmark'>): boolean =>
+  isDrift(task) || task.benchmark === 'assistant_loss';
+
+/** A study with the everyday suite checks a fine-tune: its first stage is the base, and one of the others is to ship. */
+export const isCheckup = ({ tasks, stages, transfer, setting }: Study): boolean =>
+  tasks.some(isAbility) && stages.length > 1 && !transfer && !setting;
+
+export const isBundled = (reference: string): boolean =>
+  reference === BUNDLED_PASSAGES || reference.startsWith(EVERYDAY_ITEMS);
+
 export function isLowerBetter(task: Pick<Task, 'benchmark'>): boolean {
-  return isPerplexity(task) || task.benchmark === IMPORTED_LOWER;
+  return isPerplexity(task) || isReplyLoss(task) || task.benchmark === IMPORTED_LOWER;
 }
 
 export function isImportedTask({ benchmark }: Pick<Task, 'benchmark'>): boolean {
@@ -165,10 +186,12 @@ export function titleOf(study: Study): string {
 /** Every data file that the study names, once. */
 export function dataReferences(study: Study): string[] {
   const named = [
-    ...study.tasks.flatMap(({ data, shotData, questions }) => [data ?? [], shotData ?? [], questions ?? []].flat()),
+    ...study.tasks.flatMap(({ data, shotData, questions, trainData }) =>
+      [data, shotData, questions, trainData].flatMap((file) => file ?? []),
+    ),
     ...study.stages.flatMap(({ outputs = {} }) => Object.values(outputs)),
   ];
-  return [...new Set(named)].filter((reference) => reference !== BUNDLED_PASSAGES);
+  return [...new Set(named)].filter((reference) => !isBundled(reference));
 }
 
 /** Every model and adapter that the stages name, once. */

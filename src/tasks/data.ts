@@ -6,13 +6,14 @@ import { InputError, isInputError } from '../common/errors';
 import { Memo } from '../common/memo';
 import { range } from '../common/numbers';
 import { quotedList } from '../common/words';
+import { everydayFile } from '../data/everyday/everyday';
 import type { SourceFile, Sources } from '../data/files';
 import { passagesFile } from '../data/passages/passages';
 import type { StoredImages, TableRow } from '../data/tables/columns';
 import { isParquet } from '../data/tables/formats';
 import { openParquet } from '../data/tables/parquet';
 import { checkTable, readTable } from '../data/tables/table';
-import { BUNDLED_PASSAGES, isPerplexity, type Task } from '../study/study';
+import { BUNDLED_PASSAGES, EVERYDAY_ITEMS, isBundled, isPerplexity, type Task } from '../study/study';
 import type { DataStamp } from './record';
 
 /** What reading a task's rows depends on. */
@@ -77,7 +78,7 @@ export function entryOf(row: Row, position: number, { task, isChat = false }: Re
 
 export const QUESTIONS_LAYOUT = ['question_id', 'question'];
 
-const rowsOf = (table: readonly TableRow[], { label }: SourceFile): Row[] =>
+export const rowsOf = (table: readonly TableRow[], { label }: SourceFile): Row[] =>
   table.map(({ cells, place, storedImage }) => new Row(cells, `${label}, ${place}`, storedImage));
 
 /** OCR-VQA numbers its splits. */
@@ -119,9 +120,13 @@ const tables = memoBySources<{ rows: Row[]; split?: string }>(8);
 const imageChecks = memoBySources<boolean>();
 const dataSets = memoBySources<DataSet>();
 
+function bundledFile(reference: string, { language = 'en' }: Task): Promise<SourceFile> {
+  return reference === BUNDLED_PASSAGES ? passagesFile(language) : everydayFile(reference.slice(EVERYDAY_ITEMS.length));
+}
+
 async function openFile(reference: string, { task, sources }: Reader): Promise<OpenFile> {
   const { layouts, unnamedColumns, isOwn, regroup } = benchmarkOf(task);
-  const file = await (reference === BUNDLED_PASSAGES ? passagesFile(task.language ?? 'en') : sources.file(reference));
+  const file = await (isBundled(reference) ? bundledFile(reference, task) : sources.file(reference));
   const questions = task.questions === undefined ? undefined : await sources.file(task.questions);
   for (const table of questions ? [file, questions] : [file]) await checkTable(table);
   const inputs = [reference, await file.sha256(), await questions?.sha256(), task.benchmark, task.split];
@@ -148,6 +153,8 @@ export async function fileData(reference: string, reader: Reader): Promise<DataS
   return dataSets(sources).get([inputs, { ...task, name: '', limit: 0, shots: 0 }, isChat], async () => {
     const { rows, split } = await readRows();
     const { title, imageFiles } = benchmarkOf(task);
+    if (rows.length === 0)
+      throw new InputError(`${reference}: it has no row for "${task.benchmark}". Remove the task.`);
     const withImage = imageFiles || isPerplexity(task) ? undefined : rows.find((row) => row.hasImage);
     withImage?.fail(
       `it has an image, which ${title} cannot show to the model. Use the benchmark "question_answer", or remove the column.`,
@@ -159,12 +166,12 @@ export async function fileData(reference: string, reader: Reader): Promise<DataS
     const [isComplete, isDistinct] = [!ids.includes(undefined), new Set(ids).size === ids.length];
     for (const entry of entries) entry.ownId = isComplete && isDistinct ? ids[entry.position] : undefined;
 
-    const [isBundled, sha256] = [reference === BUNDLED_PASSAGES, await file.sha256()];
+    const [isPassages, sha256] = [reference === BUNDLED_PASSAGES, await file.sha256()];
     const stored = isParquet(file.label) ? (await openParquet(file)).images : undefined;
     return {
-      stamp: { name: isBundled ? file.label : reference, size: file.size, sha256, rows: rows.length },
+      stamp: { name: isBundled(reference) ? file.label : reference, size: file.size, sha256, rows: rows.length },
       questionsHash: await questions?.sha256(),
-      notice: isBundled ? 'The bundled passages are model-written, so their perplexity is a rough guide.' : undefined,
+      notice: isPassages ? 'The bundled passages are model-written, so their perplexity is a rough guide.' : undefined,
       split: split && `its ${split} rows`,
       repeatedId: isComplete && !isDistinct ? ids.toSorted().find((id, at, all) => id === all[at - 1]) : undefined,
       images: stored && { name: reference, sha256, stored },

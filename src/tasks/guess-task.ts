@@ -9,9 +9,11 @@ import { readTable } from '../data/tables/table';
 import { stemOf } from '../study/naming';
 import { knownLanguage, type Task } from '../study/study';
 
+const GUESSED = Object.keys(BENCHMARKS).filter((name) => BENCHMARKS[name]!.isGuessed !== false);
+
 /** A file with no header is taken for the benchmark that its number of columns fits. */
 async function readAnyTable(file: SourceFile): Promise<TableRow[]> {
-  const benchmarks = Object.values(BENCHMARKS);
+  const benchmarks = GUESSED.map((name) => BENCHMARKS[name]!);
   try {
     return await readTable(file, [...new Set(benchmarks.flatMap(({ layouts }) => layouts))]);
   } catch (error) {
@@ -53,7 +55,7 @@ const LOOKED_AT = 20;
 
 function fittingBenchmarks(rows: readonly TableRow[]): string[] {
   const [columns, first] = [columnsOf(rows), rows.slice(0, LOOKED_AT).map(rowOf)];
-  const fitting = Object.keys(BENCHMARKS).filter((name) => {
+  const fitting = GUESSED.filter((name) => {
     const { layouts, suits } = BENCHMARKS[name]!;
     return fitsLayout(columns, layouts) && (!suits || first.filter(suits).length >= first.length / 2);
   });
@@ -70,7 +72,7 @@ export function recognisedBenchmark(rows: readonly TableRow[]): string | undefin
   return fittingBenchmarks(rows).find((name) => BENCHMARKS[name]!.recognises?.(rowOf(rows[0]!)));
 }
 
-const wordsIn = (reference: string): string[] =>
+export const wordsIn = (reference: string): string[] =>
   stemOf(reference)
     .toLowerCase()
     .split(/[^\p{L}\d]+/u);
@@ -87,11 +89,18 @@ export function guessBenchmark(rows: readonly TableRow[], reference: string): st
 const TRAINING_LAYOUTS = [[CONVERSATION], ['prompt', COMPLETION], ['instruction', 'output']];
 
 /** A file in a trainer's format was most likely held out from the training data, so it tests what was taught. */
-export async function guessTask(file: SourceFile, reference: string): Promise<Task & { isTaught: boolean }> {
+export async function guessTask(
+  file: SourceFile,
+  reference: string,
+): Promise<{ task: Task; isTaught: boolean; rows: number }> {
   const rows = await readAnyTable(file);
   // A readable file with no guess is a quiz without its choices. Reading it as one tells the user what it lacks.
   const benchmark = guessBenchmark(rows, reference) ?? 'multiple_choice';
   const language = wordsIn(reference).map(knownLanguage).find(Boolean);
   const isTaught = fitsLayout(columnsOf(rows), TRAINING_LAYOUTS);
-  return { name: stemOf(reference) || 'task', benchmark, language, data: reference, isTaught };
+  return {
+    task: { name: stemOf(reference) || 'task', benchmark, language, data: reference },
+    isTaught,
+    rows: rows.length,
+  };
 }

@@ -1,7 +1,7 @@
 /** Ready sets of tasks for the two kinds of study: language transfer, and continual instruction tuning. */
 import { BENCHMARKS, TRANSFER_BENCHMARKS } from '../benchmarks/benchmarks';
 import { addTask, hasDefaultLearning, JOINT_BENCHMARKS, removeTask, withDefaultLearning } from '../study/edit';
-import { BUNDLED_PASSAGES, languageOf, type Study, type Task } from '../study/study';
+import { BUNDLED_PASSAGES, isAbility, languageOf, type Study, type Task } from '../study/study';
 
 export type Languages = NonNullable<Study['transfer']>;
 
@@ -113,8 +113,11 @@ export function withQuickCheck(
 }
 
 /** `before` is the study as it was when it last had no kind. */
-export function withKind(study: Study, kind: Kind, before?: Study): Study {
-  if (!kind) return withoutKind(study, before);
+export function withKind(given: Study, kind: Kind, before?: Study): Study {
+  if (!kind) return withoutKind(given, before);
+  // The everyday suite came with a dropped folder, and belongs to neither protocol.
+  const suite = given.tasks.findIndex((task) => isAbility(task) && task.data === undefined);
+  const study = suite < 0 ? given : removeTask(given, suite);
   if ('setting' in kind) return withSetting(withoutKind(study, before), kind.setting);
   const plain = study.transfer ? study : withoutKind(study, before);
   return withQuickCheck(plain, kind.transfer, kind.isOffline, before?.tasks);
@@ -122,7 +125,10 @@ export function withKind(study: Study, kind: Kind, before?: Study): Study {
 
 /** A whole benchmark takes hours, so a study with no limit gives it one. */
 export function addBenchmark(study: Study, task: Task): Study {
-  return addTask(study, study.limit === undefined && !task.data ? { ...task, limit: QUICK_ITEMS } : task);
+  return addTask(
+    study,
+    study.limit === undefined && !task.data && !isAbility(task) ? { ...task, limit: QUICK_ITEMS } : task,
+  );
 }
 
 /** The benchmarks of its paper that the study does not have yet. */

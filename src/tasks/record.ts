@@ -29,6 +29,8 @@ export const TaskProvenanceSchema = v.object({
   window: v.optional(v.number()),
   /** What the rows are, such as "the validation split". The items may be a sample of them. */
   split: v.optional(v.string()),
+  /** How many of the rows also stand in the task's training file. */
+  rowsInTraining: v.optional(v.number()),
   /** How many rows a sample may draw on, where predictions answer only some. */
   available: v.optional(v.number()),
   /** What is known of each stage's prompts, shots and items, for imported answers. Stages compare only if these agree. */
@@ -80,6 +82,10 @@ export function generatedTexts(responses: readonly Response[]): string[] {
   return responses.flatMap((response) => (response.kind === 'generation' ? response.text : []));
 }
 
+/** Whether the reply ran into its limit. Only a request with `reportsCut` finds out. */
+export const isCut = ([response]: readonly Response[]): boolean =>
+  response?.kind === 'generation' && response.isCut === true;
+
 const isNumbers = (values: unknown): boolean =>
   Array.isArray(values) && values.every((value) => typeof value === 'number');
 
@@ -103,6 +109,7 @@ export function fitsItems(cell: readonly (Response[] | null)[], { items }: TaskI
       if (!Array.isArray(responses) || !responses.every(isResponse)) return false;
       if (responses[0]?.kind === 'failure') return true;
       if (target.kind === 'logged') return responses[0]?.kind === 'logged';
+      if (target.kind === 'reply') return scoredTexts(responses).length > 0;
       const isLikelihood = target.kind === 'choice' || target.kind === 'document';
       const { length } = isLikelihood ? scoredTexts(responses) : generatedTexts(responses);
       return length === (target.kind === 'choice' ? target.choices.length : 1);

@@ -8,7 +8,7 @@ import { chatPrompter } from '../benchmarks/chat-template';
 import { fullRequests, plainPrompt, type Prompt } from '../benchmarks/prompts';
 import { InputError, located } from '../common/errors';
 import { count } from '../common/words';
-import type { FileStamp, Sources } from '../data/files';
+import type { FileStamp, SourceFile, Sources } from '../data/files';
 import { drawingOrder, sampleRows } from '../data/sample';
 import type { ChatTemplate } from '../requests/chat';
 import type { Request } from '../requests/requests';
@@ -19,6 +19,7 @@ import { allEntries, fileData, fileHasImages, idOf, isScorable, memoBySources } 
 import { hubData, hubSource, offerFile } from './hub';
 import { findImages, type TaskImages } from './images';
 import { openOutputs, readOutputs, setupOf, type OutputFile } from './outputs/outputs';
+import { overlapOf } from './overlap';
 import { probesOf, type Probes } from './probes';
 import type { TaskItems, TaskProvenance } from './record';
 import { shotsFor } from './shots';
@@ -39,12 +40,15 @@ export interface PreparedTask extends TaskItems {
   outputStamps: (FileStamp | undefined)[];
   /** The further requests that measure task similarity. Only the first stage gets them. */
   probes?: Probes;
+  /** A drift task's earlier form, which asks for the replies that this one scores. */
+  asking?: PreparedTask;
 }
 
 interface Inputs extends Omit<Reader, 'isChat'> {
   study: Study;
   data: DataSet;
   shotData?: DataSet;
+  training?: SourceFile;
   outputFiles: (OutputFile | undefined)[];
   chat?: ChatTemplate;
   contextLength: number;
@@ -74,9 +78,10 @@ export function itemsOf(
     const settings = [study.limit, study.seed, study.shotOrder, study.splitImages, study.similarity, study.chat];
     const stages =
       study.stages.some(({ outputs }) => outputs) && study.stages.map(({ name, outputs }) => [name, !outputs]);
-    const stamps = [data, shotData, ...outputFiles].map((file) => file?.stamp);
+    const training = task.trainData === undefined ? undefined : await sources.file(task.trainData);
+    const stamps = [...[data, shotData, ...outputFiles].map((file) => file?.stamp), await training?.sha256()];
     return prepared(sources).get([task, settings, stages, stamps, data.questionsHash, chat, contextLength], () =>
-      build({ task, study, sources, data, shotData, outputFiles, chat, contextLength }),
+      build({ task, study, sources, data, shotData, training, outputFiles, chat, contextLength }),
     );
   });
 }
@@ -122,7 +127,16 @@ async function build(inputs: Inputs): Promise<PreparedTask> {
   const lostHeader = prompts.some(({ lostHeader }) => lostHeader)
     ? `The chat template takes no system message, so task "${task.name}" goes without its header, as in the harness.`
     : undefined;
-  const notices = [data.notice, shotData?.notice, caveat, notice, lostHeader, ...(outputs?.notices ?? [])];
+  const overlap = inputs.training && (await overlapOf(task, inputs.training, inputs.sources));
+  const notices = [
+    data.notice,
+    shotData?.notice,
+    caveat,
+    notice,
+    lostHeader,
+    overlap?.notice,
+    ...(outputs?.notices ?? []),
+  ];
   const { scorers = {}, defaultShots } = benchmarkOf(task);
   return {
     preambles,
@@ -142,6 +156,7 @@ async function build(inputs: Inputs): Promise<PreparedTask> {
       isChat: prompts.some(({ isChat }) => isChat) || undefined,
       window: isPerplexity(task) && !task.window && contextLength < DEFAULT_WINDOW ? contextLength : undefined,
       split: data.split,
+      rowsInTraining: overlap?.rows,
       available: outputs?.pool.length,
       setups: predicted && (await Promise.all(predicted.map(setupOf))),
       ...(outputs?.gaps.length && { gaps: outputs.gaps }),

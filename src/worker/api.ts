@@ -5,6 +5,8 @@ import { lessonsOnSite } from '../data/lessons';
 import { ServerClient } from '../data/served';
 import { browserCapacity } from '../engine/runtime/capacity-browser';
 import { hasHardwareAdapter } from '../engine/runtime/webgpu';
+import type { ResultView } from '../report/view';
+import { checkResult } from '../result/result';
 import type { DeviceKind } from '../requests/engine';
 import type { Platform } from '../run/platform';
 import { Forecaster } from '../run/timing/forecaster';
@@ -48,6 +50,7 @@ export class WorkerApi {
   previewer!: Previewer & ProxyMarked;
   results!: Results & ProxyMarked;
   lessons!: Lessons & ProxyMarked;
+  private server?: ServerClient;
   private stores!: Stores;
   private access!: HubAccess;
   private context!: Omit<RunContext, 'signal'>;
@@ -62,7 +65,7 @@ export class WorkerApi {
   }
 
   async start(options: StartOptions, onTrouble: (trouble: StorageTrouble | undefined) => void): Promise<Opening> {
-    const server = options.isServed ? new ServerClient(location.origin) : undefined;
+    const server = (this.server = options.isServed ? new ServerClient(location.origin) : undefined);
     const [stores, servedStudy, hasGpu] = await Promise.all([
       openStores(onTrouble, () => this.runEnded),
       server?.study() as Promise<Study | null> | undefined,
@@ -106,6 +109,14 @@ export class WorkerApi {
     return this.alone((context) =>
       workspace.inTurn(() => runInPage(checked(workspace.state.draft), { ...context, isDraft: true, onUpdate })),
     );
+  }
+
+  /** Undefined unless the server follows a trainer. It has a view only if its result is newer than `after`. */
+  async watched(after: number): Promise<{ title: string; version: number; view?: ResultView } | undefined> {
+    const watched = await this.server?.watched(after);
+    if (!watched) return undefined;
+    const { id, title, version, result } = watched;
+    return { title, version, view: result && (await this.results.replace(id, checkResult({ ...result }, title))) };
   }
 
   stop(): void {

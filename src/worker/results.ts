@@ -85,6 +85,13 @@ export class Results {
     return view;
   }
 
+  /** Stores a result that has grown under the id that it had. */
+  async replace(id: string, result: Result): Promise<ResultView> {
+    const { view } = (this.shown = shownOf(id, result));
+    await this.context.archive.keep(view, result).catch(this.onUnstored);
+    return view;
+  }
+
   async paste(text: string): Promise<ResultView> {
     return this.take(await importFiles([blobFile('Pasted matrix', new Blob([text]))]));
   }

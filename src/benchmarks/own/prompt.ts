@@ -1,6 +1,7 @@
 /** Finds the parts of the prompt in a user's own row, whichever columns hold them, and joins them. */
 import { jsonText } from '../../common/exact-json';
-import type { Turn } from '../benchmark';
+import type { Task } from '../../study/study';
+import type { Example, Turn } from '../benchmark';
 import { promptWords, questionPrompt } from '../prompts';
 import { isText, type Row } from '../row';
 import { ANSWER, COMPLETION, CONTEXT, CONVERSATION, filled, INSTRUCTION, OUTPUT, QUESTION, SYSTEM } from './columns';
@@ -17,6 +18,8 @@ export interface PromptParts {
   question: string;
   /** The assistant's answer, where the row is a conversation that has it. */
   reply?: string;
+  /** That answer's turn, and those after it. */
+  trained?: Turn[];
 }
 
 /** A text of more characters than this does not turn up in a prompt by chance. */
@@ -39,10 +42,10 @@ function holds(prompt: string, text: string): boolean {
 }
 
 /** The question is the last turn of the user that the assistant answers, or that a column of its own answers. */
-function inConversation(row: Row, columns: readonly string[]): PromptParts {
+function inConversation(row: Row, columns: readonly string[], needsAnswer: boolean): PromptParts {
   const all = columns.flatMap((column) => turnsIn(row, column));
   const answered = all.findLastIndex(({ role }, index) => role === 'user' && all[index + 1]?.role === 'assistant');
-  const hasOwnAnswer = all.at(-1)?.role === 'user' && filled(row, [...ANSWER, ...OUTPUT]).length > 0;
+  const hasOwnAnswer = all.at(-1)?.role === 'user' && (!needsAnswer || filled(row, [...ANSWER, ...OUTPUT]).length > 0);
   const last = hasOwnAnswer ? all.length - 1 : answered;
   if (last < 0)
     row.fail(`"${columns[0]}" has no turn of the user that the assistant answers. Add one, or remove the row.`);
@@ -51,7 +54,8 @@ function inConversation(row: Row, columns: readonly string[]): PromptParts {
   const isHeld = (text: string): boolean => all.slice(0, last + 1).some(({ content }) => holds(content, text));
   const others = [...INSTRUCTION, ...CONTEXT].filter((name) => !columns.includes(name));
   const contexts = textsIn(row, others).filter((text) => !isHeld(text));
-  return { format: 'question', turns: all.slice(0, last), contexts, question: all[last]!.content, reply };
+  const trained = reply === undefined ? undefined : all.slice(last + 1);
+  return { format: 'question', turns: all.slice(0, last), contexts, question: all[last]!.content, reply, trained };
 }
 
 /** TRL splits a conversation into a `prompt` and a `completion`, or keeps it whole in `chosen`. */
@@ -92,9 +96,9 @@ function inColumns(row: Row): PromptParts {
   };
 }
 
-export function promptPartsOf(row: Row): PromptParts {
+export function promptPartsOf(row: Row, { needsAnswer = true } = {}): PromptParts {
   const columns = conversationColumns(row);
-  const parts = columns.length > 0 ? inConversation(row, columns) : inColumns(row);
+  const parts = columns.length > 0 ? inConversation(row, columns, needsAnswer) : inColumns(row);
   const system = textsIn(row, SYSTEM).filter((text) => !parts.turns.some(({ content }) => content.trim() === text));
   const opening = system.length > 0 ? [{ role: 'system', content: system.join('\n\n') }] : [];
   const turns = parts.turns.filter(({ role, content }) => role !== 'system' || content.trim() !== '');
@@ -139,4 +143,23 @@ export function plainTextOf(row: Row, parts: PromptParts, language: string | und
   }
   const prompt = before + [...contexts, questionPrompt(question, language)].join('\n\n');
   return { prompt, next: `\n${promptWords(language).question}` };
+}
+
+/** Asks for a reply of a few tokens, and whether it ended by itself. */
+export function replyTo(
+  row: Row,
+  parts: PromptParts,
+  { language }: Task,
+  isChat: boolean,
+  maxTokens: number,
+): Omit<Example, 'target'> {
+  const { prompt, next }: PlainText = isChat ? { prompt: userTurn(parts) } : plainTextOf(row, parts, language);
+  return {
+    requests: [{ kind: 'generation', context: prompt, stops: next ? [next] : [], maxTokens, reportsCut: true }],
+    solved: { prompt, gap: ' ', answer: '' },
+    question: parts.question,
+    turns: parts.turns,
+    tools: parts.tools,
+    skipsThinking: true,
+  };
 }

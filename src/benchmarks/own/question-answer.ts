@@ -61,6 +61,7 @@ export const ownQuestions = writtenAnswer({
   title: 'Question and answer',
   layouts: [[QUESTION, [...ANSWER, ...OUTPUT]], [CONVERSATION]],
   isOwn: true,
+  isChatted: true,
   sources: {},
   imageFiles: (image) => [image],
   ask(row, { language }, isChat) {
@@ -82,7 +83,7 @@ export const ownQuestions = writtenAnswer({
     const target = textTarget(answers, 'words', language);
     const common = { target, maxTokens: maxTokensFor(answers), question, image, ...(isVerbatim && { isVerbatim }) };
     // A chat model ends its own turn.
-    if (isChat) return { ...common, prompt: userTurn(parts), stops: [], turns, tools };
+    if (isChat) return { ...common, prompt: userTurn(parts), stops: [], turns, tools, trained: parts.trained };
 
     const { prompt, next } = plainTextOf(row, parts, language);
     const shown = isVerbatim ? references : answers;

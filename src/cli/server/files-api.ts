@@ -12,7 +12,7 @@ import {
   isUrl,
   type HubReference,
 } from '../../data/references';
-import type { DownloadEvent, ServedFault, ServedFile, ServedFolder } from '../../data/served';
+import type { DownloadEvent, ServedFault, ServedFile, ServedFolder, Watched } from '../../data/served';
 import { isImageFile } from '../../data/tables/formats';
 import { loneAdapterIn } from '../../models/adapters/adapter';
 import { ADAPTER_CONFIG } from '../../models/files';
@@ -43,6 +43,7 @@ const BENCHMARK_DATASETS = new Set(
 export interface ServerFiles {
   study?: Study;
   notes?: FolderNote[];
+  watched?(after: number): Watched;
   sources: Sources;
   /** The Hub's address. */
   endpoint: string;
@@ -90,6 +91,7 @@ async function streamDownload(file: SourceFile, response: ServerResponse): Promi
 export function filesApi({
   study,
   notes = [],
+  watched,
   sources,
   endpoint,
   hub,
@@ -158,6 +160,7 @@ export function filesApi({
       study: async () => study ?? null,
       hub: async () => ({ endpoint }),
       notes: async () => notes,
+      watched: async ({ after }: Query) => watched?.(Number(after)) ?? null,
       folder,
       beside,
       member,

@@ -52,9 +52,10 @@ export function rollingWindows(tokens: readonly number[], window: number): Seque
 }
 
 function encodeLikelihood(tokenizer: Tokenizer, request: LikelihoodRequest, limit: number): EncodedRequest {
-  const { context, continuations } = request;
-  // White space at the end of the context belongs to the continuation's first word.
-  const stem = context.trimEnd();
+  const { context, isReply, addsEos } = request;
+  const continuations = request.continuations.map((text) => text + ((addsEos && tokenizer.eosToken) || ''));
+  // White space at the end of the context belongs to a choice's first word.
+  const stem = isReply ? context : context.trimEnd();
   const stemTokens = stem === '' ? [] : withLeading(tokenizer, stem);
   let truncated = 0;
   const texts = continuations.map((text): EncodedText => {
@@ -62,7 +63,7 @@ function encodeLikelihood(tokenizer: Tokenizer, request: LikelihoodRequest, limi
     const cut = Math.max(0, tokens.length - (limit + 1));
     if (cut >= firstScored) {
       throw new InputError(
-        `the choice ${excerpt(text)} is longer than the model's context of ${limit} tokens. Shorten it.`,
+        `the ${isReply ? 'reply' : 'choice'} ${excerpt(text)} is longer than the model's context of ${limit} tokens. Shorten it.`,
       );
     }
     truncated = Math.max(truncated, cut);

@@ -31,11 +31,16 @@ function stopsOf({ eosToken = '' }: Tokenizer, { stops }: GenerationRequest): st
   return [...stops, eosToken].filter((stop) => stop !== '');
 }
 
-/** Called after each token. Special tokens are decoded too, since a stop string may be one. */
-export function isFinished(tokenizer: Tokenizer, request: GenerationRequest, generated: readonly number[]): boolean {
-  if (generated.length >= request.maxTokens || tokenizer.eosIds.includes(generated.at(-1)!)) return true;
+/** Special tokens are decoded too, since a stop string may be one. */
+function hasStopped(tokenizer: Tokenizer, request: GenerationRequest, generated: readonly number[]): boolean {
+  if (tokenizer.eosIds.includes(generated.at(-1)!)) return true;
   const text = tokenizer.decode(generated);
   return stopsOf(tokenizer, request).some((stop) => text.includes(stop));
+}
+
+/** Called after each token. */
+export function isFinished(tokenizer: Tokenizer, request: GenerationRequest, generated: readonly number[]): boolean {
+  return generated.length >= request.maxTokens || hasStopped(tokenizer, request, generated);
 }
 
 /** `generated` ends with the token that finished it. */
@@ -51,6 +56,7 @@ export function generationResponse(
   return {
     kind: 'generation',
     text: request.image === undefined ? text : text.trim(),
+    ...(request.reportsCut && !hasStopped(tokenizer, request, generated) && { isCut: true }),
     ...(truncated > 0 && { truncated }),
   };
 }

@@ -1,6 +1,6 @@
 /** The interval of one stage's score on a task, and the paired comparison of two stages on the same items. */
 import { mean } from '../../common/numbers';
-import type { ItemScore } from '../cell';
+import { isReplies, tokensIn, type ItemScore } from '../cell';
 import {
   bonettPrice,
   clusteredMean,
@@ -30,7 +30,7 @@ export interface Sample {
 }
 
 export interface Comparison {
-  /** In points, or for documents in per cent. */
+  /** In points, for documents in per cent, and for a loss on replies in nats a token. */
   difference: number;
   interval: Interval;
   /** The difference's standard error. */
@@ -76,6 +76,7 @@ export function intervalsOf(
   if (items.length === 0) return {};
   if (isDocuments(items)) {
     if (items.length === 1) return {};
+    if (isReplies(items)) return { interval: mapEnds(tInterval(lossPer('tokens', items)), (end) => Math.max(0, end)) };
     return {
       interval: mapEnds(tInterval(lossPer('tokens', items)), Math.exp),
       bitsInterval: mapEnds(tInterval(lossPer('bytes', items)), (nats) => nats / Math.LN2),
@@ -122,10 +123,14 @@ export function compareTotals(before: Total, after: Total, isRatio: boolean): Co
 
 function compareDocuments(before: readonly ItemScore[], after: readonly ItemScore[], inBits: boolean): Comparison {
   const [old, now] = [lossesOf(before), lossesOf(after)];
-  const rises = now.map((loss, index) => (Math.abs(loss - old[index]!) < ROUND_OFF ? 0 : loss - old[index]!));
+  // Another chat template gives the same replies a few tokens more or fewer.
+  const scale = isReplies(before) ? tokensIn(after) / tokensIn(before) : 1;
+  const rises = now
+    .map((loss, index) => loss - scale * old[index]!)
+    .map((rise) => (Math.abs(rise) < ROUND_OFF ? 0 : rise));
   const { gained, lost, items } = summarise(rises.map((rise) => -rise));
   const logRatio = inBits ? jackknife(now, old, (a, b) => Math.log(a / b)) : lossPer('tokens', after, rises);
-  return { ...tComparison(logRatio, true), gained, lost, items };
+  return { ...tComparison(logRatio, !isReplies(before)), gained, lost, items };
 }
 
 function compareBinary(gains: readonly number[]): Comparison {

@@ -12,13 +12,18 @@ export interface Snapshot {
 export const TRAINER_STATE = 'trainer_state.json';
 
 /** Reads what transformers' Trainer saves beside a checkpoint. An unreadable file counts as an empty one. */
-export async function trainerState(folder: Folder): Promise<{ step?: number; history: unknown[] }> {
+export async function trainerState(folder: Folder): Promise<{ step?: number; history: unknown[]; isLast?: boolean }> {
   try {
     const file = await folder.file(TRAINER_STATE);
     // Python writes NaN and Infinity, which are not valid JSON.
     const text = file ? (await readText(file)).replace(/\bNaN\b|-?\bInfinity\b/g, 'null') : '{}';
-    const { global_step: step, log_history: history } = JSON.parse(text) as Record<string, unknown>;
-    return { step: typeof step === 'number' ? step : undefined, history: Array.isArray(history) ? history : [] };
+    const { global_step: step, max_steps: steps, log_history: history } = JSON.parse(text) as Record<string, unknown>;
+    const isLast = Number(step) >= Number(steps) || /"should_training_stop":\s*true/.test(text);
+    return {
+      step: typeof step === 'number' ? step : undefined,
+      history: Array.isArray(history) ? history : [],
+      isLast,
+    };
   } catch {
     return { history: [] };
   }

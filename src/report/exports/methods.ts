@@ -7,7 +7,7 @@ import { itemCount, measureName } from '../wording';
 import { describeDevice } from '../../requests/engine';
 import { isAllImported, type Result } from '../../result/result';
 import { parentOf } from '../../study/sequences';
-import { DEFAULT_MERGE_WEIGHT, DEFAULT_WINDOW, isPerplexity } from '../../study/study';
+import { DEFAULT_MERGE_WEIGHT, DEFAULT_WINDOW, isAbility, isPerplexity } from '../../study/study';
 import { capitalised, count, languageName, list, quotedList } from '../../common/words';
 
 const QUANTIZATIONS = {
@@ -84,6 +84,10 @@ export function methodsOf(result: Result, report: Report): string {
     result.tasks.some(({ items }) => items.length > 0)
       ? 'Intervals are at 95%: Wilson for accuracies, Bonett-Price with the mid-p McNemar test for their paired changes, t intervals clustered by image for graded scores, and the jackknife over documents for perplexity. Verdicts are corrected by Holm’s method in three families: the first stage against the last at 5%, the stage that learned a task against the last at 2%, and all other pairs at 1%.'
       : !hasErrors && 'The scores came without items, and have no error bars.',
+    study.look !== undefined &&
+      `This was look ${study.look} at a training that was under way, so each level was divided by ${study.look * (study.look + 1)}.`,
+    study.tasks.some(isAbility) &&
+      'The items of the everyday suite are model-written, and their replies were checked by code.',
     hasErrors &&
       'Scores that came with a standard error and no items have normal intervals at 95%, and their changes an unpaired z test, corrected by Holm’s method.',
     findings.some(({ lenient }) => lenient) &&

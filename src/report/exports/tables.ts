@@ -1,7 +1,8 @@
 /** The report's tables as Markdown for a model card, LaTeX for a paper, and HTML. */
 import { capitalised } from '../../common/words';
 import { PEAK_RULE_WORDS } from '../../metrics/continual';
-import { titleOf } from '../../study/study';
+import { isCheckup, titleOf } from '../../study/study';
+import { TABLE_NOTE, taskRows } from '../checkup/table';
 import { hasMetrics, type Report } from '../report';
 import { transferColumns, type Column } from '../transfer-table';
 import { forgettingNote, reservations } from '../verdicts/caveats';
@@ -52,6 +53,20 @@ function transferTable(report: Report): Table {
 }
 
 function tablesOf(report: Report, write: Writer): { heading: string[]; rows: string[][]; note: string }[] {
+  if (isCheckup(report.study)) {
+    const heading = ['Task', ...report.study.stages.map(({ name }) => write(name))];
+    const rows = taskRows(report).map(({ name, hint, values }) => [
+      write(name, hint),
+      ...values.map((value) => write(value)),
+    ]);
+    return [
+      {
+        heading,
+        rows,
+        note: [TABLE_NOTE, ...reservations(report).map((clause) => `${capitalised(clause)}.`)].join(' '),
+      },
+    ];
+  }
   return [...(report.transfer ? [transferTable(report)] : []), matrixTable(report)].map(({ columns, note }) => ({
     heading: ['Stage', ...columns.map(({ title, hint }) => write(title, hint))],
     rows: report.study.stages.map(({ name }, stage) => [

@@ -1,7 +1,7 @@
 /** The change in a task's score between two stages, as a cell of the matrix shows it. */
 import type { Comparison } from '../../metrics/statistics/samples';
 import { parentOf } from '../../study/sequences';
-import { isLowerBetter, isPerplexity } from '../../study/study';
+import { isAbility, isDrift, isLowerBetter, isPerplexity } from '../../study/study';
 import { isComparable, type Report } from '../report';
 import { formatChange, valueAt } from '../wording';
 
@@ -34,8 +34,14 @@ export function changeAt(report: Report, stage: number, task: number): Change | 
   const difference = differenceBetween(report, parent, stage, task);
   const [text, test] = [formatChange(report, task, difference), report.evidence?.steps[stage]![task]];
   const change = { text, ...(test && { interval: formatChangeInterval(report, task, test) }) };
+  // An ability and drift are judged against the base alone, so a step has no direction there.
   const isReal =
-    test?.isReal ?? (!report.isRunning && !text.startsWith('±') && isComparable(report, parent, stage, task));
+    test?.isReal ??
+    (!isAbility(report.study.tasks[task]!) &&
+      !isDrift(report.study.tasks[task]!) &&
+      !report.isRunning &&
+      !text.startsWith('±') &&
+      isComparable(report, parent, stage, task));
   return isReal ? { ...change, direction: isLoss(report, { task, difference }) ? 'worse' : 'better' } : change;
 }
 

@@ -14,8 +14,9 @@ import {
   type Sample,
 } from '../../metrics/statistics/samples';
 import { parentOf, sequencesOf } from '../../study/sequences';
-import { isPerplexity, languageOf } from '../../study/study';
-import { isComparable, matrixOf, type Evidence, type Finding, type Pair, type Report, type Tested } from '../report';
+import { isAbility, isCheckup, isDrift, isPerplexity, languageOf, type Study } from '../../study/study';
+import { isComparable, isLacking, matrixOf } from '../report';
+import type { Evidence, Finding, Pair, Report, Tested } from '../report';
 import { differenceBetween, MARGIN } from './change';
 import { estimatedLoss, judged, leadOf, realLoss, type PairTests, type Question } from './finding';
 
@@ -24,6 +25,9 @@ import { estimatedLoss, judged, leadOf, realLoss, type PairTests, type Question 
  * cannot change their verdicts. Noise gives a false loss with at most half the sum of the first three levels.
  */
 const LEVELS = { ends: ALPHA, retention: 0.02, between: 0.01, parts: ALPHA };
+
+/** The share of each level that one look at a running training gets. The shares of all looks add up to 1. */
+export const lookShare = ({ look }: Study): number => (look === undefined ? 1 : 1 / (look * (look + 1)));
 
 const UNTESTED: PairTests = { correction: 1 };
 
@@ -69,7 +73,7 @@ function questionsAlong(report: Report, sequence: readonly number[], task: numbe
   const entry = tasks[task]!;
   const scored = sequence.filter((stage) => report.scores[stage]![task] !== null);
   const last = scored.at(-1);
-  if (last === undefined) return [];
+  if (last === undefined || isLacking(report, task)) return [];
   const learners = sequence.filter((stage) => stages[stage]!.learned.includes(entry.name));
   const ask = (role: Question['role'], from: number | undefined, to: number | undefined): Question[] => {
     if (from === undefined || to === undefined || from >= to || !isComparable(report, from, to, task)) return [];
@@ -82,6 +86,8 @@ function questionsAlong(report: Report, sequence: readonly number[], task: numbe
 
   const first = scored.find((stage) => isComparable(report, stage, last, task));
   const ends = ask('ends', first, last);
+  // An ability counts against the base alone: to lose what an earlier checkpoint gained by accident is no harm.
+  if (isDrift(entry) || (isAbility(entry) && isCheckup(report.study))) return ends;
   const steps = scored.flatMap((stage, index) => ask('step', scored[index - 1], stage));
   if (transfer) return [...ends, ...steps];
   const untaught = scored.findLast((stage) => stage < (learners[0] ?? 0));
@@ -113,7 +119,10 @@ function testPairs(report: Report, samples: readonly Sample[], questions: readon
       const pValues = [strict ? jointP(strict, rest) : [], lenient?.p ?? []].flat();
       return { key: keyOf(pair!), strict, lenient, rest, pValues };
     });
-    const [adjusted, scale] = [holm(compared.flatMap(({ pValues }) => pValues)), ALPHA / LEVELS[family]];
+    const [adjusted, scale] = [
+      holm(compared.flatMap(({ pValues }) => pValues)),
+      ALPHA / LEVELS[family] / lookShare(report.study),
+    ];
     let next = 0;
     for (const { key, strict, lenient, rest } of compared) {
       const [test, second] = [strict, lenient].map((own) => own && tested(own, adjusted[next++]! * scale));

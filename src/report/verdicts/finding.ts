@@ -1,7 +1,7 @@
 /** Turns the tests of one pair of stages into a verdict, and measures the loss that the pair shows. */
 import { ALPHA, normalQuantile, Z } from '../../metrics/statistics/inference';
 import type { Comparison } from '../../metrics/statistics/samples';
-import { isLowerBetter, isPerplexity } from '../../study/study';
+import { isDrift, isLowerBetter, isPerplexity, isReplyLoss } from '../../study/study';
 import type { Finding, Pair, Report, Tested, Verdict } from '../report';
 import { differenceBetween, isLoss, MARGIN } from './change';
 
@@ -28,12 +28,13 @@ export const bySize = (findings: readonly Finding[]): Finding[] => findings.toSo
 /** Undefined if the change may be noise. A change with no error bars may be real, so it has a direction. */
 export function directionOf(report: Report, finding: Finding): 'loss' | 'gain' | undefined {
   const difference = changeOf(finding);
-  if (difference === 0 || leadOf(finding)?.isReal === false) return undefined;
+  if (difference === 0 || finding.verdict === 'drifted' || leadOf(finding)?.isReal === false) return undefined;
   return isLoss(report, { task: finding.task, difference }) ? 'loss' : 'gain';
 }
 
-/** A loss in points or in per cent of perplexity. Bits per byte move far less, so they are converted to perplexity. */
+/** A loss in points or in per cent of perplexity. Bits per byte and nats move far less, so they are converted. */
 function asLoss(report: Report, { task, from }: Pair, difference: number): number {
+  if (isReplyLoss(report.study.tasks[task]!)) return 100 * Math.expm1(difference);
   if (!isLowerBetter(report.study.tasks[task]!)) return -difference;
   return report.tokensDiffer[task] ? 100 * (report.scores[from]![task]! ** (difference / 100) - 1) : difference;
 }
@@ -63,7 +64,7 @@ export function hasNothingToLose(report: Report, stage: number, task: number): b
 }
 
 const marginOf = ({ study }: Report, task: number): number =>
-  isPerplexity(study.tasks[task]!) ? MARGIN.percent : MARGIN.points;
+  isPerplexity(study.tasks[task]!) || isReplyLoss(study.tasks[task]!) ? MARGIN.percent : MARGIN.points;
 
 const isWithinMargin = (report: Report, pair: Pair, { interval }: Comparison): boolean =>
   interval.every((end) => Math.abs(asLoss(report, pair, end)) < marginOf(report, pair.task));
@@ -97,6 +98,7 @@ export function judged(report: Report, question: Question, { correction, ...test
   const as = (verdict: Verdict): Finding => ({ ...finding, verdict });
   const atBoth = (holds: typeof isAtZero): boolean => holds(report, from, task) && holds(report, to, task);
 
+  if (isDrift(report.study.tasks[task]!)) return as('drifted');
   if (atBoth(isAtZero)) return as('nothing-to-lose');
   if (!test) return finding;
   const direction = directionOf(report, finding);

@@ -1,5 +1,5 @@
 /** Checks a report against limits on forgetting, as CI does. A limit passes only if everything under it was checked. */
-import { isPerplexity } from '../../study/study';
+import { isDrift, isPerplexity, isReplyLoss } from '../../study/study';
 import { faultsOf, isConfounded, taskNames, tasksWhere, type Finding, type Report } from '../report';
 import { formatChange } from '../wording';
 import { bySize, estimatedLoss, isAtZero, realLoss } from './finding';
@@ -26,13 +26,18 @@ const KINDS = {
   maxPerplexityRise: { flag: '--max-perplexity-rise', subject: 'perplexities', other: '--max-forgetting' },
 };
 
-const kindOf = ({ study }: Report, task: number): keyof Limits =>
-  isPerplexity(study.tasks[task]!) ? 'maxPerplexityRise' : 'maxForgetting';
+/** No limit applies to drift, which every fine-tune has. */
+function kindOf({ study }: Report, task: number): keyof Limits | undefined {
+  const entry = study.tasks[task]!;
+  if (isDrift(entry)) return undefined;
+  return isPerplexity(entry) || isReplyLoss(entry) ? 'maxPerplexityRise' : 'maxForgetting';
+}
 
 function findingsPast(report: Report, limits: Limits, lossOf: typeof realLoss): Finding[] {
-  return (report.evidence?.findings ?? []).filter(
-    (finding) => lossOf(report, finding) > (limits[kindOf(report, finding.task)] ?? Infinity) + 1e-9,
-  );
+  return (report.evidence?.findings ?? []).filter((finding) => {
+    const kind = kindOf(report, finding.task);
+    return lossOf(report, finding) > ((kind && limits[kind]) ?? Infinity) + 1e-9;
+  });
 }
 
 /** The significant losses past a limit. A loss with no error bars may be real, so it counts. */

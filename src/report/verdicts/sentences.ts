@@ -1,7 +1,7 @@
 /** Writes a finding as sentences. */
 import { capitalised, count } from '../../common/words';
 import { isBelowZeroShot } from '../../metrics/continual';
-import { isLowerBetter, isPerplexity } from '../../study/study';
+import { isLowerBetter, isPerplexity, isReplyLoss } from '../../study/study';
 import { matrixOf, stageName, type Finding, type Report } from '../report';
 import { formatAt, formatChange, itemCount, itemNoun, lenientAt, measureOf, valueAt } from '../wording';
 import { formatChangeInterval, MARGIN } from './change';
@@ -14,6 +14,7 @@ const NOTABLE = 1 / 10;
 function subjectOf(report: Report, { task, isLenient }: Finding): string {
   const entry = report.study.tasks[task]!;
   if (isPerplexity(entry)) return `${measureOf(report, task)} on "${entry.name}"`;
+  if (isReplyLoss(entry)) return `"${entry.name}"`;
   if (isLowerBetter(entry)) return `"${entry.name}", where lower is better,`;
   return `"${entry.name}"${isLenient ? ', with its form forgiven,' : ''}`;
 }
@@ -26,13 +27,23 @@ export function briefly(report: Report, finding: Finding): string {
 }
 
 /** Such as `"gqa" fell from 71.0 at "a" to 58.0 at "b": −13.0 (−18.2 to −7.6).` */
-function movement(report: Report, finding: Finding): string {
+export function movement(report: Report, finding: Finding): string {
   const [{ task, from, to, isLenient }, test, difference] = [finding, leadOf(finding), changeOf(finding)];
   const at = (stage: number): string =>
     `${formatAt(report, stage, task, isLenient ? lenientAt : valueAt)} at "${stageName(report, stage)}"`;
   const verb = test && !test.isReal ? 'went' : difference < 0 ? 'fell' : 'rose';
   const interval = test ? ` (${formatChangeInterval(report, task, test)})` : '';
   return `${capitalised(subjectOf(report, finding))} ${verb} from ${at(from)} to ${at(to)}: ${formatChange(report, task, difference)}${interval}.`;
+}
+
+/** Drift is no fault in itself, so it is given as a size and not judged. */
+export function describeDrift(report: Report, { task, from, to, difference, test }: Finding): string {
+  const size = `${Math.abs(100 * Math.expm1(-difference)).toFixed(1)}% ${difference < 0 ? 'more' : 'less'} likely`;
+  const interval = test ? ` (${formatChangeInterval(report, task, test)})` : '';
+  return (
+    `On "${report.study.tasks[task]!.name}", "${stageName(report, to)}" finds a typical token of the replies of ` +
+    `"${stageName(report, from)}" ${size}: ${formatChange(report, task, difference)} nats${interval}.`
+  );
 }
 
 /** Says whether a loss is one of knowledge or of the answers' form, on a task that has a lenient score. */

@@ -3,21 +3,16 @@ import { groupBy } from '../../common/groups';
 import { sum } from '../../common/numbers';
 import { count, quotedList } from '../../common/words';
 import { sequencesOf } from '../../study/sequences';
-import { faultsOf, isConfounded, scoredStages, taskNames, tasksWhere, type Finding, type Report } from '../report';
+import { faultsOf, isConfounded, scoredStages, taskNames, tasksWhere } from '../report';
+import type { Finding, Report, VerdictGroup } from '../report';
 import { itemCount } from '../wording';
 import { MARGIN } from './change';
 import { bySize, directionOf, estimatedLoss, hasNothingToLose, isAtZero, sizeOf } from './finding';
-import { describeFinding, itemsToAdd } from './sentences';
+import { describeDrift, describeFinding, itemsToAdd } from './sentences';
 
 const MOST_SENTENCES = 3;
 /** One change stands for another if it has at least this share of its size. */
 const COVERS = 3 / 4;
-
-export interface VerdictGroup {
-  kind: 'fault' | 'loss' | 'gain' | 'open' | 'steady' | 'none';
-  title: string;
-  sentences: { text: string; finding?: Finding }[];
-}
 
 /** Picks among one task's findings along one sequence, so that no change is reported twice. */
 function worthReporting(report: Report, findings: readonly Finding[]): Finding[] {
@@ -88,7 +83,7 @@ function sentencesOf(report: Report, findings: readonly Finding[]): VerdictGroup
 
 /** The all-clear on forgetting. It names its tasks unless it covers all. `idle` tasks had nothing to lose. */
 function allClear(report: Report, idle: readonly number[]): string | undefined {
-  const tested = report.evidence?.findings.filter(({ test }) => test) ?? [];
+  const tested = report.evidence?.findings.filter(({ test, verdict }) => test && verdict !== 'drifted') ?? [];
   const covered = tasksOf(tested).filter((task) => !idle.includes(task) && !isConfounded(report, task));
   if (!tested.some(({ task, mayBeForgetting }) => mayBeForgetting && covered.includes(task))) return undefined;
   const coversAll = covered.length === report.tasks.filter(({ isPart }) => !isPart).length;
@@ -109,6 +104,9 @@ export function verdictsOf(report: Report): VerdictGroup[] {
     title,
     sentences: texts.flatMap((text) => (text ? { text } : [])),
   });
+  const faults = plain('fault', 'Not scored', ...faultsOf(report), ...report.gaps);
+  if (report.checkup) return [faults, ...report.checkup.groups].filter(({ sentences }) => sentences.length > 0);
+  const drifts = report.evidence?.findings.filter(({ verdict }) => verdict === 'drifted') ?? [];
   /** A sentence around the tasks' names, if there are any. */
   const about = (before: string, tasks: readonly number[], after: string): string | undefined =>
     tasks.length > 0 ? before + taskNames(report, tasks) + after : undefined;
@@ -132,7 +130,7 @@ export function verdictsOf(report: Report): VerdictGroup[] {
   const margins = `${MARGIN.points} points, or ${MARGIN.percent}% of perplexity`;
   const forgotten = group('loss', 'Forgotten', 'forgotten');
   return [
-    plain('fault', 'Not scored', ...faultsOf(report), ...report.gaps),
+    faults,
     forgotten.sentences.length > 0 ? forgotten : plain('steady', 'Forgotten', allClear(report, idle)?.concat(leftOut)),
     group('loss', 'Worse', 'worse'),
     group('loss', 'Fell on the way', 'dipped'),
@@ -140,6 +138,7 @@ export function verdictsOf(report: Report): VerdictGroup[] {
     group('gain', 'Better', 'better'),
     group('open', 'Cannot tell yet', 'open'),
     group('none', 'First token only', 'first-token'),
+    plain('none', 'Drift', ...drifts.map((finding) => describeDrift(report, finding))),
     plain('steady', 'Held', about('', held, ` changed by less than ${margins}.${leftOut}`)),
     group('loss', 'Worse, with no error bars', 'untested'),
     group('gain', 'Better, with no error bars', 'untested'),

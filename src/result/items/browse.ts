@@ -4,7 +4,7 @@ import type { ItemScore } from '../../metrics/cell';
 import { range } from '../../common/numbers';
 import { imagesIn } from '../../requests/requests';
 import { pathTo } from '../../study/sequences';
-import { isPerplexity } from '../../study/study';
+import { isPerplexity, isReplyLoss } from '../../study/study';
 import type { Result } from '../result';
 import { requestsTo, scoredTexts } from '../../tasks/record';
 import { lossChanges, type TokenChange } from './tokens';
@@ -95,7 +95,7 @@ export function browseItems(
   /** Higher is better. A missing score is NaN, so it passes no filter. */
   const merit = (stage: number, item: number): number => {
     const score = scores[stage]![item]?.score ?? NaN;
-    return isDocuments ? -Math.log(score) : score;
+    return isDocuments ? -Math.log(score) : isReplyLoss(result.study.tasks[task]!) ? -score : score;
   };
   const lenientAt = (stage: number, item: number): number => scores[stage]![item]?.lenient ?? 0;
   // An answer that was only ever right in the wrong form can be lost too.

@@ -3,6 +3,7 @@ import { InputError, isInputError } from '../../common/errors';
 import type { Sources } from '../../data/files';
 import type { Checkpoint } from '../../models/checkpoint';
 import type { Study } from '../../study/study';
+import { isWholeSuite, withSuiteSpeltOut } from '../../tasks/checkup/suite';
 import type { PreparedTask } from '../../tasks/tasks';
 import type { FolderCache } from './folders';
 import { checkTemplates, prepareForStages, type PreparedStage } from './prompting';
@@ -27,6 +28,16 @@ export async function openAllStages(study: Study, sources: Sources, folders: Fol
   const stages = await inOrder(openings.map((opening) => opening.catch(asDamaged)));
   // If no stage is left, the first one's fault is thrown after all.
   return stages.every(({ kind }) => kind === 'damaged') ? inOrder(openings) : stages;
+}
+
+/** Which tasks the everyday suite has depends on the base, so they are known only once the stages are open. */
+export async function withSuiteTasks(study: Study, sources: Sources, folders: FolderCache): Promise<Study> {
+  if (!study.tasks.some(isWholeSuite)) return study;
+  const stages = await openAllStages(study, sources, folders);
+  const models = stages.filter(hasModel).map(({ checkpoint }) => checkpoint);
+  const isChat = study.chat ?? models[0]?.chatTemplate !== undefined;
+  const hasLikelihoods = !models.some(({ onlyGenerates }) => onlyGenerates);
+  return withSuiteSpeltOut(study, { isChat, hasLikelihoods, hasBase: hasModel(stages[0]!) });
 }
 
 /** Says why a model cannot run a task. A prompt that is too long is no reason, since it is cut. */

@@ -1,4 +1,5 @@
 /** Decides how each stage is asked: in the chat template that it will be deployed with, or in plain text. */
+import { benchmarkOf } from '../../benchmarks/benchmarks';
 import { compileTemplate } from '../../benchmarks/chat-template';
 import type { Sources } from '../../data/files';
 import { InputError, messageOf } from '../../common/errors';
@@ -34,7 +35,7 @@ async function templatesFor(task: Task, study: Study, stages: Stages, sources: S
   if (!earliest || chat === false) return [];
   if (chat || (await showsImages(task, sources))) return own.map((template) => template ?? earliest);
   // Choices stay plain: a chat model opens its turn with a sentence, so the likelihood of a bare choice there is noise.
-  return task.benchmark === 'question_answer' ? own : [];
+  return benchmarkOf(task).isChatted ? own : [];
 }
 
 /** Marks a stage as damaged if its chat template cannot be read, but only if some task needs a template. */

@@ -52,7 +52,7 @@ export async function fitBudget(
     const planned = await plan(limited);
     const isWhole = planned.tasks.every(
       ({ provenance: { data, available = data.rows } }, task) =>
-        Math.min(available, study.tasks[task]!.limit ?? Infinity) <= limitAt(step),
+        Math.min(available, planned.study.tasks[task]!.limit ?? Infinity) <= limitAt(step),
     );
     return { study: isWhole ? { ...study, limit: undefined } : limited, seconds: await secondsFor(planned), isWhole };
   }

@@ -36,13 +36,16 @@ export function withoutCallTags(reply: string): string {
   return calls.length === 1 ? calls[0]! : `[${calls.join()}]`;
 }
 
-/** The outermost objects and lists that stand in a reply, also with single quotes or bare keys. */
-export function jsonWithin(reply: string): string[] {
+/** Whether a reply opens as JSON does. It may be cut off, so it need not parse. */
+export const isRecordText = (reply: string): boolean => /^(```\w*\s*)?(\[\s*)?(\{\s*["'\w]|\[\s*["'])/.test(reply);
+
+/** The outermost objects and lists that stand in a reply, by default also with single quotes or bare keys. */
+export function jsonWithin(reply: string, parse: Parse = JSON5.parse): string[] {
   const found: string[] = [];
   let [depth, start] = [0, 0];
   for (const mark of reply.matchAll(/"(?:[^"\\\n]|\\.)*"|[[\]{}]/g)) {
     if ('[{'.includes(mark[0]) && depth++ === 0) start = mark.index;
     if (']}'.includes(mark[0]) && depth > 0 && --depth === 0) found.push(reply.slice(start, mark.index + 1));
   }
-  return found.flatMap((json) => canonicalJson(json, JSON5.parse) ?? []);
+  return found.flatMap((json) => canonicalJson(json, parse) ?? []);
 }

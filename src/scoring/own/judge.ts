@@ -1,6 +1,6 @@
 /** Whether a person would call a reply to a user's own question right. docs/numbers.md gives the rule in words. */
 import type { Judgement } from '../match';
-import { canonicalJson, jsonWithin, withoutCallTags } from './json-answer';
+import { canonicalJson, isRecordText, jsonWithin, withoutCallTags } from './json-answer';
 import { COPULAS } from './lexicon';
 import { mentionsOf, polarityOfReference, polarityOfReply, spansOf, spellingOf } from './mentions';
 import { Reply } from './reply';
@@ -15,9 +15,7 @@ const SHORTEST_REWRITE = 4;
 
 const plainly = (isRight: boolean): Judgement => ({ isRight, isKnown: isRight });
 
-const withoutThoughts = (text: string): string => text.replace(/^\s*<think>.*?(<\/think>|$)/s, '').trim();
-
-const isRecordText = (reply: string): boolean => /^(```\w*\s*)?(\[\s*)?(\{\s*["'\w]|\[\s*["'])/.test(reply);
+export const withoutThoughts = (text: string): string => text.replace(/^\s*<think>.*?(<\/think>|$)/s, '').trim();
 
 /** What a reference such as "The capital of Peru is Lima." adds to its question. */
 function gistOf(answer: readonly Token[], reply: Reply): Token[][] {

@@ -20,7 +20,12 @@
     if (!scored) return { text: 'no score' };
     const { score, lenient = score } = scored;
     if (!measure.endsWith('accuracy')) {
-      return { text: measure === 'CIDEr' ? `CIDEr ${score.toFixed(1)}` : `perplexity ${score.toFixed(2)}` };
+      return {
+        text:
+          measure === 'CIDEr'
+            ? `CIDEr ${score.toFixed(1)}`
+            : `${measure === 'reply loss' ? 'loss' : 'perplexity'} ${score.toFixed(2)}`,
+      };
     }
     if (score === 100) return { text: '✓ right', tone: 'accent' };
     if (lenient > score) return { text: `≈ wrong form${score > 0 ? `, ${Math.round(score)}` : ''}` };

@@ -5,13 +5,14 @@
   import { addBenchmark, restOfPaperTable } from '../../tasks/presets';
   import { openQuestions } from '../../result/reading';
   import { isAllImported, isScoredElsewhere } from '../../result/result';
-  import { titleOf } from '../../study/study';
+  import { isCheckup, titleOf } from '../../study/study';
   import Items from '../items/Items.svelte';
   import Notice from '../parts/Notice.svelte';
   import { editResult, extendResult } from '../state/editing';
   import { saveExport } from '../state/result';
   import { run } from '../state/run.svelte';
   import { formatDate, formatSize } from '../wording';
+  import CheckupLead from '../checkup/CheckupLead.svelte';
   import Details from './Details.svelte';
   import Exports from './Exports.svelte';
   import Figures from './Figures.svelte';
@@ -21,6 +22,7 @@
   import Reading from './Reading.svelte';
   import RunProgress from './RunProgress.svelte';
   import Sweep from './Sweep.svelte';
+  import TaskTable from '../checkup/TaskTable.svelte';
   import TransferTable from './TransferTable.svelte';
   import Unfinished from './Unfinished.svelte';
   import Verdicts from './Verdicts.svelte';
@@ -90,14 +92,21 @@
     {/if}
 
     {#if part === 'Summary'}
-      {#if !isRunning}
+      {#if report.checkup}<CheckupLead checkup={report.checkup} />{/if}
+      {#if isRunning}
+        {#if report.checkup}<Verdicts {report} {onpick} />{/if}
+      {:else}
         {#if heading}<Figures {report} {onpick} isLeadOnly />{/if}
         <Verdicts {report} {onpick} />
         {#if saved && isImported}<Reading {study} {saved} />{/if}
-        {#if !heading && hasSequence}<Figures {report} {onpick} isLeadOnly />{/if}
+        {#if !heading && hasSequence && !isCheckup(study)}<Figures {report} {onpick} isLeadOnly />{/if}
       {/if}
       {#if report.transfer}<TransferTable {report} />{/if}
-      <Matrix {report} activity={run.progress?.activity} onpick={isRunning ? undefined : onpick} />
+      {#if isCheckup(study)}
+        <TaskTable {report} onpick={isRunning ? undefined : onpick} />
+      {:else}
+        <Matrix {report} activity={run.progress?.activity} onpick={isRunning ? undefined : onpick} />
+      {/if}
       <Notice text={report.warnings} />
       {#if !isRunning && hasSequence && mayMerge}<Sweep {study} />{/if}
     {:else if part === 'Figures'}

@@ -1,18 +1,22 @@
 <script lang="ts">
   import { isLoss } from '../../report/verdicts/change';
-  import type { Finding, Report } from '../../report/report';
+  import type { Finding, Report, VerdictSentence } from '../../report/report';
   import { settlingItems, settlingLimits, verdictsOf } from '../../report/verdicts/verdicts';
   import { HIGHER_PRECISION, type Study } from '../../study/study';
   import { count } from '../../common/words';
   import { extendResult } from '../state/editing';
+  import Example from '../checkup/Example.svelte';
   import type { OnPick } from './picking';
 
   const { report, onpick }: { report: Report; onpick: OnPick } = $props();
 
   const SIGNS = { fault: '!', loss: '▼', gain: '▲', open: '?', steady: '=', none: '○' };
 
+  /** Examples take room, so further verdicts are folded away. */
+  const MOST_OPEN = 3;
+
   const groups = $derived(verdictsOf(report));
-  const more = $derived(settlingItems(report));
+  const more = $derived(report.checkup ? 0 : settlingItems(report));
   const higher = $derived(HIGHER_PRECISION[report.study.precision]);
   const mayControl = $derived(
     higher &&
@@ -34,18 +38,30 @@
   }
 </script>
 
+{#snippet verdicts(sentences: VerdictSentence[])}
+  {#each sentences as { text, finding, example } (text)}
+    <p>
+      {text}
+      {#if finding?.test?.items}<button class="link" onclick={() => showItems(finding)}>Items</button>{/if}
+    </p>
+    {#if example}<Example {example} />{/if}
+  {/each}
+{/snippet}
+
 {#if groups.length > 0}
   <section class="card stack" aria-label="Verdicts">
     {#each groups as { kind, title, sentences } (title)}
       <div class="row verdict {kind}">
         <h2><span aria-hidden="true">{SIGNS[kind]}</span>{title}</h2>
         <div class="stack tight fill wide">
-          {#each sentences as { text, finding } (text)}
-            <p>
-              {text}
-              {#if finding?.test?.items}<button class="link" onclick={() => showItems(finding)}>Items</button>{/if}
-            </p>
-          {/each}
+          {const isFolded = $derived(sentences.length > MOST_OPEN && sentences.some(({ example }) => example))}
+          {@render verdicts(isFolded ? sentences.slice(0, MOST_OPEN) : sentences)}
+          {#if isFolded}
+            <details>
+              <summary>{sentences.length - MOST_OPEN} more</summary>
+              <div class="stack tight">{@render verdicts(sentences.slice(MOST_OPEN))}</div>
+            </details>
+          {/if}
           {#if kind === 'open' && more > 0}
             <p><button onclick={() => extendResult(settled)}>Score {count(more, 'more item')}</button></p>
           {/if}

@@ -7,6 +7,7 @@ import { loadLesson } from './lesson.svelte';
 import { attempt, messages } from './messages.svelte';
 import { page, type Content } from './page.svelte';
 import { run } from './run.svelte';
+import { followWatch } from './watch';
 import { api, worker } from './worker.svelte';
 
 /** Resolves once the worker has started and the first page is showing. */
@@ -22,6 +23,7 @@ async function start(): Promise<void> {
   await attempt(() => showAddress(unfinished?.id));
   if (unfinished?.shouldResume && page.view?.id === unfinished.id) run.phase = 'waiting';
   void run.check();
+  void followWatch();
 }
 
 export async function followAddress(): Promise<void> {

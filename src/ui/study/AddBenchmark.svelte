@@ -1,6 +1,7 @@
 <script lang="ts">
   import { BENCHMARKS } from '../../benchmarks/benchmarks';
   import { addBenchmark, bundledTask, hubTask, PAPER_LANGUAGES, visionTask } from '../../tasks/presets';
+  import { WHOLE_SUITE } from '../../tasks/checkup/suite';
   import { languageName } from '../../common/words';
   import { draft } from '../state/draft.svelte';
   import { edit } from '../state/editing';
@@ -18,7 +19,8 @@
   const withImages = Object.entries(BENCHMARKS)
     .filter(([, { sources, hasImages }]) => hasImages && 'en' in sources)
     .map(([name, { title }]) => ({ text: `${title}, from the Hub`, task: visionTask(name) }));
-  const groups = [...inLanguages, { label: 'Images', offers: withImages }];
+  const suite = { text: 'Everyday abilities and drift', task: WHOLE_SUITE };
+  const groups = [{ label: 'Built in', offers: [suite] }, ...inLanguages, { label: 'Images', offers: withImages }];
 
   function add({ currentTarget: select }: { currentTarget: HTMLSelectElement }): void {
     const offer = groups.flatMap(({ offers }) => offers)[select.selectedIndex - 1];

@@ -1,7 +1,16 @@
 <script lang="ts">
   import { BENCHMARKS } from '../../benchmarks/benchmarks';
   import { changeTask, moveTaskUp, removeTask, setLearned } from '../../study/edit';
-  import { BUNDLED_PASSAGES, DEFAULT_WINDOW, isPerplexity, knownLanguage, type Task } from '../../study/study';
+  import { isWholeSuite } from '../../tasks/checkup/suite';
+  import {
+    DEFAULT_WINDOW,
+    isAbility,
+    isBundled,
+    isPerplexity,
+    isReplyLoss,
+    knownLanguage,
+    type Task,
+  } from '../../study/study';
   import { count } from '../../common/words';
   import FileButton from '../parts/FileButton.svelte';
   import { Form } from '../parts/form';
@@ -17,9 +26,11 @@
 
   const TITLES = Object.fromEntries(Object.entries(BENCHMARKS).map(([name, { title }]) => [name, title]));
 
-  const planned = $derived(run.preview?.plan?.tasks[position]);
+  const planned = $derived(run.preview?.plan?.tasks.find(({ name }) => name === task.name));
   const sampled = $derived(planned && planned.items < planned.rows ? `${planned.items} of ` : '');
-  const source = $derived(task.data === BUNDLED_PASSAGES ? 'Built-in, model-written' : (task.data ?? 'From the Hub'));
+  const source = $derived(
+    isWholeSuite(task) || isBundled(task.data ?? '') ? 'Built-in, model-written' : (task.data ?? 'From the Hub'),
+  );
   const benchmark = $derived(BENCHMARKS[task.benchmark]);
   const scorers = $derived(Object.keys(benchmark?.scorers ?? {}));
   const splits = $derived(task.data ? [] : Object.keys(benchmark?.splits ?? {}));
@@ -41,7 +52,7 @@
     <TextField label="Language" width={5} placeholder="e.g. en" {...form.optional('language', parseLanguage)} />
     {#if isPerplexity(task)}
       <TextField label="Window, tokens" width={7} placeholder={String(DEFAULT_WINDOW)} {...form.number('window', 2)} />
-    {:else if !benchmark?.hasImages}
+    {:else if !benchmark?.hasImages && !isAbility(task) && !isReplyLoss(task)}
       <TextField label="Shots" width={7} placeholder={String(defaultShots)} {...form.number('shots', 0)} />
     {/if}
     {#if splits.length > 1}<SelectField label="Split" width={7} options={splits} {...form.field('split')} />{/if}

@@ -9,6 +9,8 @@ export interface Drop {
   files: DroppedFile[];
   /** The files that the study names so far, by their references. */
   tables: Map<string, DroppedFile>;
+  /** It brought a trainer's output to a study that had no stages. */
+  startsCheckup?: boolean;
   /** What the user should be told. */
   notices: string[];
 }

@@ -23,8 +23,10 @@ import { withoutTitle } from '../../common/spelling';
 import { parseStudy } from '../../study/parse';
 import { isSnapshotName } from '../../study/snapshots';
 import { list } from '../../common/words';
+import { addSuite } from '../../tasks/checkup/suite';
 import type { Choice, Workspace } from '../workspace';
 import { addStages, bindNamedFolders } from './checkpoints';
+import { isNamedAsData, retakeEvalFiles, startsCheckup } from './checkup';
 import type { Drop } from './drop';
 import { isImage } from './dropped-images';
 import { placeImages } from './image-places';
@@ -105,7 +107,10 @@ async function takeFiles(drop: Drop, studyFile: DroppedFile | undefined): Promis
   const isMeant = ({ path }: { path: string }): boolean => !hasSupplied || pathParts(path).length === 1;
   const above = checkpoints.filter((folder) => !otherFolders.includes(folder)).map(({ path }) => directoryOf(path));
   const folders = otherFolders.filter((folder) => isMeant(folder) && !(hasSupplied && above.includes(folder.path)));
-  const files = otherFiles.filter((entry) => isMeant(entry) && mayBeData(entry, checkpoints));
+  drop.startsCheckup = startsCheckup(workspace.state.draft, folders);
+  const isData = (entry: DroppedFile): boolean =>
+    mayBeData(entry, checkpoints) || (drop.startsCheckup! && isNamedAsData(entry));
+  const files = otherFiles.filter((entry) => isMeant(entry) && isData(entry));
   const unclear = [...folders, ...files].find(({ path }) => isNamedBy(missing, path));
   if (unclear) {
     throw new InputError(
@@ -118,7 +123,9 @@ async function takeFiles(drop: Drop, studyFile: DroppedFile | undefined): Promis
     );
   }
   await addStages(workspace, root, folders, otherFolders);
+  if (drop.startsCheckup) await retakeEvalFiles(workspace);
   await addTasks(drop, files);
+  if (drop.startsCheckup) workspace.state.draft = addSuite(workspace.state.draft);
 }
 
 /** The user chose these files for one reference, so no name has to match. */

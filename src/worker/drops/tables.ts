@@ -11,14 +11,17 @@ import {
 import { baseName, isUrl, joinPath, pathParts } from '../../data/references';
 import { isParquet, isTextTable, isWorkbook } from '../../data/tables/formats';
 import { isInputError } from '../../common/errors';
+import { checkSize } from '../../common/limits';
 import { importFiles } from '../../imports/files';
 import { TableCellError } from '../../imports/tables/grid';
 import { guessTask } from '../../tasks/guess-task';
 import { isLogFolder } from '../../models/trainer/trainer-folder';
 import { addTask, addTaughtTask, changeTask, unusedFileName, unusedName } from '../../study/edit';
 import { isSnapshotName } from '../../study/snapshots';
-import { dataReferences } from '../../study/study';
+import { dataReferences, isAbility, type Study } from '../../study/study';
+import { addEvalFile, isEvalFile, isTrainingFile } from '../../tasks/checkup/eval-files';
 import { imagesKey } from '../stamps';
+import { takeTrainingFiles } from './checkup';
 import type { Drop } from './drop';
 import { DroppedImages } from './dropped-images';
 import { imageFolderOf, wouldReplaceImages } from './image-places';
@@ -84,6 +87,16 @@ export async function bindNamedFiles({ workspace, files, images, tables, notices
   }
 }
 
+async function withTasksOf(drop: Drop, entry: DroppedFile, reference: string, isCheckup: boolean): Promise<Study> {
+  const [{ draft }, file] = [drop.workspace.state, sourceOf(entry)];
+  const isLoose = pathParts(entry.path).length === 1;
+  if (isCheckup && (isEvalFile(entry.path) || (drop.startsCheckup && isLoose)))
+    return addEvalFile(draft, file, reference);
+  const { task, isTaught } = await guessTask(file, reference);
+  if (isCheckup && isTaught) return addEvalFile(draft, file, reference);
+  return (isTaught ? addTaughtTask : addTask)(draft, task);
+}
+
 export async function addTasks(drop: Drop, files: readonly DroppedFile[]): Promise<void> {
   if (files.length === 0) return;
   const { workspace, tables, notices } = drop;
@@ -93,12 +106,19 @@ export async function addTasks(drop: Drop, files: readonly DroppedFile[]): Promi
   const isOther = tables.size === 0 && (await wouldReplaceImages(drop));
   const place = isOther ? unusedName('drop', ['drop', ...tops]) : '.';
   const firstNew = state.draft.tasks.length;
+  const isCheckup = drop.startsCheckup || state.draft.tasks.some(isAbility);
+  const training = new Map<string, DroppedFile>();
   for (const entry of files) {
     try {
       const reference = unusedFileName(joinPath(place, referenceFor(entry.path)), dataReferences(state.draft));
-      const { isTaught, ...task } = await guessTask(sourceOf(entry), reference);
+      if (isCheckup && isTrainingFile(entry.path)) {
+        checkSize(sourceOf(entry), 'text');
+        training.set(reference, entry);
+        continue;
+      }
+      const grown = await withTasksOf(drop, entry, reference, isCheckup);
       await workspace.bindData(reference, sourceOf(entry));
-      state.draft = (isTaught ? addTaughtTask : addTask)(state.draft, task);
+      state.draft = grown;
       tables.set(reference, entry);
     } catch (error) {
       if (!isInputError(error)) throw error;
@@ -107,6 +127,7 @@ export async function addTasks(drop: Drop, files: readonly DroppedFile[]): Promi
       notices.push((asMatrix instanceof TableCellError ? asMatrix : error).message);
     }
   }
+  await takeTrainingFiles(drop, training);
   for (const [position, task] of [...state.draft.tasks.entries()].slice(firstNew)) {
     const folder = await imageFolderOf(drop, task);
     if (folder) state.draft = changeTask(state.draft, position, { images: folder });

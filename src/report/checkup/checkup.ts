@@ -1,0 +1,111 @@
+/**
+ * The door of this folder. A checkup is the report on one fine-tune: what it learned, what it broke and how, and which
+ * checkpoint to ship. Its verdicts are about the base against the last checkpoint.
+ */
+import { capitalised } from '../../common/words';
+import type { Sample } from '../../metrics/statistics/samples';
+import type { Result } from '../../result/result';
+import { isDrift } from '../../study/study';
+import { isConfounded, isLacking, LEAST_ABLE, taskNames, tasksWhere } from '../report';
+import type { Checkup, Finding, Report, VerdictGroup, VerdictSentence } from '../report';
+import { bySize, directionOf, isAtZero } from '../verdicts/finding';
+import { describeDrift, movement } from '../verdicts/sentences';
+import { damageAt, type Damage } from './damage';
+import { exampleOf } from './examples';
+import { recommend } from './recommendation';
+import { caseOf, type Case, type EvalFile } from './roles';
+import { endsOn, howItBroke, whatBroke, whatWasLearned } from './summary';
+import { commonSymptoms, lostItems } from './symptoms';
+
+function told(own: Case, finding: Finding): VerdictSentence {
+  const { task, to } = finding;
+  const lost = directionOf(own.report, finding) === 'loss' ? lostItems(own, to, [task]) : [];
+  const [symptom] = commonSymptoms(lost);
+  const typical = lost.flatMap((one) => (symptom && one.symptom === symptom ? one.item : []));
+  const how = symptom ? ` ${capitalised(howItBroke(own, to, [task])!)}.` : '';
+  return { text: movement(own.report, finding) + how, finding, example: exampleOf(own, finding, typical) };
+}
+
+/** One verdict for all measures of an eval file. Exact answers are left out where none was ever right. */
+function toldOfFile(own: Case, { lead, tasks }: EvalFile): VerdictSentence[] {
+  const { report } = own;
+  const finding = endsOn(own, lead);
+  if (!finding) return [];
+  const others = tasks
+    .flatMap((task) => (task !== lead && endsOn(own, task)) || [])
+    .filter(({ task, to }) => !isAtZero(report, 0, task) || !isAtZero(report, to, task));
+  const first = told(own, finding);
+  return [{ ...first, text: [first.text, ...others.map((one) => movement(report, one))].join(' ') }];
+}
+
+function groupsOf(own: Case, { broken, doubtful }: Damage): VerdictGroup[] {
+  const { report, evalFiles, guarded } = own;
+  const ofFiles = evalFiles.flatMap((file) => toldOfFile(own, file));
+  const files = (direction?: string): VerdictSentence[] =>
+    ofFiles.filter(({ finding }) => directionOf(report, finding!) === direction);
+  const rest = guarded.filter((task) => !evalFiles.some(({ tasks }) => tasks.includes(task)));
+  const findings = bySize(rest.flatMap((task) => endsOn(own, task) ?? []));
+  const kindOf = (finding: Finding): string =>
+    broken.includes(finding.task)
+      ? 'broken'
+      : doubtful.includes(finding.task)
+        ? 'doubtful'
+        : (directionOf(report, finding) ?? 'same');
+  const those = (kind: string): VerdictSentence[] =>
+    findings.filter((one) => kindOf(one) === kind).map((one) => told(own, one));
+  const named = (tasks: number[], ending: string): VerdictSentence[] =>
+    tasks.length > 0
+      ? [
+          {
+            text:
+              taskNames(
+                report,
+                tasks.sort((a, b) => a - b),
+                Infinity,
+              ) + ending,
+          },
+        ]
+      : [];
+  const same = findings.flatMap((one) => (kindOf(one) === 'same' ? one.task : []));
+  const drifts = tasksWhere(report, (_, task) => isDrift(task))
+    .flatMap((task) => endsOn(own, task) ?? [])
+    .map((finding) => ({ text: describeDrift(report, finding), finding, example: exampleOf(own, finding) }));
+  const groups: VerdictGroup[] = [
+    { kind: 'gain', title: 'Learned', sentences: files('gain') },
+    { kind: 'open', title: 'Not clearly learned', sentences: files(undefined) },
+    { kind: 'loss', title: 'Worse', sentences: files('loss') },
+    { kind: 'loss', title: 'Forgotten', sentences: those('broken') },
+    { kind: 'loss', title: 'Slightly worse', sentences: those('loss') },
+    { kind: 'open', title: 'May be worse', sentences: those('doubtful') },
+    { kind: 'gain', title: 'Better', sentences: those('gain') },
+    {
+      kind: 'steady',
+      title: 'No clear change',
+      sentences: named(same, '. A small loss can go unseen in so few items.'),
+    },
+    {
+      kind: 'none',
+      title: 'The base lacks',
+      sentences: named(
+        tasksWhere(report, (task) => isLacking(report, task)),
+        `. It scores under ${LEAST_ABLE} there, so there is no verdict.`,
+      ),
+    },
+    { kind: 'none', title: 'Drift', sentences: drifts },
+  ];
+  return groups.filter(({ sentences }) => sentences.length > 0);
+}
+
+/** Undefined unless the base and some checkpoint have all their scores, and were run alike. */
+export function checkupOf(result: Result, report: Report, samples: readonly Sample[]): Checkup | undefined {
+  if (report.scores[0]!.includes(null) || tasksWhere(report, (task) => isConfounded(report, task)).length > 0)
+    return undefined;
+  const own = caseOf(result, report, samples);
+  if (own.checkpoints.length === 0) return undefined;
+  const damage = damageAt(own, own.checkpoints.at(-1)!);
+  return {
+    summary: [whatWasLearned(own), whatBroke(own, damage)],
+    groups: groupsOf(own, damage),
+    recommendation: recommend(own),
+  };
+}

@@ -1,0 +1,81 @@
+/** What each task of a checkup is there for, and what every part of the checkup works from. */
+import { groupBy } from '../../common/groups';
+import { bestOf } from '../../metrics/continual';
+import { ALPHA } from '../../metrics/statistics/inference';
+import { compare, type Comparison, type Sample } from '../../metrics/statistics/samples';
+import type { Result } from '../../result/result';
+import { isAbility, isDrift, isLowerBetter, isReplyLoss } from '../../study/study';
+import { isLacking, tasksWhere, type Report } from '../report';
+import { lookShare } from '../verdicts/evidence';
+
+/** The tasks that score one eval file. `lead` is the one that checkpoints are ranked by. */
+export interface EvalFile {
+  lead: number;
+  tasks: number[];
+}
+
+export interface Case {
+  result: Result;
+  report: Report;
+  /** By task. */
+  samples: readonly Sample[];
+  /** The stages after the base that have all their scores. */
+  checkpoints: number[];
+  /** The level of a test, before any correction for the tasks or the checkpoints. */
+  level: number;
+  /** The abilities that the base has. */
+  abilities: number[];
+  evalFiles: EvalFile[];
+  /** The tasks on which a loss makes a checkpoint unsafe. */
+  guarded: number[];
+}
+
+type Scores = Pick<Case, 'report' | 'samples' | 'checkpoints' | 'level'>;
+
+/** Higher is better. */
+export const meritOf = ({ report }: Scores, stage: number, task: number): number =>
+  report.scores[stage]![task]! * (isLowerBetter(report.study.tasks[task]!) ? -1 : 1);
+
+export const bestOn = (scores: Scores, task: number): number =>
+  bestOf(scores.checkpoints, (stage) => meritOf(scores, stage, task))!;
+
+export const changeBetween = (
+  { report, samples }: Scores,
+  from: number,
+  to: number,
+  task: number,
+): Comparison | undefined => compare(samples[task]!, from, to, report.tokensDiffer[task]);
+
+/** Whether `stage` is better than `other` beyond noise, given that it was picked from all checkpoints. */
+export function beats(scores: Scores, stage: number, other: number, task: number): boolean {
+  const { p = 1 } = changeBetween(scores, other, stage, task) ?? {};
+  return meritOf(scores, stage, task) > meritOf(scores, other, task) && p * scores.checkpoints.length < scores.level;
+}
+
+/** Right answers count for more than a loss, but only where training brought more of them. */
+function evalFileOf(scores: Scores, tasks: number[]): EvalFile {
+  const entries = scores.report.study.tasks;
+  const loss = tasks.find((task) => isReplyLoss(entries[task]!));
+  const answers = tasks.find((task) => task !== loss && entries[task]!.benchmark !== 'valid_json');
+  const isTelling = answers !== undefined && beats(scores, bestOn(scores, answers), 0, answers);
+  return { tasks, lead: isTelling ? answers : (loss ?? answers ?? tasks[0]!) };
+}
+
+export function caseOf(result: Result, report: Report, samples: readonly Sample[]): Case {
+  const { stages, tasks } = report.study;
+  const checkpoints = [...stages.keys()].filter((stage) => stage > 0 && !report.scores[stage]!.includes(null));
+  const scores = { report, samples, checkpoints, level: ALPHA * lookShare(report.study) };
+  const judged = tasksWhere(report, (task, entry) => !isDrift(entry) && !isLacking(report, task));
+  const taught = judged.filter(
+    (task) => !isAbility(tasks[task]!) && stages.slice(1).some(({ learned }) => learned.includes(tasks[task]!.name)),
+  );
+  const byFile = checkpoints.length > 0 ? groupBy(taught, (task) => tasks[task]!.data ?? task).values() : [];
+  const evalFiles = Array.from(byFile, (own) => evalFileOf(scores, own));
+  return {
+    ...scores,
+    result,
+    abilities: judged.filter((task) => isAbility(tasks[task]!)),
+    evalFiles,
+    guarded: judged.filter((task) => !isReplyLoss(tasks[task]!) || evalFiles.some(({ lead }) => lead === task)),
+  };
+}

@@ -1,0 +1,85 @@
+/** How a checkpoint's replies went wrong, in the words of someone who has read them. */
+import { groupBy } from '../../common/groups';
+import { commonPrefixLength } from '../../common/prefix';
+import { languageName } from '../../common/words';
+import { isRecordText } from '../../scoring/own/json-answer';
+import { isLoop, isRefusal, languageIn, wordsOf } from '../../scoring/traits';
+import { generatedTexts, isCut } from '../../tasks/record';
+import type { Case } from './roles';
+
+/** A symptom is named if at least this share of the lost items shows it. */
+const COMMON = 1 / 3;
+/** So many replies are too few to show a habit. */
+const FEWEST = 3;
+const LONGEST_OPENING = 60;
+
+interface Reply {
+  text: string;
+  isCut: boolean;
+}
+
+export interface LostItem {
+  task: number;
+  item: number;
+  /** It completes a sentence, as in "it now answers in JSON". */
+  symptom?: string;
+}
+
+const isNew = (holds: (text: string) => boolean, before: Reply, after: Reply): boolean =>
+  holds(after.text) && !holds(before.text);
+
+function languageChange(before: Reply, after: Reply): string | undefined {
+  const [was, is] = [languageIn(before.text), languageIn(after.text)];
+  if (is === undefined || is === (was ?? 'en')) return undefined;
+  return `it now answers in ${is === 'other' ? 'another language' : languageName(is)}`;
+}
+
+/** The most telling comes first, since a reply in another language may also be longer. */
+function symptomOf(before: Reply, after: Reply, habit?: string): string | undefined {
+  if (after.text === '') return 'it now says nothing';
+  if (isNew(isRecordText, before, after)) return 'it now answers in JSON';
+  if (isNew(isRefusal, before, after)) return 'it now refuses';
+  const language = languageChange(before, after);
+  if (language) return language;
+  if (habit && isNew((text) => text.startsWith(habit), before, after)) return `its replies now open with “${habit}”`;
+  if (isNew(isLoop, before, after)) return 'it now repeats itself';
+  if (after.isCut && !before.isCut) return 'it now runs on where the base stops';
+  if (isNew((text) => wordsOf(text).length <= 2, before, after)) return 'it now answers in a word or two';
+}
+
+/** The words that most replies open with, where the base's did not. */
+function habitIn(pairs: readonly Reply[][]): string | undefined {
+  const opening = ({ text }: Reply): string => text.split(/\s/, 1)[0]!;
+  const changed = pairs.flatMap(([before, after]) => (opening(before!) === opening(after!) ? [] : after!));
+  const [most = []] = [...groupBy(changed, opening).values()].sort((a, b) => b.length - a.length);
+  if (most.length < Math.max(FEWEST, pairs.length / 2)) return undefined;
+  const shared = Math.min(...most.map(({ text }) => commonPrefixLength(`${text} `, `${most[0]!.text} `)));
+  return `${most[0]!.text} `.slice(0, Math.min(shared, LONGEST_OPENING)).replace(/\s+\S*$/, '') || undefined;
+}
+
+/** The items that the base got right and this stage does not. Only those with a written reply have a symptom. */
+export function lostItems({ result, samples }: Case, stage: number, tasks: readonly number[]): LostItem[] {
+  const lost = tasks.flatMap((task) => {
+    const [before, after] = [0, stage].map((one) => samples[task]!.scores[one]!);
+    const ids = new Set(
+      after!.flatMap(({ id, score, text }, at) => (text !== undefined && score < before![at]!.score ? id : [])),
+    );
+    return result.tasks[task]!.items.flatMap(({ id }, item) => (ids.has(id) ? { task, item } : []));
+  });
+  const pairs = lost.map(({ task, item }) =>
+    [0, stage].map((one): Reply => {
+      const responses = result.responses[one]![task]![item]!;
+      return { text: generatedTexts(responses)[0]!.trim(), isCut: isCut(responses) };
+    }),
+  );
+  const habit = habitIn(pairs);
+  return lost.map((place, at) => ({ ...place, symptom: symptomOf(pairs[at]![0]!, pairs[at]![1]!, habit) }));
+}
+
+/** The commonest comes first. */
+export function commonSymptoms(lost: readonly LostItem[]): string[] {
+  return [...groupBy(lost, ({ symptom }) => symptom)]
+    .filter(([, own]) => own.length >= Math.max(FEWEST, COMMON * lost.length))
+    .sort(([, a], [, b]) => b.length - a.length)
+    .flatMap(([symptom]) => symptom ?? []);
+}

@@ -1,0 +1,1 @@
+"""The bench of real fine-tunes that the checkup is tried on."""
