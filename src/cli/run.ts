@@ -3,6 +3,7 @@ import { InputError } from '../common/errors';
 import { nodeRuntime } from '../engine/runtime/runtime-node';
 import { agreementOf } from '../lessons/agreement';
 import { readRecording } from '../lessons/lessons';
+import { BASIS_WORDS } from '../report/checkup/early';
 import { evaluate, type Finished, type Update } from '../run/evaluate';
 import { summarisePlan, type Plan, type PlanSummary } from '../run/plan';
 import { describeForecast } from '../run/progress';
@@ -101,24 +102,18 @@ export async function runStudy(file: StudyFile, options: RunOptions): Promise<vo
     finished.report().warnings.forEach(warn);
   }
 
-  let awaitsVerdict = isCheckup(study);
+  let [lastWork, lastBasis]: [string?, string?] = [];
   function onUpdate({ progress, report }: Update): void {
-    // The stages between the base and the last are loaded once those two are scored.
-    const { kind, stage } = progress.activity;
-    if (awaitsVerdict && kind === 'load' && stage > 0 && stage < study.stages.length - 1) {
-      awaitsVerdict = false;
-      const { checkup } = report();
-      const examples = checkup?.groups
-        .filter(({ kind }) => kind === 'loss')
-        .map((group) => ({ ...group, sentences: group.sentences.slice(0, 1) }));
-      const lines = checkup && [
-        'First verdict:',
-        ...checkup.summary,
-        ...verdictLines(examples!),
-        'The other checkpoints follow, to find the one to ship.',
-      ];
-      lines?.forEach((line) => bar.say(line));
+    // A report takes time, and a verdict can only come with the end of a task.
+    const work = JSON.stringify({ ...progress.activity, share: 0, bytes: 0 });
+    const { basis, summary = [], groups = [] } = (isCheckup(study) && work !== lastWork && report().checkup) || {};
+    if (basis && basis !== lastBasis) {
+      const worst = groups.flatMap((group) =>
+        group.kind === 'loss' ? { ...group, sentences: group.sentences.slice(0, 1) } : [],
+      );
+      ['', ...summary, ...verdictLines(worst), BASIS_WORDS[basis], ''].forEach((line) => bar.say(line));
     }
+    [lastWork, lastBasis] = [work, basis ?? lastBasis];
     bar.show(progress);
   }
 

@@ -6,13 +6,13 @@ import { taskPairs } from '../metrics/similarity';
 import { clustersOf, intervalsOf, totalInterval, type Sample, type Total } from '../metrics/statistics/samples';
 import { transferOf } from '../metrics/transfer';
 import { fairSample, type CellResponses, type Provenance, type Result } from '../result/result';
-import { resultOfRows } from '../result/rows';
 import { countedItems, failureIn, isAbsent, scoreCell } from '../result/scores';
 import { pathTo } from '../study/sequences';
 import { isCheckup, isPerplexity, type Study } from '../study/study';
 import type { TaskItems } from '../tasks/record';
 import { checkupOf } from './checkup/checkup';
-import { isComparable, isConfounded, matrixOf, type Checkup, type Report } from './report';
+import { basisOf, earlyCheckup } from './checkup/early';
+import { isComparable, isConfounded, matrixOf, type Report } from './report';
 import { evidenceOf } from './verdicts/evidence';
 import { deviceNames, warningsOf, type Scored } from './warnings';
 
@@ -27,7 +27,8 @@ export function reportOf(result: Result): Report {
     ),
   );
   const report = buildReport(result, cells);
-  if (!report.isComplete) return hasFirstVerdict(report) ? { ...report, checkup: firstVerdictOf(result) } : report;
+  if (basisOf(report) === 'last stage') return { ...report, checkup: earlyCheckup(result, 'last stage', reportOf) };
+  if (!report.isComplete) return report;
 
   const samples = counted.map((positions, task) => sampleOf(result, task, positions));
   const controlSamples = (task: number): Sample[] => {
@@ -37,20 +38,6 @@ export function reportOf(result: Result): Report {
   const evidence = { ...evidenceOf(report, samples, control && controlSamples), controlPrecision: control?.precision };
   const tested = { ...report, evidence, similarity: vectors && taskPairs(matrixOf(report), vectors) };
   return isCheckup(study) ? { ...tested, checkup: checkupOf(result, tested, samples) } : tested;
-}
-
-/** A checkup's verdicts rest on the base and the last stage, so the stages between need not be waited for. */
-export const hasFirstVerdict = ({ study, cells, isComplete }: Report): boolean =>
-  isCheckup(study) && !isComplete && [...cells[0]!, ...cells.at(-1)!].every(isDone);
-
-export function firstVerdictOf(result: Result): Checkup | undefined {
-  const { checkup } = reportOf(resultOfRows([0, result.responses.length - 1].map((stage) => ({ result, stage }))));
-  // The findings name stages by their positions in the shorter result.
-  const groups = checkup?.groups.map((group) => ({
-    ...group,
-    sentences: group.sentences.map(({ text, example }) => ({ text, example })),
-  }));
-  return checkup && { summary: checkup.summary, groups: groups! };
 }
 
 export function liveReportOf(

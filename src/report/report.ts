@@ -39,7 +39,7 @@ export interface Report {
   isRunning: boolean;
   /** The significance tests. They wait until every score is in, since testing during a run raises false alarms. */
   evidence?: Evidence;
-  /** In the check of a fine-tune, it is there as soon as the base and the last stage are scored. */
+  /** In the check of a fine-tune, it may be there before the run ends. */
   checkup?: Checkup;
   /** Sentences on what was asked for and not scored, besides the stages with a `fault`. No limit passes with any. */
   gaps: string[];
@@ -47,6 +47,8 @@ export interface Report {
 }
 
 export interface Checkup {
+  /** What it rests on, if the run is not finished. */
+  basis?: 'first items' | 'last stage';
   /** What was learned, and what broke. */
   summary: string[];
   groups: VerdictGroup[];

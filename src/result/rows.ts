@@ -1,4 +1,4 @@
-/** Makes one result of some stages of other results. All must have the same tasks and items. */
+/** Makes a result of parts of others: of some of their stages, or some of their items. */
 import { groupBy } from '../common/groups';
 import type { TaskItems } from '../tasks/record';
 import type { Result } from './result';
@@ -18,7 +18,7 @@ function otherPromptsOf(rows: readonly StageRow[], task: number): TaskItems['oth
   return Array.from(alike.values(), (stages) => ({ ...own[stages[0]!]!, stages }));
 }
 
-/** The rows form one sequence. The first must be the first stage of its result. */
+/** The rows form one sequence, and must have the same items. The first must be the first stage of its result. */
 export function resultOfRows(rows: readonly StageRow[]): Result {
   const results = rows.map(({ result }) => result);
   const { study, provenance, tasks, savedAt, format } = results.reduce((a, b) => (b.savedAt > a.savedAt ? b : a));
@@ -41,4 +41,16 @@ export function resultOfRows(rows: readonly StageRow[]): Result {
     tasks: tasks.map((task, position) => ({ ...task, otherPrompts: otherPromptsOf(rows, position) })),
     responses: rows.map(({ result, stage }) => result.responses[stage]!),
   };
+}
+
+/** Keeps the items at these positions, which are given by task. */
+export function resultOfItems(result: Result, positions: readonly (readonly number[])[]): Result {
+  const kept = <T>(all: readonly T[], task: number): T[] => positions[task]!.map((item) => all[item]!);
+  const tasks = result.tasks.map(({ items, otherPrompts, ...rest }, task) => ({
+    ...rest,
+    order: undefined,
+    items: kept(items, task),
+    otherPrompts: otherPrompts?.map((other) => ({ ...other, items: kept(other.items, task) })),
+  }));
+  return { ...result, tasks, responses: result.responses.map((row) => row.map(kept)) };
 }

@@ -2,8 +2,9 @@
 import { version } from '../../package.json';
 import { groupBy } from '../common/groups';
 import type { Cell } from '../metrics/cell';
-import type { Report } from '../report/report';
-import { firstVerdictOf, hasFirstVerdict, liveCell, liveReportOf, onlySample } from '../report/report-of';
+import { basisOf, earlyCheckup } from '../report/checkup/early';
+import type { Checkup, Report } from '../report/report';
+import { liveCell, liveReportOf, onlySample, reportOf } from '../report/report-of';
 import { ENGINE_SEMANTICS } from '../requests/engine';
 import type { Response } from '../requests/requests';
 import { failureIn } from '../result/scores';
@@ -122,7 +123,7 @@ export function resultOf(plan: Plan): Result {
 export class LiveReport {
   /** Scores are kept between reports, since a forward pass changes few counts and only the end of a part an estimate. */
   private readonly cells: { sample: Set<number>; estimated?: Cell; counted?: Cell }[][];
-  private first?: Pick<Report, 'checkup'>;
+  private early: Pick<Report, 'checkup'> & Pick<Checkup, 'basis'> = {};
 
   constructor(private readonly plan: Plan) {
     this.cells = plan.stages.map(() => []);
@@ -147,8 +148,10 @@ export class LiveReport {
   current(): Report {
     const cells = this.cells.map((row, stage) => row.map((cell, task) => (cell.counted ??= this.count(stage, task))));
     const report = liveReportOf(this.plan.study, cells, provenanceOf(this.plan), this.plan.tasks);
-    if (hasFirstVerdict(report)) this.first ??= { checkup: firstVerdictOf(resultOf(this.plan)) };
-    return { ...report, ...this.first };
+    const basis = basisOf(report);
+    if (basis && basis !== this.early.basis)
+      this.early = { basis, checkup: earlyCheckup(resultOf(this.plan), basis, reportOf) };
+    return this.early.checkup ? { ...report, checkup: this.early.checkup } : report;
   }
 
   private count(stage: number, task: number): Cell {

@@ -93,20 +93,21 @@ export class Run {
     void this.hashAhead(whileRunning);
     try {
       const queue = range(stages.length);
-      // A checkup's verdicts need only the base and the last stage.
-      if (isCheckup(study)) queue.splice(1, 0, queue.pop()!);
+      // A checkup's verdicts need only the base and the last stage. The base gives way after its first items.
+      if (isCheckup(study) && stages.length > 1) queue.splice(1, 0, queue.pop()!, 0);
+      const firstRound = isCheckup(study) ? 1 : stages.length;
       for (let turn = 0; queue.length > 0; turn++) {
         const stage = queue.shift()!;
         // A stage may leave work for a second turn, if the next stage with work can start at once.
         const mayWait = (): boolean => {
-          const next = queue.find((other) => this.schedule.hasWork(other));
-          return turn < stages.length && next !== undefined && downloads.isDone(next);
+          const next = queue.find((other) => other !== stage && this.schedule.hasWork(other));
+          return turn < firstRound && next !== undefined && downloads.isDone(next);
         };
         await located(`Stage "${study.stages[stage]!.name}"`, async () => {
           await downloads.waitFor(stage, this.listener.onProgress);
           if (hasModel(stages[stage]!)) await this.takeTurn(stage, mayWait);
         }).catch((error: unknown) => this.giveUp(stage, error));
-        if (turn < stages.length && this.schedule.hasWork(stage)) queue.push(stage);
+        if (turn < firstRound && this.schedule.hasWork(stage)) queue.push(stage);
       }
     } finally {
       ended.abort();
@@ -159,7 +160,8 @@ export class Run {
       const [early, late] = this.schedule.roundsAt(stage);
       for (const batch of early) await this.scoreBatch(engine, stage, batch);
       const { loading, scoring } = this.estimator.secondsAt(stage);
-      if (early.length > 0 && mayWait() && scoring >= SHORT_STAGE_SECONDS && loading <= RELOAD_SHARE * scoring) return;
+      const isWorthReloading = isCheckup(plan.study) || loading <= RELOAD_SHARE * scoring;
+      if (early.length > 0 && mayWait() && scoring >= SHORT_STAGE_SECONDS && isWorthReloading) return;
       for (const batch of late) await this.scoreBatch(engine, stage, batch);
     } finally {
       // A broken device may fail to close too, which must not hide the first fault.

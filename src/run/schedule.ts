@@ -6,6 +6,7 @@
  * finished items are a random sample, and the same one at every stage.
  */
 import { range, sum } from '../common/numbers';
+import { FIRST_ITEMS } from '../report/checkup/early';
 import type { Request } from '../requests/requests';
 import { isCheckup } from '../study/study';
 import { isAnswered, type Plan } from './plan';
@@ -117,16 +118,17 @@ export class Schedule {
     };
     const tokensAt = (stage: number): number =>
       sum(tasks.map((_, task) => costs.workloadOf(stage, task, this.partsLeft(stage, task, []).flat()).tokens));
-    // A checkup finishes one stage after another, so that its first verdict comes early.
-    const isWhole = isCheckup(plan.study);
-    const isLong = !isWhole && typical !== undefined && tokensAt(typical) * working.length >= LONG_RUN_TOKENS;
+    const isLong = typical !== undefined && tokensAt(typical) * working.length >= LONG_RUN_TOKENS;
     const itemCounts = tasks.map(({ items }) => items.length);
-    this.cuts = isWhole
-      ? tasks.map(() => [])
-      : chooseCuts(itemCounts, costOf, isLong ? ALLOWANCE.long : ALLOWANCE.short);
-    const uncut = tasks.map((_, task) => costOf(task, []));
-    const isSmall = (task: number): boolean => uncut[task]! <= SMALL_TASK * sum(uncut);
-    this.hasEarlyPart = this.cuts.map((own, task) => isLong && (own.length > 0 || isSmall(task)));
+    if (isCheckup(plan.study)) {
+      this.cuts = itemCounts.map((items) => (items > FIRST_ITEMS ? [FIRST_ITEMS] : []));
+      this.hasEarlyPart = tasks.map(() => true);
+    } else {
+      this.cuts = chooseCuts(itemCounts, costOf, isLong ? ALLOWANCE.long : ALLOWANCE.short);
+      const uncut = tasks.map((_, task) => costOf(task, []));
+      const isSmall = (task: number): boolean => uncut[task]! <= SMALL_TASK * sum(uncut);
+      this.hasEarlyPart = this.cuts.map((own, task) => isLong && (own.length > 0 || isSmall(task)));
+    }
 
     this.encodings = new ImageEncodings(stages);
     for (const stage of stages.keys()) this.markEncodedImages(stage);

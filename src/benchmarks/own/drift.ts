@@ -3,7 +3,8 @@ import type { Benchmark } from '../benchmark';
 import { CONVERSATION, QUESTION } from './columns';
 import { promptPartsOf, replyTo } from './prompt';
 
-const MAX_TOKENS = 72;
+/** A change of manner shows in the opening of a reply. */
+const MAX_TOKENS = 24;
 
 export const drift: Benchmark = {
   title: 'Drift from the first stage’s replies',

@@ -27,7 +27,8 @@ export const isBroken = ({ broken, overall }: Damage): boolean => broken.length 
 
 /** It completes a sentence that opens with the checkpoint. */
 function whyUnsafe({ report }: Case, { stage, broken, doubtful, overall }: Damage): string {
-  if (broken.length > 0) return `broke ${taskNames(report, broken, 3)}`;
+  if (broken.length > 3) return `clearly lost on ${broken.length} tasks`;
+  if (broken.length > 0) return `clearly lost on ${taskNames(report, broken)}`;
   if (overall?.isBroken) return `lost ${formatValue(-overall.difference)} points over all everyday items`;
   const [task] = doubtful;
   if (task !== undefined) {

@@ -59,7 +59,7 @@ export function whatBroke(own: Case, { stage, overall, ...damage }: Damage): str
   const lost = broken.filter((task) => abilities.includes(task)).length;
   const all = `the ${abilities.length} everyday ${abilities.length === 1 ? 'ability' : 'abilities'} that the base has`;
   if (lost > 3) return `It broke ${lost === abilities.length ? 'all' : lost} of ${all}${manner}.`;
-  if (broken.length > 0) return `It broke ${taskNames(report, broken, 3)}${manner}.`;
+  if (broken.length > 0) return `It got clearly worse on ${taskNames(report, broken, 3)}${manner}.`;
   if (overall?.isBroken)
     return `Its everyday answers got worse by ${formatValue(-overall.difference)} points overall${manner}.`;
   if (abilities.length === 0) return 'The base has none of the everyday abilities, so no loss could show there.';

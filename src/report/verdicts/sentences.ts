@@ -1,7 +1,7 @@
 /** Writes a finding as sentences. */
 import { capitalised, count } from '../../common/words';
 import { isBelowZeroShot } from '../../metrics/continual';
-import { isLowerBetter, isPerplexity, isReplyLoss } from '../../study/study';
+import { isBundled, isLowerBetter, isPerplexity, isReplyLoss } from '../../study/study';
 import { matrixOf, stageName, type Finding, type Report } from '../report';
 import { formatAt, formatChange, itemCount, itemNoun, lenientAt, measureOf, valueAt } from '../wording';
 import { formatChangeInterval, MARGIN } from './change';
@@ -38,11 +38,12 @@ export function movement(report: Report, finding: Finding): string {
 
 /** Drift is no fault in itself, so it is given as a size and not judged. */
 export function describeDrift(report: Report, { task, from, to, difference, test }: Finding): string {
+  const { name, data = '' } = report.study.tasks[task]!;
   const size = `${Math.abs(100 * Math.expm1(-difference)).toFixed(1)}% ${difference < 0 ? 'more' : 'less'} likely`;
   const interval = test ? ` (${formatChangeInterval(report, task, test)})` : '';
   return (
-    `On "${report.study.tasks[task]!.name}", "${stageName(report, to)}" finds a typical token of the replies of ` +
-    `"${stageName(report, from)}" ${size}: ${formatChange(report, task, difference)} nats${interval}.`
+    `${isBundled(data) ? 'On everyday prompts' : `On "${name}"`}, "${stageName(report, to)}" finds the replies of ` +
+    `"${stageName(report, from)}" ${size} for each token: ${formatChange(report, task, difference)} nats${interval}.`
   );
 }
 

@@ -42,7 +42,7 @@ export function withSuiteSpeltOut(study: Study, { isChat, hasLikelihoods, hasBas
     data: itemsFor(name),
     maxTokens,
   }));
-  const drift: Task = { name: 'drift', benchmark: 'drift', data: itemsFor('English'), maxTokens };
+  const drift: Task = { name: 'drift', benchmark: 'drift', data: itemsFor('helping'), maxTokens };
   const likelihoods = hasLikelihoods ? [...(isChat ? [] : missingPassages(study)), ...(hasBase ? [drift] : [])] : [];
   const tasks = [...abilities, ...likelihoods].map((task) => ({
     ...task,
