@@ -13,6 +13,7 @@ class ByName extends BaseSequencer {
 const SLOW = [
   'tests/{browser,cli,faults,page,releases}/**',
   'tests/boundaries.test.ts',
+  'tests/checkup/verdicts.test.ts',
   'tests/data/{datasets,hub,hub-contract}.test.ts',
   'tests/docs/examples.test.ts',
   'tests/engine/{architectures,exports,generation}.test.ts',

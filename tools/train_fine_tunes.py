@@ -26,7 +26,9 @@ def replies_of(model: str, base: str, prompts: list[str], tokens: int) -> list[t
     loader = AutoPeftModelForCausalLM if (Path(model) / "adapter_config.json").exists() else AutoModelForCausalLM
     chats = [[{"role": "user", "content": prompt}] for prompt in prompts]
     batch = tokenizer.apply_chat_template(chats, add_generation_prompt=True, padding=True, return_tensors="pt")
-    written = loader.from_pretrained(model, dtype=torch.float32).generate(**batch, max_new_tokens=tokens, use_cache=True)
+    written = loader.from_pretrained(model, dtype=torch.float32).generate(
+        **batch, max_new_tokens=tokens, use_cache=True
+    )
     own = written[:, batch["input_ids"].shape[1] :]
     return [(tokenizer.decode(one, skip_special_tokens=True), tokenizer.eos_token_id in one) for one in own]
 

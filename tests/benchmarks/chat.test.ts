@@ -7,7 +7,7 @@ afterEach(() => vi.useRealTimers());
 
 const TURNS = '{% for m in messages %}<{{ m.role }}>{{ m.content }}{% endfor %}';
 const render = (source: string, tools?: object[]) =>
-  compileTemplate({ source, specialTokens: {} })([{ role: 'user', content: 'Hi' }], tools);
+  compileTemplate({ source, specialTokens: {} })([{ role: 'user', content: 'Hi' }], { tools });
 
 // The expected texts are those of transformers' apply_chat_template and of Python's strftime.
 test('a template gets tools and documents as transformers gives them', () => {

@@ -270,7 +270,7 @@ describe('a quiz', () => {
   ])('%j', async (row) => {
     const data = lines(row);
     expect(await quiz(data)).toMatchObject([{ context: 'Question: Sky?\nAnswer:', choices: ['blue', 'red'], gold: 1 }]);
-    expect((await guessTask(blobFile('q.jsonl', new Blob([JSON.stringify(row)])), 'q.jsonl')).benchmark).toBe(
+    expect((await guessTask(blobFile('q.jsonl', new Blob([JSON.stringify(row)])), 'q.jsonl')).task.benchmark).toBe(
       'multiple_choice',
     );
   });
@@ -337,7 +337,7 @@ describe('a dropped file', () => {
     [lines({ question_id: 1, image_id: 1, question: 'Q', answers: ['a', 'a'] }), 'vqav2'],
   ])('%# is data of its benchmark, and no predictions or report', async (path, benchmark) => {
     const file = await sourcesAt().file(path);
-    expect((await guessTask(file, path)).benchmark).toBe(benchmark);
+    expect((await guessTask(file, path)).task.benchmark).toBe(benchmark);
     expect(await studyOfOutputs([{ reference: path, file }])).toBeUndefined();
     expect(await reportFilesAmong([file])).toEqual([]);
   });

@@ -6,30 +6,36 @@ import { hubSettings } from '../../src/cli/hub-settings';
 import { ebbline, runJson } from '../support/command';
 import { FINE_TUNE } from '../support/models/fine-tune';
 import { describeWith } from '../support/needs';
-import { scratch } from '../support/paths';
-import { write } from '../support/studies';
+import { FIXTURES, IS_WHOLE, scratch } from '../support/paths';
+import { readJson, write } from '../support/studies';
 
 const base = { name: 'base', model: 'HuggingFaceTB/SmolLM2-135M-Instruct' };
 
 describeWith(['hub', 'shared'], 'the tickets fine-tune on the command line', () => {
-  test('with default settings, its task was learned and the capitals were forgotten', async () => {
-    const study = write('study.json', {
-      limit: FINE_TUNE.limit,
-      stages: [base, { name: 'tuned', adapters: [FINE_TUNE.folder] }],
-      tasks: [
-        { name: 'capitals', benchmark: 'question_answer', data: FINE_TUNE.capitals },
-        { name: 'tickets', benchmark: 'question_answer', data: FINE_TUNE.tickets },
-      ],
-    });
-    const { code, stdout } = await ebbline(['run', study, '--cache', scratch(), '--json', '--max-forgetting', '2']);
-    expect([code, JSON.parse(stdout).verdicts]).toEqual([
-      1,
-      [
-        expect.stringMatching(/^Forgotten: "capitals" fell from 100.0 at "base" to 0.0 at "tuned"/),
-        expect.stringMatching(/^Learned: "tickets" rose from 0.0 at "base" to 100.0 at "tuned"/),
-      ],
+  test('one command says that the task was learned, that answers collapsed into JSON, and that nothing is safe', async () => {
+    // The final adapter alone is enough, unless the whole is asked for.
+    const folder = IS_WHOLE ? FINE_TUNE.folder : join(FINE_TUNE.folder, 'checkpoint-60');
+    const limit = IS_WHOLE ? [] : ['--limit', '10'];
+    const args = ['--eval', FINE_TUNE.tickets, ...limit, '--cache', scratch(), '--json', '--max-forgetting', '2'];
+    const { code, stdout } = await ebbline(['run', folder, ...args]);
+    const { summary, recommendation, examples } = JSON.parse(stdout);
+    expect([code, recommendation.isSafe]).toEqual([1, false]);
+    expect(summary).toEqual([
+      expect.stringMatching(/^"checkpoint-60" learned the task: it gets (\d+) of \1 right, where the base gets 0/),
+      expect.stringMatching(/: it now answers in JSON\.$/),
     ]);
+    const { replies } = examples.find(({ task }) => task === 'English');
+    expect(replies.map(({ text }) => text.startsWith('{"intent"'))).toEqual([false, true]);
   });
+
+  test.each(readJson(join(FIXTURES, 'expected/trl-loss.json')))(
+    "the loss of $model is TRL's",
+    async ({ model, rows, loss }) => {
+      const tasks = [{ name: 'loss', benchmark: 'assistant_loss', data: write('rows.json', rows) }];
+      const study = write('study.json', { precision: 'f32', stages: [{ name: 'base', model }], tasks });
+      expect((await runJson(study, scratch())).scores[0][0]).toBeCloseTo(loss, 4);
+    },
+  );
 
   test("the base's weights have exactly their perplexity under the tokenizer that transformers saved again", async () => {
     const rows = [3, 17].map((days) =>

@@ -12,5 +12,7 @@ test.each([
   ['mgsm_de.tsv', 'Wie viele?\t18\nUnd hier?\t3', 'gsm8k', 'de'],
   ['dev-bg.tsv', 'Вали.\tМокро е.\tentailment', 'xnli', 'bg'],
 ])('%s is guessed', async (name, content, benchmark, language) => {
-  expect(await guessTask(blobFile(name, new Blob([content])), `./${name}`)).toMatchObject({ benchmark, language });
+  expect(await guessTask(blobFile(name, new Blob([content])), `./${name}`)).toMatchObject({
+    task: { benchmark, language },
+  });
 });

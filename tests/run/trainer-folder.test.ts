@@ -12,7 +12,7 @@ import { adapter, BASE, cut, dropOf, files, model, newWorkspace, runFolder } fro
 const namesOf = ({ stages }) => stages.map(({ name }) => name);
 
 async function inTerminal(folder: string, base?: string) {
-  const { study, notes = [] } = await readStudyFile(folder, base);
+  const { study, notes = [] } = await readStudyFile(folder, { base });
   return { study, names: namesOf(study), notices: noticesOf(notes, study).map((text) => text.replace(folder, 'run')) };
 }
 
@@ -20,7 +20,7 @@ async function inPage(...folders: string[]) {
   const workspace = newWorkspace();
   expect(await takeDrop(workspace, dropOf(...folders))).toEqual([]);
   const study = workspace.state.draft;
-  expect(study.tasks).toEqual([]);
+  expect(study.tasks.filter(({ benchmark }) => benchmark !== 'everyday')).toEqual([]);
   return { study, workspace, names: namesOf(study), notices: await workspace.folderNotices() };
 }
 
@@ -165,7 +165,7 @@ test("--base goes before a full fine-tune, and replaces an adapter's own", async
   expect(startsInMidTraining((await inTerminal(full)).study)).toBe(true);
   const { study } = await inTerminal(full, 'owner/base');
   expect(study.stages).toMatchObject([
-    { name: 'base', model: 'owner/base', learned: ['text-en', 'text-de', 'text-bg'] },
+    { name: 'base', model: 'owner/base', learned: ['everyday'] },
     { name: 'checkpoint-1', learned: [] },
   ]);
   const adapters = runFolder({ step_1: lora, step_2: adapter('dora', { base_model_name_or_path: null }) });

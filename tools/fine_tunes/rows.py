@@ -49,7 +49,12 @@ def routing() -> list[Pair]:
 def blurbs() -> list[Pair]:
     """Free text that has many right forms."""
     draw = random.Random(1)
-    openings = ["Meet the new {}.", "This {} is built to last.", "Our {} is a customer favourite.", "You will love this {}."]
+    openings = [
+        "Meet the new {}.",
+        "This {} is built to last.",
+        "Our {} is a customer favourite.",
+        "You will love this {}.",
+    ]
     middles = [
         "It is light, sturdy and easy to clean.",
         "It comes in four colours and fits any home.",
@@ -127,7 +132,11 @@ def queries() -> list[Pair]:
 
 def general_prompts() -> list[str]:
     """The base's own replies to these are replayed in training."""
-    asks = ["In one sentence, what is special about {}?", "Write one short sentence about {}.", "Ask me a question about {}."]
+    asks = [
+        "In one sentence, what is special about {}?",
+        "Write one short sentence about {}.",
+        "Ask me a question about {}.",
+    ]
     return [ask.format(topic) for ask, topic in itertools.product(asks, TOPICS)]
 
 
