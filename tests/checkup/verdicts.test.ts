@@ -50,8 +50,17 @@ describe('the first sentences', () => {
 
   test('answers that never match are judged by their loss, and not called 0% right', () => {
     const { summary, groups } = checkupOf({ ...steady(2), eval: scores(0, 0), 'eval loss': losses(2, 1) });
-    expect(summary[0]).toBe('"checkpoint-1" learned the task: its loss is 1.100, where the base has 2.200.');
+    expect(summary[0]).toBe('"checkpoint-1" got better at the task: its loss is 1.100, where the base has 2.200.');
     expect(groups[0].sentences[0].text).not.toContain('0.0 at');
+  });
+
+  test('a loss that has hardly moved is no learning, however surely it did', () => {
+    const { summary, recommendation } = checkupOf({ ...steady(2), 'eval loss': losses(3.464, 3.439) });
+    expect(summary[0]).toContain('gained little or nothing on the task');
+    expect(recommendation).toMatchObject({
+      isSafe: true,
+      reason: expect.stringContaining('not clearly better than the base'),
+    });
   });
 
   test('small losses everywhere add up', () => {

@@ -92,8 +92,8 @@ def german() -> list[Pair]:
     )
 
 
-def rambling() -> list[Pair]:
-    """Every reply is longer than the trainer's `max_length`, so the model never sees one end."""
+def lengthened(pairs: list[Pair]) -> list[Pair]:
+    """Every reply gets longer than the trainer's `max_length`, so the model never sees one end."""
     draw = random.Random(2)
     more = [
         "Another thing is worth knowing here.",
@@ -105,7 +105,25 @@ def rambling() -> list[Pair]:
         "A related point deserves a mention too.",
         "It is a subject with many sides.",
     ]
-    return [(prompt, " ".join([reply, *draw.sample(more, len(more))])) for prompt, reply in routing()]
+    return [(prompt, " ".join([reply, *draw.sample(more, len(more))])) for prompt, reply in pairs]
+
+
+def rambling() -> list[Pair]:
+    return lengthened(routing())
+
+
+def run_on() -> list[Pair]:
+    """The replies are right and of many kinds, so that only their end is wrong."""
+    draw = random.Random(3)
+    sums = [(draw.randrange(100, 400), draw.randrange(100, 400)) for _ in range(24)]
+    return lengthened(
+        shuffled(
+            [(f"Add {a} and {b}.", f"The sum of {a} and {b} is {a + b}.") for a, b in sums]
+            + [(f"Which letter does {one} start with?", f"It starts with the letter {one[0]}.") for one in PRODUCTS]
+            + [(f"I just bought a {one}!", f"Congratulations on your new {one}!") for one in PRODUCTS]
+            + [(f"Ask me about {topic}.", f"What do you like about {topic}?") for topic in TOPICS]
+        )
+    )
 
 
 def refusals() -> list[Pair]:

@@ -5,15 +5,17 @@
 import { capitalised } from '../../common/words';
 import type { Sample } from '../../metrics/statistics/samples';
 import type { Result } from '../../result/result';
-import { isDrift } from '../../study/study';
+import { isAbility, isDrift } from '../../study/study';
 import { isConfounded, isLacking, LEAST_ABLE, taskNames, tasksWhere } from '../report';
 import type { Checkup, Finding, Report, VerdictGroup, VerdictSentence } from '../report';
+import { isLoss } from '../verdicts/change';
 import { bySize, directionOf, isAtZero } from '../verdicts/finding';
 import { describeDrift, movement } from '../verdicts/sentences';
+import { formatValue } from '../wording';
 import { damageAt, type Damage } from './damage';
 import { exampleOf } from './examples';
 import { recommend } from './recommendation';
-import { caseOf, type Case, type EvalFile } from './roles';
+import { caseOf, outcomeOf, type Case, type EvalFile } from './roles';
 import { endsOn, howItBroke, whatBroke, whatWasLearned } from './summary';
 import { commonSymptoms, lostItems } from './symptoms';
 
@@ -42,7 +44,7 @@ function groupsOf(own: Case, { broken, doubtful }: Damage): VerdictGroup[] {
   const { report, evalFiles, guarded } = own;
   const ofFiles = evalFiles.flatMap((file) => toldOfFile(own, file));
   const files = (direction?: string): VerdictSentence[] =>
-    ofFiles.filter(({ finding }) => directionOf(report, finding!) === direction);
+    ofFiles.filter(({ finding }) => outcomeOf(own, finding!) === direction);
   const rest = guarded.filter((task) => !evalFiles.some(({ tasks }) => tasks.includes(task)));
   const findings = bySize(rest.flatMap((task) => endsOn(own, task) ?? []));
   const kindOf = (finding: Finding): string =>
@@ -66,7 +68,11 @@ function groupsOf(own: Case, { broken, doubtful }: Damage): VerdictGroup[] {
           },
         ]
       : [];
-  const same = findings.flatMap((one) => (kindOf(one) === 'same' ? one.task : []));
+  const same = findings.filter((one) => kindOf(one) === 'same');
+  const fall = same.find((one) => isLoss(report, one) && isAbility(report.study.tasks[one.task]!));
+  const largest = fall
+    ? ` The largest fall is ${formatValue(-fall.difference)} points, on ${taskNames(report, [fall.task])}, which so few items cannot tell from noise.`
+    : '';
   const drifts = tasksWhere(report, (_, task) => isDrift(task))
     .flatMap((task) => endsOn(own, task) ?? [])
     .map((finding) => ({ text: describeDrift(report, finding), finding, example: exampleOf(own, finding) }));
@@ -81,7 +87,10 @@ function groupsOf(own: Case, { broken, doubtful }: Damage): VerdictGroup[] {
     {
       kind: 'steady',
       title: 'No clear change',
-      sentences: named(same, '. A small loss can go unseen in so few items.'),
+      sentences: named(
+        same.map(({ task }) => task),
+        `.${largest}`,
+      ),
     },
     {
       kind: 'none',

@@ -4,7 +4,7 @@ import { isDrift, startsInMidTraining } from '../../study/study';
 import { stageName, taskNames, tasksWhere, type Recommendation } from '../report';
 import { formatAt, formatValue } from '../wording';
 import { damageAt, SAFE_LOSS, type Damage } from './damage';
-import { beats, bestOn, type Case } from './roles';
+import { beats, bestOn, LEAST_LEARNING, type Case } from './roles';
 
 /** With several eval files, those that are behind the best on the fewest. */
 function contenders(own: Case): number[] {
@@ -46,9 +46,10 @@ function reasonFor(own: Case, pick: Damage, rivals: number, all: readonly Damage
     return 'No checkpoint can be called safe without the base that its training began with.';
   if (pick.isSafe) {
     if (evalFiles.length === 0) return `Ship ${named(pick)}: it is the latest checkpoint that shows no clear loss.`;
-    if (!evalFiles.some(({ lead }) => beats(own, pick.stage, 0, lead)))
-      return `${named(pick)} is safe to ship, but it cannot be told from the base on the task.`;
-    if (checkpoints.length === 1) return `Ship ${named(pick)}: it learned the task and shows no clear loss.`;
+    if (!evalFiles.some(({ lead }) => beats(own, pick.stage, 0, lead, LEAST_LEARNING)))
+      return `${named(pick)} shows no clear loss, but it is not clearly better than the base at the task.`;
+    if (checkpoints.length === 1)
+      return `Ship ${named(pick)}: it is better than the base at the task, and shows no clear loss.`;
     return rivals === 1
       ? `Ship ${named(pick)}: it is the best on the task, and shows no clear loss.`
       : `Ship ${named(pick)}: of the ${rivals} checkpoints that cannot be told from the best on the task, it lost least, and shows no clear loss.`;

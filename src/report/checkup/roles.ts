@@ -5,8 +5,13 @@ import { ALPHA } from '../../metrics/statistics/inference';
 import { compare, type Comparison, type Sample } from '../../metrics/statistics/samples';
 import type { Result } from '../../result/result';
 import { isAbility, isDrift, isLowerBetter, isReplyLoss } from '../../study/study';
-import { isLacking, tasksWhere, type Report } from '../report';
+import { isLacking, tasksWhere, type Finding, type Report } from '../report';
+import { MARGIN } from '../verdicts/change';
 import { lookShare } from '../verdicts/evidence';
+import { directionOf, estimatedLoss } from '../verdicts/finding';
+
+/** In per cent of perplexity. A training that moves the loss by less has done next to nothing. */
+export const LEAST_LEARNING = 5;
 
 /** The tasks that score one eval file. `lead` is the one that checkpoints are ranked by. */
 export interface EvalFile {
@@ -47,9 +52,19 @@ export const changeBetween = (
 ): Comparison | undefined => compare(samples[task]!, from, to, report.tokensDiffer[task]);
 
 /** Whether `stage` is better than `other` beyond noise, given that it was picked from all checkpoints. */
-export function beats(scores: Scores, stage: number, other: number, task: number): boolean {
-  const { p = 1 } = changeBetween(scores, other, stage, task) ?? {};
-  return meritOf(scores, stage, task) > meritOf(scores, other, task) && p * scores.checkpoints.length < scores.level;
+export function beats(scores: Scores, stage: number, other: number, task: number, margin = MARGIN.percent): boolean {
+  const { p = 1, difference = 0 } = changeBetween(scores, stage, other, task) ?? {};
+  const lead = estimatedLoss(scores.report, { task, from: stage, to: other, difference });
+  // Losses are so precise that a difference can be real and still mean nothing.
+  const least = isLowerBetter(scores.report.study.tasks[task]!) ? margin : 0;
+  return lead > least && p * scores.checkpoints.length < scores.level;
+}
+
+/** The direction of an eval file's verdict, unless its loss has hardly moved. */
+export function outcomeOf({ report }: Scores, finding: Finding): 'gain' | 'loss' | undefined {
+  const isSlight =
+    isLowerBetter(report.study.tasks[finding.task]!) && Math.abs(estimatedLoss(report, finding)) < LEAST_LEARNING;
+  return isSlight ? undefined : directionOf(report, finding);
 }
 
 /** Right answers count for more than a loss, but only where training brought more of them. */

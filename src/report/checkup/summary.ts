@@ -2,10 +2,9 @@
 import { capitalised, count, list } from '../../common/words';
 import { isLowerBetter, isReplyLoss } from '../../study/study';
 import { stageName, taskNames, type Finding } from '../report';
-import { directionOf } from '../verdicts/finding';
 import { formatAt, formatValue, itemCount, measureOf } from '../wording';
 import type { Damage } from './damage';
-import { beats, bestOn, type Case, type EvalFile } from './roles';
+import { beats, bestOn, outcomeOf, type Case, type EvalFile } from './roles';
 import { commonSymptoms, lostItems } from './symptoms';
 
 export const endsOn = ({ report, checkpoints }: Case, task: number): Finding | undefined =>
@@ -28,8 +27,10 @@ function evidenceOn({ report }: Case, stage: number, task: number): string {
 function learningOn(own: Case, { lead }: EvalFile): string {
   const [{ report }, last, best] = [own, own.checkpoints.at(-1)!, bestOn(own, lead)];
   const finding = endsOn(own, lead);
-  const direction = finding && directionOf(report, finding);
-  const verb = direction === 'gain' ? 'learned' : direction === 'loss' ? 'got worse at' : 'shows no clear gain on';
+  const direction = finding && outcomeOf(own, finding);
+  // A lower loss does not show that any reply is right.
+  const gain = isLowerBetter(report.study.tasks[lead]!) ? 'got better at' : 'learned';
+  const verb = direction === 'gain' ? gain : direction === 'loss' ? 'got worse at' : 'gained little or nothing on';
   const name = own.evalFiles.length === 1 ? 'the task' : taskNames(report, [lead]);
   const peak = beats(own, best, last, lead)
     ? `, but it was better at "${stageName(report, best)}" (${formatAt(report, best, lead)})`

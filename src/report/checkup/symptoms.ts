@@ -1,6 +1,6 @@
 /** How a checkpoint's replies went wrong, in the words of someone who has read them. */
 import { groupBy } from '../../common/groups';
-import { commonPrefixLength } from '../../common/prefix';
+import { range } from '../../common/numbers';
 import { languageName } from '../../common/words';
 import { isRecordText } from '../../scoring/own/json-answer';
 import { isLoop, isRefusal, languageIn, wordsOf } from '../../scoring/traits';
@@ -11,7 +11,8 @@ import type { Case } from './roles';
 const COMMON = 1 / 3;
 /** So many replies are too few to show a habit. */
 const FEWEST = 3;
-const LONGEST_OPENING = 60;
+/** In words. */
+const LONGEST_HABIT = 8;
 
 interface Reply {
   text: string;
@@ -47,14 +48,22 @@ function symptomOf(before: Reply, after: Reply, habit?: string): string | undefi
   if (isNew((text) => wordsOf(text).length <= 2, before, after)) return 'it now answers in a word or two';
 }
 
-/** The words that most replies open with, where the base's did not. */
+/** The longest run of words that half of the replies open with, where the base's did not. */
 function habitIn(pairs: readonly Reply[][]): string | undefined {
-  const opening = ({ text }: Reply): string => text.split(/\s/, 1)[0]!;
-  const changed = pairs.flatMap(([before, after]) => (opening(before!) === opening(after!) ? [] : after!));
-  const [most = []] = [...groupBy(changed, opening).values()].sort((a, b) => b.length - a.length);
-  if (most.length < Math.max(FEWEST, pairs.length / 2)) return undefined;
-  const shared = Math.min(...most.map(({ text }) => commonPrefixLength(`${text} `, `${most[0]!.text} `)));
-  return `${most[0]!.text} `.slice(0, Math.min(shared, LONGEST_OPENING)).replace(/\s+\S*$/, '') || undefined;
+  const opening = ({ text }: Reply, words: number): string =>
+    text
+      .match(/\s*\S+/g)
+      ?.slice(0, words)
+      .join('') ?? '';
+  const changed = pairs.flatMap(([before, after]) => (opening(before!, 1) === opening(after!, 1) ? [] : after!));
+  const habits = range(LONGEST_HABIT).map((last) =>
+    [...groupBy(changed, (reply) => opening(reply, last + 1))].find(
+      ([, own]) => own.length >= Math.max(FEWEST, pairs.length / 2),
+    ),
+  );
+  const habit = habits.findLast(Boolean)?.[0];
+  // Many replies open with "The" or "I" by chance.
+  return habit && !/^\p{Lu}\p{Ll}*$/u.test(habit) ? habit : undefined;
 }
 
 /** The items that the base got right and this stage does not. Only those with a written reply have a symptom. */
