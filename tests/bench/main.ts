@@ -10,6 +10,7 @@
  * --rows N        only the first rows of each task
  *
  * PYTHON names an interpreter that has tools/requirements.txt; the default is .venv's.
+ * FINE_TUNES names the folder for the part fine-tunes; the default is build/fine-tunes.
  */
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
@@ -21,6 +22,7 @@ import { DESIGNS, rates } from '../support/results/simulation';
 import { batchesBench } from './parts/batches';
 import { inChromium } from './contenders';
 import { megabytes, printRows } from './figures';
+import { checkupBench, checkupSimulation, fineTunesBench } from './parts/checkups';
 import { driverBench } from './parts/driver';
 import { estimateBench } from './parts/estimate';
 import { gpuBench } from './parts/gpu';
@@ -136,6 +138,9 @@ const PARTS = {
   'second-stage': () => secondStageBench(rows),
   images: imageMemoryBench,
   scoring: () => scoringBench(python()),
+  checkup: checkupBench,
+  'fine-tunes': () => fineTunesBench(python, process.env.FINE_TUNES),
+  'checkup-simulation': checkupSimulation,
   report: reportBench,
   tables: tablesBench,
   quantization: quantizationBench,

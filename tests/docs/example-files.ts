@@ -16,6 +16,7 @@ export function exampleFiles() {
   const base = copyModel('headless-f32', { max_position_embeddings: 2048 }, join(folder, 'HuggingFaceTB/SmolLM2-135M'));
   copy(base, 'HuggingFaceTB/SmolLM2-135M-Instruct', 'plain/checkpoint-500', 'replay/checkpoint-500', 'bulgarian');
   copy(trainerFolder(base, { 500: 'lora' }), 'training-output');
+  write('trainer_state.json', { global_step: 500, max_steps: 500 }, join(folder, 'training-output/checkpoint-500'));
   copy(fixture('adapters/lora'), 'lora', 'a1', 'b2');
   copy(fixture('adapters/dora'), 'b1', 'a2');
   copy(fixture('exports/qwen2-q4'), 'my-export');

@@ -1,5 +1,5 @@
 /** Checks a report against limits on forgetting, as CI does. A limit passes only if everything under it was checked. */
-import { isDrift, isPerplexity, isReplyLoss } from '../../study/study';
+import { isAbility, isDrift, isPerplexity, isReplyLoss } from '../../study/study';
 import { faultsOf, isConfounded, taskNames, tasksWhere, type Finding, type Report } from '../report';
 import { formatChange } from '../wording';
 import { bySize, estimatedLoss, isAtZero, realLoss } from './finding';
@@ -88,7 +88,7 @@ function doubts(report: Report, limits: Limits): string[] {
     const isOfFirstToken = finding.withoutFirstToken && finding.verdict !== 'open';
     const advice = isOfFirstToken
       ? 'Which side of the limit it is on turns on the first token. Use longer texts.'
-      : 'That estimate is past the limit, but may be noise. Score more items.';
+      : `That estimate is past the limit, but may be noise. ${isAbility(report.study.tasks[finding.task]!) ? 'The suite is too small for a limit under 20.' : 'Score more items.'}`;
     return `${describeLoss(report, finding, estimatedLoss(report, finding))} ${advice}`;
   });
 }
