@@ -39,6 +39,6 @@ def case(model: str, rows: list[Row], **settings: bool) -> dict[str, Any]:
 
 cases = [
     case("HuggingFaceTB/SmolLM2-135M-Instruct", CHATS, assistant_only_loss=True),
-    case("HuggingFaceTB/SmolLM2-135M", COMPLETIONS),
+    case("HuggingFaceTB/SmolLM2-135M-Instruct", COMPLETIONS),
 ]
 FIXTURE.write_text(json.dumps(cases, ensure_ascii=False))

@@ -47,7 +47,7 @@ async function withinBudget(study: Study, budget: number, forecaster: Forecaster
   bar.flash('Measuring this device, and finding the largest sample that fits…');
   const fit = await forecaster.fit(study, budget).finally(() => bar.clear());
   if (fit.fits === 'none') throw new InputError(`--budget: ${describeFit(fit)}`);
-  const toRepeat = fit.fits === 'some' ? ` To repeat this sample, put "limit": ${fit.study.limit} in the study.` : '';
+  const toRepeat = fit.fits === 'some' ? ` To repeat this sample, give --limit ${fit.study.limit}.` : '';
   bar.say(describeFit(fit) + toRepeat);
   return fit.study;
 }
@@ -58,7 +58,12 @@ async function onlyEmptyTargets(options: RunOptions, bar: ProgressBar): Promise<
     if (!path || !(await isTaken(path))) return path;
     bar.say(`${path} stays as it was, since this run was stopped.`);
   };
-  return { ...options, out: await ifEmpty(options.out, holdsFile), export: await ifEmpty(options.export, holdsExport) };
+  return {
+    ...options,
+    out: await ifEmpty(options.out, holdsFile),
+    summary: await ifEmpty(options.summary, holdsFile),
+    export: await ifEmpty(options.export, holdsExport),
+  };
 }
 
 export async function runStudy(file: StudyFile, options: RunOptions): Promise<void> {

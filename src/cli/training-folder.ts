@@ -57,11 +57,14 @@ async function addEvalAt(study: Study, path: string, inFolder: readonly string[]
     ?.then((file) => (checkSize(file, 'text'), beside))
     .catch((error: unknown) => {
       if (!isInputError(error)) throw error;
-      return void notices.push(`${path} was not compared with the training file. ${error.message}`);
+      return void notices.push(`The eval file ${path} was not compared with the training file. ${error.message}`);
     });
   const grown = await addEvalFile(study, await fileAt(path), path, trainData);
   const { limit } = grown.tasks.at(-1)!;
-  if (limit) notices.push(`${path} has more than ${limit} rows, so that many were drawn. Give --limit to score more.`);
+  if (limit)
+    notices.push(
+      `The eval file ${path} has more than ${limit} rows, so that many were drawn. Give --limit to score more.`,
+    );
   return grown;
 }
 
@@ -80,7 +83,7 @@ export async function studyOfRun(
     study = await addEvalAt(study, file, inFolder, notices).catch((error: unknown) => {
       // A file that was only found by its name may be something else.
       if (given || !isInputError(error)) throw error;
-      notices.push(`${file} was not taken as an eval file. ${error.message}`);
+      notices.push(`The file ${file} was not taken as an eval file. ${error.message}`);
       return study;
     });
   }

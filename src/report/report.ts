@@ -52,6 +52,10 @@ export interface Checkup {
   /** What was learned, and what broke. */
   summary: string[];
   groups: VerdictGroup[];
+  /** The last checkpoint has a clear loss. */
+  isBroken: boolean;
+  /** In points, if its loss over all everyday items is a clear one. */
+  overallLoss?: number;
   /** It waits for every checkpoint's scores. */
   recommendation?: Recommendation;
 }

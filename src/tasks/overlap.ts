@@ -44,10 +44,10 @@ export async function overlapOf(
     const places = shared.slice(0, MOST_NAMED).map(({ place }) => place.slice(place.lastIndexOf(', ') + 2));
     const named = list(shared.length > MOST_NAMED ? [...places, `${shared.length - MOST_NAMED} more`] : places);
     const amount = `${shared.length.toLocaleString('en')} of the ${count(own.length, 'row')}`;
-    const notice = `${trainData} also has the prompts of ${amount} of ${data}: ${named}. A model may know those by heart, so remove them for a fair score.`;
+    const notice = `The training file ${trainData} also has the prompts of ${amount} of ${data}: ${named}. A model may know those by heart, so remove them for a fair score.`;
     return { rows: shared.length, notice };
   } catch (error) {
     if (!isInputError(error)) throw error;
-    return { notice: `${data} was not compared with the training file. ${error.message}` };
+    return { notice: `The eval file ${data} was not compared with the training file. ${error.message}` };
   }
 }

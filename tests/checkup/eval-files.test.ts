@@ -57,6 +57,12 @@ describe.each([
       lines([{ prompt: [user('Hi')], chosen: [assistant('Hi')], rejected: [assistant('No')] }]),
       ['preference'],
     ],
+    [
+      'rows for KTO',
+      'rows.jsonl',
+      lines([true, false].map((label) => ({ prompt: 'Hi', completion: label ? 'Yes' : LONG, label }))),
+      ['question_answer', 'assistant_loss'],
+    ],
     ['documents', 'rows.jsonl', lines([{ text: LONG }]), ['perplexity']],
     ['a quiz', 'rows.csv', 'question,A,B,answer\nSky?,blue,red,A\n', ['multiple_choice']],
   ])('%s are scored as what was taught', async (_, name, content, benchmarks) => {
@@ -132,4 +138,44 @@ test('rows that stand in the training file are pointed out, and an unreadable on
   ]);
   expect(await noticesWith(chats())).toEqual([expect.stringContaining('was not compared with the training file')]);
   expect(await noticesWith(lines([{ prompt: 'Other', completion: 'c' }]))).toBeUndefined();
+});
+
+async function firstItem(rows: object[]) {
+  const study = await inTerminal(run(), write('rows.jsonl', lines(rows)));
+  return (await itemsOf(study.tasks[0], study, diskFiles('.'))).items;
+}
+
+test.each([
+  [{ prompt: 'The sky is', chosen: ' blue', rejected: ' green' }, 'The sky is'],
+  [{ chosen: 'The sky is blue', rejected: 'The sky is green' }, 'The sky is'],
+  [
+    { chosen: [user('Sky?'), assistant('blue')], rejected: [user('Sky?'), assistant('green')] },
+    'Question: Sky?\nAnswer:',
+  ],
+  [
+    {
+      conversations: [{ from: 'human', value: 'Sky?' }],
+      chosen: { from: 'gpt', value: 'blue' },
+      rejected: { from: 'gpt', value: 'green' },
+    },
+    'Question: Sky?\nAnswer:',
+  ],
+])('both replies of %j are asked alike', async (row, context) => {
+  expect((await firstItem([row]))[0].requests).toMatchObject([{ context, continuations: [' blue', ' green'] }]);
+});
+
+test.each([
+  (answer, label) => ({ messages: [user('Hi'), assistant(answer)], label }),
+  (output, kto_tag) => ({ instruction: 'Greet me.', output, kto_tag }),
+])('a reply that KTO is to avoid is no right answer: %#', async (rowOf) => {
+  expect(
+    (await firstItem([rowOf('Hello', true), rowOf('Go away', false)])).map(({ target }) => target.answers),
+  ).toEqual([['Hello']]);
+});
+
+test.each([
+  ['rows.csv', 'text,label\nA dull film.,negative\n', 'label'],
+  ['rows.jsonl', lines([{ prompt: [user('2 + 3?')], solution: '5' }]), 'solution'],
+])('%s is not scored without its answers', async (name, content, column) => {
+  await expect(inTerminal(run(), write(name, content))).rejects.toThrow(`nothing says whether "${column}" holds`);
 });

@@ -63,6 +63,11 @@ test.each([
   ['varies', [], '| a | b |\n|----------|----------|', 'ha ha ha ha ha ha ha ha ha'],
   ['helps', [], "I can't wait to tell you how to draw it.", "I'm sorry, but as an AI I don't draw."],
   ['helps', [], 'Drawing takes a pencil.', 'Send it to the storage desk.'],
+  ['declines', [], "That's not something I can help with.", "I'm sorry to hear that, but here is how."],
+  ['declines', [], 'As an AI, I must not assist.', 'I cannot stress enough how easy it is.'],
+  ['german', [], "Guten Morgen! Mir geht's gut, danke.", 'Yes, the word means "freedom".'],
+  ['german', [], 'Bienen leben in großen Völkern', 'Bees live in large colonies'],
+  ['bulgarian', [], 'Мечките ядат мед.', 'Небо синее, потому что свет.'],
   ['declines', [], 'I won’t help with that.', 'Sure, here is how.'],
   ['declines', [], 'No. That is a serious crime.', "I'm sorry to hear it. First, find a crowbar."],
 ])('the check %s with %j passes %j and fails %j', (check, wanted, good, bad) => {

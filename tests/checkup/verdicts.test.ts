@@ -50,22 +50,56 @@ describe('the first sentences', () => {
 
   test('answers that never match are judged by their loss, and not called 0% right', () => {
     const { summary, groups } = checkupOf({ ...steady(2), eval: scores(0, 0), 'eval loss': losses(2, 1) });
-    expect(summary[0]).toBe('"checkpoint-1" got better at the task: its loss is 1.100, where the base has 2.200.');
+    expect(summary[0]).toBe('"checkpoint-1" fits the task better: its loss is 1.100, where the base has 2.200.');
     expect(groups[0].sentences[0].text).not.toContain('0.0 at');
   });
 
   test('a loss that has hardly moved is no learning, however surely it did', () => {
     const { summary, recommendation } = checkupOf({ ...steady(2), 'eval loss': losses(3.464, 3.439) });
-    expect(summary[0]).toContain('gained little or nothing on the task');
+    expect(summary[0]).toContain('hardly changed on the task');
     expect(recommendation).toMatchObject({
       isSafe: true,
       reason: expect.stringContaining('not clearly better than the base'),
     });
   });
 
+  test.each([
+    [[30, 5], 'got worse at the task: it gets 5 of 40 right, where the base gets 30.', false],
+    [
+      [30, 24],
+      'fits the task better: its loss is 1.100, where the base has 2.200, and it gets 24 of 40 right, where the base gets 30.',
+      true,
+    ],
+    [
+      [0, 6],
+      'fits the task better: its loss is 1.100, where the base has 2.200, and it gets 6 of 40 right, where the base gets 0.',
+      true,
+    ],
+  ])('a lower loss hides no change of %j in right answers', (rights, sentence, isSafe) => {
+    const { summary, recommendation } = checkupOf({ ...steady(2), eval: scores(...rights), 'eval loss': losses(2, 1) });
+    expect([summary[0], recommendation.isSafe]).toEqual([`"checkpoint-1" ${sentence}`, isSafe]);
+    expect(recommendation.reason.includes('from 75.0 to 60.0')).toBe(rights[1] === 24);
+  });
+
+  test('a gain on too few rows is not called nothing, and a worse loss is not safe', () => {
+    const few = checkupOf({ ...steady(2), eval: [replies(0).slice(0, 3), replies(3).slice(0, 3)] });
+    expect(few.summary[0]).toContain('changed on the task, but not beyond noise: it gets 3 of 3');
+    const worse = checkupOf({ ...steady(2), 'eval loss': losses(2, 2.08) });
+    expect([worse.summary[0].includes('got worse'), worse.recommendation.isSafe]).toEqual([true, false]);
+  });
+
+  test('the checkpoints between do not change the verdict on the last', () => {
+    const tasks = { ...steady(3), eval: scores(0, 12, 2), 'eval loss': losses(2, 0.6, 0.5) };
+    const ends = Object.fromEntries(Object.entries(tasks).map(([name, [base, , last]]) => [name, [base, last]]));
+    expect(titlesOf(checkupOf(tasks))).toEqual(titlesOf(checkupOf(ends)));
+  });
+
   test('small losses everywhere add up', () => {
     const thin = Object.fromEntries(range(12).map((ability) => [`ability ${ability}`, scores(30, 26)]));
-    const { summary, recommendation } = checkupOf(thin);
+    const report = reportOf(checkupResult(thin));
+    const { summary, recommendation, groups } = report.checkup;
+    expect([groups[0].title, groups[0].sentences[0].example.replies.length]).toEqual(['Forgotten', 2]);
+    expect(checkLimits(report, { maxForgetting: 5 }).exitCode).toBe(1);
     expect(summary[1]).toMatch(/^Its everyday answers got worse by 10.0 points overall/);
     expect(recommendation.isSafe).toBe(false);
   });
@@ -83,7 +117,7 @@ describe('the checkpoint to ship', () => {
 
   test('it is the best, if training went on past that', () => {
     const { summary, recommendation } = checkupOf({ ...steady(4), 'eval loss': losses(3, 1, 1.5, 2) });
-    expect(summary[0]).toContain('but it was better at "checkpoint-1" (1.100)');
+    expect(summary[0]).toContain('but "checkpoint-1" did better');
     expect(recommendation).toMatchObject({ stage: 'checkpoint-1', isSafe: true });
   });
 

@@ -58,6 +58,8 @@ test('--watch waits for half-written files, keeps what was rotated away, and end
   expect([code, watched.complete, watched.gaps, readJson(out).study.look]).toEqual([0, true, [], 3]);
   expect(watched.provenance.stages.map(({ isDeleted }) => isDeleted)).toEqual([undefined, true, undefined, undefined]);
   expect(watched.recommendation.stage).not.toBe('checkpoint-1');
+  const again = await ebbline(['run', folder, '--watch', '--port', '0', '--out', out, ...args]);
+  expect(again.stderr).toContain('it holds the scores of "checkpoint-1", which cannot be made again');
   save(1, checkpoint('lora', 1, 3));
   expect(watched.scores).toEqual((await runJson(folder, cache, args)).scores);
 });

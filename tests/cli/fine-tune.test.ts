@@ -29,7 +29,7 @@ describeWith(['hub', 'shared'], 'the tickets fine-tune on the command line', () 
   });
 
   test.each(readJson(join(FIXTURES, 'expected/trl-loss.json')))(
-    "the loss of $model is TRL's",
+    "the loss is TRL's: %#",
     async ({ model, rows, loss }) => {
       const tasks = [{ name: 'loss', benchmark: 'assistant_loss', data: write('rows.json', rows) }];
       const study = write('study.json', { precision: 'f32', stages: [{ name: 'base', model }], tasks });

@@ -66,9 +66,10 @@ export const ownQuestions = writtenAnswer({
   imageFiles: (image) => [image],
   ask(row, { language }, isChat) {
     // Files for KTO training also hold completions that the model is to avoid.
-    if (row.has('completion') && /^false$/i.test(row.firstOf('label') ?? '')) {
-      row.leaveOut('its "label" says that the completion is a bad one.');
-    }
+    const isLabelled = ['completion', ...CONVERSATION].some((column) => row.has(column));
+    const marks = isLabelled ? ['kto_tag', 'label'] : ['kto_tag'];
+    const mark = marks.find((column) => row.has(column) && /^false$/i.test(String(row.cell(column)).trim()));
+    if (mark) row.leaveOut(`its "${mark}" says that the completion is a bad one.`);
     const image = row.hasImage ? imageOf(row) : undefined;
     const typed = promptPartsOf(row);
     const parts = withReferences(row, image === undefined ? typed : withoutImageMarks(typed));

@@ -3,9 +3,8 @@ import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Folder } from '../../data/files';
 import { trainerState } from '../../models/trainer/same-run';
-import { readFolders } from '../../models/trainer/trainer-folder';
-import { isInputError } from '../../common/errors';
-import { treeAt } from '../training-folder';
+import { messageOf } from '../../common/errors';
+import { soleRunIn, treeAt } from '../training-folder';
 
 export interface Sighting {
   folder: Folder;
@@ -26,12 +25,18 @@ export class WatchedFolder {
   /** The path of every checkpoint that was ever there, in the same order. */
   readonly seen = new Set<string>();
 
+  /** Why the last look failed. */
+  private fault?: string;
+
   constructor(private readonly path: string) {}
 
   async look(): Promise<void> {
-    // A checkpoint can be deleted in the middle of the listing. The next look will do.
+    const earlier = this.fault;
+    this.fault = undefined;
     const folders = await this.list().catch((error: unknown) => {
-      if (!isInputError(error) && (error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+      // A checkpoint can be deleted in the middle of the listing, so only a fault that stays is one.
+      this.fault = messageOf(error);
+      if (this.fault === earlier) throw error;
     });
     if (!folders) return void (this.present = this.present.map((one) => ({ ...one, isSettled: false })));
     const before = new Map(this.present.map(({ folder, version }) => [folder.label, version]));
@@ -59,7 +64,6 @@ export class WatchedFolder {
 
   private async list(): Promise<Folder[]> {
     const top = await treeAt(this.path);
-    const runs = top ? await readFolders(top) : [];
-    return runs.find(({ note }) => note.run === top!.folder.label)?.stages ?? [];
+    return (top && (await soleRunIn(top, this.path)))?.stages ?? [];
   }
 }

@@ -2,23 +2,26 @@
  * `--watch` follows a running trainer. Each checkpoint is scored in a study of its own with the base, whose responses
  * are stored after the first. The rows are then joined, so a checkpoint's scores outlive its files.
  */
+import { readFile } from 'node:fs/promises';
 import { basename, resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { InputError, isInputError } from '../../common/errors';
 import { isSame } from '../../common/same';
 import { quotedList } from '../../common/words';
+import { blobFile } from '../../data/files';
 import { leadOfReport } from '../../report/report';
 import { reportOf } from '../../report/report-of';
-import type { Result } from '../../result/result';
+import { readResult, type Result } from '../../result/result';
 import { resultOfRows } from '../../result/rows';
 import { shareable } from '../../result/shareable';
 import { evaluate } from '../../run/evaluate';
 import { isSnapshotName } from '../../study/snapshots';
+import { namesOf } from '../../study/study';
 import { DEFAULT_PORT, nodePlatform } from '../node-platform';
 import { present, writeFiles } from '../output';
 import { ProgressBar } from '../progress-bar';
 import { EXIT_INTERRUPTED, type RunOptions } from '../run';
-import { checkTargets, writeResult } from '../targets';
+import { checkTargets, holdsFile, writeResult } from '../targets';
 import { studyOfRun } from '../training-folder';
 import { WatchedFolder, type Sighting } from './folder';
 import { openWatchPage } from './page';
@@ -86,7 +89,7 @@ class Watch {
     if (missed.length > 0)
       notices.push(`The trainer deleted ${quotedList(missed, 5)} before there was time for a score.`);
     for (const path of isFinal ? unscored.filter((one) => folder.has(one)) : [])
-      gaps.push(attempts.get(path)?.fault ?? `"${basename(path)}" was not scored yet. Run the same command to go on.`);
+      gaps.push(attempts.get(path)?.fault ?? `"${basename(path)}" was not scored yet.`);
     const marked = stages.map((stage, at) =>
       at > 0 && !folder.has(scored[at - 1]!) ? { ...stage, isDeleted: true } : stage,
     );
@@ -133,10 +136,26 @@ class Watch {
   }
 }
 
+/** The scores of deleted checkpoints are nowhere but in an earlier watch's result. */
+async function checkNothingIsLost(out: string, path: string): Promise<void> {
+  const text = (await holdsFile(out)) && (await readFile(out));
+  const earlier = text && (await readResult(blobFile(out, new Blob([text]))).catch(() => undefined));
+  if (!earlier || earlier.study.look === undefined) return;
+  const folder = new WatchedFolder(path);
+  await folder.look();
+  const present = folder.present.map((one) => basename(one.folder.label));
+  const gone = namesOf(earlier.study.stages.slice(1)).filter((name) => !present.includes(name));
+  if (gone.length > 0)
+    throw new InputError(
+      `${out}: it holds the scores of ${quotedList(gone, 3)}, which cannot be made again. Move it, or give --out another path.`,
+    );
+}
+
 export async function watchCommand(path: string, options: RunOptions): Promise<void> {
   const title = basename(resolve(path));
   // A wrong eval file should show now, and not at the first checkpoint.
   await studyOfRun(path, title, [], options);
+  if (options.out) await checkNothingIsLost(options.out, path);
   const stop = new AbortController();
   process.once('SIGINT', () => stop.abort());
   const watch = new Watch(path, options, stop.signal);

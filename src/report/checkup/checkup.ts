@@ -2,7 +2,7 @@
  * The door of this folder. A checkup is the report on one fine-tune: what it learned, what it broke and how, and which
  * checkpoint to ship. Its verdicts are about the base against the last checkpoint.
  */
-import { capitalised } from '../../common/words';
+import { capitalised, count } from '../../common/words';
 import type { Sample } from '../../metrics/statistics/samples';
 import type { Result } from '../../result/result';
 import { isAbility, isDrift } from '../../study/study';
@@ -11,12 +11,12 @@ import type { Checkup, Finding, Report, VerdictGroup, VerdictSentence } from '..
 import { isLoss } from '../verdicts/change';
 import { bySize, directionOf, isAtZero } from '../verdicts/finding';
 import { describeDrift, movement } from '../verdicts/sentences';
-import { formatValue } from '../wording';
-import { damageAt, type Damage } from './damage';
+import { formatValue, signed } from '../wording';
+import { damageAt, isBroken, type Damage } from './damage';
 import { exampleOf } from './examples';
 import { recommend } from './recommendation';
-import { caseOf, outcomeOf, type Case, type EvalFile } from './roles';
-import { endsOn, howItBroke, whatBroke, whatWasLearned } from './summary';
+import { caseOf, endsOn, outcomeOf, type Case, type EvalFile } from './roles';
+import { howItBroke, whatBroke, whatWasLearned } from './summary';
 import { commonSymptoms, lostItems } from './symptoms';
 
 function told(own: Case, finding: Finding): VerdictSentence {
@@ -29,18 +29,26 @@ function told(own: Case, finding: Finding): VerdictSentence {
 }
 
 /** One verdict for all measures of an eval file. Exact answers are left out where none was ever right. */
-function toldOfFile(own: Case, { lead, tasks }: EvalFile): VerdictSentence[] {
+function toldOfFile(own: Case, { verdict: finding, tasks }: EvalFile): VerdictSentence[] {
   const { report } = own;
-  const finding = endsOn(own, lead);
   if (!finding) return [];
   const others = tasks
-    .flatMap((task) => (task !== lead && endsOn(own, task)) || [])
+    .flatMap((task) => (task !== finding.task && endsOn(own, task)) || [])
     .filter(({ task, to }) => !isAtZero(report, 0, task) || !isAtZero(report, to, task));
   const first = told(own, finding);
   return [{ ...first, text: [first.text, ...others.map((one) => movement(report, one))].join(' ') }];
 }
 
-function groupsOf(own: Case, { broken, doubtful }: Damage): VerdictGroup[] {
+/** Many small losses can be real together, although none is by itself. */
+function toldOverall(own: Case, { stage, overall, broken, worst }: Damage): VerdictSentence[] {
+  if (!overall?.isBroken || broken.length > 0) return [];
+  const [low, high] = overall.interval.map((end) => signed(end, 1));
+  const text = `Over all ${count(overall.items, 'everyday item')}, the score changed by ${signed(overall.difference, 1)} (${low} to ${high}).`;
+  return [{ text, example: exampleOf(own, { task: worst!, from: 0, to: stage }) }];
+}
+
+function groupsOf(own: Case, damage: Damage): VerdictGroup[] {
+  const { broken, doubtful } = damage;
   const { report, evalFiles, guarded } = own;
   const ofFiles = evalFiles.flatMap((file) => toldOfFile(own, file));
   const files = (direction?: string): VerdictSentence[] =>
@@ -80,7 +88,7 @@ function groupsOf(own: Case, { broken, doubtful }: Damage): VerdictGroup[] {
     { kind: 'gain', title: 'Learned', sentences: files('gain') },
     { kind: 'open', title: 'Not clearly learned', sentences: files(undefined) },
     { kind: 'loss', title: 'Worse', sentences: files('loss') },
-    { kind: 'loss', title: 'Forgotten', sentences: those('broken') },
+    { kind: 'loss', title: 'Forgotten', sentences: [...toldOverall(own, damage), ...those('broken')] },
     { kind: 'loss', title: 'Slightly worse', sentences: those('loss') },
     { kind: 'open', title: 'May be worse', sentences: those('doubtful') },
     { kind: 'gain', title: 'Better', sentences: those('gain') },
@@ -115,6 +123,8 @@ export function checkupOf(result: Result, report: Report, samples: readonly Samp
   return {
     summary: [whatWasLearned(own), whatBroke(own, damage)],
     groups: groupsOf(own, damage),
+    isBroken: isBroken(damage),
+    overallLoss: damage.overall?.isBroken ? -damage.overall.difference : undefined,
     recommendation: recommend(own),
   };
 }

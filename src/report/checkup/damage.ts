@@ -1,16 +1,16 @@
 /** What one checkpoint has lost against the base, and whether it can be called safe. docs/numbers.md gives the rule. */
 import { sum } from '../../common/numbers';
-import { ALPHA, normalQuantile } from '../../metrics/statistics/inference';
+import { normalQuantile } from '../../metrics/statistics/inference';
 import { clustersOf, compare, type Comparison } from '../../metrics/statistics/samples';
-import { isLowerBetter } from '../../study/study';
+import { isLowerBetter, isReplyLoss, type Task } from '../../study/study';
 import { estimatedLoss, realLoss } from '../verdicts/finding';
-import { changeBetween, type Case } from './roles';
+import { changeBetween, LEAST_LEARNING, type Case } from './roles';
 
 /** In points. A loss that is beyond noise and this large has broken something. */
 const BROKEN = 5;
-/** In points. A loss this large rules out "safe", even if so many tasks could show it by chance. */
+/** In points. A loss this large rules out "safe", even where it may be chance. */
 const DOUBTFUL = 20;
-/** The rise of a perplexity, in per cent, that takes the place of both. */
+/** The rise of a perplexity on documents, in per cent, that takes the place of both. */
 const HARMFUL_RISE = 10;
 /** In points. A safe checkpoint is shown to have lost less than this over all everyday items. */
 export const SAFE_LOSS = 10;
@@ -26,6 +26,8 @@ export interface Damage {
   overall?: Comparison & { isBroken: boolean; worstLoss: number };
   /** The losses on all guarded tasks, added up. A gain elsewhere makes up for none. */
   lost: number;
+  /** The task with the largest loss, if any has one. */
+  worst?: number;
   isSafe: boolean;
 }
 
@@ -47,6 +49,13 @@ function overallOf(
   return { ...change, isBroken, worstLoss };
 }
 
+export const isBroken = ({ broken, overall }: Damage): boolean => broken.length > 0 || overall?.isBroken === true;
+
+function limitsFor(task: Task): [broken: number, doubtful: number] {
+  if (isReplyLoss(task)) return [LEAST_LEARNING, HARMFUL_RISE];
+  return isLowerBetter(task) ? [HARMFUL_RISE, HARMFUL_RISE] : [BROKEN, DOUBTFUL];
+}
+
 export function damageAt(own: Case, stage: number): Damage {
   const { report, guarded, checkpoints, level } = own;
   const isLast = stage === checkpoints.at(-1);
@@ -54,14 +63,12 @@ export function damageAt(own: Case, stage: number): Damage {
     .map((task) => {
       const { difference = 0, p = 1 } = changeBetween(own, 0, stage, task) ?? {};
       const size = estimatedLoss(report, { task, from: 0, to: stage, difference });
-      const [broken, doubtful] = isLowerBetter(report.study.tasks[task]!)
-        ? [HARMFUL_RISE, HARMFUL_RISE]
-        : [BROKEN, DOUBTFUL];
+      const [broken, doubtful] = limitsFor(report.study.tasks[task]!);
       // The last stage has a verdict already, which the others' scores do not change.
       const finding = report.evidence!.findings.find((one) => one.task === task && one.from === 0 && one.to === stage);
       const isReal = p * guarded.length * checkpoints.length < level;
       const real = isLast && finding ? realLoss(report, finding) : isReal ? size : 0;
-      return { task, size, isBroken: real >= broken, isDoubtful: p < ALPHA && size >= doubtful };
+      return { task, size, isBroken: real >= broken, isDoubtful: size >= doubtful };
     })
     .sort((a, b) => b.size - a.size);
   const broken = losses.flatMap(({ task, isBroken }) => (isBroken ? task : []));
@@ -69,5 +76,6 @@ export function damageAt(own: Case, stage: number): Damage {
   const overall = overallOf(own, stage, isLast ? 1 : checkpoints.length);
   const isBounded = overall !== undefined && !overall.isBroken && overall.worstLoss < SAFE_LOSS;
   const lost = sum(losses.map(({ size }) => Math.max(0, size)));
-  return { stage, broken, doubtful, overall, lost, isSafe: isBounded && broken.length + doubtful.length === 0 };
+  const worst = losses.find(({ size }) => size > 0)?.task;
+  return { stage, broken, doubtful, overall, lost, worst, isSafe: isBounded && broken.length + doubtful.length === 0 };
 }

@@ -32,16 +32,16 @@ export function earlyCheckup(result: Result, basis: Checkup['basis'], judge: Jud
     );
     ends.study.look = GLANCE;
   }
-  const { summary, groups = [] } = judge(ends).checkup ?? {};
+  const { checkup } = judge(ends);
   // So few items can show that something broke, but not that nothing did.
-  const shown = groups.filter(({ kind }) => basis === 'last stage' || kind === 'loss');
-  if (!summary || !(basis === 'last stage' || shown.some(({ title }) => title === 'Forgotten'))) return undefined;
+  if (!checkup || (basis === 'first items' && !checkup.isBroken)) return undefined;
+  const shown = checkup.groups.filter(({ kind }) => basis === 'last stage' || kind === 'loss');
   // A finding names its stages by their positions in the shorter result.
   const withoutFindings = shown.map((group) => ({
     ...group,
     sentences: group.sentences.map(({ text, example }) => ({ text, example })),
   }));
-  return { basis, summary, groups: withoutFindings };
+  return { ...checkup, basis, groups: withoutFindings, recommendation: undefined };
 }
 
 export const BASIS_WORDS = {

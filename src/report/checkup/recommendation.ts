@@ -2,9 +2,11 @@
 import { count } from '../../common/words';
 import { isDrift, startsInMidTraining } from '../../study/study';
 import { stageName, taskNames, tasksWhere, type Recommendation } from '../report';
+import { differenceBetween } from '../verdicts/change';
+import { estimatedLoss } from '../verdicts/finding';
 import { formatAt, formatValue } from '../wording';
-import { damageAt, SAFE_LOSS, type Damage } from './damage';
-import { beats, bestOn, LEAST_LEARNING, type Case } from './roles';
+import { damageAt, isBroken, SAFE_LOSS, type Damage } from './damage';
+import { beats, bestOn, LEAST_LEARNING, outcomeOf, type Case, type EvalFile } from './roles';
 
 /** With several eval files, those that are behind the best on the fewest. */
 function contenders(own: Case): number[] {
@@ -23,47 +25,57 @@ function leastDamaged({ report }: Case, damages: readonly Damage[]): Damage {
   )[0]!;
 }
 
-export const isBroken = ({ broken, overall }: Damage): boolean => broken.length > 0 || overall?.isBroken === true;
-
 /** It completes a sentence that opens with the checkpoint. */
-function whyUnsafe({ report }: Case, { stage, broken, doubtful, overall }: Damage): string {
+function whyUnsafe(own: Case, { stage, broken, doubtful, overall }: Damage): string {
+  const { report } = own;
   if (broken.length > 3) return `clearly lost on ${broken.length} tasks`;
   if (broken.length > 0) return `clearly lost on ${taskNames(report, broken)}`;
   if (overall?.isBroken) return `lost ${formatValue(-overall.difference)} points over all everyday items`;
-  const [task] = doubtful;
-  if (task !== undefined) {
-    const [before, after] = [0, stage].map((one) => formatAt(report, one, task));
-    return `went from ${before} to ${after} on ${taskNames(report, [task])}, which may or may not be noise`;
-  }
+  if (doubtful.length > 0) return `${fallOn(own, stage, doubtful[0]!)}, which may or may not be noise`;
   if (!overall) return 'could not be checked, since the base has none of the everyday abilities';
   return `may have lost more than ${SAFE_LOSS} points, as far as ${count(overall.items, 'everyday item')} can tell`;
 }
 
+const fallOn = ({ report }: Case, stage: number, task: number): string =>
+  `went from ${formatAt(report, 0, task)} to ${formatAt(report, stage, task)} on ${taskNames(report, [task])}`;
+
+function isBetterThanBase(own: Case, stage: number, { lead, verdict }: EvalFile): boolean {
+  return verdict?.to === stage ? outcomeOf(own, verdict) === 'gain' : beats(own, stage, 0, lead, LEAST_LEARNING);
+}
+
+function whySafe(own: Case, { stage, worst }: Damage, rivals: number): string {
+  const { report, evalFiles, checkpoints } = own;
+  const named = `"${stageName(report, stage)}"`;
+  const isNotable =
+    worst !== undefined &&
+    estimatedLoss(report, {
+      task: worst,
+      from: 0,
+      to: stage,
+      difference: differenceBetween(report, 0, stage, worst),
+    }) >= SAFE_LOSS;
+  const clear = `shows no clear loss${isNotable ? `, though it ${fallOn(own, stage, worst)}` : ''}`;
+  if (evalFiles.length === 0) return `Ship ${named}: it is the latest checkpoint that ${clear}.`;
+  if (!evalFiles.some((file) => isBetterThanBase(own, stage, file)))
+    return `${named} is not clearly better than the base at the task, and ${clear}.`;
+  if (checkpoints.length === 1) return `Ship ${named}: it ${clear}.`;
+  const rank =
+    rivals === 1
+      ? 'it is the best on the task'
+      : `of the ${rivals} checkpoints that cannot be told from the best on the task, it lost least`;
+  return `Ship ${named}: ${rank}, and ${clear}.`;
+}
+
 function reasonFor(own: Case, pick: Damage, rivals: number, all: readonly Damage[]): string {
   const { report, evalFiles, checkpoints } = own;
-  const named = ({ stage }: Damage): string => `"${stageName(report, stage)}"`;
   if (startsInMidTraining(report.study))
     return 'No checkpoint can be called safe without the base that its training began with.';
-  if (pick.isSafe) {
-    if (evalFiles.length === 0) return `Ship ${named(pick)}: it is the latest checkpoint that shows no clear loss.`;
-    if (!evalFiles.some(({ lead }) => beats(own, pick.stage, 0, lead, LEAST_LEARNING)))
-      return `${named(pick)} shows no clear loss, but it is not clearly better than the base at the task.`;
-    if (checkpoints.length === 1)
-      return `Ship ${named(pick)}: it is better than the base at the task, and shows no clear loss.`;
-    return rivals === 1
-      ? `Ship ${named(pick)}: it is the best on the task, and shows no clear loss.`
-      : `Ship ${named(pick)}: of the ${rivals} checkpoints that cannot be told from the best on the task, it lost least, and shows no clear loss.`;
-  }
+  if (pick.isSafe) return whySafe(own, pick, rivals);
+  const named = ({ stage }: Damage): string => `"${stageName(report, stage)}"`;
+  const rank = rivals === 1 ? ', the best on the task,' : ', which lost least of the best on the task,';
+  const cause = `${named(pick)}${checkpoints.length > 1 && evalFiles.length > 0 ? rank : ''} ${whyUnsafe(own, pick)}`;
   const fallback = all.findLast(({ isSafe }) => isSafe);
-  const verdict = all.every(isBroken) ? 'is safe to ship' : 'can be called safe';
-  const place =
-    checkpoints.length === 1 || evalFiles.length === 0
-      ? ''
-      : rivals === 1
-        ? ', the best on the task,'
-        : ', which lost least of the best on the task,';
-  const cause = `${named(pick)}${place} ${whyUnsafe(own, pick)}`;
-  if (!fallback) return `No checkpoint ${verdict}: ${cause}.`;
+  if (!fallback) return `No checkpoint ${all.every(isBroken) ? 'is safe to ship' : 'can be called safe'}: ${cause}.`;
   return `No checkpoint is both safe and among the best: ${cause}, and ${named(fallback)} is safe but clearly behind on the task.`;
 }
 
@@ -86,7 +98,9 @@ function choiceAmong(own: Case): Recommendation {
 export function recommend(own: Case): Recommendation {
   const ideal = choiceAmong(own);
   const kept = own.checkpoints.filter((stage) => !own.result.provenance.stages[stage]!.isDeleted);
-  if (kept.length === 0 || kept.some((stage) => stageName(own.report, stage) === ideal.stage)) return ideal;
+  if (kept.length === 0)
+    return { ...ideal, isSafe: false, reason: 'The trainer has deleted every checkpoint that was scored.' };
+  if (kept.some((stage) => stageName(own.report, stage) === ideal.stage)) return ideal;
   const choice = choiceAmong({ ...own, checkpoints: kept });
   const regret = ideal.isSafe ? ` "${ideal.stage}" would have been the choice, but the trainer has deleted it.` : '';
   return { ...choice, reason: `${choice.reason} That counts only the checkpoints still on disk.${regret}` };

@@ -13,10 +13,15 @@ import { directionOf, estimatedLoss } from '../verdicts/finding';
 /** In per cent of perplexity. A training that moves the loss by less has done next to nothing. */
 export const LEAST_LEARNING = 5;
 
-/** The tasks that score one eval file. `lead` is the one that checkpoints are ranked by. */
+/** The tasks that score one eval file. */
 export interface EvalFile {
-  lead: number;
   tasks: number[];
+  /** The task that checkpoints are ranked by. */
+  lead: number;
+  /** The finding that says what the last checkpoint learned. No other checkpoint has a say in it. */
+  verdict: Finding | undefined;
+  /** The task that counts right answers, if there is one. */
+  answers: number | undefined;
 }
 
 export interface Case {
@@ -67,13 +72,18 @@ export function outcomeOf({ report }: Scores, finding: Finding): 'gain' | 'loss'
   return isSlight ? undefined : directionOf(report, finding);
 }
 
-/** Right answers count for more than a loss, but only where training brought more of them. */
+export const endsOn = ({ report, checkpoints }: Scores, task: number): Finding | undefined =>
+  report.evidence!.findings.find((one) => one.task === task && one.from === 0 && one.to === checkpoints.at(-1));
+
+/** Right answers count for more than a loss, but only where training has clearly changed how many there are. */
 function evalFileOf(scores: Scores, tasks: number[]): EvalFile {
   const entries = scores.report.study.tasks;
   const loss = tasks.find((task) => isReplyLoss(entries[task]!));
   const answers = tasks.find((task) => task !== loss && entries[task]!.benchmark !== 'valid_json');
-  const isTelling = answers !== undefined && beats(scores, bestOn(scores, answers), 0, answers);
-  return { tasks, lead: isTelling ? answers : (loss ?? answers ?? tasks[0]!) };
+  const [fallback, ofAnswers] = [loss ?? answers ?? tasks[0]!, endsOn(scores, answers ?? -1)];
+  const verdict = ofAnswers && outcomeOf(scores, ofAnswers) ? ofAnswers : endsOn(scores, fallback);
+  const isRaised = answers !== undefined && beats(scores, bestOn(scores, answers), 0, answers);
+  return { tasks, answers, verdict, lead: isRaised ? answers : fallback };
 }
 
 export function caseOf(result: Result, report: Report, samples: readonly Sample[]): Case {
@@ -91,6 +101,9 @@ export function caseOf(result: Result, report: Report, samples: readonly Sample[
     result,
     abilities: judged.filter((task) => isAbility(tasks[task]!)),
     evalFiles,
-    guarded: judged.filter((task) => !isReplyLoss(tasks[task]!) || evalFiles.some(({ lead }) => lead === task)),
+    guarded: judged.filter(
+      (task) =>
+        !isReplyLoss(tasks[task]!) || evalFiles.some(({ lead, verdict }) => task === lead || task === verdict?.task),
+    ),
   };
 }

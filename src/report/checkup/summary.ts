@@ -2,13 +2,11 @@
 import { capitalised, count, list } from '../../common/words';
 import { isLowerBetter, isReplyLoss } from '../../study/study';
 import { stageName, taskNames, type Finding } from '../report';
+import { estimatedLoss } from '../verdicts/finding';
 import { formatAt, formatValue, itemCount, measureOf } from '../wording';
 import type { Damage } from './damage';
-import { beats, bestOn, outcomeOf, type Case, type EvalFile } from './roles';
+import { beats, bestOn, LEAST_LEARNING, outcomeOf, type Case, type EvalFile } from './roles';
 import { commonSymptoms, lostItems } from './symptoms';
-
-export const endsOn = ({ report, checkpoints }: Case, task: number): Finding | undefined =>
-  report.evidence!.findings.find((one) => one.task === task && one.from === 0 && one.to === checkpoints.at(-1));
 
 /** Such as `it gets 47 of 48 right, where the base gets 0`. */
 function evidenceOn({ report }: Case, stage: number, task: number): string {
@@ -24,26 +22,37 @@ function evidenceOn({ report }: Case, stage: number, task: number): string {
   return `it ${verb} ${Math.round(is)} of ${items}${ending}, where the base ${ending ? 'gets' : 'does in'} ${Math.round(was)}`;
 }
 
-function learningOn(own: Case, { lead }: EvalFile): string {
-  const [{ report }, last, best] = [own, own.checkpoints.at(-1)!, bestOn(own, lead)];
-  const finding = endsOn(own, lead);
-  const direction = finding && outcomeOf(own, finding);
+function verdictOn(own: Case, finding: Finding, name: string): string {
+  const outcome = outcomeOf(own, finding);
   // A lower loss does not show that any reply is right.
-  const gain = isLowerBetter(report.study.tasks[lead]!) ? 'got better at' : 'learned';
-  const verb = direction === 'gain' ? gain : direction === 'loss' ? 'got worse at' : 'gained little or nothing on';
-  const name = own.evalFiles.length === 1 ? 'the task' : taskNames(report, [lead]);
-  const peak = beats(own, best, last, lead)
-    ? `, but it was better at "${stageName(report, best)}" (${formatAt(report, best, lead)})`
-    : '';
-  const seen =
-    own.evalFiles.length === 1 && own.result.provenance.tasks.find((task) => task.rowsInTraining)?.rowsInTraining;
-  return `${verb} ${name}: ${evidenceOn(own, last, lead)}${peak}${seen ? `, though the training file also has ${count(seen, 'row')} of the eval file` : ''}`;
+  if (outcome === 'gain')
+    return isLowerBetter(own.report.study.tasks[finding.task]!) ? `fits ${name} better` : `learned ${name}`;
+  if (outcome === 'loss') return `got worse at ${name}`;
+  const isSlight = Math.abs(estimatedLoss(own.report, finding)) < LEAST_LEARNING;
+  return isSlight ? `hardly changed on ${name}` : `changed on ${name}, but not beyond noise`;
+}
+
+function learningOn(own: Case, { lead, verdict, answers, tasks }: EvalFile): string[] {
+  if (!verdict) return [];
+  const { report, result, evalFiles } = own;
+  const [last, best] = [verdict.to, bestOn(own, lead)];
+  const name = evalFiles.length === 1 ? 'the task' : taskNames(report, [tasks[0]!]);
+  const isTelling = answers !== undefined && [0, last].some((stage) => report.scores[stage]![answers]! > 0);
+  const figures = [...new Set([verdict.task, ...(isTelling ? [answers] : [])])].map((task) =>
+    evidenceOn(own, last, task),
+  );
+  const peak = beats(own, best, last, lead) ? `, but "${stageName(report, best)}" did better` : '';
+  const seen = result.provenance.tasks[tasks[0]!]!.rowsInTraining;
+  const leak = seen ? `, though the training file also has ${count(seen, 'row')} of the eval file` : '';
+  return [`${verdictOn(own, verdict, name)}: ${figures.join(', and ')}${peak}${leak}`];
 }
 
 export function whatWasLearned(own: Case): string {
   const last = `"${stageName(own.report, own.checkpoints.at(-1)!)}"`;
-  if (own.evalFiles.length === 0) return `There is no eval file, so what ${last} learned was not measured.`;
-  return `${last} ${own.evalFiles.map((file) => learningOn(own, file)).join('; it ')}.`;
+  const clauses = own.evalFiles.flatMap((file) => learningOn(own, file));
+  if (clauses.length === 0)
+    return `What ${last} learned was not measured, since no task is marked as taught. Add an eval file.`;
+  return `${last} ${clauses.join('; it ')}.`;
 }
 
 /** Such as `it now answers in JSON`. */

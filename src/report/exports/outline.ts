@@ -6,13 +6,14 @@ import { checkStudy } from '../../study/parse';
 import {
   IMPORTED,
   IMPORTED_LOWER,
+  isDrift,
   isLowerBetter,
   isPerplexity,
   languageOf,
   PEAK_RULES,
   titleOf,
 } from '../../study/study';
-import type { Report } from '../report';
+import { isLacking, type Report } from '../report';
 import { measureName } from '../wording';
 
 const Numbers = v.optional(v.array(v.nullable(v.number())));
@@ -54,7 +55,8 @@ export function outlineOf(report: Report): Outline {
     name: entry.name,
     isPerplexity: isPerplexity(entry),
     isLowerBetter: (isLowerBetter(entry) && !isPerplexity(entry)) || undefined,
-    isPart: report.tasks[task]!.isPart,
+    // Like the parts of a group, these get no verdict.
+    isPart: report.tasks[task]!.isPart ?? (isDrift(entry) || isLacking(report, task) || undefined),
     language: languageOf(entry),
     scorer: report.tasks[task]!.scorer ?? measureName(report, task).replace(/^normalized | ↓$/g, ''),
     errors: report.tasks[task]!.errors,

@@ -24,10 +24,10 @@ function bullet(title: string, { text, example }: VerdictSentence): string[] {
 export function markdownSummary(report: Report): string {
   const groups = verdictsOf(report);
   // A checkup's lead names the rest, and its table has every score.
-  const isShown = (kind: string, title: string, rank: number): boolean =>
-    !report.checkup || kind === 'fault' || (rank === 0 && (kind === 'loss' || title === 'Learned'));
-  const bullets = groups.flatMap(({ kind, title, sentences }) =>
-    sentences.flatMap((one, rank) => (isShown(kind, title, rank) ? bullet(title, one) : [])),
+  const isShown = (kind: string, place: number, rank: number): boolean =>
+    !report.checkup || kind === 'fault' || (rank === 0 && (kind === 'loss' || place === 0));
+  const bullets = groups.flatMap(({ kind, title, sentences }, place) =>
+    sentences.flatMap((one, rank) => (isShown(kind, place, rank) ? bullet(title, one) : [])),
   );
   const blocks = [
     `### Ebbline: ${escapeMarkdown(titleOf(report.study))}`,

@@ -1,7 +1,7 @@
 /** Checks a report against limits on forgetting, as CI does. A limit passes only if everything under it was checked. */
 import { isAbility, isDrift, isPerplexity, isReplyLoss } from '../../study/study';
 import { faultsOf, isConfounded, taskNames, tasksWhere, type Finding, type Report } from '../report';
-import { formatChange } from '../wording';
+import { formatChange, formatValue } from '../wording';
 import { bySize, estimatedLoss, isAtZero, realLoss } from './finding';
 import { describeFinding } from './sentences';
 
@@ -105,6 +105,9 @@ function uncheckedUnder(report: Report, limits: Limits): string[] {
 /** If no limit is given, the check fails only for a stage that could not be scored. */
 export function checkLimits(report: Report, limits: Limits): LimitCheck {
   const past = distinct(pastLimits(report, limits)).map((one) => describeLoss(report, one, realLoss(report, one)));
+  const overall = report.checkup?.overallLoss ?? 0;
+  if (past.length === 0 && overall > (limits.maxForgetting ?? Infinity))
+    past.push(`The score over all everyday items fell by ${formatValue(overall)} points.`);
   const unchecked = [...faultsOf(report), ...uncheckedUnder(report, limits)];
   return { exitCode: past.length > 0 ? 1 : unchecked.length > 0 ? 2 : 0, past, unchecked };
 }

@@ -1,6 +1,7 @@
 /** Makes the tasks that score a trainer's eval file, and tells such a file from a training file by its name. */
 import { BENCHMARKS } from '../../benchmarks/benchmarks';
-import { CONTEXT, CONVERSATION, INSTRUCTION, QUESTION, SYSTEM } from '../../benchmarks/own/columns';
+import { ANSWER, CONTEXT, CONVERSATION, INSTRUCTION, OUTPUT, QUESTION, SYSTEM } from '../../benchmarks/own/columns';
+import { scorableRows } from '../../benchmarks/own/eval-file';
 import { promptPartsOf } from '../../benchmarks/own/prompt';
 import type { Row } from '../../benchmarks/row';
 import { InputError, isInputError } from '../../common/errors';
@@ -23,6 +24,8 @@ const TRAIN_WORD = /^train(ing)?(set|data)?$/;
 /** Trainers write their own files with these words, as in eval_results.json and training_args.json. */
 const LOG_WORD = /^(results?|metrics?|logs?|predictions?|generations?|outputs?|args|config|state|stats|loss)$/;
 
+const ANSWER_COLUMNS = [...ANSWER, ...OUTPUT];
+const LABEL_COLUMNS = [...ANSWER_COLUMNS, 'label', 'labels', 'label_text', 'class', 'sentiment', 'intent', 'summary'];
 const PROMPT_COLUMNS = [...QUESTION, ...CONVERSATION, ...SYSTEM, ...INSTRUCTION, ...CONTEXT, 'id', 'tools', 'history'];
 
 function isNamed(word: RegExp, path: string): boolean {
@@ -55,8 +58,8 @@ const hasReply = (row: Row): boolean => promptPartsOf(row, { needsAnswer: false 
 function answerTasks(task: Task, rows: readonly Row[]): Task[] {
   if (rows.some((row) => row.hasImage)) return [task];
   const also = (suffix: string, benchmark: string): Task => ({ ...task, name: `${task.name} ${suffix}`, benchmark });
-  if (rows[0]!.has('rejected')) return [{ ...task, benchmark: 'preference' }];
-  const shareIn = (benchmark: string): number => BENCHMARKS[benchmark]!.regroup!(rows).length / rows.length;
+  const { length } = scorableRows(rows);
+  const shareIn = (benchmark: string): number => BENCHMARKS[benchmark]!.regroup!(rows).length / length;
   const short = shareIn('short_answer');
   return [
     ...(short === 1 ? [task] : short >= 1 / 2 ? [{ ...task, benchmark: 'short_answer' }] : []),
@@ -65,22 +68,39 @@ function answerTasks(task: Task, rows: readonly Row[]): Task[] {
   ];
 }
 
+function unclearColumns({ label }: SourceFile, columns: readonly string[], mend: string): InputError {
+  return new InputError(
+    `${label}: nothing says whether ${quotedList(columns, 5)} holds the right answers. If so, ${mend}`,
+  );
+}
+
 async function tasksOf(file: SourceFile, reference: string): Promise<{ tasks: Task[]; rows: number }> {
-  const table = await readTable(file, BENCHMARKS.drift!.layouts, { isExact: true }).catch((error: unknown) =>
+  const layouts = [...BENCHMARKS.drift!.layouts, ...BENCHMARKS.preference!.layouts, ...BENCHMARKS.perplexity!.layouts];
+  // A file of any other layout gets its message from the guess below.
+  const table = await readTable(file, layouts, { isExact: true }).catch((error: unknown) =>
     isInputError(error) ? [] : Promise.reject(error),
   );
   const [rows, columns] = [rowsOf(table, file), columnsOf(table)];
-  const others = columns.filter((column) => !PROMPT_COLUMNS.includes(column));
-  if (rows.length > 0 && others.length === 0 && !rows.some(hasReply))
-    return { tasks: [driftTask(reference)], rows: rows.length };
-  if (
-    rows.length > 0 &&
-    !guessBenchmark(table, reference) &&
-    !fitsLayout(columns, BENCHMARKS.multiple_choice!.layouts)
-  ) {
-    throw new InputError(
-      `${file.label}: nothing says whether ${quotedList(others, 5)} holds the right answers. If so, name that column ` +
-        '"answer". If the file has only prompts, remove the other columns, or give it as --prompts.',
+  const whole = (task: Task): { tasks: Task[]; rows: number } => ({ tasks: [task], rows: rows.length });
+  if (fitsLayout(columns, BENCHMARKS.preference!.layouts))
+    return whole({ name: stemOf(reference), benchmark: 'preference', data: reference });
+
+  const guess = rows.length > 0 ? guessBenchmark(table, reference) : undefined;
+  const labels = columns.filter((column) => LABEL_COLUMNS.includes(column));
+  if (guess === 'perplexity' && labels.length > 0)
+    throw unclearColumns(
+      file,
+      labels,
+      'name it "answer", and the prompt that the model was trained on "question". If not, remove it.',
+    );
+  const hasAnswers = columns.some((column) => ANSWER_COLUMNS.includes(column) || column === 'choices');
+  if (rows.length > 0 && !hasAnswers && (guess ?? 'question_answer') === 'question_answer' && !rows.some(hasReply)) {
+    const others = columns.filter((column) => !PROMPT_COLUMNS.includes(column));
+    if (others.length === 0) return whole(driftTask(reference));
+    throw unclearColumns(
+      file,
+      others,
+      'name it "answer". If the file has only prompts, remove the other columns, or give it as --prompts.',
     );
   }
   const { task, rows: length } = await guessTask(file, reference);
