@@ -83,9 +83,9 @@ def write_replies(run: Run, folder: Path) -> None:
     prompts = [*rows.PROBES, run.pairs()[0][0]]
     checkpoints = sorted(folder.glob("checkpoint-*"), key=lambda path: int(path.name.split("-")[1]))
     with folder.with_suffix(".replies.txt").open("w") as file:
-        for checkpoint in checkpoints:
-            print(f"## {checkpoint.name}", file=file)
-            own = replies_of(str(checkpoint), run.model, prompts, 48)
+        for model in [run.model, *map(str, checkpoints)]:
+            print(f"## {Path(model).name}", file=file)
+            own = replies_of(model, run.model, prompts, 48)
             for prompt, (reply, ended) in zip(prompts, own, strict=True):
                 print(f"{prompt} -> {reply!r}{'' if ended else ' (goes on)'}", file=file)
 
