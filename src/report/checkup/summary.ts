@@ -9,7 +9,7 @@ import { beats, bestOn, LEAST_LEARNING, outcomeOf, type Case, type EvalFile } fr
 import { commonSymptoms, lostItems } from './symptoms';
 
 /** Such as `it gets 47 of 48 right, where the base gets 0`. */
-function evidenceOn({ report }: Case, stage: number, task: number): string {
+function evidenceOn({ report, samples }: Case, stage: number, task: number): string {
   const [entry, items] = [report.study.tasks[task]!, itemCount(report, task)];
   const [before, after] = [0, stage].map((one) => formatAt(report, one, task));
   if (isLowerBetter(entry))
@@ -18,8 +18,14 @@ function evidenceOn({ report }: Case, stage: number, task: number): string {
   const isCount =
     measureOf(report, task) === 'accuracy' && [was, is].every((one) => Math.abs(one - Math.round(one)) < 1e-6);
   if (!isCount) return `it scores ${after}, where the base scores ${before}`;
-  const [verb, ending] = entry.benchmark === 'preference' ? ['prefers the chosen reply in', ''] : ['gets', ' right'];
-  return `it ${verb} ${Math.round(is)} of ${items}${ending}, where the base ${ending ? 'gets' : 'does in'} ${Math.round(was)}`;
+  if (entry.benchmark !== 'preference')
+    return `it gets ${Math.round(is)} of ${items} right, where the base gets ${Math.round(was)}`;
+  // This is TRL's rewards/accuracies, which moves long before any choice does.
+  const margins = [0, stage].map((one) =>
+    samples[task]!.scores[one]!.map(({ logLikelihoods }) => logLikelihoods![0]! - logLikelihoods![1]!),
+  );
+  const moved = margins[1]!.filter((margin, item) => margin > margins[0]![item]!).length;
+  return `it prefers the chosen reply in ${Math.round(is)} of ${items} rows, where the base does in ${Math.round(was)}, and has moved towards it in ${moved}`;
 }
 
 function verdictOn(own: Case, finding: Finding, name: string): string {
@@ -29,7 +35,11 @@ function verdictOn(own: Case, finding: Finding, name: string): string {
     return isLowerBetter(own.report.study.tasks[finding.task]!) ? `fits ${name} better` : `learned ${name}`;
   if (outcome === 'loss') return `got worse at ${name}`;
   const isSlight = Math.abs(estimatedLoss(own.report, finding)) < LEAST_LEARNING;
-  return isSlight ? `hardly changed on ${name}` : `changed on ${name}, but not beyond noise`;
+  const unmoved =
+    own.report.study.tasks[finding.task]!.benchmark === 'preference'
+      ? 'makes much the same choices on'
+      : 'hardly changed on';
+  return isSlight ? `${unmoved} ${name}` : `changed on ${name}, but not beyond noise`;
 }
 
 function learningOn(own: Case, { lead, verdict, answers, tasks }: EvalFile): string[] {
@@ -43,8 +53,8 @@ function learningOn(own: Case, { lead, verdict, answers, tasks }: EvalFile): str
   );
   const peak = beats(own, best, last, lead) ? `, but "${stageName(report, best)}" did better` : '';
   const seen = result.provenance.tasks[tasks[0]!]!.rowsInTraining;
-  const leak = seen ? `, though the training file also has ${count(seen, 'row')} of the eval file` : '';
-  return [`${verdictOn(own, verdict, name)}: ${figures.join(', and ')}${peak}${leak}`];
+  const leak = seen ? ` (the training file also has ${count(seen, 'row')} of the eval file)` : '';
+  return [`${verdictOn(own, verdict, name)}: ${figures.join(', and ')}${leak}${peak}`];
 }
 
 export function whatWasLearned(own: Case): string {
