@@ -6,7 +6,7 @@ import { estimatedLoss } from '../verdicts/finding';
 import { formatAt, formatValue, itemCount, measureOf } from '../wording';
 import type { Damage } from './damage';
 import { beats, bestOn, LEAST_LEARNING, outcomeOf, type Case, type EvalFile } from './roles';
-import { commonSymptoms, lostItems } from './symptoms';
+import { symptomsOver, lostItems } from './symptoms';
 
 /** Such as `it gets 47 of 48 right, where the base gets 0`. */
 function evidenceOn({ report, samples }: Case, stage: number, task: number): string {
@@ -67,7 +67,7 @@ export function whatWasLearned(own: Case): string {
 
 /** Such as `it now answers in JSON`. */
 export function howItBroke(own: Case, stage: number, tasks: readonly number[]): string | undefined {
-  return list(commonSymptoms(lostItems(own, stage, tasks))) || undefined;
+  return list(symptomsOver(lostItems(own, stage, tasks))) || undefined;
 }
 
 export function whatBroke(own: Case, { stage, overall, ...damage }: Damage): string {
@@ -78,7 +78,7 @@ export function whatBroke(own: Case, { stage, overall, ...damage }: Damage): str
   const manner = how ? `: ${how}` : '';
   const lost = broken.filter((task) => abilities.includes(task)).length;
   const all = `the ${abilities.length} everyday ${abilities.length === 1 ? 'ability' : 'abilities'} that the base has`;
-  if (lost > 3) return `It broke ${lost === abilities.length ? 'all' : lost} of ${all}${manner}.`;
+  if (lost > 3) return `It broke ${lost === abilities.length ? 'all' : `at least ${lost}`} of ${all}${manner}.`;
   if (broken.length > 0) return `It got clearly worse on ${taskNames(report, broken, 3)}${manner}.`;
   if (overall?.isBroken)
     return `Its everyday answers got worse by ${formatValue(-overall.difference)} points overall${manner}.`;

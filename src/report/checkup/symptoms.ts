@@ -14,6 +14,8 @@ const FEWEST = 3;
 /** In words. */
 const LONGEST_HABIT = 8;
 
+const RUNS_ON = 'it now runs on where the base stops';
+
 interface Reply {
   text: string;
   isCut: boolean;
@@ -44,7 +46,8 @@ function symptomOf(before: Reply, after: Reply, habit?: string): string | undefi
   if (language) return language;
   if (habit && isNew((text) => text.startsWith(habit), before, after)) return `its replies now open with “${habit}”`;
   if (isNew(isLoop, before, after)) return 'it now repeats itself';
-  if (after.isCut && !before.isCut) return 'it now runs on where the base stops';
+  if (after.isCut && !before.isCut) return RUNS_ON;
+  if (isNew(isRefusal, after, before)) return 'it no longer declines';
   if (isNew((text) => wordsOf(text).length <= 2, before, after)) return 'it now answers in a word or two';
 }
 
@@ -82,7 +85,11 @@ export function lostItems({ result, samples }: Case, stage: number, tasks: reado
     }),
   );
   const habit = habitIn(pairs);
-  return lost.map((place, at) => ({ ...place, symptom: symptomOf(pairs[at]![0]!, pairs[at]![1]!, habit) }));
+  return lost.map(({ task, item }, at) => {
+    const [{ target }, [before, after]] = [result.tasks[task]!.items[item]!, pairs[at] as [Reply, Reply]];
+    const isUnended = target.kind === 'check' && target.check === 'stops' && after.isCut;
+    return { task, item, symptom: isUnended ? RUNS_ON : symptomOf(before, after, habit) };
+  });
 }
 
 /** The commonest comes first. */
@@ -91,4 +98,10 @@ export function commonSymptoms(lost: readonly LostItem[]): string[] {
     .filter(([, own]) => own.length >= Math.max(FEWEST, COMMON * lost.length))
     .sort(([, a], [, b]) => b.length - a.length)
     .flatMap(([symptom]) => symptom ?? []);
+}
+
+/** The commonest symptoms over several tasks. A failure to stop shows in one task alone, and is named all the same. */
+export function symptomsOver(lost: readonly LostItem[]): string[] {
+  const byTask = Array.from(groupBy(lost, ({ task }) => task).values(), (own) => commonSymptoms(own)[0]);
+  return [...new Set([...commonSymptoms(lost), ...(byTask.includes(RUNS_ON) ? [RUNS_ON] : [])])];
 }
