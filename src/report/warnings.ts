@@ -9,7 +9,7 @@ import { DEVICE_NAMES } from '../requests/engine';
 import type { Provenance, Result, StageProvenance } from '../result/result';
 import { failuresOf } from '../result/scores';
 import { AGREEMENT, vqaScorer } from '../scoring/vqa';
-import { isLowerBetter, isPerplexity, languageOf, startsInMidTraining, type Study } from '../study/study';
+import { isBundled, isLowerBetter, isPerplexity, languageOf, startsInMidTraining, type Study } from '../study/study';
 import {
   distinctSetups,
   hasMetrics,
@@ -110,7 +110,7 @@ function* failedItems(result: Scored): Iterable<string> {
 
 /** lm-evaluation-harness truncates a benchmark's prompts too, so that is a warning. A user's cut question is a gap. */
 function* truncations({ study, responses, provenance }: Scored): Iterable<{ gap?: string; warning?: string }> {
-  for (const [task, { name, benchmark }] of study.tasks.entries()) {
+  for (const [task, { name, benchmark, data = '' }] of study.tasks.entries()) {
     const cells = responses.map((row) => row[task]!);
     const counts = cells.map(
       (cell) => cell.filter((item) => item?.some((own) => 'truncated' in own && own.truncated)).length,
@@ -121,7 +121,9 @@ function* truncations({ study, responses, provenance }: Scored): Iterable<{ gap?
     const generates = cells.flat().some((item) => item?.[0]?.kind === 'generation');
     const hasShots = provenance.tasks[task]!.shots > 0;
     const fix = `${hasShots ? 'Fewer shots' : 'Shorter rows'}${generates ? ' or a lower "maxTokens"' : ''} would fit.`;
-    if (BENCHMARKS[benchmark]?.isOwn && !hasShots) yield { gap: `${cut}, so those were not asked as written. ${fix}` };
+    if (isBundled(data)) yield { warning: `${cut}.` };
+    else if (BENCHMARKS[benchmark]?.isOwn && !hasShots)
+      yield { gap: `${cut}, so those were not asked as written. ${fix}` };
     else yield { warning: `${cut}, as the harness does. ${fix}` };
   }
 }

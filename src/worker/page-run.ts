@@ -9,6 +9,7 @@ import { passedOverIn } from '../models/trainer/trainer-folder';
 import type { Forecaster } from '../run/timing/forecaster';
 import type { Database } from '../store/database';
 import { dataReferences, type Study } from '../study/study';
+import { isWholeSuite } from '../tasks/checkup/suite';
 import { shownOf, type Archive } from './archive';
 import { filesOf } from './draft';
 import { paced } from './paced';
@@ -92,6 +93,8 @@ export async function runInPage(
     id = await entry.idFor(first);
     // The notices of the result that this run continues still hold.
     for (const notice of (await entry.read(id))?.provenance.notices ?? []) plan.notices.add(notice);
+    // A draft must be the very study of its result, and that has the everyday suite spelt out.
+    if (isDraft && study.tasks.some(isWholeSuite)) workspace.state.draft = plan.study;
     // A run that was already resumed once must make progress before it resumes by itself again, or a crash would loop.
     await save(finished, workspace.state.unfinished?.id === id ? 'ask' : 'resume');
     onUpdate({ view: { id, report: finished.report() } });

@@ -23,6 +23,13 @@ async function open() {
   return { hub, page: await openPage(context, server.url) };
 }
 
+/** These tests are about the stages, so a short quiz takes the place of the everyday suite. */
+async function dropWithQuiz(page, folder: string) {
+  await drop(page, folder);
+  await button(page, 'Remove everyday').click();
+  await drop(page, join(FIXTURES, 'rows/quiz.jsonl'));
+}
+
 const stageNames = ({ study }) => study.stages.map(({ name }) => name);
 
 describeWith(['browser'], 'language transfer in Chromium', () => {
@@ -74,7 +81,7 @@ describeWith(['browser'], 'language transfer in Chromium', () => {
   test('a full fine-tune is read whole, and a base that is moved to the top is the point of comparison', async () => {
     const { page } = await open();
     const bare = [model(1), without('tokenizer.json', 'tokenizer_config.json')];
-    await drop(page, runFolder({ step_1: bare, best: model(2), final: model(3) }), join(FIXTURES, 'rows/quiz.jsonl'));
+    await dropWithQuiz(page, runFolder({ step_1: bare, best: model(2), final: model(3) }));
     await page.getByText('run also holds best, which was not scored').waitFor();
     await page.getByLabel('Hub id or URL of a checkpoint').fill('tiny/base');
     await button(page, 'Add stage').click();
@@ -93,7 +100,7 @@ describeWith(['browser'], 'language transfer in Chromium', () => {
   test('a gated base asks for a token on the spot, and the token is stored nowhere', async () => {
     const { hub, page } = await open();
     hub.faults.token = 'hf_secret';
-    await drop(page, trainerFolder('tiny/base', { 1: 'lora' }), join(FIXTURES, 'rows/quiz.jsonl'));
+    await dropWithQuiz(page, trainerFolder('tiny/base', { 1: 'lora' }));
     await page.getByLabel('Hugging Face token').fill('hf_secret');
     await button(page, 'Use this token').click();
     await page.getByText('16 items to score').waitFor();
@@ -102,7 +109,7 @@ describeWith(['browser'], 'language transfer in Chromium', () => {
 
   test('another model stands in for a base that is not there, and the result says so', async () => {
     const { page } = await open();
-    await drop(page, trainerFolder('tiny/base-bnb-4bit', { 1: 'lora' }), join(FIXTURES, 'rows/quiz.jsonl'));
+    await dropWithQuiz(page, trainerFolder('tiny/base-bnb-4bit', { 1: 'lora' }));
     await page.getByLabel('Another model').fill('tiny/base');
     await button(page, 'Use this model').click();
     await page.getByText('16 items to score').waitFor();
@@ -115,7 +122,7 @@ describeWith(['browser'], 'language transfer in Chromium', () => {
 
   test('a folder that is chosen in place of a Hub base is recorded as what ran', async () => {
     const { page } = await open();
-    await drop(page, trainerFolder('tiny/gone', { 1: 'lora' }), join(FIXTURES, 'rows/quiz.jsonl'));
+    await dropWithQuiz(page, trainerFolder('tiny/gone', { 1: 'lora' }));
     const [chooser] = await Promise.all([page.waitForEvent('filechooser'), button(page, 'Choose its folder…').click()]);
     await chooser.setFiles(modelPath('headless-f32'));
     await page.getByText('16 items to score').waitFor();
@@ -125,7 +132,7 @@ describeWith(['browser'], 'language transfer in Chromium', () => {
 
   test("a base at a path of the trainer's machine is asked for, and taken from a drop", async () => {
     const { page } = await open();
-    await drop(page, trainerFolder('/cluster/models/headless-f32', { 1: 'lora' }), join(FIXTURES, 'rows/quiz.jsonl'));
+    await dropWithQuiz(page, trainerFolder('/cluster/models/headless-f32', { 1: 'lora' }));
     await page.getByLabel('Files that are needed').getByText('/cluster/models/headless-f32').waitFor();
     await drop(page, modelPath('headless-f32'));
     await page.getByText('16 items to score').waitFor();

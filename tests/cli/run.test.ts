@@ -92,7 +92,7 @@ test('--budget picks a limit from the stored speed, and says so', async () => {
     code: 2,
     stderr: expect.stringContaining('Write "2m" for minutes'),
   });
-  const [, limit] = /fits in 2 minutes\. .*"limit": (\d+)/.exec((await within('2m', large)).stderr);
+  const [, limit] = /fits in 2 minutes\. .*--limit (\d+)/.exec((await within('2m', large)).stderr);
   expect(readJson(out).study.limit).toBe(Number(limit));
   expect(readJson(out).tasks[0].items).toHaveLength(Number(limit));
 });

@@ -6,15 +6,16 @@ import { FIXTURES, scratch } from '../support/paths';
 import { write } from '../support/studies';
 
 const base = copyModel('headless-f32', { max_position_embeddings: 2048 });
+const FEW = ['--limit', '4'];
 
 test("a trainer's folder is its base and then its snapshots in step order, each applied to the base", async () => {
   const cache = scratch();
-  const whole = await runJson(trainerFolder(base, { 500: 'lora', 1000: 'dora' }), cache);
+  const whole = await runJson(trainerFolder(base, { 500: 'lora', 1000: 'dora' }), cache, FEW);
   expect(whole).toMatchObject({
     stages: ['base', 'checkpoint-500', 'checkpoint-1000'],
-    tasks: ['text-en', 'text-de', 'text-bg'],
+    tasks: ['facts', 'arithmetic', 'reading', 'reasoning', 'text-en', 'text-de', 'text-bg', 'drift'],
   });
-  const alone = await runJson(trainerFolder(base, { 7: 'dora' }) + '/checkpoint-7', scratch());
+  const alone = await runJson(trainerFolder(base, { 7: 'dora' }) + '/checkpoint-7', scratch(), FEW);
   expect(alone.stages).toEqual(['base', 'checkpoint-7']);
   expect(whole.scores[2]).toEqual(alone.scores[1]);
   expect(whole.scores[2]).not.toEqual(whole.scores[1]);

@@ -68,11 +68,11 @@ test('a model that was passed over fails a limit, and a final adapter with anoth
 
 test('a full fine-tune passes a limit only against its base', async () => {
   const folder = runFolder({ 'checkpoint-1': model(1), 'checkpoint-2': model(2) });
-  expect(await ran(folder, '--max-perplexity-rise', '5')).toMatchObject({
+  expect(await ran(folder, '--max-perplexity-rise', '5', '--limit', '4')).toMatchObject({
     code: 2,
     stderr: expect.stringMatching(/not checked: .*Give it with --base/),
   });
-  expect((await ran(folder, '--max-perplexity-rise', '5', '--base', BASE)).code).toBe(0);
+  expect((await ran(folder, '--max-perplexity-rise', '5', '--base', BASE, '--limit', '4')).code).toBe(0);
 });
 
 const stages = ['a', 'b'].map((name) => ({ name, model: modelPath('headless-f32') }));

@@ -131,8 +131,9 @@ describe("a trainer's folder that is dropped again after a restart", () => {
     const tab = await openTab();
     await tab.drop(run(top, 1, 2, 3), { result: id });
     await tab.drop(imageSet('a'));
-    expect((await tab.preview()).plan).toMatchObject({ items: 6, itemsLeft: 2 });
-    expect(answersIn(await tab.run())[2]).toEqual(['3 saw a1, 3 saw a2']);
+    const { items, itemsLeft } = (await tab.preview()).plan;
+    expect(itemsLeft).toBe(items / 3);
+    expect(answersIn(await tab.run())[2].at(-1)).toBe('3 saw a1, 3 saw a2');
   });
 
   test('leaves out one that the user removed, and keeps the final model last', async () => {

@@ -18,6 +18,7 @@ const PREDICTIONS = dropOf(predictionsFolder({ 1: { gqa: SCORES[1] }, 2: { gqa: 
 function checkFiles({ study, tasks, responses, view }) {
   study.stages.forEach(({ model, outputs }, stage) =>
     study.tasks.forEach(({ name, data }, task) => {
+      if (data?.startsWith('ebbline:')) return;
       if (outputs) {
         if (outputs[name]) expect(view.report.scores[stage][task]).toBe(SCORES[/(\d)-gqa/.exec(outputs[name])[1]]);
         return;
@@ -44,7 +45,9 @@ const grewFrom = (study, before) =>
   before.stages.every(({ model, outputs }) =>
     study.stages.some((stage) => stage.model === model && isSame(stage.outputs, outputs)),
   ) &&
-  before.tasks.every(({ data }) => study.tasks.some((task) => task.data === data));
+  before.tasks.every(({ data, benchmark }) =>
+    study.tasks.some((task) => (data ? task.data === data : task.benchmark === benchmark)),
+  );
 
 async function play(seed: number, log: string[]) {
   newBrowser();

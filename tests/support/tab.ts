@@ -27,10 +27,13 @@ vi.mock('../../src/worker/engine/worker-engine', () => ({
       const { file } = checkpoint.files.find(({ name }) => name.endsWith('.safetensors'));
       const [mark] = await file.read(file.size - 4, file.size - 3);
       async function answer(requests, onStep, images) {
-        for (const [index, { image }] of requests.entries()) {
+        for (const [index, { image, kind }] of requests.entries()) {
           signal.throwIfAborted();
           const seen = image ? new TextDecoder().decode(await images.read(image)) : 'nothing';
-          const response = { kind: 'generation', text: `${mark} saw ${seen}${fakeEngine.suffix}` };
+          const response =
+            kind === 'generation'
+              ? { kind, text: `${mark} saw ${seen}${fakeEngine.suffix}` }
+              : { kind: 'likelihood', texts: [{ logProbs: [-1], offsets: [0] }] };
           await onStep({ finished: [{ index, response }], share: (index + 1) / requests.length });
           fakeEngine.onAnswer();
         }

@@ -20,11 +20,13 @@ const STUDY: Hints<study.Study & { $schema: string }> = {
   setting: { description: 'How the page fills in "learned". It changes no number.' },
   shotOrder: { description: "The first rows for every item, or lm-evaluation-harness's draw for each." },
   chat: {
-    description: "Whether prompts go in each stage's chat template. By default, only question_answer and images do.",
+    description:
+      "Whether prompts go in each stage's chat template. By default, only your own questions, a checkup and images do.",
   },
   splitImages: { description: "Lets the model's processor cut an image into tiles." },
   similarity: { description: 'Measures how similar the tasks with images are.' },
   roundingControl: { description: 'Repeats a sample at a higher precision, to see whether each verdict survives.' },
+  look: { description: 'How often the same training has been judged. Each look gets stricter tests.' },
   stages: { description: 'The checkpoints, in the order of training.' },
   tasks: { description: 'What every stage is scored on.' },
 };
@@ -56,6 +58,7 @@ const TASK: Hints<study.Task> = {
   language: { description: 'A language code.', examples: LANGUAGES },
   data: { description: "A file or a URL, in place of the benchmark's Hub source.", examples: [study.BUNDLED_PASSAGES] },
   shotData: { description: 'A file to take the shots from.' },
+  trainData: { description: 'A training file. The report points out the rows that it holds too.' },
   images: { description: 'The folder of the images that an official annotation file names.' },
   questions: { description: 'The file of questions, where the annotations lack them.' },
   split: { description: "One of the benchmark's Hub sources, or the split to take from a file that holds several." },

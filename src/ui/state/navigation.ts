@@ -63,8 +63,10 @@ async function showAddress(fallback?: string): Promise<void> {
   if (lesson) return showLesson(lesson.name, lesson.step);
   if (link) return showLink(link);
   if (location.hash === address.STORAGE_ADDRESS) return showWithoutChecks({ kind: 'storage' });
-  const id = address.resultInAddress() ?? fallback;
-  return id === undefined ? showDraft() : page.goTo(await api.results.view(id));
+  const [id, asked] = [address.resultInAddress() ?? fallback, location.hash];
+  const view = id === undefined ? void (await draft.follow(api.drafts.current())) : await api.results.view(id);
+  // The visitor may have followed another link meanwhile.
+  if (location.hash === asked) page.goTo(view);
 }
 
 async function showLink(link: string): Promise<void> {
