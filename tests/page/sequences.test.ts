@@ -35,9 +35,11 @@ function checkFiles({ study, tasks, responses, view }) {
 
 const answersOf = ({ responses }) => responses.flat(2).map((own) => own?.[0].text);
 
-const holds = (newer, older) =>
-  isSame(newer.study, older.study) &&
-  answersOf(older).every((text, index) => text === undefined || text === answersOf(newer)[index]);
+function holds(newer, older) {
+  if (!isSame(newer.study, older.study)) return false;
+  const now = answersOf(newer);
+  return answersOf(older).every((text, index) => text === undefined || text === now[index]);
+}
 
 /** A drop may add to a study, which is then still there. */
 const grewFrom = (study, before) =>

@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { IDBFactory } from 'fake-indexeddb';
 import { vi } from 'vitest';
+import { WHOLE_SUITE } from '../../src/tasks/checkup/suite';
 import { WorkerApi } from '../../src/worker/api';
 import { range } from '../../src/common/numbers';
 import { dropOf } from './models/trainer-folders';
@@ -42,6 +43,9 @@ vi.mock('../../src/worker/engine/worker-engine', () => ({
     }
   },
 }));
+
+// One item of each ability is enough to go through the suite's paths.
+WHOLE_SUITE.limit = 1;
 
 export function newBrowser() {
   globalThis.indexedDB = new IDBFactory();
