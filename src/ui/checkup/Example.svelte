@@ -22,8 +22,16 @@
     border-left: 3px solid var(--rule);
     font-size: 0.875rem;
   }
+  dt {
+    font-weight: 400;
+  }
   dd {
     margin: 0;
     overflow-wrap: anywhere;
+  }
+  @media (max-width: 36rem) {
+    dl {
+      grid-template-columns: minmax(0, 1fr);
+    }
   }
 </style>
