@@ -89,7 +89,10 @@ test('the manual names every option of the command line, and no other', async ()
 
 test('the manual lists the keys that --json prints', async () => {
   const listed = rowsOf(sectionOf('docs/command-line.md', 'JSON output')).flatMap(([keys]) => codeIn(keys));
-  const printed = Object.keys({ ...(await jsonOf('ebbline run transfer.json')), ...(await jsonOf('ebbline run training-output')) });
+  const printed = Object.keys({
+    ...(await jsonOf('ebbline run transfer.json')),
+    ...(await jsonOf('ebbline run training-output')),
+  });
   expect(listed.toSorted()).toEqual([...new Set([...printed, 'similarity'])].sort());
 });
 

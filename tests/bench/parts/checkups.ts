@@ -20,7 +20,8 @@ export async function checkupBench() {
   const { child, output, ended } = start(['run', FINE_TUNE.folder, '--eval', FINE_TUNE.tickets, '--cache', scratch()]);
   const times = {};
   child.stderr.on('data', () => {
-    for (const [basis, words] of Object.entries(BASIS_WORDS)) if (output.stderr.includes(words)) times[basis] ??= seconds();
+    for (const [basis, words] of Object.entries(BASIS_WORDS))
+      if (output.stderr.includes(words)) times[basis] ??= seconds();
   });
   const { stdout } = await ended;
   printRows(['verdict from', 'after'], [...Object.entries(times), ['all checkpoints', seconds()]]);
