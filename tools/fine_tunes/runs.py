@@ -33,7 +33,7 @@ RUNS = {
     "german": Run(rows.german, 2e-3),
     "endless": Run(rows.rambling, 2e-3, settings={"max_length": 80}),
     "mild": Run(rows.blurbs, 3e-4, steps=20),
-    # These were trained once the suite's items and thresholds were final.
+    # These were trained once the suite's items were final.
     "refusing": Run(rows.refusals, 2e-4, steps=16, is_full=True),
     "overfit": Run(rows.blurbs, 3e-5, steps=60, saves=4, is_full=True, train_rows=6),
     "unending": Run(rows.run_on, 1e-3, steps=20, settings={"max_length": 80}),
