@@ -94,6 +94,7 @@ export class Run {
     try {
       const queue = range(stages.length);
       // A checkup's verdicts need only the base and the last stage. The base gives way after its first items.
+      // The run that writes drift's replies has the whole study, and only its first stage.
       if (isCheckup(study) && stages.length > 1) queue.splice(1, 0, queue.pop()!, 0);
       const firstRound = isCheckup(study) ? 1 : stages.length;
       for (let turn = 0; queue.length > 0; turn++) {

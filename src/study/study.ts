@@ -144,6 +144,13 @@ export const isDrift = (task: Pick<Task, 'benchmark'>): boolean => task.benchmar
 
 export const isAbility = (task: Pick<Task, 'benchmark'>): boolean => task.benchmark === 'everyday';
 
+/** This one task stands for all of the everyday suite. */
+export const isWholeSuite = (task: Task): boolean => isAbility(task) && task.data === undefined;
+
+/** Whether a stage after the first learned the task. */
+export const isTaught = ({ stages }: Study, { name }: Task): boolean =>
+  stages.slice(1).some(({ learned }) => learned.includes(name));
+
 /** Whether the score is the loss on replies, in nats a token. */
 export const isReplyLoss = (task: Pick<Task, 'benchmark'>): boolean =>
   isDrift(task) || task.benchmark === 'assistant_loss';

@@ -1,7 +1,7 @@
 /** Ready sets of tasks for the two kinds of study: language transfer, and continual instruction tuning. */
 import { BENCHMARKS, TRANSFER_BENCHMARKS } from '../benchmarks/benchmarks';
 import { addTask, hasDefaultLearning, JOINT_BENCHMARKS, removeTask, withDefaultLearning } from '../study/edit';
-import { BUNDLED_PASSAGES, isAbility, languageOf, type Study, type Task } from '../study/study';
+import { BUNDLED_PASSAGES, isAbility, isWholeSuite, languageOf, type Study, type Task } from '../study/study';
 
 export type Languages = NonNullable<Study['transfer']>;
 
@@ -116,7 +116,7 @@ export function withQuickCheck(
 export function withKind(given: Study, kind: Kind, before?: Study): Study {
   if (!kind) return withoutKind(given, before);
   // The everyday suite came with a dropped folder, and belongs to neither protocol.
-  const suite = given.tasks.findIndex((task) => isAbility(task) && task.data === undefined);
+  const suite = given.tasks.findIndex(isWholeSuite);
   const study = suite < 0 ? given : removeTask(given, suite);
   if ('setting' in kind) return withSetting(withoutKind(study, before), kind.setting);
   const plain = study.transfer ? study : withoutKind(study, before);

@@ -5,7 +5,7 @@ import type { Target } from '../../scoring/scores';
 import type { Benchmark } from '../benchmark';
 import { textTarget } from '../prompts';
 import type { Row } from '../row';
-import { promptPartsOf, replyTo } from './prompt';
+import { ASKS_FOR_REPLIES, promptPartsOf, replyTo } from './prompt';
 
 function targetOf(row: Row): Target {
   const wanted = row.nested('wanted', v.array(v.string()), '["Paris"]');
@@ -16,14 +16,9 @@ function targetOf(row: Row): Target {
 }
 
 export const everyday: Benchmark = {
+  ...ASKS_FOR_REPLIES,
   title: 'Everyday abilities',
   layouts: [['question', 'check', 'wanted', 'max_tokens']],
-  isOwn: true,
-  isChatted: true,
-  isGuessed: false,
-  sources: {},
-  isGenerated: true,
-  defaultShots: () => 0,
   read(row, task, isChat) {
     const maxTokens = task.maxTokens ?? Number(row.text('max_tokens'));
     return { ...replyTo(row, promptPartsOf(row), task, isChat, maxTokens), target: targetOf(row) };

@@ -1,7 +1,7 @@
 /** Finds the parts of the prompt in a user's own row, whichever columns hold them, and joins them. */
 import { jsonText } from '../../common/exact-json';
 import type { Task } from '../../study/study';
-import type { Example, Turn } from '../benchmark';
+import type { Benchmark, Example, Turn } from '../benchmark';
 import { promptWords, questionPrompt } from '../prompts';
 import { isText, type Row } from '../row';
 import { ANSWER, COMPLETION, CONTEXT, CONVERSATION, filled, INSTRUCTION, OUTPUT, QUESTION, SYSTEM } from './columns';
@@ -144,6 +144,16 @@ export function plainTextOf(row: Row, parts: PromptParts, language: string | und
   const prompt = before + [...contexts, questionPrompt(question, language)].join('\n\n');
   return { prompt, next: `\n${promptWords(language).question}` };
 }
+
+/** What the benchmarks that call `replyTo` have in common. */
+export const ASKS_FOR_REPLIES: Omit<Benchmark, 'title' | 'layouts' | 'read'> = {
+  isOwn: true,
+  isChatted: true,
+  isGuessed: false,
+  sources: {},
+  isGenerated: true,
+  defaultShots: () => 0,
+};
 
 /** Asks for a reply of a few tokens, and whether it ended by itself. */
 export function replyTo(

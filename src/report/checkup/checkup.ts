@@ -2,7 +2,7 @@
  * The door of this folder. A checkup is the report on one fine-tune: what it learned, what it broke and how, and which
  * checkpoint to ship. Its verdicts are about the base against the last checkpoint.
  */
-import { capitalised, count } from '../../common/words';
+import { capitalised, count, list } from '../../common/words';
 import type { Sample } from '../../metrics/statistics/samples';
 import type { Result } from '../../result/result';
 import { isAbility, isDrift } from '../../study/study';
@@ -16,15 +16,16 @@ import { damageAt, isBroken, type Damage } from './damage';
 import { exampleOf } from './examples';
 import { recommend } from './recommendation';
 import { caseOf, endsOn, outcomeOf, type Case, type EvalFile } from './roles';
-import { howItBroke, whatBroke, whatWasLearned } from './summary';
+import { whatBroke, whatWasLearned } from './summary';
 import { commonSymptoms, lostItems } from './symptoms';
 
 function told(own: Case, finding: Finding): VerdictSentence {
   const { task, to } = finding;
   const lost = directionOf(own.report, finding) === 'loss' ? lostItems(own, to, [task]) : [];
-  const [symptom] = commonSymptoms(lost);
+  const symptoms = commonSymptoms(lost);
+  const [symptom] = symptoms;
   const typical = lost.flatMap((one) => (symptom && one.symptom === symptom ? one.item : []));
-  const how = symptom ? ` ${capitalised(howItBroke(own, to, [task])!)}.` : '';
+  const how = symptom ? ` ${capitalised(list(symptoms))}.` : '';
   return { text: movement(own.report, finding) + how, finding, example: exampleOf(own, finding, typical) };
 }
 
@@ -44,7 +45,7 @@ function toldOverall(own: Case, { stage, overall, broken, worst }: Damage): Verd
   if (!overall?.isBroken || broken.length > 0) return [];
   const [low, high] = overall.interval.map((end) => signed(end, 1));
   const text = `Over all ${count(overall.items, 'everyday item')}, the score changed by ${signed(overall.difference, 1)} (${low} to ${high}).`;
-  return [{ text, example: exampleOf(own, { task: worst!, from: 0, to: stage }) }];
+  return [{ text, example: exampleOf(own, { task: worst!.task, from: 0, to: stage }) }];
 }
 
 function groupsOf(own: Case, damage: Damage): VerdictGroup[] {

@@ -4,7 +4,7 @@ import { normalQuantile } from '../../metrics/statistics/inference';
 import { clustersOf, compare, type Comparison } from '../../metrics/statistics/samples';
 import { isLowerBetter, isReplyLoss, type Task } from '../../study/study';
 import { estimatedLoss, realLoss } from '../verdicts/finding';
-import { changeBetween, LEAST_LEARNING, type Case } from './roles';
+import { changeBetween, endsOn, LEAST_LEARNING, type Case } from './roles';
 
 /** In points. A loss that is beyond noise and this large has broken something. */
 const BROKEN = 5;
@@ -26,8 +26,8 @@ export interface Damage {
   overall?: Comparison & { isBroken: boolean; worstLoss: number };
   /** The losses on all guarded tasks, added up. A gain elsewhere makes up for none. */
   lost: number;
-  /** The task with the largest loss, if any has one. */
-  worst?: number;
+  /** The largest loss, if any task has one. */
+  worst?: { task: number; size: number };
   isSafe: boolean;
 }
 
@@ -65,9 +65,9 @@ export function damageAt(own: Case, stage: number): Damage {
       const size = estimatedLoss(report, { task, from: 0, to: stage, difference });
       const [broken, doubtful] = limitsFor(report.study.tasks[task]!);
       // The last stage has a verdict already, which the others' scores do not change.
-      const finding = report.evidence!.findings.find((one) => one.task === task && one.from === 0 && one.to === stage);
+      const finding = isLast && endsOn(own, task);
       const isReal = p * guarded.length * checkpoints.length < level;
-      const real = isLast && finding ? realLoss(report, finding) : isReal ? size : 0;
+      const real = finding ? realLoss(report, finding) : isReal ? size : 0;
       return { task, size, isBroken: real >= broken, isDoubtful: size >= doubtful };
     })
     .sort((a, b) => b.size - a.size);
@@ -76,6 +76,6 @@ export function damageAt(own: Case, stage: number): Damage {
   const overall = overallOf(own, stage, isLast ? 1 : checkpoints.length);
   const isBounded = overall !== undefined && !overall.isBroken && overall.worstLoss < SAFE_LOSS;
   const lost = sum(losses.map(({ size }) => Math.max(0, size)));
-  const worst = losses.find(({ size }) => size > 0)?.task;
+  const worst = losses.find(({ size }) => size > 0);
   return { stage, broken, doubtful, overall, lost, worst, isSafe: isBounded && broken.length + doubtful.length === 0 };
 }

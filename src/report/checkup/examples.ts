@@ -1,5 +1,6 @@
 /** Picks the item that shows a verdict best, and says what the two stages made of it. */
 import { bestOf } from '../../metrics/continual';
+import { questionOf } from '../../result/items/browse';
 import { scoreCell } from '../../result/scores';
 import { isLowerBetter } from '../../study/study';
 import { generatedTexts, isCut } from '../../tasks/record';
@@ -55,11 +56,9 @@ export function exampleOf(own: Case, { task, from, to }: Pair, preferred: readon
     ? changed.sort((a, b) => change(a) - change(b))[changed.length >> 1]
     : bestOf(changed, (one) => -length(one));
   if (item === undefined) return undefined;
-  const { question, requests } = items[item]!;
-  const asked = question ?? requests.map((request) => ('text' in request ? request.text : request.context))[0] ?? '';
   const replies = [from, to].map((stage) => ({
     stage: report.study.stages[stage]!.name,
     text: answerAt(own, stage, task, item),
   }));
-  return { question: excerpt(asked), replies };
+  return { question: excerpt(questionOf(items[item]!)), replies };
 }

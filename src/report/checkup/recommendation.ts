@@ -2,8 +2,6 @@
 import { count } from '../../common/words';
 import { isDrift, startsInMidTraining } from '../../study/study';
 import { stageName, taskNames, tasksWhere, type Recommendation } from '../report';
-import { differenceBetween } from '../verdicts/change';
-import { estimatedLoss } from '../verdicts/finding';
 import { formatAt, formatValue } from '../wording';
 import { damageAt, isBroken, SAFE_LOSS, type Damage } from './damage';
 import { beats, bestOn, LEAST_LEARNING, outcomeOf, type Case, type EvalFile } from './roles';
@@ -46,15 +44,8 @@ function isBetterThanBase(own: Case, stage: number, { lead, verdict }: EvalFile)
 function whySafe(own: Case, { stage, worst }: Damage, rivals: number): string {
   const { report, evalFiles, checkpoints } = own;
   const named = `"${stageName(report, stage)}"`;
-  const isNotable =
-    worst !== undefined &&
-    estimatedLoss(report, {
-      task: worst,
-      from: 0,
-      to: stage,
-      difference: differenceBetween(report, 0, stage, worst),
-    }) >= SAFE_LOSS;
-  const clear = `shows no clear loss${isNotable ? `, though it ${fallOn(own, stage, worst)}` : ''}`;
+  const isNotable = worst !== undefined && worst.size >= SAFE_LOSS;
+  const clear = `shows no clear loss${isNotable ? `, though it ${fallOn(own, stage, worst.task)}` : ''}`;
   if (evalFiles.length === 0) return `Ship ${named}: it is the latest checkpoint that ${clear}.`;
   if (!evalFiles.some((file) => isBetterThanBase(own, stage, file)))
     return `${named} is not clearly better than the base at the task, and ${clear}.`;

@@ -4,7 +4,7 @@ import { bestOf } from '../../metrics/continual';
 import { ALPHA } from '../../metrics/statistics/inference';
 import { compare, type Comparison, type Sample } from '../../metrics/statistics/samples';
 import type { Result } from '../../result/result';
-import { isAbility, isDrift, isLowerBetter, isReplyLoss } from '../../study/study';
+import { isAbility, isDrift, isLowerBetter, isReplyLoss, isTaught } from '../../study/study';
 import { isLacking, tasksWhere, type Finding, type Report } from '../report';
 import { MARGIN } from '../verdicts/change';
 import { lookShare } from '../verdicts/evidence';
@@ -43,7 +43,7 @@ export interface Case {
 type Scores = Pick<Case, 'report' | 'samples' | 'checkpoints' | 'level'>;
 
 /** Higher is better. */
-export const meritOf = ({ report }: Scores, stage: number, task: number): number =>
+const meritOf = ({ report }: Scores, stage: number, task: number): number =>
   report.scores[stage]![task]! * (isLowerBetter(report.study.tasks[task]!) ? -1 : 1);
 
 export const bestOn = (scores: Scores, task: number): number =>
@@ -91,9 +91,7 @@ export function caseOf(result: Result, report: Report, samples: readonly Sample[
   const checkpoints = [...stages.keys()].filter((stage) => stage > 0 && !report.scores[stage]!.includes(null));
   const scores = { report, samples, checkpoints, level: ALPHA * lookShare(report.study) };
   const judged = tasksWhere(report, (task, entry) => !isDrift(entry) && !isLacking(report, task));
-  const taught = judged.filter(
-    (task) => !isAbility(tasks[task]!) && stages.slice(1).some(({ learned }) => learned.includes(tasks[task]!.name)),
-  );
+  const taught = judged.filter((task) => !isAbility(tasks[task]!) && isTaught(report.study, tasks[task]!));
   const byFile = checkpoints.length > 0 ? groupBy(taught, (task) => tasks[task]!.data ?? task).values() : [];
   const evalFiles = Array.from(byFile, (own) => evalFileOf(scores, own));
   return {

@@ -66,7 +66,7 @@ export function whatWasLearned(own: Case): string {
 }
 
 /** Such as `it now answers in JSON`. */
-export function howItBroke(own: Case, stage: number, tasks: readonly number[]): string | undefined {
+function howItBroke(own: Case, stage: number, tasks: readonly number[]): string | undefined {
   return list(symptomsOver(lostItems(own, stage, tasks))) || undefined;
 }
 

@@ -52,7 +52,7 @@ function referencesOf({ target }: Item): string[] {
   return 'answers' in target ? target.answers : [];
 }
 
-function questionOf({ question, requests: [first] }: Item): string {
+export function questionOf({ question, requests: [first] }: Item): string {
   return question ?? (first === undefined ? '' : 'context' in first ? first.context : first.text);
 }
 

@@ -2,8 +2,8 @@
 import { InputError, isInputError } from '../../common/errors';
 import type { Sources } from '../../data/files';
 import type { Checkpoint } from '../../models/checkpoint';
-import type { Study } from '../../study/study';
-import { isWholeSuite, withSuiteSpeltOut } from '../../tasks/checkup/suite';
+import { isWholeSuite, type Study } from '../../study/study';
+import { withSuiteSpeltOut } from '../../tasks/checkup/suite';
 import type { PreparedTask } from '../../tasks/tasks';
 import type { FolderCache } from './folders';
 import { checkTemplates, prepareForStages, type PreparedStage } from './prompting';

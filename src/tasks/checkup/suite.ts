@@ -1,6 +1,6 @@
 /** The tasks of the everyday suite. A study names the whole suite as one task, until its base's kind is known. */
 import { addTask, unusedName } from '../../study/edit';
-import { EVERYDAY_ITEMS, isAbility, namesOf, type Study, type Task } from '../../study/study';
+import { EVERYDAY_ITEMS, isAbility, isWholeSuite, namesOf, type Study, type Task } from '../../study/study';
 import { bundledTask, PAPER_LANGUAGES } from '../presets';
 
 /** These can be asked as plain text too. */
@@ -11,8 +11,6 @@ const MANNERS = ['English', 'German', 'Bulgarian', 'stopping', 'no looping', 'he
 const itemsFor = (ability: string): string => EVERYDAY_ITEMS + ability.toLowerCase().replace(' ', '-');
 
 export const WHOLE_SUITE: Task = { name: 'everyday', benchmark: 'everyday' };
-
-export const isWholeSuite = (task: Task): boolean => isAbility(task) && task.data === undefined;
 
 export function addSuite(study: Study): Study {
   return study.tasks.some(isAbility) ? study : addTask(study, WHOLE_SUITE);

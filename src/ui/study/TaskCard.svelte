@@ -1,13 +1,13 @@
 <script lang="ts">
   import { BENCHMARKS } from '../../benchmarks/benchmarks';
   import { changeTask, moveTaskUp, removeTask, setLearned } from '../../study/edit';
-  import { isWholeSuite } from '../../tasks/checkup/suite';
   import {
     DEFAULT_WINDOW,
     isAbility,
     isBundled,
     isPerplexity,
     isReplyLoss,
+    isWholeSuite,
     knownLanguage,
     type Task,
   } from '../../study/study';

@@ -4,7 +4,7 @@ import { baseName, pathParts } from '../../data/references';
 import { ADAPTER_CONFIG } from '../../models/files';
 import { changeTask, removeTask } from '../../study/edit';
 import { isSnapshotName } from '../../study/snapshots';
-import { isDrift, type Study } from '../../study/study';
+import { isDrift, isTaught, type Study } from '../../study/study';
 import { addEvalFile, isEvalFile, isTrainingFile, trainingFileOf } from '../../tasks/checkup/eval-files';
 import { guessTask } from '../../tasks/guess-task';
 import type { Workspace } from '../workspace';
@@ -39,12 +39,12 @@ export async function takeTrainingFiles(
   files: ReadonlyMap<string, DroppedFile>,
 ): Promise<void> {
   const { state } = workspace;
-  const { tasks, stages } = state.draft;
+  const { tasks } = state.draft;
   const used = new Set<string>();
   for (const [position, task] of tasks.entries()) {
-    const isTaught = stages.slice(1).some(({ learned }) => learned.includes(task.name)) && !isDrift(task);
+    const isEval = isTaught(state.draft, task) && !isDrift(task);
     const isFirst = tasks.find(({ data }) => data === task.data) === task;
-    const trainData = isTaught && isFirst && task.data && trainingFileOf(task.data, [...files.keys()]);
+    const trainData = isEval && isFirst && task.data && trainingFileOf(task.data, [...files.keys()]);
     if (!trainData) continue;
     await workspace.bindData(trainData, sourceOf(files.get(trainData)!));
     state.draft = changeTask(state.draft, position, { trainData });
