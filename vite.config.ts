@@ -2,6 +2,7 @@ import { chmodSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { svelte } from '@sveltejs/vite-plugin-svelte';
 import { defineConfig, type Plugin, type UserConfig } from 'vite';
+import { gpuRuntime } from './tools/vite/gpu-runtime-plugin.ts';
 import { kernels } from './tools/vite/kernels-plugin.ts';
 import { lessons } from './tools/vite/lessons-plugin.ts';
 import { licenses } from './tools/vite/licenses-plugin.ts';
@@ -61,7 +62,7 @@ const page: UserConfig = {
   base: './',
   // Its build for browsers carries polyfills that none of ours needs.
   resolve: { alias: [{ find: /^json5$/, replacement: 'json5/lib/index.js' }] },
-  plugins: [kernels(), svelte({ configFile: false }), lessons(), site(), collect(), write],
+  plugins: [kernels(), gpuRuntime(), svelte({ configFile: false }), lessons(), site(), collect(), write],
   worker: {
     format: 'es',
     plugins: () => [lentRuntime(), lessons(), collect()],

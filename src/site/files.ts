@@ -7,7 +7,7 @@ export const LIST_MARK = 'ebbline-files';
 export type FileList = Record<string, number>;
 
 /** Only code counts, because a user's `assets/quiz-20260101.csv` looks hashed too, and may change. */
-const ASSET = /^(assets\/[^/]+)-[\w-]{8}(\.js|\.css|\.wasm|\.ebbline\.json)$/;
+const ASSET = /^(assets\/[^/]+)-[\w-]{8}(\.js|\.css|\.wasm|\.gzip|\.ebbline\.json)$/;
 const LESSON_FILE = /^(lessons\/([^/]+)\/.+)\?sha=(\w+)$/;
 const PLAIN_FILE = /^(|icon\.svg|example\/[^/]+\.(jsonl?|csv))$/;
 
@@ -33,6 +33,6 @@ export type Part = 'app' | 'gpu' | 'exports' | `lesson/${string}`;
 export function partOf(path: string): Part {
   const lesson = LESSON_FILE.exec(path)?.[2];
   if (lesson) return `lesson/${lesson}`;
-  if (/^assets\/ort.*(webgpu|asyncify)/.test(path)) return 'gpu';
+  if (/^assets\/ort.webgpu/.test(path)) return 'gpu';
   return /^assets\/(ort|transformers)[.-]/.test(path) ? 'exports' : 'app';
 }

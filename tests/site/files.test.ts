@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { isPinned, isSiteFile } from '../../src/site/files';
@@ -18,4 +18,9 @@ test("the service worker keeps every asset of the build, and leaves alone a user
     'local/study',
   ];
   expect(others.filter(isSiteFile)).toEqual([]);
+});
+
+test('no file of the build passes the 25 MiB that Cloudflare Pages allows', () => {
+  const paths = readdirSync(DIST, { recursive: true }) as string[];
+  expect(paths.filter((path) => statSync(join(DIST, path)).size > 25 * 2 ** 20)).toEqual([]);
 });

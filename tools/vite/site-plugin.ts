@@ -7,8 +7,8 @@ import { runnerImport, type Plugin, type Rolldown } from 'vite';
 import { isSiteFile, LIST_MARK, pinOf, type FileList } from '../../src/site/files.ts';
 import { CONTENT_POLICY } from '../../src/site/headers.ts';
 
-/** The image codecs' own loaders name these files, but the engine hands them its inlined copies. */
-const UNUSED = /^assets\/(mozjpeg_dec|squoosh_png_bg|webp_dec)-.*\.wasm$/;
+/** The loaders of the image codecs and the GPU runtime name these files, but the engine hands them its own copies. */
+const UNUSED = /^assets\/(mozjpeg_dec|squoosh_png_bg|webp_dec|ort-wasm-simd-threaded\.asyncify)-.*\.wasm$/;
 
 const LESSONS = 'lessons/';
 

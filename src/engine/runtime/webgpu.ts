@@ -33,12 +33,20 @@ function watchDevices(): GpuWatch {
   return watch;
 }
 
+/** The build compresses it, in `gpu-runtime-plugin.ts`. */
+async function runtimeBinary(): Promise<ArrayBuffer> {
+  const response = await fetch(new URL('../../../build/ort-webgpu.wasm.gzip', import.meta.url)).catch(() => undefined);
+  if (!response?.ok) throw new Error('its runtime could not be downloaded');
+  return new Response(response.body!.pipeThrough(new DecompressionStream('gzip'))).arrayBuffer();
+}
+
 export async function webGpuRuntime(): Promise<OrtRuntime> {
   const adapter = await requireAdapter();
   const watch = watchDevices();
 
+  const wasmBinary = await runtimeBinary();
   const ort = await import('onnxruntime-web/webgpu');
-  ort.env.wasm.numThreads = 1;
+  Object.assign(ort.env.wasm, { wasmBinary, numThreads: 1 });
   const { vendor, architecture, description } = adapter.info;
   return ortRuntime({
     ort,
