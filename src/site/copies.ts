@@ -13,6 +13,11 @@ export interface Miss {
   cause: 'replaced' | 'offline';
 }
 
+export const MISS_SENTENCES: Record<Miss['cause'], string> = {
+  replaced: 'Ebbline has been updated since this tab was opened. Reload the page to go on. Finished work is kept.',
+  offline: 'This needs a part of Ebbline that is not kept for offline use. Reload the page when you are online.',
+};
+
 /** Caches, locks and channels belong to the whole origin, which other projects may share. */
 export const siteName = (root: string): string => `ebbline ${root}`;
 

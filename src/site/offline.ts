@@ -8,13 +8,14 @@ import { baseName } from '../data/references';
 import { sum } from '../common/numbers';
 import { isControlled, ROOT } from './control';
 import { AHEAD_HEADER, answerWith, GONE, siteName } from './copies';
-import { isPinned, isWeights, LIST_MARK, partOf, stemOf, type FileList, type Part } from './files';
+import { hashIn, isPinned, isWeights, LIST_MARK, partOf, stemOf, type FileList, type Part } from './files';
 
 /** The path of this build's file list. It also tells one build from another. */
 const LIST_PATH = document.querySelector<HTMLMetaElement>(`meta[name="${LIST_MARK}"]`)?.content ?? '';
 /** An empty cache entry at this prefix plus a part's name tells later builds to keep that part too. */
 const WISH = 'wished/';
 const LOCK_PREFIX = `${siteName(ROOT)} `;
+const QUIET_MS = 2000;
 
 const WHOLE_APP: Part[] = ['app', 'gpu', 'exports'];
 const LABELS: Partial<Record<Part, string>> = {
@@ -67,11 +68,10 @@ async function wishFor(parts: readonly Part[]): Promise<void> {
 /** The page is stored last, so an interrupted update leaves the older build whole. False if this build is outdated. */
 async function becomeOfflineCopy(): Promise<boolean> {
   const stored = await storedPaths();
-  // The page loaded these before it had a service worker.
-  const elements = document.querySelectorAll<HTMLScriptElement | HTMLLinkElement>('script[src], link[href]');
-  const loaded = Array.from(elements, (element) => ('src' in element ? element.src : element.href).slice(ROOT.length));
-  const stems = new Set([...stored, ...loaded].filter((path) => !path.endsWith('.wasm')).map(stemOf));
-  await store((path) => stems.has(stemOf(path)) || stored.includes(WISH + partOf(path)));
+  const usedInLessons = new Set(stored.filter(hashIn).map(stemOf));
+  await store(
+    (path) => partOf(path) === 'app' || stored.includes(WISH + partOf(path)) || usedInLessons.has(stemOf(path)),
+  );
 
   const [page, cache] = [await download(''), await openCache()];
   if (!(await page.text()).includes(LIST_PATH)) return false;
@@ -81,9 +81,21 @@ async function becomeOfflineCopy(): Promise<boolean> {
   return true;
 }
 
-export async function settleIn(): Promise<void> {
+function quiet(): Promise<void> {
+  return new Promise((resolve) => {
+    let timer = setTimeout(resolve, QUIET_MS);
+    new PerformanceObserver(() => {
+      clearTimeout(timer);
+      timer = setTimeout(resolve, QUIET_MS);
+    }).observe({ type: 'resource' });
+  });
+}
+
+/** Keeps all that a run on WASM needs. It waits for `started` and a pause in the page's downloads, so it delays none. */
+export async function settleIn(started: Promise<unknown>): Promise<void> {
   // This lock is held until the tab closes. It tells other tabs that this build's files are in use.
   void navigator.locks.request(LOCK_PREFIX + LIST_PATH, { mode: 'shared' }, () => new Promise(() => {}));
+  await started.then(quiet);
   if (!(await becomeOfflineCopy())) return;
   const [list, { held = [] }] = [await fileList(), await navigator.locks.query()];
   if (held.some(({ name = '' }) => name.startsWith(LOCK_PREFIX) && name !== LOCK_PREFIX + LIST_PATH)) return;
@@ -123,5 +135,5 @@ export async function keepOffline(parts = WHOLE_APP, progress?: Progress): Promi
 /** Stores what a run will load later, since a new deployment might remove it. The run fetches its own weights at once. */
 export async function holdForRun(parts: readonly Part[]): Promise<void> {
   await store((path) => parts.includes(partOf(path)) && !isWeights(path));
-  await wishFor(['app']);
+  await becomeOfflineCopy();
 }

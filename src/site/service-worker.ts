@@ -1,6 +1,6 @@
 /** How the service worker answers. It is not tied to a build, so it serves old and new tabs alike. */
 import { sha256 } from '../common/hash';
-import { AHEAD_HEADER, answerWith, GONE, siteName, type Miss } from './copies';
+import { AHEAD_HEADER, answerWith, GONE, MISS_SENTENCES, siteName, type Miss } from './copies';
 import { hashIn, isPinned, isSiteFile, isWeights } from './files';
 import { SITE_HEADERS } from './headers';
 
@@ -53,6 +53,12 @@ async function store(root: string, path: string): Promise<Response> {
   return answerWith(content);
 }
 
+/** Stands in for a module that cannot be had, so that its `import()` fails in Ebbline's words and not the browser's. */
+function failingModule(cause: Miss['cause']): Response {
+  const source = `throw Object.assign(new Error(${JSON.stringify(MISS_SENTENCES[cause])}), { name: 'InputError' });`;
+  return answerWith(new Blob([source], { type: 'text/javascript' }), 200, { 'Cache-Control': 'no-store' });
+}
+
 /** The function returns undefined for a request that is not for the site's files, and the browser then handles it. */
 export function siteServer(root: string): (request: Request) => Promise<Response> | undefined {
   const tabs = new BroadcastChannel(siteName(root));
@@ -69,16 +75,12 @@ export function siteServer(root: string): (request: Request) => Promise<Response
     const [copy, range] = [await copyOf(root, path), request.headers.get('range')];
     if (copy) return range ? rangeOf(copy, range) : copy;
     const isAhead = request.headers.has(AHEAD_HEADER);
-    const tell = (cause: Miss['cause']): void => void (isAhead || tabs.postMessage({ path, cause }));
-    try {
-      // A run checks its weights, and stores them in a database of its own.
-      const response = await (isWeights(path) && !isAhead ? fetch(request) : storeOnce(path));
-      if (response.status === GONE) tell('replaced');
-      return response;
-    } catch (error) {
-      tell('offline');
-      throw error;
-    }
+    // A run checks its weights, and stores them in a database of its own.
+    const response = await (isWeights(path) && !isAhead ? fetch(request) : storeOnce(path)).catch(() => undefined);
+    if (response && response.status !== GONE) return response;
+    const cause = response ? 'replaced' : 'offline';
+    if (!isAhead) tabs.postMessage({ path, cause } satisfies Miss);
+    return request.destination === 'script' ? failingModule(cause) : (response ?? Response.error());
   }
 
   return (request) => {

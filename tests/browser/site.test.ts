@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import sirv from 'sirv';
 import { expect, onTestFinished, test } from 'vitest';
 import { itemScores } from '../../src/result/scores';
+import { MISS_SENTENCES } from '../../src/site/copies';
 import { modelPath } from '../support/models/checkpoints';
 import {
   button,
@@ -84,14 +85,38 @@ describeWith(['browser'], 'the site on a static host', () => {
     await drawn(page);
     expect([page.url(), loads(), await isIsolated(page)]).toEqual([`${host.url}#lesson/languages`, 2, true]);
     await settled(page, host.url, await buildOf(page));
-    expect(host.asked(/\.wasm|\.safetensors|engine\.worker|transformers|\/ort|lessons\//)).toEqual([]);
+    expect(host.asked(/\.wasm|\.safetensors|transformers|\/ort|lessons\//)).toEqual([]);
+    expect(host.bytes()).toBeLessThan(1.5e6);
 
     await goOffline(page, host);
-    await page.goto(`${host.url}index.html?device=wasm#lesson/languages`);
+    await page.goto(`${host.url}index.html?device=wasm#lesson/pictures`);
     await drawn(page);
     expect([loads(), await isIsolated(page)]).toEqual([3, true]);
-    await page.getByRole('link', { name: 'Lesson: pictures' }).click();
-    await page.getByText('not kept for offline use').waitFor();
+    await button(page, 'Run it on this machine').click();
+    await page.getByText(MISS_SENTENCES.offline).waitFor();
+  });
+
+  test('offline after one visit, a dropped model runs without the GPU, and an export says what to do', async () => {
+    const { host, context } = await setUp({}, { webgpu: true });
+    const page = await openAsIs(context, `${host.url}?device=webgpu#study`);
+    await settled(page, host.url, await buildOf(page));
+    await goOffline(page, host);
+    await page.reload();
+    await page.getByRole('heading', { level: 1 }).waitFor();
+    await drop(page, modelPath('tied-bf16'), join(FIXTURES, 'rows/quiz.jsonl'));
+    await page.getByText('8 items to score').waitFor();
+    const result = await runToEnd(page);
+    assertParity(itemScores(result), [[tinyExpected('q8')[0][0]]]);
+    expect(result.provenance.notices).toEqual([
+      expect.stringContaining('(its runtime could not be downloaded), so the run went on with WASM'),
+    ]);
+    expect(await page.getByText(MISS_SENTENCES.offline).count()).toBe(0);
+
+    await page.goto(`${host.url}?device=wasm#study`);
+    await page.getByLabel('Stage tied-bf16').waitFor();
+    await drop(page, modelPath('tied-bf16'), exportPath('qwen2-q4'));
+    await page.getByRole('alert').filter({ hasText: MISS_SENTENCES.offline }).waitFor();
+    expect(await page.locator('body').innerText()).not.toMatch(/module|\.js\b/);
   });
 
   test('a browser that passes the service worker by is reloaded once, and no more', async () => {
@@ -158,7 +183,9 @@ describeWith(['browser'], 'the site on a static host', () => {
     expect(host.asked(/\.wasm/)).toEqual([]);
     models.shut();
     await button(page, 'Run').click();
-    await expect.poll(() => cached(page), PATIENTLY).toContain(`${host.url}wished/app`);
+    // The build has the scripts twice, since two workers import them.
+    await expect.poll(() => cachedLike(page, /assets\/(ort[.-]wasm|transformers)/), PATIENTLY).toHaveLength(5);
+    await settled(page, host.url, await buildOf(page));
 
     await host.deploy(nextBuild());
     const newer = await openAsIs(context, `${host.url}#lesson/pictures`);

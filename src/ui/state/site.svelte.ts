@@ -3,10 +3,11 @@ import { untrack } from 'svelte';
 import { lessonPath } from '../../data/references';
 import { isControlled, ROOT } from '../../site/control';
 import { siteName, type Miss } from '../../site/copies';
-import type { Part } from '../../site/files';
+import { partOf, type Part } from '../../site/files';
 import { fileList, holdForRun, settleIn } from '../../site/offline';
 import { dataReferences, folderReferences } from '../../study/study';
 import { draft } from './draft.svelte';
+import { ready } from './navigation';
 import { page } from './page.svelte';
 import { run } from './run.svelte';
 import { worker } from './worker.svelte';
@@ -30,8 +31,10 @@ export function watchSite(onMissing: (cause: Miss['cause']) => void): void {
   // Where this fails, as it does offline, the run itself reports what it lacks.
   $effect(() => void (isRunning && holdForRun(untrack(partsOfRun)).catch(() => undefined)));
   // If this fails, the next visit tries again.
-  settleIn().catch(() => undefined);
+  settleIn(ready).catch(() => undefined);
   new BroadcastChannel(siteName(ROOT)).onmessage = async ({ data }: MessageEvent<Miss>) => {
+    // The run then goes on with WASM, and says so itself.
+    if (data.cause === 'offline' && partOf(data.path) === 'gpu') return;
     if (data.path in (await fileList())) onMissing(data.cause);
   };
 }
