@@ -8,7 +8,7 @@ import { TEXT_EXPORTS } from '../report/exports/files';
 import { htmlReport } from '../report/exports/html';
 import { methodsOf } from '../report/exports/methods';
 import { figuresOf } from '../report/figures/figures';
-import { figureSvg, PNG_SCALE } from '../report/figures/svg';
+import { BARE_SUFFIX, figureSvg, PNG_SCALE } from '../report/figures/svg';
 import { matrixFragment } from '../report/exports/links';
 import type { Report } from '../report/report';
 import type { Result } from '../result/result';
@@ -24,12 +24,14 @@ export async function writeExports(folder: string, result: Result, report: Repor
   files.set('link.txt', `http://localhost:${DEFAULT_PORT}/${await matrixFragment(report)}\n`);
 
   const { document } = parseHTML('<!doctype html><html></html>');
-  const drawn = figuresOf(report).map((figure) => ({ name: figure.name, svg: figureSvg(figure, document) }));
-  const figures = drawn.map(({ svg }) => svg);
-  files.set('report.html', htmlReport(report, methodsOf(result, report), figures));
+  const figures = figuresOf(report);
+  const drawn = figures.map((figure) => ({ name: figure.name, svg: figureSvg(figure, document) }));
+  const bare = figures.map((figure) => ({ name: figure.name + BARE_SUFFIX, svg: figureSvg(figure, document, true) }));
+  const svgs = drawn.map(({ svg }) => svg);
+  files.set('report.html', htmlReport(report, methodsOf(result, report), svgs));
   await initWasm(await bytesAt(rendererCode));
   const font = { fontBuffers: await Promise.all([plainFont, boldFont].map(bytesAt)) };
-  for (const { name, svg } of drawn) {
+  for (const { name, svg } of [...drawn, ...bare]) {
     const renderer = new Resvg(svg, { font, fitTo: { mode: 'zoom', value: PNG_SCALE } });
     const image = renderer.render();
     files.set(`${name}.svg`, svg).set(`${name}.png`, image.asPng());

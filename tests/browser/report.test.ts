@@ -79,6 +79,9 @@ describeWith(['browser'], 'the report', () => {
     const [page, folder] = [await opened(), scratch()];
     await ebbline(['report', write('r.json', hostileResult()), '--export', folder]);
     expect((await saved(page, 'Save PNG')).slice(1, 4)).toBe('PNG');
+    expect(await saved(page, 'Save SVG')).toContain('font-size="14"');
+    await page.getByLabel('without the headline').check();
+    expect(await saved(page, 'Save SVG')).not.toContain('font-size="14"');
     await button(page, 'Export').click();
     for (const name of ['matrix.csv', 'cells.csv', 'items.csv', 'table.md', 'table.tex', 'methods.txt']) {
       expect(await saved(page, name), name).toBe(readFileSync(join(folder, name), 'utf8'));
@@ -90,7 +93,7 @@ describeWith(['browser'], 'the report', () => {
     }
     await page.goto(`file://${html}`);
     expect(await page.locator('body > svg').count()).toBe(
-      readdirSync(folder).filter((file) => file.endsWith('.svg')).length,
+      readdirSync(folder).filter((file) => file.endsWith('-bare.svg')).length,
     );
   });
 
@@ -151,6 +154,6 @@ describeWith(['browser', 'shared'], 'real logs', () => {
     await page.locator('figure svg').waitFor();
     const steps = (await page.getByRole('rowheader').allInnerTexts()).map((name) => Number(name.slice(4)));
     expect([steps.length, steps]).toEqual([27, steps.toSorted((a, b) => a - b)]);
-    expect(await page.locator('figure h3').innerText()).toMatch(/at step0 to .* at step143000/);
+    expect(await page.locator('figcaption').innerText()).toContain('from step0 to step143000');
   });
 });

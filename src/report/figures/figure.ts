@@ -41,9 +41,6 @@ export const SCREEN = {
   colours: PAPER.colours.map((light, index) => `light-dark(${light}, ${ON_DARK[index]})`),
 };
 
-const CHARACTER_WIDTH = 6.8;
-const LONGEST_NAME = 24;
-
 export function frameOf({ width, description, document }: PlotOptions): Plot.PlotOptions {
   return { width, document, ariaLabel: description, style: { fontFamily: 'inherit', fontSize: '12px' } };
 }
@@ -53,12 +50,8 @@ export function labelStyle({ palette }: PlotOptions): Plot.TextOptions {
   return { stroke: palette.card, fontWeight: 600, textAnchor: 'start' };
 }
 
-export const shorten = (name: string): string =>
-  name.length > LONGEST_NAME ? `${name.slice(0, 9)}…${name.slice(10 - LONGEST_NAME)}` : name;
-
-/** The estimated width of the longest text, in pixels. */
-export const widest = (texts: readonly string[]): number =>
-  CHARACTER_WIDTH * Math.max(...texts.map(({ length }) => length));
+/** The title of an axis that several tasks share. */
+export const scoreTitle = ({ study }: Report): string => (study.transfer ? 'Normalized accuracy' : 'Score');
 
 /** The first entry of the greatest size. */
 export const most = <T>(entries: readonly T[], size: (entry: T) => number): T =>

@@ -1,37 +1,24 @@
 /** The matrix as a heat map: of the scores, or of each cell's change from the best earlier stage. */
-import * as Plot from '@observablehq/plot';
 import { bestOf } from '../../metrics/continual';
 import { parentOf, pathTo } from '../../study/sequences';
-import { isLowerBetter } from '../../study/study';
+import { isLowerBetter, isPerplexity } from '../../study/study';
 import { isComparable, isConfounded, scoredStages, stageName, type Report } from '../report';
 import { differenceBetween, isLoss } from '../verdicts/change';
 import { formatAt, formatChange, valueAt } from '../wording';
-import { frameOf, most, qualifyFall, shorten, widest, type Figure, type PlotOptions } from './figure';
+import { most, qualifyFall, scoreTitle, type Figure } from './figure';
+import { heatPlot, type HeatCell, type Shade } from './heat-plot';
 
-interface HeatCell {
-  stage: number;
-  task: number;
-  text: string;
-  /** How dark it is, in points or per cent. */
-  depth: number;
-  isLoss: boolean;
-}
+/** The scale of changes ends at the first of these that no change passes, or at the last. */
+const FULL_CHANGES = [10, 20, 40, 60, 100];
 
-/** A smaller change never gets the darkest shade, even if it is the largest. */
-const FULL_CHANGE = 10;
-const ROW_HEIGHT = 26;
-/** A cell narrower than this has no room for its number. */
-const LABELLED_WIDTH = 38;
-const TICK_ROOM = 14;
-
-export function scoreMap(report: Report): Figure {
-  const { tasks } = report.study;
-  const cells = tasks.flatMap((entry, task) => {
+export function scoreMap(report: Report, tasks: readonly number[]): Figure[] {
+  const isLower = (task: number): boolean => isLowerBetter(report.study.tasks[task]!);
+  const cells = tasks.flatMap((task) => {
     const stages = scoredStages(report, task);
     // A perplexity or a loss has no fixed scale, so it is shaded against the task's lowest.
     const lowest = Math.min(...stages.map((stage) => valueAt(report, stage, task)!));
     const depthAt = (stage: number): number =>
-      isLowerBetter(entry) ? (100 * lowest) / valueAt(report, stage, task)! || 100 : report.scores[stage]![task]!;
+      isLower(task) ? (100 * lowest) / valueAt(report, stage, task)! || 100 : report.scores[stage]![task]!;
     return stages.map((stage) => ({
       stage,
       task,
@@ -40,21 +27,29 @@ export function scoreMap(report: Report): Figure {
       isLoss: false,
     }));
   });
-  const scores = cells.filter(({ task }) => !isLowerBetter(tasks[task]!));
+  if (cells.length === 0) return [];
+  const scores = cells.filter(({ task }) => !isLower(task));
   const finding =
     scores.length > 0 ? `The highest score is ${describe(report, darkest(scores))}` : 'Perplexity by stage';
-  return {
+  const full = Math.max(100, 100 * Math.ceil(darkest(cells).depth / 100));
+  const scale = [0, 0.25, 0.5, 0.75, 1].map((share): Shade => {
+    return { text: String((share * full) / (report.study.transfer ? 100 : 1)), depth: share * full, isLoss: false };
+  });
+  const ratio = `the task’s lowest value ${report.study.transfer ? 'as a share' : 'in per cent'} of the cell’s`;
+  const measure = scoreTitle(report) + (tasks.some(isLower) ? `, or where lower is better, ${ratio}` : '');
+  const figure: Figure = {
     name: 'matrix-scores',
     title: 'Scores',
     finding,
-    hint: 'Darker is better. A framed cell was learned there.',
+    hint: 'A stronger shade is better.',
     isWide: true,
-    draw: (options) => heatPlot(report, cells, 100, options),
+    draw: (options) => heatPlot(report, { tasks, cells, measure, scale }, options),
   };
+  return [figure];
 }
 
-export function changeMap(report: Report): Figure {
-  const cells = report.study.tasks.flatMap((_, task) => {
+export function changeMap(report: Report, tasks: readonly number[]): Figure[] {
+  const cells = tasks.flatMap((task) => {
     const best = bestEarlier(report, task);
     return scoredStages(report, task).map((stage): HeatCell => {
       if (best[stage] === undefined) return { stage, task, text: '', depth: 0, isLoss: false };
@@ -63,17 +58,28 @@ export function changeMap(report: Report): Figure {
       return { stage, task, text, depth: Math.abs(difference), isLoss: isLoss(report, { task, difference }) };
     });
   });
+  if (cells.length === 0 || report.study.stages.length === 1) return [];
   const losses = cells.filter((cell) => cell.isLoss);
   const worst = losses.length > 0 ? darkest(losses) : undefined;
   const finding = worst ? `The largest loss is ${describe(report, worst)}` : 'No score falls below an earlier one';
-  return {
+  const { depth: deepest } = darkest(cells);
+  const full = FULL_CHANGES.find((depth) => depth >= deepest) ?? FULL_CHANGES.at(-1)!;
+  const scale = [-1, -0.5, 0, 0.5, 1].map((share): Shade => {
+    const depth = Math.abs(share) * full;
+    const end = `${deepest > full ? '≥' : ''}${depth} ${share < 0 ? 'worse' : 'better'}`;
+    return { text: depth === full ? end : String(depth), depth, isLoss: share < 0 };
+  });
+  const hasTexts = tasks.some((task) => isPerplexity(report.study.tasks[task]!));
+  const measure = `Change in points${report.study.transfer ? ' of 0.01' : ''}${hasTexts ? ', or for a text in per cent' : ''}`;
+  const figure: Figure = {
     name: 'matrix-change',
     title: 'Change from the best earlier stage',
     finding: finding + qualifyFall(report, worst?.depth ?? 0, worst?.task),
-    hint: 'Each cell against the best earlier stage of its sequence. A framed cell was learned there.',
+    hint: 'Each cell against the best earlier stage of its own sequence, the first stage included.',
     isWide: true,
-    draw: (options) => heatPlot(report, cells, FULL_CHANGE, options),
+    draw: (options) => heatPlot(report, { tasks, cells, measure, scale }, options),
   };
+  return [figure];
 }
 
 const darkest = (cells: readonly HeatCell[]): HeatCell => most(cells, ({ depth }) => depth);
@@ -96,50 +102,4 @@ function bestEarlier(report: Report, task: number): (number | undefined)[] {
     best.push(bestOf(scored, (one) => sign * valueAt(report, one, task)!));
   }
   return best;
-}
-
-function heatPlot({ study }: Report, cells: readonly HeatCell[], fullDepth: number, options: PlotOptions): Element {
-  const [{ stages, tasks }, { width, palette }] = [study, options];
-  const deepest = cells.reduce((highest, { depth }) => Math.max(highest, depth), fullDepth);
-  const learned = cells.filter(({ stage, task }) => stages[stage]!.learned.includes(tasks[task]!.name));
-  const rows = stages.map(({ name }) => (widest([name]) <= width / 3 - 12 ? name : shorten(name)));
-  const columns = tasks.map(({ name }) => shorten(name));
-  const marginLeft = Math.min(width / 3, widest(rows) + 12);
-  const isCrowded = widest(columns) > (width - marginLeft) / tasks.length - 4;
-  const marginTop = isCrowded ? 16 + widest(columns) * 0.72 : 26;
-  const marginRight = isCrowded ? Math.min(80, widest(columns) * 0.6) : 4;
-  const cellWidth = (width - marginLeft - marginRight) / tasks.length;
-  const at = { x: 'task', y: 'stage' };
-  return Plot.plot({
-    ...frameOf(options),
-    height: marginTop + 4 + ROW_HEIGHT * stages.length,
-    marginLeft,
-    marginTop,
-    marginRight,
-    marginBottom: 4,
-    padding: 0.06,
-    x: {
-      type: 'band',
-      axis: 'top',
-      domain: tasks.keys(),
-      label: null,
-      tickSize: 0,
-      tickRotate: isCrowded ? -45 : 0,
-      tickFormat: (task: number) => (task % Math.ceil(TICK_ROOM / cellWidth) === 0 ? columns[task]! : ''),
-    },
-    y: { type: 'band', domain: stages.keys(), label: null, tickSize: 0, tickFormat: (stage: number) => rows[stage]! },
-    marks: [
-      Plot.cell(cells, {
-        ...at,
-        fill: ({ isLoss }: HeatCell) => palette.colours[Number(isLoss)],
-        // A cell stays light enough for its number to be read.
-        fillOpacity: ({ depth }: HeatCell) => 0.04 + 0.46 * (depth / deepest),
-        rx: 3,
-        tip: options.isLive,
-        title: ({ stage, task, text }: HeatCell) => `${stages[stage]!.name} on ${tasks[task]!.name}: ${text}`,
-      }),
-      Plot.cell(learned, { ...at, stroke: 'currentColor', fill: 'none', rx: 3 }),
-      cellWidth >= LABELLED_WIDTH ? Plot.text(cells, { ...at, text: 'text' }) : null,
-    ],
-  });
 }

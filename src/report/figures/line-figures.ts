@@ -1,11 +1,13 @@
 /** The figures that are lines over the stages. Each gives its lines, and a sentence on what they show. */
-import { isSwept, sequencesOf } from '../../study/sequences';
+import { capitalised } from '../../common/words';
+import { isSwept } from '../../study/sequences';
 import { isLowerBetter } from '../../study/study';
 import type { Report } from '../report';
 import { changeOf } from '../verdicts/finding';
 import { lenientTasks, reportedLosses } from '../verdicts/verdicts';
 import { finalValueAt, formatChange, formatDistance, lenientAt, measureName, measureOf } from '../wording';
-import { butHidden, most, qualifyFall, type Figure } from './figure';
+import type { Axes } from './annotated';
+import { butHidden, most, qualifyFall, scoreTitle, type Figure } from './figure';
 import { linePlot } from './line-plot';
 import { metricSeries, seriesOf, type Line, type Point, type Series, type Track } from './series';
 
@@ -47,57 +49,64 @@ function worstFinding(report: Report, series: Series, scale = 1): string {
   return finding + qualifyFall(report, 0);
 }
 
+/** A figure's texts, with the titles of its axes. Its steps are stages unless `x` says otherwise. */
+type Words = Omit<Figure, 'finding' | 'draw'> & Pick<Axes, 'y'> & Partial<Axes>;
+
 /** A series with no lines gives no figure. */
-function lineFigure(words: Omit<Figure, 'finding' | 'draw'>, series: Series, finding: () => string): Figure[] {
+function lineFigure({ x = 'Stage', y, ...words }: Words, series: Series, finding: () => string): Figure[] {
   if (series.lines.length === 0) return [];
-  return [{ ...words, finding: finding(), draw: (options) => linePlot(series, options) }];
+  return [{ ...words, finding: finding(), draw: (options) => linePlot(series, { x, y }, options) }];
 }
+
+const hasRings = ({ lines }: Series): boolean => lines.some(({ points }) => points.some((one) => one.isLearned));
 
 function trackOf(report: Report, task: number, label: string, group?: string, read = finalValueAt): Track {
   return { task, label, group, valueOf: (stage) => read(report, stage, task) };
 }
 
 /** A line for each task where higher is better, and a second if a verdict rests on its lenient score. */
-export function scoresByStage(report: Report): Figure[] {
-  const [{ stages, tasks, transfer }, forgiven] = [report.study, lenientTasks(report)];
-  const tracks = tasks.flatMap((entry, task) => {
+export function scoresByStage(report: Report, tasks: readonly number[]): Figure[] {
+  const [{ transfer }, forgiven] = [report.study, lenientTasks(report)];
+  const tracks = tasks.flatMap((task) => {
+    const entry = report.study.tasks[task]!;
     const own = trackOf(report, task, entry.name, entry.name);
     if (forgiven.includes(task)) return [own, trackOf(report, task, `${entry.name} (lenient)`, entry.name, lenientAt)];
-    return isLowerBetter(entry) || report.tasks[task]!.isPart ? [] : own;
+    return isLowerBetter(entry) ? [] : own;
   });
   const series = seriesOf(report, transfer ? 'normalized accuracy' : 'accuracy', tracks);
-  if (sequencesOf(stages).length > 1 || series.lines.length > MOST_LINES) return [];
-  const hint = 'A ring marks where a task was learned. Higher is better.';
-  const words = { name: 'scores', title: 'Scores by stage', hint, isWide: true };
+  if (series.lines.length > MOST_LINES) return [];
+  const hint = `${hasRings(series) ? 'A ring marks where a task was learned. ' : ''}Higher is better.`;
+  const words = { name: 'scores', title: 'Scores by stage', hint, y: scoreTitle(report), isWide: true };
   return lineFigure(words, series, () => worstFinding(report, series, transfer ? 100 : 1));
 }
 
 export function average(report: Report): Figure[] {
   const series = metricSeries(report, 'average');
-  const hint = 'The mean score on the tasks learned so far. Higher is better.';
+  const hint = 'The mean score on the tasks known or learned so far. Higher is better.';
   // A_t makes no claim about single tasks, so it hides a loss only if it does not fall at all.
   const shown = series.lines.some((line) => fallOf(line, series) > 0) ? Infinity : 0;
   const finding = (): string => endFinding(series, 'Aₜ') + butHidden(report, () => shown);
-  return lineFigure({ name: 'average', title: 'Average performance, Aₜ', hint }, series, finding);
+  return lineFigure({ name: 'average', title: 'Average performance, Aₜ', hint, y: 'Aₜ, mean score' }, series, finding);
 }
 
 export function forgetting(report: Report): Figure[] {
   const series = metricSeries(report, 'forgetting');
-  const hint = 'Mean points lost from the peak, on the tasks learned earlier. Lower is better.';
+  const hint = 'Mean points lost from the peak, on the tasks known or learned earlier. Lower is better.';
   const finding = (): string => endFinding(series, 'Fₜ') + butHidden(report, (stage) => report.forgetting[stage]);
-  return lineFigure({ name: 'forgetting', title: 'Forgetting, Fₜ', hint }, series, finding);
+  return lineFigure({ name: 'forgetting', title: 'Forgetting, Fₜ', hint, y: 'Fₜ, points lost' }, series, finding);
 }
 
 /** A line for each perplexity task that is read in this measure, coloured by language. */
-export function heldOut(report: Report, measure: 'perplexity' | 'bits per byte'): Figure[] {
-  const tracks = report.study.tasks.flatMap(({ name, language }, task) => {
+export function heldOut(report: Report, tasks: readonly number[], measure: 'perplexity' | 'bits per byte'): Figure[] {
+  const tracks = tasks.flatMap((task) => {
+    const { name, language } = report.study.tasks[task]!;
     const words = name.toLowerCase().split(/[^a-z]+/);
     const label = language && !words.includes(language) ? `${name} (${language})` : name;
     return measureOf(report, task) === measure ? trackOf(report, task, label, language ?? name) : [];
   });
   const series = { ...seriesOf(report, measure, tracks), isLowerBetter: true };
   const hint = 'Compare stages, not languages. Lower is better.';
-  const words = { name: measure.replaceAll(' ', '-'), title: `Held-out ${measure}`, hint };
+  const words = { name: measure.replaceAll(' ', '-'), title: `Held-out ${measure}`, hint, y: capitalised(measure) };
   return lineFigure(words, series, () => worstFinding(report, series));
 }
 
@@ -113,7 +122,7 @@ export function weights({ study, stages }: Report): Figure[] {
     return { label, group: label, points };
   });
   const hint = 'L2 distance from the first stage’s weights, before quantization.';
-  const words = { name: 'weights', title: 'Weight change by layer', hint };
+  const words = { name: 'weights', title: 'Weight change by layer', hint, x: 'Layer', y: 'L2 distance' };
   return lineFigure(words, { format: formatDistance, steps, lines }, () => {
     const points = lines.flatMap((line) => line.points);
     const { name, label, value } = most(points, (point) => point.value);
@@ -145,9 +154,12 @@ export function curve(report: Report, task: number): Figure[] {
   };
   const hints = [
     value !== null && `The dashed line is ${label}.`,
-    series.lines.flatMap(({ points }) => points).some((one) => one.isLearned) && 'A ring marks where it was learned.',
+    hasRings(series) && 'A ring marks where it was learned.',
     report.cells.some((row) => row[task]!.interval) && 'Bars are 95% intervals.',
   ];
   const [title, hint] = [`${entry.name}, ${measureName(report, task)}`, hints.filter(Boolean).join(' ')];
-  return lineFigure({ name: `task-${task + 1}`, title, hint, task }, series, () => curveFinding(report, task, series));
+  const y = capitalised(measureName(report, task));
+  return lineFigure({ name: `task-${task + 1}`, title, hint, y, task }, series, () =>
+    curveFinding(report, task, series),
+  );
 }

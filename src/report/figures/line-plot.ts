@@ -1,11 +1,14 @@
 /** Draws a series as lines, each labelled at its end. */
 import * as Plot from '@observablehq/plot';
-import { frameOf, labelStyle, shorten, widest, type PlotOptions } from './figure';
+import { annotated, SAMPLES, type Axes } from './annotated';
+import { frameOf, labelStyle, type PlotOptions } from './figure';
 import type { Series } from './series';
+import { BOLD, shorten, widest } from './text';
 
 const HEIGHT = 250;
 /** The width that a slanted tick needs. */
 const TICK_ROOM = 26;
+const WIDEST_TICK = 160;
 
 /** Moves labels up, no further than it takes to keep `gap` between them. */
 function spread<T extends { at: number }>(labels: readonly T[], gap: number): T[] {
@@ -15,7 +18,7 @@ function spread<T extends { at: number }>(labels: readonly T[], gap: number): T[
     .map((label) => ({ ...label, at: (floor = Math.max(label.at, floor + gap)) }));
 }
 
-export function linePlot(series: Series, options: PlotOptions): Element {
+export function linePlot(series: Series, axes: Axes, options: PlotOptions): Element {
   const { lines, steps, format, reference, isLowerBetter } = series;
   const { width, palette, isLive } = options;
   const points = lines.flatMap(({ points, group, label }, line) =>
@@ -29,32 +32,40 @@ export function linePlot(series: Series, options: PlotOptions): Element {
   const [scale, unscale] = isLog ? [Math.log, Math.exp] : [Number, Number];
   const span = scale(high) - scale(low) || Math.abs(scale(high)) / 10 || 1;
 
-  const ends = lines.map(({ label, group, points }) => {
+  const named = lines.map(({ label, group, points }) => {
     const { step, value } = points.at(-1)!;
-    return { step, group, at: scale(value), text: `${format(value)}  ${shorten(label)}`.trim() };
+    return { step, group, at: scale(value), value: format(value), text: `${format(value)}  ${label}`.trim() };
   });
+  // Where the names have no room beside the lines, they go into a key. Their last values tie the two together.
+  const hasKey = BOLD * widest(named.map(({ text }) => text)) > 0.36 * width;
+  const ends = named.map((end) => (hasKey ? { ...end, text: end.value } : end));
   const labels = spread(ends, span / 10).map((label) => ({ ...label, y: unscale(label.at) }));
-  const ticks = steps.map(shorten);
-  const marginRight = Math.min(width * 0.45, Math.max(widest(labels.map(({ text }) => text)), widest(ticks) / 2));
-  const isCrowded = widest(ticks) > (width - marginRight - 44) / steps.length - 4;
-  const tickEvery = Math.ceil((steps.length * TICK_ROOM) / Math.max(TICK_ROOM, width - marginRight - 44));
+  const ticks = steps.map((step) => shorten(step, Math.min(WIDEST_TICK, 0.42 * width)));
+  const marginRight = BOLD * widest(labels.map(({ text }) => text)) + 14;
+  const axisRoom = Math.max(36, widest([low, high].map(format)) + 6);
+  const isCrowded = widest(ticks) > (width - marginRight - axisRoom) / steps.length - 4;
+  const marginLeft = isCrowded
+    ? Math.max(axisRoom, ...ticks.slice(0, 3).map((tick, step) => 0.85 * widest([tick]) - step * TICK_ROOM))
+    : axisRoom;
+  const tickEvery = Math.ceil((steps.length * TICK_ROOM) / Math.max(TICK_ROOM, width - marginRight - marginLeft));
+  const groups = [...new Set(lines.map(({ group }) => group))];
   const top = Math.max(scale(high), ...labels.map(({ at }) => at));
   const at = { x: 'step', y: 'value', stroke: 'group' };
   const bars = points.flatMap(({ interval: ends, ...point }) => (ends ? { ...point, y1: ends[0], y2: ends[1] } : []));
   const learned = points.filter(({ isLearned }) => isLearned);
   const title = ({ name, label, value }: Point): string => `${name}: ${format(value)}\n${label}`.trim();
 
-  return Plot.plot({
+  const plot = Plot.plot({
     ...frameOf(options),
     height: HEIGHT + (isCrowded ? widest(ticks) / 2 : 0),
-    marginLeft: isCrowded ? Math.max(44, widest(ticks.slice(0, 1)) * 0.75) : 44,
-    marginRight: marginRight + 10,
+    marginLeft,
+    marginRight,
     marginTop: 14,
-    marginBottom: isCrowded ? 24 + widest(ticks) * 0.6 : 28,
+    marginBottom: isCrowded ? 18 + widest(ticks) * 0.58 : 28,
     x: {
       type: 'point',
       domain: steps.keys(),
-      padding: 0.3,
+      padding: isCrowded ? 0.3 : 0.5,
       label: null,
       tickSize: 0,
       tickPadding: 8,
@@ -67,10 +78,11 @@ export function linePlot(series: Series, options: PlotOptions): Element {
       nice: !isLog,
       grid: true,
       ticks: 5,
+      tickFormat: isLog ? '~g' : undefined,
       tickSize: 0,
       label: null,
     },
-    color: { type: 'ordinal', domain: new Set(lines.map(({ group }) => group)), range: palette.colours },
+    color: { type: 'ordinal', domain: groups, range: palette.colours },
     marks: [
       isLowerBetter ? null : Plot.ruleY([0], { strokeOpacity: 0.4 }),
       reference === undefined ? null : Plot.ruleY([reference], { strokeDasharray: '4 4', strokeOpacity: 0.6 }),
@@ -83,4 +95,11 @@ export function linePlot(series: Series, options: PlotOptions): Element {
       Plot.text(labels, { ...labelStyle(options), x: 'step', y: 'y', text: 'text', fill: 'group', dx: 12 }),
     ],
   });
+  const key = (hasKey ? named : [])
+    .toSorted((a, b) => b.at - a.at)
+    .map(({ text, group }) => {
+      const stroke = palette.colours[groups.indexOf(group) % palette.colours.length]!;
+      return { text, sample: { d: SAMPLES.line, stroke, 'stroke-width': 3 } };
+    });
+  return annotated(plot, { ...axes, key: [key] }, options);
 }

@@ -2,6 +2,7 @@
 import type { Interval } from '../../metrics/statistics/inference';
 import { isSwept, sequencesOf } from '../../study/sequences';
 import type { Stage } from '../../study/study';
+import { isLearnedAt } from '../learned';
 import type { Report } from '../report';
 import { formatValue, intervalAt, type Measure } from '../wording';
 
@@ -80,7 +81,7 @@ function drawnSequences(stages: readonly Stage[]): number[][] {
 }
 
 export function seriesOf(report: Report, measure: Measure, tracks: readonly Track[]): Series {
-  const { stages, tasks } = report.study;
+  const { stages } = report.study;
   const sequences = drawnSequences(stages);
   const { rivals, steps } = sequenceLabels(sequences.map((path) => path.map((stage) => stages[stage]!.name)));
   const lines = tracks.flatMap(({ label, group, task, valueOf }) =>
@@ -88,11 +89,11 @@ export function seriesOf(report: Report, measure: Measure, tracks: readonly Trac
       const rival = rivals[sequence]!;
       const points = path.flatMap((stage, step) => {
         const value = valueOf(stage);
-        const { name, learned } = stages[stage]!;
+        const { name } = stages[stage]!;
         const own = task !== undefined && {
           task,
           interval: tracks.length === 1 ? intervalAt(report, stage, task) : undefined,
-          isLearned: stage > 0 && learned.includes(tasks[task]!.name),
+          isLearned: isLearnedAt(report.study, stage, task),
         };
         return value === null ? [] : { step, name, stage, value, ...own };
       });

@@ -1,6 +1,7 @@
-/** Writes a figure as a standalone SVG file, on white and with its finding as the title. */
+/** Writes a figure as a standalone SVG file, on white. */
 import { escapeMarkup } from '../exports/escape';
 import { PAPER, type Figure } from './figure';
+import { BOLD, wrapped } from './text';
 
 /** This gives enough pixels to print a figure at the width of a page. */
 export const PNG_SCALE = 3;
@@ -8,17 +9,18 @@ const WIDTH = 720;
 const PAD = 16;
 const LINE_HEIGHT = 18;
 
-/** Breaks a text into lines of at most `length` characters. */
-const wrapped = (text: string, length: number): string[] =>
-  text.match(new RegExp(`\\S.{0,${length - 1}}(?=\\s|$)|\\S{${length}}`, 'g')) ?? [];
+/** What a file's name gets if the figure has no headline, as for a paper whose caption says it. */
+export const BARE_SUFFIX = '-bare';
 
-export function figureSvg({ finding, title, hint, draw }: Figure, document: Document): string {
-  const plot = draw({ width: WIDTH - 2 * PAD, description: finding, palette: PAPER, document });
-  const heading = [
-    ...wrapped(finding, 78).map((text) => ({ text, look: 'font-size="14" font-weight="bold"' })),
-    ...wrapped(`${title}. ${hint}`, 104).map((text) => ({ text, look: `font-size="12" fill="${PAPER.colours[4]}"` })),
+export function figureSvg({ finding, title, hint, draw }: Figure, document: Document, isBare = false): string {
+  const width = WIDTH - 2 * PAD;
+  const plot = draw({ width, description: finding, palette: PAPER, document });
+  const headline = [
+    ...wrapped(finding, (width * 12) / 14 / BOLD).map((text) => ({ text, look: 'font-size="14" font-weight="bold"' })),
+    ...wrapped(`${title}. ${hint}`, width).map((text) => ({ text, look: `font-size="12" fill="${PAPER.colours[4]}"` })),
   ];
-  const top = PAD + LINE_HEIGHT * heading.length;
+  const heading = isBare ? [] : headline;
+  const top = PAD + LINE_HEIGHT * heading.length + (isBare ? 0 : 4);
   const height = Math.ceil(top + Number(plot.getAttribute('height')) + PAD);
   // Plot's style sheet and font are meant for a web page.
   plot.querySelector('style')?.remove();

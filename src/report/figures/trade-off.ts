@@ -8,7 +8,9 @@ import { furtherMetrics } from '../further';
 import type { Report } from '../report';
 import { directionOf } from '../verdicts/finding';
 import { formatValue, signed } from '../wording';
-import { butHidden, frameOf, labelStyle, most, shorten, widest, type Figure, type PlotOptions } from './figure';
+import { annotated, type Axes } from './annotated';
+import { butHidden, frameOf, labelStyle, most, type Figure, type PlotOptions } from './figure';
+import { BOLD, shorten, widest } from './text';
 
 interface Point {
   stage: number;
@@ -24,8 +26,8 @@ interface Path {
   points: Point[];
 }
 
-const HEIGHT = 340;
-const MARGIN = { left: 48, top: 28, bottom: 42 };
+const HEIGHT = 310;
+const MARGIN = { left: 48, top: 10, bottom: 22 };
 const LINE_HEIGHT = 13;
 const LABEL_OFFSETS = [11, -11];
 
@@ -109,11 +111,11 @@ function findingOf(report: Report, paths: readonly Path[]): string {
   return `${eager.name} learns most (${gain}%), and ${eager === steady ? '' : `${steady.name} `}forgets least (${fall}%)`;
 }
 
-function axesOf({ study, transfer }: Report): [forgetting: string, learning: string] {
-  if (!transfer) return ['Forgetting: Fₜ, points', 'Learning: mean score of the tasks when learned'];
+function axesOf({ study, transfer }: Report): Axes {
+  if (!transfer) return { x: 'Forgetting: Fₜ, points', y: 'Learning: mean score when learned' };
   const { source, target } = study.transfer!;
   const measureIn = (code: string): string => `${languageName(code)} ${lossMeasureOf(transfer[0]!.languages[code]!)}`;
-  return [`Forgetting: rise in ${measureIn(source)}, %`, `Learning: fall in ${measureIn(target)}, %`];
+  return { x: `Forgetting: rise in ${measureIn(source)}, %`, y: `Learning: fall in ${measureIn(target)}, %` };
 }
 
 function domainOf(values: readonly number[]): [number, number] {
@@ -123,31 +125,49 @@ function domainOf(values: readonly number[]): [number, number] {
 }
 
 /** The ends are labelled first. A label goes below its point, or else above it, or is dropped if there is no room. */
-function labelled(points: readonly (Point & { isEnd: boolean })[], xUnit: number, yUnit: number): Label[] {
+function labelled(
+  points: readonly (Point & { isEnd: boolean; text: string })[],
+  xUnit: number,
+  yUnit: number,
+): Label[] {
   const kept: Label[] = [];
   for (const point of points.toReversed().sort((a, b) => Number(b.isEnd) - Number(a.isEnd))) {
     const dy = LABEL_OFFSETS.find((own) =>
       kept.every(
         (other) =>
           Math.abs((point.learning - other.learning) * yUnit + other.dy - own) >= LINE_HEIGHT ||
-          Math.abs(other.forgetting - point.forgetting) * xUnit >= widest([other.text, shorten(point.name)]),
+          Math.abs(other.forgetting - point.forgetting) * xUnit >= BOLD * widest([other.text, point.text]),
       ),
     );
-    if (dy !== undefined) kept.push({ ...point, text: shorten(point.name), dy });
+    if (dy !== undefined) kept.push({ ...point, dy });
   }
   return kept;
 }
 
-function tradeOffPlot(paths: readonly Path[], [xLabel, yLabel]: readonly string[], options: PlotOptions): Element {
+function tradeOffPlot(paths: readonly Path[], axes: Axes, options: PlotOptions): Element {
   const { width, palette, isLive } = options;
   const steps = paths.flatMap(({ points, isSweep }, path) =>
-    points.map((point) => ({ ...point, path, isSweep, isEnd: point === points.at(-1) })),
+    points.map((point) => ({
+      ...point,
+      text: shorten(point.name, 0.5 * width),
+      path,
+      isSweep,
+      isEnd: point === points.at(-1),
+    })),
   );
   const points = steps.filter(({ stage }, index) => steps.findIndex((step) => step.stage === stage) === index);
   const x = domainOf(points.map(({ forgetting }) => forgetting));
   const y = domainOf(points.map(({ learning }) => learning));
-  const marginRight = Math.min(width / 4, widest(points.map(({ name }) => shorten(name))));
-  const xUnit = (width - MARGIN.left - marginRight) / (x[1] - x[0]);
+  // Each label starts at its point, and must end within the figure.
+  const span = Math.min(
+    width - MARGIN.left - 16,
+    ...points.map(
+      ({ forgetting, text }) =>
+        (width - MARGIN.left - 10 - BOLD * widest([text])) * ((x[1] - x[0]) / (forgetting - x[0])),
+    ),
+  );
+  const marginRight = width - MARGIN.left - span;
+  const xUnit = span / (x[1] - x[0]);
   const yUnit = (HEIGHT - MARGIN.top - MARGIN.bottom) / (y[1] - y[0]);
   const labels = labelled(points, xUnit, yUnit);
   const at = { x: 'forgetting', y: 'learning' };
@@ -164,7 +184,7 @@ function tradeOffPlot(paths: readonly Path[], [xLabel, yLabel]: readonly string[
   const title = ({ name, forgetting, learning }: Point): string =>
     `${name}\nforgetting ${signed(forgetting, 1)}\nlearning ${signed(learning, 1)}`;
 
-  return Plot.plot({
+  const plot = Plot.plot({
     ...frameOf(options),
     height: HEIGHT,
     marginLeft: MARGIN.left,
@@ -172,8 +192,8 @@ function tradeOffPlot(paths: readonly Path[], [xLabel, yLabel]: readonly string[
     marginBottom: MARGIN.bottom,
     marginRight,
     grid: true,
-    x: { domain: x, tickSize: 0, labelAnchor: 'center', labelOffset: 36, label: xLabel },
-    y: { domain: y, tickSize: 0, ticks: 6, label: yLabel },
+    x: { domain: x, tickSize: 0, ticks: Math.max(3, span / 60), label: null },
+    y: { domain: y, tickSize: 0, ticks: 6, label: null },
     color: { type: 'ordinal', range: palette.colours },
     marks: [
       Plot.ruleX(zeroIn(x), { strokeOpacity: 0.4 }),
@@ -185,4 +205,5 @@ function tradeOffPlot(paths: readonly Path[], [xLabel, yLabel]: readonly string[
       ...LABEL_OFFSETS.map(names),
     ],
   });
+  return annotated(plot, axes, options);
 }

@@ -9,21 +9,25 @@
     isLeadOnly?: boolean;
     /** With these, no other figure is shown. */
     names?: string[];
+    /** The positions of the tasks to draw, in place of the usual ones. */
+    tasks?: number[];
     onpick: OnPick;
   }
-  const { report, isLeadOnly, names, onpick }: Props = $props();
+  const { report, isLeadOnly, names, tasks, onpick }: Props = $props();
 
   const FIGURES_AT_ONCE = 14;
 
   const title = $derived(titleOf(report.study));
   let length = $state(FIGURES_AT_ONCE);
+  let isBare = $state(false);
 </script>
 
-{#await import('./drawing') then { figuresOf, drawInto, svgFile, pngFile }}
-  {const figures = $derived(figuresOf(report).filter(({ name }) => names?.includes(name) ?? true))}
+{#await import('./drawing') then { BARE_SUFFIX, figuresOf, drawInto, svgFile, pngFile }}
+  {const figures = $derived(figuresOf(report, tasks).filter(({ name }) => names?.includes(name) ?? true))}
   <div class="row loose figures">
     {#each figures.slice(0, isLeadOnly ? 1 : length) as figure (figure.name)}
       {let width = $state(0)}
+      {const name = $derived(figure.name + (isBare ? BARE_SUFFIX : ''))}
       <figure class={['card', { wide: figure.isWide }]} aria-label={figure.title}>
         <figcaption>
           <h3>{figure.finding}</h3>
@@ -33,10 +37,11 @@
           {#if width > 0}<div {@attach (node) => drawInto(node, figure, width, onpick)}></div>{/if}
         </div>
         <div class="row quiet small saving">
-          <button class="link" onclick={() => saveFile(svgFile(figure), title, `${figure.name}.svg`)}>Save SVG</button>
-          <button class="link" onclick={async () => saveFile(await pngFile(figure), title, `${figure.name}.png`)}>
+          <button class="link" onclick={() => saveFile(svgFile(figure, isBare), title, `${name}.svg`)}>Save SVG</button>
+          <button class="link" onclick={async () => saveFile(await pngFile(figure, isBare), title, `${name}.png`)}>
             Save PNG
           </button>
+          <label><input type="checkbox" bind:checked={isBare} /> without the headline</label>
         </div>
       </figure>
     {/each}

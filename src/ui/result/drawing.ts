@@ -2,11 +2,11 @@
 import { htmlReport } from '../../report/exports/html';
 import { figuresOf } from '../../report/figures/figures';
 import { SCREEN, type Figure } from '../../report/figures/figure';
-import { figureSvg, PNG_SCALE } from '../../report/figures/svg';
+import { BARE_SUFFIX, figureSvg, PNG_SCALE } from '../../report/figures/svg';
 import type { Report } from '../../report/report';
 import type { OnPick } from './picking';
 
-export { figuresOf };
+export { BARE_SUFFIX, figuresOf };
 
 /** Plot sets `value` to the point under the pointer. */
 type Plot = Element & { value?: { stage?: number; task?: number } };
@@ -23,10 +23,11 @@ export function drawInto(node: HTMLElement, figure: Figure, width: number, onpic
   node.replaceChildren(plot);
 }
 
-export const svgFile = (figure: Figure): Blob => new Blob([figureSvg(figure, document)], { type: 'image/svg+xml' });
+export const svgFile = (figure: Figure, isBare: boolean): Blob =>
+  new Blob([figureSvg(figure, document, isBare)], { type: 'image/svg+xml' });
 
-export async function pngFile(figure: Figure): Promise<Blob> {
-  const image = Object.assign(new Image(), { src: URL.createObjectURL(svgFile(figure)) });
+export async function pngFile(figure: Figure, isBare: boolean): Promise<Blob> {
+  const image = Object.assign(new Image(), { src: URL.createObjectURL(svgFile(figure, isBare)) });
   await image.decode().finally(() => URL.revokeObjectURL(image.src));
   const canvas = new OffscreenCanvas(PNG_SCALE * image.width, PNG_SCALE * image.height);
   canvas.getContext('2d')!.drawImage(image, 0, 0, canvas.width, canvas.height);
