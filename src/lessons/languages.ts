@@ -10,7 +10,7 @@ import { scoredTexts } from '../tasks/record';
 import { languageName } from '../common/words';
 import { lastOf, taskAt } from './cuts';
 import { judged, perplexityGap, type JudgedGap } from './gaps';
-import { forgottenItems, HEADINGS, lastStep, runStep } from './shared-steps';
+import { forgottenItems, HEADINGS, lastStep, recapStep, reportStep, runStep } from './shared-steps';
 import type { ReadyStudy, Script, Step } from './walk';
 
 const METHOD_NAMES = { replay: 'Replay', merged: 'Branch-and-Merge' };
@@ -98,9 +98,8 @@ function methods(recording: Result): Step {
     paragraphs: [
       'All three train on as many tokens. Replay spends a quarter of them on English. Branch-and-Merge trains two branches ' +
         'on half of each round’s text, merges their weights, and goes on from the merge.',
-      ...sentences,
-      'Each was trained once, so the 95% intervals allow for the texts and not for the seed.',
     ],
+    findings: [...sentences, 'Each was trained once, so the 95% intervals allow for the texts and not for the seed.'],
     cut: 'methods',
     exhibits: [{ kind: 'figures', names: ['learning-against-forgetting'] }, { kind: 'transfer' }],
   };
@@ -139,12 +138,23 @@ function benchmarks(reports: Report[]): Step {
   };
 }
 
+function recap(report: Report, rivals: Report): Step {
+  const { forgetting, learning } = report.transfer!.at(-1)!;
+  const [replay, merged] = Object.keys(METHOD_NAMES).map((method) =>
+    formatValue(rivals.transfer![lastOf(rivals.study.stages, method)]!.forgetting),
+  );
+  return recapStep('plain', [
+    `A new language costs some of the old one. Bulgarian perplexity fell by ${formatValue(learning)}%, and English perplexity rose by ${formatValue(forgetting)}%.`,
+    'Measure that on held-out text. It gives a probability for every token, so it shows a loss that a short quiz misses.',
+    'The first token of a text mostly shows which language the model expects, so check that a change holds without it.',
+    `With replay, English perplexity rose by ${replay}%, and with Branch-and-Merge by ${merged}%.`,
+  ]);
+}
+
 export function languagesScript(recording: Result, reportOf: (cut: string) => Report): Script {
   const report = reportOf('plain');
   const [task, to] = [taskAt(report, 'passages-en'), report.study.stages.length - 1];
   return {
-    title: 'What a new language costs',
-    lead: 'SmolLM2-135M was trained on Bulgarian in three ways, and on German.',
     steps: [
       predict(report),
       runStep(recording, 'This is a real model, so without a GPU it takes a while.'),
@@ -152,7 +162,7 @@ export function languagesScript(recording: Result, reportOf: (cut: string) => Re
       {
         ...HEADINGS.items,
         paragraphs: [
-          'These are the English passages that lost most. Which kinds of word does the model now expect less? Then switch ' +
+          'These are the English words and passages that lost most. Which kinds of word does the model now expect less? Then switch ' +
             'the task to “passages-bg”, and the filter to Learned.',
           firstTokens(recording, taskAt(recording, 'passages-en'), lastOf(recording.study.stages, 'plain')),
         ],
@@ -169,9 +179,11 @@ export function languagesScript(recording: Result, reportOf: (cut: string) => Re
             'loaded in turn, which takes minutes in all, and its row fills as soon as it has answered.',
         ],
         cut: 'all',
-        exhibits: [{ kind: 'question', example: 'The train to the coast leaves at seven every morning.' }],
+        exhibits: [{ kind: 'question', examples: [{ text: 'The train to the coast leaves at seven every morning.' }] }],
       },
       benchmarks(['methods', 'german'].map(reportOf)),
+      recap(report, reportOf('methods')),
+      reportStep('plain'),
       lastStep,
     ],
   };

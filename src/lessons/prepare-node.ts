@@ -1,7 +1,7 @@
 /** Works out each lesson's steps and reports from its recording, when the page is built. */
 import { readdir, readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { lessonsOnDisk } from '../data/disk-node';
 import { once, stampOf } from '../data/files';
@@ -16,6 +16,7 @@ import { languagesScript } from './languages';
 import { readRecording } from './lessons';
 import type { LessonName } from './names';
 import { picturesScript } from './pictures';
+import { teaserOf, type Teaser } from './teaser';
 import type { UsedFolder, Walk } from './walk';
 
 const SCRIPTS = { pictures: picturesScript, languages: languagesScript };
@@ -54,7 +55,14 @@ const gpuRuntimeBytes = once(async () => {
   return gzipSync(await readFile(path)).length;
 });
 
-export async function prepared(name: LessonName | 'files', root: string): Promise<Walk | LessonListing['folders']> {
+/** The scene is so small that it comes with the page, as bytes. */
+async function teaserWithScene(root: string): Promise<Teaser & { png: number[] }> {
+  const teaser = teaserOf(await readRecording('pictures', lessonsOnDisk(root)));
+  return { ...teaser, png: [...(await readFile(join(root, 'pictures', teaser.scene)))] };
+}
+
+export async function prepared(name: LessonName | 'files' | 'teaser', root: string): Promise<object> {
+  if (name === 'teaser') return teaserWithScene(root);
   if (name === 'files') return listingOf(root);
   return walkOf(name, await readRecording(name, lessonsOnDisk(root)), await gpuRuntimeBytes());
 }

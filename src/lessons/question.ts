@@ -14,6 +14,7 @@ const ANSWER_TOKENS = 24;
 
 export interface Question {
   text: string;
+  /** The reference of one of the lesson's images. */
   scene?: string;
 }
 

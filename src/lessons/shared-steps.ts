@@ -63,11 +63,29 @@ export const runStep = ({ study }: Result, cost: string): Step => ({
   label: 'Run',
   title: 'Run it yourself',
   paragraphs: [
-    `The button above scores all ${study.stages.length} stages in this tab, from the weights and the items alone, and ` +
+    `What you see in this lesson is a recording. The button scores all ${study.stages.length} stages in this tab, from the weights and the items alone, and ` +
       `then compares each item with the recording. ${cost} The other steps work meanwhile, or without it.`,
   ],
   cut: 'all',
   exhibits: [{ kind: 'run' }],
+});
+
+export const recapStep = (cut: string, points: string[]): Step => ({
+  slug: 'recap',
+  label: 'Recap',
+  title: 'What to remember',
+  paragraphs: [],
+  cut,
+  exhibits: [{ kind: 'recap', points }],
+});
+
+export const reportStep = (cut: string): Step => ({
+  slug: 'report',
+  label: 'Report',
+  title: 'Explore the whole report',
+  paragraphs: [],
+  cut,
+  exhibits: [{ kind: 'report' }],
 });
 
 export const lastStep: Step = {

@@ -4,6 +4,11 @@ declare module 'virtual:lesson-listing' {
   export default listing;
 }
 
+declare module 'virtual:lesson-teaser' {
+  const teaser: import('./teaser').Teaser & { png: number[] };
+  export default teaser;
+}
+
 declare module 'virtual:lesson-*' {
   const walk: import('./walk').Walk;
   export default walk;

@@ -1,9 +1,11 @@
 /** A lesson as the page shows it: a guided walk, in steps, through the lesson's recorded result. */
 import type { FileStamp } from '../data/files';
+import type { Example } from '../report/report';
 import type { ResultView } from '../report/view';
 import type { ItemQuery } from '../result/items/browse';
 import type { Study } from '../study/study';
 import type { LessonName } from './names';
+import type { Question } from './question';
 
 export interface ReadyStudy {
   title: string;
@@ -13,12 +15,14 @@ export interface ReadyStudy {
 
 export type Exhibit =
   | { kind: 'prediction'; question: string; options: string[]; right: number; explanation: string }
-  | { kind: 'run' | 'matrix' | 'transfer' | 'working' }
+  | { kind: 'run' | 'matrix' | 'transfer' | 'working' | 'report' }
+  | { kind: 'example'; example: Example }
+  | { kind: 'recap'; points: string[] }
   | { kind: 'figures'; names: string[] }
   | { kind: 'items'; query: ItemQuery }
   | { kind: 'table'; title: string; heading: string[]; rows: string[][] }
-  /** A scene is the reference of one of the lesson's images. Without scenes, the student writes a sentence. */
-  | { kind: 'question'; example: string; scenes?: string[] }
+  /** `words` are those that the model knows, if it knows few. */
+  | { kind: 'question'; examples: Question[]; words?: string[] }
   | { kind: 'studies'; studies: ReadyStudy[] };
 
 export interface Step {
@@ -27,14 +31,14 @@ export interface Step {
   label: string;
   title: string;
   paragraphs: string[];
+  /** These follow the first exhibit, and say what it showed. */
+  findings?: string[];
   mistake?: string;
   cut: string;
   exhibits: Exhibit[];
 }
 
 export interface Script {
-  title: string;
-  lead: string;
   steps: Step[];
 }
 

@@ -83,6 +83,7 @@ export interface VerdictSentence {
 export interface Example {
   question: string;
   replies: { stage: string; text: string }[];
+  image?: { name: string; hash?: string };
 }
 
 export interface Evidence {

@@ -1,5 +1,6 @@
 import type { TableChoices } from '../result/reading';
 import type { Provenance, Result } from '../result/result';
+import { highlightsOf, type Highlight } from './highlights';
 import { methodsOf } from './exports/methods';
 import type { Report } from './report';
 import { reportOf } from './report-of';
@@ -9,10 +10,11 @@ export interface ResultView {
   id: string;
   report: Report;
   /** Absent until the run ends. */
-  saved?: { at: string; provenance: Provenance; methods: string; table?: TableChoices };
+  saved?: { at: string; provenance: Provenance; methods: string; table?: TableChoices; highlights: Highlight[] };
 }
 
 export function viewOf(id: string, result: Result): ResultView {
   const [{ savedAt: at, provenance, tables }, report] = [result, reportOf(result)];
-  return { id, report, saved: { at, provenance, methods: methodsOf(result, report), table: tables?.taken } };
+  const [methods, highlights] = [methodsOf(result, report), highlightsOf(result, report)];
+  return { id, report, saved: { at, provenance, methods, table: tables?.taken, highlights } };
 }

@@ -74,7 +74,11 @@ export const points = (isRight: boolean): number => (isRight ? 100 : 0);
 const codePoints = (text: string): number => (/[\uD800-\uDBFF]/.test(text) ? [...text].length : text.length);
 
 /** A tie goes to the first value, as in NumPy. */
-const argmax = (values: readonly number[]): number => values.indexOf(Math.max(...values));
+export const argmax = (values: readonly number[]): number => values.indexOf(Math.max(...values));
+
+/** Python counts a string's length in code points. */
+export const perCharacter = (logLikelihoods: readonly number[], choices: readonly string[]): number[] =>
+  logLikelihoods.map((value, choice) => value / codePoints(choices[choice]!));
 
 /** `logProbs` has a list of token log-probabilities for each choice, or one for a document. */
 export function scoreItem(
@@ -86,10 +90,9 @@ export function scoreItem(
     const [tokens, firstToken] = [logProbs[0]!.length, logProbs[0]![0]];
     return { score: Math.exp(-logLikelihoods[0]! / tokens), logLikelihoods, firstToken, tokens, bytes: target.bytes };
   }
-  // Python counts a string's length in code points.
-  const perCharacter = logLikelihoods.map((value, choice) => value / codePoints(target.choices[choice]!));
   const accuracy = points(argmax(logLikelihoods) === target.gold);
-  const score = target.metric === 'acc' ? accuracy : points(argmax(perCharacter) === target.gold);
+  const score =
+    target.metric === 'acc' ? accuracy : points(argmax(perCharacter(logLikelihoods, target.choices)) === target.gold);
   return { score, accuracy, logLikelihoods, right: logLikelihoods[target.gold]! };
 }
 

@@ -1,12 +1,12 @@
 <script lang="ts">
-  import { LESSON_NAMES } from '../lessons/names';
   import { titleOf } from '../study/study';
   import type { StorageTrouble } from '../worker/stores';
+  import HomePage from './home/HomePage.svelte';
   import LessonPage from './lesson/LessonPage.svelte';
   import DropOverlay from './parts/DropOverlay.svelte';
   import Notice from './parts/Notice.svelte';
   import ResultPage from './result/ResultPage.svelte';
-  import { lessonAddress, STORAGE_ADDRESS, STUDY_ADDRESS } from './state/address';
+  import { HOME_ADDRESS, lessonAddress, STORAGE_ADDRESS, STUDY_ADDRESS } from './state/address';
   import { pasteMatrix } from './state/drops.svelte';
   import { messages } from './state/messages.svelte';
   import { followAddress, ready } from './state/navigation';
@@ -17,6 +17,7 @@
   import StoragePage from './storage/StoragePage.svelte';
   import LinkOffer from './study/LinkOffer.svelte';
   import StudyPage from './study/StudyPage.svelte';
+  import Tip from './terms/Tip.svelte';
 
   const IN_MEMORY = 'All still works, but nothing outlasts this tab: use “Save result” for what you want to keep.';
   const TROUBLES: Record<StorageTrouble, string> = {
@@ -58,18 +59,16 @@
 
 <DropOverlay />
 
-<div class="page stack">
+<div class="page">
   <header class="row ends">
-    <span class="row brand"><img src="./icon.svg" alt="" width="26" height="26" />Ebbline</span>
-    {#if run.isBusy}
-      <span class="quiet">Runs on this machine. Nothing is uploaded.</span>
-    {:else if !worker.failure}
-      <nav class="row" aria-label="Ebbline">
-        {#each LESSON_NAMES as name (name)}
-          <a href={lessonAddress(name)} aria-current={lesson?.walk.lesson === name && 'page'}>Lesson: {name}</a>
-        {/each}
-        <a href={STUDY_ADDRESS} aria-current={content.kind === 'study' && 'page'}>Your study and results</a>
-        <a href={STORAGE_ADDRESS} aria-current={content.kind === 'storage' && 'page'}>Storage and Hub</a>
+    <!-- Leaving the page would stop a lesson's run. -->
+    <a class="line brand" href={run.isBusy ? undefined : HOME_ADDRESS}>
+      <img src="./icon.svg" alt="" width="26" height="26" />Ebbline
+    </a>
+    {#if !run.isBusy && !worker.failure}
+      <nav class="line" aria-label="Ebbline">
+        <a href={lessonAddress(lesson?.walk.lesson ?? 'pictures')} aria-current={lesson && 'page'}>Learn</a>
+        <a href={STUDY_ADDRESS} aria-current={isReady && content.kind === 'study' && 'page'}>Your study and results</a>
       </nav>
     {/if}
   </header>
@@ -91,6 +90,8 @@
         <p>Finished work is kept, and a run goes on from there after a reload.</p>
         <p><button class="primary" onclick={() => location.reload()}>Reload</button></p>
       </div>
+    {:else if content.kind === 'home'}
+      <HomePage />
     {:else if content.kind === 'link'}
       <LinkOffer study={content.study} />
     {:else if content.kind === 'storage'}
@@ -102,27 +103,46 @@
     {:else if isReady}
       <StudyPage />
     {/if}
+    <Tip />
   </main>
+
+  <footer class="row ends quiet">
+    <p>Ebbline runs on this machine. Nothing is uploaded.</p>
+    {#if !run.isBusy && !worker.failure}<a href={STORAGE_ADDRESS}>Storage and Hub</a>{/if}
+  </footer>
 </div>
 
 <style>
   .page {
+    display: flex;
+    flex-direction: column;
     max-width: 72rem;
+    min-height: 100vh;
     margin: 0 auto;
-    padding: 1.25rem clamp(1rem, 4vw, 2rem) 5rem;
-    gap: 1.75rem;
+    padding: clamp(0.6rem, 2vw, 1.25rem) clamp(1rem, 4vw, 2rem);
+    gap: clamp(0.9rem, 2.5vw, 1.75rem);
   }
   header {
     min-height: 2.25rem;
   }
+  main {
+    flex: 1;
+    padding-bottom: 1.5rem;
+  }
+  footer {
+    padding-top: 0.9rem;
+    border-top: 1px solid var(--rule);
+  }
   .brand {
     gap: 0.55rem;
+    color: var(--ink);
     font-size: 1.125rem;
     font-weight: 650;
+    text-decoration: none;
   }
   nav {
-    gap: 0.25rem 1.25rem;
-    font-size: 0.9375rem;
+    gap: clamp(0.8rem, 2.5vw, 1.5rem);
+    font-size: clamp(0.85rem, 2vw, 0.9375rem);
   }
   nav a {
     color: var(--quiet);

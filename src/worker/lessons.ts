@@ -12,6 +12,7 @@ import { sum } from '../common/numbers';
 import { evaluate, type Update } from '../run/evaluate';
 import type { Progress } from '../run/progress';
 import type { Result } from '../result/result';
+import { readState, writeState } from '../store/database';
 import type { DownloadStore } from '../store/downloads';
 import type { Study } from '../study/study';
 import { nameResponses } from './archive';
@@ -22,6 +23,9 @@ export interface LessonOutcome extends RunOutcome {
   /** Absent unless the run came to its end. */
   agreement?: Agreement;
 }
+
+/** The record that holds the id of a lesson's latest run. */
+export const runKey = (lesson: LessonName): string => `lesson run ${lesson}`;
 
 export class Lessons {
   private readonly recordings = new Memo<Result>(Infinity);
@@ -73,7 +77,20 @@ export class Lessons {
   /** Runs the lesson's study, and then compares the result with the recording. */
   run(lesson: LessonName, onUpdate: (update: RunUpdate) => void): Promise<LessonOutcome | undefined> {
     return this.alone(async (context) => {
-      const outcome = await runInPage(await lessonStudy(lesson, this.files), { ...context, isDraft: false, onUpdate });
+      const [study, key] = [await lessonStudy(lesson, this.files), runKey(lesson)];
+      const continued = await readState<string>(context.database, key);
+      let id = continued;
+      // The id is stored as soon as it is known, since the tab may close at any time.
+      const remember = ({ view }: RunUpdate): void => {
+        if (view.id !== id) writeState(context.database, key, (id = view.id)).catch(() => undefined);
+      };
+      const outcome = await runInPage(study, {
+        ...context,
+        isDraft: false,
+        continued,
+        onUpdate: (update) => (remember(update), onUpdate(update)),
+      });
+      if (outcome) remember(outcome);
       if (!outcome || outcome.failure || !outcome.view.report.isComplete) return outcome;
       const own = await context.archive.read(outcome.view.id);
       return { ...outcome, agreement: agreementOf(await this.recording(lesson), own) };

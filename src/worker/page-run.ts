@@ -2,7 +2,7 @@
 import { messageOf } from '../common/errors';
 import type { ResultView } from '../report/view';
 import { evaluate, type Finished, type Update } from '../run/evaluate';
-import type { Plan } from '../run/plan';
+import { summarisePlan, type Plan } from '../run/plan';
 import type { Platform } from '../run/platform';
 import type { Progress } from '../run/progress';
 import { passedOverIn } from '../models/trainer/trainer-folder';
@@ -46,17 +46,20 @@ export interface RunContext {
 interface PageRun extends RunContext {
   /** A lesson's run leaves the study under edit as it is. */
   isDraft: boolean;
+  /** The id of the result that the run goes on from. */
+  continued?: string;
   onUpdate(update: RunUpdate): void;
 }
 
 /** Resolves with undefined if the run is stopped before it has begun. */
 export async function runInPage(
   study: Study,
-  { workspace, archive, platform, pictures, forecaster, signal: stopped, isDraft, onUpdate }: PageRun,
+  { workspace, archive, platform, pictures, forecaster, signal: stopped, isDraft, continued, onUpdate }: PageRun,
 ): Promise<RunOutcome | undefined> {
-  const entry = new RunEntry(archive, isDraft ? workspace.state.resultId : undefined);
+  const entry = new RunEntry(archive, isDraft ? workspace.state.resultId : continued);
   const needless = new AbortController();
   let [id, lastSave, saveMs, lastKind] = ['', -Infinity, 0, ''];
+  let shareBefore = 0;
   let running: Finished | undefined;
   let imported: ResultView | undefined;
   let saving: Promise<unknown> = Promise.resolve();
@@ -76,6 +79,8 @@ export async function runInPage(
   }
 
   async function onStart(plan: Plan, finished: Finished): Promise<void> {
+    const { items, itemsLeft } = summarisePlan(plan);
+    shareBefore = 1 - itemsLeft / items || 0;
     pictures.know(plan.tasks);
     for (const reference of dataReferences(study)) await workspace.keepDataSet(await platform.sources.file(reference));
     for (const notice of isDraft ? await workspace.folderNotices() : []) plan.notices.add(notice);
@@ -100,7 +105,12 @@ export async function runInPage(
     running = finished;
   }
 
-  const show = paced(({ progress, report }: Update) => onUpdate({ view: { id, report: report() }, progress }));
+  const show = paced(({ progress, report }: Update) => {
+    // A resumed run goes on from the share that it had reached.
+    const isModelWork = ['load', 'score'].includes(progress.activity.kind);
+    const share = isModelWork ? shareBefore + (1 - shareBefore) * progress.share : progress.share;
+    onUpdate({ view: { id, report: report() }, progress: { ...progress, share } });
+  });
   function showAndSave(update: Update): void {
     const [now, { activity, share }] = [performance.now(), update.progress];
     const hasStageEnded = lastKind === 'score' && activity.kind !== 'score';

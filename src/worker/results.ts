@@ -8,17 +8,19 @@ import { reread } from '../imports/tables/tables';
 import { matrixFragment } from '../report/exports/links';
 import type { ResultView } from '../report/view';
 import { cutWithId } from '../lessons/cuts';
+import type { LessonName } from '../lessons/names';
 import { browseItems, type ItemPage, type ItemQuery } from '../result/items/browse';
+import { lostWords, type LostWord } from '../result/items/words';
 import { isScoredElsewhere, type Result } from '../result/result';
 import type { Revision } from '../result/revision';
 import { itemScores } from '../result/scores';
 import { scorerVariants, type Variants } from '../result/variants';
 import { isSame } from '../common/same';
-import { listResults, type ResultSummary } from '../store/database';
+import { listResults, readState, type ResultSummary } from '../store/database';
 import { dataReferences } from '../study/study';
 import { shownOf, summaryOf, type Shown } from './archive';
 import type { DraftFiles } from './draft';
-import type { Lessons } from './lessons';
+import { runKey, type Lessons } from './lessons';
 import type { RunContext } from './page-run';
 import { imagesKey, stampsOf } from './stamps';
 
@@ -40,6 +42,13 @@ export class Results {
 
   async view(id: string): Promise<ResultView> {
     return (await this.open(id)).view;
+  }
+
+  async unfinishedRun(lesson: LessonName): Promise<ResultView | undefined> {
+    const { database } = this.context;
+    const id = await readState<string>(database, runKey(lesson));
+    const summary = id === undefined ? undefined : await summaryOf(database, id);
+    return summary?.isComplete === false ? this.view(summary.id) : undefined;
   }
 
   async whole(id: string): Promise<Result> {
@@ -125,6 +134,10 @@ export class Results {
     return browseItems(shown.result, ofTask, query);
   }
 
+  async lostWords(id: string, query: ItemQuery): Promise<LostWord[]> {
+    return lostWords(await this.whole(id), query);
+  }
+
   async variants(id: string): Promise<Variants[]> {
     return scorerVariants(await this.whole(id));
   }
@@ -138,13 +151,13 @@ export class Results {
     return matrixFragment((await this.view(id)).report);
   }
 
-  async picture({ name, hash }: { name: string; hash?: string }): Promise<Blob | undefined> {
+  async picture(id: string, { name, hash }: { name: string; hash?: string }): Promise<Blob | undefined> {
     const { pictures, workspace } = this.context;
     const kept = hash === undefined ? undefined : await pictures.get(hash);
-    const found = kept ?? (await this.lessons.image(name, this.shown?.result.study));
+    const found = kept ?? (await this.lessons.image(name, (await this.whole(id)).study));
     if (found) return found;
     for (const { state, images } of workspace.atHand) {
-      const isOwn = state.resultId === this.shown?.view.id;
+      const isOwn = state.resultId === id;
       const image = hash === undefined ? isOwn && images.withId(name) : await images.withHash(name, hash);
       if (image) return image.file;
     }

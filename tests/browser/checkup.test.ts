@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { drop, launch, openAsIs, runToEnd, seriousFaults } from '../support/browser/chromium';
+import { drop, launch, openAsIs, pageFaults, runToEnd, toPart, verdicts } from '../support/browser/chromium';
 import { enter } from '../support/browser/shared-browser';
 import { visit } from '../support/browser/visit';
 import { start } from '../support/command';
@@ -10,7 +10,10 @@ import { runFolder } from '../support/models/trainer-folders';
 import { describeWith } from '../support/needs';
 import { scratch } from '../support/paths';
 
-const stagesIn = (page) => page.getByRole('region', { name: 'Scores' }).getByRole('columnheader').allInnerTexts();
+async function stagesIn(page) {
+  await toPart(page, 'Scores');
+  return page.getByRole('region', { name: 'Matrix' }).getByRole('columnheader').allInnerTexts();
+}
 
 describeWith(['browser'], 'a checkup in Chromium', () => {
   test("a trainer's folder and an eval file, dropped together, need only Run", async () => {
@@ -25,8 +28,9 @@ describeWith(['browser'], 'a checkup in Chromium', () => {
     expect(await page.getByLabel('In short').innerText()).toMatch(
       /^"checkpoint-2" [^]*No checkpoint can be called safe/,
     );
-    expect(await page.getByLabel('Verdicts').innerText()).toMatch(/Drift[^]*Asked[^]*base[^]*checkpoint-2/);
-    expect(await seriousFaults(page)).toEqual([]);
+    expect(await verdicts(page)).toMatch(/Drift[^]*"checkpoint-2" finds the replies of "base"/);
+    expect(await pageFaults(page)).toEqual([]);
+    await toPart(page, 'Scores');
     await page
       .getByRole('row', { name: /^drift/ })
       .getByRole('button')

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { itemScores } from '../../src/result/scores';
 import { copyModel, editWeights } from '../support/models/checkpoints';
-import { button, launch, openPage, runToEnd, savedResult } from '../support/browser/chromium';
+import { button, launch, openPage, runToEnd, savedResult, unfold } from '../support/browser/chromium';
 import { serve } from '../support/command';
 import { hugeHub, llama } from '../support/models/huge-models';
 import { describeWith } from '../support/needs';
@@ -105,8 +105,8 @@ describeWith(['browser'], 'faults of the engine in Chromium', () => {
     const { page } = await open([], '', site);
     const { responses } = await runToEnd(page);
     expect(responses.map((row) => row.flat().filter(Boolean).length)).toEqual([0, 16]);
-    expect(await page.getByLabel('Verdicts').innerText()).toMatch(
-      /Not scored\s+Stage "diverged": the tensor model.layers.1.mlp.up_proj.weight holds NaN/,
+    expect(await page.getByRole('status').first().innerText()).toMatch(
+      /Stage "diverged": the tensor model.layers.1.mlp.up_proj.weight holds NaN/,
     );
   });
 
@@ -120,6 +120,7 @@ describeWith(['browser'], 'faults of the engine in Chromium', () => {
       /too large at f32: on WebGPU it needs 4.3 GB in one buffer.*; on WASM it needs .* Set the precision to q8/,
     );
     expect(await button(page, 'Run').isDisabled()).toBe(true);
+    await unfold(page);
     await page.getByLabel('Precision').selectOption('q8');
     await page.getByText(/GB will be downloaded/).waitFor();
     expect(hub.fetched).toEqual([]);

@@ -26,7 +26,7 @@ describeWith(['firefox'], 'the page in Firefox', () => {
 
     const { page, text, click, saved, faults, close } = await openInFirefox(`${host.url}/dist/#study`);
     onTestFinished(close);
-    await expect.poll(text, PATIENTLY).toContain('Add two or more stages');
+    await expect.poll(text, PATIENTLY).toContain('Drop your fine-tune here');
     await (await page.$('input[type=file][multiple]'))!.uploadFile(study);
     await expect.poll(text, PATIENTLY).toContain('60 items to score, on the processor');
     await click('Run');

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { expect, test } from 'vitest';
-import { button, drop, seriousFaults } from '../support/browser/chromium';
+import { button, drop, pageFaults, verdicts } from '../support/browser/chromium';
 import { casePath, CASES } from '../support/results/import-cases';
 import { describeWith } from '../support/needs';
 import { visit } from '../support/browser/visit';
@@ -8,7 +8,7 @@ import { visit } from '../support/browser/visit';
 describeWith(['browser'], 'tables and logs in the page', () => {
   test('each says what the terminal does, after the same question, and can then be turned and renamed', async () => {
     const page = await visit();
-    const shown = () => page.locator('main').innerText();
+    const shown = () => verdicts(page);
     const reading = page.getByRole('region', { name: 'How the files were read' });
     for (const [name, { says, asks }] of Object.entries(CASES)) {
       const before = page.url();
@@ -16,7 +16,7 @@ describeWith(['browser'], 'tables and logs in the page', () => {
       await page.waitForURL((url) => url.href !== before);
       if (asks) {
         await page.getByRole('heading', { name: asks.text }).waitFor();
-        expect([await page.getByRole('table').count(), await seriousFaults(page)]).toEqual([0, []]);
+        expect([await page.getByRole('table').count(), await pageFaults(page)]).toEqual([0, []]);
         await page.reload();
         await page.getByRole('button', { name: asks.label }).click();
       }
@@ -36,6 +36,6 @@ describeWith(['browser'], 'tables and logs in the page', () => {
     await page.keyboard.press('Enter');
     await page.getByLabel('MMLU is better when').selectOption('lower');
     await expect.poll(shown).toMatch(/Better, with no error bars[^]*"MMLU", where lower is better, fell .* at "ours"/);
-    expect(await seriousFaults(page)).toEqual([]);
+    expect(await pageFaults(page)).toEqual([]);
   });
 });

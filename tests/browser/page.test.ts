@@ -8,12 +8,15 @@ import {
   drop,
   launch,
   openPage,
+  pageFaults,
   runToEnd,
   savedResult,
-  seriousFaults,
+  toPart,
   toStudy,
+  unfold,
 } from '../support/browser/chromium';
 import { serve } from '../support/command';
+import { CHAT_BASE } from '../support/models/tiny-chat';
 import { describeWith } from '../support/needs';
 import { assertParity } from '../support/parity';
 import { FIXTURES, ROOT, scratch } from '../support/paths';
@@ -37,6 +40,8 @@ async function browser(profile?: string) {
 }
 
 async function type(scope, label: string, text: string) {
+  await scope.getByLabel(label, { exact: true }).waitFor({ state: 'attached' });
+  await unfold(scope);
   await scope.getByLabel(label, { exact: true }).fill(text);
   await scope.getByLabel(label, { exact: true }).press('Enter');
 }
@@ -84,6 +89,7 @@ describeWith(['browser'], 'the page in Chromium', () => {
       after.toFixed(1),
       expect.stringMatching(`^${(before - after).toFixed(1)}\\s+noise`),
     ];
+    await toPart(page, 'Scores');
     expect(await lastRow()).toEqual(shown);
     await button(page, 'Figures').click();
     await expect.poll(() => page.locator('figure svg').count()).toBeGreaterThanOrEqual(3);
@@ -93,11 +99,12 @@ describeWith(['browser'], 'the page in Chromium', () => {
     await page.getByText('All 24 items are scored already').waitFor();
     await page.reload();
     await page.getByRole('link', { name: 'tied-bf16 → <b>tuned</b>' }).click();
-    await page.getByRole('table').waitFor();
+    await toPart(page, 'Scores');
     expect(await lastRow()).toEqual(shown);
 
     const elsewhere = await openPage(await browser(), page.url().split('#')[0]);
     await drop(elsewhere, write('result.json', result));
+    await toPart(elsewhere, 'Scores');
     expect(await elsewhere.getByRole('table').innerText()).toBe(await page.getByRole('table').innerText());
   });
 
@@ -181,6 +188,7 @@ describeWith(['browser'], 'the page in Chromium', () => {
 
       await page.reload();
       await button(page, 'Edit this study').click();
+      await page.getByText('Settings').click();
       await page.getByLabel('Precision').selectOption('q4');
       await page.getByText('8 items to score').waitFor();
       assertParity(itemScores(await runToEnd(page)), [[tinyExpected('q4')[0][0]]]);
@@ -218,6 +226,7 @@ describeWith(['browser'], 'the page in Chromium', () => {
     const page = await openPage(await browser(), await site());
     await drop(page, modelPath('tied-bf16'), rows('quiz.jsonl'));
     await page.getByText('8 items to score').waitFor();
+    await unfold(page);
     await page.getByLabel('Items per task').fill('2');
     expect((await runToEnd(page)).tasks[0].items).toHaveLength(2);
   });
@@ -253,7 +262,7 @@ describeWith(['browser'], 'the page in Chromium', () => {
     const [picked] = /\d+/.exec(await page.getByText(/A limit of \d+ items a task fits in 2 minutes/).innerText());
     expect(await limit.inputValue()).toBe(picked);
     await page.getByText(/The run will take about (2|1½) minutes/).waitFor();
-    expect(await seriousFaults(page)).toEqual([]);
+    expect(await pageFaults(page)).toEqual([]);
     expect((await runToEnd(page)).study.limit).toBe(Number(picked));
 
     await toStudy(page);
@@ -261,6 +270,41 @@ describeWith(['browser'], 'the page in Chromium', () => {
     await button(page, '1 hour').click();
     await page.getByText('All items fit in 1 hour').waitFor();
     expect(await limit.inputValue()).toBe('');
+  });
+
+  test('with no task of its own, Run checks the everyday abilities', async () => {
+    const page = await openPage(await browser(), await site());
+    await drop(page, CHAT_BASE);
+    await page.getByText('With no task of your own').waitFor();
+    await type(page, 'Items per task', '1');
+    const { study } = await runToEnd(page);
+    expect(study.tasks.map(({ name }) => name)).toContain('facts');
+    await button(page, 'Edit this study').click();
+    await page.getByText(`${study.tasks.length} built-in tasks`).waitFor();
+    expect(await page.getByLabel('Task facts').isVisible()).toBe(false);
+  });
+
+  test.each([
+    [1360, 860],
+    [390, 760],
+  ])('at %i by %i pixels, the panel with Run covers no control', async (width, height) => {
+    const page = await openPage(await browser(), await site());
+    await page.setViewportSize({ width, height });
+    await drop(page, modelPath('tied-bf16'), rows('quiz.jsonl'), rows('passages.jsonl'));
+    await page.getByLabel('Task passages').waitFor();
+    await unfold(page);
+    const covered = await page.getByLabel('Before the run').evaluate((panel) => {
+      const controls = [...document.querySelectorAll('button, input, select, summary')].filter(
+        (one) => !panel.contains(one),
+      );
+      return [0, 300, 600, 900, 1500].flatMap((top) => {
+        scrollTo(0, top);
+        const a = panel.getBoundingClientRect();
+        const isUnder = (b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+        return controls.filter((one) => isUnder(one.getBoundingClientRect())).map(({ outerHTML }) => outerHTML);
+      });
+    });
+    expect([covered, await pageFaults(page)]).toEqual([[], []]);
   });
 
   test('a bad row is named before the run, and the mended file takes its place', async () => {

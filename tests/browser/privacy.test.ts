@@ -12,7 +12,7 @@ import {
   openAsIs,
   openPage,
   runToEnd,
-  seriousFaults,
+  pageFaults,
   toStudy,
 } from '../support/browser/chromium';
 import { serve } from '../support/command';
@@ -167,7 +167,7 @@ describeWith(['browser'], 'what leaves the machine', () => {
       host.model,
     ]);
     await page.getByText('Your study under edit, “My own”, is set aside').waitFor();
-    expect(await seriousFaults(page)).toEqual([]);
+    expect(await pageFaults(page)).toEqual([]);
     await button(page, 'Keep my study').click();
     await page.getByLabel('Task quiz').waitFor();
     await page.reload();

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { button, drop, runToEnd, savedResult, seriousFaults, toStudy } from '../support/browser/chromium';
+import { button, drop, pageFaults, runToEnd, savedResult, toPart, toStudy, unfold } from '../support/browser/chromium';
 import { visit } from '../support/browser/visit';
 import { ebbline } from '../support/command';
 import { describeWith } from '../support/needs';
@@ -9,7 +9,7 @@ import { scratch, SHARED } from '../support/paths';
 import { HOSTILE, hostileResult } from '../support/results/results';
 import { tinyStudy, write } from '../support/studies';
 
-const PARTS = ['Summary', 'Figures', 'Items', 'Details', 'Export'];
+const PARTS = ['Summary', 'Scores', 'Figures', 'Items', 'Details', 'Export'];
 
 async function opened() {
   const page = await visit();
@@ -27,21 +27,23 @@ describeWith(['browser'], 'the report', () => {
   test.each([
     ['light', 1200],
     ['dark', 375],
-  ])('axe finds nothing serious in %s at %i pixels, and names stay text', async (colorScheme, width) => {
+  ])('axe finds nothing in %s at %i pixels, and names stay text', async (colorScheme, width) => {
     const page = await opened();
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 800 });
-    expect(await page.getByRole('rowheader').allInnerTexts()).toEqual(HOSTILE);
     for (const part of PARTS) {
-      await button(page, part).and(page.locator('nav button')).click();
+      await toPart(page, part);
+      await unfold(page);
+      if (part === 'Scores') expect(await page.getByRole('rowheader').allInnerTexts()).toEqual(HOSTILE);
       if (part === 'Items') await page.getByLabel('Item 0', { exact: true }).waitFor();
-      expect(await seriousFaults(page), part).toEqual([]);
+      expect(await pageFaults(page), part).toEqual([]);
       expect(await page.locator('main script').count()).toBe(0);
     }
     await toStudy(page);
+    await page.getByText('Kind of study').click();
     await page.getByLabel('Continual instruction tuning').check();
     await page.getByLabel('Task gqa').waitFor();
-    expect(await seriousFaults(page)).toEqual([]);
+    expect(await pageFaults(page)).toEqual([]);
   });
 
   test('the keyboard alone reaches a sum, and the items behind a verdict', async () => {
@@ -52,11 +54,18 @@ describeWith(['browser'], 'the report', () => {
         await page.keyboard.press('Tab');
       }
     };
-    await tabTo(page.getByRole('row').last().getByRole('button').last());
+    const press = async (target) => (await tabTo(target), page.keyboard.press('Enter'));
+    await tabTo(page.getByLabel('In short').getByRole('button', { name: 'clearly' }));
+    expect(await page.getByRole('tooltip').innerText()).toMatch(/^By more than chance/);
+    await page.keyboard.press('Escape');
+    expect(await page.getByRole('tooltip').count()).toBe(0);
+    await press(button(page, 'Scores'));
+    await tabTo(page.getByRole('row').last().getByRole('button', { name: '20.0' }));
     expect(await page.locator('#working').innerText()).toContain('((85.0 − 55.0) + (60.0 − 50.0)) ÷ 2 = 20.0');
     expect(await page.locator('td.lit').count()).toBe(4);
-    await tabTo(page.getByLabel('Verdicts').getByRole('button').first());
-    await page.keyboard.press('Enter');
+    await press(button(page, 'Summary'));
+    await press(page.locator('summary', { hasText: 'Every verdict' }));
+    await press(button(page, 'Items').and(page.getByLabel('Verdicts').getByRole('button')).first());
     await expect.poll(() => page.locator('[aria-pressed=true]').innerText()).toBe('Forgotten 30');
     await tabTo(page.getByLabel('Search'));
     await page.keyboard.type('84');
@@ -99,7 +108,7 @@ describeWith(['browser'], 'the report', () => {
 
   test('a pasted matrix can be rearranged, and goes into a link', async () => {
     const page = await visit();
-    const lastRow = () => page.getByRole('row').last().innerText();
+    const lastRow = (tab = page) => toPart(tab, 'Scores').then(() => tab.getByRole('row').last().innerText());
     await button(page, 'Paste a matrix…').click();
     await page.getByRole('textbox', { name: 'Stages as rows' }).fill('\tx\ty\nT1\t80,5\t10\nT2\t60,5\t70');
     await button(page, 'Read the matrix').click();
@@ -107,13 +116,15 @@ describeWith(['browser'], 'the report', () => {
     await button(page, 'Change the order, names or marks').click();
     await page.getByLabel('Move T2 earlier').click();
     await expect.poll(lastRow).toMatch(/^T1[^]*45\.3\s+60\.0$/);
+    await toPart(page, 'Summary');
+    await button(page, 'Change the order, names or marks').click();
     await page.getByLabel('x was learned at').selectOption('T2');
     await expect.poll(lastRow).toMatch(/45\.3\s+20\.0$/);
     await button(page, 'Export').click();
     await button(page, 'Copy a link to this matrix').click();
     const [link, elsewhere] = [await page.getByLabel('The link').inputValue(), await visit()];
     await elsewhere.goto(elsewhere.url().split('#')[0] + new URL(link).hash);
-    await expect.poll(() => elsewhere.getByRole('row').last().innerText()).toMatch(/45\.3\s+20\.0$/);
+    await expect.poll(() => lastRow(elsewhere)).toMatch(/45\.3\s+20\.0$/);
   });
 
   test('one button scores the items that would settle a question, and one repeats a sample at a higher precision', async () => {
@@ -134,9 +145,12 @@ describeWith(['browser'], 'the report', () => {
     const page = await visit([write('s.json', study)]);
     await runToEnd(page);
     await page.getByRole('button', { name: /^Score \d+ more items$/ }).click();
-    await page.getByRole('columnheader', { name: /quiz.*[2-6]\d items/ }).waitFor();
+    await expect
+      .poll(async () => (await savedResult(page)).tasks[0].items.length, { timeout: 60_000 })
+      .toBeGreaterThan(19);
+    await unfold(page);
     await button(page, 'Repeat a sample at q8').click();
-    await page.getByText('It survives at q8').first().waitFor();
+    await page.getByText('It survives at q8').first().waitFor({ state: 'attached' });
     expect((await savedResult(page)).control.precision).toBe('q8');
     await toStudy(page);
     await button(page, 'Copy link').click();
@@ -152,8 +166,17 @@ describeWith(['browser', 'shared'], 'real logs', () => {
     const page = await visit();
     await drop(page, join(SHARED, 'data/text/lm-eval/v0.3-pythia-160m-steps'));
     await page.locator('figure svg').waitFor();
+    expect(await page.locator('figcaption').innerText()).toContain('from step0 to step143000');
+    await toPart(page, 'Scores');
     const steps = (await page.getByRole('rowheader').allInnerTexts()).map((name) => Number(name.slice(4)));
     expect([steps.length, steps]).toEqual([27, steps.toSorted((a, b) => a - b)]);
-    expect(await page.locator('figcaption').innerText()).toContain('from step0 to step143000');
+    expect(await page.getByRole('columnheader').count()).toBe(1 + 10 + 2);
+    await page.getByText('Pick tasks').click();
+    await page.getByLabel('Find a task').fill('anatomy');
+    await page
+      .getByRole('checkbox', { name: /anatomy/ })
+      .first()
+      .check();
+    await page.getByRole('columnheader', { name: /anatomy/ }).waitFor();
   });
 });

@@ -81,17 +81,18 @@ describeWith(['browser'], 'the site on a static host', () => {
   test('a first visit reloads once, keeps its address, fetches nothing heavy, and then opens offline', async () => {
     const { host, context } = await setUp();
     const loads = await countLoads(context);
-    const page = await openAsIs(context, `${host.url.slice(0, -1)}#lesson/languages`);
+    const page = await openAsIs(context, `${host.url.slice(0, -1)}#lesson/languages/report`);
     await drawn(page);
-    expect([page.url(), loads(), await isIsolated(page)]).toEqual([`${host.url}#lesson/languages`, 2, true]);
+    expect([page.url(), loads(), await isIsolated(page)]).toEqual([`${host.url}#lesson/languages/report`, 2, true]);
     await settled(page, host.url, await buildOf(page));
     expect(host.asked(/\.wasm|\.safetensors|transformers|\/ort|lessons\//)).toEqual([]);
     expect(host.bytes()).toBeLessThan(1.5e6);
 
     await goOffline(page, host);
-    await page.goto(`${host.url}index.html?device=wasm#lesson/pictures`);
+    await page.goto(`${host.url}index.html?device=wasm#lesson/pictures/report`);
     await drawn(page);
     expect([loads(), await isIsolated(page)]).toEqual([3, true]);
+    await page.getByRole('link', { name: '2 Run' }).click();
     await button(page, 'Run it on this machine').click();
     await page.getByText(MISS_SENTENCES.offline).waitFor();
   });
@@ -126,7 +127,7 @@ describeWith(['browser'], 'the site on a static host', () => {
     await session.send('Network.enable');
     await session.send('Network.setBypassServiceWorker', { bypass: true });
     await page.goto(`${host.url}?device=wasm#study`, { waitUntil: 'commit' });
-    await page.getByText('Add two or more stages').waitFor(PATIENTLY);
+    await page.getByText('Drop your fine-tune here').waitFor(PATIENTLY);
     expect([page.url(), loads(), await isIsolated(page)]).toEqual([`${host.url}?device=wasm#study`, 2, false]);
   });
 
@@ -218,6 +219,7 @@ describeWith(['browser'], 'the site on a static host', () => {
     await page.getByAltText('Scene 1').and(page.locator('[src]')).waitFor();
     await settled(page, host.url, await buildOf(page));
     await host.deploy(nextBuild());
+    await page.getByRole('link', { name: '2 Run' }).click();
     await button(page, 'Run it on this machine').click();
     await page.getByText('Ebbline has been updated since this tab was opened').waitFor();
     await page.getByRole('alert').waitFor();
@@ -244,10 +246,9 @@ describeWith(['browser'], 'the site on a static host', () => {
     const [recording, scene] = [recorded('pictures'), page.getByAltText('Scene 2')];
     await expect.poll(() => scene.evaluate((image) => image.naturalWidth), PATIENTLY).toBe(144);
     await scene.click();
-    await page.getByLabel('Your question').fill(recording.tasks[2].items[1].question);
     await button(page, 'Put it to every stage').click();
-    const first = page.getByLabel('Answers of every stage').getByRole('cell').first();
-    await first.getByText(itemScores(recording)[0][2][1].text.trim()).waitFor();
+    const first = page.getByLabel('Answers of every stage').getByRole('paragraph').first();
+    await first.getByText(itemScores(recording)[0][2][6].text.trim()).waitFor();
     await button(page, 'Stop').click();
 
     await page.getByRole('link', { name: 'Storage' }).click();

@@ -11,7 +11,7 @@ import {
   openPage,
   runToEnd,
   savedResult,
-  seriousFaults,
+  pageFaults,
   toStudy,
 } from '../support/browser/chromium';
 import { describeWith } from '../support/needs';
@@ -122,7 +122,7 @@ describeWith(['browser'], 'the page’s storage', () => {
     await command(page, 'Browser.grantPermissions', { permissions: ['durableStorage'] });
     await button(page, 'Ask the browser to keep it').click();
     await page.getByText('The browser keeps all this').waitFor();
-    expect(await seriousFaults(page)).toEqual([]);
+    expect(await pageFaults(page)).toEqual([]);
 
     await free(page, 'Downloaded', 'tiny/tied-bf16');
     await free(page, 'Responses', 'tied-bf16 at q8');
@@ -266,7 +266,7 @@ describeWith(['browser'], 'the page’s storage', () => {
     write('Preferences', { profile: { default_content_setting_values: { cookies: 2 } } }, join(profile, 'Default'));
     const page = await openAsIs(closing(await launch({ profile })), await newSite());
     await page.getByText('This browser does not let Ebbline store anything').waitFor();
-    await page.getByRole('table').first().waitFor();
+    await button(page, 'Save result').waitFor();
     await toStudy(page);
     await hubStudy(page, ['tied-bf16']);
     assertQuizScores(await runToEnd(page), 1);
@@ -292,7 +292,7 @@ describeWith(['browser'], 'the page’s storage', () => {
     await page.reload();
     await page.getByText('A newer release of Ebbline wrote this browser’s storage').waitFor();
     await drop(page, write('m.csv', 'stage,arc,mmlu\nbase,80,10\ntuned,60,70'));
-    await page.getByRole('table').waitFor();
+    await button(page, 'Save result').waitFor();
     const stored = await newer.evaluate(async () => {
       const request = (await window.upgraded).transaction('summaries').objectStore('summaries').getAll();
       return new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
@@ -329,7 +329,7 @@ describeWith(['browser'], 'the page’s storage', () => {
     await page.goto(url);
     await page.getByRole('alert').getByText('Its worker could not be loaded').waitFor();
     await button(page, 'Reload').click();
-    await page.getByRole('table').first().waitFor();
+    await button(page, 'Save result').waitFor();
   });
 
   test('a dropped checkpoint that the trainer overwrites under a run is asked for again', async () => {

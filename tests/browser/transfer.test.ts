@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { copyModel, modelPath, trainerFolder } from '../support/models/checkpoints';
-import { button, drop, launch, openPage, runToEnd, savedResult } from '../support/browser/chromium';
+import { button, drop, launch, openPage, runToEnd, savedResult, toPart } from '../support/browser/chromium';
 import { serve } from '../support/command';
 import { describeWith } from '../support/needs';
 import { FIXTURES, scratch } from '../support/paths';
@@ -35,6 +35,7 @@ const stageNames = ({ study }) => study.stages.map(({ name }) => name);
 describeWith(['browser'], 'language transfer in Chromium', () => {
   test("a dropped training folder reaches the table without JSON, and a sweep adds only the mixes' work", async () => {
     const { page } = await open();
+    await page.getByText('Kind of study').click();
     await page.getByLabel('Language transfer').check();
     await page.getByLabel('Target language').selectOption('bg');
     await page.getByLabel('Task arc-easy-bg').waitFor();
@@ -50,19 +51,21 @@ describeWith(['browser'], 'language transfer in Chromium', () => {
     const loss = (stage: number) => result.responses[stage][0].flatMap(([{ texts }]) => texts[0].logProbs);
     const perplexity = (stage: number) => Math.exp(-loss(stage).reduce((a, b) => a + b) / loss(stage).length);
     const rise = 100 * (perplexity(2) / perplexity(0) - 1);
+    await toPart(page, 'Scores');
     const lastRow = page.getByRole('region', { name: 'Learning and forgetting' }).getByRole('row').last();
     expect(await lastRow.getByRole('cell').first().innerText()).toBe(
       `${rise > 0 ? '+' : '−'}${Math.abs(rise).toFixed(1)}%`,
     );
-    expect(await page.getByRole('columnheader').allInnerTexts()).not.toContainEqual(expect.stringMatching(/^Ft/));
+    expect(await page.getByRole('columnheader').allInnerTexts()).not.toContainEqual(expect.stringMatching(/^Fₜ/));
 
     await page.reload();
+    await page.getByText('Find a mix that keeps more').click();
     await button(page, 'Sweep the weight').click();
     await page.getByLabel('Files that are needed').waitFor();
     await drop(page, folder);
     await page.getByText('need no new work').waitFor();
     await button(page, 'Run').click();
-    await page.getByRole('rowheader', { name: 'mix-0.75' }).first().waitFor();
+    await page.getByText('6 stages, 4 tasks').first().waitFor();
     const swept = await savedResult(page);
     expect(swept.provenance.stages.map(({ seconds }) => seconds.loading > 0)).toEqual([
       false,
@@ -94,7 +97,7 @@ describeWith(['browser'], 'language transfer in Chromium', () => {
       ['step_1'],
       ['final'],
     ]);
-    expect(await page.getByLabel('Verdicts').innerText()).toContain('run also holds best');
+    expect(await page.getByRole('status').first().innerText()).toContain('run also holds best');
   });
 
   test('a gated base asks for a token on the spot, and the token is stored nowhere', async () => {

@@ -2,7 +2,7 @@ import { cpSync, mkdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { itemScores } from '../../src/result/scores';
-import { button, drop, runToEnd, savedResult } from '../support/browser/chromium';
+import { button, drop, runToEnd, savedResult, toPart, unfold } from '../support/browser/chromium';
 import { visit } from '../support/browser/visit';
 import { describeWith } from '../support/needs';
 import { FIXTURES, REFERENCE, scratch } from '../support/paths';
@@ -37,6 +37,7 @@ describeWith(['browser'], 'tiny vision-language models in Chromium against PyTor
     }
     await drop(page, photos);
     await page.getByLabel('Answer, tokens').fill(String(QUESTIONS.maxTokens));
+    await unfold(page);
     await page.getByLabel('Precision').selectOption('f32');
     await page.getByText('8 items to score').waitFor();
     expect(textsOf(await runToEnd(page))).toEqual([VISION_EXPECTED.texts['f32 whole'][0], VISION_EXPECTED.llava]);
@@ -58,7 +59,8 @@ describeWith(['browser'], 'tiny vision-language models in Chromium against PyTor
     const page = await visit();
     await drop(page, predictionsFolder(THREE_BY_THREE));
     await savedResult(page);
-    const cells = await page.getByRole('row').last().getByRole('button').allInnerTexts();
+    await toPart(page, 'Scores');
+    const cells = await page.getByRole('row').last().getByRole('button', { name: /\d/ }).allInnerTexts();
     expect(cells).toEqual(['55.0', '50.0', '90.0', '65.0', '20.0']);
   });
 });

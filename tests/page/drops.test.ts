@@ -235,7 +235,7 @@ describe('a drop on a result', () => {
   test('shows its images, and no others of their names, and leaves the draft', async () => {
     const { id, tasks, tab } = await resultBesideDraft();
     const [draft, [{ image: name, requests }]] = [tab.study(), tasks[0].items];
-    const picture = async () => (await tab.results.picture({ name, hash: requests[0].image }))?.text();
+    const picture = async () => (await tab.results.picture(id, { name, hash: requests[0].image }))?.text();
     await tab.drop(pictures('/images', 'other'));
     expect(await picture()).toBeUndefined();
     expect(await tab.drop(imageSet('a'), { result: id })).toMatchObject({ keepsPage: true, draft });

@@ -43,7 +43,7 @@ function worthReporting(report: Report, findings: readonly Finding[]): Finding[]
 /** The verdicts, the tables and each task's figure all need the same list, so it is cached. */
 const reportedCache = new WeakMap<Report, Finding[]>();
 
-function reportedFindings(report: Report): readonly Finding[] {
+export function reportedFindings(report: Report): readonly Finding[] {
   if (reportedCache.has(report)) return reportedCache.get(report)!;
   const byTask = [...groupBy(report.evidence?.findings ?? [], ({ task }) => task).values()];
   const reported = sequencesOf(report.study.stages)
@@ -56,7 +56,7 @@ function reportedFindings(report: Report): readonly Finding[] {
 export const reportedLosses = (report: Report): Finding[] =>
   bySize(reportedFindings(report).filter((finding) => directionOf(report, finding) === 'loss'));
 
-const tasksOf = (findings: readonly Finding[]): number[] => [...new Set(findings.map(({ task }) => task))];
+export const tasksOf = (findings: readonly Finding[]): number[] => [...new Set(findings.map(({ task }) => task))];
 
 /** The tasks on which a reported finding rests on the lenient score. */
 export const lenientTasks = (report: Report): number[] =>
@@ -81,8 +81,19 @@ function sentencesOf(report: Report, findings: readonly Finding[]): VerdictGroup
   ];
 }
 
-/** The all-clear on forgetting. It names its tasks unless it covers all. `idle` tasks had nothing to lose. */
-function allClear(report: Report, idle: readonly number[]): string | undefined {
+const always = (report: Report, holds: typeof isAtZero, task: number): boolean =>
+  scoredStages(report, task).every((stage) => holds(report, stage, task));
+
+/** The tasks that did not change, and never had anything to lose. */
+function idleTasks(report: Report): number[] {
+  const changed = tasksOf(reportedFindings(report).filter((finding) => directionOf(report, finding)));
+  const unchanged = tasksOf(report.evidence?.findings ?? []).filter((task) => !changed.includes(task));
+  return unchanged.filter((task) => always(report, hasNothingToLose, task));
+}
+
+/** The all-clear on forgetting. It names its tasks unless it covers all. */
+function allClear(report: Report): string | undefined {
+  const idle = idleTasks(report);
   const tested = report.evidence?.findings.filter(({ test, verdict }) => test && verdict !== 'drifted') ?? [];
   const covered = tasksOf(tested).filter((task) => !idle.includes(task) && !isConfounded(report, task));
   if (!tested.some(({ task, mayBeForgetting }) => mayBeForgetting && covered.includes(task))) return undefined;
@@ -91,6 +102,9 @@ function allClear(report: Report, idle: readonly number[]): string | undefined {
   const scope = coversAll ? '' : `, on ${taskNames(report, covered)}`;
   return `${hasDips ? 'By the end, nothing' : 'Nothing'} that can be told from noise${scope}.`;
 }
+
+/** Whether forgetting was tested for on some task that could have shown it. */
+export const couldShowForgetting = (report: Report): boolean => allClear(report) !== undefined;
 
 export function verdictsOf(report: Report): VerdictGroup[] {
   const [reported, unscored] = [reportedFindings(report), unscoredStages(report)];
@@ -110,13 +124,9 @@ export function verdictsOf(report: Report): VerdictGroup[] {
   /** A sentence around the tasks' names, if there are any. */
   const about = (before: string, tasks: readonly number[], after: string): string | undefined =>
     tasks.length > 0 ? before + taskNames(report, tasks) + after : undefined;
-  const always = (holds: typeof isAtZero, task: number): boolean =>
-    scoredStages(report, task).every((stage) => holds(report, stage, task));
 
-  const changed = tasksOf(reported.filter((finding) => directionOf(report, finding)));
-  const unchanged = tasksOf(report.evidence?.findings ?? []).filter((task) => !changed.includes(task));
-  const idle = unchanged.filter((task) => always(hasNothingToLose, task));
-  const atZero = idle.filter((task) => always(isAtZero, task));
+  const idle = idleTasks(report);
+  const atZero = idle.filter((task) => always(report, isAtZero, task));
   const atChance = idle.filter((task) => !atZero.includes(task));
   const confounded = tasksWhere(
     report,
@@ -131,7 +141,7 @@ export function verdictsOf(report: Report): VerdictGroup[] {
   const forgotten = group('loss', 'Forgotten', 'forgotten');
   return [
     faults,
-    forgotten.sentences.length > 0 ? forgotten : plain('steady', 'Forgotten', allClear(report, idle)?.concat(leftOut)),
+    forgotten.sentences.length > 0 ? forgotten : plain('steady', 'Forgotten', allClear(report)?.concat(leftOut)),
     group('loss', 'Worse', 'worse'),
     group('loss', 'Fell on the way', 'dipped'),
     group('gain', 'Learned', 'learned'),

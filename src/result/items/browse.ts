@@ -7,6 +7,7 @@ import { pathTo } from '../../study/sequences';
 import { isPerplexity, isReplyLoss } from '../../study/study';
 import type { Result } from '../result';
 import { requestsTo, scoredTexts } from '../../tasks/record';
+import { pickOf, type Pick } from './picks';
 import { lossChanges, type TokenChange } from './tokens';
 
 export const ITEM_FILTERS = ['all', 'forgotten', 'learned', 'recovered', 'wrong form'] as const;
@@ -34,6 +35,7 @@ export interface ItemHistory {
   references: string[];
   /** By stage. */
   scores: (ItemScore | null)[];
+  picks: (Pick | undefined)[];
   /** Only a document has these. */
   tokens?: TokenChange[];
 }
@@ -58,7 +60,11 @@ export function questionOf({ question, requests: [first] }: Item): string {
 
 const choicesOf = ({ target }: Item): string[] | undefined => ('choices' in target ? target.choices : undefined);
 
-function historyOf(result: Result, { task, from, to }: ItemQuery, position: number): Omit<ItemHistory, 'scores'> {
+function historyOf(
+  result: Result,
+  { task, from, to }: ItemQuery,
+  position: number,
+): Omit<ItemHistory, 'scores' | 'picks'> {
   const item = result.tasks[task]!.items[position]!;
   const requests = [from, to].flatMap((stage) => requestsTo(result.tasks[task]!, stage, position));
   const [hash] = imagesIn(requests);
@@ -131,6 +137,7 @@ export function browseItems(
     items: shown.slice(page * size, (page + 1) * size).map((position) => ({
       ...historyOf(result, query, position),
       scores: scores.map((row) => row[position] ?? null),
+      picks: scores.map((row) => pickOf(result, task, position, row[position] ?? null)),
     })),
   };
 }

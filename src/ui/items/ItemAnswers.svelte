@@ -1,124 +1,60 @@
 <script lang="ts">
   import type { ItemScore } from '../../metrics/cell';
   import type { Report } from '../../report/report';
-  import { formatValue, measureOf, NO_VALUE } from '../../report/wording';
-  import type { ItemHistory, ItemQuery } from '../../result/items/browse';
+  import { formatValue, measureOf } from '../../report/wording';
+  import type { ItemHistory } from '../../result/items/browse';
 
-  interface Props {
-    report: Report;
-    item: ItemHistory;
-    /** The stages to show, by position. */
-    columns: number[];
-    query: ItemQuery;
-  }
-  const { report, item, columns, query }: Props = $props();
+  /** `stages` are the positions of those to show. */
+  const { report, task, item, stages }: { report: Report; task: number; item: ItemHistory; stages: number[] } =
+    $props();
 
-  const measure = $derived(measureOf(report, query.task));
-  const hasText = $derived(item.scores.some((score) => score?.text !== undefined));
+  const measure = $derived(measureOf(report, task));
 
-  function judge(scored: ItemScore | null | undefined): { text: string; tone?: 'accent' | 'bad' } {
+  function judge(scored: ItemScore | null | undefined): { text: string; tone?: 'better' | 'worse' } {
     if (!scored) return { text: 'no score' };
     const { score, lenient = score } = scored;
-    if (!measure.endsWith('accuracy')) {
-      return {
-        text:
-          measure === 'CIDEr'
-            ? `CIDEr ${score.toFixed(1)}`
-            : `${measure === 'reply loss' ? 'loss' : 'perplexity'} ${score.toFixed(2)}`,
-      };
-    }
-    if (score === 100) return { text: '✓ right', tone: 'accent' };
+    if (measure === 'bits per byte') return { text: `perplexity ${formatValue(score, 'perplexity')}` };
+    if (!measure.endsWith('accuracy'))
+      return { text: `${measure.replace('reply ', '')} ${formatValue(score, measure)}` };
+    if (score === 100) return { text: '✓ right', tone: 'better' };
     if (lenient > score) return { text: `≈ wrong form${score > 0 ? `, ${Math.round(score)}` : ''}` };
-    return score === 0 ? { text: '✗ wrong', tone: 'bad' } : { text: `◐ ${Math.round(score)} of 100` };
+    return score === 0 ? { text: '✗ wrong', tone: 'worse' } : { text: `◐ ${Math.round(score)} of 100` };
   }
 </script>
 
-<!-- svelte-ignore a11y_no_noninteractive_tabindex -->
-<div tabindex={columns.length > 2 ? 0 : undefined} role="group" aria-label="Answers to item {item.id}">
-  <table>
-    <thead>
-      <tr>
-        {#if item.choices}<th scope="col">Log-likelihood of</th>{/if}
-        {#each columns as stage (stage)}
-          {const { text, tone } = $derived(judge(item.scores[stage]))}
-          <th scope="col" class={{ compared: stage === query.from || stage === query.to }}>
-            {report.study.stages[stage]!.name}<span class={['quiet small', tone]}>{text}</span>
-          </th>
-        {/each}
-      </tr>
-    </thead>
-    <tbody>
-      {#each item.choices ?? [] as choice, index (index)}
-        <tr class={{ gold: index === item.gold }}>
-          <th scope="row">
-            {choice}{#if index === item.gold}<em>right answer</em>{/if}
-          </th>
-          {#each columns as stage (stage)}
-            <td>{formatValue(item.scores[stage]?.logLikelihoods?.[index], 'perplexity')}</td>
-          {/each}
-        </tr>
-      {/each}
-      {#if hasText}
-        <tr>
-          {#if item.choices}<th scope="row">Answer</th>{/if}
-          {#each columns as stage (stage)}
-            {const text = $derived(item.scores[stage]?.text?.trim())}
-            <td class="answer">
-              {#if text === ''}<em>nothing</em>{:else}{text ?? NO_VALUE}{/if}
-            </td>
-          {/each}
-        </tr>
-      {/if}
-    </tbody>
-  </table>
-</div>
+<ul aria-label="Answers to item {item.id}">
+  {#each stages as stage (stage)}
+    {const { text, tone } = $derived(judge(item.scores[stage]))}
+    {const answer = $derived(item.scores[stage]?.text?.trim())}
+    <li class={tone}>
+      <p class="row ends quiet small">
+        <span>{report.study.stages[stage]!.name}</span>
+        <b class={{ accent: tone === 'better', bad: tone === 'worse' }}>{text}</b>
+      </p>
+      {#if answer !== undefined}<p class="answer">
+          {#if answer === ''}<em>nothing</em>{:else}{answer}{/if}
+        </p>{/if}
+    </li>
+  {/each}
+</ul>
 
 <style>
-  div {
-    overflow-x: auto;
+  ul {
+    display: grid;
+    grid-template-columns: repeat(auto-fit, minmax(min(17rem, 100%), 1fr));
+    gap: 0.5rem;
   }
-  table {
-    font-size: 0.875rem;
+  li {
+    padding: 0.35rem 0.7rem;
+    border-radius: 8px;
   }
-  th,
-  td {
-    min-width: 6rem;
-    padding: 0.2rem 1.25rem 0.2rem 0;
-    font-weight: 400;
-    text-align: left;
-    vertical-align: top;
+  li:not(.better, .worse) {
+    background: var(--paper);
   }
-  thead th {
-    color: var(--quiet);
-    vertical-align: bottom;
-  }
-  thead th.compared {
-    color: var(--ink);
-    font-weight: 600;
-  }
-  th span {
-    display: block;
-    font-weight: 400;
-    white-space: nowrap;
-  }
-  tbody th {
-    width: 26rem;
-  }
-  .gold > * {
-    font-weight: 600;
-  }
-  em {
-    color: var(--quiet);
-    font-weight: 400;
-  }
-  th em {
-    margin-left: 0.5rem;
-    white-space: nowrap;
+  .row {
+    row-gap: 0;
   }
   .answer {
-    width: 20rem;
-    font-size: 0.9375rem;
     white-space: pre-wrap;
-    overflow-wrap: anywhere;
   }
 </style>

@@ -3,19 +3,17 @@
   import { range } from '../../common/numbers';
   import type { ItemHistory, ItemQuery } from '../../result/items/browse';
   import ItemAnswers from './ItemAnswers.svelte';
+  import ItemChoices from './ItemChoices.svelte';
   import ItemImage from './ItemImage.svelte';
   import ShadedText from './ShadedText.svelte';
 
   const { report, item, query }: { report: Report; item: ItemHistory; query: ItemQuery } = $props();
 
-  /** With more stages than this, only the two compared are shown until the reader asks for all. */
-  const FEW_STAGES = 6;
-
   const { stages } = $derived(report.study);
-  const hasMany = $derived(stages.length > FEW_STAGES);
+  const compared = $derived([...new Set([query.from, query.to])]);
   let showsAll = $state(false);
   let showsPrompt = $state(false);
-  const columns = $derived(hasMany && !showsAll ? [...new Set([query.from, query.to])] : range(stages.length));
+  const shown = $derived(showsAll ? range(stages.length) : compared);
 
   /** A VQA item has the answers of ten people, so equal ones are counted. */
   const references = $derived(
@@ -26,15 +24,14 @@
   );
 </script>
 
-<li class="card row top" aria-label="Item {item.id}">
-  {#if item.image}<ItemImage image={item.image} />{/if}
-  <div class="stack snug fill wide">
-    {#if item.tokens}
-      <ShadedText tokens={item.tokens} />
-    {:else}
-      <p class="question">{item.question}</p>
+<li class={['card', { pictured: item.image }]} aria-label="Item {item.id}">
+  {#if item.image}<div class="image"><ItemImage image={item.image} /></div>{/if}
+  {#if item.tokens}<ShadedText tokens={item.tokens} />{:else}<p class="question">{item.question}</p>{/if}
+  <div class="stack snug answers">
+    {#if item.choices}<div class={{ narrow: !showsAll }}><ItemChoices {report} {item} stages={shown} /></div>{/if}
+    {#if shown.some((stage) => item.picks[stage]?.choice === undefined)}
+      <ItemAnswers {report} task={query.task} {item} stages={shown} />
     {/if}
-    <ItemAnswers {report} {item} {columns} {query} />
     {#if references.length > 0 && !item.choices}
       <p class="quiet">Reference{references.length > 1 ? 's' : ''}: {references.join(' · ')}</p>
     {/if}
@@ -45,7 +42,7 @@
           Exact prompt
         </button>
       {/if}
-      {#if hasMany}
+      {#if stages.length > compared.length}
         <button class="link" aria-expanded={showsAll} onclick={() => (showsAll = !showsAll)}>
           All {stages.length} stages
         </button>
@@ -59,11 +56,34 @@
 
 <style>
   li {
-    gap: 0.75rem 1.25rem;
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    gap: 0.6rem 1.25rem;
+  }
+  .pictured {
+    grid-template: auto 1fr / auto minmax(0, 1fr);
+  }
+  .image {
+    display: flex;
+    grid-row: span 2;
+    align-items: start;
+  }
+  .answers {
+    align-content: start;
   }
   .question {
-    font-weight: 550;
+    align-self: center;
+    font-family: var(--serif);
+    font-size: 1.0625rem;
     white-space: pre-line;
+  }
+  @media (max-width: 36rem) {
+    .image {
+      grid-row: auto;
+    }
+    .answers {
+      grid-column: 1 / -1;
+    }
   }
   pre {
     padding: 0.6rem 0.75rem;

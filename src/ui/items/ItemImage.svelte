@@ -2,7 +2,7 @@
   import { drops } from '../state/drops.svelte';
   import { itemImage } from '../state/result';
 
-  const { image }: { image: { name: string; hash?: string } } = $props();
+  const { image, isSmall }: { image: { name: string; hash?: string }; isSmall?: boolean } = $props();
 
   const { name, hash } = $derived(image);
   /** It is null where the page does not have the image. */
@@ -16,22 +16,25 @@
 </script>
 
 {#if address}
-  <img src={address} alt="The item’s image, {name}" />
-{:else if address === null}
+  <img class={{ thumbnail: isSmall }} src={address} alt="The item’s image, {name}" />
+{:else if address === null && !isSmall}
   <p class="quiet">{name}<br />Drop its folder to see it.</p>
 {/if}
 
 <style>
   img,
   p {
-    width: 13rem;
-    max-width: 100%;
+    flex: none;
+    width: min(11rem, 30vw);
     border-radius: 6px;
   }
   img {
     max-height: 16rem;
     object-fit: contain;
     object-position: top left;
+  }
+  .thumbnail {
+    width: 6rem;
   }
   p {
     padding: 0.75rem;

@@ -1,12 +1,17 @@
 <script lang="ts">
+  import { untrack } from 'svelte';
   import type { Report } from '../../report/report';
   import { itemCount } from '../../report/wording';
   import { ITEM_FILTERS, type ItemFilter, type ItemPage, type ItemQuery } from '../../result/items/browse';
+  import type { LostWord } from '../../result/items/words';
   import { isPerplexity } from '../../study/study';
   import { capitalised } from '../../common/words';
   import SelectField from '../parts/SelectField.svelte';
-  import { browse } from '../state/result';
+  import { withTask } from '../result/picking';
+  import { browse, lostWords } from '../state/result';
+  import Explained from '../terms/Explained.svelte';
   import ItemCard from './ItemCard.svelte';
+  import LostWords from './LostWords.svelte';
 
   const { report, query, onquery }: { report: Report; query: ItemQuery; onquery: (next: ItemQuery) => void } = $props();
 
@@ -29,8 +34,24 @@
     void browse(asked).then((found) => asked === query && (shown = { query: asked, found }));
   });
 
+  /** It stays the same while only the search, the filter or the page changes. */
+  const pair = $derived([query.task, query.from, query.to].join());
+  let words = $state.raw<LostWord[]>([]);
+
+  $effect(() => {
+    const [asked, own] = [pair, untrack(() => query)];
+    words = [];
+    if (isPerplexity(tasks[own.task]!)) void lostWords(own).then((found) => asked === pair && (words = found));
+  });
+
+  /** The rarer filters show only where they find something. */
+  const filters = $derived(
+    ITEM_FILTERS.filter((name, at) => at < 3 || name === query.filter || shown?.found.counts[name]),
+  );
+  const pick = $derived(shown?.found.items.flatMap(({ picks }) => picks).find(Boolean));
+
   function change(fields: Partial<ItemQuery>): void {
-    onquery({ ...query, page: 0, ...fields });
+    onquery(fields.task === undefined ? { ...query, page: 0, ...fields } : withTask(report, query, fields.task));
   }
 
   function turn(page: number): void {
@@ -46,7 +67,7 @@
 
 <section class="stack" aria-label="Items">
   <div class="row fields">
-    {@render choice('Task', 11, 'task', tasks)}
+    {@render choice('Task', 14, 'task', tasks)}
     {@render choice('From stage', 9, 'from', stages)}
     {@render choice('To stage', 9, 'to', stages)}
     <label class="field" style:--width="14rem" style:--grow="14">
@@ -61,7 +82,7 @@
   </div>
 
   <div class="row tight filters" role="group" aria-label="Show">
-    {#each ITEM_FILTERS as filter (filter)}
+    {#each filters as filter (filter)}
       <button aria-pressed={query.filter === filter} onclick={() => change({ filter })}>
         {capitalised(filter)} <span class="numbers">{shown?.found.counts[filter].toLocaleString('en')}</span>
       </button>
@@ -72,8 +93,18 @@
     {#if isPerplexity(tasks[query.task]!)}
       <span class="worse clear">Underlined</span> words are less likely at {to} than at {from}, and
       <span class="better clear">dotted</span> ones more; the deeper the shade, the larger the change.
+    {:else if pick}
+      <Explained
+        text={pick.isPerCharacter
+          ? 'The model picks the choice with the highest figure: its log-likelihood for each character, so that a long choice is at no disadvantage.'
+          : 'The model picks the choice with the highest figure, which is its log-likelihood.'}
+      />
     {/if}
   </p>
+
+  {#if words.length > 0 && (query.filter === 'all' || query.filter === 'forgotten')}
+    <div class="card"><LostWords {words} onchoose={(search) => change({ search, filter: 'all' })} /></div>
+  {/if}
 
   {#if shown}
     {const { found, query: asked } = $derived(shown)}

@@ -1,13 +1,29 @@
 <script lang="ts">
   import type { Attachment } from 'svelte/attachments';
-  import { LONGEST_QUESTION } from '../../lessons/question';
+  import { LONGEST_QUESTION, type Question } from '../../lessons/question';
+  import { hintsOn } from '../../lessons/vocabulary';
   import type { Lesson } from '../state/lesson.svelte';
   import Answers from './Answers.svelte';
 
-  const { lesson, example, scenes = [] }: { lesson: Lesson; example: string; scenes?: string[] } = $props();
+  const { lesson, examples, words }: { lesson: Lesson; examples: Question[]; words?: string[] } = $props();
 
-  let text = $derived(lesson.asked?.question.text ?? example);
-  let scene = $derived(lesson.asked?.question.scene ?? scenes[0]);
+  const WAITS = {
+    run: 'The run is using the models. Wait for it, or press Stop above: its work is kept.',
+    keep: 'The lesson is being stored for offline use. Ask when that is done.',
+    question: 'Each stage answers in turn.',
+  };
+
+  const { asked, work } = $derived(lesson);
+  const lastAsked = $derived(asked?.question ?? examples[0]!);
+  let text = $derived(lastAsked.text);
+  let scene = $derived(lastAsked.scene);
+  const hints = $derived(words ? hintsOn(text, words) : []);
+
+  /** A question that the student wrote stays. */
+  function choose(example: Question): void {
+    if (examples.some((own) => own.text === text)) ({ text } = example);
+    ({ scene } = example);
+  }
 
   const showing =
     (reference: string): Attachment<HTMLImageElement> =>
@@ -18,12 +34,12 @@
 </script>
 
 <form class="card stack" onsubmit={() => lesson.ask({ text: text.trim(), scene })}>
-  <fieldset class="stack" disabled={lesson.work !== undefined}>
-    {#if scenes.length > 0}
+  <fieldset class="stack" disabled={work === 'question'}>
+    {#if scene}
       <div class="row" role="group" aria-label="Scene">
-        {#each scenes as reference, index (reference)}
-          <button type="button" class="scene" aria-pressed={reference === scene} onclick={() => (scene = reference)}>
-            <img {@attach showing(reference)} alt="Scene {index + 1}" width="144" height="144" />
+        {#each examples as example, index (index)}
+          <button type="button" class="scene" aria-pressed={example.scene === scene} onclick={() => choose(example)}>
+            <img {@attach showing(example.scene!)} alt="Scene {index + 1}" width="144" height="144" />
           </button>
         {/each}
       </div>
@@ -31,16 +47,20 @@
     <div class="row fields">
       <label class="field" style:--width="18rem">
         {scene ? 'Your question' : 'Your sentence'}
-        <input required maxlength={LONGEST_QUESTION} bind:value={text} />
+        <input required maxlength={LONGEST_QUESTION} aria-describedby="hints" bind:value={text} />
       </label>
-      <button>Put it to every stage</button>
+      <button disabled={work !== undefined}>Put it to every stage</button>
     </div>
   </fieldset>
-  <p class="quiet">This runs the models. {lesson.walk.download}</p>
+  <div id="hints" aria-live="polite">
+    {#each hints.slice(0, 3) as hint (hint)}<p class="bad small">{hint}</p>{/each}
+    <p class="quiet">{work ? WAITS[work] : `This runs the models. ${lesson.walk.download}`}</p>
+  </div>
 </form>
 
-{#if lesson.asked?.answers.length}
-  <Answers stages={lesson.walk.cuts.all!.view.report.study.stages} answers={lesson.asked.answers} />
+{#if asked?.answers.length && asked.question.scene === scene}
+  <h3>“{asked.question.text}”</h3>
+  <Answers stages={lesson.walk.cuts.all!.view.report.study.stages} answers={asked.answers} />
 {/if}
 
 <style>
@@ -56,7 +76,7 @@
     background: var(--accent);
   }
   img {
-    width: min(9rem, 22vw);
+    width: min(9rem, 23vw);
     height: auto;
     border-radius: 7px;
   }

@@ -1,24 +1,26 @@
 <script lang="ts">
   import type { Step } from '../../lessons/walk';
-  import type { Report } from '../../report/report';
+  import type { ResultView } from '../../report/view';
   import type { ItemQuery } from '../../result/items/browse';
   import Items from '../items/Items.svelte';
   import PlainTable from '../parts/PlainTable.svelte';
   import Figures from '../result/Figures.svelte';
-  import Matrix from '../result/Matrix.svelte';
   import { queryFor, type OnPick } from '../result/picking';
-  import TransferTable from '../result/TransferTable.svelte';
-  import { lessonAddress } from '../state/address';
+  import Matrix from '../scores/Matrix.svelte';
+  import TransferTable from '../scores/TransferTable.svelte';
   import { openStudy } from '../state/editing';
   import type { Lesson } from '../state/lesson.svelte';
+  import Example from '../summary/Example.svelte';
+  import Explained from '../terms/Explained.svelte';
   import Exercise from './Exercise.svelte';
+  import LessonReport from './LessonReport.svelte';
+  import LessonRun from './LessonRun.svelte';
   import OwnQuestion from './OwnQuestion.svelte';
 
-  const { lesson, step, report }: { lesson: Lesson; step: Step; report: Report } = $props();
+  const { lesson, step, view }: { lesson: Lesson; step: Step; view: ResultView } = $props();
 
-  const { steps } = $derived(lesson.walk);
-  const next = $derived(steps[steps.indexOf(step) + 1]);
-  let guess = $state<number>();
+  const { report } = $derived(view);
+  const { guess } = $derived(lesson);
   /** Nothing gives the answer away before the student has guessed. */
   const isHidden = $derived(step.exhibits[0]?.kind === 'prediction' && guess === undefined);
   let query = $state.raw<ItemQuery>();
@@ -29,17 +31,16 @@
 </script>
 
 <section class="stack" aria-labelledby="step">
-  <h2 id="step">{step.title}</h2>
-  {#each step.paragraphs as text (text)}<p class="prose">{text}</p>{/each}
-  {#if step.mistake}<p class="prose mistake"><strong>A common mistake.</strong> {step.mistake}</p>{/if}
+  <h2 id="step" tabindex="-1">{step.title}</h2>
+  {#each step.paragraphs as text (text)}<p class="prose"><Explained {text} /></p>{/each}
 
-  {#each step.exhibits.slice(0, isHidden ? 1 : undefined) as exhibit (exhibit)}
+  {#each step.exhibits.slice(0, isHidden ? 1 : undefined) as exhibit, position (exhibit)}
     {#if exhibit.kind === 'prediction'}
       <div class="card stack">
         <h3 id="prediction">{exhibit.question}</h3>
         <div class="row" role="group" aria-labelledby="prediction">
           {#each exhibit.options as option, index (option)}
-            <button aria-pressed={guess === index} onclick={() => (guess = index)}>{option}</button>
+            <button aria-pressed={guess === index} onclick={() => (lesson.guess = index)}>{option}</button>
           {/each}
         </div>
         <p aria-live="polite">
@@ -48,13 +49,21 @@
         </p>
       </div>
     {:else if exhibit.kind === 'run'}
-      {#if lesson.own}<Matrix report={lesson.own.report} activity={lesson.progress?.activity} />{/if}
+      <LessonRun {lesson} />
+    {:else if exhibit.kind === 'report'}
+      <LessonReport {lesson} {view} />
+    {:else if exhibit.kind === 'example'}
+      <div class="card example"><Example example={exhibit.example} isLoss /></div>
+    {:else if exhibit.kind === 'recap'}
+      <ol class="stack prose">
+        {#each exhibit.points as text (text)}<li class="point"><Explained {text} /></li>{/each}
+      </ol>
     {:else if exhibit.kind === 'matrix'}
       <Matrix {report} {onpick} />
     {:else if exhibit.kind === 'transfer'}
       <TransferTable {report} />
     {:else if exhibit.kind === 'working'}
-      <Exercise {report} />
+      <Exercise {lesson} {report} />
     {:else if exhibit.kind === 'figures'}
       <Figures {report} names={exhibit.names} {onpick} />
     {:else if exhibit.kind === 'items'}
@@ -63,7 +72,7 @@
       <h3>{exhibit.title}</h3>
       <PlainTable label={exhibit.title} heading={exhibit.heading} rows={exhibit.rows} />
     {:else if exhibit.kind === 'question'}
-      <OwnQuestion {lesson} example={exhibit.example} scenes={exhibit.scenes} />
+      <OwnQuestion {lesson} examples={exhibit.examples} words={exhibit.words} />
     {:else if exhibit.kind === 'studies'}
       <ul class="stack">
         {#each exhibit.studies as { title, note, study } (title)}
@@ -77,6 +86,11 @@
         {/each}
       </ul>
     {/if}
+    {#if position === 0 && step.findings}
+      <div class="stack snug prose findings">
+        {#each step.findings as text (text)}<p><Explained {text} /></p>{/each}
+      </div>
+    {/if}
   {/each}
 
   {#if query && !step.exhibits.some(({ kind }) => kind === 'items')}
@@ -84,16 +98,17 @@
     <Items {report} {query} onquery={(asked) => (query = asked)} />
   {/if}
 
-  {#if next}
-    <p>
-      <a href={lessonAddress(lesson.walk.lesson, next.slug)} onclick={() => scrollTo(0, 0)}>Next: {next.title} →</a>
-    </p>
+  {#if step.mistake}
+    <p class="prose mistake"><strong>A common mistake.</strong> <Explained text={step.mistake} /></p>
   {/if}
 </section>
 
 <style>
   h2 {
-    font-size: 1.25rem;
+    font-family: var(--serif);
+    font-size: clamp(1.4rem, 3vw, 2rem);
+    font-weight: 500;
+    line-height: 1.2;
   }
   section > h3 {
     margin-top: 0.5rem;
@@ -109,7 +124,21 @@
     border-radius: 8px;
     background: var(--note-wash);
   }
-  a {
-    font-weight: 600;
+  .findings {
+    margin-block: 0.4rem;
+    padding-left: 0.9rem;
+    border-left: 3px solid var(--accent);
+  }
+  .example {
+    max-width: 28rem;
+  }
+  .point {
+    margin-left: 1.5rem;
+    list-style: decimal;
+  }
+  [role='group'] button {
+    height: auto;
+    min-height: 2.25rem;
+    white-space: normal;
   }
 </style>

@@ -6,11 +6,17 @@
   const { needs }: { needs: readonly Need[] } = $props();
 </script>
 
-<ul class="stack tight" aria-label="Files that are needed">
+<ul class="stack tight narrow" aria-label="Files that are needed">
   {#each needs as need (need.kind + need.reference)}
-    <li class="row">
+    <li class="line ends">
+      <code class="small">{need.reference}</code>
       <FileButton label="Choose {need.kind}…" kind={need.kind} onchoose={(files) => drop(files, { need })} />
-      <code>{need.reference}</code>
     </li>
   {/each}
 </ul>
+
+<style>
+  li :global(button) {
+    flex: none;
+  }
+</style>

@@ -1,4 +1,6 @@
 <script lang="ts">
+  import Explained from '../terms/Explained.svelte';
+
   /** Each text is a paragraph. Without any, nothing shows. */
   const { text, isFault, ondismiss }: { text?: string | string[]; isFault?: boolean; ondismiss?: () => void } =
     $props();
@@ -10,7 +12,9 @@
   <div class={['line notice', { fault: isFault }]} role={isFault ? 'alert' : 'status'}>
     <span class="sign" aria-hidden="true">{isFault ? '!' : 'i'}</span>
     <div class="stack snug fill">
-      {#each texts as paragraph, index (index)}<p>{paragraph}</p>{/each}
+      {#each texts as paragraph, index (index)}<p>
+          {#if isFault}{paragraph}{:else}<Explained text={paragraph} />{/if}
+        </p>{/each}
     </div>
     {#if ondismiss}<button class="plain" aria-label="Dismiss" onclick={ondismiss}>✕</button>{/if}
   </div>

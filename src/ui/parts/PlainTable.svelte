@@ -1,4 +1,5 @@
 <script lang="ts">
+  import Explained from '../terms/Explained.svelte';
   import TableFrame from './TableFrame.svelte';
 
   /** Each row opens with its own heading. */
@@ -8,7 +9,7 @@
 <TableFrame {label}>
   <thead>
     <tr>
-      {#each heading as text, column (column)}<th scope="col">{text}</th>{/each}
+      {#each heading as text, column (column)}<th scope="col"><Explained {text} /></th>{/each}
     </tr>
   </thead>
   <tbody>

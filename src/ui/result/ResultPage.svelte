@@ -5,44 +5,40 @@
   import { addBenchmark, restOfPaperTable } from '../../tasks/presets';
   import { openQuestions } from '../../result/reading';
   import { isAllImported, isScoredElsewhere } from '../../result/result';
-  import { isCheckup, titleOf } from '../../study/study';
+  import { titleOf } from '../../study/study';
   import Items from '../items/Items.svelte';
-  import Notice from '../parts/Notice.svelte';
+  import Scores from '../scores/Scores.svelte';
+  import TaskPicker from '../scores/TaskPicker.svelte';
   import { editResult, extendResult } from '../state/editing';
   import { saveExport } from '../state/result';
   import { run } from '../state/run.svelte';
+  import Summary from '../summary/Summary.svelte';
+  import Explained from '../terms/Explained.svelte';
   import { formatDate, formatSize } from '../wording';
-  import CheckupLead from '../checkup/CheckupLead.svelte';
   import Details from './Details.svelte';
   import Exports from './Exports.svelte';
   import Figures from './Figures.svelte';
-  import Matrix from './Matrix.svelte';
-  import { hasItems, queryFor, type OnPick } from './picking';
+  import { hasItems, mainTasks, queryFor, type OnPick } from './picking';
   import Question from './Question.svelte';
-  import Reading from './Reading.svelte';
   import RunProgress from './RunProgress.svelte';
-  import Sweep from './Sweep.svelte';
-  import TaskTable from '../checkup/TaskTable.svelte';
-  import TransferTable from './TransferTable.svelte';
   import Unfinished from './Unfinished.svelte';
-  import Verdicts from './Verdicts.svelte';
 
-  /** A lesson puts `heading` in place of the title, and shows the figure before the words. */
+  /** A lesson puts `heading` in place of the title. */
   const { view, heading }: { view: ResultView; heading?: Snippet } = $props();
 
-  const PARTS = ['Summary', 'Figures', 'Items', 'Details', 'Export'] as const;
+  const PARTS = ['Summary', 'Scores', 'Figures', 'Items', 'Details', 'Export'] as const;
 
   const { id, report, saved } = $derived(view);
   const { study } = $derived(report);
   const rest = $derived(restOfPaperTable(study));
   const { isRunning } = $derived(run);
   const isImported = $derived(saved !== undefined && isAllImported(saved.provenance));
-  const hasSequence = $derived(report.isComplete && study.stages.length > 1);
-  const mayMerge = $derived(!isImported && report.stages.every(({ rounding }) => rounding === study.precision));
   const [decision] = $derived(openQuestions(saved?.provenance.decisions));
-  // Another result resets both of these, and a run resets the part.
+  // Another result resets all of these, and a run resets the part.
   let part: (typeof PARTS)[number] = $derived((void [id, isRunning], 'Summary'));
   let query: ItemQuery | undefined = $derived((void id, undefined));
+  const taskCount = $derived(study.tasks.length);
+  let picked: number[] | undefined = $derived((void [id, taskCount], undefined));
   let navigation = $state<HTMLElement>();
 
   const onpick: OnPick = (...place) => {
@@ -50,6 +46,12 @@
     [query, part] = [queryFor(report, ...place), 'Items'];
     navigation?.focus();
   };
+
+  /** The items open where the summary's first example is from. */
+  function firstQuery(): ItemQuery {
+    const { to = study.stages.length - 1, task, from = 0 } = saved?.highlights[0] ?? {};
+    return queryFor(report, to, task, from);
+  }
 </script>
 
 <div class="stack loose">
@@ -61,7 +63,9 @@
       <div class="fill wide">
         {#if heading}{@render heading()}{:else}<h1>{titleOf(study)}</h1>{/if}
         <p class="quiet">
-          {formatSize(study.stages.length, study.tasks.length)} · {isImported ? 'imported' : study.precision}
+          <Explained
+            text="{formatSize(study.stages.length, study.tasks.length)} · {isImported ? 'imported' : study.precision}"
+          />
           {#if saved}· {heading && 'recorded '}{formatDate(saved.at)}{/if}
         </p>
       </div>
@@ -92,31 +96,18 @@
     {/if}
 
     {#if part === 'Summary'}
-      {#if report.checkup}<CheckupLead checkup={report.checkup} />{/if}
-      {#if isRunning}
-        {#if report.checkup}<Verdicts {report} {onpick} />{/if}
+      <Summary {view} {onpick} />
+    {:else if part === 'Scores' || part === 'Figures'}
+      <TaskPicker {report} tasks={picked ?? mainTasks(report)} onchoose={(tasks) => (picked = tasks)} />
+      {#if picked?.length === 0}
+        <p class="card quiet">No task is picked.</p>
+      {:else if part === 'Scores'}
+        <Scores {report} tasks={picked} {onpick} />
       {:else}
-        {#if heading}<Figures {report} {onpick} isLeadOnly />{/if}
-        <Verdicts {report} {onpick} />
-        {#if saved && isImported}<Reading {study} {saved} />{/if}
-        {#if !heading && hasSequence && !isCheckup(study)}<Figures {report} {onpick} isLeadOnly />{/if}
+        <Figures {report} tasks={picked} {onpick} />
       {/if}
-      {#if report.transfer}<TransferTable {report} />{/if}
-      {#if isCheckup(study)}
-        <TaskTable {report} onpick={isRunning ? undefined : onpick} />
-      {:else}
-        <Matrix {report} activity={run.progress?.activity} onpick={isRunning ? undefined : onpick} />
-      {/if}
-      <Notice text={report.warnings} />
-      {#if !isRunning && hasSequence && mayMerge}<Sweep {study} />{/if}
-    {:else if part === 'Figures'}
-      <Figures {report} {onpick} />
     {:else if part === 'Items'}
-      <Items
-        {report}
-        query={query ?? queryFor(report, study.stages.length - 1, undefined, 0)}
-        onquery={(next) => (query = next)}
-      />
+      <Items {report} query={query ?? firstQuery()} onquery={(next) => (query = next)} />
     {:else if saved && part === 'Details'}
       <div class="sections"><Details {report} provenance={saved.provenance} /></div>
     {:else if saved}
@@ -127,14 +118,18 @@
 
 <style>
   h1 {
-    font-size: 1.5rem;
+    font-family: inherit;
+    font-size: 1.125rem;
+    font-weight: 600;
   }
   nav {
     display: flex;
+    flex-wrap: wrap;
     border-bottom: 1px solid var(--rule);
   }
   nav button {
-    padding: 0 clamp(0.3rem, 1.5vw, 0.9rem);
+    padding: 0 clamp(0.2rem, 1.2vw, 0.9rem);
+    font-size: clamp(0.8125rem, 2vw, 0.9375rem);
     border: 0;
     border-bottom: 2px solid transparent;
     border-radius: 0;

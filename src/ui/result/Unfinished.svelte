@@ -1,16 +1,14 @@
 <script lang="ts">
   import type { Report } from '../../report/report';
-  import { sum } from '../../common/numbers';
-  import { count } from '../../common/words';
   import Needs from '../parts/Needs.svelte';
   import Notice from '../parts/Notice.svelte';
   import Remedies from '../parts/Remedies.svelte';
   import { resumeResult } from '../state/editing';
   import { run } from '../state/run.svelte';
+  import { describeUnfinished } from '../wording';
 
   const { report }: { report: Report } = $props();
 
-  const cells = $derived(report.cells.flat());
   const isWaiting = $derived(run.phase === 'waiting');
   const preview = $derived(isWaiting ? run.preview : undefined);
 </script>
@@ -19,8 +17,7 @@
   <div class="row ends">
     <p>
       <strong>This run is not finished.</strong>
-      {sum(cells.map(({ done }) => done))} of {count(sum(cells.map(({ total }) => total)), 'item')} are scored, and that work
-      is kept.
+      {describeUnfinished(report)}
     </p>
     {#if preview?.changed.length}
       <button class="primary" onclick={() => run.start()}>Run with these files</button>

@@ -1,12 +1,13 @@
 /** The address names what the page shows, so that reloading, going back and sharing a link all work. */
 import { isLesson, type LessonName } from '../../lessons/names';
 
+export const HOME_ADDRESS = '#';
 export const STUDY_ADDRESS = '#study';
 export const STORAGE_ADDRESS = '#storage';
 
 export const resultAddress = (id: string): string => `#result/${id}`;
 
-/** Without a step, the address leads to the report of the lesson's recorded run. */
+/** Without a step, the address leads to the first. */
 export const lessonAddress = (lesson: LessonName, step?: string): string =>
   `#lesson/${lesson}${step ? `/${step}` : ''}`;
 
@@ -15,7 +16,7 @@ export const linkTo = (fragment: string): string => location.origin + location.p
 export const resultInAddress = (): string | undefined => /^#result\/(\w+)$/.exec(location.hash)?.[1];
 
 export function lessonInAddress(): { name: LessonName; step?: string } | undefined {
-  const [, name, step] = /^#lesson\/(\w+)(?:\/(\w+))?/.exec(location.hash.toLowerCase()) ?? [];
+  const [, name, step] = /^#lesson\/(\w+)(?:\/(.+?))?\/?$/.exec(location.hash.toLowerCase()) ?? [];
   return isLesson(name) ? { name, step } : undefined;
 }
 
@@ -25,7 +26,7 @@ export const linkInAddress = (): string | undefined => /^#(study|matrix)\/.*/.ex
 /** Without an id, it sets the address of the study page. */
 export function setResultInAddress(id: string | undefined): void {
   const address = id === undefined ? STUDY_ADDRESS : resultAddress(id);
-  if (address === (location.hash || STUDY_ADDRESS)) return;
+  if (address === location.hash) return;
   history.pushState(null, '', address);
   scrollTo(0, 0);
 }

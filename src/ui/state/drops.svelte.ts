@@ -66,6 +66,7 @@ export async function chooseImages(taskName: string, files: DroppedFile[]): Prom
 
 /** A run that waits for its files shows its result, but has made its study the draft. */
 function targetOfPage(): DropTarget {
+  if (page.content.kind === 'home') return 'nothing';
   if (!page.view || run.phase === 'waiting') return 'draft';
   return page.lesson ? 'nothing' : { result: page.view.id };
 }

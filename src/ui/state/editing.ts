@@ -1,5 +1,6 @@
 /** The user's changes to the draft. The draft is checked again after each. */
 import type { Study } from '../../study/study';
+import { addSuite } from '../../tasks/checkup/suite';
 import type { Kind } from '../../tasks/presets';
 import type { HubChange } from '../../worker/hub-access';
 import { linkTo } from './address';
@@ -21,6 +22,12 @@ function mayLeaveLesson(): boolean {
 export function edit(study: Study): Promise<void> {
   draft.study = study;
   return change(api.drafts.save(study));
+}
+
+/** Gives a study with no task the everyday suite, and runs it unless a download must be announced first. */
+export function runSuite(): Promise<void> {
+  draft.study = addSuite(draft.study);
+  return change(api.drafts.save(draft.study), () => ([run.request, run.announcedBytes] = ['run', 0]));
 }
 
 export const changeKind = (kind: Kind): Promise<void> => change(api.drafts.changeKind(kind));

@@ -6,6 +6,7 @@ import type { LessonName } from '../../lessons/names';
 import type { Answer, Question } from '../../lessons/question';
 import type { Step, Walk } from '../../lessons/walk';
 import type { ResultView } from '../../report/view';
+import type { Metric, Place } from '../../report/working';
 import type { Progress } from '../../run/progress';
 import type { Part } from '../../site/files';
 import { bytesToKeep, keepOffline } from '../../site/offline';
@@ -18,16 +19,21 @@ const WALKS: Record<LessonName, () => Promise<{ default: Walk }>> = {
   languages: () => import('virtual:lesson-languages'),
 };
 
+/** A student who leaves a lesson and comes back finds it as it was. */
+const opened: Partial<Record<LessonName, Lesson>> = {};
+
 export async function loadLesson(name: LessonName): Promise<Lesson> {
   const { default: walk } = await WALKS[name]().catch(() => {
     throw new Error(`The lesson ${name} could not be fetched from this site. Reload the page.`);
   });
-  return new Lesson(walk);
+  return (opened[name] ??= new Lesson(walk));
 }
 
 export class Lesson {
-  /** Without a step, the page shows the report of the recorded run. */
-  step = $state.raw<Step>();
+  step: Step;
+  /** The option that the student predicted. */
+  guess = $state<number>();
+  exercise = $state.raw<{ metric: Metric; picked: Place[] }>({ metric: 'average', picked: [] });
   work = $state<'run' | 'question' | 'keep'>();
   progress = $state.raw<Progress>();
   /** The run on this machine, as far as it has come. */
@@ -39,7 +45,14 @@ export class Lesson {
   keptBytes = $state(0);
   private keeping?: AbortController;
 
-  constructor(readonly walk: Walk) {}
+  constructor(readonly walk: Walk) {
+    this.step = $state.raw(walk.steps[0]!);
+    // Without it the lesson only looks as if it had not been run.
+    api.results.unfinishedRun(walk.lesson).then(
+      (view) => (this.own ??= view),
+      () => undefined,
+    );
+  }
 
   /** The parts of the site that the lesson needs in order to run on this device. */
   get parts(): Part[] {
@@ -54,7 +67,7 @@ export class Lesson {
         if (this.work) [this.own, this.progress] = [view, progress];
       });
       const { view, failure, agreement } = (await api.lessons.run(this.walk.lesson, onUpdate)) ?? {};
-      [this.own, this.agreement] = [view, agreement];
+      [this.own, this.agreement] = [view ?? this.own, agreement];
       if (failure) throw new Error(failure);
     });
   }

@@ -1,5 +1,5 @@
 /** Shows the page that the address names. */
-import { LESSON_NAMES, type LessonName } from '../../lessons/names';
+import type { LessonName } from '../../lessons/names';
 import type { Study } from '../../study/study';
 import * as address from './address';
 import { draft, earlier } from './draft.svelte';
@@ -18,9 +18,13 @@ async function start(): Promise<void> {
   if (!opening) return;
   const { unfinished } = opening;
   draft.study = opening.draft;
-  if (draft.isEmpty && location.hash === '') history.replaceState(null, '', address.lessonAddress(LESSON_NAMES[0]));
+  // The bare address reopens the work that is under way. The front page's own address ends in "#".
+  const isBare = !location.href.includes('#');
+  if (unfinished && (isBare || location.hash === address.STUDY_ADDRESS))
+    history.replaceState(null, '', address.resultAddress(unfinished.id));
+  else if (isBare && !draft.isEmpty) history.replaceState(null, '', address.STUDY_ADDRESS);
   await earlier.refresh();
-  await attempt(() => showAddress(unfinished?.id));
+  await attempt(showAddress);
   if (unfinished?.shouldResume && page.view?.id === unfinished.id) run.phase = 'waiting';
   void run.check();
   void followWatch();
@@ -57,16 +61,21 @@ function leaveLink(): void {
   history.replaceState(null, '', address.STUDY_ADDRESS);
 }
 
-/** `fallback` is the id of the result to show where the address names nothing. */
-async function showAddress(fallback?: string): Promise<void> {
-  const [link, lesson] = [address.linkInAddress(), address.lessonInAddress()];
+/** It adds nothing to the history, or Back would lead to the same address and add it again. */
+async function showAddress(): Promise<void> {
+  const [link, lesson, id] = [address.linkInAddress(), address.lessonInAddress(), address.resultInAddress()];
+  const asked = location.hash;
   if (lesson) return showLesson(lesson.name, lesson.step);
   if (link) return showLink(link);
-  if (location.hash === address.STORAGE_ADDRESS) return showWithoutChecks({ kind: 'storage' });
-  const [id, asked] = [address.resultInAddress() ?? fallback, location.hash];
+  if (asked === address.STORAGE_ADDRESS) return showWithoutChecks({ kind: 'storage' });
+  if (id === undefined && asked !== address.STUDY_ADDRESS) {
+    page.show({ kind: 'home' });
+    if (asked !== '') messages.texts = [`Ebbline has no page at ${asked}. Check the link for a typing error.`];
+    return;
+  }
   const view = id === undefined ? void (await draft.follow(api.drafts.current())) : await api.results.view(id);
   // The visitor may have followed another link meanwhile.
-  if (location.hash === asked) page.goTo(view);
+  if (location.hash === asked) page.show(view ? { kind: 'result', view } : { kind: 'study' });
 }
 
 async function showLink(link: string): Promise<void> {
@@ -84,9 +93,11 @@ function showWithoutChecks(content: Content): void {
 }
 
 async function showLesson(name: LessonName, slug: string | undefined): Promise<void> {
-  const lesson = page.lesson?.walk.lesson === name ? page.lesson : await loadLesson(name);
+  const lesson = await loadLesson(name);
   if (address.lessonInAddress()?.name !== name) return;
   run.phase = 'idle';
-  lesson.step = lesson.walk.steps.find((step) => step.slug === slug);
-  page.showCut(lesson, lesson.step?.cut);
+  const step = lesson.walk.steps.find((own) => own.slug === slug);
+  if (slug && !step) messages.texts = [`This lesson has no step “${slug}”, so it starts at the first.`];
+  lesson.step = step ?? lesson.walk.steps[0]!;
+  page.showCut(lesson, lesson.step.cut);
 }

@@ -6,7 +6,7 @@ import type { Lesson } from './lesson.svelte';
 import { api } from './worker.svelte';
 
 export type Content =
-  | { kind: 'study' | 'storage'; view?: never; lesson?: never }
+  | { kind: 'home' | 'study' | 'storage'; view?: never; lesson?: never }
   | { kind: 'link'; study: Study; view?: never; lesson?: never }
   | { kind: 'result'; view: ResultView; lesson?: Lesson };
 
@@ -27,7 +27,7 @@ class Page {
     setResultInAddress(view?.id);
   }
 
-  showCut(lesson: Lesson, cut = Object.keys(lesson.walk.cuts)[0]!): void {
+  showCut(lesson: Lesson, cut: string): void {
     void api.results.forgetRevision();
     this.show({ kind: 'result', view: lesson.walk.cuts[cut]!.view, lesson });
   }

@@ -1,6 +1,7 @@
 /** What the components ask about the result that is showing. */
 import type { TextExport } from '../../report/exports/files';
 import type { ItemPage, ItemQuery } from '../../result/items/browse';
+import type { LostWord } from '../../result/items/words';
 import type { Revision } from '../../result/revision';
 import type { Variants } from '../../result/variants';
 import { titleOf } from '../../study/study';
@@ -12,10 +13,12 @@ import { api } from './worker.svelte';
 
 export const browse = (query: ItemQuery): Promise<ItemPage> => api.results.browse(page.view!.id, query);
 
+export const lostWords = (query: ItemQuery): Promise<LostWord[]> => api.results.lostWords(page.view!.id, query);
+
 export const scorerVariants = (): Promise<Variants[]> => api.results.variants(page.view!.id);
 
 export const itemImage = (name: string, hash?: string): Promise<Blob | undefined> =>
-  api.results.picture({ name, hash });
+  api.results.picture(page.view!.id, { name, hash });
 
 export const matrixLink = async (): Promise<string> => linkTo(await api.results.fragmentOf(page.view!.id));
 

@@ -40,6 +40,6 @@
 
 <style>
   select {
-    width: 11.5rem;
+    width: 12.25rem;
   }
 </style>

@@ -6,9 +6,11 @@
   import Notice from '../parts/Notice.svelte';
   import Remedies from '../parts/Remedies.svelte';
   import { draft } from '../state/draft.svelte';
+  import { runSuite } from '../state/editing';
   import { run } from '../state/run.svelte';
   import { timing } from '../state/timing.svelte';
   import { worker } from '../state/worker.svelte';
+  import Explained from '../terms/Explained.svelte';
   import TimeBudget from './TimeBudget.svelte';
 
   let isBudgeting = $state(false);
@@ -16,10 +18,8 @@
   const { preview, isRunning } = $derived(run);
   const { stages, tasks } = $derived(draft.study);
   const { forecast } = $derived(timing);
-  const lacking = $derived([
-    ...(stages.length === 0 ? ['two or more stages'] : []),
-    ...(tasks.length === 0 ? ['a task'] : []),
-  ]);
+  /** The everyday suite then stands in for them. */
+  const lacksTasks = $derived(tasks.length === 0 && !preview?.needs.length && stages.every(({ outputs }) => !outputs));
   const device = $derived(
     worker.device === 'webgpu'
       ? 'on the GPU (WebGPU)'
@@ -27,8 +27,8 @@
         ? 'on the processor (WASM)'
         : 'on one core (WASM), since this site is not served with cross-origin isolation',
   );
-  const mayRun = $derived(lacking.length === 0 && (!preview || preview.plan !== undefined));
-  const mayFit = $derived(mayRun && !isRunning && stages.some(({ outputs }) => !outputs));
+  const mayRun = $derived(stages.length > 0 && (!preview || preview.plan !== undefined || lacksTasks));
+  const mayFit = $derived(mayRun && !lacksTasks && !isRunning && stages.some(({ outputs }) => !outputs));
 
   $effect(() => {
     // While stages are being hashed, the work is not known and the device is not idle.
@@ -41,64 +41,48 @@
 </script>
 
 <section class="card marked stack" aria-label="Before the run">
-  <div class="line loose run">
-    <div class="stack fill" aria-live="polite">
-      {#if isRunning}
-        <p><strong>Starting…</strong></p>
-      {:else if lacking.length > 0}
-        <p>Add {list(lacking)} to begin.</p>
-      {:else if !preview}
-        <p>Checking the checkpoints and the data…</p>
-      {:else if preview.needs.length > 0}
-        <p><strong>The study needs these.</strong> Drop them, or a folder that holds them, anywhere on the page.</p>
-      {:else if preview.plan}
-        {const { items, itemsLeft, isUpperBound, downloads } = $derived(preview.plan)}
-        {#if itemsLeft === 0 || forecast === null}
-          <p><strong>{itemsLeft > 0 ? 'Ready to run' : `All ${count(items, 'item')} are scored already`}.</strong></p>
-        {:else if forecast === undefined}
-          <p>Working out how long the run will take…</p>
-        {:else}
-          <p>
-            <strong>
-              <time datetime="PT{forecast.toFixed(1)}S">{describeForecast(forecast, downloads.length > 0)}</time>
-            </strong>
-          </p>
-        {/if}
-        {#if downloads.length > 0}
-          <p>
-            <strong>{size(sum(downloads.map(({ bytes }) => bytes)))} will be downloaded:</strong>
-            {list(downloads.map(({ model, bytes }) => `${model} (${size(bytes)})`))}.
-          </p>
-        {/if}
-        <p class="quiet">
-          {#if itemsLeft > 0}
-            {isUpperBound ? 'Up to' : ''}
-            {count(itemsLeft, 'item')} to score, {device}.
-            {#if itemsLeft < items}The other {(items - itemsLeft).toLocaleString('en')} need no new work.{/if}
-          {/if}
-          {#if downloads.length === 0}Nothing needs downloading.{/if}
+  <div class="stack tight" aria-live="polite">
+    {#if isRunning}
+      <p><strong>Starting…</strong></p>
+    {:else if stages.length === 0}
+      <p>Add two or more stages to begin.</p>
+    {:else if lacksTasks}
+      <p><Explained text="With no task of your own, the run checks the everyday abilities." /></p>
+    {:else if !preview}
+      <p>Checking the checkpoints and the data…</p>
+    {:else if preview.needs.length > 0}
+      <p><strong>The study needs these.</strong> Drop them, or a folder that holds them, anywhere on the page.</p>
+    {:else if preview.plan}
+      {const { items, itemsLeft, isUpperBound, downloads } = $derived(preview.plan)}
+      {#if itemsLeft === 0 || forecast === null}
+        <p><strong>{itemsLeft > 0 ? 'Ready to run' : `All ${count(items, 'item')} are scored already`}.</strong></p>
+      {:else if forecast === undefined}
+        <p>Working out how long the run will take…</p>
+      {:else}
+        <p>
+          <strong>
+            <time datetime="PT{forecast.toFixed(1)}S">{describeForecast(forecast, downloads.length > 0)}</time>
+          </strong>
         </p>
-      {:else}
-        <p><strong>This must be fixed first.</strong></p>
       {/if}
-    </div>
-    <div class="line actions">
-      {#if preview?.fault}<button onclick={() => run.checkAfter(async () => {})}>Check again</button>{/if}
-      {#if mayFit}
-        <button class="link" aria-expanded={isBudgeting} onclick={() => (isBudgeting = !isBudgeting)}>
-          Time budget
-        </button>
+      {#if downloads.length > 0}
+        <p>
+          <strong>{size(sum(downloads.map(({ bytes }) => bytes)))} will be downloaded:</strong>
+          {list(downloads.map(({ model, bytes }) => `${model} (${size(bytes)})`))}.
+        </p>
       {/if}
-      {#if isRunning}
-        <button onclick={() => run.stop()}>Stop</button>
-      {:else}
-        <button class="primary" disabled={!mayRun} onclick={() => run.startOnceChecked()}>Run</button>
-      {/if}
-    </div>
+      <p class="quiet">
+        {#if itemsLeft > 0}
+          {isUpperBound ? 'Up to' : ''}
+          {count(itemsLeft, 'item')} to score, {device}.
+          {#if itemsLeft < items}The other {(items - itemsLeft).toLocaleString('en')} need no new work.{/if}
+        {/if}
+        {#if downloads.length === 0}Nothing needs downloading.{/if}
+      </p>
+    {:else}
+      <p><strong>This must be fixed first.</strong></p>
+    {/if}
   </div>
-
-  {#if mayFit && isBudgeting}<TimeBudget />{/if}
-
   {#if preview && !isRunning}
     {#if preview.needs.length > 0}<Needs needs={preview.needs} />{/if}
     <Notice isFault text={preview.fault || preview.plan?.faults} />
@@ -111,29 +95,42 @@
       text={preview.changed.map((name) => `${name} is not what it was in the last run, so its part is computed anew.`)}
     />
   {/if}
+  <div class="row ends actions">
+    {#if isRunning}
+      <button onclick={() => run.stop()}>Stop</button>
+    {:else}
+      <button class="primary" disabled={!mayRun} onclick={() => (lacksTasks ? runSuite() : run.startOnceChecked())}>
+        Run
+      </button>
+    {/if}
+    {#if preview?.fault}<button onclick={() => run.checkAfter(async () => {})}>Check again</button>{/if}
+    {#if mayFit}
+      <button class="link" aria-expanded={isBudgeting} onclick={() => (isBudgeting = !isBudgeting)}>
+        Time budget
+      </button>
+    {/if}
+  </div>
+
+  {#if mayFit && isBudgeting}<TimeBudget />{/if}
 </section>
 
 <style>
-  section {
-    position: sticky;
-    bottom: 0.75rem;
-    max-height: 45vh;
-    overflow-y: auto;
-    box-shadow: 0 4px 24px rgb(0 0 0 / 0.14);
-  }
-  .run {
-    min-height: 3rem;
-  }
-  .run .stack {
-    gap: 0.1rem;
+  @media (min-width: 60rem) {
+    section {
+      position: sticky;
+      top: 1rem;
+    }
   }
   .actions {
-    gap: 0.35rem 1.25rem;
     font-size: 0.875rem;
   }
-  @media (max-width: 36rem) {
-    .actions {
-      flex-direction: column-reverse;
-    }
+  section :global(button) {
+    height: auto;
+    min-height: 2.25rem;
+    white-space: normal;
+  }
+  section .primary {
+    min-width: 8rem;
+    min-height: 2.6rem;
   }
 </style>

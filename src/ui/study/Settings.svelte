@@ -1,11 +1,14 @@
 <script lang="ts">
   import { BENCHMARKS } from '../../benchmarks/benchmarks';
+  import { count } from '../../common/words';
   import type { Study } from '../../study/study';
+  import Fold from '../parts/Fold.svelte';
   import { Form } from '../parts/form';
   import SelectField from '../parts/SelectField.svelte';
   import TextField from '../parts/TextField.svelte';
   import { draft } from '../state/draft.svelte';
   import { edit } from '../state/editing';
+  import Explained from '../terms/Explained.svelte';
   import { PEAK_RULES } from '../wording';
 
   const PRECISIONS = { q8: 'q8: close to exact', f32: 'f32: exact, most memory', q4: 'q4: rough, least memory' };
@@ -14,12 +17,14 @@
   const IMAGES = { 'Whole: fast': undefined, 'Split into tiles: slow': true };
 
   const { study } = $derived(draft);
+  const aside = $derived(
+    study.limit ? `at most ${count(study.limit, 'item')} a task` : 'sample size, precision and prompts',
+  );
   const change = (fields: Partial<Study>): Promise<void> => edit({ ...study, ...fields });
   const form = new Form(() => study, change);
 </script>
 
-<section class="stack" aria-labelledby="settings">
-  <h2 id="settings">Settings</h2>
+<Fold title="Settings" {aside}>
   <div class="row fields">
     <TextField label="Title" width={13} placeholder="optional" {...form.optional('title')} />
     <SelectField label="Precision" width={13} options={PRECISIONS} {...form.field('precision')} />
@@ -28,7 +33,7 @@
   </div>
   <div class="row fields">
     <SelectField label="Shots" width={13} {...form.choice('shotOrder', SHOTS)} />
-    <SelectField label="Prompts" width={13} {...form.choice('chat', PROMPTS)} />
+    <SelectField label="Prompts" width={18} {...form.choice('chat', PROMPTS)} />
     {#if study.tasks.some(({ benchmark }) => BENCHMARKS[benchmark]?.imageFiles)}
       <SelectField label="Images" width={13} {...form.choice('splitImages', IMAGES)} />
     {/if}
@@ -36,4 +41,9 @@
       <SelectField label="Peak for forgetting" width={13} options={PEAK_RULES} {...form.field('peak')} />
     {/if}
   </div>
-</section>
+  <p class="quiet">
+    <Explained
+      text="The precision sets the quantization. Shots apply to benchmarks, and the peak is the score that Fₜ measures a fall from."
+    />
+  </p>
+</Fold>

@@ -33,13 +33,11 @@
 <section class="stack" aria-labelledby="stages">
   <div>
     <h2 id="stages">Stages</h2>
-    <p class="quiet">
-      Checkpoints or adapters of one model, in the order of training. A trainer’s output folder gives its snapshots.
-    </p>
+    <p class="quiet">The checkpoints or adapters of one model, in the order of training.</p>
   </div>
 
   {#if stages.length > 0}
-    <ol class="card stack divided">
+    <ol class="card divided entries">
       {#each stages as stage, position (position)}<StageRow {stage} {position} />{/each}
     </ol>
   {/if}
@@ -63,8 +61,7 @@
     {#if stages.length > 0}<button type="button" disabled={model.trim() === ''} onclick={addAsBase}>
         Add as the base
       </button>{/if}
-    <FileButton label="Choose a folder…" kind="folder" />
+    {#if !draft.isEmpty}<FileButton label="Choose a folder…" kind="folder" />{/if}
     {#if stages.length > 1}<button type="button" onclick={mergeLastTwo}>Add a merge</button>{/if}
-    <span class="quiet">or drop folders anywhere</span>
   </form>
 </section>

@@ -2,6 +2,7 @@
   import { PAPER_LANGUAGES, type Kind, type Languages } from '../../tasks/presets';
   import { BUNDLED_PASSAGES } from '../../study/study';
   import { languageName } from '../../common/words';
+  import Fold from '../parts/Fold.svelte';
   import SelectField from '../parts/SelectField.svelte';
   import TextField from '../parts/TextField.svelte';
   import { draft } from '../state/draft.svelte';
@@ -18,6 +19,7 @@
   };
 
   const { transfer, setting, tasks } = $derived(draft.study);
+  let isOpen = $state(Boolean(draft.study.transfer ?? draft.study.setting));
   const isOffline = $derived(tasks.some(({ data }) => data === BUNDLED_PASSAGES));
 
   /** Choosing the other side's language swaps the two. */
@@ -29,15 +31,22 @@
 </script>
 
 {#snippet choice(title: string, question: string, checked: boolean, kind?: Kind)}
-  <label class="card line fill wide">
+  <label class="card line">
     <input type="radio" name="kind" {checked} onchange={() => changeKind(kind)} />
     <span><strong>{title}</strong><span class="quiet">{question}</span></span>
   </label>
 {/snippet}
 
-<section class="stack" aria-labelledby="kind">
-  <h2 id="kind">Question</h2>
-  <div class="row kinds" role="radiogroup" aria-labelledby="kind">
+<Fold
+  title="Kind of study"
+  aside={transfer
+    ? 'language transfer'
+    : setting
+      ? 'continual instruction tuning'
+      : 'language transfer and continual instruction tuning have presets'}
+  bind:isOpen
+>
+  <div class="row kinds" role="radiogroup" aria-label="Kind of study">
     {@render choice('Tasks in sequence', 'What became of each task as training went on?', !transfer && !setting)}
     {@render choice('Language transfer', 'Did it gain a new language and keep the old one?', !!transfer, {
       transfer: { source: 'en', target: 'de' },
@@ -105,14 +114,15 @@
       </p>
     {/if}
   {/if}
-</section>
+</Fold>
 
 <style>
   .kinds {
     align-items: stretch;
   }
   label.card {
-    padding-block: 0.6rem;
+    flex-basis: 100%;
+    padding-block: 0.5rem;
     gap: 0.8rem;
     cursor: pointer;
   }

@@ -3,6 +3,7 @@
   import { titleOf } from '../../study/study';
   import { list } from '../../common/words';
   import { saveFile } from '../files';
+  import DropZone from '../parts/DropZone.svelte';
   import FileButton from '../parts/FileButton.svelte';
   import LinkButton from '../parts/LinkButton.svelte';
   import Notice from '../parts/Notice.svelte';
@@ -36,21 +37,16 @@
 
 <div class="sections">
   <section class="stack">
-    <h1>What did each training stage learn, and what did it forget?</h1>
-    <p class="lead">
-      Name the checkpoints of one model, pick what to measure, and press Run. Or drop the predictions or logs of a model
-      that ran elsewhere. It all runs on this machine, and nothing is uploaded.
-    </p>
-    <fieldset class="row" disabled={isRunning}>
-      {#if draft.isEmpty}<button onclick={openExample}>Try an example</button>{/if}
-      <FileButton label="Open a study, result or log…" kind="files" />
-      <button aria-expanded={isPasting} onclick={() => (isPasting = !isPasting)}>Paste a matrix…</button>
+    <div class="row ends">
+      <h1>{draft.isEmpty ? 'Check a fine-tune' : 'Your study'}</h1>
       {#if !draft.isEmpty}
-        <button onclick={save}>Save study</button>
-        {#key draft.study}<LinkButton label="Copy link" make={link} />{/key}
-        <button onclick={() => openStudy(emptyStudy())}>New study</button>
+        <fieldset class="row" disabled={isRunning}>
+          <button onclick={save}>Save study</button>
+          {#key draft.study}<LinkButton label="Copy link" make={link} />{/key}
+          <button onclick={() => openStudy(emptyStudy())}>New study</button>
+        </fieldset>
       {/if}
-    </fieldset>
+    </div>
     {#if locked.length > 0}
       {const keys = $derived(locked.length > 1 ? 'their keys' : 'its key')}
       <Notice text="The link has {list(locked)} without {keys}. Whoever opens it needs the file or the key from you." />
@@ -62,6 +58,35 @@
         <button class="link" disabled={isRunning} onclick={() => reopenEarlier(key)}>Go back to it</button>
       </p>
     {/if}
+    {#if draft.isEmpty}
+      <DropZone />
+      <p class="quiet">No checkpoints at hand? <button class="link" onclick={openExample}>Try an example</button></p>
+    {/if}
+  </section>
+
+  <div class={['builder', { begun: !draft.isEmpty }]}>
+    <fieldset class="sections" disabled={isRunning || drops.underWay > 0}>
+      <StageList />
+      {#if !draft.isEmpty}<TaskList />{/if}
+      <div>
+        <StudyKind />
+        <Settings />
+      </div>
+    </fieldset>
+    {#if !draft.isEmpty}<RunPanel />{/if}
+  </div>
+
+  <fieldset class="stack" disabled={isRunning}>
+    <div>
+      <h2>Scores from elsewhere</h2>
+      <p class="quiet">
+        Logs of lm-evaluation-harness and other tools, predictions, or a table of scores become a report too.
+      </p>
+    </div>
+    <div class="row">
+      <FileButton label="Open a study, result or log…" kind="files" />
+      <button aria-expanded={isPasting} onclick={() => (isPasting = !isPasting)}>Paste a matrix…</button>
+    </div>
     {#if isPasting}
       <label class="field">
         Stages as rows and tasks as columns or the other way round, from a spreadsheet or a Markdown table
@@ -69,24 +94,25 @@
       </label>
       <p><button disabled={pasted.trim() === ''} onclick={() => pasteMatrix(pasted)}>Read the matrix</button></p>
     {/if}
-  </section>
-
-  <div class="sections">
-    <fieldset class="sections" disabled={isRunning || drops.underWay > 0}>
-      <StudyKind />
-      <StageList />
-      <TaskList />
-      <Settings />
-    </fieldset>
-    <RunPanel />
-  </div>
+  </fieldset>
   {#if !isRunning}<EarlierWork />{/if}
 </div>
 
 <style>
-  .lead {
-    color: var(--quiet);
-    font-size: 1.0625rem;
+  .sections {
+    gap: 1.75rem;
+  }
+  .builder {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    align-items: start;
+    gap: 1.75rem 2rem;
+  }
+  /* The panel with Run has a column of its own, so it stays in sight and covers nothing. */
+  @media (min-width: 60rem) {
+    .begun {
+      grid-template-columns: minmax(0, 1fr) 21rem;
+    }
   }
   textarea {
     height: auto;

@@ -11,13 +11,14 @@ async function visit(lesson: string, isRun: boolean) {
   const [host, context] = [await pagesHost(), await launch()];
   try {
     const { page, total: shownAfter } = await timed(async () => {
-      const page = await openAsIs(context, `${host.url}?device=wasm#lesson/${lesson}`);
-      await page.getByRole('figure').getByRole('img').waitFor();
+      const page = await openAsIs(context, `${host.url}?device=wasm#lesson/${lesson}/report`);
+      await page.getByRole('figure').getByRole('img').first().waitFor();
       return { page };
     });
     const opening = host.bytes();
     const { total } = await timed(async () => {
       if (!isRun) return;
+      await page.getByRole('link', { name: '2 Run' }).click();
       await button(page, 'Run it on this machine').click();
       await page.getByText('The numbers came out the same').waitFor({ timeout: 600_000 });
     });

@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { chromium, type BrowserContext, type Page } from 'playwright-core';
+import { chromium, type BrowserContext, type Locator, type Page } from 'playwright-core';
 import { findChromium } from './browsers';
 import { scratch } from '../paths';
 
@@ -63,21 +63,35 @@ export async function openAsIs(context: BrowserContext, url: string) {
 
 export const toStudy = (page: Page) => page.getByRole('link', { name: 'Your study and results' }).click();
 
-/** Past the lesson that a first visit opens on. */
+/** Past the front page that a first visit opens on. */
 export async function openPage(context: BrowserContext, url: string) {
   const page = await openAsIs(context, url);
-  if (page.url() === `${url}#lesson/pictures`) await toStudy(page);
+  if (!page.url().includes('#')) await toStudy(page);
   return page;
 }
 
-export async function seriousFaults(page: Page) {
+/** Opens every fold that the page shows, or those within one part of it. */
+export async function unfold(scope: Page | Locator) {
+  await scope.locator('details').evaluateAll((folds) => folds.forEach((fold) => (fold.open = true)));
+}
+
+export const toPart = (page: Page, name: string) =>
+  page.getByLabel('Parts of the report').getByRole('button', { name }).click();
+
+/** The text of a report's verdicts, which are folded away at first. */
+export async function verdicts(page: Page) {
+  await page.getByText('Every verdict').waitFor();
+  await unfold(page);
+  return page.getByLabel('Verdicts', { exact: true }).innerText();
+}
+
+/** All that axe finds, and a page that is wider than its window. */
+export async function pageFaults(page: Page) {
   await page.evaluate(readFileSync(createRequire(import.meta.url).resolve('axe-core'), 'utf8'));
   const { violations } = await page.evaluate('axe.run()');
   const overflow = await page.evaluate('document.documentElement.scrollWidth > innerWidth');
   return [
-    ...violations
-      .filter(({ impact }) => ['serious', 'critical'].includes(impact))
-      .map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
+    ...violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
     ...(overflow ? ['the page scrolls sideways'] : []),
   ];
 }

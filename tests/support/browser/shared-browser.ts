@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { BrowserContext, Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, onTestFinished } from 'vitest';
 import { itemScores } from '../../../src/result/scores';
-import { button, launch } from './chromium';
+import { button, launch, unfold } from './chromium';
 import { assertParity } from '../parity';
 import { FIXTURES, ROOT } from '../paths';
 import { tinyExpected } from '../studies';
@@ -34,6 +34,11 @@ export function closing<T extends { close(): unknown }>(server: T) {
 export const newSite = async () => `${closing(await staticHost(ROOT)).url}/dist/`;
 
 export async function enter(page: Page, label: string, text: string) {
+  if (!(await page.getByLabel(label).isVisible()))
+    await page
+      .getByLabel(label)
+      .waitFor({ state: 'attached' })
+      .then(() => unfold(page));
   await page.getByLabel(label).fill(text);
   await page.getByLabel(label).press('Enter');
 }

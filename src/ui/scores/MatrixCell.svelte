@@ -4,7 +4,7 @@
   import { isBelowZeroShot } from '../../metrics/continual';
   import { matrixOf, type Report } from '../../report/report';
   import { formatInterval, formatValue, isAtChance, measureOf, rightLikelihoodAt, valueAt } from '../../report/wording';
-  import type { OnPick } from './picking';
+  import type { OnPick } from '../result/picking';
 
   interface Props {
     report: Report;
@@ -13,21 +13,21 @@
     isActive: boolean;
     isLit: boolean;
     onpick?: OnPick;
-    isInExercise: boolean;
+    /** How much stands under the score. */
+    detail: 'exercise' | 'score' | 'change' | 'all';
   }
-  const { report, stage, task, isActive, isLit, onpick, isInExercise }: Props = $props();
+  const { report, stage, task, isActive, isLit, onpick, detail }: Props = $props();
 
   const cell = $derived(report.cells[stage]![task]!);
-  const change = $derived(isInExercise ? undefined : changeAt(report, stage, task));
-  const lenient = $derived(isInExercise ? undefined : lenientChangeAt(report, stage, task));
+  const hasChange = $derived(detail === 'change' || detail === 'all');
+  const change = $derived(hasChange ? changeAt(report, stage, task) : undefined);
+  const lenient = $derived(hasChange ? lenientChangeAt(report, stage, task) : undefined);
   const tint = $derived(lenient?.direction === 'worse' ? 'worse' : (change?.direction ?? lenient?.direction));
-  const purpose = $derived(isInExercise ? 'Pick this score' : 'Show its items');
+  const purpose = $derived(detail === 'exercise' ? 'Pick this score' : 'Show its items');
   const score = $derived(formatValue(valueAt(report, stage, task), measureOf(report, task)));
   const isLearned = $derived(report.study.stages[stage]!.learned.includes(report.study.tasks[task]!.name));
   const notes = $derived(
     [
-      report.stages[stage]!.fault !== undefined && 'not scored',
-      cell.sampled !== cell.done && cell.sampled && `from a sample of ${cell.sampled}`,
       rightLikelihoodAt(report, stage, task),
       cell.wrongForm && `${cell.wrongForm} in wrong form`,
       isDone(cell) && isAtChance(report, stage, task) && 'at chance',
@@ -46,7 +46,7 @@
       <button class="bare" title={purpose} onclick={() => onpick(stage, task)}>{score}</button>
     {:else}{score}{/if}
   </span>
-  {#if cell.interval && !isInExercise}<small><span>{formatInterval(report, stage, task)}</span></small>{/if}
+  {#if cell.interval && detail === 'all'}<small><span>{formatInterval(report, stage, task)}</span></small>{/if}
   {#if change}
     <small data-direction={change.direction}>
       <b>
@@ -54,19 +54,30 @@
             {change.text.startsWith('+') ? '▲' : '▼'}
           </i>{/if}{change.text}
       </b>
-      {#if change.interval}<span>({change.interval})</span>{/if}
+      {#if change.interval && detail === 'all'}<span>({change.interval})</span>{/if}
     </small>
   {:else if !isDone(cell) && (isActive || cell.done > 0)}
     <small>{cell.done} of {cell.total}</small>
   {/if}
-  {#if lenient}<small data-direction={lenient.direction}><b>lenient {lenient.text}</b></small>{/if}
-  {#each isInExercise ? [] : notes as note (note)}<small>{note}</small>{/each}
+  {#if lenient && (detail === 'all' || lenient.direction !== change?.direction)}<small
+      data-direction={lenient.direction}
+    >
+      <b>lenient {lenient.text}</b>
+    </small>{/if}
+  {#if report.stages[stage]!.fault !== undefined}<small>not scored</small>{/if}
+  {#if cell.sampled && cell.sampled !== cell.done}<small>from a sample of {cell.sampled}</small>{/if}
+  {#each detail === 'all' ? notes : [] as note (note)}<small>{note}</small>{/each}
 </td>
 
 <style>
   .dot {
     font-size: 0.7rem;
     vertical-align: 0.2em;
+  }
+  button {
+    min-width: 1.5rem;
+    min-height: 1.5rem;
+    text-align: right;
   }
   button:hover {
     text-decoration: underline;

@@ -3,6 +3,7 @@
   import { sweepMerge } from '../../study/edit';
   import SelectField from '../parts/SelectField.svelte';
   import { extendResult } from '../state/editing';
+  import Explained from '../terms/Explained.svelte';
   import { WEIGHTED_MERGES } from '../wording';
 
   const { study }: { study: Study } = $props();
@@ -20,11 +21,12 @@
   }
 </script>
 
-<section class="card stack" aria-labelledby="sweep">
-  <div>
-    <h3 id="sweep">Find a mix that keeps more</h3>
-    <p class="quiet">Merges two stages at even weights, and scores each mix as a new stage.</p>
-  </div>
+<div class="card stack">
+  <p class="quiet">
+    <Explained
+      text="This merges two stages at even weights, linearly or by SLERP, and scores each mix as a new stage."
+    />
+  </p>
   <div class="row fields">
     <SelectField label="From" width={10} {options} bind:value={from} />
     <SelectField label="To" width={10} {options} bind:value={to} />
@@ -32,4 +34,4 @@
     <SelectField label="Steps" width={7} options={STEPS} bind:value={steps} />
     <button disabled={from === to} onclick={sweep}>Sweep the weight</button>
   </div>
-</section>
+</div>

@@ -1,12 +1,19 @@
 /** Picks the item that shows a verdict best, and says what the two stages made of it. */
-import { bestOf } from '../../metrics/continual';
-import { questionOf } from '../../result/items/browse';
-import { scoreCell } from '../../result/scores';
-import { isLowerBetter } from '../../study/study';
-import { generatedTexts, isCut } from '../../tasks/record';
-import type { Example, Pair } from '../report';
-import { formatValue, measureOf } from '../wording';
-import type { Case } from './roles';
+import { bestOf } from '../metrics/continual';
+import { questionOf } from '../result/items/browse';
+import { pickOf } from '../result/items/picks';
+import type { Result } from '../result/result';
+import { imagesIn } from '../requests/requests';
+import { scoreCell } from '../result/scores';
+import { isLowerBetter } from '../study/study';
+import { generatedTexts, isCut } from '../tasks/record';
+import type { Example, Pair, Report } from './report';
+import { formatValue, measureOf } from './wording';
+
+interface Scored {
+  result: Result;
+  report: Report;
+}
 
 const LONGEST = 200;
 
@@ -17,7 +24,7 @@ function excerpt(text: string, goesOn = false): string {
 }
 
 /** A task that scores likelihoods has no replies, but another may have put the same question. */
-function replyAt({ result }: Case, stage: number, task: number, item: number): string | undefined {
+function replyAt({ result }: Scored, stage: number, task: number, item: number): string | undefined {
   const { question } = result.tasks[task]!.items[item]!;
   const { data } = result.study.tasks[task]!;
   const alike = result.study.tasks.flatMap((other, at) => {
@@ -30,12 +37,13 @@ function replyAt({ result }: Case, stage: number, task: number, item: number): s
   return responses && excerpt(generatedTexts(responses)[0]!, isCut(responses));
 }
 
-function answerAt(own: Case, stage: number, task: number, item: number): string {
+function answerAt(own: Scored, stage: number, task: number, item: number): string {
   const { result, report } = own;
   const { target } = result.tasks[task]!.items[item]!;
-  const { score } = scoreCell(result.tasks[task]!, result.responses[stage]![task]!)[item]!;
-  if (target.kind === 'choice')
-    return `${score > 0 ? 'prefers' : 'does not prefer'} “${excerpt(target.choices[target.gold]!)}”`;
+  const scored = scoreCell(result.tasks[task]!, result.responses[stage]![task]!)[item]!;
+  const [{ score, text }, picked] = [scored, pickOf(result, task, item, scored)?.choice];
+  if (picked !== undefined && 'choices' in target) return `picks “${excerpt(target.choices![picked]!)}”`;
+  if (target.kind === 'logged') return text === undefined ? `a score of ${formatValue(score)}` : excerpt(text);
   const figure =
     target.kind === 'reply'
       ? `a loss of ${formatValue(score, measureOf(report, task))} on “${excerpt(target.answers[0]!)}”`
@@ -44,7 +52,11 @@ function answerAt(own: Case, stage: number, task: number, item: number): string 
 }
 
 /** Of the items that changed in the verdict's direction, it takes a preferred one, and then a middling change. */
-export function exampleOf(own: Case, { task, from, to }: Pair, preferred: readonly number[] = []): Example | undefined {
+export function exampleOf(
+  own: Scored,
+  { task, from, to }: Pair,
+  preferred: readonly number[] = [],
+): Example | undefined {
   const { result, report } = own;
   const { items } = result.tasks[task]!;
   const [before, after] = [from, to].map((stage) => scoreCell(result.tasks[task]!, result.responses[stage]![task]!));
@@ -52,13 +64,16 @@ export function exampleOf(own: Case, { task, from, to }: Pair, preferred: readon
   const change = (item: number): number => sign * ((after![item]?.score ?? NaN) - (before![item]?.score ?? NaN));
   const changed = (preferred.length > 0 ? preferred : [...items.keys()]).filter((item) => change(item) > 0);
   const length = (item: number): number => (items[item]!.question?.length ?? 0) + (before![item]!.text?.length ?? 0);
-  const item = isLowerBetter(report.study.tasks[task]!)
-    ? changed.sort((a, b) => change(a) - change(b))[changed.length >> 1]
-    : bestOf(changed, (one) => -length(one));
+  const item =
+    isLowerBetter(report.study.tasks[task]!) || measureOf(report, task) === 'CIDEr'
+      ? changed.sort((a, b) => change(a) - change(b))[changed.length >> 1]
+      : bestOf(changed, (one) => -length(one));
   if (item === undefined) return undefined;
   const replies = [from, to].map((stage) => ({
     stage: report.study.stages[stage]!.name,
     text: answerAt(own, stage, task, item),
   }));
-  return { question: excerpt(questionOf(items[item]!)), replies };
+  const { image: name, requests } = items[item]!;
+  const image = name === undefined ? undefined : { name, hash: imagesIn(requests)[0] };
+  return { question: excerpt(questionOf(items[item]!)), replies, ...(image && { image }) };
 }

@@ -3,20 +3,21 @@
   import { howRead } from '../../result/reading';
   import type { Study } from '../../study/study';
   import { revise } from '../state/result';
-  import Arrange from './Arrange.svelte';
+  import Explained from '../terms/Explained.svelte';
+  import Arrange from '../result/Arrange.svelte';
 
   const { study, saved }: { study: Study; saved: NonNullable<ResultView['saved']> } = $props();
 
   const { provenance, table } = $derived(saved);
   const sentences = $derived(howRead(provenance));
+  const order = $derived(study.stages.map(({ name }) => name).join(' → '));
   let isOpen = $state(false);
 </script>
 
 <section class="card stack tight" aria-label="How the files were read">
   <p class="quiet">
     <b>How this was read.</b>
-    {sentences.join(' ') ||
-      `The answers come from predictions files, taken in the order ${study.stages.map(({ name }) => name).join(' → ')}.`}
+    <Explained text={sentences.join(' ') || `The answers come from predictions files, taken in the order ${order}.`} />
   </p>
   <p class="row">
     <button class="link" aria-expanded={isOpen} onclick={() => (isOpen = !isOpen)}>

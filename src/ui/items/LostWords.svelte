@@ -1,0 +1,52 @@
+<script lang="ts">
+  import { count } from '../../common/words';
+  import type { LostWord } from '../../result/items/words';
+  import Explained from '../terms/Explained.svelte';
+
+  /** With `onchoose`, each word is a button. */
+  const { words, onchoose }: { words: LostWord[]; onchoose?: (word: string) => void } = $props();
+
+  const factor = new Intl.NumberFormat('en', { maximumSignificantDigits: 2, notation: 'compact' });
+</script>
+
+<div class="stack snug">
+  <p class="quiet">
+    <Explained
+      text="The words that it forgot most, with how many times less likely each became. A text’s first token is left out."
+    />
+  </p>
+  <ol aria-label="Words that were forgotten most">
+    {#each words as { text, times, lossRise } (text)}
+      <li style:--share="{(100 * lossRise) / words[0]!.lossRise}%" title="It occurs {count(times, 'time')}">
+        {#if onchoose}<button class="link" onclick={() => onchoose(text)}>{text}</button>{:else}<span>{text}</span>{/if}
+        <span class="numbers">{factor.format(Math.exp(lossRise))}×</span>
+      </li>
+    {/each}
+  </ol>
+</div>
+
+<style>
+  ol {
+    columns: 9rem 4;
+    column-gap: 1rem;
+    font-size: 0.9375rem;
+  }
+  li {
+    display: flex;
+    justify-content: space-between;
+    gap: 0.5rem;
+    padding: 0.1rem 0.5rem;
+    border-bottom: 3px solid transparent;
+    background: linear-gradient(var(--loss-wash) 0 0) padding-box left / var(--share) no-repeat;
+    break-inside: avoid;
+    overflow-wrap: anywhere;
+  }
+  .numbers {
+    white-space: nowrap;
+  }
+  button.link {
+    color: var(--ink);
+    text-align: left;
+    white-space: normal;
+  }
+</style>
