@@ -3,6 +3,7 @@ import type { DBSchema } from 'idb';
 import { Connection, type ConnectionWatcher, type Layout } from './connection';
 import { boundedEncodings, type EncodingUse, type EncodingStorage } from './encodings';
 import type { ResponseStore, StoredDistance, StoredResponse, StoredSpeed } from './responses';
+import { storeFile, type StoredFile } from './stored-file';
 
 export interface ResultSummary {
   id: string;
@@ -19,14 +20,14 @@ interface Schema extends DBSchema {
   responses: { key: [model: string, request: string]; value: StoredResponse };
   distances: { key: string; value: StoredDistance };
   /** Data files by their SHA-256. */
-  datasets: { key: string; value: Blob };
+  datasets: { key: string; value: StoredFile };
   /** Items' images by the hash that their requests carry. */
-  images: { key: string; value: Blob };
+  images: { key: string; value: StoredFile };
   encodings: { key: string; value: Float32Array<ArrayBuffer> };
   /** These are stored apart, so that they can be listed without reading the encodings. */
   encodingUses: { key: string; value: EncodingUse };
   /** Result files as they are exported, so that one reader serves both. */
-  results: { key: string; value: Blob };
+  results: { key: string; value: StoredFile };
   summaries: { key: string; value: ResultSummary };
   /** What the storage panel calls a model's responses or a data file, by its key. */
   names: { key: string; value: string };
@@ -57,7 +58,8 @@ function encodingsIn(database: Database): EncodingStorage {
   return {
     list: () => database.use((opened) => opened.getAll('encodingUses')),
     async freeBytes() {
-      const { quota = 0, usage = 0 } = await navigator.storage.estimate();
+      // WebKitGTK has no `navigator.storage`.
+      const { quota = 0, usage = 0 } = (await navigator.storage?.estimate()) ?? {};
       return quota - usage;
     },
     async read(key) {
@@ -123,9 +125,14 @@ export function writeState(database: Database, key: string, value: unknown): Pro
 }
 
 /** Copies the blob into memory. It gives undefined also if the browser has lost the file behind the record. */
-export function readBlob(database: Database, store: 'datasets' | 'results', key: string): Promise<Blob | undefined> {
+export function readBlob(
+  database: Database,
+  store: 'datasets' | 'images' | 'results',
+  key: string,
+): Promise<Blob | undefined> {
   return database.use(async (opened) => {
-    const bytes = await (await opened.get(store, key))?.arrayBuffer().catch(() => undefined);
+    const stored = await opened.get(store, key);
+    const bytes = stored instanceof Blob ? await stored.arrayBuffer().catch(() => undefined) : stored;
     return bytes && new Blob([bytes]);
   });
 }
@@ -134,11 +141,27 @@ export function saveNames(database: Database, names: readonly [key: string, name
   return database.write(['names'], ({ store }) => names.map(([key, name]) => store.put(name, key)));
 }
 
+export function saveDataSet(database: Database, hash: string, name: string, file: Blob): Promise<void> {
+  return storeFile(file, (stored) =>
+    database.write(
+      ['datasets', 'names'],
+      (both) => [both.objectStore('datasets').put(stored, hash), both.objectStore('names').put(name, hash)],
+      'strict',
+    ),
+  );
+}
+
+export function saveImage(database: Database, hash: string, file: Blob): Promise<void> {
+  return storeFile(file, (stored) => database.write(['images'], ({ store }) => [store.put(stored, hash)]));
+}
+
 export function saveResult(database: Database, summary: ResultSummary, file: Blob): Promise<void> {
-  return database.write(
-    ['results', 'summaries'],
-    (both) => [both.objectStore('results').put(file, summary.id), both.objectStore('summaries').put(summary)],
-    summary.isComplete ? 'strict' : 'relaxed',
+  return storeFile(file, (stored) =>
+    database.write(
+      ['results', 'summaries'],
+      (both) => [both.objectStore('results').put(stored, summary.id), both.objectStore('summaries').put(summary)],
+      summary.isComplete ? 'strict' : 'relaxed',
+    ),
   );
 }
 

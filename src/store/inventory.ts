@@ -4,6 +4,7 @@ import { sum } from '../common/numbers';
 import { count } from '../common/words';
 import { deleteResult, listResults, responsesOf, type Database } from './database';
 import { DATASETS } from './downloads';
+import { bytesIn } from './stored-file';
 import type { WeightsDatabase } from './weights-database';
 
 export interface StoredItem {
@@ -55,7 +56,7 @@ async function results(database: Database): Promise<StoredItem[]> {
     id,
     name: title,
     detail: `${isComplete ? '' : 'unfinished, '}${count(stages, 'stage')}, ${count(tasks, 'task')}`,
-    bytes: (await database.use((opened) => opened.get('results', id)))?.size ?? 0,
+    bytes: bytesIn(await database.use((opened) => opened.get('results', id))),
   }));
   return Promise.all(items);
 }
@@ -66,7 +67,7 @@ function dataFiles(database: Database): Promise<StoredItem[]> {
       kind: 'data' as const,
       id,
       name: (await opened.get('names', id)) ?? `The file with the hash ${id.slice(0, 8)}`,
-      bytes: (await opened.get('datasets', id))?.size ?? 0,
+      bytes: bytesIn(await opened.get('datasets', id)),
     }));
     return Promise.all(items);
   });
@@ -78,7 +79,7 @@ async function images(database: Database): Promise<StoredItem[]> {
   );
   const item = (id: string, name: string, noun: string, sizes: number[]): StoredItem[] =>
     sizes.length > 0 ? [{ kind: 'images', id, name, detail: count(sizes.length, noun), bytes: sum(sizes) }] : [];
-  const [copySizes, encodingSizes] = [copies.map(({ size }) => size), uses.map(({ bytes }) => bytes)];
+  const [copySizes, encodingSizes] = [copies.map(bytesIn), uses.map(({ bytes }) => bytes)];
   return [
     ...item('copies', 'Small copies for the report', 'image', copySizes),
     ...item('encodings', 'What vision towers made of them', 'encoding', encodingSizes),

@@ -3,9 +3,10 @@ import type { DBSchema, IDBPDatabase } from 'idb';
 import { InputError } from '../common/errors';
 import { Connection, type ConnectionWatcher, type Layout } from './connection';
 import type { Download, DownloadKey, DownloadStore, HubListing } from './downloads';
+import { blobOf, bytesIn, storeFile, type StoredFile } from './stored-file';
 
 interface Schema extends DBSchema {
-  chunks: { key: [id: string, offset: number]; value: Blob };
+  chunks: { key: [id: string, offset: number]; value: StoredFile };
   listings: { key: [repository: string, revision: string]; value: HubListing };
   /** The repository or the address that each download came from, by its id. */
   sources: { key: string; value: string };
@@ -36,12 +37,12 @@ function downloadIn(database: Connection<Schema>, { id, size, source = '' }: Dow
   /** Two tabs may have cut the file at different places, so chunks can overlap. */
   async function stored(opened: IDBPDatabase<Schema>): Promise<Blob> {
     const { store } = opened.transaction('chunks');
-    const [keys, blobs] = await Promise.all([store.getAllKeys(chunksOf(id)), store.getAll(chunksOf(id))]);
+    const [keys, chunks] = await Promise.all([store.getAllKeys(chunksOf(id)), store.getAll(chunksOf(id))]);
     const parts: Blob[] = [];
     let end = 0;
     for (const [index, [, offset]] of keys.entries()) {
       if (offset > end) break;
-      parts.push(blobs[index]!.slice(end - offset));
+      parts.push(blobOf(chunks[index]!).slice(end - offset));
       end += parts.at(-1)!.size;
     }
     const joined = new Blob(parts);
@@ -69,10 +70,12 @@ function downloadIn(database: Connection<Schema>, { id, size, source = '' }: Dow
   return {
     storedBytes: async () => (await database.use(stored)).size,
     append: (offset, bytes) =>
-      database.write(['chunks', 'sources'], (transaction) => [
-        transaction.objectStore('chunks').put(new Blob([bytes]), [id, offset]),
-        transaction.objectStore('sources').put(source, id),
-      ]),
+      storeFile(new Blob([bytes]), (chunk) =>
+        database.write(['chunks', 'sources'], (transaction) => [
+          transaction.objectStore('chunks').put(chunk, [id, offset]),
+          transaction.objectStore('sources').put(source, id),
+        ]),
+      ),
     read,
     discard,
   };
@@ -82,9 +85,9 @@ function allChunks(database: Connection<Schema>): Promise<{ id: string; source: 
   return database.use(async (opened) => {
     const transaction = opened.transaction(['chunks', 'sources']);
     const [chunks, sources] = [transaction.objectStore('chunks'), transaction.objectStore('sources')];
-    const [keys, blobs] = await Promise.all([chunks.getAllKeys(), chunks.getAll()]);
+    const [keys, files] = await Promise.all([chunks.getAllKeys(), chunks.getAll()]);
     const origins = await Promise.all(keys.map(([id]) => sources.get(id)));
-    return keys.map(([id], index) => ({ id, source: origins[index] ?? '', bytes: blobs[index]!.size }));
+    return keys.map(([id], index) => ({ id, source: origins[index] ?? '', bytes: bytesIn(files[index]) }));
   });
 }
 

@@ -2,7 +2,7 @@
 import { imagesIn } from '../requests/requests';
 import type { TaskImages } from '../tasks/images';
 import type { PreparedTask } from '../tasks/tasks';
-import type { Database } from '../store/database';
+import { readBlob, saveImage, type Database } from '../store/database';
 
 const LONGEST_SIDE = 512;
 
@@ -33,10 +33,10 @@ export class Pictures {
   /** Never downloads. A picture is only a convenience, so a failure gives undefined. */
   async get(hash: string): Promise<Blob | undefined> {
     try {
-      const [kept, source] = [await this.database.use((opened) => opened.get('images', hash)), this.sources.get(hash)];
+      const [kept, source] = [await readBlob(this.database, 'images', hash), this.sources.get(hash)];
       if (kept || !source || (await source.missing([hash])).bytes > 0) return kept;
       const picture = await shrink(await source.read(hash));
-      await this.database.use((opened) => opened.put('images', picture, hash)).catch(() => undefined);
+      await saveImage(this.database, hash, picture).catch(() => undefined);
       return picture;
     } catch {
       return undefined;

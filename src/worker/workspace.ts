@@ -10,7 +10,7 @@ import { checkSize } from '../common/limits';
 import type { FolderCache } from '../run/stages/folders';
 import { noticesOf, type FolderNote } from '../models/trainer/trainer-folder';
 import { isSame } from '../common/same';
-import { readBlob, type Database } from '../store/database';
+import { readBlob, saveDataSet, type Database } from '../store/database';
 import type { DownloadStore } from '../store/downloads';
 import { emptyStudy } from '../study/edit';
 import { dataReferences, folderReferences, type Study } from '../study/study';
@@ -233,14 +233,7 @@ export class Workspace implements LocalFiles {
     checkFormat(file.label);
     checkSize(file, 'text');
     const [hash, blob] = [await file.sha256(), new Blob([await file.read(0, file.size)])];
-    await this.options.database.write(
-      ['datasets', 'names'],
-      (transaction) => [
-        transaction.objectStore('datasets').put(blob, hash),
-        transaction.objectStore('names').put(file.label.replace(/^\.\//, ''), hash),
-      ],
-      'strict',
-    );
+    await saveDataSet(this.options.database, hash, file.label.replace(/^\.\//, ''), blob);
     return hash;
   }
 

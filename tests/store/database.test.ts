@@ -2,7 +2,15 @@ import 'fake-indexeddb/auto';
 import { forceCloseDatabase, IDBFactory } from 'fake-indexeddb';
 import { deleteDB, openDB, unwrap } from 'idb';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { listResults, openDatabase, responsesIn, saveResult } from '../../src/store/database';
+import {
+  listResults,
+  openDatabase,
+  readBlob,
+  responsesIn,
+  saveDataSet,
+  saveImage,
+  saveResult,
+} from '../../src/store/database';
 import { freeStored, listStored } from '../../src/store/inventory';
 import { openWeightsDatabase } from '../../src/store/weights-database';
 
@@ -103,4 +111,23 @@ test('each item is listed with its size, and freeing it leaves all others', asyn
     await freeStored(database, weights, item);
     expect(await listStored(database, weights)).toEqual((items = items.slice(1)));
   }
+});
+
+test('where Blobs are refused, as in a private window of Safari, files are stored, read and sized all the same', async () => {
+  const { put } = IDBObjectStore.prototype;
+  vi.spyOn(IDBObjectStore.prototype, 'put').mockImplementation(function (value, key) {
+    if (value instanceof Blob) queueMicrotask(() => this.transaction._abort('UnknownError'));
+    return put.call(this, value, key);
+  });
+  const [database, weights] = [await openDatabase(), openWeightsDatabase()];
+  await saveResult(database, summary, new Blob(['123']));
+  await saveImage(database, 'r', new Blob(['12']));
+  await saveDataSet(database, 'r', 'quiz.csv', new Blob(['1']));
+  const copy = weights.open({ id: 'w', size: 4, source: 'o/model' });
+  await copy.append(0, Uint8Array.of(1, 2));
+  await copy.append(2, Uint8Array.of(3, 4));
+
+  const texts = ['results', 'images', 'datasets'].map(async (store) => (await readBlob(database, store, 'r')).text());
+  expect([await Promise.all(texts), await copy.read(1, 3)]).toEqual([['123', '12', '1'], Uint8Array.of(2, 3)]);
+  expect((await listStored(database, weights)).map(({ bytes }) => bytes)).toEqual([4, 3, 2, 1]);
 });
