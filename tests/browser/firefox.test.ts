@@ -42,6 +42,7 @@ describeWith(['firefox'], 'the page in Firefox', () => {
     ]);
 
     await page.waitForSelector('figure svg');
+    await expect.poll(() => page.evaluate(`caches.match('./').then(Boolean)`), PATIENTLY).toBe(true);
     host.close();
     await page.evaluate('document.body.replaceChildren(), setTimeout(() => location.reload())');
     await expect.poll(text, PATIENTLY).toContain('Save result');

@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { findChromium, findFirefox } from './browser/browsers';
+import { findChromium, findFirefox, hasWebKit } from './browser/browsers';
 import { PYTHON } from './parquet';
 import { REFERENCE, scratch } from './paths';
 
@@ -19,6 +19,7 @@ export default async function setup({ provide }) {
   provide('absent', {
     browser: !findChromium() && 'no Chromium was found (put it on PATH, or name it in CHROMIUM)',
     firefox: !findFirefox() && 'no Firefox was found (put it on PATH, or name it in FIREFOX)',
+    webkit: !hasWebKit() && 'no WebKit was found (.ci/run names its Debian packages)',
     registry:
       spawnSync('npm view valibot name', { shell: true, timeout: 30_000 }).status !== 0 &&
       'no npm registry can be reached',

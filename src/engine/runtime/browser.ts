@@ -9,7 +9,8 @@ const MOST_THREADS = 8;
 
 export async function browserRuntime(kind: DeviceKind, startHelper: StartHelper): Promise<Runtime> {
   if (kind === 'webgpu') return webGpuRuntime();
-  const threads = crossOriginIsolated ? Math.min(MOST_THREADS, navigator.hardwareConcurrency) : 1;
+  // WebKitGTK calls a page isolated, and still gives it no shared memory.
+  const threads = 'SharedArrayBuffer' in globalThis ? Math.min(MOST_THREADS, navigator.hardwareConcurrency) : 1;
   // onnxruntime is imported late, because its threads start by running this worker's script again.
   return wasmRuntime(await Machine.withThreads(threads, startHelper), () => import('onnxruntime-web/wasm'));
 }

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 
@@ -9,3 +10,7 @@ function find(named: string | undefined, programs: string[]) {
 export const findChromium = () => find(process.env.CHROMIUM, ['chromium', 'chromium-browser', 'google-chrome']);
 
 export const findFirefox = () => find(process.env.FIREFOX, ['firefox-esr', 'firefox']);
+
+export const hasWebKit = () =>
+  ['WebKitWebDriver', 'xvfb-run'].every((program) => find(undefined, [program])) &&
+  spawnSync('/usr/bin/python3', ['-c', 'import gi; gi.require_version("WebKit2", "4.1")']).status === 0;

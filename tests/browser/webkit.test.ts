@@ -1,0 +1,85 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import sirv from 'sirv';
+import { expect, onTestFinished, test } from 'vitest';
+import { itemScores } from '../../src/result/scores';
+import { openInWebKit, type WebKitOptions } from '../support/browser/webkit';
+import { QUESTIONS, textsOf, VISION_EXPECTED } from '../support/models/vision';
+import { describeWith } from '../support/needs';
+import { assertParity } from '../support/parity';
+import { FIXTURES, ROOT } from '../support/paths';
+import { readJson, tinyExpected, write } from '../support/studies';
+import { listen } from '../support/web';
+
+const PATIENTLY = { timeout: 120_000, interval: 250 };
+const PRIVATE_SAFARI = { isPrivate: true, hasSharedMemory: true };
+
+/** Weights come from the host and data from the disk, so that the page stores both. */
+async function visit(ending: string, options: WebKitOptions) {
+  const [files, asked] = [sirv(ROOT, { dev: true, etag: true }), [] as string[]];
+  const host = await listen((request, response) => (asked.push(request.url!), files(request, response)));
+  onTestFinished(host.close);
+  const page = await openInWebKit(`${host.url}/dist/${ending}`, options);
+  // The page starts its worker only after its reload.
+  await expect.poll(() => asked.join(), PATIENTLY).toContain('run.worker');
+  const shows = (text: string) => expect.poll(page.text, PATIENTLY).toContain(text);
+  const count = (selector: string) =>
+    expect.poll(() => page.evaluate(`document.querySelectorAll('${selector}').length`), PATIENTLY);
+  async function run(items: number, ...files: string[]) {
+    await page.choose(...files);
+    await shows(`${items} items to score`);
+    await page.click('Run');
+    await shows('Save result');
+    return page.save('Save result');
+  }
+  return { host, page, count, run, hosted: (path: string) => `${host.url}/tests/fixtures/${path}` };
+}
+
+describeWith(['webkit'], 'the page in WebKit', () => {
+  test.each([
+    ['an ordinary', { isPrivate: false, hasSharedMemory: false }],
+    ['a private', PRIVATE_SAFARI],
+  ])('in %s window it draws a lesson, scores as PyTorch does, and reopens the result offline', async (_, options) => {
+    const { host, page, count, run, hosted } = await visit('#lesson/pictures', options);
+    await count('figure svg').toBeGreaterThan(0);
+
+    await page.goTo(`${host.url}/dist/#study`);
+    const { stages, tasks, ...settings } = readJson(join(FIXTURES, 'tiny.study.json'));
+    const study = write('study.json', {
+      ...settings,
+      stages: stages.map((stage) => ({ ...stage, model: hosted(stage.model.slice(2)) })),
+      tasks: tasks.map((task) => ({ ...task, data: task.data.replace('rows/', '') })),
+    });
+    const result = await run(60, study, ...['quiz', 'passages'].map((name) => join(FIXTURES, `rows/${name}.jsonl`)));
+    assertParity(itemScores(result), tinyExpected('f32'));
+    const threads = options.hasSharedMemory ? Math.min(8, await page.evaluate('navigator.hardwareConcurrency')) : 1;
+    expect(result.provenance.stages[0].devices).toMatchObject([
+      { kind: 'wasm', detail: expect.stringContaining(`${threads} thread`) },
+    ]);
+
+    await expect.poll(() => page.evaluate(`caches.match('./').then(Boolean)`), PATIENTLY).toBe(true);
+    host.close();
+    await page.reload();
+    await count('figure svg').toBeGreaterThan(0);
+    expect(await page.save('Save result')).toEqual(result);
+  });
+
+  test('in a private window it answers about images as PyTorch does, and still shows them after a reload', async () => {
+    const { page, run, hosted } = await visit('#study', PRIVATE_SAFARI);
+    const rows = readFileSync(QUESTIONS.data, 'utf8');
+    const images = new Set(rows.match(/(?<=\.\.\/)images\/[^"]+/g));
+    const study = write('study.json', {
+      precision: 'f32',
+      stages: [{ name: 'base', model: hosted('vision/idefics3') }],
+      tasks: [{ ...QUESTIONS, data: './questions.jsonl' }],
+    });
+    const data = write('questions.jsonl', rows.replaceAll('../images/', ''));
+    const result = await run(4, study, data, ...Array.from(images, (path) => join(FIXTURES, path)));
+    expect(textsOf(result)).toEqual([VISION_EXPECTED.texts['f32 whole'][0]]);
+
+    await page.reload();
+    await page.click('Items');
+    const widths = `Array.from(document.querySelectorAll('li img'), (image) => image.naturalWidth)`;
+    await expect.poll(() => page.evaluate(widths), PATIENTLY).toEqual([45, 45, 24, 20]);
+  });
+});
