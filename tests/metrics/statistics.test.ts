@@ -59,7 +59,8 @@ test('a change reads the same backwards, and an interval holds its score', () =>
     fc.property(pairs, (rows) => {
       const scores = range(2).map((stage) => items(rows.map((row) => row[stage])));
       const [forth, back] = [compare({ scores }, 0, 1), compare({ scores }, 1, 0)];
-      expect([back.p, -back.interval[1], -back.interval[0]]).toEqual(near([forth.p, ...forth.interval]));
+      const [ahead, behind] = [forth, back].map(({ interval, uncut }) => uncut ?? interval);
+      expect([back.p, -behind[1], -behind[0]]).toEqual(near([forth.p, ...ahead]));
       const [[low, high], score] = [intervalsOf(scores[0], {}).interval, mean(rows.map(([first]) => first))];
       expect(low <= score + 1e-9 && score <= high + 1e-9 && high <= 100 && high > low).toBe(true);
     }),

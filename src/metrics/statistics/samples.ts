@@ -1,5 +1,5 @@
 /** The interval of one stage's score on a task, and the paired comparison of two stages on the same items. */
-import { mean } from '../../common/numbers';
+import { mean, sum } from '../../common/numbers';
 import { isReplies, tokensIn, type ItemScore } from '../cell';
 import {
   bonettPrice,
@@ -32,7 +32,10 @@ export interface Sample {
 export interface Comparison {
   /** In points, for documents in per cent, and for a loss on replies in nats a token. */
   difference: number;
+  /** It is cut where the earlier score plus the change would leave the scale. */
   interval: Interval;
+  /** The interval before that cut, if there was one. It allows for the earlier score's own error, so verdicts use it. */
+  uncut?: Interval;
   /** The difference's standard error. */
   error: number;
   p: number;
@@ -101,6 +104,19 @@ export function totalInterval({ value, error }: Total, isShare: boolean): Interv
   return [value >= 0 && isShare ? Math.max(0, low) : low, value <= 100 && isShare ? Math.min(100, high) : high];
 }
 
+/** Cuts the interval of a change from the score `before` to what the scale allows. */
+function within([lowest, highest]: Interval, before: number, change: Comparison): Comparison {
+  const { interval: uncut } = change;
+  const interval = mapEnds(uncut, (end) => Math.min(highest - before, Math.max(lowest - before, end)));
+  return interval.every((end, at) => end === uncut[at]) ? change : { ...change, interval, uncut };
+}
+
+/** Scores run from 0 to 100. An imported one need not, and then has no end on that side. */
+function scaleOf(scores: readonly number[], isUnbounded = false): Interval {
+  const hasTop = !isUnbounded && scores.every((score) => score <= 100);
+  return [scores.every((score) => score >= 0) ? 0 : -Infinity, hasTop ? 100 : Infinity];
+}
+
 /** Tests an estimated change. A log ratio is reported in per cent. */
 function tComparison(change: Estimate, isLogRatio = false): Omit<Comparison, 'items' | 'gained' | 'lost'> {
   const reported = (value: number): number => (isLogRatio ? 100 * Math.expm1(value) : value);
@@ -114,11 +130,17 @@ function summarise(gains: readonly number[]): Pick<Comparison, 'difference' | 'i
 }
 
 /** Two totals are taken as independent, which is conservative. Errors of 0 say nothing of the noise, so give no test. */
-export function compareTotals(before: Total, after: Total, isRatio: boolean): Comparison | undefined {
+export function compareTotals(
+  before: Total,
+  after: Total,
+  isRatio: boolean,
+  isUnbounded?: boolean,
+): Comparison | undefined {
   const value = isRatio ? Math.log(after.value / before.value) : after.value - before.value;
   const error = Math.hypot(...[before, after].map((own) => own.error / (isRatio ? own.value : 1)));
   if (!(error > 0 && Number.isFinite(value / error))) return undefined;
-  return { ...tComparison({ value, error, freedom: Infinity }, isRatio), items: 0, gained: 0, lost: 0 };
+  const change = { ...tComparison({ value, error, freedom: Infinity }, isRatio), items: 0, gained: 0, lost: 0 };
+  return isRatio ? change : within(scaleOf([before.value, after.value], isUnbounded), before.value, change);
 }
 
 function compareDocuments(before: readonly ItemScore[], after: readonly ItemScore[], inBits: boolean): Comparison {
@@ -130,7 +152,11 @@ function compareDocuments(before: readonly ItemScore[], after: readonly ItemScor
     .map((rise) => (Math.abs(rise) < ROUND_OFF ? 0 : rise));
   const { gained, lost, items } = summarise(rises.map((rise) => -rise));
   const logRatio = inBits ? jackknife(now, old, (a, b) => Math.log(a / b)) : lossPer('tokens', after, rises);
-  return { ...tComparison(logRatio, !isReplies(before)), gained, lost, items };
+  const change = { ...tComparison(logRatio, !isReplies(before)), gained, lost, items };
+  const loss = sum(old) / tokensIn(before);
+  if (isReplies(before)) return within([0, Infinity], loss, change);
+  // In per cent of the earlier value, a perplexity cannot fall below 1, nor bits per byte below 0.
+  return within([inBits ? 0 : 100 * Math.exp(-loss), Infinity], 100, change);
 }
 
 function compareBinary(gains: readonly number[]): Comparison {
@@ -156,13 +182,14 @@ function compareGraded(gains: readonly number[], clusters: number[] | undefined)
 export function compare(sample: Sample, from: number, to: number, inBits = false): Comparison | undefined {
   const { scores, clusters, isUnbounded, totals } = sample;
   if (totals?.byStage[from] && totals.byStage[to])
-    return compareTotals(totals.byStage[from], totals.byStage[to], totals.isRatio);
+    return compareTotals(totals.byStage[from], totals.byStage[to], totals.isRatio, isUnbounded);
   const [before, after] = [scores[from], scores[to]];
   if (!before?.length || !after) return undefined;
   if (isDocuments(before)) return before.length > 1 ? compareDocuments(before, after, inBits) : undefined;
   const gains = after.map(({ score }, item) => score - before[item]!.score);
   const areBinary = !clusters && !isUnbounded && isBinary(before) && isBinary(after);
-  return areBinary ? compareBinary(gains) : compareGraded(gains, clusters);
+  const change = areBinary ? compareBinary(gains) : compareGraded(gains, clusters);
+  return change && within(scaleOf(scoresOf([...before, ...after]), isUnbounded), mean(scoresOf(before)), change);
 }
 
 /** Compares the lenient scores, if the items have them. */
@@ -207,5 +234,7 @@ export function compareLikelihoods({ scores, clusters }: Sample, from: number, t
   const gains = scores[to]?.map(({ right }, item) => right! - (scores[from]?.[item]!.right ?? NaN)) ?? [];
   if (!gains.some(Boolean) || !gains.every(Number.isFinite)) return undefined;
   const change = clusteredMean(gains, clusters);
-  return change.freedom < 1 ? undefined : { ...summarise(gains), ...tComparison(change) };
+  if (change.freedom < 1) return undefined;
+  const before = mean(scores[from]!.map(({ right }) => right!));
+  return within([-Infinity, 0], before, { ...summarise(gains), ...tComparison(change) });
 }

@@ -166,7 +166,7 @@ function controlled(report: Report, finding: Finding, samples: readonly Sample[]
   );
   if (!quantized || !finer) return undefined;
   const shift = finer.difference - quantized.difference;
-  const survives = test.interval.every((end) => Math.sign(end + shift) === Math.sign(test.difference));
+  const survives = (test.uncut ?? test.interval).every((end) => Math.sign(end + shift) === Math.sign(test.difference));
   return { items: finer.items, rounded: quantized.difference, finer: finer.difference, survives };
 }
 

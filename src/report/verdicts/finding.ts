@@ -23,7 +23,9 @@ export const changeOf = (finding: Finding): number => (finding.isLenient ? findi
 
 export const sizeOf = (finding: Finding): number => Math.abs(changeOf(finding));
 
-export const bySize = (findings: readonly Finding[]): Finding[] => findings.toSorted((a, b) => sizeOf(b) - sizeOf(a));
+/** Changes that differ only by round-off keep their order. */
+export const bySize = (findings: readonly Finding[]): Finding[] =>
+  findings.toSorted((a, b) => Math.round(1e6 * (sizeOf(b) - sizeOf(a))));
 
 /** Undefined if the change may be noise. A change with no error bars may be real, so it has a direction. */
 export function directionOf(report: Report, finding: Finding): 'loss' | 'gain' | undefined {
@@ -66,8 +68,8 @@ export function hasNothingToLose(report: Report, stage: number, task: number): b
 const marginOf = ({ study }: Report, task: number): number =>
   isPerplexity(study.tasks[task]!) || isReplyLoss(study.tasks[task]!) ? MARGIN.percent : MARGIN.points;
 
-const isWithinMargin = (report: Report, pair: Pair, { interval }: Comparison): boolean =>
-  interval.every((end) => Math.abs(asLoss(report, pair, end)) < marginOf(report, pair.task));
+const isWithinMargin = (report: Report, pair: Pair, { interval, uncut = interval }: Comparison): boolean =>
+  uncut.every((end) => Math.abs(asLoss(report, pair, end)) < marginOf(report, pair.task));
 
 /** The sample size that would detect the observed change or show it to be within the margin, whichever is smaller. */
 function itemsToSettle(report: Report, pair: Pair, { difference, error, items }: Comparison, tests: number): number {
