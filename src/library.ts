@@ -26,7 +26,8 @@ export { scoreText, type Target } from './scoring/scores';
 export { captionWords } from './scoring/treebank';
 export { vqaScorer, type VqaScorer } from './scoring/vqa';
 export type { Merge, PeakRule, Stage, Study, Task } from './study/study';
-export { latexTables, markdownTables } from './report/exports/tables';
+export { latexTables } from './report/exports/latex';
+export { markdownTables } from './report/exports/tables';
 
 export function parseStudy(text: string, fileName = 'study'): Study {
   return parseWith(text, fileName, BENCHMARK_NAMES);

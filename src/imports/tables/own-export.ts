@@ -44,13 +44,13 @@ function csvResult(grid: Grid): Result | undefined {
 }
 
 /** `items.csv` and the tables for print lack the branches and the directions, so they would be misread. */
-const PARTIAL = /^\W?stage,task,item,score,|Bold: learned at that stage\./;
+const PARTIAL = /^\W?stage,task,item,score,|In brackets: 95\\?% intervals\.|The scores have no error bars\./;
 
 /** It gives undefined for any other text. */
 export async function ownResult(text: string, label: string): Promise<Result | undefined> {
   const mend = 'Give the result.json or the matrix.csv beside it.';
   if (PARTIAL.test(text)) throw new InputError(`${label}: this export holds only a part of its report. ${mend}`);
-  const fragment = /^\s*https?:[^\s#]+(#matrix\/\S+)\s*$/.exec(text)?.[1];
+  const fragment = /^\s*(?:https?:[^\s#]+)?(#matrix\/\S+)/.exec(text)?.[1];
   const linked = fragment && (await located(label, () => openFragment(fragment)));
   if (linked && 'result' in linked) return linked.result;
   return text.toLowerCase().includes(OUTLINE_COLUMN) ? csvResult(readGrid(text, label)) : undefined;

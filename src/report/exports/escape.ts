@@ -18,6 +18,7 @@ const LATEX_SIGNS: Record<string, string> = {
   '–': '--',
   '±': '$\\pm$',
   '÷': '$\\div$',
+  '↓': '$\\downarrow$',
   '→': '$\\to$',
   '"': "''",
   // At the start of a row, these two would be read as a part of the line break before it.
@@ -26,4 +27,4 @@ const LATEX_SIGNS: Record<string, string> = {
 };
 
 export const escapeLatex = (text: string): string =>
-  oneLine(text).replace(/[\\^~<>|&%$#_{}−–±÷→"[*]/g, (mark) => LATEX_SIGNS[mark] ?? `\\${mark}`);
+  oneLine(text).replace(/[\\^~<>|&%$#_{}−–±÷↓→"[*]/g, (mark) => LATEX_SIGNS[mark] ?? `\\${mark}`);

@@ -2,8 +2,9 @@
 import type { Report } from '../report';
 import type { Result } from '../../result/result';
 import { cellsCsv, itemsCsv, matrixCsv } from './csv';
+import { latexTables } from './latex';
 import { methodsOf } from './methods';
-import { latexTables, markdownTables } from './tables';
+import { markdownTables } from './tables';
 
 export const TEXT_EXPORTS = {
   'result.json': (result) => JSON.stringify(result),

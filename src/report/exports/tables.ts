@@ -1,22 +1,27 @@
-/** The report's tables as Markdown for a model card, LaTeX for a paper, and HTML. */
+/** The report's tables as cells, as Markdown for a model card, and as HTML. */
 import { capitalised } from '../../common/words';
 import { PEAK_RULE_WORDS } from '../../metrics/continual';
-import { isCheckup, titleOf } from '../../study/study';
+import { isCheckup } from '../../study/study';
 import { TABLE_NOTE, taskRows } from '../checkup/table';
+import { isLearnedAt } from '../learned';
 import { hasMetrics, type Report } from '../report';
 import { transferColumns, type Column } from '../transfer-table';
 import { forgettingNote, reservations } from '../verdicts/caveats';
 import { lenientTasks } from '../verdicts/verdicts';
 import { finalValueAt, formatAt, formatInterval, formatValue, lenientAt, measureName } from '../wording';
-import { escapeLatex, escapeMarkdown, escapeMarkup } from './escape';
+import { escapeMarkdown, escapeMarkup } from './escape';
 
 interface Table {
   columns: (Column & { isBold?: boolean[] })[];
   note: string;
 }
 
-/** Writes one cell in a format. */
-type Writer = (text: string, aside?: string, isBold?: boolean) => string;
+export interface TableCell {
+  text: string;
+  /** It is shown in brackets. */
+  aside?: string;
+  isBold?: boolean;
+}
 
 function matrixTable(report: Report): Table {
   const { stages, tasks, peak } = report.study;
@@ -27,7 +32,7 @@ function matrixTable(report: Report): Table {
       hint: measureName(report, task),
       values: stages.map((_, stage) => formatAt(report, stage, task, finalValueAt)),
       asides: stages.map((_, stage) => formatInterval(report, stage, task)),
-      isBold: stages.map(({ learned }) => learned.includes(name)),
+      isBold: stages.map((_, stage) => isLearnedAt(report.study, stage, task)),
     };
     if (!forgiven.includes(task)) return strict;
     const values = stages.map((_, stage) => formatAt(report, stage, task, lenientAt));
@@ -39,7 +44,7 @@ function matrixTable(report: Report): Table {
     columns.push({ title, hint: '', values: values.map((value) => formatValue(value)) });
   const hasIntervals = report.cells.flat().some(({ interval }) => interval);
   const notes = [
-    'Bold: learned at that stage.',
+    columns.some(({ isBold }) => isBold?.includes(true)) && 'Bold: learned at that stage.',
     hasIntervals ? 'In brackets: 95% intervals.' : 'The scores have no error bars.',
     ...(hasMetrics(report) ? [`F_t takes the ${PEAK_RULE_WORDS[peak]}.`, forgettingNote(report)] : []),
     ...reservations(report).map((clause) => `${capitalised(clause)}.`),
@@ -52,75 +57,53 @@ function transferTable(report: Report): Table {
   return { columns, note: 'Changes are from the first stage.' };
 }
 
-function tablesOf(report: Report, write: Writer): { heading: string[]; rows: string[][]; note: string }[] {
+/** The first of a table's rows is its heading. */
+export function tablesOf(report: Report): { rows: TableCell[][]; note: string }[] {
+  const stages = report.study.stages.map(({ name }) => ({ text: name }));
   if (isCheckup(report.study)) {
-    const heading = ['Task', ...report.study.stages.map(({ name }) => write(name))];
     const rows = taskRows(report).map(({ name, hint, values }) => [
-      write(name, hint),
-      ...values.map((value) => write(value)),
+      { text: name, aside: hint },
+      ...values.map((text) => ({ text })),
     ]);
-    return [
-      {
-        heading,
-        rows,
-        note: [TABLE_NOTE, ...reservations(report).map((clause) => `${capitalised(clause)}.`)].join(' '),
-      },
-    ];
+    const note = [TABLE_NOTE, ...reservations(report).map((clause) => `${capitalised(clause)}.`)].join(' ');
+    return [{ rows: [[{ text: 'Task' }, ...stages], ...rows], note }];
   }
-  return [...(report.transfer ? [transferTable(report)] : []), matrixTable(report)].map(({ columns, note }) => ({
-    heading: ['Stage', ...columns.map(({ title, hint }) => write(title, hint))],
-    rows: report.study.stages.map(({ name }, stage) => [
-      write(name),
-      ...columns.map(({ values, asides, isBold }) => write(values[stage]!, asides?.[stage], isBold?.[stage])),
-    ]),
-    note,
-  }));
+  return [...(report.transfer ? [transferTable(report)] : []), matrixTable(report)].map(({ columns, note }) => {
+    const heading = [{ text: 'Stage' }, ...columns.map(({ title, hint }) => ({ text: title, aside: hint }))];
+    const rows = stages.map((name, stage) => [
+      name,
+      ...columns.map(({ values, asides, isBold }) => ({
+        text: values[stage]!,
+        aside: asides?.[stage],
+        isBold: isBold?.[stage],
+      })),
+    ]);
+    return { rows: [heading, ...rows], note };
+  });
 }
 
 export function markdownTables(report: Report): string {
-  const write: Writer = (text, aside, isBold) =>
+  const write = ({ text, aside, isBold }: TableCell): string =>
     (isBold ? `**${escapeMarkdown(text)}**` : escapeMarkdown(text)) + (aside ? ` (${escapeMarkdown(aside)})` : '');
-  const tables = tablesOf(report, write).map(({ heading, rows, note }) => {
-    const alignment = heading.map((_, column) => (column ? '---:' : ':---'));
-    const lines = [heading, alignment, ...rows].map((cells) => `| ${cells.join(' | ')} |\n`);
-    return `${lines.join('')}\n${escapeMarkdown(note)}\n`;
+  const tables = tablesOf(report).map(({ rows, note }) => {
+    const alignment = rows[0]!.map((_, column) => (column ? '---:' : ':---'));
+    const lines = rows.map((cells) => cells.map(write)).toSpliced(1, 0, alignment);
+    return `${lines.map((cells) => `| ${cells.join(' | ')} |\n`).join('')}\n${escapeMarkdown(note)}\n`;
   });
   return tables.join('\n');
 }
 
-export function latexTables(report: Report): string {
-  // A_t and F_t are set in math mode.
-  const words = (text: string): string =>
-    escapeLatex(text).replace(/^([AF])\\_t$|(?<= )([AF])\\_t(?= )/g, '$$$1$2_t$$');
-  const write: Writer = (text, aside, isBold) =>
-    (isBold ? `\\textbf{${words(text)}}` : words(text)) + (aside ? ` {\\scriptsize(${words(aside)})}` : '');
-  const line = (cells: readonly string[]): string => `    ${cells.join(' & ')} \\\\`;
-  const tables = tablesOf(report, write).map(({ heading, rows, note }) =>
-    [
-      '\\begin{table}',
-      '  \\centering',
-      `  \\caption{${words(`${titleOf(report.study)}. ${note}`)}}`,
-      `  \\begin{tabular}{l${'r'.repeat(heading.length - 1)}}`,
-      '    \\toprule',
-      line(heading),
-      '    \\midrule',
-      ...rows.map(line),
-      '    \\bottomrule',
-      '  \\end{tabular}',
-      '\\end{table}',
-    ].join('\n'),
-  );
-  return `% Needs \\usepackage{booktabs}\n${tables.join('\n\n')}\n`;
-}
-
 export function htmlTables(report: Report): string {
-  const write: Writer = (text, aside, isBold) =>
+  const write = ({ text, aside, isBold }: TableCell): string =>
     (isBold ? `<b>${escapeMarkup(text)}</b>` : escapeMarkup(text)) +
     (aside ? `<small>(${escapeMarkup(aside)})</small>` : '');
-  const line = (cells: readonly string[], row: number): string =>
-    `<tr>${cells.map((cell, column) => (row && column ? `<td>${cell}</td>` : `<th>${cell}</th>`)).join('')}</tr>`;
-  const tables = tablesOf(report, write).map(({ heading, rows, note }) => {
-    const table = `<table>${[heading, ...rows].map(line).join('\n')}</table>`;
+  const line = (cells: readonly TableCell[], row: number): string =>
+    `<tr>${cells
+      .map(write)
+      .map((cell, column) => (row && column ? `<td>${cell}</td>` : `<th>${cell}</th>`))
+      .join('')}</tr>`;
+  const tables = tablesOf(report).map(({ rows, note }) => {
+    const table = `<table>${rows.map(line).join('\n')}</table>`;
     return `<div class="wide">${table}</div><p class="note">${escapeMarkup(note)}</p>`;
   });
   return tables.join('\n');

@@ -30,12 +30,12 @@ export function shorten(name: string, room: number): string {
   return shown;
 }
 
-/** Fills lines of `room` pixels with the entries, in their order. */
+/** Fills lines of the length `room` with the entries, in their order. */
 export function inLines<T>(entries: readonly T[], sizeOf: (entry: T) => number, room: number): T[][] {
   const lines: T[][] = [];
-  let used = Infinity;
+  let used = 0;
   for (const entry of entries) {
-    if (used + sizeOf(entry) > room) {
+    if (lines.length === 0 || used + sizeOf(entry) > room) {
       lines.push([]);
       used = 0;
     }
