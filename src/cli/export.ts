@@ -12,8 +12,12 @@ import { BARE_SUFFIX, figureSvg, PNG_SCALE } from '../report/figures/svg';
 import { matrixFragment } from '../report/exports/links';
 import type { Report } from '../report/report';
 import type { Result } from '../result/result';
-import { DEFAULT_PORT } from './node-platform';
 import { writeExportFolder } from './targets';
+
+/** The command line knows no address that others can reach, so it writes only the end of a link. */
+const LINK_NOTE =
+  'To make a link, put the address of a site that hosts Ebbline before the line above. ' +
+  'Without a site, send this file: "ebbline report link.txt" opens it, and so does a drop on the page.';
 
 const bytesAt = async (address: string): Promise<Uint8Array<ArrayBuffer>> =>
   new Uint8Array(await (await fetch(address)).arrayBuffer());
@@ -21,7 +25,7 @@ const bytesAt = async (address: string): Promise<Uint8Array<ArrayBuffer>> =>
 export async function writeExports(folder: string, result: Result, report: Report): Promise<void> {
   const files = new Map<string, string | Uint8Array>();
   for (const [name, make] of Object.entries(TEXT_EXPORTS)) files.set(name, make(result, report));
-  files.set('link.txt', `http://localhost:${DEFAULT_PORT}/${await matrixFragment(report)}\n`);
+  files.set('link.txt', `${await matrixFragment(report)}\n\n${LINK_NOTE}\n`);
 
   const { document } = parseHTML('<!doctype html><html></html>');
   const figures = figuresOf(report);

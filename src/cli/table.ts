@@ -7,6 +7,7 @@ import { TABLE_NOTE, taskRows } from '../report/checkup/table';
 import { hasMetrics, leadOfReport, type Example, type Report, type VerdictGroup } from '../report/report';
 import { transferColumns } from '../report/transfer-table';
 import { verdictsOf } from '../report/verdicts/verdicts';
+import { isLearnedAt, trainedOn } from '../report/learned';
 import {
   describeSample,
   finalValueAt,
@@ -63,10 +64,12 @@ function table(columns: readonly Column[]): string[] {
 function taskColumn(report: Report, task: number): Column {
   const { stages, tasks } = report.study;
   const { name } = tasks[task]!;
-  const values = stages.map(({ learned }, stage) => {
+  const values = stages.map((_, stage) => {
     const value = finalValueAt(report, stage, task);
     const interval = value === null ? '' : formatInterval(report, stage, task);
-    const marks = (learned.includes(name) ? '*' : '') + (value !== null && isAtChance(report, stage, task) ? '~' : '');
+    const marks =
+      (isLearnedAt(report.study, stage, task) ? '*' : '') +
+      (value !== null && isAtChance(report, stage, task) ? '~' : '');
     return `${formatValue(value, measureOf(report, task))}${interval && ` (${interval})`}${marks.padEnd(2)}`;
   });
   const heading = [name, measureName(report, task).replace('normalized ', ''), ...describeSample(report, task)];
@@ -152,7 +155,7 @@ function legend(report: Report): string {
       : [],
   );
   const notes = [
-    '* learned at this stage.',
+    study.stages.some((_, stage) => trainedOn(study, stage).length > 0) && '* learned at this stage.',
     cells.some((row, stage) => row.some((_, task) => isAtChance(report, stage, task))) &&
       '~ cannot be told from chance.',
     cells.flat().some(({ interval }) => interval) && 'In brackets: 95% intervals.',

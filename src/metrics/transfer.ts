@@ -9,7 +9,7 @@ import { scoreOf, type Cell, type Perplexity } from './cell';
 export interface LanguageScores {
   /** The unweighted mean over the language's benchmarks, from 0 to 1. */
   normalizedAccuracy: number | null;
-  /** The same without length normalisation. */
+  /** The same without length normalisation, if that is known. */
   plainAccuracy: number | null;
   /** Pooled over all the language's held-out texts. */
   perplexity: Perplexity | null;
@@ -67,7 +67,9 @@ function scoresIn({ study, cells, tokensDiffer }: Scores, stage: number, languag
   };
   return {
     normalizedAccuracy: over(benchmarks, (own) => mean(own.map(({ estimate }) => estimate!)) / 100),
-    plainAccuracy: over(benchmarks, (own) => mean(own.map(({ accuracy, estimate }) => accuracy ?? estimate!)) / 100),
+    plainAccuracy: over(benchmarks, (own) =>
+      own.every(({ accuracy }) => accuracy !== undefined) ? mean(own.map(({ accuracy }) => accuracy!)) / 100 : null,
+    ),
     perplexity: over(texts, pool),
     isInBits: texts.some((task) => tokensDiffer[task]),
   };

@@ -5,7 +5,7 @@ import { SIMILARITY_KINDS, type TaskPair } from '../metrics/similarity';
 import type { Variants } from '../result/variants';
 import { furtherMetrics } from './further';
 import { stageName, type Report } from './report';
-import { formatAt, formatValue, measureOf, NO_VALUE, onScale, signed } from './wording';
+import { fixed, formatAt, formatValue, measureOf, NO_VALUE, onScale, signed } from './wording';
 
 export function furtherRows(report: Report): string[][] {
   return report.study.stages.map(({ name }, stage) => [
@@ -55,7 +55,9 @@ export const SIMILARITY_NOTE =
   'first stage’s own tower and decoder on this study’s items. The paper used other encoders and the training data, so its values differ.';
 
 const similarities = ({ parts, similarity }: TaskPair): string[] =>
-  [...SIMILARITY_KINDS.map((kind) => parts[kind]), similarity].map((value) => value?.toFixed(2) ?? NO_VALUE);
+  [...SIMILARITY_KINDS.map((kind) => parts[kind]), similarity].map((value) =>
+    value === undefined ? NO_VALUE : fixed(value, 2),
+  );
 
 /** One row for a pair of tasks that met at one stage or at several, with the range of the older task's changes. */
 function pairRow(report: Report, pairs: readonly TaskPair[]): string[] {

@@ -8,7 +8,7 @@ import { transferOf } from '../metrics/transfer';
 import { fairSample, type CellResponses, type Provenance, type Result } from '../result/result';
 import { countedItems, failureIn, isAbsent, scoreCell } from '../result/scores';
 import { pathTo } from '../study/sequences';
-import { isCheckup, isPerplexity, type Study } from '../study/study';
+import { isCheckup, isLowerBetter, isPerplexity, type Study } from '../study/study';
 import type { TaskItems } from '../tasks/record';
 import { checkupOf } from './checkup/checkup';
 import { basisOf, earlyCheckup } from './checkup/early';
@@ -58,7 +58,8 @@ function totalAt({ totals, provenance }: Result, stage: number, task: number): T
 }
 
 function totalCell(result: Result, stage: number, task: number): Cell {
-  const [cell, total] = [withoutItems(result.totals?.[stage]?.[task] ?? null), totalAt(result, stage, task)];
+  const [accuracy, total] = [result.provenance.tasks[task]!.plain?.[stage] ?? null, totalAt(result, stage, task)];
+  const cell = { ...withoutItems(result.totals?.[stage]?.[task] ?? null), ...(accuracy !== null && { accuracy }) };
   return total?.error ? { ...cell, interval: totalInterval(total, !isPerplexity(result.study.tasks[task]!)) } : cell;
 }
 
@@ -97,7 +98,8 @@ function sampleOf(result: Result, task: number, positions: readonly number[]): S
   const { study, tasks, provenance, responses } = result;
   if (provenance.tasks[task]!.errors) {
     const byStage = responses.map((_, stage) => totalAt(result, stage, task));
-    return { scores: [], totals: { byStage, isRatio: isPerplexity(study.tasks[task]!) } };
+    const isUnbounded = isLowerBetter(study.tasks[task]!) || /cider/i.test(provenance.tasks[task]!.scorer ?? '');
+    return { scores: [], isUnbounded, totals: { byStage, isRatio: isPerplexity(study.tasks[task]!) } };
   }
   const scores = responses.map((row) => {
     const all = scoreCell(tasks[task]!, row[task]!);

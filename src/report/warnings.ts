@@ -20,6 +20,7 @@ import {
   tasksWhere,
   type Report,
 } from './report';
+import { formatValue } from './wording';
 
 /** The parts of a result that a run has before it ends. */
 export type Scored = Pick<Result, 'study' | 'provenance' | 'responses'> & { tasks: Readonly<Result['tasks']> };
@@ -157,7 +158,7 @@ function* itemWarnings({ study, tasks }: Scored, report: Report): Iterable<strin
     // Many of VizWiz's photographs show too little to answer, so a model can score well by always saying so.
     if (benchmark !== 'vizwiz') continue;
     const baseline = mean(questions.map(({ answers, scorer }) => vqaScorer(answers, scorer)('unanswerable').score));
-    yield `On "${name}", answering "unanswerable" to everything scores ${baseline.toFixed(1)}.`;
+    yield `On "${name}", answering "unanswerable" to everything scores ${formatValue(baseline)}.`;
   }
 }
 
@@ -232,8 +233,8 @@ function metricWarnings(report: Report, byStage: readonly (Forgetting | undefine
     const other = sinceLearned[stage]!.value;
     if (value === null || other === null || earlyPeaks.length === 0) return [];
     return (
-      `F_t at "${name}" is ${value.toFixed(1)}, but ${quotedList(earlyPeaks, MOST_NAMED)} peaked before being learned. ` +
-      `With peaks since learning it is ${other.toFixed(1)}.`
+      `F_t at "${name}" is ${formatValue(value)}, but ${quotedList(earlyPeaks, MOST_NAMED)} peaked before being learned. ` +
+      `With peaks since learning it is ${formatValue(other)}.`
     );
   });
   // A long sequence would repeat one warning at every stage.

@@ -102,9 +102,16 @@ export function describeSample(report: Report, task: number): string[] {
   return shots > 0 ? [size, count(shots, 'shot')] : [size];
 }
 
+/** The one rule of rounding: a half goes away from zero. `toFixed` alone rounds 0.15 down, since it is stored as less. */
+export function fixed(value: number, digits: number): string {
+  if (Math.abs(value) >= 1e6) return value.toExponential(2);
+  const units = Math.round(Number((Math.abs(value) * 10 ** digits).toFixed(6)));
+  return ((Math.sign(value) * units) / 10 ** digits).toFixed(digits);
+}
+
 export function signed(value: number | null, digits: number, unit = ''): string {
   if (value === null) return NO_VALUE;
-  const size = Math.abs(value) >= 1e6 ? Math.abs(value).toExponential(2) : Math.abs(value).toFixed(digits);
+  const size = fixed(Math.abs(value), digits);
   return `${Number(size) === 0 ? '±' : value > 0 ? '+' : '−'}${size}${unit}`;
 }
 
@@ -113,6 +120,5 @@ export const formatDistance = (distance: number | undefined): string =>
 
 export function formatValue(value: number | null | undefined, measure: Measure = 'accuracy'): string {
   if (value === null || value === undefined || Number.isNaN(value)) return NO_VALUE;
-  if (Math.abs(value) >= 1e6) return value.toExponential(2);
-  return value.toFixed(DIGITS[measure]).replace(/^-(?=[0.]+$)/, '');
+  return fixed(value, DIGITS[measure]);
 }

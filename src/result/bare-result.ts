@@ -9,7 +9,7 @@ import { emptyStudy } from '../study/edit';
 import { IMPORTED, IMPORTED_LOWER, type Stage } from '../study/study';
 
 export interface ImportedTask extends Partial<
-  Pick<TaskProvenance, 'scorer' | 'setups' | 'errors' | 'shots' | 'isPart'>
+  Pick<TaskProvenance, 'scorer' | 'setups' | 'errors' | 'plain' | 'shots' | 'isPart'>
 > {
   name: string;
   isPerplexity: boolean;
@@ -53,13 +53,14 @@ export function bareResult({ title, stages, tasks, reading, decisions, notices }
         devices: [],
         seconds: { loading: 0, tasks: tasks.map(() => 0) },
       })),
-      tasks: tasks.map(({ scorer, setups, errors, isPart, shots = 0, items }) => ({
+      tasks: tasks.map(({ scorer, setups, errors, plain, isPart, shots = 0, items }) => ({
         data: { name: '', size: 0, sha256: '', rows: items?.items.length ?? 0 },
         shots,
         defaultShots: shots,
         scorer,
         setups,
         errors,
+        plain,
         isPart,
       })),
       notices,

@@ -21,6 +21,7 @@ function reordered(result: Result, order: readonly number[]): Result {
     ...task,
     setups: task.setups && moved(task.setups),
     errors: task.errors && moved(task.errors),
+    plain: task.plain && moved(task.plain),
   }));
   // If only the first stage has learned tasks, that was assumed of its position, so the tasks stay with the position.
   const isAllAtFirst = study.stages.slice(1).every(({ learned }) => learned.length === 0);

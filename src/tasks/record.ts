@@ -37,6 +37,8 @@ export const TaskProvenanceSchema = v.object({
   setups: v.optional(v.array(v.nullable(v.record(v.string(), v.string())))),
   /** Each stage's standard error, if it came with imported scores. */
   errors: v.optional(v.array(v.nullable(v.number()))),
+  /** Each stage's accuracy without length normalisation, if it came with the scores of a link or an export. */
+  plain: v.optional(v.array(v.nullable(v.number()))),
   /** Sentences that say what a reader of the scores should know about the data. */
   notices: v.optional(v.array(v.string())),
   /** Sentences about the items that were asked for and not scored. */

@@ -148,14 +148,15 @@ describe('exports keep names and answers as text', () => {
 
   test('in the link, the result and the matrix, which all open again', async () => {
     const { scores, forgetting } = reportOf(hostileResult());
-    const linked = reportOf((await openFragment(new URL(read('link.txt')).hash)).result);
+    const linked = reportOf((await openFragment(read('link.txt').split('\n')[0])).result);
     expect([linked.study.stages.map(({ name }) => name), linked.scores, linked.forgetting]).toEqual([
       HOSTILE,
       scores,
       forgetting,
     ]);
-    await expect(openFragment(new URL(read('link.txt')).hash.slice(0, -9))).rejects.toThrow('This link is cut off');
-    for (const name of ['result.json', 'matrix.csv'])
+    await expect(openFragment(read('link.txt').split('\n')[0].slice(0, -9))).rejects.toThrow('This link is cut off');
+    expect(read('link.txt')).not.toContain('localhost');
+    for (const name of ['result.json', 'matrix.csv', 'link.txt'])
       expect(await json('report', join(folder, name))).toMatchObject({ scores });
   });
 

@@ -46,7 +46,7 @@ test('the table goes to standard output, the result to its file, and all else to
   const { code, stdout, stderr } = await ebbline(['run', TINY, '--cache', scratch(), '--out', out]);
   expect(code).toBe(0);
   expect(stdout).toMatch(/^stage +quiz +quiz-shots +passages +A_t +F_t +noise$/m);
-  expect(stdout).toMatch(/^tied-bf16 +12\.5 \(2\.2–47\.1\)\*~ .* 12\.5 +– +–$/m);
+  expect(stdout).toMatch(/^tied-bf16 +12\.5 \(2\.2–47\.1\)~ .* 12\.5 +– +–$/m);
   expect(stderr).toMatch(/^60 items to score\.[^]*% .*Scoring sharded-f16 on quiz/);
 
   const hash = (path: string) => createHash('sha256').update(readFileSync(path)).digest('hex');

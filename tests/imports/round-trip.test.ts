@@ -15,9 +15,10 @@ import { hostileResult, imported } from '../support/results/results';
 import { write } from '../support/studies';
 import { said } from '../support/results/verdicts';
 
-const matrixOf = ({ study, scores, average, forgetting }) => ({
+const matrixOf = ({ study, tasks, scores, average, forgetting }) => ({
   stages: study.stages.map(({ name, after, learned }) => ({ name, after, learned })),
   tasks: study.tasks.map((task) => [task.name, isPerplexity(task), isLowerBetter(task)]),
+  parts: tasks.map(({ isPart }) => isPart),
   transfer: study.transfer,
   numbers: [scores, average, forgetting],
 });
@@ -47,7 +48,7 @@ describe.each(Object.entries(SOURCES))('of %s', (_, make) => {
     const result = await make();
     const report = reportOf(result);
     const linked = reportOf(await read('link.txt', `http://localhost/${await matrixFragment(report)}\n`));
-    expect(matrixOf(linked).stages).toEqual(matrixOf(report).stages);
+    expect({ ...matrixOf(linked), numbers: [] }).toEqual({ ...matrixOf(report), numbers: [] });
     for (const name of ['matrix.csv', 'cells.csv']) {
       const again = reportOf(await read('renamed.csv', TEXT_EXPORTS[name](result, report)));
       expect(matrixOf(again), name).toEqual(matrixOf(report));

@@ -24,7 +24,7 @@ test('where only perplexity rose, nothing that shows F_t reads as an all-clear',
       [60, 60, 60],
       [0, 0, 0],
     ],
-    [[0], [], []],
+    [[0], [1], []],
   );
   const report = reportOf(withTexts(result, 1, [texts(0, 0), texts(0.5, 0.5), texts(1.2384, 1.2384)]));
   const loss = 'perplexity on "t1" rose by 245.0% at "s2"';

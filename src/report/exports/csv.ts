@@ -1,5 +1,6 @@
 /** Unrounded numbers for a spreadsheet. Text that a spreadsheet would run as a formula gets a leading apostrophe. */
 import Papa from 'papaparse';
+import { isLearnedAt } from '../learned';
 import { hasMetrics, type Report } from '../report';
 import type { Result } from '../../result/result';
 import { itemScores } from '../../result/scores';
@@ -31,12 +32,12 @@ export function matrixCsv(report: Report): string {
 
 export function cellsCsv(report: Report): string {
   const { study, cells, scores, evidence } = report;
-  const records = study.stages.flatMap(({ name: stage, learned }, row) =>
+  const records = study.stages.flatMap(({ name: stage }, row) =>
     study.tasks.map(({ name: task }, column) => {
       const [cell, score, step] = [cells[row]![column]!, scores[row]![column], evidence?.steps[row]![column]];
       const [low, high] = cell.interval ?? [];
       const change = { change: step?.difference, change_low: step?.interval[0], change_high: step?.interval[1] };
-      const own = { stage, task, learned: learned.includes(task), items: cell.total, score, low, high };
+      const own = { stage, task, learned: isLearnedAt(study, row, column), items: cell.total, score, low, high };
       return { ...own, ...change, adjusted_p: step?.adjustedP, lenient: score === null ? null : cell.lenient };
     }),
   );

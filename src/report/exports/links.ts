@@ -11,6 +11,8 @@ import { outlinedResult, outlineOf, OutlineSchema } from './outline';
 
 /** A short link could inflate to gigabytes, so reading stops after this many characters. */
 const LONGEST_JSON = 2e6;
+/** With fewer significant digits, a change that is a half could round the other way than in the report. */
+const DIGITS = 11;
 
 async function packed(value: unknown): Promise<string> {
   const stream = new Blob([JSON.stringify(value)]).stream().pipeThrough(new CompressionStream('deflate'));
@@ -35,7 +37,7 @@ export async function matrixFragment(report: Report): Promise<string> {
   const { stages, tasks } = report.study;
   const totalAt = (stage: number, task: number): number | null => {
     const score = report.scores[stage]![task] ?? null;
-    return score && Number((isPerplexity(tasks[task]!) ? valueAt(report, stage, task)! : score).toPrecision(6));
+    return score && Number((isPerplexity(tasks[task]!) ? valueAt(report, stage, task)! : score).toPrecision(DIGITS));
   };
   const outline = outlineOf(report);
   const filled = outline.tasks.map((own, task) => ({ ...own, totals: stages.map((_, at) => totalAt(at, task)) }));

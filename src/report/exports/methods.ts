@@ -2,6 +2,7 @@
 import { BENCHMARKS } from '../../benchmarks/benchmarks';
 import { reservations } from '../verdicts/caveats';
 import { PEAK_RULE_WORDS } from '../../metrics/continual';
+import { trainedOn } from '../learned';
 import { hasMetrics, type Report } from '../report';
 import { itemCount, measureName } from '../wording';
 import { describeDevice } from '../../requests/engine';
@@ -27,7 +28,8 @@ function stageWords({ study, provenance }: Result, stage: number): string {
     list(sources.map(({ reference, revision }) => reference + (revision ? ` at commit ${revision.slice(0, 7)}` : ''))),
     rounding && `an ONNX export in ${rounding}`,
     parent !== undefined && parent !== stage - 1 && `after "${study.stages[parent]!.name}"`,
-    learned.length > 0 && `which learned ${quotedList(learned, 8)}`,
+    learned.length > 0 &&
+      `which ${trainedOn(study, stage).length > 0 ? 'learned' : 'is the baseline for'} ${quotedList(learned, 8)}`,
   )})`;
 }
 
@@ -84,6 +86,7 @@ export function methodsOf(result: Result, report: Report): string {
     result.tasks.some(({ items }) => items.length > 0)
       ? 'Intervals are at 95%: Wilson for accuracies, Bonett-Price with the mid-p McNemar test for their paired changes, t intervals clustered by image for graded scores, and the jackknife over documents for perplexity. Verdicts are corrected by Holm’s method in three families: the first stage against the last at 5%, the stage that learned a task against the last at 2%, and all other pairs at 1%.'
       : !hasErrors && 'The scores came without items, and have no error bars.',
+    findings.some(({ test }) => test) && 'The interval of a change is cut where the score would leave its scale.',
     study.look !== undefined &&
       `This was look ${study.look} at a training that was under way, so each level was divided by ${study.look * (study.look + 1)}.`,
     study.tasks.some(isAbility) &&

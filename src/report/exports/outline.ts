@@ -24,6 +24,7 @@ export const OUTLINE_COLUMN = 'ebbline';
 export const OutlineSchema = v.object({
   title: v.string(),
   peak: v.picklist(PEAK_RULES),
+  setting: v.optional(v.string()),
   transfer: v.optional(v.object({ source: v.string(), target: v.string() })),
   stages: v.array(
     v.object({ name: v.string(), after: v.optional(v.string()), learned: v.array(v.string()), rounding: v.string() }),
@@ -39,12 +40,21 @@ export const OutlineSchema = v.object({
       /** A link holds the scores here, and a CSV file in its cells. */
       totals: Numbers,
       errors: Numbers,
+      plain: Numbers,
       setups: v.optional(v.array(v.nullable(v.record(v.string(), v.string())))),
     }),
   ),
 });
 
 export type Outline = v.InferOutput<typeof OutlineSchema>;
+
+/** A task's plain accuracies, if the report shows them. */
+function plainOf({ study, cells, scores }: Report, task: number): (number | null)[] | undefined {
+  const plain = cells.map((row, stage) => (scores[stage]![task] === null ? null : (row[task]!.accuracy ?? null)));
+  const isShown = (value: number | null, stage: number): unknown =>
+    value !== null && (study.transfer || value !== scores[stage]![task]);
+  return plain.some(isShown) ? plain : undefined;
+}
 
 export function outlineOf(report: Report): Outline {
   const { study } = report;
@@ -60,14 +70,15 @@ export function outlineOf(report: Report): Outline {
     language: languageOf(entry),
     scorer: report.tasks[task]!.scorer ?? measureName(report, task).replace(/^normalized | ↓$/g, ''),
     errors: report.tasks[task]!.errors,
+    plain: plainOf(report, task),
     setups: report.tasks[task]!.setups,
   }));
-  return { title: titleOf(study), peak: study.peak, transfer: study.transfer, stages, tasks };
+  return { title: titleOf(study), peak: study.peak, setting: study.setting, transfer: study.transfer, stages, tasks };
 }
 
 /** `label` names the outline's source in an error message, and `reading` is a sentence on that source for the report. */
 export function outlinedResult(outline: Outline, label: string, reading: string): Result {
-  const { title, peak, transfer, stages, tasks } = outline;
+  const { title, peak, setting, transfer, stages, tasks } = outline;
   const result = bareResult({
     title,
     stages: stages.map((stage) => ({ ...stage, files: [], outputs: {} })),
@@ -77,6 +88,10 @@ export function outlinedResult(outline: Outline, label: string, reading: string)
   });
   result.study.tasks.forEach((task, position) => (task.language = tasks[position]!.language));
   result.provenance.stages.forEach((stage, position) => (stage.rounding = stages[position]!.rounding));
-  const study = checkStudy({ ...result.study, peak, transfer }, label, [IMPORTED, IMPORTED_LOWER, 'perplexity']);
+  const study = checkStudy({ ...result.study, peak, setting, transfer }, label, [
+    IMPORTED,
+    IMPORTED_LOWER,
+    'perplexity',
+  ]);
   return { ...result, study };
 }

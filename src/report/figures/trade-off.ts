@@ -5,6 +5,7 @@ import { lossMeasureOf, tasksIn } from '../../metrics/transfer';
 import { isSameMix, partsOf, sequencesOf } from '../../study/sequences';
 import { DEFAULT_MERGE_WEIGHT, type Stage } from '../../study/study';
 import { furtherMetrics } from '../further';
+import { trainedOn } from '../learned';
 import type { Report } from '../report';
 import { directionOf } from '../verdicts/finding';
 import { formatValue, signed } from '../wording';
@@ -33,7 +34,9 @@ const LABEL_OFFSETS = [11, -11];
 
 export function tradeOff(report: Report): Figure[] {
   const paths = tradeOffPaths(report);
-  if (paths.length === 0) return [];
+  const { study } = report;
+  const hasLearning = study.transfer || study.stages.some((_, stage) => trainedOn(study, stage).length > 0);
+  if (paths.length === 0 || !hasLearning) return [];
   const points = paths.flatMap((path) => path.points);
   const hidden = butHidden(report, (stage) => points.find((point) => point.stage === stage)?.forgetting);
   const sweep = paths.some(({ isSweep }) => isSweep) ? ' A dashed path is a sweep of merge weights.' : '';
@@ -91,16 +94,21 @@ export function tradeOffPaths(report: Report): Path[] {
     .filter(({ points }) => points.length > 1);
 }
 
+/** The tasks that a base already knew count with their scores there. */
+const whenLearned = ({ study }: Report): string =>
+  trainedOn(study, 0).length < study.stages[0]!.learned.length ? 'at first or when learned' : 'when learned';
+
 /** Outside a language transfer, a high score need not be a gain, so the sentence does not speak of learning. */
 function findingOf(report: Report, paths: readonly Path[]): string {
   const ends = paths.flatMap(({ points, isSweep }) => points.slice(isSweep ? 1 : -1));
   const [eager, steady] = [most(ends, ({ learning }) => learning), most(ends, ({ forgetting }) => -forgetting)];
   const [gain, fall] = [formatValue(eager.learning), formatValue(steady.forgetting)];
   if (!report.study.transfer) {
-    if (ends.length === 1) return `The tasks scored ${gain} when learned, and Fₜ is ${fall} at ${steady.name}`;
+    if (ends.length === 1)
+      return `The tasks scored ${gain} ${whenLearned(report)}, and Fₜ is ${fall} at ${steady.name}`;
     const lowest = `${steady.name} has the lowest Fₜ (${fall})`;
     if (ends.every(({ learning }) => learning === eager.learning)) return lowest;
-    return `The tasks scored highest when learned on the way to ${eager.name} (${gain}), and ${lowest}`;
+    return `The tasks scored highest ${whenLearned(report)} on the way to ${eager.name} (${gain}), and ${lowest}`;
   }
   if (ends.length === 1) return `At ${eager.name}, learning is ${gain}% and forgetting ${fall}%`;
   const { texts } = tasksIn(report.study, report.study.transfer.target);
@@ -111,8 +119,9 @@ function findingOf(report: Report, paths: readonly Path[]): string {
   return `${eager.name} learns most (${gain}%), and ${eager === steady ? '' : `${steady.name} `}forgets least (${fall}%)`;
 }
 
-function axesOf({ study, transfer }: Report): Axes {
-  if (!transfer) return { x: 'Forgetting: Fₜ, points', y: 'Learning: mean score when learned' };
+function axesOf(report: Report): Axes {
+  const { study, transfer } = report;
+  if (!transfer) return { x: 'Forgetting: Fₜ, points', y: `Learning: mean score ${whenLearned(report)}` };
   const { source, target } = study.transfer!;
   const measureIn = (code: string): string => `${languageName(code)} ${lossMeasureOf(transfer[0]!.languages[code]!)}`;
   return { x: `Forgetting: rise in ${measureIn(source)}, %`, y: `Learning: fall in ${measureIn(target)}, %` };

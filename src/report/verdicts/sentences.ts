@@ -3,7 +3,7 @@ import { capitalised, count } from '../../common/words';
 import { isBelowZeroShot } from '../../metrics/continual';
 import { isBundled, isLowerBetter, isPerplexity, isReplyLoss } from '../../study/study';
 import { matrixOf, stageName, type Finding, type Report } from '../report';
-import { formatAt, formatChange, itemCount, itemNoun, lenientAt, measureOf, valueAt } from '../wording';
+import { formatAt, formatChange, formatValue, itemCount, itemNoun, lenientAt, measureOf, valueAt } from '../wording';
 import { formatChangeInterval, MARGIN } from './change';
 import { changeOf, directionOf, leadOf } from './finding';
 
@@ -39,7 +39,7 @@ export function movement(report: Report, finding: Finding): string {
 /** Drift is no fault in itself, so it is given as a size and not judged. */
 export function describeDrift(report: Report, { task, from, to, difference, test }: Finding): string {
   const { name, data = '' } = report.study.tasks[task]!;
-  const size = `${Math.abs(100 * Math.expm1(-difference)).toFixed(1)}% ${difference < 0 ? 'more' : 'less'} likely`;
+  const size = `${formatValue(Math.abs(100 * Math.expm1(-difference)))}% ${difference < 0 ? 'more' : 'less'} likely`;
   const interval = test ? ` (${formatChangeInterval(report, task, test)})` : '';
   return (
     `${isBundled(data) ? 'On everyday prompts' : `On "${name}"`}, "${stageName(report, to)}" finds the replies of ` +

@@ -1,6 +1,8 @@
 <script lang="ts">
   const { label, make }: { label: string; make: () => Promise<string> } = $props();
 
+  const IS_LOCAL = /^(.*\.)?localhost$|^127\.[\d.]+$|^\[::1\]$/.test(location.hostname);
+
   let link = $state('');
   let isCopied = $state(false);
 
@@ -23,5 +25,9 @@
     aria-label="The link"
     onfocus={({ currentTarget }) => currentTarget.select()}
   />
-  <span class="quiet" aria-live="polite">{isCopied ? 'Copied.' : ''}</span>
+  <span class="quiet" aria-live="polite">
+    {isCopied ? 'Copied.' : ''}
+    {#if IS_LOCAL}This address leads to the reader’s own computer, so it opens only where Ebbline is running. For anyone
+      else, put the address of a site that hosts Ebbline before the “#”.{/if}
+  </span>
 {/if}

@@ -34,7 +34,7 @@
       <li class="row"><button onclick={() => saveExport(name as TextExport)}>{name}</button>{use}</li>
     {/each}
   </ul>
-  <p class="quiet">Each figure has its own buttons for SVG and PNG.</p>
+  <p class="quiet">Each figure has its own buttons for SVG and PNG, with its headline or without.</p>
 </section>
 
 <section class="stack" aria-labelledby="link">
