@@ -4,7 +4,8 @@ import { PEAK_RULE_WORDS } from '../metrics/continual';
 import { SIMILARITY_HEADING, SIMILARITY_NOTE, similaritySummaryRows } from '../report/detail-tables';
 import { FURTHER_METRICS, furtherMetrics, type FurtherMetrics } from '../report/further';
 import { TABLE_NOTE, taskRows } from '../report/checkup/table';
-import { hasMetrics, leadOfReport, type Example, type Report, type VerdictGroup } from '../report/report';
+import { leadOf } from '../report/lead';
+import { hasMetrics, type Example, type Report, type VerdictGroup } from '../report/report';
 import { transferColumns } from '../report/transfer-table';
 import { verdictsOf } from '../report/verdicts/verdicts';
 import { isLearnedAt, trainedOn } from '../report/learned';
@@ -204,15 +205,15 @@ function checkupTable(report: Report): string[] {
 export function formatReport(report: Report): string {
   const { study } = report;
   const usesPrecision = report.stages.some(({ rounding }) => rounding === study.precision);
-  const [lead, verdicts] = [leadOfReport(report), verdictLines(verdictsOf(report))];
+  const [lead, verdicts] = [leadOf(report), verdictLines(verdictsOf(report))];
   return [
     titleOf(study) + (usesPrecision ? ` (${study.precision})` : ''),
     '',
     ...[lead, verdicts].flatMap((lines) => (lines.length > 0 ? [...lines, ''] : [])),
     ...transferTable(report),
     ...(isCheckup(study) ? checkupTable(report) : [...matrixTables(report), legend(report)]),
-    // A long report has scrolled its first lines away.
-    ...(lead.length > 0 ? ['', ...lead] : []),
+    // A checkup is long, and has scrolled its first lines away.
+    ...(report.checkup ? ['', ...lead] : []),
     ...metricLines(report),
     ...similarityLines(report),
   ]

@@ -3,7 +3,7 @@ import { joinPath, lessonReference } from '../data/references';
 import { forgettingAt, isBelowZeroShot } from '../metrics/continual';
 import { exampleOf } from '../report/examples';
 import { matrixOf, type Report } from '../report/report';
-import { formatValue, measureOf } from '../report/wording';
+import { fixed, formatValue, measureOf } from '../report/wording';
 import { mean, range, sum } from '../common/numbers';
 import type { Result } from '../result/result';
 import { itemScores } from '../result/scores';
@@ -195,7 +195,7 @@ function similarities({ study, similarity = [] }: Report): Exhibit {
     heading: ['New task', ...older.map((task) => study.tasks[task]!.name)],
     rows: byStage.map((pairs) => [
       study.tasks[pairs[0]!.added]!.name,
-      ...older.map((task) => pairs.find(({ old }) => old === task)?.similarity.toFixed(2) ?? ''),
+      ...older.map((task) => pairs.flatMap(({ old, similarity }) => (old === task ? fixed(similarity, 2) : [])).join()),
     ]),
   };
 }

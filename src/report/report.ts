@@ -162,10 +162,6 @@ export const LEAST_ABLE = 25;
 export const isLacking = ({ study, scores }: Report, task: number): boolean =>
   isAbility(study.tasks[task]!) && (scores[0]![task] ?? Infinity) < LEAST_ABLE;
 
-/** The sentences that a checkup opens with. */
-export const leadOfReport = ({ checkup }: Report): string[] =>
-  checkup ? [...checkup.summary, ...(checkup.recommendation ? [checkup.recommendation.reason] : [])] : [];
-
 export const scoredStages = ({ scores }: Report, task: number): number[] =>
   [...scores.keys()].filter((stage) => scores[stage]![task] !== null);
 

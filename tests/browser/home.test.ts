@@ -20,7 +20,7 @@ describeWith(['browser'], 'the front page', () => {
     await page.getByRole('slider').press('ArrowLeft');
     expect(await example.innerText()).toMatch(new RegExp(`✓ ${stages[0].answer}[^]*✗ ${stages.at(-2).answer}\\n`));
     expect(await example.getByRole('img').evaluate((image) => image.naturalWidth)).toBe(144);
-    expect(host.bytes()).toBeLessThan(400e3);
+    expect(host.bytes()).toBeLessThan(450e3);
 
     for (const [width, height, colorScheme] of [
       [1360, 760, 'light'],

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { expect, test } from 'vitest';
-import { button, drop, pageFaults, verdicts } from '../support/browser/chromium';
+import { button, drop, pageFaults, unfold } from '../support/browser/chromium';
 import { casePath, CASES } from '../support/results/import-cases';
 import { describeWith } from '../support/needs';
 import { visit } from '../support/browser/visit';
@@ -8,7 +8,7 @@ import { visit } from '../support/browser/visit';
 describeWith(['browser'], 'tables and logs in the page', () => {
   test('each says what the terminal does, after the same question, and can then be turned and renamed', async () => {
     const page = await visit();
-    const shown = () => verdicts(page);
+    const shown = () => unfold(page).then(() => page.locator('main').innerText());
     const reading = page.getByRole('region', { name: 'How the files were read' });
     for (const [name, { says, asks }] of Object.entries(CASES)) {
       const before = page.url();

@@ -9,7 +9,7 @@ import { InputError, isInputError } from '../../common/errors';
 import { isSame } from '../../common/same';
 import { quotedList } from '../../common/words';
 import { blobFile } from '../../data/files';
-import { leadOfReport } from '../../report/report';
+import { leadOf } from '../../report/lead';
 import { reportOf } from '../../report/report-of';
 import { readResult, type Result } from '../../result/result';
 import { resultOfRows } from '../../result/rows';
@@ -172,7 +172,7 @@ export async function watchCommand(path: string, options: RunOptions): Promise<v
         const result = shareable(watch.result()!);
         const report = reportOf(result);
         page.show(result);
-        watch.bar.say(`With "${basename(next.folder.label)}": ${leadOfReport(report).join(' ')}`);
+        watch.bar.say(`With "${basename(next.folder.label)}": ${leadOf(report).join(' ')}`);
         if (options.out) await writeResult(options.out, result);
         await writeFiles(result, report, options);
       }

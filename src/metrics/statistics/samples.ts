@@ -32,9 +32,9 @@ export interface Sample {
 export interface Comparison {
   /** In points, for documents in per cent, and for a loss on replies in nats a token. */
   difference: number;
-  /** It is cut where the earlier score plus the change would leave the scale. */
+  /** It is cut to what the scale allows. */
   interval: Interval;
-  /** The interval before that cut, if there was one. It allows for the earlier score's own error, so verdicts use it. */
+  /** The interval before that cut, if there was one. Verdicts use it. */
   uncut?: Interval;
   /** The difference's standard error. */
   error: number;
@@ -104,10 +104,19 @@ export function totalInterval({ value, error }: Total, isShare: boolean): Interv
   return [value >= 0 && isShare ? Math.max(0, low) : low, value <= 100 && isShare ? Math.min(100, high) : high];
 }
 
-/** Cuts the interval of a change from the score `before` to what the scale allows. */
-function within([lowest, highest]: Interval, before: number, change: Comparison): Comparison {
-  const { interval: uncut } = change;
-  const interval = mapEnds(uncut, (end) => Math.min(highest - before, Math.max(lowest - before, end)));
+/**
+ * Cuts the interval of a change to what the scale allows. The true earlier score may lie anywhere in its own interval,
+ * so that much room is left. A score at an end of the scale has no room on that side.
+ */
+function within(
+  [lowest, highest]: Interval,
+  before: number,
+  own: Interval | undefined,
+  change: Comparison,
+): Comparison {
+  const [[low, high], uncut] = [own ?? [lowest, highest], change.interval];
+  const [least, most] = [before === lowest ? 0 : lowest - high, before === highest ? 0 : highest - low];
+  const interval = mapEnds(uncut, (end) => Math.min(most, Math.max(least, end)));
   return interval.every((end, at) => end === uncut[at]) ? change : { ...change, interval, uncut };
 }
 
@@ -140,7 +149,13 @@ export function compareTotals(
   const error = Math.hypot(...[before, after].map((own) => own.error / (isRatio ? own.value : 1)));
   if (!(error > 0 && Number.isFinite(value / error))) return undefined;
   const change = { ...tComparison({ value, error, freedom: Infinity }, isRatio), items: 0, gained: 0, lost: 0 };
-  return isRatio ? change : within(scaleOf([before.value, after.value], isUnbounded), before.value, change);
+  if (isRatio) return change;
+  return within(
+    scaleOf([before.value, after.value], isUnbounded),
+    before.value,
+    totalInterval(before, !isUnbounded),
+    change,
+  );
 }
 
 function compareDocuments(before: readonly ItemScore[], after: readonly ItemScore[], inBits: boolean): Comparison {
@@ -153,10 +168,8 @@ function compareDocuments(before: readonly ItemScore[], after: readonly ItemScor
   const { gained, lost, items } = summarise(rises.map((rise) => -rise));
   const logRatio = inBits ? jackknife(now, old, (a, b) => Math.log(a / b)) : lossPer('tokens', after, rises);
   const change = { ...tComparison(logRatio, !isReplies(before)), gained, lost, items };
-  const loss = sum(old) / tokensIn(before);
-  if (isReplies(before)) return within([0, Infinity], loss, change);
-  // In per cent of the earlier value, a perplexity cannot fall below 1, nor bits per byte below 0.
-  return within([inBits ? 0 : 100 * Math.exp(-loss), Infinity], 100, change);
+  if (!isReplies(before)) return change;
+  return within([0, Infinity], sum(old) / tokensIn(before), intervalsOf(before, {}).interval, change);
 }
 
 function compareBinary(gains: readonly number[]): Comparison {
@@ -189,7 +202,8 @@ export function compare(sample: Sample, from: number, to: number, inBits = false
   const gains = after.map(({ score }, item) => score - before[item]!.score);
   const areBinary = !clusters && !isUnbounded && isBinary(before) && isBinary(after);
   const change = areBinary ? compareBinary(gains) : compareGraded(gains, clusters);
-  return change && within(scaleOf(scoresOf([...before, ...after]), isUnbounded), mean(scoresOf(before)), change);
+  const scale = scaleOf(scoresOf([...before, ...after]), isUnbounded);
+  return change && within(scale, mean(scoresOf(before)), intervalsOf(before, sample).interval, change);
 }
 
 /** Compares the lenient scores, if the items have them. */
@@ -234,7 +248,5 @@ export function compareLikelihoods({ scores, clusters }: Sample, from: number, t
   const gains = scores[to]?.map(({ right }, item) => right! - (scores[from]?.[item]!.right ?? NaN)) ?? [];
   if (!gains.some(Boolean) || !gains.every(Number.isFinite)) return undefined;
   const change = clusteredMean(gains, clusters);
-  if (change.freedom < 1) return undefined;
-  const before = mean(scores[from]!.map(({ right }) => right!));
-  return within([-Infinity, 0], before, { ...summarise(gains), ...tComparison(change) });
+  return change.freedom < 1 ? undefined : { ...summarise(gains), ...tComparison(change) };
 }

@@ -1,5 +1,6 @@
 /** The report as one file that needs no script, no font and no network. */
-import { leadOfReport, type Report, type VerdictSentence } from '../report';
+import { leadOf } from '../lead';
+import { type Report, type VerdictSentence } from '../report';
 import { verdictsOf } from '../verdicts/verdicts';
 import { titleOf } from '../../study/study';
 import { escapeMarkup } from './escape';
@@ -25,7 +26,7 @@ export function htmlReport(report: Report, methods: string, figures: readonly st
   const title = escapeMarkup(titleOf(report.study));
   const section = (heading: string, texts: readonly string[]): string =>
     texts.length > 0 ? `<h2>${heading}</h2>${texts.map((text) => `<p>${escapeMarkup(text)}</p>`).join('\n')}` : '';
-  const lead = leadOfReport(report).join(' ');
+  const lead = leadOf(report).join(' ');
   return [
     '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">',
     `<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">`,

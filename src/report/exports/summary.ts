@@ -1,6 +1,7 @@
 /** The verdicts as short Markdown, for a pull request or a model card. */
 import { titleOf } from '../../study/study';
-import { leadOfReport, type Report, type VerdictSentence } from '../report';
+import { leadOf } from '../lead';
+import { type Report, type VerdictSentence } from '../report';
 import { verdictsOf } from '../verdicts/verdicts';
 import { escapeMarkdown } from './escape';
 import { markdownTables } from './tables';
@@ -32,7 +33,7 @@ export function markdownSummary(report: Report): string {
   const blocks = [
     `### Ebbline: ${escapeMarkdown(titleOf(report.study))}`,
     !report.isComplete && 'The run was stopped before all its items were scored.',
-    leadOfReport(report).map(quoted).join(' '),
+    leadOf(report).map(quoted).join(' '),
     bullets.join('\n'),
     `<details><summary>All scores</summary>\n\n${markdownTables(report)}\n</details>`,
   ];

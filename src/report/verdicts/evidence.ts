@@ -18,7 +18,7 @@ import { isAbility, isCheckup, isDrift, isPerplexity, languageOf, type Study } f
 import { isComparable, isLacking, matrixOf } from '../report';
 import type { Evidence, Finding, Pair, Report, Tested } from '../report';
 import { differenceBetween, MARGIN } from './change';
-import { estimatedLoss, judged, leadOf, realLoss, type PairTests, type Question } from './finding';
+import { estimatedLoss, judged, mainTestOf, realLoss, type PairTests, type Question } from './finding';
 
 /**
  * The two-sided level of each family of tests. The ends of the sequences have their own, so checkpoints between them
@@ -50,7 +50,7 @@ export function evidenceOf(report: Report, samples: readonly Sample[], control?:
       ...finding,
       likelihood: likelihood && tested(likelihood, likelihood.p * (tests.get(key) ?? UNTESTED).correction),
       lostToForm: lostToForm(sample, finding),
-      control: control && leadOf(finding)?.isReal ? controlled(report, finding, control(finding.task)) : undefined,
+      control: control && mainTestOf(finding)?.isReal ? controlled(report, finding, control(finding.task)) : undefined,
     };
   });
   const steps = stages.map((_, to) =>
@@ -160,7 +160,7 @@ function findingsAlong(report: Report, questions: readonly Question[], tests: Ma
 
 /** A verdict survives the control if its interval, shifted by the effect of quantization, still excludes zero. */
 function controlled(report: Report, finding: Finding, samples: readonly Sample[]): Finding['control'] {
-  const [{ task, from, to, isLenient }, test] = [finding, leadOf(finding)!];
+  const [{ task, from, to, isLenient }, test] = [finding, mainTestOf(finding)!];
   const [quantized, finer] = samples.map((one) =>
     isLenient ? compareLenient(one, from, to) : compare(one, from, to, report.tokensDiffer[task]),
   );

@@ -16,7 +16,7 @@ export type Question = Pair & Pick<Finding, 'role' | 'wasTrained' | 'mayBeForget
 export type PairTests = Pick<Finding, 'test' | 'lenient' | 'withoutFirstToken'> & { correction: number };
 
 /** The test that the verdict rests on. */
-export const leadOf = ({ isLenient, lenient, test }: Finding): Tested | undefined => (isLenient ? lenient : test);
+export const mainTestOf = ({ isLenient, lenient, test }: Finding): Tested | undefined => (isLenient ? lenient : test);
 
 /** The change that the verdict rests on. */
 export const changeOf = (finding: Finding): number => (finding.isLenient ? finding.lenient! : finding).difference;
@@ -30,7 +30,7 @@ export const bySize = (findings: readonly Finding[]): Finding[] =>
 /** Undefined if the change may be noise. A change with no error bars may be real, so it has a direction. */
 export function directionOf(report: Report, finding: Finding): 'loss' | 'gain' | undefined {
   const difference = changeOf(finding);
-  if (difference === 0 || finding.verdict === 'drifted' || leadOf(finding)?.isReal === false) return undefined;
+  if (difference === 0 || finding.verdict === 'drifted' || mainTestOf(finding)?.isReal === false) return undefined;
   return isLoss(report, { task: finding.task, difference }) ? 'loss' : 'gain';
 }
 

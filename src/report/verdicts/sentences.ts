@@ -5,7 +5,7 @@ import { isBundled, isLowerBetter, isPerplexity, isReplyLoss } from '../../study
 import { matrixOf, stageName, type Finding, type Report } from '../report';
 import { formatAt, formatChange, formatValue, itemCount, itemNoun, lenientAt, measureOf, valueAt } from '../wording';
 import { formatChangeInterval, MARGIN } from './change';
-import { changeOf, directionOf, leadOf } from './finding';
+import { changeOf, directionOf, mainTestOf } from './finding';
 
 /** The change without the first tokens is mentioned if it differs from the whole change by this share. */
 const NOTABLE = 1 / 10;
@@ -28,7 +28,7 @@ export function briefly(report: Report, finding: Finding): string {
 
 /** Such as `"gqa" fell from 71.0 at "a" to 58.0 at "b": −13.0 (−18.2 to −7.6).` */
 export function movement(report: Report, finding: Finding): string {
-  const [{ task, from, to, isLenient }, test, difference] = [finding, leadOf(finding), changeOf(finding)];
+  const [{ task, from, to, isLenient }, test, difference] = [finding, mainTestOf(finding), changeOf(finding)];
   const at = (stage: number): string =>
     `${formatAt(report, stage, task, isLenient ? lenientAt : valueAt)} at "${stageName(report, stage)}"`;
   const verb = test && !test.isReal ? 'went' : difference < 0 ? 'fell' : 'rose';
@@ -80,7 +80,7 @@ function* outlook(report: Report, finding: Finding): Iterable<string> {
   const { task, itemsNeeded, likelihood, withoutFirstToken: rest } = finding;
   if (finding.verdict === 'open' && finding.test?.items === 0) yield 'Per-item logs would allow a finer test.';
   if (itemsNeeded === undefined) return;
-  const ends = [...leadOf(finding)!.interval, ...(rest?.p === undefined ? [] : rest.interval)];
+  const ends = [...mainTestOf(finding)!.interval, ...(rest?.p === undefined ? [] : rest.interval)];
   if (ends.every((end) => end * ends[0]! > 0)) yield 'Among so many comparisons, that can still be chance.';
   if (likelihood?.isReal) yield `The right answer did become ${likelihood.difference < 0 ? 'less' : 'more'} likely.`;
   const [more, available] = [itemsNeeded - itemCount(report, task), itemsToAdd(report, finding)];

@@ -2,6 +2,7 @@
   import type { Report } from '../../report/report';
   import { titleOf } from '../../study/study';
   import { saveFile } from '../files';
+  import Explained from '../terms/Explained.svelte';
   import type { OnPick } from './picking';
 
   interface Props {
@@ -30,8 +31,9 @@
       {const name = $derived(figure.name + (isBare ? BARE_SUFFIX : ''))}
       <figure class={['card', { wide: figure.isWide }]} aria-label={figure.title}>
         <figcaption>
-          <h3>{figure.finding}</h3>
-          <p class="quiet">{figure.title}. {figure.hint}</p>
+          <!-- A report's lead has said what its first figure shows. -->
+          <h2><Explained text={isLeadOnly ? figure.title : figure.finding} /></h2>
+          <p class="quiet"><Explained text={isLeadOnly ? figure.hint : `${figure.title}. ${figure.hint}`} /></p>
         </figcaption>
         <div class="fill plot" bind:clientWidth={width}>
           {#if width > 0}<div {@attach (node) => drawInto(node, figure, width, onpick)}></div>{/if}
@@ -41,7 +43,7 @@
           <button class="link" onclick={async () => saveFile(await pngFile(figure, isBare), title, `${name}.png`)}>
             Save PNG
           </button>
-          <label><input type="checkbox" bind:checked={isBare} /> without the headline</label>
+          <label class="line tight"><input type="checkbox" bind:checked={isBare} /> without the headline</label>
         </div>
       </figure>
     {/each}
@@ -61,6 +63,9 @@
     flex-direction: column;
     min-width: 0;
     padding-bottom: 0.5rem;
+  }
+  h2 {
+    font-size: 1rem;
   }
   .wide {
     flex-basis: 100%;

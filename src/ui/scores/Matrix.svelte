@@ -1,6 +1,7 @@
 <script lang="ts">
   import { PEAK_RULE_WORDS } from '../../metrics/continual';
   import { TABLE_NOTE, taskRows } from '../../report/checkup/table';
+  import { trainedOn } from '../../report/learned';
   import { hasMetrics, type Report } from '../../report/report';
   import { forgettingNote } from '../../report/verdicts/caveats';
   import { describeSample, formatValue, measureName } from '../../report/wording';
@@ -153,7 +154,9 @@
 
 <div class="row top quiet">
   <p class="fill wide">
-    <span class="accent">●</span> learned at this stage. <Explained text={notes.filter(Boolean).join(' ')} />
+    {#if stages.some((_, stage) => trainedOn(report.study, stage).length > 0)}<span class="accent">●</span> learned at this
+      stage.{/if}
+    <Explained text={notes.filter(Boolean).join(' ')} />
   </p>
   {#if !picked}<label class="line tight">
       <input type="checkbox" bind:checked={isDetailed} />Intervals and notes

@@ -2,6 +2,7 @@
   import { isDone } from '../../metrics/cell';
   import { changeAt, lenientChangeAt } from '../../report/verdicts/change';
   import { isBelowZeroShot } from '../../metrics/continual';
+  import { isLearnedAt } from '../../report/learned';
   import { matrixOf, type Report } from '../../report/report';
   import { formatInterval, formatValue, isAtChance, measureOf, rightLikelihoodAt, valueAt } from '../../report/wording';
   import type { OnPick } from '../result/picking';
@@ -25,7 +26,7 @@
   const tint = $derived(lenient?.direction === 'worse' ? 'worse' : (change?.direction ?? lenient?.direction));
   const purpose = $derived(detail === 'exercise' ? 'Pick this score' : 'Show its items');
   const score = $derived(formatValue(valueAt(report, stage, task), measureOf(report, task)));
-  const isLearned = $derived(report.study.stages[stage]!.learned.includes(report.study.tasks[task]!.name));
+  const isLearned = $derived(isLearnedAt(report.study, stage, task));
   const notes = $derived(
     [
       rightLikelihoodAt(report, stage, task),

@@ -2,7 +2,7 @@
   import { count } from '../../common/words';
   import { leadOf } from '../../report/lead';
   import { faultsOf } from '../../report/report';
-  import { settlingItems, settlingLimits } from '../../report/verdicts/verdicts';
+  import { settlingItems, settlingLimits, verdictsOf } from '../../report/verdicts/verdicts';
   import type { ResultView } from '../../report/view';
   import { isAllImported } from '../../result/result';
   import type { Study } from '../../study/study';
@@ -55,7 +55,8 @@
 <Notice text={report.warnings} />
 {#if sentences.length > 0}
   <div>
-    <Fold title="Every verdict" aside="with its figures and its test"><Verdicts {report} {onpick} /></Fold>
+    {#if verdictsOf(report).length > 0}
+      <Fold title="Every verdict" aside="with its figures and its test"><Verdicts {report} {onpick} /></Fold>{/if}
     {#if isSettled && mayMerge}
       <Fold title="Find a mix that keeps more" aside="by merging two stages"><Sweep {study} /></Fold>
     {/if}
