@@ -63,7 +63,8 @@ export function matchTensors(model: Model, stored: readonly FileTensor[]): Map<s
 
   const missing = [...shapes.keys()].filter((name) => !tensors.has(name));
   if (missing.length > 0) throw new InputError(`the tensor ${some(missing)} is missing. ${MISMATCH}`);
-  const unused = [...tensors.keys()].filter((name) => !shapes.has(name) && !model.buffers.test(name));
+  const isIgnored = (name: string): boolean => model.buffers.test(name) || Boolean(model.unused?.test(name));
+  const unused = [...tensors.keys()].filter((name) => !shapes.has(name) && !isIgnored(name));
   if (unused.length > 0)
     throw new InputError(`the tensor ${some(unused)} is no part of this architecture. ${MISMATCH}`);
 

@@ -52,6 +52,8 @@ export interface Checkpoint<Kind = Blueprint | ExportBlueprint> {
   blueprint: Kind;
   contextLength: number;
   takesImages?: boolean;
+  /** A checkpoint that has a tower and takes no images is one of which only the text part runs. */
+  hasTower?: boolean;
   onlyGenerates?: boolean;
   /** A warning for the reader of its scores. */
   notice?: string;
@@ -89,6 +91,7 @@ export function checkpointOf(assembly: Assembly): Checkpoint<Blueprint> {
     },
     contextLength: model.contextLength,
     takesImages: model.vision !== undefined,
+    hasTower: model.hasTower,
     chatTemplate,
     files,
     read: readerOf(files),

@@ -97,6 +97,19 @@ function applyUpdate(assembly: Assembly, update: Update, { format }: Adapter): v
   assembly.tensors.set(biasName, { kind: 'sum', shape: bias.shape, of: [baseBias, bias], weights: [1, scale] });
 }
 
+/** Leaves out the changes to parts that are not run, such as a tower, which text never passes through. */
+function partInUse(adapter: Adapter, { model, tensors }: Assembly): Adapter {
+  const isUsed = (tensor: string): boolean => {
+    const name = model.rename?.(tensor) ?? tensor;
+    return tensors.has(name) || !model.unused?.test(name);
+  };
+  return {
+    ...adapter,
+    updates: adapter.updates.filter(({ module }) => isUsed(`${module}.weight`)),
+    replacements: adapter.replacements.filter(({ tensor }) => isUsed(tensor)),
+  };
+}
+
 /** Its errors give only the cause. The caller knows which base this is, and adds what to do. */
 export function adapt(base: Assembly, adapter: Adapter): Assembly {
   const { tokenizer, specialTokens } = adapter.text ?? base;
@@ -114,8 +127,9 @@ export function adapt(base: Assembly, adapter: Adapter): Assembly {
     processor: vision && (adapter.processor?.processor ?? base.processor),
     files: [...new Set([...base.files, ...adapter.files])],
   };
-  replaceTensors(assembly, adapter);
-  replaceRows(assembly, adapter);
-  for (const update of adapter.updates) applyUpdate(assembly, update, adapter);
+  const used = partInUse(adapter, base);
+  replaceTensors(assembly, used);
+  replaceRows(assembly, used);
+  for (const update of used.updates) applyUpdate(assembly, update, used);
   return assembly;
 }

@@ -24,7 +24,7 @@ export function modelOf(config: Record<string, unknown>): Model {
 
 /** A vision-language model nests its decoder's settings under `text_config`. */
 export function withVocabulary(config: Record<string, unknown>, size: number): Record<string, unknown> {
-  return modelOf(config).vision
+  return config.text_config
     ? { ...config, text_config: { ...(config.text_config as object), vocab_size: size } }
     : { ...config, vocab_size: size };
 }

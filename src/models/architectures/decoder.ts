@@ -29,6 +29,8 @@ type DecoderConfig = v.InferOutput<v.ObjectSchema<typeof DECODER_FIELDS, undefin
 export interface Layer extends AttentionSettings {
   keyValueHeads: number;
   rope: Rope;
+  /** The layer knows no positions, and `rope` gives only the width of its heads. */
+  skipsRope?: boolean;
   norm: { epsilon: number; offset?: number };
   /** Each head's query and key are normalised before RoPE. */
   hasHeadNorm?: boolean;
@@ -81,16 +83,24 @@ export function windowsOf(config: WindowConfig, slidesByRule: (index: number) =>
   });
 }
 
+/** Gives the query, the key or the value, which has `width` channels. */
+export type Projection = (part: 'q' | 'k' | 'v', width: number) => Tensor;
+
+/** Attention between its projections, for an architecture that fuses, gates or names those in its own way. */
+export function attendHeads(net: Net, project: Projection, at: Scope, layer: Layer): Tensor {
+  const { rope, heads, keyValueHeads } = layer;
+  const prepared = (part: 'q' | 'k', count: number): Tensor => {
+    let x = project(part, count * rope.headWidth);
+    if (layer.hasHeadNorm) x = net.rmsNorm(x, at(`${part}_norm`), layer.norm, rope.headWidth);
+    return layer.skipsRope ? x : net.rope(x, rope);
+  };
+  const [query, key] = [prepared('q', heads), prepared('k', keyValueHeads)];
+  return net.attend(query, key, project('v', keyValueHeads * rope.headWidth), layer);
+}
+
 export function attention(net: Net, x: Tensor, at: Scope, layer: Layer): Tensor {
-  const { rope, biases } = layer;
-  const project = (module: string, heads: number): Tensor =>
-    net.linear(x, at(module), heads * rope.headWidth, biases.queryKeyValue);
-  const rotate = (heads: Tensor, norm: string): Tensor =>
-    net.rope(layer.hasHeadNorm ? net.rmsNorm(heads, at(norm), layer.norm, rope.headWidth) : heads, rope);
-  const query = rotate(project('q_proj', layer.heads), 'q_norm');
-  const key = rotate(project('k_proj', layer.keyValueHeads), 'k_norm');
-  const attended = net.attend(query, key, project('v_proj', layer.keyValueHeads), layer);
-  return net.linear(attended, at('o_proj'), x.width, biases.output);
+  const project: Projection = (part, width) => net.linear(x, at(`${part}_proj`), width, layer.biases.queryKeyValue);
+  return net.linear(attendHeads(net, project, at, layer), at('o_proj'), x.width, layer.biases.output);
 }
 
 export function gatedMlp(net: Net, x: Tensor, at: Scope, { mlpWidth, activation, biases }: Layer): Tensor {

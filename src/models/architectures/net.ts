@@ -166,6 +166,10 @@ export interface Model {
   rename?(tensor: string): string;
   /** Matches tensors that a checkpoint may hold but that follow from its config. They are ignored. */
   buffers: RegExp;
+  /** Matches the tensors of parts that are not run. They are ignored, as are an adapter's changes to them. */
+  unused?: RegExp;
+  /** The checkpoint can take images. Ebbline runs its tower only if there is also `vision`. */
+  hasTower?: boolean;
   vision?: Vision;
   /** Describes the decoder. */
   describe(net: Net, headModule: string): void;

@@ -114,7 +114,8 @@ function settingsOf(config: RopeConfig): Settings {
 export function partialRopeOf(config: RopeConfig, headWidth: number): Rope {
   const settings = settingsOf(config);
   const type = settings.rope_type ?? settings.type ?? 'default';
-  const scaling = SCALINGS.get(type);
+  // Qwen-VL's RoPE has three axes, on which a text's token has one and the same position.
+  const scaling = SCALINGS.get(type === 'mrope' ? 'default' : type);
   if (!scaling) throw unsupported('RoPE scaling', type, SCALINGS.keys());
   if (config.rope_interleaved) throw unsupported('rope_interleaved setting', true, ['false']);
   const width = Math.floor(headWidth * settings.share);

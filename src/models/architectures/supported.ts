@@ -9,5 +9,8 @@ export { gpt2 } from './gpt2';
 export { idefics3, idefics3 as smolvlm } from './idefics3';
 export { llama } from './llama';
 export { mistral } from './mistral';
+export { gemma3Text as gemma3, mistral3Text as mistral3 } from './multimodal';
+export { llavaText as llava, llavaText as llava_next, llavaText as llava_onevision } from './multimodal';
+export { qwen2VlText as qwen2_vl, qwen2VlText as qwen2_5_vl, qwen3VlText as qwen3_vl } from './multimodal';
 export { qwen2 } from './qwen2';
 export { qwen3 } from './qwen3';

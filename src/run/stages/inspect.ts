@@ -43,6 +43,9 @@ export async function withSuiteTasks(study: Study, sources: Sources, folders: Fo
 /** Says why a model cannot run a task. A prompt that is too long is no reason, since it is cut. */
 function misfit(checkpoint: Checkpoint, name: string, task: PreparedTask): string | undefined {
   const { contextLength, takesImages, onlyGenerates } = checkpoint;
+  if (task.images && !takesImages && checkpoint.hasTower) {
+    return `Ebbline runs only the text part of this model, and task "${name}" has images. Remove the task, or score the stage on a server.`;
+  }
   if (task.images && !takesImages) {
     return `its model takes only text, and task "${name}" has images. Give the stage a vision-language model, or remove the task.`;
   }
