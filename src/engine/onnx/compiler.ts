@@ -174,6 +174,10 @@ export function compile(
         const split = (): string[] => graph.split(graph.reshape(x(), -1, (3 * width) / operation.groups), 3);
         return graph.reshape(graph.once(`split ${x()}`, split)[operation.part]!, -1, width);
       }
+      case 'slice': {
+        const bounds = [operation.start, operation.start + width, 1].map((value) => graph.integers(value));
+        return graph.node('Slice', [x(), ...bounds]);
+      }
       case 'rope':
         return rotated(graph, signature, x(), width, operation.rope);
       case 'attend':

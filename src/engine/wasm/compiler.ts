@@ -145,6 +145,14 @@ export function compile(machine: Machine, operations: Operation[], matricesOf: (
           }
         });
       }
+      case 'slice':
+        return program.add(result, inputs, (out, rows) => {
+          const memory = heap.bytes();
+          for (let row = 0; row < rows; row++) {
+            const from = x.address + row * x.stride + 4 * operation.start;
+            memory.copyWithin(out + row * stride, from, from + 4 * width);
+          }
+        });
       case 'rope': {
         const angles = anglesFor(operation.rope);
         const sizes = [stride, width, operation.rope.headWidth, operation.rope.frequencies.length];

@@ -53,6 +53,11 @@ export class Net {
     return [third(0), third(1), third(2)];
   }
 
+  /** Takes `width` channels from `start` on, such as one part of a fused product. */
+  slice(x: Tensor, start: number, width: number): Tensor {
+    return this.push({ kind: 'slice', inputs: [x], width, start });
+  }
+
   rope(x: Tensor, rope: Rope): Tensor {
     return this.push({ kind: 'rope', inputs: [x], width: x.width, rope });
   }

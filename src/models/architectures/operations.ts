@@ -46,6 +46,7 @@ export type Operation = { width: number; inputs: Operation[]; weight?: Weight; b
   | { kind: 'linear'; weight: Weight }
   | { kind: 'norm'; weight: Weight; epsilon: number }
   | { kind: 'splitQkv'; part: number; groups: number }
+  | { kind: 'slice'; start: number }
   | { kind: 'rope'; rope: Rope }
   | { kind: 'attend'; attention: Attention }
   | { kind: 'activate'; activation: Activation }
