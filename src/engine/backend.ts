@@ -4,6 +4,7 @@
  * but no text, and it never decides what goes into a pass.
  */
 import type { Operation } from '../models/architectures/operations';
+import type { RowDetails } from '../models/architectures/vision';
 import type { Weights } from '../models/weights/weights';
 import type { Precision } from '../requests/engine';
 
@@ -48,7 +49,7 @@ export interface Context {
 }
 
 /** One forward pass. Its tokens, or rows, form a tree together with the cached ones, and each sees only its ancestors. */
-export interface Pass {
+export interface Pass extends RowDetails {
   tokens: number[];
   positions: number[];
   /** The slot of each slot's parent, or -1. Slots count the cached tokens first, and then this pass's. */
@@ -75,6 +76,6 @@ export interface PassOutput {
 /** A vision encoder or its connector. It takes one tile at a time, which bounds its memory. */
 export interface LoadedVisionPart {
   /** `vectors` has a row for each patch. */
-  run(vectors: Float32Array): Promise<Float32Array>;
+  run(vectors: Float32Array, details?: RowDetails): Promise<Float32Array>;
   close(): Promise<void>;
 }

@@ -3,6 +3,7 @@ import { offsetsOf } from '../models/tokenizer/offsets';
 import type { Tokenizer } from '../models/tokenizer/tokenizer';
 import type { OnStep } from '../requests/engine';
 import type { Response } from '../requests/requests';
+import type { Pass } from './backend';
 import type { Progress } from './batching';
 import { compareTokens, type Sequence } from './packing';
 import type { ModelSession } from './session';
@@ -77,13 +78,14 @@ export function answerAll(
   questions: Question[],
   onStep: OnStep,
   vectors?: Float32Array[],
+  detailed?: (pass: Pass) => Pass,
 ): Promise<void> {
   const generations = questions.map(({ request, prompt }) => ({
     prompt: prompt.tokens,
     maxTokens: request.maxTokens,
     isFinished: (generated: readonly number[]) => isFinished(tokenizer, request, generated),
   }));
-  return report(session.generate(generations, vectors), onStep, (index, generated) => {
+  return report(session.generate(generations, vectors, detailed), onStep, (index, generated) => {
     const { request, prompt } = questions[index]!;
     return { index, response: generationResponse(tokenizer, request, prompt, generated) };
   });

@@ -57,14 +57,21 @@ export class ModelSession {
     }
   }
 
-  /** Gives each generation's tokens. In a prompt, `FIRST_VECTOR + n` stands for the nth of `vectors`. */
-  async *generate(generations: readonly Generation[], vectors: readonly Float32Array[] = []): AsyncGenerator<Progress> {
+  /**
+   * Gives each generation's tokens. In a prompt, `FIRST_VECTOR + n` stands for the nth of `vectors`.
+   * `detailed` gets every pass in turn, and adds what else the decoder must know about its rows.
+   */
+  async *generate(
+    generations: readonly Generation[],
+    vectors: readonly Float32Array[] = [],
+    detailed = (pass: Pass): Pass => pass,
+  ): AsyncGenerator<Progress> {
     const { passTokens, answersAtOnce, extraCacheBytes } = this.runtime;
     const extraSlots = extraCacheBytes / cacheBytesPerToken(cacheShapeOf(this.operations));
     const limits = { passTokens, pace: () => this.pace.tokens(), answersAtOnce, extraSlots };
     const context = this.decoder.newContext(vectors);
     try {
-      const steps = generateAll(generations, limits, async (pass) => (await this.run(context, pass)).chosen);
+      const steps = generateAll(generations, limits, async (pass) => (await this.run(context, detailed(pass))).chosen);
       yield* this.decoder.isPipelined ? oneAhead(steps) : steps;
     } finally {
       context.free();

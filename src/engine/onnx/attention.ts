@@ -84,7 +84,7 @@ export function attendFused(
   const caches = [2 * layer, 2 * layer + 1];
   // The operator takes a token's column for its position, so it gets tables that have a row for each column.
   const byColumn = (table: string): string =>
-    graph.once(table, () => graph.node('Gather', [table, graph.indices('depth', 'columns')]));
+    graph.once(table, () => graph.node('Gather', [table, graph.indices('angleRows', 'columns')]));
   const [mask, attended] = [maskIn(graph, window), graph.newName()];
   graph.write(
     'com.microsoft.GroupQueryAttention',

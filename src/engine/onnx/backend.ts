@@ -11,6 +11,7 @@ import { cacheNames, TwoPartCache } from './cache';
 import { compile } from './compiler';
 import { feedsFor, type OrtModule } from './feeds';
 import { GpuCache } from './gpu-cache';
+import { rowFeeds } from './rows';
 import type { Signature } from './signature';
 import { readSummary } from './summary';
 
@@ -73,6 +74,7 @@ export async function loadDecoder(this: OrtSettings, plan: Plan, onShare?: (shar
       // RotaryEmbedding also wants as many rows as there are tokens.
       const tables = angles.upTo(Math.max(pass.tokens.length, 1 + Math.max(...pass.positions)));
       const all = { ...feedsFor(ort, signature, pass, columns, vectors), ...tables, ...feeds };
+      Object.assign(all, rowFeeds(ort, plan.operations, signature.ropes, pass, pass.tokens.length, columns.count));
       const taken = Object.fromEntries(session.inputNames.map((name) => [name, all[name]!]));
       const results = await session.run(taken, { ...fetches, summary: null });
       update(results);
@@ -103,9 +105,11 @@ export async function loadDecoder(this: OrtSettings, plan: Plan, onShare?: (shar
 export async function loadVisionPart(this: OrtSettings, plan: Plan): Promise<LoadedVisionPart> {
   const { session, signature } = await load(this, plan);
   return {
-    run: async (values) => {
-      const vectors = new this.ort.Tensor('float32', values, [values.length / signature.width, signature.width]);
-      const { emitted } = await session.run({ vectors });
+    run: async (values, details = {}) => {
+      const rows = values.length / signature.width;
+      const all = rowFeeds(this.ort, plan.operations, signature.ropes, details, rows);
+      all.vectors = new this.ort.Tensor('float32', values, [rows, signature.width]);
+      const { emitted } = await session.run(Object.fromEntries(session.inputNames.map((name) => [name, all[name]!])));
       await this.checkHealth?.();
       return emitted!.data as Float32Array;
     },

@@ -8,6 +8,7 @@ import { readFloats, slicesOf, VOCABULARY_SLICE, type Load } from '../weights/ma
 import { attendFused, attendPlainly, rotated } from './attention';
 import { matrixIn, readMatrix, stacked, type Matrix } from './matrix';
 import { OnnxGraph, type Attributes } from './onnx';
+import { attendInGroups } from './rows';
 import type { Signature } from './signature';
 import { summarise } from './summary';
 
@@ -144,6 +145,7 @@ export function compile(
 
   function attend(operation: OperationOf<'attend'>): string {
     const { attention, width } = operation;
+    if (attention.isGrouped) return attendInGroups(graph, inputsOf(operation), attention);
     if (attention.isBidirectional) {
       const batches = inputsOf(operation).map((input) => graph.reshape(input, 1, -1, width));
       const attended = graph.node('com.microsoft.MultiHeadAttention', batches, { num_heads: attention.heads });
@@ -195,13 +197,15 @@ export function compile(
         return summarise(graph, signature, x(), vocabularyMatrices(operation.weight, true), operation.cap);
       case 'input':
         return graph.input('vectors', 'float32', ['patches', width]);
+      case 'given':
+        return graph.input(operation.name, 'float32', ['tokens', width]);
       case 'pixelShuffle': {
         const { side, factor } = operation;
         const squares = graph.reshape(x(), -1, factor, side / factor, width / factor);
         return graph.reshape(graph.node('Transpose', [squares], { perm: [0, 2, 1, 3] }), -1, width);
       }
       case 'output':
-        return graph.output('emitted', 'Identity', [x()]);
+        return graph.output('emitted', 'Identity', [graph.concat(inputsOf(operation))]);
     }
   }
 

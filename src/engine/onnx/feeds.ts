@@ -60,6 +60,7 @@ function treeFeeds(ort: OrtModule, { windows }: Signature, { parents, positions 
     first: indices(ort, first),
     last: indices(ort, last),
     depth: indices(ort, depth),
+    angleRows: indices(ort, depth),
     own: ofTokens(first.subarray(-positions.length)),
     positions: indices(ort, positions),
     longPositions: new ort.Tensor('int64', BigInt64Array.from(positions, BigInt), [1, positions.length]),

@@ -2,6 +2,7 @@
 import { range } from '../../common/numbers';
 import { cacheBytesPerToken, type Attention, type CacheShape } from '../../models/architectures/operations';
 import type { Pass } from '../backend';
+import { groupLanes } from './groups';
 import { HeapBuffer, type Span } from './heap';
 import { Kernel, KEYS_AT_ONCE, LANES, PAGE_TOKENS } from './kernels/protocol';
 import type { Machine } from './machine';
@@ -154,14 +155,17 @@ export class KvCache {
     return (2 * layer + half) * this.shape.heads * PAGE_TOKENS * this.shape.headWidth * 4;
   }
 
-  private maskFor({ heads, window, isBidirectional }: Attention, { parents }: Pass, active: number[]): Mask {
-    const key = `${window} ${active.length}`;
+  private maskFor(attention: Attention, { parents, groups }: Pass, active: number[]): Mask {
+    const { heads, window, isBidirectional, isGrouped } = attention;
+    const key = `${window} ${active.length} ${isGrouped}`;
     if (this.masks.has(key)) return this.masks.get(key)!;
     const [slots, group] = [active.map((row) => this.firstFresh + row), heads / this.shape.heads];
     const toList = (lanes: Uint8Array): Uint32Array => listOf(lanes, this.addresses);
-    const lists = isBidirectional
-      ? Array(Math.ceil((slots.length * group) / LANES)).fill(toList(new Uint8Array(slots.length).fill(ALL_LANES)))
-      : causalLanes(parents, slots, group, window).map(toList);
+    const lists = isGrouped
+      ? groupLanes(groups!).map((lanes) => toList(lanes).slice())
+      : isBidirectional
+        ? Array(Math.ceil((slots.length * group) / LANES)).fill(toList(new Uint8Array(slots.length).fill(ALL_LANES)))
+        : causalLanes(parents, slots, group, window).map(toList);
     const mask = writeMask(new HeapBuffer(this.machine.heap), lists);
     this.masks.set(key, mask);
     return mask;

@@ -4,6 +4,7 @@
  */
 import { range } from '../../common/numbers';
 import { cacheShapeOf } from '../../models/architectures/operations';
+import type { RowDetails } from '../../models/architectures/vision';
 import type { Backend, Context, Decoder, Plan } from '../backend';
 import { KvCache } from './attention';
 import { compile } from './compiler';
@@ -44,11 +45,11 @@ export function wasmBackend(machine: Machine): Backend {
     loadDecoder: (plan, onShare) => load(machine, plan, onShare),
     async loadVisionPart(plan) {
       const { newContext, close } = await load(machine, plan);
-      async function run(vectors: Float32Array): Promise<Float32Array> {
+      async function run(vectors: Float32Array, details?: RowDetails): Promise<Float32Array> {
         const context = newContext([vectors]);
         const rows = range(vectors.length / plan.operations[0]!.width);
         const pass = { tokens: rows, positions: rows, parents: [], kept: [], predictions: [], choosing: [] };
-        return (await context.run(pass).finally(context.free)).states;
+        return (await context.run({ ...pass, ...details }).finally(context.free)).states;
       }
       return { run, close };
     },

@@ -57,9 +57,10 @@ export function compile(machine: Machine, operations: Operation[], matricesOf: (
     return program.add(angles, [], (out, rows, { pass }) => {
       const table = heap.floats(out, rows * angles.width);
       let at = 0;
-      for (const position of pass.positions) {
-        for (const frequency of rope.frequencies) {
-          const angle = Math.fround(position * frequency);
+      for (const [row, position] of pass.positions.entries()) {
+        const own = pass.pairPositions?.[row];
+        for (let pair = 0; pair < rope.frequencies.length; pair++) {
+          const angle = Math.fround((own ? own[pair]! : position) * rope.frequencies[pair]!);
           table[at++] = rope.amplitude * Math.cos(angle);
           table[at++] = rope.amplitude * Math.sin(angle);
         }
@@ -180,6 +181,14 @@ export function compile(machine: Machine, operations: Operation[], matricesOf: (
       }
       case 'input':
         return program.add(result, [], (out, _, { vectors }) => writeRows(machine, vectors[0]!, width, out));
+      case 'given':
+        return program.add(result, [], (out, _, { pass, active }) => {
+          const values = pass.given?.[operation.name];
+          active.forEach((row, place) => {
+            const target = heap.floats(out + place * stride, stride / 4).fill(0);
+            if (values) target.set(values.subarray(row * width, (row + 1) * width));
+          });
+        });
       case 'pixelShuffle': {
         const { side, factor } = operation;
         program.addEffect([], ({ active }) => (active.length /= factor ** 2));
@@ -196,7 +205,11 @@ export function compile(machine: Machine, operations: Operation[], matricesOf: (
       }
       case 'output':
         return program.addEffect(inputs, ({ active, output }) => {
-          output.states = readRows(machine, x.address, active.length, width);
+          const size = active.length * width;
+          output.states = new Float32Array(inputs.length * size);
+          inputs.forEach(({ address }, at) =>
+            output.states.set(readRows(machine, address, active.length, width), at * size),
+          );
         });
       default:
         return operation satisfies never;

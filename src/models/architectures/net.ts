@@ -41,8 +41,8 @@ export class Net {
   }
 
   /** A norm with a bias also subtracts the mean. */
-  layerNorm(x: Tensor, module: string, epsilon: number): Tensor {
-    const [weight, bias] = [weightOf(module, x.width), biasOf(module, x.width)];
+  layerNorm(x: Tensor, module: string, epsilon: number, span = x.width): Tensor {
+    const [weight, bias] = [weightOf(module, span), biasOf(module, span)];
     return this.push({ kind: 'norm', inputs: [x], width: x.width, weight, bias, epsilon });
   }
 
@@ -63,10 +63,10 @@ export class Net {
   }
 
   attend(query: Tensor, key: Tensor, value: Tensor, settings: AttentionSettings): Tensor {
-    const { heads, keyValueHeads = heads, cap, window = Infinity, isBidirectional } = settings;
+    const { heads, keyValueHeads = heads, cap, window = Infinity, isBidirectional, isGrouped } = settings;
     const headWidth = query.width / heads;
     const scale = settings.scale ?? headWidth ** -0.5;
-    const attention = { heads, keyValueHeads, headWidth, scale, cap, window, isBidirectional };
+    const attention = { heads, keyValueHeads, headWidth, scale, cap, window, isBidirectional, isGrouped };
     return this.push({ kind: 'attend', inputs: [query, key, value], width: query.width, attention });
   }
 
@@ -92,15 +92,21 @@ export class Net {
     this.push({ kind: 'logits', inputs: [x], width: vocabulary, weight, cap });
   }
 
-  /** Starts a vision part, which gets one vector for each patch of a square tile, row by row. */
+  /** Starts a vision part, which gets one vector for each patch of a tile. */
   input(width: number): Tensor {
     return this.push({ kind: 'input', inputs: [], width });
   }
 
+  /** A vector for each token that the engine supplies under this name. It may make them from `weight`. */
+  given(name: string, width: number, weight?: Weight): Tensor {
+    return this.push({ kind: 'given', inputs: [], width, name, weight });
+  }
+
   /** A convolution over RGB. Its patches do not overlap, so it is a linear layer, and too small to quantize. */
-  embedPatches(module: string, patchSize: number, width: number): Tensor {
-    const [weight, bias] = [weightOf(module, width, 3, patchSize, patchSize), biasOf(module, width)];
-    return this.push({ kind: 'linear', inputs: [this.input(3 * patchSize ** 2)], width, weight, bias });
+  embedPatches(module: string, kernel: number[], width: number, hasBias: boolean): Tensor {
+    const [weight, bias] = [weightOf(module, width, 3, ...kernel), hasBias ? biasOf(module, width) : undefined];
+    const patches = this.input(kernel.reduce((size, side) => size * side, 3));
+    return this.push({ kind: 'linear', inputs: [patches], width, weight, bias });
   }
 
   /** Each square of `factor` by `factor` patches becomes one token. A row of the tile has `side` patches. */
@@ -108,9 +114,9 @@ export class Net {
     return this.push({ kind: 'pixelShuffle', inputs: [x], width: x.width * factor ** 2, side, factor });
   }
 
-  /** Ends a vision part. */
-  output(x: Tensor): void {
-    this.push({ kind: 'output', inputs: [x], width: x.width });
+  /** Ends a vision part. Its results are equally wide, and all rows of one come before those of the next. */
+  output(...results: Tensor[]): void {
+    this.push({ kind: 'output', inputs: results, width: results[0]!.width });
   }
 
   private push(operation: Operation): Tensor {

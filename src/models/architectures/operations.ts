@@ -38,6 +38,8 @@ export interface Attention {
   window: number;
   /** Each token sees all the others, as in a vision encoder. Otherwise attention is causal. */
   isBidirectional?: boolean;
+  /** Bidirectional attention stays within groups of tokens, such as the windows of an image. */
+  isGrouped?: boolean;
 }
 
 /** An operation stands for its result, which has `width` values for each token. The methods of `Net` explain the kinds. */
@@ -54,6 +56,7 @@ export type Operation = { width: number; inputs: Operation[]; weight?: Weight; b
   | { kind: 'scale'; factor: number }
   | { kind: 'logits'; weight: Weight; cap?: number }
   | { kind: 'input' | 'output' }
+  | { kind: 'given'; name: string }
   | { kind: 'pixelShuffle'; side: number; factor: number }
 );
 

@@ -49,7 +49,12 @@ export function siglip(config: Config, module: string): VisionPart {
     width: config.hidden_size,
     describe(net) {
       let x = net.add(
-        net.embedPatches(at('embeddings.patch_embedding'), config.patch_size, config.hidden_size),
+        net.embedPatches(
+          at('embeddings.patch_embedding'),
+          [config.patch_size, config.patch_size],
+          config.hidden_size,
+          true,
+        ),
         net.embedPositions(at('embeddings.position_embedding'), patches, config.hidden_size),
       );
       for (let index = 0; index < config.num_hidden_layers; index++) {
