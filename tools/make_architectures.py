@@ -41,6 +41,14 @@ DECODER = {**SIZES, "num_key_value_heads": 2, "head_dim": 16, "tie_word_embeddin
 GEMMA = {**DECODER, "query_pre_attn_scalar": 9, "sliding_window": 6}
 QWEN_WINDOW = {"use_sliding_window": True, "sliding_window": 5, "max_window_layers": 1}
 TRAINED = {"original_max_position_embeddings": 64}
+GRANITE = {
+    **DECODER,
+    "embedding_multiplier": 3.0,
+    "attention_multiplier": 0.1,
+    "residual_multiplier": 0.6,
+    "logits_scaling": 2.0,
+}
+LONG_ROPE = {"short_factor": [1 + pair / 4 for pair in range(8)], "long_factor": [9.0] * 8}
 
 # Spelled as transformers 4 did. Each architecture has one set of weights, which all its variants share.
 # A config's position is its seed, so a new one goes last.
@@ -64,6 +72,44 @@ CONFIGS: dict[str, Json] = {
     },
     "gpt2": {"vocab_size": 400, "n_embd": 32, "n_layer": 2, "n_head": 4, "n_positions": 128, "eos_token_id": 0},
     "gpt_neox": {**SIZES, "num_attention_heads": 2, "rotary_pct": 0.5, "rotary_emb_base": 300},
+    "smollm3": {**DECODER, "no_rope_layer_interval": 2, "pad_token_id": None},
+    "granite": {**GRANITE, "attention_bias": True, "mlp_bias": True},
+    "granitemoehybrid": {
+        **GRANITE,
+        "layer_types": ["attention"] * 2,
+        "num_local_experts": 0,
+        "shared_intermediate_size": 40,
+        "position_embedding_type": "rope",
+        "mamba_n_heads": 4,
+    },
+    "phi3": {
+        **SIZES,
+        "hidden_size": 64,
+        "intermediate_size": 24,
+        "num_attention_heads": 2,
+        "num_key_value_heads": 1,
+        "tie_word_embeddings": True,
+        "pad_token_id": None,
+        "partial_rotary_factor": 0.5,
+        "max_position_embeddings": 512,
+        "original_max_position_embeddings": 128,
+        "rope_scaling": {"type": "longrope", **LONG_ROPE},
+    },
+    "olmo2": {**DECODER, "rope_theta": 300.0},
+    "olmo3": {
+        **DECODER,
+        "sliding_window": 6,
+        "layer_types": ["sliding_attention", "full_attention"],
+        "rope_theta": 5e5,
+        "rope_scaling": {"rope_type": "yarn", "factor": 2.0, "attention_factor": 1.2, **TRAINED},
+    },
+    "ministral": {**DECODER, "sliding_window": 6, "layer_types": ["full_attention", "sliding_attention"]},
+    "ministral3": {
+        **DECODER,
+        "max_position_embeddings": 512,
+        "rope_parameters": {"rope_type": "yarn", "rope_theta": 1e3, "factor": 4.0, "mscale": 1.0, "mscale_all_dim": 1.0}
+        | {"original_max_position_embeddings": 128, "llama_4_scaling_beta": 0.1},
+    },
 }
 YARN = {"rope_type": "yarn", "factor": 4.0}
 VARIANTS: list[tuple[str, str, Json]] = [
@@ -76,6 +122,9 @@ VARIANTS: list[tuple[str, str, Json]] = [
     ("gemma2", "no caps", {"attn_logit_softcapping": None, "final_logit_softcapping": None}),
     ("gpt2", "scores scaled by layer", {"scale_attn_weights": False, "scale_attn_by_inverse_layer_idx": True}),
     ("gpt_neox", "a serial residual", {"use_parallel_residual": False, "hidden_act": "gelu_fast", "rotary_pct": 1.0}),
+    ("smollm3", "a window", {"no_rope_layers": [0, 1], "use_sliding_window": True, "sliding_window": 5}),
+    ("granitemoehybrid", "no RoPE", {"position_embedding_type": "nope"}),
+    ("phi3", "a window", {"rope_scaling": None, "partial_rotary_factor": 1.0, "sliding_window": 7}),
 ]
 
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { modelOf } from '../../src/models/architectures/architectures';
-import { record } from '../../src/models/architectures/net';
+import { record, recordDecoder } from '../../src/models/architectures/net';
 import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
 import {
   caseNamed,
@@ -55,7 +55,15 @@ test("a vocabulary of Gemma 3's size is joined from its slices", async () => {
 
 test.each([
   ['llama', { rope_scaling: { rope_type: 'llama3', factor: 8 } }, 'the RoPE scaling lacks "low_freq_factor"'],
-  ['mistral', { layer_types: ['full_attention', 'sliding_attention'] }, '"layer_types" is not supported for mistral'],
+  ['llama', { model_type: 'mixtral' }, /"mixtral" is not supported. Serve .* "endpoint" .* ONNX export/],
+  ['llama', { rope_scaling: { type: 'longrope' } }, 'the RoPE scaling "longrope" is not supported'],
+  ['smollm3', { no_rope_layers: [1] }, '"no_rope_layers" lists 1 layer, not 2'],
+  ['granitemoehybrid', { layer_types: ['mamba', 'attention'] }, /has Mamba layers .* "endpoint"/],
+  ['granitemoehybrid', { num_local_experts: 64 }, /a mixture of experts .* "endpoint"/],
+  ['phi3', { partial_rotary_factor: 1 }, '"short_factor" has 8 values, not 16'],
+  ['phi3', { auto_map: { AutoModelForCausalLM: 'modeling_mine.Phi3ForCausalLM' } }, 'code of its own'],
+  ['olmo3', { rope_scaling: null, rope_parameters: { rope_type: 'yarn', factor: 8 } }, 'Rename it to "rope_scaling"'],
+  ['ministral3', { quantization_config: { quant_method: 'fp8' } }, 'whose name may end in "-BF16"'],
   [
     'qwen2',
     { layer_types: ['full_attention', 'linear_attention'] },
@@ -74,6 +82,20 @@ test.each([
   ['gpt_neox', { rotary_pct: 0.2 }, 'cannot take 3 channels'],
 ])('%s with %j is refused', (name, change, message) => {
   expect(() => modelOf({ ...caseNamed(name).configs[4], ...change })).toThrow(message);
+});
+
+test.each(['phi3', 'ministral3'])("%s's context ends where its arithmetic would change with the length", (name) => {
+  for (const config of Object.values(caseNamed(name).configs)) {
+    expect([config.max_position_embeddings, modelOf(config).contextLength]).toEqual([512, 128]);
+  }
+});
+
+test.each([
+  ['ministral', { model_type: 'mistral' }],
+  ['phi3', { auto_map: { AutoModelForCausalLM: 'microsoft/Phi-4-mini-instruct--modeling_phi3.Phi3ForCausalLM' } }],
+])('%s is the same model with %j, as in transformers', (name, change) => {
+  const config = caseNamed(name).configs[4];
+  expect(recordDecoder(modelOf({ ...config, ...change }))).toEqual(recordDecoder(modelOf(config)));
 });
 
 test.each([

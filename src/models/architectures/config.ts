@@ -19,19 +19,21 @@ const ACTIVATIONS = new Map<string, Activation>([
   ['relu', 'relu'],
 ]);
 
+/** What to do with a model that Ebbline does not compute. */
+export const ELSEWHERE =
+  'Serve the model with vLLM, llama.cpp or Ollama, and give the stage its "endpoint" and "model". Or name an ONNX export of it.';
+
 export function unsupported(what: string, name: unknown, supported: Iterable<string>): InputError {
   return new InputError(
-    `the ${what} ${JSON.stringify(name)} is not supported. Ebbline computes ${list([...supported])}; ` +
-      'evaluate this model with lm-evaluation-harness.',
+    `the ${what} ${JSON.stringify(name)} is not supported. ${ELSEWHERE} ` +
+      `Ebbline itself computes ${list([...supported])}.`,
   );
 }
 
 export function refuseIfSet(config: Record<string, unknown>, ...settings: string[]): void {
   const setting = settings.find((name) => config[name]);
   if (!setting) return;
-  throw new InputError(
-    `"${setting}" is not supported for ${String(config.model_type)}. Evaluate this model with lm-evaluation-harness.`,
-  );
+  throw new InputError(`"${setting}" is not supported for ${String(config.model_type)}. ${ELSEWHERE}`);
 }
 
 export function headWidthOf(width: number, heads: number, setting: string): number {

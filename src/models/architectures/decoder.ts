@@ -34,13 +34,15 @@ export interface Layer extends AttentionSettings {
   norm: { epsilon: number; offset?: number };
   /** Each head's query and key are normalised before RoPE. */
   hasHeadNorm?: boolean;
+  /** Multiplies what attention and the MLP add to their input. */
+  residualScale?: number;
   mlpWidth: number;
   activation: Activation;
   biases: { queryKeyValue?: boolean; output?: boolean; mlp?: boolean };
 }
 
 /** A llama's layer, which other architectures amend. */
-export function plainLayer(config: DecoderConfig): Layer {
+export function plainLayer(config: DecoderConfig, ropeFor = ropeOf): Layer {
   const heads = config.num_attention_heads;
   const keyValueHeads = config.num_key_value_heads ?? heads;
   if (heads % keyValueHeads !== 0) {
@@ -49,7 +51,7 @@ export function plainLayer(config: DecoderConfig): Layer {
   return {
     heads,
     keyValueHeads,
-    rope: ropeOf(config, config.head_dim ?? Math.floor(config.hidden_size / heads)),
+    rope: ropeFor(config, config.head_dim ?? Math.floor(config.hidden_size / heads)),
     norm: { epsilon: config.rms_norm_eps },
     mlpWidth: config.intermediate_size,
     activation: activationNamed(config.hidden_act),
@@ -109,24 +111,42 @@ export function gatedMlp(net: Net, x: Tensor, at: Scope, { mlpWidth, activation,
   return net.linear(gated, at('down_proj'), x.width, biases.mlp);
 }
 
-function llamaBlock(net: Net, x: Tensor, at: Scope, layer: Layer): Tensor {
-  const norm = (input: Tensor, module: string): Tensor => net.rmsNorm(input, at(module), layer.norm);
-  const attended = net.add(x, attention(net, norm(x, 'input_layernorm'), scope(at('self_attn')), layer));
-  return net.add(attended, gatedMlp(net, norm(attended, 'post_attention_layernorm'), scope(at('mlp')), layer));
+/** A layer, or its attention or its MLP. */
+export type Block = (net: Net, x: Tensor, at: Scope, layer: Layer) => Tensor;
+
+/** A gated MLP whose first matrix holds the gate and then the values. */
+export function fusedMlp(widening: string, narrowing: string): Block {
+  return (net, x, at, { mlpWidth, activation }) => {
+    const fused = net.linear(x, at(widening), 2 * mlpWidth);
+    const gate = net.activate(net.slice(fused, 0, mlpWidth), activation);
+    return net.linear(net.multiply(gate, net.slice(fused, mlpWidth, mlpWidth)), at(narrowing), x.width);
+  };
+}
+
+/** A llama's block, which normalises the input of its attention and of its MLP. */
+export function preNormBlock({ attend = attention, mlp = gatedMlp, mlpModule = 'mlp' } = {}): Block {
+  return (net, x, at, layer) => {
+    const step = (input: Tensor, norm: string, part: Block, module: string): Tensor => {
+      const update = part(net, net.rmsNorm(input, at(norm), layer.norm), scope(at(module)), layer);
+      return net.add(input, layer.residualScale ? net.scale(update, layer.residualScale) : update);
+    };
+    return step(step(x, 'input_layernorm', attend, 'self_attn'), 'post_attention_layernorm', mlp, mlpModule);
+  };
 }
 
 interface DecoderOptions {
   /** The module that holds everything but the head. */
   root?: string;
-  block?: typeof llamaBlock;
+  block?: Block;
   embeddingScale?: number;
+  logitScale?: number;
   logitCap?: number;
 }
 
 export function decoder(
   config: DecoderConfig,
   layerAt: (index: number) => Layer,
-  { root = 'model', block = llamaBlock, embeddingScale, logitCap }: DecoderOptions = {},
+  { root = 'model', block = preNormBlock(), embeddingScale, logitScale, logitCap }: DecoderOptions = {},
 ): Model {
   return {
     contextLength: config.max_position_embeddings,
@@ -140,7 +160,8 @@ export function decoder(
       for (let index = 0; index < config.num_hidden_layers; index++) {
         x = block(net, x, scope(`${root}.layers.${index}`), layerAt(index));
       }
-      net.logits(net.rmsNorm(x, `${root}.norm`, layerAt(0).norm), headModule, config.vocab_size, logitCap);
+      x = net.rmsNorm(x, `${root}.norm`, layerAt(0).norm);
+      net.logits(logitScale ? net.scale(x, logitScale) : x, headModule, config.vocab_size, logitCap);
     },
   };
 }

@@ -2,6 +2,7 @@
 import { refuseIfSet, unsupported } from './config';
 import { gemma3 } from './gemma3';
 import { llama } from './llama';
+import { ministral3 } from './ministral3';
 import { mistral } from './mistral';
 import type { Architecture, Model } from './net';
 import { qwen2 } from './qwen2';
@@ -12,17 +13,21 @@ const SEVEN_B = { hidden_size: 4096, num_hidden_layers: 32, num_attention_heads:
 const QWEN = { ...SEVEN_B, vocab_size: 151936, intermediate_size: 22016 };
 
 /** The decoders that a `text_config` may name. */
-const DECODERS = new Map<unknown, [Architecture, defaults: object]>([
+const DECODERS = new Map<string, [Architecture, defaults: object]>([
   ['llama', [llama, { ...SEVEN_B, vocab_size: 32000, intermediate_size: 11008 }]],
   ['mistral', [mistral, { ...SEVEN_B, vocab_size: 32000, intermediate_size: 14336 }]],
+  ['ministral3', [ministral3, {}]],
   ['qwen2', [qwen2, QWEN]],
   ['qwen3', [qwen3, QWEN]],
 ]);
 
 function namedDecoder(json: Record<string, unknown>, usual: string, isTied: boolean): Model {
-  const type = textConfigOf(json).model_type ?? usual;
+  const text = textConfigOf(json);
+  const type = (text.model_type ?? usual) as string;
+  // transformers takes a Mistral with this setting for a Ministral, but not inside another model.
+  if (type === 'mistral') refuseIfSet(text, 'layer_types');
   const [decoder, defaults] = DECODERS.get(type) ?? [];
-  if (!decoder) throw unsupported('decoder', type, DECODERS.keys() as Iterable<string>);
+  if (!decoder) throw unsupported('decoder', type, DECODERS.keys());
   return textPart(decoder, json, { ...defaults, tie_word_embeddings: isTied });
 }
 

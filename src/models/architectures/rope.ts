@@ -24,6 +24,7 @@ export const RopeSettings = v.nullish(
     mscale: v.nullish(v.number()),
     mscale_all_dim: v.nullish(v.number()),
     truncate: v.optional(v.boolean()),
+    short_factor: v.optional(v.array(Positive)),
   }),
 );
 
@@ -62,6 +63,8 @@ const ramp = (value: number, low: number, high: number): number =>
 
 const slowed = (frequency: number, factor: number, share: number): number => frequency * (1 - share + share / factor);
 
+const unscaled: Scaling = (frequencies) => ({ frequencies, amplitude: 1 });
+
 const linear: Scaling = (frequencies, settings) => ({
   frequencies: frequencies.map((frequency) => frequency / needed(settings, 'factor')),
   amplitude: 1,
@@ -92,11 +95,35 @@ const yarn: Scaling = (frequencies, settings) => {
 };
 
 const SCALINGS = new Map<string, Scaling>([
-  ['default', (frequencies) => ({ frequencies, amplitude: 1 })],
+  ['default', unscaled],
   ['linear', linear],
   ['llama3', llama3],
   ['yarn', yarn],
 ]);
+
+/** LongRoPE as it is for a text that is no longer than the trained length. */
+const shortLongRope: Scaling = (frequencies, settings) => {
+  const { short_factor: factors = [], trainedLength } = settings;
+  if (factors.length !== frequencies.length) {
+    throw new InputError(
+      `"short_factor" has ${factors.length} values, not ${frequencies.length}. Use the config that the trainer saved.`,
+    );
+  }
+  const factor = Math.max(1, settings.factor ?? settings.length / trainedLength);
+  return {
+    frequencies: frequencies.map((frequency, pair) => frequency / factors[pair]!),
+    amplitude: settings.attention_factor ?? Math.sqrt(1 + Math.log(factor) / Math.log(trainedLength)),
+  };
+};
+
+/** Phi-3's first configs called LongRoPE "su" and "yarn". */
+const PHI_SCALINGS = new Map<string, Scaling>([
+  ['default', unscaled],
+  ...['longrope', 'su', 'yarn'].map((type) => [type, shortLongRope] as const),
+]);
+
+export const ropeTypeOf = (settings: v.InferOutput<typeof RopeSettings>): string =>
+  settings?.rope_type ?? settings?.type ?? 'default';
 
 function settingsOf(config: RopeConfig): Settings {
   const given = [config.rope_scaling, config.rope_parameters].find((one) => Object.keys(one ?? {}).length > 0) ?? {};
@@ -111,12 +138,12 @@ function settingsOf(config: RopeConfig): Settings {
 }
 
 /** Rotates only the share of each head's channels that the config names. */
-export function partialRopeOf(config: RopeConfig, headWidth: number): Rope {
+export function partialRopeOf(config: RopeConfig, headWidth: number, scalings = SCALINGS): Rope {
   const settings = settingsOf(config);
-  const type = settings.rope_type ?? settings.type ?? 'default';
+  const type = ropeTypeOf(settings);
   // Qwen-VL's RoPE has three axes, on which a text's token has one and the same position.
-  const scaling = SCALINGS.get(type === 'mrope' ? 'default' : type);
-  if (!scaling) throw unsupported('RoPE scaling', type, SCALINGS.keys());
+  const scaling = scalings.get(type === 'mrope' ? 'default' : type);
+  if (!scaling) throw unsupported('RoPE scaling', type, scalings.keys());
   if (config.rope_interleaved) throw unsupported('rope_interleaved setting', true, ['false']);
   const width = Math.floor(headWidth * settings.share);
   if (width === 0 || width % 2 !== 0) {
@@ -132,4 +159,13 @@ export function ropeOf(config: RopeConfig, headWidth: number): Rope {
   const { share } = settingsOf(config);
   if (share !== 1) throw unsupported('partial_rotary_factor', share, ['1']);
   return partialRopeOf(config, headWidth);
+}
+
+/** It holds for the first `trainedLengthOf` positions. */
+export const phiRopeOf: typeof ropeOf = (config, headWidth) => partialRopeOf(config, headWidth, PHI_SCALINGS);
+
+/** The length of the context without its scaling. */
+export function trainedLengthOf(config: RopeConfig): number {
+  const settings = settingsOf(config);
+  return ropeTypeOf(settings) === 'default' ? settings.length : Math.min(settings.length, settings.trainedLength);
 }
