@@ -36,7 +36,7 @@ describeWith(['browser'], 'drops and drafts in Chromium', () => {
     await drop(page, images);
     await page.getByAltText('The item’s image, i1', { exact: true }).waitFor();
     await drop(page, write('m.csv', 'stage,arc,mmlu\nbase,80,10\ntuned,60,70'));
-    await page.getByRole('heading', { name: 'base → tuned' }).waitFor();
+    await page.getByLabel('In short').getByText('from 80.0 to 60.0').waitFor();
 
     await toStudy(page);
     await page.getByRole('region', { name: 'Studies set aside' }).getByText('tied-bf16').waitFor();

@@ -41,6 +41,25 @@
 </script>
 
 <section class="card marked stack" aria-label="Before the run">
+  <!-- Run comes first, so that it stays under the pointer while a click's edit changes the text. -->
+  <div class="row ends actions">
+    {#if isRunning}
+      <button onclick={() => run.stop()}>Stop</button>
+    {:else}
+      <button class="primary" disabled={!mayRun} onclick={() => (lacksTasks ? runSuite() : run.startOnceChecked())}>
+        Run
+      </button>
+    {/if}
+    {#if preview?.fault}<button onclick={() => run.checkAfter(async () => {})}>Check again</button>{/if}
+    {#if mayFit}
+      <button class="link" aria-expanded={isBudgeting} onclick={() => (isBudgeting = !isBudgeting)}>
+        Time budget
+      </button>
+    {/if}
+  </div>
+
+  {#if mayFit && isBudgeting}<TimeBudget />{/if}
+
   <div class="stack tight" aria-live="polite">
     {#if isRunning}
       <p><strong>Starting…</strong></p>
@@ -95,23 +114,6 @@
       text={preview.changed.map((name) => `${name} is not what it was in the last run, so its part is computed anew.`)}
     />
   {/if}
-  <div class="row ends actions">
-    {#if isRunning}
-      <button onclick={() => run.stop()}>Stop</button>
-    {:else}
-      <button class="primary" disabled={!mayRun} onclick={() => (lacksTasks ? runSuite() : run.startOnceChecked())}>
-        Run
-      </button>
-    {/if}
-    {#if preview?.fault}<button onclick={() => run.checkAfter(async () => {})}>Check again</button>{/if}
-    {#if mayFit}
-      <button class="link" aria-expanded={isBudgeting} onclick={() => (isBudgeting = !isBudgeting)}>
-        Time budget
-      </button>
-    {/if}
-  </div>
-
-  {#if mayFit && isBudgeting}<TimeBudget />{/if}
 </section>
 
 <style>

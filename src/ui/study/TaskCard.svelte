@@ -1,5 +1,6 @@
 <script lang="ts">
   import { BENCHMARKS } from '../../benchmarks/benchmarks';
+  import type { PlanSummary } from '../../run/plan';
   import { changeTask, moveTaskUp, removeTask, setLearned } from '../../study/edit';
   import {
     DEFAULT_WINDOW,
@@ -27,7 +28,9 @@
 
   const TITLES = Object.fromEntries(Object.entries(BENCHMARKS).map(([name, { title }]) => [name, title]));
 
-  const planned = $derived(run.preview?.plan?.tasks.find(({ name }) => name === task.name));
+  /** It stays while the draft is checked again, so that the rows do not jump under the pointer. */
+  let planned = $state.raw<PlanSummary['tasks'][number]>();
+  $effect(() => void (run.preview && (planned = run.preview.plan?.tasks.find(({ name }) => name === task.name))));
   const sampled = $derived(planned && planned.items < planned.rows ? `${planned.items} of ` : '');
   const source = $derived(
     isWholeSuite(task) || isBundled(task.data ?? '') ? 'Built-in, model-written' : (task.data ?? 'From the Hub'),
