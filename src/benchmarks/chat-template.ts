@@ -6,6 +6,7 @@ import type { ChatTemplate } from '../requests/chat';
 import type { Request } from '../requests/requests';
 import type { Example, Turn } from './benchmark';
 import type { Prompt } from './prompts';
+import { pythonText } from './python-text';
 
 /** What a template reads besides the messages, under the names that it knows. */
 interface Variables {
@@ -34,11 +35,13 @@ function formatFixedDate(format: string): string {
 export function compileTemplate({ source, specialTokens }: ChatTemplate): Render {
   // The library refuses a variable that has the name of one of its own functions.
   const template = new Template(`{% set strftime_now = format_fixed_date %}\n${source}`);
+  // SmolLM3's template prints each tool as Python does, which the library cannot.
+  const printsTools = source.includes('(tool | string)');
   return (messages, { tools, ...variables } = {}) =>
     template.render({
       ...specialTokens,
       messages,
-      tools: tools ?? null,
+      tools: (printsTools ? tools?.map(pythonText) : tools) ?? null,
       documents: null,
       add_generation_prompt: true,
       format_fixed_date: formatFixedDate,

@@ -18,6 +18,13 @@ test('a template gets tools and documents as transformers gives them', () => {
   expect(render(source, [{ name: 'f' }])).toBe('TOOLS [{"name": "f"}]no documents\n<user>Hi');
 });
 
+test("a template that prints each tool, as SmolLM3's does, gets Python's text of it", () => {
+  const tool = { name: "it's", about: '"\u00e9" \'x\'\\\n\u00a0\u200b\ud83d\ude00', n: [1, 2.5, null, true, {}] };
+  expect(render('{% for tool in tools[:] %}{{ "" ~ (tool | string) }}{% endfor %}', [tool])).toBe(
+    "{'name': \"it's\", 'about': '\"é\" \\'x\\'\\\\\\n\\xa0\\u200b😀', 'n': [1, 2.5, None, True, {}]}",
+  );
+});
+
 test.each(['2026-01-01', '2031-12-24'])('on %s a template gets the one fixed date', (today) => {
   vi.useFakeTimers({ now: new Date(today) });
   const source = '{% macro day(format) %}{{ strftime_now(format) }}{% endmacro %}';
