@@ -115,7 +115,7 @@ export async function readStudyFile(path: string, options: FolderOptions = {}): 
   if (isLesson(path))
     return withLimit({ study: await lessonStudy(path, lessonFiles), root: process.cwd(), lesson: path }, options.limit);
   if (!file) return studyOfFolder(path, options);
-  if (/\.(safetensors|gguf|onnx)$/i.test(path))
+  if (/\.(safetensors|bin|gguf|onnx)$/i.test(path))
     throw new InputError(`${path}: this is one file of a checkpoint. Give its folder, ${dirname(resolve(path))}.`);
   checkFormat(path);
   if (await isResult(file)) throw new InputError(`${path}: this is a result, not a study. "ebbline report" shows it.`);

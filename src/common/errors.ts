@@ -6,6 +6,10 @@ export interface Remedy {
   model?: string;
   /** The adapter folder, given as a stage's `model`, that named that model as its base. */
   adapter?: string;
+  /** That model is a quantized copy of this one. It is empty if nothing says of which. */
+  copyOf?: string;
+  /** The full-precision model to offer in place of an adapter's quantized base. */
+  original?: string;
   /** A task whose Hub source could not be read, so that the user can give a file. */
   task?: string;
   /** The file is wanted for that task's few-shot examples, not for its items. */

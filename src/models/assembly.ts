@@ -58,7 +58,10 @@ export function matchTensors(model: Model, stored: readonly FileTensor[]): Map<s
   // If a head is stored although the config ties it, transformers uses the stored one, so we do too.
   const tied = model.head.isTied ? vocabularyTensors(model) : [];
   const shared = tied.map((name) => tensors.get(name)).find(Boolean);
-  for (const name of tied) if (shared && !tensors.has(name)) tensors.set(name, shared);
+  // PyTorch's files list a tied tensor under both of its names.
+  const isOwn = (own?: FileTensor): boolean =>
+    own !== undefined && (own.file !== shared!.file || own.start !== shared!.start);
+  for (const name of tied) if (shared && !isOwn(tensors.get(name))) tensors.set(name, shared);
   const shapes = shapesOf(model);
 
   const missing = [...shapes.keys()].filter((name) => !tensors.has(name));

@@ -66,7 +66,7 @@ export interface Checkpoint<Kind = Blueprint | ExportBlueprint> {
 }
 
 export function readerOf(files: readonly NamedFile[]): ReadFile {
-  return (position, start, end) => files[position]!.file.read(start, end);
+  return (position, start, end) => (files[position]!.values ?? files[position]!.file).read(start, end);
 }
 
 const fileIds = new WeakMap<SourceFile, string>();
@@ -78,7 +78,7 @@ function idOf(file: SourceFile): string {
 
 export function checkpointOf(assembly: Assembly): Checkpoint<Blueprint> {
   const { config, model, tensors, tokenizer, chatTemplate, processor, files } = assembly;
-  const positions = new Map(files.map(({ file }, position) => [file, position]));
+  const positions = new Map(files.map(({ file, values = file }, position) => [values, position]));
   return {
     blueprint: {
       kind: 'weights',

@@ -19,11 +19,6 @@ function refusal(folder: Place, cause: string, { options = '', modelOptions = ''
   );
 }
 
-export function pickledModel(folder: Place): InputError | undefined {
-  const file = folder.names.find((name) => /^pytorch_model.*\.bin$/.test(name));
-  return file ? refusal(folder, `${file} is not read, only safetensors`) : undefined;
-}
-
 export function ggufModel(folder: Place): InputError | undefined {
   const file = folder.names.find((name) => name.endsWith('.gguf'));
   if (!file) return undefined;
@@ -40,12 +35,4 @@ export function ggufFile(path: string): InputError {
 
 export function bitsAndBytesModel(folder: Place): InputError {
   return refusal(folder, 'these weights are already quantized, by bitsandbytes', { afterwards: '.dequantize()' });
-}
-
-export function pickledAdapter({ label }: Place): InputError {
-  return new InputError(
-    `${label}: adapter_model.bin is not read, only safetensors. Convert it with this line, in its folder: ` +
-      `python -c "import torch, safetensors.torch as s; w = torch.load('adapter_model.bin', map_location='cpu'); ` +
-      `s.save_file({k: w[k].contiguous().clone() for k in w}, 'adapter_model.safetensors')"`,
-  );
 }

@@ -4,7 +4,10 @@ import { baseName } from '../data/references';
 import { checkSize } from '../common/limits';
 
 export const SINGLE_FILE = 'model.safetensors';
-export const SHARD_INDEX = 'model.safetensors.index.json';
+export const PYTORCH_FILE = 'pytorch_model.bin';
+export const PYTORCH_ADAPTER = 'adapter_model.bin';
+/** The files with a model's or an adapter's tensors. A trainer's other .bin files hold its settings and its state. */
+export const TENSOR_FILE = /\.safetensors$|^(adapter_model|pytorch_model(-\d+-of-\d+)?)\.bin$/;
 export const ADAPTER_CONFIG = 'adapter_config.json';
 export const ADAPTER_WEIGHTS = /^(adapter_model\.(safetensors|bin)|adapters\.safetensors)$/;
 
@@ -13,8 +16,18 @@ export const holdsAdapter = ({ names }: Folder): boolean => names.some((name) =>
 /** Only a local folder can be half written. If a folder on the web lacks a file, its address is probably wrong. */
 export const isLocal = (folder: Folder): boolean => folder.beside !== undefined;
 
+export const shardIndexOf = (single: string): string => `${single}.index.json`;
+
+/** Whether the folder has the file `single`, or the shards that it was split into. */
+export async function hasWeightsIn(folder: Folder, single: string): Promise<boolean> {
+  return Boolean((await folder.file(single)) ?? (await folder.file(shardIndexOf(single))));
+}
+
 export async function hasModelWeights(folder: Folder): Promise<boolean> {
-  return Boolean((await folder.file(SINGLE_FILE)) ?? (await folder.file(SHARD_INDEX)));
+  if (await hasWeightsIn(folder, SINGLE_FILE)) return true;
+  // Older trainers leave a pytorch_model.bin beside an adapter. It holds their state, and is no model of its own.
+  if (!(await hasWeightsIn(folder, PYTORCH_FILE))) return false;
+  return !((await folder.file('adapter_model.safetensors')) ?? (await folder.file(PYTORCH_ADAPTER)));
 }
 
 /** Whether the folder has a tokenizer in any format, including those that Ebbline does not read. */
@@ -28,6 +41,8 @@ export async function hasTokenizer(folder: Folder): Promise<boolean> {
 export interface NamedFile {
   name: string;
   file: SourceFile;
+  /** What its tensors are read from, if it holds any. */
+  values?: SourceFile;
 }
 
 /** An open file cannot be sent to a worker, so an engine knows each by its position among the model's files. */

@@ -7,7 +7,7 @@ import type { Precision } from '../requests/engine';
 import type { Assembly } from './assembly';
 import type { Checkpoint } from './checkpoint';
 import { openExport } from './onnx-export/export';
-import { missingWeights, openSafetensors } from './transformers-folder';
+import { missingWeights, openPyTorchModel, openSafetensors } from './transformers-folder';
 
 /** Adapters and merges apply to an assembly's tensors. An export is a finished graph, and runs only as it is. */
 export type OpenedModel = Assembly | Checkpoint;
@@ -16,7 +16,7 @@ export type OpenedModel = Assembly | Checkpoint;
 type Format = (folder: Folder, precision: Precision) => Promise<OpenedModel | undefined>;
 
 /** To add a format, list it here. If a folder holds several, the first one is used. */
-const FORMATS: Format[] = [openSafetensors, openExport];
+const FORMATS: Format[] = [openSafetensors, openExport, openPyTorchModel];
 
 /** `precision` chooses the file where a model is stored in several quantizations. */
 export async function openModel(folder: Folder, precision: Precision): Promise<OpenedModel> {

@@ -1,14 +1,15 @@
-/** The format that transformers' save_pretrained writes: config.json, safetensors files and a tokenizer. */
+/** The format that transformers' save_pretrained writes: config.json, the weights and a tokenizer. */
 import * as v from 'valibot';
 import type { Folder, SourceFile } from '../data/files';
 import { InputError, located } from '../common/errors';
 import { modelOf } from './architectures/architectures';
 import { matchTensors, type Assembly, type FileTensor } from './assembly';
-import { bitsAndBytesModel, ggufModel, pickledModel } from './conversions';
-import { ADAPTER_CONFIG, hasModelWeights, isLocal, SHARD_INDEX, SINGLE_FILE, UsedFiles } from './files';
+import { notedOriginal } from './bitsandbytes';
+import { bitsAndBytesModel, ggufModel } from './conversions';
+import { ADAPTER_CONFIG, hasWeightsIn, isLocal, PYTORCH_FILE, shardIndexOf, SINGLE_FILE, UsedFiles } from './files';
 import { ownProcessor } from './processor';
 import { openText } from './tokenizer/text-setup';
-import { readHeader } from './weights/safetensors';
+import { openTensorFile } from './weights/tensor-file';
 
 const BitsAndBytes = v.union([
   v.object({ quant_method: v.literal('bitsandbytes') }),
@@ -17,7 +18,7 @@ const BitsAndBytes = v.union([
 ]);
 
 const ShardIndex = v.object({
-  weight_map: v.record(v.string(), v.pipe(v.string(), v.regex(/^[^\\/]+\.safetensors$/))),
+  weight_map: v.record(v.string(), v.pipe(v.string(), v.regex(/^[^\\/]+\.(safetensors|bin)$/))),
 });
 
 function missingConfig(folder: Folder): InputError {
@@ -35,7 +36,8 @@ function missingConfig(folder: Folder): InputError {
 async function openConfig(files: UsedFiles): Promise<Pick<Assembly, 'config' | 'model'>> {
   const config = await files.addJson('config.json');
   if (!config) throw missingConfig(files.folder);
-  if (v.is(BitsAndBytes, config.quantization_config)) throw bitsAndBytesModel(files.folder);
+  if (v.is(BitsAndBytes, config.quantization_config))
+    throw new InputError(bitsAndBytesModel(files.folder).message, { copyOf: notedOriginal(config) });
   return { config, model: await located(`${files.folder.label}/config.json`, async () => modelOf(config)) };
 }
 
@@ -44,29 +46,32 @@ export async function missingWeights(folder: Folder): Promise<InputError> {
   await openConfig(new UsedFiles(folder));
   const mend = folder.warning
     ? 'It is not downloaded yet, and the Hub is out of reach: try again online.'
-    : 'If saving was cut short, save the model again; save_pretrained writes that file.';
-  const message = `${folder.label}: there is no ${SINGLE_FILE}. ${mend}`;
-  return pickledModel(folder) ?? ggufModel(folder) ?? new InputError(message, { isDamaged: isLocal(folder) });
+    : 'If saving was cut short, save the model again; save_pretrained writes its weights.';
+  const message = `${folder.label}: there is no ${SINGLE_FILE} or ${PYTORCH_FILE}. ${mend}`;
+  return ggufModel(folder) ?? new InputError(message, { isDamaged: isLocal(folder) });
 }
 
-export async function tensorsIn(file: SourceFile): Promise<FileTensor[]> {
-  return Array.from(await readHeader(file), ([name, entry]) => ({ kind: 'stored', name, file, ...entry }));
+/** `file` is one of `files`. */
+export async function tensorsIn(files: UsedFiles, file: SourceFile): Promise<FileTensor[]> {
+  const { entries, values } = await openTensorFile(file);
+  files.list.find((entry) => entry.file === file)!.values = values;
+  return Array.from(entries, ([name, entry]) => ({ kind: 'stored', name, file: values, ...entry }));
 }
 
-async function shardNames(files: UsedFiles): Promise<string[]> {
-  if (await files.add(SINGLE_FILE)) return [SINGLE_FILE];
-  const index = await files.addJson(SHARD_INDEX);
+async function shardNames(files: UsedFiles, single: string): Promise<string[]> {
+  if (await files.add(single)) return [single];
+  const index = await files.addJson(shardIndexOf(single));
   if (v.is(ShardIndex, index)) return [...new Set(Object.values(index.weight_map))].sort();
-  throw new InputError(`${files.folder.label}/${SHARD_INDEX}: it lists no shards. Save the model again.`);
+  throw new InputError(`${files.folder.label}/${shardIndexOf(single)}: it lists no shards. Save the model again.`);
 }
 
-async function storedTensors(files: UsedFiles): Promise<FileTensor[]> {
+async function storedTensors(files: UsedFiles, single: string): Promise<FileTensor[]> {
   const stored = new Map<string, FileTensor>();
-  for (const name of await shardNames(files)) {
+  for (const name of await shardNames(files, single)) {
     const file = await files.add(name);
     const missing = `${files.folder.label}: the shard ${name} is missing. Copy or download it again.`;
     if (!file) throw new InputError(missing, { isDamaged: true });
-    for (const tensor of await tensorsIn(file)) {
+    for (const tensor of await tensorsIn(files, file)) {
       const other = stored.get(tensor.name)?.file;
       if (other) {
         throw new InputError(
@@ -79,13 +84,18 @@ async function storedTensors(files: UsedFiles): Promise<FileTensor[]> {
   return [...stored.values()];
 }
 
-export async function openSafetensors(folder: Folder): Promise<Assembly | undefined> {
-  if (!(await hasModelWeights(folder))) return undefined;
+/** `single` is the name of the weights' file where they are not sharded. */
+async function openSaved(folder: Folder, single: string): Promise<Assembly | undefined> {
+  if (!(await hasWeightsIn(folder, single))) return undefined;
   const files = new UsedFiles(folder);
   const { config, model } = await openConfig(files);
-  const stored = await storedTensors(files);
+  const stored = await storedTensors(files, single);
   const tensors = await located(folder.label, async () => matchTensors(model, stored));
   const text = await openText(files);
   const processor = model.vision && (await ownProcessor(files, model.vision));
   return { config, model, tensors, ...text, processor, files: files.list };
 }
+
+export const openSafetensors = (folder: Folder): Promise<Assembly | undefined> => openSaved(folder, SINGLE_FILE);
+
+export const openPyTorchModel = (folder: Folder): Promise<Assembly | undefined> => openSaved(folder, PYTORCH_FILE);

@@ -20,7 +20,7 @@ export async function findDistance(
   const known = await store.getDistance(key);
   if (known || !onShare) return known;
   const files = [first, stage].flatMap(({ checkpoint }) => checkpoint.files);
-  const weights = files.filter(({ name }) => name.endsWith('.safetensors'));
+  const weights = files.filter(({ values }) => values);
   // A distance is not worth a download that the user was not told of.
   if ((await missingFiles(weights)).length > 0) return undefined;
   await checkStoredCopies(weights);

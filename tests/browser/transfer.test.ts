@@ -110,10 +110,10 @@ describeWith(['browser'], 'language transfer in Chromium', () => {
     expect(JSON.stringify(await runToEnd(page))).not.toContain('hf_secret');
   });
 
-  test('another model stands in for a base that is not there, and the result says so', async () => {
+  test('the full-precision model is offered for a QLoRA adapter’s base, and the result says so', async () => {
     const { page } = await open();
     await dropWithQuiz(page, trainerFolder('tiny/base-bnb-4bit', { 1: 'lora' }));
-    await page.getByLabel('Another model').fill('tiny/base');
+    expect(await page.getByLabel('Another model').inputValue()).toBe('tiny/base');
     await button(page, 'Use this model').click();
     await page.getByText('16 items to score').waitFor();
     const { provenance } = await runToEnd(page);

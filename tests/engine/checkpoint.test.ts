@@ -51,7 +51,7 @@ test.each([
   [
     'tied-bf16',
     (at) => renameSync(at('model.safetensors'), at('pytorch_model.bin')),
-    'pytorch_model.bin is not read, only safetensors. Convert it with this line',
+    'pytorch_model.bin: the file is cut off or damaged (it does not start as the files of torch.save do)',
   ],
   ['tied-bf16', (at) => renameSync(at('config.json'), at('q4.gguf')), "gguf_file='q4.gguf'"],
   [

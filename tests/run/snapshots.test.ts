@@ -106,7 +106,7 @@ test.each([
   ["no adapter's config", [lora, without('adapter_config.json')], true],
   ["no adapter's weights", [lora, without('adapter_model.safetensors')], true],
   ['an unknown architecture', [model(1), files({ 'config.json': { model_type: 'mamba' } })], false],
-  ['pickled weights', [model(1), without('model.safetensors'), files({ 'pytorch_model.bin': 'x' })], false],
+  ['a cut .bin file', [model(1), without('model.safetensors'), files({ 'pytorch_model.bin': 'PK' })], true],
   ['an adapter that does not fit', [adapter('conv1d')], false],
   ['no folder', undefined, false],
 ])('is a snapshot with %s damaged?', async (_, fills, isDamaged) => {

@@ -1,4 +1,4 @@
-import { cpSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { cpSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { BENCHMARK_NAMES } from '../../src/benchmarks/benchmarks';
@@ -117,12 +117,6 @@ test.each([
   expect((await failure([on(folder)])).message).toContain(message);
 });
 
-test('a pickled adapter gets the line that converts it', async () => {
-  const folder = copyAdapter('lora');
-  renameSync(join(folder, WEIGHTS), join(folder, 'adapter_model.bin'));
-  expect((await failure([on(folder)])).message).toContain(`python -c "import torch`);
-});
-
 test('an adapter for another base names the tensor and the base that it needs', async () => {
   const { message, remedy } = await failure([on('./lora', modelPath('tied-bf16'))]);
   expect(message).toMatch(/^Stage "tuned": the adapter .\/lora does not fit .*tied-bf16: its update to model.layers.0/);
@@ -135,7 +129,7 @@ test.each([
   [
     'is a 4-bit copy',
     () => copyModel('headless-f32', { quantization_config: { quant_method: 'bitsandbytes' } }),
-    '.dequantize()',
+    'also fits the full-precision model that this was made from. ',
   ],
   ['is a GGUF file', () => './weights/model.Q4_0.gguf', "'./weights', gguf_file='model.Q4_0.gguf'"],
   ['is not named', () => '', 'does not name its base'],
@@ -145,7 +139,7 @@ test.each([
   const { message, remedy } = await failure([{ name: 'tuned', model: adapter }]);
   expect(message).toContain(cause);
   expect(message).toContain(`"adapters": [${JSON.stringify(adapter)}]`);
-  expect(remedy).toEqual({ model, adapter });
+  expect(remedy).toMatchObject({ model, adapter });
 
   const { stages, warnings } = await run([on(adapter)]);
   expect(stages[0].substitutions).toEqual(model ? [{ adapter, recorded: model, used: base.model }] : []);

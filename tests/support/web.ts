@@ -27,7 +27,7 @@ export const CONVERTED = 'beef'.padEnd(40, '0');
 const PAGE_SIZE = 3;
 
 export const DATASETS = join(FIXTURES, 'datasets');
-const IN_LFS = /\.(safetensors|parquet)$/;
+const IN_LFS = /\.(safetensors|bin|parquet)$/;
 
 /**
  * Serves each folder in `models` as `tiny/FOLDER`, and each `OWNER/NAME` in `datasets` as that data set,

@@ -3,8 +3,15 @@ import type { Folder } from '../../data/files';
 import { hubReference } from '../../data/references';
 import { InputError, located } from '../../common/errors';
 import { shapeText, type FileTensor } from '../assembly';
-import { pickledAdapter } from '../conversions';
-import { ADAPTER_CONFIG, hasModelWeights, holdsAdapter, isLocal, UsedFiles, type NamedFile } from '../files';
+import {
+  ADAPTER_CONFIG,
+  hasModelWeights,
+  holdsAdapter,
+  isLocal,
+  PYTORCH_ADAPTER,
+  UsedFiles,
+  type NamedFile,
+} from '../files';
 import { openProcessor, type SavedProcessor } from '../processor';
 import { tensorsIn } from '../transformers-folder';
 import { openText, templateFile, type TextSetup } from '../tokenizer/text-setup';
@@ -99,14 +106,13 @@ export async function openAdapter(folder: Folder): Promise<Adapter> {
   const formatOf = 'lora_parameters' in config ? mlxFormat : peftFormat;
   const format = await located(`${label}/${ADAPTER_CONFIG}`, async () => formatOf(config));
 
-  const file = await files.add(format.weightsFile);
+  const file = (await files.add(format.weightsFile)) ?? (await files.add(PYTORCH_ADAPTER));
   if (!file) {
-    if (folder.names.includes('adapter_model.bin')) throw pickledAdapter(folder);
     throw new InputError(`${label}: there is no ${format.weightsFile}. Copy or save the adapter again.`, {
       isDamaged: isLocal(folder),
     });
   }
-  const tensors = await tensorsIn(file);
+  const tensors = await tensorsIn(files, file);
   const sorted = await located(file.label, async () => sortTensors(tensors, format));
 
   // A tokenizer_config.json alone counts too, so that an unreadable tokenizer is reported instead of being ignored.

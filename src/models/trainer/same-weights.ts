@@ -1,10 +1,17 @@
 /** Tells whether two folders hold the same weights, however each is sharded. It stops at the first difference. */
 import { CHUNK_BYTES, once, readJson, type Bytes, type Folder, type SourceFile } from '../../data/files';
-import { ADAPTER_CONFIG, ADAPTER_WEIGHTS } from '../files';
-import { BYTES_PER_VALUE, readHeader, valuesIn } from '../weights/safetensors';
+import { ADAPTER_CONFIG } from '../files';
+import { BYTES_PER_VALUE, valuesIn } from '../weights/safetensors';
+import { openTensorFile } from '../weights/tensor-file';
 import { isInputError } from '../../common/errors';
 
-const MODEL_WEIGHTS = /^model(-\d+-of-\d+)?\.safetensors$/;
+/** A folder's weights are the files of the first of these kinds that it has. */
+const WEIGHTS = [
+  /^(adapter_model|adapters)\.safetensors$/,
+  /^adapter_model\.bin$/,
+  /^model(-\d+-of-\d+)?\.safetensors$/,
+  /^pytorch_model(-\d+-of-\d+)?\.bin$/,
+];
 const SAMPLE_BYTES = 256;
 /** The options of PEFT and mlx-lm that scale an adapter's update. */
 const SCALE_OPTIONS = ['lora_alpha', 'alpha_pattern', 'use_rslora', 'lora_parameters'];
@@ -18,17 +25,18 @@ interface Tensor {
 }
 
 async function tensorsIn(file: SourceFile): Promise<Tensor[]> {
-  return Array.from(await readHeader(file), ([name, { dtype, shape, start }]) => {
+  const { entries, values } = await openTensorFile(file);
+  return Array.from(entries, ([name, { dtype, shape, start }]) => {
     const size = valuesIn(shape) * (BYTES_PER_VALUE[dtype] ?? 1);
-    const read = (from: number, to: number): Promise<Bytes> => file.read(start + from, start + Math.min(to, size));
+    const read = (from: number, to: number): Promise<Bytes> => values.read(start + from, start + Math.min(to, size));
     return { kind: `${name} ${dtype} ${shape}`, size, read, sample: once(() => read(0, SAMPLE_BYTES)) };
   });
 }
 
 /** The adapter's tensors if there is one, else the model's. A damaged folder has none, and so equals no other. */
 async function tensorsOf(folder: Folder): Promise<Tensor[]> {
-  const adapter = folder.names.filter((name) => ADAPTER_WEIGHTS.test(name));
-  const names = adapter.length > 0 ? adapter : folder.names.filter((name) => MODEL_WEIGHTS.test(name));
+  const kinds = WEIGHTS.map((kind) => folder.names.filter((name) => kind.test(name)));
+  const names = kinds.find(({ length }) => length > 0) ?? [];
   try {
     const files = await Promise.all(names.map((name) => folder.file(name)));
     const tensors = await Promise.all(files.flatMap((file) => (file ? tensorsIn(file) : [])));

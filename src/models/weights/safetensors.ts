@@ -6,7 +6,7 @@ import { checkNesting } from '../../common/limits';
 import { size } from '../../common/words';
 
 /** The format allows 100 MB. A model of a thousand layers needs 2. */
-const LARGEST_HEADER = 10e6;
+export const LARGEST_HEADER = 10e6;
 
 /** The types that Ebbline computes with. */
 export const BYTES_PER_VALUE: Readonly<Record<string, number>> = { F32: 4, F16: 2, BF16: 2 };
@@ -16,6 +16,12 @@ export interface TensorEntry {
   shape: number[];
   /** Where its bytes start in the file. */
   start: number;
+}
+
+export interface TensorFile {
+  entries: Map<string, TensorEntry>;
+  /** Its `read` counts bytes as the entries' `start` does. For safetensors it is the file itself. */
+  values: SourceFile;
 }
 
 const Count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));

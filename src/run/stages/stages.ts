@@ -3,6 +3,7 @@ import { once, type Folder, type Sources } from '../../data/files';
 import { hubReference, pathParts } from '../../data/references';
 import { adapt } from '../../models/adapters/adapt';
 import { adapterIn } from '../../models/adapters/adapter';
+import { asQloraFault } from '../../models/bitsandbytes';
 import { checkpointOf } from '../../models/checkpoint';
 import { hasModelWeights, hasTokenizer, holdsAdapter } from '../../models/files';
 import { merge, type MergeRule } from '../../models/merge';
@@ -21,6 +22,13 @@ async function reworded<T>(work: () => Promise<T>, reword: (cause: string) => st
   } catch (error) {
     throw isInputError(error) ? new InputError(reword(error.message), { ...error.remedy, ...remedy }) : error;
   }
+}
+
+/** For an adapter's base, a full-precision model is a better mend than a conversion. */
+function asBase(reference: string, adapter?: string): (error: unknown) => never {
+  return (error) => {
+    throw (isInputError(error) && asQloraFault(reference, error, adapter)) || error;
+  };
 }
 
 function weightsOf(model: Model, purpose: string): Weights {
@@ -114,8 +122,15 @@ class StageBuilder {
   }
 
   private async modelOrAdapter(reference: string, position: number): Promise<Layer> {
-    const asModel = <T>(work: () => Promise<T>): Promise<T> =>
-      reworded(work, (cause) => `${cause}\nOr give the stage another "model".`, { model: reference });
+    const { stages } = this.study;
+    const isBase = stages.some(
+      ({ model, merge, adapters }, stage) =>
+        adapters?.length && (model ?? (merge ? undefined : stages[parentOf(stages, stage)!]?.model)) === reference,
+    );
+    const asModel = <T>(work: () => Promise<T>): Promise<T> => {
+      const opened = reworded(work, (cause) => `${cause}\nOr give the stage another "model".`, { model: reference });
+      return isBase ? opened.catch(asBase(reference)) : opened;
+    };
     const adapter = await asModel(() => withFolder(reference, this.files, (opened) => opened.loneAdapter()));
     if (!adapter) return { position, build: once(() => asModel(() => this.model(reference, position))) };
     const base = { position, build: once(() => this.baseOf(reference, adapter.base, position)) };
@@ -169,7 +184,7 @@ class StageBuilder {
       () => this.model(model, position),
       (cause) => `the base of the adapter ${adapter} cannot be opened. ${cause}\nOr find an unquantized copy; ${mend}`,
       { model, adapter },
-    );
+    ).catch(asBase(model, adapter));
   }
 
   private async adapted(base: Weights, reference: string, remedy: Remedy, notice?: string): Promise<Weights> {

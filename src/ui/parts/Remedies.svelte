@@ -14,7 +14,7 @@
 
   const position = $derived(draft.study.tasks.findIndex(({ name }) => name === remedy.task));
   const task = $derived(draft.study.tasks[position]);
-  let substitute = $state('');
+  let substitute = $derived(remedy.original ?? '');
 </script>
 
 {#if remedy.model !== undefined}

@@ -2,7 +2,8 @@
 import { foldersOf, isCheckpoint, matchByPath, referenceFor, relativePath, type DroppedFolder } from '../../data/drop';
 import { byName, type FolderTree } from '../../data/files';
 import { hubReference, isUrl, joinPath, pathParts } from '../../data/references';
-import { readHeader } from '../../models/weights/safetensors';
+import { TENSOR_FILE } from '../../models/files';
+import { openTensorFile } from '../../models/weights/tensor-file';
 import { hasSameWeights } from '../../models/trainer/same-weights';
 import { addSnapshots } from '../../models/trainer/snapshot-stages';
 import { isLogFolder, readFolders, type Reading } from '../../models/trainer/trainer-folder';
@@ -13,9 +14,9 @@ import type { Workspace } from '../workspace';
 
 /** A folder of a known name is the same stage again, unless the earlier folder is readable and its weights differ. */
 async function isOtherCheckpoint(known: DroppedFolder | undefined, folder: DroppedFolder): Promise<boolean> {
-  const weights = known?.names.filter((name) => name.endsWith('.safetensors')) ?? [];
+  const weights = known?.names.filter((name) => TENSOR_FILE.test(name)) ?? [];
   // A browser cannot read a dropped file once it has been overwritten.
-  const headers = await Promise.allSettled(weights.map(async (name) => readHeader((await known!.file(name))!)));
+  const headers = await Promise.allSettled(weights.map(async (name) => openTensorFile((await known!.file(name))!)));
   const isReadable = headers.length > 0 && headers.every(({ status }) => status === 'fulfilled');
   return isReadable && !(await hasSameWeights(known!, folder));
 }
