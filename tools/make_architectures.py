@@ -110,6 +110,46 @@ CONFIGS: dict[str, Json] = {
         "rope_parameters": {"rope_type": "yarn", "rope_theta": 1e3, "factor": 4.0, "mscale": 1.0, "mscale_all_dim": 1.0}
         | {"original_max_position_embeddings": 128, "llama_4_scaling_beta": 0.1},
     },
+    "qwen3_5_text": {
+        **DECODER,
+        "num_hidden_layers": 3,
+        "intermediate_size": 24,
+        "full_attention_interval": 2,
+        # A head that forgets at once may read almost nothing, and its norm would then magnify any rounding.
+        "rms_norm_eps": 1e-3,
+        "linear_num_key_heads": 2,
+        "linear_num_value_heads": 4,
+        "linear_key_head_dim": 8,
+        "linear_value_head_dim": 12,
+        "rope_parameters": {"rope_type": "default", "rope_theta": 1e3, "partial_rotary_factor": 0.5}
+        | {"mrope_section": [2, 1, 1], "mrope_interleaved": True},
+    },
+    "gemma4_text": {
+        **DECODER,
+        "num_hidden_layers": 4,
+        "intermediate_size": 12,
+        "layer_types": ["sliding_attention", "full_attention"] * 2,
+        "sliding_window": 6,
+        "head_dim": 8,
+        "global_head_dim": 16,
+        "attention_k_eq_v": True,
+        "num_global_key_value_heads": 1,
+        "num_kv_shared_layers": 2,
+        "use_double_wide_mlp": True,
+        "vocab_size_per_layer_input": 400,
+        "hidden_size_per_layer_input": 4,
+        "final_logit_softcapping": 6.0,
+    },
+    "lfm2": {
+        **SIZES,
+        "num_hidden_layers": 3,
+        "num_attention_heads": 2,
+        "num_key_value_heads": 1,
+        "full_attn_idxs": [1],
+        "block_ff_dim": 50,
+        "block_multiple_of": 8,
+        "conv_bias": True,
+    },
 }
 YARN = {"rope_type": "yarn", "factor": 4.0}
 VARIANTS: list[tuple[str, str, Json]] = [
@@ -140,8 +180,15 @@ def write_model(seed: int, config: Json) -> None:
     torch.manual_seed(seed)
     model = AutoModelForCausalLM.from_config(parsed(config))
     for name, parameter in model.named_parameters():
-        is_gain = parameter.dim() == 1 and name.endswith("weight") and "gemma" not in config["model_type"]
+        adds_one = config["model_type"] in ("gemma2", "gemma3_text", "qwen3_5_text") and "linear_attn" not in name
+        is_gain = parameter.dim() == 1 and name.endswith("weight") and not adds_one
         torch.nn.init.normal_(parameter, mean=float(is_gain), std=0.3)
+        if name.endswith("A_log"):
+            # One head forgets at once, and another remembers a whole text.
+            parameter.data = torch.linspace(-5, 3, len(parameter))
+    for name, buffer in model.named_buffers():
+        if name.endswith("layer_scalar"):
+            buffer.uniform_(0.5, 1.2)
     folder = OUT / config["model_type"]
     model.bfloat16().save_pretrained(folder)
 

@@ -34,6 +34,8 @@ export interface Plan {
 export interface Decoder {
   /** The device computes in the background, so a pass may be submitted before the previous one has finished. */
   isPipelined: boolean;
+  /** The most tokens that it can take in one pass, if it has a limit. */
+  passTokens?: number;
   /** In the context's passes, the token `FIRST_VECTOR + n` stands for the nth of `vectors`. */
   newContext(vectors?: readonly Float32Array[]): Context;
   close(): Promise<void>;
@@ -56,6 +58,8 @@ export interface Pass extends RowDetails {
   parents: number[];
   /** The slots that stay in the KV cache for the next pass, in rising order. */
   kept: number[];
+  /** Those of the kept slots to which later passes may add children. A convolution needs its inputs only near them. */
+  forks: number[];
   /** The tokens whose log-probability is wanted, each with the row that predicts it. */
   predictions: { row: number; token: number }[];
   /** The rows after which the likeliest token is wanted. */

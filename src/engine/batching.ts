@@ -135,6 +135,7 @@ class Batch {
       positions: fed.map(({ position }) => position),
       parents: nodes.map(({ parent }) => (parent ? slots.get(parent)! : -1)),
       kept: this.cache.map((node) => slots.get(node)!),
+      forks: [...this.forks()].flatMap((node) => (node && slots.get(node)) ?? []),
       predictions: [],
       choosing: this.choosing.flatMap(({ tips }) => tips.map((tip) => fed.indexOf(tip))),
     };
@@ -185,6 +186,14 @@ class Batch {
     this.path = this.path.slice(0, next.shared).concat(own);
     this.unfed = this.unfed.concat(own);
     this.running.push({ ...next, tips: own.slice(-1), generated: [] });
+  }
+
+  /** The nodes that may yet get children: where unfed tokens hang, any guess, and where the waiting prompts branch off. */
+  private forks(): Set<Node | undefined> {
+    const forks = new Set([...this.unfed.map(({ parent }) => parent), ...this.running.flatMap(({ tips }) => tips)]);
+    let depth = Infinity;
+    for (const { shared } of this.waiting) forks.add(this.path[(depth = Math.min(depth, shared)) - 1]);
+    return forks;
   }
 
   private needed(): Set<Node> {

@@ -69,16 +69,20 @@ export function* cutsOf(sequences: readonly Sequence[], passTokens: () => number
   const tree = grow(sequences);
   const { length } = tree.tokens;
   const predictions = tree.predictions.sort((a, b) => a.row - b.row);
+  const lastChild = new Int32Array(length);
+  tree.parents.forEach((parent, node) => parent >= 0 && (lastChild[parent] = node));
   for (let start = 0, predicted = 0; start < length;) {
     const left = length - start;
     const end = start + Math.ceil(left / Math.ceil(left / passTokens()));
     const cached = tree.depths[start]!;
     const slotOf = (node: number): number => (node >= start ? cached + node - start : (tree.depths[node] ?? -1));
+    const kept = ancestors(tree, end);
     const pass: Cut['pass'] = {
       tokens: tree.tokens.slice(start, end),
       positions: tree.depths.slice(start, end),
       parents: [...range(cached).map((slot) => slot - 1), ...tree.parents.slice(start, end).map(slotOf)],
-      kept: ancestors(tree, end).map(slotOf),
+      kept: kept.map(slotOf),
+      forks: kept.filter((node) => lastChild[node]! >= end).map(slotOf),
       predictions: [],
       choosing: [],
     };

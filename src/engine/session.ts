@@ -1,8 +1,9 @@
 /** A decoder on a device, driven pass by pass. It knows tokens, and no text. */
 import { range } from '../common/numbers';
-import { cacheBytesPerToken, cacheShapeOf, type Operation } from '../models/architectures/operations';
+import type { Operation } from '../models/architectures/operations';
 import type { Context, Decoder, Pass, PassOutput, Plan } from './backend';
 import { generateAll, type Generation, type Progress } from './batching';
+import { cacheBytesPerToken } from './cache-layout';
 import { inFlight, oneAhead } from './overlap';
 import { Pace } from './pace';
 import { cutsOf, type Cut, type Sequence } from './packing';
@@ -67,8 +68,8 @@ export class ModelSession {
     detailed = (pass: Pass): Pass => pass,
   ): AsyncGenerator<Progress> {
     const { passTokens, answersAtOnce, extraCacheBytes } = this.runtime;
-    const extraSlots = extraCacheBytes / cacheBytesPerToken(cacheShapeOf(this.operations));
-    const limits = { passTokens, pace: () => this.pace.tokens(), answersAtOnce, extraSlots };
+    const extraSlots = extraCacheBytes / cacheBytesPerToken(this.operations);
+    const limits = { passTokens, pace: () => this.passTokens(), answersAtOnce, extraSlots };
     const context = this.decoder.newContext(vectors);
     try {
       const steps = generateAll(generations, limits, async (pass) => (await this.run(context, detailed(pass))).chosen);
@@ -87,7 +88,7 @@ export class ModelSession {
     sequences: readonly Sequence[],
     wanted: Partial<Pass> = {},
   ): AsyncGenerator<Cut & { output: PassOutput }> {
-    const cuts = cutsOf(sequences, () => this.pace.tokens());
+    const cuts = cutsOf(sequences, () => this.passTokens());
     const context = this.decoder.newContext();
     try {
       yield* inFlight(cuts, this.decoder.isPipelined ? 2 : 1, async (cut) => ({
@@ -97,6 +98,10 @@ export class ModelSession {
     } finally {
       context.free();
     }
+  }
+
+  private passTokens(): number {
+    return Math.min(this.pace.tokens(), this.decoder.passTokens ?? Infinity);
   }
 
   private run(context: Context, pass: Pass): Promise<PassOutput> {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { modelOf } from '../../src/models/architectures/architectures';
-import { record, recordDecoder } from '../../src/models/architectures/net';
+import { recordDecoder } from '../../src/models/architectures/net';
 import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
 import {
   caseNamed,
@@ -76,6 +76,16 @@ test.each([
   ['gemma3_text', { use_bidirectional_attention: true }, '"use_bidirectional_attention" is not supported'],
   ['gemma3_text', { attn_logit_softcapping: 50 }, '"attn_logit_softcapping" is not supported'],
   ['gemma3_text', { rope_parameters: { rope_type: 'linear', factor: 2 } }, '"rope_parameters.rope_type" cannot be'],
+  ['qwen3_5_text', { layer_types: ['conv', 'conv', 'conv'] }, 'the layer type "conv" is not supported'],
+  ['qwen3_5_text', { linear_num_key_heads: 3 }, '4 heads cannot share 3 key heads'],
+  ['qwen3_5_text', { linear_key_head_dim: 6 }, '"linear_key_head_dim" cannot be 6'],
+  ['qwen3_5_text', { model_type: 'qwen3_5_moe_text' }, /"qwen3_5_moe_text" .* "endpoint"/],
+  ['lfm2', { layer_types: ['conv'] }, '"layer_types" lists 1 layer, not 3'],
+  ['gemma4_text', { enable_moe_block: true }, /a mixture of experts .* "endpoint"/],
+  ['gemma4_text', { use_bidirectional_attention: 'all' }, '"use_bidirectional_attention" is not supported'],
+  ['gemma4_text', { num_kv_shared_layers: 3 }, 'no earlier layer of their type'],
+  ['gemma4_text', { vocab_size_per_layer_input: 300 }, 'Check "vocab_size_per_layer_input"'],
+  ['gemma4_text', { per_layer_config: { 1: { head_dim: 32 } } }, 'different heads to layers of the type full'],
   ['gpt2', { add_cross_attention: true }, '"add_cross_attention" is not supported'],
   ['gpt2', { n_head: 5 }, 'cannot be split into 5 heads. Check "n_head"'],
   ['gpt_neox', { rope_scaling: { type: 'dynamic', factor: 2 } }, 'the RoPE scaling "dynamic" is not supported'],
@@ -110,21 +120,4 @@ test.each([
     buffers.forEach((buffer) => (header[buffer] = header[like])),
   );
   await expect(checkpointAt(folder)).resolves.toHaveProperty('contextLength', 128);
-});
-
-describe.each(['native', 'wasm'])('on %s', (kind) => {
-  test.each([
-    ['heads', { heads: 4, keyValueHeads: 1 }, 32],
-    ['key heads', { heads: 2, keyValueHeads: 2 }, 16],
-    ['head width', { heads: 2, keyValueHeads: 1 }, 32],
-  ])('an architecture whose layers differ in their %s is refused before it loads', async (_, second, width) => {
-    const operations = record((net) => {
-      const x = net.embedTokens('embedding', 8, 16);
-      const first = net.attend(x, x, x, { heads: 2, keyValueHeads: 1 });
-      const y = net.linear(first, 'between', width);
-      net.logits(net.attend(y, y, y, second), 'head', 8);
-    });
-    const loading = (await nodeRuntime(kind)).loadDecoder({ operations, precision: 'f32' });
-    await expect(loading).rejects.toThrow('the same number and width of heads in every layer');
-  });
 });

@@ -2,7 +2,6 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { modelOf } from '../../src/models/architectures/architectures';
 import { recordDecoder } from '../../src/models/architectures/net';
-import { cacheShapeOf } from '../../src/models/architectures/operations';
 import { isFusable } from '../../src/engine/onnx/attention';
 import { arrange } from '../../src/engine/onnx/gpu-cache';
 import { maskIn, walk } from '../../src/engine/onnx/mask';
@@ -31,7 +30,7 @@ const forest = fc
     return { pass, paths, columns: { count, ofSlot } };
   });
 
-const signatureWith = (more = {}) => ({ width: 1, slices: [4], ropes: [], windows: [], ...more });
+const signatureWith = (more = {}) => ({ width: 1, slices: [4], tables: [], ropes: [], windows: [], ...more });
 
 test.each([1, 3, Infinity])("the graph's mask shows a token its own last %s ancestors", async (window) => {
   const [graph, signature] = [new OnnxGraph(), signatureWith({ windows: [window] })];
@@ -120,6 +119,5 @@ test.each([
   ['gpt_neox with a serial residual', {}, true],
 ])('whether attention can be fused for %s with %j', (name, change, expected) => {
   const model = modelOf({ ...caseNamed(name).configs[5], ...change });
-  expect(cacheShapeOf(recordDecoder(model)).layers).toBe(2);
   expect(isFusable(recordDecoder(model))).toBe(expected);
 });

@@ -30,6 +30,7 @@ def quantized(model: torch.nn.Module, precision: str) -> torch.nn.Module:
     if precision == "f32":
         return model
     vocabulary = {id(model.get_input_embeddings().weight), id(model.get_output_embeddings().weight)}
+    vocabulary |= {id(weight) for name, weight in model.named_parameters() if "embed_tokens_per_layer" in name}
     transposed = {id(module.weight) for module in model.modules() if isinstance(module, Conv1D)}
     tables = {id(module.weight) for module in model.modules() if isinstance(module, torch.nn.Embedding)}
     positions = tables - vocabulary

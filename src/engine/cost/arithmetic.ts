@@ -6,6 +6,7 @@ import { ofKind, type Operation } from '../../models/architectures/operations';
 import { bytesOfExport, type Checkpoint } from '../../models/checkpoint';
 import type { Formula } from '../../models/weights/formula';
 import { valuesIn } from '../../models/weights/safetensors';
+import { mixersIn } from '../cache-layout';
 
 /** The `per` fields count products. */
 export interface Arithmetic {
@@ -27,12 +28,14 @@ const EXPORT_BYTES_A_WEIGHT = { f32: 4, q8: 1, q4: 0.6 };
 const USUAL_PATCHES = 576;
 
 function countIn(operations: Operation[]): Omit<Arithmetic, 'perTile' | 'tileTokens'> {
-  const productsOf = (kind: 'linear' | 'logits'): number =>
+  const productsOf = (kind: 'linear' | 'convolve' | 'logits'): number =>
     sum(ofKind(operations, kind).map(({ weight }) => valuesIn(weight.shape)));
-  const layers = ofKind(operations, 'attend');
-  // Each pair of tokens is multiplied once for its score, and once for its value.
-  const perPair = 2 * sum(layers.map(({ width }) => width));
-  return { layers: layers.length, perToken: productsOf('linear'), perPair, perPrediction: productsOf('logits') };
+  // Each pair of tokens is multiplied once for its score, and once for its value. The delta rule does so for its key too.
+  const perPair =
+    2 * sum(ofKind(operations, 'attend').map(({ width }) => width)) +
+    2 * sum(ofKind(operations, 'deltaRule').map(({ rule }) => rule.heads * (rule.keyWidth + rule.valueWidth)));
+  const perToken = productsOf('linear') + productsOf('convolve');
+  return { layers: mixersIn(operations).length, perToken, perPair, perPrediction: productsOf('logits') };
 }
 
 function productsIn({ describe, tokens }: VisionPart): number {

@@ -3,8 +3,9 @@ import { sum } from '../../common/numbers';
 import type { DeviceKind, Precision } from '../../requests/engine';
 import { modelOf } from '../../models/architectures/architectures';
 import { record, recordDecoder, type Model } from '../../models/architectures/net';
-import { cacheBytesPerToken, cacheShapeOf, ofKind, weightsIn } from '../../models/architectures/operations';
+import { ofKind, weightsIn } from '../../models/architectures/operations';
 import { bytesOfExport, type Checkpoint, type ExportBlueprint } from '../../models/checkpoint';
+import { cacheBytesPerToken, tapBytesPerToken } from '../cache-layout';
 import { isFusable } from '../onnx/attention';
 import { slicesOf, type Slice } from '../weights/matrices';
 import { bitsFor, rowBytesOf } from '../weights/quantization';
@@ -27,6 +28,8 @@ export interface Use {
 const COPIES: Record<DeviceKind, number> = { native: 2, wasm: 1, webgpu: 1 };
 /** A perplexity task's usual window. */
 const CACHED_TOKENS = 512;
+/** WASM holds the inputs of convolutions for all the tokens of a pass. */
+const WASM_PASS_TOKENS = 256;
 /** While a matrix is quantized, its stored bytes (two a value or more) and its floats are held too. */
 const STAGING_BYTES_A_VALUE = 6;
 
@@ -45,8 +48,8 @@ function ofWeights(model: Model, headModule: string, { device, precision, hasIma
   const stacks = fused.map(({ inputs }) => decoder[0]!.width * sum(inputs.map(({ width }) => width)));
   const [mostValues, bits] = [Math.max(...matrices, ...stacks), bitsFor(precision, 'layer')];
 
-  const work =
-    CACHED_TOKENS * cacheBytesPerToken(cacheShapeOf(decoder)) + (bits ? STAGING_BYTES_A_VALUE * mostValues : 0);
+  const taps = device === 'wasm' ? WASM_PASS_TOKENS * tapBytesPerToken(decoder) : 0;
+  const work = CACHED_TOKENS * cacheBytesPerToken(decoder) + taps + (bits ? STAGING_BYTES_A_VALUE * mostValues : 0);
   return { bytes: COPIES[device] * bytes + work, bufferBytes: (mostValues * (bits ?? 32)) / 8 };
 }
 

@@ -1,5 +1,7 @@
 /** Causal attention in its two forms: written out in plain operators, or as onnxruntime's fused operator. */
 import { ofKind, type Attention, type Operation, type Rope } from '../../models/architectures/operations';
+import { ownersIn } from '../cache-layout';
+import { cachedIn } from './cache';
 import { maskIn } from './mask';
 import type { OnnxGraph } from './onnx';
 import type { Signature } from './signature';
@@ -7,12 +9,18 @@ import type { Signature } from './signature';
 /** The fused shader holds two heads' worth of values in each thread, and wider heads spill out of its registers. */
 const WIDEST_FUSED_HEAD = 128;
 
-/** Whether the fused operator can run every layer. It has no soft cap, and takes only certain widths. */
+/**
+ * Whether the fused operator can run every layer. It has no soft cap and takes only certain widths. Its cache holds
+ * the same heads for every layer, and nothing else.
+ */
 export function isFusable(operations: Operation[]): boolean {
   const fits = ({ cap, headWidth }: Attention): boolean =>
     !cap && headWidth % 16 === 0 && headWidth <= WIDEST_FUSED_HEAD;
+  const [layers, owners] = [ofKind(operations, 'attend'), ownersIn(operations)];
   return (
-    ofKind(operations, 'attend').every(({ attention }) => fits(attention)) &&
+    layers.every((layer) => fits(layer.attention) && (layer.attention.isBidirectional || owners.includes(layer))) &&
+    new Set(layers.map(({ attention }) => `${attention.keyValueHeads} ${attention.headWidth}`)).size === 1 &&
+    ofKind(operations, 'deltaRule').length === 0 &&
     ofKind(operations, 'rope').every(({ rope }) => rope.frequencies.length % 8 === 0)
   );
 }
@@ -33,9 +41,9 @@ export function rotated(graph: OnnxGraph, signature: Signature, x: string, width
 /** Queries that share a key head are rows of one matrix, so that the KV cache is read once for them all. */
 export function attendPlainly(
   graph: OnnxGraph,
+  signature: Signature,
   [query, key, value]: string[],
   attention: Attention,
-  layer: number,
 ): string {
   const { heads, keyValueHeads, headWidth, scale, cap, window } = attention;
   const group = heads / keyValueHeads;
@@ -44,18 +52,10 @@ export function attendPlainly(
   const stacked = (name: string): string => graph.reshape(name, 0, 1, -1, 0);
   const unstacked = (name: string): string => graph.reshape(name, 0, group, -1, 0);
 
-  /** The cache's settled part, and its recent part followed by this pass's tokens. cache.ts explains the two. */
-  function cached(fresh: string, index: number): string[] {
-    const part = (name: string): string =>
-      graph.input(`${name}${index}`, 'float32', [keyValueHeads, 1, name, headWidth]);
-    const kept = (name: string, columns: string): string =>
-      graph.node('Gather', [name, graph.indices(columns)], { axis: 2 });
-    const [settled, recent] = [part('settled'), graph.node('Concat', [part('recent'), byHead(fresh, 1)], { axis: 2 })];
-    graph.output(`present${index}`, 'Concat', [kept(settled, 'fromSettled'), kept(recent, 'fromRecent')], { axis: 2 });
-    return [settled, recent];
-  }
+  const cached = (fresh: string): string[] =>
+    cachedIn(graph, signature, [keyValueHeads, 1, headWidth]).with(byHead(fresh, 1));
 
-  const [keys, values] = [cached(key!, 2 * layer), cached(value!, 2 * layer + 1)];
+  const [keys, values] = graph.once(`cache ${key} ${value}`, () => [cached(key!), cached(value!)] as const);
   const queries = stacked(byHead(graph.times(query!, scale), group));
   const products = keys.map((part) =>
     graph.node('MatMul', [queries, graph.node('Transpose', [part], { perm: [0, 1, 3, 2] })]),
@@ -78,10 +78,9 @@ export function attendFused(
   signature: Signature,
   [query, key = '', value = '']: string[],
   { heads, keyValueHeads, headWidth, scale, window }: Attention,
-  layer: number,
   rope: Rope | undefined,
 ): string {
-  const caches = [2 * layer, 2 * layer + 1];
+  const caches = ['keys', 'values'].map(() => signature.cache.push([keyValueHeads, 1, headWidth]) - 1);
   // The operator takes a token's column for its position, so it gets tables that have a row for each column.
   const byColumn = (table: string): string =>
     graph.once(table, () => graph.node('Gather', [table, graph.indices('angleRows', 'columns')]));

@@ -1,7 +1,7 @@
 /** The ONNX backend. It compiles a list of operations to a graph, which onnxruntime runs on a GPU or a CPU. */
 import type { InferenceSession, Tensor } from 'onnxruntime-web';
 import { sum } from '../../common/numbers';
-import { weightsIn, type Operation } from '../../models/architectures/operations';
+import { ofKind, weightsIn, type Operation } from '../../models/architectures/operations';
 import { valuesIn } from '../../models/weights/safetensors';
 import type { Context, Decoder, LoadedVisionPart, Pass, Plan, Variant } from '../backend';
 import { loadAll } from '../weights/matrices';
@@ -9,6 +9,8 @@ import { Angles } from './angles';
 import { isFusable } from './attention';
 import { cacheNames, TwoPartCache } from './cache';
 import { compile } from './compiler';
+import { holdingNames, TapCache } from './convolution';
+import { DELTA_PASS_TOKENS, deltaFeeds } from './delta-rule';
 import { feedsFor, type OrtModule } from './feeds';
 import { GpuCache } from './gpu-cache';
 import { rowFeeds } from './rows';
@@ -44,7 +46,8 @@ async function load(
   const { graph, signature, loads } = compile(plan, variant, settings.gpu !== undefined);
   await loadAll(loads, onShare);
   const isDecoder = plan.operations.at(-1)!.kind === 'logits';
-  const onGpu = ['summary', ...cacheNames(signature, 'present')].map((name) => [name, 'gpu-buffer'] as const);
+  const outputs = ['summary', ...cacheNames(signature, 'present'), ...holdingNames(signature)];
+  const onGpu = outputs.map((name) => [name, 'gpu-buffer'] as const);
   const session = await settings.ort.InferenceSession.create(graph.encode(), {
     ...settings.sessionOptions,
     externalData: graph.externalData,
@@ -62,22 +65,25 @@ export async function loadDecoder(this: OrtSettings, plan: Plan, onShare?: (shar
   const { ort, gpu } = this;
   const { session, signature, isFused } = await load(this, plan, onShare);
   const angles = new Angles(ort, gpu, signature.ropes);
+  const hasDeltaRule = ofKind(plan.operations, 'deltaRule').length > 0;
 
   const newContext = (vectors: readonly Float32Array[] = []): Context => {
-    const cache = isFused
-      ? new GpuCache(ort, gpu!(), signature.cache)
-      : new TwoPartCache(ort, this.passTokens, signature);
+    const cache = isFused ? new GpuCache(ort, gpu!(), signature) : new TwoPartCache(ort, this.passTokens, signature);
+    const taps = new TapCache(ort, signature);
 
     /** On a GPU this only queues the work, and its readback behind it. */
     async function submit(pass: Pass): Promise<{ summary: Promise<Tensor.DataType> }> {
       const { columns, feeds, fetches, update } = cache.use(pass);
+      const tapped = taps.use(pass);
       // RotaryEmbedding also wants as many rows as there are tokens.
       const tables = angles.upTo(Math.max(pass.tokens.length, 1 + Math.max(...pass.positions)));
-      const all = { ...feedsFor(ort, signature, pass, columns, vectors), ...tables, ...feeds };
+      const all = { ...feedsFor(ort, signature, pass, columns, vectors), ...tables, ...feeds, ...tapped.feeds };
+      if (hasDeltaRule) Object.assign(all, deltaFeeds(ort, pass, columns));
       Object.assign(all, rowFeeds(ort, plan.operations, signature.ropes, pass, pass.tokens.length, columns.count));
       const taken = Object.fromEntries(session.inputNames.map((name) => [name, all[name]!]));
-      const results = await session.run(taken, { ...fetches, summary: null });
+      const results = await session.run(taken, { ...fetches, ...tapped.fetches, summary: null });
       update(results);
+      tapped.update(results);
       return { summary: results.summary!.getData(true) };
     }
 
@@ -90,7 +96,10 @@ export async function loadDecoder(this: OrtSettings, plan: Plan, onShare?: (shar
         await this.checkHealth?.();
         return readSummary(summary as Float32Array, signature, pass);
       },
-      free: () => cache.free(),
+      free() {
+        cache.free();
+        taps.free();
+      },
     };
   };
 
@@ -99,7 +108,12 @@ export async function loadDecoder(this: OrtSettings, plan: Plan, onShare?: (shar
     return session.release();
   }
 
-  return { isPipelined: gpu !== undefined, newContext, close };
+  return {
+    isPipelined: gpu !== undefined,
+    passTokens: hasDeltaRule ? DELTA_PASS_TOKENS : undefined,
+    newContext,
+    close,
+  };
 }
 
 export async function loadVisionPart(this: OrtSettings, plan: Plan): Promise<LoadedVisionPart> {

@@ -1,5 +1,5 @@
 /**
- * The KV cache for attention in plain operators.
+ * The KV cache for attention and the delta rule in plain operators.
  *
  * Plain operators cannot write into their inputs, so they must copy whatever they add to. The cache therefore has two
  * parts. Most passes only read the large, settled part, and rewrite the small, recent one. Now and then a pass joins
@@ -10,7 +10,8 @@ import { range } from '../../common/numbers';
 import type { Pass } from '../backend';
 import type { OrtModule } from './feeds';
 import type { Columns } from './mask';
-import type { Signature } from './signature';
+import type { OnnxGraph } from './onnx';
+import type { CacheShape, Signature } from './signature';
 
 /** The share of the settled part that may be out of use before it is rewritten. */
 const MOST_UNUSED = 1 / 8;
@@ -30,9 +31,31 @@ export interface CacheUse {
   update(outputs: Record<string, Tensor>): void;
 }
 
-/** The graph has a tensor for each layer's keys, and then one for its values. */
 export const cacheNames = ({ cache }: Signature, name: string): string[] =>
-  range(2 * cache.layers).map((index) => `${name}${index}`);
+  range(cache.length).map((index) => `${name}${index}`);
+
+/** Adds a tensor to the cache. Its `parts` are the settled and the recent one. */
+export function cachedIn(
+  graph: OnnxGraph,
+  { cache }: Signature,
+  shape: CacheShape,
+): { parts: string[]; with(fresh: string): string[] } {
+  const [index, [heads, members, width]] = [cache.push(shape) - 1, shape];
+  const part = (name: string): string => graph.input(`${name}${index}`, 'float32', [heads, members, name, width]);
+  const kept = (name: string, columns: string): string =>
+    graph.node('Gather', [name, graph.indices(columns)], { axis: 2 });
+  return {
+    parts: [part('settled'), part('recent')],
+    /** Caches the pass's tokens. Gives the settled part, and the recent part followed by those. */
+    with(fresh) {
+      const [settled, recent] = [part('settled'), graph.node('Concat', [part('recent'), fresh], { axis: 2 })];
+      graph.output(`present${index}`, 'Concat', [kept(settled, 'fromSettled'), kept(recent, 'fromRecent')], {
+        axis: 2,
+      });
+      return [settled, recent];
+    },
+  };
+}
 
 export const named = (name: string, tensors: Tensor[]): Record<string, Tensor> =>
   Object.fromEntries(tensors.map((tensor, index) => [`${name}${index}`, tensor]));
@@ -75,6 +98,7 @@ export class TwoPartCache {
         ...named('settled', this.settled.tensors),
         ...named('recent', this.recent.tensors),
         parts: new Tensor('int64', BigInt64Array.from([border, count - border], BigInt)),
+        thirds: new Tensor('int64', BigInt64Array.from([border, firstFresh - border, pass.tokens.length], BigInt)),
         fromSettled: new Tensor('int32', Int32Array.from(fromSettled)),
         fromRecent: new Tensor('int32', Int32Array.from(fromRecent)),
       },
@@ -98,9 +122,10 @@ export class TwoPartCache {
   }
 
   private emptyPart(): Part {
-    const { layers, heads, headWidth } = this.signature.cache;
-    const empty = (): Tensor =>
-      new this.ort.Tensor('float32', new Float32Array(heads * headWidth), [heads, 1, 1, headWidth]);
-    return { tensors: range(2 * layers).map(empty), length: 1 };
+    const tensors = this.signature.cache.map(
+      ([heads, members, width]) =>
+        new this.ort.Tensor('float32', new Float32Array(heads * members * width), [heads, members, 1, width]),
+    );
+    return { tensors, length: 1 };
   }
 }

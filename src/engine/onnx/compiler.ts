@@ -1,12 +1,15 @@
 /** The walk that turns each operation into ONNX nodes. Every operator used has a WebGPU kernel, so none runs on the CPU. */
 import { sum } from '../../common/numbers';
-import { cacheShapeOf, ofKind } from '../../models/architectures/operations';
+import { ofKind } from '../../models/architectures/operations';
 import type { Activation, Operation, OperationOf, Weight } from '../../models/architectures/operations';
 import type { Plan, Variant } from '../backend';
+import { mixersIn } from '../cache-layout';
 import { BLOCK } from '../wasm/kernels/protocol';
 import { readFloats, slicesOf, VOCABULARY_SLICE, type Load } from '../weights/matrices';
 import { attendFused, attendPlainly, rotated } from './attention';
-import { matrixIn, readMatrix, stacked, type Matrix } from './matrix';
+import { convolved } from './convolution';
+import { deltaRule } from './delta-rule';
+import { matrixIn, readMatrix, stacked, type Matrix, type MatrixValues } from './matrix';
 import { OnnxGraph, type Attributes } from './onnx';
 import { attendInGroups } from './rows';
 import type { Signature } from './signature';
@@ -38,15 +41,17 @@ export function compile(
   const signature: Signature = {
     width: operations[0]!.width,
     slices: [],
+    tables: [],
     ropes: [...new Set(ofKind(operations, 'rope').map(({ rope }) => rope))],
     windows: [...new Set(layers.map(({ attention }) => attention.window))].filter(Number.isFinite),
-    cache: cacheShapeOf(operations),
+    cache: [],
+    convolutions: [],
   };
   const sliceRows = isOnGpu ? Math.min(GPU_SLICE, Math.floor(MOST_SLICE_VALUES / signature.width)) : VOCABULARY_SLICE;
   /** By weight, the slices of the embedding and the head that are in the graph. A tied head shares the embedding's. */
   const vocabularies = new Map<string, Matrix[]>();
   const names = new Map<Operation, string>();
-  /** After the last layer's attention no row affects another, so these results have only the rows that were asked for. */
+  /** After the last layer that mixes tokens no row affects another, so these results have only the rows that were asked for. */
   const narrowed = new Set<Operation>();
 
   const narrow = (name: string): string => graph.node('Gather', [name, graph.indices('asked')]);
@@ -114,11 +119,21 @@ export function compile(
     return graph.node('Gather', [all, graph.indices('order', 'tokens')]);
   }
 
+  function table(weight: Weight, width: number): string {
+    const slices: MatrixValues[] = [];
+    for (const [index, slice] of slicesOf(weight, precision).entries()) {
+      loads.push(async () => (slices[index] = await readMatrix(slice, weights, false)));
+    }
+    const index = signature.tables.push({ width, sliceRows: VOCABULARY_SLICE, slices }) - 1;
+    return graph.input(`table${index}`, 'float32', ['tokens', width]);
+  }
+
   /** On a GPU, one operator adds the residual and normalises the sum. */
-  function norm({ inputs, width, weight, bias, epsilon }: OperationOf<'norm'>): string {
-    const [x, span, attributes] = [inputs[0]!, weight.shape[0]!, { epsilon: { float: epsilon } }];
+  function norm({ inputs, width, weight, bias, span, epsilon }: OperationOf<'norm'>): string {
+    const [x, attributes] = [inputs[0]!, { epsilon: { float: epsilon } }];
     const operator = bias ? 'LayerNormalization' : 'SimplifiedLayerNormalization';
-    const constants = (bias ? [weight, bias] : [weight]).map((one) => constant([one]));
+    const gains = weight ? constant([weight]) : graph.constant('float32', [span], new Float32Array(span).fill(1));
+    const constants = bias ? [gains, constant([bias])] : [gains];
     const plain = (input: string): string => graph.node(operator, [input, ...constants], { ...attributes, axis: -1 });
     if (span !== width) return graph.reshape(plain(graph.reshape(nameOf(x), -1, span)), -1, width);
     if (!isOnGpu || !isDeferred(x, 'add')) return plain(nameOf(x));
@@ -140,7 +155,7 @@ export function compile(
     const batches = isOneProduct
       ? [graph.reshape(product(parts), 1, -1, query.width + key.width + value.width)]
       : parts.map((part) => graph.reshape(nameOf(part), 1, -1, part.width));
-    return attendFused(graph, signature, batches, operation.attention, layers.indexOf(operation), rope);
+    return attendFused(graph, signature, batches, operation.attention, rope);
   }
 
   function attend(operation: OperationOf<'attend'>): string {
@@ -151,11 +166,16 @@ export function compile(
       const attended = graph.node('com.microsoft.MultiHeadAttention', batches, { num_heads: attention.heads });
       return graph.reshape(attended, -1, width);
     }
-    const layer = layers.indexOf(operation);
-    const attended = isFused ? fused(operation) : attendPlainly(graph, inputsOf(operation), attention, layer);
-    if (layer < layers.length - 1) return attended;
+    return mixed(
+      operation,
+      isFused ? fused(operation) : attendPlainly(graph, signature, inputsOf(operation), attention),
+    );
+  }
+
+  function mixed(operation: Operation, result: string): string {
+    if (operation !== mixersIn(operations).at(-1)) return result;
     narrowed.add(operation);
-    return narrow(attended);
+    return narrow(result);
   }
 
   function write(operation: Operation): string {
@@ -163,7 +183,7 @@ export function compile(
     const x = (): string => nameOf(operation.inputs[0]!);
     switch (operation.kind) {
       case 'embedTokens':
-        return embed(operation.weight, width);
+        return (operation === operations[0] ? embed : table)(operation.weight, width);
       case 'embedPositions':
         // A tile always has all its patches, in order.
         if (operations[0]!.kind === 'input') return constant([operation.weight]);
@@ -172,18 +192,25 @@ export function compile(
         return product([operation]);
       case 'norm':
         return norm(operation);
-      case 'splitQkv': {
-        const split = (): string[] => graph.split(graph.reshape(x(), -1, (3 * width) / operation.groups), 3);
-        return graph.reshape(graph.once(`split ${x()}`, split)[operation.part]!, -1, width);
-      }
       case 'slice': {
-        const bounds = [operation.start, operation.start + width, 1].map((value) => graph.integers(value));
-        return graph.node('Slice', [x(), ...bounds]);
+        const { inputs, start, groups } = operation;
+        const bounds = [start, start + width / groups, 1].map((value) => graph.integers(value));
+        const runs = graph.reshape(x(), -1, inputs[0]!.width / groups);
+        return graph.reshape(graph.node('Slice', [runs, ...bounds]), -1, width);
       }
       case 'rope':
         return rotated(graph, signature, x(), width, operation.rope);
       case 'attend':
         return attend(operation);
+      case 'convolve': {
+        const { weight, bias, taps } = operation;
+        const inputs = [x(), constant([weight], [taps, width]), ...(bias ? [constant([bias])] : [])];
+        return mixed(operation, convolved(graph, signature, inputs, { taps, width }));
+      }
+      case 'deltaRule': {
+        const inputs = [...inputsOf(operation), constant([operation.weight]), constant([operation.bias])];
+        return mixed(operation, deltaRule(graph, signature, inputs, operation.rule));
+      }
       case 'activate': {
         const [operator, attributes] = OPERATORS[operation.activation];
         return graph.node(operator, [x()], attributes);
@@ -191,6 +218,12 @@ export function compile(
       case 'add':
       case 'multiply':
         return graph.node(operation.kind === 'add' ? 'Add' : 'Mul', inputsOf(operation));
+      case 'gate': {
+        const [value, gate] = inputsOf(operation);
+        return graph.node('Mul', [value!, graph.node('Sigmoid', [gate!])]);
+      }
+      case 'scaleByWeight':
+        return graph.node('Mul', [x(), constant([operation.weight])]);
       case 'scale':
         return graph.times(x(), operation.factor);
       case 'logits':

@@ -52,6 +52,21 @@ function inputFeeds(ort: OrtModule, signature: Signature, { tokens }: Pass, give
   };
 }
 
+function tableFeeds(ort: OrtModule, { tables }: Signature, { tokens }: Pass): Feeds {
+  const tensors = tables.map(({ width, sliceRows, slices }) => {
+    const vectors = new Float32Array(tokens.length * width);
+    tokens.forEach((token, row) =>
+      copyRow(
+        slices[Math.floor(token / sliceRows)]!,
+        token % sliceRows,
+        vectors.subarray(row * width, (row + 1) * width),
+      ),
+    );
+    return new ort.Tensor('float32', vectors, [tokens.length, width]);
+  });
+  return Object.fromEntries(tensors.map((tensor, index) => [`table${index}`, tensor]));
+}
+
 function treeFeeds(ort: OrtModule, { windows }: Signature, { parents, positions }: Pass, columns: Columns): Feeds {
   const { first, last, depth } = walk(parents, columns);
   const ofTokens = (values: ArrayLike<number>): Tensor => indices(ort, values).reshape([positions.length, 1]);
@@ -85,7 +100,7 @@ function headFeeds(ort: OrtModule, signature: Signature, pass: Pass): Feeds {
   };
 }
 
-/** Every input that a decoder's graph may have, apart from the KV cache and RoPE's angles. */
+/** Every input that a decoder's graph may have, apart from those of the caches, RoPE and the delta rule. */
 export function feedsFor(
   ort: OrtModule,
   signature: Signature,
@@ -95,6 +110,7 @@ export function feedsFor(
 ): Feeds {
   return {
     ...inputFeeds(ort, signature, pass, given),
+    ...tableFeeds(ort, signature, pass),
     ...treeFeeds(ort, signature, pass, columns),
     ...headFeeds(ort, signature, pass),
   };

@@ -5,11 +5,11 @@
  * no room is left, are the others copied.
  */
 import { range } from '../../common/numbers';
-import type { CacheShape } from '../../models/architectures/operations';
 import type { Pass } from '../backend';
 import { named, type CacheUse } from './cache';
 import type { OrtModule } from './feeds';
 import { emptyBuffer, gatherColumns, type Pair } from './gpu-buffers';
+import type { Signature } from './signature';
 
 /** Attention is computed for unused columns too. This many may stay, or an eighth of those in use if that is more. */
 const FEW_UNUSED = 64;
@@ -41,12 +41,17 @@ export class GpuCache {
   /** A shader cannot gather within one buffer. So the first layer moves into these, and each next one into those just freed. */
   private spare?: Pair;
   private columnOfSlot: number[] = [];
+  /** Attention is fused only if all layers have the same heads. */
+  private readonly shape: Record<'layers' | 'heads' | 'headWidth', number>;
 
   constructor(
     private readonly ort: OrtModule,
     private readonly device: GPUDevice,
-    private readonly shape: CacheShape,
-  ) {}
+    { cache }: Signature,
+  ) {
+    const [heads, , headWidth] = cache[0]!;
+    this.shape = { layers: cache.length / 2, heads, headWidth };
+  }
 
   use(pass: Pass): CacheUse {
     const { Tensor } = this.ort;

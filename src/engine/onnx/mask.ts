@@ -43,12 +43,11 @@ export function walk(
 export function maskIn(graph: OnnxGraph, window: number): string {
   const ofColumns = (name: string): string => graph.indices(name, 'columns');
   const ofTokens = (name: string): string => graph.input(name, 'int32', ['tokens', 1]);
-  const scalar = (value: number): string => graph.constant('float32', [], Float32Array.of(value));
   const blockIfGreater = (a: string, b: string, mask: string): string =>
-    graph.node('Where', [graph.node('Greater', [a, b]), scalar(BLOCKED), mask]);
+    graph.node('Where', [graph.node('Greater', [a, b]), graph.scalar(BLOCKED), mask]);
 
   const ancestors = graph.once('ancestors', () => {
-    const notLater = blockIfGreater(ofColumns('first'), ofTokens('own'), scalar(0));
+    const notLater = blockIfGreater(ofColumns('first'), ofTokens('own'), graph.scalar(0));
     return blockIfGreater(ofTokens('own'), ofColumns('last'), notLater);
   });
   if (window === Infinity) return ancestors;

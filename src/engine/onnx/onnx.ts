@@ -114,7 +114,11 @@ export class OnnxGraph {
   }
 
   times(input: string, factor: number): string {
-    return this.node('Mul', [input, this.constant('float32', [], Float32Array.of(factor))]);
+    return this.node('Mul', [input, this.scalar(factor)]);
+  }
+
+  scalar(value: number): string {
+    return this.constant('float32', [], Float32Array.of(value));
   }
 
   /** Applies a soft cap, if there is one. */

@@ -1,6 +1,9 @@
 /** What a pass must know about a graph in order to feed it. */
-import type { CacheShape, Rope } from '../../models/architectures/operations';
+import type { Rope } from '../../models/architectures/operations';
 import type { MatrixValues } from './matrix';
+
+/** A tensor of the KV cache. Its columns are its third axis, which this leaves out. */
+export type CacheShape = [heads: number, members: number, width: number];
 
 export interface Signature {
   width: number;
@@ -8,10 +11,13 @@ export interface Signature {
   slices: number[];
   /** The embedding's slices, where they stay outside the graph. That way a CPU holds a tied embedding only once. */
   embedding?: MatrixValues[];
+  /** Any further embeddings. They are large and only looked up, so they always stay outside. */
+  tables: { width: number; sliceRows: number; slices: MatrixValues[] }[];
   ropes: Rope[];
   /** The lengths of the layers' sliding windows. */
   windows: number[];
-  cache: CacheShape;
+  cache: CacheShape[];
+  convolutions: { taps: number; width: number }[];
 }
 
 /** Which slice of the vocabulary holds a token, and in which row. */

@@ -3,28 +3,26 @@
  * on several threads over one shared memory.
  */
 import { range } from '../../common/numbers';
-import { cacheShapeOf } from '../../models/architectures/operations';
 import type { RowDetails } from '../../models/architectures/vision';
 import type { Backend, Context, Decoder, Plan } from '../backend';
-import { KvCache } from './attention';
+import { Cache } from './cache';
 import { compile } from './compiler';
 import type { Machine } from './machine';
 import { loadWeights } from './weights';
 
 /** A vision part is loaded like a decoder. Its input is the context's one given vector, and its output the states. */
 async function load(machine: Machine, plan: Plan, onShare?: (share: number) => void): Promise<Decoder> {
-  const shape = cacheShapeOf(plan.operations);
   const weights = await loadWeights(machine, plan, onShare);
   const program = compile(machine, plan.operations, weights.matricesOf);
 
   function newContext(vectors: readonly Float32Array[] = []): Context {
-    const cache = new KvCache(machine, shape);
+    const cache = new Cache(machine, plan.operations);
     return {
       async run(pass) {
         const output = { logProbs: [], chosen: [], states: new Float32Array() };
-        cache.add(pass.tokens.length);
+        cache.begin(pass);
         program.run({ pass, vectors, cache, output, active: [...pass.tokens.keys()] });
-        cache.keep(pass.kept);
+        cache.end(pass);
         return output;
       },
       free: () => cache.free(),
@@ -48,7 +46,7 @@ export function wasmBackend(machine: Machine): Backend {
       async function run(vectors: Float32Array, details?: RowDetails): Promise<Float32Array> {
         const context = newContext([vectors]);
         const rows = range(vectors.length / plan.operations[0]!.width);
-        const pass = { tokens: rows, positions: rows, parents: [], kept: [], predictions: [], choosing: [] };
+        const pass = { tokens: rows, positions: rows, parents: [], kept: [], forks: [], predictions: [], choosing: [] };
         return (await context.run({ ...pass, ...details }).finally(context.free)).states;
       }
       return { run, close };

@@ -1,22 +1,20 @@
 /** The walk that turns each operation into steps that call the kernels. */
-import {
-  ofKind,
-  type Operation,
-  type OperationOf,
-  type Rope,
-  type Weight,
-} from '../../models/architectures/operations';
+import type { Operation, OperationOf, Rope, Weight } from '../../models/architectures/operations';
 import { FIRST_VECTOR, type Pass } from '../backend';
+import { ownersIn } from '../cache-layout';
 import { VOCABULARY_SLICE } from '../weights/matrices';
+import { attend, storeKeys } from './attention';
 import { predict } from './head';
 import { Elementwise, Kernel } from './kernels/protocol';
 import type { Machine } from './machine';
 import { pack, packedRowBytes, readRows, tilesIn, writeRows, type Matrix } from './matrix';
 import { Program, Value, type Frame } from './program';
+import { convolve, deltaRule } from './recurrence';
 
 const ELEMENTWISE = {
   add: Elementwise.Add,
   multiply: Elementwise.Multiply,
+  gate: Elementwise.Gate,
   scale: Elementwise.Scale,
   silu: Elementwise.Silu,
   gelu: Elementwise.Gelu,
@@ -32,13 +30,13 @@ function wantedRows({ tokens, predictions, choosing, wantsStates }: Pass): numbe
 export function compile(machine: Machine, operations: Operation[], matricesOf: (weight: Weight) => Matrix[]): Program {
   const { heap } = machine;
   const program = new Program(heap);
-  const layers = ofKind(operations, 'attend');
+  const owners = ownersIn(operations);
   const angleTables = new Map<Rope, Value>();
   /** Query, key and value share one packed input, and so do the two halves of a gated MLP. */
   let lastPacked: { x: Value; packed: Value } | undefined;
 
   const matrixOf = (weight: Weight): Matrix => matricesOf(weight)[0]!;
-  const addressOf = (bias: Weight | undefined): number => (bias ? matrixOf(bias).address : 0);
+  const addressOf = (vector: Weight | undefined): number => (vector ? matrixOf(vector).address : 0);
 
   function packedFor({ bits }: Matrix, x: Value): Value {
     const stride = packedRowBytes(x.width, bits);
@@ -68,7 +66,6 @@ export function compile(machine: Machine, operations: Operation[], matricesOf: (
     });
   }
 
-  /** Once the last layer's keys and values are cached, no row affects another, so only the wanted rows go on. */
   function dropUnwantedRows(frame: Frame, live: () => Value[]): void {
     frame.active = wantedRows(frame.pass);
     if (frame.active.length === frame.pass.tokens.length) return;
@@ -80,17 +77,22 @@ export function compile(machine: Machine, operations: Operation[], matricesOf: (
     }
   }
 
-  function attend(operation: OperationOf<'attend'>, query: Value, key: Value, value: Value): Value {
+  /** Once the last layer that caches anything has done so, no row affects another, so only the wanted rows go on. */
+  function afterCaching(operation: Operation): void {
+    if (operation !== owners.at(-1)) return;
+    program.addEffect([], dropUnwantedRows);
+    // Rows cannot be dropped from a packed input, so none may be used again.
+    lastPacked = undefined;
+  }
+
+  function attendSteps(operation: OperationOf<'attend'>, query: Value, key: Value, value: Value): Value {
     const { attention } = operation;
-    const layer = attention.isBidirectional ? 0 : layers.indexOf(operation);
-    program.addEffect([key, value], ({ cache }) => cache.store(layer, key, value));
-    if (!attention.isBidirectional && operation === layers.at(-1)) {
-      program.addEffect([], dropUnwantedRows);
-      // Rows cannot be dropped from a packed input, so none may be used again.
-      lastPacked = undefined;
+    if (attention.isBidirectional || owners.includes(operation)) {
+      program.addEffect([key, value], ({ cache }) => storeKeys(cache.placeOf(operation), attention, key, value));
     }
+    if (!attention.isBidirectional) afterCaching(operation);
     return program.add(new Value(query.width), [query], (out, _, { cache, pass, active }) =>
-      cache.attend(layer, attention, query, pass, active, out),
+      attend(machine, cache.placeOf(operation), attention, query, pass, active, out),
     );
   }
 
@@ -127,33 +129,24 @@ export function compile(machine: Machine, operations: Operation[], matricesOf: (
         return program.add(result, [packed], (out, rows) => matrix.multiply(packed.address, rows, out, bias));
       }
       case 'norm': {
-        const weights = matrixOf(operation.weight);
-        const settings = [weights.columns, weights.address, addressOf(operation.bias), operation.epsilon];
+        const settings = [operation.span, addressOf(operation.weight), addressOf(operation.bias), operation.epsilon];
         return program.add(result, inputs, (out, rows) =>
           machine.run(Kernel.Normalise, tilesIn(rows), x.address, stride, width, ...settings, out),
         );
       }
-      case 'splitQkv': {
-        const { part, groups } = operation;
+      case 'slice': {
+        const { start, groups } = operation;
         const bytes = (4 * width) / groups;
         return program.add(result, inputs, (out, rows) => {
           const memory = heap.bytes();
           for (let row = 0; row < rows; row++) {
             for (let group = 0; group < groups; group++) {
-              const from = x.address + row * x.stride + (3 * group + part) * bytes;
+              const from = x.address + row * x.stride + 4 * (group * (x.width / groups) + start);
               memory.copyWithin(out + row * stride + group * bytes, from, from + bytes);
             }
           }
         });
       }
-      case 'slice':
-        return program.add(result, inputs, (out, rows) => {
-          const memory = heap.bytes();
-          for (let row = 0; row < rows; row++) {
-            const from = x.address + row * x.stride + 4 * operation.start;
-            memory.copyWithin(out + row * stride, from, from + 4 * width);
-          }
-        });
       case 'rope': {
         const angles = anglesFor(operation.rope);
         const sizes = [stride, width, operation.rope.headWidth, operation.rope.frequencies.length];
@@ -162,14 +155,34 @@ export function compile(machine: Machine, operations: Operation[], matricesOf: (
         );
       }
       case 'attend':
-        return attend(operation, x, y, inputs[2]!);
+        return attendSteps(operation, x, y, inputs[2]!);
+      case 'convolve': {
+        const [kernel, bias] = [matrixOf(operation.weight), addressOf(operation.bias)];
+        program.add(result, inputs, (out, _, { cache, pass }) =>
+          convolve(machine, cache.placeOf(operation), pass, x, kernel, bias, out),
+        );
+        afterCaching(operation);
+        return result;
+      }
+      case 'deltaRule': {
+        const weights = [operation.weight, operation.bias].map(addressOf);
+        program.add(result, inputs, (out, _, { cache, pass }) => {
+          const addresses = [...inputs.map(({ address }) => address), ...weights];
+          deltaRule(machine, cache.placeOf(operation), pass, operation.rule, addresses, out);
+        });
+        afterCaching(operation);
+        return result;
+      }
       case 'activate':
         return elementwise(operation.activation);
       case 'add':
       case 'multiply':
+      case 'gate':
         return elementwise(operation.kind);
       case 'scale':
         return elementwise('scale', operation.factor);
+      case 'scaleByWeight':
+        return elementwise('scale', heap.floats(addressOf(operation.weight), 1)[0]);
       case 'logits': {
         const slices = matricesOf(operation.weight);
         const packed = packedFor(slices[0]!, x);

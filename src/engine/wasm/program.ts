@@ -1,6 +1,6 @@
 /** A list of steps over buffers. Once a buffer's last reader has run, a later step may write to it. */
 import type { Pass, PassOutput } from '../backend';
-import type { KvCache } from './attention';
+import type { Cache } from './cache';
 import { HeapBuffer, type Heap } from './heap';
 import { TILE_ROWS } from './kernels/protocol';
 import { strideOf, tilesIn } from './matrix';
@@ -9,7 +9,7 @@ import { strideOf, tilesIn } from './matrix';
 export interface Frame {
   pass: Pass;
   vectors: readonly Float32Array[];
-  cache: KvCache;
+  cache: Cache;
   output: PassOutput;
   /** The rows of the pass that are still computed, in rising order. A step may drop some, and with none the pass ends. */
   active: number[];

@@ -11,10 +11,10 @@ import { isSameShape, isTied, shapeText, vocabularyTensors, type Assembly } from
 import { processorMismatch } from '../processor';
 
 const CONV1D = /\.c_(attn|fc|proj)\.weight$/;
-const POSITION_EMBEDDING = /\.(wpe|position_embedding)\.weight$/;
+const OTHER_EMBEDDING = /\.(wpe|position_embedding|embed_tokens_per_layer)\.weight$/;
 
 function kindOf(tensor: string, { config, model }: Assembly): ModuleKind {
-  if (tensor === vocabularyTensors(model)[0] || POSITION_EMBEDDING.test(tensor)) return 'embedding';
+  if (tensor === vocabularyTensors(model)[0] || OTHER_EMBEDDING.test(tensor)) return 'embedding';
   return config.model_type === 'gpt2' && CONV1D.test(tensor) ? 'conv1d' : 'linear';
 }
 

@@ -2,8 +2,8 @@
 import * as v from 'valibot';
 import { InputError } from '../../common/errors';
 import { range } from '../../common/numbers';
-import { count } from '../../common/words';
-import { activationNamed, Flag, LayerCount, Size, unsupported } from './config';
+import { activationNamed, Flag, LayerCount, Size } from './config';
+import { layerTypesOf, LayerTypes } from './layer-types';
 import { scope, type AttentionSettings, type Model, type Net, type Scope, type Tensor } from './net';
 import type { Activation, Rope } from './operations';
 import { ROPE_BUFFERS, ROPE_FIELDS, ropeOf } from './rope';
@@ -63,7 +63,7 @@ const LAYER_TYPES = ['full_attention', 'sliding_attention'];
 
 export const WINDOW_FIELDS = {
   sliding_window: v.optional(v.nullable(Size), 4096),
-  layer_types: v.nullish(v.array(v.string())),
+  layer_types: LayerTypes,
 };
 
 type WindowConfig = v.InferOutput<v.ObjectSchema<typeof WINDOW_FIELDS, undefined>> & { num_hidden_layers: number };
@@ -72,13 +72,7 @@ type WindowConfig = v.InferOutput<v.ObjectSchema<typeof WINDOW_FIELDS, undefined
 export function windowsOf(config: WindowConfig, slidesByRule: (index: number) => boolean): (number | undefined)[] {
   const { layer_types: types, num_hidden_layers: layers, sliding_window: window } = config;
   if (!types) return range(layers).map((index) => (window && slidesByRule(index) ? window : undefined));
-  if (types.length !== layers) {
-    throw new InputError(
-      `"layer_types" lists ${count(types.length, 'layer')}, not ${layers}. Check "num_hidden_layers".`,
-    );
-  }
-  return types.map((type) => {
-    if (!LAYER_TYPES.includes(type)) throw unsupported('layer type', type, LAYER_TYPES);
+  return layerTypesOf(config, LAYER_TYPES, () => 'full_attention').map((type) => {
     if (type === 'full_attention') return undefined;
     if (window) return window;
     throw new InputError('"layer_types" has sliding layers, but no window is in use. Check "sliding_window".');
@@ -124,13 +118,18 @@ export function fusedMlp(widening: string, narrowing: string): Block {
 }
 
 /** A llama's block, which normalises the input of its attention and of its MLP. */
-export function preNormBlock({ attend = attention, mlp = gatedMlp, mlpModule = 'mlp' } = {}): Block {
+export function preNormBlock({
+  attend = attention,
+  mlp = gatedMlp,
+  attendModule = 'self_attn',
+  mlpModule = 'mlp',
+} = {}): Block {
   return (net, x, at, layer) => {
     const step = (input: Tensor, norm: string, part: Block, module: string): Tensor => {
       const update = part(net, net.rmsNorm(input, at(norm), layer.norm), scope(at(module)), layer);
       return net.add(input, layer.residualScale ? net.scale(update, layer.residualScale) : update);
     };
-    return step(step(x, 'input_layernorm', attend, 'self_attn'), 'post_attention_layernorm', mlp, mlpModule);
+    return step(step(x, 'input_layernorm', attend, attendModule), 'post_attention_layernorm', mlp, mlpModule);
   };
 }
 
@@ -138,6 +137,9 @@ interface DecoderOptions {
   /** The module that holds everything but the head. */
   root?: string;
   block?: Block;
+  /** For layers of several kinds. */
+  blockAt?(index: number): Block;
+  lastNorm?: string;
   embeddingScale?: number;
   logitScale?: number;
   logitCap?: number;
@@ -146,7 +148,15 @@ interface DecoderOptions {
 export function decoder(
   config: DecoderConfig,
   layerAt: (index: number) => Layer,
-  { root = 'model', block = preNormBlock(), embeddingScale, logitScale, logitCap }: DecoderOptions = {},
+  {
+    root = 'model',
+    block = preNormBlock(),
+    blockAt = () => block,
+    lastNorm = 'norm',
+    embeddingScale,
+    logitScale,
+    logitCap,
+  }: DecoderOptions = {},
 ): Model {
   return {
     contextLength: config.max_position_embeddings,
@@ -158,9 +168,9 @@ export function decoder(
       let x = net.embedTokens(`${root}.embed_tokens`, config.vocab_size, config.hidden_size);
       if (embeddingScale) x = net.scale(x, embeddingScale);
       for (let index = 0; index < config.num_hidden_layers; index++) {
-        x = block(net, x, scope(`${root}.layers.${index}`), layerAt(index));
+        x = blockAt(index)(net, x, scope(`${root}.layers.${index}`), layerAt(index));
       }
-      x = net.rmsNorm(x, `${root}.norm`, layerAt(0).norm);
+      x = net.rmsNorm(x, `${root}.${lastNorm}`, layerAt(0).norm);
       net.logits(logitScale ? net.scale(x, logitScale) : x, headModule, config.vocab_size, logitCap);
     },
   };

@@ -1,5 +1,5 @@
 /** What an architecture is written in. It names its weights and never sees them: `Net` only records the operations. */
-import type { Activation, Attention, Operation, Rope, Weight } from './operations';
+import type { Activation, Attention, DeltaRule, Operation, Rope, Weight } from './operations';
 
 /** The result of an operation. */
 export type Tensor = Operation;
@@ -37,37 +37,65 @@ export class Net {
   /** Normalises each run of `span` channels by itself. `offset` is added to the stored weights. */
   rmsNorm(x: Tensor, module: string, norm: { epsilon: number; offset?: number }, span = x.width): Tensor {
     const weight = { ...weightOf(module, span), offset: norm.offset };
-    return this.push({ kind: 'norm', inputs: [x], width: x.width, weight, epsilon: norm.epsilon });
+    return this.push({ kind: 'norm', inputs: [x], width: x.width, weight, span, epsilon: norm.epsilon });
+  }
+
+  /** An RMS norm without weights. */
+  normalise(x: Tensor, epsilon: number, span: number): Tensor {
+    return this.push({ kind: 'norm', inputs: [x], width: x.width, span, epsilon });
   }
 
   /** A norm with a bias also subtracts the mean. */
   layerNorm(x: Tensor, module: string, epsilon: number, span = x.width): Tensor {
     const [weight, bias] = [weightOf(module, span), biasOf(module, span)];
-    return this.push({ kind: 'norm', inputs: [x], width: x.width, weight, bias, epsilon });
+    return this.push({ kind: 'norm', inputs: [x], width: x.width, weight, bias, span, epsilon });
   }
 
   /** Splits a fused query, key and value, which alternate `groups` times along the channels. */
   splitQkv(x: Tensor, groups: number): [Tensor, Tensor, Tensor] {
-    const third = (part: number): Tensor =>
-      this.push({ kind: 'splitQkv', inputs: [x], width: x.width / 3, part, groups });
+    const length = x.width / groups / 3;
+    const third = (part: number): Tensor => this.slice(x, part * length, length, groups);
     return [third(0), third(1), third(2)];
   }
 
-  /** Takes `width` channels from `start` on, such as one part of a fused product. */
-  slice(x: Tensor, start: number, width: number): Tensor {
-    return this.push({ kind: 'slice', inputs: [x], width, start });
+  /** Takes `length` channels from `start` on, such as one part of a fused product, in each of `groups` equal runs. */
+  slice(x: Tensor, start: number, length: number, groups = 1): Tensor {
+    return this.push({ kind: 'slice', inputs: [x], width: length * groups, start, groups });
   }
 
   rope(x: Tensor, rope: Rope): Tensor {
     return this.push({ kind: 'rope', inputs: [x], width: x.width, rope });
   }
 
+  /** Layers that are given the very same key and value share one place in the KV cache. */
   attend(query: Tensor, key: Tensor, value: Tensor, settings: AttentionSettings): Tensor {
     const { heads, keyValueHeads = heads, cap, window = Infinity, isBidirectional, isGrouped } = settings;
     const headWidth = query.width / heads;
     const scale = settings.scale ?? headWidth ** -0.5;
     const attention = { heads, keyValueHeads, headWidth, scale, cap, window, isBidirectional, isGrouped };
     return this.push({ kind: 'attend', inputs: [query, key, value], width: query.width, attention });
+  }
+
+  /** A causal convolution of each channel by itself, over a token and those before it. The width is a multiple of four. */
+  convolve(x: Tensor, module: string, taps: number, hasBias = false): Tensor {
+    const weight: Weight = { ...weightOf(module, x.width, 1, taps), isTransposed: true };
+    const bias = hasBias ? biasOf(module, x.width) : undefined;
+    return this.push({ kind: 'convolve', inputs: [x], width: x.width, weight, bias, taps });
+  }
+
+  /**
+   * The gated delta rule. Each head has a matrix that maps keys to values, and gives what the query reads from it.
+   * At each token the matrix first decays by exp(-exp(A_log) * softplus(step + dt_bias)). Then what the key reads from
+   * it moves towards the value, by sigmoid(strength).
+   */
+  deltaRule(
+    { query, key, value, step, strength }: Record<'query' | 'key' | 'value' | 'step' | 'strength', Tensor>,
+    at: Scope,
+    rule: DeltaRule,
+  ): Tensor {
+    const perHead = (name: string): Weight => ({ name: at(name), shape: [rule.heads] });
+    const [inputs, weight, bias] = [[query, key, value, step, strength], perHead('A_log'), perHead('dt_bias')];
+    return this.push({ kind: 'deltaRule', inputs, width: value.width, weight, bias, rule });
   }
 
   activate(x: Tensor, activation: Activation): Tensor {
@@ -80,6 +108,16 @@ export class Net {
 
   multiply(a: Tensor, b: Tensor): Tensor {
     return this.push({ kind: 'multiply', inputs: [a, b], width: a.width });
+  }
+
+  /** Multiplies `x` by the sigmoid of `gate`. */
+  gate(x: Tensor, gate: Tensor): Tensor {
+    return this.push({ kind: 'gate', inputs: [x, gate], width: x.width });
+  }
+
+  /** Multiplies by the one value of the tensor with this name. */
+  scaleByWeight(x: Tensor, name: string): Tensor {
+    return this.push({ kind: 'scaleByWeight', inputs: [x], width: x.width, weight: { name, shape: [1] } });
   }
 
   scale(x: Tensor, factor: number): Tensor {

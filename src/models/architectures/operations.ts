@@ -16,6 +16,9 @@ export interface Weight {
   offset?: number;
 }
 
+/** The sizes of a gated delta rule. Several heads may share their queries and keys. Both widths are multiples of four. */
+export type DeltaRule = Record<'heads' | 'keyHeads' | 'keyWidth' | 'valueWidth', number>;
+
 export type Activation = 'silu' | 'gelu' | 'gelu_tanh' | 'relu';
 
 export interface Rope {
@@ -46,14 +49,16 @@ export interface Attention {
 export type Operation = { width: number; inputs: Operation[]; weight?: Weight; bias?: Weight } & (
   | { kind: 'embedTokens' | 'embedPositions'; weight: Weight }
   | { kind: 'linear'; weight: Weight }
-  | { kind: 'norm'; weight: Weight; epsilon: number }
-  | { kind: 'splitQkv'; part: number; groups: number }
-  | { kind: 'slice'; start: number }
+  | { kind: 'norm'; span: number; epsilon: number }
+  | { kind: 'slice'; start: number; groups: number }
   | { kind: 'rope'; rope: Rope }
   | { kind: 'attend'; attention: Attention }
+  | { kind: 'convolve'; weight: Weight; taps: number }
+  | { kind: 'deltaRule'; weight: Weight; bias: Weight; rule: DeltaRule }
   | { kind: 'activate'; activation: Activation }
-  | { kind: 'add' | 'multiply' }
+  | { kind: 'add' | 'multiply' | 'gate' }
   | { kind: 'scale'; factor: number }
+  | { kind: 'scaleByWeight'; weight: Weight }
   | { kind: 'logits'; weight: Weight; cap?: number }
   | { kind: 'input' | 'output' }
   | { kind: 'given'; name: string }
@@ -65,21 +70,6 @@ export type OperationOf<Kind extends Operation['kind']> = Operation & { kind: Ki
 export function ofKind<Kind extends Operation['kind']>(operations: Operation[], kind: Kind): OperationOf<Kind>[] {
   return operations.filter((operation): operation is OperationOf<Kind> => operation.kind === kind);
 }
-
-/** The size of the KV cache, in which all layers have the same heads. */
-export type CacheShape = Record<'layers' | 'heads' | 'headWidth', number>;
-
-export function cacheShapeOf(operations: Operation[]): CacheShape {
-  const layers = ofKind(operations, 'attend');
-  const shapes = layers.map(({ attention: own }) => [own.heads, own.keyValueHeads, own.headWidth].join());
-  if (new Set(shapes).size > 1) throw new Error('the KV cache needs the same number and width of heads in every layer');
-  const { keyValueHeads: heads = 0, headWidth = 0, isBidirectional } = layers[0]?.attention ?? {};
-  // Bidirectional attention needs no keys from earlier passes, so all its layers take turns in one.
-  return { layers: isBidirectional ? 1 : layers.length, heads, headWidth };
-}
-
-export const cacheBytesPerToken = ({ layers, heads, headWidth }: CacheShape): number =>
-  4 * 2 * layers * heads * headWidth;
 
 /** Lists the weights in the order of their first use. A head that is tied to the embedding is listed once. */
 export function weightsIn(operations: Operation[]): Weight[] {

@@ -4,10 +4,12 @@
  */
 export { gemma2 } from './gemma2';
 export { gemma3 as gemma3_text } from './gemma3';
+export { gemma4 as gemma4_text, gemma4Text as gemma4 } from './gemma4';
 export { gptNeox as gpt_neox } from './gpt-neox';
 export { gpt2 } from './gpt2';
 export { granite, granite4 as granitemoehybrid } from './granite';
 export { idefics3, idefics3 as smolvlm } from './idefics3';
+export { lfm2, lfm2VlText as lfm2_vl } from './lfm2';
 export { llama } from './llama';
 export { ministral3 } from './ministral3';
 export { mistral, mistral as ministral } from './mistral';
@@ -18,4 +20,5 @@ export { olmo2, olmo3 } from './olmo';
 export { phi3 } from './phi3';
 export { qwen2 } from './qwen2';
 export { qwen3 } from './qwen3';
+export { qwen35 as qwen3_5_text, qwen35Text as qwen3_5 } from './qwen3-5';
 export { smollm3 } from './smollm3';

@@ -37,10 +37,12 @@ export function textPart(decoder: Architecture, json: Record<string, unknown>, d
   const text: Record<string, unknown> = { ...defaults, ...own };
   // transformers 5 ties the head by the outer setting, and 4 by the inner.
   const outer = json.tie_word_embeddings ?? ('tie_word_embeddings' in defaults && defaults.tie_word_embeddings);
+  const model = decoder({ ...text, tie_word_embeddings: Boolean(outer || own.tie_word_embeddings) });
+  const towers = String.raw`^model\.(${TOWERS})\b`;
   return {
-    ...decoder({ ...text, tie_word_embeddings: Boolean(outer || own.tie_word_embeddings) }),
+    ...model,
     rename: withoutNesting,
-    unused: new RegExp(String.raw`^model\.(${TOWERS})\b`),
+    unused: new RegExp(model.unused ? `${towers}|${model.unused.source}` : towers),
     hasTower: true,
   };
 }

@@ -9,6 +9,8 @@ export enum Kernel {
   Multiply,
   Store,
   Attend,
+  Convolve,
+  DeltaRule,
   Normalise,
   Rotate,
   Combine,
@@ -30,6 +32,7 @@ export enum Stored {
 export enum Elementwise {
   Add,
   Multiply,
+  Gate,
   Scale,
   Silu,
   Gelu,

@@ -2,7 +2,7 @@
 import { Elementwise, TILE_ROWS } from './protocol';
 import { capped, exp, gated, highestLane, multiplyAdd, splat } from './vectors';
 
-/** Normalises each run of `span` channels. Without a bias it is an RMS norm, which leaves the mean in. */
+/** Normalises each run of `span` channels. Without a bias it is an RMS norm, which leaves the mean in. `weights` may be 0. */
 // prettier-ignore
 export function normalise(
   tile: u32, x: u32, stride: u32, width: u32, span: u32, weights: u32, bias: u32, epsilon: f64, out: u32,
@@ -19,7 +19,7 @@ export function normalise(
       const mean = bias ? total / span : 0;
       const factor = <f32>(1 / sqrt(max(0, squares / span - mean * mean) + epsilon));
       for (let at: u32 = 0; at < span * 4; at += 4) {
-        const scaled = (load<f32>(x + start + at) - <f32>mean) * factor * load<f32>(weights + at);
+        const scaled = (load<f32>(x + start + at) - <f32>mean) * factor * (weights ? load<f32>(weights + at) : 1);
         store<f32>(out + start + at, bias ? scaled + load<f32>(bias + at) : scaled);
       }
     }
@@ -69,6 +69,7 @@ export function combine(tile: u32, operation: i32, a: u32, b: u32, factor: f32, 
   switch (operation) {
     case Elementwise.Add: for (; at < end; at += 16) v128.store(out + at, f32x4.add(v128.load(a + at), v128.load(b + at))); break;
     case Elementwise.Multiply: for (; at < end; at += 16) v128.store(out + at, f32x4.mul(v128.load(a + at), v128.load(b + at))); break;
+    case Elementwise.Gate: for (; at < end; at += 16) v128.store(out + at, gated(v128.load(a + at), v128.load(b + at))); break;
     case Elementwise.Scale: for (; at < end; at += 16) v128.store(out + at, f32x4.mul(v128.load(a + at), splat(factor))); break;
     case Elementwise.Silu: for (; at < end; at += 16) v128.store(out + at, gated(v128.load(a + at), v128.load(a + at))); break;
     case Elementwise.Gelu: for (; at < end; at += 16) v128.store(out + at, gelu(v128.load(a + at))); break;
