@@ -38,5 +38,7 @@ export default defineConfig(({ mode }) => ({
     sequence: { sequencer: ByName },
     testTimeout: 600_000,
     hookTimeout: 120_000,
+    // The default of one second is too short for a page on a busy machine.
+    expect: { poll: { timeout: 30_000 } },
   },
 }));

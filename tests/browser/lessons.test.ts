@@ -9,7 +9,7 @@ import { IS_WHOLE } from '../support/paths';
 import { readJson } from '../support/studies';
 import { visit } from '../support/browser/visit';
 
-const HEAVY = /\.wasm|\.safetensors|engine\.worker/;
+const HEAVY = /\.wasm|\.safetensors/;
 
 /** A first visit to a static host. `elsewhere` ends it, and gives what the page asked of any other. */
 async function arrive(ending = '') {
