@@ -5,15 +5,16 @@ import { BENCHMARK_NAMES } from '../benchmarks/benchmarks';
 import { InputError, isInputError } from '../common/errors';
 import { checkSize } from '../common/limits';
 import { list } from '../common/words';
-import { asOnDisk, diskFile, diskTree } from '../data/disk-node';
+import { asOnDisk, diskData, diskFolder, diskTree } from '../data/disk-node';
 import type { Folder, FolderTree, SourceFile } from '../data/files';
-import { isLeftover } from '../data/tables/formats';
+import { endingOf, isLeftover } from '../data/tables/formats';
+import { isDataset, isDatasetDict, splitsOf } from '../data/tables/saved-dataset';
 import { addSnapshots } from '../models/trainer/snapshot-stages';
 import { isLogFolder, readFolders, type Reading } from '../models/trainer/trainer-folder';
 import { addTask, emptyStudy } from '../study/edit';
 import { checkStudy } from '../study/parse';
 import type { Study } from '../study/study';
-import { addEvalFile, addPromptsFile, isEvalFile, trainingFileOf } from '../tasks/checkup/eval-files';
+import { addEvalFile, addPromptsFile, isEvalFile, isTrainingFile, trainingFileOf } from '../tasks/checkup/eval-files';
 import { addSuite, missingPassages } from '../tasks/checkup/suite';
 
 export interface FolderOptions {
@@ -40,13 +41,35 @@ export async function soleRunIn(top: FolderTree, path: string): Promise<Reading<
   );
 }
 
+/** A shell completes a folder's name with a slash, and a task is named after the last part of its path. */
+const withoutSlash = (path: string): string => path.replace(/(?<=.)[\\/]+$/, '');
+
+/** The data at a path: a file, a saved data set, or each of its splits if it has several. */
+async function dataAt(path: string): Promise<string[]> {
+  const folder = await diskFolder(path, path);
+  if (!folder) return endingOf(path) ? [path] : [];
+  if (!isDatasetDict(folder)) return isDataset(folder) ? [path] : [];
+  // A damaged one says so when it is opened.
+  const splits = await splitsOf(folder).catch(() => []);
+  return splits.length > 1 ? splits.map((split) => join(path, split)) : [path];
+}
+
 async function pathsIn(folder: string): Promise<string[]> {
-  const names = await readdir(folder).catch(() => []);
-  return names.sort().flatMap((name) => (isLeftover(name) ? [] : join(folder, name)));
+  const names = (await readdir(folder).catch(() => [])).filter((name) => !isLeftover(name)).sort();
+  return (await Promise.all(names.map((name) => dataAt(join(folder, name))))).flat();
+}
+
+/** A data set's held-out split is plain to see if all its other splits are for training. */
+async function heldOutIn(path: string, notices: string[]): Promise<string> {
+  const splits = await dataAt(path);
+  const [own, ...rivals] = splits.filter((split) => !isTrainingFile(split));
+  if (splits.length < 2 || !own || !isEvalFile(own) || rivals.length > 0) return withoutSlash(path);
+  notices.push(`Of the splits of ${path}, ${own} was taken as the eval file.`);
+  return own;
 }
 
 async function fileAt(path: string): Promise<SourceFile> {
-  const file = await diskFile(path, path);
+  const file = await diskData(path, path);
   if (!file) throw new InputError(`${path}: there is no such file. Check the path.`);
   return file;
 }
@@ -79,7 +102,8 @@ export async function studyOfRun(
   const stages = snapshots.map((folder) => ({ reference: folder.label, folder }));
   let study = await addSnapshots({ ...emptyStudy(), title, limit }, stages, base);
   const [inFolder, notices] = [[...(await pathsIn(path)), ...(await pathsIn(join(path, 'data')))], new Array<string>()];
-  for (const file of new Set(given ?? inFolder.filter(isEvalFile))) {
+  const meant = given && (await Promise.all(given.map((file) => heldOutIn(file, notices))));
+  for (const file of new Set(meant ?? inFolder.filter(isEvalFile))) {
     study = await addEvalAt(study, file, inFolder, notices).catch((error: unknown) => {
       // A file that was only found by its name may be something else.
       if (given || !isInputError(error)) throw error;
@@ -87,7 +111,7 @@ export async function studyOfRun(
       return study;
     });
   }
-  for (const file of prompts) study = await addPromptsFile(study, await fileAt(file), file);
+  for (const file of prompts.map(withoutSlash)) study = await addPromptsFile(study, await fileAt(file), file);
   // A limit on perplexity is about ordinary text, which a chat model is otherwise not scored on.
   if (maxPerplexityRise !== undefined) study = missingPassages(study).reduce(addTask, study);
   study = addSuite(study);

@@ -8,7 +8,7 @@ const LARGEST = {
   matrix: { bytes: 10e6, mend: 'Give a matrix, not items.' },
   text: { bytes: 200e6, mend: 'Use a part of it.' },
   footer: { bytes: 100e6, mend: 'Write the file again, with larger row groups.' },
-  /** The columns of a parquet file that are read at once. */
+  /** The columns of a parquet file that are read at once, or all of an Arrow file. */
   columns: { bytes: 500e6, mend: 'Use a part of it.' },
   images: { bytes: 2e9, mend: 'Write the file again, with smaller row groups.' },
   // V8 cannot hold a much longer string.

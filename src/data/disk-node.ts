@@ -6,10 +6,11 @@ import { groupBy } from '../common/groups';
 import { Memo } from '../common/memo';
 import { folded, spellingAmong } from '../common/spelling';
 import { diskFile } from './disk-file-node';
-import { byName, type Folder, type FolderTree } from './files';
+import { byName, type Folder, type FolderTree, type SourceFile } from './files';
 import { notInLessons } from './lessons';
 import { joinPath, lessonPath } from './references';
 import type { LocalFiles } from './sources';
+import { isDataset, isDatasetDict, joinedFile, partsOf, splitsOf, whichSplit } from './tables/saved-dataset';
 
 export { diskFile };
 
@@ -26,7 +27,7 @@ export async function asOnDisk(path: string): Promise<string> {
   return join(folder, spellingAmong(name, listing?.get(folded(name)) ?? []) ?? name);
 }
 
-async function diskFolder(path: string, label: string): Promise<Folder | undefined> {
+export async function diskFolder(path: string, label: string): Promise<Folder | undefined> {
   const names = await readdir(path).catch(() => undefined);
   if (!names) return undefined;
   return {
@@ -53,10 +54,21 @@ export async function diskTree(
   return { name: basename(path), folder, children: children.filter((child) => child !== undefined) };
 }
 
+/** A file, or the data set that save_to_disk wrote to a folder. */
+export async function diskData(path: string, reference: string): Promise<SourceFile | undefined> {
+  const file = await diskFile(path, reference);
+  const folder = file ? undefined : await diskFolder(path, reference.replace(/[\\/]+$/, ''));
+  if (folder && isDataset(folder)) return joinedFile(folder.label, await partsOf(folder));
+  if (!folder || !isDatasetDict(folder)) return file;
+  const splits = await splitsOf(folder);
+  if (splits.length !== 1) throw whichSplit(folder.label, splits);
+  return diskData(join(path, splits[0]!), `${folder.label}/${splits[0]}`);
+}
+
 function filesAt(pathOf: (reference: string) => string): Omit<LocalFiles, 'absent'> {
   return {
     folder: async (reference) => diskFolder(await asOnDisk(pathOf(reference)), reference.replace(/[\\/]+$/, '')),
-    file: async (reference) => diskFile(await asOnDisk(pathOf(reference)), reference),
+    file: async (reference) => diskData(await asOnDisk(pathOf(reference)), reference),
   };
 }
 

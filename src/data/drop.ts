@@ -7,6 +7,8 @@ import { pathParts } from './references';
 export interface DroppedFile {
   path: string;
   file: Blob;
+  /** It is the joined shards of the saved data set at `path`. */
+  isDataset?: boolean;
 }
 
 export interface DroppedFolder extends Folder {

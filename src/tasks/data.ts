@@ -10,9 +10,7 @@ import { everydayFile } from '../data/everyday/everyday';
 import type { SourceFile, Sources } from '../data/files';
 import { passagesFile } from '../data/passages/passages';
 import type { StoredImages, TableRow } from '../data/tables/columns';
-import { isParquet } from '../data/tables/formats';
-import { openParquet } from '../data/tables/parquet';
-import { checkTable, readTable } from '../data/tables/table';
+import { checkTable, openColumns, readTable } from '../data/tables/table';
 import { BUNDLED_PASSAGES, EVERYDAY_ITEMS, isBundled, isPerplexity, type Task } from '../study/study';
 import type { DataStamp } from './record';
 
@@ -49,7 +47,7 @@ export interface DataSet {
   caveat?: string;
   /** An id that two rows share. Predictions cannot be matched to such rows. */
   repeatedId?: string;
-  /** The images that parquet holds. Where they have a table of their own, `positions` finds one by its id. */
+  /** The images that the table holds. Where they have a table of their own, `positions` finds one by its id. */
   images?: { name: string; sha256: string; stored: StoredImages; positions?: Map<string, number> };
   read(positions: readonly number[]): Promise<Entry[]>;
 }
@@ -167,7 +165,7 @@ export async function fileData(reference: string, reader: Reader): Promise<DataS
     for (const entry of entries) entry.ownId = isComplete && isDistinct ? ids[entry.position] : undefined;
 
     const [isPassages, sha256] = [reference === BUNDLED_PASSAGES, await file.sha256()];
-    const stored = isParquet(file.label) ? (await openParquet(file)).images : undefined;
+    const stored = (await openColumns(file))?.images;
     return {
       stamp: { name: isBundled(reference) ? file.label : reference, size: file.size, sha256, rows: rows.length },
       questionsHash: await questions?.sha256(),

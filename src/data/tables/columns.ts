@@ -55,6 +55,17 @@ export function cellsOf(record: object, where: string): TableRow['cells'] {
   return cells;
 }
 
+/** Gives a value as a JSON row would hold it, with no BigInt, NaN or Date. */
+export function plain(value: unknown): unknown {
+  if (value === undefined) throw new Error('a column has fewer values than its rows');
+  if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+  if (typeof value === 'number') return Number.isFinite(value) ? value : null;
+  if (value instanceof Date) return value.toJSON()?.replace('T00:00:00.000Z', '') ?? null;
+  if (Array.isArray(value)) return value.map((member) => plain(member ?? null));
+  if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, plain(member ?? null)]));
+}
+
 export function isEmptyRow({ cells, storedImage }: TableRow): boolean {
   for (const cell of cells.values()) if (typeof cell === 'string' ? cell.trim() !== '' : cell != null) return false;
   return storedImage === undefined;

@@ -17,7 +17,8 @@ export const isDelimited = endsIn('csv', 'tsv');
 export const isProse = endsIn('txt', 'md');
 export const isParquet = endsIn('parquet');
 export const isWorkbook = endsIn('xlsx', 'xlsm', 'xlsb', 'xls', 'ods', 'numbers');
-const isPacked = endsIn('arrow', 'gz', 'zip');
+export const isArrow = endsIn('arrow');
+const isPacked = endsIn('gz', 'zip');
 
 export const isTextTable = (label: string): boolean => isJson(label) || isDelimited(label);
 

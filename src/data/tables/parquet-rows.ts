@@ -2,20 +2,9 @@
 import { parquetReadObjects, parquetSchema, type ColumnMetaData } from 'hyparquet';
 import type { SourceFile } from '../files';
 import { inParallel } from '../parallel';
-import { cellsOf, columnName, type Table, type TableRow } from './columns';
+import { cellsOf, columnName, plain, type Table, type TableRow } from './columns';
 import { checkChunks, checkPages, CODECS, rangeOf, readFooter, refuse, type RowGroup } from './parquet-file';
 import { chunkAt, imageLeaves, parquetImages } from './parquet-images';
-
-/** Gives a value as a JSON row would hold it, with no BigInt, NaN or Date. */
-function plain(value: unknown): unknown {
-  if (value === undefined) throw new Error('a column has fewer values than its rows');
-  if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
-  if (typeof value === 'number') return Number.isFinite(value) ? value : null;
-  if (value instanceof Date) return value.toJSON()?.replace('T00:00:00.000Z', '') ?? null;
-  if (Array.isArray(value)) return value.map((member) => plain(member ?? null));
-  if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, plain(member ?? null)]));
-}
 
 async function tableOf(source: SourceFile): Promise<Table> {
   const { label, size } = source;

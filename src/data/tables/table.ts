@@ -5,33 +5,44 @@ import { checkLines, checkSize } from '../../common/limits';
 import { range } from '../../common/numbers';
 import { list } from '../../common/words';
 import { readText, withPlainLineEnds, type SourceFile } from '../files';
-import { columnsOf, fitsLayout, isEmptyRow, type Layouts, type TableRow } from './columns';
+import { columnsOf, fitsLayout, isEmptyRow, type Layouts, type Table, type TableRow } from './columns';
 import { csvRows, unnamedRows } from './csv';
-import { checkFormat, isDelimited, isJson, isParquet, isProse } from './formats';
+import { checkFormat, isArrow, isDelimited, isJson, isParquet, isProse } from './formats';
 import { documentRows } from './json';
 import { openParquet } from './parquet';
 import { proseRows } from './prose';
+import { isArrowStream } from './saved-dataset';
 
 export interface TableOptions {
   /** The columns of a tab-separated file that has no header. */
   unnamed?: readonly string[];
   /** How a message describes the wanted columns, if the layouts are too many to list. */
   needs?: string;
-  /** Keeps JSON's numbers as they were written. */
+  /** Keeps values as their author wrote them: JSON's numbers with their digits, and a ClassLabel as its name. */
   isExact?: boolean;
+}
+
+/** A saved data set is named as its folder is, so its content tells. */
+const holdsArrow = async (file: SourceFile): Promise<boolean> => isArrow(file.label) || isArrowStream(file);
+
+/** Opens a file of one of the binary formats, which may hold images. */
+export async function openColumns(file: SourceFile, isExact = false): Promise<Table | undefined> {
+  if (isParquet(file.label)) return openParquet(file);
+  return (await holdsArrow(file)) ? (await import('./arrow-rows')).arrowTable(file, isExact) : undefined;
 }
 
 /** Refuses a file by its name, its size or its footer. Call it before hashing the file, which may be huge. */
 export async function checkTable(file: SourceFile): Promise<void> {
   checkFormat(file.label);
   if (isParquet(file.label)) await openParquet(file);
-  else checkSize(file, 'text');
+  else checkSize(file, (await holdsArrow(file)) ? 'columns' : 'text');
 }
 
 async function allRows(file: SourceFile, layouts: Layouts, { unnamed, isExact }: TableOptions): Promise<TableRow[]> {
   const { label } = file;
   checkFormat(label);
-  if (isParquet(label)) return openParquet(file).then((table) => table.rows(range(table.length)));
+  const table = await openColumns(file, isExact);
+  if (table) return table.rows(range(table.length));
   const text = withPlainLineEnds(await readText(file));
   if (isProse(label) && fitsLayout(['text'], layouts)) return proseRows(text);
   if (isJson(label) || (!isDelimited(label) && /^\s*[[{]/.test(text)))

@@ -8,7 +8,7 @@ import { InputError, isInputError } from '../../common/errors';
 import { quotedList } from '../../common/words';
 import type { SourceFile } from '../../data/files';
 import { columnsOf, fitsLayout } from '../../data/tables/columns';
-import { isParquet, isTextTable } from '../../data/tables/formats';
+import { endingOf, isArrow, isParquet, isTextTable } from '../../data/tables/formats';
 import { readTable } from '../../data/tables/table';
 import { addTask, addTaughtTask } from '../../study/edit';
 import { stemOf } from '../../study/naming';
@@ -30,8 +30,10 @@ const PROMPT_COLUMNS = [...QUESTION, ...CONVERSATION, ...SYSTEM, ...INSTRUCTION,
 
 function isNamed(word: RegExp, path: string): boolean {
   const words = wordsIn(path);
+  // A saved data set is a folder.
+  const mayBeFolder = ['', 'hf'].includes(endingOf(path));
   return (
-    (isTextTable(path) || isParquet(path)) &&
+    (isTextTable(path) || isParquet(path) || isArrow(path) || mayBeFolder) &&
     words.some((one) => word.test(one)) &&
     !words.some((one) => LOG_WORD.test(one))
   );

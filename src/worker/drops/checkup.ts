@@ -19,7 +19,8 @@ export function startsCheckup({ stages, transfer, setting }: Study, folders: rea
 }
 
 /** Tables inside a checkpoint's folder are left alone, unless their names say what they are. */
-export const isNamedAsData = ({ path }: DroppedFile): boolean =>
+export const isNamedAsData = ({ path, isDataset }: DroppedFile): boolean =>
+  (isDataset || /\.\w+$/.test(path)) &&
   (isEvalFile(path) || isTrainingFile(path)) &&
   pathParts(path).length <= 3 &&
   !isSnapshotName(baseName(directoryOf(path)));

@@ -22,11 +22,13 @@ import { isSame } from '../../common/same';
 import { withoutTitle } from '../../common/spelling';
 import { parseStudy } from '../../study/parse';
 import { isSnapshotName } from '../../study/snapshots';
+import { dataReferences } from '../../study/study';
 import { list } from '../../common/words';
 import { addSuite } from '../../tasks/checkup/suite';
 import type { Choice, Workspace } from '../workspace';
 import { addStages, bindNamedFolders } from './checkpoints';
 import { isNamedAsData, retakeEvalFiles, startsCheckup } from './checkup';
+import { withDatasetsJoined } from './datasets';
 import type { Drop } from './drop';
 import { isImage } from './dropped-images';
 import { placeImages } from './image-places';
@@ -80,6 +82,7 @@ export async function takeDrop(workspace: Workspace, given: readonly DroppedFile
   const [images, files] = [all.filter(isImage), all.filter((entry) => !isImage(entry))];
   const drop: Drop = { workspace, images, files, tables: new Map(), notices: [] };
   const studyFile = await openStudyIn(drop);
+  drop.files = await withDatasetsJoined(files, dataReferences(workspace.state.draft), drop.notices);
   const isPredictions = !studyFile && checkpointsIn(files).length === 0 && (await takePredictions(drop));
   try {
     if (!isPredictions) await takeFiles(drop, studyFile);

@@ -3,6 +3,7 @@
  * `intake.ts` then takes the drop into that study.
  */
 import { checkpointsIn, isNamedBy, sourceOf, type DroppedFile } from '../../data/drop';
+import { isArrow } from '../../data/tables/formats';
 import { importFiles, reportFilesAmong } from '../../imports/files';
 import type { ResultView } from '../../report/view';
 import { isAllOutputs, isAnswered } from '../../tasks/outputs/joining';
@@ -37,6 +38,7 @@ async function reportIn(results: Results, dropped: DroppedFile[], study?: Study)
   const named = study ? dataReferences(study) : [];
   const isProject =
     checkpointsIn(dropped).length > 0 ||
+    dropped.some(({ path }) => isArrow(path)) ||
     dropped.some(({ path }) => /study\.json5?$/i.test(path) || isNamedBy(named, path));
   const reports = isProject && dropped.length > 1 ? [] : await reportFilesAmong(dropped.map(sourceOf));
   if (reports.length === 0) return undefined;

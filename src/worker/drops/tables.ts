@@ -9,7 +9,7 @@ import {
   type DroppedFolder,
 } from '../../data/drop';
 import { baseName, isUrl, joinPath, pathParts } from '../../data/references';
-import { isParquet, isTextTable, isWorkbook } from '../../data/tables/formats';
+import { isArrow, isParquet, isTextTable, isWorkbook } from '../../data/tables/formats';
 import { isInputError } from '../../common/errors';
 import { checkSize } from '../../common/limits';
 import { importFiles } from '../../imports/files';
@@ -32,7 +32,7 @@ const BESIDE_SNAPSHOTS =
   /^(runs|logs?|tensorboard|completions)\/|^((\w+_)?(args|config|log|logging)|tokenizer|special_tokens_map|added_tokens|vocab|merges)\.\w+$/;
 
 /** Any file that was dropped by itself may be data. In a folder, only a table that is no part of a checkpoint may. */
-export function mayBeData({ path }: DroppedFile, checkpoints: readonly DroppedFolder[]): boolean {
+export function mayBeData({ path, isDataset }: DroppedFile, checkpoints: readonly DroppedFolder[]): boolean {
   const [top, ...rest] = pathParts(path);
   if (rest.length === 0)
     return !checkpoints.some((folder) => folder.names.includes(top!) && folder.path === LOOSE_FILES);
@@ -43,7 +43,7 @@ export function mayBeData({ path }: DroppedFile, checkpoints: readonly DroppedFo
   if (runs.some((run) => plain.startsWith(`${run}/`) && BESIDE_SNAPSHOTS.test(plain.slice(run.length + 1))))
     return false;
   return (
-    [isTextTable, isParquet, isWorkbook].some((is) => is(path)) &&
+    (isDataset || [isTextTable, isParquet, isArrow, isWorkbook].some((is) => is(path))) &&
     !checkpoints.some((folder) => [directoryOf(path), directoryOf(directoryOf(path))].includes(folder.path)) &&
     !rest.slice(0, -1).some(isLogFolder) &&
     !TRAINER_LOG.test(path)

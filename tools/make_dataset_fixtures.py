@@ -1,0 +1,76 @@
+"""Writes tests/fixtures/saved-datasets with the datasets library, and beside each the rows as that library reads them."""
+
+import json
+import shutil
+
+from datasets import ClassLabel, Dataset, DatasetDict, Features, Image, Json, List, Value
+from PIL import Image as Pillow
+
+from fixture_files import FIXTURES
+
+OUT = FIXTURES / "saved-datasets"
+
+
+def chats(first: int, count: int) -> Dataset:
+    return Dataset.from_list(
+        [
+            {
+                "messages": [
+                    {"role": "user", "content": f"Wie viel ist {n} + 1? ☕"},
+                    {"role": "assistant", "content": str(n + 1)},
+                ]
+            }
+            for n in range(first, first + count)
+        ]
+    )
+
+
+def kinds() -> Dataset:
+    features = Features(
+        {
+            "question": Value("large_string"),
+            "answer": ClassLabel(names=["negative", "positive"]),
+            "id": Value("int64"),
+            "weights": List(Value("float64")),
+            "tags": List({"kind": ClassLabel(names=["a", "b"]), "note": Value("string")}),
+            "tools": List(Json()),
+        }
+    )
+    columns = {
+        "question": ["Good?", "Bad?"],
+        "answer": [1, 0],
+        "id": [7, 8],
+        "weights": [[0.5, 1.5], []],
+        "tags": [[{"kind": 1, "note": None}], None],
+        "tools": [[{"name": "add", "arguments": {"a": 1}}], []],
+    }
+    return Dataset.from_dict(columns, features)
+
+
+def pictures() -> Dataset:
+    colours = ["red", "green", "blue"]
+    columns = {
+        "question": ["Which colour?"] * len(colours),
+        "answer": colours,
+        "images": [[Pillow.new("RGB", (4, 4), colour)] for colour in colours],
+    }
+    return Dataset.from_dict(columns).cast_column("images", List(Image()))
+
+
+def main() -> None:
+    shutil.rmtree(OUT, ignore_errors=True)
+    tickets = DatasetDict({"train": chats(0, 6), "test": chats(5, 7).shuffle(seed=0)})
+    tickets.save_to_disk(OUT / "tickets", num_shards={"train": 1, "test": 3})
+    kinds().save_to_disk(OUT / "kinds")
+    pictures().save_to_disk(OUT / "pictures", num_shards=2)
+    stored = pictures().cast_column("images", List(Image(decode=False)))
+    expected = {
+        "tickets": list(tickets["test"]),
+        "kinds": list(kinds()),
+        "pictures": [row["images"][0]["bytes"].hex() for row in stored],
+    }
+    (OUT / "expected.json").write_text(json.dumps(expected) + "\n")
+
+
+if __name__ == "__main__":
+    main()
