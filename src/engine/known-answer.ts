@@ -83,8 +83,9 @@ export async function checkTower(runtime: Runtime, precision: Precision, variant
   const check = JSON.stringify(['tower', runtime.device, precision, variant]);
   if (runtime.passedChecks?.has(check)) return;
   const vision = modelOf(known.vision.config).vision!;
-  const tile = Float32Array.from(range(3 * vision.tileSize ** 2), (index) => scramble(index) / 2 ** 31 - 1);
-  let values = patchesOf(tile, vision);
+  const side = known.vision.config.vision_config.image_size;
+  const tile = Float32Array.from(range(3 * side ** 2), (index) => scramble(index) / 2 ** 31 - 1);
+  let values = patchesOf(tile, side, { rows: 0, columns: 0 }, vision.processor);
   for (const { describe } of [vision.tower, vision.connector]) {
     const part = await runtime.loadVisionPart(planFor(record(describe), precision, variant));
     values = await part.run(values).finally(part.close);

@@ -5,7 +5,7 @@ import { count } from '../common/words';
 import type { Model } from './architectures/net';
 import { shapesOf } from './architectures/shapes';
 import type { NamedFile } from './files';
-import type { Processor } from './processor';
+import type { Processor } from './processors/processor';
 import type { TextSetup } from './tokenizer/text-setup';
 import type { Formulas, Stored } from './weights/formula';
 import { BYTES_PER_VALUE } from './weights/safetensors';
@@ -17,7 +17,7 @@ export interface Assembly extends TextSetup {
   model: Model;
   /** In the model's order. The head is always among them: a tied head is the same object as the embedding. */
   tensors: Formulas<SourceFile>;
-  /** Only a vision-language model has one. */
+  /** Only a vision-language model has one, and only if it was saved with it. */
   processor?: Processor;
   files: NamedFile[];
 }

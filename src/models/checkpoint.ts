@@ -6,7 +6,7 @@ import type { Precision } from '../requests/engine';
 import { isTied, type Assembly } from './assembly';
 import { handleOf, type FileHandle, type NamedFile } from './files';
 import type { ProcessorSettings } from './onnx-export/library';
-import type { Processor } from './processor';
+import type { Processor } from './processors/processor';
 import type { TokenizerSetup } from './tokenizer/tokenizer';
 import { withFiles, type Formulas } from './weights/formula';
 import type { ReadFile } from './weights/weights';
@@ -54,6 +54,8 @@ export interface Checkpoint<Kind = Blueprint | ExportBlueprint> {
   takesImages?: boolean;
   /** A checkpoint that has a tower and takes no images is one of which only the text part runs. */
   hasTower?: boolean;
+  /** It would take images, if it had been saved with its processor. */
+  lacksProcessor?: boolean;
   onlyGenerates?: boolean;
   /** A warning for the reader of its scores. */
   notice?: string;
@@ -90,7 +92,8 @@ export function checkpointOf(assembly: Assembly): Checkpoint<Blueprint> {
       processor,
     },
     contextLength: model.contextLength,
-    takesImages: model.vision !== undefined,
+    takesImages: processor !== undefined,
+    lacksProcessor: model.vision && !processor,
     hasTower: model.hasTower,
     chatTemplate,
     files,

@@ -7,7 +7,7 @@ import { matchTensors, type Assembly, type FileTensor } from './assembly';
 import { notedOriginal } from './bitsandbytes';
 import { bitsAndBytesModel, ggufModel } from './conversions';
 import { ADAPTER_CONFIG, hasWeightsIn, isLocal, PYTORCH_FILE, shardIndexOf, SINGLE_FILE, UsedFiles } from './files';
-import { ownProcessor } from './processor';
+import { ownProcessor } from './processors/saved';
 import { openText } from './tokenizer/text-setup';
 import { openTensorFile } from './weights/tensor-file';
 

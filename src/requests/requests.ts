@@ -24,7 +24,7 @@ export const RequestSchema = v.variant('kind', [
     reportsCut: v.optional(v.boolean()),
     /** A hash of the image. The image goes where the chat template marks it, or else before the context. */
     image: v.optional(v.string()),
-    /** Whether the model's processor may cut the image into tiles. */
+    /** Whether the model's processor may show the image in full detail, such as in tiles. */
     splitImage: v.optional(v.boolean()),
   }),
   /** One vector for a text, by the decoder, or for an image, by the vision tower. */

@@ -195,13 +195,13 @@ export class Schedule {
   private batchesLeft(stage: number): Batch[] {
     if (!hasModel(this.plan.stages[stage]!)) return [];
     return this.plan.tasks.flatMap((prepared, task) => {
-      const tilesIn = this.encodings.counterFor(stage, task);
+      const unseenIn = this.encodings.counterFor(stage, task);
       const probes = stage === 0 ? probeWorkOf(prepared).filter((item) => this.isLeft(stage, item)) : [];
       return [...this.partsLeft(stage, task, this.cuts[task]!), probes].flatMap((part, place) =>
         batchesOf(part).map((items, index, all) => ({
           task,
           items,
-          cost: this.costs.ofBatch(stage, task, items, tilesIn(items)),
+          cost: this.costs.ofBatch(stage, task, items, unseenIn(items)),
           endsPart: index === all.length - 1,
           isEarly: place === 0 && this.hasEarlyPart[task]!,
         })),

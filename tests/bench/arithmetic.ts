@@ -30,7 +30,7 @@ async function inspect(study) {
 /** The prompt, the reference's answer, and the token that ends it. Each image has tokens of its own. */
 function answered(request, answer: string, encoder, vision, images: string[]) {
   let { context } = request;
-  if (request.image) context = imagePrompt(context, { rows: 0, columns: 0 }, vision.connector.tokens);
+  if (request.image) context = imagePrompt(context, { rows: 0, columns: 0 }, vision.processor);
   const prompt = encoder
     .prompt({ ...request, context })
     .tokens.map((token) => (token === vision?.imageToken ? FIRST_VECTOR + images.indexOf(request.image) : token));
@@ -43,7 +43,7 @@ export async function arithmeticOf({ study, expected }) {
   const { stage, requests } = await inspect(study);
   const [{ model }, { blueprint, read }] = [stage.assembly, stage.checkpoint];
   const encoder = await openEncoder(blueprint.tokenizer, read, model);
-  const { perToken, perPair, perPrediction, perTile } = arithmeticOfModel(model);
+  const { perToken, perPair, perPrediction, images: costs } = arithmeticOfModel(model, blueprint.processor);
   const encoded = new Set<string>();
 
   const counts = study.tasks.map(({ name }, task) => {
@@ -63,7 +63,7 @@ export async function arithmeticOf({ study, expected }) {
     const products =
       sum(positions.map((position) => perToken + (position + 1) * perPair)) +
       headRows * perPrediction +
-      tiles.length * perTile;
+      tiles.length * costs.whole.products;
     return [name, { tokens: positions.length, operations: 2 * products }];
   });
   return Object.fromEntries(counts);

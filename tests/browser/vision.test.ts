@@ -5,9 +5,10 @@ import { itemScores } from '../../src/result/scores';
 import { button, drop, runToEnd, savedResult, toPart, unfold } from '../support/browser/chromium';
 import { visit } from '../support/browser/visit';
 import { describeWith } from '../support/needs';
-import { FIXTURES, REFERENCE, scratch } from '../support/paths';
+import { FIXTURES, IS_WHOLE, REFERENCE, scratch } from '../support/paths';
 import { predictionsFolder, THREE_BY_THREE } from '../support/results/predictions';
 import { portable, readJson, write } from '../support/studies';
+import { expectedTexts, FAMILIES, towerStudy, tunedOf } from '../support/models/towers';
 import { QUESTIONS, textsOf, VISION_EXPECTED, VISION_STAGES, visionPath, visionStudy } from '../support/models/vision';
 
 describeWith(['browser'], 'tiny vision-language models in Chromium against PyTorch', () => {
@@ -25,6 +26,17 @@ describeWith(['browser'], 'tiny vision-language models in Chromium against PyTor
     expect(result.provenance.stages[0].devices).toMatchObject([{ kind: 'webgpu' }]);
     expect(textsOf(result)).toEqual([VISION_EXPECTED.texts[`${precision} ${form}`][2]]);
   });
+
+  // Qwen2.5-VL has the most that is new to a GPU: windows, and RoPE with several axes in the tower and the decoder.
+  test.each(IS_WHOLE ? Object.keys(FAMILIES) : ['qwen2_5_vl'])(
+    '%s with a LoRA has parity on WebGPU',
+    async (family) => {
+      const study = towerStudy([tunedOf(family)], { precision: 'q8' });
+      const result = await runToEnd(await visit([write('s.json', study)], '?device=webgpu'));
+      expect(result.provenance.stages[0].devices).toMatchObject([{ kind: 'webgpu' }]);
+      expect(textsOf(result)).toEqual([expectedTexts(family, 'tuned q8')]);
+    },
+  );
 
   test('dropped checkpoints and a folder of images run, and each image stands beside both answers', async () => {
     const page = await visit();

@@ -64,7 +64,7 @@ describe('arithmetic', () => {
         )
         .sort((a, b) => compareTokens(a.tokens, b.tokens));
       const [{ tokens }] = pack(sequences, 1e9);
-      const counted = workloadOf(workOf(task), { tokensPerCharacter: 1, tileTokens: 0 }).tokens;
+      const counted = workloadOf(workOf(task), { tokensPerCharacter: 1 }).tokens;
       // Choices that start alike share a little more.
       expect(counted / tokens.length).toBeGreaterThanOrEqual(1);
       expect(counted / tokens.length).toBeLessThan(1.15);
@@ -91,7 +91,7 @@ describe('arithmetic', () => {
     const costsOf = (plan) => plan.stages.map((_, stage) => sum(new Schedule(plan, new Costs(plan)).costsAt(stage)));
     const plan = await planOf(visionStudy());
     const [base, decoderLora, fullLora] = costsOf(plan);
-    expect(base - decoderLora).toBeCloseTo(3 * arithmeticOf(plan.stages[0].checkpoint.blueprint).perTile);
+    expect(base - decoderLora).toBeCloseTo(3 * arithmeticOf(plan.stages[0].checkpoint.blueprint).images.whole.products);
     expect(fullLora).toBe(base);
 
     const cache = scratch();

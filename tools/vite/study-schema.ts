@@ -23,7 +23,7 @@ const STUDY: Hints<study.Study & { $schema: string }> = {
     description:
       "Whether prompts go in each stage's chat template. By default, only your own questions, a checkup and images do.",
   },
-  splitImages: { description: "Lets the model's processor cut an image into tiles." },
+  splitImages: { description: "Shows an image in all the detail that the model's processor allows, such as in tiles." },
   similarity: { description: 'Measures how similar the tasks with images are.' },
   roundingControl: { description: 'Repeats a sample at a higher precision, to see whether each verdict survives.' },
   look: { description: 'How often the same training has been judged. Each look gets stricter tests.' },

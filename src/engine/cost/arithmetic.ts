@@ -1,12 +1,14 @@
 /** How much a model computes, counted from its architecture. A product is one multiplication and its addition. */
 import { sum } from '../../common/numbers';
 import { modelOf } from '../../models/architectures/architectures';
-import { record, recordDecoder, type Model, type VisionPart } from '../../models/architectures/net';
+import { recordDecoder, type Model } from '../../models/architectures/net';
 import { ofKind, type Operation } from '../../models/architectures/operations';
 import { bytesOfExport, type Checkpoint } from '../../models/checkpoint';
+import type { Processor } from '../../models/processors/processor';
 import type { Formula } from '../../models/weights/formula';
 import { valuesIn } from '../../models/weights/safetensors';
 import { mixersIn } from '../cache-layout';
+import { imageCostsOf, sameForBothForms, type ImageCosts } from './images';
 
 /** The `per` fields count products. */
 export interface Arithmetic {
@@ -16,10 +18,7 @@ export interface Arithmetic {
   perPair: number;
   /** For each row that goes through the head. */
   perPrediction: number;
-  /** For each tile of an image, in the tower and the connector. */
-  perTile: number;
-  /** How many tokens a tile becomes in the prompt. */
-  tileTokens: number;
+  images: ImageCosts;
 }
 
 /** Where an export's architecture is unknown, its size is estimated from its files. */
@@ -27,7 +26,7 @@ const EXPORT_BYTES_A_WEIGHT = { f32: 4, q8: 1, q4: 0.6 };
 /** A CLIP tower has this many at 336 pixels. */
 const USUAL_PATCHES = 576;
 
-function countIn(operations: Operation[]): Omit<Arithmetic, 'perTile' | 'tileTokens'> {
+function countIn(operations: Operation[]): Omit<Arithmetic, 'images'> {
   const productsOf = (kind: 'linear' | 'convolve' | 'logits'): number =>
     sum(ofKind(operations, kind).map(({ weight }) => valuesIn(weight.shape)));
   // Each pair of tokens is multiplied once for its score, and once for its value. The delta rule does so for its key too.
@@ -38,29 +37,20 @@ function countIn(operations: Operation[]): Omit<Arithmetic, 'perTile' | 'tileTok
   return { layers: mixersIn(operations).length, perToken, perPair, perPrediction: productsOf('logits') };
 }
 
-function productsIn({ describe, tokens }: VisionPart): number {
-  const { perToken, perPair } = countIn(record(describe));
-  return tokens * (perToken + tokens * perPair);
-}
-
-export function arithmeticOfModel(model: Model): Arithmetic {
-  const { vision } = model;
-  return {
-    ...countIn(recordDecoder(model)),
-    perTile: vision ? productsIn(vision.tower) + productsIn(vision.connector) : 0,
-    tileTokens: vision?.connector.tokens ?? 0,
-  };
+export function arithmeticOfModel(model: Model, processor?: Processor): Arithmetic {
+  const images = model.vision && processor ? imageCostsOf(model.vision, processor) : sameForBothForms(0, 0);
+  return { ...countIn(recordDecoder(model)), images };
 }
 
 export function arithmeticOf(blueprint: Checkpoint['blueprint']): Arithmetic {
+  if (blueprint.kind === 'weights') return arithmeticOfModel(modelOf(blueprint.config), blueprint.processor);
+  const [{ bytes, vision }, bytesAWeight] = [blueprint, EXPORT_BYTES_A_WEIGHT[blueprint.precision]];
+  const tokens = vision ? USUAL_PATCHES : 0;
+  const images = sameForBothForms(((vision?.tower.bytes ?? 0) / bytesAWeight) * tokens, tokens);
   try {
-    return arithmeticOfModel(modelOf(blueprint.config));
-  } catch (error) {
-    if (blueprint.kind !== 'export') throw error;
-    const [{ bytes, vision }, bytesAWeight] = [blueprint, EXPORT_BYTES_A_WEIGHT[blueprint.precision]];
-    const tileTokens = vision ? USUAL_PATCHES : 0;
-    const perTile = ((vision?.tower.bytes ?? 0) / bytesAWeight) * tileTokens;
-    return { layers: 0, perToken: bytes / bytesAWeight, perPair: 0, perPrediction: 0, perTile, tileTokens };
+    return { ...arithmeticOfModel(modelOf(blueprint.config)), images };
+  } catch {
+    return { layers: 0, perToken: bytes / bytesAWeight, perPair: 0, perPrediction: 0, images };
   }
 }
 

@@ -3,7 +3,7 @@ import type { RawImage, Tensor } from '@huggingface/transformers';
 import { InputError, isInputError } from '../../common/errors';
 import { sha256 } from '../../common/hash';
 import { libraryModel, libraryProcessor, loadLibrary, type Library } from '../../models/onnx-export/library';
-import type { Resampling } from '../../models/processor';
+import type { Resampling } from '../../models/processors/processor';
 import { loadTokenizer, parseTokenizerFile } from '../../models/tokenizer/tokenizer';
 import { allFinite } from '../../models/weights/widen';
 import { ENGINE_SEMANTICS, type Images } from '../../requests/engine';

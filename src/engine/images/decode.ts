@@ -3,7 +3,7 @@ import type { Bytes } from '../../data/files';
 import { InputError, messageOf } from '../../common/errors';
 import { blank, upright, type Picture } from './picture';
 
-const MOST_PIXELS = 64e6;
+export const MOST_PIXELS = 64e6;
 const MEND = 'Save it again as RGB JPEG, PNG or WebP.';
 
 function onWhite({ width, height, data }: ImageData): Picture {

@@ -11,28 +11,38 @@ export function blank(width: number, height: number): Picture {
   return { width, height, data: new Uint8ClampedArray(3 * width * height) };
 }
 
-/** `sourceOf` gives the index of the old pixel that belongs at a place, or -1 for black. */
+/** `sourceOf` gives the index of the old pixel that belongs at a place, or -1 for the colour `fill`. */
 export function rearranged(
   { data }: Picture,
   width: number,
   height: number,
   sourceOf: (x: number, y: number) => number,
+  fill: readonly number[] = [0, 0, 0],
 ): Picture {
   const result = blank(width, height);
   for (let y = 0, to = 0; y < height; y++) {
     for (let x = 0; x < width; x++, to += 3) {
       const from = 3 * sourceOf(x, y);
-      for (let channel = 0; from >= 0 && channel < 3; channel++) result.data[to + channel] = data[from + channel]!;
+      for (let channel = 0; channel < 3; channel++) {
+        result.data[to + channel] = from < 0 ? fill[channel]! : data[from + channel]!;
+      }
     }
   }
   return result;
 }
 
-export function cropped(picture: Picture, left: number, top: number, width: number, height: number): Picture {
+export function cropped(
+  picture: Picture,
+  left: number,
+  top: number,
+  width: number,
+  height: number,
+  fill?: readonly number[],
+): Picture {
   const isInside = (x: number, y: number): boolean => x >= 0 && y >= 0 && x < picture.width && y < picture.height;
-  return rearranged(picture, width, height, (x, y) =>
-    isInside(left + x, top + y) ? (top + y) * picture.width + left + x : -1,
-  );
+  const sourceOf = (x: number, y: number): number =>
+    isInside(left + x, top + y) ? (top + y) * picture.width + left + x : -1;
+  return rearranged(picture, width, height, sourceOf, fill);
 }
 
 /** Turns and flips a picture as its EXIF orientation, from 1 to 8, says. */

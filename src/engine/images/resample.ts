@@ -1,6 +1,6 @@
 /** Resizes with PIL's filters and fixed-point arithmetic, and so gives PIL's pixels. A canvas would give others. */
 import { range, sum } from '../../common/numbers';
-import { RESAMPLING, type Resampling } from '../../models/processor';
+import { RESAMPLING, type Resampling } from '../../models/processors/processor';
 import { roundedUp } from '../wasm/heap';
 import { FRACTION_BITS, Kernel } from '../wasm/kernels/protocol';
 import { loneMachine } from '../wasm/machine';

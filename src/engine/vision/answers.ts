@@ -1,18 +1,19 @@
 /** Answers the requests that have an image. Only a few images' vectors are ever held, however many are asked about. */
 import { InputError } from '../../common/errors';
 import { groupBy } from '../../common/groups';
-import { range } from '../../common/numbers';
 import type { Images, OnStep, Step } from '../../requests/engine';
 import { isSplit, type Request, type Response } from '../../requests/requests';
 import type { Vision } from '../../models/architectures/net';
-import { FIRST_VECTOR } from '../backend';
+import { equalParts } from '../../models/architectures/vision';
+import type { Grid } from '../../models/processors/processor';
 import { answerAll, embeddingResponse, type Question } from '../responses';
 import type { ModelSession } from '../session';
 import type { Encoder } from '../text/encoder';
 import type { GenerationRequest, Prompt } from '../text/generation';
 import { ItemFault } from '../faults';
 import type { Encoding, ImageEncoder } from './encoder';
-import { imagePrompt, tileCount } from './tiles';
+import { ImageTokens } from './image-tokens';
+import { imagePrompt } from './tiles';
 
 export type ImageRequest = Extract<Request, { kind: 'generation' | 'embedding' }> & { image: string };
 
@@ -25,16 +26,18 @@ interface VisionModel {
 
 /** The decoder runs once this many tiles are waiting, which is enough to fill its batches. */
 const TILES_A_TURN = 32;
+/** It runs sooner if their vectors take this much memory. */
+const BYTES_A_TURN = 2 ** 27;
 /** The tower's rough share of a request's work. It is used only to report progress. */
 const IMAGE_SHARE = 0.7;
 
-const rowsOf = (values: Float32Array, width: number): Float32Array[] =>
-  range(values.length / width).map((row) => values.subarray(row * width, (row + 1) * width));
-
-function meanOf({ values }: Encoding, width: number): number[] {
-  const totals = new Float64Array(width);
-  for (let at = 0; at < values.length; at++) totals[at % width]! += values[at]!;
-  return Array.from(totals, (total) => total / (values.length / width));
+/** The mean of the tower's first result. */
+function meanOf({ values, ...grid }: Encoding, { tower, processor }: Vision): number[] {
+  const [tiles, rows, totals] = [processor.tileCount(grid), tower.rowsOf(grid), new Float64Array(tower.width)];
+  for (const tile of equalParts(values, tiles)) {
+    for (let at = 0; at < rows * tower.width; at++) totals[at % tower.width]! += tile[at]!;
+  }
+  return Array.from(totals, (total) => total / (tiles * rows));
 }
 
 function failure(error: unknown): Response {
@@ -42,27 +45,23 @@ function failure(error: unknown): Response {
   throw error;
 }
 
-/** Each image gets tokens of its own, from `first` on, so the prefix tree shares it among its questions and no others. */
-function promptFor(
-  { vision, encoder }: VisionModel,
-  request: GenerationRequest,
-  encoding: Encoding,
-  first: number,
-): Prompt {
-  const context = imagePrompt(request.context, encoding, vision.connector.tokens);
-  const { tokens, truncated } = encoder.prompt({ ...request, context });
-  let placed = 0;
-  const prompt = { tokens: tokens.map((token) => (token === vision.imageToken ? first + placed++ : token)), truncated };
-  if (placed === tileCount(encoding) * vision.connector.tokens) return prompt;
-  if (encoder.tokenizer.encode('<image>').at(-1) !== vision.imageToken) {
+/** `own` are the image's tokens. */
+function promptFor({ vision, encoder }: VisionModel, request: GenerationRequest, grid: Grid, own: number[]): Prompt {
+  const { processor, imageToken } = vision;
+  if (encoder.tokenizer.encode(processor.mark).at(-1) !== imageToken) {
     throw new InputError(
-      `the tokenizer does not give <image> the model's "image_token_id", ${vision.imageToken}. ` +
+      `the tokenizer does not give ${processor.mark} the model's "image_token_id", ${imageToken}. ` +
         'Use the tokenizer that the model was trained with.',
     );
   }
+  const { tokens, truncated } = encoder.prompt({ ...request, context: imagePrompt(request.context, grid, processor) });
+  let placed = 0;
+  const prompt = { tokens: tokens.map((token) => (token === imageToken ? own[placed++]! : token)), truncated };
+  if (placed === own.length) return prompt;
   throw new ItemFault(
     `its image, prompt and answer take ${tokens.length + truncated + request.maxTokens} tokens, and the model's ` +
-      `context holds ${tokens.length + request.maxTokens}. Lower the task's "maxTokens", or turn "splitImages" off.`,
+      `context holds ${tokens.length + request.maxTokens}. Lower the task's "maxTokens"` +
+      (isSplit(request) ? ', or turn "splitImages" off.' : '.'),
   );
 }
 
@@ -78,7 +77,7 @@ export async function answerWithImages(
     onStep({ finished, share: Math.min(1, (done + more) / requests.length) });
 
   let waiting: (Question & { index: number })[] = [];
-  let vectors: Float32Array[] = [];
+  let shown = new ImageTokens(vision);
 
   /** Encodes the image that these requests share, and returns the responses that need no decoder. */
   async function encodeImage(places: readonly number[]): Promise<Step['finished']> {
@@ -86,16 +85,15 @@ export async function answerWithImages(
     const onShare = (share: number): Promise<void> => report(share * IMAGE_SHARE * places.length);
     const order = { image: first.image, isSplit: isSplit(first), images, onShare };
     if (first.kind === 'embedding') {
-      const response = embeddingResponse(meanOf(await imageEncoder.features(order), vision.tower.width));
+      const response = embeddingResponse(meanOf(await imageEncoder.features(order), vision));
       return places.map((index) => ({ index, response }));
     }
     const encoding = await imageEncoder.tokens(order);
-    const firstToken = FIRST_VECTOR + vectors.length;
-    vectors = vectors.concat(rowsOf(encoding.values, vision.connector.width));
+    const own = shown.add(encoding);
     return places.flatMap((index) => {
       const request = requests[index] as GenerationRequest;
       try {
-        waiting.push({ index, request, prompt: promptFor(model, request, encoding, firstToken) });
+        waiting.push({ index, request, prompt: promptFor(model, request, encoding, own) });
         return [];
       } catch (error) {
         return { index, response: failure(error) };
@@ -109,8 +107,8 @@ export async function answerWithImages(
       const placed = finished.map(({ index, response }) => ({ index: waiting[index]!.index, response }));
       return report(share * work, placed);
     };
-    await answerAll(session, encoder.tokenizer, waiting, onPass, vectors);
-    [done, waiting, vectors] = [done + work, [], []];
+    await answerAll(session, encoder.tokenizer, waiting, onPass, shown.vectors, shown.detailer());
+    [done, waiting, shown] = [done + work, [], new ImageTokens(vision)];
   }
 
   const tilesKey = (request: ImageRequest): string => `${request.kind} ${isSplit(request)} ${request.image}`;
@@ -120,7 +118,7 @@ export async function answerWithImages(
     );
     done += finished.length + IMAGE_SHARE * (places.length - finished.length);
     if (finished.length > 0) await report(0, finished);
-    if (vectors.length >= TILES_A_TURN * vision.connector.tokens) await decode();
+    if (shown.tiles >= TILES_A_TURN || shown.bytes >= BYTES_A_TURN) await decode();
   }
   await decode();
 }

@@ -8,19 +8,19 @@ import { sha256 } from '../../common/hash';
 import { once } from '../../data/files';
 import { record, type Vision, type VisionPart } from '../../models/architectures/net';
 import { weightsIn } from '../../models/architectures/operations';
-import type { Processor } from '../../models/processor';
+import { equalParts } from '../../models/architectures/vision';
+import type { Grid, Processor } from '../../models/processors/processor';
 import { allFinite } from '../../models/weights/widen';
 import { ENGINE_SEMANTICS, type Images } from '../../requests/engine';
 import type { LoadedVisionPart, Plan } from '../backend';
 import { ItemFault, notANumber } from '../faults';
 import { decodeImage } from '../images/decode';
-import { tilesOf } from '../images/idefics3';
 import { checkTower } from '../known-answer';
 import { bytesOf } from '../onnx/onnx';
 import type { Runtime } from '../runtime/runtime';
-import { patchesOf, tileCount, type Grid, type Tiles } from './tiles';
+import { tilesOf, type Tiles } from './tiles';
 
-/** A part's output for one image: tile after tile, and token after token. */
+/** A part's output for one image: tile after tile, in a tile result after result, and in a result row after row. */
 export type Encoding = Grid & { values: Float32Array };
 
 interface ImageOrder {
@@ -56,13 +56,20 @@ export function imageEncoderOf(
   runtime: Runtime,
   { weights, precision }: Plan,
   vision: Vision,
-  processor: Processor,
+  settings: Processor,
 ): ImageEncoder {
   const loaded: LoadedVisionPart[] = [];
+  const { processor } = vision;
 
   function cachedPart(part: VisionPart): CachedPart {
     const operations = record(part.describe);
-    const lengthOf = (tiles: number): number => 2 + tiles * part.tokens * part.width;
+    const results = operations.at(-1)!.inputs.length;
+    const lengthOf = (grid: Grid, tiles = processor.tileCount(grid)): number =>
+      2 + tiles * results * part.rowsOf(grid) * part.width;
+    const readers = new Map(
+      weightsIn(operations).map(({ name, shape }) => [name, once(() => weights(name, 0, shape[0]!))]),
+    );
+    const read = (tensor: string): Promise<Float32Array> => readers.get(tensor)!();
 
     // The weights' values are hashed, so it does not matter which files, adapters or merges they come from.
     const hash = once(async () => {
@@ -80,16 +87,19 @@ export function imageEncoderOf(
 
     const encode: CachedPart['encode'] = async (key, inputs, { images, onShare }) => {
       const stored = await images.getEncoding(key);
-      if (stored && stored.length === lengthOf(tileCount(unpacked(stored)))) return unpacked(stored);
+      if (stored && stored.length === lengthOf(unpacked(stored))) return unpacked(stored);
 
       const tiles = await inputs();
-      const [net, all] = [await load(), new Float32Array(lengthOf(tileCount(tiles)))];
+      const [net, all] = [await load(), new Float32Array(lengthOf(tiles))];
+      const count = processor.tileCount(tiles);
       all.set([tiles.rows, tiles.columns]);
-      for (let index = 0; index < tileCount(tiles); index++) {
-        const values = await net.run(tiles.tile(index));
+      for (let index = 0; index < count; index++) {
+        const tile = tiles.tile(index);
+        const { vectors, ...details } = (await part.inputOf?.(tile, tiles, read)) ?? { vectors: tile };
+        const values = await net.run(vectors, { ...details, groups: part.groupsOf?.(tiles) });
         if (!allFinite(values)) throw notANumber('a vector for an image');
-        all.set(values, lengthOf(index));
-        if (part === vision.tower) await onShare((index + 1) / tileCount(tiles));
+        all.set(values, lengthOf(tiles, index));
+        if (part === vision.tower) await onShare((index + 1) / count);
       }
       // An encoding that cannot be stored is still right, and is computed again next time.
       await images.putEncoding(key, all).catch(() => undefined);
@@ -102,15 +112,14 @@ export function imageEncoderOf(
   const [tower, connector] = [cachedPart(vision.tower), cachedPart(vision.connector)];
 
   async function keyOf({ image, images, isSplit }: ImageOrder): Promise<string> {
-    const source = [await tower.hash(), processor, isSplit, await images.sha256(image).catch(blameItem)];
+    const source = [await tower.hash(), settings, isSplit, await images.sha256(image).catch(blameItem)];
     return sha256(JSON.stringify([ENGINE_SEMANTICS, precision, ...source]));
   }
 
   async function cut({ image, images, isSplit }: ImageOrder): Promise<Tiles> {
     const bytes = await images.read(image).catch(blameItem);
     try {
-      const { tile, rows, columns } = tilesOf(await decodeImage(bytes), processor, isSplit);
-      return { rows, columns, tile: (index) => patchesOf(tile(index), vision) };
+      return tilesOf(await decodeImage(bytes), processor, settings, isSplit);
     } catch (error) {
       throw isInputError(error) ? new ItemFault(error.message) : error;
     }
@@ -122,8 +131,8 @@ export function imageEncoderOf(
       const key = await keyOf(order);
       async function features(): Promise<Tiles> {
         const { values, ...grid } = await tower.encode(key, () => cut(order), order);
-        const length = values.length / tileCount(grid);
-        return { ...grid, tile: (index) => values.subarray(index * length, (index + 1) * length) };
+        const tiles = equalParts(values, processor.tileCount(grid));
+        return { ...grid, tile: (index) => tiles[index]! };
       }
       return connector.encode(await sha256(key + (await connector.hash())), features, order);
     },

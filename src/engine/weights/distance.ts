@@ -32,7 +32,7 @@ function layerOf(tensor: string, { model }: Assembly): string {
   const [embedding, head] = vocabularyTensors(model);
   if (tensor === embedding) return 'embedding';
   if (tensor === head) return 'head';
-  const isIn = (part: VisionPart | undefined): boolean => part !== undefined && tensor.startsWith(`${part.module}.`);
+  const isIn = (part: VisionPart | undefined): boolean => Boolean(part?.tensors.test(tensor));
   if (isIn(model.vision?.connector)) return 'connector';
   const index = /\.(\d+)\./.exec(tensor)?.[1];
   const name = index === undefined ? tensor.split('.').at(-2)! : `layer ${index}`;

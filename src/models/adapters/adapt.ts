@@ -8,10 +8,10 @@ import { columnsOf } from '../weights/weights';
 import type { Adapter, Update } from './adapter';
 import type { ModuleKind } from './adapter-format';
 import { isSameShape, isTied, shapeText, vocabularyTensors, type Assembly } from '../assembly';
-import { processorMismatch } from '../processor';
+import { processorFor } from '../processors/saved';
 
 const CONV1D = /\.c_(attn|fc|proj)\.weight$/;
-const OTHER_EMBEDDING = /\.(wpe|position_embedding|embed_tokens_per_layer)\.weight$/;
+const OTHER_EMBEDDING = /\.(wpe|position_embedding|pos_embed|embed_tokens_per_layer)\.weight$/;
 
 function kindOf(tensor: string, { config, model }: Assembly): ModuleKind {
   if (tensor === vocabularyTensors(model)[0] || OTHER_EMBEDDING.test(tensor)) return 'embedding';
@@ -114,8 +114,7 @@ function partInUse(adapter: Adapter, { model, tensors }: Assembly): Adapter {
 export function adapt(base: Assembly, adapter: Adapter): Assembly {
   const { tokenizer, specialTokens } = adapter.text ?? base;
   const { vision } = base.model;
-  const mismatch = vision && adapter.processor && processorMismatch(adapter.processor, vision);
-  if (mismatch) throw new InputError(mismatch);
+  const own = vision && adapter.processor && processorFor(adapter.processor, vision, (cause) => new InputError(cause));
   const assembly: Assembly = {
     ...base,
     tensors: new Map(base.tensors),
@@ -124,7 +123,7 @@ export function adapt(base: Assembly, adapter: Adapter): Assembly {
     chatTemplate:
       adapter.text?.chatTemplate ??
       (adapter.template ? { source: adapter.template, specialTokens } : base.chatTemplate),
-    processor: vision && (adapter.processor?.processor ?? base.processor),
+    processor: own ?? base.processor,
     files: [...new Set([...base.files, ...adapter.files])],
   };
   const used = partInUse(adapter, base);

@@ -2,6 +2,7 @@
 import type { Folder } from '../../data/files';
 import { hubReference } from '../../data/references';
 import { InputError, located } from '../../common/errors';
+import { ORIGINAL_LLAVA } from '../architectures/llava';
 import { shapeText, type FileTensor } from '../assembly';
 import {
   ADAPTER_CONFIG,
@@ -12,7 +13,8 @@ import {
   UsedFiles,
   type NamedFile,
 } from '../files';
-import { openProcessor, type SavedProcessor } from '../processor';
+import type { SavedProcessor } from '../processors/processor';
+import { openProcessor } from '../processors/saved';
 import { tensorsIn } from '../transformers-folder';
 import { openText, templateFile, type TextSetup } from '../tokenizer/text-setup';
 import { BYTES_PER_VALUE, valuesIn } from '../weights/safetensors';
@@ -72,10 +74,10 @@ function checkUpdate(module: string, parts: UpdateParts, format: AdapterFormat):
   return { module, scale, left, right, lengths, bias };
 }
 
-/** The patch embedding is a convolution that runs as a matrix product, so its 4-D tensors are flattened. */
+/** The patch embedding is a convolution that runs as a matrix product, so its tensors are flattened. */
 function flattened(stored: FileTensor, role: Role): FileTensor {
   const { shape } = stored;
-  if (shape.length !== 4) return stored;
+  if (shape.length < 4) return stored;
   return { ...stored, shape: role === 'lengths' ? [valuesIn(shape)] : [shape[0]!, columnsOf(shape)] };
 }
 
@@ -103,6 +105,8 @@ export async function openAdapter(folder: Folder): Promise<Adapter> {
       `${label}: there is no ${ADAPTER_CONFIG}. Name a folder that PEFT or mlx-lm wrote; a whole checkpoint is a stage's "model".`,
     );
   }
+  // This file holds the trained projector, without which the adapter would score wrongly.
+  if (folder.names.includes('non_lora_trainables.bin')) throw new InputError(`${label}: ${ORIGINAL_LLAVA}`);
   const formatOf = 'lora_parameters' in config ? mlxFormat : peftFormat;
   const format = await located(`${label}/${ADAPTER_CONFIG}`, async () => formatOf(config));
 

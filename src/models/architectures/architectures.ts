@@ -1,6 +1,7 @@
 /** The door of this folder: it turns a config.json into a model. */
 import { InputError } from '../../common/errors';
 import { ELSEWHERE, unsupported } from './config';
+import { ORIGINAL_LLAVA } from './llava';
 import type { Architecture, Model } from './net';
 import * as supported from './supported';
 
@@ -16,6 +17,7 @@ function bringsCode({ auto_map: classes }: Record<string, unknown>): boolean {
 }
 
 export function modelOf(config: Record<string, unknown>): Model {
+  if (config.mm_vision_tower) throw new InputError(ORIGINAL_LLAVA);
   const architecture = ARCHITECTURES.get(config.model_type as string);
   if (!architecture) throw unsupported('architecture', config.model_type ?? null, [...ARCHITECTURES.keys()].sort());
   if (config.quantization_config ?? config.quantization) {

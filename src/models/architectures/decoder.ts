@@ -99,7 +99,9 @@ export function attention(net: Net, x: Tensor, at: Scope, layer: Layer): Tensor 
   return net.linear(attendHeads(net, project, at, layer), at('o_proj'), x.width, layer.biases.output);
 }
 
-export function gatedMlp(net: Net, x: Tensor, at: Scope, { mlpWidth, activation, biases }: Layer): Tensor {
+type MlpSettings = Pick<Layer, 'mlpWidth' | 'activation' | 'biases'>;
+
+export function gatedMlp(net: Net, x: Tensor, at: Scope, { mlpWidth, activation, biases }: MlpSettings): Tensor {
   const widen = (module: string): Tensor => net.linear(x, at(module), mlpWidth, biases.mlp);
   const gated = net.multiply(net.activate(widen('gate_proj'), activation), widen('up_proj'));
   return net.linear(gated, at('down_proj'), x.width, biases.mlp);
@@ -120,7 +122,7 @@ export function fusedMlp(widening: string, narrowing: string): Block {
 /** A llama's block, which normalises the input of its attention and of its MLP. */
 export function preNormBlock({
   attend = attention,
-  mlp = gatedMlp,
+  mlp = gatedMlp as Block,
   attendModule = 'self_attn',
   mlpModule = 'mlp',
 } = {}): Block {
@@ -164,11 +166,11 @@ export function decoder(
     head: { module: 'lm_head', embedding: `${root}.embed_tokens`, isTied: config.tie_word_embeddings },
     prefix: 'model.',
     buffers: ROPE_BUFFERS,
-    describe(net, headModule) {
+    describe(net, headModule, afterLayer = (x) => x) {
       let x = net.embedTokens(`${root}.embed_tokens`, config.vocab_size, config.hidden_size);
       if (embeddingScale) x = net.scale(x, embeddingScale);
       for (let index = 0; index < config.num_hidden_layers; index++) {
-        x = blockAt(index)(net, x, scope(`${root}.layers.${index}`), layerAt(index));
+        x = afterLayer(blockAt(index)(net, x, scope(`${root}.layers.${index}`), layerAt(index)), index);
       }
       x = net.rmsNorm(x, `${root}.${lastNorm}`, layerAt(0).norm);
       net.logits(logitScale ? net.scale(x, logitScale) : x, headModule, config.vocab_size, logitCap);

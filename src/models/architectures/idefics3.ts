@@ -1,16 +1,18 @@
 /** Idefics3 and SmolVLM: a SigLIP vision encoder, a connector that shuffles and projects its output, and a llama. */
 import * as v from 'valibot';
 import { InputError } from '../../common/errors';
+import { idefics3Processor } from '../processors/idefics3';
 import { Flag, parseConfig, Size, unsupported } from './config';
 import { llamaIn } from './llama';
 import type { Architecture, VisionPart } from './net';
-import { siglip, SiglipConfig } from './siglip';
+import { siglip } from './siglip';
+import { patchesIn, TokenId, VitConfig } from './vit';
 
 const Config = v.object({
-  image_token_id: v.optional(v.pipe(v.number(), v.safeInteger(), v.minValue(0)), 128257),
+  image_token_id: v.optional(TokenId, 128257),
   scale_factor: v.optional(Size, 2),
   tie_word_embeddings: Flag,
-  vision_config: SiglipConfig,
+  vision_config: VitConfig,
   // transformers 4 leaves out of a nested config whatever equals its default.
   text_config: v.looseObject({
     model_type: v.optional(v.string(), 'llama'),
@@ -23,18 +25,18 @@ const Config = v.object({
   }),
 });
 
-function connector(encoder: VisionPart, factor: number, width: number): VisionPart {
-  const side = Math.sqrt(encoder.tokens);
+function connector(tower: VitConfig, factor: number, width: number): VisionPart {
+  const side = Math.sqrt(patchesIn(tower));
   if (side === 0 || side % factor !== 0) {
     throw new InputError(`a row of ${side} patches cannot be joined ${factor} at a time. Check "scale_factor".`);
   }
   return {
-    module: 'model.connector',
+    tensors: /^model\.connector\./,
     settings: { factor, width },
-    tokens: (side / factor) ** 2,
+    rowsOf: () => (side / factor) ** 2,
     width,
     describe(net) {
-      const shuffled = net.pixelShuffle(net.input(encoder.width), side, factor);
+      const shuffled = net.pixelShuffle(net.input(tower.hidden_size), side, factor);
       net.output(net.linear(shuffled, 'model.connector.modality_projection.proj', width));
     },
   };
@@ -45,15 +47,14 @@ export const idefics3: Architecture = (json) => {
   if (text.model_type !== 'llama') throw unsupported('decoder', text.model_type, ['llama']);
   // transformers 5 ties the head by the outer setting, and 4 by the inner.
   const isTied = config.tie_word_embeddings || text.tie_word_embeddings;
-  const encoder = siglip(vision, 'model.vision_model');
+  const tokens = patchesIn(vision) / config.scale_factor ** 2;
   return {
     ...llamaIn('model.text_model', { ...text, tie_word_embeddings: isTied }),
     vision: {
       imageToken: config.image_token_id,
-      tileSize: vision.image_size,
-      patchSize: vision.patch_size,
-      tower: encoder,
-      connector: connector(encoder, config.scale_factor, text.hidden_size),
+      processor: idefics3Processor(vision.image_size, vision.patch_size, tokens),
+      tower: siglip(vision),
+      connector: connector(vision, config.scale_factor, text.hidden_size),
     },
   };
 };

@@ -1,5 +1,7 @@
 /** What an architecture is written in. It names its weights and never sees them: `Net` only records the operations. */
+import type { Grid, ImageProcessor } from '../processors/processor';
 import type { Activation, Attention, DeltaRule, Operation, Rope, Weight } from './operations';
+import type { PartInput } from './vision';
 
 /** The result of an operation. */
 export type Tensor = Operation;
@@ -181,26 +183,35 @@ export function scope(module: string): Scope {
   return (name) => `${module}.${name}`;
 }
 
-/** A vision encoder or its connector. Each is a net of its own, so that it is loaded only when it is needed. */
+/** A tower or its connector. Each is a net of its own, so that it is loaded only when it is needed. */
 export interface VisionPart {
-  /** The module that holds all its tensors. */
-  module: string;
+  /** Matches the names of all its tensors. */
+  tensors: RegExp;
   /** Everything besides its tensors that decides its output. It is part of the key of a stored output. */
   settings: object;
-  /** The size of its output for one tile. */
-  tokens: number;
+  /** The size of each of its results for one tile. A connector's rows are the tile's tokens. */
+  rowsOf(grid: Grid): number;
   width: number;
+  groupsOf?(grid: Grid): number[];
+  /** Needed if it takes more than the tile's patches, or the tower's output, as they are. */
+  inputOf?(values: Float32Array, grid: Grid, read: (tensor: string) => Promise<Float32Array>): Promise<PartInput>;
   describe(net: Net): void;
 }
 
+/** What every vision-language family provides: a processor, a tower, and a connector from the tower to the decoder. */
 export interface Vision {
   /** The token that an image's vectors replace. */
   imageToken: number;
-  /** In pixels. */
-  tileSize: number;
-  patchSize: number;
+  processor: ImageProcessor;
+  /** Its first result is what it makes of the image. Further ones are states from inside it. */
   tower: VisionPart;
+  /** Its first result replaces the image's tokens. The decoder is given any further ones, named by `furtherResult`. */
   connector: VisionPart;
+  /**
+   * For a decoder whose RoPE has axes for time, rows and columns: the axis of each pair of channels.
+   * The grid must then count tokens.
+   */
+  pairAxes?: number[];
 }
 
 /** A model whose config was checked. */
@@ -220,8 +231,8 @@ export interface Model {
   /** The checkpoint can take images. Ebbline runs its tower only if there is also `vision`. */
   hasTower?: boolean;
   vision?: Vision;
-  /** Describes the decoder. */
-  describe(net: Net, headModule: string): void;
+  /** Describes the decoder. `afterLayer` may change each layer's result, as some towers' inner states do. */
+  describe(net: Net, headModule: string, afterLayer?: (x: Tensor, layer: number) => Tensor): void;
 }
 
 /** Checks a config.json, and refuses what it cannot compute exactly. */

@@ -2,7 +2,7 @@
 import type * as Transformers from '@huggingface/transformers';
 import type { Tensor } from 'onnxruntime-web';
 import { InputError } from '../../common/errors';
-import { RESAMPLING } from '../processor';
+import { RESAMPLING } from '../processors/processor';
 
 export type Library = typeof Transformers;
 

@@ -17,6 +17,9 @@ const QUANTIZATIONS = {
   q4: 'weights quantized to 4 bits in blocks of 32 (8 for the embedding and the head)',
 };
 
+const IMAGES_WHOLE = 'Images had Ebbline’s usual detail, and were not split into tiles.';
+const IMAGES_IN_FULL = 'Images had all the detail that each model’s processor allows, including any tiles.';
+
 const clauses = (...parts: (string | false | 0 | undefined)[]): string => parts.filter(Boolean).join(', ');
 
 function stageWords({ study, provenance }: Result, stage: number): string {
@@ -77,7 +80,7 @@ export function methodsOf(result: Result, report: Report): string {
     hasModel &&
       provenance.tasks.some(({ shots }) => shots > 0) &&
       `Shots were ${study.shotOrder === 'harness' ? 'drawn as lm-evaluation-harness draws them' : 'the first rows'}.`,
-    hasImages && `Images were ${study.splitImages ? '' : 'not '}split into tiles.`,
+    hasImages && (study.splitImages ? IMAGES_IN_FULL : IMAGES_WHOLE),
     hasMetrics(report) &&
       report.average.some((value) => value !== null) &&
       `A_t and F_t follow He et al. (2023), with the ${PEAK_RULE_WORDS[study.peak]}${study.tasks.some(isPerplexity) ? ', and leave out the perplexities' : ''}.`,

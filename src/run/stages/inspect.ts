@@ -2,6 +2,7 @@
 import { InputError, isInputError } from '../../common/errors';
 import type { Sources } from '../../data/files';
 import type { Checkpoint } from '../../models/checkpoint';
+import { COPY_PROCESSOR } from '../../models/processors/saved';
 import { isWholeSuite, type Study } from '../../study/study';
 import { withSuiteSpeltOut } from '../../tasks/checkup/suite';
 import type { PreparedTask } from '../../tasks/tasks';
@@ -43,6 +44,9 @@ export async function withSuiteTasks(study: Study, sources: Sources, folders: Fo
 /** Says why a model cannot run a task. A prompt that is too long is no reason, since it is cut. */
 function misfit(checkpoint: Checkpoint, name: string, task: PreparedTask): string | undefined {
   const { contextLength, takesImages, onlyGenerates } = checkpoint;
+  if (task.images && checkpoint.lacksProcessor) {
+    return `its folder has no preprocessor_config.json, and task "${name}" has images. ${COPY_PROCESSOR}`;
+  }
   if (task.images && !takesImages && checkpoint.hasTower) {
     return `Ebbline runs only the text part of this model, and task "${name}" has images. Remove the task, or score the stage on a server.`;
   }

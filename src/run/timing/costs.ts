@@ -1,6 +1,7 @@
 /** The cost of each part of a plan in seconds: its arithmetic at the device's speed, corrected by earlier runs. */
-import { median } from '../../common/numbers';
+import { median, sum } from '../../common/numbers';
 import { arithmeticOf, valuesBehind, valuesToLoad, type Arithmetic } from '../../engine/cost/arithmetic';
+import type { ImageForm } from '../../engine/cost/images';
 import { pairTensors } from '../../engine/weights/distance';
 import type { Rate, Speed } from '../../requests/speed';
 import type { Plan, PlannedModel } from '../plan';
@@ -89,8 +90,12 @@ export class Costs {
 
   /** Models of one size share their paces. */
   paceKey(stage: number, work: Work): string {
-    const { perToken, perTile } = this.models[stage]!;
-    const model = [(this.plan.stages[stage] as PlannedModel).checkpoint.blueprint.kind, perToken, perTile].join();
+    const { perToken, images } = this.models[stage]!;
+    const model = [
+      (this.plan.stages[stage] as PlannedModel).checkpoint.blueprint.kind,
+      perToken,
+      images.whole.products,
+    ].join();
     return typeof work === 'number'
       ? paceKey('score', model, this.plan.study.tasks[work]!.benchmark)
       : paceKey(work, model);
@@ -99,15 +104,16 @@ export class Costs {
   workloadOf(stage: number, task: number, batch: readonly WorkItem[]): Workload {
     return workloadOf(batch, {
       tokensPerCharacter: this.profile?.tokenizers[stage]?.tokensPerCharacter[task] ?? this.guessedTokens[task]!,
-      tileTokens: this.models[stage]!.tileTokens,
+      images: this.models[stage]!.images,
     });
   }
 
-  /** `tiles` are those that the vision tower has yet to encode. */
-  ofBatch(stage: number, task: number, batch: readonly WorkItem[], tiles = 0): number {
-    const { layers, perToken, perPair, perPrediction, perTile } = this.models[stage]!;
+  /** `unseen` are the images that the vision tower has yet to encode. */
+  ofBatch(stage: number, task: number, batch: readonly WorkItem[], unseen: readonly ImageForm[] = []): number {
+    const { layers, perToken, perPair, perPrediction, images } = this.models[stage]!;
     const { tokens, pairs, predictions, generated, longestAnswer } = this.workloadOf(stage, task, batch);
-    const products = tokens * perToken + pairs * perPair + predictions * perPrediction + tiles * perTile;
+    const encoding = sum(unseen.map((form) => images[form].products));
+    const products = tokens * perToken + pairs * perPair + predictions * perPrediction + encoding;
     // A batch ends with one forward pass that is not full, and generation ends with many.
     const barePasses = 1 + Math.max(longestAnswer, generated / this.speed.answersAtOnce + longestAnswer / 2);
     const seconds =

@@ -2,12 +2,11 @@
 import type { Item } from '../../benchmarks/benchmark';
 import { mean, sum } from '../../common/numbers';
 import { commonPrefixLength } from '../../common/prefix';
+import type { ImageCosts, ImageForm } from '../../engine/cost/images';
 import { imageIn, isSplit, type Request } from '../../requests/requests';
 import type { PreparedTask } from '../../tasks/tasks';
 import { hasWeights, type OpenStage } from '../stages/source';
 
-/** What the usual processor settings make of a photograph. */
-const TILES_OF_SPLIT_IMAGE = 13;
 /** Most long answers end at a stop string, well before their cap. */
 const SHARE_OF_CAP = 0.5;
 /** A model's short answer is about this many times as long as the reference. */
@@ -26,7 +25,7 @@ export interface WorkItem {
   ownLengths: number[];
   /** The length of the right answer, if the model's answer will be short too. */
   answerLength?: number;
-  image?: { name: string; tiles: number };
+  image?: { name: string; form: ImageForm };
 }
 
 export interface Workload {
@@ -40,7 +39,7 @@ export interface Workload {
 
 interface Tokenizing {
   tokensPerCharacter: number;
-  tileTokens: number;
+  images?: ImageCosts;
 }
 
 const contextOf = (request: Request): string => ('context' in request ? request.context : '');
@@ -48,7 +47,7 @@ const contextOf = (request: Request): string => ('context' in request ? request.
 function imageOf([request]: readonly Request[]): WorkItem['image'] {
   const image = request && imageIn(request);
   if (!image) return undefined;
-  return isSplit(request) ? { name: `split ${image}`, tiles: TILES_OF_SPLIT_IMAGE } : { name: image, tiles: 1 };
+  return isSplit(request) ? { name: `split ${image}`, form: 'split' } : { name: image, form: 'whole' };
 }
 
 function shortAnswerLength({ target, requests: [request] }: Item): number | undefined {
@@ -115,7 +114,7 @@ export function sampleText({ items, order }: PreparedTask): string {
 }
 
 /** The work of one batch, in which each stem is computed once. */
-export function workloadOf(work: readonly WorkItem[], { tokensPerCharacter, tileTokens }: Tokenizing): Workload {
+export function workloadOf(work: readonly WorkItem[], { tokensPerCharacter, images }: Tokenizing): Workload {
   const total: Workload = { tokens: 0, pairs: 0, predictions: 0, generated: 0, longestAnswer: 0 };
   const feed = (tokens: number, after: number): void => {
     total.tokens += tokens;
@@ -123,7 +122,7 @@ export function workloadOf(work: readonly WorkItem[], { tokensPerCharacter, tile
   };
   const stems = new Set<string>();
   for (const { requests, stem, stemLength, ownLengths, answerLength, image } of work) {
-    const stemTokens = stemLength * tokensPerCharacter + (image?.tiles ?? 0) * tileTokens;
+    const stemTokens = stemLength * tokensPerCharacter + (image && images ? images[image.form].tokens : 0);
     requests.forEach((request, index) => {
       if (request.kind === 'embedding')
         return feed(Math.min(EMBEDDED_TOKENS, request.text.length * tokensPerCharacter), 0);
@@ -165,8 +164,8 @@ export function workloadOf(work: readonly WorkItem[], { tokensPerCharacter, tile
 /** Tensors that no adapter or merge touched are the same objects as in the base, so towers compare by identity. */
 function towerOf(stage: OpenStage): unknown[] {
   if (!hasWeights(stage) || !stage.assembly.model.vision) return [stage];
-  const { module } = stage.assembly.model.vision.tower;
-  return [...stage.assembly.tensors].flatMap(([name, formula]) => (name.startsWith(`${module}.`) ? formula : []));
+  const { tensors } = stage.assembly.model.vision.tower;
+  return [...stage.assembly.tensors].flatMap(([name, formula]) => (tensors.test(name) ? formula : []));
 }
 
 /** An image is encoded once for all stages with the same vision tower. The first cell that needs it bears the cost. */
@@ -187,18 +186,18 @@ export class ImageEncodings {
     if (image) this.encoders[stage]!.set(image.name, 'stored');
   }
 
-  /** Returns a function that counts the tiles that a cell encodes in each of its batches. */
-  counterFor(stage: number, task: number): (batch: readonly WorkItem[]) => number {
+  /** Returns a function that lists the images that a cell encodes in each of its batches. */
+  counterFor(stage: number, task: number): (batch: readonly WorkItem[]) => ImageForm[] {
     const [encoders, cell, counted] = [this.encoders[stage]!, `${stage} ${task}`, new Set<string>()];
     return (batch) => {
-      let tiles = 0;
+      const forms: ImageForm[] = [];
       for (const { image } of batch) {
         if (!image || counted.has(image.name) || (encoders.get(image.name) ?? cell) !== cell) continue;
         encoders.set(image.name, cell);
         counted.add(image.name);
-        tiles += image.tiles;
+        forms.push(image.form);
       }
-      return tiles;
+      return forms;
     };
   }
 }

@@ -14,7 +14,7 @@
   const PRECISIONS = { q8: 'q8: close to exact', f32: 'f32: exact, most memory', q4: 'q4: rough, least memory' };
   const SHOTS = { 'First rows: fast': undefined, 'The harness’s draw: slow': 'harness' } as const;
   const PROMPTS = { 'Chat for own questions, images': undefined, 'Plain text': false, 'In the chat template': true };
-  const IMAGES = { 'Whole: fast': undefined, 'Split into tiles: slow': true };
+  const IMAGES = { 'Usual detail: fast': undefined, 'Full detail: slow': true };
 
   const { study } = $derived(draft);
   const aside = $derived(

@@ -79,8 +79,8 @@ function workloads({ vocabulary, vision }, session: ModelSession, tower, connect
   }
 
   async function* images(items: number) {
-    const patches = noise(vision.tower.tokens * 3 * vision.patchSize ** 2, 0, 1);
-    const { tokens, width } = vision.connector;
+    const patches = noise(vision.tower.rowsOf() * 3 * vision.processor.patch.side ** 2, 0, 1);
+    const [tokens, width] = [vision.connector.rowsOf(), vision.connector.width];
     const [vectors, questions] = [[], []];
     for (let image = 0; image < items / 4; image++) {
       const values = await connector.run(await tower.run(patches));
