@@ -162,7 +162,7 @@ export function languagesScript(recording: Result, reportOf: (cut: string) => Re
       {
         ...HEADINGS.items,
         paragraphs: [
-          'These are the English words and passages that lost most. Which kinds of word does the model now expect less? Then switch ' +
+          'These are the English words and passages that lost most. Is the loss in a few words, or spread thinly over many? Then switch ' +
             'the task to “passages-bg”, and the filter to Learned.',
           firstTokens(recording, taskAt(recording, 'passages-en'), lastOf(recording.study.stages, 'plain')),
         ],

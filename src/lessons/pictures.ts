@@ -124,11 +124,25 @@ function metrics(report: Report): Step {
   };
 }
 
+function answersOfLastTask(result: Result): string[] {
+  const { items } = result.tasks[taskAt(result, result.study.stages.at(-1)!.learned[0]!)]!;
+  return items.flatMap(({ target }) => ('answers' in target ? target.answers : []));
+}
+
+/** The items to which the last stage gives an answer that only its own task has. */
+function borrowing(result: Result, task: number): number[] {
+  const own = result.tasks[task]!.items.flatMap(({ target }) => ('answers' in target ? target.answers : []));
+  const foreign = answersOfLastTask(result).filter((answer) => !own.includes(answer));
+  return itemScores(result)
+    .at(-1)!
+    [task]!.flatMap((scored, item) => (foreign.includes(scored!.text!.trim()) ? item : []));
+}
+
 /** What the last stage says where it has forgotten, as a sign of why it forgot. */
 function whyForgotten(result: Result, report: Report): string {
   const [scores, last] = [itemScores(result), report.study.stages.length - 1];
   const newest = taskAt(report, report.study.stages[last]!.learned[0]!);
-  const itsAnswers = result.tasks[newest]!.items.flatMap(({ target }) => ('answers' in target ? target.answers : []));
+  const itsAnswers = answersOfLastTask(result);
   const { task, peakStage } = falls(report)[0]!;
   const wordsAt = (stage: number): string[][] => scores[stage]![task]!.map((own) => wordsOf(own!.text!));
   const [before, after] = [peakStage!, last].map((stage) =>
@@ -157,7 +171,10 @@ function items(result: Result, report: Report): Step {
     findings: [whyForgotten(result, report), 'Look for that below, and then change the task to “captions”.'],
     cut: 'sequential',
     exhibits: [
-      { kind: 'example', example: exampleOf({ result, report }, { task, from: peakStage!, to })! },
+      {
+        kind: 'example',
+        example: exampleOf({ result, report }, { task, from: peakStage!, to }, borrowing(result, task))!,
+      },
       forgottenItems(task, peakStage!, to),
     ],
   };

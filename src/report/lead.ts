@@ -2,15 +2,15 @@
 import { capitalised, languageName, list } from '../common/words';
 import { tasksIn } from '../metrics/transfer';
 import { sequencesOf } from '../study/sequences';
-import { isLowerBetter, isPerplexity, languageOf } from '../study/study';
+import { isImportedTask, isLowerBetter, isPerplexity, languageOf } from '../study/study';
 import { hasMetrics, stageName, tasksWhere, type Finding, type Report } from './report';
 import { reservations } from './verdicts/caveats';
 import { isLoss } from './verdicts/change';
 import { bySize, changeOf, directionOf } from './verdicts/finding';
 import { couldShowForgetting, reportedFindings, tasksOf } from './verdicts/verdicts';
-import { formatAt, formatValue, lenientAt, measureOf, valueAt } from './wording';
+import { formatAt, formatChange, formatValue, lenientAt, measureOf, valueAt } from './wording';
 
-const MOST_NAMED = 2;
+const MOST_NAMED = 3;
 
 /** In a language transfer, a language's only held-out text is called by its language. */
 function nameOf({ study }: Report, task: number): string {
@@ -22,7 +22,8 @@ function nameOf({ study }: Report, task: number): string {
 /** Such as `its score fell from 60.0 to 45.0`. It names each stage that is not the first or the only last one. */
 function course(report: Report, finding: Finding): string {
   const [{ task, from, to, isLenient }, { stages, tasks }] = [finding, report.study];
-  const measure = isLowerBetter(tasks[task]!) ? measureOf(report, task) : isLenient ? 'lenient score' : 'score';
+  const ofLower = isImportedTask(tasks[task]!) ? 'score, which is better when low,' : measureOf(report, task);
+  const measure = isLowerBetter(tasks[task]!) ? ofLower : isLenient ? 'lenient score' : 'score';
   const isOnlyEnd = to === stages.length - 1 && sequencesOf(stages).length === 1;
   const [before, after] = [from, to].map((stage) => {
     const isObvious = stage === 0 || (stage === to && isOnlyEnd);
@@ -36,17 +37,20 @@ function course(report: Report, finding: Finding): string {
 
 /** Such as `4 of the 5 tasks, and most at "arc", where its score fell from 60.0 to 45.0`. */
 function extent(report: Report, findings: readonly Finding[]): string {
-  const [[largest], tasks] = [findings as [Finding], tasksOf(findings)];
+  const [tasks, entries] = [tasksOf(findings), report.study.tasks];
+  const inPoints = findings.filter(({ task }) => !isLowerBetter(entries[task]!));
+  const largest = inPoints[0] ?? findings[0]!;
   const [name, figures] = [nameOf(report, largest.task), course(report, largest)];
   if (tasks.length === 1) return `${name}, where ${figures}`;
   const { length } = tasksWhere(report, (task) => !report.tasks[task]!.isPart);
+  const all = `${length} ${length < entries.length ? 'main ' : ''}tasks`;
   const which =
     tasks.length > MOST_NAMED
-      ? `${tasks.length === length ? 'all' : `${tasks.length} of the`} ${length} tasks`
+      ? `${tasks.length === length ? 'all' : `${tasks.length} of the`} ${all}`
       : list(tasks.map((task) => nameOf(report, task)));
-  // Points and per cent of perplexity cannot be ranked together.
-  const isRanked = new Set(tasks.map((task) => isPerplexity(report.study.tasks[task]!))).size === 1;
-  return `${which}${isRanked ? ', and most at' : '. One is'} ${name}, where ${figures}`;
+  // Changes in different units cannot be ranked.
+  const isRanked = inPoints.length === findings.length || tasks.every((task) => isPerplexity(entries[task]!));
+  return isRanked ? `${which}, and most at ${name}, where ${figures}` : `${which}. On ${name}, ${figures}`;
 }
 
 /** Compares rival sequences by F_t. The branches of a merge trained less, so they are no rivals. */
@@ -60,27 +64,44 @@ function rivalry(report: Report): string | undefined {
   return `On average, the older tasks lost least on the way to ${at(least)}, ${formatValue(least)} points, and most on the way to ${at(most)}, ${formatValue(most)}.`;
 }
 
-/** The reported changes in one direction, the largest first. A gain that was lost again is left out. */
+/** The changes that the lead tells of, the largest first. A gain that was then lost counts as far as it lasted. */
 export function mainChanges(report: Report): { losses: Finding[]; dips: Finding[]; gains: Finding[] } {
-  const findings = bySize(reportedFindings(report));
-  const ends = sequencesOf(report.study.stages).map((path) => path.at(-1)!);
-  const falls = findings.filter((one) => directionOf(report, one) === 'loss');
-  const losses = falls.filter(({ verdict, to }) => verdict !== 'dipped' && ends.includes(to));
-  const gains = findings.filter((one) => directionOf(report, one) === 'gain' && !tasksOf(losses).includes(one.task));
+  const those = (findings: readonly Finding[], direction: string): Finding[] =>
+    bySize(findings).filter(
+      (one) => directionOf(report, one) === direction && !formatChange(report, one.task, changeOf(one)).startsWith('±'),
+    );
+  const falls = those(reportedFindings(report), 'loss');
+  const losses = falls.filter(({ verdict }) => verdict !== 'dipped');
+  const isLost = ({ task }: Finding): boolean => tasksOf(losses).includes(task);
+  const lasting = report.evidence?.findings.filter((one) => one.role === 'ends' && isLost(one)) ?? [];
+  const gains = those([...reportedFindings(report).filter((one) => !isLost(one)), ...lasting], 'gain');
   return { losses, dips: falls.filter((one) => !losses.includes(one)), gains };
 }
 
-function onLosses(report: Report, losses: readonly Finding[], gains: readonly Finding[]): string[] {
-  const tested = losses.filter(({ test }) => test);
-  const isTrade = tasksOf(gains).length >= tasksOf(tested).length;
+function headlineOn(losses: readonly Finding[], gains: readonly Finding[]): string {
+  const [lost, gained] = [losses, gains].map((own) => tasksOf(own.filter(({ test }) => test)).length);
   if (losses.some(({ verdict }) => verdict === 'forgotten'))
-    return [
-      isTrade ? 'The model learned some things and forgot others.' : 'The model forgot some of what it knew.',
-      `It got clearly worse at ${extent(report, tested)}.`,
-    ];
-  if (tested.length > 0)
-    return ['The model got worse in places.', `It does clearly worse at ${extent(report, tested)}.`];
-  return ['The model may have forgotten.', `It scores worse at ${extent(report, losses)}.`];
+    return gained! >= lost!
+      ? 'The model learned some things and forgot others.'
+      : 'The model forgot some of what it knew.';
+  if (lost! > 0) return 'The model got worse in places.';
+  return gains.length > 0 ? 'Some scores rose, and some fell.' : 'The model may have forgotten.';
+}
+
+/** A sentence on the changes that were tested, and one on those that came without error bars. */
+function told(report: Report, findings: readonly Finding[], direction: 'worse' | 'better'): string[] {
+  const subject = sequencesOf(report.study.stages).length > 1 ? 'In one sequence or another, it' : 'It';
+  return [true, false].flatMap((isTested) => {
+    const own = findings.filter(({ test }) => (test !== undefined) === isTested);
+    if (own.length === 0) return [];
+    const isFromPeak = direction === 'worse' && own.some(({ from }) => from > 0);
+    const verb = isFromPeak
+      ? `fell ${isTested ? 'clearly ' : ''}below its best`
+      : isTested
+        ? `got clearly ${direction}`
+        : `scores ${direction}`;
+    return `${subject} ${verb} at ${extent(report, own)}.`;
+  });
 }
 
 function withoutLosses(report: Report): string[] {
@@ -111,16 +132,13 @@ export function leadOf(report: Report): string[] {
   if (!evidence || study.stages.length < 2) return [];
   const { losses, dips, gains } = mainChanges(report);
   const [dip] = losses.length > 0 ? [] : dips;
-  const clearGains = gains.filter(({ test }) => test);
   const isUntested = [...losses, ...gains].some(({ test }) => !test);
   return [
-    ...(losses.length > 0 ? onLosses(report, losses, clearGains) : withoutLosses(report)),
+    ...(losses.length > 0 ? [headlineOn(losses, gains), ...told(report, losses, 'worse')] : withoutLosses(report)),
     dip && `Along the way it dipped on ${nameOf(report, dip.task)}, where ${course(report, dip)}.`,
-    clearGains.length > 0
-      ? `It got clearly better at ${extent(report, clearGains)}.`
-      : gains.length > 0 && `It scores better at ${extent(report, gains)}.`,
+    ...told(report, gains, 'better'),
     losses.length > 0 && rivalry(report),
-    isUntested && 'Some scores came without error bars, so a small change in them may be noise.',
+    isUntested && 'A small change in a score without error bars may be noise.',
     ...reservations(report).map((clause) => `${capitalised(clause)}.`),
   ].filter((sentence) => typeof sentence === 'string');
 }

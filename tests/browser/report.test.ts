@@ -72,6 +72,19 @@ describeWith(['browser'], 'the report', () => {
     await expect.poll(() => page.getByLabel('Items found').locator('> li').count()).toBe(1);
   });
 
+  test('Back and a reload return to the same part of a report', async () => {
+    const page = await opened();
+    await toPart(page, 'Scores');
+    await page.getByTitle('Show its items').last().click();
+    await page.getByLabel('Items found').waitFor();
+    await page.reload();
+    expect(await page.getByLabel('Task').inputValue()).toBe('2');
+    await page.goBack();
+    await page.getByRole('table').waitFor();
+    await page.goBack();
+    await page.getByLabel('In short').waitFor();
+  });
+
   test('a point of a figure opens its items', async () => {
     const page = await opened();
     const dot = page.locator('figure circle').last();

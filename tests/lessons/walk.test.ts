@@ -16,6 +16,10 @@ test.each([
   expect(step(slug).findings.join(' ')).toContain(words);
 });
 
+test('the forgotten item on show has an answer of the last task', () => {
+  expect(step('items').exhibits[0].example.replies[1].text).toMatch(/^(left|right|middle|top|bottom)$/);
+});
+
 test('each lesson opens on its prediction and has a recap', () => {
   for (const own of [steps, walkOf('languages', recorded('languages'), 1).steps])
     expect(own.map(({ slug }) => slug).join()).toMatch(/^predict,.*,recap,/);

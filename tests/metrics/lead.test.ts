@@ -6,7 +6,8 @@ import { reportOf } from '../../src/report/report-of';
 import { verdictsOf } from '../../src/report/verdicts/verdicts';
 import { withTerms } from '../../src/ui/terms/glossary';
 import { recorded } from '../support/lessons';
-import { scoredResult, seeded } from '../support/results/results';
+import { imported, scoredResult, seeded } from '../support/results/results';
+import { write } from '../support/studies';
 
 const right = (percent: number) => range(100).map((item) => (item < percent ? 100 : 0));
 
@@ -40,9 +41,13 @@ describe('the sentences that a report leads with', () => {
         [90, 10],
         [70, 40],
       ],
-      /worse at all 3 tasks, and most at "t1"/,
+      /worse at "t1", "t0" and "t2", and most at "t1"/,
     ],
-    [[[40, 90, 50]], /fell from 90.0 at "s1" to 50.0\.$/],
+    [[[50, 90, 50]], /fell from 90.0 at "s1" to 50.0\.$/],
+    [
+      [[10, 90, 60]],
+      /^The model learned some things and forgot others\. It fell clearly below its best .* rose from 10.0 to 60.0\.$/,
+    ],
     [
       [[80, 77]],
       /^It is not clear whether the model forgot\. On "t0", its score fell from 80.0 to 77.0, but that may be noise\.$/,
@@ -55,6 +60,24 @@ describe('the sentences that a report leads with', () => {
     [[[80]], /^$/],
   ])('for %j', (tasks, words) => {
     expect(lead(...tasks)).toMatch(words);
+  });
+
+  test.each([
+    [
+      'a last score that is missing',
+      'stage,arc,arc stderr\nbase,60,1\nmid,20,1\nlast,,',
+      /^The model forgot .* from 60.0 to 20.0 at "mid"/,
+    ],
+    [
+      'error bars on one task',
+      'stage,arc,arc stderr,gsm8k\nbase,60,1,80\ntuned,54,1,10',
+      /"arc".* scores worse at "gsm8k"/,
+    ],
+    ['unlike units', 'stage,acc,eval_loss\nbase,60,1.0\ntuned,56,4.5', /"eval_loss"\. On "acc", its score fell/],
+    ['an error rate', 'stage,wer\nbase,8\ntuned,30', /its score, which is better when low, rose/],
+    ['a fall that rounds to nothing', 'stage,arc\nbase,60.02\ntuned,60.01', /^No score ends worse than it began\.$/],
+  ])('for a table with %s', async (_, table, words) => {
+    expect(leadOf(await imported([write('t.csv', table)])).join(' ')).toMatch(words);
   });
 
   test('a language transfer names its languages', () => {

@@ -63,7 +63,7 @@ function reasonFor(own: Case, pick: Damage, rivals: number, all: readonly Damage
     return 'No checkpoint can be called safe without the base that its training began with.';
   if (pick.isSafe) return whySafe(own, pick, rivals);
   const named = ({ stage }: Damage): string => `"${stageName(report, stage)}"`;
-  const rank = rivals === 1 ? ', the best on the task,' : ', which lost least of the best on the task,';
+  const rank = rivals === 1 ? ', the best on the task,' : ', the least damaged of the top scorers,';
   const cause = `${named(pick)}${checkpoints.length > 1 && evalFiles.length > 0 ? rank : ''} ${whyUnsafe(own, pick)}`;
   const fallback = all.findLast(({ isSafe }) => isSafe);
   if (!fallback) return `No checkpoint ${all.every(isBroken) ? 'is safe to ship' : 'can be called safe'}: ${cause}.`;

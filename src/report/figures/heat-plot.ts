@@ -39,7 +39,7 @@ export function heatPlot({ study }: Report, { tasks, cells, measure, scale }: He
   const [across, down] =
     tasks.length > Math.max(MOST_COLUMNS, stageNames.length / 4) ? [byStage, byTask] : [byTask, byStage];
 
-  const rows = down.names.map((name) => folded(name, 0.38 * width));
+  const rows = down.names.map((name) => folded(name, 0.43 * width));
   const marginLeft = widest(rows) + 8;
   const room = (width - marginLeft) / across.names.length - 6;
   const isSlanted = widest(across.names) > room && room < WIDEST_COLUMN_NAME;

@@ -6,7 +6,7 @@
 
   const TOPICS: Record<LessonName, string> = {
     pictures: 'Teach the model above five tasks, and see what is left of the first.',
-    languages: 'A real language model learns Bulgarian, and loses some English.',
+    languages: 'A real language model learns Bulgarian. What becomes of its English?',
   };
 </script>
 

@@ -124,6 +124,8 @@
         <button disabled={asked.page + 1 >= found.pages} onclick={() => turn(asked.page + 1)}>Next</button>
       </nav>
     {/if}
+  {:else}
+    <p class="card quiet">Loading the items…</p>
   {/if}
 </section>
 

@@ -17,8 +17,9 @@
   </p>
   <ol aria-label="Words that were forgotten most">
     {#each words as { text, times, lossRise } (text)}
-      <li style:--share="{(100 * lossRise) / words[0]!.lossRise}%" title="It occurs {count(times, 'time')}">
+      <li style:--share="{(100 * lossRise) / words[0]!.lossRise}%">
         {#if onchoose}<button class="link" onclick={() => onchoose(text)}>{text}</button>{:else}<span>{text}</span>{/if}
+        <span class="quiet small fill">{count(times, 'use')}</span>
         <span class="numbers">{factor.format(Math.exp(lossRise))}×</span>
       </li>
     {/each}
@@ -27,13 +28,13 @@
 
 <style>
   ol {
-    columns: 9rem 4;
+    columns: 13rem 4;
     column-gap: 1rem;
     font-size: 0.9375rem;
   }
   li {
     display: flex;
-    justify-content: space-between;
+    align-items: baseline;
     gap: 0.5rem;
     padding: 0.1rem 0.5rem;
     border-bottom: 3px solid transparent;
@@ -41,7 +42,8 @@
     break-inside: avoid;
     overflow-wrap: anywhere;
   }
-  .numbers {
+  .numbers,
+  .small {
     white-space: nowrap;
   }
   button.link {

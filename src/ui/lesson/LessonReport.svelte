@@ -3,6 +3,7 @@
   import ResultPage from '../result/ResultPage.svelte';
   import type { Lesson } from '../state/lesson.svelte';
   import { page } from '../state/page.svelte';
+  import { places } from '../state/place.svelte';
 
   const { lesson, view }: { lesson: Lesson; view: ResultView } = $props();
 </script>
@@ -11,7 +12,12 @@
   {#snippet heading()}
     <div class="row tight" role="group" aria-label="Sequences on show">
       {#each Object.entries(lesson.walk.cuts) as [name, cut] (name)}
-        <button aria-pressed={cut.view.id === view.id} onclick={() => page.showCut(lesson, name)}>{cut.label}</button>
+        <button
+          aria-pressed={cut.view.id === view.id}
+          onclick={() => (page.showCut(lesson, name), places.go({ id: cut.view.id, part: 'Summary' }))}
+        >
+          {cut.label}
+        </button>
       {/each}
     </div>
   {/snippet}

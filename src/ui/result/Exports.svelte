@@ -40,7 +40,8 @@
 <section class="stack" aria-labelledby="link">
   <h2 id="link">Link</h2>
   <p class="quiet">
-    The link holds the matrix itself, with no items and so no error bars. Nothing is stored on a server.
+    The link holds the matrix itself, with any standard errors that came with it, but no items. Nothing is stored on a
+    server.
   </p>
   <div class="row"><LinkButton label="Copy a link to this matrix" make={matrixLink} /></div>
 </section>

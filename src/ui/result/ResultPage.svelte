@@ -10,6 +10,7 @@
   import Scores from '../scores/Scores.svelte';
   import TaskPicker from '../scores/TaskPicker.svelte';
   import { editResult, extendResult } from '../state/editing';
+  import { PARTS, places } from '../state/place.svelte';
   import { saveExport } from '../state/result';
   import { run } from '../state/run.svelte';
   import Summary from '../summary/Summary.svelte';
@@ -26,24 +27,23 @@
   /** A lesson puts `heading` in place of the title. */
   const { view, heading }: { view: ResultView; heading?: Snippet } = $props();
 
-  const PARTS = ['Summary', 'Scores', 'Figures', 'Items', 'Details', 'Export'] as const;
-
   const { id, report, saved } = $derived(view);
   const { study } = $derived(report);
   const rest = $derived(restOfPaperTable(study));
   const { isRunning } = $derived(run);
   const isImported = $derived(saved !== undefined && isAllImported(saved.provenance));
   const [decision] = $derived(openQuestions(saved?.provenance.decisions));
-  // Another result resets all of these, and a run resets the part.
-  let part: (typeof PARTS)[number] = $derived((void [id, isRunning], 'Summary'));
-  let query: ItemQuery | undefined = $derived((void id, undefined));
+  const place = $derived(places.current?.id === id && !isRunning ? places.current : undefined);
+  const part = $derived(place?.part ?? 'Summary');
+  let query = $derived(place?.query);
   const taskCount = $derived(study.tasks.length);
+  // Another result resets the choice.
   let picked: number[] | undefined = $derived((void [id, taskCount], undefined));
   let navigation = $state<HTMLElement>();
 
-  const onpick: OnPick = (...place) => {
+  const onpick: OnPick = (...cell) => {
     if (!hasItems(report)) return;
-    [query, part] = [queryFor(report, ...place), 'Items'];
+    places.go({ id, part: 'Items', query: queryFor(report, ...cell) });
     navigation?.focus();
   };
 
@@ -90,7 +90,12 @@
       {#if !report.isComplete}<Unfinished {report} />{/if}
       <nav aria-label="Parts of the report" tabindex="-1" bind:this={navigation}>
         {#each PARTS.filter((name) => name !== 'Items' || hasItems(report)) as name (name)}
-          <button aria-current={part === name ? 'page' : undefined} onclick={() => (part = name)}>{name}</button>
+          <button
+            aria-current={part === name ? 'page' : undefined}
+            onclick={() => places.go({ id, part: name, query })}
+          >
+            {name}
+          </button>
         {/each}
       </nav>
     {/if}

@@ -1,5 +1,6 @@
 /** The address names what the page shows, so that reloading, going back and sharing a link all work. */
 import { isLesson, type LessonName } from '../../lessons/names';
+import { places } from './place.svelte';
 
 export const HOME_ADDRESS = '#';
 export const STUDY_ADDRESS = '#study';
@@ -28,5 +29,6 @@ export function setResultInAddress(id: string | undefined): void {
   const address = id === undefined ? STUDY_ADDRESS : resultAddress(id);
   if (address === location.hash) return;
   history.pushState(null, '', address);
+  places.follow();
   scrollTo(0, 0);
 }

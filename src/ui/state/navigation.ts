@@ -6,6 +6,7 @@ import { draft, earlier } from './draft.svelte';
 import { loadLesson } from './lesson.svelte';
 import { attempt, messages } from './messages.svelte';
 import { page, type Content } from './page.svelte';
+import { places } from './place.svelte';
 import { run } from './run.svelte';
 import { followWatch } from './watch';
 import { api, worker } from './worker.svelte';
@@ -31,6 +32,7 @@ async function start(): Promise<void> {
 }
 
 export async function followAddress(): Promise<void> {
+  places.follow();
   if (!worker.hub) return;
   if (run.isRunning) {
     if (address.linkInAddress()) messages.texts = ['A run is in progress. Open the link again when it has ended.'];
@@ -99,5 +101,6 @@ async function showLesson(name: LessonName, slug: string | undefined): Promise<v
   const step = lesson.walk.steps.find((own) => own.slug === slug);
   if (slug && !step) messages.texts = [`This lesson has no step “${slug}”, so it starts at the first.`];
   lesson.step = step ?? lesson.walk.steps[0]!;
-  page.showCut(lesson, lesson.step.cut);
+  const chosen = Object.entries(lesson.walk.cuts).find(([, { view }]) => view.id === places.current?.id);
+  page.showCut(lesson, chosen?.[0] ?? lesson.step.cut);
 }

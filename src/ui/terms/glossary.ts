@@ -6,7 +6,7 @@ const GLOSSARY: Record<string, string> = {
   Fₜ: 'Forgetting: how many points the older tasks stand below their best scores, on average.',
   '[Nn]oise floor|noise(?= ≤)':
     'How high chance alone could lift Fₜ if nothing had been forgotten. An Fₜ below it shows nothing.',
-  '[Cc]learly': 'By more than chance would explain, in a test on the same items before and after.',
+  '[Cc]learly': 'By more than chance would explain, as a statistical test of the change shows.',
   noise: 'The wobble in a score that comes from testing these items and not others.',
   '95% intervals?|error bars':
     'The range in which the score would probably lie if there were endlessly many such items.',
