@@ -16,7 +16,7 @@ const SLOW = [
   'tests/checkup/verdicts.test.ts',
   'tests/data/{datasets,hub,hub-contract}.test.ts',
   'tests/docs/examples.test.ts',
-  'tests/engine/{architectures,exports,generation}.test.ts',
+  'tests/engine/{architectures,exports,generation,hybrids}.test.ts',
   'tests/files/{command-line,mistakes,properties}.test.ts',
   'tests/imports/readings.test.ts',
   'tests/metrics/{limits,statistics}.test.ts',

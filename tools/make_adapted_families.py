@@ -37,6 +37,12 @@ TILES = {**TOWER, "image_size": 8, "patch_size": 2}
 QWEN_TOWER = {"depth": 1, "num_heads": 2, "patch_size": 2, "hidden_size": 8, "intermediate_size": 8}
 QWEN_TEXT = {**TEXT, "rope_scaling": {"type": "mrope", "mrope_section": [2, 1, 1]}}
 QWEN3_TEXT = {**HEADS, "rope_scaling": {"rope_type": "default", "mrope_section": [2, 1, 1], "mrope_interleaved": True}}
+GEMMA4_TEXT = {**HEADS, "num_hidden_layers": 3, "num_kv_shared_layers": 1, "global_head_dim": 16} | {
+    "layer_types": ["sliding_attention", "full_attention", "full_attention"],
+    "sliding_window": 6,
+    "final_logit_softcapping": 5.0,
+    "pad_token_id": 0,
+}
 LLAVA = {"text_config": {**TEXT, "model_type": "llama"}, "vision_config": {**TILES, "model_type": "clip_vision_model"}}
 
 # These leave out what they can, as the published configs do, so that the tests also hold the defaults.
@@ -66,6 +72,23 @@ CONFIGS: dict[str, Json] = {
         "shared_intermediate_size": 8,
         "mamba_n_heads": 4,
     },
+    "qwen3_5": {
+        "tie_word_embeddings": True,
+        "text_config": {**QWEN3_TEXT, "num_hidden_layers": 2, "layer_types": ["linear_attention", "full_attention"]}
+        | {"linear_num_key_heads": 2, "linear_num_value_heads": 2, "linear_key_head_dim": 4, "linear_value_head_dim": 4}
+        | {"head_dim": 16},
+        "vision_config": {**QWEN_TOWER, "out_hidden_size": 16, "num_position_embeddings": 4},
+    },
+    "gemma4": {
+        "text_config": {**GEMMA4_TEXT, "vocab_size_per_layer_input": 400, "hidden_size_per_layer_input": 2},
+        "vision_config": None,
+    },
+    "gemma4_unified": {"text_config": GEMMA4_TEXT, "vision_config": None},
+    "lfm2_vl": {
+        "text_config": {**TEXT, "num_hidden_layers": 2, "full_attn_idxs": [1], "block_auto_adjust_ff_dim": False},
+        "vision_config": {**TOWER, "model_type": "siglip2_vision_model", "patch_size": 2, "num_patches": 4},
+        "projector_hidden_size": 8,
+    },
 }
 
 
@@ -78,7 +101,7 @@ def write_family(name: str, settings: Json) -> Json:
     kind = AutoModelForImageTextToText if "vision_config" in settings else AutoModelForCausalLM
     fresh = kind.from_config(AutoConfig.from_pretrained(folder))
     for key, parameter in fresh.named_parameters():
-        torch.nn.init.normal_(parameter, mean=float("norm" in key and name != "gemma3"), std=0.4)
+        torch.nn.init.normal_(parameter, mean=float("norm" in key and name not in ("gemma3", "qwen3_5")), std=0.4)
     fresh.bfloat16().save_pretrained(folder)
     (folder / "generation_config.json").unlink()
 

@@ -3,9 +3,11 @@ import { modelOf } from '../../src/models/architectures/architectures';
 import { recordDecoder } from '../../src/models/architectures/net';
 import { shapesOf } from '../../src/models/architectures/shapes';
 import { FIRST_VECTOR } from '../../src/engine/backend';
+import { ofLength } from '../../src/engine/batching';
 import { webGpuRuntime } from '../../src/engine/runtime/webgpu';
 import { ModelSession } from '../../src/engine/session';
 import { range, scramble } from '../../src/common/numbers';
+import { collect, openHybrid, textOf } from '../support/models/hybrids';
 import { noise, randomWeights } from '../support/models/random-weights';
 
 const model = modelOf({
@@ -18,12 +20,6 @@ const model = modelOf({
   head_dim: 16,
   vocab_size: 64,
 });
-
-async function collect(steps) {
-  const all = [];
-  for await (const { completed } of steps) completed.forEach((values, index) => (all[index] = values));
-  return all;
-}
 
 /** Long branches that end at different times leave many unused columns, between those that are still in use. */
 export async function answers(runtime) {
@@ -47,6 +43,19 @@ export async function answers(runtime) {
     logProbs: await collect(session.score(sequences)),
     tokens: await collect(session.generate(generations, vectors)),
     states: await collect(session.meanStates([text(70), text(3)])),
+  };
+  await session.close();
+  return found;
+}
+
+/** Passes are short, so that every layer reads its cache. */
+export async function hybridAnswers(type: string, runtime) {
+  const limits = { passTokens: 16, passMilliseconds: undefined };
+  const session = await openHybrid({ ...(runtime ?? (await webGpuRuntime())), ...limits }, type, 'q8');
+  const texts = [9, 2, 12].map((length, seed) => [...textOf(12, 0), ...textOf(length, 1 + seed)]);
+  const found = {
+    logProbs: await collect(session.score(texts.map((tokens) => ({ tokens, firstScored: 1 })))),
+    tokens: await collect(session.generate(texts.map((prompt) => ofLength(prompt, 3)))),
   };
   await session.close();
   return found;

@@ -3,7 +3,7 @@ import { sum } from '../../common/numbers';
 import type { DeviceKind, Precision } from '../../requests/engine';
 import { modelOf } from '../../models/architectures/architectures';
 import { record, recordDecoder, type Model } from '../../models/architectures/net';
-import { ofKind, weightsIn } from '../../models/architectures/operations';
+import { ofKind, weightsIn, type Weight } from '../../models/architectures/operations';
 import { bytesOfExport, type Checkpoint, type ExportBlueprint } from '../../models/checkpoint';
 import { cacheBytesPerToken, tapBytesPerToken } from '../cache-layout';
 import { isFusable } from '../onnx/attention';
@@ -40,7 +40,10 @@ function ofWeights(model: Model, headModule: string, { device, precision, hasIma
   const decoder = recordDecoder(model, headModule);
   const parts = hasImages && model.vision ? [model.vision.tower, model.vision.connector] : [];
   const weights = weightsIn([...parts.flatMap(({ describe }) => record(describe)), ...decoder]);
-  const bytes = sum(weights.flatMap((weight) => slicesOf(weight, precision)).map(bytesOf));
+  const sizeOf = (some: Weight[]): number => sum(some.flatMap((weight) => slicesOf(weight, precision)).map(bytesOf));
+  // Further embeddings stay outside onnxruntime, so they are held only once.
+  const tables = sizeOf(weightsIn(ofKind(decoder, 'embedTokens').slice(1)));
+  const bytes = COPIES[device] * (sizeOf(weights) - tables) + tables;
 
   // The embedding and the head are held in slices that any GPU can bind. Fused attention stacks three matrices.
   const matrices = weights.filter(({ role }) => role === 'layer').map(({ shape }) => valuesIn(shape));
@@ -50,7 +53,7 @@ function ofWeights(model: Model, headModule: string, { device, precision, hasIma
 
   const taps = device === 'wasm' ? WASM_PASS_TOKENS * tapBytesPerToken(decoder) : 0;
   const work = CACHED_TOKENS * cacheBytesPerToken(decoder) + taps + (bits ? STAGING_BYTES_A_VALUE * mostValues : 0);
-  return { bytes: COPIES[device] * bytes + work, bufferBytes: (mostValues * (bits ?? 32)) / 8 };
+  return { bytes: bytes + work, bufferBytes: (mostValues * (bits ?? 32)) / 8 };
 }
 
 /** An export's tensors are unknown until it is downloaded, but the largest is its embedding. */

@@ -160,3 +160,9 @@ export const gemma4: Architecture = (json) => {
 };
 
 export const gemma4Text: Architecture = (json) => textPart(gemma4, json, { tie_word_embeddings: true });
+
+/** The same decoder without embeddings for each layer, and with other defaults. */
+export const gemma4Unified: Architecture = (json) =>
+  gemma4({ max_position_embeddings: 262144, sliding_window: 1024, ...json, hidden_size_per_layer_input: 0 });
+
+export const gemma4UnifiedText: Architecture = (json) => textPart(gemma4Unified, json, { tie_word_embeddings: true });

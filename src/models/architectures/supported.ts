@@ -5,6 +5,7 @@
 export { gemma2 } from './gemma2';
 export { gemma3 as gemma3_text } from './gemma3';
 export { gemma4 as gemma4_text, gemma4Text as gemma4 } from './gemma4';
+export { gemma4Unified as gemma4_unified_text, gemma4UnifiedText as gemma4_unified } from './gemma4';
 export { gptNeox as gpt_neox } from './gpt-neox';
 export { gpt2 } from './gpt2';
 export { granite, granite4 as granitemoehybrid } from './granite';

@@ -10,7 +10,7 @@ const Config = v.object({
 
 const TOWERS = [
   ...['vision_tower', 'visual', 'multi_modal_projector', 'image_newline'],
-  ...['embed_vision', 'audio_tower', 'embed_audio'],
+  ...['embed_vision', 'vision_embedder', 'audio_tower', 'embed_audio'],
 ].join('|');
 
 /**
