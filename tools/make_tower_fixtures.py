@@ -1,4 +1,4 @@
-"""Writes a tiny random LLaVA and three Qwen-VLs, each with a LoRA on all its parts, and what PyTorch answers."""
+"""Writes a tiny random LLaVA and four Qwens that see, each with a LoRA on all its parts, and what PyTorch answers."""
 
 import copy
 import json
@@ -63,12 +63,12 @@ def llava() -> Family:
     return hf.LlavaForConditionalGeneration(config), processor
 
 
-def qwen(name: str, tower: Json, **text: int) -> Family:
+def qwen(name: str, tower: Json, **text: object) -> Family:
     tokenizer = new_tokenizer()
     images = hf.Qwen2VLImageProcessorPil(size={"shortest_edge": 700, "longest_edge": 1400}, patch_size=4)
     template = TEMPLATE.replace("MARK", "<|vision_start|><|image_pad|><|vision_end|>")
     # The class insists on a video processor, which needs torchvision and is never used here.
-    kind = getattr(hf, f"{name}Processor")
+    kind = getattr(hf, f"{name}Processor", hf.Qwen3VLProcessor)
     with patch.object(kind, "check_argument_for_proper_class"):
         processor = kind(images, tokenizer, None, chat_template=template)
     rope = {"rope_type": "default", "rope_theta": 100.0, "mrope_section": [3, 2, 3]}
@@ -83,6 +83,15 @@ def qwen(name: str, tower: Json, **text: int) -> Family:
 
 
 LATER = {"hidden_size": 16, "intermediate_size": 20, "out_hidden_size": 32}
+RECURRENT = {
+    "layer_types": ["linear_attention", "full_attention"],
+    "head_dim": 32,
+    "partial_rotary_factor": 0.5,
+    "linear_num_key_heads": 1,
+    "linear_num_value_heads": 2,
+    "linear_key_head_dim": 8,
+    "linear_value_head_dim": 8,
+}
 FAMILIES: dict[str, Callable[[], Family]] = {
     "llava": llava,
     "qwen2_vl": lambda: qwen("Qwen2VL", {"embed_dim": 16, "hidden_size": 32, "mlp_ratio": 2}),
@@ -90,6 +99,7 @@ FAMILIES: dict[str, Callable[[], Family]] = {
     "qwen3_vl": lambda: qwen(
         "Qwen3VL", {**LATER, "num_position_embeddings": 25, "deepstack_visual_indexes": [0, 1]}, head_dim=16
     ),
+    "qwen3_5": lambda: qwen("Qwen3_5", {**LATER, "num_position_embeddings": 25}, **RECURRENT),
 }
 
 
@@ -163,10 +173,18 @@ def processor_cases() -> list[Json]:
         ("llava", hf.CLIPImageProcessorPil(**square), SHAPES[:6]),
         ("llava", hf.LlavaImageProcessorPil(**square, do_pad=True), SHAPES[:6]),
         ("qwen2_5_vl", hf.Qwen2VLImageProcessorPil(), SHAPES),
-        ("qwen3_vl", hf.Qwen2VLImageProcessorPil(size={"shortest_edge": 2**16, "longest_edge": 2**24}, **third), SHAPES),
+        (
+            "qwen3_vl",
+            hf.Qwen2VLImageProcessorPil(size={"shortest_edge": 2**16, "longest_edge": 2**24}, **third),
+            SHAPES,
+        ),
     ]
     return [
-        {"type": name, "saved": json.loads(images.to_json_string()), "images": [processed(images, *own) for own in shapes]}
+        {
+            "type": name,
+            "saved": json.loads(images.to_json_string()),
+            "images": [processed(images, *own) for own in shapes],
+        }
         for name, images, shapes in cases
     ]
 

@@ -10,6 +10,7 @@ import { LayerCount, parseConfig, Size } from './config';
 import { qwen3VlText } from './multimodal';
 import { scope, type Architecture, type Model, type Net, type Tensor, type VisionPart } from './net';
 import { EPSILON, merged, qwenTower, QwenTowerConfig, sectionsOf, TOWER, withQwenVision } from './qwen-tower';
+import { qwen35Text } from './qwen3-5';
 import { equalParts, furtherResult } from './vision';
 import { plainMlp, towerActivation } from './vit';
 
@@ -27,6 +28,12 @@ const Config = v.object({
 });
 
 type Config = v.InferOutput<typeof Config>;
+
+/** What a family has where its config is silent. */
+interface QwenDefaults {
+  sections: number[];
+  imageToken: number;
+}
 
 /** Interpolates the square table bilinearly, with its corners on the image's corner patches. */
 function stretched(table: Float32Array, grid: Grid, config: Config): Float32Array {
@@ -102,18 +109,31 @@ const areRisingLayers = ({ deepstack_visual_indexes: tapped, depth }: Config): b
 
 const Checked = v.pipe(Config, v.forward(v.check(areRisingLayers), ['deepstack_visual_indexes']));
 
-export const qwen3Vl: Architecture = (json) => {
-  const config = parseConfig(v.object({ vision_config: Checked }), json).vision_config;
-  const [text, sections] = [qwen3VlText(json), sectionsOf(json, [24, 20, 20])];
+function withTower(text: Model, json: Record<string, unknown>, config: Config, defaults: QwenDefaults): Model {
+  const sections = sectionsOf(json, defaults.sections);
   const describe: Model['describe'] = (net, headModule) =>
     text.describe(net, headModule, (x, layer) =>
       layer < config.deepstack_visual_indexes.length ? net.add(x, net.given(furtherResult(layer), x.width)) : x,
     );
-  return withQwenVision({ ...text, describe }, json, {
+  return withQwenVision({ ...text, describe }, { image_token_id: defaults.imageToken, ...json }, {
     config,
     tower: towerOf(config),
     connector: (width) => connectorOf(config, width),
     // The axes take turns. Time has the pairs that are left when the others have had their share.
     pairAxes: (pairs) => range(pairs).map((pair) => (pair < 3 * sections[pair % 3]! ? pair % 3 : 0)),
   });
+}
+
+export const qwen3Vl: Architecture = (json) => {
+  const config = parseConfig(v.object({ vision_config: Checked }), json).vision_config;
+  return withTower(qwen3VlText(json), json, config, { sections: [24, 20, 20], imageToken: 151655 });
+};
+
+/** Qwen3.5 has the same tower without DeepStack. */
+export const qwen35Vl: Architecture = (json) => {
+  const [text, saved] = [qwen35Text(json), parseConfig(v.object({ vision_config: v.nullish(Config) }), json)];
+  if (!saved.vision_config) return text;
+  const config = { ...saved.vision_config, deepstack_visual_indexes: [] };
+  const model = withTower(text, json, config, { sections: [11, 11, 10], imageToken: 248056 });
+  return { ...model, unused: /^mtp\./ };
 };
