@@ -29,7 +29,10 @@ const PUBLISHED = {
       ...{ hidden_size: 2560, intermediate_size: 9728, num_hidden_layers: 36, num_key_value_heads: 8 },
       rope_scaling: { mrope_interleaved: true, mrope_section: [24, 20, 20], rope_type: 'default' },
     },
-    vision_config: { depth: 24, hidden_size: 1024, intermediate_size: 4096, deepstack_visual_indexes: [5, 11, 17] },
+    vision_config: {
+      ...{ depth: 24, hidden_size: 1024, intermediate_size: 4096, out_hidden_size: 2560 },
+      deepstack_visual_indexes: [5, 11, 17],
+    },
   },
 };
 

@@ -20,6 +20,7 @@ export const EPSILON = 1e-6;
 /** The defaults are Qwen2-VL's. */
 export const QwenTowerConfig = v.object({
   depth: v.optional(LayerCount, 32),
+  out_hidden_size: v.optional(Size, 3584),
   num_heads: v.optional(Size, 16),
   in_channels: v.optional(v.literal(3), 3),
   patch_size: v.optional(Size, 14),
@@ -87,8 +88,7 @@ export function sectionsOf(json: Record<string, unknown>, usual: number[]): numb
 interface Parts {
   config: Config;
   tower: VisionPart;
-  /** Gets the width of the decoder. */
-  connector(width: number): Pick<VisionPart, 'describe' | 'inputOf'>;
+  connector: Pick<VisionPart, 'describe' | 'inputOf'>;
   /** Gets the number of pairs in one of the decoder's heads. */
   pairAxes(pairs: number): number[];
 }
@@ -97,6 +97,8 @@ export function withQwenVision(text: Model, json: Record<string, unknown>, parts
   const { patch_size: side, temporal_patch_size: frames, spatial_merge_size: merge } = parts.config;
   const decoder = recordDecoder(text);
   const [{ width }, pairs] = [decoder[0]!, ofKind(decoder, 'rope')[0]!.rope.frequencies.length];
+  // A tower that was made for another decoder can show it nothing, in transformers too.
+  if (parts.config.out_hidden_size !== width) return text;
   const vision: Vision = {
     imageToken: parseConfig(v.object({ image_token_id: v.optional(TokenId, 151655) }), json).image_token_id,
     processor: qwenVlProcessor({ side, frames, merge }),
@@ -106,7 +108,7 @@ export function withQwenVision(text: Model, json: Record<string, unknown>, parts
       settings: { width },
       rowsOf: ({ rows, columns }: Grid) => rows * columns,
       width,
-      ...parts.connector(width),
+      ...parts.connector,
     },
     pairAxes: parts.pairAxes(pairs),
   };

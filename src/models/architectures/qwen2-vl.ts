@@ -13,6 +13,8 @@ import { plainMlp, towerActivation } from './vit';
 
 const FirstConfig = v.object({
   ...QwenTowerConfig.entries,
+  /** In this family it is the width of the merger's output. */
+  hidden_size: v.optional(Size, 3584),
   embed_dim: v.optional(Size, 1280),
   mlp_ratio: v.optional(Positive, 4),
   hidden_act: v.optional(v.string(), 'quick_gelu'),
@@ -55,18 +57,19 @@ function modelWith(
   return withQwenVision(qwen2VlText(json), json, {
     config,
     tower: { ...tower, groupsOf: windows?.groupsOf, describe },
-    connector: (tokenWidth) => ({
+    connector: {
       describe(net) {
         const patches = norm(net, net.input(width * config.spatial_merge_size ** 2), at('ln_q'));
-        net.output(merged(net, patches, [at('mlp.0'), at('mlp.2')], tokenWidth));
+        net.output(merged(net, patches, [at('mlp.0'), at('mlp.2')], config.out_hidden_size));
       },
-    }),
+    },
     pairAxes: () => sectionsOf(json, [16, 24, 24]).flatMap((pairs, axis) => range(pairs).fill(axis)),
   });
 }
 
 export const qwen2Vl: Architecture = (json) => {
-  const config = parseConfig(v.object({ vision_config: FirstConfig }), json).vision_config;
+  const saved = parseConfig(v.object({ vision_config: FirstConfig }), json).vision_config;
+  const config = { ...saved, out_hidden_size: saved.hidden_size };
   const [width, activate] = [config.embed_dim, towerActivation(config.hidden_act)];
   return modelWith(json, config, {
     width,

@@ -84,12 +84,17 @@ function towerOf(config: Config): VisionPart {
   };
 }
 
-function connectorOf(config: Config, tokenWidth: number): Pick<VisionPart, 'describe' | 'inputOf'> {
+function connectorOf(config: Config): Pick<VisionPart, 'describe' | 'inputOf'> {
   const inner = range(config.deepstack_visual_indexes.length);
   const width = config.hidden_size * config.spatial_merge_size ** 2;
   function merger(net: Net, x: Tensor, module: string, span: number): Tensor {
     const at = scope(`${TOWER}.${module}`);
-    return merged(net, net.layerNorm(x, at('norm'), EPSILON, span), [at('linear_fc1'), at('linear_fc2')], tokenWidth);
+    return merged(
+      net,
+      net.layerNorm(x, at('norm'), EPSILON, span),
+      [at('linear_fc1'), at('linear_fc2')],
+      config.out_hidden_size,
+    );
   }
   return {
     async inputOf(features) {
@@ -115,13 +120,17 @@ function withTower(text: Model, json: Record<string, unknown>, config: Config, d
     text.describe(net, headModule, (x, layer) =>
       layer < config.deepstack_visual_indexes.length ? net.add(x, net.given(furtherResult(layer), x.width)) : x,
     );
-  return withQwenVision({ ...text, describe }, { image_token_id: defaults.imageToken, ...json }, {
-    config,
-    tower: towerOf(config),
-    connector: (width) => connectorOf(config, width),
-    // The axes take turns. Time has the pairs that are left when the others have had their share.
-    pairAxes: (pairs) => range(pairs).map((pair) => (pair < 3 * sections[pair % 3]! ? pair % 3 : 0)),
-  });
+  return withQwenVision(
+    { ...text, describe },
+    { image_token_id: defaults.imageToken, ...json },
+    {
+      config,
+      tower: towerOf(config),
+      connector: connectorOf(config),
+      // The axes take turns. Time has the pairs that are left when the others have had their share.
+      pairAxes: (pairs) => range(pairs).map((pair) => (pair < 3 * sections[pair % 3]! ? pair % 3 : 0)),
+    },
+  );
 }
 
 export const qwen3Vl: Architecture = (json) => {
@@ -135,5 +144,5 @@ export const qwen35Vl: Architecture = (json) => {
   if (!saved.vision_config) return text;
   const config = { ...saved.vision_config, deepstack_visual_indexes: [] };
   const model = withTower(text, json, config, { sections: [11, 11, 10], imageToken: 248056 });
-  return { ...model, unused: /^mtp\./ };
+  return model.vision ? { ...model, unused: /^mtp\./ } : text;
 };

@@ -1,4 +1,4 @@
-/** The tiny LLaVA and Qwen-VLs that tools/make_tower_fixtures.py wrote. */
+/** The tiny LLaVA and Qwen models that tools/make_tower_fixtures.py wrote. */
 import { join } from 'node:path';
 import { FIXTURES } from '../paths';
 import { readJson } from '../studies';
