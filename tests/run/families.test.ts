@@ -58,6 +58,13 @@ test('a Gemma 3 and its LoRA are also read where each has the prefixes that the 
   await expectScores(folder, familyNamed('gemma3'));
 });
 
+test("an adapter's image processor is no obstacle where the tower does not run", async () => {
+  const folder = checkpointOf('gemma3');
+  const processor = { image_processor_type: 'Gemma3ImageProcessor', size: { height: 896, width: 896 }, resample: 2 };
+  write('preprocessor_config.json', processor, join(folder, 'lora'));
+  await expectScores(folder, familyNamed('gemma3'));
+});
+
 test("an adapter's matrix that belongs to neither the decoder nor a tower is refused", async () => {
   const folder = checkpointOf('gemma3');
   renamed(join(folder, 'lora'), 'adapter_model.safetensors', (name) => name.replace('language_model', 'decoder'));
