@@ -55,7 +55,11 @@ CONFIGS: dict[str, Json] = {
     "llava": LLAVA,
     "llava_next": {**LLAVA, "text_config": {**TEXT, "model_type": "mistral"}},
     "llava_onevision": {**LLAVA, "text_config": {**TEXT, "model_type": "qwen2", "tie_word_embeddings": True}},
-    "qwen2_vl": {**QWEN_TEXT, "tie_word_embeddings": True, "vision_config": {**QWEN_TOWER, "embed_dim": 8}},
+    "qwen2_vl": {
+        **QWEN_TEXT,
+        "tie_word_embeddings": True,
+        "vision_config": {**QWEN_TOWER, "embed_dim": 8, "hidden_size": 16},
+    },
     "qwen2_5_vl": {"text_config": QWEN_TEXT, "vision_config": {**QWEN_TOWER, "out_hidden_size": 16}},
     "qwen3_vl": {
         "tie_word_embeddings": True,
