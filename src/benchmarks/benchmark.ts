@@ -40,8 +40,6 @@ export interface Example extends Pick<Item, 'requests' | 'target' | 'question' |
   tools?: unknown[];
   /** The turns from the answer on, as the row has them. A chat template scores every turn of the assistant. */
   trained?: Turn[];
-  /** A model that can think first is told not to, since the reply has few tokens. */
-  skipsThinking?: boolean;
   /** A trainer feeds this prompt as it stands, so it goes into a chat template only if the study says so. */
   isVerbatim?: boolean;
   /** An item takes its shots from rows of its own subject. */

@@ -2,9 +2,10 @@
 import { Template } from '@huggingface/jinja';
 import { InputError, messageOf } from '../common/errors';
 import { commonPrefixLength } from '../common/prefix';
-import type { ChatTemplate } from '../requests/chat';
+import { withSystemAsUser, type ChatTemplate } from '../requests/chat';
 import type { Request } from '../requests/requests';
 import type { Example, Turn } from './benchmark';
+import { conversationOf, isReply, scoredTurns, thinkingFor } from './chat-turns';
 import type { Prompt } from './prompts';
 import { pythonText } from './python-text';
 
@@ -76,13 +77,10 @@ function inParts({ content, hasImage, ...rest }: Message): object {
   return { ...rest, content: [...(hasImage ? [{ type: 'image' }] : []), { type: 'text', text: content }] };
 }
 
-/** A row's own system message is a part of its question, so where a template has no place for it, the user says it. */
-function withSystemAsUser([system, first, ...rest]: readonly Message[]): Message[] {
-  return [{ ...first!, content: `${system!.content}\n\n${first!.content}` }, ...rest];
-}
-
-/** As in the harness, the header is the system message, and each shot is a turn of the user and one of the assistant. */
-export function chatPrompter(template: ChatTemplate): (example: Example, shots: readonly Example[]) => Prompt {
+export function chatPrompter(
+  template: ChatTemplate,
+  isThinking = false,
+): (example: Example, shots: readonly Example[]) => Prompt {
   const render = withinTemplate(() => compileTemplate(template));
   const [takesText, takesParts] = [PROBE, [{ type: 'text', text: PROBE, unread: DECOY }]].map((content) =>
     showsProbe(() => render([{ role: 'user', content }])),
@@ -100,11 +98,12 @@ export function chatPrompter(template: ChatTemplate): (example: Example, shots: 
   );
 
   function converse(opening: readonly Message[], example: Example, isOwnSystem = false): Prompt {
-    const { requests, image, tools, skipsThinking, trained, solved } = example;
+    const { requests, image, tools } = example;
+    const thinking = thinkingFor(example, isThinking);
     const textOf = (messages: readonly Message[], variables?: Variables): string =>
       rendered(isOwnSystem && !takesSystem ? withSystemAsUser(messages) : messages, {
         tools,
-        ...(skipsThinking && { enable_thinking: false }),
+        ...(thinking !== undefined && { enable_thinking: thinking }),
         ...variables,
       });
     const upTo = (content: string): Message[] => [...opening, { role: 'user', content, hasImage: image !== undefined }];
@@ -119,15 +118,8 @@ export function chatPrompter(template: ChatTemplate): (example: Example, shots: 
     }
 
     const [first] = requests;
-    if (first?.kind === 'likelihood' && first.isReply) {
-      const all = [...upTo(first.context), ...(trained ?? [])];
-      const replies = first.continuations.map((text) => ({
-        role: 'assistant',
-        content: text.slice(solved.gap.length),
-      }));
-      const scored = trained
-        ? all.flatMap((turn, at) => (at > 0 && turn.role === 'assistant' ? replyRequest(all.slice(0, at), [turn]) : []))
-        : [replyRequest(all, replies)];
+    if (isReply(first)) {
+      const scored = scoredTurns(upTo(first.context), first, example).map((pair) => replyRequest(...pair));
       return { isChat: true, preamble: '', requests: scored };
     }
 
@@ -151,15 +143,8 @@ export function chatPrompter(template: ChatTemplate): (example: Example, shots: 
   }
 
   return (example, shots) => {
-    const { header, turns: earlier = [] } = example;
-    const system = earlier[0]?.role === 'system' ? [earlier[0]] : [];
-    const solvedTurns = shots.flatMap(({ solved, turns = [] }): Message[] => [
-      ...turns.filter(({ role }) => role !== 'system'),
-      { role: 'user', content: solved.prompt },
-      { role: 'assistant', content: solved.answer },
-    ]);
-    const turns = [...system, ...solvedTurns, ...earlier.slice(system.length)];
-    if (header === undefined) return withinTemplate(() => converse(turns, example, system.length > 0));
+    const [{ header }, turns] = [example, conversationOf(example, shots)];
+    if (header === undefined) return withinTemplate(() => converse(turns, example, turns[0]?.role === 'system'));
     try {
       return converse([{ role: 'system', content: header }, ...turns], example);
     } catch {

@@ -16,7 +16,7 @@ import { stemOf } from '../study/naming';
 import { parseStudy } from '../study/parse';
 import type { Study } from '../study/study';
 import { lessonFiles } from './node-platform';
-import { soleRunIn, studyOfRun, treeAt, type FolderOptions } from './training-folder';
+import { soleRunIn, studyOfRun, treeAt, withThinking, type FolderOptions } from './training-folder';
 
 export interface StudyFile {
   study: Study;
@@ -76,7 +76,9 @@ function checkNoFolderOptions(path: string, options: FolderOptions): void {
 }
 
 /** `--limit` takes the place of every limit that the study has. */
-function withLimit(file: StudyFile, limit: number | undefined): StudyFile {
+function withFlags(given: StudyFile, options: FolderOptions): StudyFile {
+  const [{ limit }, file] = [options, { ...given, study: withThinking(given.study, options) }];
+  if (options.enableThinking) file.lesson = undefined;
   if (limit === undefined) return file;
   const tasks = file.study.tasks.map((task) => ({ ...task, limit: undefined }));
   return { ...file, study: { ...file.study, limit, tasks }, lesson: undefined };
@@ -91,7 +93,7 @@ async function studyOfFolder(path: string, options: FolderOptions): Promise<Stud
 
   const predicted = isTrainerFolder(top) ? undefined : await studyOfPredictions(path);
   if (predicted) checkNoFolderOptions(path, options);
-  if (predicted) return withLimit(predicted, options.limit);
+  if (predicted) return withFlags(predicted, options);
 
   const run = await soleRunIn(top, path);
   if (!run) {
@@ -113,7 +115,7 @@ export async function readStudyFile(path: string, options: FolderOptions = {}): 
   const file = isLesson(path) ? undefined : await diskFile(path, path);
   if (file || isLesson(path)) checkNoFolderOptions(path, options);
   if (isLesson(path))
-    return withLimit({ study: await lessonStudy(path, lessonFiles), root: process.cwd(), lesson: path }, options.limit);
+    return withFlags({ study: await lessonStudy(path, lessonFiles), root: process.cwd(), lesson: path }, options);
   if (!file) return studyOfFolder(path, options);
   if (/\.(safetensors|bin|gguf|onnx)$/i.test(path))
     throw new InputError(`${path}: this is one file of a checkpoint. Give its folder, ${dirname(resolve(path))}.`);
@@ -121,5 +123,5 @@ export async function readStudyFile(path: string, options: FolderOptions = {}): 
   if (await isResult(file)) throw new InputError(`${path}: this is a result, not a study. "ebbline report" shows it.`);
   checkSize(file, 'study');
   const study = parseStudy(await readText(file), path, BENCHMARK_NAMES);
-  return withLimit({ study, root: dirname(resolve(path)) }, options.limit);
+  return withFlags({ study, root: dirname(resolve(path)) }, options);
 }

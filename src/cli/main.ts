@@ -51,6 +51,8 @@ function withFolderOptions(command: Command): Command {
     .option('--prompts <file>', 'prompts of your own to measure drift on; may be repeated', more)
     .option('--base <model>', "the model that a folder's training began with, in place of any that it names")
     .option('--limit <items>', 'score at most this many items of each task', items)
+    .option('--enable-thinking', 'let a thinking model think before it answers')
+    .option('--thought-tokens <number>', 'how many tokens a thought may take', items)
     .option('--port <number>', 'the port on localhost that serves the page', port, DEFAULT_PORT);
 }
 
@@ -86,6 +88,11 @@ withOutputOptions(withFolderOptions(program.command('run')))
   .option('--out <result>', 'write the result file')
   .option('--cache <dir>', 'the folder that keeps responses', defaultCache())
   .addOption(new Option('--device <kind>', 'use this runtime and no other').choices(['native', 'wasm']))
+  .option(
+    '--send-to <endpoint>',
+    "allow a study's prompts to go to this server on another machine; may be repeated",
+    more,
+  )
   .option('--budget <time>', 'pick the largest limit that fits this time, such as 2m or "half an hour"', time)
   .option('--check-rounding', 'repeat a sample at a higher precision, and say whether each verdict survives')
   .action(async (path: string, options: RunOptions) =>

@@ -13,6 +13,7 @@ import type { EngineOrder, Platform } from '../run/platform';
 import { downloadFolders } from '../store/downloads-node';
 import { openResponseFolder } from '../store/responses-node';
 import { hubSettings, userCache } from './hub-settings';
+import { serverAccess, type ServerOptions } from './server-access';
 import type { ServerFiles } from './server/files-api';
 
 /** The port is fixed, since the browser keeps separate storage for each port. */
@@ -60,7 +61,7 @@ async function openInProcess(order: EngineOrder): Promise<Engine> {
   };
 }
 
-export interface NodeOptions {
+export interface NodeOptions extends ServerOptions {
   /** The folder that a study's paths are relative to. By default it is the working directory. */
   folder?: string;
   /** Use only this device. By default the native runtime is tried first, and then WASM. */
@@ -76,6 +77,7 @@ export async function nodePlatform(options: NodeOptions = {}): Promise<Platform>
     responses: await openResponseFolder(cache),
     devices: device ? [device] : ['native', 'wasm'],
     capacityOf: nodeCapacity,
+    accessTo: serverAccess(options),
     openEngine: openInProcess,
   };
 }

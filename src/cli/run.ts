@@ -7,12 +7,13 @@ import { BASIS_WORDS } from '../report/checkup/early';
 import { evaluate, type Finished, type Update } from '../run/evaluate';
 import { summarisePlan, type Plan, type PlanSummary } from '../run/plan';
 import { describeForecast } from '../run/progress';
-import { hasModel } from '../run/stages/source';
+import { isAsked } from '../run/stages/source';
 import { hiderOf } from '../result/shareable';
 import { describeFit } from '../run/timing/budget';
 import { Forecaster } from '../run/timing/forecaster';
 import { newProfiler } from '../run/timing/profiler';
 import { noticesOf, passedOverIn } from '../models/trainer/trainer-folder';
+import { endpointsOf, isOnThisMachine } from '../study/endpoints';
 import { isCheckup, startsInMidTraining, type Study } from '../study/study';
 import { count, size } from '../common/words';
 import { lessonFiles, nodePlatform, type NodeOptions } from './node-platform';
@@ -23,7 +24,7 @@ import type { StudyFile } from './inputs';
 import { verdictLines } from './table';
 import type { FolderOptions } from './training-folder';
 
-export interface RunOptions extends OutputOptions, FolderOptions, Pick<NodeOptions, 'cache' | 'device'> {
+export interface RunOptions extends OutputOptions, FolderOptions, Pick<NodeOptions, 'cache' | 'device' | 'sendTo'> {
   watch?: boolean;
   port?: number;
   out?: string;
@@ -68,13 +69,13 @@ async function onlyEmptyTargets(options: RunOptions, bar: ProgressBar): Promise<
 
 export async function runStudy(file: StudyFile, options: RunOptions): Promise<void> {
   const { study: given, root, notice, openOrder, notes = [], notices = [], lesson } = file;
-  const { budget, cache, device } = options;
+  const { budget, cache, device, sendTo } = options;
   if (openOrder && options.order === undefined) {
     const names = given.stages.map(({ name }) => name).join();
     throw new InputError(`${openOrder} Give the order of training, as in --order ${names}.`);
   }
   const asked = options.checkRounding ? { ...given, roundingControl: true } : given;
-  const platform = { ...(await nodePlatform({ folder: root, cache, device })), folders: new Map() };
+  const platform = { ...(await nodePlatform({ folder: root, cache, device, sendTo })), folders: new Map() };
   const bar = new ProgressBar(process.stderr);
   // Measuring the device takes seconds, so it is done only for a budget.
   const forecaster = budget ? new Forecaster(platform, newProfiler(nodeRuntime)) : undefined;
@@ -100,8 +101,10 @@ export async function runStudy(file: StudyFile, options: RunOptions): Promise<vo
     if (options.learned || options.order) await asRevised(finished.result(), options);
     else if (notice) plan.notices.add(`${notice} Change that with --order and --learned.`);
     process.once('SIGINT', () => stop.abort());
-    if (!plan.stages.some(hasModel)) return;
+    if (!plan.stages.some(isAsked)) return;
     const summary = summarisePlan(plan);
+    for (const endpoint of endpointsOf(study))
+      bar.say(`Prompts go to ${endpoint}, ${isOnThisMachine(endpoint) ? 'on' : 'and so leave'} this machine.`);
     announce(summary).forEach((line) => bar.say(line));
     if (forecaster) bar.say(describeForecast(await forecaster.secondsFor(plan), summary.downloads.length > 0));
     finished.report().warnings.forEach(warn);

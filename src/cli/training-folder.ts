@@ -17,12 +17,17 @@ import type { Study } from '../study/study';
 import { addEvalFile, addPromptsFile, isEvalFile, isTrainingFile, trainingFileOf } from '../tasks/checkup/eval-files';
 import { addSuite, missingPassages } from '../tasks/checkup/suite';
 
-export interface FolderOptions {
+export interface FolderOptions extends Pick<Study, 'enableThinking' | 'thoughtTokens'> {
   base?: string;
   eval?: string[];
   prompts?: string[];
   limit?: number;
   maxPerplexityRise?: number;
+}
+
+/** The flags on thinking take the place of the study's own fields. */
+export function withThinking(study: Study, { enableThinking, thoughtTokens }: FolderOptions): Study {
+  return { ...study, ...(enableThinking && { enableThinking }), ...(thoughtTokens && { thoughtTokens }) };
 }
 
 /** Deep enough for a model such as global_step_5/actor/huggingface. */
@@ -114,6 +119,6 @@ export async function studyOfRun(
   for (const file of prompts.map(withoutSlash)) study = await addPromptsFile(study, await fileAt(file), file);
   // A limit on perplexity is about ordinary text, which a chat model is otherwise not scored on.
   if (maxPerplexityRise !== undefined) study = missingPassages(study).reduce(addTask, study);
-  study = addSuite(study);
+  study = withThinking(addSuite(study), options);
   return { study: snapshots.length > 0 ? checkStudy(study, path, BENCHMARK_NAMES) : study, notices };
 }

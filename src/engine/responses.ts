@@ -2,7 +2,7 @@
 import { offsetsOf } from '../models/tokenizer/offsets';
 import type { Tokenizer } from '../models/tokenizer/tokenizer';
 import type { OnStep } from '../requests/engine';
-import type { Response } from '../requests/requests';
+import { longestReply, type Response } from '../requests/requests';
 import type { Pass } from './backend';
 import type { Progress } from './batching';
 import { compareTokens, type Sequence } from './packing';
@@ -82,7 +82,7 @@ export function answerAll(
 ): Promise<void> {
   const generations = questions.map(({ request, prompt }) => ({
     prompt: prompt.tokens,
-    maxTokens: request.maxTokens,
+    maxTokens: longestReply(request),
     isFinished: (generated: readonly number[]) => isFinished(tokenizer, request, generated),
   }));
   return report(session.generate(generations, vectors, detailed), onStep, (index, generated) => {

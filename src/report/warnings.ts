@@ -1,13 +1,13 @@
 /** What a reader must know before trusting a report. Each function is one check, and yields a sentence if it fails. */
 import { BENCHMARKS } from '../benchmarks/benchmarks';
 import { groupBy } from '../common/groups';
-import { mean, range } from '../common/numbers';
+import { mean, range, sum } from '../common/numbers';
 import { count, languageName, list, quotedList } from '../common/words';
 import { averageAt, forgettingByStage, type Forgetting } from '../metrics/continual';
 import { tasksIn } from '../metrics/transfer';
 import { DEVICE_NAMES } from '../requests/engine';
 import type { Provenance, Result, StageProvenance } from '../result/result';
-import { failuresOf } from '../result/scores';
+import { failuresOf, isThoughtCut, THOUGHT_CUT } from '../result/scores';
 import { AGREEMENT, vqaScorer } from '../scoring/vqa';
 import { isBundled, isLowerBetter, isPerplexity, languageOf, startsInMidTraining, type Study } from '../study/study';
 import {
@@ -38,7 +38,7 @@ export function warningsOf(
   const [{ study, provenance }, { isRunning }] = [result, report];
   const cuts = isRunning ? [] : [...truncations(result)];
   const gaps = [provenance, ...provenance.tasks].flatMap((own) => own.gaps ?? []);
-  gaps.push(...failedItems(result), ...cuts.flatMap(({ gap }) => gap ?? []));
+  gaps.push(...failedItems(result), ...cutThoughts(result), ...cuts.flatMap(({ gap }) => gap ?? []));
   const warnings = [
     ...provenanceWarnings(study, provenance),
     ...(isRunning ? [] : itemWarnings(result, report)),
@@ -94,7 +94,8 @@ export function* provenanceWarnings(study: Study, { stages, tasks, notices }: Pr
 }
 
 function* failedItems(result: Scored): Iterable<string> {
-  for (const [task, reasons] of failuresOf(result).entries()) {
+  for (const [task, all] of failuresOf(result).entries()) {
+    const reasons = new Map([...all].filter(([, reason]) => reason !== THOUGHT_CUT));
     if (reasons.size === 0) continue;
     const [{ name }, { items }] = [result.study.tasks[task]!, result.tasks[task]!];
     const named = [...reasons].slice(0, MOST_NAMED).map(([position, reason]) => {
@@ -107,6 +108,21 @@ function* failedItems(result: Scored): Iterable<string> {
       `stage, since no model could be asked. ${named.join(' ')}`
     );
   }
+}
+
+/** A model that was still thinking has given no wrong answer. But one that never ends its thoughts must not pass a limit. */
+function* cutThoughts({ study, responses }: Scored): Iterable<string> {
+  const cutIn = (cell: Scored['responses'][0][0]): number => cell.filter((item) => item && isThoughtCut(item)).length;
+  const counts = responses.map((row) => row.map(cutIn));
+  const tasks = study.tasks.filter((_, task) => counts.some((row) => row[task]! > 0)).map(({ name }) => name);
+  if (tasks.length === 0) return;
+  const byStage = counts.flatMap((row, stage) =>
+    sum(row) > 0 ? `${count(sum(row), 'item')} at "${study.stages[stage]!.name}"` : [],
+  );
+  yield (
+    `The thought was cut off before the answer in ${list(byStage)}. That is not counted as forgetting: those items of ` +
+    `${quotedList(tasks, MOST_NAMED)} are left out at every stage. Raise "thoughtTokens" to score them.`
+  );
 }
 
 /** lm-evaluation-harness truncates a benchmark's prompts too, so that is a warning. A user's cut question is a gap. */
@@ -165,7 +181,13 @@ function* itemWarnings({ study, tasks }: Scored, report: Report): Iterable<strin
 function* comparabilityWarnings(report: Report): Iterable<string> {
   const { study, stages } = report;
   const uses = stages.map(({ rounding }, stage) => `${rounding} for "${stageName(report, stage)}"`);
-  if (stages.some(({ rounding }) => rounding !== stages[0]!.rounding))
+  const served = study.stages.filter(({ endpoint }) => endpoint).map(({ name }) => name);
+  if (served.length > 0 && served.length < stages.length)
+    yield (
+      `Only ${quotedList(served, MOST_NAMED)} ran on a server, which has its own quantization and chat template. These alone ` +
+      'can open a gap to the other stages, so none is called forgetting, and no limit passes. Serve every stage alike.'
+    );
+  else if (stages.some(({ rounding }) => rounding !== stages[0]!.rounding))
     yield (
       `The stages are quantized differently: ${uses.join('; ')}. Quantization alone can open a gap between them, ` +
       'so none is called forgetting, and no limit passes. Give every stage the same quantization.'

@@ -8,20 +8,22 @@ export const ENGINE_SEMANTICS = 1;
 export type Precision = 'f32' | 'q8' | 'q4';
 
 export const DeviceSchema = v.object({
-  kind: v.picklist(['webgpu', 'wasm', 'native']),
-  /** The GPU's name, or the number of threads. */
+  kind: v.picklist(['webgpu', 'wasm', 'native', 'server']),
+  /** The GPU's name, or the number of threads, or a server's host. */
   detail: v.string(),
   /** The library that ran the model, with its version. */
   runtime: v.string(),
 });
 
 export type Device = v.InferOutput<typeof DeviceSchema>;
-export type DeviceKind = Device['kind'];
+/** The devices of this machine. */
+export type DeviceKind = Exclude<Device['kind'], 'server'>;
 
-export const DEVICE_NAMES: Record<DeviceKind, string> = {
+export const DEVICE_NAMES: Record<Device['kind'], string> = {
   webgpu: 'WebGPU',
   wasm: 'WASM',
   native: 'the native CPU runtime',
+  server: 'a server',
 };
 
 export function describeDevice({ kind, detail }: Device): string {

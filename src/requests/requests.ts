@@ -1,6 +1,17 @@
 /** What a model is asked and what it answers. Both are plain data: they cross workers and are stored as they are. */
 import * as v from 'valibot';
 
+const Messages = v.array(v.looseObject({ role: v.string(), content: v.string() }));
+
+/** A server applies its own chat template, so it gets the messages. The request's `context` then only shows them. */
+const ChatSchema = v.object({
+  messages: Messages,
+  tools: v.optional(v.array(v.unknown())),
+  enableThinking: v.optional(v.boolean()),
+  /** These whole turns are scored in place of the continuations. */
+  replies: v.optional(Messages),
+});
+
 export const RequestSchema = v.variant('kind', [
   /** How likely is each continuation after the context? */
   v.object({
@@ -11,6 +22,7 @@ export const RequestSchema = v.variant('kind', [
     isReply: v.optional(v.boolean()),
     /** The model's EOS token is scored after each continuation. */
     addsEos: v.optional(v.boolean()),
+    chat: v.optional(ChatSchema),
   }),
   /** How likely is the whole text, read in windows of this many tokens? */
   v.object({ kind: v.literal('document'), text: v.string(), window: v.number() }),
@@ -20,6 +32,9 @@ export const RequestSchema = v.variant('kind', [
     context: v.string(),
     stops: v.array(v.string()),
     maxTokens: v.number(),
+    /** The model may first think for this many tokens. The stop strings and `maxTokens` then apply to what follows. */
+    thoughtTokens: v.optional(v.number()),
+    chat: v.optional(ChatSchema),
     /** The response says whether it ran into `maxTokens`. */
     reportsCut: v.optional(v.boolean()),
     /** A hash of the image. The image goes where the chat template marks it, or else before the context. */
@@ -51,6 +66,10 @@ const GenerationSchema = v.object({
   /** It has no special tokens, and ends before the stop string. */
   text: v.string(),
   isCut: v.optional(v.boolean()),
+  /** What the model thought before `text`. */
+  thought: v.optional(v.string()),
+  /** The thought ran into `thoughtTokens`, so there is no answer to score. */
+  isThoughtCut: v.optional(v.boolean()),
   truncated: v.optional(v.number()),
 });
 
@@ -77,6 +96,7 @@ export const ResponseSchema = v.variant('kind', [
   LoggedSchema,
 ]);
 
+export type Chat = v.InferOutput<typeof ChatSchema>;
 export type Request = v.InferOutput<typeof RequestSchema>;
 export type Response = v.InferOutput<typeof ResponseSchema>;
 export type ScoredText = v.InferOutput<typeof ScoredTextSchema>;
@@ -86,5 +106,9 @@ export const imageIn = (request: Request): string | undefined => ('image' in req
 export const imagesIn = (requests: readonly Request[]): string[] => [
   ...new Set(requests.flatMap((request) => imageIn(request) || [])),
 ];
+
+/** How many tokens a generation may take, with its thought. */
+export const longestReply = (request: { maxTokens: number; thoughtTokens?: number }): number =>
+  request.maxTokens + (request.thoughtTokens ?? 0);
 
 export const isSplit = (request: Request): boolean => request.kind === 'generation' && request.splitImage === true;

@@ -30,6 +30,8 @@ const StageProvenanceSchema = v.object({
   /** The token that starts a text. An imported stage has none. */
   prefixToken: v.optional(v.string()),
   isImported: v.optional(v.boolean()),
+  /** The server that ran it. */
+  endpoint: v.optional(v.string()),
   /** Why it has no responses: its checkpoint is cut off, half written or diverged. */
   fault: v.optional(v.string()),
   /** The trainer deleted its checkpoint after it was scored. */

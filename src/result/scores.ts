@@ -65,9 +65,14 @@ export function scoreCell(task: TaskItems, cell: CellResponses): CellScores {
   return scores;
 }
 
-/** Why an item could not be put to the model, as when its image is broken. */
+export const THOUGHT_CUT = 'its thought was cut off';
+
+export const isThoughtCut = ([response]: readonly Response[]): boolean =>
+  response?.kind === 'generation' && response.isThoughtCut === true;
+
+/** Why an item has no answer to score, as when its image is broken or the model was still thinking. */
 export const failureIn = (responses: readonly Response[]): string | undefined =>
-  responses.find((response) => response.kind === 'failure')?.reason;
+  isThoughtCut(responses) ? THOUGHT_CUT : responses.find((response) => response.kind === 'failure')?.reason;
 
 /** By task: the reason for each failed item, by its position. */
 export function failuresOf({ study, responses }: Pick<Result, 'study' | 'responses'>): Map<number, string>[] {

@@ -3,7 +3,7 @@
  * finds that reply. So the task's real requests are known only once the first stage has answered.
  */
 import { fullRequests } from '../benchmarks/prompts';
-import type { Request } from '../requests/requests';
+import type { Chat, Request } from '../requests/requests';
 import { requestKey, type StoredResponse } from '../store/responses';
 import { isDrift, type Study } from '../study/study';
 import type { PreparedTask } from '../tasks/tasks';
@@ -24,7 +24,7 @@ export function replyTasks({ tasks }: Study, first: PreparedStage): PreparedTask
 
 async function scoringReplies(asking: PreparedTask, replies: readonly (string | undefined)[]): Promise<PreparedTask> {
   const items = asking.items.map((item, position) => {
-    const [{ context }, reply] = [item.requests[0] as { context: string }, replies[position]];
+    const [{ context, chat }, reply] = [item.requests[0] as { context: string; chat?: Chat }, replies[position]];
     // An empty reply has no token but its end.
     const ending = reply === '' && { addsEos: true };
     const request: Request = {
@@ -33,6 +33,7 @@ async function scoringReplies(asking: PreparedTask, replies: readonly (string | 
       continuations: [reply ?? STAND_IN],
       isReply: true,
       ...ending,
+      ...(chat && { chat }),
     };
     return { ...item, requests: [request], target: { kind: 'reply' as const, answers: [reply?.trim() ?? ''] } };
   });

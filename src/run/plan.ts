@@ -14,9 +14,10 @@ import type { Platform } from './platform';
 import { checkingStudy } from './quantization-check';
 import { inspectStudy, openAllStages, withSuiteTasks } from './stages/inspect';
 import { promptNotices, type PreparedStage } from './stages/prompting';
+import { openServers, serverNotices } from './stages/served';
 import { withSharedTokens } from './stages/shared-tokens';
-import { folderNotices, foldersOf, hasModel, identifyStage } from './stages/source';
-import type { ModelStage, StageIdentity } from './stages/source';
+import { folderNotices, foldersOf, hasModel, identifyStage, isAsked } from './stages/source';
+import type { ModelStage, ServerStage, StageIdentity } from './stages/source';
 
 export type PlannedStage = PreparedStage & {
   /** Absent until the stage is hashed. Weights at a plain URL must be downloaded for that. */
@@ -38,6 +39,7 @@ export type PlannedStage = PreparedStage & {
 };
 
 export type PlannedModel = PlannedStage & ModelStage;
+export type AskedStage = PlannedStage & (ModelStage | ServerStage);
 
 export interface Plan {
   study: Study;
@@ -52,13 +54,14 @@ export interface Plan {
   gaps: Set<string>;
   control?: Result['control'];
   /** The first stage with the work that has to come before all other: the replies that drift is measured on. */
-  replying?: PlannedModel;
+  replying?: AskedStage;
 }
 
 const SLOW_HASH_BYTES = 50e6;
 const HASH_PATIENCE_MS = 30;
 
-export const isHashed = (stage: PlannedStage): stage is PlannedStage & HashedStage => stage.identity !== undefined;
+export const isHashed = (stage: PlannedStage): stage is PlannedStage & HashedStage =>
+  hasModel(stage) && stage.identity !== undefined;
 
 /** Nothing is left to ask of a stage with a fault. */
 export const isAnswered = (stage: PlannedStage, key: string): boolean =>
@@ -70,7 +73,7 @@ function requestsAt(position: number, { requests, probes }: PreparedTask): Map<s
 }
 
 /** Hashes the stage, and adds to it the responses that the store has. */
-export async function readStored(stage: PlannedModel, { precision }: Study, store: ResponseStore): Promise<void> {
+export async function readStored(stage: AskedStage, { precision }: Study, store: ResponseStore): Promise<void> {
   const identity = stage.identity ?? (await identifyStage(stage));
   const keys = stage.tasks.flatMap((task) => [...requestsAt(0, task).keys()]).filter((key) => !isAnswered(stage, key));
   const found = await store.get(await modelKey(identity.fingerprint, precision), keys);
@@ -108,11 +111,11 @@ async function planReplies(study: Study, stages: PlannedStage[], store: Response
   const [first, drift] = [stages[0]!, study.tasks.find(isDrift)];
   if (!drift) return undefined;
   if (first.kind === 'damaged') throw new InputError(first.fault);
-  if (!hasModel(first))
+  if (!isAsked(first))
     throw new InputError(
       `Task "${drift.name}" needs the replies of the first stage, which has no model. Remove the task.`,
     );
-  const downloads = await downloadsOf(first);
+  const downloads = hasModel(first) ? await downloadsOf(first) : [];
   const replying = { ...first, tasks: replyTasks(study, first), responses: new Map(), downloads };
   if (canHash(downloads)) await readStored(replying, study, store);
   return (await takeReplies(study, stages, replying)) ? undefined : replying;
@@ -121,8 +124,9 @@ async function planReplies(study: Study, stages: PlannedStage[], store: Response
 /** With `defersHashing`, the work can start before the large files of later stages are hashed. */
 export async function planRun(given: Study, platform: Platform, { defersHashing = false } = {}): Promise<Plan> {
   const { sources, responses: store, folders = new Map() } = platform;
-  const study = await withSuiteTasks(given, sources, folders);
-  const prepared = await inspectStudy(study, sources, folders);
+  const servers = await openServers(given, platform);
+  const study = await withSuiteTasks(given, sources, folders, servers);
+  const prepared = await inspectStudy(study, sources, folders, servers);
   // Every copy of the first stage shares this list, so it shows the drift tasks once they are replaced.
   const { tasks } = prepared[0]!;
   const hasImages = tasks.some(({ images }) => images);
@@ -130,7 +134,9 @@ export async function planRun(given: Study, platform: Platform, { defersHashing 
   await devices.probe(platform.capacityOf);
   const checkSize = async (stage: ModelStage, position: number): Promise<void> => {
     if (!devices.isTooLarge(stage)) return;
-    throw await devices.refusal(study.stages[position]!.name, stage, (other) => openAllStages(other, sources, folders));
+    throw await devices.refusal(study.stages[position]!.name, stage, (other) =>
+      openAllStages(other, sources, folders, servers),
+    );
   };
   // A stage whose work is all stored needs no device. But a refusal must not wait for gigabytes to be hashed.
   for (const [position, stage] of prepared.entries()) {
@@ -143,17 +149,17 @@ export async function planRun(given: Study, platform: Platform, { defersHashing 
   });
   const replying = await planReplies(study, stages, store);
   for (const [position, stage] of stages.entries()) {
-    if (!hasModel(stage)) continue;
-    const [earlier, missing] = [stages.slice(0, position), await downloadsOf(stage)];
+    if (!isAsked(stage)) continue;
+    const [earlier, missing] = [stages.slice(0, position), hasModel(stage) ? await downloadsOf(stage) : []];
     const mayDefer = defersHashing && missing.length === 0 && earlier.some(({ itemsLeft }) => itemsLeft > 0);
-    stage.isHashDeferred = mayDefer && (await isSlowToHash(stage, earlier));
+    stage.isHashDeferred = mayDefer && hasModel(stage) && (await isSlowToHash(stage, earlier));
     if (canHash(missing) && !stage.isHashDeferred) await readStored(stage, study, store);
 
     const isLeft = (keys: string[]): boolean => keys.some((key) => !isAnswered(stage, key));
     stage.isRepeat = earlier.some((other) => repeats(stage, other));
     stage.itemsLeft = stage.isRepeat ? 0 : sum(stage.tasks.map(({ keys }) => keys.filter(isLeft).length));
     const lacksVectors = position === 0 && tasks.some(({ probes }) => probes && isLeft([...probes.requests.keys()]));
-    if (stage.itemsLeft === 0 && !lacksVectors) continue;
+    if (!hasModel(stage) || (stage.itemsLeft === 0 && !lacksVectors)) continue;
     await checkSize(stage, position);
     const announced = new Set(earlier.flatMap(({ downloads }) => downloads.map(({ file }) => file.label)));
     // Asked again, since hashing has fetched the small files.
@@ -174,7 +180,7 @@ export async function planRun(given: Study, platform: Platform, { defersHashing 
   const models = stages.filter(hasModel);
   const notices = models.flatMap((stage) => folderNotices(stage).concat(stage.checkpoint.notice ?? []));
   const gaps = new Set(models.flatMap(foldersOf).flatMap(({ folder }) => (folder.isStale ? folder.warning! : [])));
-  notices.push(...promptNotices(study, stages));
+  notices.push(...promptNotices(study, stages), ...serverNotices(given, stages));
   return { study, tasks, stages, devices, imageDownloads, notices: new Set(notices), gaps, replying };
 }
 
@@ -182,7 +188,7 @@ async function missingImages(stages: readonly PlannedStage[], task: number): Pro
   const { images } = stages[0]!.tasks[task]!;
   if (!images) return { source: '', bytes: 0 };
   const left = stages.flatMap((stage, position) =>
-    hasModel(stage) ? [...requestsAt(position, stage.tasks[task]!)].filter(([key]) => !isAnswered(stage, key)) : [],
+    isAsked(stage) ? [...requestsAt(position, stage.tasks[task]!)].filter(([key]) => !isAnswered(stage, key)) : [],
   );
   return images.missing(imagesIn(left.map(([, request]) => request)));
 }
@@ -208,7 +214,7 @@ export function summarisePlan({ study, tasks, stages, imageDownloads }: Plan): P
   }
   for (const { source, bytes } of imageDownloads) if (bytes > 0) downloads.set(source, bytes);
   const itemsAt = (stage: PlannedStage, position: number): number =>
-    sum(tasks.map(({ items, answers }) => (hasModel(stage) || answers?.[position] ? items.length : 0)));
+    sum(tasks.map(({ items, answers }) => (isAsked(stage) || answers?.[position] ? items.length : 0)));
   return {
     items: sum(stages.map(itemsAt)),
     itemsLeft: sum(stages.map(({ itemsLeft }) => itemsLeft)),

@@ -2,6 +2,7 @@ import type { Sources } from '../data/files';
 import type { Capacity } from '../engine/runtime/capacity';
 import type { Checkpoint } from '../models/checkpoint';
 import type { DeviceKind, Engine, Precision } from '../requests/engine';
+import type { Access } from '../servers/client';
 import type { ResponseStore } from '../store/responses';
 import type { FolderCache } from './stages/folders';
 
@@ -29,5 +30,7 @@ export interface Platform extends PublicPlatform {
   responses: ResponseStore;
   /** Rejects if the device is not there. */
   capacityOf(device: DeviceKind): Promise<Capacity>;
+  /** Throws an InputError unless the user has allowed prompts to go to that server. */
+  accessTo(endpoint: string): Access;
   openEngine(order: EngineOrder): Promise<Engine>;
 }

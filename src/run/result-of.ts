@@ -13,7 +13,7 @@ import type { CellResponses, Provenance, Result, StageProvenance } from '../resu
 import { vectorsOf } from '../tasks/probes';
 import type { TaskItems, TaskProvenance } from '../tasks/record';
 import type { Plan, PlannedStage } from './plan';
-import { foldersOf, hasModel, hasWeights } from './stages/source';
+import { foldersOf, hasWeights, isAsked } from './stages/source';
 
 function responsesAt({ stages }: Plan, position: number, task: number): CellResponses {
   const stage = stages[position]!;
@@ -46,6 +46,10 @@ function stageProvenance({ stages, tasks }: Plan, position: number): StageProven
     const stamps = tasks.flatMap(({ outputStamps }) => outputStamps[position] ?? []);
     const sources = stamps.map((stamp) => ({ reference: stamp.name, files: [stamp] }));
     return { sources, fingerprint: stamps.map(({ sha256 }) => sha256).join(), isImported: true, ...common };
+  }
+  if (stage.kind === 'server') {
+    const { endpoint, rounding, prefixToken } = stage.server;
+    return { sources: [], ...stage.identity, ...common, endpoint, rounding, prefixToken };
   }
   const { tokenizer } = stage.checkpoint.blueprint;
   return {
@@ -98,7 +102,7 @@ export function resultOf(plan: Plan): Result {
   });
   const responses = stages.map((_, stage) => tasks.map((_, task) => responsesAt(plan, stage, task)));
   const isUnfinished = (task: number): boolean =>
-    stages.some((stage, position) => hasModel(stage) && !stage.fault && responses[position]![task]!.includes(null));
+    stages.some((stage, position) => isAsked(stage) && !stage.fault && responses[position]![task]!.includes(null));
   return {
     format: RESULT_FORMAT,
     savedAt: new Date().toISOString(),
@@ -158,7 +162,7 @@ export class LiveReport {
     const { study, stages, tasks } = this.plan;
     const [cell, responses] = [this.cells[stage]![task]!, responsesAt(this.plan, stage, task)];
     const cellOf = (some: CellResponses): Cell => liveCell(study, stage, task, tasks[task]!, some);
-    if (!hasModel(stages[stage]!) || !responses.includes(null)) return cellOf(responses);
+    if (!isAsked(stages[stage]!) || !responses.includes(null)) return cellOf(responses);
     const estimated = (cell.estimated ??= cellOf(onlySample(cell.sample, responses)));
     const counting = responses.filter((answered) => failureIn(answered ?? []) === undefined);
     return { ...estimated, sampled: estimated.done, done: counting.filter(Boolean).length, total: counting.length };

@@ -8,16 +8,17 @@ import { isDiverged, isOutOfMemory } from '../engine/faults';
 import type { Checkpoint } from '../models/checkpoint';
 import type { DeviceKind, Engine, Images, Step } from '../requests/engine';
 import { imagesIn } from '../requests/requests';
+import type { ServedModel } from '../servers/open';
 import { modelKey, type ResponseStore, type StoredResponse } from '../store/responses';
 import { isCheckup } from '../study/study';
 import { briefMessage } from './devices';
 import { checkStoredCopies, fetchImages, startDownloads } from './downloads';
-import { readStored, type Plan, type PlannedModel } from './plan';
+import { readStored, type AskedStage, type Plan, type PlannedModel } from './plan';
 import type { Platform } from './platform';
 import type { Activity, Progress } from './progress';
 import { LiveReport } from './result-of';
 import { Schedule, type Batch } from './schedule';
-import { hasModel } from './stages/source';
+import { isAsked } from './stages/source';
 import { Costs, type DeviceProfile } from './timing/costs';
 import { Estimator } from './timing/estimator';
 
@@ -106,7 +107,7 @@ export class Run {
         };
         await located(`Stage "${study.stages[stage]!.name}"`, async () => {
           await downloads.waitFor(stage, this.listener.onProgress);
-          if (hasModel(stages[stage]!)) await this.takeTurn(stage, mayWait);
+          if (isAsked(stages[stage]!)) await this.takeTurn(stage, mayWait);
         }).catch((error: unknown) => this.giveUp(stage, error));
         if (turn < firstRound && this.schedule.hasWork(stage)) queue.push(stage);
       }
@@ -132,6 +133,7 @@ export class Run {
         const wanted = imagesIn([...schedule.missingRequests(stage, task).values()]);
         await fetchImages(images, wanted, stage, listener.onProgress, this.signal);
       }
+      if (model.kind === 'server') return this.scoreServed(stage, model.server, mayWait);
       const { device, notice } = plan.devices.choose(name, model);
       if (notice) listener.onNotice(notice);
       try {
@@ -146,17 +148,34 @@ export class Run {
     }
   }
 
+  private async scoreServed(stage: number, server: ServedModel, mayWait: () => boolean): Promise<void> {
+    // However the turn ends, the requests that are still under way are called off.
+    const ended = new AbortController();
+    try {
+      await this.scoreWith(server.openEngine(AbortSignal.any([this.signal, ended.signal])), stage, 0, mayWait);
+    } finally {
+      ended.abort();
+      this.estimator.recordUnload();
+      this.reschedule(stage);
+    }
+  }
+
   private async scoreOn(device: DeviceKind, stage: number, mayWait: () => boolean): Promise<void> {
     const { signal, passedChecks, plan } = this;
-    const [model, { precision }, lap] = [this.modelAt(stage), plan.study, stopwatch()];
+    const [model, { precision }, lap] = [this.modelAt(stage) as PlannedModel, plan.study, stopwatch()];
     const onShare = (share: number): void => this.report({ kind: 'load', stage, share });
     onShare(0);
     await checkStoredCopies(model.checkpoint.files, signal);
     const checkpoint = withReadErrors(model.checkpoint);
     const engine = await this.platform.openEngine({ device, checkpoint, precision, passedChecks, onShare, signal });
+    await this.scoreWith(engine, stage, lap(), mayWait);
+  }
+
+  /** `seconds` is how long the engine took to load. */
+  private async scoreWith(engine: Engine, stage: number, seconds: number, mayWait: () => boolean): Promise<void> {
+    const { plan } = this;
     try {
-      const seconds = lap();
-      model.seconds.loading += seconds;
+      this.modelAt(stage).seconds.loading += seconds;
       this.estimator.recordLoad(stage, seconds);
       const [early, late] = this.schedule.roundsAt(stage);
       for (const batch of early) await this.scoreBatch(engine, stage, batch);
@@ -242,7 +261,7 @@ export class Run {
     this.listener.onProgress({ activity, share: this.estimator.share, secondsLeft: this.estimator.secondsLeft });
   }
 
-  private modelAt(stage: number): PlannedModel {
-    return this.plan.stages[stage] as PlannedModel;
+  private modelAt(stage: number): AskedStage {
+    return this.plan.stages[stage] as AskedStage;
   }
 }

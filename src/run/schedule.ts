@@ -10,7 +10,7 @@ import { FIRST_ITEMS } from '../report/checkup/early';
 import type { Request } from '../requests/requests';
 import { isCheckup } from '../study/study';
 import { isAnswered, type Plan } from './plan';
-import { hasModel } from './stages/source';
+import { isAsked } from './stages/source';
 import type { Costs } from './timing/costs';
 import { ImageEncodings, probeWorkOf, workOf, type WorkItem } from './timing/workload';
 
@@ -193,7 +193,7 @@ export class Schedule {
   }
 
   private batchesLeft(stage: number): Batch[] {
-    if (!hasModel(this.plan.stages[stage]!)) return [];
+    if (!isAsked(this.plan.stages[stage]!)) return [];
     return this.plan.tasks.flatMap((prepared, task) => {
       const unseenIn = this.encodings.counterFor(stage, task);
       const probes = stage === 0 ? probeWorkOf(prepared).filter((item) => this.isLeft(stage, item)) : [];

@@ -128,6 +128,7 @@ export function sweepMerge(study: Study, mix: Merge, steps: number): Study {
 /** Puts another base under every stage that rests on `base`. `adapter` is a model that named that base itself. */
 export function replaceBase(study: Study, base: string, substitute: string, adapter?: string): Study {
   const stages = study.stages.map((stage): Stage => {
+    if (stage.endpoint) return stage;
     if (stage.model === base) return { ...stage, model: substitute };
     const isOnBase = adapter !== undefined && stage.model === adapter;
     return isOnBase ? { ...stage, model: substitute, adapters: [adapter, ...(stage.adapters ?? [])] } : stage;

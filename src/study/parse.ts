@@ -3,6 +3,7 @@ import JSON5 from 'json5';
 import * as v from 'valibot';
 import { InputError, messageOf, suggest } from '../common/errors';
 import { checkNesting } from '../common/limits';
+import { ENDPOINT_FORM, endpointOf } from './endpoints';
 import { FIELDS, respellFields, respellNames, respellText } from './respell';
 import { isAbility, isPerplexity, isReplyLoss, namesOf, StudySchema, type Merge, type Study, type Task } from './study';
 
@@ -19,6 +20,8 @@ function describe(issue: v.BaseIssue<unknown>, file: string): string {
   if (!field) return `${place}: this must be ${issue.message}.`;
 
   const key = String(field.key);
+  if (issue.expected === 'never' && /^(api.?)?key$/i.test(key))
+    return `${place}: a study holds no key, since it gets shared. Give the key in EBBLINE_KEYS, or in the page's form.`;
   if (issue.expected === 'never') return `${place}: unknown field "${key}". ${suggest(key, FIELDS[holder]!)}`;
   if (field.origin === 'key') return `${place}: the field "${key}" is missing. Add it.`;
   if (issue.input === '') return `${place}: "${key}" is empty. Give ${issue.message}.`;
@@ -55,7 +58,7 @@ function mergeFault({ method, of, weight }: Merge, earlier: readonly string[]): 
 }
 
 function stageFault({ stages, tasks }: Study, position: number): string | undefined {
-  const { after, learned, outputs, model, merge, adapters = [] } = stages[position]!;
+  const { after, learned, outputs, model, endpoint, merge, adapters = [] } = stages[position]!;
   const earlier = namesOf(stages.slice(0, position));
   if (after !== undefined && !earlier.includes(after)) {
     if (position === 0) return 'the first stage comes after no other. Remove its "after".';
@@ -67,6 +70,12 @@ function stageFault({ stages, tasks }: Study, position: number): string | undefi
     const unknown = names.find((name) => !namesOf(tasks).includes(name));
     if (unknown) return `"${field}" names the unknown task "${unknown}". ${suggest(unknown, namesOf(tasks))}`;
   }
+  if (endpoint) {
+    if (!endpointOf(endpoint)) return `"endpoint" must be ${ENDPOINT_FORM}.`;
+    if (outputs || merge || adapters.length > 0)
+      return 'a stage on a server takes no "adapters", "merge" or "outputs". Load them on the server, and name that model.';
+    return model ? undefined : 'a stage on a server needs a "model". Give the name that the server has for it.';
+  }
   if (outputs)
     return model || merge || adapters.length > 0 ? 'it has both "outputs" and weights. Keep one.' : undefined;
   if (model) return merge && 'it has both "model" and "merge". Keep one.';
@@ -76,6 +85,8 @@ function stageFault({ stages, tasks }: Study, position: number): string | undefi
   const bases = [...(merge?.of ?? []), ...(!merge || merge.method === 'model_stock' ? [parent] : [])];
   const weightless = stages.find((stage) => stage.outputs && bases.includes(stage.name));
   if (weightless) return `it builds on "${weightless.name}", which has only "outputs". Give it a "model".`;
+  const served = stages.find((stage) => stage.endpoint && bases.includes(stage.name));
+  if (served) return `it builds on "${served.name}", whose weights are on a server. Give it a "model".`;
   if (position === 0) return 'the first stage needs a "model". Add it.';
   if (merge) return mergeFault(merge, earlier);
   return adapters.length > 0 ? undefined : 'it has no weights. Give it a "model", "adapters" or a "merge".';

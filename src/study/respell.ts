@@ -12,8 +12,8 @@ export const FIELDS: Record<string, string[]> = {
   transfer: Object.keys(TransferSchema.entries),
 };
 
-const COUNTS = ['limit', 'seed', 'shots', 'window', 'maxTokens', 'look'];
-const SWITCHES = ['chat', 'splitImages', 'similarity', 'roundingControl'];
+const COUNTS = ['limit', 'seed', 'shots', 'window', 'maxTokens', 'thoughtTokens', 'look'];
+const SWITCHES = ['chat', 'enableThinking', 'splitImages', 'similarity', 'roundingControl'];
 
 const plain = (field: string): string => field.toLowerCase().replace(/[-_ ]/g, '');
 const SPELLINGS = new Map(Object.values(FIELDS).flatMap((fields) => fields.map((field) => [plain(field), field])));

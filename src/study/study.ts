@@ -18,6 +18,7 @@ export const IMPORTED = 'imported';
 /** This takes its place where a lower score is better, as with a loss or an error rate. */
 export const IMPORTED_LOWER = 'imported_lower_is_better';
 export const DEFAULT_WINDOW = 512;
+export const DEFAULT_THOUGHT_TOKENS = 1024;
 
 export type PeakRule = (typeof PEAK_RULES)[number];
 
@@ -70,6 +71,8 @@ export const StageSchema = v.strictObject(
   {
     name: text('a name in quotes'),
     model: v.optional(text('a Hub id, a folder or a URL')),
+    /** The address of an OpenAI-compatible server. `model` is then the name that the model has there. */
+    endpoint: v.optional(text('the address of a server')),
     adapters: v.optional(v.array(text('a Hub id, a folder or a URL'), 'a list of adapters, such as ["./lora"]')),
     merge: v.optional(MergeSchema),
     outputs: v.optional(
@@ -118,6 +121,9 @@ export const StudySchema = v.strictObject(
     setting: v.optional(oneOf(['untuned', 'joint'])),
     shotOrder: v.optional(oneOf(['first', 'harness'])),
     chat: v.optional(v.boolean('true or false')),
+    /** The chat template's `enable_thinking`. It is off by default. */
+    enableThinking: v.optional(v.boolean('true or false')),
+    thoughtTokens: v.optional(wholeNumber(1)),
     splitImages: v.optional(v.boolean('true or false')),
     similarity: v.optional(v.boolean('true or false')),
     roundingControl: v.optional(v.boolean('true or false')),
@@ -201,7 +207,8 @@ export function dataReferences(study: Study): string[] {
   return [...new Set(named)].filter((reference) => !isBundled(reference));
 }
 
-/** Every model and adapter that the stages name, once. */
+/** Every model and adapter that the stages name, once. A model on a server has no folder. */
 export function folderReferences(study: Study): string[] {
-  return [...new Set(study.stages.flatMap(({ model, adapters = [] }) => [model ?? [], adapters].flat()))];
+  const local = study.stages.filter(({ endpoint }) => !endpoint);
+  return [...new Set(local.flatMap(({ model, adapters = [] }) => [model ?? [], adapters].flat()))];
 }

@@ -5,15 +5,17 @@
 import type { Item } from '../benchmarks/benchmark';
 import { benchmarkOf, checkSettings, shotsOf } from '../benchmarks/benchmarks';
 import { chatPrompter } from '../benchmarks/chat-template';
+import { messagePrompter } from '../benchmarks/chat-turns';
 import { fullRequests, plainPrompt, type Prompt } from '../benchmarks/prompts';
 import { InputError, located } from '../common/errors';
 import { count } from '../common/words';
 import type { FileStamp, SourceFile, Sources } from '../data/files';
 import { drawingOrder, sampleRows } from '../data/sample';
-import type { ChatTemplate } from '../requests/chat';
+import type { ChatForm } from '../requests/chat';
 import type { Request } from '../requests/requests';
+import { mayThink } from '../requests/thoughts';
 import { requestKey } from '../store/responses';
-import { DEFAULT_WINDOW, isPerplexity, type Study, type Task } from '../study/study';
+import { DEFAULT_THOUGHT_TOKENS, DEFAULT_WINDOW, isDrift, isPerplexity, type Study, type Task } from '../study/study';
 import type { DataSet, Reader, Scorable } from './data';
 import { allEntries, fileData, fileHasImages, idOf, isScorable, memoBySources } from './data';
 import { hubData, hubSource, offerFile } from './hub';
@@ -50,7 +52,7 @@ interface Inputs extends Omit<Reader, 'isChat'> {
   shotData?: DataSet;
   training?: SourceFile;
   outputFiles: (OutputFile | undefined)[];
-  chat?: ChatTemplate;
+  chat?: ChatForm;
   contextLength: number;
 }
 
@@ -64,7 +66,7 @@ export function itemsOf(
   task: Task,
   study: Study,
   sources: Sources,
-  template?: ChatTemplate,
+  template?: ChatForm,
   contextLength = Infinity,
 ): Promise<PreparedTask> {
   return located(`Task "${task.name}"`, async () => {
@@ -76,12 +78,14 @@ export function itemsOf(
 
     // The memo's key has only what decides the items, so that editing a title or a model does not build them again.
     const settings = [study.limit, study.seed, study.shotOrder, study.splitImages, study.similarity, study.chat];
+    const thinking = [study.enableThinking, study.thoughtTokens];
     const stages =
       study.stages.some(({ outputs }) => outputs) && study.stages.map(({ name, outputs }) => [name, !outputs]);
     const training = task.trainData === undefined ? undefined : await sources.file(task.trainData);
     const stamps = [...[data, shotData, ...outputFiles].map((file) => file?.stamp), await training?.sha256()];
-    return prepared(sources).get([task, settings, stages, stamps, data.questionsHash, chat, contextLength], () =>
-      build({ task, study, sources, data, shotData, training, outputFiles, chat, contextLength }),
+    return prepared(sources).get(
+      [task, settings, thinking, stages, stamps, data.questionsHash, chat, contextLength],
+      () => build({ task, study, sources, data, shotData, training, outputFiles, chat, contextLength }),
     );
   });
 }
@@ -199,7 +203,8 @@ async function promptsFor(
   if (images && shotsOf(task) > 0) throw new InputError('a task with images takes no shots. Remove "shots".');
 
   const shots = await shotsFor(sample, task, study, data, shotData);
-  const chatPrompt = chat && chatPrompter(chat);
+  const chatPrompt =
+    chat === 'messages' ? messagePrompter(study.enableThinking) : chat && chatPrompter(chat, study.enableThinking);
   const failures = new Map<number, string>();
   const prompts = sample.map(({ example }, item): Prompt => {
     const isChat = chatPrompt && (!example.isVerbatim || study.chat);
@@ -210,7 +215,10 @@ async function promptsFor(
       return { ...prompt, requests: [] };
     }
     const imageFields = image && { image: image.hash, ...(study.splitImages && { splitImage: true }) };
-    return { ...prompt, requests: prompt.requests.map((request) => ({ ...fitted(request, inputs), ...imageFields })) };
+    return {
+      ...prompt,
+      requests: prompt.requests.map((request) => ({ ...withThought(fitted(request, inputs), inputs), ...imageFields })),
+    };
   });
   return { prompts, images, failures };
 }
@@ -221,6 +229,16 @@ function fitted(request: Request, { task, contextLength }: Inputs): Request {
     return { ...request, window: task.window ?? Math.min(request.window, contextLength) };
   if (request.kind !== 'generation' || request.maxTokens < contextLength) return request;
   return { ...request, maxTokens: task.maxTokens ?? Math.floor(contextLength / 2) };
+}
+
+/** Gives a model that may think the tokens for it. Drift is measured on a reply's opening, whatever that is. */
+function withThought(request: Request, { task, study, chat, contextLength }: Inputs): Request {
+  if (request.kind !== 'generation' || isDrift(task)) return request;
+  const template = typeof chat === 'object' ? chat.source : '';
+  // Only its reply shows whether a model on a server thinks.
+  if (!request.chat && !mayThink(request.context, template, study.enableThinking === true)) return request;
+  const fitting = Math.max(1, Math.floor((contextLength - request.maxTokens) / 2));
+  return { ...request, thoughtTokens: study.thoughtTokens ?? Math.min(DEFAULT_THOUGHT_TOKENS, fitting) };
 }
 
 /** With no model in the study, an item shows the prompt that its predictions were made with. Nothing answers it. */

@@ -12,6 +12,7 @@
   import { followAddress, ready } from './state/navigation';
   import { page } from './state/page.svelte';
   import { run } from './state/run.svelte';
+  import { servers } from './state/servers.svelte';
   import { watchSite } from './state/site.svelte';
   import { worker } from './state/worker.svelte';
   import StoragePage from './storage/StoragePage.svelte';
@@ -107,7 +108,7 @@
   </main>
 
   <footer class="row ends quiet">
-    <p>Ebbline runs on this machine. Nothing is uploaded.</p>
+    <p>Ebbline runs on this machine. {servers.uploads}</p>
     {#if !run.isBusy && !worker.failure}<a href={STORAGE_ADDRESS}>Storage and Hub</a>{/if}
   </footer>
 </div>

@@ -24,6 +24,7 @@ import { runInPage, type RunContext, type RunOutcome, type RunUpdate } from './p
 import { Pictures } from './pictures';
 import { checked, Previewer } from './preview';
 import { Results } from './results';
+import { ServerAccess } from './server-access';
 import { openStores, type StorageTrouble, type Stores } from './stores';
 import { WorkerEngines } from './engine/worker-engine';
 import { WorkerProfiler } from './engine/worker-profiler';
@@ -54,6 +55,7 @@ export class WorkerApi {
   private stores!: Stores;
   private access!: HubAccess;
   private context!: Omit<RunContext, 'signal'>;
+  private readonly servers = new ServerAccess();
   private readonly profiler: WorkerProfiler;
   private readonly engines: WorkerEngines;
   private running?: AbortController;
@@ -91,6 +93,7 @@ export class WorkerApi {
       responses: responsesIn(database),
       devices: hasGpu ? ['webgpu', 'wasm'] : ['wasm'],
       capacityOf: browserCapacity,
+      accessTo: this.servers.accessTo,
       openEngine: (order) => this.engines.open(order),
     };
     const forecaster = new Forecaster(platform, this.profiler);
@@ -99,7 +102,7 @@ export class WorkerApi {
     this.lessons = proxy(new Lessons(lessons, downloads, (work) => this.alone(work)));
     this.results = proxy(new Results(this.context, this.lessons, onUnstored));
     this.drafts = proxy(new Drafts(workspace, this.results));
-    this.previewer = proxy(new Previewer(this.context));
+    this.previewer = proxy(new Previewer(this.context, this.servers));
     const { draft, unfinished } = workspace.state;
     return { draft, unfinished, device: platform.devices[0]!, hub: access.setting, slot: slot.key };
   }
@@ -128,6 +131,12 @@ export class WorkerApi {
     else this.access.setToken(change.token, change.endpoint);
     this.context.workspace.forgetOpened();
     return this.access.setting;
+  }
+
+  /** With no key at all, the server is disconnected. */
+  setServer(endpoint: string, key?: string): void {
+    if (key === undefined) this.servers.forget(endpoint);
+    else this.servers.allow(endpoint, key);
   }
 
   stored(): Promise<StoredItem[]> {

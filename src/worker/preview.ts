@@ -4,15 +4,19 @@ import { isInputError, messageOf, type Remedy } from '../common/errors';
 import { planRun, summarisePlan, type Plan, type PlanSummary } from '../run/plan';
 import { provenanceOf } from '../run/result-of';
 import type { Fit } from '../run/timing/budget';
+import { endpointsOf } from '../study/endpoints';
 import { checkStudy } from '../study/parse';
 import type { Study } from '../study/study';
 import type { RunContext } from './page-run';
+import type { ServerAccess } from './server-access';
 import { changedSince, stampsOf } from './stamps';
 import type { Need } from './workspace';
 
 /** What a draft still lacks, or else what its run would do. */
 export interface Preview {
   needs: Need[];
+  /** The draft has a server that the user has yet to connect to. */
+  awaitsServer?: boolean;
   fault?: string;
   remedy?: Remedy;
   plan?: PlanSummary;
@@ -28,7 +32,10 @@ export class Previewer {
   /** The plan of the latest preview. */
   private plan?: Plan;
 
-  constructor(private readonly context: Pick<RunContext, 'workspace' | 'platform' | 'forecaster'>) {}
+  constructor(
+    private readonly context: Pick<RunContext, 'workspace' | 'platform' | 'forecaster'>,
+    private readonly servers: ServerAccess,
+  ) {}
 
   /** With `defersHashing`, it does not wait for the hashes of later stages. */
   async preview(defersHashing: boolean): Promise<Preview> {
@@ -38,6 +45,8 @@ export class Previewer {
     try {
       await workspace.forgetLostData();
       const [{ draft, expected }, needs] = [workspace.state, workspace.needs()];
+      if (!endpointsOf(draft).every((endpoint) => this.servers.isAllowed(endpoint)))
+        return { needs, notices, awaitsServer: true, changed: [] };
       const isIncomplete = needs.length > 0 || draft.stages.length === 0 || draft.tasks.length === 0;
       if (isIncomplete) return { needs, notices, changed: [] };
       const plan = await planRun(checked(draft), platform, { defersHashing });

@@ -11,6 +11,7 @@
  *
  * PYTHON names an interpreter that has tools/requirements.txt; the default is .venv's.
  * FINE_TUNES names the folder for the part fine-tunes; the default is build/fine-tunes.
+ * LLAMA_SERVER names llama-server for the part server, and LOCAL_RESULT a result that spares it the local run.
  */
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
@@ -33,6 +34,7 @@ import { reportBench } from './parts/report';
 import { quantizationBench } from './parts/quantization';
 import { scalingBench } from './parts/scaling';
 import { scoringBench } from './parts/scoring';
+import { serverBench } from './parts/server';
 import { CONTENDER_NAMES, speedBench } from './speed';
 import { tablesBench } from './parts/tables';
 import { imageMemoryBench, secondStageBench } from './parts/vision';
@@ -141,6 +143,7 @@ const PARTS = {
   checkup: checkupBench,
   'fine-tunes': () => fineTunesBench(python, process.env.FINE_TUNES),
   'checkup-simulation': checkupSimulation,
+  server: () => serverBench(python(), process.env.LOCAL_RESULT),
   report: reportBench,
   tables: tablesBench,
   quantization: quantizationBench,

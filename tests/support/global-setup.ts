@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { findChromium, findFirefox, hasWebKit } from './browser/browsers';
+import { LLAMA_SERVER } from './llama-server';
 import { PYTHON } from './parquet';
 import { REFERENCE, scratch } from './paths';
 
@@ -28,6 +29,12 @@ export default async function setup({ provide }) {
       spawnSync(PYTHON, ['-c', 'import pyarrow']).status !== 0 &&
       'no Python with pyarrow was found (name one in PYTHON)',
     latex: spawnSync('kpsewhich', ['booktabs.sty']).status !== 0 && 'no LaTeX with booktabs was found',
+    llama:
+      spawnSync(LLAMA_SERVER, ['--version']).status !== 0 &&
+      'no llama-server was found (put it on PATH, or name it in LLAMA_SERVER)',
+    templates:
+      !existsSync(process.env.CHAT_TEMPLATES ?? '') &&
+      'the chat templates of the trl package were not found (name their folder in CHAT_TEMPLATES)',
     shared: !existsSync(REFERENCE) && 'the reference data is not at ../shared',
   });
 

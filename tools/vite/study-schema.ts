@@ -23,6 +23,8 @@ const STUDY: Hints<study.Study & { $schema: string }> = {
     description:
       "Whether prompts go in each stage's chat template. By default, only your own questions, a checkup and images do.",
   },
+  enableThinking: { description: 'Lets a thinking model think first. By default it is off where the template allows.' },
+  thoughtTokens: { description: 'The most tokens in a thought.', default: study.DEFAULT_THOUGHT_TOKENS },
   splitImages: { description: "Shows an image in all the detail that the model's processor allows, such as in tiles." },
   similarity: { description: 'Measures how similar the tasks with images are.' },
   roundingControl: { description: 'Repeats a sample at a higher precision, to see whether each verdict survives.' },
@@ -34,6 +36,7 @@ const STUDY: Hints<study.Study & { $schema: string }> = {
 const STAGE: Hints<study.Stage> = {
   name: { description: 'Unique among the stages.' },
   model: { description: 'A Hub id (owner/name or owner/name@revision), a folder, or the URL of a folder.' },
+  endpoint: { description: 'An OpenAI-compatible server. "model" is then the name that the model has there.' },
   adapters: { description: 'Applied in order: to "model", or else to the stage that this one comes after.' },
   merge: { description: 'In place of "model": a merge of earlier stages.' },
   outputs: { description: 'In place of "model": a predictions file for each task, by its name.' },

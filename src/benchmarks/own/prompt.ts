@@ -170,6 +170,5 @@ export function replyTo(
     question: parts.question,
     turns: parts.turns,
     tools: parts.tools,
-    skipsThinking: true,
   };
 }

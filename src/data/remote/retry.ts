@@ -12,6 +12,8 @@ const IDLE_SECONDS = 30;
 export interface FetchOptions extends RequestInit {
   /** How long the server may send nothing, before its answer or within it. */
   idleSeconds?: number;
+  /** A status that this server gives for a request that it will never take, so that no retry waits for it. */
+  finalStatus?: number;
 }
 
 function statedWait({ headers }: Response): number | undefined {
@@ -63,6 +65,7 @@ export async function patientFetch(url: string, options: FetchOptions): Promise<
       if (!isReset(error)) throw error;
     });
     const seconds = (response && statedWait(response)) ?? Math.min(2 ** attempt, BACKOFF.longestSeconds);
+    if (response && response.status === options.finalStatus) return response;
     if (response && (!BACKOFF.statuses.includes(response.status) || seconds > LONGEST_WAIT_SECONDS)) return response;
     await response?.body?.cancel();
     await pause(seconds);

@@ -7,7 +7,7 @@ import type { Resampling } from '../../models/processors/processor';
 import { loadTokenizer, parseTokenizerFile } from '../../models/tokenizer/tokenizer';
 import { allFinite } from '../../models/weights/widen';
 import { ENGINE_SEMANTICS, type Images } from '../../requests/engine';
-import type { Response } from '../../requests/requests';
+import { longestReply, type Response } from '../../requests/requests';
 import { notANumber } from '../faults';
 import { decodeImage } from '../images/decode';
 import { cropped, type Picture } from '../images/picture';
@@ -91,7 +91,7 @@ export async function openVision(loader: GraphLoader): Promise<Respond> {
     });
     if (typeof inputs === 'string') return failure(inputs);
     const promptLength = inputs.input_ids.size;
-    if (promptLength + request.maxTokens > contextLength) {
+    if (promptLength + longestReply(request) > contextLength) {
       return failure(`its prompt and answer pass the context of ${contextLength} tokens. Lower "maxTokens".`);
     }
     let generated: number[] = [];
@@ -99,7 +99,7 @@ export async function openVision(loader: GraphLoader): Promise<Respond> {
       generated = tokens!.slice(promptLength).map(Number);
       return [isFinished(tokenizer, request, generated)];
     };
-    const greedy = { do_sample: false, repetition_penalty: 1, max_new_tokens: request.maxTokens };
+    const greedy = { do_sample: false, repetition_penalty: 1, max_new_tokens: longestReply(request) };
     await model.generate({
       ...inputs,
       ...greedy,

@@ -2,7 +2,7 @@
 import { InputError } from '../../common/errors';
 import { groupBy } from '../../common/groups';
 import type { Images, OnStep, Step } from '../../requests/engine';
-import { isSplit, type Request, type Response } from '../../requests/requests';
+import { isSplit, longestReply, type Request, type Response } from '../../requests/requests';
 import type { Vision } from '../../models/architectures/net';
 import { equalParts } from '../../models/architectures/vision';
 import type { Grid } from '../../models/processors/processor';
@@ -59,8 +59,8 @@ function promptFor({ vision, encoder }: VisionModel, request: GenerationRequest,
   const prompt = { tokens: tokens.map((token) => (token === imageToken ? own[placed++]! : token)), truncated };
   if (placed === own.length) return prompt;
   throw new ItemFault(
-    `its image, prompt and answer take ${tokens.length + truncated + request.maxTokens} tokens, and the model's ` +
-      `context holds ${tokens.length + request.maxTokens}. Lower the task's "maxTokens"` +
+    `its image, prompt and answer take ${tokens.length + truncated + longestReply(request)} tokens, and the model's ` +
+      `context holds ${tokens.length + longestReply(request)}. Lower the task's "maxTokens"` +
       (isSplit(request) ? ', or turn "splitImages" off.' : '.'),
   );
 }

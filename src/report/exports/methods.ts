@@ -7,8 +7,15 @@ import { hasMetrics, type Report } from '../report';
 import { itemCount, measureName } from '../wording';
 import { describeDevice } from '../../requests/engine';
 import { isAllImported, type Result } from '../../result/result';
+import { endpointsOf, isAllServed } from '../../study/endpoints';
 import { parentOf } from '../../study/sequences';
-import { DEFAULT_MERGE_WEIGHT, DEFAULT_WINDOW, isAbility, isPerplexity } from '../../study/study';
+import {
+  DEFAULT_MERGE_WEIGHT,
+  DEFAULT_THOUGHT_TOKENS,
+  DEFAULT_WINDOW,
+  isAbility,
+  isPerplexity,
+} from '../../study/study';
 import { capitalised, count, languageName, list, quotedList } from '../../common/words';
 
 const QUANTIZATIONS = {
@@ -23,13 +30,13 @@ const IMAGES_IN_FULL = 'Images had all the detail that each model’s processor 
 const clauses = (...parts: (string | false | 0 | undefined)[]): string => parts.filter(Boolean).join(', ');
 
 function stageWords({ study, provenance }: Result, stage: number): string {
-  const [{ name, merge, learned }, { sources, rounding }] = [study.stages[stage]!, provenance.stages[stage]!];
+  const [{ name, merge, learned }, { sources, rounding, endpoint }] = [study.stages[stage]!, provenance.stages[stage]!];
   const parent = parentOf(study.stages, stage);
   const weight = merge && merge.method !== 'model_stock' && ` at weight ${merge.weight ?? DEFAULT_MERGE_WEIGHT}`;
   return `"${name}" (${clauses(
     merge && `a ${merge.method} merge of ${quotedList(merge.of)}${weight || ''}`,
     list(sources.map(({ reference, revision }) => reference + (revision ? ` at commit ${revision.slice(0, 7)}` : ''))),
-    rounding && `an ONNX export in ${rounding}`,
+    rounding && (endpoint ? `whose quantization is ${rounding}` : `an ONNX export in ${rounding}`),
     parent !== undefined && parent !== stage - 1 && `after "${study.stages[parent]!.name}"`,
     learned.length > 0 &&
       `which ${trainedOn(study, stage).length > 0 ? 'learned' : 'is the baseline for'} ${quotedList(learned, 8)}`,
@@ -71,16 +78,21 @@ export function methodsOf(result: Result, report: Report): string {
   const sentences = [
     `We compared ${count(study.stages.length, 'stage')} with Ebbline ${provenance.versions.ebbline}: ${study.stages.map((_, stage) => stageWords(result, stage)).join('; ')}.`,
     `The tasks were ${study.tasks.map((_, task) => taskWords(result, report, task)).join('; ')}.`,
-    hasModel
-      ? `The models ran with ${QUANTIZATIONS[study.precision]} and float32 activations${devices.length > 0 ? `, on ${list(devices)}` : ''}.`
-      : 'No model was run: the answers or scores come from the files named.',
+    isAllServed(study)
+      ? `The models ran on ${list([...new Set(used.map(({ runtime }) => `a ${runtime} server`))]) || 'a server'}.`
+      : hasModel
+        ? `The ${endpointsOf(study).length > 0 ? 'local ' : ''}models ran with ${QUANTIZATIONS[study.precision]} and float32 activations${devices.length > 0 ? `, on ${list(devices)}` : ''}.`
+        : 'No model was run: the answers or scores come from the files named.',
     provenance.tasks.some(({ data }, task) => itemCount(report, task) < data.rows) &&
       (study.limit !== undefined || study.tasks.some(({ limit }) => limit)) &&
       `Samples were drawn with seed ${study.seed}, and are the same at every stage.`,
     hasModel &&
       provenance.tasks.some(({ shots }) => shots > 0) &&
       `Shots were ${study.shotOrder === 'harness' ? 'drawn as lm-evaluation-harness draws them' : 'the first rows'}.`,
-    hasImages && (study.splitImages ? IMAGES_IN_FULL : IMAGES_WHOLE),
+    result.responses.flat(3).some((response) => response?.kind === 'generation' && response.thought) &&
+      `Answers were scored after the model's thought, which could take up to ${study.thoughtTokens ?? DEFAULT_THOUGHT_TOKENS} tokens.`,
+    study.enableThinking && 'Thinking was turned on in the chat template.',
+    hasImages && !isAllServed(study) && (study.splitImages ? IMAGES_IN_FULL : IMAGES_WHOLE),
     hasMetrics(report) &&
       report.average.some((value) => value !== null) &&
       `A_t and F_t follow He et al. (2023), with the ${PEAK_RULE_WORDS[study.peak]}${study.tasks.some(isPerplexity) ? ', and leave out the perplexities' : ''}.`,

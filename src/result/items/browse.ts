@@ -36,6 +36,7 @@ export interface ItemHistory {
   /** By stage. */
   scores: (ItemScore | null)[];
   picks: (Pick | undefined)[];
+  thoughts: ({ text: string; isCut: boolean } | undefined)[];
   /** Only a document has these. */
   tokens?: TokenChange[];
 }
@@ -78,6 +79,11 @@ function historyOf(
     choices: choicesOf(item),
     gold: 'gold' in item.target ? item.target.gold : undefined,
     references: referencesOf(item),
+    thoughts: result.responses.map((row) => {
+      const [response] = row[task]![position] ?? [];
+      if (response?.kind !== 'generation' || !(response.thought || response.isThoughtCut)) return undefined;
+      return { text: response.thought ?? '', isCut: response.isThoughtCut === true };
+    }),
     tokens: isDocument ? lossChanges(questionOf(item), before, after) : undefined,
   };
 }

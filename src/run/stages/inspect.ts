@@ -3,12 +3,14 @@ import { InputError, isInputError } from '../../common/errors';
 import type { Sources } from '../../data/files';
 import type { Checkpoint } from '../../models/checkpoint';
 import { COPY_PROCESSOR } from '../../models/processors/saved';
+import { longestReply } from '../../requests/requests';
 import { isWholeSuite, type Study } from '../../study/study';
 import { withSuiteSpeltOut } from '../../tasks/checkup/suite';
 import type { PreparedTask } from '../../tasks/tasks';
 import type { FolderCache } from './folders';
 import { checkTemplates, prepareForStages, type PreparedStage } from './prompting';
-import { hasModel, hasWeights, type OpenStage } from './source';
+import { checkServed, type Servers } from './served';
+import { hasModel, hasWeights, isAsked, type OpenStage } from './source';
 import { openStages } from './stages';
 
 /** Unlike `Promise.all`, this throws the first fault in the study's order and not the quickest. */
@@ -20,8 +22,13 @@ async function inOrder<T>(work: readonly Promise<T>[]): Promise<T[]> {
 }
 
 /** A damaged checkpoint costs only its own scores, as long as another stage is left. */
-export async function openAllStages(study: Study, sources: Sources, folders: FolderCache): Promise<OpenStage[]> {
-  const openings = openStages(study, sources, folders);
+export async function openAllStages(
+  study: Study,
+  sources: Sources,
+  folders: FolderCache,
+  servers?: Servers,
+): Promise<OpenStage[]> {
+  const openings = openStages(study, sources, folders, servers);
   const asDamaged = (error: unknown): OpenStage => {
     if (!isInputError(error) || !error.remedy.isDamaged) throw error;
     return { kind: 'damaged', fault: error.message };
@@ -32,13 +39,24 @@ export async function openAllStages(study: Study, sources: Sources, folders: Fol
 }
 
 /** Which tasks the everyday suite has depends on the base, so they are known only once the stages are open. */
-export async function withSuiteTasks(study: Study, sources: Sources, folders: FolderCache): Promise<Study> {
+export async function withSuiteTasks(
+  study: Study,
+  sources: Sources,
+  folders: FolderCache,
+  servers?: Servers,
+): Promise<Study> {
   if (!study.tasks.some(isWholeSuite)) return study;
-  const stages = await openAllStages(study, sources, folders);
-  const models = stages.filter(hasModel).map(({ checkpoint }) => checkpoint);
-  const isChat = study.chat ?? models[0]?.chatTemplate !== undefined;
+  const stages = await openAllStages(study, sources, folders, servers);
+  const models = stages
+    .filter(isAsked)
+    .map((stage) =>
+      stage.kind === 'server'
+        ? { isChat: stage.server.template === 'own', onlyGenerates: !stage.server.hasLikelihoods }
+        : { isChat: stage.checkpoint.chatTemplate !== undefined, onlyGenerates: stage.checkpoint.onlyGenerates },
+    );
+  const isChat = study.chat ?? models[0]?.isChat ?? false;
   const hasLikelihoods = !models.some(({ onlyGenerates }) => onlyGenerates);
-  return withSuiteSpeltOut(study, { isChat, hasLikelihoods, hasBase: hasModel(stages[0]!) });
+  return withSuiteSpeltOut(study, { isChat, hasLikelihoods, hasBase: isAsked(stages[0]!) });
 }
 
 /** Says why a model cannot run a task. A prompt that is too long is no reason, since it is cut. */
@@ -64,6 +82,9 @@ function misfit(checkpoint: Checkpoint, name: string, task: PreparedTask): strin
     if (request.kind === 'generation' && request.maxTokens >= contextLength) {
       return `${context} may generate ${request.maxTokens}, which leaves no room for a prompt. Lower that task's "maxTokens".`;
     }
+    if (request.kind === 'generation' && longestReply(request) >= contextLength) {
+      return `${context} may think and answer for ${longestReply(request)}, which leaves no room for a prompt. Lower "thoughtTokens".`;
+    }
   }
   return undefined;
 }
@@ -73,12 +94,20 @@ export async function inspectStudy(
   study: Study,
   sources: Sources,
   folders: FolderCache = new Map(),
+  servers?: Servers,
 ): Promise<PreparedStage[]> {
-  const stages = await checkTemplates(study, await openAllStages(study, sources, folders), sources);
+  const stages = await checkTemplates(study, await openAllStages(study, sources, folders, servers), sources);
   const first = stages[0]!;
   if (study.similarity && first.kind === 'damaged') throw new InputError(first.fault);
   const byTask = await inOrder(study.tasks.map((task) => prepareForStages(task, study, stages, sources)));
   for (const [position, stage] of stages.entries()) {
+    if (stage.kind === 'server')
+      checkServed(
+        stage.server,
+        study,
+        position,
+        byTask.map((prepared) => prepared[position]!),
+      );
     for (const [task, { name }] of study.tasks.entries()) {
       const fault = hasModel(stage) && misfit(stage.checkpoint, name, byTask[task]![position]!);
       if (fault) throw new InputError(`Stage "${study.stages[position]!.name}": ${fault}`);

@@ -4,11 +4,11 @@ import { compileTemplate } from '../../benchmarks/chat-template';
 import type { Sources } from '../../data/files';
 import { InputError, messageOf } from '../../common/errors';
 import { groupBy } from '../../common/groups';
-import type { ChatTemplate } from '../../requests/chat';
+import type { ChatForm, ChatTemplate } from '../../requests/chat';
 import { pathTo } from '../../study/sequences';
 import { type Study, type Task } from '../../study/study';
 import { list, quotedList } from '../../common/words';
-import { hasModel, type OpenStage } from './source';
+import { hasModel, isAsked, type OpenStage } from './source';
 import { itemsOf, showsImages, type PreparedTask } from '../../tasks/tasks';
 
 /** A stage with the study's tasks, in the prompts that this stage gets. */
@@ -38,6 +38,25 @@ async function templatesFor(task: Task, study: Study, stages: Stages, sources: S
   return benchmarkOf(task).isChatted ? own : [];
 }
 
+/** A server has its own template or none, and takes none from another stage. */
+async function formsFor(task: Task, study: Study, stages: Stages, sources: Sources): Promise<(ChatForm | undefined)[]> {
+  const templates = await templatesFor(task, study, stages, sources);
+  const isForced = study.chat ?? (await showsImages(task, sources));
+  return stages.map((stage, position) => {
+    if (stage.kind !== 'server') return templates[position];
+    const { template, endpoint } = stage.server;
+    if (study.chat && template === 'none') {
+      throw new InputError(
+        `"chat" is true, but stage "${study.stages[position]!.name}" has no chat template at ${endpoint}. Give it one there, or remove "chat".`,
+      );
+    }
+    const isChat = isForced
+      ? template !== 'none'
+      : study.chat !== false && template === 'own' && benchmarkOf(task).isChatted;
+    return isChat ? 'messages' : undefined;
+  });
+}
+
 /** Marks a stage as damaged if its chat template cannot be read, but only if some task needs a template. */
 export async function checkTemplates(study: Study, stages: Stages, sources: Sources): Promise<Stages> {
   const faults = deployedTemplates(study, stages).map((template, stage) => {
@@ -53,7 +72,7 @@ export async function checkTemplates(study: Study, stages: Stages, sources: Sour
   const used = await Promise.all(study.tasks.map((task) => templatesFor(task, study, stages, sources)));
   if (used.every(({ length }) => length === 0)) return stages;
   const checked = faults.map((fault, stage): OpenStage => (fault ? { kind: 'damaged', fault } : stages[stage]!));
-  if (!checked.some(hasModel)) throw new InputError(faults.find(Boolean)!);
+  if (!checked.some(isAsked)) throw new InputError(faults.find(Boolean)!);
   return checked;
 }
 
@@ -64,10 +83,10 @@ export async function prepareForStages(
   stages: Stages,
   sources: Sources,
 ): Promise<PreparedTask[]> {
-  const templates = await templatesFor(task, study, stages, sources);
+  const templates = await formsFor(task, study, stages, sources);
   const contextLength = Math.min(...stages.filter(hasModel).map(({ checkpoint }) => checkpoint.contextLength));
-  const templateAt = (stage: number): ChatTemplate | undefined =>
-    templates[hasModel(stages[stage]!) ? stage : stages.findIndex(hasModel)];
+  const templateAt = (stage: number): ChatForm | undefined =>
+    templates[isAsked(stages[stage]!) ? stage : stages.findIndex(isAsked)];
   const byStage: PreparedTask[] = [];
   for (const alike of groupBy([...stages.keys()], (stage) => JSON.stringify(templateAt(stage))).values()) {
     const own = await itemsOf(task, study, sources, templateAt(alike[0]!), contextLength);
@@ -78,8 +97,14 @@ export async function prepareForStages(
   return byStage;
 }
 
+/** A server's stages are never compared with local ones, so only the differences within each kind count. */
 export function promptNotices(study: Study, stages: readonly PreparedStage[]): string[] {
-  const asked = [...stages.keys()].filter((stage) => hasModel(stages[stage]!));
+  const asked = [...stages.keys()].filter((stage) => isAsked(stages[stage]!));
+  const kinds = groupBy(asked, (stage) => hasModel(stages[stage]!));
+  return [...kinds.values()].flatMap((alike) => formNotices(study, stages, alike));
+}
+
+function formNotices(study: Study, stages: readonly PreparedStage[], asked: readonly number[]): string[] {
   const differences = study.tasks.flatMap(({ name }, task) => {
     const groups = [...groupBy(asked, (stage) => stages[stage]!.tasks[task]!)];
     const isOnlyChat = groups.every(([{ provenance }]) => provenance.isChat);

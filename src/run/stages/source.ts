@@ -6,6 +6,7 @@ import { identify, type Checkpoint } from '../../models/checkpoint';
 import { ADAPTER_CONFIG, type NamedFile } from '../../models/files';
 import { soleOperand, type MergeRule } from '../../models/merge';
 import type { StageProvenance, Substitution } from '../../result/result';
+import type { ServedModel } from '../../servers/open';
 
 /** A model's or an adapter's folder, with those of its files that the stage uses. */
 export interface StageFolder {
@@ -37,11 +38,21 @@ export interface OnnxExport {
 export type Model = Weights | OnnxExport;
 /** A stage that an engine can run. */
 export type ModelStage = Model & { checkpoint: Checkpoint };
+/** A stage that a server runs. */
+export interface ServerStage {
+  kind: 'server';
+  server: ServedModel;
+}
 /** An `outputs` stage takes its answers from predictions files. A `damaged` one could not be opened. */
-export type OpenStage = ModelStage | { kind: 'outputs' } | { kind: 'damaged'; fault: string };
+export type OpenStage = ModelStage | ServerStage | { kind: 'outputs' } | { kind: 'damaged'; fault: string };
 
-export const hasModel = <T extends OpenStage>(stage: T): stage is T & ModelStage =>
+/** Whether requests are put to it, here or on a server. */
+export const isAsked = <T extends OpenStage>(stage: T): stage is T & (ModelStage | ServerStage) =>
   stage.kind !== 'outputs' && stage.kind !== 'damaged';
+
+/** Whether it runs on this machine. */
+export const hasModel = <T extends OpenStage>(stage: T): stage is T & ModelStage =>
+  isAsked(stage) && stage.kind !== 'server';
 
 export const hasWeights = <T extends OpenStage>(stage: T): stage is T & Weights =>
   hasModel(stage) && stage.kind !== 'export';
@@ -102,7 +113,11 @@ async function hashStep(step: Model, inputs: readonly Hashes[]): Promise<Hashes>
   };
 }
 
-export async function identifyStage(stage: ModelStage): Promise<StageIdentity> {
+export async function identifyStage(stage: ModelStage | ServerStage): Promise<StageIdentity> {
+  if (stage.kind === 'server') {
+    const { model, endpoint, fingerprint, weightsHash = fingerprint } = stage.server;
+    return { fingerprint, weightsHash, sources: [{ reference: `${model} at ${endpoint}`, files: [] }] };
+  }
   const hashes = new Map<Model, Hashes>();
   for (const step of stepsOf(stage)) {
     const inputs = inputsOf(step).map((input) => hashes.get(input)!);

@@ -12,6 +12,7 @@ import { parentOf, pathTo } from '../../study/sequences';
 import { DEFAULT_MERGE_WEIGHT, type Merge, type Study } from '../../study/study';
 import { withoutRepeats } from '../../models/trainer/borrowed-files';
 import { withFolder, type FolderCache } from './folders';
+import type { Servers } from './served';
 import { foldersOf, stepsOf, type Model, type OpenStage, type StageFolder, type Weights } from './source';
 import { isSameRun, type Snapshot } from '../../models/trainer/same-run';
 
@@ -164,7 +165,8 @@ class StageBuilder {
   private async tokenizerBefore(position: number): Promise<{ folder: Folder; vocabulary: number } | undefined> {
     for (const stage of pathTo(this.study.stages, position).slice(0, -1).reverse()) {
       // A stage that fails to open reports its own fault.
-      const built = this.study.stages[stage]!.outputs ? undefined : await this.stage(stage).catch(() => undefined);
+      const { outputs, endpoint } = this.study.stages[stage]!;
+      const built = outputs || endpoint ? undefined : await this.stage(stage).catch(() => undefined);
       if (!built || built.kind === 'export') continue;
       const { tokenizer, model } = built.assembly;
       const { folder } = foldersOf(built).find(({ files }) => files.some(({ file }) => file === tokenizer.file))!;
@@ -230,11 +232,17 @@ class StageBuilder {
   }
 }
 
-export function openStages(study: Study, sources: Sources, folders: FolderCache): Promise<OpenStage>[] {
+export function openStages(
+  study: Study,
+  sources: Sources,
+  folders: FolderCache,
+  servers: Servers = [],
+): Promise<OpenStage>[] {
   const builder = new StageBuilder(study, { sources, folders });
   return study.stages.map(({ name, outputs }, position) =>
     located(`Stage "${name}"`, async () => {
       if (outputs) return { kind: 'outputs' };
+      if (servers[position]) return { kind: 'server', server: servers[position] };
       const model = await builder.stage(position);
       return model.kind === 'export' ? model : { ...model, checkpoint: checkpointOf(model.assembly) };
     }),

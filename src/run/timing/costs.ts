@@ -2,9 +2,10 @@
 import { median, sum } from '../../common/numbers';
 import { arithmeticOf, valuesBehind, valuesToLoad, type Arithmetic } from '../../engine/cost/arithmetic';
 import type { ImageForm } from '../../engine/cost/images';
+import { sameForBothForms } from '../../engine/cost/images';
 import { pairTensors } from '../../engine/weights/distance';
 import type { Rate, Speed } from '../../requests/speed';
-import type { Plan, PlannedModel } from '../plan';
+import type { Plan } from '../plan';
 import { hasModel, hasWeights } from '../stages/source';
 import { sampleText, workloadOf, type WorkItem, type Workload } from './workload';
 
@@ -18,6 +19,9 @@ const PROPORTIONS: Speed = {
   pass: { perLayer: 0, perWeight: 4 },
   answersAtOnce: 16,
 };
+
+/** Nothing is known of a model on a server, so its costs are those of a small one until the run has timed it. */
+const UNKNOWN: Arithmetic = { layers: 1, perToken: 1e8, perPair: 0, perPrediction: 0, images: sameForBothForms(0, 0) };
 
 /** A run that was further off than this factor was probably put to sleep. */
 const LARGEST_CORRECTION = 3;
@@ -69,7 +73,7 @@ export class Costs {
   /** If not, the costs are right only in proportion to each other. */
   readonly isMeasured: boolean;
   private readonly speed: Speed;
-  private readonly models: (Arithmetic | undefined)[];
+  private readonly models: Arithmetic[];
   private readonly guessedTokens: number[];
 
   constructor(
@@ -78,7 +82,7 @@ export class Costs {
   ) {
     this.isMeasured = profile !== undefined;
     this.speed = profile?.speed ?? PROPORTIONS;
-    this.models = plan.stages.map((stage) => (hasModel(stage) ? arithmeticOf(stage.checkpoint.blueprint) : undefined));
+    this.models = plan.stages.map((stage) => (hasModel(stage) ? arithmeticOf(stage.checkpoint.blueprint) : UNKNOWN));
     this.guessedTokens = plan.tasks
       .map(sampleText)
       .map((text) => new TextEncoder().encode(text).length / text.length / BYTES_PER_TOKEN || 0);
@@ -91,11 +95,8 @@ export class Costs {
   /** Models of one size share their paces. */
   paceKey(stage: number, work: Work): string {
     const { perToken, images } = this.models[stage]!;
-    const model = [
-      (this.plan.stages[stage] as PlannedModel).checkpoint.blueprint.kind,
-      perToken,
-      images.whole.products,
-    ].join();
+    const own = this.plan.stages[stage]!;
+    const model = [hasModel(own) ? own.checkpoint.blueprint.kind : own.kind, perToken, images.whole.products].join();
     return typeof work === 'number'
       ? paceKey('score', model, this.plan.study.tasks[work]!.benchmark)
       : paceKey(work, model);
@@ -123,7 +124,9 @@ export class Costs {
   }
 
   ofLoad(stage: number): number {
-    const { blueprint } = (this.plan.stages[stage] as PlannedModel).checkpoint;
+    const own = this.plan.stages[stage]!;
+    if (!hasModel(own)) return 0;
+    const { blueprint } = own.checkpoint;
     const seconds = secondsAt(this.speed.load, this.models[stage]!.layers, valuesToLoad(blueprint));
     return (seconds + (this.profile?.tokenizers[stage]?.openingSeconds ?? 0)) * this.paceOf(stage, 'load');
   }

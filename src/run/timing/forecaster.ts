@@ -1,6 +1,7 @@
 /** Says how long a plan will take on this device. It measures the device once, and learns from the runs on it. */
 import { version } from '../../../package.json';
 import { once } from '../../data/files';
+import { InputError } from '../../common/errors';
 import { shortHash } from '../../common/hash';
 import { Memo } from '../../common/memo';
 import type { Device, DeviceKind, Precision } from '../../requests/engine';
@@ -19,6 +20,8 @@ import { Estimator } from './estimator';
 import type { Profiler } from './profiler';
 import { sampleText } from './workload';
 
+const hasServer = ({ stages }: Plan): boolean => stages.some(({ kind }) => kind === 'server');
+
 export class Forecaster {
   private readonly measurements = new Memo<StoredSpeed>(Infinity);
   private readonly counts = new Memo<TokenizerProfile>(MEMO_CAPACITY);
@@ -29,9 +32,9 @@ export class Forecaster {
     private readonly profiler: Profiler,
   ) {}
 
-  /** Undefined if the plan has no model to run. */
+  /** Undefined if the plan has no model to run, or one on a server. */
   async profile(plan: Plan): Promise<DeviceProfile | undefined> {
-    if (!plan.stages.some(hasModel)) return undefined;
+    if (!plan.stages.some(hasModel) || hasServer(plan)) return undefined;
     const stored = await this.speedAt(plan.study.precision);
     const tokenizers: DeviceProfile['tokenizers'] = [];
     for (const stage of plan.stages) tokenizers.push(hasModel(stage) ? await this.tokenizerOf(stage, plan) : undefined);
@@ -45,6 +48,10 @@ export class Forecaster {
 
   /** Counts the missing work, its loading, the weight distances and the quantization check, but no downloads. */
   async secondsFor(plan: Plan): Promise<number> {
+    if (hasServer(plan))
+      throw new InputError(
+        'The speed of a server is not known before the run, so no time can be planned. Set a limit instead.',
+      );
     const profile = await this.profile(plan);
     if (!profile) return 0;
     const check = checkingStudy(plan.study, plan.stages);
@@ -77,7 +84,10 @@ export class Forecaster {
     return (
       (await store.getSpeed(key)) ??
       this.measurements.get(key, async () => {
-        const stored = { speed: await this.profiler.measureSpeed((await this.device()).kind, precision), paces: {} };
+        const stored = {
+          speed: await this.profiler.measureSpeed((await this.device()).kind as DeviceKind, precision),
+          paces: {},
+        };
         await store.putSpeed(key, stored).catch(() => undefined);
         return stored;
       })

@@ -148,14 +148,16 @@ export function workloadOf(work: readonly WorkItem[], { tokensPerCharacter, imag
         total.predictions += 1 + sum(fed);
         return;
       }
+      // Every chat on a server has room for a thought, though few models use it.
+      const thought = request.chat ? 0 : (request.thoughtTokens ?? 0);
       const answer =
-        answerLength === undefined
-          ? request.maxTokens * SHARE_OF_CAP
+        answerLength === undefined || thought > 0
+          ? (request.maxTokens + thought) * SHARE_OF_CAP
           : Math.min(request.maxTokens, WORDINESS * answerLength * tokensPerCharacter + 1);
       feed(answer, depth);
       total.predictions += answer;
       total.generated += answer;
-      total.longestAnswer = Math.max(total.longestAnswer, Math.min(request.maxTokens, answer / SHARE_OF_CAP));
+      total.longestAnswer = Math.max(total.longestAnswer, Math.min(request.maxTokens + thought, answer / SHARE_OF_CAP));
     });
   }
   return total;

@@ -26,11 +26,18 @@
   {#each stages as stage (stage)}
     {const { text, tone } = $derived(judge(item.scores[stage]))}
     {const answer = $derived(item.scores[stage]?.text?.trim())}
+    {const thought = $derived(item.thoughts[stage])}
     <li class={tone}>
       <p class="row ends quiet small">
         <span>{report.study.stages[stage]!.name}</span>
         <b class={{ accent: tone === 'better', bad: tone === 'worse' }}>{text}</b>
       </p>
+      {#if thought}
+        <details class="quiet small">
+          <summary>{thought.isCut ? 'Its thought, which was cut off' : 'Its thought'}</summary>
+          <p class="answer">{thought.text}</p>
+        </details>
+      {/if}
       {#if answer !== undefined}<p class="answer">
           {#if answer === ''}<em>nothing</em>{:else}{answer}{/if}
         </p>{/if}

@@ -3,6 +3,7 @@
   import { itemCount } from '../../report/wording';
   import { describeDevice } from '../../requests/engine';
   import { isAllImported, isScoredElsewhere, type Provenance } from '../../result/result';
+  import { isAllServed } from '../../study/endpoints';
   import { DEFAULT_WINDOW, isPerplexity } from '../../study/study';
   import { count, list } from '../../common/words';
 
@@ -15,7 +16,7 @@
 <section class="stack" aria-labelledby="origins">
   <h2 id="origins">How these numbers were made</h2>
   <dl class="card quiet">
-    {#each provenance.stages as { sources, rounding, devices }, stage (stage)}
+    {#each provenance.stages as { sources, rounding, devices, endpoint }, stage (stage)}
       {const merge = $derived(stages[stage]!.merge)}
       <dt>{stages[stage]!.name}</dt>
       <dd>
@@ -31,7 +32,7 @@
               </code>{/if}
           </div>
         {/each}
-        {#if rounding}An export with its own quantization: {rounding}.{/if}
+        {#if endpoint}Its quantization is {rounding}.{:else if rounding}An export with its own quantization: {rounding}.{/if}
         {#if devices.length > 0}Run with {list(
             devices.map((device) => `${describeDevice(device)} on ${device.runtime}`),
           )}.{/if}
@@ -52,7 +53,7 @@
     <dt>Ebbline</dt>
     <dd>
       Version {provenance.versions.ebbline}{!isAllImported(provenance)
-        ? `, with weights at ${provenance.precision} and the sample seed ${seed}`
+        ? `, with ${isAllServed(report.study) ? '' : `weights at ${provenance.precision} and `}the sample seed ${seed}`
         : ''}.
     </dd>
   </dl>

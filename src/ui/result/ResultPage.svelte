@@ -5,6 +5,7 @@
   import { addBenchmark, restOfPaperTable } from '../../tasks/presets';
   import { openQuestions } from '../../result/reading';
   import { isAllImported, isScoredElsewhere } from '../../result/result';
+  import { isAllServed } from '../../study/endpoints';
   import { titleOf } from '../../study/study';
   import Items from '../items/Items.svelte';
   import Scores from '../scores/Scores.svelte';
@@ -64,7 +65,11 @@
         {#if heading}{@render heading()}{:else}<h1>{titleOf(study)}</h1>{/if}
         <p class="quiet">
           <Explained
-            text="{formatSize(study.stages.length, study.tasks.length)} · {isImported ? 'imported' : study.precision}"
+            text="{formatSize(study.stages.length, study.tasks.length)} · {isImported
+              ? 'imported'
+              : isAllServed(study)
+                ? 'on a server'
+                : study.precision}"
           />
           {#if saved}· {heading && 'recorded '}{formatDate(saved.at)}{/if}
         </p>

@@ -5,6 +5,8 @@
   import Remedies from '../parts/Remedies.svelte';
   import { resumeResult } from '../state/editing';
   import { run } from '../state/run.svelte';
+  import { servers } from '../state/servers.svelte';
+  import ServerConnection from '../study/ServerConnection.svelte';
   import { describeUnfinished } from '../wording';
 
   const { report }: { report: Report } = $props();
@@ -26,6 +28,7 @@
     {/if}
   </div>
 
+  {#each isWaiting ? servers.endpoints : [] as endpoint (endpoint)}<ServerConnection {endpoint} />{/each}
   {#if preview?.needs.length}
     <p>A browser forgets dropped folders. Drop these again, under any name, and the run goes on by itself.</p>
     <Needs needs={preview.needs} />

@@ -1,7 +1,10 @@
 <script lang="ts">
+  import { list } from '../../common/words';
+  import { endpointsOf } from '../../study/endpoints';
   import { titleOf, type Study } from '../../study/study';
   import { draft } from '../state/draft.svelte';
   import { answerLink } from '../state/navigation';
+  import { servers } from '../state/servers.svelte';
   import { worker } from '../state/worker.svelte';
   import { formatSize } from '../wording';
   import { contactsOf } from './contacts';
@@ -9,6 +12,7 @@
   const { study }: { study: Study } = $props();
 
   const contacts = $derived(contactsOf(study, worker.hub!.endpoint));
+  const endpoints = $derived(endpointsOf(study));
 </script>
 
 <div class="stack loose narrow">
@@ -32,8 +36,14 @@
       <p class="quiet">
         These hosts see your network address. An adapter may name its base, and a data file its images, on another host.
       </p>
-    {:else}
+    {:else if endpoints.length === 0}
       <p>It names no other host, only files that you supply or that come with Ebbline.</p>
+    {/if}
+    {#if endpoints.length > 0}
+      <p class="servers">
+        Its run sends prompts and images, with those of your own files, to <strong>{list(endpoints)}</strong>.
+        {#if !endpoints.some((endpoint) => servers.connected.has(endpoint))}Nothing is sent there until you connect.{/if}
+      </p>
     {/if}
   </section>
 
@@ -56,6 +66,9 @@
   li {
     margin-left: 1.1rem;
     list-style: disc;
+    overflow-wrap: anywhere;
+  }
+  .servers {
     overflow-wrap: anywhere;
   }
   button {

@@ -2,15 +2,18 @@
   import { sum } from '../../common/numbers';
   import { describeForecast } from '../../run/progress';
   import { count, list, size } from '../../common/words';
+  import { isAllServed } from '../../study/endpoints';
   import Needs from '../parts/Needs.svelte';
   import Notice from '../parts/Notice.svelte';
   import Remedies from '../parts/Remedies.svelte';
   import { draft } from '../state/draft.svelte';
   import { runSuite } from '../state/editing';
   import { run } from '../state/run.svelte';
+  import { servers } from '../state/servers.svelte';
   import { timing } from '../state/timing.svelte';
   import { worker } from '../state/worker.svelte';
   import Explained from '../terms/Explained.svelte';
+  import ServerConnection from './ServerConnection.svelte';
   import TimeBudget from './TimeBudget.svelte';
 
   let isBudgeting = $state(false);
@@ -20,15 +23,21 @@
   const { forecast } = $derived(timing);
   /** The everyday suite then stands in for them. */
   const lacksTasks = $derived(tasks.length === 0 && !preview?.needs.length && stages.every(({ outputs }) => !outputs));
-  const device = $derived(
+  const localDevice = $derived(
     worker.device === 'webgpu'
       ? 'on the GPU (WebGPU)'
       : crossOriginIsolated
         ? 'on the processor (WASM)'
         : 'on one core (WASM), since this site is not served with cross-origin isolation',
   );
-  const mayRun = $derived(stages.length > 0 && (!preview || preview.plan !== undefined || lacksTasks));
-  const mayFit = $derived(mayRun && !lacksTasks && !isRunning && stages.some(({ outputs }) => !outputs));
+  const isServed = $derived(servers.endpoints.length > 0);
+  const device = $derived(
+    isAllServed(draft.study) ? 'on a server' : `${localDevice}${isServed ? ' and on a server' : ''}`,
+  );
+  const mayRun = $derived(
+    stages.length > 0 && !preview?.awaitsServer && (!preview || preview.plan !== undefined || lacksTasks),
+  );
+  const mayFit = $derived(mayRun && !isServed && !lacksTasks && !isRunning && stages.some(({ outputs }) => !outputs));
 
   $effect(() => {
     // While stages are being hashed, the work is not known and the device is not idle.
@@ -65,6 +74,8 @@
       <p><strong>Starting…</strong></p>
     {:else if stages.length === 0}
       <p>Add two or more stages to begin.</p>
+    {:else if preview?.awaitsServer}
+      <p><strong>Connect to the study’s {servers.endpoints.length > 1 ? 'servers' : 'server'} to go on.</strong></p>
     {:else if lacksTasks}
       <p><Explained text="With no task of your own, the run checks the everyday abilities." /></p>
     {:else if !preview}
@@ -102,6 +113,7 @@
       <p><strong>This must be fixed first.</strong></p>
     {/if}
   </div>
+  {#each isRunning ? [] : servers.endpoints as endpoint (endpoint)}<ServerConnection {endpoint} />{/each}
   {#if preview && !isRunning}
     {#if preview.needs.length > 0}<Needs needs={preview.needs} />{/if}
     <Notice isFault text={preview.fault || preview.plan?.faults} />

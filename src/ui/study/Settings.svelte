@@ -1,7 +1,7 @@
 <script lang="ts">
   import { BENCHMARKS } from '../../benchmarks/benchmarks';
   import { count } from '../../common/words';
-  import type { Study } from '../../study/study';
+  import { DEFAULT_THOUGHT_TOKENS, type Study } from '../../study/study';
   import Fold from '../parts/Fold.svelte';
   import { Form } from '../parts/form';
   import SelectField from '../parts/SelectField.svelte';
@@ -14,6 +14,7 @@
   const PRECISIONS = { q8: 'q8: close to exact', f32: 'f32: exact, most memory', q4: 'q4: rough, least memory' };
   const SHOTS = { 'First rows: fast': undefined, 'The harness’s draw: slow': 'harness' } as const;
   const PROMPTS = { 'Chat for own questions, images': undefined, 'Plain text': false, 'In the chat template': true };
+  const THINKING = { 'Off where the template allows': undefined, 'On: slow': true };
   const IMAGES = { 'Usual detail: fast': undefined, 'Full detail: slow': true };
 
   const { study } = $derived(draft);
@@ -40,6 +41,15 @@
     {#if !study.transfer}
       <SelectField label="Peak for forgetting" width={13} options={PEAK_RULES} {...form.field('peak')} />
     {/if}
+  </div>
+  <div class="row fields">
+    <SelectField label="Thinking" width={18} {...form.choice('enableThinking', THINKING)} />
+    <TextField
+      label="Tokens for a thought"
+      width={9}
+      placeholder={String(DEFAULT_THOUGHT_TOKENS)}
+      {...form.number('thoughtTokens', 1)}
+    />
   </div>
   <p class="quiet">
     <Explained

@@ -8,10 +8,12 @@
   import { draft } from '../state/draft.svelte';
   import { edit } from '../state/editing';
   import { run } from '../state/run.svelte';
+  import AddServer from './AddServer.svelte';
   import StageRow from './StageRow.svelte';
 
   const stages = $derived(draft.study.stages);
   let model = $state('');
+  let isAddingServer = $state(false);
 
   function add(): void {
     // The name appears in every export, so it must not hold the key of a signed address.
@@ -62,6 +64,15 @@
         Add as the base
       </button>{/if}
     {#if !draft.isEmpty}<FileButton label="Choose a folder…" kind="folder" />{/if}
-    {#if stages.length > 1}<button type="button" onclick={mergeLastTwo}>Add a merge</button>{/if}
+    {#if stages.length > 1 && !stages.slice(-2).some(({ endpoint }) => endpoint)}<button
+        type="button"
+        onclick={mergeLastTwo}
+      >
+        Add a merge
+      </button>{/if}
+    <button type="button" aria-expanded={isAddingServer} onclick={() => (isAddingServer = !isAddingServer)}>
+      On a server…
+    </button>
   </form>
+  {#if isAddingServer}<AddServer />{/if}
 </section>

@@ -1,6 +1,7 @@
 <script lang="ts">
   import { list } from '../../common/words';
   import { canMoveUp, changeStage, moveStageUp, removeStage, replaceBase, withMethod } from '../../study/edit';
+  import { endpointOf } from '../../study/endpoints';
   import { parentOf } from '../../study/sequences';
   import { DEFAULT_MERGE_WEIGHT, type Merge, type Stage } from '../../study/study';
   import Fold from '../parts/Fold.svelte';
@@ -22,7 +23,9 @@
   const source = $derived(
     stage.merge
       ? `a merge of ${list(stage.merge.of)}`
-      : (stage.adapters?.at(-1) ?? stage.model ?? Object.values(stage.outputs ?? {}).join(', ')),
+      : stage.endpoint
+        ? `${stage.model} at ${stage.endpoint}`
+        : (stage.adapters?.at(-1) ?? stage.model ?? Object.values(stage.outputs ?? {}).join(', ')),
   );
 
   const change = (fields: Partial<Stage>): Promise<void> => edit(changeStage(draft.study, position, fields));
@@ -52,6 +55,19 @@
             value={stage.merge.method}
             options={MERGES}
             oncommit={(method) => change({ merge: withMethod(stage.merge!, method) })}
+          />
+        {:else if stage.endpoint}
+          <TextField
+            label="Endpoint"
+            width={16}
+            value={stage.endpoint}
+            oncommit={(text) => change({ endpoint: endpointOf(text) ?? stage.endpoint })}
+          />
+          <TextField
+            label="Model"
+            width={11}
+            value={stage.model}
+            oncommit={(model) => change({ model: model || stage.model })}
           />
         {:else if stage.outputs}
           <p class="field" style:--width="20rem" style:--grow="20">

@@ -1,0 +1,42 @@
+/** A greedy reply from a server, cut by the same rules as a local one. */
+import type { GenerationRequest } from '../engine/text/generation';
+import { longestReply, type Response } from '../requests/requests';
+import { mayOpenThought, opensThought, thoughtIn, type Thought } from '../requests/thoughts';
+import type { Api, Completion } from './api';
+
+/** `prompt` is the end of the text that the model got, if that is known. `image` is a data URL. */
+export async function replyOf(api: Api, request: GenerationRequest, prompt: string, image?: string): Promise<Response> {
+  const { chat, context, stops, maxTokens, thoughtTokens } = request;
+  // A stop string must not end a thought, so the server gets them only where there can be none.
+  const stop = thoughtTokens === undefined && stops.length > 0 ? { stop: stops } : {};
+  const ask = (tokens: number): Promise<Completion> =>
+    chat ? api.chat(chat, tokens, image, stop) : api.complete(context, tokens, stop);
+  const thoughtOf = ({ text, reasoning }: Completion): Thought | undefined =>
+    reasoning ? { text: reasoning.trim(), rest: text === '' ? undefined : text } : thoughtIn(text, prompt);
+
+  function respond(whole: string, isCut: boolean, thought?: string): Response {
+    const text = stops.reduce((kept, one) => kept.split(one, 1)[0]!, whole);
+    return {
+      kind: 'generation',
+      text: image === undefined ? text : text.trim(),
+      ...(request.reportsCut && isCut && text === whole && { isCut }),
+      ...(thought && { thought }),
+    };
+  }
+
+  // A model that does not think must not get the thought's tokens for its answer, so it is first asked without them.
+  const isOpened = thoughtTokens !== undefined && opensThought(prompt);
+  const first = await ask(isOpened ? longestReply(request) : maxTokens);
+  if (thoughtTokens === undefined) return respond(first.reasoning || first.text, first.isCut);
+  const needsMore = !isOpened && first.isCut && (thoughtOf(first) || mayOpenThought(first.text));
+  const reply = needsMore ? await ask(longestReply(request)) : first;
+  const thought = thoughtOf(reply);
+  if (!thought) return respond(first.text, first.isCut);
+
+  // A server counts the tokens of both together, so they are shared out by length.
+  const { text, rest = '' } = thought;
+  const spent = ((reply.tokens ?? Infinity) * text.length) / (text.length + rest.length);
+  if (reply.isCut && (rest.trim() === '' || spent > thoughtTokens))
+    return { kind: 'generation', text: '', thought: text, isThoughtCut: true };
+  return respond(rest.trimStart(), reply.isCut, text);
+}
