@@ -2,7 +2,7 @@ import { cpSync, mkdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { itemScores } from '../../src/result/scores';
-import { button, drop, runToEnd, savedResult, toPart, unfold } from '../support/browser/chromium';
+import { button, drop, GPU_FLAGS, runToEnd, savedResult, toPart, unfold } from '../support/browser/chromium';
 import { visit } from '../support/browser/visit';
 import { describeWith } from '../support/needs';
 import { FIXTURES, IS_WHOLE, REFERENCE, scratch } from '../support/paths';
@@ -12,20 +12,25 @@ import { expectedTexts, FAMILIES, towerStudy, tunedOf } from '../support/models/
 import { QUESTIONS, textsOf, VISION_EXPECTED, VISION_STAGES, visionPath, visionStudy } from '../support/models/vision';
 
 describeWith(['browser'], 'tiny vision-language models in Chromium against PyTorch', () => {
-  test.each([
-    ['q8', 'whole'],
-    ['f32', 'split'],
-  ])('WebGPU has parity at %s, %s', async (precision, form) => {
-    const study = visionStudy({
-      precision,
-      splitImages: form === 'split',
-      stages: [VISION_STAGES[2]],
-      tasks: [QUESTIONS],
-    });
-    const result = await runToEnd(await visit([write('s.json', study)], '?device=webgpu'));
-    expect(result.provenance.stages[0].devices).toMatchObject([{ kind: 'webgpu' }]);
-    expect(textsOf(result)).toEqual([VISION_EXPECTED.texts[`${precision} ${form}`][2]]);
-  });
+  // A software adapter takes long to compile the shaders, and a split image includes the whole one.
+  const runs = [
+    ['q8', 'split'],
+    ['f32', 'whole'],
+  ];
+  test.each(IS_WHOLE || GPU_FLAGS.length > 0 ? runs : runs.slice(0, 1))(
+    'WebGPU has parity at %s, %s',
+    async (precision, form) => {
+      const study = visionStudy({
+        precision,
+        splitImages: form === 'split',
+        stages: [VISION_STAGES[2]],
+        tasks: [QUESTIONS],
+      });
+      const result = await runToEnd(await visit([write('s.json', study)], '?device=webgpu'));
+      expect(result.provenance.stages[0].devices).toMatchObject([{ kind: 'webgpu' }]);
+      expect(textsOf(result)).toEqual([VISION_EXPECTED.texts[`${precision} ${form}`][2]]);
+    },
+  );
 
   // Qwen2.5-VL has the most that is new to a GPU: windows, and RoPE with several axes in the tower and the decoder.
   test.each(IS_WHOLE ? Object.keys(FAMILIES) : ['qwen2_5_vl'])(
@@ -78,13 +83,15 @@ describeWith(['browser'], 'tiny vision-language models in Chromium against PyTor
 });
 
 describeWith(['browser', 'hub', 'shared'], 'SmolVLM in Chromium against transformers', () => {
-  test('the first two photographs have parity on WASM, from dropped files', async () => {
+  test('the first photographs have parity on WASM, from dropped files', async () => {
+    // Each has three questions and a caption.
+    const photographs = IS_WHOLE ? 2 : 1;
     const [study, folder] = [portable(join(REFERENCE, 'vision.study.json')), join(scratch(), 'photographs')];
     mkdirSync(folder);
     const tasks = study.tasks.map((task, index) => {
       const rows = readFileSync(task.data, 'utf8')
         .split('\n')
-        .slice(0, [6, 2][index])
+        .slice(0, [3, 1][index] * photographs)
         .map((line) => JSON.parse(line));
       for (const { image } of rows) cpSync(join(REFERENCE, 'rows', image), join(folder, basename(image)));
       write(
@@ -97,11 +104,11 @@ describeWith(['browser', 'hub', 'shared'], 'SmolVLM in Chromium against transfor
     write('study.json', { ...study, tasks }, folder);
     const page = await visit();
     await drop(page, folder);
-    await page.getByText('8 items to score').waitFor();
+    await page.getByText(`${4 * photographs} items to score`).waitFor();
     const [[questions, captions]] = readJson(join(REFERENCE, 'vision.expected.json')).items;
     const texts = (items) => items.map(({ text }) => text);
     expect(texts(itemScores(await runToEnd(page)).flat(2))).toEqual(
-      texts([...questions.slice(0, 6), ...captions.slice(0, 2)]),
+      texts([...questions.slice(0, 3 * photographs), ...captions.slice(0, photographs)]),
     );
   }, 900_000);
 });

@@ -3,6 +3,7 @@ import { cpSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { hubSettings } from '../../src/cli/hub-settings';
+import { EVERYDAY_ITEMS } from '../../src/study/study';
 import { ebbline, runJson } from '../support/command';
 import { FINE_TUNE } from '../support/models/fine-tune';
 import { describeWith } from '../support/needs';
@@ -11,13 +12,26 @@ import { readJson, write } from '../support/studies';
 
 const base = { name: 'base', model: 'HuggingFaceTB/SmolLM2-135M-Instruct' };
 
+/** The last checkpoint, on ten items of its task and of two everyday abilities. */
+function sampleStudy() {
+  const tuned = { ...base, name: 'checkpoint-60', adapters: [join(FINE_TUNE.folder, 'checkpoint-60')] };
+  const abilities = ['English', 'facts'].map((name) => ({
+    name,
+    benchmark: 'everyday',
+    data: EVERYDAY_ITEMS + name.toLowerCase(),
+  }));
+  const tasks = [{ name: 'tickets', benchmark: 'question_answer', data: FINE_TUNE.tickets }, ...abilities];
+  const stages = [
+    { ...base, learned: ['English', 'facts'] },
+    { ...tuned, learned: ['tickets'] },
+  ];
+  return write('study.json', { limit: 10, chat: true, stages, tasks });
+}
+
 describeWith(['hub', 'shared'], 'the tickets fine-tune on the command line', () => {
   test('one command says that the task was learned, that answers collapsed into JSON, and that nothing is safe', async () => {
-    // The final adapter alone is enough, unless the whole is asked for.
-    const folder = IS_WHOLE ? FINE_TUNE.folder : join(FINE_TUNE.folder, 'checkpoint-60');
-    const limit = IS_WHOLE ? [] : ['--limit', '10'];
-    const args = ['--eval', FINE_TUNE.tickets, ...limit, '--cache', scratch(), '--json', '--max-forgetting', '2'];
-    const { code, stdout } = await ebbline(['run', folder, ...args]);
+    const input = IS_WHOLE ? [FINE_TUNE.folder, '--eval', FINE_TUNE.tickets] : [sampleStudy()];
+    const { code, stdout } = await ebbline(['run', ...input, '--cache', scratch(), '--json', '--max-forgetting', '2']);
     const { summary, recommendation, examples } = JSON.parse(stdout);
     expect([code, recommendation.isSafe]).toEqual([1, false]);
     expect(summary).toEqual([

@@ -6,9 +6,9 @@ import { join, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { expectPicturesAnswers, recorded } from '../support/lessons';
+import { expectPicturesAnswers, recorded, storeRecorded } from '../support/lessons';
 import { describeWith } from '../support/needs';
-import { ROOT, scratch } from '../support/paths';
+import { IS_WHOLE, ROOT, scratch } from '../support/paths';
 import { readJson, tinyStudy, write } from '../support/studies';
 import { listen } from '../support/web';
 
@@ -21,7 +21,6 @@ console.log(JSON.stringify(report.forgetting));
 `;
 
 const manifest = readJson(join(ROOT, 'package.json'));
-const cache = scratch();
 let closedProxy, env;
 
 const exec = (cwd: string, file: string, ...args: string[]) =>
@@ -45,7 +44,7 @@ async function gitUrl() {
 }
 
 function installedFrom(source: () => Promise<string>) {
-  const project = scratch();
+  const [project, cache] = [scratch(), scratch()];
   const bin = join(project, 'node_modules/.bin/ebbline');
   const has = (name: string) => existsSync(join(project, 'node_modules', name));
 
@@ -79,7 +78,26 @@ function installedFrom(source: () => Promise<string>) {
   });
 
   const run = (...args: string[]) => exec(project, bin, 'run', ...args, '--json', '--cache', cache);
-  return { project, run };
+
+  test('without the native runtime it runs on WASM, and says how to get the other', async () => {
+    // On some systems the script has nothing to fetch, and so the package stays.
+    rmSync(join(project, 'node_modules/onnxruntime-node'), { recursive: true, force: true });
+    const { stdout, stderr } = await run(write('s.json', tinyStudy()));
+    expect(JSON.parse(stdout).provenance.stages[0].devices).toMatchObject([{ kind: 'wasm' }]);
+    const [, advice] = /"npm (install [^"]+)"/.exec(stderr)!;
+    await exec(project, 'npm', ...advice.split(' '), '--prefer-offline');
+  });
+
+  test('`run pictures` then reproduces its recording on the native one, with no Hub', async () => {
+    const out = join(scratch(), 'result.json');
+    if (!IS_WHOLE) await storeRecorded('pictures', cache, (stage) => stage % 10 !== 0);
+    const { stdout, stderr } = await run('pictures', '--out', out);
+    expect(stderr).toMatch(IS_WHOLE ? /^14,880 items to score\./ : /^1,\d+ items to score; /);
+    expect(stderr).toContain('The numbers came out the same');
+    expectPicturesAnswers(JSON.parse(stdout).items);
+    expect(readJson(out).tasks).toEqual(recorded('pictures').tasks);
+    expect(readJson(out).provenance.stages[0].devices).toMatchObject([{ kind: 'native' }]);
+  });
 }
 
 describeWith(['registry'], 'the package', () => {
@@ -97,39 +115,7 @@ describeWith(['registry'], 'the package', () => {
   });
   afterAll(() => closedProxy.close());
 
-  describe('from npm pack', () => {
-    const { project, run } = installedFrom(tarball);
-
-    test('without the native runtime it runs on WASM, and says how to get the other', async () => {
-      // On some systems the script has nothing to fetch, and so the package stays.
-      rmSync(join(project, 'node_modules/onnxruntime-node'), { recursive: true, force: true });
-      const { stdout, stderr } = await run(write('s.json', tinyStudy()));
-      expect(JSON.parse(stdout).provenance.stages[0].devices).toMatchObject([{ kind: 'wasm' }]);
-      const [, advice] = /"npm (install [^"]+)"/.exec(stderr)!;
-      await exec(project, 'npm', ...advice.split(' '), '--prefer-offline');
-    });
-
-    test('`run pictures` then reproduces its recording on the native one, with no Hub', async () => {
-      const out = join(scratch(), 'result.json');
-      const { stdout, stderr } = await run('pictures', '--out', out);
-      expect(stderr).toMatch(/^14,880 items to score\.[^]*The numbers came out the same/);
-      expectPicturesAnswers(JSON.parse(stdout).items);
-      expect(readJson(out).tasks).toEqual(recorded('pictures').tasks);
-      expect(readJson(out).provenance.stages[0].devices).toMatchObject([{ kind: 'native' }]);
-    });
-  });
-
-  describe('from a git URL', () => {
-    const { run } = installedFrom(gitUrl);
-
-    test('`run pictures` reproduces its recording', async () => {
-      // To save time, all but three checkpoints' responses stay from the run before.
-      const responses = join(cache, 'responses-1');
-      const models = existsSync(responses) ? readdirSync(responses).sort() : [];
-      for (const name of models.slice(0, 3)) rmSync(join(responses, name));
-      const { stdout, stderr } = await run('pictures');
-      expect(stderr).toMatch(/^(?!0 items)[^]*The numbers came out the same/);
-      expectPicturesAnswers(JSON.parse(stdout).items);
-    });
-  });
+  describe('from a git URL', () => installedFrom(gitUrl));
+  // To install from a git URL, npm builds and packs it. So that covers the tarball too.
+  if (IS_WHOLE) describe('from npm pack', () => installedFrom(tarball));
 });

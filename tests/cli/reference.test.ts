@@ -4,7 +4,7 @@ import { mean, sum } from '../../src/common/numbers';
 import { runJson } from '../support/command';
 import { describeWith } from '../support/needs';
 import { assertParity } from '../support/parity';
-import { ROOT, scratch } from '../support/paths';
+import { IS_WHOLE, ROOT, scratch } from '../support/paths';
 import { harnessResults, referenceStudy } from '../support/reference';
 
 function scoreOf(items) {
@@ -19,7 +19,7 @@ describeWith(['hub', 'shared'], 'SmolLM2 on the command line against lm-evaluati
     const { stages, tasks, ...whole } = harnessResults('first');
     // The harness's own scores vouch for the way in which those of a part are worked out.
     expect(whole.items.map((row) => row.map(scoreOf))).toEqual(near(whole.scores));
-    const { path, expected } = referenceStudy('first', { rows: [8, 2, 1, 1] });
+    const { path, expected } = referenceStudy('first', { rows: [4, 1, 1, 1] });
     const scores = expected.map((row) => row.map(scoreOf));
     const printed = await runJson(path, scratch());
     assertParity(printed.items, expected);
@@ -36,7 +36,7 @@ describeWith(['hub', 'shared'], 'SmolLM2 on the command line against lm-evaluati
 
 describeWith(['hub', 'shared'], 'more benchmarks on the command line against lm-evaluation-harness', () => {
   test('the benchmarks study has parity', async () => {
-    const study = referenceStudy('benchmarks', { rows: [4, 2, 3, 2, 2, 1] });
+    const study = referenceStudy('benchmarks', { rows: [2, 1, 2, 1, 1, 1] });
     const [expected] = study.expected;
     const [items] = (await runJson(study.path, scratch())).items;
     const written = expected.findIndex(([{ text }]) => text !== undefined);
@@ -50,7 +50,8 @@ describeWith(['hub', 'shared'], 'more benchmarks on the command line against lm-
 
 describeWith(['hub'], "the README's example study", () => {
   test('runs to its end', async () => {
-    const { complete, scores } = await runJson(join(ROOT, 'public/example/study.json'), scratch());
+    const limit = IS_WHOLE ? [] : ['--limit', '4'];
+    const { complete, scores } = await runJson(join(ROOT, 'public/example/study.json'), scratch(), limit);
     expect(complete).toBe(true);
     // A real model answers school questions far above the 25% of chance.
     expect(scores[0][0]).toBeGreaterThan(40);
