@@ -53,8 +53,9 @@ describeWith(['browser'], 'tiny vision-language models in Chromium against PyTor
       await page.getByLabel(`Stage ${name}`).waitFor();
     }
     await drop(page, photos);
-    await page.getByLabel('Answer, tokens').fill(String(QUESTIONS.maxTokens));
+    await page.getByLabel('Task questions').waitFor();
     await unfold(page);
+    await page.getByLabel('Answer, tokens').fill(String(QUESTIONS.maxTokens));
     await page.getByLabel('Precision').selectOption('f32');
     await page.getByText('8 items to score').waitFor();
     expect(textsOf(await runToEnd(page))).toEqual([VISION_EXPECTED.texts['f32 whole'][0], VISION_EXPECTED.llava]);
