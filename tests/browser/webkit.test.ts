@@ -40,7 +40,7 @@ describeWith(['webkit'], 'the page in WebKit', () => {
     ['an ordinary', { isPrivate: false, hasSharedMemory: false }],
     ['a private', PRIVATE_SAFARI],
   ])('in %s window it draws a lesson, scores as PyTorch does, and reopens the result offline', async (_, options) => {
-    const { host, page, count, run, hosted } = await visit('#lesson/pictures', options);
+    const { host, page, count, run, hosted } = await visit('#lesson/pictures/report', options);
     await count('figure svg').toBeGreaterThan(0);
 
     await page.goTo(`${host.url}/dist/#study`);
