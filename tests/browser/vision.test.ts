@@ -68,7 +68,7 @@ describeWith(['browser'], 'tiny vision-language models in Chromium against PyTor
         .toEqual([45, 45, 24, 20]);
     };
     await widths();
-    expect(await page.locator('td.answer').count()).toBe(8);
+    expect(await page.locator('p.answer').count()).toBe(8);
     await page.reload();
     await widths();
   });
