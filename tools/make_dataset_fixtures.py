@@ -1,4 +1,4 @@
-"""Writes tests/fixtures/saved-datasets with the datasets library, and beside each the rows as that library reads them."""
+"""Writes tests/fixtures/saved-datasets with the datasets library, and the rows as that library reads them."""
 
 import json
 import shutil

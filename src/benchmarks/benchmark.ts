@@ -15,6 +15,8 @@ export const ItemSchema = v.object({
   question: v.optional(v.string()),
   /** The image's file name or id. Items that share an image are not independent. */
   image: v.optional(v.string()),
+  /** Set if the sample was drawn in runs of neighbouring rows. Items of one run are not independent. */
+  run: v.optional(v.number()),
 });
 
 export type Item = v.InferOutput<typeof ItemSchema>;
@@ -59,6 +61,8 @@ export interface HubSource {
   select?(rows: readonly Row[]): Row[];
   /** The columns to fetch, where the others are large. */
   columns?: readonly string[];
+  /** The column of lists, each of whose values `regroup` makes a row of. */
+  listColumn?: string;
   /** A second table that holds each image under its `id`, where the rows do not hold them. */
   imageTable?: HubSource;
   /** Which rows these are, such as "the validation split". */

@@ -58,16 +58,37 @@ export async function openSplit(folder: Folder, config: string | undefined, spli
     return positions.map((position) => found.get(position)!);
   }
 
+  /** Undefined unless every shard tells. */
+  function ofAllShards<T>(partOf: (table: Table) => T[] | undefined): T[] | undefined {
+    const parts = tables.map(partOf);
+    return parts.includes(undefined) ? undefined : (parts as T[][]).flat();
+  }
+  const countsOf: Table['countsOf'] = (column) => ofAllShards((table) => table.countsOf?.(column));
+
   const images: StoredImages = {
-    async read(position) {
+    groupSizes: ofAllShards((table) => table.images?.groupSizes),
+    async read(position, isInRun) {
       const { table, start } = shards.find(({ end }) => position < end)!;
-      return table.images?.read(position - start);
+      return table.images?.read(position - start, isInRun);
     },
-    missingBytes: async (positions) =>
-      sum(await inParallel(shards, async (shard) => shard.table.images?.missingBytes(within(positions, shard)) ?? 0)),
+    missingBytes: async (positions, isInRun) =>
+      sum(
+        await inParallel(
+          shards,
+          async (shard) => shard.table.images?.missingBytes(within(positions, shard), isInRun) ?? 0,
+        ),
+      ),
   };
 
   const size = sum(files.map((file) => file.size));
   const hash = hashes.length === 1 ? hashes[0]! : await sha256(hashes.join(''));
-  return { name, size, sha256: hash, length, rows, images: tables.some((table) => table.images) ? images : undefined };
+  return {
+    name,
+    size,
+    sha256: hash,
+    length,
+    rows,
+    countsOf,
+    images: tables.some((table) => table.images) ? images : undefined,
+  };
 }

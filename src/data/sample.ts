@@ -1,5 +1,5 @@
 /** Seeded random samples of a table's rows. */
-import { range, scramble } from '../common/numbers';
+import { range, scramble, sum } from '../common/numbers';
 
 /** Each row draws a rank from the seed and its position alone. No two are the same. */
 function ranksOf(positions: readonly number[], seed: number): Uint32Array {
@@ -20,4 +20,24 @@ export function sampleRows(rows: number, limit: number | undefined, seed: number
 export function drawingOrder(positions: readonly number[], seed: number): number[] {
   const ranks = ranksOf(positions, seed);
   return range(positions.length).sort((a, b) => ranks[a]! - ranks[b]!);
+}
+
+/** A sample spreads over this many runs before any of them grows. */
+const FIRST_RUNS = 10;
+
+/**
+ * Takes the first rows of groups of these sizes, which are drawn at random. The rows come in the order in which a rising
+ * limit takes them in. Past ten runs of ten, the runs grow in number as they grow in length.
+ */
+export function sampleRuns(sizes: readonly number[], limit: number, seed: number): { group: number; row: number }[] {
+  const groups = drawingOrder(range(sizes.length), seed);
+  const wanted = Math.min(limit, sum(sizes));
+  const drawn: { group: number; row: number }[] = [];
+  for (let depth = 0; drawn.length < wanted; depth++) {
+    const added = depth >= FIRST_RUNS ? groups[depth] : undefined;
+    if (added !== undefined) for (const row of range(Math.min(depth, sizes[added]!))) drawn.push({ group: added, row });
+    for (const group of groups.slice(0, Math.max(FIRST_RUNS, depth + 1)))
+      if (depth < sizes[group]!) drawn.push({ group, row: depth });
+  }
+  return drawn.slice(0, limit);
 }

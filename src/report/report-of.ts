@@ -64,7 +64,7 @@ function totalCell(result: Result, stage: number, task: number): Cell {
 }
 
 function designOf({ items }: TaskItems, positions: readonly number[]): Omit<Sample, 'scores'> {
-  const clusters = clustersOf(positions.map((position) => items[position]!.image));
+  const clusters = clustersOf(positions.map((position) => items[position]!.run?.toString() ?? items[position]!.image));
   return { clusters, isUnbounded: items[0]?.target.kind === 'caption' };
 }
 

@@ -99,6 +99,8 @@ export const TaskSchema = v.strictObject(
     questions: v.optional(text('the path of a data file')),
     /** One of a benchmark's Hub sources, or the split to take from a file that holds several. */
     split: v.optional(snakeCase('the name of a split')),
+    /** Runs of neighbouring rows keep the download of a benchmark's images small. */
+    sampling: v.optional(oneOf(['rows', 'runs'])),
     scorer: v.optional(snakeCase('the name of a scorer')),
     shots: v.optional(wholeNumber(0)),
     window: v.optional(wholeNumber(2)),

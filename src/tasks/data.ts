@@ -49,6 +49,8 @@ export interface DataSet {
   repeatedId?: string;
   /** The images that the table holds. Where they have a table of their own, `positions` finds one by its id. */
   images?: { name: string; sha256: string; stored: StoredImages; positions?: Map<string, number> };
+  /** How many of the rows each row group of images has, where that is known without reading them. */
+  groupSizes?: number[];
   read(positions: readonly number[]): Promise<Entry[]>;
 }
 

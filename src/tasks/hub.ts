@@ -6,7 +6,8 @@ import { InputError, isInputError } from '../common/errors';
 import { range } from '../common/numbers';
 import { quotedList } from '../common/words';
 import { openSplit, splitFiles, type Split } from '../data/datasets';
-import type { Folder, Sources } from '../data/files';
+import { once, type Folder, type Sources } from '../data/files';
+import { inParallel } from '../data/parallel';
 import { datasetAddresses } from '../data/references';
 import type { Task } from '../study/study';
 import { entryOf, memoBySources, type DataSet, type Reader } from './data';
@@ -15,7 +16,7 @@ type Field = 'data' | 'shotData';
 
 const repositories = memoBySources<Folder>();
 const splits = memoBySources<Split>();
-const selections = memoBySources<Row[]>();
+const selections = memoBySources<TaskRows>();
 
 /** Any fault of a Hub source can be mended by giving a file, so its message says so. */
 export function offerFile(error: unknown, task: Task, field: Field = 'data'): never {
@@ -59,21 +60,55 @@ async function imageTable(source: HubSource, sources: Sources): Promise<DataSet[
   return images && { name, sha256, stored: images, positions };
 }
 
+interface TaskRows {
+  length: number;
+  groupSizes?: number[];
+  at(positions: readonly number[]): Promise<Row[]>;
+}
+
+/** Where a record lists several questions, the footers count them, so only the groups of the wanted ones are read. */
+function listedRows(
+  counts: readonly { rows: number; values: number }[],
+  rowsOfRecords: (positions: number[]) => Promise<Row[]>,
+  name: string,
+): TaskRows {
+  let [records, length] = [0, 0];
+  const groups = counts.map(({ rows, values }) => {
+    const own = range(rows).map(() => records++);
+    return { start: length, end: (length += values), read: once(() => rowsOfRecords(own)) };
+  });
+  async function rowAt(position: number): Promise<Row> {
+    const { start, end, read } = groups.find((group) => position < group.end)!;
+    const rows = await read();
+    if (rows.length === end - start) return rows[position - start]!;
+    throw new InputError(`${name}: a row group has other questions than its file counts.`);
+  }
+  return { length, groupSizes: counts.map(({ values }) => values), at: (positions) => inParallel(positions, rowAt) };
+}
+
+async function taskRows(source: HubSource, table: Split, { task, sources }: Reader): Promise<TaskRows> {
+  const { name, length, images } = table;
+  async function at(positions: readonly number[]): Promise<Row[]> {
+    const found = await table.rows(positions, source.columns);
+    return found.map(({ cells, place, storedImage }) => new Row(cells, place, storedImage));
+  }
+  const select = source.select ?? benchmarkOf(task).regroup;
+  if (!select) return { length, at, groupSizes: source.imageTable ? undefined : images?.groupSizes };
+  return selections(sources).get([name, task.benchmark, task.language], async () => {
+    const counts = source.listColumn && table.countsOf?.(source.listColumn);
+    if (counts) return listedRows(counts, async (records) => select(await at(records)), name);
+    const selected = select(await at(range(length)));
+    return { length: selected.length, at: async (positions) => positions.map((position) => selected[position]!) };
+  });
+}
+
 /** `field` is the task's setting that could name a file in place of these rows. */
 export async function hubData(source: HubSource, reader: Reader, field: Field): Promise<DataSet> {
   const { task, sources } = reader;
   const fail = (error: unknown): never => offerFile(error, task, field);
   const { folder, table } = await open(source, sources).catch(fail);
-  const { name, size, sha256, length, images } = table;
-  async function rowsAt(positions: readonly number[]): Promise<Row[]> {
-    const found = await table.rows(positions, source.columns);
-    return found.map(({ cells, place, storedImage }) => new Row(cells, place, storedImage));
-  }
-  const select = source.select ?? benchmarkOf(task).regroup;
-  const selectRows = async (): Promise<Row[]> => select!(await rowsAt(range(length)));
-  const selected =
-    select && (await selections(sources).get([name, task.benchmark, task.language], selectRows).catch(fail));
-  const rows = selected?.length ?? length;
+  const { name, size, sha256, images } = table;
+  const { length: rows, at, groupSizes } = await taskRows(source, table, reader).catch(fail);
   if (rows === 0) fail(new InputError(`${name}: it has no rows for this task.`));
   return {
     stamp: { name, size, sha256, rows, revision: folder.revision },
@@ -83,8 +118,9 @@ export async function hubData(source: HubSource, reader: Reader, field: Field): 
     images: source.imageTable
       ? await imageTable(source.imageTable, sources).catch(fail)
       : images && { name, sha256, stored: images },
+    groupSizes,
     async read(positions) {
-      const found = selected ? positions.map((position) => selected[position]!) : await rowsAt(positions).catch(fail);
+      const found = await at(positions).catch(fail);
       return found.map((row, index) => entryOf(row, positions[index]!, reader, true));
     },
   };

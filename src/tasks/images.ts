@@ -106,7 +106,11 @@ async function inFiles(named: NamedImage[], task: Task, sources: Sources): Promi
 }
 
 /** Rows that share an image each hold a copy of it, and only the first copy is fetched. */
-async function inTable(entries: readonly Scorable[], table: NonNullable<DataSet['images']>): Promise<FoundImages> {
+async function inTable(
+  entries: readonly Scorable[],
+  table: NonNullable<DataSet['images']>,
+  areRuns: boolean,
+): Promise<FoundImages> {
   const [found, positions]: [FoundImages['found'], Map<string, number>] = [new Map(), new Map()];
   for (const { example, storedImage } of entries) {
     const name = example.image!;
@@ -119,13 +123,16 @@ async function inTable(entries: readonly Scorable[], table: NonNullable<DataSet[
   const [latest, digests] = [new Memo<Bytes>(1), new Memo<string>(Infinity)];
   // A row whose image is missing gives no bytes, and so fails as an image that cannot be decoded.
   const read = (hash: string): Promise<Bytes> =>
-    latest.get(hash, async () => (await table.stored.read(positions.get(hash)!)) ?? new Uint8Array());
+    latest.get(hash, async () => (await table.stored.read(positions.get(hash)!, areRuns)) ?? new Uint8Array());
   const images: TaskImages = {
     read,
     sha256: (hash) => digests.get(hash, async () => sha256(await read(hash))),
     missing: async (hashes) => ({
       source: `images in ${table.name}`,
-      bytes: await table.stored.missingBytes(hashes.flatMap((hash) => positions.get(hash) ?? [])),
+      bytes: await table.stored.missingBytes(
+        hashes.flatMap((hash) => positions.get(hash) ?? []),
+        areRuns,
+      ),
     }),
   };
   return { found, images };
@@ -135,10 +142,11 @@ export async function findImages(
   sample: readonly Scorable[],
   data: DataSet,
   { task, sources }: Reader,
+  areRuns: boolean,
 ): Promise<FoundImages | undefined> {
   const entries = sample.filter(({ example }) => example.image !== undefined);
   if (entries.length === 0) return undefined;
-  if (data.images && task.images === undefined) return inTable(entries, data.images);
+  if (data.images && task.images === undefined) return inTable(entries, data.images, areRuns);
   // An image of the same name may lie outside the sample. On the Hub, finding out would fetch every row.
   const all = namedAmong(task.data === undefined ? entries : await allEntries(data), task);
   const names = new Set(entries.map(({ example }) => example.image));

@@ -31,7 +31,7 @@ export function hubTask(benchmark: string, language: string): Task {
   return { name: `${stem}-${language}`, benchmark, language };
 }
 
-export const visionTask = (benchmark: string): Task => ({ name: benchmark, benchmark });
+export const visionTask = (benchmark: string): Task => ({ name: benchmark, benchmark, sampling: 'runs' });
 
 export function bundledTask(language: string): Task {
   return { ...hubTask('perplexity', language), data: BUNDLED_PASSAGES };

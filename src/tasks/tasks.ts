@@ -24,6 +24,7 @@ import { openOutputs, readOutputs, setupOf, type OutputFile } from './outputs/ou
 import { overlapOf } from './overlap';
 import { probesOf, type Probes } from './probes';
 import type { TaskItems, TaskProvenance } from './record';
+import { drawRuns, RUNS_NOTICE, runsOfItems } from './runs';
 import { shotsFor } from './shots';
 
 export interface PreparedTask extends TaskItems {
@@ -109,11 +110,11 @@ async function openData(reader: Reader, hasOutputs: boolean): Promise<[DataSet, 
 async function build(inputs: Inputs): Promise<PreparedTask> {
   const { task, study, data, shotData, outputFiles, chat, contextLength } = inputs;
   const outputs = await readOutputs(task, study, data, outputFiles);
-  const { sample, order, notice } = await drawSample(inputs, outputs?.pool);
+  const { sample, order, runs, notice } = await drawSample(inputs, outputs?.pool);
   const predicted = outputs?.byStage.map((own) => own && sample.map(({ position }) => own.get(position)!));
   const hasModel = study.stages.some((stage) => !stage.outputs);
   const { prompts, images, failures } = hasModel
-    ? await promptsFor(sample, inputs)
+    ? await promptsFor(sample, inputs, runs !== undefined)
     : { prompts: sample.map((_, item) => loggedPrompt(predicted?.find(Boolean)![item]!.prompt)), failures: new Map() };
 
   const preambles = [...new Set(prompts.map(({ preamble }) => preamble))];
@@ -122,7 +123,14 @@ async function build(inputs: Inputs): Promise<PreparedTask> {
     const { target, solved, image, question = chat && solved.prompt } = entry.example;
     const { preamble, requests } = prompts[item]!;
     const shown = { ...(question !== undefined && { question }), ...(image !== undefined && { image }) };
-    return { id: idOf(entry), preamble: places.get(preamble)!, requests, target, ...shown };
+    return {
+      id: idOf(entry),
+      preamble: places.get(preamble)!,
+      requests,
+      target,
+      ...shown,
+      ...(runs && { run: runs[item] }),
+    };
   });
   const requests = items.map((item) => (hasModel ? fullRequests(item, preambles) : []));
   const keys = await Promise.all(requests.map((own) => Promise.all(own.map(requestKey))));
@@ -137,6 +145,7 @@ async function build(inputs: Inputs): Promise<PreparedTask> {
     shotData?.notice,
     caveat,
     notice,
+    runs && RUNS_NOTICE,
     lostHeader,
     overlap?.notice,
     ...(outputs?.notices ?? []),
@@ -176,30 +185,37 @@ async function build(inputs: Inputs): Promise<PreparedTask> {
 async function drawSample(
   { task, study, data }: Inputs,
   pool?: readonly number[],
-): Promise<{ sample: Scorable[]; order: number[]; notice?: string }> {
-  const drawn = sampleRows(pool?.length ?? data.stamp.rows, task.limit ?? study.limit, study.seed);
+): Promise<{ sample: Scorable[]; order: number[]; runs?: number[]; notice?: string }> {
+  const limit = task.limit ?? study.limit;
+  const mayUseRuns = task.sampling === 'runs' && !pool && task.images === undefined;
+  const inRuns = mayUseRuns ? await drawRuns(data, limit, study.seed) : undefined;
+  const drawn =
+    inRuns?.drawn.toSorted((a, b) => a - b) ?? sampleRows(pool?.length ?? data.stamp.rows, limit, study.seed);
   const entries = await data.read(pool ? drawn.map((index) => pool[index]!) : drawn);
   const sample = entries.filter(isScorable);
   const kept = drawn.filter((_, index) => isScorable(entries[index]!));
-  const order = drawingOrder(kept, study.seed);
+  const items = new Map(kept.map((position, item) => [position, item]));
+  const order = inRuns?.drawn.flatMap((position) => items.get(position) ?? []) ?? drawingOrder(kept, study.seed);
+  const runs = inRuns && runsOfItems(sample, inRuns);
   const faults = entries.flatMap((entry) => ('fault' in entry ? entry.fault : []));
-  if (faults.length === 0) return { sample, order };
+  if (faults.length === 0) return { sample, order, runs };
   // A fault's second sentence says how to mend the row, which helps only where the user must do that.
   const cause = faults[0]!.split(/(?<=\.) (?=[A-Z])/)[0]!;
   if (sample.length === 0 && task.data !== undefined) throw new InputError(faults[0]!);
   if (sample.length === 0) offerFile(new InputError(cause), task);
   const left = `leaves out ${count(faults.length, 'row')} that cannot be scored`;
-  return { sample, order, notice: `Task "${task.name}" ${left}. The first is ${cause}` };
+  return { sample, order, runs, notice: `Task "${task.name}" ${left}. The first is ${cause}` };
 }
 
 async function promptsFor(
   sample: readonly Scorable[],
   inputs: Inputs,
+  areRuns: boolean,
 ): Promise<Pick<PreparedTask, 'images' | 'failures'> & { prompts: Prompt[] }> {
   const { task, study, data, shotData, chat } = inputs;
   const unaskable = sample.find(({ example }) => example.unaskable);
   if (unaskable) throw new InputError(`${data.stamp.name}, item ${idOf(unaskable)}: ${unaskable.example.unaskable}`);
-  const { images, found } = (await findImages(sample, data, inputs)) ?? {};
+  const { images, found } = (await findImages(sample, data, inputs, areRuns)) ?? {};
   if (images && shotsOf(task) > 0) throw new InputError('a task with images takes no shots. Remove "shots".');
 
   const shots = await shotsFor(sample, task, study, data, shotData);

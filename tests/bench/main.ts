@@ -28,6 +28,7 @@ import { driverBench } from './parts/driver';
 import { estimateBench } from './parts/estimate';
 import { gpuBench } from './parts/gpu';
 import { gpuStudiesBench } from './parts/gpu-studies';
+import { hubImagesBench, runsSimulation } from './parts/hub-images';
 import { kernelsBench } from './parts/kernels';
 import { lessonsBench } from './parts/lessons';
 import { reportBench } from './parts/report';
@@ -99,6 +100,8 @@ const PARTS = {
   kernels: () => kernelsBench(rounds),
   gpu: () => gpuBench(options.precision),
   'gpu-studies': () => gpuStudiesBench(studies, options.precision, rounds),
+  'hub-images': () => hubImagesBench(python()),
+  'runs-simulation': runsSimulation,
   driver: () => driverBench(contenders),
   estimate: () => estimateBench(contenders),
   batches: () => batchesBench(python(), studies, rows),

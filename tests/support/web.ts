@@ -1,7 +1,7 @@
 /** Servers on loopback: a static host, and one laid out as the Hub is. */
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { createReadStream, existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import {
   createServer,
   request as forward,
@@ -100,6 +100,13 @@ export async function mockHub(models: string, datasets = DATASETS) {
 
     const path = join(folder, decodeURIComponent(file));
     if (!existsSync(path)) return json(404, { error: 'Not found.' });
+    const { size } = statSync(path);
+    // The benchmark's files are too large to be read whole for each range.
+    if (range && size > 50e6) {
+      const [start, end] = range.match(/\d+/g)!.map(Number);
+      response.writeHead(206, { 'content-length': end - start + 1, 'content-range': `bytes ${start}-${end}/${size}` });
+      return createReadStream(path, { start, end }).pipe(response);
+    }
     const whole = readFileSync(path);
     faults.tamper?.(file, whole);
     const [start, last] = range ? range.match(/\d+/g)!.map(Number) : [0, whole.length - 1];

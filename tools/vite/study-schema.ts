@@ -65,6 +65,7 @@ const TASK: Hints<study.Task> = {
   images: { description: 'The folder of the images that an official annotation file names.' },
   questions: { description: 'The file of questions, where the annotations lack them.' },
   split: { description: "One of the benchmark's Hub sources, or the split to take from a file that holds several." },
+  sampling: { description: 'Draws single rows, or runs of rows, whose images are a far smaller download.' },
   scorer: { description: "Another variant of the benchmark's scorer." },
   shots: { description: "Solved examples before each question. By default, the paper's count." },
   window: { description: "A perplexity task's context, in tokens.", default: study.DEFAULT_WINDOW },

@@ -8,6 +8,7 @@ const source = (split: string): HubSource => ({
   repository: 'howard-hou/OCR-VQA',
   split,
   columns: ['image_id', 'questions', 'answers'],
+  listColumn: 'questions',
   description: `the ${split} split`,
 });
 

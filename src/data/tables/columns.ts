@@ -13,9 +13,12 @@ export interface TableRow {
 
 /** The image files that a table holds in its rows. */
 export interface StoredImages {
-  read(position: number): Promise<Bytes | undefined>;
+  /** With `isInRun`, only the first rows of its row group are wanted, so the rest need not be fetched. */
+  read(position: number, isInRun?: boolean): Promise<Bytes | undefined>;
   /** How many bytes reading these images would download. */
-  missingBytes(positions: readonly number[]): Promise<number>;
+  missingBytes(positions: readonly number[], isInRun?: boolean): Promise<number>;
+  /** How many rows each row group has, if the file is on the Hub. */
+  groupSizes?: number[];
 }
 
 /** Rows that are read as they are asked for. */
@@ -24,6 +27,8 @@ export interface Table {
   /** If `columns` is given, the other columns may be left out. */
   rows(positions: readonly number[], columns?: readonly string[]): Promise<TableRow[]>;
   images?: StoredImages;
+  /** Each row group's rows, and its values in a column of lists, where the footer tells. An empty list counts as one. */
+  countsOf?(column: string): { rows: number; values: number }[] | undefined;
 }
 
 export function columnsOf(rows: readonly TableRow[]): string[] {

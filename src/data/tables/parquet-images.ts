@@ -6,6 +6,7 @@ import { once, type ByteRange, type SourceFile } from '../files';
 import { inParallel } from '../parallel';
 import { columnName, type StoredImages } from './columns';
 import { checkChunks, checkPages, CODECS, rangeOf, refuse, type RowGroup } from './parquet-file';
+import { openingOf, type Opening } from './parquet-openings';
 
 /** Rows that are decoded together. They are counted from the start of their group. */
 interface Span {
@@ -69,6 +70,15 @@ export function parquetImages(
     return { group, row, span: (await spans[group]!()).find(({ rowEnd }) => row < rowEnd)! };
   }
 
+  /** A group that has an index, or that is stored already, is read in the usual way. */
+  const openings = groups.map((group, at) =>
+    once(async (): Promise<Opening | undefined> => {
+      const [span] = await spans[at]!();
+      const isWanted = !span!.index && (await source.remote?.missingBytes(span!.pages[0]));
+      return isWanted ? openingOf(source, metadata, chunkAt(group, path)!.meta_data!) : undefined;
+    }),
+  );
+
   /** Describes the file as if it had only this row group, and no column but the images' bytes. */
   function narrowedTo(group: number): parquet.FileMetaData {
     const nodes = [parquet.parquetSchema(metadata)];
@@ -102,8 +112,14 @@ export function parquetImages(
   }
 
   return {
-    async read(position) {
+    groupSizes: source.remote && groups.map(({ rowStart, rowEnd }) => rowEnd - rowStart),
+    async read(position, isInRun) {
       const { group, row, span } = await locate(position);
+      const opening = isInRun && (await openings[group]!());
+      if (opening) {
+        const image = await opening.read(row).catch((error: unknown) => refuse(source, error));
+        return image && new Uint8Array(image);
+      }
       if (latest?.span !== span) latest = { span, cells: decode(group, span) };
       const cells = await latest.cells.catch((error: unknown) => {
         latest = undefined;
@@ -112,10 +128,13 @@ export function parquetImages(
       const bytes = cells[row - span.rowStart];
       return bytes ? new Uint8Array(bytes) : undefined;
     },
-    async missingBytes(positions) {
+    async missingBytes(positions, isInRun) {
       if (!source.remote) return 0;
-      const ranges = (await inParallel(positions, locate)).flatMap(({ span }) => rangesOf(span));
-      return sum(await inParallel([...new Set(ranges)], source.remote.missingBytes));
+      const ranges = await inParallel(positions, async (position) => {
+        const { group, row, span } = await locate(position);
+        return (isInRun ? (await openings[group]!())?.rangesFor(row) : undefined) ?? rangesOf(span);
+      });
+      return sum(await inParallel([...new Set(ranges.flat())], source.remote.missingBytes));
     },
   };
 }

@@ -57,7 +57,19 @@ async function tableOf(source: SourceFile): Promise<Table> {
     return positions.map((position) => found.get(position)!);
   }
 
-  return { length: groups.at(-1)?.rowEnd ?? 0, rows, images };
+  const countsOf: Table['countsOf'] = (column) => {
+    const path = groups[0]?.columns.find(({ meta_data }) => meta_data!.path_in_schema[0] === column)?.meta_data!
+      .path_in_schema;
+    return (
+      path &&
+      groups.map((group) => ({
+        rows: group.rowEnd - group.rowStart,
+        values: Number(chunkAt(group, path)!.meta_data!.num_values),
+      }))
+    );
+  };
+
+  return { length: groups.at(-1)?.rowEnd ?? 0, rows, images, countsOf };
 }
 
 export const parquetTable = (source: SourceFile): Promise<Table> =>

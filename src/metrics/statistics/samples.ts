@@ -21,7 +21,7 @@ export type Total = Omit<Estimate, 'freedom'>;
 export interface Sample {
   /** By stage: the same items in the same order, or undefined if the stage has not scored them all. */
   scores: (readonly ItemScore[] | undefined)[];
-  /** Items that share an image share a number. It is absent if no two do. */
+  /** Items that share an image, or a run of the sample, share a number. It is absent if no two do. */
   clusters?: number[];
   /** CIDEr can pass 100. */
   isUnbounded?: boolean;

@@ -43,6 +43,8 @@ function stageWords({ study, provenance }: Result, stage: number): string {
   )})`;
 }
 
+const runsIn = ({ items }: Result['tasks'][number]): number => new Set(items.flatMap(({ run }) => run ?? [])).size;
+
 function taskWords(result: Result, report: Report, task: number): string {
   const entry = result.study.tasks[task]!;
   const { data, shotData, shots, split, scorer, isChat, window } = result.provenance.tasks[task]!;
@@ -57,6 +59,7 @@ function taskWords(result: Result, report: Report, task: number): string {
     entry.language && languageName(entry.language),
     items > 0 && size + (data.name ? ` of ${data.name}` : ''),
     split,
+    runsIn(result.tasks[task]!) && `drawn in ${count(runsIn(result.tasks[task]!), 'run')}`,
     data.name && isPerplexity(entry) && `in windows of ${entry.window ?? window ?? DEFAULT_WINDOW} tokens`,
     !isPerplexity(entry) &&
       (shots > 0 || !result.provenance.stages[0]!.isImported) &&
@@ -86,6 +89,8 @@ export function methodsOf(result: Result, report: Report): string {
     provenance.tasks.some(({ data }, task) => itemCount(report, task) < data.rows) &&
       (study.limit !== undefined || study.tasks.some(({ limit }) => limit)) &&
       `Samples were drawn with seed ${study.seed}, and are the same at every stage.`,
+    result.tasks.some(runsIn) &&
+      'A run is the first items of one row group of the data set’s images, and the row groups were drawn at random. Such a sample is not a simple random one, so all its intervals and tests take the runs as clusters, with one degree of freedom fewer than there are runs.',
     hasModel &&
       provenance.tasks.some(({ shots }) => shots > 0) &&
       `Shots were ${study.shotOrder === 'harness' ? 'drawn as lm-evaluation-harness draws them' : 'the first rows'}.`,

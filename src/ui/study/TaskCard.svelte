@@ -74,6 +74,14 @@
           <TextField label="Shots" width={7} placeholder={String(defaultShots)} {...form.number('shots', 0)} />
         {/if}
         {#if splits.length > 1}<SelectField label="Split" width={7} options={splits} {...form.field('split')} />{/if}
+        {#if splits.length > 1}
+          <SelectField
+            label="Sampling"
+            width={13}
+            options={{ rows: 'Rows: narrower intervals', runs: 'Runs: smaller download' }}
+            {...form.field('sampling')}
+          />
+        {/if}
         {#if scorers.length > 1}<SelectField
             label="Scorer"
             width={7}
