@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { MISS_SENTENCES } from '../site/copies';
   import { titleOf } from '../study/study';
   import type { StorageTrouble } from '../worker/stores';
   import HomePage from './home/HomePage.svelte';
@@ -30,10 +31,6 @@
     unsaved:
       'Your latest change could not be stored, and lasts only while this tab is open. Save it as a file, or look under “Storage and Hub”.',
   };
-  const MISSING_PART = {
-    replaced: 'Ebbline has been updated since this tab was opened. Reload the page to go on. Finished work is kept.',
-    offline: 'This needs a part of Ebbline that is not kept for offline use. Reload the page when you are online.',
-  };
 
   const { content, view, lesson } = $derived(page);
   const progress = $derived(run.progress ?? lesson?.progress);
@@ -44,7 +41,7 @@
   void ready.then(() => (isReady = true));
 
   let missingPart = $state<string>();
-  watchSite((cause) => (missingPart = MISSING_PART[cause]));
+  watchSite((cause) => (missingPart = MISS_SENTENCES[cause]));
 
   /** A table may be pasted anywhere but in a field. */
   function paste({ target, clipboardData }: ClipboardEvent): void {

@@ -4,17 +4,18 @@ import { reportOf } from '../../src/report/report-of';
 import { button, launchWatched, openAsIs, pageFaults, savedResult, toPart, toStudy } from '../support/browser/chromium';
 import { expectPicturesAnswers, recorded } from '../support/lessons';
 import { describeWith } from '../support/needs';
-import { goOffline, pagesHost } from '../support/browser/pages-host';
+import { goOffline, pagesHost, saveData } from '../support/browser/pages-host';
 import { IS_WHOLE } from '../support/paths';
 import { readJson } from '../support/studies';
 import { visit } from '../support/browser/visit';
 
 const HEAVY = /\.wasm|\.safetensors/;
 
-/** A first visit to a static host. `elsewhere` ends it, and gives what the page asked of any other. */
+/** A first visit to a static host, on a metered link. `elsewhere` ends it, and gives what the page asked of any other. */
 async function arrive(ending = '') {
   const [host, { context, requests }] = [await pagesHost(), await launchWatched()];
   onTestFinished(() => context.close().finally(host.close));
+  await saveData(context);
   const elsewhere = async () => (await requests()).filter((url) => !url.startsWith(host.url));
   return { host, elsewhere, asked: host.asked, page: await openAsIs(context, host.url + ending) };
 }

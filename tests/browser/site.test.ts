@@ -20,7 +20,7 @@ import { EXPORT_EXPECTED, EXPORT_STUDY, exportPath } from '../support/models/exp
 import { recorded } from '../support/lessons';
 import { describeWith } from '../support/needs';
 import { CHANGED_FILE, nextBuild } from '../support/browser/next-build';
-import { forgetHttpCache, goOffline, pagesHost } from '../support/browser/pages-host';
+import { forgetHttpCache, goOffline, pagesHost, saveData } from '../support/browser/pages-host';
 import { assertParity } from '../support/parity';
 import { FIXTURES } from '../support/paths';
 import { readJson, tinyExpected, write } from '../support/studies';
@@ -189,7 +189,7 @@ describeWith(['browser'], 'the site on a static host', () => {
     await settled(page, host.url, await buildOf(page));
 
     await host.deploy(nextBuild());
-    const newer = await openAsIs(context, `${host.url}#lesson/pictures`);
+    const newer = await openAsIs(context, `${host.url}#`);
     const newBuild = await buildOf(newer);
     expect([await buildOf(page), newBuild]).toEqual([
       expect.not.stringContaining('NEXT'),
@@ -215,6 +215,7 @@ describeWith(['browser'], 'the site on a static host', () => {
   test("an idle tab never takes a later deployment's file, and says to reload", async () => {
     const { host, context } = await setUp();
     // With a scene on show, the tab has all the code that it needs to ask for the lesson's study.
+    await saveData(context);
     const page = await openAsIs(context, `${host.url}#lesson/pictures/ask`);
     await page.getByAltText('Scene 1').and(page.locator('[src]')).waitFor();
     await settled(page, host.url, await buildOf(page));
@@ -227,8 +228,22 @@ describeWith(['browser'], 'the site on a static host', () => {
     expect(await cachedLike(page, new RegExp(CHANGED_FILE))).toEqual([]);
   });
 
+  test('after one ordinary visit, the pictures lesson runs offline', async () => {
+    const { host, context } = await setUp();
+    const page = await openAsIs(context, `${host.url}#lesson/pictures`);
+    await page.getByText('Kept for offline use').waitFor();
+    expect(host.bytes()).toBeLessThan(8e6);
+    await goOffline(page, host);
+    await page.reload();
+    await page.getByRole('link', { name: '2 Run' }).click();
+    await button(page, 'Run it on this machine').click();
+    await page.getByText(/^Scoring sequential: /).waitFor();
+    expect(await page.getByRole('alert').count()).toBe(0);
+  });
+
   test('a lesson that is kept follows an update, answers a question offline, and can be freed', async () => {
     const { host, context } = await setUp();
+    await saveData(context);
     const page = await openAsIs(context, `${host.url}#lesson/pictures/ask`);
     await page.getByRole('button', { name: /^Keep for offline use \(\d+ MB\)$/ }).click();
     await page.getByText('Kept for offline use').waitFor();

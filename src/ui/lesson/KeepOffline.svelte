@@ -4,9 +4,18 @@
 
   const { lesson }: { lesson: Lesson } = $props();
 
+  const IDLE_MS = 3000;
+
   const { work, missingBytes } = $derived(lesson);
 
   $effect(() => void (!work && lesson.countMissingBytes()));
+
+  // The step on show gets the network first.
+  $effect(() => {
+    if (work) return;
+    const timer = setTimeout(() => lesson.keepIfSmall(), IDLE_MS);
+    return () => clearTimeout(timer);
+  });
 </script>
 
 <div class="row quiet">

@@ -106,6 +106,15 @@ export class Lesson {
     });
   }
 
+  /** A lesson that needs only this site is small, so it is kept unasked, unless the visitor wants to save data. */
+  async keepIfSmall(): Promise<void> {
+    const { connection } = navigator as { connection?: { saveData: boolean } };
+    if (this.walk.onHub.length > 0 || connection?.saveData) return;
+    // If this fails, the button is still there.
+    await keepOffline(['app', `lesson/${this.walk.lesson}`]).catch(() => undefined);
+    if (!this.work) await this.countMissingBytes();
+  }
+
   stop(): void {
     this.keeping?.abort();
     if (this.work) void api.stop();

@@ -30,7 +30,7 @@ export class BrowserStorage {
 
   /** A worker may not ask for this, so the page does. Some browsers ask the user in turn. */
   async persist(): Promise<void> {
-    this.persistence = (await navigator.storage.persist().catch(() => false)) ? 'granted' : 'refused';
+    this.persistence = (await navigator.storage?.persist().catch(() => false)) ? 'granted' : 'refused';
   }
 
   private async listAfter(work: Promise<void>): Promise<void> {
@@ -40,8 +40,8 @@ export class BrowserStorage {
   }
 
   private async list(): Promise<void> {
-    if (await navigator.storage.persisted().catch(() => false)) this.persistence = 'granted';
-    this.space = await navigator.storage.estimate().catch(() => undefined);
+    if (await navigator.storage?.persisted().catch(() => false)) this.persistence = 'granted';
+    this.space = await navigator.storage?.estimate().catch(() => undefined);
     const [stored, offline] = await Promise.all([api.stored(), offlineItems()]);
     const copies = offline.map(({ id, label, bytes }): Item => ({ kind: 'offline', id, name: label, bytes }));
     this.items = [...stored, ...copies];

@@ -26,9 +26,9 @@
   const localDevice = $derived(
     worker.device === 'webgpu'
       ? 'on the GPU (WebGPU)'
-      : crossOriginIsolated
+      : 'SharedArrayBuffer' in globalThis
         ? 'on the processor (WASM)'
-        : 'on one core (WASM), since this site is not served with cross-origin isolation',
+        : 'on one core (WASM), since this browser gives the site no shared memory',
   );
   const isServed = $derived(servers.endpoints.length > 0);
   const device = $derived(

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
-import type { Page } from 'playwright-core';
+import type { BrowserContext, Page } from 'playwright-core';
 import { ROOT } from '../paths';
 import { listen, staticHost } from '../web';
 
@@ -52,6 +52,10 @@ export async function forgetHttpCache(page: Page) {
   await session.send('Network.clearBrowserCache');
   await session.detach();
 }
+
+/** As a visitor on a metered link, for whom no lesson is kept unasked. */
+export const saveData = (context: BrowserContext) =>
+  context.addInitScript(`Object.defineProperty(navigator, 'connection', { value: { saveData: true } })`);
 
 export async function goOffline(page: Page, host: { close(): void }) {
   host.close();
