@@ -1,8 +1,10 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { diskFiles } from '../../src/data/disk-node';
 import { FIRST_VECTOR } from '../../src/engine/backend';
 import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
+import { openAdapter } from '../../src/models/adapters/adapter';
 import { openResponseFolder } from '../../src/store/responses-node';
 import { copyOf, editWeights } from '../support/models/checkpoints';
 import { engineFor, responsesTo, rowsOf } from '../support/models/engines';
@@ -164,9 +166,15 @@ describe('faults', () => {
     await engineFor(model, await nodeRuntime('wasm'));
   });
 
-  test('an adapter from the original LLaVA repository is refused, since its projector would be lost', async () => {
-    const adapter = copyOf(towerPath('llava-lora'));
-    write('non_lora_trainables.bin', 'a pickle', adapter);
-    await expect(ranHere(towerStudy([{ ...tunedOf('llava'), adapters: [adapter] }]))).rejects.toThrow('original LLaVA');
+  test.each([
+    ['llava', 'non_lora_trainables.bin', 'original LLaVA'],
+    ['qwen2_vl', 'non_lora_state_dict.bin', 'Merge both into the base'],
+  ])("%s's adapter is refused if %s has weights, which would be lost", async (family, name, message) => {
+    const adapter = copyOf(towerPath(`${family}-lora`));
+    const open = async () => openAdapter(await diskFiles('.').folder(adapter));
+    write(name, 'x'.repeat(1300), adapter);
+    await open();
+    write(name, 'x'.repeat(5000), adapter);
+    await expect(open()).rejects.toThrow(message);
   });
 });

@@ -29,7 +29,7 @@ const CHECKPOINT_FILES = [
   /^(config|generation_config|adapter_config|(pre)?processor_config|chat_template|model\.safetensors\.index)\.json$/,
   /^(tokenizer|tokenizer_config|special_tokens_map)\.json$|^chat_template\.jinja$/,
   /^[^\\/]+\.safetensors$/,
-  /^(adapter_model|pytorch_model(-\d+-of-\d+)?)\.bin$|^pytorch_model\.bin\.index\.json$/,
+  /^(adapter_model|non_lora_\w+|pytorch_model(-\d+-of-\d+)?)\.bin$|^pytorch_model\.bin\.index\.json$/,
   /^(onnx\/)?\w+\.onnx(_data(_\d+)?|\.data)?$/,
 ];
 

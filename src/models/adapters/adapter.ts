@@ -2,7 +2,6 @@
 import type { Folder } from '../../data/files';
 import { hubReference } from '../../data/references';
 import { InputError, located } from '../../common/errors';
-import { ORIGINAL_LLAVA } from '../architectures/llava';
 import { shapeText, type FileTensor } from '../assembly';
 import {
   ADAPTER_CONFIG,
@@ -21,6 +20,7 @@ import { BYTES_PER_VALUE, valuesIn } from '../weights/safetensors';
 import { columnsOf } from '../weights/weights';
 import type { AdapterFormat, Replacement, Role } from './adapter-format';
 import { mlxFormat } from './mlx';
+import { refuseOtherWeights } from './other-weights';
 import { peftFormat } from './peft';
 
 type UpdateParts = Partial<Record<Role, FileTensor>>;
@@ -105,8 +105,7 @@ export async function openAdapter(folder: Folder): Promise<Adapter> {
       `${label}: there is no ${ADAPTER_CONFIG}. Name a folder that PEFT or mlx-lm wrote; a whole checkpoint is a stage's "model".`,
     );
   }
-  // This file holds the trained projector, without which the adapter would score wrongly.
-  if (folder.names.includes('non_lora_trainables.bin')) throw new InputError(`${label}: ${ORIGINAL_LLAVA}`);
+  await refuseOtherWeights(folder);
   const formatOf = 'lora_parameters' in config ? mlxFormat : peftFormat;
   const format = await located(`${label}/${ADAPTER_CONFIG}`, async () => formatOf(config));
 
