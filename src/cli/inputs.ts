@@ -4,6 +4,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { BENCHMARK_NAMES } from '../benchmarks/benchmarks';
 import { diskFile } from '../data/disk-node';
 import { readText, type SourceFile } from '../data/files';
+import { isGguf } from '../data/references';
 import { checkFormat, isLeftover, isTextTable, isWorkbook } from '../data/tables/formats';
 import { InputError } from '../common/errors';
 import { TIME } from '../imports/logs/runs';
@@ -112,12 +113,12 @@ async function isResult(file: SourceFile): Promise<boolean> {
 
 /** A lesson's name wins over a path, since many people have a folder called "pictures". "./pictures" names the folder. */
 export async function readStudyFile(path: string, options: FolderOptions = {}): Promise<StudyFile> {
-  const file = isLesson(path) ? undefined : await diskFile(path, path);
+  const file = isLesson(path) || isGguf(path) ? undefined : await diskFile(path, path);
   if (file || isLesson(path)) checkNoFolderOptions(path, options);
   if (isLesson(path))
     return withFlags({ study: await lessonStudy(path, lessonFiles), root: process.cwd(), lesson: path }, options);
   if (!file) return studyOfFolder(path, options);
-  if (/\.(safetensors|bin|gguf|onnx)$/i.test(path))
+  if (/\.(safetensors|bin|onnx)$/i.test(path))
     throw new InputError(`${path}: this is one file of a checkpoint. Give its folder, ${dirname(resolve(path))}.`);
   checkFormat(path);
   if (await isResult(file)) throw new InputError(`${path}: this is a result, not a study. "ebbline report" shows it.`);

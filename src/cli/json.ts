@@ -44,6 +44,7 @@ export function jsonOf(result: Result, report: Report): object {
       ),
     ),
     findings: report.evidence?.findings,
+    exports: report.evidence?.exports,
     changes: report.evidence?.steps,
     noiseFloor: report.evidence?.floors,
     similarity: report.similarity,

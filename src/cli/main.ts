@@ -75,7 +75,7 @@ withOutputOptions(withFolderOptions(program.command('run')))
   .description('check a fine-tune, or run a study, and print the report')
   .argument(
     '<study>',
-    `a study file, a trainer's output folder, an adapter, a folder of predictions, or a lesson: ${LESSON_NAMES.join(', ')}`,
+    `a study file, a trainer's output folder, an adapter, a GGUF file, a folder of predictions, or a lesson: ${LESSON_NAMES.join(', ')}`,
   )
   .addOption(
     new Option('--watch', "follow a running trainer's folder, here and in the page").conflicts([

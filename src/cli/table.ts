@@ -204,7 +204,7 @@ function checkupTable(report: Report): string[] {
 
 export function formatReport(report: Report): string {
   const { study } = report;
-  const usesPrecision = report.stages.some(({ rounding }) => rounding === study.precision);
+  const usesPrecision = report.stages.some(({ rounding, ggufType }) => ggufType ?? rounding === study.precision);
   const [lead, verdicts] = [leadOf(report), verdictLines(verdictsOf(report))];
   return [
     titleOf(study) + (usesPrecision ? ` (${study.precision})` : ''),

@@ -6,9 +6,9 @@ import { groupBy } from '../common/groups';
 import { Memo } from '../common/memo';
 import { folded, spellingAmong } from '../common/spelling';
 import { diskFile } from './disk-file-node';
-import { byName, type Folder, type FolderTree, type SourceFile } from './files';
+import { byName, oneFileOf, type Folder, type FolderTree, type SourceFile } from './files';
 import { notInLessons } from './lessons';
-import { joinPath, lessonPath } from './references';
+import { isGguf, isGgufModel, joinPath, lessonPath } from './references';
 import type { LocalFiles } from './sources';
 import { isDataset, isDatasetDict, joinedFile, partsOf, splitsOf, whichSplit } from './tables/saved-dataset';
 
@@ -27,9 +27,15 @@ export async function asOnDisk(path: string): Promise<string> {
   return join(folder, spellingAmong(name, listing?.get(folded(name)) ?? []) ?? name);
 }
 
+async function ggufOnDisk(path: string, label: string): Promise<Folder | undefined> {
+  if (!(await stat(path).catch(() => undefined))) return undefined;
+  const whole: Folder = { label, names: [], file: () => diskFile(path, label), beside: async () => undefined };
+  return oneFileOf(whole, basename(path), label);
+}
+
 export async function diskFolder(path: string, label: string): Promise<Folder | undefined> {
   const names = await readdir(path).catch(() => undefined);
-  if (!names) return undefined;
+  if (!names) return isGguf(path) ? ggufOnDisk(path, label) : undefined;
   return {
     label,
     names,
@@ -46,8 +52,10 @@ export async function diskTree(
 ): Promise<FolderTree | undefined> {
   const folder = await diskFolder(path, path);
   if (!folder) return undefined;
-  const entries = depth > 0 ? await readdir(path, { withFileTypes: true }) : [];
-  const names = entries.filter((entry) => !entry.isFile() && !isSkipped(entry.name)).map(({ name }) => name);
+  const entries = depth > 0 && !folder.isOneFile ? await readdir(path, { withFileTypes: true }) : [];
+  const names = entries
+    .filter((entry) => (!entry.isFile() || isGgufModel(entry.name)) && !isSkipped(entry.name))
+    .map(({ name }) => name);
   const children = await Promise.all(
     names.sort(byName).map((name) => diskTree(`${path}/${name}`, depth - 1, isSkipped)),
   );
@@ -82,7 +90,7 @@ export function diskFiles(root: string): LocalFiles {
   return {
     ...filesAt(pathOf),
     absent: (reference, kind) =>
-      `there is no ${kind} at ${pathOf(reference)}. Paths are relative to the study file` +
+      `there is no ${isGguf(reference) ? 'file' : kind} at ${pathOf(reference)}. Paths are relative to the study file` +
       (kind === 'folder' ? ', and a Hub id is written owner/name.' : '.'),
   };
 }

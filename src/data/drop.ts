@@ -1,8 +1,8 @@
 /** What was dropped on the page. A browser tells only the paths inside a drop, so files are matched by name or content. */
 import { groupBy } from '../common/groups';
 import { folded } from '../common/spelling';
-import { blobFile, byName, type FileStamp, type Folder, type FolderTree, type SourceFile } from './files';
-import { pathParts } from './references';
+import { blobFile, byName, oneFileOf, type FileStamp, type Folder, type FolderTree, type SourceFile } from './files';
+import { isGgufModel, pathParts } from './references';
 
 export interface DroppedFile {
   path: string;
@@ -20,7 +20,7 @@ type Tree = FolderTree<DroppedFolder>;
 /** Files that are dropped without a folder count as lying in one with this path. */
 export const LOOSE_FILES = 'checkpoint';
 
-const CHECKPOINT_SIGN = /^(adapter_)?config\.json$|\.(safetensors|gguf)$|^(pytorch|adapter)_model.*\.bin$/;
+const CHECKPOINT_SIGN = /^(adapter_)?config\.json$|\.safetensors$|^(pytorch|adapter)_model.*\.bin$/;
 
 export const directoryOf = (path: string): string => pathParts(path).slice(0, -1).join('/');
 
@@ -50,17 +50,23 @@ export function treeOf(dropped: readonly DroppedFile[]): Tree {
     const own = members.filter((entry) => /^(onnx\/)?[^/]+$/.test(nameOf(entry)));
     const files = new Map(own.map((entry) => [nameOf(entry), blobFile(`${path}/${nameOf(entry)}`, entry.file)]));
     const deeper = members.filter((entry) => nameOf(entry).includes('/'));
-    const children = [...groupBy(deeper, (entry) => nameOf(entry).split('/')[0]!)]
+    const inner = [...groupBy(deeper, (entry) => nameOf(entry).split('/')[0]!)]
       .sort(([a], [b]) => byName(a, b))
       .map(([name, inside]) => grow([...parts, name], inside, () => tree));
     const folder: DroppedFolder = {
       path,
       label: path,
-      names: [...files.keys(), ...children.map(({ name }) => name)],
+      names: [...files.keys(), ...inner.map(({ name }) => name)],
       file: async (name) => files.get(name),
       beside: async (name) =>
         (name === '.' ? parent?.() : parent?.().children.find((other) => other.name === name))?.folder,
     };
+    const ggufs = [...files.keys()].filter(isGgufModel).map((name): Tree => {
+      const own = [...parts, name].join('/');
+      const whole = { ...folder, path: own, file: async () => ({ ...files.get(name)!, label: own }) };
+      return { name, folder: oneFileOf(whole, name, own), children: [] };
+    });
+    const children = [...inner, ...ggufs].sort((a, b) => byName(a.name, b.name));
     const tree: Tree = { name: parts.at(-1) ?? '', folder, children };
     return tree;
   }
@@ -70,7 +76,8 @@ export function treeOf(dropped: readonly DroppedFile[]): Tree {
 /** A folder comes after those in it. */
 export const foldersOf = ({ folder, children }: Tree): DroppedFolder[] => [...children.flatMap(foldersOf), folder];
 
-export const isCheckpoint = ({ names }: Folder): boolean => names.some((name) => CHECKPOINT_SIGN.test(name));
+export const isCheckpoint = ({ names, isOneFile = false }: Folder): boolean =>
+  isOneFile || names.some((name) => CHECKPOINT_SIGN.test(name));
 
 export const checkpointsIn = (dropped: readonly DroppedFile[]): DroppedFolder[] =>
   foldersOf(treeOf(dropped)).filter(isCheckpoint);

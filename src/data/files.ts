@@ -35,15 +35,28 @@ export interface Folder {
   warning?: string;
   /** The Hub did not answer, so its revision may name a newer commit by now. `warning` says so. */
   isStale?: boolean;
+  /** It stands for one GGUF file, which is a whole model. */
+  isOneFile?: boolean;
   file(name: string): Promise<SourceFile | undefined>;
   /** A local folder finds another in its parent by name, and the parent itself as ".". */
   beside?(name: string): Promise<Folder | undefined>;
 }
 
+/** One file of a folder, as a folder that holds nothing else. */
+export function oneFileOf<F extends Folder>(folder: F, name: string, label: string): F {
+  return {
+    ...folder,
+    label,
+    names: [name],
+    isOneFile: true,
+    file: async (wanted) => (wanted === name ? folder.file(name) : undefined),
+  };
+}
+
 export interface FolderTree<F extends Folder = Folder> {
   name: string;
   folder: F;
-  /** In the order of their names, with numbers as numbers. */
+  /** Its folders and GGUF files, in the order of their names, with numbers as numbers. */
   children: FolderTree<F>[];
 }
 

@@ -4,14 +4,28 @@ export interface HubReference {
   repository: string;
   revision: string;
   isDataset?: boolean;
+  /** The path of one GGUF file in the repository. */
+  file?: string;
 }
 
 /** GPT-2's are the only Hub ids without an owner that Ebbline can run. Any other bare name is a folder. */
 const HUB_ID = /^(\w[\w.-]*\/\w[\w.-]*|distilgpt2|gpt2(?:-medium|-large|-xl)?)(?:@(\w[\w.+=-]*(?:\/\w[\w.+=-]*)*))?$/;
 const HUB_PAGE = /^https:\/\/(?:huggingface\.co|hf\.co)\/([^/]+\/[^/?#]+)(?:\/tree\/([^/?#]+))?\/?$/;
 
-/** Parses a Hub id, or the address of a model's page on the Hub. */
+const HUB_FILE = /^(\w[\w.-]*\/\w[\w.-]*)\/([^@]+\.gguf)(@.+)?$/i;
+const HUB_FILE_PAGE =
+  /^https:\/\/(?:huggingface\.co|hf\.co)\/([^/]+\/[^/]+)\/(?:blob|resolve)\/([^/]+)\/([^?#]+\.gguf)(?:\?.*)?$/i;
+
+export const isGguf = (path: string): boolean => /\.gguf$/i.test(isUrl(path) ? new URL(path).pathname : path);
+
+/** A vision tower and an importance matrix are GGUF files too, and lie beside the model. */
+export const isGgufModel = (name: string): boolean => isGguf(name) && !/mmproj|(^|[./])imatrix\.gguf$/i.test(name);
+
+/** Parses a Hub id, or the address of a model's page on the Hub. Either may go on to a GGUF file. */
 export function hubReference(reference: string): HubReference | undefined {
+  const [, ofFile, file, at = ''] = HUB_FILE.exec(reference.replace(HUB_FILE_PAGE, '$1/$3@$2')) ?? [];
+  const whole = ofFile && hubReference(ofFile + at);
+  if (whole) return { ...whole, file: file!.replace(/%(20|2b)/gi, decodeURIComponent) };
   const id = reference
     .replace(HUB_PAGE, (_, repository: string, revision = 'main') => `${repository}@${revision}`)
     .replace(/%(2f|2b|3d)/gi, decodeURIComponent);

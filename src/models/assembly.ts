@@ -19,6 +19,8 @@ export interface Assembly extends TextSetup {
   tensors: Formulas<SourceFile>;
   /** Only a vision-language model has one, and only if it was saved with it. */
   processor?: Processor;
+  /** Only a GGUF file has one, such as Q4_K_M or F16. */
+  ggufType?: string;
   files: NamedFile[];
 }
 

@@ -3,6 +3,7 @@ import { stampOf, type FileStamp, type SourceFile } from '../data/files';
 import { sha256 } from '../common/hash';
 import type { ChatTemplate } from '../requests/chat';
 import type { Precision } from '../requests/engine';
+import { ggufRounding } from '../study/exported';
 import { isTied, type Assembly } from './assembly';
 import { handleOf, type FileHandle, type NamedFile } from './files';
 import type { ProcessorSettings } from './onnx-export/library';
@@ -60,7 +61,7 @@ export interface Checkpoint<Kind = Blueprint | ExportBlueprint> {
   /** A warning for the reader of its scores. */
   notice?: string;
   chatTemplate?: ChatTemplate;
-  /** Set for a model that is stored quantized. The study's precision does not apply to it. */
+  /** How an ONNX export or a GGUF file is stored. */
   quantization?: string;
   /** The files that decide its responses. */
   files: NamedFile[];
@@ -79,8 +80,10 @@ function idOf(file: SourceFile): string {
 }
 
 export function checkpointOf(assembly: Assembly): Checkpoint<Blueprint> {
-  const { config, model, tensors, tokenizer, chatTemplate, processor, files } = assembly;
-  const positions = new Map(files.map(({ file, values = file }, position) => [values, position]));
+  const { config, model, tensors, tokenizer, chatTemplate, processor, ggufType } = assembly;
+  // A GGUF file's tokenizer is rebuilt in memory, so it is none of the stage's own files.
+  const files = [...assembly.files, ...(ggufType ? [{ name: 'tokenizer.json', file: tokenizer.file }] : [])];
+  const positions = new Map(files.map(({ file, values = file }: NamedFile, position) => [values, position]));
   return {
     blueprint: {
       kind: 'weights',
@@ -96,6 +99,7 @@ export function checkpointOf(assembly: Assembly): Checkpoint<Blueprint> {
     lacksProcessor: model.vision && !processor,
     hasTower: model.hasTower,
     chatTemplate,
+    quantization: ggufType && ggufRounding(ggufType),
     files,
     read: readerOf(files),
   };

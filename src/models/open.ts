@@ -6,6 +6,7 @@ import type { Folder } from '../data/files';
 import type { Precision } from '../requests/engine';
 import type { Assembly } from './assembly';
 import type { Checkpoint } from './checkpoint';
+import { openGguf } from './gguf/folder';
 import { openExport } from './onnx-export/export';
 import { missingWeights, openPyTorchModel, openSafetensors } from './transformers-folder';
 
@@ -16,7 +17,7 @@ export type OpenedModel = Assembly | Checkpoint;
 type Format = (folder: Folder, precision: Precision) => Promise<OpenedModel | undefined>;
 
 /** To add a format, list it here. If a folder holds several, the first one is used. */
-const FORMATS: Format[] = [openSafetensors, openExport, openPyTorchModel];
+const FORMATS: Format[] = [openSafetensors, openExport, openPyTorchModel, openGguf];
 
 /** `precision` chooses the file where a model is stored in several quantizations. */
 export async function openModel(folder: Folder, precision: Precision): Promise<OpenedModel> {

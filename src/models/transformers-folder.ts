@@ -5,7 +5,7 @@ import { InputError, located } from '../common/errors';
 import { modelOf } from './architectures/architectures';
 import { matchTensors, type Assembly, type FileTensor } from './assembly';
 import { notedOriginal } from './bitsandbytes';
-import { bitsAndBytesModel, ggufModel } from './conversions';
+import { bitsAndBytesModel } from './conversions';
 import { ADAPTER_CONFIG, hasWeightsIn, isLocal, PYTORCH_FILE, shardIndexOf, SINGLE_FILE, UsedFiles } from './files';
 import { ownProcessor } from './processors/saved';
 import { openText } from './tokenizer/text-setup';
@@ -30,7 +30,7 @@ function missingConfig(folder: Folder): InputError {
   const mend = inner
     ? `Name one checkpoint in it, such as ${label}/${inner}.`
     : 'Name the folder that save_pretrained wrote.';
-  return ggufModel(folder) ?? new InputError(`${label}: there is no config.json. ${mend}`);
+  return new InputError(`${label}: there is no config.json. ${mend}`);
 }
 
 async function openConfig(files: UsedFiles): Promise<Pick<Assembly, 'config' | 'model'>> {
@@ -48,7 +48,7 @@ export async function missingWeights(folder: Folder): Promise<InputError> {
     ? 'It is not downloaded yet, and the Hub is out of reach: try again online.'
     : 'If saving was cut short, save the model again; save_pretrained writes its weights.';
   const message = `${folder.label}: there is no ${SINGLE_FILE} or ${PYTORCH_FILE}. ${mend}`;
-  return ggufModel(folder) ?? new InputError(message, { isDamaged: isLocal(folder) });
+  return new InputError(message, { isDamaged: isLocal(folder) });
 }
 
 /** `file` is one of `files`. */

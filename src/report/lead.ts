@@ -1,11 +1,13 @@
 /** The answer that a report opens with, as a person would say it. The verdicts then give each test. */
 import { capitalised, languageName, list } from '../common/words';
 import { tasksIn } from '../metrics/transfer';
+import { isQuantizedType } from '../study/exported';
 import { sequencesOf } from '../study/sequences';
 import { isImportedTask, isLowerBetter, isPerplexity, languageOf } from '../study/study';
-import { hasMetrics, stageName, tasksWhere, type Finding, type Report } from './report';
+import { hasMetrics, isTrained, stageName, tasksWhere, trainedAt, type Finding, type Report } from './report';
 import { reservations } from './verdicts/caveats';
 import { isLoss } from './verdicts/change';
+import { exportFindings } from './verdicts/exported';
 import { bySize, changeOf, directionOf } from './verdicts/finding';
 import { couldShowForgetting, reportedFindings, tasksOf } from './verdicts/verdicts';
 import { formatAt, formatChange, formatValue, lenientAt, measureOf, valueAt } from './wording';
@@ -56,7 +58,7 @@ function extent(report: Report, findings: readonly Finding[]): string {
 /** Compares rival sequences by F_t. The branches of a merge trained less, so they are no rivals. */
 function rivalry(report: Report): string | undefined {
   const { stages } = report.study;
-  const ends = sequencesOf(stages).map((path) => path.at(-1)!);
+  const ends = sequencesOf(stages).map((path) => trainedAt(report, path.at(-1)!));
   const falls = ends.map((stage) => report.forgetting[stage] ?? NaN);
   const [least, most] = [Math.min(...falls), Math.max(...falls)];
   if (!hasMetrics(report) || stages.some(({ merge }) => merge) || !(0 <= least && least < most)) return undefined;
@@ -122,14 +124,48 @@ function withoutLosses(report: Report): string[] {
     return ['Nothing was clearly forgotten.', ...(which ? [`There are too few items to settle ${which}.`] : [])];
   }
   const isUntested = report.evidence!.findings.some(({ verdict }) => verdict === 'untested');
-  return [isUntested ? 'No score ends worse than it began.' : 'These scores cannot show whether the model forgot.'];
+  const scope = report.evidence!.exports ? ' in training' : '';
+  return [
+    isUntested ? `No score ends worse than it began${scope}.` : 'These scores cannot show whether the model forgot.',
+  ];
+}
+
+/** What a GGUF file's quantization cost, or that this cannot be told from what training did. */
+function onExport(report: Report, stage: number): string[] {
+  const [{ ggufType: type, exportOf, rounding }, findings] = [report.stages[stage]!, exportFindings(report, stage)];
+  const [own, source] = [stage, exportOf ?? 0].map((one) => `"${stageName(report, one)}"`);
+  const mixed = `That holds what the export to ${type} cost and what any training since ${source} did. To tell them apart, put the checkpoint that ${own} was made from before it.`;
+  if (report.checkup && exportOf === undefined && isQuantizedType(type) && rounding === report.study.precision)
+    return [`${own} is a ${type} file, and is compared with ${source} as it ships.`, mixed];
+  const tested = findings.filter(({ test }) => test);
+  const falls = findings.filter((one) => directionOf(report, one) === 'loss');
+  if (tested.length === 0)
+    return falls.length > 0 ? [`The ${type} file ${own} scores worse than ${source} at ${extent(report, falls)}.`] : [];
+  const [losses, gains] = (['loss', 'gain'] as const).map((way) =>
+    tested.filter((one) => directionOf(report, one) === way),
+  ) as [Finding[], Finding[]];
+  const doubt = tested.find((one) => one.verdict === 'open' && isLoss(report, { ...one, difference: changeOf(one) }));
+  const though = doubt ? ` On ${nameOf(report, doubt.task)}, ${course(report, doubt)}, but that may be noise.` : '';
+  const verdict =
+    losses.length > 0
+      ? `${own} is clearly worse than ${source} at ${extent(report, losses)}.`
+      : `${own} shows no clear loss against ${source}.${though}`;
+  if (exportOf !== 0)
+    return [`The export to ${type} ${losses.length > 0 ? 'has a cost of its own' : 'was checked too'}: ${verdict}`];
+  const gain = gains.length > 0 ? [`It is clearly better at ${extent(report, gains)}.`] : [];
+  return [`The ${type} file ${verdict}`, ...gain, ...(losses.length + gains.length > 0 ? [mixed] : [])];
 }
 
 /** The first sentence is the headline. There is none before the run has ended, or with one stage. */
-export function leadOf(report: Report): string[] {
+export const leadOf = (report: Report): string[] => [
+  ...onTraining(report),
+  ...report.stages.flatMap((_, stage) => onExport(report, stage)),
+];
+
+function onTraining(report: Report): string[] {
   const { checkup, evidence, study } = report;
   if (checkup) return [...checkup.summary, ...(checkup.recommendation ? [checkup.recommendation.reason] : [])];
-  if (!evidence || study.stages.length < 2) return [];
+  if (!evidence || study.stages.filter((_, stage) => isTrained(report, stage)).length < 2) return [];
   const { losses, dips, gains } = mainChanges(report);
   const [dip] = losses.length > 0 ? [] : dips;
   const isUntested = [...losses, ...gains].some(({ test }) => !test);

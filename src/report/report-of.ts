@@ -14,6 +14,7 @@ import { checkupOf } from './checkup/checkup';
 import { basisOf, earlyCheckup } from './checkup/early';
 import { isComparable, isConfounded, matrixOf, type Report } from './report';
 import { evidenceOf } from './verdicts/evidence';
+import { quantizationsOf } from './verdicts/exported';
 import { deviceNames, warningsOf, type Scored } from './warnings';
 
 export function reportOf(result: Result): Report {
@@ -147,12 +148,13 @@ export function buildReport(result: Scored, cells: Cell[][], isRunning = false):
   const scores = cells.map((row) => row.map(scoreOf));
   const columns = study.tasks.map((_, task) => cells.map((row) => row[task]!));
   const tokenCounts = (own: Cell[]): number => new Set(own.flatMap(({ perplexity }) => perplexity?.tokens ?? [])).size;
+  const recorded = provenance.stages.map(
+    ({ isImported, rounding }) => rounding ?? (isImported ? 'unknown' : undefined),
+  );
+  const quantizations = quantizationsOf(study, recorded);
   const report: Report = {
     study,
-    stages: provenance.stages.map(({ isImported, rounding = isImported ? 'unknown' : study.precision, ...own }) =>
-      // An export's quantization ends with its file's name in brackets, which does not affect the scores.
-      ({ rounding: rounding.replace(/ \(.*\)$/, ''), distance: own.distance, fault: own.fault }),
-    ),
+    stages: provenance.stages.map(({ distance, fault }, stage) => ({ ...quantizations[stage]!, distance, fault })),
     tasks: provenance.tasks.map(
       ({ shots, defaultShots, data, available = data.rows, scorer, errors, isPart }, task) => {
         const setups = setupsOf(result, task, !isRunning && tokenCounts(columns[task]!) === 1);

@@ -15,8 +15,13 @@ import type { TaskProvenance } from '../tasks/record';
 
 export interface Report {
   study: Study;
-  /** `rounding` is the quantization: the study's precision, or an ONNX export's own. */
-  stages: (Pick<StageProvenance, 'distance' | 'fault'> & { rounding: string })[];
+  stages: (Pick<StageProvenance, 'distance' | 'fault'> & {
+    /** The quantization that it is compared under: the study's precision, or an export's own. */
+    rounding: string;
+    ggufType?: string;
+    /** The stage that a GGUF file was made from. Such an export is no part of the training. */
+    exportOf?: number;
+  })[];
   tasks: (Pick<TaskProvenance, 'shots' | 'defaultShots' | 'scorer' | 'isPart' | 'setups' | 'errors'> & {
     /** How many rows a sample may draw on. */
     rows?: number;
@@ -92,6 +97,8 @@ export interface Evidence {
   /** By stage: the noise floor of F_t. */
   floors: (number | null)[];
   findings: Finding[];
+  /** Each GGUF export against the stage that it was made from, and against the first. */
+  exports?: Finding[];
   controlPrecision?: string;
 }
 
@@ -122,8 +129,9 @@ export interface Finding {
   /**
    * Why the pair is compared: first against last (`ends`), before against after training on the task (`learning`), the
    * stage that learned it (`retention`) or a possible `peak` against the last, or a stage against the next (`step`).
+   * An `export` is compared with an earlier stage.
    */
-  role: 'ends' | 'learning' | 'retention' | 'peak' | 'step';
+  role: 'ends' | 'learning' | 'retention' | 'peak' | 'step' | 'export';
   /** Whether some stage after `from` was trained on the task. */
   wasTrained: boolean;
   /** False while the task is first learned. In a language transfer, it is true only of source-language perplexity. */
@@ -162,8 +170,15 @@ export const LEAST_ABLE = 25;
 export const isLacking = ({ study, scores }: Report, task: number): boolean =>
   isAbility(study.tasks[task]!) && (scores[0]![task] ?? Infinity) < LEAST_ABLE;
 
-export const scoredStages = ({ scores }: Report, task: number): number[] =>
-  [...scores.keys()].filter((stage) => scores[stage]![task] !== null);
+/** Whether the stage is a part of the training, and not an export of one. */
+export const isTrained = ({ stages }: Report, stage: number): boolean => stages[stage]!.exportOf === undefined;
+
+/** The stage itself, or the one that it is an export of. */
+export const trainedAt = ({ stages }: Report, stage: number): number => stages[stage]!.exportOf ?? stage;
+
+/** Exports are left out. */
+export const scoredStages = (report: Report, task: number): number[] =>
+  [...report.scores.keys()].filter((stage) => report.scores[stage]![task] !== null && isTrained(report, stage));
 
 export const tasksWhere = ({ study }: Report, holds: (task: number, entry: Task) => unknown): number[] =>
   [...study.tasks.keys()].filter((task) => holds(task, study.tasks[task]!));
@@ -197,5 +212,7 @@ export function distinctSetups({ stages, tasks }: Report, among: readonly number
 /** Whether some two stages cannot be compared on the task. */
 export function isConfounded(report: Report, task: number, among = scoredStages(report, task)): boolean {
   const kinds = distinctSetups(report, among, task);
-  return kinds.some((a) => kinds.some((b) => !isComparable(report, a, b, task)));
+  const isUnlikeSource = (_: unknown, stage: number): boolean =>
+    !isTrained(report, stage) && setupDifferences(report, trainedAt(report, stage), stage, task).length > 0;
+  return kinds.some((a) => kinds.some((b) => !isComparable(report, a, b, task))) || report.stages.some(isUnlikeSource);
 }

@@ -9,6 +9,7 @@ import { DEVICE_NAMES } from '../requests/engine';
 import type { Provenance, Result, StageProvenance } from '../result/result';
 import { failuresOf, isThoughtCut, THOUGHT_CUT } from '../result/scores';
 import { AGREEMENT, vqaScorer } from '../scoring/vqa';
+import { ggufTypeIn } from '../study/exported';
 import { isBundled, isLowerBetter, isPerplexity, languageOf, startsInMidTraining, type Study } from '../study/study';
 import {
   distinctSetups,
@@ -82,7 +83,10 @@ export function* provenanceWarnings(study: Study, { stages, tasks, notices }: Pr
   for (const [swaps, names] of stagesBy((stage) => list([...new Set(swapsIn(stage))])))
     yield `In ${quotedList(names)}, ${swaps}. If their weights differ, the scores are not quite those of the model that was trained.`;
 
-  for (const [, names] of stagesBy(({ weightsHash }) => weightsHash).filter(([, names]) => names.length > 1))
+  // An unquantized GGUF file is meant to have its checkpoint's weights.
+  const weightsOf = (stage: StageProvenance): string | undefined =>
+    ggufTypeIn(stage.rounding) ? stage.fingerprint : stage.weightsHash;
+  for (const [, names] of stagesBy(weightsOf).filter(([, names]) => names.length > 1))
     yield `Stages ${quotedList(names)} have identical weights, so they say nothing about forgetting. Check their models.`;
 
   const starts = stagesBy(({ prefixToken }) => prefixToken).map(([token, own]) => `${token} for ${quotedList(own)}`);
@@ -187,7 +191,7 @@ function* comparabilityWarnings(report: Report): Iterable<string> {
       `Only ${quotedList(served, MOST_NAMED)} ran on a server, which has its own quantization and chat template. These alone ` +
       'can open a gap to the other stages, so none is called forgetting, and no limit passes. Serve every stage alike.'
     );
-  else if (stages.some(({ rounding }) => rounding !== stages[0]!.rounding))
+  else if (stages.some(({ rounding, exportOf }) => exportOf === undefined && rounding !== stages[0]!.rounding))
     yield (
       `The stages are quantized differently: ${uses.join('; ')}. Quantization alone can open a gap between them, ` +
       'so none is called forgetting, and no limit passes. Give every stage the same quantization.'

@@ -36,7 +36,7 @@ const StageProvenanceSchema = v.object({
   fault: v.optional(v.string()),
   /** The trainer deleted its checkpoint after it was scored. */
   isDeleted: v.optional(v.boolean()),
-  /** An ONNX export's own quantization. */
+  /** How an ONNX export or a GGUF file is stored. */
   rounding: v.optional(v.string()),
   /** The L2 distance of its weights from the first stage's, where the two have the same tensors. */
   distance: v.optional(DistanceSchema),

@@ -10,6 +10,7 @@ import type { DeviceKind, Engine, Images, Step } from '../requests/engine';
 import { imagesIn } from '../requests/requests';
 import type { ServedModel } from '../servers/open';
 import { modelKey, type ResponseStore, type StoredResponse } from '../store/responses';
+import { lastTrained } from '../study/exported';
 import { isCheckup } from '../study/study';
 import { briefMessage } from './devices';
 import { checkStoredCopies, fetchImages, startDownloads } from './downloads';
@@ -18,7 +19,7 @@ import type { Platform } from './platform';
 import type { Activity, Progress } from './progress';
 import { LiveReport } from './result-of';
 import { Schedule, type Batch } from './schedule';
-import { isAsked } from './stages/source';
+import { hasModel, isAsked } from './stages/source';
 import { Costs, type DeviceProfile } from './timing/costs';
 import { Estimator } from './timing/estimator';
 
@@ -96,7 +97,11 @@ export class Run {
       const queue = range(stages.length);
       // A checkup's verdicts need only the base and the last stage. The base gives way after its first items.
       // The run that writes drift's replies has the whole study, and only its first stage.
-      if (isCheckup(study) && stages.length > 1) queue.splice(1, 0, queue.pop()!, 0);
+      const last = lastTrained(
+        study,
+        stages.map((stage) => (hasModel(stage) ? stage.checkpoint.quantization : undefined)),
+      );
+      if (isCheckup(study) && last > 0) queue.splice(1, 0, ...queue.splice(last, 1), 0);
       const firstRound = isCheckup(study) ? 1 : stages.length;
       for (let turn = 0; queue.length > 0; turn++) {
         const stage = queue.shift()!;

@@ -26,6 +26,7 @@ import { megabytes, printRows } from './figures';
 import { checkupBench, checkupSimulation, fineTunesBench } from './parts/checkups';
 import { driverBench } from './parts/driver';
 import { estimateBench } from './parts/estimate';
+import { ggufBench } from './parts/gguf';
 import { gpuBench } from './parts/gpu';
 import { gpuStudiesBench } from './parts/gpu-studies';
 import { hubImagesBench, runsSimulation } from './parts/hub-images';
@@ -150,6 +151,7 @@ const PARTS = {
   report: reportBench,
   tables: tablesBench,
   quantization: quantizationBench,
+  gguf: ggufBench,
   lessons: () => lessonsBench(rounds),
 
   async simulation() {

@@ -53,7 +53,6 @@ test.each([
     (at) => renameSync(at('model.safetensors'), at('pytorch_model.bin')),
     'pytorch_model.bin: the file is cut off or damaged (it does not start as the files of torch.save do)',
   ],
-  ['tied-bf16', (at) => renameSync(at('config.json'), at('q4.gguf')), "gguf_file='q4.gguf'"],
   [
     'tied-bf16',
     (at) => write('model.safetensors', 'version https://git-lfs.github.com/spec/v1', at('')),

@@ -131,7 +131,7 @@ test.each([
     () => copyModel('headless-f32', { quantization_config: { quant_method: 'bitsandbytes' } }),
     'also fits the full-precision model that this was made from. ',
   ],
-  ['is a GGUF file', () => './weights/model.Q4_0.gguf', "'./weights', gguf_file='model.Q4_0.gguf'"],
+  ['is a GGUF file that is not there', () => './weights/model.Q4_0.gguf', 'there is no file at'],
   ['is not named', () => '', 'does not name its base'],
 ])('a base that %s may be replaced, which is recorded', async (_, make, cause) => {
   const model = make();

@@ -9,6 +9,7 @@ import {
   datasetAddresses,
   datasetReference,
   hubReference,
+  isGguf,
   isUrl,
   type HubReference,
 } from '../../data/references';
@@ -119,7 +120,11 @@ export function filesApi({
     const members = isDataset ? [DATASET_FILE] : CHECKPOINT_FILES;
     // An adapter's training log tells which training run it belongs to.
     const log = found?.names.includes(ADAPTER_CONFIG) ? TRAINER_STATE : undefined;
-    return lendFolder(found, (name) => name === log || members.some((pattern) => pattern.test(name)));
+    const isListedGguf = (name: string): boolean => isGguf(name) && found!.names.includes(name);
+    return lendFolder(
+      found,
+      (name) => name === log || isListedGguf(name) || members.some((pattern) => pattern.test(name)),
+    );
   }
 
   /** A trainer's checkpoint may take its tokenizer from the folder above. Nothing else there is served or listed. */

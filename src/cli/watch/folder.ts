@@ -64,6 +64,7 @@ export class WatchedFolder {
 
   private async list(): Promise<Folder[]> {
     const top = await treeAt(this.path);
-    return (top && (await soleRunIn(top, this.path)))?.stages ?? [];
+    // Each sighting is scored as a step of the training, which an export is not.
+    return (top && (await soleRunIn(top, this.path)))?.stages.filter(({ isOneFile }) => !isOneFile) ?? [];
   }
 }

@@ -1,7 +1,7 @@
 /** A model or a data set on the Hugging Face Hub, pinned to the commit that its revision names now. */
 import { InputError, isInputError, type Remedy } from '../../common/errors';
 import type { DownloadStore, HubListing } from '../../store/downloads';
-import type { Folder } from '../files';
+import { oneFileOf, type Folder } from '../files';
 import type { HubReference } from '../references';
 import { isParquet } from '../tables/formats';
 import { authorisation, fetchListing, fileUrl, HubRefusal, isGated, pathOf, type HubAccess } from './hub-api';
@@ -63,7 +63,11 @@ async function listingOf(reference: HubReference, label: string, hub: Hub): Prom
 }
 
 export async function hubFolder(reference: HubReference, hub: Hub): Promise<Folder> {
-  const { repository, revision } = reference;
+  const { repository, revision, file } = reference;
+  if (file) {
+    const whole = await hubFolder({ repository, revision }, hub);
+    return oneFileOf(whole, file, `${repository}/${file}${whole.label.slice(repository.length)}`);
+  }
   const label = revision === 'main' ? repository : `${repository}@${revision}`;
   const { commit, files, warning } = await listingOf(reference, label, hub);
   const source = pathOf(reference);

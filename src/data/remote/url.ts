@@ -3,8 +3,8 @@ import { InputError, isInputError } from '../../common/errors';
 import { sha256 } from '../../common/hash';
 import { checkSize } from '../../common/limits';
 import type { DownloadStore } from '../../store/downloads';
-import { blobFile, type Folder, type SourceFile } from '../files';
-import { encodePath } from '../references';
+import { blobFile, oneFileOf, type Folder, type SourceFile } from '../files';
+import { baseName, encodePath, isGguf } from '../references';
 import { remoteFile } from './remote-file';
 import { brokeOff, rangeOf, refused, request, versionOf } from './transfer';
 
@@ -60,6 +60,10 @@ export async function urlFile(url: string): Promise<SourceFile> {
 
 export function urlFolder(url: string, downloads: DownloadStore): Folder {
   const label = url.replace(/\/+$/, '');
+  if (isGguf(url)) {
+    const whole: Folder = { label, names: [], file: () => weightsFile(url, label, downloads) };
+    return oneFileOf(whole, baseName(new URL(url).pathname), label);
+  }
   return {
     label,
     names: [],

@@ -70,6 +70,10 @@ export class Evaluator<File> {
     switch (formula.kind) {
       case 'stored':
         return readRows(formula, this.read, block.firstRow, block.endRow);
+      case 'converted': {
+        const { convertedRows } = await import('../../models/gguf/rows');
+        return convertedRows(formula, this.read, block.firstRow, block.endRow);
+      }
       case 'lowRank': {
         const factors = await remembered(block.factors, formula, () => readFactors(formula, this.read));
         return addLowRank(await this.valuesOf(formula.of[0], block), block.firstRow, factors);

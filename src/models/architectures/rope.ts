@@ -24,6 +24,8 @@ export const RopeSettings = v.nullish(
     mscale: v.nullish(v.number()),
     mscale_all_dim: v.nullish(v.number()),
     truncate: v.optional(v.boolean()),
+    // A GGUF file holds what a scaling does to each frequency, in place of its settings.
+    frequency_divisors: v.optional(v.array(Positive)),
     short_factor: v.optional(v.array(Positive)),
   }),
 );
@@ -151,7 +153,10 @@ export function partialRopeOf(config: RopeConfig, headWidth: number, scalings = 
   }
   // This rounds to float32 where PyTorch does, because a large position multiplies any difference.
   const frequency = (pair: number): number => 1 / Math.fround(settings.theta ** Math.fround((2 * pair) / width));
-  const frequencies = Float32Array.from({ length: width / 2 }, (_, pair) => frequency(pair));
+  const frequencies = Float32Array.from(
+    { length: width / 2 },
+    (_, pair) => frequency(pair) / (settings.frequency_divisors?.[pair] ?? 1),
+  );
   return { headWidth, ...scaling(frequencies, settings) };
 }
 

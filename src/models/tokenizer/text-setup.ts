@@ -56,7 +56,7 @@ async function defaultPrefix(tokenizer: SourceFile, label: string): Promise<stri
 }
 
 /** Jinja in Python reads every line ending as \n. */
-const withNewlines = (source = ''): string => source.replace(/\r\n?/g, '\n');
+export const withNewlines = (source = ''): string => source.replace(/\r\n?/g, '\n');
 
 export const templateFile = (files: UsedFiles): Promise<string> =>
   files.addText('chat_template.jinja').then(withNewlines);

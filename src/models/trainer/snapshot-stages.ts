@@ -35,7 +35,7 @@ async function baseOfRun(snapshots: readonly Snapshot[]): Promise<string | undef
 
 /** Each adapter applies to its base, never to the snapshot before it. A stage of the base's name is used as the base. */
 async function addSnapshot(study: Study, { reference, folder }: Snapshot, givenBase?: string): Promise<Study> {
-  const name = baseName(folder.label);
+  const name = baseName(folder.label).replace(/\.gguf$/i, '');
   const adapter = await adapterIn(folder).catch(unlessDamaged);
   const recorded = adapter && (givenBase ?? adapter.base);
   if (!recorded) return addStage(study, { name, model: reference });

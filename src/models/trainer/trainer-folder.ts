@@ -25,17 +25,20 @@ export interface Reading<F extends Folder> {
   note: FolderNote;
 }
 
-const WEIGHTS = /\.(safetensors|gguf|onnx)$|^(pytorch|adapter)_model.*\.bin$/;
-/** mlx-lm's numbered snapshots and GGUF conversions are not made into stages. */
-const SPARE_WEIGHTS = /^\d+_adapters\.safetensors$|\.gguf$/;
+const WEIGHTS = /\.(safetensors|onnx)$|^(pytorch|adapter)_model.*\.bin$/;
+/** mlx-lm's numbered snapshots are not made into stages. */
+const SPARE_WEIGHTS = /^\d+_adapters\.safetensors$/;
 const WHOLE_MODEL = /^model\.safetensors(\.index\.json)?$/;
 const BASE_NAME = /^(base|pretrained|initial)([-_]model)?$/i;
+const BASE_FILE = /^(base|pretrained|initial)[-_.]/i;
 const BY_PRODUCT = /best|merged|last|latest/i;
 
 /** Experiment trackers keep configs, and links to models, among their logs. */
 export const isLogFolder = (name: string): boolean => /^(wandb|mlruns|node_modules|\..+)$/.test(name);
 
-const hasWeights = ({ folder }: FolderTree): boolean => folder.names.some((name) => WEIGHTS.test(name));
+const isGgufFile = ({ folder }: FolderTree): boolean => folder.isOneFile === true;
+const hasWeights = (tree: FolderTree): boolean =>
+  isGgufFile(tree) || tree.folder.names.some((name) => WEIGHTS.test(name));
 const looksLikeModel = (tree: FolderTree): boolean => hasWeights(tree) || isCheckpoint(tree.folder);
 
 /** DPO saves its frozen reference adapter inside each checkpoint, and `onnx` is a part of the model above it. */
@@ -74,7 +77,9 @@ const isModel = (tree: FolderTree): boolean =>
 export function isTrainerFolder(tree: FolderTree): boolean {
   const snapshots = snapshotsIn(tree);
   if (isModel(tree) || snapshots.some(({ name }) => snapshotNumber(name))) return true;
-  const others = childrenOf(tree).filter((child) => hasWeights(child) && !snapshots.includes(child));
+  const others = childrenOf(tree).filter(
+    (child) => hasWeights(child) && !isGgufFile(child) && !snapshots.includes(child),
+  );
   return snapshots.length > 0 && others.every(({ name }) => BY_PRODUCT.test(name) || BASE_NAME.test(name));
 }
 
@@ -120,7 +125,26 @@ function spareFiles({ folder: { names } }: FolderTree): string[] {
   return names.filter((name) => SPARE_WEIGHTS.test(name) || (isAdapter && WHOLE_MODEL.test(name))).sort();
 }
 
-/** The stages are its base, its numbered snapshots, its final models and itself, each set of weights once. */
+/**
+ * Puts each GGUF file after the stage that it was most likely made from: the one whose folder it is in, or else the
+ * final model. A file that lies with some other model, or is named as the base, is no stage.
+ */
+async function withExports<T extends FolderTree>(top: T, stages: readonly T[], final: T | undefined): Promise<T[]> {
+  const exports = new Map(stages.map((stage) => [stage, new Array<T>()]));
+  async function place(tree: T, above: T | undefined): Promise<void> {
+    const isOther = tree !== top && (hasWeights(tree) || isSnapshotName(tree.name));
+    const unmatched = isOther && !/merged/i.test(tree.name) ? undefined : above;
+    const source = stages.includes(tree) ? tree : ((await originalOf(tree, stages)) ?? unmatched);
+    for (const child of childrenOf(tree) as T[]) {
+      if (!isGgufFile(child)) await place(child, source);
+      else if (source && !BASE_FILE.test(child.name)) exports.get(source)!.push(child);
+    }
+  }
+  await place(top, final ?? stages.at(-1));
+  return stages.flatMap((stage) => [stage, ...exports.get(stage)!]);
+}
+
+/** The stages are its base, its numbered snapshots, its final models and itself, each set of weights once, and their exports. */
 async function readTrainerFolder<F extends Folder>(top: FolderTree<F>): Promise<Reading<F>> {
   const run = top.folder.label;
   const snapshots = snapshotsIn(top);
@@ -137,22 +161,27 @@ async function readTrainerFolder<F extends Folder>(top: FolderTree<F>): Promise<
     if (final === tree) stages.push(tree);
   }
 
+  const all = await withExports(top, stages, final);
+
   const pathOf = ({ folder }: FolderTree): string => (folder === top.folder ? '' : folder.label.replace(`${run}/`, ''));
   const passedOver = [...new Set([...stages, ...finals])].flatMap((tree) =>
     spareFiles(tree).map((name) => `${pathOf(tree)}/${name}`.replace(/^\//, '')),
   );
   for (const tree of modelsBelow(top)) {
-    const isTaken = stages.includes(tree) || snapshots.includes(tree);
+    const isTaken = all.includes(tree) || snapshots.includes(tree);
     if (!isTaken && !(await originalOf(tree, stages))) passedOver.push(pathOf(tree));
   }
   const note = { run, passedOver, final: final === stages.at(-1) ? undefined : final?.name };
-  return { stages: stages.map(({ folder }) => folder), note };
+  return { stages: all.map(({ folder }) => folder), note };
 }
+
+/** A GGUF file comes after the folders beside it, since it may have been made from one of them. */
+export const ggufLast = (a: FolderTree, b: FolderTree): number => Number(isGgufFile(a)) - Number(isGgufFile(b));
 
 /** Every trainer's folder and lone model in a tree, in the order of their names. */
 export async function readFolders<F extends Folder>(tree: FolderTree<F>): Promise<Reading<F>[]> {
   if (isTrainerFolder(tree)) return [await readTrainerFolder(tree)];
-  return (await Promise.all(childrenOf(tree).map(readFolders))).flat();
+  return (await Promise.all(childrenOf(tree).sort(ggufLast).map(readFolders))).flat();
 }
 
 /** A note applies while the study has a stage from its folder. Paths that have since become stages are dropped. */

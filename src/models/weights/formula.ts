@@ -36,12 +36,23 @@ export interface WithRows<File> {
   rows: number[];
 }
 
+/** A tensor of a GGUF file, which may be quantized, with the changes that llama.cpp's converter made to it. */
+export interface Converted<File> {
+  kind: 'converted';
+  shape: number[];
+  of: [stored: Stored<File>];
+  /** In each head of this width, the rows of the first half alternate with those of the second. */
+  pairedWidth?: number;
+  added?: number;
+}
+
 /** A merge is a weighted sum. SLERP and Model Stock compute its weights from the tensors. Model Stock's base comes last. */
 export type Blend<File> = { shape: number[]; of: Formula<File>[] } & (
   { kind: 'sum'; weights: number[] } | { kind: 'slerp'; share: number } | { kind: 'stock' }
 );
 
-export type Formula<File> = Stored<File> | LowRank<File> | Rescaled<File> | WithRows<File> | Blend<File>;
+export type Formula<File> =
+  Stored<File> | Converted<File> | LowRank<File> | Rescaled<File> | WithRows<File> | Blend<File>;
 
 /** By tensor name. */
 export type Formulas<File> = Map<string, Formula<File>>;

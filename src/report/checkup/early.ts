@@ -5,8 +5,9 @@
 import { isDone } from '../../metrics/cell';
 import type { Result } from '../../result/result';
 import { resultOfItems, resultOfRows } from '../../result/rows';
+import { lastTrained } from '../../study/exported';
 import { isCheckup } from '../../study/study';
-import type { Checkup, Report } from '../report';
+import { trainedAt, type Checkup, type Report } from '../report';
 
 /** A checkup scores so many items of each task first. */
 export const FIRST_ITEMS = 16;
@@ -16,15 +17,21 @@ const GLANCE = 2;
 type Judge = (result: Result) => Report;
 
 /** What the base and the last stage have finished: all items, or the first few of each task. */
-export function basisOf({ study, cells, isComplete }: Report): Checkup['basis'] {
-  if (!isCheckup(study) || isComplete) return undefined;
-  const ends = [...cells[0]!, ...cells.at(-1)!];
+export function basisOf(report: Report): Checkup['basis'] {
+  const { study, cells, isComplete } = report;
+  const last = trainedAt(report, cells.length - 1);
+  if (!isCheckup(study) || isComplete || last === 0) return undefined;
+  const ends = [...cells[0]!, ...cells[last]!];
   if (ends.every(isDone)) return 'last stage';
   return ends.every((cell) => isDone(cell) || (cell.sampled ?? 0) >= FIRST_ITEMS) ? 'first items' : undefined;
 }
 
 export function earlyCheckup(result: Result, basis: Checkup['basis'], judge: Judge): Checkup | undefined {
-  let ends = resultOfRows([0, result.responses.length - 1].map((stage) => ({ result, stage })));
+  const last = lastTrained(
+    result.study,
+    result.provenance.stages.map(({ rounding }) => rounding),
+  );
+  let ends = resultOfRows([0, last].map((stage) => ({ result, stage })));
   if (basis === 'first items') {
     ends = resultOfItems(
       ends,

@@ -5,7 +5,7 @@ import { ALPHA } from '../../metrics/statistics/inference';
 import { compare, type Comparison, type Sample } from '../../metrics/statistics/samples';
 import type { Result } from '../../result/result';
 import { isAbility, isDrift, isLowerBetter, isReplyLoss, isTaught } from '../../study/study';
-import { isLacking, tasksWhere, type Finding, type Report } from '../report';
+import { isLacking, isTrained, tasksWhere, type Finding, type Report } from '../report';
 import { MARGIN } from '../verdicts/change';
 import { lookShare } from '../verdicts/evidence';
 import { directionOf, estimatedLoss } from '../verdicts/finding';
@@ -88,7 +88,9 @@ function evalFileOf(scores: Scores, tasks: number[]): EvalFile {
 
 export function caseOf(result: Result, report: Report, samples: readonly Sample[]): Case {
   const { stages, tasks } = report.study;
-  const checkpoints = [...stages.keys()].filter((stage) => stage > 0 && !report.scores[stage]!.includes(null));
+  const checkpoints = [...stages.keys()].filter(
+    (stage) => stage > 0 && isTrained(report, stage) && !report.scores[stage]!.includes(null),
+  );
   const scores = { report, samples, checkpoints, level: ALPHA * lookShare(report.study) };
   const judged = tasksWhere(report, (task, entry) => !isDrift(entry) && !isLacking(report, task));
   const taught = judged.filter((task) => !isAbility(tasks[task]!) && isTaught(report.study, tasks[task]!));

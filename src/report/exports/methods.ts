@@ -8,6 +8,7 @@ import { itemCount, measureName } from '../wording';
 import { describeDevice } from '../../requests/engine';
 import { isAllImported, type Result } from '../../result/result';
 import { endpointsOf, isAllServed } from '../../study/endpoints';
+import { ggufTypeIn } from '../../study/exported';
 import { parentOf } from '../../study/sequences';
 import {
   DEFAULT_MERGE_WEIGHT,
@@ -29,6 +30,9 @@ const IMAGES_IN_FULL = 'Images had all the detail that each model’s processor 
 
 const clauses = (...parts: (string | false | 0 | undefined)[]): string => parts.filter(Boolean).join(', ');
 
+const exportWords = (rounding: string): string =>
+  ggufTypeIn(rounding) ? `a GGUF file in ${ggufTypeIn(rounding)}` : `an ONNX export in ${rounding}`;
+
 function stageWords({ study, provenance }: Result, stage: number): string {
   const [{ name, merge, learned }, { sources, rounding, endpoint }] = [study.stages[stage]!, provenance.stages[stage]!];
   const parent = parentOf(study.stages, stage);
@@ -36,7 +40,7 @@ function stageWords({ study, provenance }: Result, stage: number): string {
   return `"${name}" (${clauses(
     merge && `a ${merge.method} merge of ${quotedList(merge.of)}${weight || ''}`,
     list(sources.map(({ reference, revision }) => reference + (revision ? ` at commit ${revision.slice(0, 7)}` : ''))),
-    rounding && (endpoint ? `whose quantization is ${rounding}` : `an ONNX export in ${rounding}`),
+    rounding && (endpoint ? `whose quantization is ${rounding}` : exportWords(rounding)),
     parent !== undefined && parent !== stage - 1 && `after "${study.stages[parent]!.name}"`,
     learned.length > 0 &&
       `which ${trainedOn(study, stage).length > 0 ? 'learned' : 'is the baseline for'} ${quotedList(learned, 8)}`,

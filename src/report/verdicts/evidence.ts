@@ -15,7 +15,7 @@ import {
 } from '../../metrics/statistics/samples';
 import { parentOf, sequencesOf } from '../../study/sequences';
 import { isAbility, isCheckup, isDrift, isPerplexity, languageOf, type Study } from '../../study/study';
-import { isComparable, isLacking, matrixOf } from '../report';
+import { isComparable, isLacking, isTrained, matrixOf, setupDifferences, trainedAt } from '../report';
 import type { Evidence, Finding, Pair, Report, Tested } from '../report';
 import { differenceBetween, MARGIN } from './change';
 import { estimatedLoss, judged, mainTestOf, realLoss, type PairTests, type Question } from './finding';
@@ -24,7 +24,7 @@ import { estimatedLoss, judged, mainTestOf, realLoss, type PairTests, type Quest
  * The two-sided level of each family of tests. The ends of the sequences have their own, so checkpoints between them
  * cannot change their verdicts. Noise gives a false loss with at most half the sum of the first three levels.
  */
-const LEVELS = { ends: ALPHA, retention: 0.02, between: 0.01, parts: ALPHA };
+const LEVELS = { ends: ALPHA, retention: 0.02, between: 0.01, parts: ALPHA, export: ALPHA, shipped: ALPHA };
 
 /** The share of each level that one look at a running training gets. The shares of all looks add up to 1. */
 export const lookShare = ({ look }: Study): number => (look === undefined ? 1 : 1 / (look * (look + 1)));
@@ -36,9 +36,16 @@ const keyOf = ({ task, from, to }: Pair): string => `${task} ${from} ${to}`;
 /** `samples` is by task. `control` gives a task's repeated items at the study's precision and at the higher one. */
 export function evidenceOf(report: Report, samples: readonly Sample[], control?: (task: number) => Sample[]): Evidence {
   const { stages, tasks, peak } = report.study;
-  const questions = sequencesOf(stages).flatMap((path) => tasks.map((_, task) => questionsAlong(report, path, task)));
+  const questions = sequencesOf(stages)
+    .map((path) => path.filter((stage) => isTrained(report, stage)))
+    .flatMap((path) => tasks.map((_, task) => questionsAlong(report, path, task)));
+  const ofExports = stages.flatMap((_, stage) => exportQuestions(report, stage));
   const isTestable = samples.map(({ scores, totals }) => totals !== undefined || scores.some((own) => own?.length));
-  const tests = testPairs(report, samples, questions.filter(([first]) => first && isTestable[first.task]).flat());
+  const tests = testPairs(
+    report,
+    samples,
+    [...questions.flat(), ...ofExports].filter(({ task }) => isTestable[task]),
+  );
   const found = questions
     .filter(([first]) => first && !report.tasks[first.task]!.isPart)
     .flatMap((own) => findingsAlong(report, own, tests));
@@ -55,7 +62,8 @@ export function evidenceOf(report: Report, samples: readonly Sample[], control?:
   });
   const steps = stages.map((_, to) =>
     tasks.map((_, task) => {
-      const { test, lenient } = tests.get(keyOf({ task, from: parentOf(stages, to) ?? to, to })) ?? UNTESTED;
+      const { test, lenient } =
+        tests.get(keyOf({ task, from: trainedAt(report, parentOf(stages, to) ?? to), to })) ?? UNTESTED;
       return test ? { ...test, lenient } : null;
     }),
   );
@@ -64,7 +72,27 @@ export function evidenceOf(report: Report, samples: readonly Sample[], control?:
       ? null
       : noiseFloor(forgettingAt(matrixOf(report), stage, peak).terms, stage, samples, report.scores),
   );
-  return { steps, floors, findings };
+  const exports = ofExports.map((question): Finding => {
+    const finding = judged(report, question, tests.get(keyOf(question)) ?? UNTESTED);
+    const isControlled = control && mainTestOf(finding)?.isReal;
+    return { ...finding, control: isControlled ? controlled(report, finding, control(finding.task)) : undefined };
+  });
+  return { steps, floors, findings, ...(exports.length > 0 && { exports }) };
+}
+
+/** An export is compared with its source, and also with the first stage, since a limit is about what ships. */
+function exportQuestions(report: Report, to: number): Question[] {
+  const { exportOf } = report.stages[to]!;
+  if (exportOf === undefined) return [];
+  return report.study.tasks.flatMap((entry, task) => {
+    const isAsked = (from: number): boolean =>
+      [from, to].every((stage) => report.scores[stage]![task] !== null) &&
+      setupDifferences(report, from, to, task).length === 0 &&
+      isComparable(report, from, exportOf, task);
+    if (isDrift(entry) || isLacking(report, task) || report.tasks[task]!.isPart) return [];
+    const question = { task, to, role: 'export', wasTrained: false, mayBeForgetting: false } as const;
+    return [...new Set([exportOf, 0])].filter(isAsked).map((from) => ({ ...question, from }));
+  });
 }
 
 /** The pairs to compare for one task along one sequence. A pair may be listed in several roles. */
@@ -105,6 +133,8 @@ function testPairs(report: Report, samples: readonly Sample[], questions: readon
   const isPart = ({ task }: Question): boolean => report.tasks[task]!.isPart === true;
   const asked = questions.filter((question) => question.role === 'step' || !isPart(question));
   const levelOf = (alike: readonly Question[]): keyof typeof LEVELS => {
+    const [{ from, to }] = alike as [Question];
+    if (!isTrained(report, to)) return from === trainedAt(report, to) ? 'export' : 'shipped';
     const role = (['ends', 'retention'] as const).find((own) => alike.some((one) => one.role === own));
     return isPart(alike[0]!) ? 'parts' : (role ?? 'between');
   };

@@ -33,8 +33,10 @@ function kindOf({ study }: Report, task: number): keyof Limits | undefined {
   return isPerplexity(entry) || isReplyLoss(entry) ? 'maxPerplexityRise' : 'maxForgetting';
 }
 
+const comparedIn = ({ evidence }: Report): Finding[] => [...(evidence?.findings ?? []), ...(evidence?.exports ?? [])];
+
 function findingsPast(report: Report, limits: Limits, lossOf: typeof realLoss): Finding[] {
-  return (report.evidence?.findings ?? []).filter((finding) => {
+  return comparedIn(report).filter((finding) => {
     const kind = kindOf(report, finding.task);
     return lossOf(report, finding) > ((kind && limits[kind]) ?? Infinity) + 1e-9;
   });
@@ -70,7 +72,7 @@ function* uncompared(report: Report, kind: keyof Limits): Iterable<string> {
   const { flag, subject, other } = KINDS[kind];
   const tasks = tasksWhere(report, (task) => kindOf(report, task) === kind);
   const confounded = tasks.filter((task) => isConfounded(report, task));
-  const compared = report.evidence!.findings.filter(({ task }) => tasks.includes(task));
+  const compared = comparedIn(report).filter(({ task }) => tasks.includes(task));
   if (tasks.length === 0) yield `${flag} applies to ${subject}, and there are none here. Use ${other}.`;
   else if (confounded.length > 0)
     yield `the limit cannot be checked on ${taskNames(report, confounded)}, whose stages were not run alike. Run them again in one way.`;

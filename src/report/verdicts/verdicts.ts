@@ -7,6 +7,7 @@ import { faultsOf, isConfounded, scoredStages, taskNames, tasksWhere } from '../
 import type { Finding, Report, VerdictGroup } from '../report';
 import { itemCount } from '../wording';
 import { MARGIN } from './change';
+import { exportGroups } from './exported';
 import { bySize, directionOf, estimatedLoss, hasNothingToLose, isAtZero, sizeOf } from './finding';
 import { describeDrift, describeFinding, itemsToAdd } from './sentences';
 
@@ -119,7 +120,8 @@ export function verdictsOf(report: Report): VerdictGroup[] {
     sentences: texts.flatMap((text) => (text ? { text } : [])),
   });
   const faults = plain('fault', 'Not scored', ...faultsOf(report), ...report.gaps);
-  if (report.checkup) return [faults, ...report.checkup.groups].filter(({ sentences }) => sentences.length > 0);
+  if (report.checkup)
+    return [faults, ...report.checkup.groups, ...exportGroups(report)].filter(({ sentences }) => sentences.length > 0);
   const drifts = report.evidence?.findings.filter(({ verdict }) => verdict === 'drifted') ?? [];
   /** A sentence around the tasks' names, if there are any. */
   const about = (before: string, tasks: readonly number[], after: string): string | undefined =>
@@ -148,6 +150,7 @@ export function verdictsOf(report: Report): VerdictGroup[] {
     group('gain', 'Better', 'better'),
     group('open', 'Cannot tell yet', 'open'),
     group('none', 'First token only', 'first-token'),
+    ...exportGroups(report),
     plain('none', 'Drift', ...drifts.map((finding) => describeDrift(report, finding))),
     plain('steady', 'Held', about('', held, ` changed by less than ${margins}.${leftOut}`)),
     group('loss', 'Worse, with no error bars', 'untested'),

@@ -1,8 +1,7 @@
 /** Opens each model and adapter once, however many stages use it. */
 import { once, type Folder, type Sources } from '../../data/files';
-import { baseName } from '../../data/references';
+import { baseName, isGguf } from '../../data/references';
 import { loneAdapterIn, openAdapter, type Adapter } from '../../models/adapters/adapter';
-import { ggufFile } from '../../models/conversions';
 import { ADAPTER_CONFIG, hasModelWeights, holdsAdapter, isLocal } from '../../models/files';
 import { openModel, type OpenedModel } from '../../models/open';
 import { InputError } from '../../common/errors';
@@ -26,7 +25,7 @@ export type FolderCache = Map<string, Promise<OpenFolder>>;
 /** A trainer creates a checkpoint's folder before it fills it, and PEFT saves an adapter's config last. */
 async function checkWritten(folder: Folder): Promise<void> {
   const { label, names } = folder;
-  if (!isLocal(folder) || names.some((name) => name === ADAPTER_CONFIG || name.endsWith('.gguf'))) return;
+  if (!isLocal(folder) || names.some((name) => name === ADAPTER_CONFIG || isGguf(name))) return;
   const isAdapter = holdsAdapter(folder) && !(await hasModelWeights(folder));
   if (!isAdapter && (!isSnapshotName(baseName(label)) || (await folder.file('config.json')))) return;
   throw new InputError(
@@ -36,7 +35,6 @@ async function checkWritten(folder: Folder): Promise<void> {
 }
 
 async function openFolder(reference: string, sources: Sources): Promise<OpenFolder> {
-  if (reference.endsWith('.gguf')) throw ggufFile(reference);
   const folder = await withRunFiles(await sources.folder(reference));
   const open = (whole: Folder, precision: Precision): Promise<OpenedModel> =>
     checkWritten(whole).then(() => openModel(whole, precision));

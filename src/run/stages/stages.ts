@@ -8,6 +8,7 @@ import { checkpointOf } from '../../models/checkpoint';
 import { hasModelWeights, hasTokenizer, holdsAdapter } from '../../models/files';
 import { merge, type MergeRule } from '../../models/merge';
 import { InputError, isInputError, located, type Remedy } from '../../common/errors';
+import { isQuantizedType } from '../../study/exported';
 import { parentOf, pathTo } from '../../study/sequences';
 import { DEFAULT_MERGE_WEIGHT, type Merge, type Study } from '../../study/study';
 import { withoutRepeats } from '../../models/trainer/borrowed-files';
@@ -33,9 +34,11 @@ function asBase(reference: string, adapter?: string): (error: unknown) => never 
 }
 
 function weightsOf(model: Model, purpose: string): Weights {
-  if (model.kind !== 'export') return model;
-  const { label } = model.own.folder;
-  throw new InputError(`${label} is an ONNX export, which cannot ${purpose}. Use its safetensors checkpoint.`);
+  if (model.kind !== 'export' && (model.kind !== 'checkpoint' || !model.assembly.ggufType)) return model;
+  const form = model.kind === 'export' ? 'an ONNX export' : 'a GGUF file';
+  throw new InputError(
+    `${model.own.folder.label} is ${form}, which cannot ${purpose}. Use its safetensors checkpoint.`,
+  );
 }
 
 /** An adapter names its base by the path on the trainer's machine, so two names agree if one ends with the other. */
@@ -151,6 +154,12 @@ class StageBuilder {
       const notice = lender && `A checkpoint that has no tokenizer was given that of ${lender.folder.label}.`;
       const own = { reference, folder, files: opened.files, notice };
       if (!('tensors' in opened)) return { kind: 'export', own, checkpoint: opened };
+      if (this.study.precision === 'q4' && isQuantizedType(opened.ggufType)) {
+        throw new InputError(
+          `${folder.label}: it is quantized already, to ${opened.ggufType}, and q4 would add a loss that the file does not have. ` +
+            'Set the precision to q8 or f32.',
+        );
+      }
       if (lender && opened.model.vocabulary !== lender.vocabulary) {
         throw new InputError(
           `${folder.label}: there is no tokenizer.json, and its vocabulary has another size than that of ` +
@@ -167,7 +176,7 @@ class StageBuilder {
       // A stage that fails to open reports its own fault.
       const { outputs, endpoint } = this.study.stages[stage]!;
       const built = outputs || endpoint ? undefined : await this.stage(stage).catch(() => undefined);
-      if (!built || built.kind === 'export') continue;
+      if (!built || built.kind === 'export' || built.assembly.ggufType) continue;
       const { tokenizer, model } = built.assembly;
       const { folder } = foldersOf(built).find(({ files }) => files.some(({ file }) => file === tokenizer.file))!;
       if (await hasTokenizer(folder)) return { folder, vocabulary: model.vocabulary };

@@ -27,7 +27,9 @@
   /** Until then there is no answer to lead with, and the scores are shown as they come in. */
   const isSettled = $derived(!run.isRunning && report.isComplete && sentences.length > 0);
   const isImported = $derived(saved !== undefined && isAllImported(saved.provenance));
-  const mayMerge = $derived(!isImported && report.stages.every(({ rounding }) => rounding === study.precision));
+  const mayMerge = $derived(
+    !isImported && report.stages.every(({ rounding, ggufType }) => !ggufType && rounding === study.precision),
+  );
   const more = $derived(checkup ? 0 : settlingItems(report));
 
   function withMoreItems(draft: Study): Study {

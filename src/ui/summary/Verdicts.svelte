@@ -16,7 +16,7 @@
   const mayControl = $derived(
     higher &&
       !report.study.roundingControl &&
-      report.stages.every(({ rounding }) => rounding === report.study.precision) &&
+      report.stages.every(({ rounding, ggufType }) => ggufType ?? rounding === report.study.precision) &&
       report.evidence?.findings.some(({ test, lenient }) => test?.isReal || lenient?.isReal),
   );
 

@@ -1,13 +1,21 @@
 /** Dropped checkpoints supply the stages that the draft names, or become new stages. */
-import { foldersOf, isCheckpoint, matchByPath, referenceFor, relativePath, type DroppedFolder } from '../../data/drop';
+import {
+  directoryOf,
+  foldersOf,
+  isCheckpoint,
+  matchByPath,
+  referenceFor,
+  relativePath,
+  type DroppedFolder,
+} from '../../data/drop';
 import { byName, type FolderTree } from '../../data/files';
 import { hubReference, isUrl, joinPath, pathParts } from '../../data/references';
 import { TENSOR_FILE } from '../../models/files';
 import { openTensorFile } from '../../models/weights/tensor-file';
 import { hasSameWeights } from '../../models/trainer/same-weights';
 import { addSnapshots } from '../../models/trainer/snapshot-stages';
-import { isLogFolder, readFolders, type Reading } from '../../models/trainer/trainer-folder';
-import { canMoveUp, moveStageUp, unusedName } from '../../study/edit';
+import { ggufLast, isLogFolder, readFolders, type Reading } from '../../models/trainer/trainer-folder';
+import { canMoveUp, moveStageUp, unusedFileName, unusedName } from '../../study/edit';
 import { isSnapshotName } from '../../study/snapshots';
 import { folderReferences, type Stage, type Study } from '../../study/study';
 import type { Workspace } from '../workspace';
@@ -32,7 +40,14 @@ export async function bindNamedFolders(
     (reference) => !isUrl(reference) && !taken.has(workspace.folders.get(reference)!),
   );
   const rest = folders.filter((folder) => !taken.has(folder));
-  for (const [reference, folder] of matchByPath(references, rest)) {
+  // A study may name a GGUF file by the folder that holds no other model.
+  const holders = rest
+    .filter(({ isOneFile, path }) => isOneFile && !folders.some((other) => other.path === directoryOf(path)))
+    .map((folder) => ({ path: directoryOf(folder.path), folder }));
+  for (const [reference, { folder }] of matchByPath(references, [
+    ...rest.map((folder) => ({ path: folder.path, folder })),
+    ...holders,
+  ])) {
     // "runs/final" may be a path. But a lone folder "final" does not stand for a Hub model whose id ends that way.
     if (hubReference(reference) && reference.includes('/') && pathParts(folder.path).length < 2) continue;
     if (!isProject && (await isOtherCheckpoint(workspace.folders.get(reference), folder))) continue;
@@ -48,7 +63,9 @@ async function readDrop(root: FolderTree<DroppedFolder>): Promise<Reading<Droppe
   if (isCheckpoint(root.folder) || snapshots.length === 0) return readFolders(root);
   const run = { ...root, name: snapshots[0]!.name, children: snapshots };
   const others = root.children.filter((child) => !snapshots.includes(child) && !isLogFolder(child.name));
-  return (await Promise.all([run, ...others].sort((a, b) => byName(a.name, b.name)).map(readFolders))).flat();
+  return (
+    await Promise.all([run, ...others].sort((a, b) => ggufLast(a, b) || byName(a.name, b.name)).map(readFolders))
+  ).flat();
 }
 
 /** Returns the reference under which the draft has this folder. */
@@ -108,7 +125,10 @@ export async function addStages(
     if (own.length === 0 && !reading.stages.some((folder) => referenceOf(workspace, folder))) continue;
     const references = reading.stages.map((folder) => referenceBeside(workspace, reading, folder));
     for (const folder of own) {
-      added.set(folder, unusedName(references[reading.stages.indexOf(folder)]!, taken));
+      added.set(
+        folder,
+        (folder.isOneFile ? unusedFileName : unusedName)(references[reading.stages.indexOf(folder)]!, taken),
+      );
       taken.push(added.get(folder)!);
     }
     // Snapshots that a study file leaves out are mentioned once, and are not added.

@@ -122,7 +122,7 @@ async function takeFiles(drop: Drop, studyFile: DroppedFile | undefined): Promis
   }
   if (checkpoints.length + files.length + drop.images.length + drop.tables.size === 0) {
     throw new InputError(
-      'This holds no checkpoint (a folder with config.json or adapter_config.json), no data file and no study.',
+      'This holds no checkpoint (a folder with config.json or adapter_config.json, or a GGUF file), no data file and no study.',
     );
   }
   await addStages(workspace, root, folders, otherFolders);
