@@ -76,6 +76,9 @@ CONFIGS: dict[str, Json] = {
         "shared_intermediate_size": 8,
         "mamba_n_heads": 4,
     },
+    "granite_mamba": {**TEXT, "model_type": "granitemoehybrid", "tie_word_embeddings": True, "num_local_experts": 0}
+    | {"shared_intermediate_size": 8, "mamba_n_heads": 4, "mamba_d_state": 4, "num_hidden_layers": 2}
+    | {"layer_types": ["attention", "mamba"]},
     "qwen3_5": {
         "tie_word_embeddings": True,
         "text_config": {**QWEN3_TEXT, "num_hidden_layers": 2, "layer_types": ["linear_attention", "full_attention"]}

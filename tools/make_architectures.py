@@ -76,11 +76,14 @@ CONFIGS: dict[str, Json] = {
     "granite": {**GRANITE, "attention_bias": True, "mlp_bias": True},
     "granitemoehybrid": {
         **GRANITE,
-        "layer_types": ["attention"] * 2,
+        "layer_types": ["mamba", "attention"],
         "num_local_experts": 0,
         "shared_intermediate_size": 40,
         "position_embedding_type": "rope",
         "mamba_n_heads": 4,
+        "mamba_n_groups": 2,
+        "mamba_d_state": 8,
+        "mamba_proj_bias": True,
     },
     "phi3": {
         **SIZES,

@@ -2,7 +2,7 @@
  * What a model's layers cache of each token.
  *
  * No layer keeps a running state, because a pass is a tree, and a state would have to be copied at every branch and
- * rolled back after every wrong guess. A convolution caches its inputs instead. The delta rule caches the terms that
+ * rolled back after every wrong guess. A convolution caches its inputs instead. A recurrent layer caches the terms that
  * its state is the sum of: each token's key, its update and its decay.
  */
 import { sum } from '../common/numbers';
@@ -17,7 +17,7 @@ export interface Cached {
 
 /** The operations in which a token depends on other tokens. */
 export const mixersIn = (operations: Operation[]): Operation[] =>
-  operations.filter(({ kind }) => kind === 'attend' || kind === 'convolve' || kind === 'deltaRule');
+  operations.filter(({ kind }) => kind === 'attend' || kind === 'convolve' || kind === 'recur');
 
 /**
  * The operation that caches what this one reads. Attention may take its keys and values from an earlier layer.
@@ -38,8 +38,10 @@ export function cachedBy(operation: Operation): Cached {
   if (operation.kind === 'attend') {
     return { heads: 2 * operation.attention.keyValueHeads, width: operation.attention.headWidth };
   }
-  if (operation.kind !== 'deltaRule') return { heads: 1, width: operation.width };
-  const { heads, keyWidth, valueWidth } = operation.rule;
+  if (operation.kind !== 'recur') return { heads: 1, width: operation.width };
+  const { heads, keyHeads, keyWidth, valueWidth, isDelta } = operation.recurrence;
+  // Mamba's many heads share their keys, so they are cached together.
+  if (!isDelta) return { heads: 1, width: keyHeads * keyWidth + heads * (valueWidth + 1) };
   // The decay takes the room of four values, so that the next token's vectors stay aligned.
   return { heads, width: keyWidth + valueWidth + 4 };
 }

@@ -7,7 +7,7 @@ import { ofLength } from '../../src/engine/batching';
 import { webGpuRuntime } from '../../src/engine/runtime/webgpu';
 import { ModelSession } from '../../src/engine/session';
 import { range, scramble } from '../../src/common/numbers';
-import { collect, openHybrid, textOf } from '../support/models/hybrids';
+import { collect, hybridPlan, textOf } from '../support/models/hybrids';
 import { noise, randomWeights } from '../support/models/random-weights';
 
 const model = modelOf({
@@ -51,7 +51,10 @@ export async function answers(runtime) {
 /** Passes are short, so that every layer reads its cache. */
 export async function hybridAnswers(type: string, runtime) {
   const limits = { passTokens: 16, passMilliseconds: undefined };
-  const session = await openHybrid({ ...(runtime ?? (await webGpuRuntime())), ...limits }, type, 'q8');
+  const session = await ModelSession.open(
+    { ...(runtime ?? (await webGpuRuntime())), ...limits },
+    hybridPlan(type, 'q8'),
+  );
   const texts = [9, 2, 12].map((length, seed) => [...textOf(12, 0), ...textOf(length, 1 + seed)]);
   const found = {
     logProbs: await collect(session.score(texts.map((tokens) => ({ tokens, firstScored: 1 })))),

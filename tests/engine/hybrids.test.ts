@@ -1,20 +1,21 @@
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { ofLength } from '../../src/engine/batching';
+import { generateAll, ofLength } from '../../src/engine/batching';
 import { arithmeticOfModel } from '../../src/engine/cost/arithmetic';
 import { cacheBytesPerToken, tapBytesPerToken } from '../../src/engine/cache-layout';
 import { compareTokens } from '../../src/engine/packing';
 import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
+import { ModelSession } from '../../src/engine/session';
 import { modelOf } from '../../src/models/architectures/architectures';
 import { recordDecoder } from '../../src/models/architectures/net';
-import { collect, HYBRIDS, openHybrid, textOf } from '../support/models/hybrids';
+import { collect, HYBRIDS, hybridPlan, textOf } from '../support/models/hybrids';
 
 const nearly = (lists: number[][], digits: number) =>
   lists.map((list) => list.map((value) => expect.closeTo(value, digits)));
 
 async function opened(kind: string, type: string) {
   const runtime = await nodeRuntime(kind);
-  const session = await openHybrid(runtime, type);
+  const session = await ModelSession.open(runtime, hybridPlan(type));
   onTestFinished(() => session.close());
   return { runtime, session };
 }
@@ -42,28 +43,53 @@ describe.each(['native', 'wasm'])('on %s', (kind) => {
     );
   });
 
-  test.each(Object.keys(HYBRIDS))("%s's answers are unharmed by their batch and by wrong guesses", async (type) => {
-    const { runtime, session } = await opened(kind, type);
-    const prompts = [0, 2, 5, 6, 9, 9].map((shared, seed) => [...textOf(shared, 0), ...textOf(seed % 3, seed), 1]);
-    const generations = prompts.map((prompt) => ofLength(prompt, 40));
-    let choices = 0;
-    const counted = (pass) => ((choices += pass.choosing.length), pass);
-    Object.assign(runtime, { passTokens: 13, answersAtOnce: 3 });
-    const together = await collect(session.generate(generations, [], counted));
-    // Only a wrong guess costs a choice that gives no token.
-    expect(choices).toBeGreaterThan(together.flat().length);
+  test.each(Object.keys(HYBRIDS))(
+    'while %s generates, a row is unharmed by its batch and by wrong guesses',
+    async (type) => {
+      const { runtime, session } = await opened(kind, type);
+      const decoder = await runtime.loadDecoder(hybridPlan(type));
+      const context = decoder.newContext();
+      onTestFinished(() => (context.free(), decoder.close()));
 
-    // A pass of one token has no room for a guess.
-    Object.assign(runtime, { passTokens: 1, answersAtOnce: 1 });
-    for (const [index, one] of generations.entries()) {
-      expect([together[index]]).toEqual(await collect(session.generate([one])));
-    }
-  });
+      // The answers follow a script that repeats and then breaks off, so that some guesses are right and others wrong.
+      const [sequences, found] = [[], []];
+      let cache: number[][] = [];
+      async function choose(pass) {
+        const seen = [...cache];
+        pass.tokens.forEach((token) => seen.push([...(seen[pass.parents[seen.length]] ?? []), token]));
+        const texts = pass.choosing.map((row) => seen[cache.length + row]);
+        const { logProbs } = await context.run({
+          ...pass,
+          predictions: pass.choosing.map((row) => ({ row, token: 0 })),
+        });
+        sequences.push(...texts.map((text) => ({ tokens: [...text, 0], firstScored: text.length })));
+        found.push(...logProbs.map((logProb) => [logProb]));
+        cache = pass.kept.map((slot) => seen[slot]);
+        return texts.map(({ length }) => (length % 13 === 0 ? 5 : length % 2));
+      }
+      const prompts = [0, 2, 5, 6, 9, 9].map((shared, seed) => [...textOf(shared, 0), ...textOf(seed % 3, seed), 1]);
+      const limits = { passTokens: 13, answersAtOnce: 3, extraSlots: 200 };
+      const answers = await collect(
+        generateAll(
+          prompts.map((prompt) => ofLength(prompt, 28)),
+          limits,
+          choose,
+        ),
+      );
+
+      // Only a wrong guess costs a choice that gives no token.
+      expect(found.length).toBeGreaterThan(answers.flat().length);
+      const expected = await collect(session.score(sequences));
+      expect(found).toEqual(kind === 'wasm' ? expected : nearly(expected, 3));
+    },
+  );
 });
 
-test('the two forms of the delta rule agree over 2,000 tokens, and where one token repeats', async () => {
+const RECURRENT = ['qwen3_5_text', 'granitemoehybrid'];
+
+test.each(RECURRENT)('the two backends agree on %s over 2,000 tokens, and where one token repeats', async (type) => {
   const sequences = [textOf(2000, 1), Array(300).fill(3)].map((tokens) => ({ tokens, firstScored: 1 }));
-  const scoresOn = async (kind) => collect((await opened(kind, 'qwen3_5_text')).session.score(sequences));
+  const scoresOn = async (kind) => collect((await opened(kind, type)).session.score(sequences));
   expect(await scoresOn('native')).toEqual(nearly(await scoresOn('wasm'), 3));
 });
 
@@ -74,6 +100,7 @@ test('the estimates count what each kind of layer caches and multiplies', () => 
     return { layers, perPair, cached: cacheBytesPerToken(operations) / 4, taps: tapBytesPerToken(operations) / 4 };
   };
   expect(countsOf('qwen3_5_text')).toMatchObject({ perPair: 64 + 4 * 32, cached: 32 + 4 * 20, taps: 64 });
+  expect(countsOf('granitemoehybrid')).toMatchObject({ perPair: 64 + 2 * 80, cached: 32 + 2 * 84, taps: 2 * 96 });
   expect(countsOf('lfm2')).toEqual({ layers: 3, perPair: 64, cached: 32, taps: 64 });
   expect(countsOf('gemma4_text')).toEqual({ layers: 4, perPair: 2 * (64 + 128), cached: 32 + 64, taps: 0 });
 });

@@ -26,13 +26,18 @@ const EXPORT_BYTES_A_WEIGHT = { f32: 4, q8: 1, q4: 0.6 };
 /** A CLIP tower has this many at 336 pixels. */
 const USUAL_PATCHES = 576;
 
+/** Each pair of tokens is multiplied once for its score, and once for its value. The delta rule does so for its key too. */
+function pairProductsOf(operation: Operation): number {
+  if (operation.kind === 'attend') return 2 * operation.width;
+  if (operation.kind !== 'recur') return 0;
+  const { heads, keyHeads, keyWidth, isDelta } = operation.recurrence;
+  return isDelta ? 2 * (heads * keyWidth + operation.width) : keyHeads * keyWidth + operation.width;
+}
+
 function countIn(operations: Operation[]): Omit<Arithmetic, 'images'> {
   const productsOf = (kind: 'linear' | 'convolve' | 'logits'): number =>
     sum(ofKind(operations, kind).map(({ weight }) => valuesIn(weight.shape)));
-  // Each pair of tokens is multiplied once for its score, and once for its value. The delta rule does so for its key too.
-  const perPair =
-    2 * sum(ofKind(operations, 'attend').map(({ width }) => width)) +
-    2 * sum(ofKind(operations, 'deltaRule').map(({ rule }) => rule.heads * (rule.keyWidth + rule.valueWidth)));
+  const perPair = sum(operations.map(pairProductsOf));
   const perToken = productsOf('linear') + productsOf('convolve');
   return { layers: mixersIn(operations).length, perToken, perPair, perPrediction: productsOf('logits') };
 }

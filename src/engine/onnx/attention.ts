@@ -20,7 +20,7 @@ export function isFusable(operations: Operation[]): boolean {
   return (
     layers.every((layer) => fits(layer.attention) && (layer.attention.isBidirectional || owners.includes(layer))) &&
     new Set(layers.map(({ attention }) => `${attention.keyValueHeads} ${attention.headWidth}`)).size === 1 &&
-    ofKind(operations, 'deltaRule').length === 0 &&
+    ofKind(operations, 'recur').length === 0 &&
     ofKind(operations, 'rope').every(({ rope }) => rope.frequencies.length % 8 === 0)
   );
 }

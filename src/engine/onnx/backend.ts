@@ -10,7 +10,7 @@ import { isFusable } from './attention';
 import { cacheNames, TwoPartCache } from './cache';
 import { compile } from './compiler';
 import { holdingNames, TapCache } from './convolution';
-import { DELTA_PASS_TOKENS, deltaFeeds } from './delta-rule';
+import { RECURRENT_PASS_TOKENS, recurrenceFeeds } from './recurrence';
 import { feedsFor, type OrtModule } from './feeds';
 import { GpuCache } from './gpu-cache';
 import { rowFeeds } from './rows';
@@ -65,7 +65,7 @@ export async function loadDecoder(this: OrtSettings, plan: Plan, onShare?: (shar
   const { ort, gpu } = this;
   const { session, signature, isFused } = await load(this, plan, onShare);
   const angles = new Angles(ort, gpu, signature.ropes);
-  const hasDeltaRule = ofKind(plan.operations, 'deltaRule').length > 0;
+  const isRecurrent = ofKind(plan.operations, 'recur').length > 0;
 
   const newContext = (vectors: readonly Float32Array[] = []): Context => {
     const cache = isFused ? new GpuCache(ort, gpu!(), signature) : new TwoPartCache(ort, this.passTokens, signature);
@@ -78,7 +78,7 @@ export async function loadDecoder(this: OrtSettings, plan: Plan, onShare?: (shar
       // RotaryEmbedding also wants as many rows as there are tokens.
       const tables = angles.upTo(Math.max(pass.tokens.length, 1 + Math.max(...pass.positions)));
       const all = { ...feedsFor(ort, signature, pass, columns, vectors), ...tables, ...feeds, ...tapped.feeds };
-      if (hasDeltaRule) Object.assign(all, deltaFeeds(ort, pass, columns));
+      if (isRecurrent) Object.assign(all, recurrenceFeeds(ort, pass, columns));
       Object.assign(all, rowFeeds(ort, plan.operations, signature.ropes, pass, pass.tokens.length, columns.count));
       const taken = Object.fromEntries(session.inputNames.map((name) => [name, all[name]!]));
       const results = await session.run(taken, { ...fetches, ...tapped.fetches, summary: null });
@@ -110,7 +110,7 @@ export async function loadDecoder(this: OrtSettings, plan: Plan, onShare?: (shar
 
   return {
     isPipelined: gpu !== undefined,
-    passTokens: hasDeltaRule ? DELTA_PASS_TOKENS : undefined,
+    passTokens: isRecurrent ? RECURRENT_PASS_TOKENS : undefined,
     newContext,
     close,
   };

@@ -1,5 +1,5 @@
 /**
- * The KV cache for attention and the delta rule in plain operators.
+ * The KV cache for attention and recurrent layers in plain operators.
  *
  * Plain operators cannot write into their inputs, so they must copy whatever they add to. The cache therefore has two
  * parts. Most passes only read the large, settled part, and rewrite the small, recent one. Now and then a pass joins

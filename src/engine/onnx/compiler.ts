@@ -8,7 +8,7 @@ import { BLOCK } from '../wasm/kernels/protocol';
 import { readFloats, slicesOf, VOCABULARY_SLICE, type Load } from '../weights/matrices';
 import { attendFused, attendPlainly, rotated } from './attention';
 import { convolved } from './convolution';
-import { deltaRule } from './delta-rule';
+import { recur } from './recurrence';
 import { matrixIn, readMatrix, stacked, type Matrix, type MatrixValues } from './matrix';
 import { OnnxGraph, type Attributes } from './onnx';
 import { attendInGroups } from './rows';
@@ -207,9 +207,9 @@ export function compile(
         const inputs = [x(), constant([weight], [taps, width]), ...(bias ? [constant([bias])] : [])];
         return mixed(operation, convolved(graph, signature, inputs, { taps, width }));
       }
-      case 'deltaRule': {
-        const inputs = [...inputsOf(operation), constant([operation.weight]), constant([operation.bias])];
-        return mixed(operation, deltaRule(graph, signature, inputs, operation.rule));
+      case 'recur': {
+        const inputs = [constant([operation.weight]), constant([operation.bias]), ...inputsOf(operation)];
+        return mixed(operation, recur(graph, signature, inputs, operation.recurrence));
       }
       case 'activate': {
         const [operator, attributes] = OPERATORS[operation.activation];
@@ -222,8 +222,11 @@ export function compile(
         const [value, gate] = inputsOf(operation);
         return graph.node('Mul', [value!, graph.node('Sigmoid', [gate!])]);
       }
-      case 'scaleByWeight':
-        return graph.node('Mul', [x(), constant([operation.weight])]);
+      case 'scaleByWeight': {
+        const runs = operation.weight.shape[0]!;
+        const inputs = [graph.reshape(x(), -1, runs, width / runs), constant([operation.weight], [runs, 1])];
+        return graph.reshape(graph.node('Mul', inputs), -1, width);
+      }
       case 'scale':
         return graph.times(x(), operation.factor);
       case 'logits':

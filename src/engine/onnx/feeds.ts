@@ -100,7 +100,7 @@ function headFeeds(ort: OrtModule, signature: Signature, pass: Pass): Feeds {
   };
 }
 
-/** Every input that a decoder's graph may have, apart from those of the caches, RoPE and the delta rule. */
+/** Every input that a decoder's graph may have, apart from those of the caches, RoPE and recurrent layers. */
 export function feedsFor(
   ort: OrtModule,
   signature: Signature,

@@ -9,7 +9,7 @@ import { Elementwise, Kernel } from './kernels/protocol';
 import type { Machine } from './machine';
 import { pack, packedRowBytes, readRows, tilesIn, writeRows, type Matrix } from './matrix';
 import { Program, Value, type Frame } from './program';
-import { convolve, deltaRule } from './recurrence';
+import { convolve, recur } from './recurrence';
 
 const ELEMENTWISE = {
   add: Elementwise.Add,
@@ -164,11 +164,11 @@ export function compile(machine: Machine, operations: Operation[], matricesOf: (
         afterCaching(operation);
         return result;
       }
-      case 'deltaRule': {
+      case 'recur': {
         const weights = [operation.weight, operation.bias].map(addressOf);
         program.add(result, inputs, (out, _, { cache, pass }) => {
           const addresses = [...inputs.map(({ address }) => address), ...weights];
-          deltaRule(machine, cache.placeOf(operation), pass, operation.rule, addresses, out);
+          recur(machine, cache.placeOf(operation), pass, operation.recurrence, addresses, out);
         });
         afterCaching(operation);
         return result;
@@ -181,8 +181,13 @@ export function compile(machine: Machine, operations: Operation[], matricesOf: (
         return elementwise(operation.kind);
       case 'scale':
         return elementwise('scale', operation.factor);
-      case 'scaleByWeight':
-        return elementwise('scale', heap.floats(addressOf(operation.weight), 1)[0]);
+      case 'scaleByWeight': {
+        const runs = operation.weight.shape[0]!;
+        const settings = [stride, runs, width / runs, addressOf(operation.weight)];
+        return program.add(result, inputs, (out, rows) =>
+          machine.run(Kernel.ScaleRuns, tilesIn(rows), x.address, ...settings, out),
+        );
+      }
       case 'logits': {
         const slices = matricesOf(operation.weight);
         const packed = packedFor(slices[0]!, x);

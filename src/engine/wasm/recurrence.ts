@@ -1,5 +1,5 @@
 /** Calls the kernels in kernels/recurrence.ts, which read a token's ancestors from the cache. */
-import type { DeltaRule } from '../../models/architectures/operations';
+import type { Recurrence } from '../../models/architectures/operations';
 import type { Pass } from '../backend';
 import { tapsOf } from '../cache-layout';
 import type { Place } from './cache';
@@ -28,29 +28,22 @@ export function convolve(
   machine.run(Kernel.Convolve, tokens.length, ...given);
 }
 
-/** `addresses` are those of the operation's five inputs, and then of its two weights. */
-export function deltaRule(
+/** `addresses` are those of the operation's inputs, and then of its two weights. */
+export function recur(
   machine: Machine,
   { pages, firstHead }: Place,
   { tokens, parents }: Pass,
-  { heads, keyHeads, keyWidth, valueWidth }: DeltaRule,
+  { heads, keyHeads, keyWidth, valueWidth, isDelta }: Recurrence,
   addresses: number[],
   out: number,
 ): void {
   const tree = pages.table('tree', () => parents.flatMap((parent, slot) => [pages.addresses[slot]!, parent]));
-  const cached = [tree, pages.firstFresh, pages.offsetOf(firstHead)];
-  machine.reserveScratch(64 + 8 * valueWidth);
-  machine.reserveScratch(64 + 8 * valueWidth);
-  machine.run(
-    Kernel.DeltaRule,
-    heads,
-    tokens.length,
-    heads,
-    keyHeads,
-    keyWidth,
-    valueWidth,
-    ...addresses,
-    ...cached,
-    out,
-  );
+  const [sizes, cached] = [
+    [heads, keyHeads, keyWidth, valueWidth],
+    [tree, pages.firstFresh, pages.offsetOf(firstHead)],
+  ];
+  machine.reserveScratch(Math.max(64 + 8 * valueWidth, 4 * heads));
+  if (isDelta) return machine.run(Kernel.DeltaRule, heads, tokens.length, ...sizes, ...addresses, ...cached, out);
+  machine.run(Kernel.StoreTerms, tokens.length, ...sizes, ...addresses.slice(1), ...cached);
+  machine.run(Kernel.ReadTerms, tokens.length, ...sizes, addresses[0]!, ...cached, out);
 }

@@ -6,7 +6,7 @@ import type { Activation } from './operations';
 
 export const Size = v.pipe(v.number(), v.safeInteger(), v.minValue(1), v.maxValue(2 ** 24));
 export const LayerCount = v.pipe(Size, v.maxValue(1000));
-/** The kernels of convolutions and of the delta rule take four channels at a time. */
+/** The kernels of convolutions and of recurrent layers take four channels at a time. */
 export const Quads = v.pipe(Size, v.multipleOf(4));
 export const Positive = v.pipe(v.number(), v.gtValue(0));
 export const Flag = v.optional(v.boolean(), false);

@@ -1,6 +1,6 @@
 /** What an architecture is written in. It names its weights and never sees them: `Net` only records the operations. */
 import type { Grid, ImageProcessor } from '../processors/processor';
-import type { Activation, Attention, DeltaRule, Operation, Rope, Weight } from './operations';
+import type { Activation, Attention, Operation, Rope, Weight } from './operations';
 import type { PartInput } from './vision';
 
 /** The result of an operation. */
@@ -86,18 +86,26 @@ export class Net {
   }
 
   /**
-   * The gated delta rule. Each head has a matrix that maps keys to values, and gives what the query reads from it.
-   * At each token the matrix first decays by exp(-exp(A_log) * softplus(step + dt_bias)). Then what the key reads from
-   * it moves towards the value, by sigmoid(strength).
+   * A recurrent layer. Each head has a matrix that maps keys to values, and gives what the query reads from it. At each
+   * token the matrix decays by exp(-exp(A_log) * time), where the time is softplus(step + dt_bias), and is then updated.
+   * In Mamba-2, the key times the value times the time is added. With a `strength` it follows the gated delta rule: what
+   * the key reads from it moves towards the value, by sigmoid(strength).
    */
-  deltaRule(
-    { query, key, value, step, strength }: Record<'query' | 'key' | 'value' | 'step' | 'strength', Tensor>,
+  recur(
+    { query, key, value, step, strength }: Record<'query' | 'key' | 'value' | 'step', Tensor> & { strength?: Tensor },
     at: Scope,
-    rule: DeltaRule,
+    { heads, keyHeads }: { heads: number; keyHeads: number },
   ): Tensor {
-    const perHead = (name: string): Weight => ({ name: at(name), shape: [rule.heads] });
-    const [inputs, weight, bias] = [[query, key, value, step, strength], perHead('A_log'), perHead('dt_bias')];
-    return this.push({ kind: 'deltaRule', inputs, width: value.width, weight, bias, rule });
+    const perHead = (name: string): Weight => ({ name: at(name), shape: [heads] });
+    const [keyWidth, valueWidth] = [key.width / keyHeads, value.width / heads];
+    return this.push({
+      kind: 'recur',
+      inputs: [query, key, value, step, ...(strength ? [strength] : [])],
+      width: value.width,
+      weight: perHead('A_log'),
+      bias: perHead('dt_bias'),
+      recurrence: { heads, keyHeads, keyWidth, valueWidth, isDelta: strength !== undefined },
+    });
   }
 
   activate(x: Tensor, activation: Activation): Tensor {
@@ -117,9 +125,9 @@ export class Net {
     return this.push({ kind: 'gate', inputs: [x, gate], width: x.width });
   }
 
-  /** Multiplies by the one value of the tensor with this name. */
-  scaleByWeight(x: Tensor, name: string): Tensor {
-    return this.push({ kind: 'scaleByWeight', inputs: [x], width: x.width, weight: { name, shape: [1] } });
+  /** Cuts the channels into equal `runs`, and multiplies each by its value in the tensor with this name. */
+  scaleByWeight(x: Tensor, name: string, runs = 1): Tensor {
+    return this.push({ kind: 'scaleByWeight', inputs: [x], width: x.width, weight: { name, shape: [runs] } });
   }
 
   scale(x: Tensor, factor: number): Tensor {

@@ -16,8 +16,15 @@ export interface Weight {
   offset?: number;
 }
 
-/** The sizes of a gated delta rule. Several heads may share their queries and keys. Both widths are multiples of four. */
-export type DeltaRule = Record<'heads' | 'keyHeads' | 'keyWidth' | 'valueWidth', number>;
+/** Several heads may share their queries and keys. Both widths are multiples of four. */
+export interface Recurrence {
+  heads: number;
+  keyHeads: number;
+  keyWidth: number;
+  valueWidth: number;
+  /** It follows the delta rule, and has a fifth input. */
+  isDelta: boolean;
+}
 
 export type Activation = 'silu' | 'gelu' | 'gelu_tanh' | 'relu';
 
@@ -54,7 +61,7 @@ export type Operation = { width: number; inputs: Operation[]; weight?: Weight; b
   | { kind: 'rope'; rope: Rope }
   | { kind: 'attend'; attention: Attention }
   | { kind: 'convolve'; weight: Weight; taps: number }
-  | { kind: 'deltaRule'; weight: Weight; bias: Weight; rule: DeltaRule }
+  | { kind: 'recur'; weight: Weight; bias: Weight; recurrence: Recurrence }
   | { kind: 'activate'; activation: Activation }
   | { kind: 'add' | 'multiply' | 'gate' }
   | { kind: 'scale'; factor: number }

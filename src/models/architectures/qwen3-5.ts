@@ -66,7 +66,7 @@ function gatedDeltaNet(config: v.InferOutput<typeof Config>): Block {
       withLength(keys, 1),
       net.slice(mixed, 2 * keys, values),
     ];
-    const read = net.deltaRule({ query, key, value, step, strength }, at, { heads, keyHeads, keyWidth, valueWidth });
+    const read = net.recur({ query, key, value, step, strength }, at, { heads, keyHeads });
     const normal = net.rmsNorm(read, at('norm'), { epsilon: norm.epsilon }, valueWidth);
     return net.linear(net.multiply(normal, gate), at('out_proj'), x.width);
   };

@@ -1,6 +1,5 @@
 /** Small models with seeded weights whose layers cache more than keys and values. They need no file, so a page can run them. */
 import { scramble } from '../../../src/common/numbers';
-import { ModelSession } from '../../../src/engine/session';
 import { modelOf } from '../../../src/models/architectures/architectures';
 import { recordDecoder } from '../../../src/models/architectures/net';
 import { shapesOf } from '../../../src/models/architectures/shapes';
@@ -25,6 +24,11 @@ export const HYBRIDS = {
     rms_norm_eps: 1e-3,
   },
   lfm2: { ...SIZES, layer_types: ['conv', 'full_attention', 'conv'], block_multiple_of: 32 },
+  granitemoehybrid: {
+    ...SIZES,
+    layer_types: ['mamba', 'attention', 'mamba'],
+    ...{ mamba_n_heads: 4, mamba_n_groups: 2, mamba_d_state: 8, num_local_experts: 0, shared_intermediate_size: 32 },
+  },
   gemma4_text: {
     ...SIZES,
     layer_types: ['sliding_attention', 'full_attention', 'sliding_attention', 'full_attention'],
@@ -36,12 +40,12 @@ export const HYBRIDS = {
 /** From a head that remembers thousands of tokens to one that forgets at once. */
 const LOG_RATES = Float32Array.of(-8, -3, 0, 4);
 
-export function openHybrid(runtime, type: string, precision = 'f32'): Promise<ModelSession> {
+export function hybridPlan(type: string, precision = 'f32') {
   const config = HYBRIDS[type];
   const model = modelOf({ ...config, model_type: type, num_hidden_layers: config.layer_types.length });
   const random = randomWeights(shapesOf(model));
   const weights = async (name, ...rows) => (name.endsWith('A_log') ? LOG_RATES : random(name, ...rows));
-  return ModelSession.open(runtime, { operations: recordDecoder(model), precision, weights });
+  return { operations: recordDecoder(model), precision, weights };
 }
 
 export const textOf = (length: number, seed: number): number[] =>

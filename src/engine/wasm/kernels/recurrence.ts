@@ -1,4 +1,4 @@
-/** The short convolution and the gated delta rule. Both add up a token's ancestors in one order, whatever the batch. */
+/** The short convolution, the gated delta rule and Mamba-2. Each adds up a token's ancestors in one order, whatever the batch. */
 import { BLOCK, PAGE_TOKENS } from './protocol';
 import { exp, multiplyAdd, splat } from './vectors';
 
@@ -150,5 +150,61 @@ export function deltaRule(
       v128.store(out + inValues + at, multiplyAdd(update, match, v128.load(byQuery + at)));
     }
     store<f32>(own + ofDecay, decay);
+  }
+}
+
+/** Mamba's first step. A token's record in the cache holds its keys, then all heads' updates, and then their decays. */
+// prettier-ignore
+export function storeTerms(
+  row: u32, heads: u32, keyHeads: u32, keyWidth: u32, valueWidth: u32,
+  keys: u32, values: u32, steps: u32, logRates: u32, stepBiases: u32, tree: u32, firstFresh: u32, offset: u32,
+): void {
+  const keyBytes = keyHeads * keyWidth * 4;
+  const own = load<u32>(tree + (firstFresh + row) * NODE_BYTES) + offset;
+  const key = keys + row * strideOf(keyHeads * keyWidth);
+  const value = values + row * strideOf(heads * valueWidth);
+  for (let at: u32 = 0; at < keyBytes; at += 16) v128.store(own + at, v128.load(key + at));
+  for (let head: u32 = 0, at: u32 = 0; head < heads; head++) {
+    const time = softplus(load<f32>(steps + row * strideOf(heads) + head * 4) + load<f32>(stepBiases + head * 4));
+    store<f32>(own + keyBytes + (heads * valueWidth + head) * 4, expOf(-time * expOf(load<f32>(logRates + head * 4))));
+    for (const end = at + valueWidth * 4; at < end; at += 16) {
+      v128.store(own + keyBytes + at, f32x4.mul(splat(time), v128.load(value + at)));
+    }
+  }
+}
+
+/** Mamba's second step. No update depends on another, so the rows are independent. */
+// prettier-ignore
+export function readTerms(
+  row: u32, scratch: u32, heads: u32, keyHeads: u32, keyWidth: u32, valueWidth: u32,
+  queries: u32, tree: u32, firstFresh: u32, offset: u32, out: u32,
+): void {
+  const query = queries + row * strideOf(keyHeads * keyWidth);
+  const to = out + row * strideOf(heads * valueWidth);
+  const valueBytes = valueWidth * 4;
+  const group = heads / keyHeads;
+  for (let at: u32 = 0; at < heads * valueBytes; at += 16) v128.store(to + at, splat(0));
+  // For each head, how much is left of the ancestor that the walk has reached.
+  for (let head: u32 = 0; head < heads; head++) store<f32>(scratch + head * 4, 1);
+
+  for (let slot = <i32>(firstFresh + row); slot >= 0; slot = load<i32>(tree + slot * NODE_BYTES, 4)) {
+    const record = load<u32>(tree + slot * NODE_BYTES) + offset;
+    const updates = record + keyHeads * keyWidth * 4;
+    for (let head: u32 = 0, inKeys: u32 = 0; head < heads;) {
+      let products = splat(0);
+      for (const end = inKeys + keyWidth * 4; inKeys < end; inKeys += 16) {
+        products = multiplyAdd(v128.load(query + inKeys), v128.load(record + inKeys), products);
+      }
+      const match = totals(products, products, products, products);
+      for (const last = head + group; head < last; head++) {
+        const left = load<f32>(scratch + head * 4);
+        if (left < <f32>FORGOTTEN) continue;
+        const weight = f32x4.mul(match, splat(left));
+        for (let at = head * valueBytes, end = at + valueBytes; at < end; at += 16) {
+          v128.store(to + at, multiplyAdd(weight, v128.load(updates + at), v128.load(to + at)));
+        }
+        store<f32>(scratch + head * 4, left * load<f32>(updates + heads * valueBytes + head * 4));
+      }
+    }
   }
 }

@@ -26,6 +26,16 @@ export function normalise(
   }
 }
 
+/** Multiplies each run of `span` channels by its own factor. */
+export function scaleRuns(tile: u32, x: u32, stride: u32, runs: u32, span: u32, factors: u32, out: u32): void {
+  for (let row = tile * TILE_ROWS; row < (tile + 1) * TILE_ROWS; row++) {
+    for (let run: u32 = 0, at = row * stride; run < runs; run++) {
+      const factor = load<f32>(factors + run * 4);
+      for (const end = at + span * 4; at < end; at += 4) store<f32>(out + at, factor * load<f32>(x + at));
+    }
+  }
+}
+
 /** RoPE. For each row, `turns` has a cosine and a sine for each pair. */
 // prettier-ignore
 export function rotate(

@@ -8,8 +8,8 @@ import { blendRows } from './pixels';
 import { multiply } from './product';
 import { ARGUMENTS, Kernel } from './protocol';
 import { dequantize, quantize } from './quantization';
-import { convolve, deltaRule } from './recurrence';
-import { combine, normalise, rotate, summarise } from './rows';
+import { convolve, deltaRule, readTerms, storeTerms } from './recurrence';
+import { combine, normalise, rotate, scaleRuns, summarise } from './rows';
 import { widen } from './widening';
 
 // Each counter has a cache line to itself.
@@ -53,6 +53,9 @@ function work(part: u32): void {
     case Kernel.Attend: return attend(part, scratch, at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7), <f32>real(8), <f32>real(9), at(10));
     case Kernel.Convolve: return convolve(part, at(0), at(1), at(2), at(3), at(4), at(5), at(6));
     case Kernel.DeltaRule: return deltaRule(part, scratch, at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7), at(8), at(9), at(10), at(11), at(12), at(13), at(14), at(15));
+    case Kernel.StoreTerms: return storeTerms(part, at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7), at(8), at(9), at(10), at(11));
+    case Kernel.ReadTerms: return readTerms(part, scratch, at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7), at(8));
+    case Kernel.ScaleRuns: return scaleRuns(part, at(0), at(1), at(2), at(3), at(4), at(5));
     case Kernel.Normalise: return normalise(part, at(0), at(1), at(2), at(3), at(4), at(5), real(6), at(7));
     case Kernel.Rotate: return rotate(part, at(0), at(1), at(2), at(3), at(4), at(5), at(6));
     case Kernel.Combine: return combine(part, at(0), at(1), at(2), <f32>real(3), at(4), at(5));

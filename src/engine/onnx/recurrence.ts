@@ -1,13 +1,13 @@
 /**
- * The gated delta rule in plain operators, for all of a pass's tokens at once.
+ * A recurrent layer in plain operators, for all of a pass's tokens at once.
  *
  * A token's state is the sum of its ancestors' keys times their updates, each scaled by the decay since then. So reading
- * the state is attention without a softmax. An update depends on what its key reads, and so on the earlier updates of
- * the same pass. That is a triangular system, which is solved by inverting its matrix.
+ * the state is attention without a softmax. Under the delta rule, an update depends on what its key reads, and so on
+ * the earlier updates of the same pass. That is a triangular system, which is solved by inverting its matrix.
  */
 import type { Tensor } from 'onnxruntime-web';
 import { range } from '../../common/numbers';
-import type { DeltaRule } from '../../models/architectures/operations';
+import type { Recurrence } from '../../models/architectures/operations';
 import type { Pass } from '../backend';
 import { cachedIn } from './cache';
 import type { OrtModule } from './feeds';
@@ -17,7 +17,7 @@ import type { Signature } from './signature';
 
 /** The inverse takes one step for each doubling, and its cost for each token grows with the square of a pass's length. */
 const DOUBLINGS = 7;
-export const DELTA_PASS_TOKENS = 2 ** DOUBLINGS;
+export const RECURRENT_PASS_TOKENS = 2 ** DOUBLINGS;
 /** What has decayed by e to this power is lost in float32's rounding. */
 const FORGOTTEN = -30;
 /** Multiples of one over this add up exactly, over thousands of tokens. */
@@ -48,12 +48,12 @@ function inverted(graph: OnnxGraph, matrix: string): string {
   return inverse;
 }
 
-/** Takes the operation's five inputs, and then its two weights. */
-export function deltaRule(
+/** Takes the operation's two weights, and then its inputs. */
+export function recur(
   graph: OnnxGraph,
   signature: Signature,
-  [query, key, value, step, strength, logRates, stepBiases]: string[],
-  { heads, keyHeads, keyWidth, valueWidth }: DeltaRule,
+  [logRates, stepBiases, query, key, value, step, strength]: string[],
+  { heads, keyHeads, keyWidth, valueWidth }: Recurrence,
 ): string {
   const group = heads / keyHeads;
   const op = (operator: string, ...inputs: string[]): string => graph.node(operator, inputs);
@@ -76,8 +76,8 @@ export function deltaRule(
 
   // The sums of the decays' logarithms grow large, and their differences must stay fine. So each is kept in two parts.
   const clipped = (name: string): string => op('Clip', name, graph.scalar(FORGOTTEN), graph.scalar(0));
-  const rates = op('Neg', op('Exp', logRates!));
-  const logDecays = byHead(clipped(op('Mul', softplus(graph, op('Add', step!, stepBiases!)), rates)), group, 1);
+  const [rates, times] = [op('Neg', op('Exp', logRates!)), softplus(graph, op('Add', step!, stepBiases!))];
+  const logDecays = byHead(clipped(op('Mul', times, rates)), group, 1);
   const rounded = op('Floor', op('Add', graph.times(logDecays, COARSE_STEPS), graph.scalar(0.5)));
   const coarse = graph.times(rounded, 1 / COARSE_STEPS);
   const decays = op('Mul', op('Exp', clipped(op('Add', since(coarse), since(op('Sub', logDecays, coarse))))), seen);
@@ -92,17 +92,28 @@ export function deltaRule(
     return [op('Add', ...updates.parts.map((part, index) => op('MatMul', weights[index]!, part))), weights[2]!];
   }
 
-  const strengths = byHead(op('Sigmoid', strength!), group, 1);
-  const [[recalled, overlaps], [fromCache, weights]] = [read(keys), read(queries)];
-  const missing = op('Mul', strengths, op('Sub', byHead(value!, group, valueWidth), recalled));
-  const fresh = op('MatMul', inverted(graph, op('Mul', strengths, overlaps)), missing);
+  function byDeltaRule(values: string, strengths: string): string {
+    const [recalled, overlaps] = read(keys);
+    const missing = op('Mul', strengths, op('Sub', values, recalled));
+    return op('MatMul', inverted(graph, op('Mul', strengths, overlaps)), missing);
+  }
+
+  const values = byHead(value!, group, valueWidth);
+  const fresh = strength
+    ? byDeltaRule(values, byHead(op('Sigmoid', strength), group, 1))
+    : op('Mul', values, byHead(times, group, 1));
+  const [fromCache, weights] = read(queries);
   updates.with(fresh);
   const result = op('Add', fromCache, op('MatMul', weights, fresh));
   return graph.reshape(graph.node('Transpose', [result], { perm: [2, 0, 1, 3] }), -1, heads * valueWidth);
 }
 
 /** A token's anchor is the column of its nearest cached ancestor. Without one it is the first column, which holds zeros. */
-export function deltaFeeds(ort: OrtModule, { tokens, parents }: Pass, { ofSlot }: Columns): Record<string, Tensor> {
+export function recurrenceFeeds(
+  ort: OrtModule,
+  { tokens, parents }: Pass,
+  { ofSlot }: Columns,
+): Record<string, Tensor> {
   const { length } = tokens;
   const cached = parents.length - length;
   const anchors = new Int32Array(length);
