@@ -4,6 +4,7 @@ import { cpSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { modelPath } from '../support/models/checkpoints';
+import { QUANTIZED, sourceCheckpoint } from '../support/models/gguf';
 import { button, drop, openPage, pageFaults, runToEnd, toPart, toStudy } from '../support/browser/chromium';
 import { describeWith } from '../support/needs';
 import { FIXTURES, scratch } from '../support/paths';
@@ -43,6 +44,16 @@ describeWith(['browser'], 'drops and drafts in Chromium', () => {
     expect(await pageFaults(page)).toEqual([]);
     await button(page, 'Go back to it').click();
     await page.getByText('8 items to score').waitFor();
+  });
+
+  test('a dropped GGUF file runs in the tab, and is told from its checkpoint', async () => {
+    const page = await openPage(browser(), await newSite());
+    await drop(page, QUANTIZED, sourceCheckpoint(), QUIZ);
+    await page.getByText('16 items to score').waitFor();
+    const { provenance } = await runToEnd(page);
+    expect(provenance.stages.map(({ rounding }) => rounding)).toEqual([undefined, 'GGUF Q2_K']);
+    expect(await page.getByLabel('In short').innerText()).toContain('The Q2_K file "llama.Q2_K"');
+    expect(await pageFaults(page)).toEqual([]);
   });
 
   test('a run that is starting can be stopped, and a key is in the saved study alone', async () => {

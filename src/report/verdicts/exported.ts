@@ -44,6 +44,7 @@ export function exportGroups(report: Report): VerdictGroup[] {
       ...texts.flatMap((text) => (text ? { text } : [])),
     ];
     const kind = changes.some((one) => directionOf(report, one) === 'loss') ? 'loss' : 'steady';
-    return [{ kind, title: `Exported to ${ggufType}`, sentences }];
+    const isSole = report.stages.filter((other) => other.ggufType === ggufType).length === 1;
+    return [{ kind, title: `Exported to ${ggufType}${isSole ? '' : ` as ${own}`}`, sentences }];
   });
 }
