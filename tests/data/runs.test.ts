@@ -11,7 +11,7 @@ import { reportOf } from '../../src/report/report-of';
 import { fetchSample, IMAGE_SETS, writeImageSets } from '../support/image-sets';
 import { describeWith } from '../support/needs';
 import { PYTHON } from '../support/parquet';
-import { scratch } from '../support/paths';
+import { IS_WHOLE, scratch } from '../support/paths';
 import { scoredResult } from '../support/results/results';
 import { runRates } from '../support/results/runs-simulation';
 import { sourcesAt } from '../support/tasks';
@@ -63,24 +63,28 @@ describeWith(['pyarrow'], 'image sets on the Hub', () => {
   beforeAll(async () => void (hub = await mockHub(scratch(), (datasets = writeImageSets(PYTHON, 0.01)))));
   afterAll(() => hub.close());
 
-  test.each(IMAGE_SETS)('%s: runs cost a part of what rows do, and a higher limit adds to them', async (benchmark) => {
-    const [sources, task] = [sourcesAt(hub.url), { benchmark, sampling: 'runs' }];
-    const small = await fetchSample(hub, sources, { ...task, limit: 25 });
-    const large = await fetchSample(hub, sources, { ...task, limit: 100 });
-    const rows = await fetchSample(hub, sourcesAt(hub.url), { benchmark, limit: 25 });
+  // These four have one of each layout.
+  test.each(IS_WHOLE ? IMAGE_SETS : ['textcaps', 'vqav2', 'ocrvqa', 'gqa'])(
+    '%s: runs cost a part of what rows do, and a higher limit adds to them',
+    async (benchmark) => {
+      const [sources, task] = [sourcesAt(hub.url), { benchmark, sampling: 'runs' }];
+      const small = await fetchSample(hub, sources, { ...task, limit: 25 });
+      const large = await fetchSample(hub, sources, { ...task, limit: 100 });
+      const rows = await fetchSample(hub, sourcesAt(hub.url), { benchmark, limit: 25 });
 
-    expect(large.items).toHaveLength(100);
-    expect(large.order.slice(0, 25).map((item) => large.keys[item])).toEqual(
-      small.order.map((item) => small.keys[item]),
-    );
-    for (const [item, { image }] of large.items.entries())
-      expect(image.replace(/^(VizWiz.*)\.jpg/, '$1')).toBe(large.images[item].toString('latin1').split('\n')[0]);
-    expect(small.bytes + large.bytes).toBeLessThan(0.55 * rows.bytes);
-    expect(small.requests + large.requests).toBeLessThan(36);
-    expect(small.announced).toBeLessThan(0.2 * rows.announced);
-    expect(new Set(large.items.map(({ run }) => run)).size).toBe({ gqa: 4, ocrvqa: 10 }[benchmark] ?? 5);
-    expect(rows.items.some(({ run }) => run !== undefined)).toBe(false);
-  });
+      expect(large.items).toHaveLength(100);
+      expect(large.order.slice(0, 25).map((item) => large.keys[item])).toEqual(
+        small.order.map((item) => small.keys[item]),
+      );
+      for (const [item, { image }] of large.items.entries())
+        expect(image.replace(/^(VizWiz.*)\.jpg/, '$1')).toBe(large.images[item].toString('latin1').split('\n')[0]);
+      expect(small.bytes + large.bytes).toBeLessThan(0.55 * rows.bytes);
+      expect(small.requests + large.requests).toBeLessThan(36);
+      expect(small.announced).toBeLessThan(0.2 * rows.announced);
+      expect(new Set(large.items.map(({ run }) => run)).size).toBe({ gqa: 4, ocrvqa: 10 }[benchmark] ?? 5);
+      expect(rows.items.some(({ run }) => run !== undefined)).toBe(false);
+    },
+  );
 
   test("OCR-VQA's questions keep their positions, though only the sample's row groups are read", async () => {
     const ids = range(20_000).flatMap((book) => range(4 + (book % 3)).map((question) => `b${book}-${question}`));
