@@ -3,7 +3,7 @@
  * finds that reply. So the task's real requests are known only once the first stage has answered.
  */
 import { fullRequests } from '../benchmarks/prompts';
-import type { Chat, Request } from '../requests/requests';
+import type { Chat, Request, Response } from '../requests/requests';
 import { requestKey, type StoredResponse } from '../store/responses';
 import { isDrift, type Study } from '../study/study';
 import type { PreparedTask } from '../tasks/tasks';
@@ -22,7 +22,11 @@ export function replyTasks({ tasks }: Study, first: PreparedStage): PreparedTask
   }));
 }
 
-async function scoringReplies(asking: PreparedTask, replies: readonly (string | undefined)[]): Promise<PreparedTask> {
+async function scoringReplies(asking: PreparedTask, given: readonly (Response | undefined)[]): Promise<PreparedTask> {
+  const replies = given.map((response) => (response?.kind === 'generation' ? response.text : undefined));
+  // An item whose reply a server refused is left out.
+  const failures = new Map(asking.failures);
+  given.forEach((response, item) => response?.kind === 'failure' && failures.set(item, response.reason));
   const items = asking.items.map((item, position) => {
     const [{ context, chat }, reply] = [item.requests[0] as { context: string; chat?: Chat }, replies[position]];
     // An empty reply has no token but its end.
@@ -43,6 +47,7 @@ async function scoringReplies(asking: PreparedTask, replies: readonly (string | 
     ...asking,
     asking,
     items,
+    failures,
     keys: keys.map((key) => [key]),
     requests: new Map(keys.map((key, item) => [key, requests[item]!])),
   };
@@ -57,13 +62,12 @@ export async function takeReplies(
   let hasAll = true;
   for (const task of [...tasks.keys()].filter((position) => isDrift(tasks[position]!))) {
     const responses = first.tasks[task]!.keys.map(([key]) => first.responses.get(key!)?.response);
-    const replies = responses.map((response) => (response?.kind === 'generation' ? response.text : undefined));
-    hasAll &&= !replies.includes(undefined);
+    hasAll &&= !responses.includes(undefined);
     // Stages with the same prompts go on sharing one object.
     const made = new Map<PreparedTask, PreparedTask>();
     for (const stage of stages) {
       const asking = stage.tasks[task]!.asking ?? stage.tasks[task]!;
-      if (!made.has(asking)) made.set(asking, await scoringReplies(asking, replies));
+      if (!made.has(asking)) made.set(asking, await scoringReplies(asking, responses));
       stage.tasks[task] = made.get(asking)!;
     }
   }

@@ -6,7 +6,7 @@ import type { Device, Engine, Images, OnStep } from '../requests/engine';
 import type { Request, Response } from '../requests/requests';
 import type { Api } from './api';
 import { Refusal } from './client';
-import { replyOf } from './generation';
+import { replyOf, type Opening } from './generation';
 import { likelihoodOf, type Scoring } from './likelihoods';
 
 export interface Connection {
@@ -15,8 +15,8 @@ export interface Connection {
   scoring?: Scoring;
   atOnce: number;
   takesSystem: boolean;
-  /** A prompt in the chat template, if it ends by opening a thought. */
-  thoughtOpener(isThinking: boolean): string;
+  /** Undefined unless the chat template opens a thought. */
+  openingWith(isThinking: boolean): Opening | undefined;
   isUnchanged(): Promise<boolean>;
 }
 
@@ -47,8 +47,8 @@ export function serverEngine(connection: Connection): Engine {
     if (request.kind === 'embedding') throw new InputError('a server gives no vectors. Turn "similarity" off.');
     if (request.kind !== 'generation') return likelihoodOf(api, scoring!, asTaken(request));
     const { chat, context, image } = request;
-    const prompt = chat ? connection.thoughtOpener(chat.enableThinking === true) : context;
-    return replyOf(api, asTaken(request), prompt, image && dataUrl(await images!.read(image)));
+    const opening = chat ? connection.openingWith(chat.enableThinking === true) : { prompt: context };
+    return replyOf(api, asTaken(request), opening, image && dataUrl(await images!.read(image)));
   }
 
   function failure(error: unknown): Response {

@@ -4,15 +4,33 @@ import { longestReply, type Response } from '../requests/requests';
 import { mayOpenThought, opensThought, thoughtIn, type Thought } from '../requests/thoughts';
 import type { Api, Completion } from './api';
 
-/** `prompt` is the end of the text that the model got, if that is known. `image` is a data URL. */
-export async function replyOf(api: Api, request: GenerationRequest, prompt: string, image?: string): Promise<Response> {
+/** What is known of the text that a reply follows. */
+export interface Opening {
+  /** It ends as the model's own prompt does. */
+  prompt: string;
+  /** The server takes a thought out of the reply, so a text with no closing mark is the answer. */
+  isTakenOut?: boolean;
+}
+
+/** `image` is a data URL. */
+export async function replyOf(
+  api: Api,
+  request: GenerationRequest,
+  opening?: Opening,
+  image?: string,
+): Promise<Response> {
+  const { prompt = '', isTakenOut } = opening ?? {};
   const { chat, context, stops, maxTokens, thoughtTokens } = request;
   // A stop string must not end a thought, so the server gets them only where there can be none.
   const stop = thoughtTokens === undefined && stops.length > 0 ? { stop: stops } : {};
   const ask = (tokens: number): Promise<Completion> =>
     chat ? api.chat(chat, tokens, image, stop) : api.complete(context, tokens, stop);
-  const thoughtOf = ({ text, reasoning }: Completion): Thought | undefined =>
-    reasoning ? { text: reasoning.trim(), rest: text === '' ? undefined : text } : thoughtIn(text, prompt);
+
+  function thoughtOf({ text, reasoning }: Completion): Thought | undefined {
+    if (reasoning) return { text: reasoning.trim(), rest: text === '' ? undefined : text };
+    const thought = thoughtIn(text, prompt);
+    return isTakenOut && thought?.rest === undefined ? { text: '', rest: text } : thought;
+  }
 
   function respond(whole: string, isCut: boolean, thought?: string): Response {
     const text = stops.reduce((kept, one) => kept.split(one, 1)[0]!, whole);
@@ -35,7 +53,7 @@ export async function replyOf(api: Api, request: GenerationRequest, prompt: stri
 
   // A server counts the tokens of both together, so they are shared out by length.
   const { text, rest = '' } = thought;
-  const spent = ((reply.tokens ?? Infinity) * text.length) / (text.length + rest.length);
+  const spent = ((reply.tokens ?? longestReply(request)) * text.length) / (text.length + rest.length);
   if (reply.isCut && (rest.trim() === '' || spent > thoughtTokens))
     return { kind: 'generation', text: '', thought: text, isThoughtCut: true };
   return respond(rest.trimStart(), reply.isCut, text);

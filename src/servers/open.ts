@@ -9,6 +9,7 @@ import { opensThought } from '../requests/thoughts';
 import { Api, type Completion, type Software } from './api';
 import { Client, Refusal, unlessRefused, type Access } from './client';
 import { serverEngine } from './engine';
+import type { Opening } from './generation';
 import { findScoring } from './likelihoods';
 import { isNear, PROBE_CHAT, PROBES, signatureOf, type ProbeName } from './signature';
 
@@ -114,10 +115,12 @@ export async function openServer(
   const template = !signatures.has('chat') ? 'none' : isAssumed ? 'assumed' : 'own';
 
   // Only the rendered prompt shows whether the template opens a thought, since a server may not mark that in the reply.
-  const endings: string[] = [];
+  const openings: (Opening | undefined)[] = [];
   for (const enableThinking of template !== 'none' && ['vLLM', 'llama.cpp'].includes(software) ? [false, true] : []) {
     const prompt = (await unlessRefused(api.render({ ...PROBE_CHAT, enableThinking }))) ?? '';
-    endings.push(opensThought(prompt) ? prompt : '');
+    // A server that takes thoughts out of the reply shows no text for their first token.
+    const first = opensThought(prompt) && (await api.chat({ ...PROBE_CHAT, enableThinking }, 1));
+    openings.push(first ? { prompt, isTakenOut: first.isCut && first.text === '' } : undefined);
   }
 
   const bits = meta?.size && meta.n_params && ((8 * meta.size) / meta.n_params).toFixed(1);
@@ -148,7 +151,7 @@ export async function openServer(
         scoring,
         atOnce: Math.min(atOnce, AT_ONCE.most),
         takesSystem: signatures.has('system'),
-        thoughtOpener: (isThinking) => endings[Number(isThinking)] ?? '',
+        openingWith: (isThinking) => openings[Number(isThinking)],
         isUnchanged: () => agrees(own, isNear),
       });
     },

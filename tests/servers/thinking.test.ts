@@ -141,3 +141,13 @@ test.each([
   const asked = server.requests.findLast(({ body }) => /Say/.test(body.messages?.[0].content)).body;
   expect(asked).toMatchObject({ max_tokens: 40, chat_template_kwargs: { enable_thinking: true } });
 });
+
+test('an answer after an empty thought is no thought, where the server takes thoughts out', async () => {
+  function change({ choices }, { messages, max_tokens: limit }) {
+    if (!choices || !messages) return;
+    const [, content] = (limit > 1 && /Say (\w+)/.exec(messages[0].content)) || [];
+    Object.assign(choices[0], { message: { content }, finish_reason: content ? 'stop' : 'length' });
+  }
+  const { stages } = await mockVllm({ models: { base: 'tied-bf16' }, template: `${TEMPLATE}<think>`, change });
+  expect((await ranHere({ stages, tasks: [task] })).scores).toEqual([[100]]);
+});

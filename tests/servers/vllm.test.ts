@@ -108,6 +108,14 @@ test('a busy server is asked again, and a prompt that is too long is left out an
   expect(gaps).toEqual([expect.stringMatching(/leaves out 1 item of 2.*longer than 90 tokens/)]);
 });
 
+test('drift leaves out an item whose reply the server refused', async () => {
+  const change = (_, { messages, max_tokens: limit }) =>
+    limit > 1 && messages?.[0].content === 'Say blue.' ? { error: { code: 500, message: 'No reply' } } : undefined;
+  const { stages } = await mockVllm({ models: { base: 'sharded-f16' }, template: TEMPLATE, change });
+  const { result } = await ranHere({ stages, tasks: [{ name: 'drift', benchmark: 'drift', data: colours }] });
+  expect(result.responses[0][0][1]).toEqual([{ kind: 'failure', reason: expect.stringContaining('No reply') }]);
+});
+
 test('an image goes with its question, and a server that takes none is found out first', async () => {
   const server = await mockVllm({ models: { base: 'tied-bf16' }, template: TEMPLATE });
   const study = { stages: server.stages, tasks: [IMAGE_QUESTIONS] };

@@ -41,7 +41,8 @@ async function addSnapshot(study: Study, { reference, folder }: Snapshot, givenB
   if (!recorded) return addStage(study, { name, model: reference });
 
   const base = study.stages.find(
-    ({ model, adapters }) => model && !adapters?.length && baseName(model) === baseName(recorded),
+    ({ model, adapters, endpoint }) =>
+      model && !endpoint && !adapters?.length && baseName(model) === baseName(recorded),
   );
   const withBase = base ? study : addStage(study, { name: 'base', model: recorded });
   // In a language transfer, a second training run on the same base branches from the base.

@@ -2,13 +2,13 @@
 import { BENCHMARKS } from '../../benchmarks/benchmarks';
 import { datasetReference, hubReference, isUrl } from '../../data/references';
 import { groupBy } from '../../common/groups';
-import { dataReferences, folderReferences, type Study } from '../../study/study';
+import { dataReferences, folderReferences, isAbility, type Study } from '../../study/study';
 
 export function contactsOf(study: Study, hubEndpoint: string): { host: string; wanted: string[] }[] {
   const isOnHub = (reference: string): boolean => !!(hubReference(reference) ?? datasetReference(reference));
   const folders = folderReferences(study);
   const benchmarks = study.tasks.flatMap(({ benchmark, data }) =>
-    data === undefined ? `The data of ${BENCHMARKS[benchmark]!.title}` : [],
+    data === undefined && !isAbility({ benchmark }) ? `The data of ${BENCHMARKS[benchmark]!.title}` : [],
   );
   const addresses = [
     ...folders.filter((reference) => !isOnHub(reference)),
