@@ -7,7 +7,7 @@ import { list } from '../../common/words';
 import { readText, withPlainLineEnds, type SourceFile } from '../files';
 import { columnsOf, fitsLayout, isEmptyRow, type Layouts, type Table, type TableRow } from './columns';
 import { csvRows, unnamedRows } from './csv';
-import { checkFormat, isArrow, isDelimited, isJson, isParquet, isProse } from './formats';
+import { checkFormat, isArrow, isDelimited, isJson, isParquet, isProse, isTextTable } from './formats';
 import { documentRows } from './json';
 import { openParquet } from './parquet';
 import { proseRows } from './prose';
@@ -23,7 +23,8 @@ export interface TableOptions {
 }
 
 /** A saved data set is named as its folder is, so its content tells. */
-const holdsArrow = async (file: SourceFile): Promise<boolean> => isArrow(file.label) || isArrowStream(file);
+const holdsArrow = async (file: SourceFile): Promise<boolean> =>
+  isArrow(file.label) || (!isTextTable(file.label) && isArrowStream(file));
 
 /** Opens a file of one of the binary formats, which may hold images. */
 export async function openColumns(file: SourceFile, isExact = false): Promise<Table | undefined> {
