@@ -26,7 +26,7 @@ import { megabytes, printRows } from './figures';
 import { checkupBench, checkupSimulation, fineTunesBench } from './parts/checkups';
 import { driverBench } from './parts/driver';
 import { estimateBench } from './parts/estimate';
-import { ggufBench } from './parts/gguf';
+import { ggufBench, llamaCppBench } from './parts/gguf';
 import { gpuBench } from './parts/gpu';
 import { gpuStudiesBench } from './parts/gpu-studies';
 import { hubImagesBench, runsSimulation } from './parts/hub-images';
@@ -152,6 +152,7 @@ const PARTS = {
   tables: tablesBench,
   quantization: quantizationBench,
   gguf: ggufBench,
+  'llama-cpp': llamaCppBench,
   lessons: () => lessonsBench(rounds),
 
   async simulation() {

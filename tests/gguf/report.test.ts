@@ -36,6 +36,7 @@ describe('base, tuned, exported', () => {
     expect(verdictsOf(report).filter(({ kind }) => kind === 'loss' || kind === 'fault')).toMatchObject([
       { title: 'Exported to Q4_K_M' },
     ]);
+    expect(JSON.stringify(verdictsOf(report))).toContain('Both ran at q8');
     expect([report.warnings, report.forgetting]).toEqual([[], [null, 0, null]]);
   });
 

@@ -123,6 +123,8 @@ export function methodsOf(result: Result, report: Report): string {
       'A change in perplexity counts only if it also shows without each text’s first token.',
     ...report.gaps,
     ...reservations(report).map((clause) => `${capitalised(clause)}.`),
+    report.evidence?.exports?.some(({ test }) => test) &&
+      'GGUF exports are tested apart from training, against their checkpoint and against the first stage, as two families at 5%.',
     control && `A part of the sample was repeated at ${control.precision} as a control for quantization.`,
   ];
   return sentences.filter(Boolean).join(' ');

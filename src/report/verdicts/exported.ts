@@ -34,8 +34,11 @@ export function exportGroups(report: Report): VerdictGroup[] {
     const changes = findings.filter((one) => directionOf(report, one));
     const rest = findings.filter((one) => !changes.includes(one)).map(({ task }) => task);
     const [own, source] = [stage, exportOf].map((one) => `"${stageName(report, one)}"`);
+    const isRounded = report.study.precision === 'q8' && isQuantizedType(ggufType) && findings.some(({ test }) => test);
     const texts = [
       rest.length > 0 && `No clear change on ${taskNames(report, rest)}.`,
+      isRounded &&
+        'Both ran at q8, which rounds the checkpoint too, and can hide a very small cost. Set the precision to f32 to measure that.',
       exportOf > 0 &&
         `This takes ${own} to be made from ${source}. If it was not, put it after the stage that it was made from.`,
     ];

@@ -27,10 +27,12 @@ const CHUNK = 256;
 /** In per cent of the checkpoint's perplexity. */
 const MOST_FOR_Q8_0 = 0.5;
 
-const { LLAMA_CPP = '', PYTHON = 'python3' } = process.env;
+const { LLAMA_CPP = 'llama.cpp', PYTHON = 'python3' } = process.env;
 
 const percent = (value: number, of: number) =>
   `${value < of ? '−' : '+'}${Math.abs(100 * (value / of - 1)).toFixed(2)}%`;
+
+const englishTask = () => referenceStudy('first').study.tasks[2];
 
 function exported() {
   const folder = process.env.GGUF_FILES ?? scratch();
@@ -63,7 +65,7 @@ async function vocabularyRow(name: string) {
 async function againstLlamaCpp(path: string, type: string, documents: string) {
   const lines = readFileSync(documents, 'utf8').trim().split('\n');
   const text = lines.map((line) => JSON.parse(line).text).join(' ');
-  const options = ['-m', path, '-f', write('text.txt', text), '-c', String(CHUNK), '--chunks', '4'];
+  const options = ['-m', path, '-f', write('text.txt', text), '-c', String(CHUNK), '--chunks', '4', '-t', '1'];
   const { stdout, stderr } = spawnSync('llama-perplexity', options, { encoding: 'utf8' });
   const theirs = Number(/Final estimate: PPL = ([\d.]+)/.exec(stdout + stderr)[1]);
 
@@ -89,14 +91,9 @@ async function againstLlamaCpp(path: string, type: string, documents: string) {
 }
 
 export async function ggufBench() {
-  if (!LLAMA_CPP) throw new Error('Set LLAMA_CPP to a checkout of llama.cpp.');
-  const vocabularies = [];
-  for (const name of VOCABULARIES) vocabularies.push(await vocabularyRow(name));
-  printRows(['Vocabulary', 'texts with the same tokens'], vocabularies);
-
   const paths = exported();
   const stages = [MODEL, ...paths].map((model, stage) => ({ name: TYPES[stage - 1] ?? 'safetensors', model }));
-  const tasks = [referenceStudy('first').study.tasks[2]];
+  const tasks = [englishTask()];
   const rows = [];
   for (const precision of ['f32', 'q8']) {
     const { scores } = await runJson(write('study.json', { stages, tasks, precision }), scratch());
@@ -105,8 +102,15 @@ export async function ggufBench() {
     if (Math.abs(100 * (others[1] / own - 1)) > MOST_FOR_Q8_0) process.exitCode = 1;
   }
   printRows(['Perplexity at', ...stages.map(({ name }) => name)], rows);
+}
 
-  const peers = [];
-  for (const [index, path] of paths.entries()) peers.push(await againstLlamaCpp(path, TYPES[index], tasks[0].data));
+export async function llamaCppBench() {
+  const vocabularies = [];
+  for (const name of VOCABULARIES) vocabularies.push(await vocabularyRow(name));
+  printRows(['Vocabulary', 'texts with the same tokens'], vocabularies);
+
+  const [paths, peers] = [exported(), []];
+  for (const [index, path] of paths.entries())
+    peers.push(await againstLlamaCpp(path, TYPES[index], englishTask().data));
   printRows(['File', 'llama-perplexity', 'Ebbline at f32', 'difference'], peers);
 }
