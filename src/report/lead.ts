@@ -134,7 +134,7 @@ function withoutLosses(report: Report): string[] {
 function onExport(report: Report, stage: number): string[] {
   const [{ ggufType: type, exportOf, rounding }, findings] = [report.stages[stage]!, exportFindings(report, stage)];
   const [own, source] = [stage, exportOf ?? 0].map((one) => `"${stageName(report, one)}"`);
-  const mixed = `That holds what the export to ${type} cost and what any training since ${source} did. To tell them apart, put the checkpoint that ${own} was made from before it.`;
+  const mixed = `The gap includes both what the export to ${type} cost and what any training since ${source} did. To tell them apart, put the checkpoint that ${own} was made from before it.`;
   if (report.checkup && exportOf === undefined && isQuantizedType(type) && rounding === report.study.precision)
     return [`${own} is a ${type} file, and is compared with ${source} as it ships.`, mixed];
   const tested = findings.filter(({ test }) => test);
