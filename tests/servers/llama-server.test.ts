@@ -35,6 +35,7 @@ describeWith(['llama'], 'llama-server', () => {
       const server = await serve(file, inChat, port);
       const { plan, isComplete, gaps, result } = await server.run(study, cache);
       expect([isComplete, gaps, result.provenance.tasks[0].isChat]).toEqual([true, [], true]);
+      expect((await server.run(study, cache)).plan.stages[0].itemsLeft).toBe(0);
       await server.close();
       return [plan.stages[0].itemsLeft, server.port] as const;
     };
