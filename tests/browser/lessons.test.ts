@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { mean, range } from '../../src/common/numbers';
 import { itemScores } from '../../src/result/scores';
 import { reportOf } from '../../src/report/report-of';
 import { button, launchWatched, openAsIs, pageFaults, savedResult, toPart, toStudy } from '../support/browser/chromium';
@@ -66,7 +67,8 @@ describeWith(['browser'], 'the lessons in Chromium', () => {
       expect(result.provenance.stages.filter(({ seconds }) => seconds?.loading > 0).length).toEqual(stages);
     }
     // Each stop is followed by a reload. The run goes on in one stored result, from the share that it had reached.
-    const percent = () => page.getByRole('progressbar').evaluate((bar) => 100 * bar.value);
+    const progress = page.locator('.card', { hasText: /^\s*(Loading|Scoring) / }).getByRole('progressbar');
+    const percent = () => progress.evaluate((bar) => 100 * bar.value);
     await turnTo(page, 'Run');
     await button(page, 'Run it on this machine').click();
     for (const share of [5, 12]) {
@@ -77,7 +79,6 @@ describeWith(['browser'], 'the lessons in Chromium', () => {
       await page.getByText(/not finished\. [1-9][\d,]+ of 14,880 items are scored/).waitFor();
       if (share > 5) break;
       await button(page, 'Resume').click();
-      await page.getByText(/^(Loading|Scoring) /).waitFor();
       expect(await percent()).toBeGreaterThan(share / 2);
     }
     await expectComputedOnAllCores(expect.toSatisfy((stages) => stages > 15));
@@ -223,14 +224,17 @@ describeWith(['browser', 'hub'], 'the languages lesson on its real model in Chro
   test('Ask gives the recorded perplexities of a passage, and Run the recorded scores', async () => {
     const [page, recording] = [await visit([], '#lesson/languages/ask'), recorded('languages')];
     const expected = itemScores(recording);
-    const passage = recording.tasks[0].items.findIndex(({ requests }) => requests[0].text.length <= 200);
+    // The start of a passage has the log-probabilities that the recording holds for the whole.
+    const recordedText = (stage: number) => recording.responses[stage][0][0][0].texts[0];
+    const sentence = recording.tasks[0].items[0].requests[0].text.slice(0, recordedText(0).offsets[12]);
+    const perplexityAt = (stage: number) => Math.exp(-mean(recordedText(stage).logProbs.slice(0, 12)));
     const stages = IS_WHOLE ? expected.length : 2;
-    await page.getByLabel('Your sentence').fill(recording.tasks[0].items[passage].requests[0].text);
+    await page.getByLabel('Your sentence').fill(sentence);
     await button(page, 'Put it to every stage').click();
     const figures = page.getByLabel('Answers of every stage').getByText(/^perplexity \d/);
     await figures.nth(stages - 1).waitFor({ timeout: 600_000 });
     const shown = (await figures.allInnerTexts()).slice(0, stages).map((text) => Number(text.split(' ')[1]));
-    expect(shown).toEqual(expected.slice(0, stages).map((row) => expect.closeTo(row[0][passage].score, 1)));
+    expect(shown).toEqual(range(stages).map((stage) => expect.closeTo(perplexityAt(stage), 1)));
     if (!IS_WHOLE) await button(page, 'Stop').click();
 
     await turnTo(page, 'Run');
