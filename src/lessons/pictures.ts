@@ -133,9 +133,8 @@ function answersOfLastTask(result: Result): string[] {
 function borrowing(result: Result, task: number): number[] {
   const own = result.tasks[task]!.items.flatMap(({ target }) => ('answers' in target ? target.answers : []));
   const foreign = answersOfLastTask(result).filter((answer) => !own.includes(answer));
-  return itemScores(result)
-    .at(-1)!
-    [task]!.flatMap((scored, item) => (foreign.includes(scored!.text!.trim()) ? item : []));
+  const replies = itemScores(result).at(-1)![task]!;
+  return replies.flatMap((scored, item) => (foreign.includes(scored!.text!.trim()) ? item : []));
 }
 
 /** What the last stage says where it has forgotten, as a sign of why it forgot. */

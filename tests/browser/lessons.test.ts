@@ -100,7 +100,7 @@ describeWith(['browser'], 'the lessons in Chromium', () => {
     ['pictures', 'light', 1200],
     ['languages', 'dark', 375],
   ])('every step of %s works from the recording, in %s at %i pixels', async (lesson, colorScheme, width) => {
-    const { page, host, asked, elsewhere } = await arrive(`#lesson/${lesson}`);
+    const { page, asked, elsewhere } = await arrive(`#lesson/${lesson}`);
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 800 });
     const titles = [];
