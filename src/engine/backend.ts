@@ -4,7 +4,7 @@
  * but no text, and it never decides what goes into a pass.
  */
 import type { Operation } from '../models/architectures/operations';
-import type { RowDetails } from '../models/architectures/vision';
+import type { RowDetails } from '../models/architectures/vision/vision';
 import type { Weights } from '../models/weights/weights';
 import type { Precision } from '../requests/engine';
 

@@ -3,7 +3,7 @@ import type { Tensor } from 'onnxruntime-web';
 import { groupBy } from '../../common/groups';
 import { range } from '../../common/numbers';
 import { ofKind, type Attention, type Operation, type Rope } from '../../models/architectures/operations';
-import type { RowDetails } from '../../models/architectures/vision';
+import type { RowDetails } from '../../models/architectures/vision/vision';
 import type { OrtModule } from './feeds';
 import type { OnnxGraph } from './onnx';
 

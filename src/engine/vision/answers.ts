@@ -4,7 +4,7 @@ import { groupBy } from '../../common/groups';
 import type { Images, OnStep, Step } from '../../requests/engine';
 import { isSplit, longestReply, type Request, type Response } from '../../requests/requests';
 import type { Vision } from '../../models/architectures/net';
-import { equalParts } from '../../models/architectures/vision';
+import { equalParts } from '../../models/architectures/vision/vision';
 import type { Grid } from '../../models/processors/processor';
 import { answerAll, embeddingResponse, type Question } from '../responses';
 import type { ModelSession } from '../session';

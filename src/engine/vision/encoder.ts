@@ -8,7 +8,7 @@ import { sha256 } from '../../common/hash';
 import { once } from '../../data/files';
 import { record, type Vision, type VisionPart } from '../../models/architectures/net';
 import { weightsIn } from '../../models/architectures/operations';
-import { equalParts } from '../../models/architectures/vision';
+import { equalParts } from '../../models/architectures/vision/vision';
 import type { Grid, Processor } from '../../models/processors/processor';
 import { allFinite } from '../../models/weights/widen';
 import { ENGINE_SEMANTICS, type Images } from '../../requests/engine';

@@ -1,6 +1,6 @@
 /** The tokens of the images that a batch of prompts shows, and what a decoder must know about them in each pass. */
 import type { Vision } from '../../models/architectures/net';
-import { equalParts, furtherResult, type RowDetails } from '../../models/architectures/vision';
+import { equalParts, furtherResult, type RowDetails } from '../../models/architectures/vision/vision';
 import type { Grid, Place } from '../../models/processors/processor';
 import { FIRST_VECTOR, type Pass } from '../backend';
 

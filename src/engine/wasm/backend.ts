@@ -3,7 +3,7 @@
  * on several threads over one shared memory.
  */
 import { range } from '../../common/numbers';
-import type { RowDetails } from '../../models/architectures/vision';
+import type { RowDetails } from '../../models/architectures/vision/vision';
 import type { Backend, Context, Decoder, Plan } from '../backend';
 import { Cache } from './cache';
 import { compile } from './compiler';

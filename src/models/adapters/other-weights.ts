@@ -1,7 +1,7 @@
 /** Some vision-language trainers save what they trained besides the LoRA, such as the projector, in a file of their own. */
 import { InputError } from '../../common/errors';
 import type { Folder } from '../../data/files';
-import { ORIGINAL_LLAVA } from '../architectures/llava';
+import { ORIGINAL_LLAVA } from '../architectures/vision/llava';
 
 /** They write the file even if they trained nothing else. It is then smaller than this. */
 const EMPTY_BYTES = 2048;

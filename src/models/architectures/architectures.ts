@@ -1,7 +1,7 @@
 /** The door of this folder: it turns a config.json into a model. */
 import { InputError } from '../../common/errors';
 import { ELSEWHERE, unsupported } from './config';
-import { ORIGINAL_LLAVA } from './llava';
+import { ORIGINAL_LLAVA } from './vision/llava';
 import type { Architecture, Model } from './net';
 import * as supported from './supported';
 

@@ -1,12 +1,12 @@
 /** Which decoder each multimodal family has, and with which defaults. */
 import { refuseIfSet, unsupported } from './config';
-import { gemma3 } from './gemma3';
-import { llama } from './llama';
-import { ministral3 } from './ministral3';
-import { mistral } from './mistral';
+import { gemma3 } from './text/gemma3';
+import { llama } from './text/llama';
+import { ministral3 } from './text/ministral3';
+import { mistral } from './text/mistral';
 import type { Architecture, Model } from './net';
-import { qwen2 } from './qwen2';
-import { qwen3 } from './qwen3';
+import { qwen2 } from './text/qwen2';
+import { qwen3 } from './text/qwen3';
 import { textConfigOf, textPart } from './text-part';
 
 const SEVEN_B = { hidden_size: 4096, num_hidden_layers: 32, num_attention_heads: 32 };

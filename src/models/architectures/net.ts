@@ -1,7 +1,7 @@
 /** What an architecture is written in. It names its weights and never sees them: `Net` only records the operations. */
 import type { Grid, ImageProcessor } from '../processors/processor';
 import type { Activation, Attention, Operation, Rope, Weight } from './operations';
-import type { PartInput } from './vision';
+import type { PartInput } from './vision/vision';
 
 /** The result of an operation. */
 export type Tensor = Operation;

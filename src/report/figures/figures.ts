@@ -1,7 +1,8 @@
 import { sequencesOf } from '../../study/sequences';
-import { isAbility, isCheckup } from '../../study/study';
+import { isAbility, isCheckup, isPerplexity } from '../../study/study';
 import { tasksWhere, type Report } from '../report';
 import { reservations } from '../verdicts/caveats';
+import { reportedLosses } from '../verdicts/verdicts';
 import { beforeAndAfter } from './before-and-after';
 import type { Figure } from './figure';
 import { changeMap, scoreMap } from './heat-map';
@@ -24,7 +25,11 @@ function summariesOf(report: Report, tasks: readonly number[]): Figure[][] {
   const [overview, changes] = [overviewOf(report, tasks), changeMap(report, tasks)];
   if (study.transfer) return [tradeOff(report), perplexities, overview, changes, scores];
   if (study.stages.length === 1) return [scores, overview, average(report), perplexities];
-  return [overview, average(report), forgetting(report), perplexities, changes, scores, tradeOff(report)];
+  const ofScores = [...overview, ...average(report), ...forgetting(report)];
+  // The first figure must show the loss that the report speaks of.
+  const losses = reportedLosses(report);
+  const isTextLost = losses.length > 0 && losses.every(({ task }) => isPerplexity(study.tasks[task]!));
+  return [...(isTextLost ? [perplexities, ofScores] : [ofScores, perplexities]), changes, scores, tradeOff(report)];
 }
 
 /**

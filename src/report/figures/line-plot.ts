@@ -40,7 +40,7 @@ export function linePlot(series: Series, axes: Axes, options: PlotOptions): Elem
   const hasKey = BOLD * widest(named.map(({ text }) => text)) > 0.36 * width;
   const ends = named.map((end) => (hasKey ? { ...end, text: end.value } : end));
   const labels = spread(ends, span / 10).map((label) => ({ ...label, y: unscale(label.at) }));
-  const ticks = steps.map((step) => shorten(step, Math.min(WIDEST_TICK, 0.42 * width)));
+  const ticks = steps.map((step) => shorten(step, Math.min(WIDEST_TICK, 0.48 * width)));
   const marginRight = BOLD * widest(labels.map(({ text }) => text)) + 14;
   const axisRoom = Math.max(36, widest([low, high].map(format)) + 6);
   const isCrowded = widest(ticks) > (width - marginRight - axisRoom) / steps.length - 4;

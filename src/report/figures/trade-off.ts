@@ -38,7 +38,11 @@ export function tradeOff(report: Report): Figure[] {
   const hasLearning = study.transfer || study.stages.some((_, stage) => trainedOn(study, stage).length > 0);
   if (paths.length === 0 || !hasLearning) return [];
   const points = paths.flatMap((path) => path.points);
-  const hidden = butHidden(report, (stage) => points.find((point) => point.stage === stage)?.forgetting);
+  const branches = branchesOf(report.study.stages, []);
+  const hidden = butHidden(
+    report,
+    (stage) => points.find((point) => point.stage === stage)?.forgetting ?? (branches.includes(stage) ? Infinity : 0),
+  );
   const sweep = paths.some(({ isSweep }) => isSweep) ? ' A dashed path is a sweep of merge weights.' : '';
   const figure: Figure = {
     name: 'learning-against-forgetting',

@@ -6,7 +6,9 @@
   /** With `onchoose`, each word is a button. */
   const { words, onchoose }: { words: LostWord[]; onchoose?: (word: string) => void } = $props();
 
-  const factor = new Intl.NumberFormat('en', { maximumSignificantDigits: 2, notation: 'compact' });
+  /** From here on, a factor is written as a power of ten. */
+  const MOST_DIGITS = 4;
+  const plain = new Intl.NumberFormat('en', { maximumSignificantDigits: 2 });
 </script>
 
 <div class="stack snug">
@@ -20,7 +22,10 @@
       <li style:--share="{(100 * lossRise) / words[0]!.lossRise}%">
         {#if onchoose}<button class="link" onclick={() => onchoose(text)}>{text}</button>{:else}<span>{text}</span>{/if}
         <span class="quiet small fill">{count(times, 'use')}</span>
-        <span class="numbers">{factor.format(Math.exp(lossRise))}×</span>
+        {const digits = $derived(lossRise / Math.LN10)}
+        <span class="numbers">
+          {#if digits < MOST_DIGITS}{plain.format(10 ** digits)}{:else}10<sup>{Math.round(digits)}</sup>{/if}×
+        </span>
       </li>
     {/each}
   </ol>

@@ -26,12 +26,12 @@
 <section class="stack" aria-labelledby="files">
   <h2 id="files">Files</h2>
   <ul class="card stack snug">
-    <li class="row">
+    <li class="line">
       <button onclick={saveHtml}>report.html</button>The verdicts, the table and all figures, in one file that opens
       offline
     </li>
     {#each Object.entries(USES) as [name, use] (name)}
-      <li class="row"><button onclick={() => saveExport(name as TextExport)}>{name}</button>{use}</li>
+      <li class="line"><button onclick={() => saveExport(name as TextExport)}>{name}</button>{use}</li>
     {/each}
   </ul>
   <p class="quiet">Each figure has its own buttons for SVG and PNG, with its headline or without.</p>
@@ -53,6 +53,7 @@
 
 <style>
   li button {
+    flex: none;
     width: 8.5rem;
   }
 </style>

@@ -1,12 +1,12 @@
 /** LLaVA-1.5 as transformers saves it: CLIP's tower, a projector of two layers, and a decoder such as a llama. */
 import * as v from 'valibot';
-import { InputError } from '../../common/errors';
-import { range } from '../../common/numbers';
-import { llavaProcessor } from '../processors/llava';
+import { InputError } from '../../../common/errors';
+import { range } from '../../../common/numbers';
+import { llavaProcessor } from '../../processors/llava';
 import { clip, ClipConfig } from './clip';
-import { parseConfig } from './config';
-import { llavaText } from './multimodal';
-import { recordDecoder, type Architecture, type VisionPart } from './net';
+import { parseConfig } from '../config';
+import { llavaText } from '../multimodal';
+import { recordDecoder, type Architecture, type VisionPart } from '../net';
 import { patchesIn, TokenId, towerActivation } from './vit';
 
 export const ORIGINAL_LLAVA =

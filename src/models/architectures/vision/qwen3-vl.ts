@@ -3,14 +3,14 @@
  * ("DeepStack") are merged as well, and added to the image's tokens after the decoder's first layers.
  */
 import * as v from 'valibot';
-import { range } from '../../common/numbers';
-import type { Grid } from '../processors/processor';
-import { patchesByToken } from '../processors/qwen-vl';
-import { LayerCount, parseConfig, Size } from './config';
-import { qwen3VlText } from './multimodal';
-import { scope, type Architecture, type Model, type Net, type Tensor, type VisionPart } from './net';
+import { range } from '../../../common/numbers';
+import type { Grid } from '../../processors/processor';
+import { patchesByToken } from '../../processors/qwen-vl';
+import { LayerCount, parseConfig, Size } from '../config';
+import { qwen3VlText } from '../multimodal';
+import { scope, type Architecture, type Model, type Net, type Tensor, type VisionPart } from '../net';
 import { EPSILON, merged, qwenTower, QwenTowerConfig, sectionsOf, TOWER, withQwenVision } from './qwen-tower';
-import { qwen35Text } from './qwen3-5';
+import { qwen35Text } from '../text/qwen3-5';
 import { equalParts, furtherResult } from './vision';
 import { plainMlp, towerActivation } from './vit';
 

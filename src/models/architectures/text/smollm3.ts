@@ -1,12 +1,12 @@
 /** A llama in which every fourth layer has no RoPE. */
 import * as v from 'valibot';
-import { InputError } from '../../common/errors';
-import { range } from '../../common/numbers';
-import { count } from '../../common/words';
-import { Flag, parseConfig, Positive, Size } from './config';
-import { decoder, plainLayer, WINDOW_FIELDS, windowsOf } from './decoder';
+import { InputError } from '../../../common/errors';
+import { range } from '../../../common/numbers';
+import { count } from '../../../common/words';
+import { Flag, parseConfig, Positive, Size } from '../config';
+import { decoder, plainLayer, WINDOW_FIELDS, windowsOf } from '../decoder';
 import { LlamaConfig, llamaBiases } from './llama';
-import type { Architecture } from './net';
+import type { Architecture } from '../net';
 
 const Config = v.object({
   ...LlamaConfig.entries,

@@ -3,13 +3,13 @@
  * MLP, and may have Mamba-2 layers.
  */
 import * as v from 'valibot';
-import { InputError } from '../../common/errors';
-import { ELSEWHERE, parseConfig, Positive, Size } from './config';
-import { decoder, fusedMlp, plainLayer, preNormBlock, type Block, type Layer } from './decoder';
-import { layerTypesOf, LayerTypes } from './layer-types';
+import { InputError } from '../../../common/errors';
+import { ELSEWHERE, parseConfig, Positive, Size } from '../config';
+import { decoder, fusedMlp, plainLayer, preNormBlock, type Block, type Layer } from '../decoder';
+import { layerTypesOf, LayerTypes } from '../layer-types';
 import { LlamaConfig, llamaBiases } from './llama';
 import { mamba, MAMBA_FIELDS } from './mamba';
-import type { Architecture, Model } from './net';
+import type { Architecture, Model } from '../net';
 
 const Factor = v.optional(Positive, 1);
 

@@ -1,10 +1,10 @@
 /** Idefics3 and SmolVLM: a SigLIP vision encoder, a connector that shuffles and projects its output, and a llama. */
 import * as v from 'valibot';
-import { InputError } from '../../common/errors';
-import { idefics3Processor } from '../processors/idefics3';
-import { Flag, parseConfig, Size, unsupported } from './config';
-import { llamaIn } from './llama';
-import type { Architecture, VisionPart } from './net';
+import { InputError } from '../../../common/errors';
+import { idefics3Processor } from '../../processors/idefics3';
+import { Flag, parseConfig, Size, unsupported } from '../config';
+import { llamaIn } from '../text/llama';
+import type { Architecture, VisionPart } from '../net';
 import { siglip } from './siglip';
 import { patchesIn, TokenId, VitConfig } from './vit';
 

@@ -1,8 +1,8 @@
 /** A Mistral with YaRN, which also scales up the queries at positions past its trained length. */
 import * as v from 'valibot';
-import { parseConfig, refuseIfSet, Size } from './config';
+import { parseConfig, refuseIfSet, Size } from '../config';
 import { mistral } from './mistral';
-import type { Architecture } from './net';
+import type { Architecture } from '../net';
 
 const DEFAULTS = { head_dim: 128, rms_norm_eps: 1e-5, max_position_embeddings: 262144, sliding_window: null };
 

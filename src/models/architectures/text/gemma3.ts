@@ -1,10 +1,10 @@
 /** Gemma 2 with a norm on each head in place of the cap on attention, and a separate RoPE for sliding layers. */
 import * as v from 'valibot';
-import { parseConfig, Positive, refuseIfSet, Size } from './config';
-import { windowsOf } from './decoder';
+import { parseConfig, Positive, refuseIfSet, Size } from '../config';
+import { windowsOf } from '../decoder';
 import { Gemma2Config, gemmaDecoder, gemmaLayer } from './gemma2';
-import type { Architecture } from './net';
-import { RopeSettings } from './rope';
+import type { Architecture } from '../net';
+import { RopeSettings } from '../rope';
 
 const Config = v.object({
   ...Gemma2Config.entries,

@@ -1,7 +1,7 @@
 /** The layers that CLIP's and SigLIP's towers share. */
 import * as v from 'valibot';
-import { activationNamed, headWidthOf, LayerCount, Size } from './config';
-import { scope, type Net, type Scope, type Tensor } from './net';
+import { activationNamed, headWidthOf, LayerCount, Size } from '../config';
+import { scope, type Net, type Scope, type Tensor } from '../net';
 
 export const TokenId = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 

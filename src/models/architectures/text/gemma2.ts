@@ -1,6 +1,6 @@
 /** A llama with extra norms after attention and the MLP, soft caps, a scaled embedding, and a sliding window in every other layer. */
 import * as v from 'valibot';
-import { Flag, parseConfig, Positive, refuseIfSet, Size } from './config';
+import { Flag, parseConfig, Positive, refuseIfSet, Size } from '../config';
 import {
   attention,
   decoder,
@@ -10,8 +10,8 @@ import {
   WINDOW_FIELDS,
   windowsOf,
   type Layer,
-} from './decoder';
-import { scope, type Architecture, type Model, type Net, type Scope, type Tensor } from './net';
+} from '../decoder';
+import { scope, type Architecture, type Model, type Net, type Scope, type Tensor } from '../net';
 
 export const Gemma2Config = v.object({
   ...DECODER_FIELDS,

@@ -1,8 +1,8 @@
 /** A llama without biases, whose layers have a sliding window. Ministral lists the layers that do. */
 import * as v from 'valibot';
-import { parseConfig, Size } from './config';
-import { decoder, DECODER_FIELDS, plainLayer, WINDOW_FIELDS, windowsOf } from './decoder';
-import type { Architecture } from './net';
+import { parseConfig, Size } from '../config';
+import { decoder, DECODER_FIELDS, plainLayer, WINDOW_FIELDS, windowsOf } from '../decoder';
+import type { Architecture } from '../net';
 
 const Config = v.object({
   ...DECODER_FIELDS,

@@ -1,10 +1,10 @@
 /** Most layers have a short convolution between two gates in place of attention. */
 import * as v from 'valibot';
-import { Flag, parseConfig, Positive, Quads, Size } from './config';
-import { decoder, DECODER_FIELDS, plainLayer, type Block } from './decoder';
-import { layerTypesOf, LayerTypes } from './layer-types';
-import { scope, type Architecture, type Tensor } from './net';
-import { textPart } from './text-part';
+import { Flag, parseConfig, Positive, Quads, Size } from '../config';
+import { decoder, DECODER_FIELDS, plainLayer, type Block } from '../decoder';
+import { layerTypesOf, LayerTypes } from '../layer-types';
+import { scope, type Architecture, type Tensor } from '../net';
+import { textPart } from '../text-part';
 
 const Config = v.object({
   ...DECODER_FIELDS,

@@ -1,8 +1,8 @@
 import * as v from 'valibot';
-import { activationNamed, Flag, headWidthOf, LayerCount, parseConfig, Positive, Size } from './config';
-import { scope, type Architecture, type Net, type Scope, type Tensor } from './net';
-import type { Activation, Rope } from './operations';
-import { partialRopeOf, ROPE_BUFFERS, ROPE_FIELDS, Share } from './rope';
+import { activationNamed, Flag, headWidthOf, LayerCount, parseConfig, Positive, Size } from '../config';
+import { scope, type Architecture, type Net, type Scope, type Tensor } from '../net';
+import type { Activation, Rope } from '../operations';
+import { partialRopeOf, ROPE_BUFFERS, ROPE_FIELDS, Share } from '../rope';
 
 const Config = v.object({
   vocab_size: Size,

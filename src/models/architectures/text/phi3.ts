@@ -1,9 +1,9 @@
 /** Phi-3 and Phi-4: a llama with fused matrices, whose RoPE may turn only a part of each head. */
 import * as v from 'valibot';
-import { parseConfig, Size } from './config';
-import { attendHeads, decoder, DECODER_FIELDS, fusedMlp, plainLayer, preNormBlock, type Block } from './decoder';
-import type { Architecture } from './net';
-import { phiRopeOf, trainedLengthOf } from './rope';
+import { parseConfig, Size } from '../config';
+import { attendHeads, decoder, DECODER_FIELDS, fusedMlp, plainLayer, preNormBlock, type Block } from '../decoder';
+import type { Architecture } from '../net';
+import { phiRopeOf, trainedLengthOf } from '../rope';
 
 const Config = v.object({
   ...DECODER_FIELDS,

@@ -1,8 +1,8 @@
 /** A llama with biases on queries, keys and values, whose upper layers may have a sliding window. */
 import * as v from 'valibot';
-import { Flag, parseConfig, Size } from './config';
-import { decoder, DECODER_FIELDS, plainLayer, WINDOW_FIELDS, windowsOf } from './decoder';
-import type { Architecture } from './net';
+import { Flag, parseConfig, Size } from '../config';
+import { decoder, DECODER_FIELDS, plainLayer, WINDOW_FIELDS, windowsOf } from '../decoder';
+import type { Architecture } from '../net';
 
 export const Qwen2Config = v.object({
   ...DECODER_FIELDS,

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
-import { Flag, parseConfig } from './config';
-import { decoder, DECODER_FIELDS, plainLayer, type Layer } from './decoder';
-import type { Architecture, Model } from './net';
+import { Flag, parseConfig } from '../config';
+import { decoder, DECODER_FIELDS, plainLayer, type Layer } from '../decoder';
+import type { Architecture, Model } from '../net';
 
 export const LlamaConfig = v.object({ ...DECODER_FIELDS, attention_bias: Flag, mlp_bias: Flag });
 

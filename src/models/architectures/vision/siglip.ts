@@ -1,5 +1,5 @@
 /** SigLIP's vision encoder without its pooling head, as Idefics3 has it. */
-import { scope, type VisionPart } from './net';
+import { scope, type VisionPart } from '../net';
 import { patchesIn, vitLayers, type VitConfig } from './vit';
 
 const MODULE = 'model.vision_model';

@@ -1,8 +1,8 @@
 /** A Mamba-2 layer, which Granite 4's hybrid models have in place of most of their attention. */
 import * as v from 'valibot';
-import { InputError } from '../../common/errors';
-import { Flag, Quads, Size } from './config';
-import type { Block } from './decoder';
+import { InputError } from '../../../common/errors';
+import { Flag, Quads, Size } from '../config';
+import type { Block } from '../decoder';
 
 /** JSON has no infinity, so transformers spells it out. */
 const NoLimit = v.strictTuple([v.literal(0), v.strictObject({ __float__: v.literal('Infinity') })]);

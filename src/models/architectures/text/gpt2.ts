@@ -1,7 +1,7 @@
 import * as v from 'valibot';
-import { activationNamed, Flag, headWidthOf, LayerCount, parseConfig, refuseIfSet, Size } from './config';
-import { scope, type Architecture, type Net, type Scope, type Tensor } from './net';
-import type { Activation } from './operations';
+import { activationNamed, Flag, headWidthOf, LayerCount, parseConfig, refuseIfSet, Size } from '../config';
+import { scope, type Architecture, type Net, type Scope, type Tensor } from '../net';
+import type { Activation } from '../operations';
 
 const Config = v.object({
   vocab_size: Size,

@@ -1,11 +1,11 @@
 /** OLMo 2 normalises after attention and the MLP, and over all heads at once. OLMo 3 adds sliding windows. */
 import * as v from 'valibot';
-import { InputError } from '../../common/errors';
-import { Flag, parseConfig, Positive } from './config';
-import { attendHeads, decoder, DECODER_FIELDS, gatedMlp, plainLayer, WINDOW_FIELDS, windowsOf } from './decoder';
-import type { Block, Layer, Projection } from './decoder';
-import { scope, type Architecture, type Tensor } from './net';
-import { RopeSettings, ropeTypeOf } from './rope';
+import { InputError } from '../../../common/errors';
+import { Flag, parseConfig, Positive } from '../config';
+import { attendHeads, decoder, DECODER_FIELDS, gatedMlp, plainLayer, WINDOW_FIELDS, windowsOf } from '../decoder';
+import type { Block, Layer, Projection } from '../decoder';
+import { scope, type Architecture, type Tensor } from '../net';
+import { RopeSettings, ropeTypeOf } from '../rope';
 
 const Config = v.object({ ...DECODER_FIELDS, rms_norm_eps: v.optional(v.number(), 1e-5), attention_bias: Flag });
 

@@ -3,14 +3,14 @@
  * embedding of its own, and their last layers attend to the keys and values of earlier ones.
  */
 import * as v from 'valibot';
-import { InputError } from '../../common/errors';
-import { range } from '../../common/numbers';
-import { ELSEWHERE, Flag, parseConfig, Positive, refuseIfSet, Size } from './config';
-import { decoder, DECODER_FIELDS, gatedMlp, plainLayer, type Layer } from './decoder';
-import { layerTypesOf, LayerTypes } from './layer-types';
-import { scope, type Architecture, type Net, type Scope, type Tensor } from './net';
-import { ropeOf, RopeSettings, ropeTypeOf } from './rope';
-import { textPart, withoutNesting } from './text-part';
+import { InputError } from '../../../common/errors';
+import { range } from '../../../common/numbers';
+import { ELSEWHERE, Flag, parseConfig, Positive, refuseIfSet, Size } from '../config';
+import { decoder, DECODER_FIELDS, gatedMlp, plainLayer, type Layer } from '../decoder';
+import { layerTypesOf, LayerTypes } from '../layer-types';
+import { scope, type Architecture, type Net, type Scope, type Tensor } from '../net';
+import { ropeOf, RopeSettings, ropeTypeOf } from '../rope';
+import { textPart, withoutNesting } from '../text-part';
 
 const Count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 const Heads = v.strictObject({ head_dim: v.optional(Size), num_key_value_heads: v.optional(Size) });

@@ -1,13 +1,13 @@
 /** Qwen2-VL and Qwen2.5-VL. The later tower has a llama's norms and MLP, and most of its layers attend within windows. */
 import * as v from 'valibot';
-import { InputError } from '../../common/errors';
-import { range } from '../../common/numbers';
-import type { Grid } from '../processors/processor';
-import { patchesByToken } from '../processors/qwen-vl';
-import { activationNamed, parseConfig, Positive, Size } from './config';
-import { gatedMlp } from './decoder';
-import { qwen2VlText } from './multimodal';
-import { scope, type Architecture, type Model, type Net, type Scope, type Tensor } from './net';
+import { InputError } from '../../../common/errors';
+import { range } from '../../../common/numbers';
+import type { Grid } from '../../processors/processor';
+import { patchesByToken } from '../../processors/qwen-vl';
+import { activationNamed, parseConfig, Positive, Size } from '../config';
+import { gatedMlp } from '../decoder';
+import { qwen2VlText } from '../multimodal';
+import { scope, type Architecture, type Model, type Net, type Scope, type Tensor } from '../net';
 import { EPSILON, merged, qwenTower, QwenTowerConfig, sectionsOf, TOWER, withQwenVision } from './qwen-tower';
 import { plainMlp, towerActivation } from './vit';
 

@@ -1,12 +1,12 @@
 /** Most layers have a gated delta rule in place of attention. The others gate their attention's output. */
 import * as v from 'valibot';
-import { InputError } from '../../common/errors';
-import { Flag, parseConfig, Quads, Size } from './config';
-import { attendHeads, decoder, DECODER_FIELDS, plainLayer, preNormBlock, type Block } from './decoder';
-import { layerTypesOf, LayerTypes } from './layer-types';
-import type { Architecture, Tensor } from './net';
-import { partialRopeOf, Share } from './rope';
-import { textPart, withoutNesting } from './text-part';
+import { InputError } from '../../../common/errors';
+import { Flag, parseConfig, Quads, Size } from '../config';
+import { attendHeads, decoder, DECODER_FIELDS, plainLayer, preNormBlock, type Block } from '../decoder';
+import { layerTypesOf, LayerTypes } from '../layer-types';
+import type { Architecture, Tensor } from '../net';
+import { partialRopeOf, Share } from '../rope';
+import { textPart, withoutNesting } from '../text-part';
 
 const Config = v.object({
   ...DECODER_FIELDS,

@@ -1,8 +1,8 @@
 /** Qwen2 with a norm on each head's query and key in place of the biases. */
 import * as v from 'valibot';
-import { Flag, parseConfig, Size } from './config';
-import { decoder, plainLayer } from './decoder';
-import type { Architecture } from './net';
+import { Flag, parseConfig, Size } from '../config';
+import { decoder, plainLayer } from '../decoder';
+import type { Architecture } from '../net';
 import { Qwen2Config, qwenWindows } from './qwen2';
 
 const Config = v.object({ ...Qwen2Config.entries, head_dim: v.optional(Size, 128), attention_bias: Flag });

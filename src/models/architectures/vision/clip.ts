@@ -1,7 +1,7 @@
 /** CLIP's vision encoder, up to the layer whose output LLaVA takes. Its first row is the class token's. */
 import * as v from 'valibot';
-import { Size } from './config';
-import { scope, type VisionPart } from './net';
+import { Size } from '../config';
+import { scope, type VisionPart } from '../net';
 import { patchesIn, VitConfig, vitLayers } from './vit';
 
 const MODULE = 'model.vision_tower';

@@ -3,15 +3,15 @@
  * column. Their connector merges each square of patches into a token, whose row and column the decoder's RoPE knows too.
  */
 import * as v from 'valibot';
-import { InputError } from '../../common/errors';
-import { range } from '../../common/numbers';
-import type { Grid } from '../processors/processor';
-import { patchesByToken, qwenVlProcessor } from '../processors/qwen-vl';
-import { headWidthOf, LayerCount, parseConfig, Positive, Size } from './config';
-import { recordDecoder, type Model, type Net, type Scope, type Tensor, type Vision, type VisionPart } from './net';
-import { ofKind, type Rope } from './operations';
-import { ropeOf } from './rope';
-import { textConfigOf } from './text-part';
+import { InputError } from '../../../common/errors';
+import { range } from '../../../common/numbers';
+import type { Grid } from '../../processors/processor';
+import { patchesByToken, qwenVlProcessor } from '../../processors/qwen-vl';
+import { headWidthOf, LayerCount, parseConfig, Positive, Size } from '../config';
+import { recordDecoder, type Model, type Net, type Scope, type Tensor, type Vision, type VisionPart } from '../net';
+import { ofKind, type Rope } from '../operations';
+import { ropeOf } from '../rope';
+import { textConfigOf } from '../text-part';
 import { TokenId } from './vit';
 
 export const TOWER = 'model.visual';
