@@ -52,6 +52,10 @@ export function distanceKey(firstWeights: string, weights: string): Promise<stri
   return sha256(JSON.stringify([ENGINE_SEMANTICS, firstWeights, weights]));
 }
 
+/** Some tokenizers once split a text wrongly at such a numeral, so what was stored for it then must not be found. */
+const OTHER_NUMERAL = /[^\P{N}0-9]/u;
+
 export function requestKey(request: Request): Promise<string> {
-  return sha256(JSON.stringify(Object.entries(request).sort(([a], [b]) => (a < b ? -1 : 1))));
+  const text = JSON.stringify(Object.entries(request).sort(([a], [b]) => (a < b ? -1 : 1)));
+  return sha256(OTHER_NUMERAL.test(text) ? `${text} numerals` : text);
 }

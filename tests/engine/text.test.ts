@@ -2,9 +2,11 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { sha256 } from '../../src/common/hash';
 import { encodeRequest, rollingWindows, scoredTokens } from '../../src/engine/text/encoding';
 import { offsetsOf } from '../../src/models/tokenizer/offsets';
 import { loadTokenizer } from '../../src/models/tokenizer/tokenizer';
+import { requestKey } from '../../src/store/responses';
 import { modelPath, tokenizerOf } from '../support/models/checkpoints';
 import { FIXTURES } from '../support/paths';
 import { readJson } from '../support/studies';
@@ -69,4 +71,26 @@ test("offsets are the Rust tokenizers library's", () => {
       offsetsOf(tokenizer, tokenizer.encode(text), text).map((offset) => [...text.slice(0, offset)].length),
     );
   expect([byteLevel, withBos].map(inCodePoints)).toEqual(readJson(join(FIXTURES, 'expected/offsets.json')).slice(0, 2));
+});
+
+test.each([
+  [true, ['a ', '½', '²', '1', 'b']],
+  [false, ['a ', '½²1', 'b']],
+])('Digits splits at every numeral as Python does, with individual_digits %s', (individual_digits, pieces) => {
+  const vocab = Object.fromEntries(['?', ...pieces].map((piece, id) => [piece, id]));
+  const json = {
+    ...{ normalizer: null, post_processor: null, decoder: null, added_tokens: [] },
+    pre_tokenizer: { type: 'Sequence', pretokenizers: [{ type: 'Digits', individual_digits }] },
+    model: { type: 'WordPiece', vocab, unk_token: '?', continuing_subword_prefix: '##' },
+  };
+  const tokenizer = loadTokenizer(json, { config: {}, prefixToken: '?', eosIds: [] });
+  expect(tokenizer.encode('a ½²1b')).toEqual(pieces.map((piece) => vocab[piece]));
+});
+
+test('only a request with a numeral other than 0 to 9 has a key of its own kind', async () => {
+  const isPlainHash = async (text: string) => {
+    const request = { kind: 'embedding', text } as const;
+    return (await requestKey(request)) === (await sha256(JSON.stringify(Object.entries(request))));
+  };
+  expect(await Promise.all(['12 Fähren', 'a ½'].map(isPlainHash))).toEqual([true, false]);
 });

@@ -2,6 +2,7 @@
 import { Tokenizer as HubTokenizer } from '@huggingface/tokenizers';
 import { blobFile, readJson, type Bytes } from '../../data/files';
 import { InputError, messageOf } from '../../common/errors';
+import { isRecord } from '../../common/exact-json';
 import { withSplitting, type Splitting, type TokenizerJson } from './splitting';
 
 export interface Tokenizer {
@@ -38,11 +39,20 @@ export function parseTokenizerFile(bytes: Bytes): Promise<Record<string, unknown
   return readJson(blobFile('tokenizer.json', new Blob([bytes])));
 }
 
+/** The library's Digits step knows only 0 to 9, where Python's also splits at numerals such as ½ and ². */
+function withAllNumerals(step: unknown): unknown {
+  if (!isRecord(step)) return step;
+  if (Array.isArray(step.pretokenizers)) return { ...step, pretokenizers: step.pretokenizers.map(withAllNumerals) };
+  if (step.type !== 'Digits') return step;
+  const pattern = { Regex: step.individual_digits ? '\\p{N}' : '\\p{N}+' };
+  return { type: 'Split', pattern, behavior: 'Isolated', invert: false };
+}
+
 export function loadTokenizer(json: TokenizerJson, setup: TokenizerSetup): Tokenizer {
   const { config, prefixToken, eosToken, eosIds } = setup;
   let tokenizer: HubTokenizer;
   try {
-    tokenizer = new HubTokenizer(json, config);
+    tokenizer = new HubTokenizer({ ...json, pre_tokenizer: withAllNumerals(json.pre_tokenizer) }, config);
   } catch (error) {
     throw new InputError(`tokenizer.json cannot be read (${messageOf(error)}). Save the tokenizer again.`);
   }
