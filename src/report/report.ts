@@ -21,6 +21,8 @@ export interface Report {
     ggufType?: string;
     /** The stage that a GGUF file was made from. Such an export is no part of the training. */
     exportOf?: number;
+    /** It is a GGUF file that could not be read. */
+    isUnread?: boolean;
   })[];
   tasks: (Pick<TaskProvenance, 'shots' | 'defaultShots' | 'scorer' | 'isPart' | 'setups' | 'errors'> & {
     /** How many rows a sample may draw on. */

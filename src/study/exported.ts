@@ -1,5 +1,5 @@
 /** Tells a GGUF file that is the export of an earlier stage from one that is a step of the training. */
-import { parentOf } from './sequences';
+import { pathTo } from './sequences';
 import { isCheckup, PRECISIONS, startsInMidTraining, type Study } from './study';
 
 /** What a result records as the quantization of a GGUF file. */
@@ -10,14 +10,27 @@ export const ggufTypeIn = (rounding: string | undefined): string | undefined =>
 
 export const isQuantizedType = (type: string | undefined): boolean => type?.includes('Q') ?? false;
 
+/** What stands for the quantization of a GGUF file that could not be read. */
+export const UNREAD = 'GGUF';
+
+export function isUnread({ stages }: Study, stage: number, rounding: string | undefined): boolean {
+  const { model, endpoint } = stages[stage]!;
+  if (rounding !== undefined || endpoint !== undefined || model === undefined) return rounding === UNREAD;
+  // A revision or a URL's query may follow the name.
+  return /\.gguf(@[\w./+=-]+|[?#].*)?$/i.test(model);
+}
+
 /**
  * By stage: the stage that it is taken to be the export of. That is the nearest one before it that is not itself an
- * export, if that one is a checkpoint, or an unquantized file before a quantized one.
+ * export, if that one is a checkpoint, or an unquantized file before a quantized one. A file that could not be read
+ * is taken for a quantized one, and is no stage's source.
  */
 export function exportSources(study: Study, roundings: readonly (string | undefined)[]): (number | undefined)[] {
   const sources: (number | undefined)[] = [];
+  const unread = roundings.map((rounding, stage) => isUnread(study, stage, rounding));
   for (const [stage, rounding] of roundings.entries()) {
-    const [type, parent] = [ggufTypeIn(rounding), parentOf(study.stages, stage) ?? stage];
+    const type = unread[stage] ? 'Q' : ggufTypeIn(rounding);
+    const parent = pathTo(study.stages, stage).findLast((one) => one !== stage && !unread[one]) ?? stage;
     const source = sources[parent] ?? parent;
     const sourceType = ggufTypeIn(roundings[source]);
     const isFiner = sourceType

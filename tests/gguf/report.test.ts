@@ -104,3 +104,32 @@ test('training goes on past an export, and several exports share a source', () =
     { from: 0, to: 3 },
   ]);
 });
+
+describe('a file that cannot be read', () => {
+  function withBroken(roundings: (string | undefined)[], broken: number, model = './broken.gguf') {
+    const rights = roundings.map((rounding) => replies(rounding ? 20 : 40));
+    const result = checkupResult({ facts: rights });
+    result.provenance.stages.forEach((stage, at) =>
+      Object.assign(stage, { isImported: false, rounding: roundings[at] }),
+    );
+    result.study.tasks[0].benchmark = 'question_answer';
+    result.study.stages[broken].model = model;
+    result.provenance.stages[broken].fault = 'It is cut off.';
+    return reportOf(result);
+  }
+  const sources = ({ stages }) => stages.map(({ exportOf }) => exportOf);
+  const ROUNDINGS = [undefined, undefined, undefined, Q4];
+
+  test.each(['./broken.gguf', 'owner/name/broken.gguf@v1'])('%s hides the cost of no later export', (model) => {
+    const report = withBroken(ROUNDINGS, 2, model);
+    expect(sources(report)).toEqual([undefined, undefined, 1, 1]);
+    expect(leadOf(report).join(' ')).toContain('The export to Q4_K_M has a cost of its own');
+    const outline = outlineOf(report);
+    outline.tasks[0].totals = [100, 100, null, 50];
+    expect(sources(reportOf(outlinedResult(outline, 'link', '')))).toEqual(sources(report));
+  });
+
+  test('an export of a broken checkpoint is not blamed for the training since the one before', () => {
+    expect(sources(withBroken(ROUNDINGS, 2, './checkpoint-10')).at(-1)).toBe(2);
+  });
+});

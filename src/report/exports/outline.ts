@@ -2,7 +2,7 @@
 import * as v from 'valibot';
 import { bareResult } from '../../result/bare-result';
 import type { Result } from '../../result/result';
-import { ggufRounding, isQuantizedType } from '../../study/exported';
+import { ggufRounding, isQuantizedType, UNREAD } from '../../study/exported';
 import { checkStudy } from '../../study/parse';
 import {
   IMPORTED,
@@ -60,7 +60,8 @@ function plainOf({ study, cells, scores }: Report, task: number): (number | null
 export function outlineOf(report: Report): Outline {
   const { study } = report;
   const stages = study.stages.map(({ name, after, learned }, stage) => {
-    const { rounding, ggufType } = report.stages[stage]!;
+    const { rounding, ggufType, isUnread } = report.stages[stage]!;
+    if (isUnread) return { name, after, learned, rounding: UNREAD };
     return { name, after, learned, rounding: isQuantizedType(ggufType) ? ggufRounding(ggufType!) : rounding };
   });
   const tasks = study.tasks.map((entry, task) => ({

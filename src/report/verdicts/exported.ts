@@ -1,16 +1,16 @@
 /** What each GGUF export cost, against the stage that it was made from. None of it is called forgetting. */
-import { exportSources, ggufTypeIn, isQuantizedType } from '../../study/exported';
+import { exportSources, ggufTypeIn, isQuantizedType, isUnread } from '../../study/exported';
 import { isCheckup, type Study } from '../../study/study';
 import { stageName, taskNames, type Finding, type Report, type VerdictGroup } from '../report';
 import { bySize, directionOf } from './finding';
 import { describeFinding } from './sentences';
 
-type Quantization = Pick<Report['stages'][number], 'rounding' | 'ggufType' | 'exportOf'>;
+type Quantization = Pick<Report['stages'][number], 'rounding' | 'ggufType' | 'exportOf' | 'isUnread'>;
 
 /** `recorded` is each stage's own quantization, if it has one. */
 export function quantizationsOf(study: Study, recorded: readonly (string | undefined)[]): Quantization[] {
   const sources = exportSources(study, recorded);
-  return recorded.map((rounding = study.precision, stage) => {
+  const all = recorded.map((rounding = study.precision, stage): Quantization => {
     const [ggufType, exportOf] = [ggufTypeIn(rounding), sources[stage]];
     // An ONNX export's quantization ends with its file's name in brackets, which does not affect the scores.
     if (!ggufType) return { rounding: rounding.replace(/ \(.*\)$/, '') };
@@ -19,6 +19,12 @@ export function quantizationsOf(study: Study, recorded: readonly (string | undef
     const isLikeCheckpoint = exportOf === undefined && (!isQuantizedType(ggufType) || isShipped);
     return { rounding: isLikeCheckpoint ? study.precision : rounding, ggufType, exportOf };
   });
+  // A file that could not be read has no scores, so it must not count as quantized differently.
+  return all.map((own, stage) =>
+    isUnread(study, stage, recorded[stage])
+      ? { rounding: all[0]!.rounding, exportOf: sources[stage], isUnread: true }
+      : own,
+  );
 }
 
 /** The findings of an export against its source, the largest first. */
