@@ -57,16 +57,30 @@ def pictures() -> Dataset:
     return Dataset.from_dict(columns).cast_column("images", List(Image()))
 
 
+def calls() -> list[dict[str, object]]:
+    """Rows whose records have different keys, which the library fills with nulls."""
+    rows: list[dict[str, object]] = []
+    made: dict[str, dict[str, object]] = {"weather": {"city": "Oslo"}, "add": {"a": 2, "b": 3}}
+    for name, arguments in made.items():
+        schema = {"name": name, "parameters": {key: {"type": "any"} for key in arguments}}
+        call = {"type": "function", "function": {"name": name, "arguments": arguments}}
+        messages = [{"role": "user", "content": name}, {"role": "assistant", "tool_calls": [call]}]
+        rows.append({"messages": messages, "tools": [schema]})
+    return rows
+
+
 def main() -> None:
     shutil.rmtree(OUT, ignore_errors=True)
     tickets = DatasetDict({"train": chats(0, 6), "test": chats(5, 7).shuffle(seed=0)})
     tickets.save_to_disk(OUT / "tickets", num_shards={"train": 1, "test": 3})
     kinds().save_to_disk(OUT / "kinds")
     pictures().save_to_disk(OUT / "pictures", num_shards=2)
+    Dataset.from_list(calls()).save_to_disk(OUT / "calls")
     stored = pictures().cast_column("images", List(Image(decode=False)))
     expected = {
         "tickets": list(tickets["test"]),
         "kinds": list(kinds()),
+        "calls": calls(),
         "pictures": [row["images"][0]["bytes"].hex() for row in stored],
     }
     (OUT / "expected.json").write_text(json.dumps(expected) + "\n")

@@ -7,6 +7,8 @@ import { readTable } from '../../src/data/tables/table';
 import { itemsOf } from '../../src/tasks/tasks';
 import { takeDrop } from '../../src/worker/drops/intake';
 import { adapter, cut, dropOf, newWorkspace, runFolder } from '../support/models/trainer-folders';
+import { describeWith } from '../support/needs';
+import { writeParquet } from '../support/parquet';
 import { FIXTURES, scratch } from '../support/paths';
 import { readJson, write } from '../support/studies';
 import { prepared, sourcesAt } from '../support/tasks';
@@ -126,5 +128,20 @@ describe('which split is meant', () => {
   test.each(['./tickets', './tickets/train'])('a drop supplies %s, which has one split', async (data) => {
     const { bound, study } = await dropped([withSplits('train')], [{ name: 't', benchmark: 'question_answer', data }]);
     expect([[...bound.keys()], study.tasks.length]).toEqual([[data], 1]);
+  });
+});
+
+describeWith(['pyarrow'], 'records with different keys', () => {
+  test('tools and calls are the same in JSON lines, parquet and a saved folder', async () => {
+    const lines = write('calls.jsonl', EXPECTED.calls.map((row) => JSON.stringify(row)).join('\n'));
+    const files = [lines, writeParquet(lines, join(scratch(), 'calls.parquet'), 2), saved('calls')];
+    const [first, ...others] = await Promise.all(
+      files.map(async (data) => {
+        const { items } = await prepared({ benchmark: 'question_answer', data });
+        return items.map(({ requests, target }) => [requests, target]);
+      }),
+    );
+    expect(JSON.stringify(first)).toContain('Tools: ');
+    expect(others).toEqual([first, first]);
   });
 });

@@ -4,7 +4,7 @@ import { InputError, isInputError, messageOf } from '../../common/errors';
 import { checkRows, checkSize } from '../../common/limits';
 import { quotedList } from '../../common/words';
 import type { Bytes, SourceFile } from '../files';
-import { cellsOf, plain, type Table, type TableRow } from './columns';
+import { cellsOf, plain, StoredJson, type Table, type TableRow } from './columns';
 import { checkEnd } from './saved-dataset';
 
 /** A feature with no `_type` is a record of features, or in older versions a list of one. */
@@ -17,7 +17,7 @@ const membersOf = (feature?: Feature): Feature | undefined =>
 const isImage = (feature?: Feature): boolean => [feature, membersOf(feature)].some((own) => own?._type === 'Image');
 
 function decoded(value: unknown, feature: Feature | undefined, namesClasses: boolean): unknown {
-  if (feature?._type === 'Json' && typeof value === 'string') return JSON.parse(value);
+  if (feature?._type === 'Json' && typeof value === 'string') return new StoredJson(JSON.parse(value));
   if (feature?._type === 'ClassLabel' && namesClasses && value !== null) return feature.names?.[Number(value)] ?? null;
   if (typeof value !== 'object' || value === null || value instanceof Date) return value;
   // Older versions store a list of records as a record of lists, so both look through a list's feature.

@@ -60,15 +60,26 @@ export function cellsOf(record: object, where: string): TableRow['cells'] {
   return cells;
 }
 
-/** Gives a value as a JSON row would hold it, with no BigInt, NaN or Date. */
-export function plain(value: unknown): unknown {
+/** A value that a column stores as JSON text. Its nulls are the author's. */
+export class StoredJson {
+  constructor(readonly value: unknown) {}
+}
+
+/** A column gives each record the keys of all others, with null in them. Tools and calls seldom share their keys. */
+const PADDED_FIELD = /^(tools|tool_calls)$/i;
+
+/** Gives the value of a field as a JSON row would hold it, with no BigInt, NaN, Date or padding. */
+export function plain(value: unknown, field = '', isInPadded = false): unknown {
+  const isPadded = isInPadded || PADDED_FIELD.test(field);
   if (value === undefined) throw new Error('a column has fewer values than its rows');
+  if (value instanceof StoredJson) return value.value;
   if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
   if (typeof value === 'number') return Number.isFinite(value) ? value : null;
   if (value instanceof Date) return value.toJSON()?.replace('T00:00:00.000Z', '') ?? null;
-  if (Array.isArray(value)) return value.map((member) => plain(member ?? null));
+  if (Array.isArray(value)) return value.map((member) => plain(member ?? null, '', isPadded));
   if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, plain(member ?? null)]));
+  const entries = Object.entries(value).filter(([, member]) => !isPadded || member != null);
+  return Object.fromEntries(entries.map(([key, member]) => [key, plain(member ?? null, key, isPadded)]));
 }
 
 export function isEmptyRow({ cells, storedImage }: TableRow): boolean {

@@ -2,9 +2,13 @@
 import { parquetReadObjects, parquetSchema, type ColumnMetaData } from 'hyparquet';
 import type { SourceFile } from '../files';
 import { inParallel } from '../parallel';
-import { cellsOf, columnName, plain, type Table, type TableRow } from './columns';
+import { cellsOf, columnName, plain, StoredJson, type Table, type TableRow } from './columns';
 import { checkChunks, checkPages, CODECS, rangeOf, readFooter, refuse, type RowGroup } from './parquet-file';
 import { chunkAt, imageLeaves, parquetImages } from './parquet-images';
+
+const parsers = {
+  jsonFromBytes: (bytes?: Uint8Array) => bytes && new StoredJson(JSON.parse(new TextDecoder().decode(bytes))),
+};
 
 async function tableOf(source: SourceFile): Promise<Table> {
   const { label, size } = source;
@@ -23,7 +27,7 @@ async function tableOf(source: SourceFile): Promise<Table> {
 
   function rowOf(object: Record<string, unknown>, position: number): TableRow {
     const valueOf = (name: string): unknown =>
-      name === pathColumn ? ((object[name] as { path?: string } | null)?.path ?? null) : plain(object[name]);
+      name === pathColumn ? ((object[name] as { path?: string } | null)?.path ?? null) : plain(object[name], name);
     const cells = cellsOf(Object.fromEntries(Object.keys(object).map((name) => [name, valueOf(name)])), label);
     return { place: `row ${position + 1}`, cells, ...(images && { storedImage: position }) };
   }
@@ -46,7 +50,15 @@ async function tableOf(source: SourceFile): Promise<Table> {
       }
       const { rowStart, rowEnd } = group;
       const file = { byteLength: size, slice };
-      const objects = await parquetReadObjects({ file, metadata, compressors: CODECS, columns, rowStart, rowEnd });
+      const objects = await parquetReadObjects({
+        file,
+        metadata,
+        compressors: CODECS,
+        parsers,
+        columns,
+        rowStart,
+        rowEnd,
+      });
       for (const [index, object] of objects.entries())
         if (wanted.has(rowStart + index)) found.set(rowStart + index, rowOf(object, rowStart + index));
     }
