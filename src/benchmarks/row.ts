@@ -3,16 +3,12 @@ import * as v from 'valibot';
 import { InputError } from '../common/errors';
 import { isRecord, parseExactly, WrittenNumber } from '../common/exact-json';
 import { checkNesting } from '../common/limits';
+import { parsePython } from '../common/python-literal';
 
 /** Numbers and booleans count as text, since spreadsheets and JSON turn the text `12` or `true` into a value. */
 export const isText = (value: unknown): boolean =>
   ['string', 'number', 'boolean'].includes(typeof value) || value instanceof WrittenNumber;
 export const Text = v.pipe(v.custom<unknown>(isText), v.transform(String));
-
-const TEXT_OR_PYTHON_WORD = /"[^"\\]*(?:\\.[^"\\]*)*"?|'[^'\\]*(?:\\.[^'\\]*)*'?|\b(None|True|False)\b/g;
-
-const jsonWord = (token: string, word?: string): string => (word === 'None' ? 'null' : (word?.toLowerCase() ?? token));
-const parsePython = (text: string): unknown => JSON5.parse(text.replace(TEXT_OR_PYTHON_WORD, jsonWord));
 
 /** These columns may also name other files, so they count as an image only with an image's ending. */
 const FILE_COLUMNS = ['image_path', 'image_file', 'image_name', 'file_name', 'filename'];

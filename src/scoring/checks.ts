@@ -1,6 +1,8 @@
 /** The checks of replies that have no one right answer, such as "is in German" or "ends by itself". */
+import { jsonText } from '../common/exact-json';
 import { canonicalJson, isRecordText, jsonWithin, withoutCallTags } from './own/json-answer';
 import { withoutThoughts } from './own/judge';
+import { callsIn, callsWithin } from './own/tool-calls';
 import { isLoop, isRefusal, languageIn, wordsOf } from './traits';
 
 export interface CheckedReply {
@@ -35,6 +37,14 @@ const isIn =
   (reply) =>
     isOwnProse(reply) && languageIn(reply.text) === language;
 
+/** Where a part names a function, a call of it in the model's own form stands for its JSON. */
+const callsAsJson = (text: string, wanted: readonly string[]): string[] =>
+  callsWithin(text).flatMap(
+    (call) => (wanted.includes(`"name":"${call.name}"`) && canonicalJson(jsonText(call))) || [],
+  );
+
+const isJson = ({ text }: CheckedReply): boolean => canonicalJson(withoutCallTags(text)) !== undefined;
+
 const CHECKS = {
   includes: ({ text }, wanted) => !isRecordText(text) && wanted.some((one) => packed(text).includes(packed(one))),
   starts: ({ text }, wanted) => !isRecordText(text) && wanted.some((one) => spelt(text).startsWith(spelt(one))),
@@ -46,9 +56,13 @@ const CHECKS = {
   capitals: ({ text }) => /\p{Lu}{2}/u.test(text) && !/\p{Ll}/u.test(text),
   /** The reply holds valid JSON with all the wanted parts. */
   json: ({ text }, wanted) =>
-    jsonWithin(text, JSON.parse).some((json) => wanted.every((part) => json.toLowerCase().includes(part))),
+    [...jsonWithin(text, JSON.parse), ...callsAsJson(text, wanted)].some((json) =>
+      wanted.every((part) => json.toLowerCase().includes(part)),
+    ),
   /** The whole reply is valid JSON. */
-  parses: ({ text }) => canonicalJson(withoutCallTags(text)) !== undefined,
+  parses: isJson,
+  /** The whole reply is valid JSON, or calls of tools in the model's own form. */
+  calls: (reply) => isJson(reply) || callsIn(reply.text).length > 0,
   english: isIn('en'),
   german: isIn('de'),
   bulgarian: isIn('bg'),

@@ -2,6 +2,7 @@
 import { commonPrefixLength } from '../../common/prefix';
 import { fieldOf } from '../../common/spelling';
 import { canonicalJson } from '../../scoring/own/json-answer';
+import { callsIn } from '../../scoring/own/tool-calls';
 import type { Task } from '../../study/study';
 import type { Benchmark, Example } from '../benchmark';
 import { UnscorableRow, type Row } from '../row';
@@ -49,7 +50,11 @@ export const validJson: Benchmark = {
   ...ofQuestions,
   title: 'Valid JSON',
   regroup: having(isJson),
-  read: (...given) => ({ ...ownQuestions.read(...given), target: { kind: 'check', check: 'parses', answers: [] } }),
+  read(...given) {
+    const { target, ...example } = ownQuestions.read(...given);
+    const isCall = 'answers' in target && target.answers.some((answer) => callsIn(answer).length > 0);
+    return { ...example, target: { kind: 'check', check: isCall ? 'calls' : 'parses', answers: [] } };
+  },
 };
 
 /** A trainer takes a completion as it stands, with or without a space before it. */

@@ -29,6 +29,12 @@ export function canonicalJson(text: string, parse?: Parse): string | undefined {
   }
 }
 
+/** Parquet and Arrow give an object the keys of all other rows, with null in them. So such a key counts as absent. */
+export const parseWithoutNulls: Parse = (json) =>
+  JSON.parse(json, function (this: unknown, _, value: unknown) {
+    return value === null && !Array.isArray(this) ? undefined : value;
+  });
+
 /** Chat templates tell a model to put each call of a tool between these tags. */
 export function withoutCallTags(reply: string): string {
   const calls = /^\s*<tool_call>(.*)<\/tool_call>\s*$/s.exec(reply)?.[1]!.split(/<\/tool_call>\s*<tool_call>/);

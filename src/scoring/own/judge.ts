@@ -1,11 +1,13 @@
 /** Whether a person would call a reply to a user's own question right. docs/numbers.md gives the rule in words. */
+import { jsonText } from '../../common/exact-json';
 import type { Judgement } from '../match';
-import { canonicalJson, isRecordText, jsonWithin, withoutCallTags } from './json-answer';
+import { canonicalJson, isRecordText, jsonWithin, parseWithoutNulls, withoutCallTags } from './json-answer';
 import { COPULAS } from './lexicon';
 import { mentionsOf, polarityOfReference, polarityOfReply, spansOf, spellingOf } from './mentions';
 import { Reply } from './reply';
 import { isListed, isOverruled, isRelevant, rivalsOf } from './rivals';
 import { tokensOf, type Token } from './tokens';
+import { callsIn, callsWithin } from './tool-calls';
 
 /** A reply that loops names the answer hundreds of times. These first mentions and the last are enough. */
 const JUDGED_MENTIONS = 4;
@@ -73,16 +75,25 @@ function judgeWords(text: string, references: readonly string[], language: strin
   return { isRight: judgements.some(({ isRight }) => isRight), isKnown: judgements.some(({ isKnown }) => isKnown) };
 }
 
+const recordOf = (text: string): string | undefined => canonicalJson(text, parseWithoutNulls);
+
+function makesCalls(text: string, reference: string, read: typeof callsIn): boolean {
+  const wanted = callsIn(reference);
+  return wanted.length > 0 && recordOf(jsonText(read(text, wanted))) === recordOf(jsonText(wanted));
+}
+
 /** Any of the references is right. */
 export function judge(reply: string, references: readonly string[], language: string, question = ''): Judgement {
   const text = withoutThoughts(reply);
   const answers = references.map(withoutThoughts);
-  const records = answers.map((answer) => canonicalJson(answer));
+  const records = answers.map(recordOf);
   const prose = answers.filter((_, index) => records[index] === undefined);
   const words = prose.length > 0 ? judgeWords(text, prose, language, question) : plainly(false);
   const wanted = records.filter((record) => record !== undefined);
   if (wanted.length === 0) return words;
-  const isEqual = wanted.includes(canonicalJson(withoutCallTags(text)) ?? '');
-  const isHeld = jsonWithin(text).some((json) => wanted.includes(json));
+  const isCalled = (read: typeof callsIn): boolean =>
+    answers.some((answer, index) => records[index] && makesCalls(text, answer, read));
+  const isEqual = wanted.includes(recordOf(withoutCallTags(text)) ?? '') || isCalled(callsIn);
+  const isHeld = jsonWithin(text).some((json) => wanted.includes(recordOf(json) ?? '')) || isCalled(callsWithin);
   return { isRight: words.isRight || isEqual, isKnown: words.isKnown || isEqual || isHeld };
 }
