@@ -6,6 +6,7 @@ import { InputError, messageOf, suggest } from '../common/errors';
 import { OpenQuestions } from '../imports/questions';
 import { LESSON_NAMES } from '../lessons/names';
 import { parseDuration } from '../run/timing/durations';
+import { isOnThisMachine } from '../study/endpoints';
 import { readStudyFile } from './inputs';
 import { DEFAULT_PORT, defaultCache } from './node-platform';
 import { more, withOutputOptions, withReadingOptions } from './output';
@@ -23,8 +24,16 @@ const EXIT_FAULT = 2;
 async function useProxyFromEnvironment(): Promise<void> {
   // The library takes a moment to load, which a command with no proxy need not wait for.
   if (!Object.entries(process.env).some(([name, value]) => /^https?_proxy$/i.test(name) && value)) return;
-  const { EnvHttpProxyAgent, setGlobalDispatcher } = await import('undici');
-  setGlobalDispatcher(new EnvHttpProxyAgent());
+  const { Agent, EnvHttpProxyAgent, setGlobalDispatcher } = await import('undici');
+  const direct = new Agent();
+  // What is meant for this machine must not leave it. Servers often print 0.0.0.0 as their address.
+  const isLocal = (origin: string): boolean => isOnThisMachine(origin) || new URL(origin).hostname === '0.0.0.0';
+  setGlobalDispatcher(
+    new EnvHttpProxyAgent().compose(
+      (proxied) => (request, handler) =>
+        isLocal(String(request.origin)) ? direct.dispatch(request, handler) : proxied(request, handler),
+    ),
+  );
 }
 
 function port(text: string): number {

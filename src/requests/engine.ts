@@ -36,6 +36,8 @@ export interface Step {
   finished: { index: number; response: Response }[];
   /** The share of the list's work that is done, from 0 to 1. */
   share: number;
+  /** The weights may not have been exactly those of the fingerprint, so the responses serve this run alone. */
+  isUnsure?: boolean;
 }
 
 /** If it rejects, the work stops there. */

@@ -70,6 +70,8 @@ const GenerationSchema = v.object({
   thought: v.optional(v.string()),
   /** The thought ran into `thoughtTokens`, so there is no answer to score. */
   isThoughtCut: v.optional(v.boolean()),
+  /** It began a thought that the request left no room for. `text` may not show that, if the mark is a special token. */
+  opensThought: v.optional(v.boolean()),
   truncated: v.optional(v.number()),
 });
 

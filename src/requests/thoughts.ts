@@ -27,6 +27,10 @@ export function thoughtIn(reply: string, prompt: string): Thought | undefined {
   return { text: inner.slice(0, end).trim(), rest: inner.slice(end + marks.close.length) };
 }
 
+/** The opening mark of a thought that a reply closes and never opened. */
+export const missingMark = (reply: string): string | undefined =>
+  MARKS.find(({ open, close }) => reply.includes(close) && !reply.includes(open))?.open;
+
 /** Whether so short a reply may yet turn out to be an opening mark. */
 export const mayOpenThought = (reply: string): boolean => MARKS.some(({ open }) => open.startsWith(reply.trimStart()));
 

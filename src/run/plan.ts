@@ -18,6 +18,7 @@ import { openServers, serverNotices } from './stages/served';
 import { withSharedTokens } from './stages/shared-tokens';
 import { folderNotices, foldersOf, hasModel, identifyStage, isAsked } from './stages/source';
 import type { ModelStage, ServerStage, StageIdentity } from './stages/source';
+import { storedAnswers } from './thinking';
 
 export type PlannedStage = PreparedStage & {
   /** Absent until the stage is hashed. Weights at a plain URL must be downloaded for that. */
@@ -76,7 +77,7 @@ function requestsAt(position: number, { requests, probes }: PreparedTask): Map<s
 export async function readStored(stage: AskedStage, { precision }: Study, store: ResponseStore): Promise<void> {
   const identity = stage.identity ?? (await identifyStage(stage));
   const keys = stage.tasks.flatMap((task) => [...requestsAt(0, task).keys()]).filter((key) => !isAnswered(stage, key));
-  const found = await store.get(await modelKey(identity.fingerprint, precision), keys);
+  const found = await storedAnswers(store, await modelKey(identity.fingerprint, precision), stage.tasks, keys);
   found.forEach((response, index) => response && stage.responses.set(keys[index]!, response));
   stage.identity = identity;
 }

@@ -7,9 +7,9 @@ import { range, stopwatch } from '../common/numbers';
 import { isDiverged, isOutOfMemory } from '../engine/faults';
 import type { Checkpoint } from '../models/checkpoint';
 import type { DeviceKind, Engine, Images, Step } from '../requests/engine';
-import { imagesIn } from '../requests/requests';
+import { imagesIn, type Request } from '../requests/requests';
 import type { ServedModel } from '../servers/open';
-import { modelKey, type ResponseStore, type StoredResponse } from '../store/responses';
+import { modelKey, requestKey, type ResponseStore, type StoredResponse } from '../store/responses';
 import { lastTrained } from '../study/exported';
 import { isCheckup } from '../study/study';
 import { briefMessage } from './devices';
@@ -20,6 +20,7 @@ import type { Activity, Progress } from './progress';
 import { LiveReport } from './result-of';
 import { Schedule, type Batch } from './schedule';
 import { hasModel, isAsked } from './stages/source';
+import { secondAsking } from './thinking';
 import { Costs, type DeviceProfile } from './timing/costs';
 import { Estimator } from './timing/estimator';
 
@@ -27,6 +28,10 @@ import { Estimator } from './timing/estimator';
 const RELOAD_SHARE = 0.05;
 /** Nobody needs an early estimate of work that takes less than this. */
 const SHORT_STAGE_SECONDS = 15;
+
+const unsureNotice = (stage: string): string =>
+  `The server of "${stage}" answered its test prompts a little differently during the run. It was busy, or its weights ` +
+  'changed. The responses of that time are scored, but not kept for a later run.';
 
 /** Stores one forward pass's responses while the next pass runs. */
 export class ResponseWriter {
@@ -203,13 +208,25 @@ export class Run {
     const storeKey = await modelKey(model.identity!.fingerprint, study.precision);
     // Another task may have had the same requests since the batch was made.
     const requests = this.schedule.missingRequests(stage, task, [batch]);
-    const keys = [...requests.keys()];
-    let shareDone = 0;
-    const onStep = async ({ finished, share }: Step): Promise<void> => {
-      const responses = new Map(finished.map(({ index, response }) => [keys[index]!, { response, device }]));
-      for (const [key, response] of responses) model.responses.set(key, response);
-      this.live.recount(stage, [...responses.keys()]);
-      await this.writer.write(storeKey, responses);
+    const again = new Map<string, Request>();
+    let [keys, shareDone] = [[...requests.keys()], 0];
+    let storedAs = keys;
+    const onStep = async ({ finished, share: own, isUnsure }: Step): Promise<void> => {
+      for (const { index, response } of finished) {
+        const key = keys[index]!;
+        const request = again.has(key) ? undefined : secondAsking(model.tasks[task]!, key, response);
+        if (request) again.set(key, request);
+        else model.responses.set(key, { response, device });
+      }
+      this.live.recount(
+        stage,
+        finished.map(({ index }) => keys[index]!).filter((key) => model.responses.has(key)),
+      );
+      const responses = new Map(finished.map(({ index, response }) => [storedAs[index]!, { response, device }]));
+      if (isUnsure) this.listener.onNotice(unsureNotice(study.stages[stage]!.name));
+      else await this.writer.write(storeKey, responses);
+      // The batch's cost does not hold the second askings.
+      const share = Math.max(own, shareDone);
       const seconds = lap();
       model.seconds.tasks[task]! += seconds;
       this.estimator.recordWork(stage, task, batch.cost * (share - shareDone), seconds);
@@ -217,11 +234,14 @@ export class Run {
       this.report({ kind: 'score', stage, task, device });
       this.signal.throwIfAborted();
     };
-    if (requests.size > 0) {
+    const ask = async (asked: Request[]): Promise<void> => {
+      if (asked.length === 0) return;
       this.report({ kind: 'score', stage, task, device });
-      const answer = (): Promise<void> => engine.answer([...requests.values()], onStep, this.imagesOf(task));
-      await located(`task "${study.tasks[task]!.name}"`, answer);
-    }
+      await located(`task "${study.tasks[task]!.name}"`, () => engine.answer(asked, onStep, this.imagesOf(task)));
+    };
+    await ask([...requests.values()]);
+    [keys, storedAs] = [[...again.keys()], await Promise.all([...again.values()].map(requestKey))];
+    await ask([...again.values()]);
     if (batch.endsPart) this.live.resample(stage, [task]);
   }
 

@@ -6,18 +6,22 @@ import type { Device, Engine, Images, OnStep } from '../requests/engine';
 import type { Request, Response } from '../requests/requests';
 import type { Api } from './api';
 import { Refusal } from './client';
-import { replyOf, type Opening } from './generation';
+import { replyOf } from './generation';
 import { likelihoodOf, type Scoring } from './likelihoods';
+import type { Opening } from './opening';
+import type { SpecialTokens } from './special-tokens';
 
 export interface Connection {
   api: Api;
+  specials: SpecialTokens;
   device: Device;
   scoring?: Scoring;
   atOnce: number;
   takesSystem: boolean;
   /** Undefined unless the chat template opens a thought. */
   openingWith(isThinking: boolean): Opening | undefined;
-  isUnchanged(): Promise<boolean>;
+  /** How the probes' answers compare with those that the fingerprint was made of. */
+  checkWeights(): Promise<'same' | 'near' | 'other'>;
 }
 
 /** The weights are checked after each round, which has this many requests for each that is sent at once. */
@@ -35,7 +39,8 @@ function dataUrl(bytes: Uint8Array): string {
 }
 
 export function serverEngine(connection: Connection): Engine {
-  const { api, device, scoring, atOnce, takesSystem } = connection;
+  const { api, specials, device, scoring, atOnce, takesSystem } = connection;
+  let wasSame = true;
 
   function asTaken<T extends Request>(request: T): T {
     const chat = 'chat' in request ? request.chat : undefined;
@@ -48,7 +53,7 @@ export function serverEngine(connection: Connection): Engine {
     if (request.kind !== 'generation') return likelihoodOf(api, scoring!, asTaken(request));
     const { chat, context, image } = request;
     const opening = chat ? connection.openingWith(chat.enableThinking === true) : { prompt: context };
-    return replyOf(api, asTaken(request), opening, image && dataUrl(await images!.read(image)));
+    return replyOf(api, specials, asTaken(request), opening, image && dataUrl(await images!.read(image)));
   }
 
   function failure(error: unknown): Response {
@@ -68,7 +73,8 @@ export function serverEngine(connection: Connection): Engine {
       // Requests that run side by side share the server's context, so one that was refused may fit alone.
       for (const [place, { kind }] of responses.entries())
         if (kind === 'failure') responses[place] = await respond(requests[start + place]!, images).catch(failure);
-      if (!(await connection.isUnchanged())) {
+      const weights = await connection.checkWeights();
+      if (weights === 'other') {
         throw new InputError(
           `${api.client.endpoint} now holds other weights as "${api.model}" than when the run began. Run it again.`,
         );
@@ -76,7 +82,10 @@ export function serverEngine(connection: Connection): Engine {
       const reasons = responses.flatMap((response) => (response.kind === 'failure' ? response.reason : []));
       if (reasons.length >= MANY_REFUSALS && reasons.length === requests.length) throw new InputError(reasons[0]!);
       const finished = responses.map((response, place) => ({ index: start + place, response }));
-      await onStep({ finished, share: done / requests.length });
+      // A small change of weights looks like a busy server's rounding, so only an exact match on both sides is trusted.
+      const isUnsure = !wasSame || weights !== 'same';
+      wasSame = weights === 'same';
+      await onStep({ finished, share: done / requests.length, isUnsure });
     }
   }
 

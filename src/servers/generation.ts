@@ -3,18 +3,13 @@ import type { GenerationRequest } from '../engine/text/generation';
 import { longestReply, type Response } from '../requests/requests';
 import { mayOpenThought, opensThought, thoughtIn, type Thought } from '../requests/thoughts';
 import type { Api, Completion } from './api';
-
-/** What is known of the text that a reply follows. */
-export interface Opening {
-  /** It ends as the model's own prompt does. */
-  prompt: string;
-  /** The server takes a thought out of the reply, so a text with no closing mark is the answer. */
-  isTakenOut?: boolean;
-}
+import type { Opening } from './opening';
+import type { SpecialTokens } from './special-tokens';
 
 /** `image` is a data URL. */
 export async function replyOf(
   api: Api,
+  specials: SpecialTokens,
   request: GenerationRequest,
   opening?: Opening,
   image?: string,
@@ -22,9 +17,9 @@ export async function replyOf(
   const { prompt = '', isTakenOut } = opening ?? {};
   const { chat, context, stops, maxTokens, thoughtTokens } = request;
   // A stop string must not end a thought, so the server gets them only where there can be none.
-  const stop = thoughtTokens === undefined && stops.length > 0 ? { stop: stops } : {};
+  const more = { ...specials.fields, ...(thoughtTokens === undefined && stops.length > 0 && { stop: stops }) };
   const ask = (tokens: number): Promise<Completion> =>
-    chat ? api.chat(chat, tokens, image, stop) : api.complete(context, tokens, stop);
+    chat ? api.chat(chat, tokens, image, more) : api.complete(context, tokens, more);
 
   function thoughtOf({ text, reasoning }: Completion): Thought | undefined {
     if (reasoning) return { text: reasoning.trim(), rest: text === '' ? undefined : text };
@@ -32,13 +27,15 @@ export async function replyOf(
     return isTakenOut && thought?.rest === undefined ? { text: '', rest: text } : thought;
   }
 
-  function respond(whole: string, isCut: boolean, thought?: string): Response {
-    const text = stops.reduce((kept, one) => kept.split(one, 1)[0]!, whole);
+  async function respond(whole: string, isCut: boolean, thought?: string): Promise<Response> {
+    const stopped = stops.reduce((kept, one) => kept.split(one, 1)[0]!, whole);
+    const text = await specials.removeFrom(stopped);
     return {
       kind: 'generation',
       text: image === undefined ? text : text.trim(),
-      ...(request.reportsCut && isCut && text === whole && { isCut }),
+      ...(request.reportsCut && isCut && stopped === whole && { isCut }),
       ...(thought && { thought }),
+      ...(thoughtTokens === undefined && thoughtIn(whole, '') && { opensThought: true }),
     };
   }
 

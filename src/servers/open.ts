@@ -1,17 +1,17 @@
 /** The door of this folder. It finds out what a server holds under a name and what it can do, with a few fixed prompts. */
 import * as v from 'valibot';
-import { InputError } from '../common/errors';
+import { InputError, isInputError } from '../common/errors';
 import { sha256 } from '../common/hash';
 import { isSame } from '../common/same';
 import { quotedList } from '../common/words';
 import type { Device, Engine } from '../requests/engine';
-import { opensThought } from '../requests/thoughts';
 import { Api, type Completion, type Software } from './api';
 import { Client, Refusal, unlessRefused, type Access } from './client';
 import { serverEngine } from './engine';
-import type { Opening } from './generation';
 import { findScoring } from './likelihoods';
-import { isNear, PROBE_CHAT, PROBES, signatureOf, type ProbeName } from './signature';
+import { openingOf } from './opening';
+import { isNear, PROBES, signatureOf, type ProbeName } from './signature';
+import { keepingFields, SpecialTokens } from './special-tokens';
 
 export interface ServedModel {
   endpoint: string;
@@ -46,7 +46,6 @@ const PropsSchema = v.object({ total_slots: v.optional(v.number()), chat_templat
 
 type Card = v.InferOutput<typeof CardSchema>;
 
-const OWNERS: Record<string, Software> = { vllm: 'vLLM', llamacpp: 'llama.cpp', library: 'Ollama' };
 const AT_ONCE = { vLLM: 32, other: 4, most: 64 };
 /** The start of the ChatML template that llama.cpp falls back on. */
 const FALLBACK_TEMPLATE =
@@ -55,8 +54,7 @@ const FALLBACK_TEMPLATE =
 const MOST_TOKENS_OF_A_LETTER = 3;
 
 /** llama.cpp answers under any name, so a name that the server does not list must not get that far. */
-async function cardOf(client: Client, model: string): Promise<Card> {
-  const { data } = await client.ask('models', v.object({ data: v.nullish(v.array(CardSchema), []) }));
+function cardOf(client: Client, data: Card[], model: string): Card {
   const card = data.find(({ id, aliases }) =>
     [id, ...aliases].some((name) => [model, `${model}:latest`].includes(name)),
   );
@@ -64,6 +62,22 @@ async function cardOf(client: Client, model: string): Promise<Card> {
   const names = data.map(({ id }) => id);
   const mend = names.length > 0 ? `It has ${quotedList(names, 8)}.` : 'It lists none.';
   throw new InputError(`${client.endpoint} has no model "${model}". ${mend}`);
+}
+
+/** It is the same for every model of an endpoint. Ollama names a model's namespace as its owner. */
+async function softwareOf(client: Client, cards: Card[]): Promise<Software> {
+  const owners = cards.map(({ owned_by: owner }) => owner);
+  if (owners.every((owner) => owner === 'vllm')) return 'vLLM';
+  if (owners.every((owner) => owner === 'llamacpp')) return 'llama.cpp';
+  if (owners.includes('library')) return 'Ollama';
+  try {
+    await client.ask('/api/version', v.object({ version: v.string() }));
+    return 'Ollama';
+  } catch (error) {
+    // A gateway may turn down a route that it does not know in any way.
+    if (isInputError(error)) return 'OpenAI-compatible';
+    throw error;
+  }
 }
 
 /** The probes go one by one, since a server rounds a batch differently. */
@@ -85,8 +99,9 @@ export async function openServer(
   hasImages: boolean,
 ): Promise<ServedModel> {
   const client = new Client(endpoint, access);
-  const { id, owned_by: owner, meta } = await cardOf(client, model);
-  const software = OWNERS[owner] ?? 'OpenAI-compatible';
+  const { data: cards } = await client.ask('models', v.object({ data: v.nullish(v.array(CardSchema), []) }));
+  const { id, meta } = cardOf(client, cards, model);
+  const software = await softwareOf(client, cards);
   const api = new Api(client, id, software);
   const ownProps = `/props?model=${encodeURIComponent(id)}`;
   const props = software === 'llama.cpp' ? await unlessRefused(client.ask(ownProps, PropsSchema)) : undefined;
@@ -98,13 +113,17 @@ export async function openServer(
 
   // An image is slow to encode, so it is shown only once.
   const repeated = (['plain', 'chat'] as const).filter((name) => signatures.get(name)?.length);
-  async function agrees(using: Api, isAlike: typeof isNear): Promise<boolean> {
-    for (const name of repeated)
-      if (!isAlike(signatures.get(name)!, signatureOf(await PROBES[name](using)))) return false;
-    return true;
+  async function checkWeights(using: Api): Promise<'same' | 'near' | 'other'> {
+    let isExact = true;
+    for (const name of repeated) {
+      const [first, now] = [signatures.get(name)!, signatureOf(await PROBES[name](using))];
+      if (!isNear(first, now)) return 'other';
+      isExact &&= isSame(first, now);
+    }
+    return isExact ? 'same' : 'near';
   }
   const hasSignature = repeated.length > 0 && signatures.get('image')?.length !== 0;
-  const isRecognised = hasSignature && (await agrees(api, isSame));
+  const isRecognised = hasSignature && (await checkWeights(api)) === 'same';
   const weightsHash = isRecognised ? await sha256(JSON.stringify([...signatures])) : undefined;
   const whyUnknown = hasSignature ? 'does not answer one prompt twice alike' : 'gives no log-probabilities';
 
@@ -114,14 +133,14 @@ export async function openServer(
   const isAssumed = props?.chat_template.startsWith(FALLBACK_TEMPLATE);
   const template = !signatures.has('chat') ? 'none' : isAssumed ? 'assumed' : 'own';
 
-  // Only the rendered prompt shows whether the template opens a thought, since a server may not mark that in the reply.
-  const openings: (Opening | undefined)[] = [];
-  for (const enableThinking of template !== 'none' && ['vLLM', 'llama.cpp'].includes(software) ? [false, true] : []) {
-    const prompt = (await unlessRefused(api.render({ ...PROBE_CHAT, enableThinking }))) ?? '';
-    // A server that takes thoughts out of the reply shows no text for their first token.
-    const first = opensThought(prompt) && (await api.chat({ ...PROBE_CHAT, enableThinking }, 1));
-    openings.push(first ? { prompt, isTakenOut: first.isCut && first.text === '' } : undefined);
-  }
+  const openings = template === 'none' ? [] : [await openingOf(api, false), await openingOf(api, true)];
+  const keeping = await keepingFields(api);
+  const notices = [
+    !isRecognised &&
+      `${endpoint} ${whyUnknown}, so its weights cannot be recognised, and no response of an earlier run is used.`,
+    openings.some((opening) => opening?.isUnknown) &&
+      `"${model}" did not end its reply to a test question. If its template opens a thought, that thought is scored as the answer.`,
+  ];
 
   const bits = meta?.size && meta.n_params && ((8 * meta.size) / meta.n_params).toFixed(1);
   const device: Device = { kind: 'server', detail: new URL(endpoint).host, runtime: software };
@@ -140,19 +159,18 @@ export async function openServer(
     imageRefusal: image instanceof Refusal ? image.message : undefined,
     prefixToken: scoring?.prefixToken,
     hasLikelihoods: scoring !== undefined,
-    notice: isRecognised
-      ? undefined
-      : `${endpoint} ${whyUnknown}, so its weights cannot be recognised, and no response of an earlier run is used.`,
+    notice: notices.filter(Boolean).join(' ') || undefined,
     openEngine(signal) {
       const own = new Api(client.until(signal), id, software);
       return serverEngine({
         api: own,
+        specials: new SpecialTokens(own, keeping),
         device,
         scoring,
         atOnce: Math.min(atOnce, AT_ONCE.most),
         takesSystem: signatures.has('system'),
         openingWith: (isThinking) => openings[Number(isThinking)],
-        isUnchanged: () => agrees(own, isNear),
+        checkWeights: () => checkWeights(own),
       });
     },
   };

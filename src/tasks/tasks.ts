@@ -36,6 +36,8 @@ export interface PreparedTask extends TaskItems {
   keys: string[][];
   /** Each distinct request, by its key. */
   requests: Map<string, Request>;
+  /** The request with tokens for a thought. Undefined if it has them already, or takes none. */
+  withRoomToThink?(request: Request): Request | undefined;
   /** Why no model can be asked an item, by the item's position. Such an item has no requests. */
   failures: Map<number, string>;
   /** The answers of the stages that give `outputs`, by stage and item. */
@@ -157,6 +159,7 @@ async function build(inputs: Inputs): Promise<PreparedTask> {
     order,
     keys,
     requests: new Map(requests.flatMap((own, item) => own.map((request, index) => [keys[item]![index]!, request]))),
+    withRoomToThink: roomToThink(task, study, contextLength),
     images,
     failures,
     otherCaptions: await otherCaptionsOf(sample, data, outputs?.pool),
@@ -247,14 +250,22 @@ function fitted(request: Request, { task, contextLength }: Inputs): Request {
   return { ...request, maxTokens: task.maxTokens ?? Math.floor(contextLength / 2) };
 }
 
-/** Gives a model that may think the tokens for it. Drift is measured on a reply's opening, whatever that is. */
+/** Drift is measured on a reply's opening, whatever that is. */
+function roomToThink(task: Task, study: Study, contextLength: number): (request: Request) => Request | undefined {
+  return (request) => {
+    if (request.kind !== 'generation' || request.thoughtTokens !== undefined || isDrift(task)) return undefined;
+    const fitting = Math.max(1, Math.floor((contextLength - request.maxTokens) / 2));
+    return { ...request, thoughtTokens: study.thoughtTokens ?? Math.min(DEFAULT_THOUGHT_TOKENS, fitting) };
+  };
+}
+
+/** Gives a model that is expected to think the tokens for it at once. Any other gets them if its reply opens a thought. */
 function withThought(request: Request, { task, study, chat, contextLength }: Inputs): Request {
-  if (request.kind !== 'generation' || isDrift(task)) return request;
+  if (request.kind !== 'generation') return request;
   const template = typeof chat === 'object' ? chat.source : '';
-  // Only its reply shows whether a model on a server thinks.
+  // A server's template is not known here.
   if (!request.chat && !mayThink(request.context, template, study.enableThinking === true)) return request;
-  const fitting = Math.max(1, Math.floor((contextLength - request.maxTokens) / 2));
-  return { ...request, thoughtTokens: study.thoughtTokens ?? Math.min(DEFAULT_THOUGHT_TOKENS, fitting) };
+  return roomToThink(task, study, contextLength)(request) ?? request;
 }
 
 /** With no model in the study, an item shows the prompt that its predictions were made with. Nothing answers it. */

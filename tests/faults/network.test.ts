@@ -69,7 +69,7 @@ test.each(['model.safetensors', 'config.json'])('a %s that was damaged in the ca
   expect(readFileSync(path).equals(whole)).toBe(true);
 });
 
-test('the command line goes through the proxy of the environment, but for the hosts of NO_PROXY', async () => {
+test('the command line goes through the proxy of the environment, but never for this machine', async () => {
   const tunnels = [];
   const proxy = createServer().listen(0, '127.0.0.1');
   proxy.on('connect', ({ url }, client) => {
@@ -85,7 +85,7 @@ test('the command line goes through the proxy of the environment, but for the ho
     const settings = { HF_HOME: scratch(), HF_HUB_CACHE: '', http_proxy: address, HTTP_PROXY: address, ...env };
     return (await ebbline(['run', write('s.json', study), '--cache', scratch()], settings)).code;
   };
-  expect(await run({ HF_ENDPOINT: hub.url, NO_PROXY: '127.0.0.1', no_proxy: '127.0.0.1' })).toBe(0);
+  expect(await run({ HF_ENDPOINT: hub.url, NO_PROXY: '', no_proxy: '' })).toBe(0);
   expect(tunnels).toEqual([]);
   // Only the proxy knows this name.
   expect(await run({ HF_ENDPOINT: 'http://hub.test' })).toBe(0);

@@ -6,6 +6,7 @@ import { generationResponse, isFinished } from '../../src/engine/text/generation
 import { checkLimits } from '../../src/report/verdicts/limits';
 import { copyModel, tokenizerOf } from '../support/models/checkpoints';
 import { describeWith } from '../support/needs';
+import { scratch } from '../support/paths';
 import { ranHere } from '../support/results/results';
 import { write } from '../support/studies';
 import { prepared } from '../support/tasks';
@@ -149,5 +150,71 @@ test('an answer after an empty thought is no thought, where the server takes tho
     Object.assign(choices[0], { message: { content }, finish_reason: content ? 'stop' : 'length' });
   }
   const { stages } = await mockVllm({ models: { base: 'tied-bf16' }, template: `${TEMPLATE}<think>`, change });
+  expect((await ranHere({ stages, tasks: [task] })).scores).toEqual([[100]]);
+});
+
+const THOUGHT = ' the'.repeat(20);
+const colourIn = (body: object): string | undefined => /Say (\w+)/.exec(JSON.stringify(body))?.[1];
+
+test('a reply shows that it opened a thought without room for one', () => {
+  expect(played(`<think>${THOUGHT}`, { thoughtTokens: undefined }).opensThought).toBe(true);
+  expect(played('red', { thoughtTokens: undefined })).not.toHaveProperty('opensThought');
+});
+
+test.each([
+  ['its text, as in an older cache', { opensThought: undefined }],
+  ['a mark that its text does not show', { text: 'the the' }],
+])('a local model that learned to think is asked again, by %s', async (_, change) => {
+  const asked: string[] = [];
+  function respond(request) {
+    const colour = colourIn(request);
+    asked.push(`${colour} ${request.thoughtTokens}`);
+    const script = colour === 'red' ? colour : `<think>${THOUGHT}</think>${colour}`;
+    const response = played(script, { thoughtTokens: undefined, ...request });
+    return { ...response, ...(response.opensThought && change) };
+  }
+  const answer = (requests, onStep) =>
+    onStep({ finished: requests.map((request, index) => ({ index, response: respond(request) })), share: 1 });
+  const openEngine = async () => ({ device: { kind: 'wasm', detail: '', runtime: '' }, answer, close: async () => {} });
+  const [stages, cache] = [[{ name: 'tuned', model: copyModel('tied-bf16') }], scratch()];
+  async function run(thoughtTokens: number) {
+    const { scores, gaps } = await ranHere({ thoughtTokens, stages, tasks: [task] }, { openEngine }, cache);
+    return { scores, gaps, asked: asked.splice(0).sort() };
+  }
+  const cut = { scores: [[100]], gaps: [expect.stringContaining('cut off before the answer in 2 items')] };
+  const twice = (tokens: number) => [`blue ${tokens}`, 'blue undefined', `green ${tokens}`, 'green undefined'];
+  expect(await run(10)).toEqual({ ...cut, asked: [...twice(10), 'red undefined'] });
+  expect(await run(10)).toEqual({ ...cut, asked: [] });
+  expect(await run(40)).toEqual({ scores: [[100]], gaps: [], asked: twice(40) });
+  expect(await run(40)).toEqual({ scores: [[100]], gaps: [], asked: [] });
+});
+
+test('on a server that does not show its prompt, a test reply shows that the template opens a thought', async () => {
+  const script = (body) => `${body.model === 'tuned' ? `${THOUGHT}</think>\n\n` : ''}${colourIn(body) ?? 'Nile'}`;
+  const [models, owners] = [
+    { base: 'tied-bf16', tuned: 'sharded-f16' },
+    { base: 'sglang', tuned: 'sglang' },
+  ];
+  const { stages, settings } = await mockVllm({ models, owners, template: TEMPLATE, script });
+  const { scores, warnings } = await ranHere({ stages, tasks: [task] });
+  expect(scores).toEqual([[100], [100]]);
+  expect(warnings.join()).not.toContain('did not end its reply');
+  settings.script = undefined;
+  settings.change = ({ choices }) => void (choices && (choices[0].finish_reason = 'length'));
+  expect((await ranHere({ stages, tasks: [task] })).warnings.join()).toContain('did not end its reply');
+});
+
+test.each([true, false])('with chat %s, vLLM keeps the marks, and the answer has no special token', async (chat) => {
+  const script = (body) =>
+    colourIn(body) && `<|channel>thought\n${THOUGHT}<channel|><|endoftext|>${colourIn(body)} <b>`;
+  const marks = ['<|channel>', '<channel|>'];
+  const { stages } = await mockVllm({ models: { base: 'tied-bf16' }, template: TEMPLATE, script, marks });
+  const { result } = await ranHere({ chat, stages, tasks: [{ ...task, maxTokens: 20 }] });
+  expect(result.responses[0][0][0]).toEqual([{ kind: 'generation', text: 'red <b>', thought: THOUGHT.trim() }]);
+});
+
+test('a vLLM that refuses to keep special tokens is not asked to', async () => {
+  const change = (_, body) => (body.skip_special_tokens === false ? { error: { code: 400 } } : undefined);
+  const { stages } = await mockVllm({ models: { base: 'tied-bf16' }, template: TEMPLATE, script: colourIn, change });
   expect((await ranHere({ stages, tasks: [task] })).scores).toEqual([[100]]);
 });

@@ -180,3 +180,26 @@ test('offsets never fall or leave the text, and are exact for whole pieces', () 
     { seed: 1 },
   );
 });
+
+test('responses from weights that moved a little during a run are not kept', async () => {
+  let hasMoved = false;
+  function change({ choices }, body) {
+    hasMoved ||= asksColour({ body });
+    const likeliest = choices?.[0].logprobs?.content?.[0].top_logprobs[0];
+    if (hasMoved && likeliest) likeliest.logprob -= 0.2;
+  }
+  const server = await mockVllm({ models: { tuned: 'tied-bf16' }, template: TEMPLATE, change });
+  const [study, cache] = [{ stages: server.stages, tasks: [questions] }, scratch()];
+  const { isComplete, warnings } = await ranHere(study, {}, cache);
+  expect([isComplete, warnings.join()]).toEqual([true, expect.stringContaining('not kept for a later run')]);
+  server.settings.change = undefined;
+  expect((await ranHere(study, {}, cache)).plan.stages[0].itemsLeft).toBe(3);
+});
+
+test.each(['library', 'bob'])('the models of %s and alice on one Ollama server are compared', async (base) => {
+  const change = (_, __, path) => (base === 'bob' && path === '/api/version' ? { version: '0.12.0' } : undefined);
+  const owners = { base, tuned: 'alice' };
+  const { stages, requests } = await mockVllm({ models: TWO, owners, template: TEMPLATE, change });
+  expect((await ranHere({ stages, tasks: [questions] })).evidence.findings).toHaveLength(1);
+  expect(new Set(requests.filter(asksColour).map(({ body }) => body.reasoning_effort))).toEqual(new Set(['none']));
+});

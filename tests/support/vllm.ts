@@ -41,6 +41,12 @@ interface Settings {
   key?: string;
   /** The longest prompt, in tokens. */
   context?: number;
+  /** What the model writes in place of its own reply. */
+  script?: (body) => string | undefined;
+  /** These count as special tokens too. */
+  marks?: string[];
+  /** The `owned_by` of each name. */
+  owners?: Record<string, string>;
   /** May change an answer on its way, or give another. One with `error` has that error's code as its status. */
   change?: (answer, body, path: string) => object | void;
 }
@@ -55,7 +61,12 @@ export async function mockVllm(settings: Settings) {
     if (path === '/v1/models')
       return {
         object: 'list',
-        data: Object.keys(models).map((id) => ({ id, owned_by: 'vllm', root: id, parent: null })),
+        data: Object.keys(models).map((id) => ({
+          id,
+          owned_by: settings.owners?.[id] ?? 'vllm',
+          root: id,
+          parent: null,
+        })),
       };
     const name = models[body.model];
     if (!name) return fault(404, `The model \`${body.model}\` does not exist.`);
@@ -79,8 +90,19 @@ export async function mockVllm(settings: Settings) {
     const maxTokens = Math.min(body.max_tokens ?? 16, 16);
     const hasEnded = (tokens) => tokenizer.eosIds.includes(tokens.at(-1));
     const isFinished = (tokens) => tokens.length === maxTokens || hasEnded(tokens);
-    const made = await only(session.generate([{ prompt, maxTokens, isFinished }]));
-    const whole = tokenizer.decode(made, { skipSpecial: true });
+    const script = settings.script?.(body);
+    const made =
+      body.allowed_token_ids?.slice(0, 1) ??
+      (script === undefined
+        ? await only(session.generate([{ prompt, maxTokens, isFinished }]))
+        : [...tokenizer.encode(script), tokenizer.eosIds[0]].slice(0, body.max_tokens));
+    // As in v1/engine/detokenizer.py, the token that ends a reply is never shown.
+    const skipSpecial = body.skip_special_tokens ?? true;
+    const decoded = tokenizer.decode(hasEnded(made) ? made.slice(0, -1) : made, { skipSpecial });
+    const whole = (skipSpecial ? (settings.marks ?? []) : []).reduce(
+      (kept, mark) => kept.replaceAll(mark, ''),
+      decoded,
+    );
     const text = (body.stop ?? []).reduce((kept, stop) => kept.split(stop)[0], whole);
     const all = [...prompt, ...made];
     const scores = body.logprobs ? [null, ...(await only(session.score([{ tokens: all, firstScored: 1 }])))] : [];

@@ -20,7 +20,7 @@ export function encodePrompt(tokenizer: Tokenizer, request: GenerationRequest, c
   if (room < 1) {
     throw new InputError(
       `an answer of up to ${maxTokens} tokens leaves no room for its prompt in the model's context of ` +
-        `${contextLength}. Lower the task's "maxTokens".`,
+        `${contextLength}. Lower ${request.thoughtTokens ? '"thoughtTokens" or ' : ''}the task's "maxTokens".`,
     );
   }
   const tokens = withLeading(tokenizer, context);
@@ -95,6 +95,7 @@ export function generationResponse(
   const whole = answerText(tokenizer, reply, true);
   const text = stopsOf(tokenizer, request).reduce((kept, stop) => kept.split(stop, 1)[0]!, whole);
   const isCut = !hasStopped(tokenizer, request, reply, generated.at(-1)!);
+  const lacksRoom = request.thoughtTokens === undefined && thoughtIn(tokenizer.decode(generated), '');
   // The vision benchmarks' scorers expect what lmms-eval gives them, which is trimmed.
   return {
     kind: 'generation',
@@ -102,6 +103,7 @@ export function generationResponse(
     ...(request.reportsCut && isCut && { isCut }),
     ...(thought?.text && { thought: thought.text }),
     ...(thought && thought.rest === undefined && isCut && { isThoughtCut: true }),
+    ...(lacksRoom && { opensThought: true }),
     ...(truncated > 0 && { truncated }),
   };
 }
