@@ -49,7 +49,7 @@ describeWith(['browser'], 'ONNX exports in Chromium against onnxruntime in Pytho
     assertExportParity(itemScores(result).toReversed());
     expect(devicesOf(result)).toEqual(['webgpu', 'wasm']);
     expect(result.provenance.notices).toEqual([expect.stringContaining('it has no kernels for an int8 export')]);
-    expect((await asked())(/\.wasm/)).toHaveLength(2);
+    expect((await asked())(/\.(wasm|gzip)$/)).toHaveLength(2);
   });
 
   test('a study of safetensors on WASM loads neither transformers.js nor onnxruntime', async () => {

@@ -264,7 +264,7 @@ describeWith(['browser'], 'the page’s storage', () => {
     const profile = scratch();
     mkdirSync(join(profile, 'Default'));
     write('Preferences', { profile: { default_content_setting_values: { cookies: 2 } } }, join(profile, 'Default'));
-    const page = await openAsIs(closing(await launch({ profile })), await newSite());
+    const page = await openAsIs(closing(await launch({ profile })), `${await newSite()}#lesson/pictures/report`);
     await page.getByText('This browser does not let Ebbline store anything').waitFor();
     await button(page, 'Save result').waitFor();
     await toStudy(page);
@@ -329,7 +329,7 @@ describeWith(['browser'], 'the page’s storage', () => {
     await page.goto(url);
     await page.getByRole('alert').getByText('Its worker could not be loaded').waitFor();
     await button(page, 'Reload').click();
-    await button(page, 'Save result').waitFor();
+    await page.getByRole('slider').waitFor();
   });
 
   test('a dropped checkpoint that the trainer overwrites under a run is asked for again', async () => {

@@ -59,6 +59,7 @@ describeWith(['browser'], 'language transfer in Chromium', () => {
     expect(await page.getByRole('columnheader').allInnerTexts()).not.toContainEqual(expect.stringMatching(/^Fₜ/));
 
     await page.reload();
+    await toPart(page, 'Summary');
     await page.getByText('Find a mix that keeps more').click();
     await button(page, 'Sweep the weight').click();
     await page.getByLabel('Files that are needed').waitFor();
