@@ -50,7 +50,7 @@ test('the limits set the exit code, and the verdicts come first', async () => {
   const failed = await score('b', '--max-forgetting', '10');
   expect(failed).toMatchObject({
     code: 1,
-    stdout: expect.stringMatching(/^.*\n\nForgotten\n {2}"gqa" fell from 90.0/),
+    stdout: expect.stringMatching(/^.*\n\nThe model forgot .*\n.*\n\nForgotten\n {2}"gqa" fell from 90.0/),
     stderr: expect.stringContaining('past the limit'),
   });
   const others = [

@@ -19,7 +19,6 @@ export function exampleFiles() {
   write('trainer_state.json', { global_step: 500, max_steps: 500 }, join(folder, 'training-output/checkpoint-500'));
   copy(fixture('adapters/lora'), 'lora', 'a1', 'b2');
   copy(fixture('adapters/dora'), 'b1', 'a2');
-  copy(base, 'tuned');
   copy(fixture('gguf/llama.Q2_K.gguf'), 'tuned.Q4_K_M.gguf');
   copy(fixture('exports/qwen2-q4'), 'my-export');
   copy(join(ROOT, 'public/example'), 'public/example');
@@ -40,5 +39,6 @@ export function exampleFiles() {
     write('results_2026-01-01T00-00-00.json', log, join(folder, stage));
     copy(join(folder, stage), `logs/${stage}`);
   }
+  copy(base, 'tuned');
   return folder;
 }

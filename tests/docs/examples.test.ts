@@ -93,7 +93,7 @@ test('the manual lists the keys that --json prints', async () => {
     ...(await jsonOf('ebbline run transfer.json')),
     ...(await jsonOf('ebbline run training-output')),
   });
-  expect(listed.toSorted()).toEqual([...new Set([...printed, 'similarity'])].sort());
+  expect(listed.toSorted()).toEqual([...new Set([...printed, 'similarity', 'exports'])].sort());
 });
 
 test('the manual lists what the library exports', async () => {
