@@ -2,8 +2,10 @@
 import { count } from '../../common/words';
 import type { Device } from '../../requests/engine';
 import type { Backend } from '../backend';
-import { loadDecoder, loadVisionPart, variantFor, type OrtSettings } from '../onnx/backend';
+import { loadDecoder, loadVisionPart } from '../onnx/backend';
 import type { OrtModule } from '../onnx/feeds';
+import { variantFor } from '../onnx/load';
+import type { OrtSettings } from '../onnx/settings';
 import { wasmBackend } from '../wasm/backend';
 import type { Machine } from '../wasm/machine';
 
