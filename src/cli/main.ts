@@ -96,7 +96,7 @@ withOutputOptions(withFolderOptions(program.command('run')))
   )
   .option('--out <result>', 'write the result file')
   .option('--cache <dir>', 'the folder that keeps responses', defaultCache())
-  .addOption(new Option('--device <kind>', 'use this runtime and no other').choices(['native', 'wasm']))
+  .addOption(new Option('--device <kind>', 'use this runtime and no other').choices(['native', 'wasm', 'webgpu']))
   .option(
     '--send-to <endpoint>',
     "allow a study's prompts to go to this server on another machine; may be repeated",

@@ -8,7 +8,7 @@ import { hubFolder } from '../data/remote/hub';
 import { combineSources } from '../data/sources';
 import { openEngine } from '../engine/engine';
 import { nodeCapacity, nodeRuntime } from '../engine/runtime/runtime-node';
-import type { Engine } from '../requests/engine';
+import type { DeviceKind, Engine } from '../requests/engine';
 import type { EngineOrder, Platform } from '../run/platform';
 import { downloadFolders } from '../store/downloads-node';
 import { openResponseFolder } from '../store/responses-node';
@@ -65,7 +65,7 @@ export interface NodeOptions extends ServerOptions {
   /** The folder that a study's paths are relative to. By default it is the working directory. */
   folder?: string;
   /** Use only this device. By default the native runtime is tried first, and then WASM. */
-  device?: 'native' | 'wasm';
+  device?: DeviceKind;
   /** The folder that keeps responses. By default it is the one that `ebbline run` uses. */
   cache?: string;
 }

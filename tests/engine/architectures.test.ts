@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { modelOf } from '../../src/models/architectures/architectures';
 import { recordDecoder } from '../../src/models/architectures/net';
 import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
+import { IS_HARDWARE } from '../support/adapter';
 import {
   caseNamed,
   cases,
@@ -12,6 +13,8 @@ import {
 } from '../support/models/architectures';
 import { checkpointAt, editWeights } from '../support/models/checkpoints';
 import { engineFor, logLikelihoods, promptOf, responsesTo, rowsOf } from '../support/models/engines';
+import { describeWith } from '../support/needs';
+import { IS_WHOLE } from '../support/paths';
 
 const generations = rowsOf('rows/quiz.jsonl').map((row) => ({
   kind: 'generation',
@@ -22,26 +25,42 @@ const generations = rowsOf('rows/quiz.jsonl').map((row) => ({
 // Passes are short, so that sliding windows and positions reach back into the cache.
 const runtimeOn = async (kind) => ({ ...(await nodeRuntime(kind)), passTokens: 24, dequantizedBytes: 0 });
 
-describe.each([
-  ['native', '4'],
-  ['wasm', '5'],
-])('on %s, with the config as transformers %s spells it', (kind, spelling) => {
-  const runs = cases.flatMap(({ name, configs, expected }) =>
+const runsOf = (spelling) =>
+  cases.flatMap(({ name, configs, expected }) =>
     Object.keys(expected).map((precision) => [name, precision, configs[spelling], expected[precision]]),
   );
+
+function testParity(runs, runtimeOf) {
   test.each(runs)(
     '%s at %s scores and generates as the harness does',
     async (_, precision, config, { items, texts }) => {
-      const engine = await engineFor(checkpointWith(config), await runtimeOn(kind), precision);
+      const runtime = await runtimeOf();
+      const engine = await engineFor(checkpointWith(config), runtime, precision);
       for (const [index, task] of tasks.entries()) {
         // Quantized weights meet 16-bit inputs on WASM, whose errors add up over a document's tokens.
-        const digits = kind === 'wasm' && precision !== 'f32' && task.window ? 1 : 2;
+        const digits = runtime.device.kind === 'wasm' && precision !== 'f32' && task.window ? 1 : 2;
         const expected = items[index].map((item) => item.logLikelihoods.map((value) => expect.closeTo(value, digits)));
         expect(await logLikelihoods(engine, task)).toEqual(expected);
       }
       expect((await responsesTo(engine, generations)).map(({ text }) => text)).toEqual(texts);
     },
   );
+}
+
+describe.each([
+  ['native', '4'],
+  ['wasm', '5'],
+])('on %s, with the config as transformers %s spells it', (kind, spelling) =>
+  testParity(runsOf(spelling), () => runtimeOn(kind)),
+);
+
+/** A software adapter is slow, so it usually gets a few models that use most operations between them. */
+const ON_SOFTWARE = ['gemma3_text f32', 'gpt2 q8', 'lfm2 q4'];
+
+describeWith(['adapter'], 'on WebGPU in Node', () => {
+  const passedChecks = new Set();
+  const runs = runsOf('5').filter((run) => IS_WHOLE || IS_HARDWARE || ON_SOFTWARE.includes(`${run[0]} ${run[1]}`));
+  testParity(runs, async () => ({ ...(await runtimeOn('webgpu')), passedChecks }));
 });
 
 test("a vocabulary of Gemma 3's size is joined from its slices", async () => {

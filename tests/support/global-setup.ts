@@ -2,6 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { adapterVariables } from './adapter';
 import { findChromium, findFirefox, hasWebKit } from './browser/browsers';
 import { LLAMA_SERVER } from './llama-server';
 import { PYTHON } from './parquet';
@@ -17,7 +18,10 @@ async function reachesHub() {
 
 export default async function setup({ provide }) {
   const folder = (process.env.EBBLINE_SCRATCH = scratch());
+  const adapter = adapterVariables();
+  Object.assign(process.env, adapter);
   provide('absent', {
+    adapter: !adapter && "Chromium's software adapter was not found (to use a GPU, set GPU_FLAGS)",
     browser: !findChromium() && 'no Chromium was found (put it on PATH, or name it in CHROMIUM)',
     firefox: !findFirefox() && 'no Firefox was found (put it on PATH, or name it in FIREFOX)',
     webkit: !hasWebKit() && 'no WebKit was found (.ci/run names its Debian packages)',

@@ -5,7 +5,17 @@ import { describe, inject, test } from 'vitest';
 /** A suite that needs something from outside the repository. Without it the suite fails in CI, and is named elsewhere. */
 export function describeWith(
   needs: (
-    'browser' | 'firefox' | 'webkit' | 'hub' | 'registry' | 'shared' | 'pyarrow' | 'latex' | 'llama' | 'templates'
+    | 'adapter'
+    | 'browser'
+    | 'firefox'
+    | 'webkit'
+    | 'hub'
+    | 'registry'
+    | 'shared'
+    | 'pyarrow'
+    | 'latex'
+    | 'llama'
+    | 'templates'
   )[],
   name: string,
   body: () => void,

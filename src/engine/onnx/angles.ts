@@ -1,8 +1,7 @@
 /** RoPE's cosines and sines for the positions reached so far. They are computed here, because a GPU's are too coarse. */
 import type { Tensor } from 'onnxruntime-web';
 import type { Rope } from '../../models/architectures/operations';
-import type { OrtModule } from './feeds';
-import { bufferWith } from './gpu-buffers';
+import { onDevice, type OrtSettings } from './settings';
 
 function tableOf({ frequencies, amplitude }: Rope, reach: number, wave: (angle: number) => number): Float32Array {
   const table = new Float32Array(reach * frequencies.length);
@@ -18,33 +17,27 @@ export class Angles {
   private tables: Record<string, Tensor> = {};
 
   constructor(
-    private readonly ort: OrtModule,
-    private readonly gpu: (() => GPUDevice) | undefined,
+    private readonly settings: OrtSettings,
     private readonly ropes: readonly Rope[],
   ) {}
 
   /** The graph's inputs, with at least this many rows. */
-  upTo(rows: number): Record<string, Tensor> {
+  async upTo(rows: number): Promise<Record<string, Tensor>> {
     if (rows <= this.reach) return this.tables;
     this.free();
-    this.reach = 2 ** Math.ceil(Math.log2(rows));
-    this.ropes.forEach((rope, index) => {
-      this.tables[`cos${index}`] = this.onDevice(tableOf(rope, this.reach, Math.cos));
-      this.tables[`sin${index}`] = this.onDevice(tableOf(rope, this.reach, Math.sin));
-    });
+    const reach = 2 ** Math.ceil(Math.log2(rows));
+    for (const [index, rope] of this.ropes.entries()) {
+      for (const wave of ['cos', 'sin'] as const) {
+        const table = tableOf(rope, reach, Math[wave]);
+        this.tables[`${wave}${index}`] = await onDevice(this.settings, table, [reach, rope.frequencies.length]);
+      }
+    }
+    this.reach = reach;
     return this.tables;
   }
 
   free(): void {
     for (const table of Object.values(this.tables)) table.dispose();
     [this.tables, this.reach] = [{}, 0];
-  }
-
-  private onDevice(table: Float32Array): Tensor {
-    const { ort, gpu } = this;
-    const dims = [this.reach, table.length / this.reach];
-    if (!gpu) return new ort.Tensor('float32', table, dims);
-    const buffer = bufferWith(gpu(), table);
-    return ort.Tensor.fromGpuBuffer(buffer, { dataType: 'float32', dims, dispose: () => buffer.destroy() });
   }
 }

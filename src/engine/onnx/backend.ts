@@ -1,7 +1,7 @@
 /** The ONNX backend. It compiles a list of operations to a graph, which onnxruntime runs on a GPU or a CPU. */
 import type { Tensor } from 'onnxruntime-web';
 import { ofKind } from '../../models/architectures/operations';
-import type { Context, Decoder, LoadedVisionPart, Pass, Plan } from '../backend';
+import type { Backend, Context, Decoder, LoadedVisionPart, Pass, Plan } from '../backend';
 import { Angles } from './angles';
 import { TwoPartCache } from './cache';
 import { TapCache } from './convolution';
@@ -13,23 +13,31 @@ import { rowFeeds } from './rows';
 import type { OrtSettings } from './settings';
 import { readSummary } from './summary';
 
-export async function loadDecoder(this: OrtSettings, plan: Plan, onShare?: (share: number) => void): Promise<Decoder> {
+type Host = OrtSettings & Pick<Backend, 'variantFor'>;
+
+/** The runtime has the last word, since it may know that its GPU cannot take some code path. */
+const settled = (host: Host, plan: Plan): Plan => ({
+  ...plan,
+  variant: plan.variant ?? host.variantFor(plan.operations),
+});
+
+export async function loadDecoder(this: Host, plan: Plan, onShare?: (share: number) => void): Promise<Decoder> {
   const { ort, gpu } = this;
-  const loaded = await load(this, plan, onShare);
+  const loaded = await load(this, settled(this, plan), onShare);
   const { session, signature, isFused, weights } = loaded;
-  const angles = new Angles(ort, gpu, signature.ropes);
+  const angles = new Angles(this, signature.ropes);
   const isRecurrent = ofKind(plan.operations, 'recur').length > 0;
 
   const newContext = (vectors: readonly Float32Array[] = []): Context => {
-    const cache = isFused ? new GpuCache(ort, gpu!(), signature) : new TwoPartCache(ort, this.passTokens, signature);
+    const cache = isFused ? new GpuCache(ort, gpu!, signature) : new TwoPartCache(ort, this.passTokens, signature);
     const taps = new TapCache(ort, signature);
 
     /** On a GPU this only queues the work, and its readback behind it. */
     async function submit(pass: Pass): Promise<{ summary: Promise<Tensor.DataType> }> {
-      const { columns, feeds, fetches, update } = cache.use(pass);
+      const { columns, feeds, fetches, update } = await cache.use(pass);
       const tapped = taps.use(pass);
       // RotaryEmbedding also wants as many rows as there are tokens.
-      const tables = angles.upTo(Math.max(pass.tokens.length, 1 + Math.max(...pass.positions)));
+      const tables = await angles.upTo(Math.max(pass.tokens.length, 1 + Math.max(...pass.positions)));
       const all = { ...feedsFor(ort, signature, pass, columns, vectors), ...tables, ...feeds, ...tapped.feeds };
       if (isRecurrent) Object.assign(all, recurrenceFeeds(ort, pass, columns));
       Object.assign(all, rowFeeds(ort, plan.operations, signature.ropes, pass, pass.tokens.length, columns.count));
@@ -69,8 +77,8 @@ export async function loadDecoder(this: OrtSettings, plan: Plan, onShare?: (shar
   };
 }
 
-export async function loadVisionPart(this: OrtSettings, plan: Plan): Promise<LoadedVisionPart> {
-  const { session, signature, weights, close } = await load(this, plan);
+export async function loadVisionPart(this: Host, plan: Plan): Promise<LoadedVisionPart> {
+  const { session, signature, weights, close } = await load(this, settled(this, plan));
   return {
     run: async (values, details = {}) => {
       const rows = values.length / signature.width;

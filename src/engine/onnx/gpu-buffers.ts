@@ -1,4 +1,11 @@
-/** Buffers that Ebbline manages itself, on onnxruntime's GPU. */
+/**
+ * The page's tensors on the GPU, which are buffers of Ebbline's own. The graphs of gpu-graphs.ts would serve here too,
+ * but a browser makes every run of a graph wait for the GPU's process, and they take two dispatches for this one.
+ */
+import type { Tensor } from 'onnxruntime-web';
+import { valuesIn } from '../../models/weights/safetensors';
+import type { OrtModule } from './feeds';
+import type { Gpu, Pair } from './settings';
 
 /** WebGPU's flags STORAGE, COPY_SRC and COPY_DST. */
 const USAGE = 0x80 | 0x04 | 0x08;
@@ -7,20 +14,14 @@ const GROUP = 64;
 const MOST_GROUPS = 65535;
 
 /** onnxruntime's shaders read in steps of 16 bytes. */
-export function emptyBuffer(device: GPUDevice, bytes: number): GPUBuffer {
+function emptyBuffer(device: GPUDevice, bytes: number): GPUBuffer {
   return device.createBuffer({ size: 16 * Math.ceil(bytes / 16), usage: USAGE });
 }
 
-export function bufferWith(device: GPUDevice, values: Float32Array | Uint32Array): GPUBuffer {
+function bufferWith(device: GPUDevice, values: Float32Array | Uint32Array): GPUBuffer {
   const buffer = emptyBuffer(device, values.byteLength);
   device.queue.writeBuffer(buffer, 0, values.buffer, values.byteOffset, values.byteLength);
   return buffer;
-}
-
-/** A layer's keys and values, each as heads by columns by channels. */
-export interface Pair {
-  keys: GPUBuffer;
-  values: GPUBuffer;
 }
 
 const GATHER = /* wgsl */ `
@@ -51,21 +52,16 @@ function gatherer(device: GPUDevice): GPUComputePipeline {
   return pipelines.get(device)!;
 }
 
-/** Copies `columns` of each move's first pair to the front of its second, one move after another. */
-export function gatherColumns(
-  device: GPUDevice,
-  { heads, headWidth: width }: { heads: number; headWidth: number },
-  columns: readonly number[],
-  moves: readonly [Pair, Pair][],
-): void {
-  const [pipeline, quads] = [gatherer(device), width / 4];
-  const capacities = moves[0]!.map(({ keys }) => keys.size / (4 * heads * width));
+function gatherColumns(device: GPUDevice, columns: readonly number[], moves: readonly [Pair, Pair][]): void {
+  const [, heads, , width] = moves[0]![0][0].dims;
+  const [pipeline, quads] = [gatherer(device), width! / 4];
+  const capacities = moves[0]!.map(([keys]) => keys.dims[2]!);
   const order = bufferWith(device, Uint32Array.from([columns.length, quads, ...capacities].concat(columns)));
   const encoder = device.createCommandEncoder();
   const pass = encoder.beginComputePass();
   pass.setPipeline(pipeline);
   for (const move of moves) {
-    const buffers = [order, ...move.flatMap(({ keys, values }) => [keys, values])];
+    const buffers = [order, ...move.flat().map(({ gpuBuffer }) => gpuBuffer)];
     const entries = buffers.map((buffer, binding) => ({ binding, resource: { buffer } }));
     pass.setBindGroup(0, device.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries }));
     pass.dispatchWorkgroups(Math.min(MOST_GROUPS, Math.ceil((columns.length * quads) / GROUP)), heads);
@@ -73,4 +69,14 @@ export function gatherColumns(
   pass.end();
   device.queue.submit([encoder.finish()]);
   order.destroy();
+}
+
+export function gpuOfBuffers(ort: OrtModule, device: () => GPUDevice): Gpu {
+  const tensorOf = (buffer: GPUBuffer, dims: number[]): Tensor =>
+    ort.Tensor.fromGpuBuffer(buffer, { dataType: 'float32', dims, dispose: () => buffer.destroy() });
+  return {
+    upload: async (values, dims) => tensorOf(bufferWith(device(), values), dims),
+    zeros: async (dims) => tensorOf(emptyBuffer(device(), 4 * valuesIn(dims)), dims),
+    gather: async (columns, moves) => gatherColumns(device(), columns, moves),
+  };
 }

@@ -8,7 +8,7 @@ import { range } from '../../common/numbers';
 import type { Pass } from '../backend';
 import { named, type CacheUse } from './cache';
 import type { OrtModule } from './feeds';
-import { emptyBuffer, gatherColumns, type Pair } from './gpu-buffers';
+import type { Gpu, Pair } from './settings';
 import type { Signature } from './signature';
 
 /** Attention is computed for unused columns too. This many may stay, or an eighth of those in use if that is more. */
@@ -46,25 +46,22 @@ export class GpuCache {
 
   constructor(
     private readonly ort: OrtModule,
-    private readonly device: GPUDevice,
+    private readonly gpu: Gpu,
     { cache }: Signature,
   ) {
     const [heads, , headWidth] = cache[0]!;
     this.shape = { layers: cache.length / 2, heads, headWidth };
   }
 
-  use(pass: Pass): CacheUse {
+  async use(pass: Pass): Promise<CacheUse> {
     const { Tensor } = this.ort;
     const { capacity, moves, start } = arrange(this.columnOfSlot, this.capacity, pass.tokens.length);
-    if (capacity !== this.capacity) this.resize(capacity);
-    else if (moves) this.compact();
+    if (capacity !== this.capacity) await this.resize(capacity);
+    else if (moves) await this.compact();
     const count = start + pass.tokens.length;
     const ofSlot = moves ? range(count) : this.columnOfSlot.concat(pass.tokens.map((_, row) => start + row));
 
-    const dims = [1, this.shape.heads, capacity, this.shape.headWidth];
-    const tensors = this.layers
-      .flatMap(({ keys, values }) => [keys, values])
-      .map((buffer) => Tensor.fromGpuBuffer(buffer, { dataType: 'float32', dims }));
+    const tensors = this.layers.flat();
     return {
       columns: { count, ofSlot },
       feeds: {
@@ -78,36 +75,36 @@ export class GpuCache {
   }
 
   free(): void {
-    for (const { keys, values } of [...this.layers, ...(this.spare ? [this.spare] : [])]) {
-      keys.destroy();
-      values.destroy();
-    }
+    for (const tensor of [...this.layers.flat(), ...(this.spare ?? [])]) tensor.dispose();
     [this.layers, this.spare] = [[], undefined];
   }
 
-  private resize(capacity: number): void {
+  private async resize(capacity: number): Promise<void> {
     this.capacity = capacity;
-    const layers = range(this.shape.layers).map(() => this.newPair());
-    this.move(layers);
+    const old = [...this.layers];
+    // The new pairs join the list at once, so that they are freed too if the memory runs out.
+    for (let layer = 0; layer < this.shape.layers; layer++) this.layers.push(await this.newPair());
+    await this.move(old, this.layers.slice(old.length));
+    const layers = this.layers.splice(old.length);
     this.free();
     this.layers = layers;
   }
 
-  private compact(): void {
-    const layers = [this.spare ?? this.newPair(), ...this.layers];
-    this.move(layers);
+  private async compact(): Promise<void> {
+    const layers = [(this.spare ??= await this.newPair()), ...this.layers];
+    await this.move(this.layers, layers);
     this.spare = layers.pop();
     this.layers = layers;
   }
 
-  private move(targets: readonly Pair[]): void {
+  private async move(sources: readonly Pair[], targets: readonly Pair[]): Promise<void> {
     if (this.columnOfSlot.length === 0) return;
-    const moves = this.layers.map((pair, layer): [Pair, Pair] => [pair, targets[layer]!]);
-    gatherColumns(this.device, this.shape, this.columnOfSlot, moves);
+    const moves = sources.map((pair, layer): [Pair, Pair] => [pair, targets[layer]!]);
+    await this.gpu.gather(this.columnOfSlot, moves);
   }
 
-  private newPair(): Pair {
-    const bytes = 4 * this.shape.heads * this.capacity * this.shape.headWidth;
-    return { keys: emptyBuffer(this.device, bytes), values: emptyBuffer(this.device, bytes) };
+  private async newPair(): Promise<Pair> {
+    const dims = [1, this.shape.heads, this.capacity, this.shape.headWidth];
+    return [await this.gpu.zeros(dims), await this.gpu.zeros(dims)];
   }
 }

@@ -8,6 +8,7 @@ import { help, type HelperOrder } from '../wasm/helper';
 import { Machine } from '../wasm/machine';
 import { WASM_BYTES, type Capacity } from './capacity';
 import { ortRuntime, wasmRuntime, type OrtModule, type Runtime } from './runtime';
+import { nativeGpuRuntime } from './webgpu-node';
 
 const NATIVE_PACKAGE = `onnxruntime-node@${optionalDependencies['onnxruntime-node']}`;
 
@@ -23,7 +24,8 @@ export async function nativeOrt(): Promise<OrtModule> {
 }
 
 export async function nodeCapacity(kind: DeviceKind): Promise<Capacity> {
-  if (kind !== 'native') return { bytes: Math.min(machineBytes(), WASM_BYTES) };
+  if (kind === 'wasm') return { bytes: Math.min(machineBytes(), WASM_BYTES) };
+  // A GPU's memory is not reported. But all weights are held in the machine's before they are uploaded.
   await nativeOrt();
   return { bytes: machineBytes() };
 }
@@ -56,7 +58,13 @@ let machine: Promise<Machine> | undefined;
 export const nodeMachine = (): Promise<Machine> =>
   (machine ??= Machine.withThreads(availableParallelism(), startHelper));
 
-export async function nodeRuntime(kind: DeviceKind): Promise<Runtime> {
+async function newRuntime(kind: DeviceKind): Promise<Runtime> {
   if (kind === 'native') return nativeRuntime(availableParallelism());
+  if (kind === 'webgpu') return nativeGpuRuntime(await nativeOrt());
   return wasmRuntime(await nodeMachine(), () => import('onnxruntime-web'));
 }
+
+/** The process has one of each kind, so that a stage finds what the one before left loaded. */
+const runtimes: Partial<Record<DeviceKind, Promise<Runtime>>> = {};
+
+export const nodeRuntime = (kind: DeviceKind): Promise<Runtime> => (runtimes[kind] ??= newRuntime(kind));

@@ -34,6 +34,15 @@ export interface Runtime extends Backend, Settings {
 
 export type OrtRuntime = Runtime & OrtSettings;
 
+export const GPU_SIZES = {
+  passTokens: 1024,
+  // Windows resets a GPU that is busy with one piece of work for two seconds.
+  passMilliseconds: 250,
+  answersAtOnce: 32,
+  extraCacheBytes: 512e6,
+  dequantizedBytes: 0,
+};
+
 export function ortRuntime(settings: Settings & OrtSettings): OrtRuntime {
   async function withOrt(this: OrtRuntime): Promise<OrtRuntime> {
     return this;

@@ -1,5 +1,6 @@
+import { gpuOfBuffers } from '../onnx/gpu-buffers';
 import { GpuWatch } from './gpu-watch';
-import { ortRuntime, type OrtRuntime } from './runtime';
+import { GPU_SIZES, ortRuntime, type OrtRuntime } from './runtime';
 
 async function findAdapter(): Promise<GPUAdapter | undefined> {
   return (await navigator.gpu?.requestAdapter({ powerPreference: 'high-performance' }).catch(() => null)) ?? undefined;
@@ -59,13 +60,8 @@ export async function webGpuRuntime(): Promise<OrtRuntime> {
       executionProviders: ['webgpu'],
       extra: { session: { disable_cpu_ep_fallback: '1' } },
     },
-    gpu: () => watch.device!,
-    passTokens: 1024,
-    // Windows resets a GPU that is busy with one piece of work for two seconds.
-    passMilliseconds: 250,
-    answersAtOnce: 32,
-    extraCacheBytes: 512e6,
-    dequantizedBytes: 0,
+    gpu: gpuOfBuffers(ort, () => watch.device!),
+    ...GPU_SIZES,
     checkHealth: () => watch.check(),
     guard: (work) => watch.guard(work),
   });
