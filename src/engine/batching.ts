@@ -4,12 +4,13 @@
  * Prompts and answers form a prefix tree, as in packing.ts, but one that grows at its tips. A pass feeds the newest
  * token of every answer, and as much of the waiting prompts as fits. The cache keeps only the ancestors of the tips.
  *
- * A short pass spends most of its time reading weights. So where an answer's next tokens can be guessed, they are fed
- * too, and kept as far as the model agrees. This is speculative decoding.
+ * A short pass spends most of its time reading weights, or on a GPU in dispatching. So where an answer's next tokens
+ * can be guessed, they are fed too, and kept as far as the model agrees. This is speculative decoding.
  */
 import { sum } from '../common/numbers';
 import { commonPrefixLength } from '../common/prefix';
 import type { Pass } from './backend';
+import { Guesser, HitRates } from './guessing';
 import { compareTokens } from './packing';
 
 export interface Generation {
@@ -18,6 +19,8 @@ export interface Generation {
   /** `isFinished` must be true after this many tokens at the latest. */
   maxTokens: number;
   isFinished(generated: readonly number[]): boolean;
+  /** The tokens that it is expected to give. They change only how many passes it takes. */
+  draft?: readonly number[];
 }
 
 /** A generation that no token stops early. */
@@ -36,9 +39,8 @@ interface BatchLimits {
 
 /** The mask is dense, so a prompt waits while the cache has more than this many passes of tokens that it does not share. */
 const MOST_FOREIGN_PASSES = 8;
-const MOST_GUESSED = 7;
-/** A text counts as repeating itself if this many last tokens occurred before. Fewer would too often be chance. */
-const REPEATED_TOKENS = 6;
+/** Besides its rows, a pass costs about this share of a full one. */
+const PASS_OVERHEAD = 1 / 16;
 
 export interface Progress {
   /** The results that one pass completed, by their position in the list given. */
@@ -60,25 +62,16 @@ interface Waiting extends Generation {
 }
 
 interface Running extends Waiting {
-  /** Its newest token, and then the guesses that follow it. One pass feeds them all. */
+  /** What is left of its prompt, or else its newest token. */
+  unfed: Node[];
+  /** The last token of its prompt or its newest one, and then the guesses that the current pass feeds after it. */
   tips: Node[];
+  guesser: Guesser;
   generated: number[];
 }
 
 function chain(parent: Node | undefined, tokens: readonly number[]): Node[] {
   return tokens.map((token) => (parent = { token, position: parent ? parent.position + 1 : 0, parent }));
-}
-
-/** Guesses the next `length` tokens, if the text has begun to repeat itself as small models' texts often do. */
-function guessNext(tokens: readonly number[], length: number): number[] {
-  const ending = tokens.slice(-REPEATED_TOKENS);
-  for (let period = 1; period + REPEATED_TOKENS <= tokens.length; period++) {
-    const end = tokens.length - period;
-    if (ending.every((token, place) => token === tokens[end - REPEATED_TOKENS + place])) {
-      return Array.from({ length }, (_, place) => tokens[end + (place % period)]!);
-    }
-  }
-  return [];
 }
 
 function inOrder(generations: readonly Generation[]): Waiting[] {
@@ -99,21 +92,18 @@ class Batch {
   private running: Running[] = [];
   /** The prompt that was admitted last. The next one branches from it. */
   private path: Node[] = [];
-  private unfed: Node[] = [];
   private cache: Node[] = [];
   /** The answers whose next token the current pass chooses. */
   private choosing: Running[] = [];
   private readonly capacity: number;
   private readonly work: number;
   private done = 0;
-  /** This is fixed before the guesses are made, because an answer's guesses must all fit the next pass. */
-  private passTokens: number;
 
   constructor(
     generations: readonly Generation[],
     private readonly limits: BatchLimits,
+    private readonly rates: HitRates,
   ) {
-    this.passTokens = limits.pace?.() ?? limits.passTokens;
     this.waiting = inOrder(generations);
     this.work = sum(this.waiting.map(costOf));
     this.capacity = limits.extraSlots + this.waiting.reduce((most, one) => Math.max(most, one.shared + costOf(one)), 0);
@@ -121,14 +111,14 @@ class Batch {
 
   nextPass(): Pass | undefined {
     while (this.hasRoom()) this.admit(this.waiting.shift()!);
-    const fed = this.unfed.splice(0, this.passTokens);
+    const fed = this.feed(this.limits.pace?.() ?? this.limits.passTokens);
     if (fed.length === 0) return undefined;
 
     const nodes = [...this.cache, ...fed];
     const slots = new Map(nodes.map((node, slot) => [node, slot]));
     const needed = this.needed();
+    const cached = this.cache.length;
     this.cache = nodes.filter((node) => needed.has(node));
-    this.choosing = this.running.filter(({ tips }) => slots.has(tips[0]!));
     this.done += fed.length - sum(this.choosing.map(({ tips }) => tips.length - 1));
     return {
       tokens: fed.map(({ token }) => token),
@@ -137,14 +127,13 @@ class Batch {
       kept: this.cache.map((node) => slots.get(node)!),
       forks: [...this.forks()].flatMap((node) => (node && slots.get(node)) ?? []),
       predictions: [],
-      choosing: this.choosing.flatMap(({ tips }) => tips.map((tip) => fed.indexOf(tip))),
+      choosing: this.choosing.flatMap(({ tips }) => tips.map((tip) => slots.get(tip)! - cached)),
     };
   }
 
   /** Takes the tokens that the pass chose. */
   advance(chosen: readonly number[]): Progress {
     const completed = new Map<number, number[]>();
-    this.passTokens = this.limits.pace?.() ?? this.passTokens;
     let next = 0;
     for (const one of this.choosing) {
       if (this.extend(one, chosen.slice(next, (next += one.tips.length)))) continue;
@@ -155,19 +144,39 @@ class Batch {
     return { completed, share: this.done / this.work };
   }
 
+  /** Picks a pass's rows. Answers run in the order of their admission, so those that have begun come before any prompt. */
+  private feed(passTokens: number): Node[] {
+    const fed: Node[] = [];
+    const overhead = (PASS_OVERHEAD * passTokens) / this.running.length;
+    let begun = this.running.filter(({ generated }) => generated.length > 0).length;
+    this.choosing = [];
+    for (const one of this.running) {
+      const { unfed, tips, generated, maxTokens, guesser } = one;
+      fed.push(...unfed.splice(0, passTokens - fed.length));
+      if (unfed.length > 0) break;
+      if (generated.length > 0) begun--;
+      // Guesses leave a row for each later answer that has begun.
+      const most = Math.min(passTokens - fed.length - begun, maxTokens - 1 - generated.length);
+      const guesses = chain(tips[0], guesser.guess(most, overhead));
+      tips.push(...guesses);
+      fed.push(...guesses);
+      this.choosing.push(one);
+    }
+    return fed;
+  }
+
   /** Takes the choice after each of its tips, up to the first wrong guess. Returns whether the answer goes on. */
   private extend(one: Running, choices: readonly number[]): boolean {
-    const { generated, tips } = one;
+    const { generated, tips, guesser } = one;
     const last = choices.findIndex((token, place) => token !== tips[place + 1]?.token);
     for (let place = 0; place <= last; place++) {
       generated.push(choices[place]!);
+      guesser.advance(choices[place]!);
       if (one.isFinished(generated)) return false;
       if (place < last) this.done++;
     }
-    const rows = Math.min(this.passTokens / this.limits.answersAtOnce, one.maxTokens - generated.length);
-    const guesses = guessNext(generated, Math.max(0, Math.min(MOST_GUESSED, Math.floor(rows) - 1)));
-    one.tips = chain(tips[last], [choices[last]!, ...guesses]);
-    this.unfed.unshift(...one.tips);
+    one.tips = chain(tips[last], [choices[last]!]);
+    one.unfed = [...one.tips];
     return true;
   }
 
@@ -184,13 +193,13 @@ class Batch {
   private admit(next: Waiting): void {
     const own = chain(this.path[next.shared - 1], next.prompt.slice(next.shared));
     this.path = this.path.slice(0, next.shared).concat(own);
-    this.unfed = this.unfed.concat(own);
-    this.running.push({ ...next, tips: own.slice(-1), generated: [] });
+    const guesser = new Guesser(next.draft ?? [], this.rates);
+    this.running.push({ ...next, unfed: own, tips: own.slice(-1), guesser, generated: [] });
   }
 
   /** The nodes that may yet get children: where unfed tokens hang, any guess, and where the waiting prompts branch off. */
   private forks(): Set<Node | undefined> {
-    const forks = new Set([...this.unfed.map(({ parent }) => parent), ...this.running.flatMap(({ tips }) => tips)]);
+    const forks = new Set(this.running.flatMap(({ unfed, tips }) => [unfed[0]?.parent, ...tips]));
     let depth = Infinity;
     for (const { shared } of this.waiting) forks.add(this.path[(depth = Math.min(depth, shared)) - 1]);
     return forks;
@@ -206,12 +215,17 @@ class Batch {
   }
 }
 
-/** `choose` runs a pass, and gives the likeliest token after each of its `choosing` rows. */
+/**
+ * `choose` runs a pass, and gives the likeliest token after each of its `choosing` rows.
+ * `rates` carries over how well the guesses of earlier batches did.
+ */
 export async function* generateAll(
   generations: readonly Generation[],
   limits: BatchLimits,
   choose: (pass: Pass) => Promise<number[]>,
+  rates = new HitRates(),
 ): AsyncGenerator<Progress> {
-  const batch = new Batch(generations, limits);
+  rates.fade();
+  const batch = new Batch(generations, limits, rates);
   for (let pass = batch.nextPass(); pass; pass = batch.nextPass()) yield batch.advance(await choose(pass));
 }

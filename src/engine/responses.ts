@@ -8,7 +8,7 @@ import type { Progress } from './batching';
 import { compareTokens, type Sequence } from './packing';
 import type { ModelSession } from './session';
 import { scoredTokens, type EncodedRequest } from './text/encoding';
-import { generationResponse, isFinished, type GenerationRequest, type Prompt } from './text/generation';
+import { encodeDraft, generationResponse, isFinished, type GenerationRequest, type Prompt } from './text/generation';
 
 export interface Question {
   request: GenerationRequest;
@@ -84,6 +84,7 @@ export function answerAll(
     prompt: prompt.tokens,
     maxTokens: longestReply(request),
     isFinished: (generated: readonly number[]) => isFinished(tokenizer, request, generated),
+    draft: encodeDraft(tokenizer, request),
   }));
   return report(session.generate(generations, vectors, detailed), onStep, (index, generated) => {
     const { request, prompt } = questions[index]!;

@@ -1,9 +1,10 @@
 /** A decoder on a device, driven pass by pass. It knows tokens, and no text. */
 import { range } from '../common/numbers';
-import type { Operation } from '../models/architectures/operations';
+import { ofKind, type Operation } from '../models/architectures/operations';
 import type { Context, Decoder, Pass, PassOutput, Plan } from './backend';
 import { generateAll, type Generation, type Progress } from './batching';
 import { cacheBytesPerToken } from './cache-layout';
+import { HitRates } from './guessing';
 import { inFlight, oneAhead } from './overlap';
 import { Pace } from './pace';
 import { cutsOf, type Cut, type Sequence } from './packing';
@@ -11,6 +12,7 @@ import type { Runtime } from './runtime/runtime';
 
 export class ModelSession {
   private readonly pace: Pace;
+  private readonly hitRates = new HitRates();
 
   private constructor(
     private readonly runtime: Runtime,
@@ -70,9 +72,13 @@ export class ModelSession {
     const { passTokens, answersAtOnce, extraCacheBytes } = this.runtime;
     const extraSlots = extraCacheBytes / cacheBytesPerToken(this.operations);
     const limits = { passTokens, pace: () => this.passTokens(), answersAtOnce, extraSlots };
+    // A tokenizer may have more tokens than its model, and another model's text may hold one.
+    const vocabulary = Math.min(...ofKind(this.operations, 'embedTokens').map(({ weight }) => weight.shape[0]!));
+    const all = generations.map((one) => ({ ...one, draft: one.draft?.filter((token) => token < vocabulary) }));
     const context = this.decoder.newContext(vectors);
     try {
-      const steps = generateAll(generations, limits, async (pass) => (await this.run(context, detailed(pass))).chosen);
+      const choose = async (pass: Pass): Promise<number[]> => (await this.run(context, detailed(pass))).chosen;
+      const steps = generateAll(all, limits, choose, this.hitRates);
       yield* this.decoder.isPipelined ? oneAhead(steps) : steps;
     } finally {
       context.free();

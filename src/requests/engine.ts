@@ -54,9 +54,14 @@ export interface Images {
   putEncoding(key: string, encoding: Float32Array<ArrayBuffer>): Promise<void>;
 }
 
+export type DraftedRequest = Request & {
+  /** Another model's reply to it. An engine that checks a draft gives the same response as without one, but sooner. */
+  draft?: Extract<Response, { kind: 'generation' }>;
+};
+
 export interface Engine {
   readonly device: Device;
   /** Answers every request, in any order. */
-  answer(requests: readonly Request[], onStep: OnStep, images?: Images): Promise<void>;
+  answer(requests: readonly DraftedRequest[], onStep: OnStep, images?: Images): Promise<void>;
   close(): Promise<void>;
 }

@@ -14,6 +14,7 @@ import { lastTrained } from '../study/exported';
 import { isCheckup } from '../study/study';
 import { briefMessage } from './devices';
 import { checkStoredCopies, fetchImages, startDownloads } from './downloads';
+import { withDrafts } from './drafts';
 import { readStored, type AskedStage, type Plan, type PlannedModel } from './plan';
 import type { Platform } from './platform';
 import type { Activity, Progress } from './progress';
@@ -234,14 +235,16 @@ export class Run {
       this.report({ kind: 'score', stage, task, device });
       this.signal.throwIfAborted();
     };
-    const ask = async (asked: Request[]): Promise<void> => {
-      if (asked.length === 0) return;
+    const ask = async (byKey: Map<string, Request>): Promise<void> => {
+      if (byKey.size === 0) return;
+      // A server is never shown what another model replied.
+      const asked = model.kind === 'server' ? [...byKey.values()] : withDrafts(this.plan, stage, byKey);
       this.report({ kind: 'score', stage, task, device });
       await located(`task "${study.tasks[task]!.name}"`, () => engine.answer(asked, onStep, this.imagesOf(task)));
     };
-    await ask([...requests.values()]);
+    await ask(requests);
     [keys, storedAs] = [[...again.keys()], await Promise.all([...again.values()].map(requestKey))];
-    await ask([...again.values()]);
+    await ask(again);
     if (batch.endsPart) this.live.resample(stage, [task]);
   }
 

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { range } from '../../src/common/numbers';
 import { generateAll, ofLength } from '../../src/engine/batching';
 import { arithmeticOfModel } from '../../src/engine/cost/arithmetic';
 import { cacheBytesPerToken, tapBytesPerToken } from '../../src/engine/cache-layout';
@@ -69,13 +70,12 @@ describe.each(['native', 'wasm'])('on %s', (kind) => {
       }
       const prompts = [0, 2, 5, 6, 9, 9].map((shared, seed) => [...textOf(shared, 0), ...textOf(seed % 3, seed), 1]);
       const limits = { passTokens: 13, answersAtOnce: 3, extraSlots: 200 };
-      const answers = await collect(
-        generateAll(
-          prompts.map((prompt) => ofLength(prompt, 28)),
-          limits,
-          choose,
-        ),
-      );
+      // A draft knows nothing of the breaks.
+      const generations = prompts.map((prompt, index) => ({
+        ...ofLength(prompt, 28),
+        draft: range(index % 3 ? 28 : 0).map((place) => (prompt.length + place) % 2),
+      }));
+      const answers = await collect(generateAll(generations, limits, choose));
 
       // Only a wrong guess costs a choice that gives no token.
       expect(found.length).toBeGreaterThan(answers.flat().length);

@@ -1,11 +1,12 @@
 /** The text side of greedy generation, by lm-evaluation-harness's rules: the prompt, when to stop, and what is kept. */
 import { InputError } from '../../common/errors';
-import { longestReply, type Request, type Response } from '../../requests/requests';
+import type { DraftedRequest } from '../../requests/engine';
+import { longestReply, type Response } from '../../requests/requests';
 import { mayOpenThought, thoughtIn, type Thought } from '../../requests/thoughts';
 import { withLeading } from './encoding';
 import type { Tokenizer } from '../../models/tokenizer/tokenizer';
 
-export type GenerationRequest = Extract<Request, { kind: 'generation' }>;
+export type GenerationRequest = Extract<DraftedRequest, { kind: 'generation' }>;
 
 export interface Prompt {
   /** Never empty. */
@@ -26,6 +27,18 @@ export function encodePrompt(tokenizer: Tokenizer, request: GenerationRequest, c
   const tokens = withLeading(tokenizer, context);
   const truncated = Math.max(0, tokens.length - room);
   return { tokens: tokens.length > 0 ? tokens.slice(truncated) : [tokenizer.prefix], truncated };
+}
+
+/** The tokens that a request's draft was most likely generated as. A response has lost its marks and its stop string. */
+export function encodeDraft(tokenizer: Tokenizer, { draft, context, image, stops }: GenerationRequest): number[] {
+  if (!draft) return [];
+  // A reply about an image was trimmed. Some tokenizers put the space back by themselves.
+  const addsSpace = (): boolean => tokenizer.decode([...tokenizer.encode('a'), ...tokenizer.encode('a')]) !== 'aa';
+  const space = image !== undefined && /\S$/.test(context) && !addsSpace() ? ' ' : '';
+  const text = draft.thought ? `${draft.thought}\n\n${draft.text}` : space + draft.text;
+  const stop = draft.isCut ? '' : (stops[0] ?? '');
+  // The token that ends an answer is never fed.
+  return tokenizer.encode(text + stop).slice(0, stop ? -1 : undefined);
 }
 
 function stopsOf({ eosToken = '' }: Tokenizer, { stops }: GenerationRequest): string[] {
