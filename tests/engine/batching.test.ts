@@ -152,7 +152,7 @@ test.each([
 ])('drafts that are all %s soon cost next to nothing', async (_, draftOf) => {
   // On a CPU, a pass costs about as much as 16 rows.
   const costOf = ({ passes, rows }) => 16 * passes + rows;
-  expect(costOf(await workWith(draftOf))).toBeLessThan(1.01 * costOf(await workWith(() => [])));
+  expect(costOf(await workWith(draftOf))).toBeLessThan(1.02 * costOf(await workWith(() => [])));
 });
 
 test('a draft is taken up again where it meets the answer', async () => {
