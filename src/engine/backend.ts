@@ -23,9 +23,18 @@ export interface Variant {
   isFused: boolean;
 }
 
+/** A low-rank update to a linear layer. Its factors have a row for each input and for each output, and `rank` columns. */
+export interface Adapter {
+  rank: number;
+  down: Float32Array;
+  up: Float32Array;
+}
+
 export interface Plan {
   operations: Operation[];
   weights: Weights;
+  /** By the name of a linear layer's weight. A rank of 0 says that only another stage of the run has an adapter there. */
+  adapters?: ReadonlyMap<string, Adapter>;
   precision: Precision;
   /** Overrides `variantFor`, so that a tiny model can test the code paths of a real one. */
   variant?: Variant;

@@ -2,10 +2,12 @@
 import { InputError } from '../common/errors';
 import { modelOf } from '../models/architectures/architectures';
 import { recordDecoder } from '../models/architectures/net';
+import type { Operation } from '../models/architectures/operations';
 import type { Checkpoint } from '../models/checkpoint';
 import type { ReadFile } from '../models/weights/weights';
 import type { Engine, Images, OnStep, Precision } from '../requests/engine';
 import { imageIn, type Request } from '../requests/requests';
+import type { Plan } from './backend';
 import { openExportEngine } from './exports/engine';
 import { checkDevice } from './known-answer';
 import { answerAll, embedAll, scoreAll } from './responses';
@@ -14,7 +16,7 @@ import { ModelSession } from './session';
 import { openEncoder } from './text/encoder';
 import { answerWithImages, type ImageRequest } from './vision/answers';
 import { imageEncoderOf } from './vision/encoder';
-import { weightsOf } from './weights/evaluator';
+import { planOf } from './weights/adapters';
 
 /** The requests of one group are batched together, and the groups are answered in this order. */
 const GROUPS = ['image', 'likelihood', 'generation', 'embedding'] as const;
@@ -33,17 +35,14 @@ export async function openEngine(
 ): Promise<Engine> {
   if (blueprint.kind === 'export') return openExportEngine(await runtime.withOrt(), blueprint, read, onShare);
   const model = modelOf(blueprint.config);
-  const plan = {
-    operations: recordDecoder(model, blueprint.headModule),
-    precision,
-    weights: weightsOf(blueprint, read),
-  };
+  const planFor = (operations: Operation[]): Promise<Plan> => planOf(operations, blueprint, read, precision);
+  const plan = await planFor(recordDecoder(model, blueprint.headModule));
   await checkDevice(runtime, precision, runtime.variantFor(plan.operations));
 
   const encoder = await openEncoder(blueprint.tokenizer, read, model);
   const session = await ModelSession.open(runtime, plan, onShare);
   const [{ vision }, { processor }] = [model, blueprint];
-  const imageEncoder = vision && processor && imageEncoderOf(runtime, plan, vision, processor);
+  const imageEncoder = vision && processor && imageEncoderOf(runtime, planFor, precision, vision, processor);
 
   async function answerGroup(group: Request[], onStep: OnStep, images?: Images): Promise<void> {
     if (groupOf(group[0]!) === 'image') {

@@ -18,6 +18,8 @@ export interface Blueprint {
   tensors: Formulas<number>;
   /** By position. Stages that share an open file give it the same id. */
   fileIds: string[];
+  /** The tensors that some stage of the run adapts over the same base. A device can then load the base once for all. */
+  adaptedInRun?: string[];
   headModule: string;
   tokenizer: TokenizerSetup & FileHandle;
   processor?: Processor;

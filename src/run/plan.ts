@@ -15,6 +15,7 @@ import { checkingStudy } from './quantization-check';
 import { inspectStudy, openAllStages, withSuiteTasks } from './stages/inspect';
 import { promptNotices, type PreparedStage } from './stages/prompting';
 import { openServers, serverNotices } from './stages/served';
+import { withSharedBases } from './stages/shared-bases';
 import { withSharedTokens } from './stages/shared-tokens';
 import { folderNotices, foldersOf, hasModel, identifyStage, isAsked } from './stages/source';
 import type { ModelStage, ServerStage, StageIdentity } from './stages/source';
@@ -144,7 +145,7 @@ export async function planRun(given: Study, platform: Platform, { defersHashing 
     if (hasModel(stage) && !hasLittleToHash(stage)) await checkSize(stage, position);
   }
 
-  const stages = (await withSharedTokens(prepared)).map((stage): PlannedStage => {
+  const stages = withSharedBases(await withSharedTokens(prepared)).map((stage): PlannedStage => {
     const seconds = { loading: 0, tasks: tasks.map(() => 0) };
     return { ...stage, responses: new Map(), itemsLeft: 0, downloads: [], seconds };
   });

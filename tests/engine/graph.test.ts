@@ -79,7 +79,7 @@ test.each([4, 8, undefined])('matrices of %s bits are stacked as if they were re
   // Three blocks, the last one short, leave half a byte of zero points over in each row.
   const [columns, values] = [70, Float32Array.from(range(5 * 70), (index) => scramble(index) / 2 ** 31 - 1)];
   const weights = async (_, firstRow, endRow) => values.slice(firstRow * columns, endRow * columns);
-  const read = (firstRow, rows) => readMatrix({ name: 'w', firstRow, rows, columns, bits }, weights, false);
+  const read = (firstRow, rows) => readMatrix({ name: 'w', firstRow, rows, columns, bits }, weights);
   expect(stacked([await read(0, 3), await read(3, 2)])).toEqual(await read(0, 5));
 });
 

@@ -1,9 +1,11 @@
-/** One stage after another on the same kernels. */
-import { expect, test } from 'vitest';
+/** One stage after another on the same device. */
+import { describe, expect, test } from 'vitest';
 import { nodePlatform } from '../../src/cli/node-platform';
 import { Machine } from '../../src/engine/wasm/machine';
 import { openEngine } from '../../src/engine/engine';
 import { wasmRuntime } from '../../src/engine/runtime/runtime';
+import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
+import { withSharedBases } from '../../src/run/stages/shared-bases';
 import { openStages } from '../../src/run/stages/stages';
 import { copyModel, editWeights, modelPath } from '../support/models/checkpoints';
 import { responsesTo } from '../support/models/engines';
@@ -34,46 +36,73 @@ const stages = [
   { name: 'base', model: base },
   { name: 'adapted', model: base, adapters: [adapter] },
   { name: 'other', model: other },
+  { name: 'a trace', merge: { method: 'linear', of: ['base', 'adapted'], weight: 1e-4 } },
+  { name: 'twice', model: base, adapters: [adapter, adapter] },
 ];
 const { sources } = await nodePlatform({ cache: scratch() });
-const checkpoints = (await Promise.all(openStages({ stages }, sources, new Map()))).map((one) => one.checkpoint);
+const opened = withSharedBases(await Promise.all(openStages({ stages }, sources, new Map())));
 
-async function answer(machine, stage: number, precision = 'q8') {
-  const { blueprint, read } = checkpoints[stage];
-  const starts = new Set();
-  const counted = (file, start, end) => (
-    file === blueprint.tensors.get(`${ADAPTED}.weight`).of?.[0].file && starts.add(start),
-    read(file, start, end)
-  );
-  // The known answer is a net too, and would empty the cache of matrices.
-  const runtime = { ...wasmRuntime(machine), passedChecks: { has: () => true } };
-  const engine = await openEngine(runtime, blueprint, counted, precision);
+async function answer(device, stage: number, precision = 'q8') {
+  const { blueprint, read } = opened[stage].checkpoint;
+  const baseFile = blueprint.tensors.get('model.embed_tokens.weight').file;
+  let baseBytes = 0;
+  const counted = (file, start, end) => ((baseBytes += file === baseFile ? end - start : 0), read(file, start, end));
+  // The known answer is a model too, and would take the place of the one that is kept.
+  const engine = await openEngine({ ...device, passedChecks: { has: () => true } }, blueprint, counted, precision);
   const responses = await responsesTo(engine, REQUESTS);
   await engine.close();
-  const matrices = [...blueprint.tensors].filter(([, { shape }]) => shape.length === 2);
-  return {
-    responses,
-    read: matrices.filter(([, one]) => starts.has((one.of?.[0] ?? one).start)).map(([name]) => name),
-  };
+  return { responses, baseBytes };
 }
 
-test("an adapter's stage reads only the matrices that it changes", async () => {
-  const machine = new Machine();
-  expect((await answer(machine, 1)).read.length).toBeGreaterThan(10);
-  await answer(machine, 0);
-  expect((await answer(machine, 1)).read).toEqual([`${ADAPTED}.weight`]);
+const native = await nodeRuntime('native');
+const DEVICES = [
+  ['WASM', wasmRuntime(new Machine()), 'q8'],
+  ['the native runtime', native, 'q8'],
+  ['a native session that holds its weights', { ...native, dequantizedBytes: 0 }, 'q4'],
+];
+
+describe.each(DEVICES)('on %s', (_, device, precision) => {
+  test('the matrices of a base are read once for all its adapters and their merges', async () => {
+    await answer(device, 2, precision);
+    const { baseBytes: whole } = await answer(device, 0, precision);
+    const later = [];
+    for (const stage of [1, 3, 4, 0]) later.push((await answer(device, stage, precision)).baseBytes);
+    // A new session without matrices reads the norms again.
+    expect(Math.max(...later)).toBeLessThan(whole / 50);
+  });
+
+  test('the stages share their quantization error, so a trace of an adapter moves a score by a trace', async () => {
+    const scores = [];
+    for (const stage of [0, 1, 3]) scores.push((await answer(device, stage, precision)).responses[0].texts[0].logProbs);
+    const [whole, trace] = [1, 2].map((at) =>
+      Math.max(...scores[at].map((one, token) => Math.abs(one - scores[0][token]))),
+    );
+    expect(whole).toBeGreaterThan(0.01);
+    expect(trace).toBeLessThan(whole / 100);
+  });
+
+  test('what ran before changes no response', async () => {
+    const alone = [];
+    for (const stage of stages.keys()) {
+      await answer(device, 2, 'f32');
+      alone.push((await answer(device, stage, precision)).responses);
+    }
+    for (const stage of [0, 1, 4, 3, 0, 2, 1, 0]) {
+      expect((await answer(device, stage, precision)).responses).toEqual(alone[stage]);
+    }
+  });
 });
 
-test('what ran before changes no response, and later stages take no more memory', async () => {
+test('later stages take no more of the kernels’ memory, at any precision', async () => {
   const turns = [[0], [1], [2], [0], [0, 'q4'], [1, 'f32'], [2], [1]];
   const alone = [];
-  for (const turn of turns) alone.push((await answer(new Machine(), ...turn)).responses);
+  for (const turn of turns) alone.push((await answer(wasmRuntime(new Machine()), ...turn)).responses);
   expect(new Set(alone.map((responses) => JSON.stringify(responses))).size).toBe(5);
 
   const [machine, tops] = [new Machine(), []];
   for (let round = 0; round < 10; round++) {
     for (const [index, turn] of turns.entries())
-      expect((await answer(machine, ...turn)).responses).toEqual(alone[index]);
+      expect((await answer(wasmRuntime(machine), ...turn)).responses).toEqual(alone[index]);
     tops.push(machine.heap.top);
   }
   expect(tops.at(-1)).toBe(tops[2]);

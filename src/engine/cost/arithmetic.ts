@@ -8,6 +8,7 @@ import type { Processor } from '../../models/processors/processor';
 import type { Formula } from '../../models/weights/formula';
 import { valuesIn } from '../../models/weights/safetensors';
 import { mixersIn } from '../cache-layout';
+import { basisOf } from '../weights/basis';
 import { imageCostsOf, sameForBothForms, type ImageCosts } from './images';
 
 /** The `per` fields count products. */
@@ -70,7 +71,9 @@ export function valuesBehind(formulas: Iterable<Formula<unknown>>, seen = new Se
   return values;
 }
 
-export function valuesToLoad(blueprint: Checkpoint['blueprint']): number {
-  if (blueprint.kind === 'weights') return valuesBehind(blueprint.tensors.values());
-  return bytesOfExport(blueprint) / EXPORT_BYTES_A_WEIGHT[blueprint.precision];
+/** `isBaseKept` says that the stage before it had the same basis. */
+export function valuesToLoad(blueprint: Checkpoint['blueprint'], isBaseKept: boolean): number {
+  if (blueprint.kind === 'export') return bytesOfExport(blueprint) / EXPORT_BYTES_A_WEIGHT[blueprint.precision];
+  const { tensors, adapterValues } = basisOf(blueprint);
+  return adapterValues + (isBaseKept ? 0 : valuesBehind(tensors));
 }

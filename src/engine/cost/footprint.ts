@@ -7,6 +7,7 @@ import { ofKind, weightsIn, type Weight } from '../../models/architectures/opera
 import { bytesOfExport, type Checkpoint, type ExportBlueprint } from '../../models/checkpoint';
 import { cacheBytesPerToken, tapBytesPerToken } from '../cache-layout';
 import { isFusable } from '../onnx/attention';
+import { basisOf } from '../weights/basis';
 import { slicesOf, type Slice } from '../weights/matrices';
 import { bitsFor, rowBytesOf } from '../weights/quantization';
 import { valuesIn } from '../../models/weights/safetensors';
@@ -24,7 +25,7 @@ export interface Use {
   hasImages: boolean;
 }
 
-/** While a session is made, the native runtime has its own copy of the weights beside ours. */
+/** While a session is made, the native runtime has its own copy of its constants beside ours. */
 const COPIES: Record<DeviceKind, number> = { native: 2, wasm: 1, webgpu: 1 };
 /** A perplexity task's usual window. */
 const CACHED_TOKENS = 512;
@@ -41,9 +42,9 @@ function ofWeights(model: Model, headModule: string, { device, precision, hasIma
   const parts = hasImages && model.vision ? [model.vision.tower, model.vision.connector] : [];
   const weights = weightsIn([...parts.flatMap(({ describe }) => record(describe)), ...decoder]);
   const sizeOf = (some: Weight[]): number => sum(some.flatMap((weight) => slicesOf(weight, precision)).map(bytesOf));
-  // Further embeddings stay outside onnxruntime, so they are held only once.
-  const tables = sizeOf(weightsIn(ofKind(decoder, 'embedTokens').slice(1)));
-  const bytes = COPIES[device] * (sizeOf(weights) - tables) + tables;
+  // Natively, only matrices of four bits are constants.
+  const constants = sizeOf(weights.filter(({ role }) => bitsFor(precision, role) === 4));
+  const bytes = sizeOf(weights) + (COPIES[device] - 1) * constants;
 
   // The embedding and the head are held in slices that any GPU can bind. Fused attention stacks three matrices.
   const matrices = weights.filter(({ role }) => role === 'layer').map(({ shape }) => valuesIn(shape));
@@ -65,9 +66,9 @@ function ofExport(blueprint: ExportBlueprint, { device }: Use): Footprint {
   return { bytes: COPIES[device] * bytes, bufferBytes: Math.min(bytes, embeddingBytes) };
 }
 
-/** Adapters and merges add nothing, since they are computed a block at a time. */
+/** Merges add nothing, since they are computed a block at a time. */
 export function footprintOf(blueprint: Checkpoint['blueprint'], use: Use): Footprint {
-  return blueprint.kind === 'export'
-    ? ofExport(blueprint, use)
-    : ofWeights(modelOf(blueprint.config), blueprint.headModule, use);
+  if (blueprint.kind === 'export') return ofExport(blueprint, use);
+  const { bytes, bufferBytes } = ofWeights(modelOf(blueprint.config), blueprint.headModule, use);
+  return { bytes: bytes + 4 * basisOf(blueprint).adapterValues, bufferBytes };
 }

@@ -1,19 +1,19 @@
 /** The walk that turns each operation into ONNX nodes. Every operator used has a WebGPU kernel, so none runs on the CPU. */
-import { sum } from '../../common/numbers';
 import { ofKind } from '../../models/architectures/operations';
 import type { Activation, Operation, OperationOf, Weight } from '../../models/architectures/operations';
 import type { Plan, Variant } from '../backend';
 import { mixersIn } from '../cache-layout';
 import { BLOCK } from '../wasm/kernels/protocol';
-import { readFloats, slicesOf, VOCABULARY_SLICE, type Load } from '../weights/matrices';
+import { slicesOf, VOCABULARY_SLICE, type Slice } from '../weights/matrices';
 import { attendFused, attendPlainly, rotated } from './attention';
 import { convolved } from './convolution';
 import { recur } from './recurrence';
-import { matrixIn, readMatrix, stacked, type Matrix, type MatrixValues } from './matrix';
+import type { Matrix } from './matrix';
 import { OnnxGraph, type Attributes } from './onnx';
 import { attendInGroups } from './rows';
 import type { Signature } from './signature';
 import { summarise } from './summary';
+import { GraphWeights } from './weights';
 
 /** Each slice of the head costs a GPU ten dispatches, so it gets longer ones. A pass's logits then take 64 MiB. */
 const GPU_SLICE = 16384;
@@ -29,14 +29,15 @@ const OPERATORS: Record<Activation, [string, Attributes?]> = {
   relu: ['Relu'],
 };
 
-/** The graph lacks its weights until all `loads` have run. */
-export function compile(
-  { operations, precision, weights }: Plan,
-  { isDequantized, isFused }: Variant,
-  isOnGpu: boolean,
-): { graph: OnnxGraph; signature: Signature; loads: Load[] } {
-  const graph = new OnnxGraph();
-  const loads: Load[] = [];
+export interface Compiled {
+  graph: OnnxGraph;
+  signature: Signature;
+  weights: GraphWeights;
+}
+
+export function compile(plan: Plan, { isDequantized, isFused }: Variant, isOnGpu: boolean): Compiled {
+  const [{ operations }, graph] = [plan, new OnnxGraph()];
+  const weights = new GraphWeights(graph, plan, isDequantized, isOnGpu);
   const layers = ofKind(operations, 'attend');
   const signature: Signature = {
     width: operations[0]!.width,
@@ -48,8 +49,6 @@ export function compile(
     convolutions: [],
   };
   const sliceRows = isOnGpu ? Math.min(GPU_SLICE, Math.floor(MOST_SLICE_VALUES / signature.width)) : VOCABULARY_SLICE;
-  /** By weight, the slices of the embedding and the head that are in the graph. A tied head shares the embedding's. */
-  const vocabularies = new Map<string, Matrix[]>();
   const names = new Map<Operation, string>();
   /** After the last layer that mixes tokens no row affects another, so these results have only the rows that were asked for. */
   const narrowed = new Set<Operation>();
@@ -68,62 +67,35 @@ export function compile(
     return inputs.map((input) => (isNarrow && !narrowed.has(input) ? narrow(nameOf(input)) : nameOf(input)));
   }
 
-  /** One float32 constant with these weights one after another. */
-  function constant(parts: Weight[], shape = parts[0]!.shape): string {
-    const name = graph.newName();
-    loads.push(async () => {
-      const values = await Promise.all(parts.map((part) => readFloats(slicesOf(part, precision)[0]!, weights)));
-      graph.constant('float32', shape, stacked(values) as Float32Array, name);
-    });
-    return name;
-  }
+  const constant = weights.constant.bind(weights);
+  const product = (linears: OperationOf<'linear'>[]): string => weights.product(inputsOf(linears[0]!)[0]!, linears);
 
-  /** One product for linear layers that have the same input. Their results lie side by side. */
-  function product(linears: OperationOf<'linear'>[]): string {
-    const slices = linears.flatMap(({ weight }) => slicesOf(weight, precision));
-    const biases = linears.flatMap(({ bias }) => bias ?? []);
-    const rows = sum(linears.map(({ width }) => width));
-    const [x, matrix] = [inputsOf(linears[0]!)[0]!, matrixIn(graph, { ...slices[0]!, rows }, isDequantized)];
-    loads.push(async () =>
-      matrix.fill(stacked(await Promise.all(slices.map((slice) => readMatrix(slice, weights, isDequantized))))),
-    );
-    return matrix.times(x, biases.length > 0 ? constant(biases, [rows]) : undefined);
-  }
-
-  /** Reads the embedding or the head once, and puts it in the graph if any operation wants it there. */
-  function vocabularyMatrices(weight: Weight, isInGraph: boolean): Matrix[] {
-    const slices = slicesOf(weight, precision, sliceRows);
-    const matrices = vocabularies.get(weight.name) ?? [];
-    const outside = isInGraph ? undefined : signature.embedding;
+  function vocabularySlices(weight: Weight): Slice[] {
+    const slices = weights.slicesOf(weight, sliceRows);
     signature.slices = slices.map(({ rows }) => rows);
-    for (const [index, slice] of slices.entries()) {
-      if (isInGraph) matrices[index] ??= matrixIn(graph, slice, isDequantized);
-      if (vocabularies.has(weight.name)) continue;
-      loads.push(async () => {
-        const values = await readMatrix(slice, weights, isDequantized);
-        if (outside) outside[index] = values;
-        matrices[index]?.fill(values);
-      });
-    }
-    vocabularies.set(weight.name, matrices);
-    return matrices;
+    return slices;
   }
+
+  /** A tied head shares the embedding's. */
+  const vocabularyMatrices = (weight: Weight): Matrix[] =>
+    graph.once(`vocabulary ${weight.name}`, () => vocabularySlices(weight).map((slice) => weights.matrix([slice])));
 
   /** A GPU looks the tokens up in each slice, appends the given vectors, and puts the rows in order. */
   function embed(weight: Weight, width: number): string {
-    if (!isOnGpu || width % BLOCK !== 0) signature.embedding = [];
-    const matrices = vocabularyMatrices(weight, !signature.embedding);
-    if (signature.embedding) return graph.input('embedded', 'float32', ['tokens', width]);
-    const found = matrices.map((matrix, slice) => matrix.rowsAt(graph.indices(`lookups${slice}`)));
+    if (!isOnGpu || width % BLOCK !== 0) {
+      // Only a head needs the floats.
+      const isTied = operations.at(-1)!.weight?.name === weight.name;
+      const slices = vocabularySlices(weight).map((slice) => ({ ...slice, isDequantized: isDequantized && isTied }));
+      signature.embedding = weights.table(slices);
+      return graph.input('embedded', 'float32', ['tokens', width]);
+    }
+    const found = vocabularyMatrices(weight).map((matrix, slice) => matrix.rowsAt(graph.indices(`lookups${slice}`)));
     const all = graph.concat([...found, graph.input('given', 'float32', ['given', width])]);
     return graph.node('Gather', [all, graph.indices('order', 'tokens')]);
   }
 
   function table(weight: Weight, width: number): string {
-    const slices: MatrixValues[] = [];
-    for (const [index, slice] of slicesOf(weight, precision).entries()) {
-      loads.push(async () => (slices[index] = await readMatrix(slice, weights, false)));
-    }
+    const slices = weights.table(slicesOf(weight, plan.precision));
     const index = signature.tables.push({ width, sliceRows: VOCABULARY_SLICE, slices }) - 1;
     return graph.input(`table${index}`, 'float32', ['tokens', width]);
   }
@@ -230,7 +202,7 @@ export function compile(
       case 'scale':
         return graph.times(x(), operation.factor);
       case 'logits':
-        return summarise(graph, signature, x(), vocabularyMatrices(operation.weight, true), operation.cap);
+        return summarise(graph, signature, x(), vocabularyMatrices(operation.weight), operation.cap);
       case 'input':
         return graph.input('vectors', 'float32', ['patches', width]);
       case 'given':
@@ -249,5 +221,5 @@ export function compile(
     if (operation.inputs.some((input) => narrowed.has(input))) narrowed.add(operation);
     if (!DEFERRED.includes(operation.kind)) nameOf(operation);
   }
-  return { graph, signature, loads };
+  return { graph, signature, weights };
 }

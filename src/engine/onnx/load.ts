@@ -1,16 +1,53 @@
-/** Makes a session of a plan, and reads its weights. */
+/** Makes a session of a plan, and reads its weights. Both are kept for the next stage, which mostly has the same base. */
 import type { InferenceSession, Tensor } from 'onnxruntime-web';
 import { sum } from '../../common/numbers';
 import { weightsIn, type Operation } from '../../models/architectures/operations';
 import { valuesIn } from '../../models/weights/safetensors';
 import type { Plan, Variant } from '../backend';
-import { loadAll } from '../weights/matrices';
+import { KeptMatrices } from '../weights/kept';
+import { factorsOf } from './adapter';
 import { isFusable } from './attention';
 import { cacheNames } from './cache';
-import { compile } from './compiler';
+import { compile, type Compiled } from './compiler';
 import { holdingNames } from './convolution';
-import type { OrtSettings } from './settings';
+import { readMatrix, type MatrixValues } from './matrix';
+import { onDevice, type OrtSettings } from './settings';
 import type { Signature } from './signature';
+
+/** A program that has finished its run gets the memory back after this long. */
+const KEEP_MS = 10_000;
+
+export interface Loaded extends Variant {
+  session: InferenceSession;
+  signature: Signature;
+  /** The weights that the graph takes as inputs. */
+  weights: Record<string, Tensor>;
+  /** A session that failed is not kept, because its device may be lost. */
+  close(hasFailed?: boolean): Promise<void>;
+}
+
+const matrices = new KeptMatrices<MatrixValues>();
+let kept: { key: string; session: InferenceSession } | undefined;
+let keeping: ReturnType<typeof setTimeout> | undefined;
+
+/** Gives the kept session if it has this key, and otherwise releases it. */
+async function takeSession(key?: string): Promise<InferenceSession | undefined> {
+  const last = kept;
+  kept = undefined;
+  if (last && last.key === key) return last.session;
+  await last?.session.release();
+  return undefined;
+}
+
+function forgetLater(): void {
+  clearTimeout(keeping);
+  keeping = setTimeout(() => {
+    matrices.clear();
+    takeSession().catch(() => undefined);
+  }, KEEP_MS);
+  // In Node the timer must not keep the process alive.
+  (keeping as { unref?(): void }).unref?.();
+}
 
 export function variantFor(this: OrtSettings, operations: Operation[]): Variant {
   return {
@@ -20,19 +57,19 @@ export function variantFor(this: OrtSettings, operations: Operation[]): Variant 
   };
 }
 
-export interface Loaded extends Variant {
-  session: InferenceSession;
-  signature: Signature;
-  /** The weights that the graph takes as inputs. */
-  weights: Record<string, Tensor>;
-  close(): Promise<void>;
+/** Equal keys mean equal sessions: the same operations on the same device, with the same constants. */
+function keyOf(settings: OrtSettings, plan: Plan, variant: Variant, { weights }: Compiled): string {
+  const places = new Map(plan.operations.map((operation, place) => [operation, place]));
+  return JSON.stringify([
+    [settings.sessionOptions, plan.precision, variant],
+    plan.operations.map((operation) => ({ ...operation, inputs: operation.inputs.map((input) => places.get(input)) })),
+    weights.constants.map((name) => plan.weights.keyOf?.(name) ?? crypto.randomUUID()),
+    weights.adapted.map(({ name }) => name),
+  ]);
 }
 
-export async function load(settings: OrtSettings, plan: Plan, onShare?: (share: number) => void): Promise<Loaded> {
-  const variant = plan.variant ?? variantFor.call(settings, plan.operations);
-  const { graph, signature, loads } = compile(plan, variant, settings.gpu !== undefined);
-  await loadAll(loads, onShare);
-  const isDecoder = plan.operations.at(-1)!.kind === 'logits';
+async function newSession(settings: OrtSettings, compiled: Compiled, isDecoder: boolean): Promise<InferenceSession> {
+  const { graph, signature } = compiled;
   const outputs = ['summary', ...cacheNames(signature, 'present'), ...holdingNames(signature)];
   const onGpu = outputs.map((name) => [name, 'gpu-buffer'] as const);
   const session = await settings.ort.InferenceSession.create(graph.encode(), {
@@ -45,5 +82,52 @@ export async function load(settings: OrtSettings, plan: Plan, onShare?: (share: 
   });
   // The session has its own copy, and onnxruntime may hold on to the options.
   graph.externalData.length = 0;
-  return { ...variant, session, signature, weights: {}, close: () => session.release() };
+  return session;
+}
+
+export async function load(settings: OrtSettings, plan: Plan, onShare?: (share: number) => void): Promise<Loaded> {
+  const variant = plan.variant ?? variantFor.call(settings, plan.operations);
+  const compiled = compile(plan, variant, settings.gpu !== undefined);
+  const [key, isDecoder] = [keyOf(settings, plan, variant, compiled), plan.operations.at(-1)!.kind === 'logits'];
+  const weights: Loaded['weights'] = {};
+  const factors: Tensor[] = [];
+  let session = isDecoder ? await takeSession(key) : undefined;
+  let giveBack = (): void => {};
+
+  async function close(hasFailed = false): Promise<void> {
+    for (const factor of factors.splice(0)) factor.dispose();
+    giveBack();
+    forgetLater();
+    const own = session;
+    session = undefined;
+    if (!own || hasFailed || !isDecoder) return own?.release();
+    const other = kept;
+    kept = { key, session: own };
+    await other?.session.release();
+  }
+
+  try {
+    const { outside, loads, adapted } = compiled.weights;
+    const loan = await matrices.borrow(
+      outside.map(({ slice }) => slice),
+      plan.weights,
+      (slice) => readMatrix(slice, plan.weights),
+      onShare,
+      session ? [] : loads,
+    );
+    giveBack = loan.giveBack;
+    for (const { slice, place } of outside) {
+      for (const { name, type, values, dims } of place(loan.valuesOf(slice))) {
+        weights[name] = new settings.ort.Tensor(type, values, dims);
+      }
+    }
+    session ??= await newSession(settings, compiled, isDecoder);
+    for (const { name, values, dims } of factorsOf(adapted)) {
+      factors.push((weights[name] = await onDevice(settings, values, dims)));
+    }
+    return { ...variant, session, signature: compiled.signature, weights, close };
+  } catch (error) {
+    await close(true).catch(() => undefined);
+    throw error;
+  }
 }

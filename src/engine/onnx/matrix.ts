@@ -5,15 +5,15 @@ import { BLOCK } from '../wasm/kernels/protocol';
 import { loneMachine } from '../wasm/machine';
 import { readMatrix as readQuantized } from '../wasm/weights';
 import { readFloats, type Slice } from '../weights/matrices';
-import { blocksIn, dequantizeRow, rowBytesOf, type MatrixShape, type Quantized } from '../weights/quantization';
+import { blocksIn, dequantizeRow, rowBytesOf, type Quantized } from '../weights/quantization';
 import type { OnnxGraph } from './onnx';
 
 export type MatrixValues = Quantized | Float32Array;
 
-export async function readMatrix(slice: Slice, weights: Weights, isDequantized: boolean): Promise<MatrixValues> {
+export async function readMatrix(slice: Slice, weights: Weights): Promise<MatrixValues> {
   if (!slice.bits) return readFloats(slice, weights);
   const matrix = await readQuantized(loneMachine(), slice, weights);
-  const values = isDequantized ? matrix.toFloats() : matrix.toQuantized();
+  const values = slice.isDequantized ? matrix.toFloats() : matrix.toQuantized();
   matrix.free();
   return values;
 }
@@ -43,42 +43,59 @@ export function stacked(parts: readonly MatrixValues[]): MatrixValues {
   };
 }
 
+/** One of the tensors that a matrix consists of. */
+export interface Part {
+  name: string;
+  type: 'float32' | 'uint8';
+  dims: number[];
+  values: Float32Array | Uint8Array;
+}
+
 export interface Matrix {
   /** Multiplies `x` by the matrix's transpose, and adds `bias`. */
   times(x: string, bias?: string): string;
   /** A quantized matrix must have eight bits and whole blocks for this. */
   rowsAt(indices: string): string;
-  /** Puts its values into the graph. */
-  fill(values: MatrixValues): void;
+  partsOf(values: MatrixValues): Part[];
 }
 
-export function matrixIn(graph: OnnxGraph, shape: MatrixShape, isDequantized: boolean): Matrix {
+/** Its parts are inputs of the graph if it `isFed`. Otherwise the caller makes them constants. */
+export function matrixIn(graph: OnnxGraph, shape: Slice, isFed: boolean): Matrix {
   const { rows, columns, bits } = shape;
-  const [matrix, scales, zeros] = [graph.newName(), graph.newName(), graph.newName()];
-  if (!bits || isDequantized) {
+  const part = (type: Part['type'], ...dims: number[]): Omit<Part, 'values'> => {
+    const name = graph.newName();
+    return { name: isFed ? graph.input(name, type, dims) : name, type, dims };
+  };
+  if (!bits || shape.isDequantized) {
+    const floats = part('float32', rows, columns);
     return {
-      times: (x, bias) => graph.node('Gemm', [x, matrix, ...(bias ? [bias] : [])], { transB: 1 }),
-      rowsAt: (indices) => graph.node('Gather', [matrix, indices]),
-      fill: (values) => graph.constant('float32', [rows, columns], values as Float32Array, matrix),
+      times: (x, bias) => graph.node('Gemm', [x, floats.name, ...(bias ? [bias] : [])], { transB: 1 }),
+      rowsAt: (indices) => graph.node('Gather', [floats.name, indices]),
+      partsOf: (values) => [{ ...floats, values: values as Float32Array }],
     };
   }
+  const codes = part('uint8', rows, blocksIn(columns), (BLOCK * bits) / 8);
+  const scales = part('float32', rows, blocksIn(columns));
+  const zeros = bits === 4 ? part('uint8', rows, rowBytesOf(shape).zeros) : undefined;
   return {
     times(x, bias) {
-      const inputs = [x, matrix, scales, bits === 4 ? zeros : '', '', bias ?? ''];
-      // Any other accuracy level quantizes the activations too, and then a score depends on the other requests in its batch.
+      const inputs = [x, codes.name, scales.name, zeros?.name ?? '', '', bias ?? ''];
+      // Any other accuracy level quantizes the activations too, which adds new noise to every stage.
       const attributes = { K: columns, N: rows, bits, block_size: BLOCK, accuracy_level: 0 };
       return graph.node('com.microsoft.MatMulNBits', inputs.slice(0, inputs.findLastIndex(Boolean) + 1), attributes);
     },
     rowsAt(indices) {
-      const inputs = [matrix, indices, graph.reshape(scales, rows, -1, 1)];
+      const inputs = [codes.name, indices, graph.reshape(scales.name, rows, -1, 1)];
       const attributes = { bits, block_size: BLOCK, gather_axis: 0, quantize_axis: 2 };
       return graph.reshape(graph.node('com.microsoft.GatherBlockQuantized', inputs, attributes), -1, columns);
     },
-    fill(values) {
+    partsOf(values) {
       const quantized = values as Quantized;
-      graph.constant('uint8', [rows, blocksIn(columns), (BLOCK * bits) / 8], quantized.codes, matrix);
-      graph.constant('float32', [rows, blocksIn(columns)], quantized.scales, scales);
-      if (quantized.zeros) graph.constant('uint8', [rows, rowBytesOf(shape).zeros], quantized.zeros, zeros);
+      return [
+        { ...codes, values: quantized.codes },
+        { ...scales, values: quantized.scales },
+        ...(zeros ? [{ ...zeros, values: quantized.zeros! }] : []),
+      ];
     },
   };
 }

@@ -52,7 +52,8 @@ const MOST_JOINED = 7;
 export class OnnxGraph {
   /** Each weight has its own buffer, so that no buffer has to hold the whole model. */
   readonly externalData: { path: string; data: Uint8Array }[] = [];
-  private readonly fields: Field[] = [];
+  /** They are encoded late, because a graph whose session is kept needs no bytes. */
+  private readonly fields: (() => Field)[] = [];
   private readonly shared = new Map<string, unknown>();
   private names = 0;
 
@@ -68,7 +69,7 @@ export class OnnxGraph {
 
   /** Declares an input when it is first named. */
   input(name: string, type: ElementType, dimensions: Dimensions): string {
-    this.once(`input ${name}`, () => this.fields.push(valueInfo(11, name, type, dimensions)));
+    this.once(`input ${name}`, () => this.fields.push(() => valueInfo(11, name, type, dimensions)));
     return name;
   }
 
@@ -79,7 +80,7 @@ export class OnnxGraph {
 
   /** Makes a node's result an output of the graph. */
   expose(name: string): string {
-    this.fields.push(valueInfo(12, name, 'float32'));
+    this.fields.push(() => valueInfo(12, name, 'float32'));
     return name;
   }
 
@@ -128,14 +129,18 @@ export class OnnxGraph {
 
   constant(type: ElementType, shape: readonly number[], values: ArrayBufferView, name = this.newName()): string {
     const data = bytesOf(values);
-    const head = [...shape.map((length) => integer(1, length)), integer(2, ELEMENT_TYPES[type]), text(8, name)];
+    const head = (): Field[] => [
+      ...shape.map((length) => integer(1, length)),
+      integer(2, ELEMENT_TYPES[type]),
+      text(8, name),
+    ];
     // Shape inference reads only constants that are inline.
     if (data.length < 256) {
-      this.fields.push(message(5, [...head, message(9, [[...data]])]));
+      this.fields.push(() => message(5, [...head(), message(9, [[...data]])]));
     } else {
       const location = Object.entries({ location: name, offset: 0, length: data.length });
       const entries = location.map(([key, value]) => message(13, [text(1, key), text(2, String(value))]));
-      this.fields.push(message(5, [...head, ...entries, integer(14, 1)]));
+      this.fields.push(() => message(5, [...head(), ...entries, integer(14, 1)]));
       this.externalData.push({ path: name, data });
     }
     return name;
@@ -146,7 +151,7 @@ export class OnnxGraph {
   }
 
   encode(): Uint8Array {
-    const graph = message(7, [text(2, 'ebbline'), ...this.fields]);
+    const graph = message(7, [text(2, 'ebbline'), ...this.fields.map((field) => field())]);
     const opsets = [message(8, [integer(2, OPSET)]), message(8, [text(1, CONTRIB), integer(2, 1)])];
     return Uint8Array.from([integer(1, 10), graph, ...opsets].flat());
   }
@@ -154,7 +159,7 @@ export class OnnxGraph {
   /** Writes a node that has several results. An empty name leaves an input or a result out. */
   write(operator: string, inputs: readonly string[], attributes: Attributes, outputs: readonly string[]): void {
     const type = operator.replace(`${CONTRIB}.`, '');
-    this.fields.push(
+    this.fields.push(() =>
       message(1, [
         ...inputs.map((input) => text(1, input)),
         ...outputs.map((output) => text(2, output)),

@@ -1,5 +1,7 @@
 /** This folder turns requests into tokens that fit a model's context and vocabulary, and generated tokens into text. */
 import { InputError } from '../../common/errors';
+import { sha256 } from '../../common/hash';
+import { Memo } from '../../common/memo';
 import type { FileHandle } from '../../models/files';
 import { loadSharedTokenizer, loadTokenizer, parseTokenizerFile } from '../../models/tokenizer/tokenizer';
 import type { Tokenizer, TokenizerSetup } from '../../models/tokenizer/tokenizer';
@@ -8,6 +10,9 @@ import { encodeRequest, withLeading, type EncodedRequest, type ScoringRequest } 
 import { encodePrompt, type GenerationRequest, type Prompt } from './generation';
 
 const OPENING_TOKENS = 128;
+
+/** A trainer saves the same tokenizer with each checkpoint, and opening it takes longer than loading an adapter. */
+const lastOpened = new Memo<[saved: Tokenizer, scoring: Tokenizer]>(1);
 
 export interface Encoder {
   /** The checkpoint's tokenizer as it was saved. Generation uses it. */
@@ -25,9 +30,13 @@ export async function openEncoder(
   read: ReadFile,
   { contextLength, vocabulary }: { contextLength: number; vocabulary: number },
 ): Promise<Encoder> {
-  const json = await parseTokenizerFile(await read(setup.file, 0, setup.size));
-  const tokenizer = loadTokenizer(json, setup);
-  const scoringTokenizer = setup.shared ? loadSharedTokenizer(json, setup) : tokenizer;
+  const { file, size, ...settings } = setup;
+  const bytes = await read(file, 0, size);
+  const [tokenizer, scoringTokenizer] = await lastOpened.get([await sha256(bytes), settings], async () => {
+    const json = await parseTokenizerFile(bytes);
+    const saved = loadTokenizer(json, setup);
+    return [saved, setup.shared ? loadSharedTokenizer(json, setup) : saved];
+  });
 
   function checkVocabulary({ tokens }: { tokens: readonly number[] }): void {
     const stray = tokens.find((token) => !(token < vocabulary));

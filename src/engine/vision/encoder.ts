@@ -7,11 +7,11 @@ import { isInputError, messageOf } from '../../common/errors';
 import { sha256 } from '../../common/hash';
 import { once } from '../../data/files';
 import { record, type Vision, type VisionPart } from '../../models/architectures/net';
-import { weightsIn } from '../../models/architectures/operations';
+import { weightsIn, type Operation } from '../../models/architectures/operations';
 import { equalParts } from '../../models/architectures/vision/vision';
 import type { Grid, Processor } from '../../models/processors/processor';
 import { allFinite } from '../../models/weights/widen';
-import { ENGINE_SEMANTICS, type Images } from '../../requests/engine';
+import { ENGINE_SEMANTICS, type Images, type Precision } from '../../requests/engine';
 import type { LoadedVisionPart, Plan } from '../backend';
 import { ItemFault, notANumber } from '../faults';
 import { decodeImage } from '../images/decode';
@@ -54,7 +54,8 @@ const unpacked = (all: Float32Array): Encoding => ({ rows: all[0]!, columns: all
 
 export function imageEncoderOf(
   runtime: Runtime,
-  { weights, precision }: Plan,
+  planFor: (operations: Operation[]) => Promise<Plan>,
+  precision: Precision,
   vision: Vision,
   settings: Processor,
 ): ImageEncoder {
@@ -66,21 +67,29 @@ export function imageEncoderOf(
     const results = operations.at(-1)!.inputs.length;
     const lengthOf = (grid: Grid, tiles = processor.tileCount(grid)): number =>
       2 + tiles * results * part.rowsOf(grid) * part.width;
+    const plan = once(() => planFor(operations));
     const readers = new Map(
-      weightsIn(operations).map(({ name, shape }) => [name, once(() => weights(name, 0, shape[0]!))]),
+      weightsIn(operations).map(({ name, shape }) => [
+        name,
+        once(async () => (await plan()).weights(name, 0, shape[0]!)),
+      ]),
     );
     const read = (tensor: string): Promise<Float32Array> => readers.get(tensor)!();
 
-    // The weights' values are hashed, so it does not matter which files, adapters or merges they come from.
+    // The weights' values are hashed, so it does not matter which files or merges they come from.
     const hash = once(async () => {
-      const hasher = await createXXHash128();
-      for (const { name, shape } of weightsIn(operations)) hasher.update(bytesOf(await weights(name, 0, shape[0]!)));
+      const [hasher, { weights, adapters }] = [await createXXHash128(), await plan()];
+      for (const { name, shape } of weightsIn(operations)) {
+        hasher.update(bytesOf(await weights(name, 0, shape[0]!)));
+        const adapter = adapters?.get(name);
+        if (adapter) hasher.update(bytesOf(adapter.down)).update(bytesOf(adapter.up));
+      }
       return JSON.stringify([part.settings, hasher.digest()]);
     });
 
     const load = once(async () => {
       if (part === vision.tower) await checkTower(runtime, precision, runtime.variantFor(operations));
-      const net = await runtime.loadVisionPart({ operations, weights, precision });
+      const net = await runtime.loadVisionPart(await plan());
       loaded.push(net);
       return net;
     });

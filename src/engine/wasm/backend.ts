@@ -13,7 +13,7 @@ import { loadWeights } from './weights';
 /** A vision part is loaded like a decoder. Its input is the context's one given vector, and its output the states. */
 async function load(machine: Machine, plan: Plan, onShare?: (share: number) => void): Promise<Decoder> {
   const weights = await loadWeights(machine, plan, onShare);
-  const program = compile(machine, plan.operations, weights.matricesOf);
+  const program = compile(machine, plan.operations, weights);
 
   function newContext(vectors: readonly Float32Array[] = []): Context {
     const cache = new Cache(machine, plan.operations);

@@ -10,6 +10,7 @@ import type { Machine } from './machine';
 import { pack, packedRowBytes, readRows, tilesIn, writeRows, type Matrix } from './matrix';
 import { Program, Value, type Frame } from './program';
 import { convolve, recur } from './recurrence';
+import type { LoadedWeights } from './weights';
 
 const ELEMENTWISE = {
   add: Elementwise.Add,
@@ -27,7 +28,7 @@ function wantedRows({ tokens, predictions, choosing, wantsStates }: Pass): numbe
   return [...new Set([...predictions.map(({ row }) => row), ...choosing])].sort((a, b) => a - b);
 }
 
-export function compile(machine: Machine, operations: Operation[], matricesOf: (weight: Weight) => Matrix[]): Program {
+export function compile(machine: Machine, operations: Operation[], { matricesOf, adapterOf }: LoadedWeights): Program {
   const { heap } = machine;
   const program = new Program(heap);
   const owners = ownersIn(operations);
@@ -125,8 +126,11 @@ export function compile(machine: Machine, operations: Operation[], matricesOf: (
       }
       case 'linear': {
         const [matrix, bias] = [matrixOf(operation.weight), addressOf(operation.bias)];
-        const packed = packedFor(matrix, x);
-        return program.add(result, [packed], (out, rows) => matrix.multiply(packed.address, rows, out, bias));
+        const [packed, adapter] = [packedFor(matrix, x), adapterOf(operation.weight)];
+        return program.add(result, adapter ? [packed, x] : [packed], (out, rows) => {
+          matrix.multiply(packed.address, rows, out, bias);
+          adapter?.add(x.address, rows, out, width);
+        });
       }
       case 'norm': {
         const settings = [operation.span, addressOf(operation.weight), addressOf(operation.bias), operation.epsilon];

@@ -2,18 +2,20 @@
 import { weightsIn, type Weight } from '../../models/architectures/operations';
 import { notFinite, type Weights } from '../../models/weights/weights';
 import type { Plan } from '../backend';
-import { loadAll, readFloats, slicesOf, type Slice } from '../weights/matrices';
+import { KeptMatrices } from '../weights/kept';
+import { readFloats, slicesOf, type Slice } from '../weights/matrices';
+import { AdapterPanels } from './adapter';
 import type { Machine } from './machine';
 import { Matrix } from './matrix';
 
-interface LoadedWeights {
+export interface LoadedWeights {
   /** One matrix for each of the weight's slices. */
   matricesOf(weight: Weight): Matrix[];
+  adapterOf(weight: Weight): AdapterPanels | undefined;
   free(): void;
 }
 
-/** The matrices of closed models are cached, because a stage with an adapter shares many with its base. */
-const caches = new WeakMap<Machine, Map<string | undefined, Matrix>>();
+const kept = new WeakMap<Machine, KeptMatrices<Matrix>>();
 
 export async function readMatrix(machine: Machine, slice: Slice, weights: Weights): Promise<Matrix> {
   const { name, firstRow, rows, isTransposed } = slice;
@@ -31,45 +33,32 @@ export async function readMatrix(machine: Machine, slice: Slice, weights: Weight
 
 export async function loadWeights(
   machine: Machine,
-  { operations, weights, precision }: Plan,
+  { operations, weights, adapters, precision }: Plan,
   onShare?: (share: number) => void,
 ): Promise<LoadedWeights> {
   const slices = new Map(weightsIn(operations).map((weight) => [weight.name, slicesOf(weight, precision)]));
-  const all = [...slices.values()].flat();
-  const loaded = new Map<Slice, Matrix>();
-  const cache = caches.get(machine) ?? new Map<string | undefined, Matrix>();
-  caches.set(machine, cache);
-
-  /** Equal keys mean equal matrices. A matrix that an adapter or a merge changed has no key. */
-  function keyOf(slice: Slice): string | undefined {
-    const key = weights.stored?.(slice.name)?.key;
-    return key && JSON.stringify([key, slice]);
-  }
+  if (!kept.has(machine)) kept.set(machine, new KeptMatrices((matrix) => matrix.free()));
+  const read = (slice: Slice): Promise<Matrix> => readMatrix(machine, slice, weights);
+  const loan = await kept.get(machine)!.borrow([...slices.values()].flat(), weights, read, onShare);
+  const panels = new Map<string, AdapterPanels>();
 
   function free(): void {
-    for (const [slice, matrix] of loaded) {
-      const key = keyOf(slice);
-      if (key && !cache.has(key)) cache.set(key, matrix);
-      else matrix.free();
+    panels.forEach((own) => own.free());
+    panels.clear();
+    loan.giveBack();
+  }
+
+  try {
+    for (const [name, adapter] of adapters ?? []) {
+      if (adapter.rank > 0) panels.set(name, new AdapterPanels(machine, adapter));
     }
-    loaded.clear();
-  }
-
-  // The cache is emptied before anything is read, so that two models are never held at once.
-  for (const slice of all) {
-    const matrix = cache.get(keyOf(slice));
-    if (matrix) loaded.set(slice, matrix);
-    cache.delete(keyOf(slice));
-  }
-  for (const matrix of cache.values()) matrix.free();
-  cache.clear();
-
-  const loads = all.map((slice) => async () => {
-    if (!loaded.has(slice)) loaded.set(slice, await readMatrix(machine, slice, weights));
-  });
-  await loadAll(loads, onShare).catch((error: unknown) => {
+  } catch (error) {
     free();
     throw error;
-  });
-  return { matricesOf: ({ name }) => slices.get(name)!.map((slice) => loaded.get(slice)!), free };
+  }
+  return {
+    matricesOf: ({ name }) => slices.get(name)!.map(loan.valuesOf),
+    adapterOf: ({ name }) => panels.get(name),
+    free,
+  };
 }

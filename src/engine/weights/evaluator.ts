@@ -15,6 +15,7 @@ import {
   type Factors,
 } from './low-rank';
 import { columnsOf, notFinite, readBytes, readRows, type ReadFile, type Weights } from '../../models/weights/weights';
+import { formulaKeys } from '../../models/weights/formula';
 import { allFinite } from '../../models/weights/widen';
 
 const BLOCK_VALUES = 2 ** 18;
@@ -145,8 +146,9 @@ export function weightsOf(
   weights.stored = (name) => {
     const tensor = tensors.get(name)!;
     if (tensor.kind !== 'stored') return undefined;
-    const key = `${fileIds[tensor.file]} ${tensor.start}`;
-    return { name: tensor.name, dtype: tensor.dtype, key, read: (...rows) => readBytes(tensor, read, ...rows) };
+    return { name: tensor.name, dtype: tensor.dtype, read: (...rows) => readBytes(tensor, read, ...rows) };
   };
+  const keyOf = formulaKeys(fileIds);
+  weights.keyOf = (name) => keyOf(tensors.get(name)!);
   return weights;
 }

@@ -13,6 +13,8 @@ const READS_AT_ONCE = 3;
 /** A run of one weight's rows, as outputs by inputs. A transposed weight is never sliced. */
 export interface Slice extends MatrixShape, Pick<Weight, 'name' | 'isTransposed' | 'offset'> {
   firstRow: number;
+  /** It is rounded to its bits, and then held as float32. */
+  isDequantized?: boolean;
 }
 
 /** Only the embedding and the head have more than one. */

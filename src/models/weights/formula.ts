@@ -69,3 +69,20 @@ export function withFiles<From, To>(formulas: Formulas<From>, handleOf: (file: F
   }
   return new Map(Array.from(formulas, ([name, formula]) => [name, convert(formula)]));
 }
+
+/** Formulas nest without bound, so each description is replaced by a number. */
+const formulaNumbers = new Map<string, number>();
+
+/** Gives formulas equal keys if they compute the same from the same open files, whichever stage they are of. */
+export function formulaKeys(fileIds: readonly string[]): (formula: Formula<number>) => number {
+  const keys = new Map<Formula<number>, number>();
+  return function keyOf(formula): number {
+    if (!keys.has(formula)) {
+      const parts = formula.kind === 'stored' ? { file: fileIds[formula.file] } : { of: formula.of.map(keyOf) };
+      const description = JSON.stringify({ ...formula, ...parts });
+      if (!formulaNumbers.has(description)) formulaNumbers.set(description, formulaNumbers.size);
+      keys.set(formula, formulaNumbers.get(description)!);
+    }
+    return keys.get(formula)!;
+  };
+}

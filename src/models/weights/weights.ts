@@ -9,8 +9,6 @@ import { allFinite, widen } from './widen';
 export interface StoredTensor {
   name: string;
   dtype: string;
-  /** This is the same for all stages that take the tensor from the same file. */
-  key: string;
   read(firstRow: number, endRow: number): Promise<Bytes>;
 }
 
@@ -18,6 +16,8 @@ export interface Weights {
   /** The caller owns the values that it gets. A vector's rows are its single values. */
   (name: string, firstRow: number, endRow: number): Promise<Float32Array<ArrayBuffer>>;
   stored?(name: string): StoredTensor | undefined;
+  /** This is the same for all stages that compute the tensor alike from the same files. */
+  keyOf?(name: string): number;
 }
 
 /** Reads from one of a checkpoint's files, which an engine knows by its position among them. */

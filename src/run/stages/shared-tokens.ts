@@ -13,7 +13,7 @@ import { loadSharedTokenizer, loadTokenizer } from '../../models/tokenizer/token
 import type { SharedTokens, Tokenizer } from '../../models/tokenizer/tokenizer';
 import type { Study } from '../../study/study';
 import type { PreparedStage } from './prompting';
-import { hasModel, type ModelStage } from './source';
+import { hasModel, withBlueprint, type ModelStage } from './source';
 
 const SEARCHED = { requests: 50, characters: 2000 };
 const SHOWN = { tokensBefore: 2, mostTokens: 12 };
@@ -75,9 +75,7 @@ export function withSharedTokens(stages: readonly PreparedStage[]): Promise<Prep
     if (!hasModel(stage)) return stage;
     const shared = await sharedTokensOf(stage, stages.slice(0, position).filter(hasModel));
     if (!shared) return stage;
-    const { blueprint } = stage.checkpoint;
-    const tokenizer = { ...blueprint.tokenizer, shared };
-    return { ...stage, checkpoint: { ...stage.checkpoint, blueprint: { ...blueprint, tokenizer } } };
+    return withBlueprint(stage, { tokenizer: { ...stage.checkpoint.blueprint.tokenizer, shared } });
   });
   return Promise.all(aligned);
 }

@@ -2,7 +2,7 @@
 import { sha256 } from '../../common/hash';
 import type { Folder } from '../../data/files';
 import type { Assembly } from '../../models/assembly';
-import { identify, type Checkpoint } from '../../models/checkpoint';
+import { identify, type Blueprint, type Checkpoint } from '../../models/checkpoint';
 import { ADAPTER_CONFIG, type NamedFile } from '../../models/files';
 import { soleOperand, type MergeRule } from '../../models/merge';
 import type { StageProvenance, Substitution } from '../../result/result';
@@ -36,8 +36,9 @@ export interface OnnxExport {
 }
 
 export type Model = Weights | OnnxExport;
+export type WeightsStage = Weights & { checkpoint: Checkpoint<Blueprint> };
 /** A stage that an engine can run. */
-export type ModelStage = Model & { checkpoint: Checkpoint };
+export type ModelStage = WeightsStage | OnnxExport;
 /** A stage that a server runs. */
 export interface ServerStage {
   kind: 'server';
@@ -54,8 +55,15 @@ export const isAsked = <T extends OpenStage>(stage: T): stage is T & (ModelStage
 export const hasModel = <T extends OpenStage>(stage: T): stage is T & ModelStage =>
   isAsked(stage) && stage.kind !== 'server';
 
-export const hasWeights = <T extends OpenStage>(stage: T): stage is T & Weights =>
+export const hasWeights = <T extends OpenStage>(stage: T): stage is T & WeightsStage =>
   hasModel(stage) && stage.kind !== 'export';
+
+export function withBlueprint<T extends ModelStage>(
+  stage: T,
+  change: Partial<Pick<Blueprint, 'tokenizer' | 'adaptedInRun'>>,
+): T {
+  return { ...stage, checkpoint: { ...stage.checkpoint, blueprint: { ...stage.checkpoint.blueprint, ...change } } };
+}
 
 const inputsOf = (model: Model): Weights[] =>
   model.kind === 'merge' ? model.parts : model.kind === 'adapters' ? [model.base] : [];

@@ -3,6 +3,7 @@ import { median, sum } from '../../common/numbers';
 import { arithmeticOf, valuesBehind, valuesToLoad, type Arithmetic } from '../../engine/cost/arithmetic';
 import type { ImageForm } from '../../engine/cost/images';
 import { sameForBothForms } from '../../engine/cost/images';
+import { basisOf, type Basis } from '../../engine/weights/basis';
 import { pairTensors } from '../../engine/weights/distance';
 import type { Rate, Speed } from '../../requests/speed';
 import type { Plan } from '../plan';
@@ -22,6 +23,9 @@ const PROPORTIONS: Speed = {
 
 /** Nothing is known of a model on a server, so its costs are those of a small one until the run has timed it. */
 const UNKNOWN: Arithmetic = { layers: 1, perToken: 1e8, perPair: 0, perPrediction: 0, images: sameForBothForms(0, 0) };
+
+/** An adapter's products are thin and in float32, so each costs as much as this many of the base's. */
+const ADAPTER_COST = 2;
 
 /** A run that was further off than this factor was probably put to sleep. */
 const LARGEST_CORRECTION = 3;
@@ -74,6 +78,7 @@ export class Costs {
   readonly isMeasured: boolean;
   private readonly speed: Speed;
   private readonly models: Arithmetic[];
+  private readonly bases: (Basis | undefined)[];
   private readonly guessedTokens: number[];
 
   constructor(
@@ -83,6 +88,7 @@ export class Costs {
     this.isMeasured = profile !== undefined;
     this.speed = profile?.speed ?? PROPORTIONS;
     this.models = plan.stages.map((stage) => (hasModel(stage) ? arithmeticOf(stage.checkpoint.blueprint) : UNKNOWN));
+    this.bases = plan.stages.map((stage) => (hasWeights(stage) ? basisOf(stage.checkpoint.blueprint) : undefined));
     this.guessedTokens = plan.tasks
       .map(sampleText)
       .map((text) => new TextEncoder().encode(text).length / text.length / BYTES_PER_TOKEN || 0);
@@ -114,7 +120,8 @@ export class Costs {
     const { layers, perToken, perPair, perPrediction, images } = this.models[stage]!;
     const { tokens, pairs, predictions, generated, longestAnswer } = this.workloadOf(stage, task, batch);
     const encoding = sum(unseen.map((form) => images[form].products));
-    const products = tokens * perToken + pairs * perPair + predictions * perPrediction + encoding;
+    const perAdapter = ADAPTER_COST * (this.bases[stage]?.adapterValues ?? 0);
+    const products = tokens * (perToken + perAdapter) + pairs * perPair + predictions * perPrediction + encoding;
     // A batch ends with one forward pass that is not full, and generation ends with many.
     const barePasses = 1 + Math.max(longestAnswer, generated / this.speed.answersAtOnce + longestAnswer / 2);
     const seconds =
@@ -126,9 +133,12 @@ export class Costs {
   ofLoad(stage: number): number {
     const own = this.plan.stages[stage]!;
     if (!hasModel(own)) return 0;
-    const { blueprint } = own.checkpoint;
-    const seconds = secondsAt(this.speed.load, this.models[stage]!.layers, valuesToLoad(blueprint));
-    return (seconds + (this.profile?.tokenizers[stage]?.openingSeconds ?? 0)) * this.paceOf(stage, 'load');
+    const before = this.plan.stages.slice(0, stage).findLastIndex(({ itemsLeft }) => itemsLeft > 0);
+    const isBaseKept = this.bases[stage] !== undefined && this.bases[stage].key === this.bases[before]?.key;
+    const values = valuesToLoad(own.checkpoint.blueprint, isBaseKept);
+    const opening = isBaseKept ? 0 : (this.profile?.tokenizers[stage]?.openingSeconds ?? 0);
+    const seconds = secondsAt(this.speed.load, isBaseKept ? 0 : this.models[stage]!.layers, values) + opening;
+    return seconds * this.paceOf(stage, 'load');
   }
 
   /** Measuring a stage's distance from the first reads the tensors of both that may differ. */

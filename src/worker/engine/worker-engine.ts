@@ -1,9 +1,10 @@
 /**
  * Runs each engine in a worker. WASM never gives memory back. Ebbline's kernels reuse theirs for the next stage, but a
- * worker that ran a large checkpoint in onnxruntime is ended.
+ * worker that ran a large checkpoint in onnxruntime serves only stages with the same base.
  */
 import { proxy, transfer } from 'comlink';
 import { crash } from '../../engine/faults';
+import { basisOf } from '../../engine/weights/basis';
 import type { ReadFile } from '../../models/weights/weights';
 import type { DeviceKind, Engine, OnStep } from '../../requests/engine';
 import type { EngineOrder } from '../../run/platform';
@@ -18,7 +19,7 @@ const LARGE_MODEL_BYTES = 50e6;
 /** How long a worker waits for the next stage. */
 const IDLE_MS = 2000;
 
-type EngineWorker = ChildWorker<EngineHost> & { device: DeviceKind; bytesRead: number };
+type EngineWorker = ChildWorker<EngineHost> & { device: DeviceKind; basis: string; bytesRead: number };
 
 export class WorkerEngines {
   /** The next engine starts at once, but reads no weights before this resolves. */
@@ -29,8 +30,12 @@ export class WorkerEngines {
 
   async open({ checkpoint, signal, onShare, ...settings }: EngineOrder): Promise<Engine> {
     // An export gets a worker to itself, because transformers.js keeps state of its own.
-    const isExport = checkpoint.blueprint.kind === 'export';
-    const worker = this.workerFor(settings.device, isExport);
+    const { blueprint } = checkpoint;
+    const isExport = blueprint.kind === 'export';
+    const worker = this.workerFor(
+      settings.device,
+      isExport ? undefined : `${settings.precision} ${basisOf(blueprint).key}`,
+    );
     // A stop ends the worker, so that it need not wait for the current pass.
     const stop = (): void => worker.end(signal.reason);
     signal.addEventListener('abort', stop, { signal: worker.ended });
@@ -41,7 +46,7 @@ export class WorkerEngines {
       worker.bytesRead += bytes.length;
       return transfer(bytes, [bytes.buffer]);
     };
-    const opened = await worker.call((host) => host.open(settings, checkpoint.blueprint, proxy(read), proxy(onShare)));
+    const opened = await worker.call((host) => host.open(settings, blueprint, proxy(read), proxy(onShare)));
     // The worker added to its own copy of the set.
     for (const check of opened.passedChecks) settings.passedChecks.add(check);
 
@@ -53,8 +58,7 @@ export class WorkerEngines {
         return worker.call((host) => host.answer(requests, proxy(whileAlive), images && proxy(images)));
       },
       close: async () => {
-        const holdsMemory = worker.device !== 'wasm' && worker.bytesRead > LARGE_MODEL_BYTES;
-        if (worker.ended.aborted || isExport || holdsMemory) return worker.end();
+        if (worker.ended.aborted || isExport) return worker.end();
         await worker.call((host) => host.close());
         signal.removeEventListener('abort', stop);
         this.idle = { worker, timer: setTimeout(() => worker.end(), IDLE_MS) };
@@ -62,14 +66,18 @@ export class WorkerEngines {
     };
   }
 
-  private workerFor(device: DeviceKind, mustBeNew: boolean): EngineWorker {
+  /** Without a `basis`, the worker is a new one. */
+  private workerFor(device: DeviceKind, basis = ''): EngineWorker {
     const idle = this.idle?.worker;
     clearTimeout(this.idle?.timer);
     this.idle = undefined;
-    if (idle?.device === device && !idle.ended.aborted && !mustBeNew) return idle;
+    if (basis && idle?.device === device && !idle.ended.aborted) {
+      const hasRoom = device === 'wasm' || idle.bytesRead <= LARGE_MODEL_BYTES;
+      if (hasRoom || idle.basis === basis) return Object.assign(idle, { basis });
+    }
     idle?.end();
 
-    const worker = Object.assign(new ChildWorker<EngineHost>(this.newWorker()), { device, bytesRead: 0 });
+    const worker = Object.assign(new ChildWorker<EngineHost>(this.newWorker()), { device, basis, bytesRead: 0 });
     worker.ended.addEventListener('abort', () => {
       if (worker.bytesRead > LARGE_MODEL_BYTES)
         this.memoryReturned = new Promise((done) => setTimeout(done, LINGER_MS));

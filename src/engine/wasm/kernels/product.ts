@@ -1,5 +1,13 @@
 import { eightBitPanel, floatPanel, fourBitPanel } from './panels';
-import { FLOAT_TILE_BYTES, INTEGER_TILE_BYTES, PART_COLUMNS, PART_TILES, TILE_COLUMNS, TILE_ROWS } from './protocol';
+import {
+  BLOCK,
+  FLOAT_TILE_BYTES,
+  INTEGER_TILE_BYTES,
+  PART_COLUMNS,
+  PART_TILES,
+  TILE_COLUMNS,
+  TILE_ROWS,
+} from './protocol';
 import { addFloatTile, addIntegerTile } from './tiles';
 import { splat } from './vectors';
 
@@ -27,7 +35,7 @@ export function multiply(
     }
     for (let tile = firstTile; tile < endTile; tile++) {
       const sums = out + tile * TILE_ROWS * stride + column * 4;
-      if (bits === 32) addFloatTile(packed + tile * blocks * FLOAT_TILE_BYTES, panel, blocks, sums, stride);
+      if (bits === 32) addFloatTile(packed + tile * blocks * FLOAT_TILE_BYTES, panel, blocks * BLOCK, sums, stride);
       else addIntegerTile(packed + tile * blocks * INTEGER_TILE_BYTES, panel, blocks, sums, stride);
     }
   }

@@ -7,6 +7,7 @@ export enum Kernel {
   PackFloats,
   PackIntegers,
   Multiply,
+  AddAdapter,
   Store,
   Attend,
   Convolve,

@@ -2,6 +2,7 @@
  * The module's entry. A job is cut into parts, and each thread takes the next one that is left. The caller works too,
  * so a helper that is slow, asleep or not yet started holds nothing up.
  */
+import { addAdapter } from './adapter';
 import { attend, storeInCache } from './attention';
 import { packFloats, packIntegers } from './inputs';
 import { blendRows } from './pixels';
@@ -49,6 +50,7 @@ function work(part: u32): void {
     case Kernel.PackFloats: return packFloats(part, at(0), at(1), at(2));
     case Kernel.PackIntegers: return packIntegers(part, at(0), at(1), at(2));
     case Kernel.Multiply: return multiply(part, scratch, at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7), at(8), at(9), at(10));
+    case Kernel.AddAdapter: return addAdapter(part, scratch, at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7));
     case Kernel.Store: return storeInCache(part, at(0), at(1), at(2), at(3), at(4), at(5));
     case Kernel.Attend: return attend(part, scratch, at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7), <f32>real(8), <f32>real(9), at(10));
     case Kernel.Convolve: return convolve(part, at(0), at(1), at(2), at(3), at(4), at(5), at(6));

@@ -2,7 +2,7 @@
  * A product's innermost loops, where nearly all time is spent: four rows of eight sums, each row two vectors.
  * Every sum takes its terms in one fixed order, so no result depends on the tile or the thread that it fell to.
  */
-import { BLOCK, FLOAT_PANEL_BYTES, INTEGER_PANEL_BYTES, TILE_COLUMNS } from './protocol';
+import { BLOCK, INTEGER_PANEL_BYTES, TILE_COLUMNS } from './protocol';
 import { multiplyAdd, splat } from './vectors';
 
 function addToRow(row: u32, left: v128, right: v128): void {
@@ -10,10 +10,11 @@ function addToRow(row: u32, left: v128, right: v128): void {
   v128.store(row, f32x4.add(v128.load(row, 16), right), 16);
 }
 
-export function addFloatTile(inputs: u32, panel: u32, blocks: u32, sums: u32, stride: u32): void {
+/** Each sum gets `depth` terms. */
+export function addFloatTile(inputs: u32, panel: u32, depth: u32, sums: u32, stride: u32): void {
   // prettier-ignore
   let left0 = splat(0), right0 = left0, left1 = left0, right1 = left0, left2 = left0, right2 = left0, left3 = left0, right3 = left0;
-  const end = panel + blocks * FLOAT_PANEL_BYTES;
+  const end = panel + depth * TILE_COLUMNS * 4;
   do {
     const left = v128.load(panel);
     const right = v128.load(panel, 16);
