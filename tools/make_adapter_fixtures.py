@@ -13,7 +13,7 @@ from fixture_files import FIXTURES, Json, write_rounded
 from reference.harness_scores import task_items
 from reference.merges import Weights, merged
 from reference.mlx_adapters import fused_by_mlx, write_mlx_adapter
-from reference.quantization import quantized
+from reference.quantization import quantized_beside
 
 FOLDER = FIXTURES / "adapters"
 TIED, UNTIED, GPT2, NEOX = "../models/headless-f32", "../models/sharded-f16", "./gpt2", "./neox"
@@ -182,7 +182,7 @@ def main() -> None:
         built[stage["name"]] = build(stage, built)
     expected = {
         "items": {stage["name"]: scores(built[stage["name"]], stage) for stage in stages},
-        "loraAtQ8": scores(quantized(plain(built["lora"]), "q8"), stages[0]),
+        "loraAtQ8": scores(quantized_beside(plain(built["lora"]), built["base"], "q8"), stages[0]),
         "distances": {name: distance(built["base"].state_dict(), plain(built[name]).state_dict()) for name in MEASURED},
     }
     (FOLDER / "study.json").write_text(json.dumps({"precision": "f32", "stages": stages, "tasks": TASKS}))

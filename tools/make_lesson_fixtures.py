@@ -17,7 +17,7 @@ from fixture_files import FIXTURES, ROOT, Json
 from lesson_files import LESSONS
 from pictures.texts import CAPTION_PROMPTS
 from reference.merges import slerp_of
-from reference.quantization import quantized
+from reference.quantization import quantized_beside
 
 OUT = FIXTURES / "lessons"
 # In nats between the two likeliest tokens. Float32 noise is a hundredth of it.
@@ -29,17 +29,18 @@ def read(path: str) -> Json:
 
 
 def stages_of(lesson: str, base: torch.nn.Module) -> Iterator[torch.nn.Module]:
-    built: dict[str, torch.nn.Module] = {}
-    last = base
+    # Each stage's model, and the base or merge that its adapters run beside.
+    built: dict[str, tuple[torch.nn.Module, torch.nn.Module]] = {}
+    last = basis = base
     for stage in read(f"{lesson}/study.json")["stages"]:
-        last = base if "model" in stage else built.get(stage.get("after"), last)
+        last, basis = (base, base) if "model" in stage else built.get(stage.get("after"), (last, basis))
         if "merge" in stage:
-            last = slerp_of(*(built[part] for part in stage["merge"]["of"]))
+            last = basis = slerp_of(*(built[part][0] for part in stage["merge"]["of"]))
         for adapter in stage.get("adapters", []):
             folder = LESSONS / adapter.removeprefix("ebbline:")
             last = PeftModel.from_pretrained(copy.deepcopy(last), folder).merge_and_unload()
-        built[stage["name"]] = last
-        yield quantized(last, "q8")
+        built[stage["name"]] = last, basis
+        yield quantized_beside(last, basis, "q8")
 
 
 def greedy(model: torch.nn.Module, inputs: list[Json], max_tokens: int) -> list[tuple[list[int], bool]]:

@@ -14,7 +14,7 @@ from PIL import Image
 
 from fixture_files import FIXTURES, Json, read_rows
 from make_vision_fixtures import MAX_TOKENS, inputs_of, scattered
-from reference.quantization import quantized
+from reference.quantization import quantized_beside
 from reference.tiny_tokenizers import byte_level
 
 OUT = FIXTURES / "towers"
@@ -145,7 +145,7 @@ def write_family(name: str, seed: int) -> Json:
     (OUT / f"{name}-lora/README.md").unlink()
     merged = tuned.merge_and_unload()
     with torch.no_grad():
-        stages = {"base f32": base, "tuned f32": merged, "tuned q8": quantized(merged, "q8")}
+        stages = {"base f32": base, "tuned f32": merged, "tuned q8": quantized_beside(merged, base, "q8")}
         return {stage: outputs(model, processor) for stage, model in stages.items()}
 
 

@@ -11,7 +11,7 @@ from peft import LoraConfig, get_peft_model
 from fixture_files import FIXTURES, Json, read_rows
 from make_image_fixtures import seen
 from reference.onnx_export import export
-from reference.quantization import PRECISIONS, quantized
+from reference.quantization import PRECISIONS, quantized_beside
 from reference.tiny_tokenizers import byte_level
 
 OUT = FIXTURES / "vision"
@@ -96,7 +96,8 @@ def write_idefics3() -> Json:
         stages[name] = tuned.merge_and_unload()
     texts = {
         f"{precision} {'split' if split else 'whole'}": [
-            answers(quantized(model, precision), processor, do_image_splitting=split) for model in stages.values()
+            answers(quantized_beside(model, base, precision), processor, do_image_splitting=split)
+            for model in stages.values()
         ]
         for precision in PRECISIONS
         for split in (False, True)

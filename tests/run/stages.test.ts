@@ -79,7 +79,7 @@ describe('on WASM', () => {
     },
   );
 
-  test('an adapter given as the model finds its base, and is applied before rounding', async () => {
+  test('an adapter given as the model finds its base, and only that is rounded', async () => {
     const { result, stages, warnings } = await run([{ name: 'tuned', model: './lora' }], { precision: 'q8' });
     assertParity(itemScores(result), [expected.loraAtQ8]);
     expect(stages[0].sources.map(({ reference, files }) => [reference, files.map(({ name }) => name)])).toEqual([

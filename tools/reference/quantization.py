@@ -41,3 +41,14 @@ def quantized(model: torch.nn.Module, precision: str) -> torch.nn.Module:
         elif parameter.dim() == 2 and id(parameter) not in positions:
             parameter.data = quantize_matrix(parameter.data, bits)
     return model
+
+
+def quantized_beside(tuned: torch.nn.Module, base: torch.nn.Module, precision: str) -> torch.nn.Module:
+    """`tuned` is `base` with a LoRA merged in. Only the base is rounded, and the update is added to it as it is."""
+    if precision == "f32":
+        return quantized(tuned, precision)
+    model = quantized(base, precision)
+    before, after = base.state_dict(), tuned.state_dict()
+    for name, parameter in model.named_parameters():
+        parameter.data += after[name] - before[name]
+    return model

@@ -25,12 +25,12 @@ interface Adapted extends Split<number> {
   values: number;
 }
 
-/** The linear layers whose adapters run beside them. Factors that are larger than their matrix are merged into it. */
+/** The linear layers whose adapters run beside them. */
 export function adaptedIn(operations: Operation[], tensors: Blueprint['tensors']): Adapted[] {
   return ofKind(operations, 'linear').flatMap(({ weight }) => {
     const split = splitAdapters(tensors.get(weight.name)!);
     const values = rankOf(split.updates) * (weight.shape[0]! + columnsOf(weight.shape));
-    return values > 0 && values <= valuesIn(weight.shape) ? { ...split, weight, values } : [];
+    return values > 0 ? { ...split, weight, values } : [];
   });
 }
 
