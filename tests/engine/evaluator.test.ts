@@ -1,6 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Evaluator } from '../../src/engine/weights/evaluator';
+import { loneMachine, Machine } from '../../src/engine/wasm/machine';
+import { readMatrix } from '../../src/engine/wasm/weights';
+import { Evaluator, weightsOf } from '../../src/engine/weights/evaluator';
 import { withFiles } from '../../src/models/weights/formula';
 import { range, scramble, sum } from '../../src/common/numbers';
 
@@ -58,9 +60,10 @@ test('rows do not depend on the slices and blocks that they are read in', () => 
       fc.array(fc.constantFrom(...Object.keys(steps)), { maxLength: 5 }),
       size,
       size,
-      async (kinds, cut, blockValues) => {
+      fc.integer({ min: 1, max: 400 }),
+      async (kinds, cut, blockValues, heldValues) => {
         const formula = kinds.reduce((x, kind, level) => steps[kind](x, 2 * level + 1), stored(shape, 0));
-        const sliced = new Evaluator(read, blockValues * 2);
+        const sliced = new Evaluator(read, blockValues * 2, heldValues);
         const slices = await Promise.all([sliced.rows(formula, 0, cut), sliced.rows(formula, cut, 11)]);
         expect(slices.flatMap((slice) => [...slice])).toEqual(close(await new Evaluator(read).rows(formula, 0, 11)));
       },
@@ -68,7 +71,7 @@ test('rows do not depend on the slices and blocks that they are read in', () => 
   );
 });
 
-test('twenty rounds of Branch-and-Merge read the base once a round, and never whole', async () => {
+test('twenty rounds of Branch-and-Merge read a small base once, and a large one once a round and never whole', async () => {
   const base = stored([8, 4], 0);
   const nested = range(20).reduce(
     (x, round) => ({ kind: 'slerp', shape: x.shape, of: [lora(x, 4 * round + 1), lora(x, 4 * round + 3)], share: 0.5 }),
@@ -80,6 +83,8 @@ test('twenty rounds of Branch-and-Merge read the base once a round, and never wh
   const reads = [];
   const counting = ({ values, isBase }, start, end) => (isBase && reads.push(end - start), read(values, start, end));
   await new Evaluator(counting, 16).rows(sent.get('w'), 0, 8);
+  expect(reads.splice(0)).toEqual([128]);
+  await new Evaluator(counting, 16, 16).rows(sent.get('w'), 0, 8);
   expect(reads).toEqual(Array(2 * 21).fill(64));
 });
 
@@ -89,4 +94,39 @@ test.each([
   ['Model Stock of opposites', { kind: 'stock', of: [stored([4], 1), stored([4], 1, -1), stored([4], 0, 0)] }],
 ])('%s gives zeros, not NaN', async (_, formula) => {
   expect([...(await new Evaluator(read).rows({ ...formula, shape: [4] }, 0, 4))]).toEqual(close([0, 0, 0, 0]));
+});
+
+test('a weighted sum is taken in double precision, whatever types its terms are stored in', () =>
+  fc.assert(
+    fc.asyncProperty(size, size, fc.double({ min: 0, max: 1, noNaN: true }), async (rows, columns, share) => {
+      const [a, b] = [1, 2].map((seed) => stored([rows, columns], seed));
+      const bits = new Uint32Array(b.file.buffer).map((bits) => bits & 0xffff0000);
+      const narrow = { ...b, dtype: 'BF16', file: Uint16Array.from(bits, (bits) => bits >>> 16) };
+      const formula = { kind: 'sum', shape: a.shape, of: [a, narrow], weights: [1 - share, share] };
+      const wanted = new Float32Array(bits.buffer).map((value, at) => (1 - share) * a.file[at] + share * value);
+      expect(await new Evaluator(read, 7).rows(formula, 0, rows)).toEqual(wanted);
+    }),
+  ));
+
+test.each([8, 4, undefined])(
+  'a merge that is quantized block by block to %s bits is the same as whole',
+  async (bits) => {
+    const shape = [9000, 70];
+    const formula = { kind: 'slerp', shape, share: 0.3, of: [stored(shape, 1), stored(shape, 700)] };
+    const weights = weightsOf({ tensors: new Map([['w', formula]]), fileIds: [] }, read);
+    const slice = { name: 'w', firstRow: 5, rows: 8990, columns: 70, bits };
+    const whole = (await readMatrix(loneMachine(), slice, (...rows) => weights(...rows))).toFloats();
+    for (const machine of [loneMachine(), new Machine()]) {
+      const streamed = (await readMatrix(machine, slice, weights)).toFloats();
+      expect(streamed.findIndex((value, at) => value !== whole[at])).toBe(-1);
+    }
+  },
+);
+
+test('a merge names the operand that is not finite, or else its own overflow', async () => {
+  const [huge, broken] = [stored([40], 1), { ...stored([40], 2), name: 'broken' }];
+  [huge.file[39], broken.file[39]] = [3e38, NaN];
+  const sumOf = (...of) => new Evaluator(read).rows({ kind: 'sum', shape: [40], of, weights: [1, 1] }, 0, 40, 'w');
+  await expect(sumOf(huge, broken)).rejects.toThrow('the tensor broken holds NaN');
+  await expect(sumOf(huge, huge)).rejects.toThrow('the tensor w, with its adapters and merges applied, holds NaN');
 });

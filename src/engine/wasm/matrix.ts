@@ -70,15 +70,16 @@ export class Matrix implements MatrixShape {
     this.parts = [shape.bits ?? 32, address, address + padded * codes, address + padded * (codes + scales)];
   }
 
-  fill(values: Float32Array): this {
-    this.fillWith(0, (to) => writeRows(this.machine, values, this.columns, to));
+  /** Fills as many rows as there are values for. */
+  fill(values: Float32Array, firstRow = 0): this {
+    this.fillWith(firstRow, values.length / this.columns, 0, (to) => writeRows(this.machine, values, this.columns, to));
     return this;
   }
 
   /** Takes a checkpoint's own bytes, so that JavaScript makes no floats. Returns whether all values are finite. */
   fillStored(dtype: string, bytes: Bytes): boolean {
     const { machine, rows, columns } = this;
-    return this.fillWith(roundedUp(bytes.length, MARGIN_BYTES) + 2 * MARGIN_BYTES, (to, spare) => {
+    return this.fillWith(0, rows, roundedUp(bytes.length, MARGIN_BYTES) + 2 * MARGIN_BYTES, (to, spare) => {
       const fault = machine.heap.integers(spare, 1).fill(0);
       machine.heap.bytes(spare + MARGIN_BYTES).set(bytes);
       const given = [ROWS_A_PART, rows, columns, Stored[dtype as keyof typeof Stored], spare + MARGIN_BYTES, to, spare];
@@ -126,12 +127,19 @@ export class Matrix implements MatrixShape {
   }
 
   /** `write` gets an address for the floats, and one of `spareBytes` for its own use. */
-  private fillWith<Result>(spareBytes: number, write: (to: number, spare: number) => Result): Result {
-    const { machine, rows, columns, bits } = this;
+  private fillWith<Result>(
+    firstRow: number,
+    rows: number,
+    spareBytes: number,
+    write: (to: number, spare: number) => Result,
+  ): Result {
+    const { machine, columns, bits } = this;
     const spare = machine.staging.reserve(spareBytes + (bits ? rows * strideOf(columns) : 0));
-    if (!bits) return write(this.address, spare);
+    if (!bits) return write(this.address + firstRow * strideOf(columns), spare);
     const result = write(spare + spareBytes, spare);
-    const given = [ROWS_A_PART, rows, blocksIn(columns), spare + spareBytes, ...this.parts];
+    const [[, codes, scales, zeros], bytes] = [this.parts, rowBytesOf(this)];
+    const parts = [codes + firstRow * bytes.codes, scales + firstRow * bytes.scales, zeros + firstRow * bytes.zeros];
+    const given = [ROWS_A_PART, rows, blocksIn(columns), spare + spareBytes, bits, ...parts];
     machine.run(Kernel.Quantize, Math.ceil(rows / ROWS_A_PART), ...given);
     return result;
   }

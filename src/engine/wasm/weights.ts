@@ -18,17 +18,19 @@ export interface LoadedWeights {
 const kept = new WeakMap<Machine, KeptMatrices<Matrix>>();
 
 export async function readMatrix(machine: Machine, slice: Slice, weights: Weights): Promise<Matrix> {
-  const { name, firstRow, rows, isTransposed } = slice;
-  const stored = isTransposed ? undefined : weights.stored?.(name);
-  if (!stored) {
-    const values = await readFloats(slice, weights);
-    return new Matrix(machine, slice).fill(values);
-  }
-  const bytes = await stored.read(firstRow, firstRow + rows);
+  const { name, firstRow, rows, isTransposed, offset } = slice;
   const matrix = new Matrix(machine, slice);
-  if (matrix.fillStored(stored.dtype, bytes)) return matrix;
-  matrix.free();
-  throw notFinite(stored.name);
+  try {
+    const stored = weights.stored?.(name);
+    if (isTransposed || offset || !weights.stream) matrix.fill(await readFloats(slice, weights));
+    else if (!stored) await weights.stream(name, firstRow, firstRow + rows, (values, row) => matrix.fill(values, row));
+    else if (!matrix.fillStored(stored.dtype, await stored.read(firstRow, firstRow + rows)))
+      throw notFinite(stored.name);
+    return matrix;
+  } catch (error) {
+    matrix.free();
+    throw error;
+  }
 }
 
 export async function loadWeights(

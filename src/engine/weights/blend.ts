@@ -1,21 +1,9 @@
-/** The arithmetic of merges, with mergekit's thresholds. */
+/** The weights that a merge gives its tensors, from their dot products and with mergekit's thresholds. */
 import { mean } from '../../common/numbers';
+import type { Products } from './vectors';
 
 const NEARLY_PARALLEL = 0.9995;
 const LEAST_DIVISOR = 1e-6;
-
-/** `products[i][j]`, for j up to i, is the dot product of two whole tensors. */
-export type Products = number[][];
-
-function dot(a: Float32Array, b: Float32Array): number {
-  let total = 0;
-  for (let i = 0; i < a.length; i++) total += a[i]! * b[i]!;
-  return total;
-}
-
-export function addProducts(blocks: readonly Float32Array[], products: Products): void {
-  products.forEach((row, i) => row.forEach((_, j) => (row[j]! += dot(blocks[i]!, blocks[j]!))));
-}
 
 function cosine(products: Products, i: number, j: number): number {
   return products[i]![j]! / Math.max(LEAST_DIVISOR, Math.sqrt(products[i]![i]! * products[j]![j]!));
@@ -36,18 +24,4 @@ export function stockWeights(products: Products): number[] {
   // If the differences cancel, the models' mean is the base, so any share gives the same result.
   const share = divisor < LEAST_DIVISOR ? 0 : (models * cos) / divisor;
   return [...products.map(() => share / models), 1 - share];
-}
-
-/** There must be at least two blocks. */
-export function weightedSum(blocks: readonly Float32Array[], weights: readonly number[]): Float32Array {
-  const [a, b] = blocks as [Float32Array, Float32Array];
-  const [first, second] = weights as [number, number];
-  const values = new Float32Array(a.length);
-  for (let i = 0; i < values.length; i++) values[i] = first * a[i]! + second * b[i]!;
-  for (let part = 2; part < blocks.length; part++) {
-    const block = blocks[part]!;
-    const weight = weights[part]!;
-    for (let i = 0; i < values.length; i++) values[i]! += weight * block[i]!;
-  }
-  return values;
 }

@@ -4,6 +4,7 @@ import { sum } from '../../common/numbers';
 import type { VisionPart } from '../../models/architectures/net';
 import { inFlight } from '../overlap';
 import { Evaluator } from './evaluator';
+import { floatsOf, lengthOf } from './vectors';
 import type { Formula } from '../../models/weights/formula';
 import { columnsOf } from '../../models/weights/weights';
 import { isSameShape, isTied, vocabularyTensors, type Assembly } from '../../models/assembly';
@@ -90,8 +91,8 @@ export async function measure(a: Assembly, b: Assembly, onShare?: OnShare): Prom
   async function measureTensor({ layer, formulas, rows }: Pair): Promise<[string, Totals]> {
     let totals = { squares: 0, checksum: 0 };
     for await (const [before, after] of evaluator.walk(formulas, 0, rows)) {
-      totals = addDifferences(before!, after!, totals);
-      onShare?.((done += before!.length) / work);
+      totals = addDifferences(floatsOf(before!), floatsOf(after!), totals);
+      onShare?.((done += lengthOf(before!)) / work);
     }
     return [layer, totals];
   }

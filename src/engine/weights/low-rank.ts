@@ -4,6 +4,7 @@ import { readRows, type ReadFile } from '../../models/weights/weights';
 import { loneMachine } from '../wasm/machine';
 import { productOf } from '../wasm/matrix';
 import { transposed } from './matrices';
+import { lengthOf, type Values, type Vector } from './vectors';
 
 /** The update is `left` times the transpose of `right`. */
 export interface Factors {
@@ -23,11 +24,10 @@ export async function readFactors<File>(formula: LowRank<File>, read: ReadFile<F
   return { rank, left: left.map((value) => scale * value), right };
 }
 
-export function addLowRank(base: Float32Array, firstRow: number, { rank, left, right }: Factors): Float32Array {
-  const rows = (base.length * rank) / right.length;
-  const values = productOf(loneMachine(), left.subarray(firstRow * rank, (firstRow + rows) * rank), right, rank);
-  for (let i = 0; i < values.length; i++) values[i]! += base[i]!;
-  return values;
+export function addLowRank(base: Values, firstRow: number, { rank, left, right }: Factors): Vector {
+  const rows = (lengthOf(base) * rank) / right.length;
+  const update = productOf(loneMachine(), left.subarray(firstRow * rank, (firstRow + rows) * rank), right, rank);
+  return { terms: [base, update], weights: [1, 1] };
 }
 
 /** The factor that gives a vector with this sum of squares the `length`. A vector of zeros stays as it is. */

@@ -12,9 +12,14 @@ export interface StoredTensor {
   read(firstRow: number, endRow: number): Promise<Bytes>;
 }
 
+/** The values last only for the call. `row` counts from the first that was asked for. */
+export type TakeRows = (values: Float32Array, row: number) => void;
+
 export interface Weights {
   /** The caller owns the values that it gets. A vector's rows are its single values. */
   (name: string, firstRow: number, endRow: number): Promise<Float32Array<ArrayBuffer>>;
+  /** Gives the rows a few at a time, which saves the memory for all of them. */
+  stream?(name: string, firstRow: number, endRow: number, take: TakeRows): Promise<void>;
   stored?(name: string): StoredTensor | undefined;
   /** This is the same for all stages that compute the tensor alike from the same files. */
   keyOf?(name: string): number;

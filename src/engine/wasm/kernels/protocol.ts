@@ -23,6 +23,8 @@ export enum Kernel {
   Quantize,
   Dequantize,
   BlendRows,
+  AddWeighted,
+  DotProducts,
 }
 
 /** The types of stored values, as safetensors names them. */

@@ -4,6 +4,7 @@
  */
 import { addAdapter } from './adapter';
 import { attend, storeInCache } from './attention';
+import { addWeighted, dotProducts } from './blending';
 import { packFloats, packIntegers } from './inputs';
 import { blendRows } from './pixels';
 import { multiply } from './product';
@@ -64,6 +65,8 @@ function work(part: u32): void {
     case Kernel.Summarise: return summarise(part, at(0), at(1), at(2), <f32>real(3), at(4));
     case Kernel.Widen: return widen(part, at(0), at(1), at(2), at(3), at(4), at(5), at(6));
     case Kernel.BlendRows: return blendRows(part, at(0), at(1), at(2), at(3), at(4));
+    case Kernel.AddWeighted: return addWeighted(at(0), at(1), real(2), at(3), real(4));
+    case Kernel.DotProducts: return dotProducts(part, at(0), at(1), at(2));
     case Kernel.Quantize: return quantize(part, at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7));
     case Kernel.Dequantize: return dequantize(at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7));
   }
