@@ -4,7 +4,7 @@ import { stopwatch } from '../common/numbers';
 import type { Report } from '../report/report';
 import type { Result } from '../result/result';
 import type { Study } from '../study/study';
-import { findDistance } from './distances';
+import { findDistance, needsChecksum } from './distances';
 import { takeReplies } from './drift';
 import { isHashed, planRun, type Plan } from './plan';
 import type { Platform } from './platform';
@@ -55,10 +55,13 @@ function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
 }
 
 /** A trainer may have removed a checkpoint by now. That costs its distance, but no score. */
-async function measureDistances(run: Run): Promise<void> {
+async function measureDistances(run: Run, withChecksum = false): Promise<void> {
   const { plan, platform, signal, listener } = run;
   const first = plan.stages[0]!;
-  const left = [...plan.stages.entries()].filter(([, stage]) => isHashed(stage) && !stage.fault && !stage.distance);
+  const left = [...plan.stages.entries()].filter(
+    ([, stage]) =>
+      isHashed(stage) && !stage.fault && (withChecksum ? needsChecksum(stage, plan.stages) : !stage.distance),
+  );
   for (const [done, [position, stage]] of left.entries()) {
     if (!isHashed(first) || first.fault || !isHashed(stage)) return;
     const lap = stopwatch();
@@ -71,14 +74,15 @@ async function measureDistances(run: Run): Promise<void> {
       listener.onProgress({ activity, share: (done + share) / left.length, secondsLeft: null });
     };
     try {
-      stage.distance = await findDistance(first, stage, platform.responses, onShare);
-      if (lastPercent >= 0) run.estimator.recordDistance(position, lap());
+      stage.distance = await findDistance(first, stage, platform.responses, onShare, withChecksum);
+      if (lastPercent >= 0 && !withChecksum) run.estimator.recordDistance(position, lap());
     } catch (error) {
       if (!isInputError(error)) throw error;
       const { name } = plan.study.stages[position]!;
       listener.onNotice(`The distance of "${name}" from the first stage was not measured: ${error.message}`);
     }
   }
+  if (!withChecksum) await measureDistances(run, true);
 }
 
 /** Has the first stage write the replies that drift is measured on. A run of the plan must be made after this. */

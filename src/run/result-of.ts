@@ -31,10 +31,13 @@ function responsesAt({ stages }: Plan, position: number, task: number): CellResp
 /** Other files can give the same weights, as an untrained adapter does. Only the measured distance shows that. */
 function earliestTwin(stages: readonly PlannedStage[], stage: PlannedStage): PlannedStage {
   const own = stage.distance;
-  if (!own || own.distance.tokensLeftOut) return stage;
+  if (own?.checksum === undefined || own.distance.tokensLeftOut) return stage;
   return stages.find(
     ({ distance: other }) =>
-      other?.checksum === own.checksum && other.distance.total === own.distance.total && !other.distance.tokensLeftOut,
+      other &&
+      other.checksum === own.checksum &&
+      other.distance.total === own.distance.total &&
+      !other.distance.tokensLeftOut,
   )!;
 }
 

@@ -23,8 +23,8 @@ export const DistanceSchema = v.object({
 
 export interface StoredDistance {
   distance: v.InferOutput<typeof DistanceSchema>;
-  /** A checksum of the values that differ from the first stage's. */
-  checksum: number;
+  /** A checksum of the values that differ from the first stage's. It is made once another stage lies about as far. */
+  checksum?: number;
 }
 
 export interface StoredSpeed {

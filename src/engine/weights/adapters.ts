@@ -2,20 +2,17 @@
  * A LoRA runs beside its base, as x·W + (x·down)·up, and stays in float32. The stages of a run then share their base and
  * its quantization error, so that the difference between two of them is their training alone.
  */
-import { groupBy } from '../../common/groups';
 import { sum } from '../../common/numbers';
-import { once } from '../../data/files';
 import { ofKind, type Operation, type Weight } from '../../models/architectures/operations';
 import type { Blueprint } from '../../models/checkpoint';
 import type { LowRank } from '../../models/weights/formula';
 import { splitAdapters, type Split } from '../../models/weights/split';
-import { BYTES_PER_VALUE, valuesIn } from '../../models/weights/safetensors';
 import { columnsOf, notFinite, type ReadFile } from '../../models/weights/weights';
 import { allFinite } from '../../models/weights/widen';
 import type { Precision } from '../../requests/engine';
 import type { Adapter, Plan } from '../backend';
 import { weightsOf } from './evaluator';
-import { readFactors } from './low-rank';
+import { readFactors, readingAhead } from './low-rank';
 
 const rankOf = (updates: readonly LowRank<number>[]): number => sum(updates.map(({ of }) => of[2].shape[0]!));
 
@@ -32,27 +29,6 @@ export function adaptedIn(operations: Operation[], tensors: Blueprint['tensors']
     const values = rankOf(split.updates) * (weight.shape[0]! + columnsOf(weight.shape));
     return values > 0 ? { ...split, weight, values } : [];
   });
-}
-
-/** Reads each file's factors in one piece, because in a tab a read takes longer than the work on a small tensor. */
-function readingAhead(read: ReadFile, updates: readonly LowRank<number>[]): ReadFile {
-  const factors = updates.flatMap(({ of: [, left, right] }) => [left, right]);
-  const spans = new Map(
-    Array.from(
-      groupBy(factors, ({ file }) => file),
-      ([file, own]) => {
-        const first = Math.min(...own.map(({ start }) => start));
-        const last = Math.max(
-          ...own.map(({ start, shape, dtype }) => start + valuesIn(shape) * BYTES_PER_VALUE[dtype]!),
-        );
-        return [file, { first, bytes: once(() => read(file, first, last)) }];
-      },
-    ),
-  );
-  return async (file, start, end) => {
-    const { first, bytes } = spans.get(file)!;
-    return (await bytes()).slice(start - first, end - first);
-  };
 }
 
 /** A matrix with the columns of all these, which each have so many `rows`. */

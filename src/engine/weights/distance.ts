@@ -2,16 +2,21 @@
 import type { SourceFile } from '../../data/files';
 import { sum } from '../../common/numbers';
 import type { VisionPart } from '../../models/architectures/net';
+import { valuesBehind } from '../cost/arithmetic';
 import { inFlight } from '../overlap';
-import { Evaluator } from './evaluator';
-import { floatsOf, lengthOf } from './vectors';
-import type { Formula } from '../../models/weights/formula';
-import { columnsOf } from '../../models/weights/weights';
+import { difference, Evaluator } from './evaluator';
+import { readingAhead, squaresOf } from './low-rank';
+import { floatsOf, lengthOf, productsOf } from './vectors';
+import type { Formula, LowRank } from '../../models/weights/formula';
+import { splitAdapters } from '../../models/weights/split';
+import { columnsOf, type ReadFile } from '../../models/weights/weights';
 import { isSameShape, isTied, vocabularyTensors, type Assembly } from '../../models/assembly';
 
-/** Blocks are large, because in a tab each read is a request that takes longer than the arithmetic on a small one. */
-const BLOCK_VALUES = 2 ** 20;
+/** A checksum depends on the size of its blocks, and stored ones were made with this. */
+const CHECKSUM_BLOCK_VALUES = 2 ** 20;
 const TENSORS_AT_ONCE = 3;
+/** At a usual rank, a value of an adapter's factors takes as long to measure as this many take to load. */
+const FACTOR_COST = 5;
 
 type OnShare = (share: number) => void;
 
@@ -26,7 +31,7 @@ export interface Measured {
   /** `tokensLeftOut` counts the tokens that only one of the vocabularies has. */
   distance: { total: number; byLayer: { name: string; distance: number }[]; tokensLeftOut?: number };
   /** A checksum of the values that differ, so that two models at the same distance can be told apart. */
-  checksum: number;
+  checksum?: number;
 }
 
 function layerOf(tensor: string, { model }: Assembly): string {
@@ -41,7 +46,7 @@ function layerOf(tensor: string, { model }: Assembly): string {
 }
 
 /** Undefined unless the two have the same tensors in the same shapes. Only their vocabularies may differ in size. */
-export function pairTensors(first: Assembly, other: Assembly): Pair[] | undefined {
+function pairTensors(first: Assembly, other: Assembly): Pair[] | undefined {
   if (first.tensors.size !== other.tensors.size) return undefined;
   const vocabulary = vocabularyTensors(first.model);
   const pairs: Pair[] = [];
@@ -64,9 +69,9 @@ function addDifferences(a: Float32Array, b: Float32Array, before: Totals): Total
   const bits = new Int32Array(b.buffer, b.byteOffset, b.length);
   let [squares, checksum] = [0, before.checksum];
   for (let i = 0; i < a.length; i++) {
-    const difference = b[i]! - a[i]!;
-    squares += difference * difference;
-    if (difference !== 0) checksum = mixed(checksum, bits[i]! ^ i);
+    const change = b[i]! - a[i]!;
+    squares += change * change;
+    if (change !== 0) checksum = mixed(checksum, bits[i]! ^ i);
   }
   return { squares: before.squares + squares, checksum };
 }
@@ -77,22 +82,70 @@ async function isFromSameBytes(a: Formula<SourceFile>, b: Formula<SourceFile>): 
   return (await a.file.sha256()) === (await b.file.sha256());
 }
 
-/** A tensor that both take from the same bytes is not read. If `onShare` throws, the work stops there. */
-export async function measure(a: Assembly, b: Assembly, onShare?: OnShare): Promise<Measured | undefined> {
+/** The updates that lead from the first formula to the second, if they have one base. */
+function updatesBetween(formulas: Pair['formulas']): LowRank<SourceFile>[] {
+  const [from, to] = [splitAdapters(formulas[0]), splitAdapters(formulas[1])];
+  const own = (updates: LowRank<SourceFile>[], others: LowRank<SourceFile>[]): LowRank<SourceFile>[] =>
+    updates.filter((update) => !others.includes(update));
+  const undone = own(from.updates, to.updates).map((update) => ({ ...update, scale: -update.scale }));
+  return [...undone, ...own(to.updates, from.updates)];
+}
+
+const basesOf = ({ formulas: [a, b] }: Pair): Pair['formulas'] => [splitAdapters(a).base, splitAdapters(b).base];
+
+/** The work for a distance, as the number of values that take as long to load. No file is hashed for this. */
+export function valuesToMeasure(first: Assembly, other: Assembly): number {
+  const [factors, whole]: [Formula<SourceFile>[], Formula<SourceFile>[]] = [[], []];
+  for (const pair of pairTensors(first, other) ?? []) {
+    const [a, b] = basesOf(pair);
+    if (a === b) factors.push(...updatesBetween(pair.formulas).flatMap(({ of }) => of.slice(1)));
+    else whole.push(...pair.formulas);
+  }
+  return FACTOR_COST * valuesBehind(factors) + valuesBehind(whole);
+}
+
+/**
+ * A tensor that both take from the same bytes is not read, and of adapters on the same bytes only the factors are.
+ * A checksum needs every value that differs, which takes far longer. If `onShare` throws, the work stops there.
+ */
+export async function measure(
+  a: Assembly,
+  b: Assembly,
+  onShare?: OnShare,
+  withChecksum = false,
+): Promise<Measured | undefined> {
   const pairs = pairTensors(a, b);
   if (!pairs) return undefined;
-  const evaluator = new Evaluator<SourceFile>((file, start, end) => file.read(start, end), BLOCK_VALUES);
-  const areSame = await Promise.all(pairs.map(({ formulas }) => isFromSameBytes(...formulas)));
-  const changed = pairs.filter((_, index) => !areSame[index]);
-  const work = sum(changed.map(({ formulas: [{ shape }], rows }) => rows * columnsOf(shape)));
+  const changed: (Pair & { updates?: LowRank<SourceFile>[] })[] = [];
+  for (const pair of pairs) {
+    if (await isFromSameBytes(...pair.formulas)) continue;
+    const isLowRank = !withChecksum && (await isFromSameBytes(...basesOf(pair)));
+    changed.push({ ...pair, updates: isLowRank ? updatesBetween(pair.formulas) : undefined });
+  }
+  const read: ReadFile<SourceFile> = (file, start, end) => file.read(start, end);
+  const readFactor = readingAhead(
+    read,
+    changed.flatMap(({ updates }) => updates ?? []),
+  );
+  const evaluator = new Evaluator(read, withChecksum ? CHECKSUM_BLOCK_VALUES : undefined);
+  const sizeOf = ({ formulas: [{ shape }], rows }: Pair): number => rows * columnsOf(shape);
+  const work = sum(changed.map(sizeOf));
   const layers = new Map(pairs.map(({ layer }) => [layer, 0]));
   let done = 0;
+  const advance = (values: number): void => onShare?.((done += values) / work);
 
-  async function measureTensor({ layer, formulas, rows }: Pair): Promise<[string, Totals]> {
+  async function measureTensor(pair: (typeof changed)[number]): Promise<[string, Totals]> {
+    const { layer, formulas, rows, updates } = pair;
     let totals = { squares: 0, checksum: 0 };
-    for await (const [before, after] of evaluator.walk(formulas, 0, rows)) {
-      totals = addDifferences(floatsOf(before!), floatsOf(after!), totals);
-      onShare?.((done += lengthOf(before!)) / work);
+    if (updates) {
+      totals.squares = await squaresOf(updates, readFactor);
+      advance(sizeOf(pair));
+      return [layer, totals];
+    }
+    for await (const blocks of evaluator.walk(withChecksum ? formulas : [difference(...formulas)], 0, rows)) {
+      if (withChecksum) totals = addDifferences(floatsOf(blocks[0]!), floatsOf(blocks[1]!), totals);
+      else totals.squares += productsOf(blocks)[0]![0]!;
+      advance(lengthOf(blocks[0]!));
     }
     return [layer, totals];
   }
@@ -105,5 +158,8 @@ export async function measure(a: Assembly, b: Assembly, onShare?: OnShare): Prom
   const byLayer = Array.from(layers, ([name, squares]) => ({ name, distance: Math.sqrt(squares) }));
   const total = Math.sqrt(sum(byLayer.map(({ distance }) => distance ** 2)));
   const tokensLeftOut = Math.abs(a.model.vocabulary - b.model.vocabulary);
-  return { distance: { total, byLayer, ...(tokensLeftOut > 0 && { tokensLeftOut }) }, checksum };
+  return {
+    distance: { total, byLayer, ...(tokensLeftOut > 0 && { tokensLeftOut }) },
+    ...(withChecksum && { checksum }),
+  };
 }

@@ -1,10 +1,10 @@
 /** The cost of each part of a plan in seconds: its arithmetic at the device's speed, corrected by earlier runs. */
 import { median, sum } from '../../common/numbers';
-import { arithmeticOf, valuesBehind, valuesToLoad, type Arithmetic } from '../../engine/cost/arithmetic';
+import { arithmeticOf, valuesToLoad, type Arithmetic } from '../../engine/cost/arithmetic';
 import type { ImageForm } from '../../engine/cost/images';
 import { sameForBothForms } from '../../engine/cost/images';
 import { basisOf, type Basis } from '../../engine/weights/basis';
-import { pairTensors } from '../../engine/weights/distance';
+import { valuesToMeasure } from '../../engine/weights/distance';
 import type { Rate, Speed } from '../../requests/speed';
 import type { Plan } from '../plan';
 import { hasModel, hasWeights } from '../stages/source';
@@ -145,9 +145,9 @@ export class Costs {
   ofDistance(stage: number): number {
     const [first, own] = [this.plan.stages[0]!, this.plan.stages[stage]!];
     if (!hasWeights(first) || !hasWeights(own) || own.distance) return 0;
-    const pairs = pairTensors(first.assembly, own.assembly) ?? [];
-    const changed = pairs.flatMap(({ formulas }) => (formulas[0] === formulas[1] ? [] : formulas));
-    return secondsAt(this.speed.load, 0, valuesBehind(changed)) * this.paceOf(stage, 'distance');
+    return (
+      secondsAt(this.speed.load, 0, valuesToMeasure(first.assembly, own.assembly)) * this.paceOf(stage, 'distance')
+    );
   }
 
   private paceOf(stage: number, work: Work): number {
