@@ -1,12 +1,13 @@
-"""Writes what PyTorch returns for the tiny llama and tower that check each device (src/engine/known-answer.ts)."""
+"""Writes what PyTorch returns for the tiny models and the tower that check each device (src/engine/known-answer.ts)."""
 
 import copy
 import json
 import random
 from pathlib import Path
+from typing import Any
 
 import torch
-from transformers import Idefics3Config, Idefics3ForConditionalGeneration, LlamaConfig, LlamaForCausalLM
+from transformers import AutoConfig, AutoModelForCausalLM, Idefics3Config, Idefics3ForConditionalGeneration
 
 from reference.quantization import PRECISIONS, quantized
 
@@ -20,6 +21,45 @@ CONFIG = {
     "num_hidden_layers": 1,
     "num_attention_heads": 2,
     "num_key_value_heads": 1,
+}
+# Each of the others has kinds of operation that a llama lacks.
+CONFIGS: dict[str, dict[str, Any]] = {
+    "Llama": CONFIG,
+    "Gemma": {
+        **CONFIG,
+        "model_type": "gemma2",
+        "head_dim": 64,
+        "query_pre_attn_scalar": 64,
+        "sliding_window": 16,
+        "attn_logit_softcapping": 20.0,
+        "final_logit_softcapping": 10.0,
+    },
+    "GPT-2": {"model_type": "gpt2", "vocab_size": 128, "n_embd": 128, "n_layer": 1, "n_head": 2, "n_positions": 64},
+    "LFM2": {**CONFIG, "model_type": "lfm2", "num_hidden_layers": 2, "full_attn_idxs": [1], "block_multiple_of": 128},
+    "Mamba": {
+        **CONFIG,
+        "model_type": "granitemoehybrid",
+        "num_hidden_layers": 2,
+        "layer_types": ["mamba", "attention"],
+        "num_local_experts": 0,
+        "shared_intermediate_size": 128,
+        "attention_multiplier": 0.125,
+        "mamba_n_heads": 4,
+        "mamba_d_state": 64,
+    },
+    "Qwen3.5": {
+        **CONFIG,
+        "model_type": "qwen3_5_text",
+        "num_hidden_layers": 2,
+        "full_attention_interval": 2,
+        "head_dim": 64,
+        # A head that forgets at once may read almost nothing, and its norm would then magnify any rounding.
+        "rms_norm_eps": 1e-2,
+        "linear_num_key_heads": 1,
+        "linear_num_value_heads": 2,
+        "linear_key_head_dim": 64,
+        "linear_value_head_dim": 64,
+    },
 }
 VISION_CONFIG = {
     "model_type": "idefics3",
@@ -53,7 +93,7 @@ def with_formula(model: torch.nn.Module) -> torch.nn.Module:
 
 def log_probs(model: torch.nn.Module, tokens: list[int]) -> list[float]:
     with torch.no_grad():
-        rows = model(torch.tensor([tokens])).logits[0].log_softmax(-1)
+        rows = model(torch.tensor([tokens]), use_cache=False).logits[0].log_softmax(-1)
     return [round(rows[position, token].item(), 5) for position, token in enumerate(tokens[1:])]
 
 
@@ -61,7 +101,7 @@ def greedy(model: torch.nn.Module, prompt: list[int]) -> list[int]:
     tokens = list(prompt)
     for _ in range(3):
         with torch.no_grad():
-            top = model(torch.tensor([tokens])).logits[0, -1].topk(2)
+            top = model(torch.tensor([tokens]), use_cache=False).logits[0, -1].topk(2)
         assert top.values[0] - top.values[1] > 0.01, "an honest device could break so near a tie the other way"
         tokens.append(int(top.indices[0]))
     return tokens[len(prompt) :]
@@ -78,18 +118,25 @@ def image_vectors(precision: str) -> list[float]:
     return [round(value, 5) for value in vectors.flatten()[::STRIDE].tolist()]
 
 
+def answers(config: dict[str, Any], sequences: list[list[int]], prompts: list[list[int]]) -> dict[str, Any]:
+    whole = AutoModelForCausalLM.from_config(AutoConfig.for_model(**config), attn_implementation="eager")
+    models = {name: quantized(with_formula(whole), name) for name in PRECISIONS}
+    return {
+        "config": config,
+        "logProbs": {name: [log_probs(model, tokens) for tokens in sequences] for name, model in models.items()},
+        "generated": {name: [greedy(model, prompt) for prompt in prompts] for name, model in models.items()},
+    }
+
+
 def main() -> None:
     draw = random.Random(0)
     prefix, first, second = ([draw.randrange(128) for _ in range(length)] for length in (24, 24, 26))
     sequences = [prefix + first, prefix + second]
-    prompts = [sequences[0][:29], sequences[1][:31]]
-    models = {name: quantized(with_formula(LlamaForCausalLM(LlamaConfig(**CONFIG))), name) for name in PRECISIONS}
+    prompts = [sequences[0][:30], sequences[1][:32]]
     known = {
-        "config": CONFIG,
         "sequences": sequences,
-        "logProbs": {name: [log_probs(model, tokens) for tokens in sequences] for name, model in models.items()},
         "prompts": prompts,
-        "generated": {name: [greedy(model, prompt) for prompt in prompts] for name, model in models.items()},
+        "models": {name: answers(config, sequences, prompts) for name, config in CONFIGS.items()},
         "vision": {
             "config": VISION_CONFIG,
             "stride": STRIDE,

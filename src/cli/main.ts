@@ -7,6 +7,7 @@ import { OpenQuestions } from '../imports/questions';
 import { LESSON_NAMES } from '../lessons/names';
 import { parseDuration } from '../run/timing/durations';
 import { isOnThisMachine } from '../study/endpoints';
+import { benchCommand } from './bench';
 import { readStudyFile } from './inputs';
 import { DEFAULT_PORT, defaultCache } from './node-platform';
 import { more, withOutputOptions, withReadingOptions } from './output';
@@ -122,6 +123,13 @@ withOutputOptions(program.command('score'))
   .option('--scorer <name>', 'another variant of the scorer')
   .option('--split <name>', 'the split to take from annotations that hold several')
   .action(scoreCommand);
+
+program
+  .command('bench')
+  .description('check and time each backend on this machine, and make the fastest the default')
+  .option('--json', 'print one JSON object in place of the report')
+  .option('--cache <dir>', 'the folder that keeps the speeds', defaultCache())
+  .action((options: { cache: string; json?: boolean }) => benchCommand(options));
 
 // This comes last, or the commands above would inherit it.
 program.allowExcessArguments();

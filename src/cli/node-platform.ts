@@ -1,5 +1,6 @@
 /** The platform of the command line and the library: the disk, the Hugging Face cache, and an engine in this process. */
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { availableParallelism, cpus, hostname } from 'node:os';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
@@ -10,6 +11,7 @@ import { openEngine } from '../engine/engine';
 import { nodeCapacity, nodeRuntime } from '../engine/runtime/runtime-node';
 import type { DeviceKind, Engine } from '../requests/engine';
 import type { EngineOrder, Platform } from '../run/platform';
+import { rankingKey } from '../run/timing/ranking';
 import { downloadFolders } from '../store/downloads-node';
 import { openResponseFolder } from '../store/responses-node';
 import { hubSettings, userCache } from './hub-settings';
@@ -25,6 +27,12 @@ export const SITE = fileURLToPath(new URL('../dist', import.meta.url));
 export const lessonFiles = lessonsOnDisk(join(SITE, 'lessons'));
 
 export const defaultCache = (): string => join(userCache(), 'ebbline');
+
+/** A run takes these until `ebbline bench` has ranked the devices, so that it starts no GPU driver unasked. */
+export const CPU_DEVICES: readonly DeviceKind[] = ['native', 'wasm'];
+
+/** The nodes of a cluster may share a cache, and have other GPUs. */
+export const machineKey = (): Promise<string> => rankingKey(hostname(), cpus()[0]?.model, availableParallelism());
 
 /** `root` is the folder that paths are relative to. */
 export function nodeFiles(root: string, cache: string): Omit<ServerFiles, 'study'> {
@@ -61,10 +69,20 @@ async function openInProcess(order: EngineOrder): Promise<Engine> {
   };
 }
 
+/** A GPU that the user did not name must not end a run: it may be gone since it was ranked, and it takes no export. */
+async function openUnnamed(order: EngineOrder): Promise<Engine> {
+  if (order.device !== 'webgpu') return openInProcess(order);
+  if (order.checkpoint.blueprint.kind === 'export') return openInProcess({ ...order, device: 'native' });
+  await nodeRuntime(order.device).catch((cause: unknown) => {
+    throw new Error('it no longer starts, and "ebbline bench" says why', { cause });
+  });
+  return openInProcess(order);
+}
+
 export interface NodeOptions extends ServerOptions {
   /** The folder that a study's paths are relative to. By default it is the working directory. */
   folder?: string;
-  /** Use only this device. By default the native runtime is tried first, and then WASM. */
+  /** Use only this device. By default it is the fastest that `ebbline bench` found, or else the native runtime. */
   device?: DeviceKind;
   /** The folder that keeps responses. By default it is the one that `ebbline run` uses. */
   cache?: string;
@@ -72,12 +90,13 @@ export interface NodeOptions extends ServerOptions {
 
 export async function nodePlatform(options: NodeOptions = {}): Promise<Platform> {
   const { folder = process.cwd(), device, cache = defaultCache() } = options;
+  const responses = await openResponseFolder(cache);
   return {
     sources: nodeFiles(folder, cache).sources,
-    responses: await openResponseFolder(cache),
-    devices: device ? [device] : ['native', 'wasm'],
+    responses,
+    devices: device ? [device] : ((await responses.getRanking(await machineKey())) ?? CPU_DEVICES),
     capacityOf: nodeCapacity,
     accessTo: serverAccess(options),
-    openEngine: openInProcess,
+    openEngine: device ? openInProcess : openUnnamed,
   };
 }

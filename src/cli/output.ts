@@ -73,7 +73,7 @@ export async function asRevised(result: Result, options: OutputOptions): Promise
   return revised(await answered(result, options), { peak: options.peak });
 }
 
-async function print(text: string): Promise<void> {
+export async function print(text: string): Promise<void> {
   // The callback gets the error too, and without a listener Node would end with a stack trace.
   process.stdout.once('error', () => undefined);
   const error = await new Promise<NodeJS.ErrnoException | null | undefined>((done) => process.stdout.write(text, done));

@@ -1,26 +1,49 @@
 /**
  * Some GPU drivers give wrong numbers and no error. So before a device is trusted, it runs a tiny llama through the
- * same code paths at the same precision, and must return what PyTorch did. A tiny vision tower is checked likewise.
+ * same code paths at the same precision, and must return what PyTorch did. If the user's model has other kinds of
+ * operation, so does a second tiny model. A tiny vision tower is checked likewise.
  * tools/make_known_answers.py writes the answers.
  */
-import { range, scramble } from '../common/numbers';
+import { messageOf } from '../common/errors';
+import { range, scramble, stopwatch } from '../common/numbers';
 import { modelOf } from '../models/architectures/architectures';
 import { record, recordDecoder } from '../models/architectures/net';
-import { weightsIn, type Operation } from '../models/architectures/operations';
+import { ofKind, weightsIn, type Operation } from '../models/architectures/operations';
 import { columnsOf } from '../models/weights/weights';
 import type { Precision } from '../requests/engine';
 import type { Plan, Variant } from './backend';
 import { ofLength } from './batching';
 import { isNotANumber } from './faults';
 import known from './known-answers.json';
+import { isFusable } from './onnx/attention';
 import type { Runtime } from './runtime/runtime';
 import { ModelSession } from './session';
 import { patchesOf } from './vision/tiles';
 
 /** In nats per token, or in a vector's values, which are near 1. Sound devices stay far below it. */
 const TOLERANCE = 1e-3;
+/** The other models magnify rounding more. WASM's 16-bit activations move their scores by up to 0.0014. */
+const WIDER_TOLERANCE = 5e-3;
 /** This is short, so that the check's second pass reads the KV cache. */
 const PASS_TOKENS = 40;
+
+type Name = keyof typeof known.models;
+
+/** Which tiny models stand for a model with these operations. The recurrent ones have convolutions too. */
+const STANDS_FOR: Record<Name, (operations: Operation[]) => boolean> = {
+  Llama: () => true,
+  Gemma: (all) => ofKind(all, 'attend').some(({ attention }) => attention.cap || attention.window < Infinity),
+  'GPT-2': (all) => ofKind(all, 'norm').some(({ bias }) => bias),
+  LFM2: (all) => ofKind(all, 'convolve').length > 0 && ofKind(all, 'recur').length === 0,
+  Mamba: (all) => ofKind(all, 'recur').some(({ recurrence }) => !recurrence.isDelta),
+  'Qwen3.5': (all) => ofKind(all, 'recur').some(({ recurrence }) => recurrence.isDelta),
+};
+const NAMES = Object.keys(STANDS_FOR) as Name[];
+
+function operationsOf(name: Name): Operation[] {
+  const model = modelOf(known.models[name].config);
+  return recordDecoder(model, model.head.isTied ? model.head.embedding : model.head.module);
+}
 
 /** The weights follow from a formula, so that they need not be shipped. */
 function planFor(operations: Operation[], precision: Precision, variant: Variant): Plan {
@@ -35,20 +58,21 @@ function planFor(operations: Operation[], precision: Precision, variant: Variant
   return { operations, weights, precision, variant };
 }
 
-async function checkScores(session: ModelSession, precision: Precision): Promise<void> {
+async function checkScores(session: ModelSession, name: Name, precision: Precision): Promise<void> {
   let gap = 0;
   for await (const { completed } of session.score(known.sequences.map((tokens) => ({ tokens, firstScored: 1 })))) {
     for (const [sequence, logProbs] of completed) {
-      const expected = known.logProbs[precision][sequence]!;
+      const expected = known.models[name].logProbs[precision][sequence]!;
       gap = Math.max(gap, ...logProbs.map((logProb, token) => Math.abs(logProb - expected[token]!)));
     }
   }
-  if (!(gap <= TOLERANCE)) throw new Error(`it missed a known answer by ${gap.toPrecision(2)} nats`);
+  const tolerance = name === 'Llama' ? TOLERANCE : WIDER_TOLERANCE;
+  if (!(gap <= tolerance)) throw new Error(`it missed a known answer by ${gap.toPrecision(2)} nats`);
 }
 
 /** Generation is checked too, because short passes and the choice of a token use other kernels. */
-async function checkGeneration(session: ModelSession, precision: Precision): Promise<void> {
-  const expected = known.generated[precision];
+async function checkGeneration(session: ModelSession, name: Name, precision: Precision): Promise<void> {
+  const expected = known.models[name].generated[precision];
   const generations = known.prompts.map((prompt, index) => ofLength(prompt, expected[index]!.length));
   for await (const { completed } of session.generate(generations)) {
     for (const [index, tokens] of completed) {
@@ -57,19 +81,16 @@ async function checkGeneration(session: ModelSession, precision: Precision): Pro
   }
 }
 
-/** Without a `variant`, it checks the code paths that an ONNX export takes. */
-export async function checkDevice(
-  runtime: Runtime,
-  precision: Precision,
-  variant: Variant = { isDequantized: false, isFused: false },
-): Promise<void> {
-  const check = JSON.stringify([runtime.device, precision, variant]);
+async function checkModel(runtime: Runtime, name: Name, precision: Precision, wanted: Variant): Promise<void> {
+  const operations = operationsOf(name);
+  const variant = { ...wanted, isFused: wanted.isFused && isFusable(operations) };
+  const check = JSON.stringify([name, runtime.device, precision, variant]);
   if (runtime.passedChecks?.has(check)) return;
-  const plan = planFor(recordDecoder(modelOf(known.config)), precision, variant);
+  const plan = planFor(operations, precision, variant);
   const session = await ModelSession.open({ ...runtime, passTokens: PASS_TOKENS }, plan);
   try {
-    await checkScores(session, precision);
-    await checkGeneration(session, precision);
+    await checkScores(session, name, precision);
+    await checkGeneration(session, name, precision);
   } catch (error) {
     // These weights are sound, so a NaN must be blamed on the device and not on the user's checkpoint.
     throw isNotANumber(error) ? new Error('it gave a known answer that is not a number') : error;
@@ -77,6 +98,12 @@ export async function checkDevice(
     await session.close();
   }
   runtime.passedChecks?.add(check);
+}
+
+/** Checks the code paths that a model with these `operations` takes. Without them, it checks those of an ONNX export. */
+export async function checkDevice(runtime: Runtime, precision: Precision, operations?: Operation[]): Promise<void> {
+  const variant = operations ? runtime.variantFor(operations) : { isDequantized: false, isFused: false };
+  for (const name of NAMES) if (STANDS_FOR[name](operations ?? [])) await checkModel(runtime, name, precision, variant);
 }
 
 export async function checkTower(runtime: Runtime, precision: Precision, variant: Variant): Promise<void> {
@@ -95,4 +122,29 @@ export async function checkTower(runtime: Runtime, precision: Precision, variant
   const gap = Math.max(...sampled[precision].map((value, index) => Math.abs(value - values[index * stride]!)));
   if (gap > TOLERANCE) throw new Error(`it missed a known image's vectors by ${gap.toPrecision(2)}`);
   runtime.passedChecks?.add(check);
+}
+
+/** Checks every tiny model at `precision`, and the llama at the others, but begins no check after these `seconds`. */
+export async function checkAllFor(
+  seconds: number,
+  runtime: Runtime,
+  precision: Precision,
+): Promise<{ checked: string[]; unchecked: string[] }> {
+  const model = (name: Name, at: Precision) => (): Promise<void> =>
+    checkModel(runtime, name, at, runtime.variantFor(operationsOf(name)));
+  const tower = record(modelOf(known.vision.config).vision!.tower.describe);
+  const others = (Object.keys(known.models.Llama.logProbs) as Precision[]).filter((other) => other !== precision);
+  const checks = Object.entries({
+    ...Object.fromEntries(NAMES.map((name) => [name, model(name, precision)])),
+    vision: () => checkTower(runtime, precision, runtime.variantFor(tower)),
+    ...Object.fromEntries(others.map((other) => [`Llama at ${other}`, model('Llama', other)])),
+  });
+  const [lap, checked] = [stopwatch(), [] as string[]];
+  let spent = 0;
+  for (const [name, check] of checks) {
+    await check().catch((error: unknown) => Promise.reject(new Error(`on ${name}, ${messageOf(error)}`)));
+    checked.push(name);
+    if ((spent += lap()) > seconds) break;
+  }
+  return { checked, unchecked: checks.slice(checked.length).map(([name]) => name) };
 }

@@ -97,6 +97,8 @@ export function responsesIn(database: Database): ResponseStore {
     putDistance: (key, distance) => database.write(['distances'], ({ store }) => [store.put(distance, key)]),
     getSpeed: (key) => readState<StoredSpeed>(database, `speed ${key}`),
     putSpeed: (key, speed) => writeState(database, `speed ${key}`, speed),
+    getRanking: (key) => readState(database, `ranking ${key}`),
+    putRanking: (key, devices) => writeState(database, `ranking ${key}`, devices),
   };
 }
 

@@ -1,14 +1,16 @@
-/** The response cache on disk. Each model has a file of JSON lines, and so have distances and speeds. All only grow. */
+/** The response cache on disk. Each model has a file of JSON lines, and so have distances, speeds and rankings. All only grow. */
 import { randomUUID } from 'node:crypto';
 import { appendFileSync, existsSync } from 'node:fs';
 import { mkdir, open, readdir, readFile, rename, rm, stat, statfs, utimes, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { InputError, messageOf } from '../common/errors';
+import type { DeviceKind } from '../requests/engine';
 import { boundedEncodings, type EncodingStorage } from './encodings';
 import type { ResponseStore, StoredDistance, StoredResponse, StoredSpeed } from './responses';
 
 const DISTANCES = 'distances';
 const SPEEDS = 'speeds';
+const RANKINGS = 'rankings';
 
 async function readEntries<Value>(path: string): Promise<Map<string, Value>> {
   const entries = new Map<string, Value>();
@@ -91,5 +93,7 @@ export async function openResponseFolder(cache: string): Promise<ResponseStore> 
     putDistance: (key, distance) => append(DISTANCES, [[key, distance]]),
     getSpeed: async (key) => (await readEntries<StoredSpeed>(pathOf(SPEEDS))).get(key),
     putSpeed: (key, speed) => append(SPEEDS, [[key, speed]]),
+    getRanking: async (key) => (await readEntries<DeviceKind[]>(pathOf(RANKINGS))).get(key),
+    putRanking: (key, devices) => append(RANKINGS, [[key, devices]]),
   };
 }

@@ -4,7 +4,7 @@
  */
 import * as v from 'valibot';
 import { sha256 } from '../common/hash';
-import { ENGINE_SEMANTICS, type Device, type Images, type Precision } from '../requests/engine';
+import { ENGINE_SEMANTICS, type Device, type DeviceKind, type Images, type Precision } from '../requests/engine';
 import type { Request, Response } from '../requests/requests';
 import type { Speed } from '../requests/speed';
 
@@ -41,6 +41,9 @@ export interface ResponseStore extends Pick<Images, 'getEncoding' | 'putEncoding
   putDistance(key: string, distance: StoredDistance): Promise<void>;
   getSpeed(key: string): Promise<StoredSpeed | undefined>;
   putSpeed(key: string, speed: StoredSpeed): Promise<void>;
+  /** A machine's devices, the fastest first. It is stored apart from their speeds, since those are found only by starting each. */
+  getRanking(key: string): Promise<DeviceKind[] | undefined>;
+  putRanking(key: string, devices: readonly DeviceKind[]): Promise<void>;
 }
 
 /** `fingerprint` is the stage's: a hash of its tensors, configs, tokenizer files, adapters and merges. */

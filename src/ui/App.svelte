@@ -7,7 +7,7 @@
   import DropOverlay from './parts/DropOverlay.svelte';
   import Notice from './parts/Notice.svelte';
   import ResultPage from './result/ResultPage.svelte';
-  import { HOME_ADDRESS, lessonAddress, STORAGE_ADDRESS, STUDY_ADDRESS } from './state/address';
+  import { DEVICE_ADDRESS, HOME_ADDRESS, lessonAddress, STORAGE_ADDRESS, STUDY_ADDRESS } from './state/address';
   import { pasteMatrix } from './state/drops.svelte';
   import { messages } from './state/messages.svelte';
   import { followAddress, ready } from './state/navigation';
@@ -94,6 +94,8 @@
       <LinkOffer study={content.study} />
     {:else if content.kind === 'storage'}
       <StoragePage />
+    {:else if content.kind === 'device'}
+      {#await import('./device/DevicePage.svelte') then { default: DevicePage }}<DevicePage />{/await}
     {:else if lesson && view}
       {#key lesson}<LessonPage {lesson} {view} />{/key}
     {:else if view}
@@ -106,7 +108,11 @@
 
   <footer class="row ends quiet">
     <p>Ebbline runs on this machine. {servers.uploads}</p>
-    {#if !run.isBusy && !worker.failure}<a href={STORAGE_ADDRESS}>Storage and Hub</a>{/if}
+    {#if !run.isBusy && !worker.failure}
+      <p class="line loose">
+        <a href={DEVICE_ADDRESS}>Test this device</a> <a href={STORAGE_ADDRESS}>Storage and Hub</a>
+      </p>
+    {/if}
   </footer>
 </div>
 

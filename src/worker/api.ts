@@ -4,7 +4,6 @@ import listing from 'virtual:lesson-listing';
 import { lessonsOnSite } from '../data/lessons';
 import { ServerClient } from '../data/served';
 import { browserCapacity } from '../engine/runtime/capacity-browser';
-import { hasHardwareAdapter } from '../engine/runtime/webgpu';
 import type { ResultView } from '../report/view';
 import { checkResult } from '../result/result';
 import type { DeviceKind } from '../requests/engine';
@@ -12,6 +11,7 @@ import type { Platform } from '../run/platform';
 import { Forecaster } from '../run/timing/forecaster';
 import { responsesIn } from '../store/database';
 import { freeStored, listStored, type StoredItem } from '../store/inventory';
+import { isAllServed } from '../study/endpoints';
 import type { Study } from '../study/study';
 import { Archive } from './archive';
 import type { DraftState } from './draft';
@@ -20,6 +20,7 @@ import { Drafts } from './drafts';
 import { HubAccess, type HubChange, type HubSetting } from './hub-access';
 import { Lessons } from './lessons';
 import { whileSoleRun } from './locks';
+import { PageDevices } from './page-devices';
 import { runInPage, type RunContext, type RunOutcome, type RunUpdate } from './page-run';
 import { Pictures } from './pictures';
 import { checked, Previewer } from './preview';
@@ -41,7 +42,6 @@ export interface StartOptions {
 }
 
 export interface Opening extends Pick<DraftState, 'draft' | 'unfinished'> {
-  device: DeviceKind;
   hub: HubSetting;
   slot: string;
 }
@@ -54,6 +54,7 @@ export class WorkerApi {
   private server?: ServerClient;
   private stores!: Stores;
   private access!: HubAccess;
+  private devices!: PageDevices;
   private context!: Omit<RunContext, 'signal'>;
   private readonly servers = new ServerAccess();
   private readonly profiler: WorkerProfiler;
@@ -66,17 +67,24 @@ export class WorkerApi {
     this.profiler = new WorkerProfiler(newMeasureWorker);
   }
 
-  async start(options: StartOptions, onTrouble: (trouble: StorageTrouble | undefined) => void): Promise<Opening> {
+  /** `onDevice` gets the device that a run will try first, now and whenever a measurement changes it. */
+  async start(
+    options: StartOptions,
+    onTrouble: (trouble: StorageTrouble | undefined) => void,
+    onDevice: (device: DeviceKind) => void,
+  ): Promise<Opening> {
     const server = (this.server = options.isServed ? new ServerClient(location.origin) : undefined);
-    const [stores, servedStudy, hasGpu] = await Promise.all([
+    const [stores, servedStudy] = await Promise.all([
       openStores(onTrouble, () => this.runEnded),
       server?.study() as Promise<Study | null> | undefined,
-      options.device === 'webgpu' || (options.device !== 'wasm' && hasHardwareAdapter()),
     ]);
     const { database, weights: downloads } = (this.stores = stores);
+    const responses = responsesIn(database);
+    const devices = (this.devices = new PageDevices(options.device, responses, onDevice));
     const [access, slot] = await Promise.all([
       HubAccess.open(database, downloads, server),
       claimSlot(database, options.slot),
+      devices.open(),
     ]);
     this.access = access;
     const lessons = lessonsOnSite(new URL('lessons/', options.site).href, listing, downloads);
@@ -90,8 +98,10 @@ export class WorkerApi {
         return workspace.sources;
       },
       folders: workspace.openStages,
-      responses: responsesIn(database),
-      devices: hasGpu ? ['webgpu', 'wasm'] : ['wasm'],
+      responses,
+      get devices() {
+        return devices.order;
+      },
       capacityOf: browserCapacity,
       accessTo: this.servers.accessTo,
       openEngine: (order) => this.engines.open(order),
@@ -102,16 +112,24 @@ export class WorkerApi {
     this.lessons = proxy(new Lessons(lessons, downloads, (work) => this.alone(work)));
     this.results = proxy(new Results(this.context, this.lessons, onUnstored));
     this.drafts = proxy(new Drafts(workspace, this.results));
-    this.previewer = proxy(new Previewer(this.context, this.servers));
+    this.previewer = proxy(new Previewer(this.context, this.servers, devices));
     const { draft, unfinished } = workspace.state;
-    return { draft, unfinished, device: platform.devices[0]!, hub: access.setting, slot: slot.key };
+    return { draft, unfinished, hub: access.setting, slot: slot.key };
   }
 
   run(onUpdate: (update: RunUpdate) => void): Promise<RunOutcome | undefined> {
-    const { workspace } = this.context;
-    return this.alone((context) =>
-      workspace.inTurn(() => runInPage(checked(workspace.state.draft), { ...context, isDraft: true, onUpdate })),
+    const { workspace, forecaster } = this.context;
+    const { draft } = workspace.state;
+    const runsModel = !isAllServed(draft) && draft.stages.some(({ outputs }) => !outputs);
+    return this.alone(
+      (context) =>
+        workspace.inTurn(() => runInPage(checked(workspace.state.draft), { ...context, isDraft: true, onUpdate })),
+      runsModel ? this.devices.rank(forecaster) : undefined,
     );
+  }
+
+  testDevice(onTesting: (kind: DeviceKind) => void): Promise<string> {
+    return this.devices.test(this.profiler, onTesting);
   }
 
   /** Undefined unless the server follows a trainer. It has a view only if its result is newer than `after`. */
@@ -152,10 +170,13 @@ export class WorkerApi {
     });
   }
 
-  private alone<T>(work: (context: RunContext) => Promise<T>): Promise<T> {
+  /** Nothing can be measured during the work, so it waits for `measuring`. */
+  private alone<T>(work: (context: RunContext) => Promise<T>, measuring = Promise.resolve()): Promise<T> {
     const { signal } = (this.running = new AbortController());
     this.results.forgetShown();
-    const outcome = whileSoleRun(() => this.profiler.pausedFor(() => work({ ...this.context, signal })));
+    const outcome = measuring.then(() =>
+      whileSoleRun(() => this.profiler.pausedFor(() => work({ ...this.context, signal }))),
+    );
     this.runEnded = outcome.catch(() => undefined);
     return outcome;
   }

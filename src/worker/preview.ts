@@ -3,10 +3,12 @@ import { BENCHMARK_NAMES } from '../benchmarks/benchmarks';
 import { isInputError, messageOf, type Remedy } from '../common/errors';
 import { planRun, summarisePlan, type Plan, type PlanSummary } from '../run/plan';
 import { provenanceOf } from '../run/result-of';
+import { hasModel } from '../run/stages/source';
 import type { Fit } from '../run/timing/budget';
 import { endpointsOf } from '../study/endpoints';
 import { checkStudy } from '../study/parse';
 import type { Study } from '../study/study';
+import type { PageDevices } from './page-devices';
 import type { RunContext } from './page-run';
 import type { ServerAccess } from './server-access';
 import { changedSince, stampsOf } from './stamps';
@@ -35,6 +37,7 @@ export class Previewer {
   constructor(
     private readonly context: Pick<RunContext, 'workspace' | 'platform' | 'forecaster'>,
     private readonly servers: ServerAccess,
+    private readonly devices: PageDevices,
   ) {}
 
   /** With `defersHashing`, it does not wait for the hashes of later stages. */
@@ -61,13 +64,16 @@ export class Previewer {
     }
   }
 
-  /** The seconds that the latest preview's work will take. The first call measures the device. */
-  forecast(): Promise<number> {
-    return this.context.forecaster.secondsFor(this.plan!);
+  /** The seconds that the latest preview's work will take. The first call measures the devices. */
+  async forecast(): Promise<number> {
+    const [plan, { forecaster }] = [this.plan!, this.context];
+    if (plan.stages.some(hasModel)) await this.devices.rank(forecaster);
+    return forecaster.secondsFor(plan);
   }
 
   /** Finds the largest limit that fits the budget, without changing the draft. */
-  fit(budget: number): Promise<Fit> {
+  async fit(budget: number): Promise<Fit> {
+    await this.devices.rank(this.context.forecaster);
     return this.context.forecaster.fit(checked(this.context.workspace.state.draft), budget);
   }
 }

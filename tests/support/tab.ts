@@ -90,9 +90,13 @@ export const answersIn = ({ responses }) =>
 /** A second call in one browser is a reload, which forgets all that was not stored. */
 export async function openTab(isServed = false) {
   const worker = new WorkerApi(undefined, undefined);
-  const opening = await worker.start({ isServed, site: 'http://localhost/', device: 'wasm' }, (trouble) => {
-    if (trouble) throw new Error(trouble);
-  });
+  const opening = await worker.start(
+    { isServed, site: 'http://localhost/', device: 'wasm' },
+    (trouble) => {
+      if (trouble) throw new Error(trouble);
+    },
+    () => {},
+  );
   const { drafts, results } = worker;
   return {
     worker,

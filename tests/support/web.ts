@@ -128,14 +128,18 @@ export async function mockHub(models: string, datasets = DATASETS) {
  * Stands before a site, and puts code in front of the engine worker's script: Playwright does not see a nested worker
  * load. `prelude` gets the number of the engine, from 1. `signalled` resolves when that code fetches /signal.
  */
-export async function withEnginePrelude(site: string, prelude: (engine: number) => string) {
+export async function withEnginePrelude(
+  site: string,
+  prelude: (engine: number) => string,
+  worker = /\/engine\.worker-/,
+) {
   const { host, pathname } = new URL(site);
   let [engines, signal] = [0, () => {}];
   const signalled = new Promise<void>((resolve) => (signal = resolve));
   const server = await listen((request, response) => {
     if (request.url!.endsWith('/service-worker.js')) return void response.writeHead(404).end();
     if (request.url === '/signal') return (signal(), void response.end());
-    const isEngine = request.url!.includes('/engine.worker-');
+    const isEngine = worker.test(request.url!);
     const headers = { ...request.headers, host, ...(isEngine && { 'if-none-match': '' }) };
     delete headers.origin;
     const upstream = forward(

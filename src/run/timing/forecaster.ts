@@ -1,6 +1,5 @@
 /** Says how long a plan will take on this device. It measures the device once, and learns from the runs on it. */
 import { version } from '../../../package.json';
-import { once } from '../../data/files';
 import { InputError } from '../../common/errors';
 import { shortHash } from '../../common/hash';
 import { Memo } from '../../common/memo';
@@ -22,10 +21,13 @@ import { sampleText } from './workload';
 
 const hasServer = ({ stages }: Plan): boolean => stages.some(({ kind }) => kind === 'server');
 
+export const speedKey = (device: Device, precision: Precision): Promise<string> =>
+  shortHash([version, device, precision]);
+
 export class Forecaster {
   private readonly measurements = new Memo<StoredSpeed>(Infinity);
   private readonly counts = new Memo<TokenizerProfile>(MEMO_CAPACITY);
-  private readonly device = once(() => this.firstThatStarts(this.platform.devices));
+  private readonly devices = new Memo<Device>(Infinity);
 
   constructor(
     private readonly platform: Platform,
@@ -35,7 +37,7 @@ export class Forecaster {
   /** Undefined if the plan has no model to run, or one on a server. */
   async profile(plan: Plan): Promise<DeviceProfile | undefined> {
     if (!plan.stages.some(hasModel) || hasServer(plan)) return undefined;
-    const stored = await this.speedAt(plan.study.precision);
+    const stored = await this.speedOf(await this.device(), plan.study.precision);
     const tokenizers: DeviceProfile['tokenizers'] = [];
     for (const stage of plan.stages) tokenizers.push(hasModel(stage) ? await this.tokenizerOf(stage, plan) : undefined);
     return { ...stored, tokenizers };
@@ -66,28 +68,24 @@ export class Forecaster {
     const isGuessed = plan.stages.some((stage, position) => hasModel(stage) && !tokenizers[position]);
     if (isGuessed || plan.devices.hasFallenBack) return;
     const stored = { speed, paces: corrected(paces, corrections) };
-    await this.platform.responses.putSpeed(await this.keyOf(plan.study.precision), stored).catch(() => undefined);
+    await this.platform.responses
+      .putSpeed(await speedKey(await this.device(), plan.study.precision), stored)
+      .catch(() => undefined);
   }
 
-  /** Falls back on the next device, as a run does. */
-  private firstThatStarts([kind, ...others]: readonly DeviceKind[]): Promise<Device> {
-    const started = this.profiler.device(kind!);
-    return others.length > 0 ? started.catch(() => this.firstThatStarts(others)) : started;
+  /** The first of these that starts, since a run falls back in the same way. */
+  device([kind, ...others] = this.platform.devices): Promise<Device> {
+    return this.devices.get([kind, others], () =>
+      others.length > 0 ? this.device([kind!]).catch(() => this.device(others)) : this.profiler.device(kind!),
+    );
   }
 
-  private async keyOf(precision: Precision): Promise<string> {
-    return shortHash([version, await this.device(), precision]);
-  }
-
-  private async speedAt(precision: Precision): Promise<StoredSpeed> {
-    const [key, store] = [await this.keyOf(precision), this.platform.responses];
+  async speedOf(device: Device, precision: Precision): Promise<StoredSpeed> {
+    const [key, store] = [await speedKey(device, precision), this.platform.responses];
     return (
       (await store.getSpeed(key)) ??
       this.measurements.get(key, async () => {
-        const stored = {
-          speed: await this.profiler.measureSpeed((await this.device()).kind as DeviceKind, precision),
-          paces: {},
-        };
+        const stored = { speed: await this.profiler.measureSpeed(device.kind as DeviceKind, precision), paces: {} };
         await store.putSpeed(key, stored).catch(() => undefined);
         return stored;
       })

@@ -5,6 +5,7 @@ import { places } from './place.svelte';
 export const HOME_ADDRESS = '#';
 export const STUDY_ADDRESS = '#study';
 export const STORAGE_ADDRESS = '#storage';
+export const DEVICE_ADDRESS = '#device';
 
 export const resultAddress = (id: string): string => `#result/${id}`;
 

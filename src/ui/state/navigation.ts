@@ -70,6 +70,7 @@ async function showAddress(): Promise<void> {
   if (lesson) return showLesson(lesson.name, lesson.step);
   if (link) return showLink(link);
   if (asked === address.STORAGE_ADDRESS) return showWithoutChecks({ kind: 'storage' });
+  if (asked === address.DEVICE_ADDRESS) return showWithoutChecks({ kind: 'device' });
   if (id === undefined && asked !== address.STUDY_ADDRESS) {
     page.show({ kind: 'home' });
     if (asked !== '') messages.texts = [`Ebbline has no page at ${asked}. Check the link for a typing error.`];

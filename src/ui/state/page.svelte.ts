@@ -6,7 +6,7 @@ import type { Lesson } from './lesson.svelte';
 import { api } from './worker.svelte';
 
 export type Content =
-  | { kind: 'home' | 'study' | 'storage'; view?: never; lesson?: never }
+  | { kind: 'home' | 'study' | 'storage' | 'device'; view?: never; lesson?: never }
   | { kind: 'link'; study: Study; view?: never; lesson?: never }
   | { kind: 'result'; view: ResultView; lesson?: Lesson };
 

@@ -41,7 +41,8 @@ class Run {
   /** A run that starts by itself must know that no file has changed. Other checks need not wait for every hash. */
   async check(needsAllHashes = this.phase === 'waiting' || this.request === 'run on the same files'): Promise<void> {
     // A check fetches files. Nothing may be fetched while a link is on offer, or fetched again while it is being freed.
-    if (['link', 'storage'].includes(page.content.kind)) return;
+    // It would also slow a test of the device down.
+    if (['link', 'storage', 'device'].includes(page.content.kind)) return;
     const turn = ++this.checks;
     const preview = await api.previewer.preview(!needsAllHashes);
     if (turn !== this.checks) return;

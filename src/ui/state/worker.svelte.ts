@@ -47,12 +47,13 @@ class WorkerState {
       slot: tabStorage()?.getItem(DRAFT_KEY) ?? undefined,
     };
     const onTrouble = proxy((trouble: StorageTrouble | undefined) => void (this.storageTrouble = trouble));
+    const onDevice = proxy((device: DeviceKind) => void (this.device = device));
     try {
-      const opening = await api.start(options, onTrouble);
+      const opening = await api.start(options, onTrouble, onDevice);
       tabStorage()?.setItem(DRAFT_KEY, opening.slot);
       // The worker holds its draft's lock for as long as it lives.
       void lifelineCut(opening.slot).then(() => this.fail('The browser ended its worker.'));
-      [this.device, this.hub] = [opening.device, opening.hub];
+      this.hub = opening.hub;
       return opening;
     } catch (error) {
       return void this.fail(`It could not start: ${messageOf(error)}`);

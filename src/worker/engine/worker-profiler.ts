@@ -19,18 +19,22 @@ export class WorkerProfiler implements Profiler {
 
   countTokens: Profiler['countTokens'] = (...order) => this.ask((host) => host.countTokens(...order));
 
-  measureSpeed: Profiler['measureSpeed'] = async (kind, precision) => {
-    await refuseWhileRunning();
-    const speed = await this.ask((host) => host.measureSpeed(kind, precision));
-    await refuseWhileRunning();
-    return speed;
-  };
+  measureSpeed: Profiler['measureSpeed'] = (...order) => this.undisturbed((host) => host.measureSpeed(...order));
+
+  test: Profiler['test'] = (...order) => this.undisturbed((host) => host.test(...order));
 
   /** Calls that are under way fail, and so do new ones until the work ends. */
   async pausedFor<T>(work: () => Promise<T>): Promise<T> {
     this.isPaused = true;
     this.worker?.end(new Error('a run began'));
     return work().finally(() => (this.isPaused = false));
+  }
+
+  private async undisturbed<T>(work: (host: Remote<Profiler>) => Promise<T>): Promise<T> {
+    await refuseWhileRunning();
+    const measured = await this.ask(work);
+    await refuseWhileRunning();
+    return measured;
   }
 
   private ask<T>(work: (host: Remote<Profiler>) => Promise<T>): Promise<T> {
