@@ -25,6 +25,7 @@ CONFIG = {
 # Each of the others has kinds of operation that a llama lacks.
 CONFIGS: dict[str, dict[str, Any]] = {
     "Llama": CONFIG,
+    "LoRA": CONFIG,
     "Gemma": {
         **CONFIG,
         "model_type": "gemma2",
@@ -75,6 +76,7 @@ VISION_CONFIG = {
     },
 }
 STRIDE = 97
+RANK = 12
 
 
 def scramble(value: int) -> int:
@@ -88,6 +90,19 @@ def with_formula(model: torch.nn.Module) -> torch.nn.Module:
         noise = [scramble(position * 2**20 + index) / 2**32 - 0.5 for index in range(parameter.numel())]
         values = [1 + value if parameter.dim() == 1 else value / 2 for value in noise]
         parameter.data = torch.tensor(values, dtype=torch.float32).reshape(parameter.shape)
+    return model
+
+
+def with_lora(model: torch.nn.Module) -> torch.nn.Module:
+    """Adds an unquantized update to each linear layer but the head."""
+
+    def factor(place: int, rows: int) -> torch.Tensor:
+        noise = [scramble(2**30 + place * 2**20 + index) / 2**32 - 0.5 for index in range(rows * RANK)]
+        return torch.tensor(noise).reshape(rows, RANK) / 2
+
+    layers = [module for name, module in sorted(model.named_modules()) if name.endswith("_proj")]
+    for place, layer in enumerate(layers):
+        layer.weight.data += factor(2 * place + 1, layer.out_features) @ factor(2 * place, layer.in_features).T
     return model
 
 
@@ -118,9 +133,12 @@ def image_vectors(precision: str) -> list[float]:
     return [round(value, 5) for value in vectors.flatten()[::STRIDE].tolist()]
 
 
-def answers(config: dict[str, Any], sequences: list[list[int]], prompts: list[list[int]]) -> dict[str, Any]:
+def answers(model_name: str, sequences: list[list[int]], prompts: list[list[int]]) -> dict[str, Any]:
+    config = CONFIGS[model_name]
     whole = AutoModelForCausalLM.from_config(AutoConfig.for_model(**config), attn_implementation="eager")
     models = {name: quantized(with_formula(whole), name) for name in PRECISIONS}
+    if model_name == "LoRA":
+        models = {name: with_lora(model) for name, model in models.items()}
     return {
         "config": config,
         "logProbs": {name: [log_probs(model, tokens) for tokens in sequences] for name, model in models.items()},
@@ -136,7 +154,8 @@ def main() -> None:
     known = {
         "sequences": sequences,
         "prompts": prompts,
-        "models": {name: answers(config, sequences, prompts) for name, config in CONFIGS.items()},
+        "rank": RANK,
+        "models": {name: answers(name, sequences, prompts) for name in CONFIGS},
         "vision": {
             "config": VISION_CONFIG,
             "stride": STRIDE,

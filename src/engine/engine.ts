@@ -37,7 +37,7 @@ export async function openEngine(
   const model = modelOf(blueprint.config);
   const planFor = (operations: Operation[]): Promise<Plan> => planOf(operations, blueprint, read, precision);
   const plan = await planFor(recordDecoder(model, blueprint.headModule));
-  await checkDevice(runtime, precision, plan.operations);
+  await checkDevice(runtime, precision, plan);
 
   const encoder = await openEncoder(blueprint.tokenizer, read, model);
   const session = await ModelSession.open(runtime, plan, onShare);

@@ -1,14 +1,14 @@
 /**
  * Some GPU drivers give wrong numbers and no error. So before a device is trusted, it runs a tiny llama through the
  * same code paths at the same precision, and must return what PyTorch did. If the user's model has other kinds of
- * operation, so does a second tiny model. A tiny vision tower is checked likewise.
+ * operation, or an adapter, further tiny models check those. A tiny vision tower is checked likewise.
  * tools/make_known_answers.py writes the answers.
  */
 import { messageOf } from '../common/errors';
 import { range, scramble, stopwatch } from '../common/numbers';
 import { modelOf } from '../models/architectures/architectures';
 import { record, recordDecoder } from '../models/architectures/net';
-import { ofKind, weightsIn, type Operation } from '../models/architectures/operations';
+import { ofKind, weightsIn, type Operation, type Weight } from '../models/architectures/operations';
 import { columnsOf } from '../models/weights/weights';
 import type { Precision } from '../requests/engine';
 import type { Plan, Variant } from './backend';
@@ -28,15 +28,18 @@ const WIDER_TOLERANCE = 5e-3;
 const PASS_TOKENS = 40;
 
 type Name = keyof typeof known.models;
+type Checked = Pick<Plan, 'operations' | 'adapters'>;
 
-/** Which tiny models stand for a model with these operations. The recurrent ones have convolutions too. */
-const STANDS_FOR: Record<Name, (operations: Operation[]) => boolean> = {
+/** Which tiny models stand for a user's. The recurrent ones have convolutions too. */
+const STANDS_FOR: Record<Name, (model: Checked) => boolean> = {
   Llama: () => true,
-  Gemma: (all) => ofKind(all, 'attend').some(({ attention }) => attention.cap || attention.window < Infinity),
-  'GPT-2': (all) => ofKind(all, 'norm').some(({ bias }) => bias),
-  LFM2: (all) => ofKind(all, 'convolve').length > 0 && ofKind(all, 'recur').length === 0,
-  Mamba: (all) => ofKind(all, 'recur').some(({ recurrence }) => !recurrence.isDelta),
-  'Qwen3.5': (all) => ofKind(all, 'recur').some(({ recurrence }) => recurrence.isDelta),
+  LoRA: ({ adapters }) => Boolean(adapters?.size),
+  Gemma: ({ operations }) =>
+    ofKind(operations, 'attend').some(({ attention }) => attention.cap || attention.window < Infinity),
+  'GPT-2': ({ operations }) => ofKind(operations, 'norm').some(({ bias }) => bias),
+  LFM2: ({ operations }) => ofKind(operations, 'convolve').length > 0 && ofKind(operations, 'recur').length === 0,
+  Mamba: ({ operations }) => ofKind(operations, 'recur').some(({ recurrence }) => !recurrence.isDelta),
+  'Qwen3.5': ({ operations }) => ofKind(operations, 'recur').some(({ recurrence }) => recurrence.isDelta),
 };
 const NAMES = Object.keys(STANDS_FOR) as Name[];
 
@@ -45,17 +48,34 @@ function operationsOf(name: Name): Operation[] {
   return recordDecoder(model, model.head.isTied ? model.head.embedding : model.head.module);
 }
 
+const byName = (a: Weight, b: Weight): number => (a.name < b.name ? -1 : 1);
+
+const noiseFrom = (first: number, length: number): number[] =>
+  range(length).map((index) => scramble(first + index) / 2 ** 32 - 0.5);
+
 /** The weights follow from a formula, so that they need not be shipped. */
 function planFor(operations: Operation[], precision: Precision, variant: Variant): Plan {
-  const sorted = weightsIn(operations).sort((a, b) => (a.name < b.name ? -1 : 1));
+  const sorted = weightsIn(operations).sort(byName);
   const weights: Plan['weights'] = async (name, firstRow, endRow) => {
     const place = sorted.findIndex((weight) => weight.name === name);
     const { shape } = sorted[place]!;
     const first = place * 2 ** 20 + firstRow * columnsOf(shape);
-    const noise = range((endRow - firstRow) * columnsOf(shape)).map((index) => scramble(first + index) / 2 ** 32 - 0.5);
+    const noise = noiseFrom(first, (endRow - firstRow) * columnsOf(shape));
     return Float32Array.from(noise, (value) => (shape.length === 1 ? 1 + value : value / 2));
   };
   return { operations, weights, precision, variant };
+}
+
+function adaptersFor(operations: Operation[]): Plan['adapters'] {
+  const factor = (place: number, rows: number): Float32Array =>
+    Float32Array.from(noiseFrom(2 ** 30 + place * 2 ** 20, rows * known.rank), (value) => value / 2);
+  const sorted = weightsIn(ofKind(operations, 'linear')).sort(byName);
+  return new Map(
+    sorted.map(({ name, shape }, place) => [
+      name,
+      { rank: known.rank, down: factor(2 * place, shape[1]!), up: factor(2 * place + 1, shape[0]!) },
+    ]),
+  );
 }
 
 async function checkScores(session: ModelSession, name: Name, precision: Precision): Promise<void> {
@@ -86,7 +106,10 @@ async function checkModel(runtime: Runtime, name: Name, precision: Precision, wa
   const variant = { ...wanted, isFused: wanted.isFused && isFusable(operations) };
   const check = JSON.stringify([name, runtime.device, precision, variant]);
   if (runtime.passedChecks?.has(check)) return;
-  const plan = planFor(operations, precision, variant);
+  const plan = {
+    ...planFor(operations, precision, variant),
+    adapters: name === 'LoRA' ? adaptersFor(operations) : undefined,
+  };
   const session = await ModelSession.open({ ...runtime, passTokens: PASS_TOKENS }, plan);
   try {
     await checkScores(session, name, precision);
@@ -100,10 +123,11 @@ async function checkModel(runtime: Runtime, name: Name, precision: Precision, wa
   runtime.passedChecks?.add(check);
 }
 
-/** Checks the code paths that a model with these `operations` takes. Without them, it checks those of an ONNX export. */
-export async function checkDevice(runtime: Runtime, precision: Precision, operations?: Operation[]): Promise<void> {
-  const variant = operations ? runtime.variantFor(operations) : { isDequantized: false, isFused: false };
-  for (const name of NAMES) if (STANDS_FOR[name](operations ?? [])) await checkModel(runtime, name, precision, variant);
+/** Checks the code paths that `model` takes. Without one, it checks those of an ONNX export. */
+export async function checkDevice(runtime: Runtime, precision: Precision, model?: Checked): Promise<void> {
+  const variant = model ? runtime.variantFor(model.operations) : { isDequantized: false, isFused: false };
+  for (const name of NAMES)
+    if (STANDS_FOR[name](model ?? { operations: [] })) await checkModel(runtime, name, precision, variant);
 }
 
 export async function checkTower(runtime: Runtime, precision: Precision, variant: Variant): Promise<void> {

@@ -101,7 +101,7 @@ test('a check that was passed is not repeated, and stands for no other device or
   await expect(checkDevice(other, 'q8')).rejects.toThrow('known answer');
   await expect(checkDevice(runtime, 'q4')).rejects.toThrow('known answer');
   const dequantizing = { ...runtime, variantFor: () => ({ isDequantized: true, isFused: false }) };
-  await expect(checkDevice(dequantizing, 'q8', [])).rejects.toThrow('known answer');
+  await expect(checkDevice(dequantizing, 'q8', { operations: [] })).rejects.toThrow('known answer');
 });
 
 test('NaN in the weights is named, where quantization would hide it', async () => {

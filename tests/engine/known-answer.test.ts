@@ -6,7 +6,10 @@ import { modelOf } from '../../src/models/architectures/architectures';
 import { recordDecoder } from '../../src/models/architectures/net';
 import { PRECISIONS } from '../../src/study/study';
 
-const operationsOf = (name: string) => recordDecoder(modelOf(known.models[name].config));
+const planOf = (name: string) => ({
+  operations: recordDecoder(modelOf(known.models[name].config)),
+  adapters: new Map(name === 'LoRA' ? [['a weight', { rank: 0 }]] : []),
+});
 
 /** A device that is right but for one kind of operation, whose weights it gets a tenth too large. */
 function wrongAt(runtime, kind: string) {
@@ -35,13 +38,20 @@ test.each([
   ['embedPositions', 'GPT-2'],
 ])('a device that is wrong at %s is trusted with a llama, and not with %s', async (kind, name) => {
   const runtime = wrongAt(await nodeRuntime('wasm'), kind);
-  await checkDevice(runtime, 'q8', operationsOf('Llama'));
-  await expect(checkDevice(runtime, 'q8', operationsOf(name))).rejects.toThrow('missed a known answer');
+  await checkDevice(runtime, 'q8', planOf('Llama'));
+  await expect(checkDevice(runtime, 'q8', planOf(name))).rejects.toThrow('missed a known answer');
+});
+
+test('a device that drops adapters is not trusted with a run that has one', async () => {
+  const wasm = await nodeRuntime('wasm');
+  const runtime = { ...wasm, loadDecoder: (plan) => wasm.loadDecoder({ ...plan, adapters: undefined }) };
+  await checkDevice(runtime, 'q8', planOf('Llama'));
+  await expect(checkDevice(runtime, 'q8', planOf('LoRA'))).rejects.toThrow('missed a known answer');
 });
 
 test.each(Object.keys(known.models))('a model like %s takes the llama and its own tiny model', async (name) => {
   const passedChecks = new Set<string>();
-  await checkDevice({ ...(await nodeRuntime('wasm')), passedChecks }, 'q8', operationsOf(name));
+  await checkDevice({ ...(await nodeRuntime('wasm')), passedChecks }, 'q8', planOf(name));
   expect(Array.from(passedChecks, (check) => JSON.parse(check)[0])).toEqual([...new Set(['Llama', name])]);
 });
 

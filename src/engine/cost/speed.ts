@@ -106,13 +106,14 @@ async function timeModel(runtime: Runtime, precision: Precision, model: Model, s
           firstScored: 1,
         })),
       );
-    const answers = range(runtime.answersAtOnce).map((token) => ofLength([token], GENERATED_TOKENS));
 
-    // Two full passes are wanted, so that the second reads the KV cache. A slow device scores fewer tokens.
+    // Two full passes are wanted, so that the second reads the KV cache. A slow device does less.
     const trial = await usualSeconds(0, () => score(FEWEST_TOKENS));
     const tokens = Math.min(2 * runtime.passTokens, FEWEST_TOKENS * (1 + Math.floor(seconds / 2 / trial)));
     const token = (tokens > FEWEST_TOKENS ? await usualSeconds(seconds, () => score(tokens)) : trial) / tokens;
-    const step = (await usualSeconds(seconds / 5, () => session.generate(answers))) / GENERATED_TOKENS;
+    const length = trial < seconds ? GENERATED_TOKENS : 1;
+    const answers = range(runtime.answersAtOnce).map((first) => ofLength([first], length));
+    const step = (await usualSeconds(seconds / 5, () => session.generate(answers))) / length;
     // A forecast counts a step's tokens apart, but even a device that only computes spends something on the pass.
     const pass = Math.max(step - answers.length * token, step / answers.length);
     const products = perToken + perPrediction;
@@ -142,7 +143,7 @@ export function rateBetween(small: Timed, large: Timed): Rate {
 /** Takes about `seconds`. It begins with the known-answer check, as a run does, so a wrong device gets no speed. */
 export async function measure(runtime: Runtime, precision: Precision, seconds: number): Promise<Measurement> {
   const lap = stopwatch();
-  await checkDevice(runtime, precision, recordDecoder(realLlama(1)));
+  await checkDevice(runtime, precision, { operations: recordDecoder(realLlama(1)) });
   const start = lap();
   const small = await timeModel(runtime, precision, tinyLlama(), seconds / 40);
   const trial = await timeModel(runtime, precision, realLlama(1), seconds / 20);

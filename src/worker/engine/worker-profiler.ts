@@ -1,6 +1,6 @@
 /** Measures the device in a worker of its own, which ends when a run begins or when nothing more is asked. */
 import type { Remote } from 'comlink';
-import type { Profiler } from '../../run/timing/profiler';
+import type { Finding, Profiler } from '../../run/timing/profiler';
 import { ChildWorker } from './child-worker';
 import { refuseWhileRunning } from '../locks';
 
@@ -21,7 +21,7 @@ export class WorkerProfiler implements Profiler {
 
   measureSpeed: Profiler['measureSpeed'] = (...order) => this.undisturbed((host) => host.measureSpeed(...order));
 
-  test: Profiler['test'] = (...order) => this.undisturbed((host) => host.test(...order));
+  test: Profiler['test'] = (...order) => this.undisturbed<Finding>((host) => host.test(...order));
 
   /** Calls that are under way fail, and so do new ones until the work ends. */
   async pausedFor<T>(work: () => Promise<T>): Promise<T> {
