@@ -74,7 +74,7 @@ export function describeReport({ machine, backends, chosen }: DeviceReport): str
         `Speeds are for ${timed[0].model}'s shape at ${RANKED_AT} with made-up weights${scaling}.`,
         `A run will use ${DEVICE_NAMES[chosen]}.`,
       ]
-    : ['No backend passed, so no model can run here.'];
+    : ['No backend passed.'];
   return [[`Ebbline ${version}`, machine], ...backends.map(linesOf), ending]
     .map((part) => part.join('\n'))
     .join('\n\n');
