@@ -2,8 +2,10 @@
 import { modelOf } from '../../../src/models/architectures/architectures';
 import { shapesOf } from '../../../src/models/architectures/shapes';
 import { record, recordDecoder } from '../../../src/models/architectures/net';
+import { ofKind } from '../../../src/models/architectures/operations';
 import { FIRST_VECTOR } from '../../../src/engine/backend';
 import { hasHardwareAdapter, webGpuRuntime } from '../../../src/engine/runtime/webgpu';
+import { ofLength, type Progress } from '../../../src/engine/batching';
 import { ModelSession } from '../../../src/engine/session';
 import { range, scramble } from '../../../src/common/numbers';
 import { noise, randomWeights } from '../../support/models/random-weights';
@@ -34,6 +36,11 @@ const TOY = { text_config: llama(2, 32, 64, 2, 1, 512), vision_config: siglip(1,
 /** Items of each work. The tokens drawn do not depend on the device, as long as these come first. */
 const COMPARED = 4;
 
+/** A later stage has a LoRA of this rank on every linear layer. Its size makes it change about one answer in eight. */
+const LORA = { rank: 8, size: 0.02 };
+/** Of a batch's 512 items at most, 32 run at once. */
+const STAGE_ITEMS = [32, 256];
+
 const counts = { dispatches: 0, uploaded: 0, readbacks: 0 };
 
 function watch(prototype, method: string, count: (...parameters) => unknown) {
@@ -59,15 +66,19 @@ function startCounting() {
   watch(GPUBuffer.prototype, 'mapAsync', () => counts.readbacks++);
 }
 
+function textsOf(vocabulary: number) {
+  let drawn = 0;
+  return (length: number) => range(length).map(() => scramble(++drawn) % vocabulary);
+}
+
+function withShots(text, items: number) {
+  const shots = text(1200);
+  return range(items).map(() => ofLength([...shots, ...text(70)], 64));
+}
+
 /** Each gives the steps of a run on so many items. */
 function workloads({ vocabulary, vision }, session: ModelSession, tower, connector) {
-  let drawn = 0;
-  const text = (length: number) => range(length).map(() => scramble(++drawn) % vocabulary);
-  const answer = (prompt: number[], maxTokens: number) => ({
-    prompt,
-    maxTokens,
-    isFinished: ({ length }) => length === maxTokens,
-  });
+  const text = textsOf(vocabulary);
 
   function choice(items: number, shots: number[], question: number, option: number) {
     const contexts = range(items).map(() => [...shots, ...text(question)]);
@@ -87,17 +98,13 @@ function workloads({ vocabulary, vision }, session: ModelSession, tower, connect
       const seen = range(tokens).map(
         (row) => FIRST_VECTOR - 1 + vectors.push(values.subarray(row * width).slice(0, width)),
       );
-      questions.push(...range(4).map(() => answer([...seen, ...text(20)], 12)));
+      questions.push(...range(4).map(() => ofLength([...seen, ...text(20)], 12)));
       yield;
     }
     yield* session.generate(questions, vectors);
   }
 
-  function generation(items: number) {
-    const shots = text(1200);
-    return session.generate(range(items).map(() => answer([...shots, ...text(70)], 64)));
-  }
-
+  const generation = (items: number) => session.generate(withShots(text, items));
   const perplexity = (items: number) => session.score(range(items).map(() => ({ tokens: text(600), firstScored: 1 })));
   return [
     { name: 'choice, no shots', items: 200, steps: (items: number) => choice(items, [], 21, 5) },
@@ -108,23 +115,29 @@ function workloads({ vocabulary, vision }, session: ModelSession, tower, connect
   ];
 }
 
-async function timed(steps: AsyncIterable<unknown>) {
+async function timed(steps: AsyncIterable<Progress | void>) {
   Object.assign(counts, { dispatches: 0, uploaded: 0, readbacks: 0 });
   const times = [performance.now()];
-  for await (const _ of steps) times.push(performance.now());
+  const answers = [];
+  for await (const step of steps) {
+    times.push(performance.now());
+    step?.completed.forEach((values, index) => (answers[index] = values));
+  }
   const longestStep = Math.max(...times.slice(1).map((time, step) => time - times[step]));
-  return { ...counts, milliseconds: times.at(-1) - times[0], longestStep };
+  return { ...counts, milliseconds: times.at(-1) - times[0], longestStep, answers };
 }
 
-async function load(runtime, precision, isFull: boolean) {
+function decoderOf(precision, isFull: boolean) {
   const model = modelOf({ model_type: 'idefics3', scale_factor: 4, ...(isFull ? FULL : TOY) });
   const headModule = model.head.embedding;
   const weights = randomWeights(shapesOf(model, headModule));
-  const session = await ModelSession.open(runtime, {
-    operations: recordDecoder(model, headModule),
-    weights,
-    precision,
-  });
+  return { model, plan: { operations: recordDecoder(model, headModule), weights, precision } };
+}
+
+async function load(runtime, precision, isFull: boolean) {
+  const { model, plan } = decoderOf(precision, isFull);
+  const { weights } = plan;
+  const session = await ModelSession.open(runtime, plan);
   const tower = await runtime.loadVisionPart({ operations: record(model.vision.tower.describe), weights, precision });
   const connector = await runtime.loadVisionPart({
     operations: record(model.vision.connector.describe),
@@ -137,11 +150,7 @@ async function load(runtime, precision, isFull: boolean) {
 /** What the first items of each work give: log-probabilities, or the tokens that were generated. */
 async function answersOf(works) {
   const all = [];
-  for (const { steps } of works) {
-    const answers = [];
-    for await (const step of steps(COMPARED)) step?.completed.forEach((values, index) => (answers[index] = values));
-    all.push(answers);
-  }
+  for (const { steps } of works) all.push((await timed(steps(COMPARED))).answers);
   return all;
 }
 
@@ -153,11 +162,48 @@ export async function answersOn(runtime, precision) {
   return answers;
 }
 
-export async function measure(precision, rounds: number) {
+async function countedRuntime() {
   const isHardware = await hasHardwareAdapter();
   // Passes that are sized by time would make a software adapter's counts depend on its load.
   const runtime = { ...(await webGpuRuntime()), ...(!isHardware && { passMilliseconds: undefined }) };
   startCounting();
+  return { runtime, isHardware };
+}
+
+function loraFor(operations) {
+  const { rank, size } = LORA;
+  const layers = ofKind(operations, 'linear').filter(({ weight }) => weight.role === 'layer');
+  return new Map(
+    layers.map(({ weight: { name, shape } }, layer) => {
+      const [outputs, inputs] = shape;
+      const down = noise(inputs * rank, scramble(2 * layer), size / Math.sqrt(inputs));
+      return [name, { rank, down, up: noise(outputs * rank, scramble(2 * layer + 1), size) }];
+    }),
+  );
+}
+
+/** The same generations at a first stage, and at a later one that has the first one's answers as drafts. */
+export async function measureStages(precision) {
+  const { runtime, isHardware } = await countedRuntime();
+  const { model, plan } = decoderOf(precision, isHardware);
+  async function stage(own, generations) {
+    const session = await ModelSession.open(runtime, own);
+    return timed(session.generate(generations)).finally(() => session.close());
+  }
+  const measured = [];
+  for (const items of STAGE_ITEMS) {
+    const generations = withShots(textsOf(model.vocabulary), items);
+    const first = await stage(plan, generations);
+    const drafted = generations.map((one, index) => ({ ...one, draft: first.answers[index] }));
+    const later = await stage({ ...plan, adapters: loraFor(plan.operations) }, drafted);
+    const unchanged = first.answers.filter((tokens, index) => `${tokens}` === `${later.answers[index]}`).length;
+    measured.push({ items, unchanged, first, later });
+  }
+  return measured;
+}
+
+export async function measure(precision, rounds: number) {
+  const { runtime, isHardware } = await countedRuntime();
   const { works } = await load(runtime, precision, isHardware);
   const start = performance.now();
   const answers = isHardware ? await answersOf(works) : [];

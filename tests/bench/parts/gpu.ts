@@ -20,6 +20,7 @@ function agreement({ answers, generates }, expected: number[][]) {
 async function print(precision: string, { adapter, isHardware, coldMilliseconds, works }) {
   const model = isHardware ? "SmolLM2-135M's shape" : 'a toy model, since the adapter is software';
   console.log(`${adapter}, ${precision}, random weights of ${model}. For each item:\n`);
+  if (!isHardware) console.log('Passes are not sized by time here. They take up to 1,024 tokens, as on a fast GPU.\n');
   // The tests' models are tiny, and large matrices take other shaders.
   const expected = isHardware ? await answersOn(await nodeRuntime('native'), precision) : [];
   const rows = works.map((work, index) => {
@@ -42,10 +43,31 @@ async function print(precision: string, { adapter, isHardware, coldMilliseconds,
   console.log();
 }
 
+function printStages(measured) {
+  console.log(
+    'Generation with 8 shots, at a first stage and at a LoRA on it that checks its answers. For each item:\n',
+  );
+  const rows = measured.map(({ items, unchanged, first, later }) => [
+    items,
+    unchanged,
+    ...['dispatches', 'readbacks'].flatMap((count) => [
+      (first[count] / items).toFixed(2),
+      (later[count] / items).toFixed(2),
+      (first[count] / later[count]).toFixed(1),
+    ]),
+  ]);
+  const columns = ['dispatches', 'readbacks'].flatMap((count) => [`${count}, first`, 'later', 'ratio']);
+  printRows(['items', 'unchanged', ...columns], rows);
+  console.log();
+}
+
 export async function gpuBench(precisions: string[]) {
   const browser = await withWebGpu(join(ROOT, 'tests/bench/parts/gpu-page.ts'));
   try {
-    for (const precision of precisions) await print(precision, await browser.call('measure', precision, ROUNDS));
+    for (const precision of precisions) {
+      await print(precision, await browser.call('measure', precision, ROUNDS));
+      printStages(await browser.call('measureStages', precision));
+    }
   } finally {
     await browser.close();
   }
