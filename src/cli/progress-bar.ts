@@ -16,7 +16,7 @@ export class ProgressBar {
 
   show(progress: Progress): void {
     const { activity, share } = progress;
-    const current = [activity.kind, activity.stage, 'task' in activity && activity.task].join();
+    const current = [activity.kind, activity.stage, 'tasks' in activity && activity.tasks].join();
     const pause = this.stream.isTTY ? REDRAW_MS.terminal : REDRAW_MS.log;
     if (current === this.lastActivity && performance.now() - this.lastDrawn < pause) return;
     [this.lastActivity, this.lastDrawn] = [current, performance.now()];

@@ -1,13 +1,13 @@
 /** What a run is doing, and the sentences that tell the user. */
 import { describeDevice, type Device } from '../requests/engine';
 import type { Study } from '../study/study';
-import { duration, size } from '../common/words';
+import { count, duration, size } from '../common/words';
 import { roughDuration } from './timing/durations';
 
 export type Activity =
   | { kind: 'download' | 'images'; stage: number; bytes: number; total: number }
   | { kind: 'load' | 'distance'; stage: number; share: number }
-  | { kind: 'score'; stage: number; task: number; device: Device };
+  | { kind: 'score'; stage: number; tasks: number[]; device: Device };
 
 export interface Progress {
   activity: Activity;
@@ -15,6 +15,10 @@ export interface Progress {
   share: number;
   secondsLeft: number | null;
 }
+
+/** What follows the name of the first of these tasks. */
+export const andOthers = ({ length }: readonly number[]): string =>
+  length > 1 ? ` and ${count(length - 1, 'other task')}` : '';
 
 export function describeActivity(activity: Activity, { stages, tasks }: Study): string {
   const stage = stages[activity.stage]!.name;
@@ -28,7 +32,7 @@ export function describeActivity(activity: Activity, { stages, tasks }: Study): 
     case 'distance':
       return `Measuring how far the weights of ${stage} moved: ${Math.floor(activity.share * 100)}%`;
     case 'score':
-      return `Scoring ${stage} on ${tasks[activity.task]!.name}, with ${describeDevice(activity.device)}`;
+      return `Scoring ${stage} on ${tasks[activity.tasks[0]!]!.name}${andOthers(activity.tasks)}, with ${describeDevice(activity.device)}`;
   }
 }
 

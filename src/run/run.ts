@@ -3,7 +3,7 @@
  * responses. A long run makes two rounds, so that every stage has a small sample of every task early on.
  */
 import { InputError, isInputError, located, messageOf } from '../common/errors';
-import { range, stopwatch } from '../common/numbers';
+import { range, stopwatch, sum } from '../common/numbers';
 import { isDiverged, isOutOfMemory } from '../engine/faults';
 import type { Checkpoint } from '../models/checkpoint';
 import type { DeviceKind, Engine, Images, Step } from '../requests/engine';
@@ -17,7 +17,7 @@ import { checkStoredCopies, fetchImages, startDownloads } from './downloads';
 import { withDrafts } from './drafts';
 import { readStored, type AskedStage, type Plan, type PlannedModel } from './plan';
 import type { Platform } from './platform';
-import type { Activity, Progress } from './progress';
+import { andOthers, type Activity, type Progress } from './progress';
 import { LiveReport } from './result-of';
 import { Schedule, type Batch } from './schedule';
 import { hasModel, isAsked } from './stages/source';
@@ -189,11 +189,11 @@ export class Run {
       this.modelAt(stage).seconds.loading += seconds;
       this.estimator.recordLoad(stage, seconds);
       const [early, late] = this.schedule.roundsAt(stage);
-      for (const batch of early) await this.scoreBatch(engine, stage, batch);
+      for (const group of early) await this.scoreBatch(engine, stage, group);
       const { loading, scoring } = this.estimator.secondsAt(stage);
       const isWorthReloading = isCheckup(plan.study) || loading <= RELOAD_SHARE * scoring;
       if (early.length > 0 && mayWait() && scoring >= SHORT_STAGE_SECONDS && isWorthReloading) return;
-      for (const batch of late) await this.scoreBatch(engine, stage, batch);
+      for (const group of late) await this.scoreBatch(engine, stage, group);
     } finally {
       // A broken device may fail to close too, which must not hide the first fault.
       await engine.close().catch(() => undefined);
@@ -201,20 +201,23 @@ export class Run {
     }
   }
 
-  /** Sends a batch's requests to the engine. Each forward pass's responses go into the plan and into the store. */
-  private async scoreBatch(engine: Engine, stage: number, batch: Batch): Promise<void> {
+  /** Sends a group's requests to the engine as one batch. Each forward pass's responses go into the plan and into the store. */
+  private async scoreBatch(engine: Engine, stage: number, group: readonly Batch[]): Promise<void> {
     this.signal.throwIfAborted();
-    const [{ study }, { device }, { task }] = [this.plan, engine, batch];
+    const [{ study }, { device }, tasks] = [this.plan, engine, group.map(({ task }) => task)];
+    const cost = sum(group.map((batch) => batch.cost));
     const [model, lap] = [this.modelAt(stage), stopwatch()];
     const storeKey = await modelKey(model.identity!.fingerprint, study.precision);
     // Another task may have had the same requests since the batch was made.
-    const requests = this.schedule.missingRequests(stage, task, [batch]);
+    const missing = group.map((batch) => this.schedule.missingRequests(stage, batch.task, [batch]));
+    const requests = new Map(missing.flatMap((own) => [...own]));
     const again = new Map<string, Request>();
     let [keys, shareDone] = [[...requests.keys()], 0];
     let storedAs = keys;
     const onStep = async ({ finished, share: own, isUnsure }: Step): Promise<void> => {
       for (const { index, response } of finished) {
         const key = keys[index]!;
+        const task = tasks[missing.findIndex((own) => own.has(key))]!;
         const request = again.has(key) ? undefined : secondAsking(model.tasks[task]!, key, response);
         if (request) again.set(key, request);
         else model.responses.set(key, { response, device });
@@ -229,23 +232,27 @@ export class Run {
       // The batch's cost does not hold the second askings.
       const share = Math.max(own, shareDone);
       const seconds = lap();
-      model.seconds.tasks[task]! += seconds;
-      this.estimator.recordWork(stage, task, batch.cost * (share - shareDone), seconds);
+      for (const batch of group) {
+        const spent = seconds * (batch.cost / cost || 1 / group.length);
+        model.seconds.tasks[batch.task]! += spent;
+        this.estimator.recordWork(stage, batch.task, batch.cost * (share - shareDone), spent);
+      }
       shareDone = share;
-      this.report({ kind: 'score', stage, task, device });
+      this.report({ kind: 'score', stage, tasks, device });
       this.signal.throwIfAborted();
     };
     const ask = async (byKey: Map<string, Request>): Promise<void> => {
       if (byKey.size === 0) return;
       // A server is never shown what another model replied.
       const asked = model.kind === 'server' ? [...byKey.values()] : withDrafts(this.plan, stage, byKey);
-      this.report({ kind: 'score', stage, task, device });
-      await located(`task "${study.tasks[task]!.name}"`, () => engine.answer(asked, onStep, this.imagesOf(task)));
+      this.report({ kind: 'score', stage, tasks, device });
+      const place = `task "${study.tasks[tasks[0]!]!.name}"${andOthers(tasks)}`;
+      await located(place, () => engine.answer(asked, onStep, this.imagesOf(tasks[0]!)));
     };
     await ask(requests);
     [keys, storedAs] = [[...again.keys()], await Promise.all([...again.values()].map(requestKey))];
     await ask(again);
-    if (batch.endsPart) this.live.resample(stage, [task]);
+    for (const { task, endsPart } of group) if (endsPart) this.live.resample(stage, [task]);
   }
 
   private imagesOf(task: number): Images | undefined {

@@ -8,7 +8,7 @@
 import { range, sum } from '../common/numbers';
 import { FIRST_ITEMS } from '../report/checkup/early';
 import type { Request } from '../requests/requests';
-import { isCheckup } from '../study/study';
+import { isAbility, isCheckup } from '../study/study';
 import { isAnswered, type Plan } from './plan';
 import { isAsked } from './stages/source';
 import type { Costs } from './timing/costs';
@@ -151,9 +151,14 @@ export class Schedule {
     return this.batches.map((_, stage) => this.costsAt(stage));
   }
 
-  roundsAt(stage: number): [first: Batch[], second: Batch[]] {
-    const all = this.batches[stage]!;
-    return [all.filter(({ isEarly }) => isEarly), all.filter(({ isEarly }) => !isEarly)];
+  /** Each round lists the groups of batches that an engine gets at once. */
+  roundsAt(stage: number): [first: Batch[][], second: Batch[][]] {
+    const groupsOf = (isEarly: boolean): Batch[][] =>
+      this.grouped(
+        stage,
+        this.batches[stage]!.filter((batch) => batch.isEarly === isEarly),
+      );
+    return [groupsOf(true), groupsOf(false)];
   }
 
   hasWork(stage: number): boolean {
@@ -171,6 +176,26 @@ export class Schedule {
     const keys = batches.flatMap(({ items }) => items.flatMap((item) => item.keys));
     const missing = keys.filter((key) => !isAnswered(planned, key));
     return new Map(missing.map((key) => [key, requests.get(key) ?? probes!.requests.get(key)!]));
+  }
+
+  /**
+   * Generation ends with many passes that feed only its longest answers. An everyday ability has so few items that
+   * most of its passes would be of that kind, so the abilities run together. A server batches by itself.
+   */
+  private grouped(stage: number, batches: readonly Batch[]): Batch[][] {
+    const { study, stages, tasks } = this.plan;
+    const mayJoin = ({ task }: Batch): boolean =>
+      stages[stage]!.kind !== 'server' && isAbility(study.tasks[task]!) && !tasks[task]!.images;
+    const groups: Batch[][] = [];
+    for (const batch of batches) {
+      const last = groups.at(-1);
+      const fits = (all: Batch[]): boolean =>
+        all.every(mayJoin) && sum(all.map(({ items }) => items.length)) <= BATCH.requests;
+      // A task's parts stay apart, since each ends with an estimate.
+      if (last && last.at(-1)!.task !== batch.task && fits([...last, batch])) last.push(batch);
+      else groups.push([batch]);
+    }
+    return groups;
   }
 
   private batchesAt(stage: number, task: number): Batch[] {

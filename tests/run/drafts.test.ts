@@ -6,9 +6,11 @@ import { ofLength } from '../../src/engine/batching';
 import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
 import { ModelSession } from '../../src/engine/session';
 import { encodeDraft } from '../../src/engine/text/generation';
+import { EVERYDAY_ITEMS } from '../../src/study/study';
 import { modelPath, tokenizerOf } from '../support/models/checkpoints';
 import { engineFor, rowsOf } from '../support/models/engines';
 import { collect, hybridPlan, textOf } from '../support/models/hybrids';
+import { CHAT_BASE } from '../support/models/tiny-chat';
 import { towerPath } from '../support/models/towers';
 import { VISION_STAGES, visionStudy } from '../support/models/vision';
 import { scratch } from '../support/paths';
@@ -112,4 +114,27 @@ test("a stage's drafts are the replies of the stage that it follows, also from a
   expect(replies[1]).not.toEqual(replies[0]);
   expect(drafts).toEqual([new Set([undefined]), replies[0], replies[0]]);
   expect(JSON.stringify(result)).not.toContain('"draft"');
+});
+
+test('the everyday abilities share a batch, and each gets the replies that it gets alone', async () => {
+  const real = await nodePlatform({ cache: scratch(), device: 'wasm' });
+  const batches = [];
+  async function openEngine(order) {
+    const engine = await real.openEngine(order);
+    return { ...engine, answer: (asked, ...rest) => (batches.push(asked.length), engine.answer(asked, ...rest)) };
+  }
+  const stages = [{ name: 'base', model: CHAT_BASE }];
+  const tasks = ['facts', 'code'].map((name) => ({
+    name,
+    benchmark: 'everyday',
+    data: EVERYDAY_ITEMS + name,
+    limit: 3,
+  }));
+  const { result } = await ranHere({ stages, tasks }, { openEngine });
+  expect(batches).toEqual([6]);
+  expect(result.provenance.stages[0].seconds.tasks.map(Math.sign)).toEqual([1, 1]);
+  for (const [index, task] of tasks.entries()) {
+    const alone = await ranHere({ stages, tasks: [task] }, { openEngine });
+    expect(result.responses[0][index]).toEqual(alone.result.responses[0][0]);
+  }
 });

@@ -76,7 +76,7 @@
 {/snippet}
 
 {#snippet score(stage: number, task: number)}
-  {const isActive = $derived(activity?.kind === 'score' && activity.stage === stage && activity.task === task)}
+  {const isActive = $derived(activity?.kind === 'score' && activity.stage === stage && activity.tasks.includes(task))}
   <MatrixCell {report} {stage} {task} {onpick} {detail} {isActive} isLit={lit.has(`${stage},${task}`)} />
 {/snippet}
 
