@@ -90,6 +90,7 @@ def write_replies(run: Run, folder: Path) -> None:
                 print(f"{prompt} -> {reply!r}{'' if ended else ' (goes on)'}", file=file)
 
 
-for name in sys.argv[2:] or RUNS:
-    train(RUNS[name], Path(sys.argv[1]) / name)
-    write_replies(RUNS[name], Path(sys.argv[1]) / name)
+if __name__ == "__main__":
+    for name in sys.argv[2:] or RUNS:
+        train(RUNS[name], Path(sys.argv[1]) / name)
+        write_replies(RUNS[name], Path(sys.argv[1]) / name)

@@ -10,6 +10,7 @@ import { button, launch, openPage, savedResult, watchTabMemory } from '../suppor
 import { runJson, serve } from '../support/command';
 import { REFERENCE, ROOT, scratch } from '../support/paths';
 import { readJson, write } from '../support/studies';
+import { python } from './prepared';
 
 process.env.EBBLINE_SCRATCH = scratch();
 process.on('exit', () => rmSync(process.env.EBBLINE_SCRATCH!, { recursive: true, force: true }));
@@ -27,25 +28,42 @@ const timesOf = ({ stages }) => ({
   device: stages[0].devices.map(({ kind, detail }) => `${kind}, ${detail}`).join(' and '),
 });
 
-/** `batches` has a size for each task. */
-export async function inPeer(python: string, study, batches: number[]) {
-  const files = [join(ROOT, 'tools/bench/peer.py'), REFERENCE, write('study.json', study)];
-  const settings = ['--threads', availableParallelism(), '--batches', ...batches].map(String);
-  const { stdout, total } = await timed(() => promisify(execFile)(python, [...files, ...settings], { maxBuffer: 1e8 }));
-  return { ...JSON.parse(stdout.trim().split('\n').at(-1)), tasks: namesOf(study), whole: total };
+/** Runs a script of tools/bench, which prints JSON as its last line. */
+async function scriptOutput(interpreter: string, name: string, args: unknown[], env = {}) {
+  const command = [join(ROOT, `tools/bench/${name}.py`), ...args.map(String)];
+  const settings = { maxBuffer: 1e8, env: { ...process.env, ...env } };
+  const { stdout, total } = await timed(() => promisify(execFile)(interpreter, command, settings));
+  return { ...JSON.parse(stdout.trim().split('\n').at(-1)), whole: total };
 }
 
-export async function onCommandLine(study) {
-  const [path, peak] = [write('study.json', study), join(scratch(), 'peak')];
+/** The script gets every core. Its models are downloaded by now, so it need not wait for the Hub. */
+export const inPython = (name: string, args: string[], env = {}) =>
+  scriptOutput(python(), name, [availableParallelism(), ...args], { HF_HUB_OFFLINE: '1', ...env });
+
+/** `batches` has a size for each task. */
+export async function inPeer(interpreter: string, study, batches: number[]) {
+  const args = [REFERENCE, write('study.json', study), '--threads', availableParallelism(), '--batches', ...batches];
+  return { ...(await scriptOutput(interpreter, 'peer', args)), tasks: namesOf(study) };
+}
+
+/** A trainer's folder may stand in for a study. */
+const pathOf = (study) => (typeof study === 'string' ? study : write('study.json', study));
+
+/** `preload` is a module that the process runs first. */
+export async function onCommandLine(study, { args = [], keepsResult = false, preload = '' } = {}) {
+  const [path, peak, out] = [pathOf(study), join(scratch(), 'peak'), join(scratch(), 'result.json')];
   const watcher = write(
     'watcher.mjs',
     `import { writeFileSync } from 'node:fs';
-    process.on('exit', () => writeFileSync(${JSON.stringify(peak)}, String(1024 * process.resourceUsage().maxRSS)));`,
+    process.on('exit', () => writeFileSync(${JSON.stringify(peak)}, String(1024 * process.resourceUsage().maxRSS)));
+    ${preload}`,
   );
-  const { items, provenance, total } = await timed(() =>
-    runJson(path, scratch(), ['--device', 'native'], { NODE_OPTIONS: `--import ${pathToFileURL(watcher)}` }),
+  const options = ['--device', 'native', ...args, ...(keepsResult ? ['--out', out] : [])];
+  const { items, scores, tasks, provenance, total } = await timed(() =>
+    runJson(path, scratch(), options, { NODE_OPTIONS: `--import ${pathToFileURL(watcher)}` }),
   );
-  return { items, ...timesOf(provenance), tasks: namesOf(study), whole: total, peakBytes: readJson(peak) };
+  const result = keepsResult && readJson(out);
+  return { items, scores, tasks, result, ...timesOf(provenance), whole: total, peakBytes: readJson(peak) };
 }
 
 /** The page's `longest` is then its longest task in milliseconds, or 0 while none has taken 50. */
@@ -55,11 +73,12 @@ export const watchLongTasks = (page) =>
       .observe({ type: 'longtask' })`);
 
 /** `total` runs from the click on Run to the saved result. `whole` also has the start of the server, the browser and the page. */
-export async function inChromium(study, { device = 'wasm' } = {}) {
+export async function inChromium(study, { device = 'wasm', args = [], onLaunch = (_context) => {} } = {}) {
   const started = performance.now();
-  const server = await serve([write('study.json', study)]);
+  const server = await serve([pathOf(study), ...args]);
   const context = await launch({ webgpu: device === 'webgpu' });
   try {
+    await onLaunch(context);
     const page = await openPage(context, `${server.url}?device=${device}`);
     await watchLongTasks(page);
     const peakBytes = await watchTabMemory(context);
@@ -70,7 +89,8 @@ export async function inChromium(study, { device = 'wasm' } = {}) {
     return {
       total,
       whole: (performance.now() - started) / 1000,
-      tasks: namesOf(study),
+      result,
+      tasks: namesOf(result.study),
       items: itemScores(result),
       ...timesOf(result.provenance),
       peakBytes: peakBytes(),
@@ -82,3 +102,7 @@ export async function inChromium(study, { device = 'wasm' } = {}) {
     await server.close();
   }
 }
+
+/** Those of the contenders that are Ebbline, each with its way to run a study. */
+export const placesAmong = (contenders: string[]) =>
+  Object.entries({ cli: onCommandLine, chromium: inChromium }).filter(([place]) => contenders.includes(place));

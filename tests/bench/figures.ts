@@ -1,5 +1,5 @@
 /** How the benchmark sums up and prints what it measured. */
-import { median } from '../../src/common/numbers';
+import { median, sum } from '../../src/common/numbers';
 
 export const threeDigits = (value: number) => (value >= 100 ? value.toFixed(0) : value.toPrecision(3));
 
@@ -23,8 +23,18 @@ export function timesAsFast(peer: number[], own: number[]) {
 
 export const verdict = (isMet: boolean) => (isMet ? 'met' : 'missed');
 
-export function againstTarget(peer: number[], own: number[], target: number) {
-  return peer.length === 0 || own.length === 0 ? `${target}×` : `${target}×, ${verdict(speedUp(peer, own) >= target)}`;
+/** Where a whole process's time went. */
+export function phasesOf({ whole, loading, seconds }) {
+  const [first, ...later] = seconds.map(sum);
+  const phases = {
+    loading: sum(loading),
+    'scoring the first stage': first,
+    ...(later.length > 0 && { 'scoring the others': sum(later) }),
+  };
+  const all = { ...phases, 'the start and the rest': whole - sum(Object.values(phases)) };
+  return Object.entries(all)
+    .map(([name, value]) => `${name} ${threeDigits(value)} s`)
+    .join(', ');
 }
 
 export function printRows(heading: string[], rows: string[][]) {

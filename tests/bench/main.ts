@@ -1,28 +1,30 @@
 /**
  * npm run bench [-- PART...]
  *
- * With no part named it prints the figures of docs/performance.md. `PARTS` below lists the others.
+ * With no part named it prints the figures of docs/performance.md, and ends with the table of targets. `PARTS` below
+ * lists all parts. The table's rows come from perplexity, speed (with --only first), checkpoints and loading.
  *
  * --runs N        how often each timed run is repeated, for a median and its spread
  * --stages N      how many stages of the likelihood study run
  * --precision P   f32, q8 or q4; may be repeated
  * --only A,B      studies (first, generation, images) and contenders (peer, cli, chromium)
  * --rows N        only the first rows of each task
+ * --limit N       how many items of each everyday task the ten checkpoints get
+ * --work W        what the part profile looks at: perplexity, first, checkpoints, loading or memory; may be repeated
  *
  * PYTHON names an interpreter that has tools/requirements.txt; the default is .venv's.
+ * BENCH_FILES names the folder for what is built or trained once, as by the part prepare; the default is build/bench.
  * FINE_TUNES names the folder for the part fine-tunes; the default is build/fine-tunes.
  * LLAMA_SERVER names llama-server for the part server, and LOCAL_RESULT a result that spares it the local run.
  */
-import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
-import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { REFERENCE, ROOT, scratch } from '../support/paths';
+import { REFERENCE } from '../support/paths';
 import { DESIGNS, rates } from '../support/results/simulation';
 import { batchesBench } from './parts/batches';
-import { inChromium } from './contenders';
-import { megabytes, printRows } from './figures';
+import { printRows } from './figures';
+import { checkpointsBench } from './parts/checkpoints';
 import { checkupBench, checkupSimulation, fineTunesBench } from './parts/checkups';
 import { driverBench } from './parts/driver';
 import { estimateBench } from './parts/estimate';
@@ -32,6 +34,9 @@ import { gpuStudiesBench } from './parts/gpu-studies';
 import { hubImagesBench, runsSimulation } from './parts/hub-images';
 import { kernelsBench } from './parts/kernels';
 import { lessonsBench } from './parts/lessons';
+import { loadingBench } from './parts/loading';
+import { perplexityBench } from './parts/perplexity';
+import { PROFILED, profileBench } from './parts/profile';
 import { reportBench } from './parts/report';
 import { quantizationBench } from './parts/quantization';
 import { scalingBench } from './parts/scaling';
@@ -40,9 +45,12 @@ import { serverBench } from './parts/server';
 import { CONTENDER_NAMES, speedBench } from './speed';
 import { tablesBench } from './parts/tables';
 import { imageMemoryBench, secondStageBench } from './parts/vision';
+import { prepareAll, python } from './prepared';
+import { failures, step } from './steps';
+import { note, printTargets } from './targets';
 import { referenceStudy, STUDY_NAMES } from './workloads';
 
-const USUAL_PARTS = ['speed', 'quantization', 'lessons'];
+const USUAL_PARTS = ['perplexity', 'speed', 'checkpoints', 'loading', 'quantization', 'lessons'];
 const SIMULATED_STUDIES = 500;
 
 const { values: options, positionals } = parseArgs({
@@ -52,16 +60,12 @@ const { values: options, positionals } = parseArgs({
     precision: { type: 'string', multiple: true, default: ['q8'] },
     only: { type: 'string', multiple: true, default: [] },
     rows: { type: 'string' },
+    limit: { type: 'string', default: '4' },
+    work: { type: 'string', multiple: true, default: PROFILED },
   },
   allowPositionals: true,
 });
 if (!existsSync(REFERENCE)) throw new Error(`The benchmark needs the reference studies at ${REFERENCE}.`);
-
-function python() {
-  const own = join(ROOT, '.venv/bin/python');
-  if (process.env.PYTHON || existsSync(own)) return process.env.PYTHON ?? own;
-  throw new Error('This needs Python: python3 -m venv .venv && .venv/bin/pip install -r tools/requirements.txt');
-}
 
 function wholeNumber(option: string, most = Infinity) {
   const value = options[option] && Number(options[option]);
@@ -83,6 +87,7 @@ const chosen = (names: string[]) =>
   names.some((name) => only.includes(name)) ? names.filter((name) => only.includes(name)) : names;
 
 const [rounds, rows, studies] = [wholeNumber('runs'), wholeNumber('rows'), chosen(STUDY_NAMES)];
+const limit = Math.min(wholeNumber('limit'), rows ?? Infinity);
 const contenders = chosen(CONTENDER_NAMES);
 const first = referenceStudy('first').study;
 
@@ -95,8 +100,12 @@ const PARTS = {
       rounds,
       stages: wholeNumber('stages', first.stages.length),
       rows,
-      python,
     }),
+  perplexity: () => perplexityBench(contenders, rounds, rows),
+  checkpoints: () => checkpointsBench(contenders, rounds, limit),
+  loading: () => loadingBench(contenders, rounds),
+  profile: () => profileBench(options.work, contenders, rows),
+  prepare: prepareAll,
   scaling: () => scalingBench(contenders),
   kernels: () => kernelsBench(rounds),
   gpu: () => gpuBench(options.precision),
@@ -106,41 +115,6 @@ const PARTS = {
   driver: () => driverBench(contenders),
   estimate: () => estimateBench(contenders),
   batches: () => batchesBench(python(), studies, rows),
-
-  async large() {
-    const [model, adapter] = [scratch(), scratch()];
-    execFileSync(python(), [join(ROOT, 'tools/bench/make_large_model.py'), model, adapter], { stdio: 'ignore' });
-    const text = (language: string) => ({
-      name: language,
-      benchmark: 'perplexity',
-      language,
-      data: 'ebbline:passages',
-      limit: 2,
-    });
-    const run = await inChromium({
-      transfer: { source: 'en', target: 'de' },
-      stages: [
-        { name: 'base', model },
-        { name: 'tuned', adapters: [adapter] },
-      ],
-      tasks: [text('en'), text('de'), { ...first.tasks[0], limit: 5 }],
-    });
-    const seconds = (values: number[]) => values.map(Math.round).join(' and ');
-    const scoring = run.seconds.map((row) => row.reduce((a, b) => a + b));
-    console.log(
-      `Qwen2.5-0.5B's shape and a LoRA, in Chromium at q8: ${Math.round(run.total)} s, peak ${megabytes([run])}.`,
-    );
-    console.log(
-      `The stages load in ${seconds(run.loading)} s, and score 4 passages and 5 questions in ${seconds(scoring)} s.`,
-    );
-  },
-
-  async merges() {
-    execFileSync(process.execPath, [...process.execArgv, join(ROOT, 'tests/bench/parts/merges.ts')], {
-      stdio: 'inherit',
-    });
-  },
-
   'second-stage': () => secondStageBench(rows),
   images: imageMemoryBench,
   scoring: () => scoringBench(python()),
@@ -178,9 +152,13 @@ const PARTS = {
   },
 };
 
+refuseUnknown('work', options.work, PROFILED);
 refuseUnknown('part', positionals, Object.keys(PARTS));
 console.log(`${cpus()[0].model}, ${availableParallelism()} cores, Node ${process.version}.`);
+if (rows) note(`With --rows ${rows}, these are not the benchmark's figures.`);
 for (const part of positionals.length > 0 ? positionals : USUAL_PARTS) {
   console.log(`\n## ${part}\n`);
-  await PARTS[part]();
+  await step(`part ${part}`, PARTS[part]);
 }
+printTargets();
+for (const failure of failures) console.log(`\n${failure}`);

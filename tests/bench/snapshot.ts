@@ -5,13 +5,18 @@ import { runJson } from '../support/command';
 import { scratch } from '../support/paths';
 import { write } from '../support/studies';
 
-const SHORT_TASK = { name: 'text', benchmark: 'perplexity', language: 'en', window: 16 };
+export const shortTask = () => ({
+  name: 'text',
+  benchmark: 'perplexity',
+  language: 'en',
+  window: 16,
+  data: write('text.json', [{ text: 'One sentence.' }]),
+});
 
 /** A short run downloads what is missing, and reads the weights once, so that no timed run is the first to. */
 export async function snapshotOf(model: string) {
-  const task = { ...SHORT_TASK, data: write('text.json', [{ text: 'One sentence.' }]) };
   const { provenance } = await runJson(
-    write('study.json', { stages: [{ name: 'base', model }], tasks: [task] }),
+    write('study.json', { stages: [{ name: 'base', model }], tasks: [shortTask()] }),
     scratch(),
   );
   const hub = process.env.HF_HUB_CACHE ?? join(process.env.HF_HOME ?? join(homedir(), '.cache/huggingface'), 'hub');

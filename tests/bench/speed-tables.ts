@@ -3,13 +3,12 @@ import { availableParallelism } from 'node:os';
 import { median, sum } from '../../src/common/numbers';
 import { count } from '../../src/common/words';
 import { gaps, PARITY } from '../support/parity';
-import { againstTarget, megabytes, printRows, threeDigits, timesAsFast, verdict, withSpread } from './figures';
+import { megabytes, printRows, threeDigits, timesAsFast, verdict, withSpread } from './figures';
 import { BATCHES, secondsOf, WORKLOADS } from './workloads';
 
 const NAMES = { cli: 'command line', chromium: 'Chromium', peer: 'peer' };
 const PLACES = ['cli', 'chromium'];
 const PRECISIONS = ['f32', 'q8', 'q4'];
-const MOST_TAB_BYTES = 1e9;
 const SAME_TEXT_SHARE = 0.9;
 
 const runsOf = (runs, wanted) =>
@@ -53,17 +52,12 @@ function printMethod({ runs, stages, rows }) {
 function printRatios(runs, workloads) {
   if (runsOf(runs, { contender: 'peer' }).length === 0) return;
   const columns = columnsOf(runs, PLACES);
-  const withTarget = ({ precision }, cell: string, target: string) => (precision === 'q8' ? [cell, target] : cell);
   section(
     'Times as fast as the peer in float32: lm-evaluation-harness, or transformers for images.',
-    ['work', ...columns.flatMap((column) => withTarget(column, headingOf(column), 'target'))],
+    ['work', ...columns.map(headingOf)],
     workloads.map((workload) => {
       const peer = timesOf(runs, workload, { contender: 'peer' });
-      const cells = columns.flatMap((column) => {
-        const own = timesOf(runs, workload, column);
-        return withTarget(column, timesAsFast(peer, own), againstTarget(peer, own, workload.targets[column.contender]));
-      });
-      return [workload.name, ...cells];
+      return [workload.name, ...columns.map((column) => timesAsFast(peer, timesOf(runs, workload, column)))];
     }),
   );
 }
@@ -158,13 +152,6 @@ function printTab(runs) {
   const inTab = runsOf(runs, { contender: 'chromium' });
   if (inTab.length === 0) return;
   console.log();
-  const likelihood = runsOf(inTab, { study: 'first', precision: 'q8' });
-  if (likelihood.length > 0) {
-    const isMet = likelihood.every(({ peakBytes }) => peakBytes < MOST_TAB_BYTES);
-    console.log(
-      `Tab's peak at q8 on likelihood tasks: ${megabytes(likelihood)}. Target: under 1 GB, ${verdict(isMet)}.`,
-    );
-  }
   const longest = Math.max(...inTab.map(({ longestTaskMs }) => longestTaskMs));
   console.log(`Longest task on the page's thread: ${longest ? `${Math.round(longest)} ms` : 'under 50 ms'}.`);
 }

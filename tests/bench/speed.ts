@@ -1,12 +1,15 @@
 /** The reference studies in rounds: in each round every contender runs each study once, alone. */
-import { messageOf } from '../../src/common/errors';
 import { range } from '../../src/common/numbers';
 import { arithmeticOf } from './arithmetic';
 import { inChromium, inPeer, onCommandLine } from './contenders';
+import { phasesOf } from './figures';
 import { wasmPeak } from './parts/kernels';
+import { python } from './prepared';
 import { nativePeak } from './product';
 import { snapshotOf } from './snapshot';
 import { printSpeed } from './speed-tables';
+import { step } from './steps';
+import { note, record as recordTarget } from './targets';
 import { BATCHES, referenceStudy } from './workloads';
 
 /** GFLOP/s of a matrix product alone, by precision. Natively it is float32's for all. */
@@ -15,7 +18,7 @@ const PEAKS = { cli: nativePeak, chromium: wasmPeak };
 const CONTENDERS = {
   peer: {
     precisions: ['f32'],
-    run: (study, { python }) =>
+    run: (study) =>
       inPeer(
         python(),
         study,
@@ -35,7 +38,6 @@ export interface SpeedSettings {
   rounds: number;
   stages: number;
   rows?: number;
-  python: () => string;
 }
 
 function turnsOf({ studies, contenders, precisions, rounds }: SpeedSettings) {
@@ -55,23 +57,20 @@ function turnsOf({ studies, contenders, precisions, rounds }: SpeedSettings) {
 
 const labelOf = ({ round, study, contender, precision }) => `round ${round}, ${study}, ${contender} at ${precision}`;
 
+/** The targets are for the default precision. */
+function recordFirstStudy(run) {
+  const { contender, precision, whole, peakBytes, seconds } = run;
+  if (contender === 'peer') return recordTarget('first', contender, whole);
+  if (precision !== 'q8') return;
+  recordTarget('first', contender, whole);
+  recordTarget('memory', contender, peakBytes / 1e6);
+  note(`The first study with ${seconds.length} of its 2 stages, ${contender}: ${phasesOf(run)}.`);
+}
+
 export async function speedBench(settings: SpeedSettings) {
-  const { stages, rows, python } = settings;
+  const { stages, rows } = settings;
   const record = { stages, rows, peaks: {}, runs: [] };
   const references = Object.fromEntries(settings.studies.map((name) => [name, referenceStudy(name, settings)]));
-  const failures = [];
-  /** One failure must not cost the rest of a long run. */
-  async function step(label: string, work: () => Promise<unknown>) {
-    const started = performance.now();
-    try {
-      await work();
-      console.error(`${label}: ${((performance.now() - started) / 1000).toFixed(1)} s`);
-    } catch (error) {
-      console.error(`${label}:`, error);
-      failures.push(`${label} failed: ${messageOf(error).split('\n')[0]}`);
-    }
-  }
-
   const turns = turnsOf(settings);
   const models = new Set(turns.flatMap(({ study }) => references[study].study.stages.map(({ model }) => model)));
   for (const model of models) await step(`files of ${model}`, () => snapshotOf(model));
@@ -85,9 +84,11 @@ export async function speedBench(settings: SpeedSettings) {
       });
     }
     const study = { ...references[turn.study].study, precision };
-    await step(labelOf(turn), async () =>
-      record.runs.push({ ...turn, ...(await CONTENDERS[contender].run(study, { python })) }),
-    );
+    await step(labelOf(turn), async () => {
+      const run = { ...turn, ...(await CONTENDERS[contender].run(study)) };
+      record.runs.push(run);
+      if (turn.study === 'first') recordFirstStudy(run);
+    });
   }
 
   const arithmetic = {};
@@ -95,6 +96,4 @@ export async function speedBench(settings: SpeedSettings) {
     await step(`arithmetic of ${name}`, async () => Object.assign(arithmetic, await arithmeticOf(reference)));
   }
   printSpeed(record, references, arithmetic);
-  for (const failure of failures) console.log(`\n${failure}`);
-  if (failures.length > 0) process.exitCode = 1;
 }

@@ -27,17 +27,12 @@ export const BATCHES = {
 
 /** A row without `tasks` times the whole process. */
 export const WORKLOADS = [
-  { name: 'choice, 5 shots', study: 'first', tasks: ['arc-de'], targets: { cli: 22, chromium: 10 } },
-  { name: 'choice, no shots', study: 'first', tasks: ['arc-easy-en'], targets: { cli: 5.5, chromium: 2.5 } },
-  { name: 'perplexity', study: 'first', tasks: ['news-en', 'news-de'], targets: { cli: 1.5, chromium: 0.7 } },
-  { name: 'generation, 8 shots', study: 'generation', tasks: ['gsm8k-en'], targets: { cli: 6, chromium: 3 } },
-  {
-    name: 'images, 4 requests each',
-    study: 'images',
-    tasks: ['questions', 'captions'],
-    targets: { cli: 3.5, chromium: 1.3 },
-  },
-  { name: 'first.study.json, whole process', study: 'first', targets: { cli: 5.5, chromium: 2.5 } },
+  { name: 'choice, 5 shots', study: 'first', tasks: ['arc-de'] },
+  { name: 'choice, no shots', study: 'first', tasks: ['arc-easy-en'] },
+  { name: 'perplexity', study: 'first', tasks: ['news-en', 'news-de'] },
+  { name: 'generation, 8 shots', study: 'generation', tasks: ['gsm8k-en'] },
+  { name: 'images, 4 requests each', study: 'images', tasks: ['questions', 'captions'] },
+  { name: 'first.study.json, whole process', study: 'first' },
 ];
 
 /** The task on a copy of its first rows. */

@@ -1,4 +1,4 @@
-"""Writes a random model of Qwen2.5-0.5B's real shape and a LoRA for it, to try time and memory at that size."""
+"""Writes two random models of Qwen2.5-0.5B's real shape and two LoRAs for the first, to time loading at that size."""
 
 import argparse
 from pathlib import Path
@@ -22,22 +22,26 @@ SHAPE = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", type=Path, help="the folder for the model, which takes 1 GB")
-    parser.add_argument("adapter", type=Path, help="the folder for the LoRA")
-    folders = parser.parse_args()
+    parser.add_argument("folder", type=Path, help="it takes 2 GB")
+    folder = parser.parse_args().folder.resolve()
 
     torch.manual_seed(0)
     tokenizer = AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M")
     config = Qwen2Config(**SHAPE, bos_token_id=tokenizer.bos_token_id, eos_token_id=tokenizer.eos_token_id)
-    model = AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16)
-    model.save_pretrained(folders.model)
-    tokenizer.save_pretrained(folders.model)
+    for name in ("other", "base"):
+        model = AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16)
+        model.save_pretrained(folder / name)
+        tokenizer.save_pretrained(folder / name)
 
-    # A fresh LoRA is zero, and would change no weight.
-    lora = LoraConfig(task_type="CAUSAL_LM", r=16, lora_alpha=4, target_modules="all-linear", init_lora_weights=False)
-    adapted = get_peft_model(model, lora)
-    adapted.peft_config["default"].base_model_name_or_path = str(folders.model.resolve())
-    adapted.save_pretrained(folders.adapter)
+    for name in ("lora-1", "lora-2"):
+        # A fresh LoRA is zero, and would change no weight.
+        settings = {"r": 16, "lora_alpha": 4, "target_modules": "all-linear", "init_lora_weights": False}
+        adapted = get_peft_model(model, LoraConfig(task_type="CAUSAL_LM", **settings))
+        adapted.peft_config["default"].base_model_name_or_path = str(folder / "base")
+        adapted.save_pretrained(folder / name)
+        # A trainer saves the tokenizer with every checkpoint.
+        tokenizer.save_pretrained(folder / name)
+        model = adapted.unload()
 
 
 if __name__ == "__main__":

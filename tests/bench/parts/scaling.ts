@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { range, sum } from '../../../src/common/numbers';
 import { scratch } from '../../support/paths';
 import { readJson, write } from '../../support/studies';
-import { inChromium, onCommandLine } from '../contenders';
+import { placesAmong } from '../contenders';
 import { printRows, threeDigits } from '../figures';
 import { snapshotOf } from '../snapshot';
 import { cutTask, referenceStudy } from '../workloads';
@@ -14,8 +14,6 @@ const SIZES = [
   { items: 100, stages: 1 },
   { items: 10, stages: 10 },
 ];
-
-const PLACES = { cli: onCommandLine, chromium: inChromium };
 
 const MEASURES = {
   'scoring, seconds': ({ seconds }) => sum(seconds.flat()),
@@ -39,10 +37,10 @@ export async function scalingBench(contenders: string[]) {
   const snapshots = [];
   for (const { model } of study.stages) snapshots.push(await snapshotOf(model));
   const rows = [];
-  for (const place of contenders.filter((contender) => contender in PLACES)) {
+  for (const [, runStudy] of placesAmong(contenders)) {
     let smallest;
     for (const { items, stages } of SIZES) {
-      const run = await PLACES[place]({
+      const run = await runStudy({
         precision: 'q8',
         stages: copiesOf(snapshots, stages),
         tasks: [cutTask(study.tasks[0], items)],
