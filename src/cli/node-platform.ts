@@ -91,6 +91,8 @@ export interface NodeOptions extends ServerOptions {
 export async function nodePlatform(options: NodeOptions = {}): Promise<Platform> {
   const { folder = process.cwd(), device, cache = defaultCache() } = options;
   const responses = await openResponseFolder(cache);
+  // A missing driver should show now, and not after a download.
+  if (device === 'webgpu') await nodeRuntime(device);
   return {
     sources: nodeFiles(folder, cache).sources,
     responses,

@@ -21,6 +21,8 @@ export interface Variant {
   isDequantized: boolean;
   /** Causal attention is one fused operator. */
   isFused: boolean;
+  /** Not even a tower's attention is fused, since the device computes that operator wrongly. */
+  isAllPlain?: boolean;
 }
 
 /** A low-rank update to a linear layer. Its factors have a row for each input and for each output, and `rank` columns. */

@@ -17,10 +17,10 @@ const isHardware = GPU_FLAGS.length > 0;
 const plain = cases.filter(({ name, configs }) => name === configs[5].model_type);
 
 /**
- * A software adapter takes long to compile a model's shaders. These four, with the llamas of parity.test.ts and the
- * two that generate below, use every operation.
+ * A software adapter takes long to compile a model's shaders. This one, with the llamas of parity.test.ts, the
+ * two that generate below and those that Node runs in engine/architectures.test.ts, uses every operation.
  */
-const ON_SOFTWARE = ['gemma3_text', 'gpt_neox', 'gpt2', 'phi3'];
+const ON_SOFTWARE = ['gemma3_text'];
 
 async function runOn(device: string, study: string) {
   const result = await runToEnd(await visit([study], `?device=${device}`));

@@ -54,8 +54,8 @@ describe.each([
   testParity(runsOf(spelling), () => runtimeOn(kind)),
 );
 
-/** A software adapter is slow, so it usually gets a few models that use most operations between them. */
-const ON_SOFTWARE = ['gemma3_text f32', 'gpt2 q8', 'lfm2 q4'];
+/** A software adapter is slow, so it usually gets only those whose operations the tests in Chromium leave out. */
+const ON_SOFTWARE = ['gpt2 f32', 'gpt_neox f32', 'phi3 f32'];
 
 describeWith(['adapter'], 'on WebGPU in Node', () => {
   const passedChecks = new Set();

@@ -3,7 +3,7 @@ import type { Tensor } from 'onnxruntime-web';
 import { ofKind } from '../../models/architectures/operations';
 import type { Backend, Context, Decoder, LoadedVisionPart, Pass, Plan } from '../backend';
 import { Angles } from './angles';
-import { TwoPartCache } from './cache';
+import { TwoPartCache, type CacheUse } from './cache';
 import { TapCache } from './convolution';
 import { RECURRENT_PASS_TOKENS, recurrenceFeeds } from './recurrence';
 import { feedsFor } from './feeds';
@@ -28,6 +28,22 @@ export async function loadDecoder(this: Host, plan: Plan, onShare?: (share: numb
   const angles = new Angles(this, signature.ropes);
   const isRecurrent = ofKind(plan.operations, 'recur').length > 0;
 
+  let hasFailed = false;
+
+  async function runInto(fetches: CacheUse['fetches'], feeds: Record<string, Tensor>): Promise<Record<string, Tensor>> {
+    const targets: Record<string, Tensor | null> = { summary: null };
+    try {
+      for (const [name, target] of Object.entries(fetches)) {
+        if (!Array.isArray(target)) targets[name] = target;
+        else targets[name] = gpu?.needsOutputs ? await gpu.zeros(target) : null;
+      }
+      return await session.run(feeds, targets);
+    } catch (error) {
+      for (const [name, target] of Object.entries(targets)) if (target !== fetches[name]) target?.dispose();
+      throw error;
+    }
+  }
+
   const newContext = (vectors: readonly Float32Array[] = []): Context => {
     const cache = isFused ? new GpuCache(ort, gpu!, signature) : new TwoPartCache(ort, this.passTokens, signature);
     const taps = new TapCache(ort, signature);
@@ -42,7 +58,7 @@ export async function loadDecoder(this: Host, plan: Plan, onShare?: (share: numb
       if (isRecurrent) Object.assign(all, recurrenceFeeds(ort, pass, columns));
       Object.assign(all, rowFeeds(ort, plan.operations, signature.ropes, pass, pass.tokens.length, columns.count));
       const taken = Object.fromEntries(session.inputNames.map((name) => [name, all[name] ?? weights[name]!]));
-      const results = await session.run(taken, { ...fetches, ...tapped.fetches, summary: null });
+      const results = await runInto({ ...fetches, ...tapped.fetches }, taken);
       update(results);
       tapped.update(results);
       return { summary: results.summary!.getData(true) };
@@ -53,9 +69,14 @@ export async function loadDecoder(this: Host, plan: Plan, onShare?: (share: numb
       run: async (pass) => {
         const turn = submitted.then(() => submit(pass));
         submitted = turn;
-        const summary = await (await turn).summary;
-        await this.checkHealth?.();
-        return readSummary(summary as Float32Array, signature, pass);
+        try {
+          const summary = await (await turn).summary;
+          await this.checkHealth?.();
+          return readSummary(summary as Float32Array, signature, pass);
+        } catch (error) {
+          hasFailed = true;
+          throw error;
+        }
       },
       free() {
         cache.free();
@@ -66,7 +87,7 @@ export async function loadDecoder(this: Host, plan: Plan, onShare?: (share: numb
 
   function close(): Promise<void> {
     angles.free();
-    return loaded.close();
+    return loaded.close(hasFailed);
   }
 
   return {

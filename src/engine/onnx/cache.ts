@@ -25,8 +25,8 @@ interface Part {
 export interface CacheUse {
   columns: Columns;
   feeds: Record<string, Tensor>;
-  /** Where the graph puts each of the cache's outputs, or null for a new tensor. */
-  fetches: Record<string, Tensor | null>;
+  /** Where the graph puts each of the cache's outputs, or the shape of a new tensor. */
+  fetches: Record<string, Tensor | number[]>;
   /** Takes the next pass's cache from the graph's outputs. */
   update(outputs: Record<string, Tensor>): void;
 }
@@ -57,8 +57,8 @@ export function cachedIn(
   };
 }
 
-export const named = (name: string, tensors: Tensor[]): Record<string, Tensor> =>
-  Object.fromEntries(tensors.map((tensor, index) => [`${name}${index}`, tensor]));
+export const named = <Value>(name: string, values: Value[]): Record<string, Value> =>
+  Object.fromEntries(values.map((value, index) => [`${name}${index}`, value]));
 
 const release = ({ tensors }: Part): void => tensors.forEach((tensor) => tensor.dispose());
 
@@ -92,6 +92,8 @@ export class TwoPartCache {
     const fromRecent = inRecent.length > 0 ? inRecent : [0];
 
     const presents = cacheNames(this.signature, 'present');
+    const length = fromSettled.length + fromRecent.length;
+    const shapes = this.signature.cache.map(([heads, members, width]) => [heads, members, length, width]);
     return {
       columns: { count, ofSlot },
       feeds: {
@@ -102,10 +104,10 @@ export class TwoPartCache {
         fromSettled: new Tensor('int32', Int32Array.from(fromSettled)),
         fromRecent: new Tensor('int32', Int32Array.from(fromRecent)),
       },
-      fetches: Object.fromEntries(presents.map((name) => [name, null])),
+      fetches: named('present', shapes),
       update: (outputs) => {
         const tensors = presents.map((name) => outputs[name]!);
-        const gathered = { tensors, length: fromSettled.length + fromRecent.length };
+        const gathered = { tensors, length };
         release(this.recent);
         if (joins) release(this.settled);
         [this.settled, this.recent] = joins ? [gathered, this.emptyPart()] : [this.settled, gathered];

@@ -10,7 +10,7 @@ import { convolved } from './convolution';
 import { recur } from './recurrence';
 import type { Matrix } from './matrix';
 import { OnnxGraph, type Attributes } from './onnx';
-import { attendInGroups } from './rows';
+import { attendInGroups, attendToAll } from './rows';
 import type { Signature } from './signature';
 import { summarise } from './summary';
 import { GraphWeights } from './weights';
@@ -35,7 +35,7 @@ export interface Compiled {
   weights: GraphWeights;
 }
 
-export function compile(plan: Plan, { isDequantized, isFused }: Variant, isOnGpu: boolean): Compiled {
+export function compile(plan: Plan, { isDequantized, isFused, isAllPlain }: Variant, isOnGpu: boolean): Compiled {
   const [{ operations }, graph] = [plan, new OnnxGraph()];
   const weights = new GraphWeights(graph, plan, isDequantized, isOnGpu);
   const layers = ofKind(operations, 'attend');
@@ -134,6 +134,7 @@ export function compile(plan: Plan, { isDequantized, isFused }: Variant, isOnGpu
     const { attention, width } = operation;
     if (attention.isGrouped) return attendInGroups(graph, inputsOf(operation), attention);
     if (attention.isBidirectional) {
+      if (isAllPlain) return attendToAll(graph, inputsOf(operation), attention);
       const batches = inputsOf(operation).map((input) => graph.reshape(input, 1, -1, width));
       const attended = graph.node('com.microsoft.MultiHeadAttention', batches, { num_heads: attention.heads });
       return graph.reshape(attended, -1, width);

@@ -55,9 +55,10 @@ export class TapCache {
     });
     const holding = [-1, ...tappedLater(pass, Math.max(0, ...lengths))];
     const names = holdingNames(this.signature);
+    const shapes = this.signature.convolutions.map(({ width }) => [holding.length, width]);
     return {
       feeds: { ...named('held', this.tensors), ...Object.fromEntries(taps), holding: rowsOf(holding, holding.length) },
-      fetches: Object.fromEntries(names.map((name) => [name, null])),
+      fetches: named('holding', shapes),
       update: (outputs) => {
         this.free();
         this.tensors = names.map((name) => outputs[name]!);

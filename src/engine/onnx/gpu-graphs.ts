@@ -5,32 +5,37 @@ import type { Gpu, OrtSettings } from './settings';
 
 /** The sessions are never released, because freeing a tensor after its session crashes the process. */
 export async function gpuOfGraphs({ ort, sessionOptions }: Pick<OrtSettings, 'ort' | 'sessionOptions'>): Promise<Gpu> {
-  function sessionOf(write: (graph: OnnxGraph) => void, isNew: boolean): Promise<InferenceSession> {
+  function sessionOf(write: (graph: OnnxGraph) => void, more = {}): Promise<InferenceSession> {
     const graph = new OnnxGraph();
     write(graph);
-    const options = { ...sessionOptions, logSeverityLevel: 3, enableMemPattern: false } as const;
-    return ort.InferenceSession.create(graph.encode(), {
-      ...options,
-      ...(isNew && { preferredOutputLocation: 'gpu-buffer' }),
-    });
+    return ort.InferenceSession.create(graph.encode(), { ...sessionOptions, enableMemPattern: false, ...more });
   }
   const shapeIn = (graph: OnnxGraph): string => graph.input('shape', 'int64', ['rank']);
-  const shaper = (operator: string): Promise<InferenceSession> =>
-    sessionOf((graph) => graph.output('y', operator, [graph.input('x', 'float32', ['length']), shapeIn(graph)]), true);
-  const [reshape, expand] = [await shaper('Reshape'), await shaper('Expand')];
+  const shapeOf = (dims: number[]): Tensor => new ort.Tensor('int64', BigInt64Array.from(dims, BigInt));
+
+  const expand = await sessionOf((graph) => graph.output('y', 'Expand', [graph.scalar(0), shapeIn(graph)]), {
+    preferredOutputLocation: 'gpu-buffer',
+  });
+  const reshape = await sessionOf((graph) =>
+    graph.output('y', 'Reshape', [graph.input('x', 'float32', ['length']), shapeIn(graph)]),
+  );
   const gather = await sessionOf((graph) => {
     const cache = graph.input('x', 'float32', [1, 'heads', 'capacity', 'width']);
     graph.output('y', 'Gather', [cache, graph.indices('columns')], { axis: 2 });
-  }, false);
-
-  async function shaped(session: InferenceSession, values: Float32Array, dims: number[]): Promise<Tensor> {
-    const shape = new ort.Tensor('int64', BigInt64Array.from(dims, BigInt));
-    return (await session.run({ x: new ort.Tensor('float32', values), shape })).y!;
-  }
+  });
+  const zeros: Gpu['zeros'] = async (dims) => (await expand.run({ shape: shapeOf(dims) })).y!;
 
   return {
-    upload: (values, dims) => shaped(reshape, values, dims),
-    zeros: (dims) => shaped(expand, new Float32Array(1), dims),
+    needsOutputs: true,
+    zeros,
+    async upload(values, dims) {
+      const y = await zeros(dims);
+      await reshape.run({ x: new ort.Tensor('float32', values), shape: shapeOf(dims) }, { y }).catch((error) => {
+        y.dispose();
+        throw error;
+      });
+      return y;
+    },
     async gather(kept, moves) {
       // Gather fills its whole output, so the rest gets copies of the first column.
       const columns = new ort.Tensor('int32', new Int32Array(moves[0]![1][0].dims[2]!));

@@ -43,6 +43,12 @@ function valueInfo(field: number, name: string, type: ElementType, dimensions?: 
   return message(field, [text(1, name), message(2, [tensorType])]);
 }
 
+/** Makes more of an encoded graph's values its outputs. Protobuf merges a message that occurs twice. */
+export function withOutputs(model: Uint8Array, names: readonly string[]): Uint8Array {
+  const outputs = names.map((name) => message(12, [text(1, name)]));
+  return Uint8Array.from([...model, ...message(7, outputs)]);
+}
+
 /** onnxruntime's own operators are written with this prefix. */
 const CONTRIB = 'com.microsoft';
 const OPSET = 21;

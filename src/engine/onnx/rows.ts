@@ -11,18 +11,31 @@ type Feeds = Record<string, Tensor>;
 
 const BLOCKED = -1e30;
 
-/** Attention within groups of rows. The groups are padded to one length and run as a batch, so its cost stays linear. */
-export function attendInGroups(graph: OnnxGraph, inputs: string[], { heads, headWidth, scale }: Attention): string {
-  const members = graph.input('members', 'int32', ['groups', 'members']);
-  const [query, key, value] = inputs.map((input, part) => {
-    const grouped = graph.reshape(graph.node('Gather', [input, members]), 0, 0, heads, headWidth);
-    return graph.node('Transpose', [grouped], { perm: part === 1 ? [0, 2, 3, 1] : [0, 2, 1, 3] });
-  });
+/** Attention in plain operators, within each of a batch of groups. */
+function attendInBatch(graph: OnnxGraph, batches: string[], attention: Attention, padding?: string): string {
+  const { heads, headWidth, scale } = attention;
+  const [query, key, value] = batches.map((batch, part) =>
+    graph.node('Transpose', [graph.reshape(batch, 0, 0, heads, headWidth)], {
+      perm: part === 1 ? [0, 2, 3, 1] : [0, 2, 1, 3],
+    }),
+  );
   const scores = graph.node('MatMul', [graph.times(query!, scale), key!]);
-  const masked = graph.node('Add', [scores, graph.input('padding', 'float32', ['groups', 1, 1, 'members'])]);
+  const masked = padding ? graph.node('Add', [scores, padding]) : scores;
   const attended = graph.node('MatMul', [graph.node('Softmax', [masked], { axis: -1 }), value!]);
-  const rows = graph.reshape(graph.node('Transpose', [attended], { perm: [0, 2, 1, 3] }), -1, heads * headWidth);
-  return graph.node('Gather', [rows, graph.indices('seats')]);
+  return graph.reshape(graph.node('Transpose', [attended], { perm: [0, 2, 1, 3] }), -1, heads * headWidth);
+}
+
+export function attendToAll(graph: OnnxGraph, inputs: string[], attention: Attention): string {
+  const batches = inputs.map((input) => graph.reshape(input, 1, -1, attention.heads * attention.headWidth));
+  return attendInBatch(graph, batches, attention);
+}
+
+/** Attention within groups of rows. The groups are padded to one length and run as a batch, so its cost stays linear. */
+export function attendInGroups(graph: OnnxGraph, inputs: string[], attention: Attention): string {
+  const members = graph.input('members', 'int32', ['groups', 'members']);
+  const padding = graph.input('padding', 'float32', ['groups', 1, 1, 'members']);
+  const batches = inputs.map((input) => graph.node('Gather', [input, members]));
+  return graph.node('Gather', [attendInBatch(graph, batches, attention, padding), graph.indices('seats')]);
 }
 
 function groupFeeds(ort: OrtModule, groupOfRow: readonly number[]): Feeds {

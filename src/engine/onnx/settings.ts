@@ -9,6 +9,8 @@ export type Pair = readonly [keys: Tensor, values: Tensor];
 export interface Gpu {
   upload(values: Float32Array, dims: number[]): Promise<Tensor>;
   zeros(dims: number[]): Promise<Tensor>;
+  /** Set if a graph cannot leave an output on the GPU unless it is given a tensor to write into. */
+  needsOutputs?: boolean;
   /** Copies `columns` of each move's first pair to the front of its second, one move after another. */
   gather(columns: readonly number[], moves: readonly [Pair, Pair][]): Promise<void>;
 }

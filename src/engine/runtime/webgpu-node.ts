@@ -5,13 +5,17 @@ import { range, scramble } from '../../common/numbers';
 import { gpuOfGraphs } from '../onnx/gpu-graphs';
 import { OnnxGraph } from '../onnx/onnx';
 import { adapterName } from './adapter-node';
-import { asOnTheWeb } from './binding-node';
+import { checkedOrt } from './binding-node';
 import { GPU_SIZES, ortRuntime, type OrtModule, type OrtRuntime } from './runtime';
 
 const sessionOptions: InferenceSession.SessionOptions = {
   // A browser checks every index in a shader, and onnxruntime-node does so only if asked.
   executionProviders: [{ name: 'webgpu', enableRobustness: true }],
-  extra: { session: { disable_cpu_ep_fallback: '1' } },
+  extra: {
+    session: { disable_cpu_ep_fallback: '1' },
+    // A folded constant is a weight that binding-node.ts does not know, and so could not check.
+    optimization: { disable_specified_optimizers: 'ConstantFolding' },
+  },
 };
 
 /**
@@ -34,7 +38,7 @@ async function attendsRightly(ort: OrtModule): Promise<boolean> {
 
 export async function nativeGpuRuntime(binding: OrtModule): Promise<OrtRuntime> {
   const detail = await adapterName();
-  const ort = asOnTheWeb(binding);
+  const ort = checkedOrt(binding);
   const runtime = ortRuntime({
     ort,
     device: { kind: 'webgpu', detail, runtime: `onnxruntime-node ${ort.env.versions.node}` },
@@ -47,7 +51,7 @@ export async function nativeGpuRuntime(binding: OrtModule): Promise<OrtRuntime> 
     ...runtime,
     variantFor(operations) {
       const variant = runtime.variantFor.call(this, operations);
-      return { ...variant, isFused: variant.isFused && canFuse };
+      return canFuse ? variant : { ...variant, isFused: false, isAllPlain: true };
     },
     // An export brings its own operators, with float16 and subgroups, and no known answer covers those.
     withOrt: () =>

@@ -22,8 +22,8 @@ export async function hasHardwareAdapter(): Promise<boolean> {
 
 /**
  * onnxruntime keeps outputs on the GPU only for a device that it requests itself, so its request is intercepted.
- * The device gets no optional features. Every GPU then runs the same shaders as the tests, and never the attention
- * shader for subgroups, which is silently wrong on some adapters.
+ * The device gets no optional features, so it never runs the attention shader for subgroups, which is silently wrong on
+ * some adapters. onnxruntime still picks some shaders by the GPU's vendor: docs/architecture.md lists them.
  */
 function watchDevices(): GpuWatch {
   const watch = new GpuWatch();

@@ -7,7 +7,9 @@ import { InputError } from '../../common/errors';
 
 /** The numbers of the fields in onnx.proto. */
 const MODEL = { graph: 7, operatorSets: 8 };
-const GRAPH = { node: 1 };
+const GRAPH = { node: 1, constant: 5 };
+const TENSOR = { type: 2, name: 8, bytes: 9 };
+const FLOAT32 = 1;
 const NODE = { operator: 4, attribute: 5 };
 const ATTRIBUTE = { name: 1, integer: 3, graph: 6 };
 const WIRE = { integer: 0, sized: 2 };
@@ -58,6 +60,14 @@ function fieldsOf(messages: readonly Uint8Array[], number: number): Uint8Array[]
 }
 
 const nodesOf = (model: Uint8Array): Uint8Array[] => fieldsOf(fieldsOf([model], MODEL.graph), GRAPH.node);
+
+/** The names and bytes of the float32 constants that lie within the graph itself. */
+export function floatsIn(model: Uint8Array): [name: string, bytes: Uint8Array][] {
+  return fieldsOf(fieldsOf([model], MODEL.graph), GRAPH.constant).flatMap((tensor) => {
+    const [type, name, bytes] = [TENSOR.type, TENSOR.name, TENSOR.bytes].map((field) => fieldsOf([tensor], field)[0]);
+    return type?.[0] === FLOAT32 && bytes ? [[decoder.decode(name), bytes]] : [];
+  });
+}
 
 /** Includes the operators of subgraphs, since a merged decoder has all its layers in the branches of an If. */
 function operatorsOf(nodes: readonly Uint8Array[]): string[] {
