@@ -25,7 +25,7 @@ describeWith(['browser'], 'the devices of the page', () => {
   // The software adapter plays a weak GPU.
   test.runIf(IS_WHOLE && !process.env.GPU_FLAGS)('a run leaves a GPU that is slower than the processor', async () => {
     const { stages, tasks } = tinyStudy();
-    const study = tinyStudy({ stages: stages.slice(0, 1), tasks: tasks.slice(0, 1) });
+    const study = tinyStudy({ stages: [{ name: 'first', model: stages[0].model }], tasks: tasks.slice(0, 1) });
     const [context, server] = await Promise.all([launch({ webgpu: true }), serve([write('s.json', study)])]);
     const asHardware = `Object.defineProperty(GPUAdapter.prototype, 'info', { value: { vendor: 'weak', architecture: '', description: '' } });`;
     const front = await withEnginePrelude(server.url, () => asHardware, /\/run\.worker-/);

@@ -3,6 +3,7 @@
  * the overhead. The other has the shape of SmolLM2-135M, with as many of its layers as there is time for, so that its
  * weights outgrow a processor's cache as real ones do.
  */
+import { sha256 } from '../../common/hash';
 import { median, range, scramble, stopwatch } from '../../common/numbers';
 import type { Precision } from '../../requests/engine';
 import type { Rate, Speed } from '../../requests/speed';
@@ -25,6 +26,7 @@ const FEWEST_TOKENS = 32;
 const GENERATED_TOKENS = 3;
 /** How many times the real shape should get to score its text. */
 const LAPS = 3;
+const HASHED_BYTES = 2 ** 23;
 const MOST_OVERHEAD = 0.5;
 
 interface Timed {
@@ -83,6 +85,13 @@ async function usualSeconds(seconds: number, work: () => AsyncIterable<unknown>)
   return median(laps.slice(1));
 }
 
+/** A run hashes a checkpoint's files before it loads them. */
+async function hashingSeconds(bytes: number): Promise<number> {
+  const [sample, lap] = [new Uint8Array(Math.min(bytes, HASHED_BYTES)).fill(1), stopwatch()];
+  await sha256(sample);
+  return (lap() * bytes) / sample.length;
+}
+
 async function timeModel(runtime: Runtime, precision: Precision, model: Model, seconds: number): Promise<Timings> {
   const headModule = model.head.embedding;
   const tensors: Formulas<number> = new Map();
@@ -92,10 +101,13 @@ async function timeModel(runtime: Runtime, precision: Precision, model: Model, s
   const weights = weightsOf({ tensors, fileIds: [crypto.randomUUID()] }, noiseFile());
   const { layers, perToken, perPair, perPrediction } = arithmeticOfModel(model);
 
+  const values = valuesBehind(tensors.values());
+  const hashing = await hashingSeconds(2 * values);
+
   const lap = stopwatch();
   const operations = recordDecoder(model, headModule);
   const session = await ModelSession.open(runtime, { operations, precision, weights });
-  const load = { seconds: lap(), layers, weights: valuesBehind(tensors.values()) };
+  const load = { seconds: hashing + lap(), layers, weights: values };
   try {
     const textOf = (first: number, length: number): number[] =>
       range(length).map((index) => scramble(first + index) % model.vocabulary);
