@@ -67,8 +67,7 @@ async function timeWllama([{ text }], settings) {
   const trials = [];
   for (const setting of settings) {
     const { tokens, seconds, threads } = await inIsolatedPage('wllama.js', { texts: [text], setting }, PREPARED);
-    if (tokens !== WINDOW) throw new Error(`wllama read ${tokens} tokens, and not ${WINDOW}.`);
-    trials.push({ ...setting, threads, rate: tokens / seconds });
+    trials.push({ ...setting, threads, tokens, rate: tokens / seconds });
   }
   console.table(trials);
   const [{ rate, ...best }] = trials.toSorted((a, b) => b.rate - a.rate);

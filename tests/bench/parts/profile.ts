@@ -1,6 +1,6 @@
 /** Where a workload's time and memory go. The probes of ../probes are put in from outside, and slow the run a little. */
-import { createReadStream, readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { createReadStream, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { pathToFileURL } from 'node:url';
 import { sum } from '../../../src/common/numbers';
@@ -74,8 +74,22 @@ async function operatorsIn(folder: string) {
 }
 
 function functionsIn({ nodes, samples, timeDeltas }) {
-  const names = new Map(nodes.map(({ id, callFrame }) => [id, callFrame.functionName || '(anonymous)']));
+  const names = new Map(
+    nodes.map(({ id, callFrame: { functionName, url } }) => [id, functionName || `in ${basename(url)}`]),
+  );
   return samples.map((id, at) => [names.get(id), timeDeltas[at] / 1e6]);
+}
+
+/** Playwright cannot intercept a worker's worker, so the built file carries the probe for as long as the work takes. */
+async function withProbedWorker<T>(work: () => Promise<T>) {
+  const assets = join(ROOT, 'dist/assets');
+  const path = join(
+    assets,
+    readdirSync(assets).find((name) => name.startsWith('engine.worker')),
+  );
+  const [built, probe] = [path, join(PROBES, 'kernels.js')].map((file) => readFileSync(file, 'utf8'));
+  writeFileSync(path, `(() => { ${probe.replace(/^export /gm, '')}; broadcastKernels(); })();${built}`);
+  return work().finally(() => writeFileSync(path, built));
 }
 
 const PROFILERS = {
@@ -94,17 +108,11 @@ const PROFILERS = {
   },
   async chromium(study) {
     const kernels = [];
-    const probe = readFileSync(join(PROBES, 'kernels.js'), 'utf8');
     async function onLaunch(context) {
       await context.exposeFunction('onKernels', (own) => kernels.push(...own));
       await context.addInitScript(`new BroadcastChannel('kernels').onmessage = ({ data }) => onKernels(data)`);
-      await context.route('**/engine.worker-*.js', async (route) => {
-        const response = await route.fetch();
-        const start = `(() => { ${probe.replace(/^export /gm, '')}; broadcastKernels(); })();`;
-        await route.fulfill({ response, body: start + (await response.text()) });
-      });
     }
-    const run = await inChromium(study, { onLaunch });
+    const run = await withProbedWorker(() => inChromium(study, { onLaunch }));
     if (kernels.length === 0) throw new Error("The probe did not reach the engine's worker.");
     return { run, tables: { 'WASM kernel': named(kernels) } };
   },
