@@ -36,10 +36,11 @@ const TOY = { text_config: llama(2, 32, 64, 2, 1, 512), vision_config: siglip(1,
 /** Items of each work. The tokens drawn do not depend on the device, as long as these come first. */
 const COMPARED = 4;
 
-/** A later stage has a LoRA of this rank on every linear layer. Its size makes it change about one answer in eight. */
+/** A later stage has a LoRA of this rank on every linear layer. Its size makes it change a few of the answers. */
 const LORA = { rank: 8, size: 0.02 };
-/** Of a batch's 512 items at most, 32 run at once. */
-const STAGE_ITEMS = [32, 256];
+/** In tokens. The everyday suite has about this shape. */
+const EVERYDAY = { shared: 24, own: 24, answer: 32 };
+const EIGHT_SHOTS = { shared: 1200, own: 70, answer: 64 };
 
 const counts = { dispatches: 0, uploaded: 0, readbacks: 0 };
 
@@ -71,9 +72,9 @@ function textsOf(vocabulary: number) {
   return (length: number) => range(length).map(() => scramble(++drawn) % vocabulary);
 }
 
-function withShots(text, items: number) {
-  const shots = text(1200);
-  return range(items).map(() => ofLength([...shots, ...text(70)], 64));
+function generationsOf(text, items: number, { shared, own, answer }) {
+  const opening = text(shared);
+  return range(items).map(() => ofLength([...opening, ...text(own)], answer));
 }
 
 /** Each gives the steps of a run on so many items. */
@@ -104,7 +105,7 @@ function workloads({ vocabulary, vision }, session: ModelSession, tower, connect
     yield* session.generate(questions, vectors);
   }
 
-  const generation = (items: number) => session.generate(withShots(text, items));
+  const generation = (items: number) => session.generate(generationsOf(text, items, EIGHT_SHOTS));
   const perplexity = (items: number) => session.score(range(items).map(() => ({ tokens: text(600), firstScored: 1 })));
   return [
     { name: 'choice, no shots', items: 200, steps: (items: number) => choice(items, [], 21, 5) },
@@ -183,23 +184,19 @@ function loraFor(operations) {
 }
 
 /** The same generations at a first stage, and at a later one that has the first one's answers as drafts. */
-export async function measureStages(precision) {
+export async function measureStages(precision, items: number) {
   const { runtime, isHardware } = await countedRuntime();
   const { model, plan } = decoderOf(precision, isHardware);
   async function stage(own, generations) {
     const session = await ModelSession.open(runtime, own);
     return timed(session.generate(generations)).finally(() => session.close());
   }
-  const measured = [];
-  for (const items of STAGE_ITEMS) {
-    const generations = withShots(textsOf(model.vocabulary), items);
-    const first = await stage(plan, generations);
-    const drafted = generations.map((one, index) => ({ ...one, draft: first.answers[index] }));
-    const later = await stage({ ...plan, adapters: loraFor(plan.operations) }, drafted);
-    const unchanged = first.answers.filter((tokens, index) => `${tokens}` === `${later.answers[index]}`).length;
-    measured.push({ items, unchanged, first, later });
-  }
-  return measured;
+  const generations = generationsOf(textsOf(model.vocabulary), items, EVERYDAY);
+  const first = await stage(plan, generations);
+  const drafted = generations.map((one, index) => ({ ...one, draft: first.answers[index] }));
+  const later = await stage({ ...plan, adapters: loraFor(plan.operations) }, drafted);
+  const unchanged = first.answers.filter((tokens, index) => `${tokens}` === `${later.answers[index]}`).length;
+  return { items, unchanged, first, later };
 }
 
 export async function measure(precision, rounds: number) {

@@ -8,6 +8,8 @@ import { printRows, withSpread } from '../figures';
 import { answersOn } from './gpu-page';
 
 const ROUNDS = 5;
+/** A batch lasts as long as its longest changed answer, so a small one gains least. The suite's have 256 items or more. */
+const STAGE_ITEMS = [32, 256];
 
 function agreement({ answers, generates }, expected: number[][]) {
   if (generates)
@@ -44,9 +46,7 @@ async function print(precision: string, { adapter, isHardware, coldMilliseconds,
 }
 
 function printStages(measured) {
-  console.log(
-    'Generation with 8 shots, at a first stage and at a LoRA on it that checks its answers. For each item:\n',
-  );
+  console.log('Replies of 32 tokens, at a first stage and at a LoRA on it that checks its answers. For each item:\n');
   const rows = measured.map(({ items, unchanged, first, later }) => [
     items,
     unchanged,
@@ -66,7 +66,9 @@ export async function gpuBench(precisions: string[]) {
   try {
     for (const precision of precisions) {
       await print(precision, await browser.call('measure', precision, ROUNDS));
-      printStages(await browser.call('measureStages', precision));
+      const measured = [];
+      for (const items of STAGE_ITEMS) measured.push(await browser.call('measureStages', precision, items));
+      printStages(measured);
     }
   } finally {
     await browser.close();
