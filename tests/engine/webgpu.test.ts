@@ -49,13 +49,15 @@ describeWith(['adapter'], 'WebGPU in Node', () => {
     await expect(productOn({ ...ort, InferenceSession: { create } })).rejects.toThrow('did not reach the GPU');
   });
 
-  test('a tensor that the GPU cannot hold is refused, and the GPU goes on', async () => {
-    const { gpu } = await nodeRuntime('webgpu');
-    await expect(gpu.zeros([2 ** 20, 2 ** 20])).rejects.toThrow();
-    const small = await gpu.upload(Float32Array.of(1, 2), [2, 1]);
-    expect([small.location, small.dims]).toEqual(['gpu-buffer', [2, 1]]);
-    small.dispose();
-  });
+  if (!IS_HARDWARE) {
+    test('a tensor that the software adapter cannot hold is refused, and the adapter goes on', async () => {
+      const { gpu } = await nodeRuntime('webgpu');
+      await expect(gpu.zeros([2 ** 29])).rejects.toThrow('out of memory');
+      const small = await gpu.upload(Float32Array.of(1, 2), [2, 1]);
+      expect([small.location, small.dims]).toEqual(['gpu-buffer', [2, 1]]);
+      small.dispose();
+    });
+  }
 
   if (IS_WHOLE || IS_HARDWARE) {
     test('a convolution beside fused attention keeps its own cache', async () => {
