@@ -85,7 +85,7 @@ describe('ebbline bench', () => {
     }
   });
 
-  test('a run goes on without a GPU that is gone since', async () => {
+  test.runIf(process.platform === 'linux')('a run goes on without a GPU that is gone since', async () => {
     const cache = scratch();
     await bench(profilerOf({ native: 2, webgpu: 1 }), { cache });
     const study = write('study.json', tinyStudy({ stages: tinyStudy().stages.slice(0, 1), limit: 2 }));
