@@ -73,12 +73,12 @@ export const watchLongTasks = (page) =>
       .observe({ type: 'longtask' })`);
 
 /** `total` runs from the click on Run to the saved result. `whole` also has the start of the server, the browser and the page. */
-export async function inChromium(study, { device = 'wasm', args = [], onLaunch = (_context) => {} } = {}) {
+export async function inChromium(study, { device = 'wasm', args = [], onLaunch = undefined } = {}) {
   const started = performance.now();
   const server = await serve([pathOf(study), ...args]);
   const context = await launch({ webgpu: device === 'webgpu' });
   try {
-    await onLaunch(context);
+    await onLaunch?.(context);
     const page = await openPage(context, `${server.url}?device=${device}`);
     await watchLongTasks(page);
     const peakBytes = await watchTabMemory(context);
