@@ -9,6 +9,10 @@ const DOCUMENT_TOLERANCE = 1e-3;
 /** The same noise can tip a near tie between two words. That is rare, so more changes than this have another cause. */
 const NEAR_TIE_SHARE = 0.002;
 
+/** Version 0.1.0 quantized adapters along with their base, and the answers that it stored are still used. */
+const OLD_ANSWERS =
+  'If an earlier version of Ebbline stored answers here, try a private window or an empty --cache folder.';
+
 export interface Agreement {
   isSame: boolean;
   items: number;
@@ -31,7 +35,7 @@ export function agreementOf(recording: Result, run: Result): Agreement {
   const isSame = differing <= NEAR_TIE_SHARE * items;
   const some = `${differing.toLocaleString('en')} of ${count(items, 'item score')} ${differing === 1 ? 'differs' : 'differ'}`;
   const text = !isSame
-    ? `The numbers did not come out the same: ${some} from the recording, which is more than near ties explain.`
+    ? `The numbers did not come out the same: ${some} from the recording, which is more than near ties explain. ${OLD_ANSWERS}`
     : differing > 0
       ? `The numbers came out the same, near ties aside: ${some} from the recording.`
       : `The numbers came out the same: all ${count(items, 'item score')} match the recording.`;

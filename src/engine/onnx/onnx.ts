@@ -11,6 +11,7 @@ type Dimensions = readonly (number | string)[];
 type Field = number[];
 
 function varint(value: number): Field {
+  if (value >= 0 && value < 128) return [value];
   const bytes: Field = [];
   let rest = BigInt.asUintN(64, BigInt(value));
   for (; rest > 127n; rest >>= 7n) bytes.push(Number(rest & 127n) | 128);
@@ -22,10 +23,12 @@ export const bytesOf = (view: ArrayBufferView): Uint8Array =>
 
 const integer = (field: number, value: number): Field => [...varint(field * 8), ...varint(value)];
 const float = (field: number, value: number): Field => [...varint(field * 8 + 5), ...bytesOf(Float32Array.of(value))];
-const text = (field: number, value: string): Field => message(field, [[...new TextEncoder().encode(value)]]);
+/** Every name in a graph is our own, and is ASCII. */
+const text = (field: number, value: string): Field =>
+  message(field, [Array.from(value, (letter) => letter.charCodeAt(0))]);
 
 function message(field: number, parts: readonly Field[]): Field {
-  const body = parts.flat();
+  const body = ([] as Field).concat(...parts);
   return varint(field * 8 + 2).concat(varint(body.length), body);
 }
 
@@ -125,7 +128,7 @@ export class OnnxGraph {
   }
 
   scalar(value: number): string {
-    return this.constant('float32', [], Float32Array.of(value));
+    return this.once(`scalar ${value}`, () => this.constant('float32', [], Float32Array.of(value)));
   }
 
   /** Applies a soft cap, if there is one. */
@@ -153,13 +156,15 @@ export class OnnxGraph {
   }
 
   integers(...values: number[]): string {
-    return this.constant('int64', [values.length], BigInt64Array.from(values, BigInt));
+    return this.once(`integers ${values}`, () =>
+      this.constant('int64', [values.length], BigInt64Array.from(values, BigInt)),
+    );
   }
 
   encode(): Uint8Array {
     const graph = message(7, [text(2, 'ebbline'), ...this.fields.map((field) => field())]);
     const opsets = [message(8, [integer(2, OPSET)]), message(8, [text(1, CONTRIB), integer(2, 1)])];
-    return Uint8Array.from([integer(1, 10), graph, ...opsets].flat());
+    return Uint8Array.from(integer(1, 10).concat(graph, ...opsets));
   }
 
   /** Writes a node that has several results. An empty name leaves an input or a result out. */

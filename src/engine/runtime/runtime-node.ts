@@ -11,6 +11,8 @@ import { ortRuntime, wasmRuntime, type OrtModule, type Runtime } from './runtime
 import { nativeGpuRuntime } from './webgpu-node';
 
 const NATIVE_PACKAGE = `onnxruntime-node@${optionalDependencies['onnxruntime-node']}`;
+/** Weights may take this share of the machine's memory as float32, which leaves room for the KV cache and other programs. */
+const DEQUANTIZED_SHARE = 0.4;
 
 /** The machine's or its container's whole memory. What is free now may have changed by the time a model loads. */
 const machineBytes = (): number => Math.min(totalmem(), process.constrainedMemory() || Infinity);
@@ -39,8 +41,7 @@ async function nativeRuntime(threads: number): Promise<Runtime> {
     passTokens: 256,
     answersAtOnce: 16,
     extraCacheBytes: 512e6,
-    // Loading holds three copies for a moment: ours, onnxruntime's and its repacked one.
-    dequantizedBytes: machineBytes() / 6,
+    dequantizedBytes: DEQUANTIZED_SHARE * machineBytes(),
   });
 }
 
