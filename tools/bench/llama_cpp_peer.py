@@ -21,7 +21,7 @@ TRIAL_WINDOWS = 2
 # The log-softmax takes this many rows at a time, which then stay in the processor's cache.
 ROWS = 16
 
-Setting = dict[str, object]
+Setting = dict[str, int | str]
 
 
 def score(model: object, setting: Setting, windows: list[list[int]], threads: int) -> tuple[list[float], float]:

@@ -64,9 +64,9 @@ class Peer:
         return sums
 
 
-@torch.no_grad()
 def main(threads: int, work: Json) -> None:
     torch.set_num_threads(threads)
+    torch.set_grad_enabled(False)
     requests = work["requests"]
     if any(request["stops"] for request in requests):
         raise ValueError("A chat model's replies end at its EOS token, but a request has stop strings.")
