@@ -91,8 +91,13 @@ describe('arithmetic', () => {
     const costsOf = (plan) => plan.stages.map((_, stage) => sum(new Schedule(plan, new Costs(plan)).costsAt(stage)));
     const plan = await planOf(visionStudy());
     const [base, decoderLora, fullLora] = costsOf(plan);
-    expect(base - decoderLora).toBeCloseTo(3 * arithmeticOf(plan.stages[0].checkpoint.blueprint).images.whole.products);
-    expect(fullLora).toBe(base);
+    const alone = async (stage) =>
+      costsOf(await planOf(visionStudy({ stages: [{ ...VISION_STAGES[0], ...VISION_STAGES[stage] }] })))[0];
+    const tower = 3 * arithmeticOf(plan.stages[0].checkpoint.blueprint).images.whole.products;
+    expect((await alone(1)) - decoderLora).toBeCloseTo(tower);
+    expect(await alone(2)).toBe(fullLora);
+    // The adapter's own products cost something too.
+    expect(decoderLora + tower).toBeGreaterThan(base);
 
     const cache = scratch();
     await ranHere(visionStudy({ stages: VISION_STAGES.slice(0, 1) }), {}, cache);
