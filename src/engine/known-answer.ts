@@ -5,7 +5,7 @@
  * tools/make_known_answers.py writes the answers.
  */
 import { messageOf } from '../common/errors';
-import { range, scramble, stopwatch } from '../common/numbers';
+import { range, scramble, stopwatch, sum } from '../common/numbers';
 import { modelOf } from '../models/architectures/architectures';
 import { record, recordDecoder } from '../models/architectures/net';
 import { ofKind, weightsIn, type Operation, type Weight } from '../models/architectures/operations';
@@ -26,6 +26,9 @@ const TOLERANCE = 1e-3;
 const WIDER_TOLERANCE = 5e-3;
 /** This is short, so that the check's second pass reads the KV cache. */
 const PASS_TOKENS = 40;
+
+/** onnxruntime has other shaders for products that are at least `from` wide, which no tiny model reaches. */
+const WIDE = { from: 512, rows: 64, columns: 576 };
 
 type Name = keyof typeof known.models;
 type Checked = Pick<Plan, 'operations' | 'adapters'>;
@@ -123,11 +126,44 @@ async function checkModel(runtime: Runtime, name: Name, precision: Precision, wa
   runtime.passedChecks?.add(check);
 }
 
+/** Checks a float32 product of real size with an adapter. Its last row is compared with plain sums. */
+async function checkWideProduct(runtime: Runtime): Promise<void> {
+  const check = JSON.stringify(['wide', runtime.device]);
+  if (runtime.passedChecks?.has(check)) return;
+  const operations = record((net) => net.output(net.linear(net.input(WIDE.columns), 'wide', WIDE.columns)));
+  const plan = {
+    ...planFor(operations, 'f32', { isDequantized: false, isFused: false }),
+    adapters: adaptersFor(operations),
+  };
+  const x = Float32Array.from(noiseFrom(2 ** 29, WIDE.rows * WIDE.columns));
+  const part = await runtime.loadVisionPart(plan);
+  const found = (await part.run(x).finally(() => part.close())).subarray(-WIDE.columns);
+
+  const [matrix, { rank, down, up }] = [
+    await plan.weights('wide.weight', 0, WIDE.columns),
+    plan.adapters!.get('wide.weight')!,
+  ];
+  const dot = (a: ArrayLike<number>, b: (place: number) => number): number =>
+    sum(Array.from(a, (value, place) => value * b(place)));
+  const row = x.subarray(-WIDE.columns);
+  const middle = range(rank).map((column) => dot(row, (input) => down[input * rank + column]!));
+  const gaps = range(WIDE.columns).map((output) => {
+    const expected =
+      dot(row, (input) => matrix[output * WIDE.columns + input]!) + dot(middle, (at) => up[output * rank + at]!);
+    return Math.abs(found[output]! - expected);
+  });
+  if (!(Math.max(...gaps) <= TOLERANCE))
+    throw new Error(`it missed a known product by ${Math.max(...gaps).toPrecision(2)}`);
+  runtime.passedChecks?.add(check);
+}
+
 /** Checks the code paths that `model` takes. Without one, it checks those of an ONNX export. */
 export async function checkDevice(runtime: Runtime, precision: Precision, model?: Checked): Promise<void> {
   const variant = model ? runtime.variantFor(model.operations) : { isDequantized: false, isFused: false };
   for (const name of NAMES)
     if (STANDS_FOR[name](model ?? { operations: [] })) await checkModel(runtime, name, precision, variant);
+  if (model && runtime.device.kind === 'webgpu' && model.operations[0]!.width >= WIDE.from)
+    await checkWideProduct(runtime);
 }
 
 export async function checkTower(runtime: Runtime, precision: Precision, variant: Variant): Promise<void> {
@@ -161,6 +197,7 @@ export async function checkAllFor(
   const checks = Object.entries({
     ...Object.fromEntries(NAMES.map((name) => [name, model(name, precision)])),
     vision: () => checkTower(runtime, precision, runtime.variantFor(tower)),
+    'a wide product': () => checkWideProduct(runtime),
     ...Object.fromEntries(others.map((other) => [`Llama at ${other}`, model('Llama', other)])),
   });
   const [lap, checked] = [stopwatch(), [] as string[]];

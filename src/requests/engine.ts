@@ -2,7 +2,7 @@
 import * as v from 'valibot';
 import type { Request, Response } from './requests';
 
-/** This is part of every response's key. Raise it with any change that alters the response to some request. */
+/** This is part of every response's key. Raise it if a change alters some response by more than its precision's rounding. */
 export const ENGINE_SEMANTICS = 1;
 
 export type Precision = 'f32' | 'q8' | 'q4';

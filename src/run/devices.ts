@@ -28,6 +28,8 @@ export function briefMessage(error: unknown): string {
 export class Devices {
   /** Whether any stage ran on another device than the platform's best. */
   hasFallenBack = false;
+  /** The known-answer checks that need not be made again. One would also take the place of the base that is loaded. */
+  readonly passedChecks = new Set<string>();
   /** A missing device has no capacity here, so it refuses no stage. The run reports it when it tries the device. */
   private readonly capacities = new Map<DeviceKind, Capacity>();
   private readonly absences: string[] = [];

@@ -75,7 +75,6 @@ export class Run {
   readonly estimator: Estimator;
   private readonly schedule: Schedule;
   private readonly writer: ResponseWriter;
-  private readonly passedChecks = new Set<string>();
   /** By stage: the reading of the store that is under way. */
   private readonly readings: (Promise<void> | undefined)[] = [];
 
@@ -172,7 +171,8 @@ export class Run {
   }
 
   private async scoreOn(device: DeviceKind, stage: number, mayWait: () => boolean): Promise<void> {
-    const { signal, passedChecks, plan } = this;
+    const { signal, plan } = this;
+    const { passedChecks } = plan.devices;
     const [model, { precision }, lap] = [this.modelAt(stage) as PlannedModel, plan.study, stopwatch()];
     const onShare = (share: number): void => this.report({ kind: 'load', stage, share });
     onShare(0);

@@ -46,6 +46,9 @@ export interface Opening extends Pick<DraftState, 'draft' | 'unfinished'> {
   slot: string;
 }
 
+/** A driver that hangs while it is timed must not hold up a run. */
+const MOST_MEASURING_MS = 30_000;
+
 export class WorkerApi {
   drafts!: Drafts & ProxyMarked;
   previewer!: Previewer & ProxyMarked;
@@ -174,7 +177,9 @@ export class WorkerApi {
   private alone<T>(work: (context: RunContext) => Promise<T>, measuring = Promise.resolve()): Promise<T> {
     const { signal } = (this.running = new AbortController());
     this.results.forgetShown();
-    const outcome = measuring.then(() =>
+    const givenUp = AbortSignal.any([signal, AbortSignal.timeout(MOST_MEASURING_MS)]);
+    const impatience = new Promise((resolve) => givenUp.addEventListener('abort', resolve));
+    const outcome = Promise.race([measuring, impatience]).then(() =>
       whileSoleRun(() => this.profiler.pausedFor(() => work({ ...this.context, signal }))),
     );
     this.runEnded = outcome.catch(() => undefined);

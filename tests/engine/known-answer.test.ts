@@ -49,6 +49,16 @@ test('a device that drops adapters is not trusted with a run that has one', asyn
   await expect(checkDevice(runtime, 'q8', planOf('LoRA'))).rejects.toThrow('missed a known answer');
 });
 
+test('a GPU that is wrong only on wide products is trusted with a narrow model, and not with a wide one', async () => {
+  const wasm = await nodeRuntime('wasm');
+  const loadVisionPart = (plan) => wasm.loadVisionPart({ ...plan, adapters: undefined });
+  const runtime = { ...wasm, device: { ...wasm.device, kind: 'webgpu' }, loadVisionPart };
+  const wide = { operations: recordDecoder(modelOf({ ...known.models.Llama.config, hidden_size: 512 })) };
+  await checkDevice(runtime, 'q8', planOf('Llama'));
+  await checkDevice({ ...wasm, device: runtime.device }, 'q8', wide);
+  await expect(checkDevice(runtime, 'q8', wide)).rejects.toThrow('missed a known product');
+});
+
 test.each(Object.keys(known.models))('a model like %s takes the llama and its own tiny model', async (name) => {
   const passedChecks = new Set<string>();
   await checkDevice({ ...(await nodeRuntime('wasm')), passedChecks }, 'q8', planOf(name));

@@ -107,20 +107,27 @@ class Watch {
     const { study, notices } = await studyOfRun(path, basename(resolve(path)), [folder], { ...options, base });
     const name = study.stages.at(-1)!.name;
     try {
-      const result = await evaluate(study, await nodePlatform(options), {
-        signal,
-        isScoresOnly: true,
-        async onStart(plan) {
-          if (study.stages.length < 2)
-            throw new InputError(
-              `${path}: it does not name the model that its training began with. Give it with --base.`,
-            );
-          await checkTargets(options);
-          notices.forEach((notice) => plan.notices.add(notice));
-          bar.study = plan.study;
+      const platform = await nodePlatform(options);
+      // The trainer needs the GPU's memory, so a GPU is used only if the user names it.
+      const devices = platform.devices.filter((kind) => kind !== 'webgpu' || kind === options.device);
+      const result = await evaluate(
+        study,
+        { ...platform, devices },
+        {
+          signal,
+          isScoresOnly: true,
+          async onStart(plan) {
+            if (study.stages.length < 2)
+              throw new InputError(
+                `${path}: it does not name the model that its training began with. Give it with --base.`,
+              );
+            await checkTargets(options);
+            notices.forEach((notice) => plan.notices.add(notice));
+            bar.study = plan.study;
+          },
+          onUpdate: ({ progress }) => bar.show(progress),
         },
-        onUpdate: ({ progress }) => bar.show(progress),
-      });
+      );
       const hashes = [first ?? result, result].map(({ provenance }) => provenance.tasks.map(({ data }) => data.sha256));
       if (!isSame(hashes[0], hashes[1]))
         throw new InputError('an eval file has changed. Run the same command to start again with it.');

@@ -3,6 +3,7 @@ import type { ExportBlueprint } from '../../models/checkpoint';
 import type { ReadFile } from '../../models/weights/weights';
 import type { Engine } from '../../requests/engine';
 import { checkDevice } from '../known-answer';
+import { forgetKept } from '../onnx/load';
 import type { OrtRuntime } from '../runtime/runtime';
 import { openDecoder } from './decoder';
 import { GraphLoader } from './load';
@@ -15,6 +16,7 @@ export async function openExportEngine(
   onShare?: (share: number) => void,
 ): Promise<Engine> {
   await checkDevice(runtime, blueprint.precision);
+  await forgetKept();
   const loader = new GraphLoader(runtime, blueprint, read, onShare);
   const respond = await (blueprint.vision ? openVision : openDecoder)(loader).catch(async (error: unknown) => {
     await loader.release();

@@ -39,12 +39,15 @@ async function takeSession(key?: string): Promise<InferenceSession | undefined> 
   return undefined;
 }
 
+/** Makes room for a model that is loaded some other way. */
+export async function forgetKept(): Promise<void> {
+  matrices.clear();
+  await takeSession().catch(() => undefined);
+}
+
 function forgetLater(): void {
   clearTimeout(keeping);
-  keeping = setTimeout(() => {
-    matrices.clear();
-    takeSession().catch(() => undefined);
-  }, KEEP_MS);
+  keeping = setTimeout(forgetKept, KEEP_MS);
   // In Node the timer must not keep the process alive.
   (keeping as { unref?(): void }).unref?.();
 }
@@ -97,6 +100,8 @@ export async function load(settings: OrtSettings, plan: Plan, onShare?: (share: 
   async function close(hasFailed = false): Promise<void> {
     for (const factor of factors.splice(0)) factor.dispose();
     giveBack();
+    // The next device may need the memory.
+    if (hasFailed) matrices.clear();
     forgetLater();
     const own = session;
     session = undefined;
