@@ -146,6 +146,7 @@ export function compile(plan: Plan, { isDequantized, isFused, isAllPlain }: Vari
   }
 
   function mixed(operation: Operation, result: string): string {
+    graph.declare(result, ['tokens', operation.width]);
     if (operation !== mixersIn(operations).at(-1)) return result;
     narrowed.add(operation);
     return narrow(result);

@@ -93,6 +93,11 @@ export class OnnxGraph {
     return name;
   }
 
+  /** States a result's shape. onnxruntime plans its memory far sooner, and reuses more, where it knows that shapes are equal. */
+  declare(name: string, dimensions: Dimensions): void {
+    this.fields.push(() => valueInfo(13, name, 'float32', dimensions));
+  }
+
   /** Declares an input that is a list of integers. */
   indices(name: string, length = name): string {
     return this.input(name, 'int32', [length]);
