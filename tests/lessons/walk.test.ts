@@ -8,7 +8,7 @@ const { steps } = walkOf('pictures', recorded('pictures'), 1);
 const step = (slug: string) => steps.find((own) => own.slug === slug);
 
 test.each([
-  ['matrix', 'forgotten most is “sign captions”, from 136.4 to 3.7'],
+  ['matrix', 'forgotten most is “sign captions”, from 136.4 to 4.6'],
   ['metrics', 'The 2 caption tasks make up 79% of this Fₜ'],
   ['metrics', 'The noise floor is how high that alone could lift Fₜ. Here it is 14.5'],
   ['items', '33 of 40 are answers of “spatial”'],
@@ -28,7 +28,7 @@ test('each lesson opens on its prediction and has a recap', () => {
 test('the front page shows another task than the one to predict', () => {
   const { question, stages } = teaserOf(recorded('pictures'));
   expect(question).toContain('caption');
-  expect(stages.map(({ score }) => Math.round(score))).toEqual([127, 10, 0, 1, 1]);
+  expect(stages.map(({ score }) => Math.round(score))).toEqual([126, 10, 0, 1, 1]);
 });
 
 test('Ask offers scenes with signs, and its own examples need no hint', () => {

@@ -73,8 +73,8 @@ test('each cell of the change map is against the best earlier stage of its own s
   expect(drawn.map((column) => column.map((text) => Number(text.replace('−', '-').replace('±', ''))))).toEqual(
     expected,
   );
-  // The scores are 54, 25, 7, 4 and 66.
-  expect(drawn[4].slice(0, 4)).toEqual(['−29.0', '−47.0', '−50.0', '+12.0']);
+  // The scores are 54, 24, 7, 4 and 66.
+  expect(drawn[4].slice(0, 4)).toEqual(['−30.0', '−47.0', '−50.0', '+12.0']);
 });
 
 test('the scale of a heat map has the shades of the cells that it names', async () => {

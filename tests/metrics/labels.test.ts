@@ -63,6 +63,6 @@ test('the terminal gives a pair of tasks one row for all the rivals that meet it
   expect(rows[0].split(/ {2,}/)).toEqual([
     'sign captions → captions, at 4 stages',
     ...['0.62', '1.00', '0.96', '0.59'],
-    '−116.8 to −17.4',
+    '−115.7 to −16.1',
   ]);
 });

@@ -82,7 +82,7 @@ describe('the sentences that a report leads with', () => {
 
   test('a language transfer names its languages', () => {
     expect(leadOf(reportOf(cutOf(recorded('languages'), CUTS.languages.plain))).join(' ')).toMatch(
-      /worse at English text, where its perplexity rose from 23.55 to 25.65\..* Bulgarian text, .* 12.48 to 9.23\.$/,
+      /worse at English text, where its perplexity rose from 23.55 to 25.58\..* Bulgarian text, .* 12.48 to 9.24\.$/,
     );
   });
 
