@@ -1,29 +1,20 @@
 /** The ONNX backend. It compiles a list of operations to a graph, which onnxruntime runs on a GPU or a CPU. */
 import type { Tensor } from 'onnxruntime-web';
 import { ofKind } from '../../models/architectures/operations';
-import type { Backend, Context, Decoder, LoadedVisionPart, Pass, Plan } from '../backend';
+import type { Context, Decoder, LoadedVisionPart, Pass, Plan } from '../backend';
 import { Angles } from './angles';
 import { TwoPartCache, type CacheUse } from './cache';
 import { TapCache } from './convolution';
 import { RECURRENT_PASS_TOKENS, recurrenceFeeds } from './recurrence';
 import { feedsFor } from './feeds';
 import { GpuCache } from './gpu-cache';
-import { load } from './load';
+import { load, type Host } from './load';
 import { rowFeeds } from './rows';
-import type { OrtSettings } from './settings';
 import { readSummary } from './summary';
-
-type Host = OrtSettings & Pick<Backend, 'variantFor'>;
-
-/** The runtime has the last word, since it may know that its GPU cannot take some code path. */
-const settled = (host: Host, plan: Plan): Plan => ({
-  ...plan,
-  variant: plan.variant ?? host.variantFor(plan.operations),
-});
 
 export async function loadDecoder(this: Host, plan: Plan, onShare?: (share: number) => void): Promise<Decoder> {
   const { ort, gpu } = this;
-  const loaded = await load(this, settled(this, plan), onShare);
+  const loaded = await load(this, plan, onShare);
   const { session, signature, isFused, weights } = loaded;
   const angles = new Angles(this, signature.ropes);
   const isRecurrent = ofKind(plan.operations, 'recur').length > 0;
@@ -99,7 +90,7 @@ export async function loadDecoder(this: Host, plan: Plan, onShare?: (share: numb
 }
 
 export async function loadVisionPart(this: Host, plan: Plan): Promise<LoadedVisionPart> {
-  const { session, signature, weights, close } = await load(this, settled(this, plan));
+  const { session, signature, weights, close } = await load(this, plan);
   return {
     run: async (values, details = {}) => {
       const rows = values.length / signature.width;

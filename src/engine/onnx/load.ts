@@ -3,7 +3,7 @@ import type { InferenceSession, Tensor } from 'onnxruntime-web';
 import { sum } from '../../common/numbers';
 import { weightsIn, type Operation } from '../../models/architectures/operations';
 import { valuesIn } from '../../models/weights/safetensors';
-import type { Plan, Variant } from '../backend';
+import type { Backend, Plan, Variant } from '../backend';
 import { KeptMatrices } from '../weights/kept';
 import { factorsOf } from './adapter';
 import { isFusable } from './attention';
@@ -16,6 +16,9 @@ import type { Signature } from './signature';
 
 /** A program that has finished its run gets the memory back after this long. */
 const KEEP_MS = 10_000;
+
+/** The runtime picks the variant, since it may know that its GPU cannot take some code path. */
+export type Host = OrtSettings & Pick<Backend, 'variantFor'>;
 
 export interface Loaded extends Variant {
   session: InferenceSession;
@@ -88,8 +91,8 @@ async function newSession(settings: OrtSettings, compiled: Compiled, isDecoder: 
   return session;
 }
 
-export async function load(settings: OrtSettings, plan: Plan, onShare?: (share: number) => void): Promise<Loaded> {
-  const variant = plan.variant ?? variantFor.call(settings, plan.operations);
+export async function load(settings: Host, plan: Plan, onShare?: (share: number) => void): Promise<Loaded> {
+  const variant = plan.variant ?? settings.variantFor(plan.operations);
   const compiled = compile(plan, variant, settings.gpu !== undefined);
   const [key, isDecoder] = [keyOf(settings, plan, variant, compiled), plan.operations.at(-1)!.kind === 'logits'];
   const weights: Loaded['weights'] = {};

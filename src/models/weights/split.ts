@@ -1,4 +1,5 @@
 /** Finds the adapters in a formula, so that they can run beside their base. */
+import { sum } from '../../common/numbers';
 import type { Formula, LowRank, Stored } from './formula';
 
 export interface Split<File> {
@@ -12,8 +13,7 @@ const splits = new WeakMap<Formula<unknown>, Split<unknown>>();
 /** A linear merge of adapters on one base is that base with their updates, each scaled by its weight. */
 function splitSum<File>(parts: readonly Split<File>[], weights: readonly number[]): Split<File> | undefined {
   const { base } = parts[0]!;
-  const total = weights.reduce((soFar, weight) => soFar + weight);
-  if (Math.abs(total - 1) > 1e-9 || parts.some((part) => part.base !== base)) return undefined;
+  if (Math.abs(sum(weights) - 1) > 1e-9 || parts.some((part) => part.base !== base)) return undefined;
   // The parts may have updates in common, which would otherwise double with every merge of merges.
   const byFactor = new Map<Stored<File>, LowRank<File>>();
   parts.forEach(({ updates }, part) => {
