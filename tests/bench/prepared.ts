@@ -9,6 +9,7 @@ import { snapshotOf } from './snapshot';
 export const BASE_MODEL = 'HuggingFaceTB/SmolLM2-135M';
 export const LLAMA_CPP = 'llama-cpp-python==0.3.38';
 export const WLLAMA = '@wllama/wllama@3.13.0';
+export const JAX_JS = '@jax-js/jax@0.1.25';
 
 export const PREPARED = resolve(process.env.BENCH_FILES ?? join(ROOT, 'build/bench'));
 
@@ -35,6 +36,7 @@ const RECIPES = {
     rmSync(join(folder, 'vendor'), { recursive: true });
   },
   wllama: (folder: string) => run(folder, 'npm', 'install', '--ignore-scripts', '--prefix', folder, WLLAMA),
+  'jax-js': (folder: string) => run(folder, 'npm', 'install', '--ignore-scripts', '--prefix', folder, JAX_JS),
   gguf: async (folder: string) => tool('export_gguf', (await snapshotOf(BASE_MODEL)).folder, join(folder, 'q8_0.gguf')),
   checkpoints: (folder: string) => tool('train_checkpoints', join(folder, 'run')),
   large: (folder: string) => tool('make_large_model', folder),
