@@ -27,11 +27,12 @@ const MAY_IMPORT = {
   imports: [...INPUT, 'metrics', 'result', 'report'],
   servers: ['requests', 'data', 'models', 'engine'],
   run: [...CORE, 'servers'],
+  saving: [...CORE, 'run'],
   lessons: [...CORE, 'run'],
   site: ['data'],
-  worker: [...CORE, 'imports', 'run', 'lessons'],
+  worker: [...CORE, 'imports', 'run', 'saving', 'lessons'],
   ui: [...CORE, 'imports', 'run', 'lessons', 'site', 'worker'],
-  cli: [...CORE, 'imports', 'run', 'lessons', 'site'],
+  cli: [...CORE, 'imports', 'run', 'saving', 'lessons', 'site'],
 };
 const PURE = ['common', 'study', 'requests', 'scoring', 'benchmarks', 'metrics'];
 const HOST_GLOBALS = ['window', 'document', 'self', 'navigator', 'fetch', 'indexedDB', 'localStorage'];

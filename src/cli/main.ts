@@ -13,6 +13,7 @@ import { DEFAULT_PORT, defaultCache } from './node-platform';
 import { more, withOutputOptions, withReadingOptions } from './output';
 import { reportCommand } from './report';
 import { runStudy, type RunOptions } from './run';
+import { saveCommand, type SaveCommandOptions } from './save';
 import { scoreCommand } from './score';
 import { serveCommand, type ServeOptions } from './serve';
 import { printable } from './table';
@@ -55,16 +56,18 @@ function items(text: string): number {
   return Number(text);
 }
 
-function withFolderOptions(command: Command): Command {
+function withStudyOptions(command: Command): Command {
   return command
     .option('--eval <file>', "held-out rows of the task that a folder's training taught; may be repeated", more)
     .option('--prompts <file>', 'prompts of your own to measure drift on; may be repeated', more)
     .option('--base <model>', "the model that a folder's training began with, in place of any that it names")
     .option('--limit <items>', 'score at most this many items of each task', items)
     .option('--enable-thinking', 'let a thinking model think before it answers')
-    .option('--thought-tokens <number>', 'how many tokens a thought may take', items)
-    .option('--port <number>', 'the port on localhost that serves the page', port, DEFAULT_PORT);
+    .option('--thought-tokens <number>', 'how many tokens a thought may take', items);
 }
+
+const withFolderOptions = (command: Command): Command =>
+  withStudyOptions(command).option('--port <number>', 'the port on localhost that serves the page', port, DEFAULT_PORT);
 
 const program = new Command('ebbline')
   .description(description)
@@ -107,6 +110,18 @@ withOutputOptions(withFolderOptions(program.command('run')))
   .option('--check-rounding', 'repeat a sample at a higher precision, and say whether each verdict survives')
   .action(async (path: string, options: RunOptions) =>
     options.watch ? watchCommand(path, options) : runStudy(await readStudyFile(path, options), options),
+  );
+
+withStudyOptions(program.command('save'))
+  .description('write a stage, such as a merge, as PEFT or transformers would, with a card that has its stored scores')
+  .argument('<study>', 'what "ebbline run" takes')
+  .argument('<stage>', "the stage's name")
+  .requiredOption('--out <dir>', 'a new or empty folder')
+  .option('--whole', 'write a whole model, even if an adapter would do')
+  .option('--float32', 'store a whole model as float32, so that no weight is rounded')
+  .option('--cache <dir>', 'the folder that keeps responses', defaultCache())
+  .action(async (path: string, stage: string, options: SaveCommandOptions) =>
+    saveCommand(await readStudyFile(path, options), stage, options),
   );
 
 withReadingOptions(withOutputOptions(program.command('report')))

@@ -17,6 +17,8 @@ export interface Assembly extends TextSetup {
   model: Model;
   /** In the model's order. The head is always among them: a tied head is the same object as the embedding. */
   tensors: Formulas<SourceFile>;
+  /** The checkpoint's tensors for parts that are not run, as it stores them. A saved model needs them too. */
+  unused?: Map<string, FileTensor>;
   /** Only a vision-language model has one, and only if it was saved with it. */
   processor?: Processor;
   /** Only a GGUF file has one, such as Q4_K_M or F16. */
@@ -52,6 +54,10 @@ function canonical(model: Model, stored: readonly FileTensor[]): Map<string, Fil
   const hasPrefix = bare.some(([name]) => name.startsWith(model.prefix));
   const isHead = (name: string): boolean => name.startsWith(`${model.head.module}.`);
   return new Map(bare.map(([name, entry]) => [hasPrefix || isHead(name) ? name : model.prefix + name, entry]));
+}
+
+export function unusedTensors(model: Model, stored: readonly FileTensor[]): Map<string, FileTensor> {
+  return new Map([...canonical(model, stored)].filter(([name]) => model.unused?.test(name)));
 }
 
 /** Returns the model's tensors in its own order. None may be missing, of the wrong shape, or left over. */

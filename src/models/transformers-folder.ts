@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import type { Folder, SourceFile } from '../data/files';
 import { InputError, located } from '../common/errors';
 import { modelOf } from './architectures/architectures';
-import { matchTensors, type Assembly, type FileTensor } from './assembly';
+import { matchTensors, unusedTensors, type Assembly, type FileTensor } from './assembly';
 import { notedOriginal } from './bitsandbytes';
 import { bitsAndBytesModel } from './conversions';
 import { ADAPTER_CONFIG, hasWeightsIn, isLocal, PYTORCH_FILE, shardIndexOf, SINGLE_FILE, UsedFiles } from './files';
@@ -93,7 +93,7 @@ async function openSaved(folder: Folder, single: string): Promise<Assembly | und
   const tensors = await located(folder.label, async () => matchTensors(model, stored));
   const text = await openText(files);
   const processor = model.vision && (await ownProcessor(files, model.vision));
-  return { config, model, tensors, ...text, processor, files: files.list };
+  return { config, model, tensors, unused: unusedTensors(model, stored), ...text, processor, files: files.list };
 }
 
 export const openSafetensors = (folder: Folder): Promise<Assembly | undefined> => openSaved(folder, SINGLE_FILE);

@@ -14,7 +14,7 @@ import type { Adapter, Plan } from '../backend';
 import { weightsOf } from './evaluator';
 import { readFactors, readingAhead } from './low-rank';
 
-const rankOf = (updates: readonly LowRank<number>[]): number => sum(updates.map(({ of }) => of[2].shape[0]!));
+const rankOf = (updates: readonly LowRank<unknown>[]): number => sum(updates.map(({ of }) => of[2].shape[0]!));
 
 interface Adapted extends Split<number> {
   weight: Weight;
@@ -46,7 +46,11 @@ function sideBySide(parts: readonly Float32Array[], rows: number): Float32Array 
 }
 
 /** Several updates to one matrix are a single one, whose rank is the sum of theirs. */
-async function readAdapter(weight: Weight, updates: readonly LowRank<number>[], read: ReadFile): Promise<Adapter> {
+export async function readAdapter<File>(
+  weight: Weight,
+  updates: readonly LowRank<File>[],
+  read: ReadFile<File>,
+): Promise<Adapter> {
   const factors = await Promise.all(updates.map((update) => readFactors(update, read)));
   const [lefts, rights] = [factors.map(({ left }) => left), factors.map(({ right }) => right)];
   const [left, right] = [sideBySide(lefts, weight.shape[0]!), sideBySide(rights, columnsOf(weight.shape))];

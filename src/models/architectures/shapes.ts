@@ -1,9 +1,13 @@
 import { record, recordDecoder, type Model } from './net';
-import { weightsIn } from './operations';
+import { weightsIn, type Operation } from './operations';
+
+/** Those of its tower and its connector, if they are run, and of its decoder. */
+export function allOperations(model: Model, headModule = model.head.module): Operation[] {
+  const parts = model.vision ? [model.vision.tower, model.vision.connector] : [];
+  return [...parts.flatMap(({ describe }) => record(describe)), ...recordDecoder(model, headModule)];
+}
 
 /** The tensors that a model needs, with their shapes as the checkpoint stores them. */
 export function shapesOf(model: Model, headModule = model.head.module): Map<string, number[]> {
-  const parts = model.vision ? [model.vision.tower, model.vision.connector] : [];
-  const operations = [...parts.flatMap(({ describe }) => record(describe)), ...recordDecoder(model, headModule)];
-  return new Map(weightsIn(operations).map(({ name, shape }) => [name, shape]));
+  return new Map(weightsIn(allOperations(model, headModule)).map(({ name, shape }) => [name, shape]));
 }

@@ -21,7 +21,13 @@ export const withoutNesting = (tensor: string): string =>
   tensor
     .replace(/^(model\.)?language_model\.lm_head\./, 'lm_head.')
     .replace(/^(model\.)?(language_model\.)+(model\.)?/, 'model.')
-    .replace(new RegExp(String.raw`^(?=(${TOWERS})\b)`), 'model.');
+    .replace(new RegExp(String.raw`^(?=(${TOWERS})\b)`), 'model.')
+    // transformers 5 has dropped "vision_model" from the tower's names.
+    .replace('vision_tower.vision_model.', 'vision_tower.');
+
+/** The name that a tensor has in a multimodal model of transformers 5. */
+export const withNesting = (tensor: string): string =>
+  tensor.replace(new RegExp(String.raw`^model\.(?!(${TOWERS})\b)`), 'model.language_model.');
 
 /** The decoder's settings. The first Qwen2-VL configs have them at the top. */
 export function textConfigOf(json: Record<string, unknown>): Record<string, unknown> {

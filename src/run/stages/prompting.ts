@@ -18,7 +18,7 @@ type Stages = readonly OpenStage[];
 type Templates = (ChatTemplate | undefined)[];
 
 /** A checkpoint that was saved without a template still answers in that of the stage that it was trained from. */
-function deployedTemplates(study: Study, stages: Stages): Templates {
+export function deployedTemplates(study: Study, stages: Stages): Templates {
   const saved = stages.map((stage) => (hasModel(stage) ? stage.checkpoint.chatTemplate : undefined));
   return stages.map((_, stage) => saved[pathTo(study.stages, stage).findLast((step) => saved[step]) ?? stage]);
 }

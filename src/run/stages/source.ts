@@ -1,6 +1,7 @@
 /** Where a stage's responses come from, and the hashes that identify a stage by the content of its files. */
 import { sha256 } from '../../common/hash';
 import type { Folder } from '../../data/files';
+import type { Adapter } from '../../models/adapters/adapter';
 import type { Assembly } from '../../models/assembly';
 import { identify, type Blueprint, type Checkpoint } from '../../models/checkpoint';
 import { ADAPTER_CONFIG, type NamedFile } from '../../models/files';
@@ -24,7 +25,7 @@ export type Weights = {
   substitutions: Substitution[];
 } & (
   | { kind: 'checkpoint'; own: StageFolder }
-  | { kind: 'adapters'; own: StageFolder; base: Weights }
+  | { kind: 'adapters'; own: StageFolder; adapter: Adapter; base: Weights }
   | { kind: 'merge'; rule: MergeRule; parts: Weights[] }
 );
 

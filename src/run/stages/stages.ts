@@ -214,7 +214,7 @@ class StageBuilder {
     const assembly = await reworded(async () => adapt(base.assembly, adapter), misfit, remedy);
     const substitutions = isSubstituted ? [{ adapter: reference, recorded, used }] : [];
     const own = { reference, folder, files: adapter.files, notice };
-    return { kind: 'adapters', own, base, assembly, substitutions };
+    return { kind: 'adapters', own, adapter, base, assembly, substitutions };
   }
 
   private async merged({ method, of, weight = DEFAULT_MERGE_WEIGHT }: Merge, position: number): Promise<Model> {

@@ -67,8 +67,6 @@ export const llava: Architecture = (json) => {
   const unused = [...later, 'post_layernorm', String.raw`embeddings\.position_ids`];
   return {
     ...text,
-    // transformers 5 has dropped "vision_model" from the tower's names.
-    rename: (tensor) => text.rename!(tensor).replace('vision_tower.vision_model.', 'vision_tower.'),
     unused: new RegExp(String.raw`^model\.vision_tower\.(${unused.join('|')})\b`),
     vision: {
       imageToken: config.image_token_id ?? config.image_token_index,
