@@ -82,7 +82,11 @@ function withGiven(stage: Weights, own: readonly Lora[], given: ReadonlyMap<stri
       throw new Error(`the factors for ${name} fit no linear layer`);
     }
     if (!allFinite(down) || !allFinite(up)) throw notFinite(`${name}, with its adapter,`);
-    return [{ weight, rank, factors: async (scale) => ({ rank, down, up: up.map((value) => value / scale) }) }];
+    // Reading the adapter folds the scale into this same side again.
+    const [side, values] = weight.isTransposed ? ['down', down] : ['up', up];
+    return [
+      { weight, rank, factors: async (scale) => ({ rank, down, up, [side]: values.map((value) => value / scale) }) },
+    ];
   });
   return [...loras, ...own.filter(({ weight: { name } }) => !decoder.has(name) && !given.has(name))];
 }

@@ -88,7 +88,7 @@ describe('every kind of stage', () => {
     '"%s" has the same weights as an adapter and as a whole',
     async (name) => {
       for (const isWhole of [false, true]) {
-        const { isAdapter, folder } = await savedForm(stages[name], { isWhole });
+        const { isAdapter, folder } = await savedForm(stages[name], { isWhole, isFloat32: true });
         expect(isAdapter).toBe(!isWhole);
         await expectSameWeights(await reopened(folder), stages[name]);
       }
@@ -133,7 +133,7 @@ describe('an adapter', () => {
     const found = await factorsOf(base ? await reopened(folder) : (await stagesOf(onTop, { saved: folder })).it);
     expect([...found.keys()]).toEqual([...wanted.keys()]);
     for (const [weight, { down, up }] of wanted) {
-      expect(found.get(weight).down).toEqual(down);
+      expect(gap(found.get(weight).down, down)).toBeLessThan(1e-6);
       expect(gap(found.get(weight).up, up)).toBeLessThan(1e-6);
     }
   });

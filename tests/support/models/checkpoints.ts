@@ -41,7 +41,7 @@ export function editWeights(folder: string, edit: (header, data: Buffer) => void
   const end = 8 + Number(bytes.readBigUInt64LE());
   const [header, data] = [JSON.parse(bytes.subarray(8, end).toString()), bytes.subarray(end)];
   edit(header, data);
-  const entries = Object.entries(header).filter(([, { data_offsets }]) => data_offsets);
+  const entries = Object.entries(header).filter(([, entry]) => entry?.data_offsets);
   entries.sort(([, a], [, b]) => a.data_offsets[0] - b.data_offsets[0]);
   let filled = 0;
   const parts = entries.map(([name, entry]) => {
