@@ -51,6 +51,12 @@ function time(text: string): number {
   }
 }
 
+function bytes(text: string): number {
+  const [, amount, unit = ''] = /^(\d*\.?\d+) ?([KMG])B$/i.exec(text) ?? [];
+  if (!Number(amount)) throw new InvalidArgumentError('Give a size such as 500MB or 2GB.');
+  return Number(amount) * 1000 ** ('KMG'.indexOf(unit.toUpperCase()) + 1);
+}
+
 function items(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1 up.');
   return Number(text);
@@ -119,6 +125,7 @@ withStudyOptions(program.command('save'))
   .requiredOption('--out <dir>', 'a new or empty folder')
   .option('--whole', 'write a whole model, even if an adapter would do')
   .option('--float32', 'store a whole model as float32, so that no weight is rounded')
+  .option('--shard-size <size>', "the largest file of a whole model's weights, in place of 5GB", bytes)
   .option('--cache <dir>', 'the folder that keeps responses', defaultCache())
   .action(async (path: string, stage: string, options: SaveCommandOptions) =>
     saveCommand(await readStudyFile(path, options), stage, options),

@@ -33,6 +33,8 @@ export interface SaveCommandOptions extends FolderOptions {
   cache: string;
   whole?: boolean;
   float32?: boolean;
+  /** In bytes. */
+  shardSize?: number;
 }
 
 /** A saved adapter may be opened from any folder, so it names a local base by its whole path. `root` is the study's. */
@@ -85,14 +87,16 @@ async function storedReport(study: Study, platform: Platform): Promise<Report | 
 }
 
 export async function saveCommand(file: StudyFile, name: string, options: SaveCommandOptions): Promise<void> {
-  const { out, cache, whole: isWhole, float32: isFloat32 } = options;
+  const { out, cache, whole: isWhole, float32: isFloat32, shardSize: shardBytes } = options;
   const position = positionOf(file.study, name);
   await checkOutFolder(out);
   const study = onlyAncestors(file.study, position);
   const platform = { ...(await nodePlatform({ folder: file.root, cache })), folders: new Map() };
   const stage = await openStage(study, position, platform);
   const origin = await baseOnDisk(stage, file.root);
-  const saved = await located(`Stage "${name}"`, () => savedForm(stage, { isWhole, isFloat32, base: origin }));
+  const saved = await located(`Stage "${name}"`, () =>
+    savedForm(stage, { isWhole, isFloat32, shardBytes, base: origin }),
+  );
   const { isAdapter, roundedTo, folder } = saved;
 
   const bar = new ProgressBar(process.stderr);

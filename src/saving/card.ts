@@ -39,7 +39,7 @@ function scoreBlocks(report: Report, stages: readonly number[], write: Write): s
   const heading = ['Task', 'Measure', ...stages.map((stage) => write(report.study.stages[stage]!.name))];
   const isUnlike = rows.some(({ task }) => stages.some((stage) => !isComparable(report, stages[0]!, stage, task)));
   const notes = [
-    `Ebbline scored them at the precision ${report.study.precision}.`,
+    `The scores are from Ebbline, at the precision ${report.study.precision}.`,
     'Brackets hold 95% intervals. For a loss, a perplexity and bits per byte, lower is better.',
     rows.some(({ task }) => stages.some((stage) => report.scores[stage]![task] === null)) && 'A dash was not scored.',
     isUnlike && 'The columns were not run alike, so a gap between them may have other causes than the weights.',
@@ -77,7 +77,7 @@ export function modelCard({ name, base, isAdapter, howMade, report, stages }: Ca
     '## How it was made',
     [...howMade, `Ebbline ${version} wrote these files.`].map((text) => `- ${write(text)}`).join('\n'),
     '## Scores',
-    ...(shown.length > 0 ? scoreBlocks(report!, shown, write) : ['It had not been scored when it was saved.']),
+    ...(shown.length > 0 ? scoreBlocks(report!, shown, write) : ['No scores of it were at hand when it was saved.']),
   ];
   return `${blocks.join('\n\n')}\n`;
 }

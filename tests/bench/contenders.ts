@@ -49,21 +49,24 @@ export async function inPeer(interpreter: string, study, batches: number[]) {
 /** A trainer's folder may stand in for a study. */
 const pathOf = (study) => (typeof study === 'string' ? study : write('study.json', study));
 
-/** `preload` is a module that the process runs first. */
-export async function onCommandLine(study, { args = [], keepsResult = false, preload = '' } = {}) {
-  const [path, peak, out] = [pathOf(study), join(scratch(), 'peak'), join(scratch(), 'result.json')];
+/** A process that has this `env` notes its peak memory as it ends. `preload` is a module that it runs first. */
+export function watchingPeak(preload = '') {
+  const peak = join(scratch(), 'peak');
   const watcher = write(
     'watcher.mjs',
     `import { writeFileSync } from 'node:fs';
     process.on('exit', () => writeFileSync(${JSON.stringify(peak)}, String(1024 * process.resourceUsage().maxRSS)));
     ${preload}`,
   );
+  return { env: { NODE_OPTIONS: `--import ${pathToFileURL(watcher)}` }, bytes: () => readJson(peak) };
+}
+
+export async function onCommandLine(study, { args = [], keepsResult = false, preload = '' } = {}) {
+  const [path, peak, out] = [pathOf(study), watchingPeak(preload), join(scratch(), 'result.json')];
   const options = ['--device', 'native', ...args, ...(keepsResult ? ['--out', out] : [])];
-  const { items, scores, tasks, provenance, total } = await timed(() =>
-    runJson(path, scratch(), options, { NODE_OPTIONS: `--import ${pathToFileURL(watcher)}` }),
-  );
+  const { items, scores, tasks, provenance, total } = await timed(() => runJson(path, scratch(), options, peak.env));
   const result = keepsResult && readJson(out);
-  return { items, scores, tasks, result, ...timesOf(provenance), whole: total, peakBytes: readJson(peak) };
+  return { items, scores, tasks, result, ...timesOf(provenance), whole: total, peakBytes: peak.bytes() };
 }
 
 /** The page's `longest` is then its longest task in milliseconds, or 0 while none has taken 50. */

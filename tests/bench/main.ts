@@ -39,6 +39,7 @@ import { perplexityBench } from './parts/perplexity';
 import { PROFILED, profileBench } from './parts/profile';
 import { reportBench } from './parts/report';
 import { quantizationBench } from './parts/quantization';
+import { savingBench } from './parts/saving';
 import { scalingBench } from './parts/scaling';
 import { scoringBench } from './parts/scoring';
 import { serverBench } from './parts/server';
@@ -105,6 +106,7 @@ const PARTS = {
   checkpoints: () => checkpointsBench(contenders, rounds, limit),
   loading: () => loadingBench(contenders, rounds),
   profile: () => profileBench(options.work, contenders, rows),
+  saving: savingBench,
   prepare: prepareAll,
   scaling: () => scalingBench(contenders),
   kernels: () => kernelsBench(rounds),

@@ -11,7 +11,7 @@ import { FIXTURES, scratch } from '../support/paths';
 import { readJson, write } from '../support/studies';
 
 const [home, cache] = [scratch(), scratch()];
-const base = copyModel('headless-f32', {}, join(home, 'my models/small'));
+const base = copyModel('headless-f32', { max_position_embeddings: 2048 }, join(home, 'my models/small'));
 const tasks = [{ name: 'text', benchmark: 'perplexity', data: join(FIXTURES, 'rows/passages.jsonl'), window: 32 }];
 const stages = [
   { name: 'base', model: 'my models/small' },
@@ -20,17 +20,19 @@ const stages = [
   { name: 'slerp', after: 'base', merge: { method: 'slerp', of: ['scaled', 'dora'] } },
 ];
 const study = write('study.json', { precision: 'f32', stages, tasks }, home);
-const save = (stage, out, from = study) => ebbline(['save', from, stage, '--out', out, '--cache', cache]);
+const save = (stage, out, from = study) =>
+  ebbline(['save', from, stage, '--out', out, '--shard-size', '50kB', '--cache', cache]);
 const cardIn = (out) => readFileSync(join(out, 'README.md'), 'utf8');
 
 test('a saved merge scores as its stage did, and its card says how it was made and what it scored', async () => {
   const [early, scaled, slerp] = ['early', 'scaled', 'deep/slerp'].map((name) => join(scratch(), name));
   expect(await save('scaled', early)).toMatchObject({ code: 0, stderr: expect.stringContaining('has no score') });
-  expect(cardIn(early)).toContain('It had not been scored');
+  expect(cardIn(early)).toContain('No scores of it');
 
   const { scores } = await runJson(study, cache, ['--device', 'wasm']);
   expect((await save('scaled', scaled)).stderr).toBe(`Saved "scaled" to ${scaled}, as a PEFT adapter on ${base}.\n`);
   expect((await save('slerp', relative('.', slerp))).stderr).toContain('as a whole transformers model');
+  expect(readdirSync(slerp)).toContain('model-00002-of-00003.safetensors');
   const card = cardIn(slerp);
   expect(card).toContain('- Step 2 is a linear merge of small and step 1, in which the second has the weight 0.4.');
   expect(card).toMatch(new RegExp(`\\| text \\|.*\\| ${scores[0][0].toFixed(2)} .*\\| ${scores[4][0].toFixed(2)} `));

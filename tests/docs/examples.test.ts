@@ -32,10 +32,16 @@ const commands = blocksIn('sh')
   )
   // The lesson takes a minute, and tests/cli/install.test.ts already runs it.
   .filter(({ line }) => /^ebbline\b/.test(line) && line !== 'ebbline run pictures');
-const isServing = ({ line }) => !/^ebbline (run|report|score) /.test(line);
+const isSaving = ({ line }) => line.startsWith('ebbline save ');
+const isServing = ({ line }) => !/^ebbline (run|report|score|save) /.test(line);
 
-test.each(commands.filter((command) => !isServing(command)))('$page: $line', async ({ line }) => {
+test.each(commands.filter((command) => !isServing(command) && !isSaving(command)))('$page: $line', async ({ line }) => {
   expect((await jsonOf(line)).complete).toBe(true);
+});
+
+test.each(commands.filter(isSaving))('$page: $line', async ({ line }) => {
+  await shell(line);
+  expect((await jsonOf(`ebbline run ${/--out (\S+)/.exec(line)![1]} --limit 1`)).complete).toBe(true);
 });
 
 test.each(commands.filter(isServing))('$page: $line', async ({ line }) => {
@@ -80,7 +86,7 @@ test('in the example of continual tuning, the second task is learned and the fir
 
 test('the manual names every option of the command line, and no other', async () => {
   const optionsIn = (text: string) => [...new Set(text.match(/(?<![\w-])--[a-z][a-z-]+(?![\w-])/g))].sort();
-  const help = await Promise.all(['', 'run', 'report', 'score'].map((name) => shell(`ebbline ${name} --help`)));
+  const help = await Promise.all(['', 'run', 'report', 'score', 'save'].map((name) => shell(`ebbline ${name} --help`)));
   const manual = PAGES.filter((page) => !/architecture|performance/.test(page)).map(textOf);
   // These lines call npm and the training scripts, which have options of their own.
   const shown = manual.join('\n').replace(/^(npm|\.venv).*|--no-install|--ignore-scripts/gm, '');
