@@ -7,12 +7,21 @@ import type { Operation } from '../models/architectures/operations';
 import type { RowDetails } from '../models/architectures/vision/vision';
 import type { Weights } from '../models/weights/weights';
 import type { Precision } from '../requests/engine';
+import type { Lengths, Tensor } from './gradients/tensors';
 
 export interface Backend {
   /** The code paths that it would take for these operations. */
   variantFor(operations: Operation[]): Variant;
   loadDecoder(plan: Plan, onShare?: (share: number) => void): Promise<Decoder>;
   loadVisionPart(plan: Plan): Promise<LoadedVisionPart>;
+  /** Each group of `outputs` comes back as one array, since a GPU is slow to read many. */
+  loadProgram(outputs: Tensor[][], plan: Plan): Promise<LoadedProgram>;
+}
+
+/** A program of tensors, with the matrices that it multiplies by. */
+export interface LoadedProgram {
+  run(feeds: ReadonlyMap<Tensor, Float32Array>, lengths: Lengths): Promise<Float32Array[]>;
+  close(): Promise<void>;
 }
 
 /** Choices that change the speed but must not change the results. */

@@ -8,7 +8,7 @@ const isNamed = (error: unknown, name: string): boolean => error instanceof Erro
 export const crash = (message: string): Error => named('Crash', message);
 export const isCrash = (error: unknown): boolean => isNamed(error, 'Crash');
 
-export const notANumber = (what: 'a likelihood' | 'a vector for an image'): Error =>
+export const notANumber = (what: 'a likelihood' | 'a gradient' | 'a vector for an image'): Error =>
   named('NotANumber', `the model gave ${what} that is not a number`);
 export const isNotANumber = (error: unknown): boolean => isNamed(error, 'NotANumber');
 

@@ -11,14 +11,18 @@ import { record, recordDecoder } from '../models/architectures/net';
 import { ofKind, weightsIn, type Operation, type Weight } from '../models/architectures/operations';
 import { columnsOf } from '../models/weights/weights';
 import type { Precision } from '../requests/engine';
-import type { Plan, Variant } from './backend';
+import type { Backend, Plan, Variant } from './backend';
 import { ofLength } from './batching';
 import { isNotANumber } from './faults';
+import { adapterToTrain } from './gradients/adapter';
+import { TrainingSession } from './gradients/session';
 import known from './known-answers.json';
 import { isFusable } from './onnx/attention';
 import type { Runtime } from './runtime/runtime';
 import { ModelSession } from './session';
 import { patchesOf } from './vision/tiles';
+import { wasmBackend } from './wasm/backend';
+import { loneMachine } from './wasm/machine';
 
 /** In nats per token, or in a vector's values, which are near 1. Sound devices stay far below it. */
 const TOLERANCE = 1e-3;
@@ -164,6 +168,25 @@ export async function checkDevice(runtime: Runtime, precision: Precision, model?
     if (STANDS_FOR[name](model ?? { operations: [] })) await checkModel(runtime, name, precision, variant);
   if (model && runtime.device.kind === 'webgpu' && model.operations[0]!.width >= WIDE.from)
     await checkWideProduct(runtime);
+}
+
+/** Training uses other operators than scoring. A GPU's gradient of the tiny llama must be the one that WASM computes. */
+export async function checkGradients(runtime: Runtime, precision: Precision): Promise<void> {
+  const check = JSON.stringify(['gradients', runtime.device, precision]);
+  if (runtime.device.kind !== 'webgpu' || runtime.passedChecks?.has(check)) return;
+  const operations = operationsOf('Llama');
+  const plan = { ...planFor(operations, precision, runtime.variantFor(operations)), adapters: adaptersFor(operations) };
+  const { layers, factors } = adapterToTrain(plan);
+  const sequences = known.sequences.map((tokens) => ({ tokens, firstScored: 1, weight: 1 }));
+  async function gradientOn(backend: Backend): Promise<Float32Array> {
+    const session = new TrainingSession(backend, plan, layers);
+    return (await session.gradient(factors, sequences).finally(() => session.close())).gradient;
+  }
+  const [found, expected] = [await gradientOn(runtime), await gradientOn(wasmBackend(loneMachine()))];
+  const lengthOf = (values: Float32Array): number => Math.sqrt(sum(values.map((value) => value ** 2)));
+  const gap = lengthOf(found.map((value, at) => value - expected[at]!)) / lengthOf(expected);
+  if (!(gap <= WIDER_TOLERANCE)) throw new Error(`it missed a known gradient by ${(100 * gap).toPrecision(2)}%`);
+  runtime.passedChecks?.add(check);
 }
 
 export async function checkTower(runtime: Runtime, precision: Precision, variant: Variant): Promise<void> {

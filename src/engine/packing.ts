@@ -16,7 +16,7 @@ export interface Sequence {
 
 type Prediction = Pass['predictions'][number] & { sequence: number };
 
-interface Tree {
+export interface Tree {
   tokens: number[];
   depths: number[];
   parents: number[];
@@ -25,7 +25,7 @@ interface Tree {
 }
 
 /** Each sequence shares what it can with the one before it. A last token is only predicted, and never fed. */
-function grow(sequences: readonly Sequence[]): Tree {
+export function grow(sequences: readonly Sequence[]): Tree {
   const tree: Tree = { tokens: [], depths: [], parents: [], predictions: [] };
   const path: number[] = [];
   sequences.forEach(({ tokens, firstScored }, sequence) => {

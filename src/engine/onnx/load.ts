@@ -11,8 +11,10 @@ import { cacheNames } from './cache';
 import { compile, type Compiled } from './compiler';
 import { holdingNames } from './convolution';
 import { readMatrix, type MatrixValues } from './matrix';
+import type { OnnxGraph } from './onnx';
 import { onDevice, type OrtSettings } from './settings';
 import type { Signature } from './signature';
+import type { GraphWeights } from './weights';
 
 /** A program that has finished its run gets the memory back after this long. */
 const KEEP_MS = 10_000;
@@ -42,10 +44,14 @@ async function takeSession(key?: string): Promise<InferenceSession | undefined> 
   return undefined;
 }
 
-/** Makes room for a model that is loaded some other way. */
-export async function forgetKept(): Promise<void> {
-  matrices.clear();
+export async function releaseKeptSession(): Promise<void> {
   await takeSession().catch(() => undefined);
+}
+
+/** Makes room for a model that is loaded some other way. */
+export function forgetKept(): Promise<void> {
+  matrices.clear();
+  return releaseKeptSession();
 }
 
 function forgetLater(): void {
@@ -74,28 +80,52 @@ function keyOf(settings: OrtSettings, plan: Plan, variant: Variant, { weights }:
   ]);
 }
 
-async function newSession(settings: OrtSettings, compiled: Compiled, isDecoder: boolean): Promise<InferenceSession> {
-  const { graph, signature } = compiled;
-  const outputs = ['summary', ...cacheNames(signature, 'present'), ...holdingNames(signature)];
-  const onGpu = outputs.map((name) => [name, 'gpu-buffer'] as const);
+export async function newSession(
+  settings: OrtSettings,
+  graph: OnnxGraph,
+  options?: InferenceSession.SessionOptions,
+): Promise<InferenceSession> {
   const session = await settings.ort.InferenceSession.create(graph.encode(), {
     ...settings.sessionOptions,
     externalData: graph.externalData,
     logSeverityLevel: 3,
     // Every pass has another shape, so a memory pattern planned for one would serve no other.
     enableMemPattern: false,
-    ...(settings.gpu && isDecoder && { preferredOutputLocation: Object.fromEntries(onGpu) }),
+    ...options,
   });
   // The session has its own copy, and onnxruntime may hold on to the options.
   graph.externalData.length = 0;
   return session;
 }
 
+function decoderOptions({ gpu }: OrtSettings, signature: Signature): InferenceSession.SessionOptions {
+  const outputs = ['summary', ...cacheNames(signature, 'present'), ...holdingNames(signature)];
+  return gpu ? { preferredOutputLocation: Object.fromEntries(outputs.map((name) => [name, 'gpu-buffer'])) } : {};
+}
+
+/** Reads the graph's constants into it, and gives the weights that it takes as inputs. */
+export async function borrowWeights(
+  { ort }: OrtSettings,
+  { outside, loads }: Pick<GraphWeights, 'outside' | 'loads'>,
+  plan: Plan,
+  onShare?: (share: number) => void,
+): Promise<{ weights: Loaded['weights']; giveBack(): void }> {
+  const loan = await matrices.borrow(
+    outside.map(({ slice }) => slice),
+    plan.weights,
+    (slice) => readMatrix(slice, plan.weights),
+    onShare,
+    loads,
+  );
+  const parts = outside.flatMap(({ slice, place }) => place(loan.valuesOf(slice)));
+  const tensors = parts.map(({ name, type, values, dims }) => [name, new ort.Tensor(type, values, dims)]);
+  return { weights: Object.fromEntries(tensors), giveBack: () => (loan.giveBack(), forgetLater()) };
+}
+
 export async function load(settings: Host, plan: Plan, onShare?: (share: number) => void): Promise<Loaded> {
   const variant = plan.variant ?? settings.variantFor(plan.operations);
   const compiled = compile(plan, variant, settings.gpu !== undefined);
   const [key, isDecoder] = [keyOf(settings, plan, variant, compiled), plan.operations.at(-1)!.kind === 'logits'];
-  const weights: Loaded['weights'] = {};
   const factors: Tensor[] = [];
   let session = isDecoder ? await takeSession(key) : undefined;
   let giveBack = (): void => {};
@@ -105,7 +135,6 @@ export async function load(settings: Host, plan: Plan, onShare?: (share: number)
     giveBack();
     // The next device may need the memory.
     if (hasFailed) matrices.clear();
-    forgetLater();
     const own = session;
     session = undefined;
     if (!own || hasFailed || !isDecoder) return own?.release();
@@ -116,20 +145,11 @@ export async function load(settings: Host, plan: Plan, onShare?: (share: number)
 
   try {
     const { outside, loads, adapted } = compiled.weights;
-    const loan = await matrices.borrow(
-      outside.map(({ slice }) => slice),
-      plan.weights,
-      (slice) => readMatrix(slice, plan.weights),
-      onShare,
-      session ? [] : loads,
-    );
+    const loan = await borrowWeights(settings, { outside, loads: session ? [] : loads }, plan, onShare);
     giveBack = loan.giveBack;
-    for (const { slice, place } of outside) {
-      for (const { name, type, values, dims } of place(loan.valuesOf(slice))) {
-        weights[name] = new settings.ort.Tensor(type, values, dims);
-      }
-    }
-    session ??= await newSession(settings, compiled, isDecoder);
+    const { weights } = loan;
+    const options = isDecoder ? decoderOptions(settings, compiled.signature) : {};
+    session ??= await newSession(settings, compiled.graph, options);
     for (const { name, values, dims } of factorsOf(adapted)) {
       factors.push((weights[name] = await onDevice(settings, values, dims)));
     }

@@ -1,5 +1,5 @@
 /** A weight matrix in the graph. Its values are read after the graph is laid out. */
-import { sum } from '../../common/numbers';
+import { range, sum } from '../../common/numbers';
 import type { Weights } from '../../models/weights/weights';
 import { BLOCK } from '../wasm/kernels/protocol';
 import { loneMachine } from '../wasm/machine';
@@ -56,6 +56,8 @@ export interface Matrix {
   times(x: string, bias?: string): string;
   /** A quantized matrix must have eight bits and whole blocks for this. */
   rowsAt(indices: string): string;
+  /** All its rows, for which the same holds. */
+  floats(): string;
   partsOf(values: MatrixValues): Part[];
 }
 
@@ -71,6 +73,7 @@ export function matrixIn(graph: OnnxGraph, shape: Slice, isFed: boolean): Matrix
     return {
       times: (x, bias) => graph.node('Gemm', [x, floats.name, ...(bias ? [bias] : [])], { transB: 1 }),
       rowsAt: (indices) => graph.node('Gather', [floats.name, indices]),
+      floats: () => floats.name,
       partsOf: (values) => [{ ...floats, values: values as Float32Array }],
     };
   }
@@ -88,6 +91,9 @@ export function matrixIn(graph: OnnxGraph, shape: Slice, isFed: boolean): Matrix
       const inputs = [codes.name, indices, graph.reshape(scales.name, rows, -1, 1)];
       const attributes = { bits, block_size: BLOCK, gather_axis: 0, quantize_axis: 2 };
       return graph.reshape(graph.node('com.microsoft.GatherBlockQuantized', inputs, attributes), -1, columns);
+    },
+    floats() {
+      return this.rowsAt(graph.once(`rows ${rows}`, () => graph.constant('int32', [rows], Int32Array.from(range(rows)))));
     },
     partsOf(values) {
       const quantized = values as Quantized;

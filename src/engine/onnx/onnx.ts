@@ -56,7 +56,7 @@ export function withOutputs(model: Uint8Array, names: readonly string[]): Uint8A
 const CONTRIB = 'com.microsoft';
 const OPSET = 21;
 /** WebGPU promises a shader only eight buffers, and the output takes one. */
-const MOST_JOINED = 7;
+export const MOST_JOINED = 7;
 
 export class OnnxGraph {
   /** Each weight has its own buffer, so that no buffer has to hold the whole model. */

@@ -5,6 +5,7 @@ import type { Backend } from '../backend';
 import { loadDecoder, loadVisionPart } from '../onnx/backend';
 import type { OrtModule } from '../onnx/feeds';
 import { variantFor } from '../onnx/load';
+import { loadProgram } from '../onnx/program';
 import type { OrtSettings } from '../onnx/settings';
 import { wasmBackend } from '../wasm/backend';
 import type { Machine } from '../wasm/machine';
@@ -47,7 +48,7 @@ export function ortRuntime(settings: Settings & OrtSettings): OrtRuntime {
   async function withOrt(this: OrtRuntime): Promise<OrtRuntime> {
     return this;
   }
-  return { ...settings, variantFor, loadDecoder, loadVisionPart, withOrt };
+  return { ...settings, variantFor, loadDecoder, loadVisionPart, loadProgram, withOrt };
 }
 
 /** `importOrt` is called only for an export, so that no other run downloads onnxruntime. */

@@ -8,6 +8,7 @@ import type { Backend, Context, Decoder, Plan } from '../backend';
 import { Cache } from './cache';
 import { compile } from './compiler';
 import type { Machine } from './machine';
+import { loadProgram } from './tensor-program';
 import { loadWeights } from './weights';
 
 /** A vision part is loaded like a decoder. Its input is the context's one given vector, and its output the states. */
@@ -41,6 +42,7 @@ export function wasmBackend(machine: Machine): Backend {
   return {
     variantFor: () => ({ isDequantized: false, isFused: false }),
     loadDecoder: (plan, onShare) => load(machine, plan, onShare),
+    loadProgram: (outputs, plan) => loadProgram(machine, outputs, plan),
     async loadVisionPart(plan) {
       const { newContext, close } = await load(machine, plan);
       async function run(vectors: Float32Array, details?: RowDetails): Promise<Float32Array> {

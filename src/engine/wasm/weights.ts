@@ -10,7 +10,7 @@ import { Matrix } from './matrix';
 
 export interface LoadedWeights {
   /** One matrix for each of the weight's slices. */
-  matricesOf(weight: Weight): Matrix[];
+  matricesOf(weight: Pick<Weight, 'name'>): Matrix[];
   adapterOf(weight: Weight): AdapterPanels | undefined;
   free(): void;
 }

@@ -58,16 +58,17 @@ export async function readAdapter<File>(
   return { rank: rankOf(updates), ...(weight.isTransposed ? { down: left, up: right } : { down: right, up: left }) };
 }
 
-/** What a backend needs to run these operations of a checkpoint. Only the adapters are read here. */
+/** What a backend needs to run these operations of a checkpoint. Only the adapters are read here, and only if `areBeside`. */
 export async function planOf(
   operations: Operation[],
   { tensors, fileIds, adaptedInRun = [] }: Pick<Blueprint, 'tensors' | 'fileIds' | 'adaptedInRun'>,
   read: ReadFile,
   precision: Precision,
+  areBeside = true,
 ): Promise<Plan> {
   const none = { rank: 0, down: new Float32Array(), up: new Float32Array() };
   const adapters = new Map<string, Adapter>(adaptedInRun.map((name) => [name, none]));
-  const split = adaptedIn(operations, tensors);
+  const split = areBeside ? adaptedIn(operations, tensors) : [];
   const readFactor = readingAhead(
     read,
     split.flatMap(({ updates }) => updates),

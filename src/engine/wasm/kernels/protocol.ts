@@ -25,6 +25,11 @@ export enum Kernel {
   BlendRows,
   AddWeighted,
   DotProducts,
+  Map,
+  Zip,
+  Reduce,
+  PackLines,
+  MultiplyPacked,
 }
 
 /** The types of stored values, as safetensors names them. */
@@ -45,6 +50,28 @@ export enum Elementwise {
   GeluTanh,
   Relu,
 }
+
+/** The operations of training, named as in gradients/tensors.ts. */
+export enum Unary {
+  exp,
+  log,
+  sqrt,
+  sigmoid,
+  tanh,
+  erf,
+  step,
+}
+
+export enum Binary {
+  copy,
+  add,
+  subtract,
+  multiply,
+  divide,
+  max,
+}
+
+export const VALUES_A_PART = 8192;
 
 /** A job's arguments lie here, as float64. */
 export const ARGUMENTS = 1024;

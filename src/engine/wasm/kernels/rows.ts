@@ -1,6 +1,6 @@
 /** The kernels that treat each row by itself. A part is a tile's rows, and rows lie `stride` bytes apart. */
 import { Elementwise, TILE_ROWS } from './protocol';
-import { capped, exp, gated, highestLane, multiplyAdd, splat } from './vectors';
+import { capped, exp, gated, highestLane, multiplyAdd, normalTail, splat } from './vectors';
 
 /** Normalises each run of `span` channels. Without a bias it is an RMS norm, which leaves the mean in. `weights` may be 0. */
 // prettier-ignore
@@ -54,16 +54,8 @@ export function rotate(
   }
 }
 
-/** The normal distribution's tail is formula 7.1.26 of Abramowitz and Stegun, which is good to float32's last digit. */
 function gelu(x: v128): v128 {
-  const t = f32x4.div(splat(1), multiplyAdd(f32x4.abs(x), splat(0.3275911 * Mathf.SQRT1_2), splat(1)));
-  let series = multiplyAdd(t, splat(1.061405429), splat(-1.453152027));
-  series = multiplyAdd(t, series, splat(1.421413741));
-  series = multiplyAdd(t, series, splat(-0.284496736));
-  series = multiplyAdd(t, series, splat(0.254829592));
-  const density = exp(f32x4.mul(f32x4.mul(x, x), splat(-0.5)));
-  const tail = f32x4.mul(f32x4.mul(series, t), f32x4.mul(density, splat(0.5)));
-  return f32x4.sub(f32x4.pmax(x, splat(0)), f32x4.mul(f32x4.abs(x), tail));
+  return f32x4.sub(f32x4.pmax(x, splat(0)), f32x4.mul(f32x4.abs(x), normalTail(x)));
 }
 
 function geluByTanh(x: v128): v128 {

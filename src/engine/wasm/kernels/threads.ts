@@ -12,6 +12,7 @@ import { ARGUMENTS, Kernel } from './protocol';
 import { dequantize, quantize } from './quantization';
 import { convolve, deltaRule, readTerms, storeTerms } from './recurrence';
 import { combine, normalise, rotate, scaleRuns, summarise } from './rows';
+import { mapValues, multiplyPacked, packLines, reduceValues, zipValues } from './tensors';
 import { widen } from './widening';
 
 // Each counter has a cache line to itself.
@@ -67,6 +68,11 @@ function work(part: u32): void {
     case Kernel.BlendRows: return blendRows(part, at(0), at(1), at(2), at(3), at(4));
     case Kernel.AddWeighted: return addWeighted(at(0), at(1), real(2), at(3), real(4));
     case Kernel.DotProducts: return dotProducts(part, at(0), at(1), at(2));
+    case Kernel.Map: return mapValues(part, at(0), at(1), at(2), at(3));
+    case Kernel.Zip: return zipValues(part, at(0), at(1), at(2), at(3), at(4));
+    case Kernel.Reduce: return reduceValues(part, at(0), at(1), at(2), at(3), at(4), at(5), at(6));
+    case Kernel.PackLines: return packLines(part, at(0), at(1), at(2), at(3), at(4) > 0, at(5));
+    case Kernel.MultiplyPacked: return multiplyPacked(part, scratch, at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7));
     case Kernel.Quantize: return quantize(part, at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7));
     case Kernel.Dequantize: return dequantize(at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7));
   }

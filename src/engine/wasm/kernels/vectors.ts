@@ -58,3 +58,14 @@ export function gated(x: v128, gate: v128): v128 {
 export function capped(x: v128, cap: f32): v128 {
   return f32x4.sub(gated(splat(2 * cap), f32x4.mul(x, splat(2 / cap))), splat(cap));
 }
+
+/** The normal distribution's tail beyond |x|, by formula 7.1.26 of Abramowitz and Stegun. It is good to float32's last digit. */
+export function normalTail(x: v128): v128 {
+  const t = f32x4.div(splat(1), multiplyAdd(f32x4.abs(x), splat(0.3275911 * Mathf.SQRT1_2), splat(1)));
+  let series = multiplyAdd(t, splat(1.061405429), splat(-1.453152027));
+  series = multiplyAdd(t, series, splat(1.421413741));
+  series = multiplyAdd(t, series, splat(-0.284496736));
+  series = multiplyAdd(t, series, splat(0.254829592));
+  const density = exp(f32x4.mul(f32x4.mul(x, x), splat(-0.5)));
+  return f32x4.mul(f32x4.mul(series, t), f32x4.mul(density, splat(0.5)));
+}
