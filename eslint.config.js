@@ -28,11 +28,12 @@ const MAY_IMPORT = {
   servers: ['requests', 'data', 'models', 'engine'],
   run: [...CORE, 'servers'],
   saving: [...CORE, 'run'],
+  repair: [...CORE, 'run', 'saving'],
   lessons: [...CORE, 'run'],
   site: ['data'],
-  worker: [...CORE, 'imports', 'run', 'saving', 'lessons'],
-  ui: [...CORE, 'imports', 'run', 'lessons', 'site', 'worker'],
-  cli: [...CORE, 'imports', 'run', 'saving', 'lessons', 'site'],
+  worker: [...CORE, 'imports', 'run', 'saving', 'repair', 'lessons'],
+  ui: [...CORE, 'imports', 'run', 'repair', 'lessons', 'site', 'worker'],
+  cli: [...CORE, 'imports', 'run', 'saving', 'repair', 'lessons', 'site'],
 };
 const PURE = ['common', 'study', 'requests', 'scoring', 'benchmarks', 'metrics'];
 const HOST_GLOBALS = ['window', 'document', 'self', 'navigator', 'fetch', 'indexedDB', 'localStorage'];

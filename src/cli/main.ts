@@ -11,6 +11,7 @@ import { benchCommand } from './bench';
 import { readStudyFile } from './inputs';
 import { DEFAULT_PORT, defaultCache } from './node-platform';
 import { more, withOutputOptions, withReadingOptions } from './output';
+import { repairCommand, type RepairCommandOptions } from './repair';
 import { reportCommand } from './report';
 import { runStudy, type RunOptions } from './run';
 import { saveCommand, type SaveCommandOptions } from './save';
@@ -116,6 +117,21 @@ withOutputOptions(withFolderOptions(program.command('run')))
   .option('--check-rounding', 'repeat a sample at a higher precision, and say whether each verdict survives')
   .action(async (path: string, options: RunOptions) =>
     options.watch ? watchCommand(path, options) : runStudy(await readStudyFile(path, options), options),
+  );
+
+withStudyOptions(program.command('repair'))
+  .description('win back what a fine-tune forgot, and save the repaired model')
+  .argument('<study>', "a trainer's output folder, an adapter, a study file or a lesson")
+  .requiredOption('--out <dir>', 'a new or empty folder for the repaired model')
+  .option('--train <file>', "the training rows to fit on, in place of the fine-tune's own replies")
+  .option('--stage <name>', 'the stage to repair, in place of the last')
+  .option('--budget <time>', 'end within this time, such as 5m or "half an hour"', time)
+  .option('--result <file>', 'write the result with the base, the fine-tune and the repair')
+  .option('--json', 'print one JSON object in place of the report')
+  .option('--cache <dir>', 'the folder that keeps responses and unfinished fits', defaultCache())
+  .addOption(new Option('--device <kind>', 'use this runtime and no other').choices(['native', 'wasm', 'webgpu']))
+  .action(async (path: string, options: RepairCommandOptions) =>
+    repairCommand(await readStudyFile(path, options), options),
   );
 
 withStudyOptions(program.command('save'))

@@ -8,9 +8,11 @@ import { diskFiles, lessonsOnDisk } from '../data/disk-node';
 import { hubFolder } from '../data/remote/hub';
 import { combineSources } from '../data/sources';
 import { openEngine } from '../engine/engine';
+import { openTrainer } from '../engine/gradients/trainer';
 import { nodeCapacity, nodeRuntime } from '../engine/runtime/runtime-node';
 import type { DeviceKind, Engine } from '../requests/engine';
-import type { EngineOrder, Platform } from '../run/platform';
+import type { Expectation, Gradient, Trainer } from '../requests/trainer';
+import type { EngineOrder, Platform, TrainerOrder } from '../run/platform';
 import { rankingKey } from '../run/timing/ranking';
 import { downloadFolders } from '../store/downloads-node';
 import { openResponseFolder } from '../store/responses-node';
@@ -69,6 +71,17 @@ async function openInProcess(order: EngineOrder): Promise<Engine> {
   };
 }
 
+async function openTrainerInProcess(order: TrainerOrder): Promise<Trainer> {
+  const { device, checkpoint, precision, passedChecks, isOnTop } = order;
+  const runtime = { ...(await nodeRuntime(device)), passedChecks };
+  const trainer = await openTrainer(runtime, checkpoint.blueprint, checkpoint.read, precision, isOnTop);
+  return {
+    ...trainer,
+    expectations: (requests) => trainer.expectations(requests).then(setImmediate<Expectation[][]>),
+    gradient: (factors, examples) => trainer.gradient(factors, examples).then(setImmediate<Gradient>),
+  };
+}
+
 /** A GPU that the user did not name must not end a run: it may be gone since it was ranked, and it takes no export. */
 async function openUnnamed(order: EngineOrder): Promise<Engine> {
   if (order.device !== 'webgpu') return openInProcess(order);
@@ -100,5 +113,6 @@ export async function nodePlatform(options: NodeOptions = {}): Promise<Platform>
     capacityOf: nodeCapacity,
     accessTo: serverAccess(options),
     openEngine: device ? openInProcess : openUnnamed,
+    openTrainer: openTrainerInProcess,
   };
 }

@@ -17,15 +17,17 @@ export class ProgressBar {
   show(progress: Progress): void {
     const { activity, share } = progress;
     const current = [activity.kind, activity.stage, 'tasks' in activity && activity.tasks].join();
+    this.draw(current, share, `${describeTimeLeft(progress)}  ${describeActivity(activity, this.study)}`);
+  }
+
+  /** `current` stays the same while one activity lasts. */
+  draw(current: string, share: number, text: string): void {
     const pause = this.stream.isTTY ? REDRAW_MS.terminal : REDRAW_MS.log;
     if (current === this.lastActivity && performance.now() - this.lastDrawn < pause) return;
     [this.lastActivity, this.lastDrawn] = [current, performance.now()];
 
     const bar = '█'.repeat(Math.round(share * BAR_WIDTH)).padEnd(BAR_WIDTH, '░');
-    const percent = `${Math.floor(share * 100)}%`.padStart(4);
-    const line = printable(
-      `${bar} ${percent}  ${describeTimeLeft(progress)}  ${describeActivity(activity, this.study)}`,
-    );
+    const line = printable(`${bar} ${`${Math.floor(share * 100)}%`.padStart(4)}  ${text}`);
     this.clear();
     this.stream.write(this.stream.isTTY ? line.slice(0, (this.stream.columns || 80) - 1) : `${line}\n`);
   }

@@ -48,7 +48,7 @@ function stageColumn({ study: { stages } }: Report): Column {
 }
 
 /** The first column is aligned left, and the numbers right. */
-function table(columns: readonly Column[]): string[] {
+export function table(columns: readonly Column[]): string[] {
   const widths = columns.map(({ heading, values }) => Math.max(...[...heading, ...values].map(({ length }) => length)));
   const line = (cellOf: (column: Column) => string | undefined): string =>
     columns

@@ -42,6 +42,8 @@ interface ShellOptions {
   forecaster?: Forecaster;
   /** Leaves out the tokenizer notices, the weight distances and the quantization check. */
   isScoresOnly?: boolean;
+  /** Scores nothing, and only has the replies of drift written. The result then holds every request. */
+  isRepliesOnly?: boolean;
 }
 
 /** Planning takes no signal, and may hash gigabytes or wait for a host. Leaving it behind does no harm. */
@@ -137,7 +139,7 @@ export async function evaluate(
   await options.onStart?.(plan, finished);
   try {
     if (plan.replying) run = await writeReplies(plan, run).then(newRun);
-    await run.scoreStages();
+    if (!options.isRepliesOnly) await run.scoreStages();
     // These come last, so that no score waits for them.
     if (!options.isScoresOnly) {
       (await splitNotices(plan.study, plan.stages)).forEach(onNotice);

@@ -2,6 +2,7 @@ import type { Sources } from '../data/files';
 import type { Capacity } from '../engine/runtime/capacity';
 import type { Checkpoint } from '../models/checkpoint';
 import type { DeviceKind, Engine, Precision } from '../requests/engine';
+import type { Trainer } from '../requests/trainer';
 import type { Access } from '../servers/client';
 import type { ResponseStore } from '../store/responses';
 import type { FolderCache } from './stages/folders';
@@ -14,6 +15,11 @@ export interface EngineOrder {
   passedChecks: Set<string>;
   onShare(share: number): void;
   signal: AbortSignal;
+}
+
+export interface TrainerOrder extends Omit<EngineOrder, 'onShare'> {
+  /** A new adapter is trained on top of the checkpoint, even if that has one. */
+  isOnTop: boolean;
 }
 
 /** All that the library shows of a platform, so that the rest is free to change. */
@@ -33,4 +39,5 @@ export interface Platform extends PublicPlatform {
   /** Throws an InputError unless the user has allowed prompts to go to that server. */
   accessTo(endpoint: string): Access;
   openEngine(order: EngineOrder): Promise<Engine>;
+  openTrainer(order: TrainerOrder): Promise<Trainer>;
 }

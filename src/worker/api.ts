@@ -108,6 +108,7 @@ export class WorkerApi {
       capacityOf: browserCapacity,
       accessTo: this.servers.accessTo,
       openEngine: (order) => this.engines.open(order),
+      openTrainer: (order) => this.engines.openTrainer(order),
     };
     const forecaster = new Forecaster(platform, this.profiler);
     const [archive, pictures] = [new Archive(database), new Pictures(database)];

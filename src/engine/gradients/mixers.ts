@@ -37,7 +37,9 @@ export function convolve(inputs: Inputs, x: Tensor, kernel: Tensor, taps: number
   const shifts = inputs.of(`taps ${taps}`, [taps, 'tokens', 'tokens'], (values, { parents }) => {
     const { length } = parents;
     for (const row of range(length)) {
-      tapsOf(parents, row, taps).forEach((slot, tap) => slot >= 0 && (values[(tap * length + row) * length + slot] = 1));
+      tapsOf(parents, row, taps).forEach(
+        (slot, tap) => slot >= 0 && (values[(tap * length + row) * length + slot] = 1),
+      );
     }
   });
   const tapped = product(shifts, reshape(x, 1, 'tokens', width));

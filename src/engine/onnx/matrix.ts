@@ -93,7 +93,9 @@ export function matrixIn(graph: OnnxGraph, shape: Slice, isFed: boolean): Matrix
       return graph.reshape(graph.node('com.microsoft.GatherBlockQuantized', inputs, attributes), -1, columns);
     },
     floats() {
-      return this.rowsAt(graph.once(`rows ${rows}`, () => graph.constant('int32', [rows], Int32Array.from(range(rows)))));
+      return this.rowsAt(
+        graph.once(`rows ${rows}`, () => graph.constant('int32', [rows], Int32Array.from(range(rows)))),
+      );
     },
     partsOf(values) {
       const quantized = values as Quantized;

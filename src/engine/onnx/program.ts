@@ -45,7 +45,9 @@ function compile(graph: OnnxGraph, steps: Tensor[], matrixOf: (slice: Slice) => 
       case 'input':
         return graph.input(nameOf(step), 'float32', step.shape);
       case 'constant':
-        return rank === 0 ? graph.scalar(step.values[0]!) : graph.constant('float32', step.shape as number[], step.values);
+        return rank === 0
+          ? graph.scalar(step.values[0]!)
+          : graph.constant('float32', step.shape as number[], step.values);
       case 'step':
         return ifGreater(graph.scalar(0), graph.scalar(1), graph.scalar(0));
       case 'max':
@@ -68,7 +70,10 @@ function compile(graph: OnnxGraph, steps: Tensor[], matrixOf: (slice: Slice) => 
       case 'transpose':
         return graph.node('Transpose', [a], { perm: step.axes });
       case 'slice':
-        return graph.node('Slice', [a, ...[step.start, step.start + length, rank - 1].map((one) => graph.integers(one))]);
+        return graph.node('Slice', [
+          a,
+          ...[step.start, step.start + length, rank - 1].map((one) => graph.integers(one)),
+        ]);
       case 'pad': {
         const [none, after] = [range(rank - 1).fill(0), length - step.start - (step.inputs[0]!.shape.at(-1) as number)];
         return graph.node('Pad', [a, graph.integers(...none, step.start, ...none, after)]);

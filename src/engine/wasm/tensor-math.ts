@@ -98,7 +98,10 @@ export class TensorMath {
     }) as [View, View];
 
     const batch = out.dims.slice(0, -2);
-    const layout = this.laidOut(padded([...batch, 1], 1), ...[tiles, panels].map(({ steps }) => padded([...steps, 0], 0)));
+    const layout = this.laidOut(
+      padded([...batch, 1], 1),
+      ...[tiles, panels].map(({ steps }) => padded([...steps, 0], 0)),
+    );
     const parts = valuesIn(batch) * Math.ceil(columns / TILE_COLUMNS) * Math.ceil(tilesIn(rows) / PART_TILES);
     machine.reserveScratch(4 * TILE_ROWS * TILE_COLUMNS);
     const given = [layout, tiles.address, panels.address, PART_TILES, rows, columns, depth, out.address];
@@ -109,7 +112,11 @@ export class TensorMath {
   timesTransposed(x: Dense, matrix: Matrix, out: Dense): void {
     const { machine } = this;
     const [rows, width] = x.dims as [number, number];
-    const [inputBytes, packedBytes, outBytes] = [strideOf(width), packedRowBytes(width, matrix.bits), strideOf(matrix.rows)];
+    const [inputBytes, packedBytes, outBytes] = [
+      strideOf(width),
+      packedRowBytes(width, matrix.bits),
+      strideOf(matrix.rows),
+    ];
     const tiled = tilesIn(rows) * TILE_ROWS;
     const input = machine.staging.reserve(tiled * (inputBytes + packedBytes + outBytes));
     const [packed, result] = [input + tiled * inputBytes, input + tiled * (inputBytes + packedBytes)];

@@ -65,7 +65,10 @@ export async function loadProgram(machine: Machine, outputs: Tensor[][], plan: P
     /** The addresses of tensors that are no longer read, by their number of values. */
     const spare = new Map<number, number[]>();
     const countOf = ({ shape }: Tensor): number => valuesIn(dimsOf(shape, lengths));
-    const denseOf = (one: Tensor): Dense => ({ address: addresses.get(ownerOf(one))!, dims: dimsOf(one.shape, lengths) });
+    const denseOf = (one: Tensor): Dense => ({
+      address: addresses.get(ownerOf(one))!,
+      dims: dimsOf(one.shape, lengths),
+    });
     for (const step of steps) {
       const count = countOf(step);
       if (!spare.has(count)) spare.set(count, []);

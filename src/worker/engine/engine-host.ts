@@ -2,17 +2,20 @@
 import type { Checkpoint } from '../../models/checkpoint';
 import type { StartHelper } from '../../engine/wasm/helper';
 import { openEngine } from '../../engine/engine';
+import { openTrainer } from '../../engine/gradients/trainer';
 import type { Runtime } from '../../engine/runtime/runtime';
 import { browserRuntime } from '../../engine/runtime/browser';
 import type { ReadFile } from '../../models/weights/weights';
 import type { Device, Engine } from '../../requests/engine';
-import type { EngineOrder } from '../../run/platform';
+import type { Trainer } from '../../requests/trainer';
+import type { EngineOrder, TrainerOrder } from '../../run/platform';
 import { holdLifeline } from '../locks';
 
 export class EngineHost {
   readonly lifeline = holdLifeline;
   private runtime?: Runtime;
   private engine?: Engine;
+  private trainer?: Trainer;
 
   constructor(private readonly startHelper: StartHelper) {}
 
@@ -32,9 +35,30 @@ export class EngineHost {
     return this.guarded(this.engine!.answer(...order));
   }
 
-  /** The host may then open another engine on the same device. */
+  async openTrainer(
+    { device, precision, passedChecks, isOnTop }: Omit<TrainerOrder, 'checkpoint' | 'signal'>,
+    blueprint: Checkpoint['blueprint'],
+    read: ReadFile,
+  ): Promise<Pick<Trainer, 'device' | 'layers' | 'factors'> & { passedChecks: Set<string> }> {
+    this.runtime ??= await browserRuntime(device, this.startHelper);
+    const runtime = { ...this.runtime, passedChecks };
+    this.trainer = await this.guarded(openTrainer(runtime, blueprint, read, precision, isOnTop));
+    return { device: runtime.device, layers: this.trainer.layers, factors: this.trainer.factors, passedChecks };
+  }
+
+  expectations(...order: Parameters<Trainer['expectations']>): ReturnType<Trainer['expectations']> {
+    return this.guarded(this.trainer!.expectations(...order));
+  }
+
+  gradient(...order: Parameters<Trainer['gradient']>): ReturnType<Trainer['gradient']> {
+    return this.guarded(this.trainer!.gradient(...order));
+  }
+
+  /** The host may then open another engine or trainer on the same device. */
   close(): Promise<void> {
-    return this.guarded(this.engine!.close());
+    const open = this.trainer ?? this.engine!;
+    this.trainer = undefined;
+    return this.guarded(open.close());
   }
 
   private guarded<T>(work: Promise<T>): Promise<T> {

@@ -7,7 +7,8 @@ import { crash } from '../../engine/faults';
 import { basisOf } from '../../engine/weights/basis';
 import type { ReadFile } from '../../models/weights/weights';
 import type { DeviceKind, Engine, OnStep } from '../../requests/engine';
-import type { EngineOrder } from '../../run/platform';
+import type { Trainer } from '../../requests/trainer';
+import type { EngineOrder, TrainerOrder } from '../../run/platform';
 import { ChildWorker } from './child-worker';
 import type { EngineHost } from './engine-host';
 import { lifelineCut } from '../locks';
@@ -21,6 +22,12 @@ const IDLE_MS = 2000;
 
 type EngineWorker = ChildWorker<EngineHost> & { device: DeviceKind; basis: string; bytesRead: number };
 
+interface Loan {
+  worker: EngineWorker;
+  read: ReadFile;
+  close(): Promise<void>;
+}
+
 export class WorkerEngines {
   /** The next engine starts at once, but reads no weights before this resolves. */
   private memoryReturned: Promise<unknown> = Promise.resolve();
@@ -29,33 +36,51 @@ export class WorkerEngines {
   constructor(private readonly newWorker: () => Worker) {}
 
   async open({ checkpoint, signal, onShare, ...settings }: EngineOrder): Promise<Engine> {
-    // An export gets a worker to itself, because transformers.js keeps state of its own.
-    const { blueprint } = checkpoint;
-    const isExport = blueprint.kind === 'export';
-    const worker = this.workerFor(
-      settings.device,
-      isExport ? undefined : `${settings.precision} ${basisOf(blueprint).key}`,
-    );
-    // A stop ends the worker, so that it need not wait for the current pass.
-    const stop = (): void => worker.end(signal.reason);
-    signal.addEventListener('abort', stop, { signal: worker.ended });
-
-    const read: ReadFile = async (...range) => {
-      await this.memoryReturned;
-      const bytes = await checkpoint.read(...range);
-      worker.bytesRead += bytes.length;
-      return transfer(bytes, [bytes.buffer]);
-    };
-    const opened = await worker.call((host) => host.open(settings, blueprint, proxy(read), proxy(onShare)));
+    const { worker, read, close } = this.lend({ checkpoint, signal, ...settings });
+    const opened = await worker.call((host) => host.open(settings, checkpoint.blueprint, proxy(read), proxy(onShare)));
     // The worker added to its own copy of the set.
     for (const check of opened.passedChecks) settings.passedChecks.add(check);
-
     return {
       device: opened.device,
       answer(requests, onStep, images) {
         // A crashed worker's last step may come after the run has moved on.
         const whileAlive: OnStep = async (step) => (worker.ended.aborted ? undefined : onStep(step));
         return worker.call((host) => host.answer(requests, proxy(whileAlive), images && proxy(images)));
+      },
+      close,
+    };
+  }
+
+  async openTrainer({ checkpoint, signal, ...settings }: TrainerOrder): Promise<Trainer> {
+    const { worker, read, close } = this.lend({ checkpoint, signal, ...settings });
+    const { passedChecks, ...opened } = await worker.call((host) =>
+      host.openTrainer(settings, checkpoint.blueprint, proxy(read)),
+    );
+    for (const check of passedChecks) settings.passedChecks.add(check);
+    return {
+      ...opened,
+      expectations: (requests) => worker.call((host) => host.expectations(requests)),
+      gradient: (factors, examples) => worker.call((host) => host.gradient(factors, examples)),
+      close,
+    };
+  }
+
+  /** A worker for this checkpoint, with the way for it to read the files and the way to hand it back. */
+  private lend({ checkpoint, signal, device, precision }: Omit<EngineOrder, 'onShare'>): Loan {
+    // An export gets a worker to itself, because transformers.js keeps state of its own.
+    const { blueprint } = checkpoint;
+    const isExport = blueprint.kind === 'export';
+    const worker = this.workerFor(device, isExport ? undefined : `${precision} ${basisOf(blueprint).key}`);
+    // A stop ends the worker, so that it need not wait for the current pass.
+    const stop = (): void => worker.end(signal.reason);
+    signal.addEventListener('abort', stop, { signal: worker.ended });
+    return {
+      worker,
+      read: async (...range) => {
+        await this.memoryReturned;
+        const bytes = await checkpoint.read(...range);
+        worker.bytesRead += bytes.length;
+        return transfer(bytes, [bytes.buffer]);
       },
       close: async () => {
         if (worker.ended.aborted || isExport) return worker.end();

@@ -1,0 +1,173 @@
+/** Divides the items of a repair: what it is fitted on, chosen on and confirmed on share no prompt. */
+import type { Item } from '../benchmarks/benchmark';
+import { InputError } from '../common/errors';
+import { count, quotedList } from '../common/words';
+import { generalFile } from '../data/general/general';
+import type { Request } from '../requests/requests';
+import type { TrainedRequest } from '../requests/trainer';
+import type { Result } from '../result/result';
+import { resultOfItems } from '../result/rows';
+import { isDrift, isPerplexity, namesOf, type Stage, type Task } from '../study/study';
+import { unusedName } from '../study/edit';
+import { addEvalFile } from '../tasks/checkup/eval-files';
+import { requestsTo } from '../tasks/record';
+import type { Measures } from './measures';
+import { RECIPE } from './recipe';
+import type { Lineage, Scored, Workshop } from './workshop';
+
+const MOST_CHOSEN_ROWS = 16;
+/** No fit takes more steps than use this many up. */
+const MOST_FITTED_ROWS = 512;
+/** Without training rows, this many at most are given a reply by the fine-tune. */
+const MOST_DISTILLED_ROWS = 64;
+/** A long document is learned in pieces of about 300 characters, so that no step takes long. */
+const PIECE = /\S[^]{0,300}\S{0,50}/gu;
+
+/** A text to learn. A teacher's distributions take the place of its tokens. */
+export interface Lesson {
+  request: TrainedRequest;
+  /** The same text as the teacher is asked it, which may be in another chat template. */
+  teacher?: { stage: 'base' | 'tuned'; request: TrainedRequest };
+}
+
+export interface Lessons {
+  task: Lesson[];
+  general: Lesson[];
+  /** How many rows the task's lessons come from. */
+  rows: number;
+  isFromTraining: boolean;
+}
+
+type Taken = Pick<Lessons, 'task' | 'rows'>;
+
+/** Letter case, spacing and the system prompt do not make another item. */
+function promptOf({ question, requests: [request] }: Item): string {
+  const text = question ?? (request && ('text' in request ? request.text : request.context)) ?? '';
+  return text.toLowerCase().replace(/\s+/g, ' ').trim();
+}
+
+const promptsIn = ({ tasks }: Result): Set<string> => new Set(tasks.flatMap(({ items }) => items.map(promptOf)));
+
+/** A teacher also says whether its reply ends there. */
+function asLessons(request: Request): TrainedRequest[] {
+  if (request.kind === 'likelihood') return [request.isReply ? { ...request, addsEos: true } : request];
+  return request.kind === 'document' ? (request.text.match(PIECE) ?? []).map((text) => ({ ...request, text })) : [];
+}
+
+export class Material {
+  /** The prompts that were fitted or chosen on. */
+  private readonly used = new Set<string>();
+
+  private constructor(
+    private readonly workshop: Workshop,
+    private readonly lineage: Lineage,
+    private readonly before: Result,
+    private readonly generalTask: (part: 'fit' | 'choose') => Promise<Task>,
+    /** They stand in for the real measures: a few of the task's rows, and general material. */
+    readonly choosing: Measures,
+  ) {}
+
+  static async of(workshop: Workshop, lineage: Lineage, before: Scored, { learned }: Measures): Promise<Material> {
+    const { study, tasks } = before.result;
+    const [base] = before.plan.stages;
+    const isChat = study.chat ?? ('checkpoint' in base! && base.checkpoint.chatTemplate !== undefined);
+    const generalTask = async (part: 'fit' | 'choose'): Promise<Task> => ({
+      name: unusedName(isChat ? 'general prompts' : 'general texts', namesOf(study.tasks)),
+      benchmark: isChat ? 'drift' : 'perplexity',
+      data: workshop.addFile(await generalFile(part, isChat ? 'prompts' : 'texts')),
+      maxTokens: isChat && part === 'fit' ? RECIPE.general.replyTokens : undefined,
+      limit: MOST_FITTED_ROWS,
+    });
+    const few = learned.map(({ name, tasks: [task] }) => {
+      const { length } = tasks[study.tasks.indexOf(task!)]!.items;
+      return { name, tasks: [{ ...task!, limit: Math.min(MOST_CHOSEN_ROWS, Math.ceil(length / 3)) }] };
+    });
+    const general = await generalTask('choose');
+    const choosing = { learned: few, forgotten: [{ name: general.name, tasks: [general] }] };
+    const material = new Material(workshop, lineage, before.result, generalTask, choosing);
+    const { result } = await workshop.score([lineage.base, lineage.tuned], material.choosingTasks);
+    for (const prompt of promptsIn(result)) material.used.add(prompt);
+    material.unused(before.result);
+    return material;
+  }
+
+  get choosingTasks(): Task[] {
+    return [...this.choosing.learned, ...this.choosing.forgotten].flatMap(({ tasks }) => tasks);
+  }
+
+  /** Leaves out the items that were fitted or chosen on. */
+  unused(result: Result): Result {
+    const left = result.tasks.map(({ items }) =>
+      [...items.keys()].filter((at) => !this.used.has(promptOf(items[at]!))),
+    );
+    const spent = result.study.tasks.filter((_, task) => left[task]!.length === 0);
+    if (spent.length === 0) return resultOfItems(result, left);
+    throw new InputError(
+      `${quotedList(namesOf(spent), 3)} has too few different prompts to choose a repair on some and confirm it on others. ` +
+        'Give at least a dozen.',
+    );
+  }
+
+  /** `train` is the training file. Without it, the fine-tune's own replies to a third of the eval rows are learned. */
+  async lessons(train?: string): Promise<Lessons> {
+    const trained = train === undefined ? undefined : await this.fromTraining(train);
+    const task = { ...(trained ?? (await this.fromEvalRows())), isFromTraining: trained !== undefined };
+    const { base, tuned } = this.lineage;
+    const { result } = await this.workshop.score([base, tuned], [await this.generalTask('fit')], true);
+    this.unused(this.before);
+    return { ...task, general: this.taken(result, promptsIn(this.before), 'base').task };
+  }
+
+  /** The fine-tune is the result's last stage, and a teacher is its first. */
+  private taken(result: Result, barred: ReadonlySet<string>, teacher?: 'base' | 'tuned'): Taken {
+    const [own] = result.tasks as [Result['tasks'][0]];
+    const rows = [...own.items.keys()].filter((item) => !barred.has(promptOf(own.items[item]!)));
+    for (const item of rows) this.used.add(promptOf(own.items[item]!));
+    const task = rows.flatMap((item) => {
+      const [asked, learned] = [0, result.study.stages.length - 1].map((stage) =>
+        requestsTo(own, stage, item).flatMap(asLessons),
+      );
+      return learned!.map((request, at): Lesson => {
+        // Of several choices, none is the text to learn.
+        const stage = teacher ?? (request.kind === 'likelihood' && request.continuations.length > 1 && 'tuned');
+        return stage ? { request, teacher: { stage, request: asked![at]! } } : { request };
+      });
+    });
+    return { task, rows: rows.length };
+  }
+
+  private async requestsOf(task: Task, stages: Stage[] = [this.lineage.tuned]): Promise<Result> {
+    const own = isDrift(task) ? { maxTokens: RECIPE.task.replyTokens } : {};
+    return (await this.workshop.score(stages, [{ ...task, ...own, trainData: undefined }], true)).result;
+  }
+
+  private async fromTraining(train: string): Promise<Taken | undefined> {
+    const { workshop } = this;
+    const empty = workshop.studyOf([this.lineage.tuned], []);
+    const { tasks } = await addEvalFile(empty, await workshop.platform.sources.file(train), train);
+    const task = tasks.find(({ benchmark }) => benchmark === 'assistant_loss') ?? tasks[0]!;
+    const limit = isDrift(task) ? MOST_DISTILLED_ROWS : MOST_FITTED_ROWS;
+    const result = await this.requestsOf({ ...task, limit });
+    const taken = this.taken(result, promptsIn(this.before), isDrift(task) ? 'tuned' : undefined);
+    const shared = result.tasks[0]!.items.length - taken.rows;
+    if (shared > 0)
+      workshop.listener.onNotice(
+        `The fit leaves out ${count(shared, 'row')} of ${train}, whose prompts are scored too.`,
+      );
+    return taken.task.length > 0 ? taken : undefined;
+  }
+
+  private async fromEvalRows(): Promise<Taken> {
+    const all: Taken = { task: [], rows: 0 };
+    for (const task of this.choosing.learned.flatMap(({ tasks }) => tasks)) {
+      const { length } = this.before.tasks[namesOf(this.before.study.tasks).indexOf(task.name)]!.items;
+      const limit = task.limit! + Math.min(MOST_DISTILLED_ROWS, Math.floor(length / 3));
+      const asksForReplies = ['question_answer', 'short_answer', 'assistant_loss'].includes(task.benchmark);
+      const result = await this.requestsOf({ ...task, limit, ...(asksForReplies && { benchmark: 'drift' }) });
+      const { task: lessons, rows } = this.taken(result, this.used, isPerplexity(task) ? undefined : 'tuned');
+      all.task.push(...lessons);
+      all.rows += rows;
+    }
+    return all;
+  }
+}

@@ -1,0 +1,112 @@
+/** What a fine-tune clearly learned and forgot, and the shares of both that another stage has. */
+import { mean, sum } from '../common/numbers';
+import { summariseCell, type ItemScore } from '../metrics/cell';
+import { clustersOf, compare } from '../metrics/statistics/samples';
+import { LEAST_LEARNING } from '../report/checkup/roles';
+import { isLacking, tasksWhere, type Report } from '../report/report';
+import { directionOf, estimatedLoss } from '../report/verdicts/finding';
+import type { Result } from '../result/result';
+import { itemScores } from '../result/scores';
+import { isAbility, isDrift, isLowerBetter, isTaught, type Task } from '../study/study';
+
+/** A point of the learning is worth this many of the forgetting, since the learning is what the training was for. */
+const LEARNING_WEIGHT = 5;
+
+export const SUITE_NAME = 'everyday abilities';
+
+/** One task, or several abilities whose items are pooled. */
+export interface Measure {
+  name: string;
+  tasks: Task[];
+}
+
+export interface Measures {
+  learned: Measure[];
+  forgotten: Measure[];
+}
+
+/** `report` is on the base and the fine-tune. */
+export function measuresOf(report: Report): Measures {
+  const { study, checkup, evidence } = report;
+  const findings = evidence!.findings.filter(({ task }) => !isDrift(study.tasks[task]!) && !isLacking(report, task));
+  const gains = findings.filter((finding) => {
+    const task = study.tasks[finding.task]!;
+    const isSlight = -estimatedLoss(report, finding) < (isLowerBetter(task) ? LEAST_LEARNING : 0);
+    const isTaughtHere = isTaught(study, task) && !isAbility(task) && task.benchmark !== 'valid_json';
+    return isTaughtHere && directionOf(report, finding) === 'gain' && !isSlight;
+  });
+  const tasksOf = (some: typeof findings): Task[] => [...new Set(some.map(({ task }) => study.tasks[task]!))];
+  const lost = tasksOf(findings.filter(({ verdict }) => verdict === 'forgotten'));
+  const able = tasksWhere(report, (at, task) => isAbility(task) && !isLacking(report, at)).map(
+    (at) => study.tasks[at]!,
+  );
+  const abilities = checkup?.overallLoss === undefined ? lost.filter(isAbility) : able;
+  const alone = (task: Task): Measure => ({ name: task.name, tasks: [task] });
+  const pooled = {
+    name: abilities === able ? SUITE_NAME : abilities.map(({ name }) => name).join(' + '),
+    tasks: abilities,
+  };
+  return {
+    learned: tasksOf(gains).map(alone),
+    forgotten: [...(abilities.length > 0 ? [pooled] : []), ...lost.filter((task) => !isAbility(task)).map(alone)],
+  };
+}
+
+/** A measure at the base, the fine-tune and a third stage. */
+export interface Figure {
+  name: string;
+  /** Points, a perplexity or a loss, as a report shows them. */
+  scores: [base: number, tuned: number, repaired: number];
+  isLowerBetter: boolean;
+  items: number;
+  /** Of the learning that is kept, or of the forgetting that is undone. It is null if these items show none. */
+  share: number | null;
+  /** Of the paired test of the third stage against the fine-tune. */
+  p: number;
+}
+
+/** Shares of a perplexity are taken of the loss, so that a factor of two counts alike everywhere. */
+const meritOfItems = (items: readonly ItemScore[]): number =>
+  sum(items.map(({ score, tokens, logLikelihoods }) => (tokens === undefined ? score : logLikelihoods![0]!)));
+
+function figureOf(result: Result, { name, tasks }: Measure, isLearned: boolean): Figure {
+  const positions = tasks.map((task) => result.study.tasks.findIndex((own) => own.name === task.name));
+  const scores = itemScores(result).map((row) =>
+    positions.flatMap((task) => row[task]!.filter((item) => item !== null)),
+  );
+  const counted = itemScores(result)[0]!;
+  // Two abilities that check the same reply are not independent.
+  const prompts = positions.flatMap((task) =>
+    result.tasks[task]!.items.flatMap(({ requests }, item) => (counted[task]![item] ? JSON.stringify(requests) : [])),
+  );
+  const [base, tuned, repaired] = scores.map(meritOfItems) as Figure['scores'];
+  const [low, high] = isLearned ? [base, tuned] : [tuned, base];
+  return {
+    name,
+    scores: scores.map((items) => summariseCell(items).estimate!) as Figure['scores'],
+    isLowerBetter: isLowerBetter(tasks[0]!),
+    items: prompts.length,
+    share: high > low ? (repaired - low) / (high - low) : null,
+    p: compare({ scores, clusters: clustersOf(prompts) }, 1, 2)?.p ?? 1,
+  };
+}
+
+export interface Standing {
+  learned: Figure[];
+  forgotten: Figure[];
+  /** The least share of the learning, and the mean share of the forgetting. Both are 0 if no items show any. */
+  kept: number;
+  undone: number;
+}
+
+/** `result` has the base, the fine-tune and the stage to judge. */
+export function standingOf(result: Result, measures: Measures): Standing {
+  const learned = measures.learned.map((measure) => figureOf(result, measure, true));
+  const forgotten = measures.forgotten.map((measure) => figureOf(result, measure, false));
+  const [kept, undone] = [learned, forgotten].map((figures) => figures.flatMap(({ share }) => share ?? []));
+  return { learned, forgotten, kept: kept!.length > 0 ? Math.min(...kept!) : 0, undone: mean(undone!) || 0 };
+}
+
+/** The fine-tune itself has 0. Going beyond either end earns nothing. */
+export const meritOf = ({ kept, undone }: Pick<Standing, 'kept' | 'undone'>): number =>
+  Math.min(1, undone) - LEARNING_WEIGHT * Math.max(0, 1 - kept);
