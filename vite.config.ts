@@ -36,6 +36,9 @@ const treeshake = {
   moduleSideEffects: [{ test: /node_modules[\\/]@huggingface[\\/](hub|jinja|blake3-jit)[\\/]/, sideEffects: false }],
 };
 
+/** What a first visit loads is one chunk, since that compresses better than the pieces that later pages share with it. */
+const codeSplitting = { groups: [{ name: 'page', tags: ['$initial' as const] }] };
+
 const { collect, write } = licenses();
 
 const commandLine: UserConfig = {
@@ -69,7 +72,7 @@ const page: UserConfig = {
     rolldownOptions: { checks, output: { entryFileNames: workerFileName } },
   },
   // A lesson's reports are one chunk, which is fetched only when that lesson opens.
-  build: { chunkSizeWarningLimit: 700, rolldownOptions: { checks, treeshake } },
+  build: { chunkSizeWarningLimit: 700, rolldownOptions: { checks, treeshake, output: { codeSplitting } } },
   // Without the content security policy, which bars the styles that Vite injects.
   server: { headers: ISOLATION_HEADERS },
 };

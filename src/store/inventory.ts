@@ -82,7 +82,7 @@ async function images(database: Database): Promise<StoredItem[]> {
   const [copySizes, encodingSizes] = [copies.map(bytesIn), uses.map(({ bytes }) => bytes)];
   return [
     ...item('copies', 'Small copies for the report', 'image', copySizes),
-    ...item('encodings', 'What vision towers made of them', 'encoding', encodingSizes),
+    ...item('encodings', 'What vision towers made of images, and what repairs have fitted', 'encoding', encodingSizes),
   ];
 }
 

@@ -16,7 +16,6 @@
   import { servers } from './state/servers.svelte';
   import { watchSite } from './state/site.svelte';
   import { worker } from './state/worker.svelte';
-  import StoragePage from './storage/StoragePage.svelte';
   import LinkOffer from './study/LinkOffer.svelte';
   import StudyPage from './study/StudyPage.svelte';
   import Tip from './terms/Tip.svelte';
@@ -93,9 +92,13 @@
     {:else if content.kind === 'link'}
       <LinkOffer study={content.study} />
     {:else if content.kind === 'storage'}
-      <StoragePage />
+      {#await import('./storage/StoragePage.svelte') then { default: StoragePage }}<StoragePage />{/await}
     {:else if content.kind === 'device'}
       {#await import('./device/DevicePage.svelte') then { default: DevicePage }}<DevicePage />{/await}
+    {:else if content.kind === 'repair'}
+      {#await import('./repair/RepairPage.svelte') then { default: RepairPage }}
+        <RepairPage repair={content.repair} back={content.back} />
+      {/await}
     {:else if lesson && view}
       {#key lesson}<LessonPage {lesson} {view} />{/key}
     {:else if view}

@@ -24,6 +24,7 @@ import { PageDevices } from './page-devices';
 import { runInPage, type RunContext, type RunOutcome, type RunUpdate } from './page-run';
 import { Pictures } from './pictures';
 import { checked, Previewer } from './preview';
+import type { Repairs } from './repair/repairs';
 import { Results } from './results';
 import { ServerAccess } from './server-access';
 import { openStores, type StorageTrouble, type Stores } from './stores';
@@ -62,6 +63,7 @@ export class WorkerApi {
   private readonly servers = new ServerAccess();
   private readonly profiler: WorkerProfiler;
   private readonly engines: WorkerEngines;
+  private loadedRepairs?: Repairs;
   private running?: AbortController;
   private runEnded: Promise<unknown> = Promise.resolve();
 
@@ -130,6 +132,12 @@ export class WorkerApi {
         workspace.inTurn(() => runInPage(checked(workspace.state.draft), { ...context, isDraft: true, onUpdate })),
       runsModel ? this.devices.rank(forecaster) : undefined,
     );
+  }
+
+  /** Few visits come to a repair, so its code is loaded only then. */
+  async repairs(): Promise<Repairs & ProxyMarked> {
+    const { Repairs } = await import('./repair/repairs');
+    return proxy((this.loadedRepairs ??= new Repairs(this.context, this.results, this.devices, this.alone.bind(this))));
   }
 
   testDevice(onTesting: (kind: DeviceKind) => void): Promise<string> {

@@ -86,7 +86,7 @@ describeWith(['browser'], 'the site on a static host', () => {
     expect([page.url(), loads(), await isIsolated(page)]).toEqual([`${host.url}#lesson/languages/report`, 2, true]);
     await settled(page, host.url, await buildOf(page));
     expect(host.asked(/\.wasm|\.safetensors|transformers|\/ort|lessons\//)).toEqual([]);
-    expect(host.bytes()).toBeLessThan(1.6e6);
+    expect(host.bytes()).toBeLessThan(1.7e6);
 
     await goOffline(page, host);
     await page.goto(`${host.url}index.html?device=wasm#lesson/pictures/report`);

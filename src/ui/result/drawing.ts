@@ -11,7 +11,12 @@ export { BARE_SUFFIX, figuresOf };
 /** Plot sets `value` to the point under the pointer. */
 type Plot = Element & { value?: { stage?: number; task?: number } };
 
-export function drawInto(node: HTMLElement, figure: Figure, width: number, onpick: OnPick): void {
+export function drawInto(
+  node: HTMLElement,
+  figure: Pick<Figure, 'finding' | 'draw'>,
+  width: number,
+  onpick?: OnPick,
+): void {
   const plot: Plot = figure.draw({ width, description: figure.finding, palette: SCREEN, document, isLive: true });
   // The content security policy bars Plot's style sheet. `Figures.svelte` has the rules that are needed.
   plot.querySelector('style')?.remove();
@@ -19,7 +24,7 @@ export function drawInto(node: HTMLElement, figure: Figure, width: number, onpic
   // Plot labels its inner groups too, but ARIA allows no labels inside an image.
   for (const group of plot.querySelectorAll('[aria-label]')) group.removeAttribute('aria-label');
   plot.addEventListener('input', () => (node.style.cursor = plot.value?.stage === undefined ? '' : 'pointer'));
-  plot.addEventListener('click', () => plot.value?.stage !== undefined && onpick(plot.value.stage, plot.value.task));
+  plot.addEventListener('click', () => plot.value?.stage !== undefined && onpick?.(plot.value.stage, plot.value.task));
   node.replaceChildren(plot);
 }
 

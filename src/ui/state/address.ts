@@ -9,6 +9,8 @@ export const DEVICE_ADDRESS = '#device';
 
 export const resultAddress = (id: string): string => `#result/${id}`;
 
+export const repairAddress = (id: string): string => `#repair/${id}`;
+
 /** Without a step, the address leads to the first. */
 export const lessonAddress = (lesson: LessonName, step?: string): string =>
   `#lesson/${lesson}${step ? `/${step}` : ''}`;
@@ -16,6 +18,8 @@ export const lessonAddress = (lesson: LessonName, step?: string): string =>
 export const linkTo = (fragment: string): string => location.origin + location.pathname + fragment;
 
 export const resultInAddress = (): string | undefined => /^#result\/(\w+)$/.exec(location.hash)?.[1];
+
+export const repairInAddress = (): string | undefined => /^#repair\/([\w/]+)$/.exec(location.hash)?.[1];
 
 export function lessonInAddress(): { name: LessonName; step?: string } | undefined {
   const [, name, step] = /^#lesson\/(\w+)(?:\/(.+?))?\/?$/.exec(location.hash.toLowerCase()) ?? [];

@@ -27,7 +27,10 @@ export async function drop(files: DroppedFile[], chosen?: DropTarget): Promise<v
   const { task, isForShots } = run.preview?.remedy ?? {};
   const asking = draft.study.tasks.findIndex(({ name }) => name === task);
   const isAnswer = target === 'draft' && asking >= 0 && files.length === 1 && !/\.json$/i.test(files[0]!.path);
+  // Once a repair has all its files, one more can only be its training file.
+  const isTraining = !chosen && files.length === 1 && page.repair?.check?.needs.length === 0;
   if (run.isBusy) messages.texts = ['A run is in progress. Stop it, or drop the files when it has ended.'];
+  else if (isTraining) await page.repair!.chooseTraining(files);
   else if (isAnswer) await chooseData(asking, isForShots ? 'shotData' : 'data', files);
   else if (files.length === 0) messages.texts = ['That holds no files.'];
   else await run.checkAfter(() => send(files, target));
@@ -78,7 +81,7 @@ async function send(files: DroppedFile[], target: DropTarget): Promise<void> {
   const { notices, result, keepsPage, shouldRun, isOtherStudy } = await dropping;
   messages.texts = notices;
   drops.ended++;
-  if (keepsPage || (run.phase === 'waiting' && !isOtherStudy && !result)) return;
+  if (keepsPage || ((run.phase === 'waiting' || page.repair) && !isOtherStudy && !result)) return;
   [run.request, run.phase] = [shouldRun ? 'run' : undefined, 'idle'];
   page.goTo(result);
 }

@@ -3,7 +3,7 @@ import type { Study } from '../../study/study';
 import { addSuite } from '../../tasks/checkup/suite';
 import type { Kind } from '../../tasks/presets';
 import type { HubChange } from '../../worker/hub-access';
-import { linkTo } from './address';
+import { linkTo, repairAddress } from './address';
 import { draft } from './draft.svelte';
 import { showDraft } from './navigation';
 import { page } from './page.svelte';
@@ -50,6 +50,10 @@ export async function editResult(): Promise<void> {
 
 export async function resumeResult(): Promise<void> {
   if (mayLeaveLesson()) await change(api.drafts.openStudyOf(page.view!.id), () => (run.phase = 'waiting'));
+}
+
+export function repairResult(): void {
+  if (mayLeaveLesson()) location.hash = repairAddress(page.view!.id);
 }
 
 /** Grows the study of the result that is showing, and runs it at once unless that takes a download or a fix. */

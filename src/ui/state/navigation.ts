@@ -1,5 +1,5 @@
 /** Shows the page that the address names. */
-import type { LessonName } from '../../lessons/names';
+import { isLesson, type LessonName } from '../../lessons/names';
 import type { Study } from '../../study/study';
 import * as address from './address';
 import { draft, earlier } from './draft.svelte';
@@ -38,6 +38,10 @@ export async function followAddress(): Promise<void> {
     if (address.linkInAddress()) messages.texts = ['A run is in progress. Open the link again when it has ended.'];
     return address.setResultInAddress(page.view?.id);
   }
+  if (page.repair?.isRunning) {
+    messages.texts = ['A repair is in progress. Stop it to leave this page.'];
+    return history.pushState(null, '', address.repairAddress(page.repair.view.id));
+  }
   run.phase = 'idle';
   await attempt(showAddress);
   if (!run.preview) await run.check();
@@ -66,7 +70,8 @@ function leaveLink(): void {
 /** It adds nothing to the history, or Back would lead to the same address and add it again. */
 async function showAddress(): Promise<void> {
   const [link, lesson, id] = [address.linkInAddress(), address.lessonInAddress(), address.resultInAddress()];
-  const asked = location.hash;
+  const [asked, repaired] = [location.hash, address.repairInAddress()];
+  if (repaired) return showRepair(repaired);
   if (lesson) return showLesson(lesson.name, lesson.step);
   if (link) return showLink(link);
   if (asked === address.STORAGE_ADDRESS) return showWithoutChecks({ kind: 'storage' });
@@ -87,6 +92,16 @@ async function showLink(link: string): Promise<void> {
   if ('study' in held) return showWithoutChecks({ kind: 'link', study: held.study });
   leaveLink();
   page.goTo(held.view);
+}
+
+async function showRepair(id: string): Promise<void> {
+  const repair = await (await import('./repair.svelte')).openRepair(id);
+  // The id of a lesson's recording starts with the lesson's name.
+  const [name] = id.split('/');
+  const back = isLesson(name)
+    ? address.lessonAddress(name, (await loadLesson(name)).step.slug)
+    : address.resultAddress(id);
+  if (address.repairInAddress() === id) showWithoutChecks({ kind: 'repair', repair, back });
 }
 
 function showWithoutChecks(content: Content): void {

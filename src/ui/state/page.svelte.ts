@@ -3,11 +3,13 @@ import type { ResultView } from '../../report/view';
 import type { Study } from '../../study/study';
 import { setResultInAddress } from './address';
 import type { Lesson } from './lesson.svelte';
+import type { Repairing } from './repair.svelte';
 import { api } from './worker.svelte';
 
 export type Content =
   | { kind: 'home' | 'study' | 'storage' | 'device'; view?: never; lesson?: never }
   | { kind: 'link'; study: Study; view?: never; lesson?: never }
+  | { kind: 'repair'; repair: Repairing; back: string; view?: never; lesson?: never }
   | { kind: 'result'; view: ResultView; lesson?: Lesson };
 
 class Page {
@@ -15,6 +17,7 @@ class Page {
   readonly view = $derived(this.content.view);
   /** In a lesson, the result is a cut of the lesson's recorded run. */
   readonly lesson = $derived(this.content.lesson);
+  readonly repair = $derived(this.content.kind === 'repair' ? this.content.repair : undefined);
 
   show(content: Content): void {
     if (content.lesson !== this.lesson) this.lesson?.stop();

@@ -17,8 +17,8 @@ class Run {
   phase = $state<'idle' | 'waiting' | 'running'>('idle');
   progress = $state.raw<Progress>();
   readonly isRunning = $derived(this.phase === 'running');
-  /** Whether the draft's run or a lesson's work is under way. */
-  readonly isBusy = $derived(this.isRunning || page.lesson?.work !== undefined);
+  /** Whether the draft's run, a lesson's work or a repair is under way. */
+  readonly isBusy = $derived(this.isRunning || page.lesson?.work !== undefined || page.repair?.isRunning === true);
   /** Whether the run starts after the next check. It never starts a larger download than `announcedBytes`. */
   request?: 'run' | 'run on the same files';
   announcedBytes = 0;
@@ -41,8 +41,8 @@ class Run {
   /** A run that starts by itself must know that no file has changed. Other checks need not wait for every hash. */
   async check(needsAllHashes = this.phase === 'waiting' || this.request === 'run on the same files'): Promise<void> {
     // A check fetches files. Nothing may be fetched while a link is on offer, or fetched again while it is being freed.
-    // It would also slow a test of the device down.
-    if (['link', 'storage', 'device'].includes(page.content.kind)) return;
+    // It would also slow a test of the device down. A repair checks only the files that it needs, and does so itself.
+    if (['link', 'storage', 'device', 'repair'].includes(page.content.kind)) return;
     const turn = ++this.checks;
     const preview = await api.previewer.preview(!needsAllHashes);
     if (turn !== this.checks) return;

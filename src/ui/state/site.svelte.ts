@@ -16,7 +16,7 @@ function partsOfRun(): Part[] {
   if (page.lesson) return page.lesson.parts;
   const [{ study }, plan] = [draft, run.preview?.plan];
   const paths = [...folderReferences(study), ...dataReferences(study)].flatMap((one) => lessonPath(one) ?? []);
-  const runsModel = plan?.itemsLeft && study.stages.some(({ outputs }) => !outputs);
+  const runsModel = page.repair || (plan?.itemsLeft && study.stages.some(({ outputs }) => !outputs));
   return [
     'app',
     ...(runsModel && worker.device === 'webgpu' ? (['gpu'] as const) : []),

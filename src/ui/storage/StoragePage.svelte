@@ -28,7 +28,7 @@
     },
     images: {
       title: 'Images and encodings',
-      cost: 'Once freed, a report needs its images dropped again, and a run encodes them anew.',
+      cost: 'Once freed, a report needs its images dropped again, a run encodes them anew, and a repair fits anew.',
     },
     offline: { title: 'Offline copies', cost: 'Once freed, they are fetched again when you are online.' },
   };

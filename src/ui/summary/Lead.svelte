@@ -3,7 +3,8 @@
   import type { Checkup } from '../../report/report';
   import Explained from '../terms/Explained.svelte';
 
-  const { sentences, checkup }: { sentences: string[]; checkup?: Checkup } = $props();
+  /** A calm headline is smaller, for a first sentence that is long. */
+  const { sentences, checkup, isCalm }: { sentences: string[]; checkup?: Checkup; isCalm?: boolean } = $props();
 
   /** A checkup's two sentences, on what was learned and on what broke, weigh the same. */
   const headline = $derived(checkup?.summary ?? sentences.slice(0, 1));
@@ -12,7 +13,7 @@
 </script>
 
 <section class="stack snug" aria-label="In short">
-  <p class={['headline', { short: !checkup }]}><Explained text={headline.join(' ')} /></p>
+  <p class={['headline', { short: !checkup && !isCalm }]}><Explained text={headline.join(' ')} /></p>
   {#if rest}<p class={['rest', tone]}><Explained text={rest} /></p>{/if}
   {#if checkup?.basis}<p class="quiet">{BASIS_WORDS[checkup.basis]}</p>{/if}
 </section>

@@ -16,6 +16,7 @@
   import Highlights from './Highlights.svelte';
   import Lead from './Lead.svelte';
   import Reading from './Reading.svelte';
+  import RepairOffer from './RepairOffer.svelte';
   import Sweep from './Sweep.svelte';
   import Verdicts from './Verdicts.svelte';
 
@@ -40,6 +41,7 @@
 </script>
 
 {#if sentences.length > 0}<Lead {sentences} {checkup} />{/if}
+{#if isSettled && saved}<RepairOffer repairable={saved.repairable} />{/if}
 {#if !run.isRunning}<Notice text={[...faultsOf(report), ...report.gaps]} />{/if}
 {#if isSettled}
   {#if more > 0}
