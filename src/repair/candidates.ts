@@ -14,6 +14,7 @@ const MOST_EARLIER = 4;
 export interface Candidate {
   kind: 'earlier' | 'scaled' | 'fitted';
   stage: Stage;
+  scale?: number;
   /** It completes "It is …". */
   description: string;
 }
@@ -34,6 +35,7 @@ export function cheapCandidates(lineage: Lineage, isLora: boolean): Candidate[] 
     ...SCALES.map((weight): Candidate => ({
       kind: 'scaled',
       stage: scaled(lineage, weight),
+      scale: weight,
       description: isLora
         ? `"${tuned.name}" with its adapter scaled by ${weight}`
         : `a linear merge of "${base.name}" and "${tuned.name}", in which the second has the weight ${weight}`,
@@ -51,9 +53,10 @@ export async function fittedCandidate(
   workshop: Workshop,
   tuned: Stage,
   opened: WeightsStage,
-  { steps, layers, factors }: Snapshot,
+  { scale, steps, layers, factors, isHalfway }: Snapshot,
 ): Promise<Candidate> {
-  const name = `fitted for ${steps} steps`;
+  const name = `${isHalfway ? 'half of' : 'fitted for'} ${steps} steps`;
+  const fitted = isHalfway ? `moved halfway to a fit of ${steps} steps` : `fitted for ${steps} steps`;
   const { folder } = await savedForm(opened, { adapters: byLayer(layers, factors) });
   const reference = workshop.addFolder(`./${name}`, folder);
   const onTop = { model: tuned.model, adapters: [...(tuned.adapters ?? []), reference] };
@@ -61,7 +64,7 @@ export async function fittedCandidate(
     kind: 'fitted',
     stage: { name, ...(isPlainLora(opened) ? inPlaceOf(opened, reference) : onTop), learned: [] },
     description: isPlainLora(opened)
-      ? `"${tuned.name}" with its adapter fitted for ${steps} more steps`
-      : `"${tuned.name}" with a corrective adapter merged in, which was fitted for ${steps} steps`,
+      ? `"${tuned.name}" with its adapter ${scale < 1 ? `scaled by ${scale} and then ` : ''}${fitted}`
+      : `"${tuned.name}" with a corrective adapter merged in, which was ${fitted}`,
   };
 }

@@ -1,7 +1,13 @@
 /** The fit: small steps on an adapter, towards the task's rows and towards the base on general material. */
 import { range, sum } from '../common/numbers';
 import { drawingOrder } from '../data/sample';
-import { byLayer, type AdapterLayer, type Trainer, type TrainingExample } from '../requests/trainer';
+import {
+  byLayer,
+  type AdapterLayer,
+  type TrainedRequest,
+  type Trainer,
+  type TrainingExample,
+} from '../requests/trainer';
 import { Adam } from './adam';
 import type { Lesson, Lessons } from './material';
 import { RECIPE } from './recipe';
@@ -23,73 +29,107 @@ function ratesFor({ layers, factors }: Trainer): Float32Array {
   return rates;
 }
 
-async function examplesOf(workshop: Workshop, before: Scored, lessons: Lesson[]): Promise<TrainingExample[]> {
-  const examples = lessons.map(({ request }): TrainingExample => ({ request, weight: 1 }));
-  for (const [position, stage] of (['base', 'tuned'] as const).entries()) {
-    const places = [...lessons.keys()].filter((place) => lessons[place]!.teacher?.stage === stage);
-    const asked = places.map((place) => lessons[place]!.teacher!.request);
-    const expected = await expectationsOf(workshop, before, position, asked);
-    places.forEach((place, at) => (examples[place]!.expected = expected[at]));
-  }
-  return examples;
+function scaledFactors({ layers, factors }: Trainer, scale: number): Float32Array {
+  const scaled = factors.slice();
+  for (const { up } of byLayer(layers, scaled).values()) up.set(up.map((value) => value * scale));
+  return scaled;
 }
 
-/** Each pass through the examples has its own order. It follows from the step alone, so a fit goes on as it would have. */
-function drawn(all: TrainingExample[], step: number, { examples, weight }: typeof RECIPE.task): TrainingExample[] {
-  return range(all.length > 0 ? examples : 0).map((place) => {
-    const turn = step * examples + place;
-    const order = drawingOrder(range(all.length), Math.floor(turn / all.length));
-    return { ...all[order[turn % all.length]!]!, weight: weight / examples };
+/** Each pass through the lessons has its own order. It follows from the step alone, so a fit goes on as it would have. */
+function lessonsAt(lessons: Lessons, step: number): (Lesson & { weight: number })[] {
+  return (['task', 'general'] as const).flatMap((side) => {
+    const [all, { examples, weight }] = [lessons[side], RECIPE[side]];
+    return range(all.length > 0 ? examples : 0).map((place) => {
+      const turn = step * examples + place;
+      const order = drawingOrder(range(all.length), Math.floor(turn / all.length));
+      return { ...all[order[turn % all.length]!]!, weight: weight / examples };
+    });
   });
 }
 
-export interface Snapshot {
-  steps: number;
-  layers: AdapterLayer[];
-  factors: Float32Array;
+/** The examples of each step of the round that ends after so many `steps`. */
+async function examplesOf(
+  workshop: Workshop,
+  before: Scored,
+  lessons: Lessons,
+  steps: number,
+): Promise<TrainingExample[][]> {
+  const round = range(RECIPE.roundSteps).map((within) => lessonsAt(lessons, steps - RECIPE.roundSteps + within));
+  const askedOf = (stage: string): TrainedRequest[] =>
+    round.flat().flatMap(({ teacher }) => (teacher?.stage === stage ? teacher.request : []));
+  const expected = {
+    base: await expectationsOf(workshop, before, BASE, askedOf('base')),
+    tuned: await expectationsOf(workshop, before, TUNED, askedOf('tuned')),
+  };
+  return round.map((own) =>
+    own.map(({ request, weight, teacher }) => ({
+      request,
+      weight,
+      expected: teacher && expected[teacher.stage].get(teacher.request),
+    })),
+  );
 }
 
-/** `before` has the base and the fine-tune. The trainer is closed whenever this yields, which leaves room to score. */
-export async function* fit(workshop: Workshop, before: Scored, lessons: Lessons): AsyncGenerator<Snapshot> {
+export interface Snapshot {
+  scale: number;
+  steps: number;
+  layers: AdapterLayer[];
+  start: Float32Array;
+  factors: Float32Array;
+  isHalfway?: boolean;
+}
+
+/** Half of a fit undoes most of what the whole does, and adds only a quarter of its noise to the task's loss. */
+export const halfway = (whole: Snapshot): Snapshot => ({
+  ...whole,
+  factors: whole.factors.map((value, at) => (value + whole.start[at]!) / 2),
+  isHalfway: true,
+});
+
+/**
+ * `before` has the base and the fine-tune, whose adapter the fit starts from at this `scale`. The trainer is closed
+ * whenever this yields, which leaves room to score.
+ */
+export async function* fit(
+  workshop: Workshop,
+  before: Scored,
+  lessons: Lessons,
+  scale: number,
+): AsyncGenerator<Snapshot> {
   const { platform, signal, listener } = workshop;
   const { getEncoding, putEncoding } = platform.responses;
-  const teacher = await keyAt(before, BASE);
-  const keyOf = (part: string | number): Promise<string> => keyAt(before, TUNED, 'fit', teacher, RECIPE, lessons, part);
-  const [task, general] = [
-    await examplesOf(workshop, before, lessons.task),
-    await examplesOf(workshop, before, lessons.general),
-  ];
-  const stored = await getEncoding(await keyOf('state'));
-  let adam = stored && new Adam(stored.slice());
+  const fitKey = await keyAt(before, TUNED, 'fit', await keyAt(before, BASE), RECIPE, lessons, scale);
 
-  async function fitUpTo(trainer: Trainer, steps: number): Promise<Float32Array<ArrayBuffer>> {
-    const own = (adam = adam && adam.steps <= steps ? adam : Adam.from(trainer.factors));
-    const [rates, key] = [ratesFor(trainer), await keyOf('state')];
+  /** Each round stores the optimizer under its own key, and starts from the one before. */
+  async function fitRound(trainer: Trainer, adam: Adam, round: TrainingExample[][], steps: number): Promise<void> {
+    const rates = ratesFor(trainer);
+    const save = (): Promise<void> => putEncoding(`${fitKey}-${steps}`, adam.state);
     try {
-      for (let savedAt = performance.now(); own.steps < steps;) {
+      for (let savedAt = performance.now(); adam.steps < steps;) {
         signal.throwIfAborted();
-        listener.onWork(`Fitting: step ${own.steps + 1}`, 1 - (steps - own.steps) / RECIPE.roundSteps);
-        const examples = [...drawn(task, own.steps, RECIPE.task), ...drawn(general, own.steps, RECIPE.general)];
-        const { gradient } = await trainer.gradient(own.factors.slice(), examples);
-        own.step(gradient, rates, 1 / (1 + own.steps / RECIPE.halvingSteps));
+        const within = adam.steps % RECIPE.roundSteps;
+        listener.onWork(`Fitting: step ${adam.steps + 1} of ${steps}`, within / RECIPE.roundSteps);
+        const { gradient } = await trainer.gradient(adam.factors.slice(), round[within]!);
+        adam.step(gradient, rates, Math.min((within + 1) / RECIPE.warmUpSteps, 1 - within / RECIPE.roundSteps));
         if (performance.now() - savedAt < SAVE_MS) continue;
-        await putEncoding(key, own.state);
+        await save();
         savedAt = performance.now();
       }
     } finally {
-      await putEncoding(key, own.state);
+      await save();
     }
-    const factors = own.factors.slice();
-    await putEncoding(await keyOf(steps), factors);
-    return factors;
   }
 
+  let adam: Adam | undefined;
   for (const steps of range(RECIPE.mostRounds).map((round) => (round + 1) * RECIPE.roundSteps)) {
-    const done = await getEncoding(await keyOf(steps));
-    yield await withTrainer(workshop, before, TUNED, async (trainer) => ({
-      steps,
-      layers: trainer.layers,
-      factors: done ?? (await fitUpTo(trainer, steps)),
-    }));
+    const stored = await getEncoding(`${fitKey}-${steps}`);
+    if (stored) adam = new Adam(stored.slice());
+    const round = adam?.steps === steps ? undefined : await examplesOf(workshop, before, lessons, steps);
+    yield await withTrainer(workshop, before, TUNED, async (trainer) => {
+      const start = scaledFactors(trainer, scale);
+      adam ??= Adam.from(start);
+      if (round) await fitRound(trainer, adam, round, steps);
+      return { scale, steps, layers: trainer.layers, start, factors: adam.factors };
+    });
   }
 }

@@ -7,7 +7,7 @@ import type { Request } from '../requests/requests';
 import type { TrainedRequest } from '../requests/trainer';
 import type { Result } from '../result/result';
 import { resultOfItems } from '../result/rows';
-import { isDrift, isPerplexity, namesOf, type Stage, type Task } from '../study/study';
+import { isDrift, namesOf, type Stage, type Task } from '../study/study';
 import { unusedName } from '../study/edit';
 import { addEvalFile } from '../tasks/checkup/eval-files';
 import { requestsTo } from '../tasks/record';
@@ -20,8 +20,9 @@ const MOST_CHOSEN_ROWS = 16;
 const MOST_FITTED_ROWS = 512;
 /** Without training rows, this many at most are given a reply by the fine-tune. */
 const MOST_DISTILLED_ROWS = 64;
-/** A long document is learned in pieces of about 300 characters, so that no step takes long. */
-const PIECE = /\S[^]{0,300}\S{0,50}/gu;
+/** A document is learned in pieces, so that no step takes long. Each has 100 to 450 characters, or is the whole text. */
+const PIECE = /\S[^]{99,400}\S{0,50}/gu;
+const PIECE_TOKENS = 128;
 
 /** A text to learn. A teacher's distributions take the place of its tokens. */
 export interface Lesson {
@@ -51,7 +52,9 @@ const promptsIn = ({ tasks }: Result): Set<string> => new Set(tasks.flatMap(({ i
 /** A teacher also says whether its reply ends there. */
 function asLessons(request: Request): TrainedRequest[] {
   if (request.kind === 'likelihood') return [request.isReply ? { ...request, addsEos: true } : request];
-  return request.kind === 'document' ? (request.text.match(PIECE) ?? []).map((text) => ({ ...request, text })) : [];
+  if (request.kind !== 'document') return [];
+  const window = Math.min(request.window, PIECE_TOKENS);
+  return (request.text.match(PIECE) ?? [request.text]).map((text) => ({ ...request, text, window }));
 }
 
 export class Material {
@@ -164,7 +167,7 @@ export class Material {
       const limit = task.limit! + Math.min(MOST_DISTILLED_ROWS, Math.floor(length / 3));
       const asksForReplies = ['question_answer', 'short_answer', 'assistant_loss'].includes(task.benchmark);
       const result = await this.requestsOf({ ...task, limit, ...(asksForReplies && { benchmark: 'drift' }) });
-      const { task: lessons, rows } = this.taken(result, this.used, isPerplexity(task) ? undefined : 'tuned');
+      const { task: lessons, rows } = this.taken(result, this.used, 'tuned');
       all.task.push(...lessons);
       all.rows += rows;
     }

@@ -1,7 +1,6 @@
 /** Opens a stage for training, on the best device that works, and asks teachers what they expect. */
 import { isInputError } from '../common/errors';
 import { sha256 } from '../common/hash';
-import { range } from '../common/numbers';
 import { isNotANumber } from '../engine/faults';
 import type { Expectation, TrainedRequest, Trainer } from '../requests/trainer';
 import type { PlannedModel } from '../run/plan';
@@ -10,7 +9,6 @@ import { isPlainLora } from '../saving/saved-form';
 import { modelKey } from '../store/responses';
 import type { Scored, Workshop } from './workshop';
 
-/** A teacher's answers are stored in batches of this many requests. */
 const REQUESTS_AT_ONCE = 16;
 
 /** `work` may be begun again on another device, so it must go on from what it has stored. */
@@ -41,44 +39,46 @@ export async function keyAt({ plan }: Scored, position: number, ...parts: unknow
   return sha256(JSON.stringify([model, parts]));
 }
 
-/** Each list is stored after its length. */
-function packed(all: readonly Expectation[][]): Float32Array<ArrayBuffer> {
-  const ofToken = ({ tokens, shares }: Expectation): number[] => [tokens.length, ...tokens, ...shares];
-  return Float32Array.from(all.flatMap((own) => [own.length, ...own.flatMap(ofToken)]));
-}
+/** Each token's two lists are stored after their length. */
+const packed = (expected: readonly Expectation[]): Float32Array<ArrayBuffer> =>
+  Float32Array.from(expected.flatMap(({ tokens, shares }) => [tokens.length, ...tokens, ...shares]));
 
-function unpacked(values: Float32Array, requests: number): Expectation[][] {
+function unpacked(values: Float32Array): Expectation[] {
+  const expected: Expectation[] = [];
   let end = 0;
   const next = (length: number): number[] => [...values.subarray(end, (end += length))];
-  const ofToken = ([length] = next(1)): Expectation => ({ tokens: next(length!), shares: next(length!) });
-  return range(requests).map(() => range(next(1)[0]!).map(() => ofToken()));
+  while (end < values.length) {
+    const [length] = next(1);
+    expected.push({ tokens: next(length!), shares: next(length!) });
+  }
+  return expected;
 }
 
-/** They are stored, so the next repair of the same base needs no teacher. */
+/** They are stored, so the next repair on the same base needs no teacher. */
 export async function expectationsOf(
   workshop: Workshop,
   before: Scored,
   position: number,
   requests: readonly TrainedRequest[],
-): Promise<Expectation[][]> {
+): Promise<Map<TrainedRequest, Expectation[]>> {
   const { platform, signal, listener } = workshop;
-  const batches = await Promise.all(
-    range(Math.ceil(requests.length / REQUESTS_AT_ONCE)).map(async (batch) => {
-      const own = requests.slice(batch * REQUESTS_AT_ONCE, (batch + 1) * REQUESTS_AT_ONCE);
-      const key = await keyAt(before, position, 'expectations', own);
-      return { own, key, values: await platform.responses.getEncoding(key) };
-    }),
-  );
-  if (batches.some(({ values }) => !values)) {
-    await withTrainer(workshop, before, position, async (trainer) => {
-      for (const [done, batch] of batches.entries()) {
-        if (batch.values) continue;
-        signal.throwIfAborted();
-        listener.onWork(`Taking down what ${before.plan.study.stages[position]!.name} expects`, done / batches.length);
-        batch.values = packed(await trainer.expectations(batch.own));
-        await platform.responses.putEncoding(batch.key, batch.values);
-      }
-    });
+  const keyOf = (request: TrainedRequest): Promise<string> => keyAt(before, position, 'expectations', request);
+  const [found, wanted] = [new Map<TrainedRequest, Expectation[]>(), [...new Set(requests)]];
+  for (const request of wanted) {
+    const stored = await platform.responses.getEncoding(await keyOf(request));
+    if (stored) found.set(request, unpacked(stored));
   }
-  return batches.flatMap(({ own, values }) => unpacked(values!, own.length));
+  if (found.size === wanted.length) return found;
+  return withTrainer(workshop, before, position, async (trainer) => {
+    while (found.size < wanted.length) {
+      signal.throwIfAborted();
+      listener.onWork(`Asking what ${before.plan.study.stages[position]!.name} expects`, found.size / wanted.length);
+      const batch = wanted.filter((request) => !found.has(request)).slice(0, REQUESTS_AT_ONCE);
+      for (const [place, expected] of (await trainer.expectations(batch)).entries()) {
+        found.set(batch[place]!, expected);
+        await platform.responses.putEncoding(await keyOf(batch[place]!), packed(expected));
+      }
+    }
+    return found;
+  });
 }

@@ -11,7 +11,7 @@ import { isPlainLora, savedForm, type SavedForm } from '../saving/saved-form';
 import { unusedName } from '../study/edit';
 import { isTaught, type Stage, type Task } from '../study/study';
 import { cheapCandidates, fittedCandidate, inPlaceOf, type Candidate } from './candidates';
-import { fit } from './fit';
+import { fit, halfway } from './fit';
 import { Material, type Lessons } from './material';
 import { measuresOf, meritOf, standingOf, type Measures, type Standing } from './measures';
 import { RECIPE } from './recipe';
@@ -82,14 +82,13 @@ export class Workflow {
   async search(train?: string): Promise<void> {
     const { workshop, lineage, before, tried } = this;
     const material = (this.material = await Material.of(workshop, lineage, before, this.measures));
-    const attempt = async (candidate: Candidate): Promise<number> => {
+    const attempt = async (candidate: Candidate): Promise<void> => {
       const { result, plan } = await workshop.score(this.stagesWith(candidate.stage), material.choosingTasks);
       const { fault } = plan.stages[2]!;
-      if (fault) return (workshop.listener.onNotice(fault), -Infinity);
+      if (fault) return workshop.listener.onNotice(fault);
       const { kept, undone } = standingOf(result, material.choosing);
       tried.push({ ...candidate, kept, undone });
       workshop.listener.onWork(`Scored ${candidate.stage.name}`, 1);
-      return meritOf({ kept, undone });
     };
     /** A candidate that cannot be built or fitted costs only itself. */
     const unlessStopped = (what: string) => (error: unknown) => {
@@ -100,11 +99,17 @@ export class Workflow {
       await attempt(candidate).catch(unlessStopped(`The candidate "${candidate.stage.name}"`));
     }
     const lessons = (this.lessons = await material.lessons(train));
+    // A fit that starts from the best scaling has less far to go, and so disturbs less.
+    const scale = bestOf(tried.filter((one) => one.scale && meritOf(one) > 0))?.scale ?? 1;
     try {
       let last = -Infinity;
-      for await (const snapshot of fit(workshop, before, lessons)) {
-        const merit = await attempt(await fittedCandidate(workshop, lineage.tuned, this.tuned, snapshot));
-        if (merit < last + RECIPE.leastProgress) break;
+      for await (const snapshot of fit(workshop, before, lessons, scale)) {
+        const earlier = tried.length;
+        await attempt(await fittedCandidate(workshop, lineage.tuned, this.tuned, snapshot));
+        if ((tried[earlier]?.kept ?? 0) < RECIPE.enoughKept)
+          await attempt(await fittedCandidate(workshop, lineage.tuned, this.tuned, halfway(snapshot)));
+        const merit = Math.max(...tried.slice(earlier).map(meritOf));
+        if (merit >= RECIPE.enoughMerit || merit < last + RECIPE.leastProgress) break;
         last = merit;
       }
     } catch (error) {

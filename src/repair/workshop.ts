@@ -76,9 +76,13 @@ export class Workshop {
     readonly listener: Listener,
   ) {
     const { sources, devices } = given;
+    // Each candidate is a run of its own, and none should repeat the device's checks.
+    const passedChecks = new Set<string>();
     this.platform = {
       ...given,
       devices,
+      openEngine: (order) => given.openEngine({ ...order, passedChecks }),
+      openTrainer: (order) => given.openTrainer({ ...order, passedChecks }),
       folders: new Map(given.folders),
       sources: {
         folder: async (reference) => this.folders.get(reference) ?? sources.folder(reference),

@@ -88,7 +88,7 @@ const template = {
 };
 
 test.each([
-  ['fit', 'prompts', 'drift', 160],
+  ['fit', 'prompts', 'drift', 96],
   ['choose', 'prompts', 'drift', 24],
   ['fit', 'texts', 'perplexity', 96],
   ['choose', 'texts', 'perplexity', 12],
