@@ -38,7 +38,7 @@ const EXIT_CODES: Record<Repair['outcome'], number> = {
   stopped: EXIT_INTERRUPTED,
 };
 
-const STEP_WORDS: Record<RepairProgress['step'], string> = {
+export const STEP_WORDS: Record<RepairProgress['step'], string> = {
   checking: 'Finding what was learned and what was forgotten.',
   searching: 'Trying candidates, on a few rows of the task and on general material.',
   confirming: 'Confirming the best candidate on items that it never saw.',
@@ -48,7 +48,7 @@ function formatRepair({ summary, confirmed, result, outcome }: Repair): string {
   if (!confirmed) return summary.map(printable).join('\n');
   const [base, tuned] = result!.study.stages.map(({ name }) => name);
   const rows = figureRows(confirmed);
-  const headings = ['', 'items', base!, tuned!, outcome === 'repaired' ? 'repaired' : confirmed.name, ''];
+  const headings = ['', 'items', base!, tuned!, confirmed.name, ''];
   const columns = headings.map((heading, column) => ({ heading: [heading], values: rows.map((row) => row[column]!) }));
   const report = outcome === 'repaired' ? [formatReport(reportOf(result!)), ''] : [];
   return [...report, ...[...table(columns), ...summary].map(printable)].join('\n');
@@ -63,7 +63,7 @@ export async function repairCommand(file: StudyFile, options: RepairCommandOptio
   const { study, root, notes = [], notices = [] } = file;
   const { out, cache, device, stage, budget } = options;
   await checkOutFolder(out);
-  await checkTargets({ out: options.result });
+  await checkTargets({ result: options.result });
   if (notes.length > 0 && options.base === undefined && startsInMidTraining(study))
     throw new InputError('the folder does not name the model that its training began with. Give it with --base.');
   const platform = { ...(await nodePlatform({ folder: root, cache, device })), folders: new Map() };
@@ -90,7 +90,7 @@ export async function repairCommand(file: StudyFile, options: RepairCommandOptio
     train: options.train && fromRoot(options.train),
     out: resolve(out),
     budget: budget
-      ? { seconds: budget - process.uptime(), forecaster: new Forecaster(platform, newProfiler(nodeRuntime)) }
+      ? { seconds: budget, spent: process.uptime(), forecaster: new Forecaster(platform, newProfiler(nodeRuntime)) }
       : undefined,
     signal: stop.signal,
     baseFor: (opened) => baseOnDisk(opened, root),
@@ -100,10 +100,14 @@ export async function repairCommand(file: StudyFile, options: RepairCommandOptio
 
   const { saved, result, outcome } = own;
   if (saved) await writeFolder(out, saved.folder, saved.card);
-  if (result && options.result) await writeResult(options.result, result);
   const shown = { ...own, result: result && shareable(result) };
   await print(`${options.json ? JSON.stringify(jsonOfRepair(shown)) : formatRepair(shown)}\n`);
   const form = saved?.isAdapter ? `a PEFT adapter on ${saved.base}` : 'a whole transformers model';
   bar.say(saved ? `Saved the repair to ${out}, as ${form}.` : `Nothing was written to ${out}.`);
+  if (result && options.result) {
+    // Only now is it known which files were read.
+    await checkTargets({ result: options.result });
+    await writeResult(options.result, result, '--result');
+  }
   process.exitCode = EXIT_CODES[outcome];
 }

@@ -31,7 +31,10 @@ async function checkFile(out: string, noun: string, flag: string): Promise<void>
 }
 
 /** Call this after planning, when it is known which files the study reads. */
-export async function checkTargets(targets: { out?: string; summary?: string; export?: string }): Promise<void> {
+export async function checkTargets(
+  targets: Partial<Record<'out' | 'result' | 'summary' | 'export', string>>,
+): Promise<void> {
+  if (targets.result) await checkFile(targets.result, 'result', '--result');
   if (targets.out) await checkFile(targets.out, 'result', '--out');
   if (targets.summary) await checkFile(targets.summary, 'summary', '--summary');
   if (targets.export) await checkExportFolder(targets.export, Object.keys(TEXT_EXPORTS));
@@ -40,7 +43,7 @@ export async function checkTargets(targets: { out?: string; summary?: string; ex
 /** Whether writing there would replace a file. */
 export const holdsFile = async (out: string): Promise<boolean> => (await found(out))?.isFile() ?? false;
 
-export async function writeResult(out: string, result: Result): Promise<void> {
+export async function writeResult(out: string, result: Result, flag = '--out'): Promise<void> {
   const text = JSON.stringify(shareable(result));
   try {
     if (isStream(await found(out))) await writeFile(out, text);
@@ -48,7 +51,7 @@ export async function writeResult(out: string, result: Result): Promise<void> {
   } catch (error) {
     throw new InputError(
       `${out}: the result cannot be written here (${messageOf(error)}). Finished work is kept: ` +
-        'free some space, or give --out another path, and run again.',
+        `free some space, or give ${flag} another path, and run again.`,
     );
   }
 }

@@ -14,7 +14,6 @@ const MOST_EARLIER = 4;
 export interface Candidate {
   kind: 'earlier' | 'scaled' | 'fitted';
   stage: Stage;
-  scale?: number;
   /** It completes "It is …". */
   description: string;
 }
@@ -35,7 +34,6 @@ export function cheapCandidates(lineage: Lineage, isLora: boolean): Candidate[] 
     ...SCALES.map((weight): Candidate => ({
       kind: 'scaled',
       stage: scaled(lineage, weight),
-      scale: weight,
       description: isLora
         ? `"${tuned.name}" with its adapter scaled by ${weight}`
         : `a linear merge of "${base.name}" and "${tuned.name}", in which the second has the weight ${weight}`,
@@ -49,22 +47,21 @@ export const inPlaceOf = (stage: WeightsStage, adapter: string): Pick<Stage, 'mo
   adapters: [adapter],
 });
 
+/** `opened` is the stage of `start`, which the fit began with. */
 export async function fittedCandidate(
   workshop: Workshop,
-  tuned: Stage,
+  start: Pick<Candidate, 'stage' | 'description'>,
   opened: WeightsStage,
-  { scale, steps, layers, factors, isHalfway }: Snapshot,
+  { steps, layers, factors, isHalfway }: Snapshot,
 ): Promise<Candidate> {
   const name = `${isHalfway ? 'half of' : 'fitted for'} ${steps} steps`;
   const fitted = isHalfway ? `moved halfway to a fit of ${steps} steps` : `fitted for ${steps} steps`;
   const { folder } = await savedForm(opened, { adapters: byLayer(layers, factors) });
   const reference = workshop.addFolder(`./${name}`, folder);
-  const onTop = { model: tuned.model, adapters: [...(tuned.adapters ?? []), reference] };
+  const onTop = { ...start.stage, adapters: [...(start.stage.adapters ?? []), reference] };
   return {
     kind: 'fitted',
-    stage: { name, ...(isPlainLora(opened) ? inPlaceOf(opened, reference) : onTop), learned: [] },
-    description: isPlainLora(opened)
-      ? `"${tuned.name}" with its adapter ${scale < 1 ? `scaled by ${scale} and then ` : ''}${fitted}`
-      : `"${tuned.name}" with a corrective adapter merged in, which was ${fitted}`,
+    stage: { ...(isPlainLora(opened) ? inPlaceOf(opened, reference) : onTop), name, learned: [] },
+    description: `${start.description}, ${isPlainLora(opened) ? 'then' : 'plus a corrective adapter that was'} ${fitted}`,
   };
 }

@@ -29,12 +29,6 @@ function ratesFor({ layers, factors }: Trainer): Float32Array {
   return rates;
 }
 
-function scaledFactors({ layers, factors }: Trainer, scale: number): Float32Array {
-  const scaled = factors.slice();
-  for (const { up } of byLayer(layers, scaled).values()) up.set(up.map((value) => value * scale));
-  return scaled;
-}
-
 /** Each pass through the lessons has its own order. It follows from the step alone, so a fit goes on as it would have. */
 function lessonsAt(lessons: Lessons, step: number): (Lesson & { weight: number })[] {
   return (['task', 'general'] as const).flatMap((side) => {
@@ -71,7 +65,6 @@ async function examplesOf(
 }
 
 export interface Snapshot {
-  scale: number;
   steps: number;
   layers: AdapterLayer[];
   start: Float32Array;
@@ -87,18 +80,22 @@ export const halfway = (whole: Snapshot): Snapshot => ({
 });
 
 /**
- * `before` has the base and the fine-tune, whose adapter the fit starts from at this `scale`. The trainer is closed
+ * The stages of `before` are the base and the fine-tune, and the fit starts from its last. The trainer is closed
  * whenever this yields, which leaves room to score.
  */
-export async function* fit(
-  workshop: Workshop,
-  before: Scored,
-  lessons: Lessons,
-  scale: number,
-): AsyncGenerator<Snapshot> {
+export async function* fit(workshop: Workshop, before: Scored, lessons: Lessons): AsyncGenerator<Snapshot> {
   const { platform, signal, listener } = workshop;
   const { getEncoding, putEncoding } = platform.responses;
-  const fitKey = await keyAt(before, TUNED, 'fit', await keyAt(before, BASE), RECIPE, lessons, scale);
+  const student = before.plan.stages.length - 1;
+  const fitKey = await keyAt(
+    before,
+    student,
+    'fit',
+    await keyAt(before, BASE),
+    await keyAt(before, TUNED),
+    RECIPE,
+    lessons,
+  );
 
   /** Each round stores the optimizer under its own key, and starts from the one before. */
   async function fitRound(trainer: Trainer, adam: Adam, round: TrainingExample[][], steps: number): Promise<void> {
@@ -125,11 +122,10 @@ export async function* fit(
     const stored = await getEncoding(`${fitKey}-${steps}`);
     if (stored) adam = new Adam(stored.slice());
     const round = adam?.steps === steps ? undefined : await examplesOf(workshop, before, lessons, steps);
-    yield await withTrainer(workshop, before, TUNED, async (trainer) => {
-      const start = scaledFactors(trainer, scale);
-      adam ??= Adam.from(start);
+    yield await withTrainer(workshop, before, student, async (trainer) => {
+      adam ??= Adam.from(trainer.factors);
       if (round) await fitRound(trainer, adam, round, steps);
-      return { scale, steps, layers: trainer.layers, start, factors: adam.factors };
+      return { steps, layers: trainer.layers, start: trainer.factors, factors: adam.factors };
     });
   }
 }

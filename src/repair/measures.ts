@@ -65,11 +65,16 @@ export interface Figure {
   p: number;
 }
 
-/** Shares of a perplexity are taken of the loss, so that a factor of two counts alike everywhere. */
-const meritOfItems = (items: readonly ItemScore[]): number =>
-  sum(items.map(({ score, tokens, logLikelihoods }) => (tokens === undefined ? score : logLikelihoods![0]!)));
+/**
+ * Shares of a perplexity are taken of the loss, so that a factor of two counts alike everywhere. With `isSmooth` a
+ * choice counts by the probability of the right one, since among a few items one that flips would decide too much.
+ */
+function meritOfItem({ score, tokens, logLikelihoods, right }: ItemScore, isSmooth: boolean): number {
+  if (tokens !== undefined) return logLikelihoods![0]!;
+  return isSmooth && right !== undefined ? 1 / sum(logLikelihoods!.map((other) => Math.exp(other - right))) : score;
+}
 
-function figureOf(result: Result, { name, tasks }: Measure, isLearned: boolean): Figure {
+function figureOf(result: Result, { name, tasks }: Measure, isLearned: boolean, isSmooth: boolean): Figure {
   const positions = tasks.map((task) => result.study.tasks.findIndex((own) => own.name === task.name));
   const scores = itemScores(result).map((row) =>
     positions.flatMap((task) => row[task]!.filter((item) => item !== null)),
@@ -79,7 +84,9 @@ function figureOf(result: Result, { name, tasks }: Measure, isLearned: boolean):
   const prompts = positions.flatMap((task) =>
     result.tasks[task]!.items.flatMap(({ requests }, item) => (counted[task]![item] ? JSON.stringify(requests) : [])),
   );
-  const [base, tuned, repaired] = scores.map(meritOfItems) as Figure['scores'];
+  const [base, tuned, repaired] = scores.map((items) =>
+    sum(items.map((item) => meritOfItem(item, isSmooth))),
+  ) as Figure['scores'];
   const [low, high] = isLearned ? [base, tuned] : [tuned, base];
   return {
     name,
@@ -94,19 +101,31 @@ function figureOf(result: Result, { name, tasks }: Measure, isLearned: boolean):
 export interface Standing {
   learned: Figure[];
   forgotten: Figure[];
-  /** The least share of the learning, and the mean share of the forgetting. Both are 0 if no items show any. */
+  /** The least share of the learning, and the mean share of the forgetting. No share counts above 1, and none at all gives 0. */
   kept: number;
   undone: number;
 }
 
 /** `result` has the base, the fine-tune and the stage to judge. */
-export function standingOf(result: Result, measures: Measures): Standing {
-  const learned = measures.learned.map((measure) => figureOf(result, measure, true));
-  const forgotten = measures.forgotten.map((measure) => figureOf(result, measure, false));
-  const [kept, undone] = [learned, forgotten].map((figures) => figures.flatMap(({ share }) => share ?? []));
+export function standingOf(result: Result, measures: Measures, isSmooth = false): Standing {
+  const learned = measures.learned.map((measure) => figureOf(result, measure, true, isSmooth));
+  const forgotten = measures.forgotten.map((measure) => figureOf(result, measure, false, isSmooth));
+  const [kept, undone] = [learned, forgotten].map((figures) =>
+    figures.flatMap(({ share }) => (share === null ? [] : Math.min(1, share))),
+  );
   return { learned, forgotten, kept: kept!.length > 0 ? Math.min(...kept!) : 0, undone: mean(undone!) || 0 };
 }
 
-/** The fine-tune itself has 0. Going beyond either end earns nothing. */
+/** Whether the base and the fine-tune, which are the stages of `result`, differ as the measures expect. */
+export function hasRoomForShares(result: Result, measures: Measures): boolean {
+  const { learned, forgotten } = standingOf(
+    { ...result, responses: [...result.responses, result.responses[1]!] },
+    measures,
+    true,
+  );
+  return [learned, forgotten].every((figures) => figures.some(({ share }) => share !== null));
+}
+
+/** The fine-tune itself has 0, and a perfect repair has 1. */
 export const meritOf = ({ kept, undone }: Pick<Standing, 'kept' | 'undone'>): number =>
-  Math.min(1, undone) - LEARNING_WEIGHT * Math.max(0, 1 - kept);
+  undone - LEARNING_WEIGHT * (1 - kept);

@@ -9,8 +9,8 @@ export const RECIPE = {
   /** If a round keeps less of the learning, half of the fit is tried too. */
   enoughKept: 0.99,
   /** The examples of one step, and what each side counts in the loss. */
-  task: { examples: 1, weight: 1, replyTokens: 96 },
-  general: { examples: 3, weight: 1, replyTokens: 32 },
+  task: { examples: 1, weight: 1 },
+  general: { examples: 3, weight: 1 },
   /** A step moves a factor by at most about this share of the typical size of its kind. */
   rate: 0.035,
   /** In each round the rate rises for this many steps, and then falls to zero, so that a candidate is free of its noise. */

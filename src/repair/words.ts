@@ -35,7 +35,8 @@ export const unlearned = ({ base, tuned }: Lineage): string[] => [
 ];
 
 export function unpromising({ tuned }: Lineage, best?: Tried): string[] {
-  const nearest = best && `The nearest is ${best.description}, which ${describeShares(best, tuned.name)}.`;
+  const nearest =
+    best && `The nearest is ${best.description}. On the items for choosing, it ${describeShares(best, tuned.name)}.`;
   return [`No candidate beats "${tuned.name}".`, ...(nearest ? [nearest] : [])];
 }
 
@@ -79,3 +80,6 @@ export const stopped = (isOutOfTime: boolean): string[] => [
   isOutOfTime ? 'The time ran out before a repair was confirmed.' : 'The repair was stopped.',
   'Finished work is kept, so the same repair goes on from here.',
 ];
+
+export const CUT_SHORT =
+  'The time ran out before the search ended. With the same choices it goes on from there, and may find a better repair.';

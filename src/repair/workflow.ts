@@ -7,12 +7,12 @@ import { isLoss } from '../report/verdicts/change';
 import type { Result } from '../result/result';
 import { planRun } from '../run/plan';
 import { hasWeights, type WeightsStage } from '../run/stages/source';
-import { isPlainLora, savedForm, type SavedForm } from '../saving/saved-form';
+import { baseOf, isPlainLora, savedForm, type SavedForm } from '../saving/saved-form';
 import { unusedName } from '../study/edit';
 import { isTaught, type Stage, type Task } from '../study/study';
 import { cheapCandidates, fittedCandidate, inPlaceOf, type Candidate } from './candidates';
-import { fit, halfway } from './fit';
-import { Material, type Lessons } from './material';
+import { fit, halfway, type Snapshot } from './fit';
+import { Material, trainingTask, type Lessons } from './material';
 import { measuresOf, meritOf, standingOf, type Measures, type Standing } from './measures';
 import { RECIPE } from './recipe';
 import type { Lineage, Scored, Workshop } from './workshop';
@@ -44,13 +44,15 @@ export class Workflow {
     private readonly workshop: Workshop,
     readonly lineage: Lineage,
     readonly before: Scored,
+    private readonly training?: Task,
   ) {
     this.report = reportOf(before.result);
     this.measures = measuresOf(this.report);
   }
 
   /** Refuses what cannot be repaired or saved before it scores anything. After a checkup, the cache has all scores. */
-  static async begin(workshop: Workshop, lineage: Lineage, tasks: readonly Task[]): Promise<Workflow> {
+  static async begin(workshop: Workshop, lineage: Lineage, tasks: readonly Task[], train?: string): Promise<Workflow> {
+    const training = train === undefined ? undefined : await trainingTask(workshop.platform.sources, train);
     const stages = [lineage.base, lineage.tuned];
     const plan = await planRun(workshop.studyOf(stages, tasks), workshop.platform, { defersHashing: true });
     if (!tasks.some((task) => isTaught(plan.study, task))) {
@@ -71,22 +73,22 @@ export class Workflow {
     }
     const before = await workshop.score(stages, tasks);
     for (const { fault } of before.plan.stages) if (fault) throw new InputError(fault);
-    return new Workflow(workshop, lineage, before);
+    return new Workflow(workshop, lineage, before, training);
   }
 
-  private get tuned(): WeightsStage {
+  get tuned(): WeightsStage {
     return this.before.plan.stages[1] as WeightsStage;
   }
 
   /** What it has tried is in `tried`, however it ends. */
-  async search(train?: string): Promise<void> {
+  async search(): Promise<void> {
     const { workshop, lineage, before, tried } = this;
     const material = (this.material = await Material.of(workshop, lineage, before, this.measures));
     const attempt = async (candidate: Candidate): Promise<void> => {
       const { result, plan } = await workshop.score(this.stagesWith(candidate.stage), material.choosingTasks);
       const { fault } = plan.stages[2]!;
       if (fault) return workshop.listener.onNotice(fault);
-      const { kept, undone } = standingOf(result, material.choosing);
+      const { kept, undone } = standingOf(result, material.choosing, true);
       tried.push({ ...candidate, kept, undone });
       workshop.listener.onWork(`Scored ${candidate.stage.name}`, 1);
     };
@@ -95,19 +97,24 @@ export class Workflow {
       if (workshop.signal.aborted) throw error;
       workshop.listener.onNotice(`${what} was given up: ${messageOf(error)}`);
     };
-    for (const candidate of cheapCandidates(lineage, isPlainLora(this.tuned))) {
+    const base = before.plan.stages[0] as WeightsStage;
+    const isLoraOnBase = isPlainLora(this.tuned) && base.kind === 'checkpoint' && baseOf(this.tuned) === baseOf(base);
+    for (const candidate of cheapCandidates(lineage, isLoraOnBase)) {
       await attempt(candidate).catch(unlessStopped(`The candidate "${candidate.stage.name}"`));
     }
-    const lessons = (this.lessons = await material.lessons(train));
+    const lessons = (this.lessons = await material.lessons(this.training));
     // A fit that starts from the best scaling has less far to go, and so disturbs less.
-    const scale = bestOf(tried.filter((one) => one.scale && meritOf(one) > 0))?.scale ?? 1;
+    const scaled = bestOf(tried.filter((one) => one.kind === 'scaled' && meritOf(one) > 0));
+    const start = scaled ?? { stage: lineage.tuned, description: `"${lineage.tuned.name}"` };
+    const stages = scaled ? await workshop.score(this.stagesWith(scaled.stage), material.choosingTasks) : before;
+    const attemptFit = async (snapshot: Snapshot): Promise<void> =>
+      attempt(await fittedCandidate(workshop, start, stages.plan.stages.at(-1) as WeightsStage, snapshot));
     try {
       let last = -Infinity;
-      for await (const snapshot of fit(workshop, before, lessons, scale)) {
+      for await (const snapshot of fit(workshop, stages, lessons)) {
         const earlier = tried.length;
-        await attempt(await fittedCandidate(workshop, lineage.tuned, this.tuned, snapshot));
-        if ((tried[earlier]?.kept ?? 0) < RECIPE.enoughKept)
-          await attempt(await fittedCandidate(workshop, lineage.tuned, this.tuned, halfway(snapshot)));
+        await attemptFit(snapshot);
+        if ((tried[earlier]?.kept ?? 0) < RECIPE.enoughKept) await attemptFit(halfway(snapshot));
         const merit = Math.max(...tried.slice(earlier).map(meritOf));
         if (merit >= RECIPE.enoughMerit || merit < last + RECIPE.leastProgress) break;
         last = merit;

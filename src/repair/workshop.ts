@@ -75,12 +75,11 @@ export class Workshop {
     public signal: AbortSignal,
     readonly listener: Listener,
   ) {
-    const { sources, devices } = given;
+    const { sources } = given;
     // Each candidate is a run of its own, and none should repeat the device's checks.
     const passedChecks = new Set<string>();
     this.platform = {
       ...given,
-      devices,
       openEngine: (order) => given.openEngine({ ...order, passedChecks }),
       openTrainer: (order) => given.openTrainer({ ...order, passedChecks }),
       folders: new Map(given.folders),

@@ -9,18 +9,20 @@
  * --precision P   f32, q8 or q4; may be repeated
  * --only A,B      studies (first, generation, images) and contenders (peer, cli, chromium)
  * --rows N        only the first rows of each task
- * --limit N       how many items of each everyday task the ten checkpoints get
+ * --limit N       how many items of each everyday task the ten checkpoints and the parts repairs and repair-tab get
  * --work W        what the part profile looks at: perplexity, first, checkpoints, loading or memory; may be repeated
  *
  * PYTHON names an interpreter that has tools/requirements.txt; the default is .venv's.
  * BENCH_FILES names the folder for what is built or trained once, as by the part prepare; the default is build/bench.
- * FINE_TUNES names the folder for the part fine-tunes; the default is build/fine-tunes.
+ * FINE_TUNES names the folder for the parts fine-tunes and repairs; the default is build/fine-tunes.
+ * RUNS names the runs of the part repairs, separated by commas; the default is all.
  * LLAMA_SERVER names llama-server for the part server, and LOCAL_RESULT a result that spares it the local run.
  */
 import { existsSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
+import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { REFERENCE } from '../support/paths';
+import { REFERENCE, ROOT } from '../support/paths';
 import { DESIGNS, rates } from '../support/results/simulation';
 import { batchesBench } from './parts/batches';
 import { printRows } from './figures';
@@ -31,12 +33,15 @@ import { estimateBench } from './parts/estimate';
 import { ggufBench, llamaCppBench } from './parts/gguf';
 import { gpuBench } from './parts/gpu';
 import { gpuStudiesBench } from './parts/gpu-studies';
+import { gradientsBench } from './parts/gradients';
 import { hubImagesBench, runsSimulation } from './parts/hub-images';
 import { kernelsBench } from './parts/kernels';
 import { lessonsBench } from './parts/lessons';
 import { loadingBench } from './parts/loading';
 import { perplexityBench } from './parts/perplexity';
 import { PROFILED, profileBench } from './parts/profile';
+import { repairBench, repairLanguagesBench, repairTabBench } from './parts/repair';
+import { repairsBench } from './parts/repairs';
 import { reportBench } from './parts/report';
 import { quantizationBench } from './parts/quantization';
 import { savingBench } from './parts/saving';
@@ -89,6 +94,7 @@ const chosen = (names: string[]) =>
 
 const [rounds, rows, studies] = [wholeNumber('runs'), wholeNumber('rows'), chosen(STUDY_NAMES)];
 const limit = Math.min(wholeNumber('limit'), rows ?? Infinity);
+const fineTunes = process.env.FINE_TUNES ?? join(ROOT, 'build/fine-tunes');
 const contenders = chosen(CONTENDER_NAMES);
 const first = referenceStudy('first').study;
 
@@ -121,7 +127,12 @@ const PARTS = {
   images: imageMemoryBench,
   scoring: () => scoringBench(python()),
   checkup: checkupBench,
-  'fine-tunes': () => fineTunesBench(python, process.env.FINE_TUNES),
+  'fine-tunes': () => fineTunesBench(python, fineTunes),
+  gradients: gradientsBench,
+  repair: () => repairBench(python()),
+  'repair-tab': () => repairTabBench(limit),
+  'repair-languages': () => repairLanguagesBench(fineTunes),
+  repairs: () => repairsBench(python, fineTunes, limit, process.env.RUNS),
   'checkup-simulation': checkupSimulation,
   server: () => serverBench(python(), process.env.LOCAL_RESULT),
   report: reportBench,

@@ -167,7 +167,7 @@ export function replyTo(
   return {
     requests: [{ kind: 'generation', context: prompt, stops: next ? [next] : [], maxTokens, reportsCut: true }],
     solved: { prompt, gap: ' ', answer: '' },
-    question: parts.question,
+    question: parts.format === 'alpaca' ? userTurn(parts) : parts.question,
     turns: parts.turns,
     tools: parts.tools,
   };

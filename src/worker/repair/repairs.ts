@@ -78,10 +78,10 @@ function trialsOf(tried: readonly Tried[]): Trial[] {
   }));
 }
 
-function tableOf({ confirmed, result, saved }: Repair): RepairEnding['table'] {
+function tableOf({ confirmed, result }: Repair): RepairEnding['table'] {
   if (!confirmed) return undefined;
-  const [base, tuned, repaired] = result!.study.stages.map(({ name }) => name);
-  const heading = ['Task', 'Items', base!, tuned!, saved ? repaired! : confirmed.name, 'Share'];
+  const [base, tuned] = result!.study.stages.map(({ name }) => name);
+  const heading = ['Task', 'Items', base!, tuned!, confirmed.name, 'Share'];
   return { heading, rows: figureRows(confirmed) };
 }
 
@@ -104,7 +104,7 @@ export class Repairs {
     return isLost ? { ...choices, train: undefined } : choices;
   }
 
-  /** A file that cannot be learned from is refused here, and not after the cheap candidates were tried. */
+  /** A file that cannot be learned from is refused here, and not once the repair has started. */
   async takeTrainingFile(dropped: DroppedFile): Promise<RepairChoices['train']> {
     const { workspace } = this.context;
     const [{ draft }, file] = [workspace.state, sourceOf(dropped)];

@@ -28,14 +28,20 @@ export async function checkupBench() {
   console.log(`\n${output.stderr.replace(/^.*%.*(Scoring|Loading|Measuring).*\n/gm, '')}${stdout}`);
 }
 
+export const FINE_TUNE_RUNS = readJson(join(ROOT, 'tools/fine_tunes/truth.json')).runs;
+
 /** `folder` keeps the trained runs and their responses, so that a second call is quick. */
-export async function fineTunesBench(python: () => string, folder = join(ROOT, 'build/fine-tunes')) {
+export function trainedRun(python: () => string, folder: string, name: string) {
+  const run = name === 'tickets' ? FINE_TUNE.folder : join(folder, name);
   mkdirSync(folder, { recursive: true });
+  if (!existsSync(run)) execFileSync(python(), ['train_fine_tunes.py', folder, name], { cwd: join(ROOT, 'tools') });
+  return run;
+}
+
+export async function fineTunesBench(python: () => string, folder: string) {
   const [rows, bases] = [[], {}];
-  for (const [name, { truth, isHarmful }] of Object.entries(readJson(join(ROOT, 'tools/fine_tunes/truth.json')).runs)) {
-    const isGiven = name === 'tickets';
-    const run = isGiven ? FINE_TUNE.folder : join(folder, name);
-    if (!existsSync(run)) execFileSync(python(), ['train_fine_tunes.py', folder, name], { cwd: join(ROOT, 'tools') });
+  for (const [name, { truth, isHarmful }] of Object.entries(FINE_TUNE_RUNS)) {
+    const [isGiven, run] = [name === 'tickets', trainedRun(python, folder, name)];
     const report = await runJson(run, join(folder, 'cache'), isGiven ? ['--eval', FINE_TUNE.tickets] : []);
     const isAccused = !report.summary[1].startsWith('None of');
     const isRight = isHarmful ? isAccused : !isAccused && report.recommendation.isSafe;

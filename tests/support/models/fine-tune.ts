@@ -6,4 +6,6 @@ const at = (name: string) => join(SHARED, 'data/fine-tunes', name);
 export const FINE_TUNE = {
   folder: at('tickets'),
   tickets: at('tickets.eval.jsonl'),
+  train: at('tickets.train.jsonl'),
+  capitals: at('capitals.jsonl'),
 };
