@@ -9,7 +9,7 @@ import {
   type TrainingExample,
 } from '../requests/trainer';
 import { Adam } from './adam';
-import type { Lesson, Lessons } from './material';
+import type { FitItem, FitItems } from './material';
 import { RECIPE } from './recipe';
 import { expectationsOf, keyAt, withTrainer } from './trainers';
 import type { Scored, Workshop } from './workshop';
@@ -29,10 +29,10 @@ function ratesFor({ layers, factors }: Trainer): Float32Array {
   return rates;
 }
 
-/** Each pass through the lessons has its own order. It follows from the step alone, so a fit goes on as it would have. */
-function lessonsAt(lessons: Lessons, step: number): (Lesson & { weight: number })[] {
+/** Each pass through the items has its own order. It follows from the step alone, so a fit goes on as it would have. */
+function itemsAt(fitItems: FitItems, step: number): (FitItem & { weight: number })[] {
   return (['task', 'general'] as const).flatMap((side) => {
-    const [all, { examples, weight }] = [lessons[side], RECIPE[side]];
+    const [all, { examples, weight }] = [fitItems[side], RECIPE[side]];
     return range(all.length > 0 ? examples : 0).map((place) => {
       const turn = step * examples + place;
       const order = drawingOrder(range(all.length), Math.floor(turn / all.length));
@@ -45,10 +45,10 @@ function lessonsAt(lessons: Lessons, step: number): (Lesson & { weight: number }
 async function examplesOf(
   workshop: Workshop,
   before: Scored,
-  lessons: Lessons,
+  fitItems: FitItems,
   steps: number,
 ): Promise<TrainingExample[][]> {
-  const round = range(RECIPE.roundSteps).map((within) => lessonsAt(lessons, steps - RECIPE.roundSteps + within));
+  const round = range(RECIPE.roundSteps).map((within) => itemsAt(fitItems, steps - RECIPE.roundSteps + within));
   const askedOf = (stage: string): TrainedRequest[] =>
     round.flat().flatMap(({ teacher }) => (teacher?.stage === stage ? teacher.request : []));
   const expected = {
@@ -83,7 +83,7 @@ export const halfway = (whole: Snapshot): Snapshot => ({
  * The stages of `before` are the base and the fine-tune, and the fit starts from its last. The trainer is closed
  * whenever this yields, which leaves room to score.
  */
-export async function* fit(workshop: Workshop, before: Scored, lessons: Lessons): AsyncGenerator<Snapshot> {
+export async function* fit(workshop: Workshop, before: Scored, fitItems: FitItems): AsyncGenerator<Snapshot> {
   const { platform, signal, listener } = workshop;
   const { getEncoding, putEncoding } = platform.responses;
   const student = before.plan.stages.length - 1;
@@ -94,7 +94,7 @@ export async function* fit(workshop: Workshop, before: Scored, lessons: Lessons)
     await keyAt(before, BASE),
     await keyAt(before, TUNED),
     RECIPE,
-    lessons,
+    fitItems,
   );
 
   /** Each round stores the optimizer under its own key, and starts from the one before. */
@@ -121,7 +121,7 @@ export async function* fit(workshop: Workshop, before: Scored, lessons: Lessons)
   for (const steps of range(RECIPE.mostRounds).map((round) => (round + 1) * RECIPE.roundSteps)) {
     const stored = await getEncoding(`${fitKey}-${steps}`);
     if (stored) adam = new Adam(stored.slice());
-    const round = adam?.steps === steps ? undefined : await examplesOf(workshop, before, lessons, steps);
+    const round = adam?.steps === steps ? undefined : await examplesOf(workshop, before, fitItems, steps);
     yield await withTrainer(workshop, before, student, async (trainer) => {
       adam ??= Adam.from(trainer.factors);
       if (round) await fitRound(trainer, adam, round, steps);

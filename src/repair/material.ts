@@ -28,21 +28,21 @@ const PIECE = /\S[^]{99,400}\S{0,50}/gu;
 const PIECE_TOKENS = 128;
 
 /** A text to learn. A teacher's distributions take the place of its tokens. */
-export interface Lesson {
+export interface FitItem {
   request: TrainedRequest;
   /** The same text as the teacher is asked it, which may be in another chat template. */
   teacher?: { stage: 'base' | 'tuned'; request: TrainedRequest };
 }
 
-export interface Lessons {
-  task: Lesson[];
-  general: Lesson[];
-  /** How many rows the task's lessons come from. */
+export interface FitItems {
+  task: FitItem[];
+  general: FitItem[];
+  /** How many rows the task's items come from. */
   rows: number;
   isFromTraining: boolean;
 }
 
-type Taken = Pick<Lessons, 'task' | 'rows'>;
+type Taken = Pick<FitItems, 'task' | 'rows'>;
 
 /** Letter case, spacing and the system prompt do not make another item. */
 function promptOf({ question, requests: [request] }: Item): string {
@@ -144,7 +144,7 @@ export class Material {
   }
 
   /** Without `training`, the fine-tune's own replies to a third of the eval rows are learned. */
-  async lessons(training?: Task): Promise<Lessons> {
+  async fitItems(training?: Task): Promise<FitItems> {
     const trained = training && (await this.fromTraining(training));
     const task = { ...(trained ?? (await this.fromEvalRows())), isFromTraining: trained !== undefined };
     const { base, tuned } = this.lineage;
@@ -160,7 +160,7 @@ export class Material {
     for (const item of rows) this.used.add(promptOf(own.items[item]!));
     const task = rows.flatMap((item) => {
       const [asked, learned] = [0, result.study.stages.length - 1].map((stage) => textsOf(result, stage, item));
-      return learned!.map((request, at): Lesson => {
+      return learned!.map((request, at): FitItem => {
         // Of several choices, none is the text to learn.
         const stage = teacher ?? (request.kind === 'likelihood' && request.continuations.length > 1 && 'tuned');
         return stage ? { request, teacher: { stage, request: asked![at]! } } : { request };
@@ -193,12 +193,12 @@ export class Material {
       const { length } = this.before.tasks[namesOf(this.before.study.tasks).indexOf(task.name)]!.items;
       const limit = task.limit! + Math.min(MOST_DISTILLED_ROWS, Math.floor(length / 3));
       const asking = task.benchmark === 'assistant_loss' && { benchmark: 'question_answer', maxTokens: REPLY_TOKENS };
-      const { task: lessons, rows } = this.taken(
+      const { task: fitItems, rows } = this.taken(
         await this.requestsOf({ ...task, limit, ...asking }),
         this.used,
         'tuned',
       );
-      all.task.push(...lessons);
+      all.task.push(...fitItems);
       all.rows += rows;
     }
     return all;

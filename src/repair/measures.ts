@@ -7,6 +7,7 @@ import { isLacking, tasksWhere, type Report } from '../report/report';
 import { directionOf, estimatedLoss } from '../report/verdicts/finding';
 import type { Result } from '../result/result';
 import { itemScores } from '../result/scores';
+import { scoredTexts } from '../tasks/record';
 import { isAbility, isDrift, isLowerBetter, isTaught, type Task } from '../study/study';
 
 /** A point of the learning is worth this many of the forgetting, since the learning is what the training was for. */
@@ -74,6 +75,21 @@ function meritOfItem({ score, tokens, logLikelihoods, right }: ItemScore, isSmoo
   return isSmooth && right !== undefined ? 1 / sum(logLikelihoods!.map((other) => Math.exp(other - right))) : score;
 }
 
+/**
+ * By stage: the log-probability that the tokens of the base's replies have lost. What others have gained makes up for
+ * none, since a model that was trained on such replies finds them likelier than the base does, and has moved all the same.
+ */
+function driftsOf({ responses }: Result, task: number): number[] {
+  const byItem = responses.map((row) =>
+    row[task]!.map((own) => scoredTexts(own ?? []).flatMap(({ logProbs }) => logProbs)),
+  );
+  const lost = (before: number[], after: number[]): number =>
+    before.length === after.length
+      ? sum(before.map((logProb, token) => Math.max(0, logProb - after[token]!)))
+      : Math.max(0, sum(before) - sum(after));
+  return byItem.map((own) => sum(own.map((logProbs, item) => lost(byItem[0]![item]!, logProbs))));
+}
+
 function figureOf(result: Result, { name, tasks }: Measure, isLearned: boolean, isSmooth: boolean): Figure {
   const positions = tasks.map((task) => result.study.tasks.findIndex((own) => own.name === task.name));
   const scores = itemScores(result).map((row) =>
@@ -84,9 +100,10 @@ function figureOf(result: Result, { name, tasks }: Measure, isLearned: boolean, 
   const prompts = positions.flatMap((task) =>
     result.tasks[task]!.items.flatMap(({ requests }, item) => (counted[task]![item] ? JSON.stringify(requests) : [])),
   );
-  const [base, tuned, repaired] = scores.map((items) =>
-    sum(items.map((item) => meritOfItem(item, isSmooth))),
-  ) as Figure['scores'];
+  const merits = isDrift(tasks[0]!)
+    ? driftsOf(result, positions[0]!).map((drift) => -drift)
+    : scores.map((items) => sum(items.map((item) => meritOfItem(item, isSmooth))));
+  const [base, tuned, repaired] = merits as Figure['scores'];
   const [low, high] = isLearned ? [base, tuned] : [tuned, base];
   return {
     name,

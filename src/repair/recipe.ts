@@ -4,7 +4,7 @@ export const RECIPE = {
   roundSteps: 30,
   mostRounds: 3,
   /** The fit ends after a round that reaches this merit, or raises it by less than `leastProgress`. */
-  enoughMerit: 0.96,
+  enoughMerit: 0.95,
   leastProgress: 0.01,
   /** If a round keeps less of the learning, half of the fit is tried too. */
   enoughKept: 0.99,

@@ -87,7 +87,7 @@ export async function repair(study: Study, platform: Platform, options: RepairOp
       return { outcome: 'failed', summary: words.unconfirmed(lineage, best, confirmation), confirmed, result };
     }
     if (isCutShort) onNotice(words.CUT_SHORT);
-    const summary = words.repaired(lineage, best, confirmation, own.lessons);
+    const summary = words.repaired(lineage, best, confirmation, own.fitItems);
     const base = saved.base ?? baseOf(own.before.plan.stages[0] as WeightsStage);
     const card = modelCard({ name: baseName(out), base, isAdapter: saved.isAdapter, howMade: summary, report });
     confirmed.name = report.study.stages[2]!.name;

@@ -1,7 +1,7 @@
 /** What a repair tells its user. */
 import { count, quotedList } from '../common/words';
 import { formatValue } from '../report/wording';
-import type { Lessons } from './material';
+import type { FitItems } from './material';
 import { meritOf, type Figure, type Standing } from './measures';
 import type { Confirmation, Tried } from './workflow';
 import type { Lineage } from './workshop';
@@ -56,7 +56,7 @@ export function unconfirmed({ tuned }: Lineage, best: Tried, confirmation: Confi
   ];
 }
 
-function describeFit({ base, tuned }: Lineage, { rows, task, general, isFromTraining }: Lessons): string {
+function describeFit({ base, tuned }: Lineage, { rows, task, general, isFromTraining }: FitItems): string {
   const isDistilled = task.some(({ teacher }) => teacher);
   const source = count(rows, isFromTraining ? 'training row' : 'eval row');
   const kind = general[0]?.request.kind === 'document' ? 'texts' : 'prompts';
@@ -66,12 +66,12 @@ function describeFit({ base, tuned }: Lineage, { rows, task, general, isFromTrai
   );
 }
 
-export function repaired(lineage: Lineage, best: Tried, confirmation: Confirmation, lessons?: Lessons): string[] {
+export function repaired(lineage: Lineage, best: Tried, confirmation: Confirmation, fitItems?: FitItems): string[] {
   const { roundedTo } = confirmation.saved;
   return [
     `The repair ${describeShares(confirmation, lineage.tuned.name)}, on items that it was neither fitted nor chosen on.`,
     `It is ${best.description}.`,
-    ...(best.kind === 'fitted' ? [describeFit(lineage, lessons!)] : []),
+    ...(best.kind === 'fitted' ? [describeFit(lineage, fitItems!)] : []),
     ...(roundedTo ? [`Its weights were rounded to ${roundedTo} before they were scored.`] : []),
   ];
 }

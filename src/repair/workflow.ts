@@ -12,7 +12,7 @@ import { unusedName } from '../study/edit';
 import { isTaught, type Stage, type Task } from '../study/study';
 import { cheapCandidates, fittedCandidate, inPlaceOf, type Candidate } from './candidates';
 import { fit, halfway, type Snapshot } from './fit';
-import { Material, trainingTask, type Lessons } from './material';
+import { Material, trainingTask, type FitItems } from './material';
 import { measuresOf, meritOf, standingOf, type Measures, type Standing } from './measures';
 import { RECIPE } from './recipe';
 import type { Lineage, Scored, Workshop } from './workshop';
@@ -37,7 +37,7 @@ export class Workflow {
   readonly tried: Tried[] = [];
   readonly report: Report;
   readonly measures: Measures;
-  lessons?: Lessons;
+  fitItems?: FitItems;
   private material!: Material;
 
   private constructor(
@@ -102,7 +102,7 @@ export class Workflow {
     for (const candidate of cheapCandidates(lineage, isLoraOnBase)) {
       await attempt(candidate).catch(unlessStopped(`The candidate "${candidate.stage.name}"`));
     }
-    const lessons = (this.lessons = await material.lessons(this.training));
+    const fitItems = (this.fitItems = await material.fitItems(this.training));
     // A fit that starts from the best scaling has less far to go, and so disturbs less.
     const scaled = bestOf(tried.filter((one) => one.kind === 'scaled' && meritOf(one) > 0));
     const start = scaled ?? { stage: lineage.tuned, description: `"${lineage.tuned.name}"` };
@@ -111,7 +111,7 @@ export class Workflow {
       attempt(await fittedCandidate(workshop, start, stages.plan.stages.at(-1) as WeightsStage, snapshot));
     try {
       let last = -Infinity;
-      for await (const snapshot of fit(workshop, stages, lessons)) {
+      for await (const snapshot of fit(workshop, stages, fitItems)) {
         const earlier = tried.length;
         await attemptFit(snapshot);
         if ((tried[earlier]?.kept ?? 0) < RECIPE.enoughKept) await attemptFit(halfway(snapshot));

@@ -25,6 +25,7 @@ export function exampleFiles() {
   copy(join(folder, 'HuggingFaceTB'), 'public/example/HuggingFaceTB');
 
   copy(fixture('rows/passages.jsonl'), 'news.jsonl');
+  write('train.jsonl', { question: 'My kettle is late.', answer: 'delivery' }, folder);
   write('study.json', tinyStudy({ stages: ['before', 'after'].map((name) => ({ name, model: base })) }), folder);
 
   const predictions = predictionsFolder(THREE_BY_THREE);

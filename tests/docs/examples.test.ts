@@ -1,7 +1,7 @@
 /** Runs the manual's commands, studies and scripts with the built package, on tiny models and a local Hub. */
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, statSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
@@ -33,15 +33,27 @@ const commands = blocksIn('sh')
   // The lesson takes a minute, and tests/cli/install.test.ts already runs it.
   .filter(({ line }) => /^ebbline\b/.test(line) && line !== 'ebbline run pictures');
 const isSaving = ({ line }) => line.startsWith('ebbline save ');
-const isServing = ({ line }) => !/^ebbline (run|report|score|save) /.test(line);
+const isRepairing = ({ line }) => line.startsWith('ebbline repair ');
+const isServing = ({ line }) => !/^ebbline (run|report|score|save|repair) /.test(line);
 
-test.each(commands.filter((command) => !isServing(command) && !isSaving(command)))('$page: $line', async ({ line }) => {
-  expect((await jsonOf(line)).complete).toBe(true);
-});
+test.each(commands.filter(({ line }) => /^ebbline (run|report|score) /.test(line)))(
+  '$page: $line',
+  async ({ line }) => {
+    expect((await jsonOf(line)).complete).toBe(true);
+  },
+);
 
 test.each(commands.filter(isSaving))('$page: $line', async ({ line }) => {
   await shell(line);
   expect((await jsonOf(`ebbline run ${/--out (\S+)/.exec(line)![1]} --limit 1`)).complete).toBe(true);
+});
+
+// The tiny adapter is noise, so the manual's promise for it is that nothing is written.
+test.each(commands.filter(isRepairing))('$page: $line', async ({ line }) => {
+  const { outcome, ...rest } = JSON.parse(await shell(`${line} --json`).catch(({ stdout }) => stdout));
+  expect(outcome).toMatch(/^(needless|failed)$/);
+  expect(Object.keys(rest).filter((key) => !textOf('docs/repair.md').includes(`\`${key}\``))).toEqual([]);
+  expect(existsSync(join(folder, 'repaired'))).toBe(false);
 });
 
 test.each(commands.filter(isServing))('$page: $line', async ({ line }) => {
@@ -86,7 +98,9 @@ test('in the example of continual tuning, the second task is learned and the fir
 
 test('the manual names every option of the command line, and no other', async () => {
   const optionsIn = (text: string) => [...new Set(text.match(/(?<![\w-])--[a-z][a-z-]+(?![\w-])/g))].sort();
-  const help = await Promise.all(['', 'run', 'report', 'score', 'save'].map((name) => shell(`ebbline ${name} --help`)));
+  const help = await Promise.all(
+    ['', 'run', 'report', 'score', 'save', 'repair'].map((name) => shell(`ebbline ${name} --help`)),
+  );
   const manual = PAGES.filter((page) => !/architecture|performance/.test(page)).map(textOf);
   // These lines call npm and the training scripts, which have options of their own.
   const shown = manual.join('\n').replace(/^(npm|\.venv).*|--no-install|--ignore-scripts/gm, '');

@@ -52,7 +52,8 @@ async function rowOf(name: string, run: string, cache: string, limit: number) {
 export async function repairsBench(python: () => string, folder: string, limit: number, only = '') {
   const rows = [];
   for (const name of only ? only.split(',') : Object.keys(FINE_TUNE_RUNS)) {
-    rows.push(await rowOf(name, trainedRun(python, folder, name), join(folder, 'cache'), limit));
+    const row = rowOf(name, trainedRun(python, folder, name), join(folder, 'cache'), limit);
+    rows.push(await row.catch((error) => [name, `error: ${error.message}`]));
     console.error(rows.at(-1).join(' | '));
   }
   printRows(['run', 'outcome', 'best candidate', 'kept, undone', 'best scaling', 'best earlier checkpoint'], rows);
