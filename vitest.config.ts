@@ -16,10 +16,11 @@ const SLOW = [
   'tests/checkup/verdicts.test.ts',
   'tests/data/{datasets,hub,hub-contract}.test.ts',
   'tests/docs/examples.test.ts',
-  'tests/engine/{architectures,exports,generation,hybrids,known-answer}.test.ts',
+  'tests/engine/{architectures,exports,generation,gradients,hybrids,known-answer}.test.ts',
   'tests/files/{command-line,mistakes,properties}.test.ts',
   'tests/imports/readings.test.ts',
   'tests/metrics/{limits,statistics}.test.ts',
+  'tests/repair/repair.test.ts',
   'tests/run/{device-test,library,like-for-like,run,stages,timing,vision}.test.ts',
   'tests/scoring/reference.test.ts',
 ];

@@ -1,6 +1,7 @@
 /** What a fine-tune clearly learned and forgot, and the shares of both that another stage has. */
 import { mean, sum } from '../common/numbers';
 import { summariseCell, type ItemScore } from '../metrics/cell';
+import { ALPHA } from '../metrics/statistics/inference';
 import { clustersOf, compare } from '../metrics/statistics/samples';
 import { LEAST_LEARNING } from '../report/checkup/roles';
 import { isLacking, tasksWhere, type Report } from '../report/report';
@@ -26,15 +27,33 @@ export interface Measures {
   forgotten: Measure[];
 }
 
-/** `report` is on the base and the fine-tune. */
-export function measuresOf(report: Report): Measures {
+const isPreference = ({ benchmark }: Task): boolean => benchmark === 'preference';
+
+/** DPO moves the margin between two replies long before it changes a choice, so the margin is their score here. */
+function scoresAt(result: Result, task: number): ItemScore[][] {
+  const asMargin = ({ id, logLikelihoods }: ItemScore): ItemScore => ({
+    id,
+    score: logLikelihoods![0]! - logLikelihoods![1]!,
+  });
+  return itemScores(result).map((row) => {
+    const items = row[task]!.filter((item) => item !== null);
+    return isPreference(result.study.tasks[task]!) ? items.map(asMargin) : items;
+  });
+}
+
+/** The result and its report are on the base and the fine-tune. */
+export function measuresOf(result: Result, report: Report): Measures {
   const { study, checkup, evidence } = report;
   const findings = evidence!.findings.filter(({ task }) => !isDrift(study.tasks[task]!) && !isLacking(report, task));
   const gains = findings.filter((finding) => {
     const task = study.tasks[finding.task]!;
     const isSlight = -estimatedLoss(report, finding) < (isLowerBetter(task) ? LEAST_LEARNING : 0);
     const isTaughtHere = isTaught(study, task) && !isAbility(task) && task.benchmark !== 'valid_json';
-    return isTaughtHere && directionOf(report, finding) === 'gain' && !isSlight;
+    if (!isTaughtHere) return false;
+    if (!isPreference(task)) return directionOf(report, finding) === 'gain' && !isSlight;
+    const { p = 1, difference = 0 } =
+      compare({ scores: scoresAt(result, finding.task), isUnbounded: true }, 0, 1) ?? {};
+    return p < ALPHA && difference > Math.log1p(LEAST_LEARNING / 100);
   });
   const tasksOf = (some: typeof findings): Task[] => [...new Set(some.map(({ task }) => study.tasks[task]!))];
   const lost = tasksOf(findings.filter(({ verdict }) => verdict === 'forgotten'));
@@ -92,9 +111,8 @@ function driftsOf({ responses }: Result, task: number): number[] {
 
 function figureOf(result: Result, { name, tasks }: Measure, isLearned: boolean, isSmooth: boolean): Figure {
   const positions = tasks.map((task) => result.study.tasks.findIndex((own) => own.name === task.name));
-  const scores = itemScores(result).map((row) =>
-    positions.flatMap((task) => row[task]!.filter((item) => item !== null)),
-  );
+  const byTask = positions.map((task) => scoresAt(result, task));
+  const scores = result.responses.map((_, stage) => byTask.flatMap((own) => own[stage]!));
   const counted = itemScores(result)[0]!;
   // Two abilities that check the same reply are not independent.
   const prompts = positions.flatMap((task) =>
@@ -106,7 +124,7 @@ function figureOf(result: Result, { name, tasks }: Measure, isLearned: boolean, 
   const [base, tuned, repaired] = merits as Figure['scores'];
   const [low, high] = isLearned ? [base, tuned] : [tuned, base];
   return {
-    name,
+    name: isPreference(tasks[0]!) ? `${name} margin` : name,
     scores: scores.map((items) => summariseCell(items).estimate!) as Figure['scores'],
     isLowerBetter: isLowerBetter(tasks[0]!),
     items: prompts.length,

@@ -47,7 +47,7 @@ export class Workflow {
     private readonly training?: Task,
   ) {
     this.report = reportOf(before.result);
-    this.measures = measuresOf(this.report);
+    this.measures = measuresOf(before.result, this.report);
   }
 
   /** Refuses what cannot be repaired or saved before it scores anything. After a checkup, the cache has all scores. */

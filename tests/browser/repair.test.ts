@@ -3,12 +3,13 @@ import { dirname, join } from 'node:path';
 import { Uint8ArrayReader, Uint8ArrayWriter, ZipReader } from '@zip.js/zip.js';
 import { expect, test } from 'vitest';
 import { reportOf } from '../../src/report/report-of';
+import { IS_HARDWARE } from '../support/adapter';
 import { button, drop, pageFaults, runToEnd, savedResult } from '../support/browser/chromium';
 import { visit } from '../support/browser/visit';
 import { runJson } from '../support/command';
 import { repairable } from '../support/models/repairable';
 import { describeWith } from '../support/needs';
-import { scratch } from '../support/paths';
+import { IS_WHOLE, scratch } from '../support/paths';
 import { portable, write } from '../support/studies';
 
 async function unzip(path: string) {
@@ -59,12 +60,26 @@ describeWith(['browser'], 'a repair in Chromium', () => {
     const adapter = join(await unzip(await download.path()), 'repaired');
     expect(readFileSync(join(adapter, 'README.md'), 'utf8')).toContain('The repair keeps');
 
-    // No English text was fitted or chosen on, so a plain run scores the same ones.
+    const texts = result.tasks[1].items.map(({ requests: [{ text }] }) => ({ text }));
+    const tasks = [{ ...portable(own.study).tasks[1], data: write('english.json', texts) }];
     const stages = [{ name: 'unzipped', model: own.base, adapters: [adapter] }];
-    const study = write('study.json', { stages, tasks: [portable(own.study).tasks[1]] });
+    const study = write('study.json', { stages, tasks });
     const [[english]] = (await runJson(study, scratch(), ['--device', 'wasm'])).scores;
     const [base, tuned, repaired] = reportOf(result).scores.map((row) => row[1]);
     expect(english / repaired).toBeCloseTo(1, 3);
     expect(Math.log(english / base)).toBeLessThan(0.3 * Math.log(tuned / base));
+  });
+
+  // A software adapter takes minutes over this.
+  test.runIf(IS_WHOLE || IS_HARDWARE)('it fits on WebGPU', { timeout: 900_000 }, async () => {
+    const [own, page] = await Promise.all([repairable(), visit([], '?device=webgpu')]);
+    await drop(page, own.folder);
+    await page.getByText('items to score').waitFor();
+    await runToEnd(page);
+    await button(page, 'Repair').click();
+    await button(page, 'Start the repair').click();
+    await button(page, 'Download the repair').waitFor({ timeout: 800_000 });
+    expect(await page.getByLabel('In short').innerText()).toMatch(/fit(ted for| of) \d+ steps/);
+    expect(await page.locator('body').innerText()).not.toMatch(/went on with|given up/);
   });
 });

@@ -40,14 +40,13 @@ function combined(operation: i32, a: v128, b: v128): v128 {
 
 // prettier-ignore
 function zipRun(operation: i32, count: u32, a: u32, aStep: u32, b: u32, bStep: u32, out: u32, outStep: u32): void {
-  const end = out + count * outStep;
   if (outStep === 4 && aStep <= 4 && bStep <= 4) {
-    for (; out + 16 <= end; out += 16, a += 4 * aStep, b += 4 * bStep) {
+    for (; count >= 4; count -= 4, out += 16, a += 4 * aStep, b += 4 * bStep) {
       const left = aStep ? v128.load(a) : v128.load32_splat(a);
       v128.store(out, combined(operation, left, bStep ? v128.load(b) : v128.load32_splat(b)));
     }
   }
-  for (; out < end; out += outStep, a += aStep, b += bStep) {
+  for (; count > 0; count--, out += outStep, a += aStep, b += bStep) {
     v128.store32_lane(out, combined(operation, v128.load32_splat(a), v128.load32_splat(b)), 0);
   }
 }
