@@ -74,7 +74,10 @@ def gradients(model: torch.nn.Module) -> Json:
     def digest(own: torch.Tensor) -> str:
         return f"{own.grad.norm():.6g} {(own.grad * own).sum() / own.norm():.6g}"
 
-    return {"loss": loss.item(), "factors": {name: f"{digest(one.down)} {digest(one.up)}" for name, one in loras.items()}}
+    return {
+        "loss": loss.item(),
+        "factors": {name: f"{digest(one.down)} {digest(one.up)}" for name, one in loras.items()},
+    }
 
 
 def main() -> None:

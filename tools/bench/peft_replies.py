@@ -27,7 +27,9 @@ def replies(adapter: str, requests: list[tuple[str, int]], precision: str) -> li
         prompts, limits = zip(*requests[start : start + BATCH], strict=True)
         batch = tokenizer(list(prompts), return_tensors="pt", padding=True)
         made = model.generate(**batch, max_new_tokens=max(limits), do_sample=False)[:, batch.input_ids.shape[1] :]
-        texts += [tokenizer.decode(own[:most], skip_special_tokens=True) for own, most in zip(made, limits, strict=True)]
+        texts += [
+            tokenizer.decode(own[:most], skip_special_tokens=True) for own, most in zip(made, limits, strict=True)
+        ]
     return texts
 
 

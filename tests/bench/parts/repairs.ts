@@ -46,7 +46,7 @@ async function rowOf(name: string, run: string, cache: string, limit: number) {
     const best = bestOf(workflow.tried.filter((one) => one.kind === kind));
     cheap.push(best ? `${shares(await workflow.confirm(best, './repaired'))} (${best.stage.name})` : '');
   }
-  return [name, outcome, confirmed?.name ?? '', shares(confirmed), ...cheap];
+  return [name, outcome, bestOf(tried).stage.name, shares(confirmed), ...cheap];
 }
 
 export async function repairsBench(python: () => string, folder: string, limit: number, only = '') {
