@@ -1,5 +1,5 @@
 /** Reverse-mode differentiation. It records the gradients as further tensors, so no backend knows of derivatives. */
-import { add, constant, divide, frozen, map, multiply, pad, product, reshape, slice } from './tensors';
+import { add, constant, divide, frozen, map, multiply, pad, product, reshape } from './tensors';
 import { stepsTo, subtract, sumAlong, transpose, type Tensor } from './tensors';
 
 /** A sum's gradient is the same for all its terms, so it keeps a length of one there until the whole shape is needed. */
