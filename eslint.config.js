@@ -29,11 +29,12 @@ const MAY_IMPORT = {
   run: [...CORE, 'servers'],
   saving: [...CORE, 'run'],
   repair: [...CORE, 'run', 'saving'],
-  lessons: [...CORE, 'run'],
+  playground: [...CORE, 'run', 'saving'],
+  lessons: [...CORE, 'run', 'playground'],
   site: ['data'],
-  worker: [...CORE, 'imports', 'run', 'saving', 'repair', 'lessons'],
-  ui: [...CORE, 'imports', 'run', 'repair', 'lessons', 'site', 'worker'],
-  cli: [...CORE, 'imports', 'run', 'saving', 'repair', 'lessons', 'site'],
+  worker: [...CORE, 'imports', 'run', 'saving', 'repair', 'playground', 'lessons'],
+  ui: [...CORE, 'imports', 'run', 'repair', 'playground', 'lessons', 'site', 'worker'],
+  cli: [...CORE, 'imports', 'run', 'saving', 'repair', 'playground', 'lessons', 'site'],
 };
 const PURE = ['common', 'study', 'requests', 'scoring', 'benchmarks', 'metrics'];
 const HOST_GLOBALS = ['window', 'document', 'self', 'navigator', 'fetch', 'indexedDB', 'localStorage'];

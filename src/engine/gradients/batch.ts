@@ -16,6 +16,8 @@ export interface Batch extends Pick<Tree, 'tokens' | 'depths' | 'parents'> {
   rows: number[];
   targets: Target[];
   factors: Float32Array;
+  /** The token `FIRST_VECTOR + n` stands for the nth of these. */
+  vectors?: readonly Float32Array[];
 }
 
 /** It gets an array of zeros to fill. */

@@ -1,6 +1,6 @@
 /** The walk that writes a decoder's operations in tensors, from which their gradients follow. */
 import type { Activation, Operation, OperationOf, Rope, Weight } from '../../models/architectures/operations';
-import type { Plan } from '../backend';
+import { FIRST_VECTOR, type Plan } from '../backend';
 import { readMatrix } from '../onnx/matrix';
 import { readFloats, slicesOf } from '../weights/matrices';
 import type { Batch, Inputs } from './batch';
@@ -8,8 +8,8 @@ import { attend, capped, convolve, recur } from './mixers';
 import { add, constant, divide, frozen, map, max, multiply, product, reshape, slice, subtract } from './tensors';
 import { sumAlong, type Tensor } from './tensors';
 
-/** An adapter's factors, laid out as in `Adapter`. */
-export type Factors = [down: Tensor, up: Tensor];
+/** An adapter's factors, laid out as in `Adapter`. `whole` is added to the weight itself, and so has its gradient. */
+export type Factors = [down: Tensor, up: Tensor, whole?: Tensor];
 
 const ACTIVATIONS: Record<Activation, (x: Tensor) => Tensor> = {
   silu: (x) => multiply(x, map('sigmoid', x)),
@@ -77,8 +77,9 @@ export async function logitsOf(
     return inputs.of(weight, ['tokens', width], async (values, batch) => {
       for (const [place, firstRow] of rowsOf(batch).entries()) {
         const row = { ...matrixOf(weight), firstRow, rows: 1, isDequantized: true };
-        if (!rows.has(firstRow)) rows.set(firstRow, (await readMatrix(row, weights)) as Float32Array);
-        values.set(rows.get(firstRow)!, place * width);
+        const given = firstRow >= FIRST_VECTOR ? batch.vectors![firstRow - FIRST_VECTOR] : undefined;
+        if (!given && !rows.has(firstRow)) rows.set(firstRow, (await readMatrix(row, weights)) as Float32Array);
+        values.set(given ?? rows.get(firstRow)!, place * width);
       }
     });
   }
@@ -94,7 +95,9 @@ export async function logitsOf(
         return lookUp(operation.weight, width, ({ depths }) => depths);
       case 'linear': {
         const [base, factors] = [biased(frozen(x, matrixOf(operation.weight))), adapters.get(operation.weight.name)];
-        return factors ? add(base, product(product(x, factors[0]), factors[1], [false, true])) : base;
+        if (!factors) return base;
+        const adapted = add(base, product(product(x, factors[0]), factors[1], [false, true]));
+        return factors[2] ? add(adapted, product(x, factors[2], [false, true])) : adapted;
       }
       case 'norm': {
         const gains = operation.weight && (await valuesOf(operation.weight));

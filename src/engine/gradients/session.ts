@@ -1,5 +1,5 @@
 /** A decoder that is being trained. It knows tokens and an adapter's factors, but no text and no optimizer. */
-import { sum } from '../../common/numbers';
+import { allFinite } from '../../models/weights/widen';
 import { factorCount, type AdapterLayer, type Expectation, type Gradient } from '../../requests/trainer';
 import type { Backend, LoadedProgram, Plan } from '../backend';
 import { notANumber } from '../faults';
@@ -9,7 +9,20 @@ import { Inputs, type Batch } from './batch';
 import { gradientsOf } from './derivatives';
 import { logitsOf, type Factors } from './forward';
 import { sparseSample } from './sparse';
-import { add, dimsOf, divide, highest, map, max, multiply, reshape, slice, stepsTo, subtract } from './tensors';
+import {
+  add,
+  constant,
+  dimsOf,
+  divide,
+  highest,
+  map,
+  max,
+  multiply,
+  reshape,
+  slice,
+  stepsTo,
+  subtract,
+} from './tensors';
 import { sumAlong, trained, type Tensor } from './tensors';
 
 /** Attention's mask is dense, so only a sequence that is longer by itself gets a longer pass. */
@@ -81,31 +94,35 @@ export class TrainingSession {
     private readonly layers: readonly AdapterLayer[],
   ) {}
 
-  /** No sequence may feed more than `MOST_TOKENS`. */
-  async gradient(factors: Float32Array, sequences: readonly TrainedSequence[]): Promise<Gradient> {
-    await this.load('gradient', (logits, leaves) => {
-      const loss = lossOf(this.inputs, logits);
-      return [[...gradientsOf(loss, leaves), loss]];
-    });
-    const [sums, done] = [new Float32Array(factors.length + 1), sequences.map(() => 0)];
-    for (const tree of treesOf(sequences)) {
-      const places = new Map([...new Set(tree.predictions.map(({ row }) => row))].map((row, place) => [row, place]));
-      const targets = tree.predictions.flatMap(({ row, token, sequence }) => {
-        const { weight, expected } = sequences[sequence]!;
-        const { tokens, shares } = expected?.[done[sequence]!++] ?? { tokens: [token], shares: [1] };
-        return tokens.map((token, at) => ({ row: places.get(row)!, token, weight: weight * shares[at]! }));
+  /** No sequence may feed more than `MOST_TOKENS`. In one, `FIRST_VECTOR + n` stands for the nth of `vectors`. */
+  async gradient(
+    factors: Float32Array,
+    sequences: readonly TrainedSequence[],
+    vectors?: Batch['vectors'],
+  ): Promise<Gradient> {
+    await this.load('gradient', async (adapters) => this.withLoss(adapters, [...adapters.values()].flat() as Tensor[]));
+    return this.summed(sequences, { factors, vectors });
+  }
+
+  /** The gradient for the adapted matrices themselves, one after another. Each has a row for each output. */
+  async weightGradient(
+    factors: Float32Array,
+    sequences: readonly TrainedSequence[],
+    vectors?: Batch['vectors'],
+  ): Promise<Gradient> {
+    await this.load('weights', async (adapters) => {
+      const zeros = this.layers.map(({ name, inputs, outputs }) => {
+        return (adapters.get(name)![2] = trained(constant(new Float32Array(outputs * inputs), outputs, inputs)));
       });
-      const [own] = await this.run({ ...tree, rows: [...places.keys()], targets, factors });
-      for (let at = 0; at < sums.length; at++) sums[at]! += own![at]!;
-    }
-    if (!Number.isFinite(sum(sums))) throw notANumber('a gradient');
-    return { loss: sums.at(-1)!, gradient: sums.subarray(0, -1) };
+      return this.withLoss(adapters, zeros);
+    });
+    return this.summed(sequences, { factors, vectors });
   }
 
   /** What the model expects in the place of each scored token. */
   async expectations(factors: Float32Array, sequences: readonly Sequence[]): Promise<Expectation[][]> {
-    await this.load('expectations', (logits) => {
-      const { powers, sums } = exponentials(logits);
+    await this.load('expectations', async (adapters) => {
+      const { powers, sums } = exponentials(await logitsOf(this.plan, adapters, this.inputs));
       return powers.map((part) => [divide(part, sums)]);
     });
     const expected = sequences.map((): Expectation[] => []);
@@ -126,11 +143,41 @@ export class TrainingSession {
     await program?.close();
   }
 
-  private async load(purpose: string, outputsOf: (logits: Tensor[], leaves: Tensor[]) => Tensor[][]): Promise<void> {
+  private async withLoss(adapters: Map<string, Factors>, leaves: Tensor[]): Promise<Tensor[][]> {
+    const loss = lossOf(this.inputs, await logitsOf(this.plan, adapters, this.inputs));
+    return [[...gradientsOf(loss, leaves), loss]];
+  }
+
+  /** Adds up what the program of `withLoss` gives for each pass. */
+  private async summed(
+    sequences: readonly TrainedSequence[],
+    given: Pick<Batch, 'factors' | 'vectors'>,
+  ): Promise<Gradient> {
+    const done = sequences.map(() => 0);
+    let sums: Float32Array | undefined;
+    for (const tree of treesOf(sequences)) {
+      const places = new Map([...new Set(tree.predictions.map(({ row }) => row))].map((row, place) => [row, place]));
+      const targets = tree.predictions.flatMap(({ row, token, sequence }) => {
+        const { weight, expected } = sequences[sequence]!;
+        const { tokens, shares } = expected?.[done[sequence]!++] ?? { tokens: [token], shares: [1] };
+        return tokens.map((token, at) => ({ row: places.get(row)!, token, weight: weight * shares[at]! }));
+      });
+      const [own] = await this.run({ ...tree, ...given, rows: [...places.keys()], targets });
+      if (sums) for (let at = 0; at < sums.length; at++) sums[at]! += own![at]!;
+      sums ??= own;
+    }
+    sums ??= new Float32Array(given.factors.length + 1);
+    if (!allFinite(sums)) throw notANumber('a gradient');
+    return { loss: sums.at(-1)!, gradient: sums.subarray(0, -1) };
+  }
+
+  private async load(
+    purpose: string,
+    outputsOf: (adapters: Map<string, Factors>) => Promise<Tensor[][]>,
+  ): Promise<void> {
     if (this.loaded?.purpose === purpose) return;
     await this.close();
-    const adapters = factorsIn(this.inputs, this.layers);
-    const outputs = outputsOf(await logitsOf(this.plan, adapters, this.inputs), [...adapters.values()].flat());
+    const outputs = await outputsOf(factorsIn(this.inputs, this.layers));
     const fed = stepsTo(outputs.flat()).filter(({ kind }) => kind === 'input');
     this.loaded = { purpose, fed, program: await this.backend.loadProgram(outputs, this.plan) };
   }

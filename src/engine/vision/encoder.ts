@@ -15,6 +15,7 @@ import { ENGINE_SEMANTICS, type Images, type Precision } from '../../requests/en
 import type { LoadedVisionPart, Plan } from '../backend';
 import { ItemFault, notANumber } from '../faults';
 import { decodeImage } from '../images/decode';
+import type { Picture } from '../images/picture';
 import { checkTower } from '../known-answer';
 import { bytesOf } from '../onnx/onnx';
 import type { Runtime } from '../runtime/runtime';
@@ -23,8 +24,10 @@ import { tilesOf, type Tiles } from './tiles';
 /** A part's output for one image: tile after tile, in a tile result after result, and in a result row after row. */
 export type Encoding = Grid & { values: Float32Array };
 
-interface ImageOrder {
+export interface ImageOrder {
   image: string;
+  /** Its pixels, if the caller has them and no file. */
+  picture?: Picture;
   isSplit: boolean;
   images: Images;
   /** Is called after each tile that the tower encodes. If it rejects, the work stops there. */
@@ -125,7 +128,8 @@ export function imageEncoderOf(
     return sha256(JSON.stringify([ENGINE_SEMANTICS, precision, ...source]));
   }
 
-  async function cut({ image, images, isSplit }: ImageOrder): Promise<Tiles> {
+  async function cut({ image, picture, images, isSplit }: ImageOrder): Promise<Tiles> {
+    if (picture) return tilesOf(picture, processor, settings, isSplit);
     const bytes = await images.read(image).catch(blameItem);
     try {
       return tilesOf(await decodeImage(bytes), processor, settings, isSplit);

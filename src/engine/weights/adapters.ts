@@ -45,6 +45,14 @@ function sideBySide(parts: readonly Float32Array[], rows: number): Float32Array 
   return joined;
 }
 
+/** Two adapters on one layer act as one, with the columns of both. */
+export function stacked(under: Adapter | undefined, over: Adapter): Adapter {
+  if (!under?.rank) return over;
+  const joined = (side: 'down' | 'up'): Float32Array =>
+    sideBySide([under[side], over[side]], over[side].length / over.rank);
+  return { rank: under.rank + over.rank, down: joined('down'), up: joined('up') };
+}
+
 /** Several updates to one matrix are a single one, whose rank is the sum of theirs. */
 export async function readAdapter<File>(
   weight: Weight,
