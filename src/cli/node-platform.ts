@@ -10,6 +10,7 @@ import { combineSources } from '../data/sources';
 import { openEngine } from '../engine/engine';
 import { openTrainer } from '../engine/gradients/trainer';
 import { nodeCapacity, nodeRuntime } from '../engine/runtime/runtime-node';
+import { withDrawnFiles } from '../playground/world/files';
 import type { DeviceKind, Engine } from '../requests/engine';
 import type { Expectation, Gradient, Trainer } from '../requests/trainer';
 import type { EngineOrder, Platform, TrainerOrder } from '../run/platform';
@@ -26,7 +27,7 @@ export const DEFAULT_PORT = 7311;
 /** This code runs from lib/, beside the built page. */
 export const SITE = fileURLToPath(new URL('../dist', import.meta.url));
 
-export const lessonFiles = lessonsOnDisk(join(SITE, 'lessons'));
+export const lessonFiles = withDrawnFiles(lessonsOnDisk(join(SITE, 'lessons')));
 
 export const defaultCache = (): string => join(userCache(), 'ebbline');
 

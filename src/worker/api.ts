@@ -4,6 +4,7 @@ import listing from 'virtual:lesson-listing';
 import { lessonsOnSite } from '../data/lessons';
 import { ServerClient } from '../data/served';
 import { browserCapacity } from '../engine/runtime/capacity-browser';
+import { withDrawnFiles } from '../playground/world/files';
 import type { ResultView } from '../report/view';
 import { checkResult } from '../result/result';
 import type { DeviceKind } from '../requests/engine';
@@ -92,7 +93,7 @@ export class WorkerApi {
       devices.open(),
     ]);
     this.access = access;
-    const lessons = lessonsOnSite(new URL('lessons/', options.site).href, listing, downloads);
+    const lessons = withDrawnFiles(lessonsOnSite(new URL('lessons/', options.site).href, listing, downloads));
     const onUnstored = (): void => onTrouble('unsaved');
     const around = { database, downloads, access, lessons, server, servedStudy: servedStudy ?? undefined, onUnstored };
     const workspace = Workspace.open(slot, around);

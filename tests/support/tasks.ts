@@ -2,11 +2,12 @@ import { fullRequests } from '../../src/benchmarks/prompts';
 import { diskFiles, lessonsOnDisk } from '../../src/data/disk-node';
 import { hubFolder } from '../../src/data/remote/hub';
 import { combineSources } from '../../src/data/sources';
+import { withDrawnFiles } from '../../src/playground/world/files';
 import { itemsOf } from '../../src/tasks/tasks';
 import { downloadFolders } from '../../src/store/downloads-node';
 import { ROOT, scratch } from './paths';
 
-export const lessonFiles = lessonsOnDisk(`${ROOT}/public/lessons`);
+export const lessonFiles = withDrawnFiles(lessonsOnDisk(`${ROOT}/public/lessons`));
 
 /** Files on disk, and the Hub at `endpoint`. With none, the Hub is never asked. */
 export function sourcesAt(endpoint?: string, downloads = downloadFolders(scratch(), scratch())) {
