@@ -36,6 +36,19 @@ function standardised(own: number, vectors: readonly (readonly number[])[]): num
   return spread < 1e-6 ? 0.5 : 1 / (1 + Math.exp((centre - own) / spread));
 }
 
+/** `present` are the tasks so far, with these two. */
+export function similarityOf(
+  added: TaskVectors,
+  old: TaskVectors,
+  present: readonly TaskVectors[],
+): Pick<TaskPair, 'parts' | 'similarity'> {
+  const parts = SIMILARITY_KINDS.filter((kind) => present.every((task) => task[kind])).map((kind) => {
+    const all = present.map((task) => task[kind]!);
+    return [kind, standardised(cosine(added[kind]!, old[kind]!), all)] as const;
+  });
+  return { parts: Object.fromEntries(parts), similarity: parts.reduce((product, [, part]) => product * part, 1) };
+}
+
 export function taskPairs(matrix: Matrix, vectors: readonly (TaskVectors | null)[]): TaskPair[] {
   const { stages, tasks } = matrix;
   const learnedBy = (stage: number): number[] =>
@@ -49,14 +62,8 @@ export function taskPairs(matrix: Matrix, vectors: readonly (TaskVectors | null)
     const older = learnedBy(parent);
     const pairOf = (added: number, old: number): TaskPair => {
       const present = [...older, added].map((task) => vectors[task]!);
-      const parts = SIMILARITY_KINDS.filter((kind) => present.every((task) => task[kind])).map((kind) => {
-        const own = cosine(vectors[added]![kind]!, vectors[old]![kind]!);
-        const all = present.map((task) => task[kind]!);
-        return [kind, standardised(own, all)] as const;
-      });
-      const similarity = parts.reduce((product, [, part]) => product * part, 1);
       const fall = scoreChange(matrix, old, stage, parent);
-      return { stage, added, old, parts: Object.fromEntries(parts), similarity, fall };
+      return { stage, added, old, ...similarityOf(vectors[added]!, vectors[old]!, present), fall };
     };
     return learnedBy(stage)
       .filter((task) => !older.includes(task))

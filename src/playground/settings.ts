@@ -52,7 +52,7 @@ export const LIMITS = {
 type Knob = keyof typeof LIMITS;
 
 const ORDERS: Record<Base, TaskName[]> = {
-  untuned: ['captions', 'questions', 'reading'],
+  untuned: ['captions', 'questions', 'spatial'],
   joint: ['captions', 'unanswerable', 'spatial'],
 };
 

@@ -8,7 +8,7 @@ import {
   type Trainer,
   type TrainingExample,
 } from '../requests/trainer';
-import { Adam } from './adam';
+import { Adam } from '../common/adam';
 import type { FitItem, FitItems } from './material';
 import { RECIPE } from './recipe';
 import { expectationsOf, keyAt, withTrainer } from './trainers';

@@ -39,14 +39,16 @@ export async function probesOf(items: readonly Item[]): Promise<Probes> {
   return probes;
 }
 
+export function meanVector(responses: readonly Response[]): number[] | undefined {
+  const vectors = responses.flatMap((response) => (response.kind === 'embedding' ? [response.vector] : []));
+  return vectors[0]?.map((_, index) => Number(mean(vectors.map((vector) => vector[index]!)).toPrecision(7)));
+}
+
 /** Returns null until all responses are there. */
 export function vectorsOf({ keys }: Probes, responseTo: (key: string) => Response | undefined): TaskVectors | null {
   if (!Object.values(keys).flat().every(responseTo)) return null;
   const means = SIMILARITY_KINDS.flatMap((kind) => {
-    const vectors = keys[kind]
-      .map(responseTo)
-      .flatMap((response) => (response!.kind === 'embedding' ? [response!.vector] : []));
-    const centre = vectors[0]?.map((_, index) => Number(mean(vectors.map((vector) => vector[index]!)).toPrecision(7)));
+    const centre = meanVector(keys[kind].map((key) => responseTo(key)!));
     return centre ? [[kind, centre] as const] : [];
   });
   return means.length > 0 ? Object.fromEntries(means) : null;

@@ -24,8 +24,9 @@ import { whileSoleRun } from './locks';
 import { PageDevices } from './page-devices';
 import { runInPage, type RunContext, type RunOutcome, type RunUpdate } from './page-run';
 import { Pictures } from './pictures';
+import type { Playground } from './playground';
 import { checked, Previewer } from './preview';
-import type { Repairs } from './repair/repairs';
+import type { Repairs } from './repairs';
 import { Results } from './results';
 import { ServerAccess } from './server-access';
 import { openStores, type StorageTrouble, type Stores } from './stores';
@@ -65,6 +66,7 @@ export class WorkerApi {
   private readonly profiler: WorkerProfiler;
   private readonly engines: WorkerEngines;
   private loadedRepairs?: Repairs;
+  private loadedPlayground?: Playground;
   private running?: AbortController;
   private runEnded: Promise<unknown> = Promise.resolve();
 
@@ -137,8 +139,15 @@ export class WorkerApi {
 
   /** Few visits come to a repair, so its code is loaded only then. */
   async repairs(): Promise<Repairs & ProxyMarked> {
-    const { Repairs } = await import('./repair/repairs');
+    const { Repairs } = await import('./repairs');
     return proxy((this.loadedRepairs ??= new Repairs(this.context, this.results, this.devices, this.alone.bind(this))));
+  }
+
+  /** Its code too is loaded only when it is needed. */
+  async playground(): Promise<Playground & ProxyMarked> {
+    const { Playground } = await import('./playground');
+    const { context, results, engines } = this;
+    return proxy((this.loadedPlayground ??= new Playground(context, results, engines, this.alone.bind(this))));
   }
 
   testDevice(onTesting: (kind: DeviceKind) => void): Promise<string> {

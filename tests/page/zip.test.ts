@@ -2,7 +2,7 @@ import { Uint8ArrayReader, Uint8ArrayWriter, ZipReader } from '@zip.js/zip.js';
 import { expect, test } from 'vitest';
 import { scramble } from '../../src/common/numbers';
 import { blobFile, CHUNK_BYTES } from '../../src/data/files';
-import { zipOf } from '../../src/worker/repair/zip';
+import { zipOf } from '../../src/worker/zip';
 
 test('a zip holds each byte of a large file, which is read a chunk at a time', async () => {
   const weights = new Uint8Array(Uint32Array.from({ length: 0.6 * CHUNK_BYTES }, (_, at) => scramble(at)).buffer);

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { nodePlatform } from '../../src/cli/node-platform';
 import { range } from '../../src/common/numbers';
-import { Adam } from '../../src/repair/adam';
+import { Adam } from '../../src/common/adam';
 import { repair } from '../../src/repair/repair';
 import { RECIPE } from '../../src/repair/recipe';
 import { objectionTo } from '../../src/repair/words';

@@ -1,6 +1,6 @@
 <script lang="ts">
   import { size } from '../../common/words';
-  import type { RepairEnding } from '../../worker/repair/repairs';
+  import type { RepairEnding } from '../../worker/repairs';
   import PlainTable from '../parts/PlainTable.svelte';
   import { resultAddress } from '../state/address';
   import type { Repairing } from '../state/repair.svelte';

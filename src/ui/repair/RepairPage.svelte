@@ -1,7 +1,7 @@
 <script lang="ts">
   import { untrack } from 'svelte';
   import { titleOf } from '../../study/study';
-  import type { RepairUpdate } from '../../worker/repair/repairs';
+  import type { RepairUpdate } from '../../worker/repairs';
   import Fold from '../parts/Fold.svelte';
   import Notice from '../parts/Notice.svelte';
   import ProgressCard from '../parts/ProgressCard.svelte';

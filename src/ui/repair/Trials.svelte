@@ -1,6 +1,6 @@
 <script lang="ts">
   import { percent } from '../../repair/words';
-  import type { Trial } from '../../worker/repair/repairs';
+  import type { Trial } from '../../worker/repairs';
   import Fold from '../parts/Fold.svelte';
   import PlainTable from '../parts/PlainTable.svelte';
 

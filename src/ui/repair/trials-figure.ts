@@ -4,7 +4,7 @@ import { percent } from '../../repair/words';
 import { annotated, SAMPLES } from '../../report/figures/annotated';
 import { frameOf, labelStyle, type PlotOptions } from '../../report/figures/figure';
 import { BOLD, shorten, widthOf } from '../../report/figures/text';
-import type { Trial } from '../../worker/repair/repairs';
+import type { Trial } from '../../worker/repairs';
 import { drawInto } from '../result/drawing';
 
 interface Search {

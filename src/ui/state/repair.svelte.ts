@@ -3,14 +3,7 @@ import { proxy, type Remote } from 'comlink';
 import { messageOf } from '../../common/errors';
 import type { DroppedFile } from '../../data/drop';
 import type { ResultView } from '../../report/view';
-import type {
-  RepairCheck,
-  RepairChoices,
-  RepairEnding,
-  Repairs,
-  RepairUpdate,
-  Trial,
-} from '../../worker/repair/repairs';
+import type { RepairCheck, RepairChoices, RepairEnding, Repairs, RepairUpdate, Trial } from '../../worker/repairs';
 import { saveFile } from '../files';
 import { draft, earlier } from './draft.svelte';
 import { attempt, messages } from './messages.svelte';

@@ -1,7 +1,9 @@
 /** The inside of an engine's worker. */
+import { proxy, type ProxyMarked } from 'comlink';
 import type { Checkpoint } from '../../models/checkpoint';
 import type { StartHelper } from '../../engine/wasm/helper';
 import { openEngine } from '../../engine/engine';
+import { openLearner, type Learner } from '../../engine/gradients/learner';
 import { openTrainer } from '../../engine/gradients/trainer';
 import type { Runtime } from '../../engine/runtime/runtime';
 import { browserRuntime } from '../../engine/runtime/browser';
@@ -13,6 +15,7 @@ import { holdLifeline } from '../locks';
 
 export class EngineHost {
   readonly lifeline = holdLifeline;
+  learner!: Learner & ProxyMarked;
   private runtime?: Runtime;
   private engine?: Engine;
   private trainer?: Trainer;
@@ -52,6 +55,12 @@ export class EngineHost {
 
   gradient(...order: Parameters<Trainer['gradient']>): ReturnType<Trainer['gradient']> {
     return this.guarded(this.trainer!.gradient(...order));
+  }
+
+  /** The model is so small that a GPU would only wait, and WASM gives the same run on any number of threads. */
+  async openLearner(blueprint: Checkpoint['blueprint'], read: ReadFile): Promise<Pick<Learner, 'device' | 'layers'>> {
+    this.learner = proxy(await openLearner(await browserRuntime('wasm', this.startHelper), blueprint, read));
+    return { device: this.learner.device, layers: this.learner.layers };
   }
 
   /** The host may then open another engine or trainer on the same device. */

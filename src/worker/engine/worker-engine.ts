@@ -4,7 +4,9 @@
  */
 import { proxy, transfer } from 'comlink';
 import { crash } from '../../engine/faults';
+import type { Learner } from '../../engine/gradients/learner';
 import { basisOf } from '../../engine/weights/basis';
+import type { Checkpoint } from '../../models/checkpoint';
 import type { ReadFile } from '../../models/weights/weights';
 import type { DeviceKind, Engine, OnStep } from '../../requests/engine';
 import type { Trainer } from '../../requests/trainer';
@@ -62,6 +64,20 @@ export class WorkerEngines {
       expectations: (requests) => worker.call((host) => host.expectations(requests)),
       gradient: (factors, examples) => worker.call((host) => host.gradient(factors, examples)),
       close,
+    };
+  }
+
+  /** It has a worker to itself. `onEnd` is called when that ends, as it does if a call fails. */
+  async openLearner({ blueprint, read }: Checkpoint, onEnd: () => void): Promise<Learner> {
+    const worker = this.workerFor('wasm');
+    worker.ended.addEventListener('abort', onEnd);
+    return {
+      ...(await worker.call((host) => host.openLearner(blueprint, proxy(read)))),
+      show: (pictures) => worker.call(({ learner }) => learner.show(pictures)),
+      gradient: (factors, examples) => worker.call(({ learner }) => learner.gradient(factors, examples)),
+      importance: (factors, groups) => worker.call(({ learner }) => learner.importance(factors, groups)),
+      answer: (factors, requests) => worker.call(({ learner }) => learner.answer(factors, requests)),
+      close: async () => worker.end(),
     };
   }
 

@@ -5,7 +5,7 @@ import { range, scramble } from '../../../src/common/numbers';
 import general from '../../../src/data/general/general.json';
 import { openTrainer } from '../../../src/engine/gradients/trainer';
 import { nodeRuntime } from '../../../src/engine/runtime/runtime-node';
-import { Adam } from '../../../src/repair/adam';
+import { Adam } from '../../../src/common/adam';
 import { byLayer } from '../../../src/requests/trainer';
 import { savedForm } from '../../../src/saving/saved-form';
 import { scratch } from '../paths';

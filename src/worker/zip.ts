@@ -1,8 +1,8 @@
 /** Packs a saved model into a zip. It streams into a Blob, which a browser keeps on disk once it is large. */
 import { BlobWriter, Reader, ZipWriter } from '@zip.js/zip.js/lib/zip-core-custom.js';
-import { sum } from '../../common/numbers';
-import { CHUNK_BYTES, type Bytes, type Folder, type SourceFile } from '../../data/files';
-import { textFile } from '../../saving/files';
+import { sum } from '../common/numbers';
+import { CHUNK_BYTES, type Bytes, type Folder, type SourceFile } from '../data/files';
+import { textFile } from '../saving/files';
 
 /** The library asks for small pieces, and a merged tensor is computed far faster in large ones. */
 class ChunkReader extends Reader<SourceFile> {

@@ -1,0 +1,99 @@
+/** The worker's calls about the playground. Its runs last as long as the tab, and their results are stored. */
+import { InputError } from '../common/errors';
+import { Memo } from '../common/memo';
+import { Pupil } from '../playground/pupil';
+import { baseStudy } from '../playground/record';
+import { baseModel, PlaygroundRun, repliesOf } from '../playground/run';
+import type { Base, Settings } from '../playground/settings';
+import type { Reply, RunView } from '../playground/view';
+import type { Scene } from '../playground/world/scene';
+import { openAllStages } from '../run/stages/inspect';
+import type { WeightsStage } from '../run/stages/source';
+import type { WorkerEngines } from './engine/worker-engine';
+import { paced } from './paced';
+import type { RunContext } from './page-run';
+import type { Results } from './results';
+import { RunEntry } from './run-entry';
+import { zipOf } from './zip';
+
+export class Playground {
+  private pupils = new Memo<Pupil>(Infinity);
+  private readonly kept = new Map<number, { run: PlaygroundRun; resultId?: string; hasFailed?: boolean }>();
+  private lastId = 0;
+
+  constructor(
+    private readonly context: Omit<RunContext, 'signal'>,
+    private readonly results: Results,
+    private readonly engines: WorkerEngines,
+    private readonly alone: <T>(work: (context: RunContext) => Promise<T>) => Promise<T>,
+  ) {}
+
+  async prepare(base: Base): Promise<void> {
+    await this.pupilOf(base);
+  }
+
+  runs(): RunView[] {
+    return [...this.kept.keys()].map((id) => this.viewOf(id));
+  }
+
+  async begin(settings: Settings): Promise<RunView> {
+    const run = await PlaygroundRun.begin(settings, await this.pupilOf(settings.base), this.context.platform);
+    this.kept.set(++this.lastId, { run });
+    return this.viewOf(this.lastId);
+  }
+
+  /** Goes on until the run ends or is stopped, or for so many `steps`. */
+  train(id: number, onView: (view: RunView) => void, steps = Infinity): Promise<RunView> {
+    const entry = this.kept.get(id)!;
+    const { run } = entry;
+    const viewNow = (): RunView => ({ ...run.view(), id, resultId: entry.resultId });
+    const show = paced(() => onView(viewNow()));
+    return this.alone(async ({ signal, archive }) => {
+      if (entry.hasFailed) throw new InputError('This run has failed, and cannot go on. Start a new one.');
+      try {
+        for (let step = 0; step < steps && !run.isDone && !signal.aborted; step++) show(await run.advance());
+        await run.measure();
+      } catch (error) {
+        entry.hasFailed = true;
+        throw error;
+      } finally {
+        show.cancel();
+      }
+      if (run.isDone && !entry.resultId) {
+        const result = await run.record.result();
+        const resultId = await new RunEntry(archive).idFor(result);
+        entry.resultId = (await this.results.replace(resultId, result)).id;
+      }
+      return viewNow();
+    });
+  }
+
+  discard(id: number): void {
+    this.kept.delete(id);
+  }
+
+  /** Without a run, the untuned base answers. */
+  async ask(id: number | undefined, scene: Scene, question: string): Promise<Reply[]> {
+    const run = id === undefined ? undefined : this.kept.get(id)?.run;
+    const pupil = await this.pupilOf(run?.settings.base ?? 'untuned');
+    return repliesOf(pupil, run?.models ?? new Map([['base', baseModel(pupil)]]), scene, question);
+  }
+
+  async zip(id: number): Promise<Blob> {
+    return zipOf('playground', await this.kept.get(id)!.run.record.savedFiles(), () => {});
+  }
+
+  private viewOf(id: number): RunView {
+    const { run, resultId } = this.kept.get(id)!;
+    return { ...run.view(), id, resultId };
+  }
+
+  /** A worker that fails is ended, and the next run gets a new one. */
+  private pupilOf(base: Base): Promise<Pupil> {
+    return this.pupils.get(base, async () => {
+      const [stage] = await openAllStages(baseStudy(base), this.context.platform.sources, new Map());
+      const onEnd = (): void => void (this.pupils = new Memo(Infinity));
+      return new Pupil(await this.engines.openLearner((stage as WeightsStage).checkpoint, onEnd));
+    });
+  }
+}
