@@ -3,26 +3,22 @@
  * the same on every device.
  */
 import { blank, type Picture } from '../../engine/images/picture';
-import { distanceToLine, writing } from './font';
+import { distanceToLine, length, type Distance } from './distances';
+import { writing } from './font';
 import { Random } from './random';
 import { CELL_PIXELS, PAINTS, PIXELS, SIDE, type Place, type Rgb, type Scene, type Shape, type Thing } from './scene';
 
-/** How many pixels a point is outside a figure, or inside if it is negative. The figure's centre is the origin. */
-type Distance = (x: number, y: number) => number;
-
 const GROUNDS: Record<Place, Rgb> = { yard: [244, 240, 226], street: [214, 220, 228] };
-const [WHITE, BLACK]: [Rgb, Rgb] = [
-  [255, 255, 255],
-  [0, 0, 0],
-];
+const WHITE: Rgb = [255, 255, 255];
+const BLACK: Rgb = [0, 0, 0];
 const RADII = { small: 11, big: 18 };
-const SIGN = { halfWidth: 22, halfHeight: 12, border: 3, textDrop: 0.75 };
+/** These are the measures of the signs that the tower was trained on, which lie a little off their centres. */
+const SIGN = { halfWidth: 22, halfHeight: 12, border: 3, shift: 0.25, textDrop: 0.6 };
 const SCRATCHES = 8;
 /** The tower was trained on figures that include their outline, which is half a pixel wide. */
 const OUTLINE = 0.25;
 
 const { abs, max, min, sqrt } = Math;
-const length = (x: number, y: number): number => sqrt(x * x + y * y);
 const box = (x: number, y: number, halfWidth: number, halfHeight: number): number =>
   max(abs(x) - halfWidth, abs(y) - halfHeight);
 
@@ -44,7 +40,7 @@ const FIGURES: Record<Shape['kind'], (radius: number) => Distance> = {
   circle: (radius) => (x, y) => length(x, y) - radius,
   square: (radius) => (x, y) => box(x, y, 0.813 * radius, 0.813 * radius),
   triangle: (radius) => (x, y) => max(y, 0.866 * abs(x) - y / 2) - 0.575 * radius,
-  star: (radius) => star(1.1 * radius, 0.45 * radius),
+  star: (radius) => star(1.08 * radius, 0.44 * radius),
   cross: (radius) => (x, y) => min(box(x, y, radius, radius / 3), box(x, y, radius / 3, radius)),
   ring: (radius) => (x, y) => max(length(x, y) - radius, 0.6 * radius + 2 * OUTLINE - length(x, y)),
 };
@@ -75,6 +71,15 @@ function paintScratch(picture: Picture, random: Random): void {
   paint(picture, frame, [grey, grey, grey], (x, y) => distanceToLine(x + across / 2, y + down / 2, across, down), 0.5);
 }
 
+function paintSign(picture: Picture, x: number, y: number, tint: Rgb, word: string): void {
+  const { halfWidth, halfHeight, border, textDrop } = SIGN;
+  const [wide, high] = [halfWidth - border, halfHeight - border];
+  const aroundPlate: Distance = (x, y) => length(max(0, abs(x) - wide), max(0, abs(y) - high)) - border;
+  paint(picture, [x, y, halfWidth, halfHeight], tint, aroundPlate, OUTLINE);
+  paint(picture, [x, y, wide, high], WHITE, (x, y) => box(x, y, wide, high), OUTLINE);
+  paint(picture, [x, y + textDrop, halfWidth, 6], BLACK, writing(word));
+}
+
 function paintThing(picture: Picture, thing: Thing, random: Random): void {
   const centre = (place: number): number => (place + 0.5) * CELL_PIXELS + random.between(-3, 3);
   const [x, y] = [centre(thing.cell % SIDE), centre(Math.floor(thing.cell / SIDE))];
@@ -84,12 +89,7 @@ function paintThing(picture: Picture, thing: Thing, random: Random): void {
     const radius = RADII[thing.size] + random.between(-1, 1);
     return paint(picture, [x, y, 1.15 * radius, 1.15 * radius], tint, FIGURES[thing.kind](radius), OUTLINE);
   }
-  const { halfWidth, halfHeight, border, textDrop } = SIGN;
-  const [wide, high] = [halfWidth - border, halfHeight - border];
-  const aroundPlate: Distance = (x, y) => length(max(0, abs(x) - wide), max(0, abs(y) - high)) - border;
-  paint(picture, [x, y, halfWidth, halfHeight], tint, aroundPlate, OUTLINE);
-  paint(picture, [x, y, wide, high], WHITE, (x, y) => box(x, y, wide, high), OUTLINE);
-  paint(picture, [x, y + textDrop, halfWidth, 6], BLACK, writing(thing.word));
+  paintSign(picture, x + SIGN.shift, y + SIGN.shift, tint, thing.word);
 }
 
 export function drawScene({ place, things, seed }: Scene): Picture {
