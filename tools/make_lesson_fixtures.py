@@ -15,13 +15,13 @@ from PIL import Image
 
 from fixture_files import FIXTURES, ROOT, Json
 from lesson_files import LESSONS
-from pictures.texts import CAPTION_PROMPTS
 from reference.merges import slerp_of
 from reference.quantization import quantized_beside
 
 OUT = FIXTURES / "lessons"
 # In nats between the two likeliest tokens. Float32 noise is a hundredth of it.
 NEAR_TIE = 1e-3
+CAPTION_PROMPT = "Provide a one-sentence caption for the provided image."
 
 
 def read(path: str) -> Json:
@@ -67,7 +67,7 @@ def pictures() -> list[Json]:
     base = hf.Idefics3ForConditionalGeneration.from_pretrained(folder / "base", dtype=torch.float32)
 
     def inputs_of(item: Json) -> Json:
-        content = [{"type": "image"}, {"type": "text", "text": item.get("question", CAPTION_PROMPTS[0])}]
+        content = [{"type": "image"}, {"type": "text", "text": item.get("question", CAPTION_PROMPT)}]
         text = processor.apply_chat_template([{"role": "user", "content": content}])
         return dict(
             processor(text=text, images=[Image.open(folder / item["image"]).convert("RGB")], return_tensors="pt")

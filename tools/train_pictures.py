@@ -1,47 +1,42 @@
-"""Trains the `pictures` lesson from nothing: its base, its adapters, its items and its study."""
+"""Trains a base like that of the `pictures` lesson from nothing: its tokenizer, its tower and its decoder."""
 
 import argparse
-import json
-import shutil
+from pathlib import Path
 from random import Random
 
 import torch
 
-from lesson_files import LESSONS
 from pictures.batches import Course
-from pictures.model import Gallery, make_model, make_processor, train_tower
+from pictures.gallery import Gallery
+from pictures.model import make_model, make_processor, train_tower
 from pictures.pretraining import pretrain
-from pictures.sequences import School
-from pictures.test_set import write_tasks
 
-OUT = LESSONS / "pictures"
-TRAINING_SCENES = 20_000
+
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("it must be at least 1")
+    return int(text)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder for the checkpoint")
     parser.add_argument("--seed", type=int, default=0)
-    seed = parser.parse_args().seed
-    torch.manual_seed(seed)
-    random = Random(seed)
+    parser.add_argument("--scenes", type=count, default=20_000)
+    parser.add_argument("--tower-steps", type=count, default=1250)
+    parser.add_argument("--decoder-steps", type=count, default=3000)
+    options = parser.parse_args()
+    if options.out.exists():
+        parser.error(f"{options.out} exists already. Give --out a new folder.")
+    torch.manual_seed(options.seed)
 
-    processor = make_processor(random)
-    model = make_model(processor.tokenizer)
-    gallery = Gallery.drawn(TRAINING_SCENES, random)
-    train_tower(model, gallery)
-    pretrain(model, Course.of(model, processor, gallery), random)
-
-    for folder in OUT.glob("*/"):
-        shutil.rmtree(folder)
-    model.half().save_pretrained(OUT / "base")
-    processor.save_pretrained(OUT / "base")
-    # The adapters are trained on the base as it was saved.
-    model.float()
-    stages = School(model, Course.of(model, processor, gallery), OUT, seed).teach()
-    tasks = write_tasks(OUT, gallery.scenes, Random(f"{seed} test"))
-    title = "Pictures: one small model, six tasks and four methods"
-    study = {"format": "ebbline-study/1", "title": title, "similarity": True, "stages": stages, "tasks": tasks}
-    (OUT / "study.json").write_text(json.dumps(study, indent=2) + "\n")
+    gallery = Gallery.drawn(options.scenes)
+    processor = make_processor(gallery)
+    model = make_model(processor.tokenizer, gallery)
+    train_tower(model, gallery, options.tower_steps)
+    pretrain(model, Course.of(model, processor, gallery), options.decoder_steps, Random(options.seed))
+    model.half().save_pretrained(options.out)
+    processor.save_pretrained(options.out)
 
 
 if __name__ == "__main__":

@@ -1,15 +1,10 @@
 """The tiny Idefics3, its processor, and the training of its tower."""
 
-from dataclasses import dataclass
-from random import Random
-
-import numpy as np
 import torch
 import transformers as hf
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
 
-from .scenes import CELL, COLOURS, GROUNDS, PIXELS, SHAPES, SIDE, SIZES, WORDS, Scene, draw, random_scene
-from .texts import PRETRAINING, TASKS
+from .gallery import Gallery
 
 END = "<end>"
 MARKS = ["<image>", "<fake_token_around_image>", "<global-img>", "<end_of_utterance>"]
@@ -18,43 +13,39 @@ TEMPLATE = (
     "{{ '<image>' if part.type == 'image' else ' ' + part.text }}{% endfor %}{% endfor %}{{ '\\n' }}"
 )
 WIDTH = 128
-# What the tower learns to tell about each cell. An empty cell has the first value.
-LABELS = {"kind": ("", "sign", *SHAPES), "colour": ("", *COLOURS), "size": ("", *SIZES), "word": ("", *WORDS)}
-TOWER_STEPS = 1250
 TOWER_BATCH = 32
 # Near the size of a word's vector, so that the decoder's layers can add to it.
 VECTOR_SIZE = 0.1
 
 
-def make_processor(random: Random) -> hf.Idefics3Processor:
+def make_processor(gallery: Gallery) -> hf.Idefics3Processor:
     """Bytes underneath, so that any question can be put."""
     tokenizer = Tokenizer(models.BPE())
     tokenizer.normalizer = normalizers.Lowercase()
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     tokenizer.decoder = decoders.ByteLevel()
-    turns = [
-        task.turn(random_scene(place, random), random)
-        for task in (PRETRAINING, *TASKS.values())
-        for place in task.places * 2000
-    ]
     alphabet = pre_tokenizers.ByteLevel.alphabet()
     trainer = trainers.BpeTrainer(special_tokens=[END, *MARKS], initial_alphabet=alphabet, show_progress=False)
-    tokenizer.train_from_iterator((f" {text}" for turn in turns for text in turn), trainer)
-    size = {"longest_edge": PIXELS}
+    tokenizer.train_from_iterator((f" {text}" for text in gallery.texts), trainer)
+    size = {"longest_edge": gallery.side * gallery.cell_pixels}
     return hf.Idefics3Processor(
         hf.Idefics3ImageProcessorPil(size=size, max_image_size=size, do_image_splitting=False),
         hf.PreTrainedTokenizerFast(tokenizer_object=tokenizer, eos_token=END, pad_token=END),
-        image_seq_len=SIDE * SIDE,
+        image_seq_len=gallery.side**2,
         chat_template=TEMPLATE,
     )
 
 
-def make_model(tokenizer: hf.PreTrainedTokenizerFast) -> hf.Idefics3ForConditionalGeneration:
+def make_model(tokenizer: hf.PreTrainedTokenizerFast, gallery: Gallery) -> hf.Idefics3ForConditionalGeneration:
     ends = {"bos_token_id": None, "eos_token_id": tokenizer.eos_token_id, "pad_token_id": None}
     tower = {"hidden_size": 64, "intermediate_size": 256, "num_hidden_layers": 3, "num_attention_heads": 2}
     decoder = {"hidden_size": WIDTH, "intermediate_size": 256, "num_hidden_layers": 4, "num_attention_heads": 4}
     config = hf.Idefics3Config(
-        vision_config={**tower, "image_size": PIXELS, "patch_size": CELL // 2},
+        vision_config={
+            **tower,
+            "image_size": gallery.side * gallery.cell_pixels,
+            "patch_size": gallery.cell_pixels // 2,
+        },
         text_config={
             **{"model_type": "llama", "vocab_size": len(tokenizer), "max_position_embeddings": 256},
             **{**decoder, **ends, "num_key_value_heads": 4, "initializer_range": 0.05},
@@ -67,42 +58,16 @@ def make_model(tokenizer: hf.PreTrainedTokenizerFast) -> hf.Idefics3ForCondition
     return hf.Idefics3ForConditionalGeneration(config)
 
 
-@dataclass
-class Gallery:
-    """Training scenes with their pixels."""
-
-    scenes: list[Scene]
-    pixels: torch.Tensor
-
-    @staticmethod
-    def drawn(count: int, random: Random) -> "Gallery":
-        scenes = [random_scene(random.choice([*GROUNDS]), random) for _ in range(count)]
-        return Gallery(scenes, torch.from_numpy(np.stack([draw(scene, random) for scene in scenes])))
-
-    def features(self, model: torch.nn.Module, chosen: torch.Tensor) -> torch.Tensor:
-        return model.model.vision_model(self.pixels[chosen].permute(0, 3, 1, 2) / 127.5 - 1).last_hidden_state
-
-
-def labels_of(scene: Scene) -> list[list[int]]:
-    things = {thing.cell: thing for thing in scene.things}
-    return [
-        [values.index(getattr(things.get(cell), name, "")) for name, values in LABELS.items()]
-        + [cell // SIDE, cell % SIDE, [*GROUNDS].index(scene.place)]
-        for cell in range(SIDE * SIDE)
-    ]
-
-
-def train_tower(model: torch.nn.Module, gallery: Gallery) -> None:
+def train_tower(model: torch.nn.Module, gallery: Gallery, steps: int) -> None:
     """On labels, as real towers are trained apart from their decoders. Nothing changes it afterwards."""
-    classes = [*map(len, LABELS.values()), SIDE, SIDE, len(GROUNDS)]
-    probe = torch.nn.Linear(WIDTH, sum(classes))
-    labels = torch.tensor([labels_of(scene) for scene in gallery.scenes])
+    probe = torch.nn.Linear(WIDTH, sum(gallery.classes))
+    labels = torch.tensor(gallery.labels)
     parts = torch.nn.ModuleList([model.model.vision_model, model.model.connector, probe])
     optimizer = torch.optim.AdamW(parts.parameters(), 0.002, weight_decay=0.05, fused=True)
-    schedule = hf.get_cosine_schedule_with_warmup(optimizer, 100, TOWER_STEPS)
-    for step in range(1, TOWER_STEPS + 1):
+    schedule = hf.get_cosine_schedule_with_warmup(optimizer, 100, steps)
+    for step in range(1, steps + 1):
         chosen = torch.randint(len(labels), (TOWER_BATCH,))
-        logits = probe(model.model.connector(gallery.features(model, chosen))).flatten(0, 1).split(classes, 1)
+        logits = probe(gallery.vectors(model, chosen)).flatten(0, 1).split(gallery.classes, 1)
         wanted = labels[chosen].flatten(0, 1).T
         losses = torch.stack([torch.nn.functional.cross_entropy(*pair) for pair in zip(logits, wanted, strict=True)])
         losses.sum().backward()
@@ -111,7 +76,7 @@ def train_tower(model: torch.nn.Module, gallery: Gallery) -> None:
         optimizer.zero_grad()
         schedule.step()
         if step % 250 == 0:
-            print(f"tower {step}/{TOWER_STEPS}: losses", *(f"{loss:.3f}" for loss in losses.tolist()))
+            print(f"tower {step}/{steps}: losses", *(f"{loss:.3f}" for loss in losses.tolist()))
     with torch.no_grad():
-        size = model.model.connector(gallery.features(model, torch.arange(256))).std()
+        size = gallery.vectors(model, torch.arange(len(labels))[:256]).std()
         model.model.connector.modality_projection.proj.weight *= VECTOR_SIZE / size

@@ -6,14 +6,12 @@ import torch
 import transformers as hf
 
 from .batches import Course
-from .texts import PRETRAINING
 
-STEPS = 3000
 ROWS = 24
 ROW_LENGTH = 72
 
 
-def pretrain(model: torch.nn.Module, course: Course, random: Random) -> None:
+def pretrain(model: torch.nn.Module, course: Course, steps: int, random: Random) -> None:
     parameters = list(model.model.text_model.parameters())
     is_hidden = [parameter.dim() == 2 and len(parameter) != len(model.lm_head.weight) for parameter in parameters]
     # Muon learns the look-ups in a fraction of AdamW's steps, but suits only the hidden matrices.
@@ -22,10 +20,10 @@ def pretrain(model: torch.nn.Module, course: Course, random: Random) -> None:
         torch.optim.Muon(matrices, 0.003, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(others, 0.003, weight_decay=0),
     ]
-    schedules = [hf.get_linear_schedule_with_warmup(optimizer, 50, STEPS) for optimizer in optimizers]
-    for step in range(1, STEPS + 1):
-        sources = [(PRETRAINING, course.pick(PRETRAINING, random)) for _ in range(ROWS)]
-        loss = course.loss(model, sources, ROW_LENGTH, random)
+    schedules = [hf.get_linear_schedule_with_warmup(optimizer, 50, steps) for optimizer in optimizers]
+    for step in range(1, steps + 1):
+        scenes = random.choices(range(len(course.vectors)), k=ROWS)
+        loss = course.loss(model, scenes, ROW_LENGTH, random)
         loss.backward()
         torch.nn.utils.clip_grad_norm_(parameters, 1.0)
         for optimizer, schedule in zip(optimizers, schedules, strict=True):
@@ -33,4 +31,4 @@ def pretrain(model: torch.nn.Module, course: Course, random: Random) -> None:
             optimizer.zero_grad()
             schedule.step()
         if step % 100 == 0:
-            print(f"decoder {step}/{STEPS}: loss {loss.item():.3f}")
+            print(f"decoder {step}/{steps}: loss {loss.item():.3f}")
