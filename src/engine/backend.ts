@@ -10,6 +10,8 @@ import type { Precision } from '../requests/engine';
 import type { Lengths, Tensor } from './gradients/tensors';
 
 export interface Backend {
+  /** Its programs may have the tensors of gradients/fused.ts. */
+  readonly runsFused?: boolean;
   /** The code paths that it would take for these operations. */
   variantFor(operations: Operation[]): Variant;
   loadDecoder(plan: Plan, onShare?: (share: number) => void): Promise<Decoder>;

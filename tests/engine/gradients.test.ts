@@ -90,7 +90,7 @@ describe('a trainer', () => {
   }
 
   test('starts with the loss that scoring gives, also over several passes', async () => {
-    const requests = range(30).map((at) => ({ ...request, context: `${at} is a number, and the river is` }));
+    const requests = range(100).map((at) => ({ ...request, context: `${at} is a number, and the river is` }));
     const responses = await responsesTo(await engineFor(folder(), await nodeRuntime('native')), requests);
     const trainer = await trainerOf();
     const examples = requests.map((request) => ({ request, weight: 2 }));

@@ -60,3 +60,24 @@ test.each(range(30))('random program %i has its slope as its gradient, alike on 
   }
   expect([...results[0]]).toEqual([...results[1]].map((value) => expect.closeTo(value, 3)));
 });
+
+test.each([
+  [70, 2100, 150],
+  [131, 5, 67],
+  [3, 301, 260],
+])('a product of %i by %i by %i, which has many parts, is added to another tensor', async (rows, depth, columns) => {
+  for (const flips of [0, 1, 2, 3].map((bits) => [bits > 1, bits % 2 > 0])) {
+    const sides = [flips[0] ? [depth, rows] : [rows, depth], flips[1] ? [columns, depth] : [depth, columns]];
+    const [a, b, c] = [...sides, [rows, columns]].map((shape) => t.input(...shape));
+    // Sums of small whole numbers are exact.
+    const valuesOf = ({ shape }, seed) =>
+      new Float32Array(shape[0] * shape[1]).map((_, at) => (scramble(3 * at + seed) % 9) - 4);
+    const [feeds, results] = [new Map([a, b, c].map((one, seed) => [one, valuesOf(one, seed)])), []];
+    for (const kind of ['wasm', 'native']) {
+      const program = await (await nodeRuntime(kind)).loadProgram([[t.add(c, t.product(a, b, flips))]], NO_WEIGHTS);
+      results.push((await program.run(feeds, {}))[0].join());
+      await program.close();
+    }
+    expect(results[0] === results[1]).toBe(true);
+  }
+});

@@ -57,6 +57,8 @@ function inputGradient(y: Tensor, gradient: Tensor, place: number): Tensor {
     }
     case 'frozen':
       return frozen(whole(), y.slice, !y.isBackward);
+    case 'fused':
+      return y.gradientOf!(whole(), place);
     case 'reshape':
       return reshape(whole(), ...x.shape);
     case 'transpose':

@@ -4,12 +4,23 @@ import { FIRST_VECTOR, type Plan } from '../backend';
 import { readMatrix } from '../onnx/matrix';
 import { readFloats, slicesOf } from '../weights/matrices';
 import type { Batch, Inputs } from './batch';
+import * as fused from './fused';
 import { attend, capped, convolve, recur } from './mixers';
 import { add, constant, divide, frozen, map, max, multiply, product, reshape, slice, subtract } from './tensors';
 import { sumAlong, type Tensor } from './tensors';
 
-/** An adapter's factors, laid out as in `Adapter`. `whole` is added to the weight itself, and so has its gradient. */
-export type Factors = [down: Tensor, up: Tensor, whole?: Tensor];
+/** An adapter's factors, laid out as in `Adapter`. */
+export type Factors = [down: Tensor, up: Tensor];
+
+export interface Forward {
+  /** Those of a batch's `rows`, for each slice of the vocabulary. */
+  logits: Tensor[];
+  /** What goes into each adapted layer and what comes out, by its weight's name. */
+  adapted: Map<string, [x: Tensor, y: Tensor]>;
+}
+
+/** The layers in which a token depends on others. */
+const MIXERS: Operation['kind'][] = ['attend', 'convolve', 'recur'];
 
 const ACTIVATIONS: Record<Activation, (x: Tensor) => Tensor> = {
   silu: (x) => multiply(x, map('sigmoid', x)),
@@ -24,30 +35,39 @@ const ACTIVATIONS: Record<Activation, (x: Tensor) => Tensor> = {
 /** Lets `work` see the channels as equal runs. */
 function inRuns(x: Tensor, runs: number, work: (x: Tensor) => Tensor): Tensor {
   if (runs === 1) return work(x);
-  const result = work(reshape(x, 'tokens', runs, (x.shape[1] as number) / runs));
-  return reshape(result, 'tokens', runs * (result.shape[2] as number));
+  const result = work(reshape(x, x.shape[0]!, runs, (x.shape[1] as number) / runs));
+  return reshape(result, x.shape[0]!, runs * (result.shape[2] as number));
 }
 
-function normalised(x: Tensor, { span, epsilon, bias }: OperationOf<'norm'>): Tensor {
-  const mean = (values: Tensor): Tensor => multiply(sumAlong(values), 1 / span);
-  const centred = bias ? subtract(x, mean(x)) : x;
-  return multiply(centred, divide(1, map('sqrt', add(mean(multiply(centred, centred)), epsilon))));
+const mean = (x: Tensor): Tensor => multiply(sumAlong(x), 1 / (x.shape.at(-1) as number));
+
+function normalised(x: Tensor, gains: Tensor | undefined, epsilon: number): Tensor {
+  const normal = multiply(x, divide(1, map('sqrt', add(mean(multiply(x, x)), epsilon))));
+  return gains ? multiply(normal, gains) : normal;
+}
+
+/** The cosine and the sine that turn each channel of a head. */
+function wavesOf(inputs: Inputs, { headWidth, frequencies, amplitude }: Rope): Tensor[] {
+  return (['cos', 'sin'] as const).map((wave) => {
+    const byPosition: Float32Array[] = [];
+    function rowAt(position: number): Float32Array {
+      const row = new Float32Array(headWidth).fill(Math[wave](0));
+      const turned = frequencies.map((rate) => amplitude * Math[wave](Math.fround(position * rate)));
+      row.set([...turned, ...turned]);
+      return row;
+    }
+    return inputs.of(
+      `${wave} ${headWidth} ${amplitude} ${frequencies}`,
+      ['tokens', 1, headWidth],
+      (values, { depths }) =>
+        depths.forEach((position, row) => values.set((byPosition[position] ??= rowAt(position)), row * headWidth)),
+    );
+  });
 }
 
 /** A product with a fixed matrix swaps the channels of each pair, which takes fewer steps than cutting and joining. */
-function rotated(inputs: Inputs, x: Tensor, { headWidth, frequencies, amplitude }: Rope): Tensor {
-  const pairs = frequencies.length;
-  const [cosines, sines] = (['cos', 'sin'] as const).map((wave) =>
-    inputs.of(`${wave} ${headWidth} ${amplitude} ${frequencies}`, ['tokens', 1, headWidth], (values, { depths }) => {
-      values.fill(Math[wave](0));
-      depths.forEach((position, row) =>
-        frequencies.forEach((rate, pair) => {
-          const at = row * headWidth + pair;
-          values[at] = values[at + pairs] = amplitude * Math[wave](Math.fround(position * rate));
-        }),
-      );
-    }),
-  );
+function rotated(x: Tensor, [cosines, sines]: Tensor[], pairs: number): Tensor {
+  const headWidth = cosines!.shape.at(-1) as number;
   const swap = new Float32Array(headWidth ** 2);
   for (let pair = 0; pair < pairs; pair++) {
     swap[pair * headWidth + pair + pairs] = 1;
@@ -58,12 +78,22 @@ function rotated(inputs: Inputs, x: Tensor, { headWidth, frequencies, amplitude 
   return reshape(add(multiply(heads, cosines!), multiply(swapped, sines!)), ...x.shape);
 }
 
-/** Gives the logits of a batch's `rows`, for each slice of the vocabulary. `adapters` go by the weights' names. */
-export async function logitsOf(
+function picked(inputs: Inputs, x: Tensor): Tensor {
+  const picks = inputs.of('rows', ['rows', 'tokens'], (values, { rows, tokens }) =>
+    rows.forEach((row, place) => (values[place * tokens.length + row] = 1)),
+  );
+  return product(picks, x);
+}
+
+/** `adapters` go by the weights' names. */
+export async function forward(
   { operations, weights, precision }: Plan,
   adapters: ReadonlyMap<string, Factors>,
   inputs: Inputs,
-): Promise<Tensor[]> {
+  mayFuse = false,
+): Promise<Forward> {
+  const fuses = (...widths: number[]): boolean => mayFuse && widths.every((width) => width % 4 === 0);
+  const adapted: Forward['adapted'] = new Map();
   const matrixOf = (weight: Weight): ReturnType<typeof slicesOf>[0] => slicesOf(weight, precision)[0]!;
 
   async function valuesOf(weight: Weight): Promise<Tensor> {
@@ -96,22 +126,26 @@ export async function logitsOf(
       case 'linear': {
         const [base, factors] = [biased(frozen(x, matrixOf(operation.weight))), adapters.get(operation.weight.name)];
         if (!factors) return base;
-        const adapted = add(base, product(product(x, factors[0]), factors[1], [false, true]));
-        return factors[2] ? add(adapted, product(x, factors[2], [false, true])) : adapted;
+        const result = add(base, product(product(x, factors[0]), factors[1], [false, true]));
+        adapted.set(operation.weight.name, [x, result]);
+        return result;
       }
       case 'norm': {
-        const gains = operation.weight && (await valuesOf(operation.weight));
-        return inRuns(x, width / operation.span, (runs) => {
-          const normal = normalised(runs, operation);
-          return biased(gains ? multiply(normal, gains) : normal);
-        });
+        const { span, epsilon, weight } = operation;
+        const gains = weight && (await valuesOf(weight));
+        const norm = gains && fuses(span) ? fused.normalised : normalised;
+        return inRuns(x, width / span, (runs) =>
+          biased(norm(bias ? subtract(runs, mean(runs)) : runs, gains!, epsilon)),
+        );
       }
       case 'slice':
         return inRuns(x, operation.groups, (runs) => slice(runs, operation.start, width / operation.groups));
-      case 'rope':
-        return rotated(inputs, x, operation.rope);
+      case 'rope': {
+        const [{ rope }, pairs] = [operation, operation.rope.frequencies.length];
+        return (fuses(rope.headWidth, pairs) ? fused.rotated : rotated)(x, wavesOf(inputs, rope), pairs);
+      }
       case 'attend':
-        return attend(inputs, given, operation.attention);
+        return (fuses(operation.attention.headWidth) ? fused.attend : attend)(inputs, given, operation.attention);
       case 'convolve':
         return biased(convolve(inputs, x, await valuesOf(operation.weight), operation.taps));
       case 'recur':
@@ -120,8 +154,12 @@ export async function logitsOf(
         return ACTIVATIONS[operation.activation](x);
       case 'add':
         return add(x, y);
-      case 'multiply':
-        return multiply(x, y);
+      case 'multiply': {
+        const gate = operation.inputs[0]!;
+        const isSilu = gate.kind === 'activate' && gate.activation === 'silu';
+        const before = isSilu && fuses(width) ? givenTo(gate)[0]! : undefined;
+        return before?.shape.join() === y.shape.join() ? fused.siluGated(before, y) : multiply(x, y);
+      }
       case 'gate':
         return multiply(x, map('sigmoid', y));
       case 'scale':
@@ -139,14 +177,20 @@ export async function logitsOf(
     }
   }
 
-  const results = new Map<Operation, Tensor>();
-  const given = ({ inputs }: Operation): Tensor[] => inputs.map((one) => results.get(one)!);
-  for (const operation of operations.slice(0, -1)) results.set(operation, await write(operation, given(operation)));
+  const [results, ofRows] = [new Map<Operation, Tensor>(), new Map<Tensor, Tensor>()];
+  // After the last mixer, only the tokens that predict something count.
+  const tail = new Set(operations.slice(operations.findLastIndex(({ kind }) => MIXERS.includes(kind)) + 1));
+  function givenTo(operation: Operation): Tensor[] {
+    return operation.inputs.map((input) => {
+      const x = results.get(input)!;
+      if (!tail.has(operation) || x.shape[0] !== 'tokens') return x;
+      if (!ofRows.has(x)) ofRows.set(x, (fuses(input.width) ? fused.picked : picked)(inputs, x));
+      return ofRows.get(x)!;
+    });
+  }
+  for (const operation of operations.slice(0, -1)) results.set(operation, await write(operation, givenTo(operation)));
 
   const head = operations.at(-1) as OperationOf<'logits'>;
-  const picks = inputs.of('rows', ['rows', 'tokens'], (values, { rows, tokens }) =>
-    rows.forEach((row, place) => (values[place * tokens.length + row] = 1)),
-  );
-  const states = product(picks, given(head)[0]!);
-  return slicesOf(head.weight, precision).map((part) => capped(frozen(states, part), head.cap));
+  const logits = slicesOf(head.weight, precision).map((part) => capped(frozen(givenTo(head)[0]!, part), head.cap));
+  return { logits, adapted };
 }

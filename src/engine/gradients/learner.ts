@@ -107,14 +107,7 @@ export async function openLearner(
         seen.set(image, await tower.tokens({ image, picture, images, isSplit: false, onShare: async () => {} }));
     },
     gradient: async (factors, examples) => training.gradient(factors, ...(await sequencesOf(examples))),
-    async importance(factors, groups) {
-      const totals = new Float32Array(sum(layers.map(({ inputs, outputs }) => inputs * outputs)));
-      for (const examples of groups) {
-        const { gradient } = await training.weightGradient(factors, ...(await sequencesOf(examples)));
-        for (let at = 0; at < totals.length; at++) totals[at]! += gradient[at]! * gradient[at]!;
-      }
-      return totals;
-    },
+    importance: async (factors, groups) => training.importance(factors, await Promise.all(groups.map(sequencesOf))),
     async answer(factors, requests) {
       const adapters = [...byLayer(layers, factors)].map(
         ([name, own]) => [name, stacked(plan.adapters!.get(name), own)] as const,

@@ -1,4 +1,6 @@
 /** A decoder that is being trained. It knows tokens and an adapter's factors, but no text and no optimizer. */
+import { sum } from '../../common/numbers';
+import { commonPrefixLength } from '../../common/prefix';
 import { allFinite } from '../../models/weights/widen';
 import { factorCount, type AdapterLayer, type Expectation, type Gradient } from '../../requests/trainer';
 import type { Backend, LoadedProgram, Plan } from '../backend';
@@ -7,17 +9,17 @@ import { compareTokens, grow, type Sequence, type Tree } from '../packing';
 import { VOCABULARY_SLICE } from '../weights/matrices';
 import { Inputs, type Batch } from './batch';
 import { gradientsOf } from './derivatives';
-import { logitsOf, type Factors } from './forward';
+import { forward, type Factors, type Forward } from './forward';
 import { sparseSample } from './sparse';
 import {
   add,
-  constant,
   dimsOf,
   divide,
   highest,
   map,
   max,
   multiply,
+  product,
   reshape,
   slice,
   stepsTo,
@@ -25,8 +27,10 @@ import {
 } from './tensors';
 import { sumAlong, trained, type Tensor } from './tensors';
 
-/** Attention's mask is dense, so only a sequence that is longer by itself gets a longer pass. */
+/** Only a sequence that is longer by itself gets a longer pass. */
 const PASS_TOKENS = 256;
+/** A model whose operations give fewer values than this for a token has the memory for longer passes, which are quicker. */
+const SMALL_MODEL = { values: 2 ** 14, passTokens: 1024 };
 
 export interface TrainedSequence extends Sequence {
   /** What each scored token counts in the loss. */
@@ -36,13 +40,19 @@ export interface TrainedSequence extends Sequence {
 }
 
 /** Packs whole sequences into trees. The predictions name the sequences by their places in the list given. */
-function* treesOf(sequences: readonly Sequence[]): Generator<Tree> {
+function* treesOf(sequences: readonly Sequence[], passTokens: number): Generator<Tree> {
   const left = [...sequences.keys()].sort((a, b) => compareTokens(sequences[a]!.tokens, sequences[b]!.tokens));
-  const treeOf = (count: number): Tree => grow(left.slice(0, count).map((place) => sequences[place]!));
   while (left.length > 0) {
-    let count = 1;
-    while (count < left.length && treeOf(count + 1).tokens.length <= PASS_TOKENS) count++;
-    const [tree, places] = [treeOf(count), left.splice(0, count)];
+    let [count, size] = [0, 0];
+    for (let last: readonly number[] = []; count < left.length; count++) {
+      const fed = sequences[left[count]!]!.tokens.slice(0, -1);
+      size += fed.length - commonPrefixLength(last, fed);
+      if (count > 0 && size > passTokens) break;
+      last = fed;
+    }
+    const places = left.splice(0, count);
+    const tree = grow(places.map((place) => sequences[place]!));
+    if (tree.predictions.length === 0) continue;
     yield { ...tree, predictions: tree.predictions.map((one) => ({ ...one, sequence: places[one.sequence]! })) };
   }
 }
@@ -82,10 +92,14 @@ function lossOf(inputs: Inputs, logits: Tensor[]): Tensor {
   return sumAlong(total([multiply(map('log', sums), weights), ...picked]), 0);
 }
 
+function addSquares(totals: Float32Array, values: Float32Array): void {
+  for (let at = 0; at < totals.length; at++) totals[at]! += values[at]! * values[at]!;
+}
+
 export class TrainingSession {
   private readonly inputs = new Inputs();
   /** Only one program is loaded at a time, since a GPU holds the weights anew for each. */
-  private loaded?: { purpose: string; program: LoadedProgram; fed: Tensor[] };
+  private loaded?: { purpose: string; program: LoadedProgram; fed: Tensor[]; passTokens: number };
 
   /** Only the `plan`'s operations and weights count. Its adapters' place is taken by `layers`. */
   constructor(
@@ -100,33 +114,48 @@ export class TrainingSession {
     sequences: readonly TrainedSequence[],
     vectors?: Batch['vectors'],
   ): Promise<Gradient> {
-    await this.load('gradient', async (adapters) => this.withLoss(adapters, [...adapters.values()].flat() as Tensor[]));
-    return this.summed(sequences, { factors, vectors });
+    await this.load('gradient', ({ logits }, adapters) => {
+      const loss = lossOf(this.inputs, logits);
+      return [[...gradientsOf(loss, [...adapters.values()].flat()), loss]];
+    });
+    const sums = (await this.summed(sequences, { factors, vectors })) ?? new Float32Array(factors.length + 1);
+    if (!allFinite(sums)) throw notANumber('a gradient');
+    return { loss: sums.at(-1)!, gradient: sums.subarray(0, -1) };
   }
 
-  /** The gradient for the adapted matrices themselves, one after another. Each has a row for each output. */
-  async weightGradient(
+  /**
+   * For each weight of the adapted matrices themselves, the sum over the groups of its squared gradient. The matrices
+   * follow each other, and each has a row for each output.
+   */
+  async importance(
     factors: Float32Array,
-    sequences: readonly TrainedSequence[],
-    vectors?: Batch['vectors'],
-  ): Promise<Gradient> {
-    await this.load('weights', async (adapters) => {
-      const zeros = this.layers.map(({ name, inputs, outputs }) => {
-        return (adapters.get(name)![2] = trained(constant(new Float32Array(outputs * inputs), outputs, inputs)));
-      });
-      return this.withLoss(adapters, zeros);
+    groups: readonly [sequences: readonly TrainedSequence[], vectors?: Batch['vectors']][],
+  ): Promise<Float32Array> {
+    await this.load('importance', ({ logits, adapted }) => {
+      const ends = this.layers.map(({ name }) => adapted.get(name)!);
+      const gradients = gradientsOf(
+        lossOf(this.inputs, logits),
+        ends.map(([, y]) => y),
+      );
+      return [ends.map(([x], place) => product(gradients[place]!, x, [true, false]))];
     });
-    return this.summed(sequences, { factors, vectors });
+    const totals = new Float32Array(sum(this.layers.map(({ inputs, outputs }) => inputs * outputs)));
+    for (const [sequences, vectors] of groups) {
+      const gradient = await this.summed(sequences, { factors, vectors });
+      if (gradient) addSquares(totals, gradient);
+    }
+    if (!allFinite(totals)) throw notANumber('a gradient');
+    return totals;
   }
 
   /** What the model expects in the place of each scored token. */
   async expectations(factors: Float32Array, sequences: readonly Sequence[]): Promise<Expectation[][]> {
-    await this.load('expectations', async (adapters) => {
-      const { powers, sums } = exponentials(await logitsOf(this.plan, adapters, this.inputs));
+    await this.load('expectations', ({ logits }) => {
+      const { powers, sums } = exponentials(logits);
       return powers.map((part) => [divide(part, sums)]);
     });
     const expected = sequences.map((): Expectation[] => []);
-    for (const tree of treesOf(sequences)) {
+    for (const tree of treesOf(sequences, this.loaded!.passTokens)) {
       const rows = tree.predictions.map(({ row }) => row);
       const parts = await this.run({ ...tree, rows, targets: [], factors });
       tree.predictions.forEach(({ sequence, token }, row) => {
@@ -143,19 +172,14 @@ export class TrainingSession {
     await program?.close();
   }
 
-  private async withLoss(adapters: Map<string, Factors>, leaves: Tensor[]): Promise<Tensor[][]> {
-    const loss = lossOf(this.inputs, await logitsOf(this.plan, adapters, this.inputs));
-    return [[...gradientsOf(loss, leaves), loss]];
-  }
-
-  /** Adds up what the program of `withLoss` gives for each pass. */
+  /** Adds up what the program gives for each pass, if there is any. */
   private async summed(
     sequences: readonly TrainedSequence[],
     given: Pick<Batch, 'factors' | 'vectors'>,
-  ): Promise<Gradient> {
+  ): Promise<Float32Array | undefined> {
     const done = sequences.map(() => 0);
     let sums: Float32Array | undefined;
-    for (const tree of treesOf(sequences)) {
+    for (const tree of treesOf(sequences, this.loaded!.passTokens)) {
       const places = new Map([...new Set(tree.predictions.map(({ row }) => row))].map((row, place) => [row, place]));
       const targets = tree.predictions.flatMap(({ row, token, sequence }) => {
         const { weight, expected } = sequences[sequence]!;
@@ -166,24 +190,30 @@ export class TrainingSession {
       if (sums) for (let at = 0; at < sums.length; at++) sums[at]! += own![at]!;
       sums ??= own;
     }
-    sums ??= new Float32Array(given.factors.length + 1);
-    if (!allFinite(sums)) throw notANumber('a gradient');
-    return { loss: sums.at(-1)!, gradient: sums.subarray(0, -1) };
+    return sums;
   }
 
   private async load(
     purpose: string,
-    outputsOf: (adapters: Map<string, Factors>) => Promise<Tensor[][]>,
+    outputsOf: (model: Forward, adapters: Map<string, Factors>) => Tensor[][],
   ): Promise<void> {
     if (this.loaded?.purpose === purpose) return;
     await this.close();
-    const outputs = await outputsOf(factorsIn(this.inputs, this.layers));
+    const adapters = factorsIn(this.inputs, this.layers);
+    const outputs = outputsOf(await forward(this.plan, adapters, this.inputs, this.backend.runsFused), adapters);
     const fed = stepsTo(outputs.flat()).filter(({ kind }) => kind === 'input');
-    this.loaded = { purpose, fed, program: await this.backend.loadProgram(outputs, this.plan) };
+    // With a matrix of tokens by tokens, a pass costs more for each token as it grows.
+    const isDense = fed.some(({ shape }) => shape.at(-1) === 'tokens' && shape.at(-2) === 'tokens');
+    const isSmall = sum(this.plan.operations.map(({ width }) => width)) < SMALL_MODEL.values;
+    const passTokens = isSmall && !isDense ? SMALL_MODEL.passTokens : PASS_TOKENS;
+    this.loaded = { purpose, fed, passTokens, program: await this.backend.loadProgram(outputs, this.plan) };
   }
 
   private async run(batch: Batch): Promise<Float32Array[]> {
-    const [{ program, fed }, lengths] = [this.loaded!, { tokens: batch.tokens.length, rows: batch.rows.length }];
+    const { program, fed } = this.loaded!;
+    // The scores along a path fill whole vectors.
+    const path = 4 * Math.ceil((Math.max(...batch.depths) + 1) / 4);
+    const lengths = { tokens: batch.tokens.length, rows: batch.rows.length, path };
     const feeds = new Map<Tensor, Float32Array>();
     for (const input of fed) {
       feeds.set(input, new Float32Array(dimsOf(input.shape, lengths).reduce((a, b) => a * b)));

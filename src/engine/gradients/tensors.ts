@@ -2,10 +2,11 @@
  * The few tensor operations that training is written in. Like `Net`, these functions compute nothing: they record a
  * program, which derivatives.ts extends with its gradients and which each backend runs.
  */
+import type { Fused } from '../wasm/kernels/protocol';
 import type { Slice } from '../weights/matrices';
 
-/** The lengths that change from pass to pass: its tokens, and those of them that predict something. */
-export type Lengths = Record<'tokens' | 'rows', number>;
+/** The lengths that change from pass to pass: its tokens, those of them that predict something, and its longest path. */
+export type Lengths = Record<'tokens' | 'rows' | 'path', number>;
 export type Shape = readonly (number | keyof Lengths)[];
 
 /** `step` is 1 for a positive value, and otherwise 0. */
@@ -17,9 +18,13 @@ type Recipe =
   | { kind: 'constant'; values: Float32Array }
   | { kind: 'product'; flips: Flips }
   | { kind: 'frozen'; slice: Slice; isBackward: boolean }
+  | { kind: 'fused'; kernel: keyof typeof Fused; settings: Shape; gradientOf?: GradientOf }
   | { kind: 'transpose'; axes: number[] }
   | { kind: 'slice' | 'pad'; start: number }
   | { kind: 'sum' | 'highest'; axis: number };
+
+/** The gradient of the input at `place`, given that of the result. */
+type GradientOf = (gradient: Tensor, place: number) => Tensor;
 
 /** Whether each factor of a product is transposed first. */
 export type Flips = readonly [boolean, boolean];
@@ -82,6 +87,15 @@ export function product(a: Tensor, b: Tensor, flips: Flips = [false, false]): Te
 /** Multiplies rows by the transpose of one of the model's matrices, or going backward by the matrix itself. */
 export const frozen = (x: Tensor, slice: Slice, isBackward = false): Tensor =>
   tensor({ kind: 'frozen', slice, isBackward }, [x.shape[0]!, isBackward ? slice.columns : slice.rows], x);
+
+/** One of the steps of fused.ts. Its first setting is a real number, and the others are whole. */
+export const fused = (
+  kernel: keyof typeof Fused,
+  shape: Shape,
+  inputs: Tensor[],
+  settings: Shape = [],
+  gradientOf?: GradientOf,
+): Tensor => tensor({ kind: 'fused', kernel, settings, gradientOf }, shape, ...inputs);
 
 /** The shape may have only one length that changes. */
 export const reshape = (x: Tensor, ...shape: Shape): Tensor => tensor({ kind: 'reshape' }, shape, x);

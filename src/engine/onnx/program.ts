@@ -48,6 +48,8 @@ function compile(graph: OnnxGraph, steps: Tensor[], matrixOf: (slice: Slice) => 
         return rank === 0
           ? graph.scalar(step.values[0]!)
           : graph.constant('float32', step.shape as number[], step.values);
+      case 'fused':
+        throw new Error(`ONNX has no ${step.kernel}`);
       case 'step':
         return ifGreater(graph.scalar(0), graph.scalar(1), graph.scalar(0));
       case 'max':
@@ -66,7 +68,7 @@ function compile(graph: OnnxGraph, steps: Tensor[], matrixOf: (slice: Slice) => 
         return step.isBackward ? graph.node('MatMul', [a, expanded.get(step)!]) : matrixOf(step.slice).times(a);
       case 'reshape':
         if (step.shape.join() === step.inputs[0]!.shape.join()) return a;
-        return graph.reshape(a, ...dimsOf(step.shape, { tokens: -1, rows: -1 }));
+        return graph.reshape(a, ...dimsOf(step.shape, { tokens: -1, rows: -1, path: -1 }));
       case 'transpose':
         return graph.node('Transpose', [a], { perm: step.axes });
       case 'slice':

@@ -48,7 +48,7 @@ export function ortRuntime(settings: Settings & OrtSettings): OrtRuntime {
   async function withOrt(this: OrtRuntime): Promise<OrtRuntime> {
     return this;
   }
-  return { ...settings, variantFor, loadDecoder, loadVisionPart, loadProgram, withOrt };
+  return { ...settings, runsFused: false, variantFor, loadDecoder, loadVisionPart, loadProgram, withOrt };
 }
 
 /** `importOrt` is called only for an export, so that no other run downloads onnxruntime. */

@@ -40,6 +40,7 @@ async function load(machine: Machine, plan: Plan, onShare?: (share: number) => v
 
 export function wasmBackend(machine: Machine): Backend {
   return {
+    runsFused: true,
     variantFor: () => ({ isDequantized: false, isFused: false }),
     loadDecoder: (plan, onShare) => load(machine, plan, onShare),
     loadProgram: (outputs, plan) => loadProgram(machine, outputs, plan),

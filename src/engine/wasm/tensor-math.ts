@@ -2,13 +2,24 @@
 import { valuesIn } from '../../models/weights/safetensors';
 import type { Flips } from '../gradients/tensors';
 import { HeapBuffer, roundedUp } from './heap';
-import { Binary, Kernel, TILE_COLUMNS, TILE_ROWS, Unary, VALUES_A_PART } from './kernels/protocol';
+import {
+  Binary,
+  Fused,
+  FUSED_ROWS,
+  Kernel,
+  TILE_COLUMNS,
+  TILE_ROWS,
+  Unary,
+  PART_COLUMNS,
+  VALUES_A_PART,
+} from './kernels/protocol';
 import type { Machine } from './machine';
 import { pack, packedRowBytes, strideOf, tilesIn, type Matrix } from './matrix';
 
 const AXES = 4;
-/** So many tiles stay in a core's cache while the panels pass by. */
-const PART_TILES = 32;
+/** So many bytes of a product's right factor stay in a core's cache while the rows of the left one pass by. */
+const PART_BYTES = 2 ** 17;
+const PART_ROWS = 32;
 
 /** A tensor's values, row by row. */
 export interface Dense {
@@ -32,12 +43,18 @@ const padded = (values: readonly number[], filler: number): number[] => [
   ...values,
 ];
 
+/** A factor of a product. One step leads to its next row if it is the left one, or column if the right, and one along the sum. */
+type Factor = [address: number, lineStep: number, depthStep: number];
+
+/** Numbers the products, so that a thread can tell whether it has laid out a factor already. */
+let products = 0;
+
 export class TensorMath {
   private readonly layout: HeapBuffer;
-  private readonly packed: HeapBuffer;
+  private readonly ofRows: HeapBuffer;
 
   constructor(private readonly machine: Machine) {
-    [this.layout, this.packed] = [new HeapBuffer(machine.heap), new HeapBuffer(machine.heap)];
+    [this.layout, this.ofRows] = [new HeapBuffer(machine.heap), new HeapBuffer(machine.heap)];
   }
 
   map(operation: keyof typeof Unary, x: Dense, out: Dense): void {
@@ -71,7 +88,7 @@ export class TensorMath {
 
   softmax(x: Dense, out: Dense): void {
     const [axis, dims] = [x.dims.length - 1, x.dims.with(-1, 1)];
-    const ofRows = { address: this.packed.reserve(4 * valuesIn(dims)), dims };
+    const ofRows = { address: this.ofRows.reserve(4 * valuesIn(dims)), dims };
     this.reduce('max', x, axis, ofRows);
     this.zip('subtract', x.dims, viewOf(x), viewOf(ofRows), viewOf(out));
     this.map('exp', out, out);
@@ -79,39 +96,38 @@ export class TensorMath {
     this.zip('divide', x.dims, viewOf(out), viewOf(ofRows), viewOf(out));
   }
 
-  product(a: Dense, b: Dense, flips: Flips, out: Dense): void {
-    // Matrices that all meet the same one are one tall matrix.
-    const tall = ({ address, dims }: Dense): Dense => ({ address, dims: [valuesIn(dims.slice(0, -1)), dims.at(-1)!] });
-    if (b.dims.length < a.dims.length) return this.product(tall(a), b, flips, tall(out));
-    const { machine } = this;
-    const [[rows, columns], depth] = [out.dims.slice(-2) as [number, number], a.dims.at(flips[0] ? -2 : -1)!];
-    const factors = [
-      { x: a, lanes: TILE_ROWS, lines: rows, areColumns: flips[0] },
-      { x: b, lanes: TILE_COLUMNS, lines: columns, areColumns: !flips[1] },
-    ].map((one) => ({ ...one, dims: one.x.dims.slice(0, -2), bytes: 4 * depth * roundedUp(one.lines, one.lanes) }));
-    const sizes = factors.map(({ dims, bytes }) => valuesIn(dims) * bytes);
-    const start = this.packed.reserve(sizes[0]! + sizes[1]!);
-    const [tiles, panels] = factors.map(({ x, lanes, lines, areColumns, dims, bytes }, place) => {
-      const [address, groups] = [start + place * sizes[0]!, valuesIn(dims) * Math.ceil(lines / lanes)];
-      machine.run(Kernel.PackLines, groups, lanes, x.address, lines, depth, Number(areColumns), address);
-      return viewOf({ address, dims }, bytes);
-    }) as [View, View];
-
-    const batch = out.dims.slice(0, -2);
-    const layout = this.laidOut(
-      padded([...batch, 1], 1),
-      ...[tiles, panels].map(({ steps }) => padded([...steps, 0], 0)),
-    );
-    const parts = valuesIn(batch) * Math.ceil(columns / TILE_COLUMNS) * Math.ceil(tilesIn(rows) / PART_TILES);
-    machine.reserveScratch(4 * TILE_ROWS * TILE_COLUMNS);
-    const given = [layout, tiles.address, panels.address, PART_TILES, rows, columns, depth, out.address];
-    machine.run(Kernel.MultiplyPacked, parts, ...given);
+  fused(kernel: keyof typeof Fused, inputs: Dense[], settings: number[], out: Dense): void {
+    const [rows, first] = [out.dims[0]!, inputs[0]!.dims];
+    // Attention lists up to every head of every token.
+    this.machine.reserveScratch(8 * (valuesIn(first.slice(0, -1)) + 3));
+    const [a, b, c] = [inputs[0]!.address, inputs[1]!.address, inputs[2]?.address ?? 0];
+    const [parts, bytes] = [Math.ceil(rows / FUSED_ROWS), (4 * valuesIn(out.dims)) / rows];
+    this.machine.run(Kernel.Fused, parts, Fused[kernel], a, b, c, rows, bytes, out.address, ...settings);
   }
 
-  /** The kernels of scoring do this, so the rows are copied to and from their padded layout. */
+  /** The floats at `addend` are added to the result. */
+  product(a: Dense, b: Dense, flips: Flips, out: Dense, addend = 0): void {
+    if (out.dims.length === 2) {
+      const [aStride, bStride] = [4 * a.dims[1]!, 4 * b.dims[1]!];
+      const left: Factor = flips[0] ? [a.address, 4, aStride] : [a.address, aStride, 4];
+      const right: Factor = flips[1] ? [b.address, bStride, 4] : [b.address, 4, bStride];
+      return this.multiply(left, right, a.dims[flips[0] ? 0 : 1]!, out, addend);
+    }
+    // Matrices that all meet the same one are one tall matrix.
+    const tall = ({ address, dims }: Dense): Dense => ({ address, dims: [valuesIn(dims.slice(0, -1)), dims.at(-1)!] });
+    if (b.dims.length < a.dims.length) return this.product(tall(a), b, flips, tall(out), addend);
+    for (let place = 0; place < out.dims[0]!; place++) {
+      const own = (x: Dense): Dense => ({ address: x.address + place * viewOf(x).steps[0]!, dims: x.dims.slice(1) });
+      this.product(own(a), own(b), flips, own(out), addend && own({ ...out, address: addend }).address);
+    }
+  }
+
+  /** For a quantized matrix the kernels of scoring do this, so the rows are copied to and from their padded layout. */
   timesTransposed(x: Dense, matrix: Matrix, out: Dense): void {
     const { machine } = this;
     const [rows, width] = x.dims as [number, number];
+    if (!matrix.bits)
+      return this.multiply([x.address, 4 * width, 4], [matrix.address, strideOf(width), 4], width, out, 0);
     const [inputBytes, packedBytes, outBytes] = [
       strideOf(width),
       packedRowBytes(width, matrix.bits),
@@ -128,18 +144,43 @@ export class TensorMath {
   }
 
   /** A quantized matrix's scales change along its rows, which are summed here, so it is expanded to floats first. */
-  times(x: Dense, matrix: Matrix, out: Dense): void {
-    const [rows, stride] = [x.dims[0]!, strideOf(matrix.columns)];
-    const address = this.machine.staging.reserve((matrix.rows + rows) * stride);
-    matrix.copyRows(0, matrix.rows, address);
-    const result = { address: address + matrix.rows * stride, dims: [rows, stride / 4] };
-    this.product(x, { address, dims: [matrix.rows, stride / 4] }, [false, false], result);
-    this.copy(out.dims, viewOf(result), viewOf(out));
+  times(x: Dense, matrix: Matrix, out: Dense, addend = 0): void {
+    const stride = strideOf(matrix.columns);
+    const address = matrix.bits ? this.machine.staging.reserve(matrix.rows * stride) : matrix.address;
+    if (matrix.bits) matrix.copyRows(0, matrix.rows, address);
+    this.multiply([x.address, 4 * matrix.rows, 4], [address, 4, stride], matrix.rows, out, addend);
   }
 
   free(): void {
     this.layout.free();
-    this.packed.free();
+    this.ofRows.free();
+  }
+
+  /** How the result is cut into parts changes no sum. */
+  private multiply(a: Factor, b: Factor, depth: number, { address, dims }: Dense, addend: number): void {
+    const { machine } = this;
+    const [rows, columns] = [dims[0]!, dims[1]!];
+    const fitting = PART_BYTES / 4 / depth;
+    // Each thread lays out the columns that it needs. So they are shared only if there are too few to go round.
+    const partRows = columns > 4 * machine.threads * fitting ? rows : PART_ROWS;
+    const rowParts = Math.ceil(rows / partRows);
+    const partColumns = roundedUp(Math.min(fitting, columns / Math.ceil(machine.threads / rowParts)), PART_COLUMNS);
+    const parts = rowParts * Math.ceil(columns / partColumns);
+    machine.reserveScratch(4 * (TILE_ROWS * TILE_COLUMNS + depth * partColumns));
+    machine.run(
+      Kernel.Product,
+      parts,
+      products++,
+      partRows,
+      partColumns,
+      rows,
+      columns,
+      depth,
+      ...a,
+      ...b,
+      addend,
+      address,
+    );
   }
 
   private laidOut(...rows: number[][]): number {

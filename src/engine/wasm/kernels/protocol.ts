@@ -28,8 +28,8 @@ export enum Kernel {
   Map,
   Zip,
   Reduce,
-  PackLines,
-  MultiplyPacked,
+  Product,
+  Fused,
 }
 
 /** The types of stored values, as safetensors names them. */
@@ -71,7 +71,22 @@ export enum Binary {
   max,
 }
 
+/** The kernels of gradients/fused.ts. */
+export enum Fused {
+  pick,
+  rotate,
+  norm,
+  siluGate,
+  siluGateGradient,
+  pathSoftmax,
+  softmaxGradient,
+  dotAncestors,
+  sumAncestors,
+  sumDescendants,
+}
+
 export const VALUES_A_PART = 8192;
+export const FUSED_ROWS = 32;
 
 /** A job's arguments lie here, as float64. */
 export const ARGUMENTS = 1024;

@@ -1,11 +1,9 @@
 /** The kernels of training, on tensors of floats without padding. A step between two values counts bytes. */
-import { Binary, TILE_COLUMNS, TILE_ROWS, Unary, VALUES_A_PART } from './protocol';
-import { addFloatTile } from './tiles';
+import { Binary, Unary, VALUES_A_PART } from './protocol';
 import { capped, exp, gated, highestLane, LARGEST_EXPONENT, multiplyAdd, normalTail, splat } from './vectors';
-import { storeTransposed } from './vectors';
 
 /** A masked score must give exactly zero, or the gradients behind it become denormal. */
-function flushedExp(x: v128): v128 {
+export function flushedExp(x: v128): v128 {
   return v128.andnot(exp(x), f32x4.lt(x, splat(-LARGEST_EXPONENT)));
 }
 
@@ -104,63 +102,6 @@ export function reduceValues(
     if (inner === 1) store<f32>(to, reducedRun(operation === Binary.add, from, count));
     else for (let term: u32 = 0; term < count; term++) {
       zipRun(term ? operation : Binary.copy, inner, from + term * inner * 4, 4, to, 4, to, 4);
-    }
-  }
-}
-
-/**
- * Lays out a product's factor as tiles or as panels: groups of `lanes` lines, side by side along their depth.
- * A part is one group, and the matrices of a batch follow each other. Missing lines are zeros.
- */
-// prettier-ignore
-export function packLines(
-  part: u32, lanes: u32, x: u32, lines: u32, depth: u32, areColumns: bool, packed: u32,
-): void {
-  const groups = (lines + lanes - 1) / lanes;
-  const step = lanes * 4;
-  const lineStep: u32 = areColumns ? 4 : depth * 4;
-  const depthStep: u32 = areColumns ? lines * 4 : 4;
-  for (let lane: u32 = 0; lane < lanes; lane += 4) {
-    const line = (part % groups) * lanes + lane;
-    let from = x + (part / groups) * lines * depth * 4 + line * lineStep;
-    let to = packed + part * depth * step + lane * 4;
-    const end = to + depth * step;
-    if (line + 4 <= lines && areColumns) for (; to < end; to += step, from += depthStep) v128.store(to, v128.load(from));
-    else if (line + 4 <= lines) for (; to + 4 * step <= end; to += 4 * step, from += 16) {
-      const third = from + 2 * lineStep;
-      storeTransposed(to, step, v128.load(from), v128.load(from + lineStep), v128.load(third), v128.load(third + lineStep));
-    }
-    for (; to < end; to += step, from += depthStep) {
-      v128.store(to, splat(0));
-      for (let own: u32 = 0; own < 4 && line + own < lines; own++) store<f32>(to + own * 4, load<f32>(from + own * lineStep));
-    }
-  }
-}
-
-/** A part is a run of one matrix's tiles times one of its panels. `layout` says where its two factors lie. */
-// prettier-ignore
-export function multiplyPacked(
-  part: u32, sums: u32, layout: u32, tiles: u32, panels: u32, partTiles: u32, rows: u32, columns: u32, depth: u32, out: u32,
-): void {
-  const panelCount = (columns + TILE_COLUMNS - 1) / TILE_COLUMNS;
-  const runCount = (rows + partTiles * TILE_ROWS - 1) / (partTiles * TILE_ROWS);
-  const matrix = part / (panelCount * runCount);
-  // Parts that follow each other take panels that lie far apart, so that no two threads write to one cache line.
-  const turn = part % panelCount;
-  const column = (turn & 1 ? panelCount - 1 - (turn >> 1) : turn >> 1) * TILE_COLUMNS;
-  const firstRow = ((part / panelCount) % runCount) * partTiles * TILE_ROWS;
-  const panel = panels + placeOf(layout, 2, matrix) + column * depth * 4;
-  const ownTiles = tiles + placeOf(layout, 1, matrix);
-  const width = min<u32>(TILE_COLUMNS, columns - column);
-  for (let row = firstRow; row < min(rows, firstRow + partTiles * TILE_ROWS); row += TILE_ROWS) {
-    for (let at: u32 = 0; at < <u32>TILE_ROWS * TILE_COLUMNS * 4; at += 16) v128.store(sums + at, splat(0));
-    addFloatTile(ownTiles + row * depth * 4, panel, depth, sums, TILE_COLUMNS * 4);
-    for (let own: u32 = 0; own < <u32>TILE_ROWS && row + own < rows; own++) {
-      const from = sums + own * TILE_COLUMNS * 4;
-      const to = out + ((matrix * rows + row + own) * columns + column) * 4;
-      let at: u32 = 0;
-      for (; at + 4 <= width; at += 4) v128.store(to + at * 4, v128.load(from + at * 4));
-      for (; at < width; at++) store<f32>(to + at * 4, load<f32>(from + at * 4));
     }
   }
 }

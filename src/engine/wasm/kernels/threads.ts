@@ -5,6 +5,7 @@
 import { addAdapter } from './adapter';
 import { attend, storeInCache } from './attention';
 import { addWeighted, dotProducts } from './blending';
+import { fusedRows } from './fused';
 import { packFloats, packIntegers } from './inputs';
 import { blendRows } from './pixels';
 import { multiply } from './product';
@@ -12,11 +13,15 @@ import { ARGUMENTS, Kernel } from './protocol';
 import { dequantize, quantize } from './quantization';
 import { convolve, deltaRule, readTerms, storeTerms } from './recurrence';
 import { combine, normalise, rotate, scaleRuns, summarise } from './rows';
-import { mapValues, multiplyPacked, packLines, reduceValues, zipValues } from './tensors';
+import { multiplyTensors } from './tensor-product';
+import { mapValues, reduceValues, zipValues } from './tensors';
 import { widen } from './widening';
 
 // Each counter has a cache line to itself.
 const UNCLAIMED: u32 = 128;
+/** How many parts were taken from the job's start, and from its end. They share the line of `UNCLAIMED`. */
+const FROM_START: u32 = 132;
+const FROM_END: u32 = 136;
 const UNFINISHED: u32 = 256;
 const KERNEL: u32 = 384;
 const PARTS: u32 = 388;
@@ -71,8 +76,8 @@ function work(part: u32): void {
     case Kernel.Map: return mapValues(part, at(0), at(1), at(2), at(3));
     case Kernel.Zip: return zipValues(part, at(0), at(1), at(2), at(3), at(4));
     case Kernel.Reduce: return reduceValues(part, at(0), at(1), at(2), at(3), at(4), at(5), at(6));
-    case Kernel.PackLines: return packLines(part, at(0), at(1), at(2), at(3), at(4) > 0, at(5));
-    case Kernel.MultiplyPacked: return multiplyPacked(part, scratch, at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7));
+    case Kernel.Product: return multiplyTensors(part, scratch, real(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7), at(8), at(9), at(10), at(11), at(12), at(13));
+    case Kernel.Fused: return fusedRows(part, scratch, at(0), at(1), at(2), at(3), at(4), at(5), at(6), <f32>real(7), at(8), at(9), at(10), at(11));
     case Kernel.Quantize: return quantize(part, at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7));
     case Kernel.Dequantize: return dequantize(at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7));
   }
@@ -82,7 +87,8 @@ function work(part: u32): void {
 function takeParts(): void {
   for (let left = atomic.load<i32>(UNCLAIMED); left > 0; left = atomic.load<i32>(UNCLAIMED)) {
     if (atomic.cmpxchg<i32>(UNCLAIMED, left, left - 1) !== left) continue;
-    work(load<i32>(PARTS) - left);
+    // Two threads thus get the same rows job after job, and find them in their own caches.
+    work(thread & 1 ? load<i32>(PARTS) - 1 - atomic.add<i32>(FROM_END, 1) : atomic.add<i32>(FROM_START, 1));
     if (atomic.sub<i32>(UNFINISHED, 1) === 1 && thread > 0) atomic.notify(UNFINISHED, 1);
   }
 }
@@ -114,6 +120,8 @@ export function run(kernel: i32, parts: i32, isShared: bool, scratch: u32, scrat
     for (let part = 0; part < parts; part++) work(part);
     return true;
   }
+  store<i32>(FROM_START, 0);
+  store<i32>(FROM_END, 0);
   atomic.store<i32>(UNFINISHED, parts);
   atomic.store<i32>(UNCLAIMED, parts);
   atomic.notify(UNCLAIMED, parts - 1);
