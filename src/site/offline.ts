@@ -132,6 +132,16 @@ export async function keepOffline(parts = WHOLE_APP, progress?: Progress): Promi
   await becomeOfflineCopy();
 }
 
+/** Keeps the page and these folders under `lessons/`. Later builds keep whichever files of a lesson are stored. */
+export async function keepFolders(folders: readonly string[]): Promise<void> {
+  await store((path) => folders.some((folder) => path.startsWith(`lessons/${folder}/`)));
+  await becomeOfflineCopy();
+}
+
+/** Nothing is kept unasked for a visitor who wants to save data. */
+export const savesData = (): boolean =>
+  (navigator as { connection?: { saveData: boolean } }).connection?.saveData === true;
+
 /** Stores what a run will load later, since a new deployment might remove it. The run fetches its own weights at once. */
 export async function holdForRun(parts: readonly Part[]): Promise<void> {
   await store((path) => parts.includes(partOf(path)) && !isWeights(path));

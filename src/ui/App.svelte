@@ -99,6 +99,10 @@
       {#await import('./repair/RepairPage.svelte') then { default: RepairPage }}
         <RepairPage repair={content.repair} back={content.back} />
       {/await}
+    {:else if content.kind === 'playground'}
+      {#await import('./playground/PlaygroundPage.svelte') then { default: PlaygroundPage }}
+        <PlaygroundPage playground={content.playground} />
+      {/await}
     {:else if lesson && view}
       {#key lesson}<LessonPage {lesson} {view} />{/key}
     {:else if view}

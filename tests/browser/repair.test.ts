@@ -1,6 +1,5 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { Uint8ArrayReader, Uint8ArrayWriter, ZipReader } from '@zip.js/zip.js';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { reportOf } from '../../src/report/report-of';
 import { IS_HARDWARE } from '../support/adapter';
@@ -11,16 +10,7 @@ import { repairable } from '../support/models/repairable';
 import { describeWith } from '../support/needs';
 import { IS_WHOLE, scratch } from '../support/paths';
 import { portable, write } from '../support/studies';
-
-async function unzip(path: string) {
-  const folder = scratch();
-  const reader = new ZipReader(new Uint8ArrayReader(new Uint8Array(readFileSync(path))), { checkSignature: true });
-  for (const entry of await reader.getEntries()) {
-    mkdirSync(dirname(join(folder, entry.filename)), { recursive: true });
-    writeFileSync(join(folder, entry.filename), await entry.getData(new Uint8ArrayWriter()));
-  }
-  return folder;
-}
+import { unzip } from '../support/unzip';
 
 describeWith(['browser'], 'a repair in Chromium', () => {
   test('it goes from the drop, through a stop and a reload, to an adapter that scores what the page said', async () => {

@@ -1,7 +1,7 @@
 <script lang="ts">
   import { LESSON_NAMES, LESSON_TITLES, type LessonName } from '../../lessons/names';
   import DropZone from '../parts/DropZone.svelte';
-  import { lessonAddress, STUDY_ADDRESS } from '../state/address';
+  import { lessonAddress, PLAYGROUND_ADDRESS, STUDY_ADDRESS } from '../state/address';
   import Teaser from './Teaser.svelte';
 
   const TOPICS: Record<LessonName, string> = {
@@ -34,6 +34,10 @@
         <span class="quiet">{TOPICS[name]}</span>
       </a>
     {/each}
+    <a class="card lesson" href={PLAYGROUND_ADDRESS}>
+      <strong>The playground <span aria-hidden="true">→</span></strong>
+      <span class="quiet">Train the model above yourself, and try to stop it forgetting.</span>
+    </a>
   </section>
 </div>
 

@@ -3,7 +3,7 @@
   import type { ResultView } from '../../report/view';
   import { isControlled } from '../../site/control';
   import RunProgress from '../result/RunProgress.svelte';
-  import { lessonAddress, resultAddress } from '../state/address';
+  import { lessonAddress, PLAYGROUND_ADDRESS, resultAddress } from '../state/address';
   import type { Lesson } from '../state/lesson.svelte';
   import KeepOffline from './KeepOffline.svelte';
   import StepPage from './StepPage.svelte';
@@ -60,6 +60,9 @@
       <a class="button primary" href={lessonAddress(walk.lesson, next.slug)} onclick={turn}>Next: {next.title} →</a>
     {/if}
     <div class="row quiet">
+      {#if !work && walk.lesson === 'pictures'}
+        <a href={PLAYGROUND_ADDRESS}>Train this model yourself in the playground</a>
+      {/if}
       {#if !work}<a href={lessonAddress(other)} onclick={turn}>The other lesson: {LESSON_TITLES[other]}</a>{/if}
       {#if isControlled()}<KeepOffline {lesson} />{/if}
     </div>

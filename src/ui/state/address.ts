@@ -6,6 +6,7 @@ export const HOME_ADDRESS = '#';
 export const STUDY_ADDRESS = '#study';
 export const STORAGE_ADDRESS = '#storage';
 export const DEVICE_ADDRESS = '#device';
+export const PLAYGROUND_ADDRESS = '#playground';
 
 export const resultAddress = (id: string): string => `#result/${id}`;
 
@@ -20,6 +21,9 @@ export const linkTo = (fragment: string): string => location.origin + location.p
 export const resultInAddress = (): string | undefined => /^#result\/(\w+)$/.exec(location.hash)?.[1];
 
 export const repairInAddress = (): string | undefined => /^#repair\/([\w/]+)$/.exec(location.hash)?.[1];
+
+/** Returns the playground's settings as a query, which may be empty. */
+export const playgroundInAddress = (): string | undefined => /^#playground(?:\?|$)(.*)/.exec(location.hash)?.[1];
 
 export function lessonInAddress(): { name: LessonName; step?: string } | undefined {
   const [, name, step] = /^#lesson\/(\w+)(?:\/(.+?))?\/?$/.exec(location.hash.toLowerCase()) ?? [];

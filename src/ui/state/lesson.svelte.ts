@@ -9,7 +9,7 @@ import type { ResultView } from '../../report/view';
 import type { Metric, Place } from '../../report/working';
 import type { Progress } from '../../run/progress';
 import type { Part } from '../../site/files';
-import { bytesToKeep, keepOffline } from '../../site/offline';
+import { bytesToKeep, keepOffline, savesData } from '../../site/offline';
 import type { RunUpdate } from '../../worker/page-run';
 import { attempt } from './messages.svelte';
 import { api, worker } from './worker.svelte';
@@ -106,10 +106,9 @@ export class Lesson {
     });
   }
 
-  /** A lesson that needs only this site is small, so it is kept unasked, unless the visitor wants to save data. */
+  /** A lesson that needs only this site is small, so it is kept unasked. */
   async keepIfSmall(): Promise<void> {
-    const { connection } = navigator as { connection?: { saveData: boolean } };
-    if (this.walk.onHub.length > 0 || connection?.saveData) return;
+    if (this.walk.onHub.length > 0 || savesData()) return;
     // If this fails, the button is still there.
     await keepOffline(['app', `lesson/${this.walk.lesson}`]).catch(() => undefined);
     if (!this.work) await this.countMissingBytes();

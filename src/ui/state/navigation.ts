@@ -72,6 +72,7 @@ async function showAddress(): Promise<void> {
   const [link, lesson, id] = [address.linkInAddress(), address.lessonInAddress(), address.resultInAddress()];
   const [asked, repaired] = [location.hash, address.repairInAddress()];
   if (repaired) return showRepair(repaired);
+  if (address.playgroundInAddress() !== undefined) return showPlayground();
   if (lesson) return showLesson(lesson.name, lesson.step);
   if (link) return showLink(link);
   if (asked === address.STORAGE_ADDRESS) return showWithoutChecks({ kind: 'storage' });
@@ -102,6 +103,14 @@ async function showRepair(id: string): Promise<void> {
     ? address.lessonAddress(name, (await loadLesson(name)).step.slug)
     : address.resultAddress(id);
   if (address.repairInAddress() === id) showWithoutChecks({ kind: 'repair', repair, back });
+}
+
+async function showPlayground(): Promise<void> {
+  const playground = await (await import('./playground.svelte')).openPlayground();
+  const query = address.playgroundInAddress();
+  if (query === undefined) return;
+  playground.follow(query);
+  showWithoutChecks({ kind: 'playground', playground });
 }
 
 function showWithoutChecks(content: Content): void {

@@ -3,6 +3,7 @@ import type { ResultView } from '../../report/view';
 import type { Study } from '../../study/study';
 import { setResultInAddress } from './address';
 import type { Lesson } from './lesson.svelte';
+import type { Playing } from './playground.svelte';
 import type { Repairing } from './repair.svelte';
 import { api } from './worker.svelte';
 
@@ -10,6 +11,7 @@ export type Content =
   | { kind: 'home' | 'study' | 'storage' | 'device'; view?: never; lesson?: never }
   | { kind: 'link'; study: Study; view?: never; lesson?: never }
   | { kind: 'repair'; repair: Repairing; back: string; view?: never; lesson?: never }
+  | { kind: 'playground'; playground: Playing; view?: never; lesson?: never }
   | { kind: 'result'; view: ResultView; lesson?: Lesson };
 
 class Page {

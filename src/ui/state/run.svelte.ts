@@ -42,7 +42,7 @@ class Run {
   async check(needsAllHashes = this.phase === 'waiting' || this.request === 'run on the same files'): Promise<void> {
     // A check fetches files. Nothing may be fetched while a link is on offer, or fetched again while it is being freed.
     // It would also slow a test of the device down. A repair checks only the files that it needs, and does so itself.
-    if (['link', 'storage', 'device', 'repair'].includes(page.content.kind)) return;
+    if (['link', 'storage', 'device', 'repair', 'playground'].includes(page.content.kind)) return;
     const turn = ++this.checks;
     const preview = await api.previewer.preview(!needsAllHashes);
     if (turn !== this.checks) return;
