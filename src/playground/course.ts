@@ -9,6 +9,8 @@ import { TASKS, type Turn } from './world/tasks';
 
 /** Replay stores so many exercises of each older task. */
 const REPLAY_MEMORY = 50;
+const IMPORTANCE_EXERCISES = 100;
+const SIMILARITY_EXERCISES = 200;
 
 /** A scene with one caption or two questions, which take about as many tokens. */
 export interface Exercise {
@@ -38,6 +40,12 @@ export function batchesOf(
     return [...drawExercises(task, BATCH_SCENES, random).slice(replayed), ...random.sample(memory, replayed)];
   };
 }
+
+export const importanceExercises = (task: TaskName): Exercise[] =>
+  drawExercises(task, IMPORTANCE_EXERCISES, new Random('importance', task));
+
+export const similarityExercises = (task: TaskName): Exercise[] =>
+  drawExercises(task, SIMILARITY_EXERCISES, new Random('similarity', task));
 
 /** The name by which a learner knows a scene's picture. */
 export const imageOf = (scene: Scene): string => JSON.stringify(scene);

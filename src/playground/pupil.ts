@@ -8,14 +8,10 @@ import type { DraftedRequest } from '../requests/engine';
 import type { Response } from '../requests/requests';
 import { factorCount, type Gradient } from '../requests/trainer';
 import { meanVector } from '../tasks/probes';
-import { drawExercises, examplesIn, imageOf, type Exercise } from './course';
+import { examplesIn, imageOf, importanceExercises, similarityExercises, type Exercise } from './course';
 import type { TaskName } from './settings';
 import { drawScene } from './world/draw';
-import { Random } from './world/random';
 import type { Scene } from './world/scene';
-
-const IMPORTANCE_EXERCISES = 100;
-const SIMILARITY_EXERCISES = 200;
 
 export type Generation = Extract<DraftedRequest, { kind: 'generation' }>;
 
@@ -87,9 +83,3 @@ export class Pupil {
     await Promise.all(Array.from(scenes.keys(), (image) => this.shown.get(image)));
   }
 }
-
-export const importanceExercises = (task: TaskName): Exercise[] =>
-  drawExercises(task, IMPORTANCE_EXERCISES, new Random('importance', task));
-
-export const similarityExercises = (task: TaskName): Exercise[] =>
-  drawExercises(task, SIMILARITY_EXERCISES, new Random('similarity', task));
