@@ -22,7 +22,8 @@ export interface Backend {
 
 /** A program of tensors, with the matrices that it multiplies by. */
 export interface LoadedProgram {
-  run(feeds: ReadonlyMap<Tensor, Float32Array>, lengths: Lengths): Promise<Float32Array[]>;
+  /** It may write its first output to `spare`, which then has the right length. */
+  run(feeds: ReadonlyMap<Tensor, Float32Array>, lengths: Lengths, spare?: Float32Array): Promise<Float32Array[]>;
   close(): Promise<void>;
 }
 

@@ -140,8 +140,10 @@ export class TrainingSession {
       return [ends.map(([x], place) => product(gradients[place]!, x, [true, false]))];
     });
     const totals = new Float32Array(sum(this.layers.map(({ inputs, outputs }) => inputs * outputs)));
+    // A new array of this size for each group would take longer than its gradient.
+    const spare = new Float32Array(totals.length);
     for (const [sequences, vectors] of groups) {
-      const gradient = await this.summed(sequences, { factors, vectors });
+      const gradient = await this.summed(sequences, { factors, vectors }, spare);
       if (gradient) addSquares(totals, gradient);
     }
     if (!allFinite(totals)) throw notANumber('a gradient');
@@ -176,6 +178,7 @@ export class TrainingSession {
   private async summed(
     sequences: readonly TrainedSequence[],
     given: Pick<Batch, 'factors' | 'vectors'>,
+    spare?: Float32Array,
   ): Promise<Float32Array | undefined> {
     const done = sequences.map(() => 0);
     let sums: Float32Array | undefined;
@@ -186,7 +189,7 @@ export class TrainingSession {
         const { tokens, shares } = expected?.[done[sequence]!++] ?? { tokens: [token], shares: [1] };
         return tokens.map((token, at) => ({ row: places.get(row)!, token, weight: weight * shares[at]! }));
       });
-      const [own] = await this.run({ ...tree, ...given, rows: [...places.keys()], targets });
+      const [own] = await this.run({ ...tree, ...given, rows: [...places.keys()], targets }, sums ? undefined : spare);
       if (sums) for (let at = 0; at < sums.length; at++) sums[at]! += own![at]!;
       sums ??= own;
     }
@@ -209,7 +212,7 @@ export class TrainingSession {
     this.loaded = { purpose, fed, passTokens, program: await this.backend.loadProgram(outputs, this.plan) };
   }
 
-  private async run(batch: Batch): Promise<Float32Array[]> {
+  private async run(batch: Batch, spare?: Float32Array): Promise<Float32Array[]> {
     const { program, fed } = this.loaded!;
     // The scores along a path fill whole vectors.
     const path = 4 * Math.ceil((Math.max(...batch.depths) + 1) / 4);
@@ -219,6 +222,6 @@ export class TrainingSession {
       feeds.set(input, new Float32Array(dimsOf(input.shape, lengths).reduce((a, b) => a * b)));
       await this.inputs.fills.get(input)!(feeds.get(input)!, batch);
     }
-    return program.run(feeds, lengths);
+    return program.run(feeds, lengths, spare);
   }
 }

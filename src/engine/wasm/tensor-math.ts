@@ -117,7 +117,10 @@ export class TensorMath {
     const tall = ({ address, dims }: Dense): Dense => ({ address, dims: [valuesIn(dims.slice(0, -1)), dims.at(-1)!] });
     if (b.dims.length < a.dims.length) return this.product(tall(a), b, flips, tall(out), addend);
     for (let place = 0; place < out.dims[0]!; place++) {
-      const own = (x: Dense): Dense => ({ address: x.address + place * viewOf(x).steps[0]!, dims: x.dims.slice(1) });
+      const own = (x: Dense): Dense =>
+        x.dims.length < out.dims.length
+          ? x
+          : { address: x.address + place * viewOf(x).steps[0]!, dims: x.dims.slice(1) };
       this.product(own(a), own(b), flips, own(out), addend && own({ ...out, address: addend }).address);
     }
   }

@@ -130,7 +130,7 @@ export async function loadProgram(machine: Machine, outputs: Tensor[][], plan: P
   }
 
   return {
-    async run(feeds, lengths) {
+    async run(feeds, lengths, spare) {
       makeRoom(lengths);
       const denseOf = (one: Tensor): Dense => ({
         address: buffers.get(ownerOf(one))!.address,
@@ -139,9 +139,9 @@ export async function loadProgram(machine: Machine, outputs: Tensor[][], plan: P
       for (const { recipe, result, inputs } of steps) {
         compute(recipe, inputs.map(denseOf), denseOf(result), lengths, feeds.get(result));
       }
-      return outputs.map((group) => {
+      return outputs.map((group, index) => {
         const parts = group.map((one) => floatsOf(denseOf(one)));
-        const all = new Float32Array(sum(parts.map(({ length }) => length)));
+        const all = (index === 0 && spare) || new Float32Array(sum(parts.map(({ length }) => length)));
         parts.reduce((at, part) => (all.set(part, at), at + part.length), 0);
         return all;
       });

@@ -105,51 +105,81 @@ function listAncestors(list: u32, links: u32, token: i32, x: u32, stride: u32, w
   return list + count * 8;
 }
 
-function fourDots(query: u32, bytes: u32, entries: u32, offset: u32): v128 {
-  // prettier-ignore
-  let a = splat(0), b = a, c = a, d = a;
-  const key0 = load<u32>(entries);
-  const key1 = load<u32>(entries, 8);
-  const key2 = load<u32>(entries, 16);
-  const key3 = load<u32>(entries, 24);
-  for (const end = query + bytes; query < end; query += 16, offset += 16) {
-    const own = v128.load(query);
-    a = multiplyAdd(own, v128.load(key0 + offset), a);
-    b = multiplyAdd(own, v128.load(key1 + offset), b);
-    c = multiplyAdd(own, v128.load(key2 + offset), c);
-    d = multiplyAdd(own, v128.load(key3 + offset), d);
-  }
+function laneSums(a: v128, b: v128, c: v128, d: v128): v128 {
   const ab = f32x4.add(v128.shuffle<i32>(a, b, 0, 4, 1, 5), v128.shuffle<i32>(a, b, 2, 6, 3, 7));
   const cd = f32x4.add(v128.shuffle<i32>(c, d, 0, 4, 1, 5), v128.shuffle<i32>(c, d, 2, 6, 3, 7));
   return f32x4.add(v128.shuffle<i64>(ab, cd, 0, 2), v128.shuffle<i64>(ab, cd, 1, 3));
 }
 
-/** Sums a list's weighted vectors, with these offsets to their addresses. */
-function weightedSum(out: u32, bytes: u32, list: u32, end: u32, offset: u32, weightOffset: u32, scale: v128): void {
-  for (let at: u32 = 0; at < bytes; at += 64) {
-    // prettier-ignore
-    let a = splat(0), b = a, c = a, d = a;
+/** The dot products of two queries with four of a list's vectors, whose addresses get an `offset`. */
+// prettier-ignore
+function fourDots(out: u32, outStep: u32, query: u32, queryStep: u32, bytes: u32, entries: u32, offset: u32, scale: f32): void {
+  let a0 = splat(0), b0 = a0, c0 = a0, d0 = a0, a1 = a0, b1 = a0, c1 = a0, d1 = a0;
+  for (const end = query + bytes; query < end; query += 16, offset += 16) {
+    const first = v128.load(query);
+    const second = v128.load(query + queryStep);
+    let key = v128.load(load<u32>(entries) + offset);
+    a0 = multiplyAdd(first, key, a0);
+    a1 = multiplyAdd(second, key, a1);
+    key = v128.load(load<u32>(entries, 8) + offset);
+    b0 = multiplyAdd(first, key, b0);
+    b1 = multiplyAdd(second, key, b1);
+    key = v128.load(load<u32>(entries, 16) + offset);
+    c0 = multiplyAdd(first, key, c0);
+    c1 = multiplyAdd(second, key, c1);
+    key = v128.load(load<u32>(entries, 24) + offset);
+    d0 = multiplyAdd(first, key, d0);
+    d1 = multiplyAdd(second, key, d1);
+  }
+  v128.store(out, f32x4.mul(laneSums(a0, b0, c0, d0), splat(scale)));
+  v128.store(out + outStep, f32x4.mul(laneSums(a1, b1, c1, d1), splat(scale)));
+}
+
+/** What was read beyond the vectors' ends is dropped here. */
+function storeUpTo(out: u32, bytes: u32, scale: v128, a: v128, b: v128, c: v128, d: v128): void {
+  v128.store(out, f32x4.mul(a, scale));
+  if (bytes > 16) v128.store(out, f32x4.mul(b, scale), 16);
+  if (bytes > 32) v128.store(out, f32x4.mul(c, scale), 32);
+  if (bytes > 48) v128.store(out, f32x4.mul(d, scale), 48);
+}
+
+/** Two weighted sums of a list's vectors. The addresses get an `offset`, and each sum has an offset for its weights. */
+// prettier-ignore
+function weightedSums(
+  out: u32, outStep: u32, bytes: u32, list: u32, end: u32, offset: u32, ofFirst: u32, ofSecond: u32, scale: f32,
+): void {
+  for (let at: u32 = 0; at < bytes; at += 64, offset += 64) {
+    let a0 = splat(0), b0 = a0, c0 = a0, d0 = a0, a1 = a0, b1 = a0, c1 = a0, d1 = a0;
     for (let entry = list; entry < end; entry += 8) {
-      const from = load<u32>(entry) + offset + at;
-      const weight = v128.load32_splat(load<u32>(entry, 4) + weightOffset);
-      a = multiplyAdd(weight, v128.load(from), a);
-      b = multiplyAdd(weight, v128.load(from, 16), b);
-      c = multiplyAdd(weight, v128.load(from, 32), c);
-      d = multiplyAdd(weight, v128.load(from, 48), d);
+      const from = load<u32>(entry) + offset;
+      const first = v128.load32_splat(load<u32>(entry, 4) + ofFirst);
+      const second = v128.load32_splat(load<u32>(entry, 4) + ofSecond);
+      let values = v128.load(from);
+      a0 = multiplyAdd(first, values, a0);
+      a1 = multiplyAdd(second, values, a1);
+      values = v128.load(from, 16);
+      b0 = multiplyAdd(first, values, b0);
+      b1 = multiplyAdd(second, values, b1);
+      values = v128.load(from, 32);
+      c0 = multiplyAdd(first, values, c0);
+      c1 = multiplyAdd(second, values, c1);
+      values = v128.load(from, 48);
+      d0 = multiplyAdd(first, values, d0);
+      d1 = multiplyAdd(second, values, d1);
     }
-    // What it read beyond the vectors' ends is dropped here.
-    v128.store(out + at, f32x4.mul(a, scale));
-    if (at + 16 < bytes) v128.store(out + at, f32x4.mul(b, scale), 16);
-    if (at + 32 < bytes) v128.store(out + at, f32x4.mul(c, scale), 32);
-    if (at + 48 < bytes) v128.store(out + at, f32x4.mul(d, scale), 48);
+    storeUpTo(out + at, bytes - at, splat(scale), a0, b0, c0, d0);
+    storeUpTo(out + outStep + at, bytes - at, splat(scale), a1, b1, c1, d1);
   }
 }
 
-/** The three products of attention, for one token. `group` heads share a key head. */
+/**
+ * The three products of attention, where `group` heads share a key head. If `next` is 1, the token's only child is done
+ * with it, which halves the reading. That is exact, since a token's weights are zeros beyond its own depth.
+ */
 // prettier-ignore
 function alongPaths(
-  kernel: i32, token: u32, list: u32, out: u32, a: u32, b: u32, links: u32,
-  heads: u32, group: u32, bytes: u32, pathBytes: u32, scale: v128,
+  kernel: i32, token: u32, next: u32, list: u32, out: u32, outStep: u32, a: u32, b: u32, links: u32,
+  heads: u32, group: u32, bytes: u32, pathBytes: u32, scale: f32,
 ): void {
   if (kernel === Fused.sumDescendants) {
     const depth = load<u32>(links + token * LINK_BYTES, 4);
@@ -160,18 +190,29 @@ function alongPaths(
         store<u32>(end, a + head * pathBytes + depth * 4, 4);
       }
     }
-    for (let head: u32 = 0; head < heads; head += group, out += bytes) weightedSum(out, bytes, list, end, head * bytes, head * pathBytes, scale);
+    for (let head: u32 = 0; head < heads; head += group, out += bytes) {
+      weightedSums(out, outStep, bytes, list, end, head * bytes, head * pathBytes, head * pathBytes + next * 4, scale);
+    }
     return;
   }
-  const end = listAncestors(list, links, token, b, (heads / group) * bytes, a + token * heads * pathBytes);
+  const end = listAncestors(list, links, token + next, b, (heads / group) * bytes, a + token * heads * pathBytes);
   for (let head: u32 = 0; head < heads; head++) {
     const offset = (head / group) * bytes;
-    if (kernel === Fused.sumAncestors) weightedSum(out + head * bytes, bytes, list, end, offset, head * pathBytes, scale);
-    else for (let at: u32 = 0; at < pathBytes; at += 16) {
-      const dots = list + 2 * at < end ? fourDots(a + (token * heads + head) * bytes, bytes, list + 2 * at, offset) : splat(0);
-      v128.store(out + head * pathBytes + at, f32x4.mul(dots, scale));
+    if (kernel === Fused.sumAncestors) {
+      weightedSums(out + head * bytes, outStep, bytes, list, end, offset, head * pathBytes, (head + next * heads) * pathBytes, scale);
+    } else for (let entry = list, to = out + head * pathBytes, last = to + pathBytes; to < last; to += 16, entry += 32) {
+      if (entry < end) fourDots(to, outStep, a + (token * heads + head) * bytes, next * heads * bytes, bytes, entry, offset, scale);
+      else {
+        v128.store(to, splat(0));
+        v128.store(to + outStep, splat(0));
+      }
     }
   }
+}
+
+function hasOneChild(links: u32, token: u32): bool {
+  const end = load<u32>(links + token * LINK_BYTES, 8);
+  return end > token + 1 && end === load<u32>(links + (token + 1) * LINK_BYTES, 8);
 }
 
 /** `a`, `b` and `c` are the inputs. The result has rows of `bytes`, and the parameters after it are the kernel's settings. */
@@ -180,7 +221,8 @@ export function fusedRows(
   part: u32, scratch: u32, kernel: i32, a: u32, b: u32, c: u32, rows: u32, bytes: u32, result: u32,
   real: f32, first: u32, second: u32, third: u32, fourth: u32,
 ): void {
-  for (let row = part * FUSED_ROWS; row < min(rows, (part + 1) * FUSED_ROWS); row++) {
+  const end = min(rows, (part + 1) * FUSED_ROWS);
+  for (let row = part * FUSED_ROWS; row < end; row++) {
     const at = row * bytes;
     const out = result + at;
     switch (kernel) {
@@ -191,7 +233,11 @@ export function fusedRows(
       case Fused.siluGateGradient: siluGateGradient(out, bytes, a + at, b + at, c + at); break;
       case Fused.pathSoftmax: for (let run = at; run < at + bytes; run += first * 4) pathSoftmax(result + run, first * 4, a + run, load<i32>(b + row * LINK_BYTES, 4), <i32>real); break;
       case Fused.softmaxGradient: for (let run = at; run < at + bytes; run += first * 4) softmaxGradient(result + run, first * 4, a + run, b + run); break;
-      default: alongPaths(kernel, row, scratch, out, a, b, c, first, second, third * 4, fourth * 4, splat(real));
+      default: {
+        const next = <u32>(row + 1 < end && hasOneChild(c, row));
+        alongPaths(kernel, row, next, scratch, out, next * bytes, a, b, c, first, second, third * 4, fourth * 4, real);
+        row += next;
+      }
     }
   }
 }
