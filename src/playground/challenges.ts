@@ -139,6 +139,7 @@ function standingOf(own: Outcome, sequential: readonly Outcome[]): Standing {
     noiseBetween(own, rival),
   ];
   const points = (change: number): string => `${formatValue(Math.abs(change))} ${change < 0 ? 'worse' : 'better'}`;
-  const sentence = `${name} is ${points(gain)} than run ${rival.id} in A_t, and ${points(drop)} in F_t. The noise floor is ${formatValue(noise)}.`;
-  return { isSolved: gain > noise && drop > noise, sentence, next: own.settings };
+  const isSolved = gain > noise && drop > noise;
+  const facts = `${name} has an A_t that is ${points(gain)} than run ${rival.id}’s, and an F_t that is ${points(drop)}. The noise floor is ${formatValue(noise)}.`;
+  return { isSolved, sentence: isSolved ? facts : `${facts} Try another strength, order or base.`, next: own.settings };
 }

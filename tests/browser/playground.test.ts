@@ -7,9 +7,10 @@ import { button, launch, openAsIs, pageFaults, savedResult, toPart } from '../su
 import { goOffline, pagesHost } from '../support/browser/pages-host';
 import { visit } from '../support/browser/visit';
 import { describeWith } from '../support/needs';
+import { IS_WHOLE } from '../support/paths';
 import { unzip } from '../support/unzip';
 
-const SHORT = '#playground?order=questions,reading&steps=8';
+const SHORT = '#playground?order=questions,reading&steps=4';
 
 const training = (page) => page.getByRole('region', { name: 'Training' });
 const shows = (page, text) => training(page).getByText(text).waitFor();
@@ -56,7 +57,7 @@ describeWith(['browser'], 'the playground', () => {
 
     await page.goto(page.url().replace(/#.*/, SHORT));
     await button(page, 'Step').dblclick();
-    await shows(page, 'Run 2, step 2 of 16');
+    await shows(page, 'Run 2, step 2 of 8');
     expect(await curves(page).getAttribute('aria-label')).toMatch(/^Scores after 2 steps: questions \d+, reading \d+$/);
     const order = page.getByRole('group', { name: 'Order of tasks' }).getByRole('listitem');
     await dragOnto(order.nth(1), order.nth(0));
@@ -92,7 +93,7 @@ describeWith(['browser'], 'the playground', () => {
     const image = page.getByAltText('The item’s image').first();
     await expect.poll(() => image.evaluate(({ naturalWidth }) => naturalWidth)).toBe(144);
     while (page.url() !== link) await page.goBack();
-    await shows(page, 'Run 2, step 16 of 16');
+    await shows(page, 'Run 2, step 8 of 8');
     await cell(page, 'middle centre: big red circle').waitFor();
 
     await button(page, 'Reset').click();
@@ -142,5 +143,20 @@ describeWith(['browser'], 'the playground', () => {
     expect(page.url()).toContain('method=replay&replay=5&');
     expect(await page.locator(':focus').innerText()).toBe('Train');
     expect(await page.getByRole('alert').count()).toBe(0);
+  });
+
+  test.runIf(IS_WHOLE)('it trains the other orders for a challenge, and pauses when the student leaves', async () => {
+    const page = await visit([], '#playground?order=questions,reading,spatial&steps=4');
+    await button(page, 'Train').click();
+    await button(page, 'Train the other 5 orders').click();
+    await shows(page, /^Run 3, step/);
+    await page.getByRole('link', { name: 'Your study and results' }).click();
+    await page.getByText('Drop your fine-tune here').waitFor();
+    await page.goBack();
+    await shows(page, 'Paused');
+    await button(page, 'Train the other 4 orders').click();
+    await page.getByLabel('Find the kindest order').getByText('Solved.').waitFor({ timeout: 300_000 });
+    expect(await page.getByRole('heading', { name: /^Run \d/ }).count()).toBe(6);
+    expect(await pageFaults(page)).toEqual([]);
   });
 });

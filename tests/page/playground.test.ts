@@ -26,13 +26,17 @@ test('the sentence follows the run, and claims forgetting only above the noise f
   );
   const ending = (floor) => storyAt(200, [base, first, last], last, { average: 60, forgetting: 90, floor });
   expect(ending(15)).toMatch(/^The model forgot: “captions” fell from 120 to 30\. F_t is 90\.0, above/);
+  expect(storyAt(200, [base, first, first], [119, 90], { average: 99, forgetting: 1, floor: 0 })).toMatch(/^No task/);
   expect(ending(95)).toMatch(/^F_t is 90\.0, which is within its noise floor of 95\.0/);
 });
 
 test('a clash is worded with the direction of each of its numbers', () => {
   const clash = { stage: 2, old: 'captions', onLeanedTenth: 0.034, total: 2.5e-5, fall: -4, similarity: 0.25 };
-  const words = clashStory(clash, { ...settings, method: 'similarity' }, { total: 5e-4 }).join(' ');
-  expect(words).toMatch(/3% lies on.* is 2\.5\s×\s10⁻⁵.* gained 4 points.* 20 times smaller.* 75% of the strength/);
+  const words = clashStory(clash, { ...settings, method: 'similarity' }, { total: 5e-4, fall: 60 }).join(' ');
+  expect(words).toMatch(
+    /3% lies on.* is 2\.5\s×\s10⁻⁵.* gained 4 points.* 20 times smaller.* lost 60 .* 75% of the strength/,
+  );
+  expect(clashStory({ ...clash, fall: 55 }, settings, { total: 5e-4, fall: 60 }).join()).toContain('was not spared');
   expect([0, 1e-12, 0.0123, 30].map(formatSmall)).toEqual(['0', '10⁻¹²', '0.012', '30']);
 });
 

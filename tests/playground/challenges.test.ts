@@ -117,7 +117,7 @@ describe('doing without old data', () => {
     expect(plain[0]).toEqual({ ...defaultsFor(), seed: 3 });
     expect(withoutOldData(outcomes(plain)).next).toEqual({ ...defaultsFor(), seed: 3, method: 'regularised' });
     expect(withoutOldData(outcomes(merge, plain)).sentence).toContain(
-      '10.0 worse than run 2 in A_t, and 20.0 better in F_t',
+      '10.0 worse than run 2’s, and an F_t that is 20.0 better',
     );
   });
 });

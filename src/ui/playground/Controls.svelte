@@ -107,6 +107,11 @@
 <style>
   section {
     align-content: start;
+    font-size: 0.9375rem;
+  }
+  section :global(select) {
+    padding-inline: 0.35rem;
+    font-size: 0.875rem;
   }
   b {
     color: var(--ink);

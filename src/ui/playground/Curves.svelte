@@ -8,7 +8,7 @@
 
 <script lang="ts">
   import { range } from '../../common/numbers';
-  import { watchedTasks, type Settings } from '../../playground/settings';
+  import { watchedTasks, type Settings, type TaskName } from '../../playground/settings';
   import { stepsOf } from '../state/playground.svelte';
   import { LOOKS } from './tasks';
 
@@ -24,18 +24,28 @@
   /** These are in pixels. */
   const [LEFT, ABOVE, BELOW, LETTER] = [26, 24, 20, 7.2];
 
+  const longest = (names: string[]): number => Math.max(...names.map(({ length }) => length));
+
   let width = $state(0);
   const { order, steps } = $derived(settings);
   const tasks = $derived(watchedTasks(settings));
   const lineHeight = $derived(isSmall ? 11 : 14);
-  const right = $derived(width - 12 - LETTER * Math.max(...tasks.map(({ length }) => length)));
+  const right = $derived(width - 12 - LETTER * longest(tasks));
   const [first, last] = $derived(isSmall ? [6, height - 6] : [ABOVE, height - BELOW]);
   const stageWidth = $derived((right - LEFT) / order.length);
-  const hasRoom = $derived(order.every((task) => LETTER * (task.length + 2) < stageWidth));
   const head = $derived(points.at(-1));
 
   const x = (step: number): number => LEFT + ((right - LEFT) * step) / stepsOf(settings);
   const y = (score: number): number => last - ((last - first) * score) / top;
+  const taughtAt = (task: TaskName): number => steps * Math.max(0, order.indexOf(task));
+  const lineOf = (task: number, from: number, to: number): string =>
+    points.flatMap(({ step, scores }) => (step >= from && step <= to ? [x(step), y(scores[task]!)] : [])).join(' ');
+
+  /** A stage is headed by as much as all stages have room for. */
+  function headingOf(stage: number): string {
+    const room = stageWidth / LETTER - longest(order);
+    return room > 2 ? `${stage + 1} ${order[stage]}` : room > 0 ? order[stage]! : String(stage + 1);
+  }
 
   /** Each name rides beside its curve's end, as near to it as the others allow. */
   const labelHeights = $derived.by(() => {
@@ -74,7 +84,7 @@
             text-anchor="middle"
             style:fill={LOOKS[task].colour}
           >
-            {stage + 1}{hasRoom ? ` ${task}` : ''}
+            {headingOf(stage)}
           </text>
           <text x={x((stage + 1) * steps)} y={height - 4} text-anchor="middle">{(stage + 1) * steps}</text>
         {/if}
@@ -92,11 +102,9 @@
       {/each}
       {#if head}
         {#each tasks as task, index (task)}
-          <g style:color={LOOKS[task].colour}>
-            <polyline
-              points={points.map(({ step, scores }) => `${x(step)},${y(scores[index]!)}`).join(' ')}
-              stroke-dasharray={LOOKS[task].dashes}
-            />
+          <g style:color={LOOKS[task].colour} stroke-dasharray={LOOKS[task].dashes}>
+            <polyline class="untaught" points={lineOf(index, 0, taughtAt(task))} />
+            <polyline points={lineOf(index, taughtAt(task), Infinity)} />
             <circle cx={x(head.step)} cy={y(head.scores[index]!)} r={isSmall ? 2.5 : 3.5} />
             <text class="name" x={x(head.step) + 8} y={labelHeights[index]} dy="0.32em">{task}</text>
           </g>
@@ -134,13 +142,17 @@
     stroke-linecap: round;
     stroke-linejoin: round;
   }
+  .untaught {
+    stroke-width: 1.5;
+    opacity: 0.6;
+  }
   .name {
     font-weight: 600;
   }
   .isSmall {
     font-size: 11px;
   }
-  .isSmall polyline {
+  .isSmall polyline:not(.untaught) {
     stroke-width: 1.75;
   }
 </style>

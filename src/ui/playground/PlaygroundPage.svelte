@@ -66,7 +66,7 @@
     display: grid;
     grid-template:
       'controls training samples' auto
-      'controls matrix samples' 1fr / 15rem minmax(0, 1fr) 19rem;
+      'controls matrix samples' 1fr / 15.5rem minmax(0, 1fr) 19rem;
     align-items: start;
     gap: 0.75rem 1rem;
   }
@@ -87,7 +87,7 @@
   }
   @media (max-width: 64rem) {
     .bench {
-      grid-template: 'controls training' 'samples samples' 'matrix matrix' / 15rem minmax(0, 1fr);
+      grid-template: 'controls training' auto 'controls samples' 1fr 'matrix matrix' auto / 15.5rem minmax(0, 1fr);
     }
   }
   @media (max-width: 42rem) {

@@ -28,10 +28,10 @@
   <div class="line sample">
     <SceneImage {scene} />
     <div>
-      <p class={['quiet', { one: isCaption }]} title={question}>{question}</p>
-      <p class={['answer', { one: !isCaption }]} title={answer}>
+      {#if !isCaption}<p class="quiet">{question}</p>{/if}
+      <p class={['answer', isCaption ? 'two' : 'one']} title={answer}>
         {#if isCaption}
-          <span class="badge numbers" title="CIDEr">{score.toFixed(0)}</span>
+          <span class="badge numbers">CIDEr {score.toFixed(0)}</span>
         {:else}
           <span class={score > 0 ? 'accent' : 'bad'} role="img" aria-label={score > 0 ? 'right' : 'wrong'}>
             {score > 0 ? '✓' : '✗'}
@@ -40,8 +40,8 @@
         {#if answer.trim()}{answer}{:else}<em>nothing</em>{/if}
       </p>
       {#if whenLearned !== undefined && whenLearned !== answer}
-        <p class="quiet one" title={whenLearned}>Once said: {whenLearned}</p>
-      {:else if score === 0}
+        <p class={['quiet', isCaption ? 'two' : 'one']} title={whenLearned}>Once said: {whenLearned}</p>
+      {:else if score === 0 && !isCaption}
         <p class="quiet one" title={expected}>Wanted: {expected}</p>
       {/if}
     </div>
@@ -53,7 +53,11 @@
   <ul>
     {#each tasks as task (task)}
       <li>
-        <h3 class="line tight"><TaskMark {task} />{task}</h3>
+        <h3 class="line tight">
+          <TaskMark {task} />{task}{#if samples && TASKS[task].isCaption}<span class="quiet small">
+              in a sentence
+            </span>{/if}
+        </h3>
         {#if samples}
           {#each samples.filter((sample) => sample.task === task).slice(0, each) as sample, index (index)}
             {@render answered(sample)}
@@ -64,7 +68,7 @@
             <SceneImage {scene} />
             <div>
               <p class="quiet">{question}</p>
-              <p class="answer whole">{answer}</p>
+              <p class="answer">{answer}</p>
             </div>
           </div>
         {/if}
@@ -85,9 +89,12 @@
     font-size: 0.8125rem;
     font-weight: 600;
   }
+  h3 span {
+    font-weight: 400;
+  }
   ul {
     display: grid;
-    grid-template-columns: repeat(auto-fill, minmax(min(15rem, 100%), 1fr));
+    grid-template-columns: repeat(auto-fill, minmax(min(13.5rem, 100%), 1fr));
     gap: 0.3rem 1rem;
   }
   /* Each has room for four lines, so that nothing jumps when an answer changes. */
@@ -101,7 +108,7 @@
     font-size: 0.8125rem;
     line-height: 1.3;
   }
-  .answer:not(.whole),
+  .two,
   .one {
     display: -webkit-box;
     overflow: hidden;
@@ -113,14 +120,19 @@
     font-size: 0.875rem;
     font-weight: 600;
   }
-  .sample .one {
+  .one {
     -webkit-line-clamp: 1;
     line-clamp: 1;
+  }
+  .two:only-child {
+    -webkit-line-clamp: 4;
+    line-clamp: 4;
   }
   .badge {
     padding: 0 0.25rem;
     border-radius: 4px;
     background: var(--rule);
-    font-size: 0.75rem;
+    font-size: 0.6875rem;
+    font-weight: 400;
   }
 </style>

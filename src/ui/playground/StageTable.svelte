@@ -52,11 +52,14 @@
 <style>
   .stack th,
   .stack td {
-    padding-block: 0.25rem;
+    padding: 0.25rem 0.4rem;
     font-size: 0.8125rem;
   }
   .stack tbody th {
     white-space: nowrap;
+  }
+  .stack tr > :first-child {
+    padding-left: 0.6rem;
   }
   .open td {
     color: var(--quiet);
@@ -71,5 +74,11 @@
   .floor {
     font-size: 0.75rem;
     font-weight: 400;
+  }
+  @media (max-width: 36rem) {
+    .floor {
+      display: block;
+      line-height: 1;
+    }
   }
 </style>

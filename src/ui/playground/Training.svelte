@@ -16,8 +16,8 @@
   const captions = $derived(tasks.filter((task) => TASKS[task].isCaption).map((task) => `“${task}”`));
   const measures = $derived(
     captions.length === 0
-      ? 'A score is the percentage of test questions that it gets right.'
-      : `The score of ${list(captions)} is CIDEr, which can pass 100.${captions.length < tasks.length ? ' The others are percentages.' : ''}`,
+      ? 'Scores are percentages.'
+      : `CIDEr scores ${list(captions)}, and can pass 100.${captions.length < tasks.length ? ' Other scores are percentages.' : ''}`,
   );
   let section: HTMLElement;
   let trainButton: HTMLElement;
@@ -57,7 +57,7 @@
   {:else}
     <p class="story"><Explained text={storyOf(settings, run)} /></p>
   {/if}
-  <p class="quiet small"><Explained text={measures} /></p>
+  <p class="quiet small"><Explained text={measures} /> A curve is thin until its task’s stage.</p>
 </section>
 
 <style>
@@ -84,9 +84,11 @@
     line-height: 1.4;
   }
   @media (max-width: 30rem) {
-    .row > button:not(.primary),
-    .primary {
+    .row > button {
       flex: 1;
+    }
+    .row > .primary {
+      flex: 2;
     }
     .status {
       display: flex;

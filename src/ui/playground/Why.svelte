@@ -32,6 +32,7 @@
 <section class="stack" aria-labelledby="why">
   <h2 id="why">Why it forgets</h2>
   {#if run && clash}
+    {const { grid } = $derived(run)}
     {const { stage, old } = $derived(clash)}
     <div class="row fields">
       <SelectField
@@ -51,9 +52,9 @@
     </div>
     <p class="finding">{clashStory(clash, settings, inSequentialRun(clash)).join(' ')}</p>
     <div class="maps">
-      <WeightMap title="What “{old}” leans on" grid={run.grid} values={clash.leans} most={BRIGHTEST.leans} />
-      <WeightMap title="What stage {stage} moved" grid={run.grid} values={clash.moved} most={BRIGHTEST.moved} />
-      <WeightMap title="Where they overlap" grid={run.grid} values={clash.overlap} most={BRIGHTEST.overlap} />
+      <WeightMap title="What “{old}” leans on" {grid} values={clash.leans} most={BRIGHTEST.leans} />
+      <WeightMap title="What stage {stage} moved" {grid} values={clash.moved} most={BRIGHTEST.moved} />
+      <WeightMap title="Where they overlap" {grid} values={clash.overlap} most={BRIGHTEST.overlap} />
     </div>
     <p class="quiet prose">
       A row is a layer of the model, and a column is one of its matrices of weights: q, k, v and o attend, and gate, up

@@ -1,5 +1,5 @@
 /** The sentences that say what a run has shown. They claim only what its numbers bear out. */
-import { list } from '../../common/words';
+import { count, list } from '../../common/words';
 import { outcomesOf } from '../../playground/challenges';
 import { KNOWN_TASKS, type Settings, type TaskName } from '../../playground/settings';
 import type { Clash, RunView } from '../../playground/view';
@@ -34,10 +34,12 @@ function ending(run: RunView): string {
   const average = `A_t is ${formatValue(run.stages.at(-1)!.average)}`;
   if (!outcome) return `${average}. With one task there was nothing to forget, so add another.`;
   const [forgetting, floor, fall] = [formatValue(outcome.forgetting), formatValue(outcome.floor), largestFall(run)];
+  if (!fall)
+    return `No task ended ${LEAST_FALL} points below where its own stage left it. F_t is ${forgetting}, its noise floor is ${floor}, and ${average}.`;
   if (outcome.forgetting <= outcome.floor)
-    return `F_t is ${forgetting}, which is within its noise floor of ${floor}${fall ? `, although ${fall}` : ''}. ${average}.`;
+    return `F_t is ${forgetting}, which is within its noise floor of ${floor}, although ${fall}. ${average}.`;
   const advice = run.settings.method === 'sequential' ? ' Now try another method.' : '';
-  return `The model forgot${fall ? `: ${fall}` : ''}. F_t is ${forgetting}, above its noise floor of ${floor}, and ${average}.${advice}`;
+  return `The model forgot: ${fall}. F_t is ${forgetting}, above its noise floor of ${floor}, and ${average}.${advice}`;
 }
 
 export function storyOf(settings: Settings, run: RunView | undefined): string {
@@ -58,22 +60,29 @@ function againstChance(share: number): string {
   return 'That is about what chance gives, so the stage did not spare them.';
 }
 
-function againstSequential(total: number, plain: number): string {
-  const ratio = Math.max(total / plain, plain / total);
+function againstSequential(own: Clash, plain: Clash): string {
+  const ratio = Math.max(own.total / plain.total, plain.total / own.total);
   if (ratio < 1.5) return 'The overlap is about as large as in your sequential run.';
-  const times = Number(ratio.toPrecision(2)).toLocaleString('en');
-  return `The overlap is ${times} times ${total < plain ? 'smaller' : 'larger'} than in your sequential run.`;
+  const [times, isSmaller] = [Number(ratio.toPrecision(2)).toLocaleString('en'), own.total < plain.total];
+  const comparison = `The overlap is ${times} times ${isSmaller ? 'smaller' : 'larger'} than in your sequential run`;
+  return isSmaller && own.fall >= Math.max(LEAST_FALL, plain.fall - LEAST_FALL)
+    ? `${comparison}, and yet the task was not spared. So the overlap, which looks at each weight alone, is not the whole story.`
+    : `${comparison}, where the task ${changeOf(plain)}.`;
+}
+
+function changeOf({ fall }: Clash): string {
+  const points = Math.round(Math.abs(fall));
+  return points === 0 ? 'kept its score' : `${fall > 0 ? 'lost' : 'gained'} ${count(points, 'point')}`;
 }
 
 /** `plain` is the same clash in a sequential run that has the same settings otherwise. */
 export function clashStory(clash: Clash, { method }: Settings, plain?: Clash): string[] {
-  const { stage, onLeanedTenth, total, fall, similarity } = clash;
+  const { stage, onLeanedTenth, total, similarity } = clash;
   const old = quoted(clash.old);
-  const change = whole(Math.abs(fall));
   return [
     `Of all that stage ${stage} moved, ${whole(100 * onLeanedTenth)}% lies on the tenth of the weights that ${old} leans on most. ${againstChance(onLeanedTenth)}`,
-    `The mean overlap is ${formatSmall(total)}, and ${old} ${change === '0' ? 'kept its score' : `${fall > 0 ? 'lost' : 'gained'} ${change} ${change === '1' ? 'point' : 'points'}`} in this stage.`,
-    plain && total > 0 && againstSequential(total, plain.total),
+    `The mean overlap is ${formatSmall(total)}, and ${old} ${changeOf(clash)} in this stage.`,
+    plain && total > 0 && againstSequential(clash, plain),
     similarity !== undefined &&
       `The two tasks have a similarity of ${similarity.toFixed(2)}, so these weights were held with ${whole(100 * (1 - similarity))}% of the strength.`,
     method === 'replay' &&

@@ -14,5 +14,5 @@ export const LOOKS = {
   questions: look(0, '7 5', 'Name colours, sizes, kinds and counts'),
   reading: look(2, '1 4', 'Say what a sign says'),
   spatial: look(3, '3 5', 'Say what lies where'),
-  unanswerable: look(6, '14 5', 'Notice that a thing is not there'),
+  unanswerable: look(6, '12 5', 'Notice that a thing is not there'),
 } satisfies Record<TaskName, unknown>;

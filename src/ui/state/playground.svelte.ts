@@ -170,8 +170,12 @@ export class Playing {
     });
   }
 
+  /** The maps change only with a new point, so until then the page keeps the copies that it has drawn. */
   private update(view: RunView): void {
-    this.runs = this.runs.map((run) => (run.id === view.id ? view : run));
+    this.runs = this.runs.map((run) => {
+      if (run.id !== view.id) return run;
+      return run.points.length === view.points.length ? { ...view, grid: run.grid, clashes: run.clashes } : view;
+    });
   }
 
   /** The worker trains one run at a time, and a paused one takes a moment to stop. */
