@@ -55,7 +55,7 @@
       <button class="link" onclick={() => playground.show(left)}>Back to run {left.id}</button>
     </p>
   {:else}
-    <p class="story"><Explained text={storyOf(settings, run)} /></p>
+    <p class="story"><Explained text={storyOf(settings, run, playground.plain)} /></p>
   {/if}
   <p class="quiet small"><Explained text={measures} /> A curve is thin until its task’s stage.</p>
 </section>

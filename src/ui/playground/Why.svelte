@@ -1,16 +1,14 @@
 <script lang="ts">
-  import { asSequential } from '../../playground/challenges';
-  import { queryOf } from '../../playground/settings';
   import type { Clash } from '../../playground/view';
   import SelectField from '../parts/SelectField.svelte';
-  import { isFinished, type Playing } from '../state/playground.svelte';
+  import type { Playing } from '../state/playground.svelte';
   import { clashStory } from './story';
   import WeightMap from './WeightMap.svelte';
   import { BRIGHTEST } from './weights';
 
   const { playground }: { playground: Playing } = $props();
 
-  const { settings, run, runs, pair } = $derived(playground);
+  const { settings, run, plain, pair } = $derived(playground);
   const clashes = $derived(run?.clashes ?? []);
   const ofStage = $derived(clashes.filter(({ stage }) => stage === pair?.stage));
   const choices = $derived(ofStage.length > 0 ? ofStage : clashes.filter(({ stage }) => stage === clashes[0]!.stage));
@@ -21,10 +19,7 @@
 
   /** A stage that is still in training has not moved as far as it will, so it is compared with nothing. */
   function inSequentialRun({ stage, old }: Clash): Clash | undefined {
-    if (settings.method === 'sequential' || !run?.stages[stage]) return undefined;
-    const plain = runs.find(
-      (other) => isFinished(other) && queryOf(other.settings) === queryOf(asSequential(settings)),
-    );
+    if (!run?.stages[stage]) return undefined;
     return plain?.clashes.find((other) => other.stage === stage && other.old === old);
   }
 </script>

@@ -42,10 +42,15 @@ function ending(run: RunView): string {
   return `The model forgot: ${fall}. F_t is ${forgetting}, above its noise floor of ${floor}, and ${average}.${advice}`;
 }
 
-export function storyOf(settings: Settings, run: RunView | undefined): string {
+/** `plain` is a finished sequential run that has the same settings otherwise. */
+export function storyOf(settings: Settings, run: RunView | undefined, plain?: RunView): string {
   if (!run || run.step === 0) return invitation(settings);
   const { order, steps } = settings;
-  if (run.stages.length > order.length) return ending(run);
+  if (run.stages.length > order.length) {
+    const [rival] = outcomesOf(plain ? [plain] : []);
+    if (!rival) return ending(run);
+    return `${ending(run)} Your sequential run had an F_t of ${formatValue(rival.forgetting)} and an A_t of ${formatValue(rival.average)}.`;
+  }
   const stage = Math.min(Math.max(0, Math.ceil(run.points.at(-1)!.step / steps) - 1), run.stages.length - 1);
   const task = run.tasks.indexOf(order[stage]!);
   const [before, now] = [run.stages[stage]!, run.points.at(-1)!].map(({ scores }) => whole(scores[task]!));
@@ -55,9 +60,9 @@ export function storyOf(settings: Settings, run: RunView | undefined): string {
 }
 
 function againstChance(share: number): string {
-  if (share < 0.07) return 'Chance gives 10%, so the stage kept away from them.';
-  if (share > 0.15) return 'Chance gives 10%, so the stage went for the same weights.';
-  return 'That is about what chance gives, so the stage did not spare them.';
+  if (share < 0.05) return 'Chance gives 10%, so the stage kept away from them.';
+  if (share > 0.2) return 'Chance gives 10%, so the stage went for the same weights.';
+  return 'That is not far from the 10% that chance gives.';
 }
 
 function againstSequential(own: Clash, plain: Clash): string {
@@ -86,7 +91,7 @@ export function clashStory(clash: Clash, { method }: Settings, plain?: Clash): s
     similarity !== undefined &&
       `The two tasks have a similarity of ${similarity.toFixed(2)}, so these weights were held with ${whole(100 * (1 - similarity))}% of the strength.`,
     method === 'replay' &&
-      'Replay does not avoid these weights. It moves them in ways that also suit the stored scenes, so a large overlap need not mean a loss.',
+      'Nothing in replay holds these weights still. They move in ways that also suit the stored scenes, so a large overlap need not mean a loss.',
   ].filter((sentence) => typeof sentence === 'string');
 }
 

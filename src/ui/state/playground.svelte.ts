@@ -2,6 +2,7 @@
 import { proxy, type Remote } from 'comlink';
 import { messageOf } from '../../common/errors';
 import { once } from '../../data/files';
+import { asSequential } from '../../playground/challenges';
 import { checkSettings, defaultsFor, METHODS, queryOf, settingsIn, type Settings } from '../../playground/settings';
 import type { Clash, RunView } from '../../playground/view';
 import { isControlled } from '../../site/control';
@@ -34,6 +35,12 @@ export class Playing {
   private shownId = $state<number>();
   /** It always has the settings that the controls show. */
   readonly run = $derived(this.runs.find(({ id }) => id === this.shownId));
+  /** The finished sequential run that another method is compared with. */
+  readonly plain = $derived.by(() => {
+    if (this.settings.method === 'sequential') return undefined;
+    const query = queryOf(asSequential(this.settings));
+    return this.runs.find((run) => isFinished(run) && queryOf(run.settings) === query);
+  });
   /** The unfinished run that a change of settings took off the screen. */
   private leftId = $state<number>();
   readonly left = $derived(this.runs.find((run) => run.id === this.leftId && !isFinished(run)));
