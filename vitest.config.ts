@@ -20,6 +20,7 @@ const SLOW = [
   'tests/files/{command-line,mistakes,properties}.test.ts',
   'tests/imports/readings.test.ts',
   'tests/metrics/{limits,statistics}.test.ts',
+  'tests/playground/{pytorch,run}.test.ts',
   'tests/repair/repair.test.ts',
   'tests/run/{device-test,library,like-for-like,run,stages,timing,vision}.test.ts',
   'tests/scoring/reference.test.ts',

@@ -111,10 +111,14 @@ export function blobFile(label: string, blob: Blob): SourceFile {
   return { label, size: blob.size, read, sha256: once(() => hashOf(read, blob.size)) };
 }
 
-async function textBytes(file: SourceFile): Promise<Bytes> {
-  checkSize(file, 'text');
+export async function wholeBytes(file: SourceFile): Promise<Bytes> {
   await file.remote?.download();
   return file.read(0, file.size);
+}
+
+async function textBytes(file: SourceFile): Promise<Bytes> {
+  checkSize(file, 'text');
+  return wholeBytes(file);
 }
 
 export const withPlainLineEnds = (text: string): string => text.replace(/\r\n?/g, '\n');

@@ -1,6 +1,6 @@
 /** Regularisation: elastic weight consolidation (Kirkpatrick et al. 2017), with He et al.'s weighting by similarity. */
-import type { AdapterLayer } from '../requests/trainer';
-import { addThroughFactors, updateOf } from './weights';
+import { byLayer, type AdapterLayer, type Factors } from '../requests/trainer';
+import { RANK, updateOf } from './weights';
 
 /** Returns the penalty, and adds its gradient to `gradient`. */
 export type Penalty = (factors: Float32Array, gradient: Float32Array) => number;
@@ -24,14 +24,44 @@ export function penaltyOf(
 ): Penalty {
   const [before, scale] = [updateOf(layers, start), strength / stiffness.length];
   return (factors, gradient) => {
-    const slopes = updateOf(layers, factors);
-    let total = 0;
-    for (let weight = 0; weight < slopes.length; weight++) {
-      const move = slopes[weight]! - before[weight]!;
-      total += stiffness[weight]! * move * move;
-      slopes[weight] = 2 * scale * stiffness[weight]! * move;
+    const slopes = byLayer(layers, gradient);
+    let [total, first] = [0, 0];
+    for (const [name, own] of byLayer(layers, factors)) {
+      total += holdLayer(own, slopes.get(name)!, before.subarray(first), stiffness.subarray(first), scale);
+      first += (own.up.length * own.down.length) / RANK ** 2;
     }
-    addThroughFactors(layers, factors, slopes, gradient);
-    return scale * total;
+    return total;
   };
+}
+
+/** One layer's part of the penalty. It adds to the `slopes` of the layer's factors. */
+function holdLayer(
+  { down, up }: Factors,
+  slopes: Factors,
+  before: Float32Array,
+  stiffness: Float32Array,
+  scale: number,
+): number {
+  const ofDown = slopes.down;
+  let total = 0;
+  for (let output = 0, weight = 0; output < up.length; output += RANK) {
+    const [a, b, c, d] = [up[output]!, up[output + 1]!, up[output + 2]!, up[output + 3]!];
+    let [ofA, ofB, ofC, ofD] = [0, 0, 0, 0];
+    for (let input = 0; input < down.length; input += RANK, weight++) {
+      const move =
+        a * down[input]! + b * down[input + 1]! + c * down[input + 2]! + d * down[input + 3]! - before[weight]!;
+      const slope = 2 * scale * stiffness[weight]! * move;
+      total += (slope * move) / 2;
+      ofA += slope * down[input]!;
+      ofB += slope * down[input + 1]!;
+      ofC += slope * down[input + 2]!;
+      ofD += slope * down[input + 3]!;
+      ofDown[input]! += slope * a;
+      ofDown[input + 1]! += slope * b;
+      ofDown[input + 2]! += slope * c;
+      ofDown[input + 3]! += slope * d;
+    }
+    [ofA, ofB, ofC, ofD].forEach((slope, column) => (slopes.up[output + column]! += slope));
+  }
+  return total;
 }

@@ -10,10 +10,11 @@ const EXERCISES = 200;
 /** A clue that a task never had counts as if it had this share of one. */
 const UNSEEN = 0.1;
 
-const cluesIn = ({ place }: Scene, question: string): string[] => [
-  `in a ${place}`,
-  ...new Set(question.toLowerCase().match(/\p{L}+/gu)),
-];
+/** Pairs of words count too, since the tasks ask about the same things in much the same words. */
+function cluesIn({ place }: Scene, question: string): string[] {
+  const words = question.toLowerCase().match(/\p{L}+|[.?]/gu) ?? [];
+  return [`in a ${place}`, ...new Set(words.flatMap((word, at) => [word, `${words[at - 1] ?? ''} ${word}`]))];
+}
 
 function likelihoodOf(task: TaskName): (clues: readonly string[]) => number {
   const exercises = drawExercises(task, EXERCISES, new Random('router', task));

@@ -118,12 +118,8 @@ export class PlaygroundRun {
       const whenLearned = record.papers[stages.findIndex(({ learned }) => learned.includes(task))]?.[own];
       return samplesOf(task, this.plan.tasks[own]!, papers![own]!, whenLearned);
     });
-    const isBetween = step % settings.steps === 0;
-    const learning = [
-      `Learning ${settings.order[Math.floor(step / settings.steps)]}`,
-      (!isBetween && latest!.part) || [],
-    ];
-    const activity = this.isDone ? 'Finished' : learning.flat().join(', ');
+    const task = settings.order[stages.length - 1] ?? tasks.at(-1);
+    const activity = [`Learning ${task}`, (step % settings.steps > 0 && latest!.part) || []].flat().join(', ');
     const grid = gridOf(this.pupil.learner.layers);
     return { settings, tasks, step, activity, points: [...points], samples, stages, grid, clashes };
   }

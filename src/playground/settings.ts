@@ -52,7 +52,7 @@ export const LIMITS = {
 type Knob = keyof typeof LIMITS;
 
 const ORDERS: Record<Base, TaskName[]> = {
-  untuned: ['captions', 'questions', 'spatial'],
+  untuned: ['spatial', 'unanswerable', 'captions'],
   joint: ['captions', 'unanswerable', 'spatial'],
 };
 
@@ -104,7 +104,7 @@ export function settingsIn(query: string): Settings {
   for (const [name, text] of given) {
     if (name === 'order') settings.order = text.split(',').map((task) => task.trim().replace('-', ' ') as TaskName);
     else if (name === 'method') settings.method = text as Method;
-    else if (Object.hasOwn(LIMITS, name)) settings[name as Knob] = parseFloat(text);
+    else if (Object.hasOwn(LIMITS, name)) settings[name as Knob] = Number(text.trim() || NaN);
     else if (name !== 'base')
       throw new InputError(`"${name}" is no setting. Choose from ${list(Object.keys(settings))}.`);
   }

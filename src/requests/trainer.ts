@@ -44,7 +44,7 @@ export interface Trainer {
   close(): Promise<void>;
 }
 
-type Factors = Record<'down' | 'up', Float32Array>;
+export type Factors = Record<'down' | 'up', Float32Array>;
 
 export const factorCount = (layers: readonly AdapterLayer[]): number =>
   sum(layers.map(({ rank, inputs, outputs }) => rank * (inputs + outputs)));

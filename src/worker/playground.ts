@@ -1,6 +1,7 @@
 /** The worker's calls about the playground. Its runs last as long as the tab, and their results are stored. */
 import { InputError } from '../common/errors';
 import { Memo } from '../common/memo';
+import { wholeBytes } from '../data/files';
 import { Pupil } from '../playground/pupil';
 import { baseStudy } from '../playground/record';
 import { baseModel, PlaygroundRun, repliesOf } from '../playground/run';
@@ -92,8 +93,11 @@ export class Playground {
   private pupilOf(base: Base): Promise<Pupil> {
     return this.pupils.get(base, async () => {
       const [stage] = await openAllStages(baseStudy(base), this.context.platform.sources, new Map());
+      const { blueprint, files } = (stage as WeightsStage).checkpoint;
+      // Training reads hundreds of small pieces, and the files are so small that they are better handed over whole.
+      const contents = await Promise.all(files.map(({ file }) => wholeBytes(file)));
       const onEnd = (): void => void (this.pupils = new Memo(Infinity));
-      return new Pupil(await this.engines.openLearner((stage as WeightsStage).checkpoint, onEnd));
+      return new Pupil(await this.engines.openLearner(blueprint, contents, onEnd));
     });
   }
 }

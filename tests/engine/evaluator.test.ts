@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { loneMachine, Machine } from '../../src/engine/wasm/machine';
+import { loneMachine, fastestMachine } from '../../src/engine/wasm/machine';
 import { readMatrix } from '../../src/engine/wasm/weights';
 import { Evaluator, weightsOf } from '../../src/engine/weights/evaluator';
 import { withFiles } from '../../src/models/weights/formula';
@@ -116,7 +116,7 @@ test.each([8, 4, undefined])(
     const weights = weightsOf({ tensors: new Map([['w', formula]]), fileIds: [] }, read);
     const slice = { name: 'w', firstRow: 5, rows: 8990, columns: 70, bits };
     const whole = (await readMatrix(loneMachine(), slice, (...rows) => weights(...rows))).toFloats();
-    for (const machine of [loneMachine(), new Machine()]) {
+    for (const machine of [loneMachine(), fastestMachine()]) {
       const streamed = (await readMatrix(machine, slice, weights)).toFloats();
       expect(streamed.findIndex((value, at) => value !== whole[at])).toBe(-1);
     }

@@ -4,7 +4,7 @@ import { range, scramble, sum } from '../../src/common/numbers';
 import { TrainingSession } from '../../src/engine/gradients/session';
 import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
 import { wasmBackend } from '../../src/engine/wasm/backend';
-import { Machine } from '../../src/engine/wasm/machine';
+import { fastestMachine } from '../../src/engine/wasm/machine';
 import { modelOf } from '../../src/models/architectures/architectures';
 import { recordDecoder } from '../../src/models/architectures/net';
 import { ofKind, weightsIn } from '../../src/models/architectures/operations';
@@ -14,7 +14,7 @@ import { byLayer, factorCount } from '../../src/requests/trainer';
 const VOCABULARY = 37;
 
 // It has one thread. An address beyond 2 GB is negative to any signed arithmetic.
-const lone = new Machine();
+const lone = fastestMachine();
 lone.heap.allocate(2 ** 31);
 
 const noise = (length, seed) => new Float32Array(length).map((_, at) => scramble(scramble(seed) + at) / 2 ** 33 - 0.25);

@@ -7,7 +7,7 @@ import { FIRST_VECTOR } from '../../src/engine/backend';
 import { record } from '../../src/models/architectures/net';
 import { Heap } from '../../src/engine/wasm/heap';
 import { Kernel } from '../../src/engine/wasm/kernels/protocol';
-import { Machine } from '../../src/engine/wasm/machine';
+import { fastestMachine } from '../../src/engine/wasm/machine';
 import { Matrix, productOf } from '../../src/engine/wasm/matrix';
 import { nodeMachine } from '../../src/engine/runtime/runtime-node';
 import { widen } from '../../src/models/weights/widen';
@@ -15,7 +15,7 @@ import { range, scramble, sum } from '../../src/common/numbers';
 
 const machine = await nodeMachine();
 // An address beyond 2 GB is negative to any signed arithmetic. Pages that are never written take no memory.
-const high = new Machine();
+const high = fastestMachine();
 high.heap.allocate(2 ** 31);
 const machines = fc.constantFrom(machine, high);
 

@@ -1,7 +1,7 @@
 /** One stage after another on the same device. */
 import { describe, expect, test } from 'vitest';
 import { nodePlatform } from '../../src/cli/node-platform';
-import { Machine } from '../../src/engine/wasm/machine';
+import { fastestMachine } from '../../src/engine/wasm/machine';
 import { openEngine } from '../../src/engine/engine';
 import { wasmRuntime } from '../../src/engine/runtime/runtime';
 import { nodeRuntime } from '../../src/engine/runtime/runtime-node';
@@ -56,7 +56,7 @@ async function answer(device, stage: number, precision = 'q8') {
 
 const native = await nodeRuntime('native');
 const DEVICES = [
-  ['WASM', wasmRuntime(new Machine()), 'q8'],
+  ['WASM', wasmRuntime(fastestMachine()), 'q8'],
   ['the native runtime', native, 'q8'],
   ['a native session that holds its weights', { ...native, dequantizedBytes: 0 }, 'q4'],
 ];
@@ -96,10 +96,10 @@ describe.each(DEVICES)('on %s', (_, device, precision) => {
 test('later stages take no more of the kernels’ memory, at any precision', async () => {
   const turns = [[0], [1], [2], [0], [0, 'q4'], [1, 'f32'], [2], [1]];
   const alone = [];
-  for (const turn of turns) alone.push((await answer(wasmRuntime(new Machine()), ...turn)).responses);
+  for (const turn of turns) alone.push((await answer(wasmRuntime(fastestMachine()), ...turn)).responses);
   expect(new Set(alone.map((responses) => JSON.stringify(responses))).size).toBe(5);
 
-  const [machine, tops] = [new Machine(), []];
+  const [machine, tops] = [fastestMachine(), []];
   for (let round = 0; round < 10; round++) {
     for (const [index, turn] of turns.entries())
       expect((await answer(wasmRuntime(machine), ...turn)).responses).toEqual(alone[index]);

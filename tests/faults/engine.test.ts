@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import { nodePlatform } from '../../src/cli/node-platform';
-import { Machine } from '../../src/engine/wasm/machine';
+import { fastestMachine } from '../../src/engine/wasm/machine';
 import { crash } from '../../src/engine/faults';
 import { OnnxGraph } from '../../src/engine/onnx/onnx';
 import { wasmRuntime } from '../../src/engine/runtime/runtime';
@@ -102,7 +102,7 @@ test('a RangeError that is a bug is not put down to memory', async () => {
 test('kernels whose memory cannot grow give way to the next device', async () => {
   const runtimeFor = async ({ device }) => {
     if (device === 'native') return nodeRuntime(device);
-    const machine = new Machine();
+    const machine = fastestMachine();
     const { memory } = machine.heap;
     vi.spyOn(memory, 'grow').mockImplementation(() => WebAssembly.Memory.prototype.grow.call(memory, 2 ** 16));
     return wasmRuntime(machine);

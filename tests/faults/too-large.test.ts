@@ -3,7 +3,7 @@ import { afterAll, afterEach, expect, test, vi } from 'vitest';
 import { BENCHMARK_NAMES } from '../../src/benchmarks/benchmarks';
 import { nodePlatform } from '../../src/cli/node-platform';
 import { browserCapacity } from '../../src/engine/runtime/capacity-browser';
-import { Machine } from '../../src/engine/wasm/machine';
+import { fastestMachine } from '../../src/engine/wasm/machine';
 import { footprintOf } from '../../src/engine/cost/footprint';
 import { wasmRuntime } from '../../src/engine/runtime/runtime';
 import { planRun } from '../../src/run/plan';
@@ -164,7 +164,7 @@ test('a large folder is refused before it is hashed', async () => {
 });
 
 test.each(['f32', 'q8', 'q4'])('at %s, the footprint is a little below what the kernels take', async (precision) => {
-  const machine = new Machine();
+  const machine = fastestMachine();
   const engine = await engineFor(middling, wasmRuntime(machine), precision);
   await responsesTo(engine, [{ kind: 'likelihood', context: 'the sea', continuations: [' is'] }]);
   // Larger than any gap, so it lies at the top.

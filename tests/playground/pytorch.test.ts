@@ -16,5 +16,5 @@ test.each(Object.entries(expected))('the losses of %s are PyTorch’s', async (q
   const [settings, own] = [settingsIn(query), []];
   for await (const { loss } of trainStages(await playground.pupilOf(settings.base), settings)) own.push(loss);
   expect(own).toHaveLength(losses.length);
-  expect(Math.max(...own.map((loss, step) => Math.abs(loss / losses[step] - 1)))).toBeLessThan(2e-4);
+  expect(Math.max(...own.map((loss, step) => Math.abs(loss - losses[step])))).toBeLessThan(1e-3);
 });

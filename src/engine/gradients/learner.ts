@@ -24,7 +24,7 @@ import { planOf, stacked } from '../weights/adapters';
 import { TrainingSession, type TrainedSequence } from './session';
 
 export const LEARNER_PRECISION = 'f32';
-const RANK = 4;
+export const LEARNER_RANK = 4;
 
 /** The model learns to go on from `context` with `reply`, and then to stop. */
 export interface Example {
@@ -63,7 +63,7 @@ export async function openLearner(
   const encoder = await openEncoder(blueprint.tokenizer, read, model);
   const tower = imageEncoderOf(runtime, planFor, LEARNER_PRECISION, vision, blueprint.processor!);
   const layers = ofKind(operations, 'linear').map(({ weight: { name }, width: outputs, inputs: [x] }) => {
-    return { name, rank: RANK, inputs: x!.width, outputs };
+    return { name, rank: LEARNER_RANK, inputs: x!.width, outputs };
   });
   const training = new TrainingSession(runtime, merged, layers);
 

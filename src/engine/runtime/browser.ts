@@ -1,6 +1,6 @@
 import type { DeviceKind } from '../../requests/engine';
 import type { StartHelper } from '../wasm/helper';
-import { Machine } from '../wasm/machine';
+import { fastestMachine } from '../wasm/machine';
 import { wasmRuntime, type Runtime } from './runtime';
 import { webGpuRuntime } from './webgpu';
 
@@ -12,5 +12,5 @@ export async function browserRuntime(kind: DeviceKind, startHelper: StartHelper)
   // WebKitGTK calls a page isolated, and still gives it no shared memory.
   const threads = 'SharedArrayBuffer' in globalThis ? Math.min(MOST_THREADS, navigator.hardwareConcurrency) : 1;
   // onnxruntime is imported late, because its threads start by running this worker's script again.
-  return wasmRuntime(await Machine.withThreads(threads, startHelper), () => import('onnxruntime-web/wasm'));
+  return wasmRuntime(await fastestMachine().withThreads(threads, startHelper), () => import('onnxruntime-web/wasm'));
 }

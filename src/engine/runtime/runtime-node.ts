@@ -5,7 +5,7 @@ import { optionalDependencies } from '../../../package.json';
 import type { DeviceKind } from '../../requests/engine';
 import { count } from '../../common/words';
 import { help, type HelperOrder } from '../wasm/helper';
-import { Machine } from '../wasm/machine';
+import { fastestMachine, type Machine } from '../wasm/machine';
 import { WASM_BYTES, type Capacity } from './capacity';
 import { ortRuntime, wasmRuntime, type OrtModule, type Runtime } from './runtime';
 import { nativeGpuRuntime } from './webgpu-node';
@@ -57,7 +57,7 @@ async function startHelper(workerData: HelperOrder): Promise<void> {
 let machine: Promise<Machine> | undefined;
 
 export const nodeMachine = (): Promise<Machine> =>
-  (machine ??= Machine.withThreads(availableParallelism(), startHelper));
+  (machine ??= fastestMachine().withThreads(availableParallelism(), startHelper));
 
 async function newRuntime(kind: DeviceKind): Promise<Runtime> {
   if (kind === 'native') return nativeRuntime(availableParallelism());

@@ -13,6 +13,7 @@ export class Machine {
   readonly heap = new Heap();
   /** Holds values on their way in or out. Anyone may overwrite it after an `await`. */
   readonly staging = new HeapBuffer(this.heap);
+  readonly isRelaxed: boolean;
   threads = 1;
   private readonly module: WebAssembly.Module;
   private readonly imports = { env: { memory: this.heap.memory } };
@@ -21,16 +22,18 @@ export class Machine {
   private readonly scratch = new HeapBuffer(this.heap);
   private scratchBytes = 0;
 
-  constructor(readonly isRelaxed = WebAssembly.validate(decoded(relaxed))) {
-    this.module = new WebAssembly.Module(decoded(isRelaxed ? relaxed : plain));
+  /** `kernels` are the compiled module in base 64. */
+  constructor(kernels: string) {
+    this.isRelaxed = kernels !== plain;
+    this.module = new WebAssembly.Module(decoded(kernels));
     this.exports = new WebAssembly.Instance(this.module, this.imports).exports as unknown as Exports;
   }
 
-  static async withThreads(threads: number, startHelper: StartHelper): Promise<Machine> {
-    const machine = Object.assign(new Machine(), { threads });
-    const { module, imports } = machine;
+  async withThreads(threads: number, startHelper: StartHelper): Promise<Machine> {
+    const { module, imports } = this;
+    this.threads = threads;
     await Promise.all(range(threads - 1).map((index) => startHelper({ module, imports, helper: index + 1 })));
-    return machine;
+    return this;
   }
 
   /** Gives each thread at least this much memory of its own. */
@@ -50,7 +53,10 @@ export class Machine {
   }
 }
 
+/** Only this function names the relaxed kernels, so a worker that runs no model does not download them. */
+export const fastestMachine = (): Machine => new Machine(WebAssembly.validate(decoded(relaxed)) ? relaxed : plain);
+
 let lone: Machine | undefined;
 
 /** One thread for work on weights and pixels. It uses no relaxed SIMD, so every device gets exactly the same values. */
-export const loneMachine = (): Machine => (lone ??= new Machine(false));
+export const loneMachine = (): Machine => (lone ??= new Machine(plain));

@@ -1,5 +1,6 @@
 /** The inside of an engine's worker. */
 import { proxy, type ProxyMarked } from 'comlink';
+import type { Bytes } from '../../data/files';
 import type { Checkpoint } from '../../models/checkpoint';
 import type { StartHelper } from '../../engine/wasm/helper';
 import { openEngine } from '../../engine/engine';
@@ -58,7 +59,8 @@ export class EngineHost {
   }
 
   /** The model is so small that a GPU would only wait, and WASM gives the same run on any number of threads. */
-  async openLearner(blueprint: Checkpoint['blueprint'], read: ReadFile): Promise<Pick<Learner, 'device' | 'layers'>> {
+  async openLearner(blueprint: Checkpoint['blueprint'], files: Bytes[]): Promise<Pick<Learner, 'device' | 'layers'>> {
+    const read: ReadFile = async (file, start, end) => files[file]!.slice(start, end);
     this.learner = proxy(await openLearner(await browserRuntime('wasm', this.startHelper), blueprint, read));
     return { device: this.learner.device, layers: this.learner.layers };
   }

@@ -3,6 +3,7 @@
  * worker that ran a large checkpoint in onnxruntime serves only stages with the same base.
  */
 import { proxy, transfer } from 'comlink';
+import type { Bytes } from '../../data/files';
 import { crash } from '../../engine/faults';
 import type { Learner } from '../../engine/gradients/learner';
 import { basisOf } from '../../engine/weights/basis';
@@ -68,11 +69,11 @@ export class WorkerEngines {
   }
 
   /** It has a worker to itself. `onEnd` is called when that ends, as it does if a call fails. */
-  async openLearner({ blueprint, read }: Checkpoint, onEnd: () => void): Promise<Learner> {
+  async openLearner(blueprint: Checkpoint['blueprint'], files: Bytes[], onEnd: () => void): Promise<Learner> {
     const worker = this.workerFor('wasm');
     worker.ended.addEventListener('abort', onEnd);
     return {
-      ...(await worker.call((host) => host.openLearner(blueprint, proxy(read)))),
+      ...(await worker.call((host) => host.openLearner(blueprint, files))),
       show: (pictures) => worker.call(({ learner }) => learner.show(pictures)),
       gradient: (factors, examples) => worker.call(({ learner }) => learner.gradient(factors, examples)),
       importance: (factors, groups) => worker.call(({ learner }) => learner.importance(factors, groups)),

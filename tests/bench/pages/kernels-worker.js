@@ -4,7 +4,7 @@ import { recordDecoder } from '../../../src/models/architectures/net';
 import { shapesOf } from '../../../src/models/architectures/shapes';
 import { help } from '../../../src/engine/wasm/helper';
 import { Kernel } from '../../../src/engine/wasm/kernels/protocol';
-import { Machine } from '../../../src/engine/wasm/machine';
+import { fastestMachine } from '../../../src/engine/wasm/machine';
 import { Matrix, pack, packedRowBytes, strideOf, writeRows } from '../../../src/engine/wasm/matrix';
 import { wasmRuntime } from '../../../src/engine/runtime/runtime';
 import { ModelSession } from '../../../src/engine/session';
@@ -65,7 +65,8 @@ self.onmessage = ({ data: order }) => {
     return help(order);
   }
   // A rejection would not reach the page.
-  Machine.withThreads(order.threads, startHelper)
+  fastestMachine()
+    .withThreads(order.threads, startHelper)
     .then((machine) => (order.config ? profile : product)(machine, order))
     .then(postMessage, reportError);
 };
