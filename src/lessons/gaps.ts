@@ -8,7 +8,7 @@ import type { Result } from '../result/result';
 import { itemScores } from '../result/scores';
 import { pathTo } from '../study/sequences';
 
-type Gap = Pick<Comparison, 'difference' | 'interval' | 'p'>;
+export type Gap = Pick<Comparison, 'difference' | 'interval' | 'p'>;
 
 /** The gap in A_t between two stages that learned the same tasks. Items that share an image are one cluster. */
 export function averageGap(result: Result, from: number, to: number): Gap {

@@ -5,12 +5,14 @@ import { exampleOf } from '../report/examples';
 import { matrixOf, type Report } from '../report/report';
 import { fixed, formatValue, measureOf } from '../report/wording';
 import { mean, range, sum } from '../common/numbers';
+import type { Base } from '../playground/settings';
 import type { Result } from '../result/result';
 import { itemScores } from '../result/scores';
 import { pathTo } from '../study/sequences';
 import { capitalised, list } from '../common/words';
 import { cutOf, CUTS, JOINT_METHODS, lastOf, METHODS, taskAt } from './cuts';
 import { averageGap, judged } from './gaps';
+import { SEEDED_RUNS, weightingFinding } from './seeds';
 import { forgottenItems, HEADINGS, lastStep, recapStep, reportStep, runStep } from './shared-steps';
 import { wordsOf } from './vocabulary';
 import type { Exhibit, Script, Step } from './walk';
@@ -179,22 +181,25 @@ function items(result: Result, report: Report): Step {
   };
 }
 
-/** Methods are compared with sequential tuning, but regularisation by similarity with the plain kind that it refines. */
-function comparison(recording: Result, report: Report, sequences: string[]): { texts: string[]; table: Exhibit } {
-  const ends = sequences.map((sequence) => lastOf(recording.study.stages, sequence));
-  const pairs = [0, 0, 2].map((baseline, index) => [baseline, index + 1] as const);
-  const gaps = judged(pairs.map(([baseline, method]) => averageGap(recording, ends[baseline]!, ends[method]!)));
-  const sentences = pairs.map(([baseline, method], index) => {
-    const { sign, text } = gaps[index]!;
+/** Methods are compared with sequential tuning. The weighting by similarity changes so little that it takes several seeds. */
+function comparison(recording: Result, report: Report, base: Base): { texts: string[]; table: Exhibit } {
+  const ends = (base === 'joint' ? JOINT_METHODS : METHODS).map((own) => lastOf(recording.study.stages, own));
+  const gaps = judged([1, 2].map((method) => averageGap(recording, ends[0]!, ends[method]!)));
+  const sentences = gaps.map(({ sign, text }, index) => {
     const verb = sign > 0 ? 'helps' : sign < 0 ? 'does harm at this scale' : 'shows no gain at this scale';
-    return `${capitalised(METHOD_NAMES[method]!)} ${verb}. Against ${METHOD_NAMES[baseline]}, its last Aₜ is ${text}.`;
+    return `${capitalised(METHOD_NAMES[index + 1]!)} ${verb}. Against ${METHOD_NAMES[0]}, its last Aₜ is ${text}.`;
   });
+  const recorded = report.average[ends[3]!]! - report.average[ends[2]!]!;
   const rows = ends.map((stage, method) => [
     capitalised(METHOD_NAMES[method]!),
     ...[report.average[stage], report.forgetting[stage], report.evidence!.floors[stage]].map((own) => formatValue(own)),
   ]);
   return {
-    texts: [...sentences, 'Each was trained once, so the 95% intervals allow for the items and not for the seed.'],
+    texts: [
+      ...sentences,
+      'Each was trained once, so these 95% intervals allow for the items and not for the seed.',
+      weightingFinding(SEEDED_RUNS, base, recorded),
+    ],
     table: { kind: 'table', title: 'At the end', heading: ['Method', 'Aₜ', 'Fₜ', 'Noise floor of Fₜ'], rows },
   };
 }
@@ -217,7 +222,7 @@ function similarities({ study, similarity = [] }: Report): Exhibit {
 }
 
 function methods(recording: Result, whole: Report): Step[] {
-  const [untuned, joint] = [METHODS, JOINT_METHODS].map((own) => comparison(recording, whole, own));
+  const [untuned, joint] = (['untuned', 'joint'] as const).map((base) => comparison(recording, whole, base));
   const curves: Exhibit = { kind: 'figures', names: ['average', 'forgetting'] };
   return [
     {

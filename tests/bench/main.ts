@@ -39,6 +39,8 @@ import { kernelsBench } from './parts/kernels';
 import { lessonsBench } from './parts/lessons';
 import { loadingBench } from './parts/loading';
 import { perplexityBench } from './parts/perplexity';
+import { playgroundBench } from './parts/playground';
+import { playgroundSeeds } from './parts/playground-seeds';
 import { PROFILED, profileBench } from './parts/profile';
 import { repairBench, repairLanguagesBench, repairTabBench } from './parts/repair';
 import { repairsBench } from './parts/repairs';
@@ -141,6 +143,8 @@ const PARTS = {
   gguf: ggufBench,
   'llama-cpp': llamaCppBench,
   lessons: () => lessonsBench(rounds),
+  playground: () => playgroundBench(python()),
+  'playground-seeds': playgroundSeeds,
 
   async simulation() {
     const rows = DESIGNS.map((design) => [

@@ -4,9 +4,10 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { fullRequests } from '../../src/benchmarks/prompts';
 import { wasmRuntime } from '../../src/engine/runtime/runtime';
 import { fastestMachine } from '../../src/engine/wasm/machine';
+import { SEEDED_RUNS } from '../../src/lessons/seeds';
 import { promptOf } from '../../src/playground/course';
 import { repliesOf } from '../../src/playground/run';
-import { settingsIn } from '../../src/playground/settings';
+import { defaultsFor, queryOf, settingsIn } from '../../src/playground/settings';
 import { sceneNamed } from '../../src/playground/world/gallery';
 import { checkResult } from '../../src/result/result';
 import { itemScores } from '../../src/result/scores';
@@ -84,4 +85,11 @@ test.each([
   const empty = { place: 'yard', things: [], seed: 0 };
   await expect(repliesOf(pupil, models, empty, question)).rejects.toThrow(message);
   expect(await repliesOf(pupil, models, empty, 'Is there a star?')).toHaveLength(1);
+});
+
+test('the default run forgets clearly, as its recording says', async () => {
+  const { forgetting, floor } = (await playground.finish(defaultsFor())).view().stages.at(-1);
+  expect(forgetting).toBeGreaterThan(5 * floor);
+  // Another processor rounds otherwise, which counts as much as another seed.
+  expect(Math.abs(forgetting - SEEDED_RUNS[queryOf(defaultsFor())].forgetting)).toBeLessThan(10);
 });
