@@ -41,8 +41,11 @@ export async function soleRunIn(top: FolderTree, path: string): Promise<Reading<
   const readings = await readFolders(top);
   if (readings.length < 2) return readings[0];
   const runs = readings.map(({ note }) => relative(top.folder.label, note.run));
+  const mend = top.folder.names.includes('study.json')
+    ? `Give ${join(path, 'study.json')}`
+    : 'Give one of them, or list them in a study';
   throw new InputError(
-    `${path}: it holds ${list(runs)}, and nothing says in which order they were trained. Give one of them, or list them in a study.`,
+    `${path}: it holds ${list(runs)}, and their names do not say in which order they were trained. ${mend}.`,
   );
 }
 

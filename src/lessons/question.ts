@@ -1,16 +1,14 @@
 /** A student's own question or sentence, as a study of one item on a lesson's stages. */
 import { blobFile, type Sources } from '../data/files';
 import { InputError } from '../common/errors';
+import { ANSWER_TOKENS, checkQuestion } from '../requests/question';
 import { lossChanges, type TokenChange } from '../result/items/tokens';
 import type { Result } from '../result/result';
 import { failuresOf, itemScores } from '../result/scores';
 import { scoredTexts } from '../tasks/record';
 import type { Study, Task } from '../study/study';
 
-export const LONGEST_QUESTION = 200;
-
 const DATA = './your question.jsonl';
-const ANSWER_TOKENS = 24;
 
 export interface Question {
   text: string;
@@ -32,9 +30,7 @@ export function questionStudy(
   sources: Sources,
   { text, scene }: Question,
 ): { study: Study; sources: Sources } {
-  if (text.trim() === '' || text.length > LONGEST_QUESTION) {
-    throw new InputError(`Write from 1 to ${LONGEST_QUESTION} characters.`);
-  }
+  checkQuestion(text);
   // Nobody knows the right answer, and no score is shown.
   const row = scene ? { image: scene, question: text, answer: 'unknown' } : { text };
   const file = blobFile(DATA, new Blob([JSON.stringify(row)]));

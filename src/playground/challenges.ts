@@ -2,10 +2,21 @@
 import { isSame } from '../common/same';
 import { list } from '../common/words';
 import { formatValue } from '../report/wording';
-import { defaultsFor, LIMITS, methodLabel, queryOf, type Method, type Settings, type TaskName } from './settings';
+import {
+  defaultsFor,
+  LIMITS,
+  methodLabel,
+  queryOf,
+  watchedTasks,
+  type Method,
+  type Settings,
+  type TaskName,
+} from './settings';
 import type { RunView } from './view';
 
 export const THRIFTY_REPLAY = { share: LIMITS.replay.least, leastTasks: 3, mostForgetting: 20, leastAverage: 70 };
+/** A stage has learned its task if it ends so many points above the base. */
+export const LEAST_GAIN = 5;
 export const ORDERED_TASKS = 3;
 export const WITHOUT_OLD_DATA: Method[] = ['regularised', 'similarity', 'merge'];
 
@@ -16,6 +27,8 @@ export interface Outcome {
   average: number;
   forgetting: number;
   floor: number;
+  /** The tasks that their own stages did not learn. */
+  unlearned: TaskName[];
 }
 
 export interface Standing {
@@ -32,11 +45,19 @@ export interface OrderStanding extends Standing {
   untried: Settings[];
 }
 
+export function unlearnedIn({ settings, stages }: Pick<RunView, 'settings' | 'stages'>): TaskName[] {
+  return settings.order.filter((task, stage) => {
+    const column = watchedTasks(settings).indexOf(task);
+    return stages[stage + 1]!.scores[column]! < stages[0]!.scores[column]! + LEAST_GAIN;
+  });
+}
+
 /** A run with no older task has no F_t, and counts for nothing. */
 export function outcomesOf(runs: readonly Pick<RunView, 'id' | 'settings' | 'stages'>[]): Outcome[] {
   return runs.flatMap(({ id, settings, stages }) => {
     const { average = null, forgetting = null, floor } = stages[settings.order.length] ?? {};
-    return average === null || forgetting === null ? [] : { id, settings, average, forgetting, floor: floor ?? 0 };
+    if (average === null || forgetting === null) return [];
+    return { id, settings, average, forgetting, floor: floor ?? 0, unlearned: unlearnedIn({ settings, stages }) };
   });
 }
 
@@ -51,9 +72,10 @@ export function thriftyReplay(outcomes: readonly Outcome[]): Standing {
   const tries = outcomes.filter(
     ({ settings }) => settings.method === 'replay' && settings.replay === share && settings.order.length >= leastTasks,
   );
-  const faultsOf = ({ average, forgetting }: Outcome): string[] => [
+  const faultsOf = ({ average, forgetting, unlearned }: Outcome): string[] => [
     ...(forgetting < mostForgetting ? [] : ['forgets too much']),
     ...(average >= leastAverage ? [] : ['scores too low']),
+    ...(unlearned.length === 0 ? [] : [`did not learn ${list(unlearned)}`]),
   ];
   const judged = tries.find((one) => faultsOf(one).length === 0) ?? tries.at(-1);
   if (!judged) return { isSolved: false, next: { ...defaultsFor(), method: 'replay', replay: share } };
@@ -139,7 +161,12 @@ function standingOf(own: Outcome, sequential: readonly Outcome[]): Standing {
     noiseBetween(own, rival),
   ];
   const points = (change: number): string => `${formatValue(Math.abs(change))} ${change < 0 ? 'worse' : 'better'}`;
-  const isSolved = gain > noise && drop > noise;
+  const isSolved = gain > noise && drop > noise && own.unlearned.length === 0;
+  const lack = own.unlearned.length > 0 ? ` It did not learn ${list(own.unlearned)}.` : '';
   const facts = `${name} has an A_t that is ${points(gain)} than run ${rival.id}’s, and an F_t that is ${points(drop)}. The noise floor is ${formatValue(noise)}.`;
-  return { isSolved, sentence: isSolved ? facts : `${facts} Try another strength, order or base.`, next: own.settings };
+  return {
+    isSolved,
+    sentence: isSolved ? facts : `${facts}${lack} Try another strength, order or base.`,
+    next: own.settings,
+  };
 }

@@ -15,7 +15,7 @@ import { savedForm } from '../saving/saved-form';
 import { emptyStudy } from '../study/edit';
 import type { Stage, Study } from '../study/study';
 import type { Paper } from './exam';
-import { KNOWN_TASKS, methodLabel, queryOf, watchedTasks, type Base, type Settings } from './settings';
+import { defaultsFor, KNOWN_TASKS, methodLabel, watchedTasks, type Base, type Settings } from './settings';
 import { studyTask } from './world/test-set';
 
 const MODEL = lessonReference('pictures/base');
@@ -36,12 +36,28 @@ export function baseStudy(base: Base): Study {
 
 const hyphenated = (name: string): string => name.replaceAll(' ', '-');
 
+/** Runs with different settings get different titles. */
+function titleOf(settings: Settings): string {
+  const { base, order, steps, rate, seed } = settings;
+  const usual = defaultsFor(base);
+  const unusual = [
+    base === 'joint' && 'joint base',
+    steps !== usual.steps && `${steps} steps`,
+    rate !== usual.rate && `rate ${rate}`,
+  ];
+  return [
+    `Playground: ${methodLabel(settings)} on ${order.join(' → ')}`,
+    ...unusual.filter(Boolean),
+    `seed ${seed}`,
+  ].join(', ');
+}
+
 export class RunRecord {
   /** The first is the base's. */
   readonly papers: Paper[][] = [];
   /** By reference. */
-  private readonly folders = new Map<string, Folder>();
-  private readonly files = new Map<string, SourceFile>();
+  readonly folders = new Map<string, Folder>();
+  readonly files = new Map<string, SourceFile>();
   private readonly study: Study;
   private readonly platform: Platform;
 
@@ -50,9 +66,11 @@ export class RunRecord {
     private readonly learner: Learner,
     given: Platform,
   ) {
-    const { base, order, seed } = settings;
-    const title = `Playground: ${methodLabel(settings)} on ${order.join(' → ')}, seed ${seed}`;
-    this.study = { ...baseStudy(base), title, tasks: watchedTasks(settings).map(studyTask) };
+    this.study = {
+      ...baseStudy(settings.base),
+      title: titleOf(settings),
+      tasks: watchedTasks(settings).map(studyTask),
+    };
     const sources: Sources = {
       folder: async (reference) => this.folders.get(reference) ?? given.sources.folder(reference),
       file: async (reference) => this.files.get(reference) ?? given.sources.file(reference),
@@ -102,9 +120,6 @@ export class RunRecord {
         ),
       );
     });
-    plan.notices.add(
-      `The playground trained these stages, and #playground?${queryOf(this.settings)} trains them again.`,
-    );
     const result = resultOf(plan);
     // Predictions that stay the same from stage to stage are no slip here, but what an adapter for each task is for.
     for (const task of result.provenance.tasks) delete task.notices;

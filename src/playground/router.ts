@@ -1,5 +1,5 @@
-/** Picks the task that a question most likely belongs to, by naive Bayes on its words and its scene's ground. */
-import { sum } from '../common/numbers';
+/** Picks the task whose training questions are most like a question, by its words and its scene's ground. */
+import { mean } from '../common/numbers';
 import { bestOf } from '../metrics/continual';
 import { drawExercises } from './course';
 import type { TaskName } from './settings';
@@ -7,28 +7,33 @@ import { Random } from './world/random';
 import type { Scene } from './world/scene';
 
 const EXERCISES = 200;
-/** A clue that a task never had counts as if it had this share of one. */
-const UNSEEN = 0.1;
+/** The overlap is raised to this power, so that a few close questions outweigh many loose ones. */
+const SHARPNESS = 16;
 
-/** Pairs of words count too, since the tasks ask about the same things in much the same words. */
-function cluesIn({ place }: Scene, question: string): string[] {
-  const words = question.toLowerCase().match(/\p{L}+|[.?]/gu) ?? [];
-  return [`in a ${place}`, ...new Set(words.flatMap((word, at) => [word, `${words[at - 1] ?? ''} ${word}`]))];
-}
+const cluesIn = ({ place }: Scene, question: string): string[] => [
+  `in a ${place}`,
+  ...new Set(question.toLowerCase().match(/\p{L}+/gu)),
+];
 
-function likelihoodOf(task: TaskName): (clues: readonly string[]) => number {
-  const exercises = drawExercises(task, EXERCISES, new Random('router', task));
-  const all = exercises.flatMap(({ scene, turns }) => turns.map(({ question }) => cluesIn(scene, question)));
-  const counts = new Map<string, number>();
-  for (const clue of all.flat()) counts.set(clue, (counts.get(clue) ?? 0) + 1);
-  return (clues) =>
-    sum(clues.map((clue) => Math.log(counts.has(clue) ? counts.get(clue)! / all.length : UNSEEN / EXERCISES)));
+/** The share of the two questions' clues that both have. */
+function overlap(clues: readonly string[], known: ReadonlySet<string>): number {
+  let shared = 0;
+  for (const clue of clues) if (known.has(clue)) shared++;
+  return shared / (clues.length + known.size - shared);
 }
 
 export function routerAmong(tasks: readonly TaskName[]): (scene: Scene, question: string) => TaskName {
-  const known = tasks.map((task) => ({ task, likelihood: likelihoodOf(task) }));
+  const stored = tasks.map((task) => {
+    const exercises = drawExercises(task, EXERCISES, new Random('router', task));
+    return exercises.flatMap(({ scene, turns }) => turns.map(({ question }) => new Set(cluesIn(scene, question))));
+  });
+  const chosen = new Map<string, TaskName>();
   return (scene, question) => {
-    const clues = cluesIn(scene, question);
-    return bestOf(known, ({ likelihood }) => likelihood(clues))!.task;
+    const [clues, key] = [cluesIn(scene, question), scene.place + question];
+    if (!chosen.has(key)) {
+      const likeness = stored.map((own) => mean(own.map((known) => overlap(clues, known) ** SHARPNESS)));
+      chosen.set(key, tasks[bestOf([...tasks.keys()], (task) => likeness[task]!)!]!);
+    }
+    return chosen.get(key)!;
   };
 }

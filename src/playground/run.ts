@@ -1,5 +1,6 @@
 /** The door of this folder. A run trains a step at a time, measures the model on the way, and ends as a result. */
 import { InputError } from '../common/errors';
+import { ANSWER_TOKENS, checkQuestion } from '../requests/question';
 import { reportOf } from '../report/report-of';
 import type { Plan } from '../run/plan';
 import type { Platform } from '../run/platform';
@@ -14,8 +15,6 @@ import type { Clash, Point, Reply, RunView, StageRow } from './view';
 import { updateOf } from './weights';
 import type { Scene } from './world/scene';
 
-export const LONGEST_QUESTION = 200;
-const ANSWER_TOKENS = 24;
 /** The shares of a stage after which it is measured. Most is forgotten early. */
 const MEASURED_SHARES = [0.03, 0.07, 0.12, 0.2, 0.3, 0.45, 0.6, 0.8];
 
@@ -30,8 +29,7 @@ export async function repliesOf(
   scene: Scene,
   question: string,
 ): Promise<Reply[]> {
-  if (question.trim() === '' || question.length > LONGEST_QUESTION)
-    throw new InputError(`Write from 1 to ${LONGEST_QUESTION} characters.`);
+  checkQuestion(question);
   const request = {
     kind: 'generation' as const,
     context: promptOf(question.trim()),
@@ -41,7 +39,8 @@ export async function repliesOf(
   const chosen = [...models].map(([stage, model]) => ({ stage, ...model(scene, question) }));
   const responses = await pupil.answer(chosen.map(({ factors }) => ({ scene, request, factors })));
   return responses.map((response, place) => {
-    if (response.kind === 'failure') throw new InputError(`That cannot be asked: ${response.reason}`);
+    if (response.kind === 'failure')
+      throw new InputError('That cannot be asked. Write a shorter question, in plain words.');
     return {
       stage: chosen[place]!.stage,
       text: 'text' in response ? response.text! : '',

@@ -3,13 +3,14 @@ import { InputError } from '../common/errors';
 import { Memo } from '../common/memo';
 import { wholeBytes } from '../data/files';
 import { Pupil } from '../playground/pupil';
-import { baseStudy } from '../playground/record';
+import { baseStudy, type RunRecord } from '../playground/record';
 import { baseModel, PlaygroundRun, repliesOf } from '../playground/run';
 import type { Base, Settings } from '../playground/settings';
 import type { Reply, RunView } from '../playground/view';
 import type { Scene } from '../playground/world/scene';
 import { openAllStages } from '../run/stages/inspect';
 import type { WeightsStage } from '../run/stages/source';
+import { newDraft } from './draft';
 import type { WorkerEngines } from './engine/worker-engine';
 import { paced } from './paced';
 import type { RunContext } from './page-run';
@@ -49,7 +50,7 @@ export class Playground {
     const { run } = entry;
     const viewNow = (): RunView => ({ ...run.view(), id, resultId: entry.resultId });
     const show = paced(() => onView(viewNow()));
-    return this.alone(async ({ signal, archive }) => {
+    return this.alone(async ({ signal }) => {
       if (entry.hasFailed) throw new InputError('This run has failed, and cannot go on. Start a new one.');
       try {
         for (let step = 0; step < steps && !run.isDone && !signal.aborted; step++) show(await run.advance());
@@ -60,11 +61,7 @@ export class Playground {
       } finally {
         show.cancel();
       }
-      if (run.isDone && !entry.resultId) {
-        const result = await run.record.result();
-        const resultId = await new RunEntry(archive).idFor(result);
-        entry.resultId = (await this.results.replace(resultId, result)).id;
-      }
+      if (run.isDone) entry.resultId ??= await this.keep(run.record);
       return viewNow();
     });
   }
@@ -82,6 +79,16 @@ export class Playground {
 
   async zip(id: number): Promise<Blob> {
     return zipOf('playground', await this.kept.get(id)!.run.record.savedFiles(), () => {});
+  }
+
+  /** Stores the result. Its files stay at hand, so that its study can be edited and run like any other. */
+  private async keep(record: RunRecord): Promise<string> {
+    const [{ archive, workspace }, result] = [this.context, await record.result()];
+    const draft = newDraft(result.study, undefined);
+    for (const [path, folder] of record.folders) draft.folders.set(path, { ...folder, path });
+    workspace.hold(draft);
+    for (const file of record.files.values()) await workspace.keepDataSet(file).catch(() => undefined);
+    return (await this.results.replace(await new RunEntry(archive).idFor(result), result)).id;
   }
 
   private viewOf(id: number): RunView {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { reportOf } from '../../src/report/report-of';
 import { formatValue } from '../../src/report/wording';
-import { button, launch, openAsIs, pageFaults, savedResult, toPart } from '../support/browser/chromium';
+import { button, launch, openAsIs, pageFaults, runToEnd, savedResult, toPart } from '../support/browser/chromium';
 import { goOffline, pagesHost } from '../support/browser/pages-host';
 import { visit } from '../support/browser/visit';
 import { describeWith } from '../support/needs';
@@ -89,6 +89,7 @@ describeWith(['browser'], 'the playground', () => {
     expect(lastRow.map((text) => /-?[\d.]+/.exec(text.replace('−', '-'))[0])).toEqual(
       expected.map((text) => text.replace('−', '-')),
     );
+    const report = page.url();
     await toPart(page, 'Items');
     const image = page.getByAltText('The item’s image').first();
     await expect.poll(() => image.evaluate(({ naturalWidth }) => naturalWidth)).toBe(144);
@@ -102,6 +103,10 @@ describeWith(['browser'], 'the playground', () => {
     await shows(page, 'Finished');
     await button(page, 'Remove run 2').click();
     await shows(page, 'Ready');
+
+    await page.goto(report);
+    await button(page, 'Edit this study').click();
+    expect(reportOf(await runToEnd(page)).scores).toEqual(scores);
   });
 
   test('after one visit to a static host it works offline, on a phone, by keyboard alone', async () => {

@@ -26,7 +26,12 @@ test('the sentence follows the run, and claims forgetting only above the noise f
   );
   const ending = (floor) => storyAt(200, [base, first, last], last, { average: 60, forgetting: 90, floor });
   expect(ending(15)).toMatch(/^The model forgot: “captions” fell from 120 to 30\. F_t is 90\.0, above/);
-  expect(storyAt(200, [base, first, first], [119, 90], { average: 99, forgetting: 1, floor: 0 })).toMatch(/^No task/);
+  expect(storyAt(200, [base, first, [119, 90]], [119, 90], { average: 99, forgetting: 1, floor: 0 })).toMatch(
+    /^No task/,
+  );
+  expect(storyAt(200, [base, first, first], first, { average: 61, forgetting: 0, floor: 0 })).toMatch(
+    /^Stage 2 did not learn “reading”: it ended at 2, and the base scores 0\./,
+  );
   expect(ending(95)).toMatch(/^F_t is 90\.0, which is within its noise floor of 95\.0/);
 });
 

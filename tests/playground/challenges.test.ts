@@ -5,19 +5,26 @@ import { checkSettings, defaultsFor } from '../../src/playground/settings';
 
 /** Each run is its changes to the default settings, its A_t and its F_t. The noise floor is 10. */
 const outcomes = (...runs) =>
-  runs.map(([change, average, forgetting], index) => {
-    return { id: index + 1, settings: { ...defaultsFor(), ...change }, average, forgetting, floor: 10 };
+  runs.map(([change, average, forgetting, unlearned = []], index) => {
+    return { id: index + 1, settings: { ...defaultsFor(), ...change }, average, forgetting, floor: 10, unlearned };
   });
 
 test('only a run whose last stage has an F_t counts', () => {
-  const row = (average, forgetting) => ({ average, forgetting, floor: forgetting && 9 });
+  const row = (average, forgetting) => ({
+    scores: [50, average ?? 50, average ?? 50],
+    average,
+    forgetting,
+    floor: forgetting && 9,
+  });
   const stages = [row(null, null), row(90, null), row(60, 50), row(40, 70)];
   const runs = [
     { id: 1, settings: defaultsFor(), stages: stages.slice(0, 3) },
     { id: 2, settings: { ...defaultsFor(), order: ['reading'] }, stages: stages.slice(0, 2) },
     { id: 3, settings: defaultsFor(), stages },
   ];
-  expect(outcomesOf(runs)).toEqual([{ id: 3, settings: defaultsFor(), average: 40, forgetting: 70, floor: 9 }]);
+  expect(outcomesOf(runs)).toEqual([
+    { id: 3, settings: defaultsFor(), average: 40, forgetting: 70, floor: 9, unlearned: ['spatial', 'captions'] },
+  ]);
 });
 
 describe('replay on a budget', () => {
@@ -26,12 +33,17 @@ describe('replay on a budget', () => {
   test.each([
     ['the goal', thrifty, 70, 19.9, true],
     ['an F_t of 20', thrifty, 90, 20, false],
-    ['learning nothing', thrifty, 5, 0, false],
+    ['low scores', thrifty, 5, 0, false],
     ['a larger share', { ...thrifty, replay: 10 }, 90, 5, false],
     ['two tasks', { ...thrifty, order: ['reading', 'spatial'] }, 90, 5, false],
     ['another method', { ...thrifty, method: 'expansion' }, 90, 0, false],
   ])('%s', (_, change, average, forgetting, isSolved) => {
     expect(thriftyReplay(outcomes([change, average, forgetting])).isSolved).toBe(isSolved);
+  });
+
+  test('a base that is good already does not solve it', () => {
+    const { isSolved, sentence } = thriftyReplay(outcomes([thrifty, 76, 0, ['reading']]));
+    expect([isSolved, sentence]).toEqual([false, expect.stringContaining('It did not learn reading.')]);
   });
 
   test('it says what a try lacks, and a later failure undoes no success', () => {
@@ -109,6 +121,11 @@ describe('doing without old data', () => {
     [{ method: 'expansion' }, 90, 0, false],
   ])('%j with an A_t of %d and an F_t of %d', (change, average, forgetting, isSolved) => {
     expect(withoutOldData(outcomes([change, average, forgetting], [{}, 40, 80])).isSolved).toBe(isSolved);
+  });
+
+  test('a penalty that stops all learning does not solve it', () => {
+    const frozen = [{ method: 'regularised' }, 60, 0, ['captions']];
+    expect(withoutOldData(outcomes(frozen, [{}, 40, 80])).isSolved).toBe(false);
   });
 
   test('it sets up the run that is missing, and words a loss as one', () => {

@@ -84,6 +84,8 @@ test('the router tells the tasks apart, where their questions or their scenes di
     );
     expect(mean(chosen.map((own) => Number(own === task))), task).toBeGreaterThan(0.95);
   }
+  for (const shape of ['star', 'circle', 'square', 'ring'])
+    expect(route({ place: 'yard' }, `what colour is the ${shape}`)).toBe('questions');
 });
 
 describe('the maps of a clash', () => {

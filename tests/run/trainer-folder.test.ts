@@ -138,7 +138,9 @@ test('an empty snapshot folder is a stage', async () => {
 test("sibling models that are no trainer's folder are all stages of a drop, and named in the terminal", async () => {
   const folder = runFolder({ dpo: model(1), final: model(2), sft: model(3), wandb: files({ 'config.json': {} }) });
   expect(await inPage(folder)).toMatchObject({ names: ['dpo', 'final', 'sft'], notices: [] });
-  await expect(inTerminal(folder)).rejects.toThrow('it holds dpo, final and sft, and nothing says in which order');
+  await expect(inTerminal(folder)).rejects.toThrow(
+    'it holds dpo, final and sft, and their names do not say in which order',
+  );
 });
 
 test('folders that are dropped side by side are all stages', async () => {

@@ -35,6 +35,6 @@ export function checkFormat(label: string): void {
     );
   }
   if (isPacked(label)) {
-    throw new InputError(`${label}: this format is not read. Save the rows as JSON lines, CSV or parquet.`);
+    throw new InputError(`${label}: this format is not read. Unpack the file, and give what it holds.`);
   }
 }

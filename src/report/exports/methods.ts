@@ -89,7 +89,7 @@ export function methodsOf(result: Result, report: Report): string {
       ? `The models ran on ${list([...new Set(used.map(({ runtime }) => `a ${runtime} server`))]) || 'a server'}.`
       : hasModel
         ? `The ${endpointsOf(study).length > 0 ? 'local ' : ''}models ran with ${QUANTIZATIONS[study.precision]} and float32 activations${devices.length > 0 ? `, on ${list(devices)}` : ''}.`
-        : 'No model was run: the answers or scores come from the files named.',
+        : 'The answers or scores come from the files named.',
     provenance.tasks.some(({ data }, task) => itemCount(report, task) < data.rows) &&
       (study.limit !== undefined || study.tasks.some(({ limit }) => limit)) &&
       `Samples were drawn with seed ${study.seed}, and are the same at every stage.`,

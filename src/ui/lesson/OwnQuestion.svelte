@@ -1,6 +1,7 @@
 <script lang="ts">
   import type { Attachment } from 'svelte/attachments';
-  import { LONGEST_QUESTION, type Question } from '../../lessons/question';
+  import type { Question } from '../../lessons/question';
+  import { LONGEST_QUESTION } from '../../requests/question';
   import { hintsOn } from '../../lessons/vocabulary';
   import type { Lesson } from '../state/lesson.svelte';
   import Answers from './Answers.svelte';

@@ -3,6 +3,7 @@
   import { count } from '../../common/words';
   import {
     bestOrder,
+    LEAST_GAIN,
     ORDERED_TASKS,
     orderLabel,
     outcomesOf,
@@ -18,6 +19,7 @@
   const { playground, onshow }: { playground: Playing; onshow: () => void } = $props();
 
   const { share, leastTasks, mostForgetting, leastAverage } = THRIFTY_REPLAY;
+  const MUST_LEARN = `Each stage must end ${LEAST_GAIN} points above the base on its own task.`;
 
   const outcomes = $derived(outcomesOf(playground.runs.filter(isFinished)));
   const orders = $derived(bestOrder(outcomes));
@@ -79,7 +81,7 @@
   <ul>
     {@render challenge(
       'Remember on a budget',
-      `With only ${share}% of each batch for replay, learn ${leastTasks} or more tasks and keep F_t under ${mostForgetting}. A_t must reach ${leastAverage}, since a model that learns nothing forgets nothing.`,
+      `With only ${share}% of each batch for replay, learn ${leastTasks} or more tasks and keep F_t under ${mostForgetting}. A_t must reach ${leastAverage}. ${MUST_LEARN}`,
       thriftyReplay(outcomes),
     )}
     {@render challenge(
@@ -90,7 +92,7 @@
     )}
     {@render challenge(
       'Do without old data',
-      'Use either regularisation, or Branch-and-Merge. Beat a sequential run that has the same settings otherwise, in both A_t and F_t, by more than the noise floor.',
+      `Use either regularisation, or Branch-and-Merge. Beat a sequential run that has the same settings otherwise, in both A_t and F_t, by more than the noise floor. ${MUST_LEARN}`,
       withoutOldData(outcomes),
     )}
   </ul>

@@ -22,7 +22,7 @@
   const { settings, points, height, top = topOf(points), isSmall }: Props = $props();
 
   /** These are in pixels. */
-  const [LEFT, ABOVE, BELOW, LETTER] = [26, 24, 20, 7.2];
+  const [LEFT, ABOVE, BELOW, LETTER] = [26, 24, 20, 7.8];
 
   const longest = (names: string[]): number => Math.max(...names.map(({ length }) => length));
 

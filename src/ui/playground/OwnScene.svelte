@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { LONGEST_QUESTION } from '../../lessons/question';
+  import { LONGEST_QUESTION } from '../../requests/question';
   import { suggestedQuestions } from '../../playground/world/tasks';
   import Notice from '../parts/Notice.svelte';
   import type { Playing } from '../state/playground.svelte';
@@ -41,7 +41,7 @@
           <span class="quiet small">{stage}</span>
           <p class="fill">
             {#if text.trim()}<b>{text}</b>{:else}<em>nothing</em>{/if}
-            {#if adapter}<span class="quiet small">by the adapter of {adapter}</span>{/if}
+            {#if adapter}<span class="quiet small">the router chose “{adapter}”</span>{/if}
           </p>
         </li>
       {/each}

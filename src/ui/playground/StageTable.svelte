@@ -17,7 +17,7 @@
   <TableFrame label="Matrix" isCompact>
     <thead>
       <tr>
-        <th scope="col">After stage</th>
+        <th scope="col">After</th>
         {#each tasks as task (task)}<th scope="col">{task}</th>{/each}
         <th scope="col" class="ruled"><Explained text="A_t" /></th>
         <th scope="col"><Explained text="F_t" /></th>
@@ -28,7 +28,7 @@
         {const row = $derived(run?.stages[stage])}
         {const scores = $derived(row?.scores ?? (stage === live ? run!.points.at(-1)!.scores : undefined))}
         <tr class={{ open: !row }}>
-          <th scope="row">{stage === 0 ? 'base' : `${stage} ${own[0]}`}</th>
+          <th scope="row">{stage === 0 ? 'base' : `stage ${stage}`}</th>
           {#each tasks as task, index (task)}
             <td>
               {#if own.includes(task)}<span class="dot accent" role="img" aria-label="learned here">●</span>{/if}

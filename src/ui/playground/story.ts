@@ -1,7 +1,7 @@
 /** The sentences that say what a run has shown. They claim only what its numbers bear out. */
 import { count, list } from '../../common/words';
-import { outcomesOf } from '../../playground/challenges';
-import { KNOWN_TASKS, type Settings, type TaskName } from '../../playground/settings';
+import { outcomesOf, unlearnedIn } from '../../playground/challenges';
+import { isRegularised, KNOWN_TASKS, type Settings, type TaskName } from '../../playground/settings';
 import type { Clash, RunView } from '../../playground/view';
 import { formatValue } from '../../report/wording';
 
@@ -29,6 +29,16 @@ function largestFall({ settings, tasks, stages, points }: RunView): string | und
   return fall && `${quoted(fall.task)} fell from ${whole(fall.then)} to ${whole(fall.now)}`;
 }
 
+/** A model that learns nothing forgets nothing, so this is said before any F_t. */
+function failureToLearn(run: RunView): string {
+  const [{ settings, stages, tasks }, [task]] = [run, unlearnedIn(run)];
+  if (!task) return '';
+  const stage = settings.order.indexOf(task) + 1;
+  const [base, own] = [0, stage].map((row) => whole(stages[row]!.scores[tasks.indexOf(task)]!));
+  const mend = isRegularised(settings.method) && stage > 1 ? 'a lower strength, ' : '';
+  return `Stage ${stage} did not learn ${quoted(task)}: it ended at ${own}, and the base scores ${base}. Try ${mend}more steps or another learning rate. `;
+}
+
 function ending(run: RunView): string {
   const [outcome] = outcomesOf([run]);
   const average = `A_t is ${formatValue(run.stages.at(-1)!.average)}`;
@@ -48,8 +58,9 @@ export function storyOf(settings: Settings, run: RunView | undefined, plain?: Ru
   const { order, steps } = settings;
   if (run.stages.length > order.length) {
     const [rival] = outcomesOf(plain ? [plain] : []);
-    if (!rival) return ending(run);
-    return `${ending(run)} Your sequential run had an F_t of ${formatValue(rival.forgetting)} and an A_t of ${formatValue(rival.average)}.`;
+    const own = failureToLearn(run) + ending(run);
+    if (!rival) return own;
+    return `${own} Your sequential run had an F_t of ${formatValue(rival.forgetting)} and an A_t of ${formatValue(rival.average)}.`;
   }
   const stage = Math.min(Math.max(0, Math.ceil(run.points.at(-1)!.step / steps) - 1), run.stages.length - 1);
   const task = run.tasks.indexOf(order[stage]!);
@@ -89,7 +100,7 @@ export function clashStory(clash: Clash, { method }: Settings, plain?: Clash): s
     `The mean overlap is ${formatSmall(total)}, and ${old} ${changeOf(clash)} in this stage.`,
     plain && total > 0 && againstSequential(clash, plain),
     similarity !== undefined &&
-      `The two tasks have a similarity of ${similarity.toFixed(2)}, so these weights were held with ${whole(100 * (1 - similarity))}% of the strength.`,
+      `The two tasks have a similarity of ${similarity.toFixed(2)}, so the weights that ${old} needs more than any other task were held with ${whole(100 * (1 - similarity))}% of the strength.`,
     method === 'replay' &&
       'Nothing in replay holds these weights still. They move in ways that also suit the stored scenes, so a large overlap need not mean a loss.',
   ].filter((sentence) => typeof sentence === 'string');

@@ -25,8 +25,12 @@ export class ChildWorker<Host> {
   call<T>(work: (host: Remote<Host>) => Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       this.ended.throwIfAborted();
-      this.ended.addEventListener('abort', () => reject(this.ended.reason));
-      work(this.host).then(resolve, (error: unknown) => this.end(error));
+      // A listener that stayed would keep every call's arguments and result for as long as the worker lives.
+      const fail = (): void => reject(this.ended.reason);
+      this.ended.addEventListener('abort', fail);
+      void work(this.host)
+        .then(resolve, (error: unknown) => this.end(error))
+        .finally(() => this.ended.removeEventListener('abort', fail));
     });
   }
 }
