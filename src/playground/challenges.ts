@@ -75,7 +75,7 @@ export function thriftyReplay(outcomes: readonly Outcome[]): Standing {
   const faultsOf = ({ average, forgetting, unlearned }: Outcome): string[] => [
     ...(forgetting < mostForgetting ? [] : ['forgets too much']),
     ...(average >= leastAverage ? [] : ['scores too low']),
-    ...(unlearned.length === 0 ? [] : [`did not learn ${list(unlearned)}`]),
+    ...(unlearned.length === 0 ? [] : [`gains too little over the base on ${list(unlearned)}`]),
   ];
   const judged = tries.find((one) => faultsOf(one).length === 0) ?? tries.at(-1);
   if (!judged) return { isSolved: false, next: { ...defaultsFor(), method: 'replay', replay: share } };
@@ -162,7 +162,7 @@ function standingOf(own: Outcome, sequential: readonly Outcome[]): Standing {
   ];
   const points = (change: number): string => `${formatValue(Math.abs(change))} ${change < 0 ? 'worse' : 'better'}`;
   const isSolved = gain > noise && drop > noise && own.unlearned.length === 0;
-  const lack = own.unlearned.length > 0 ? ` It did not learn ${list(own.unlearned)}.` : '';
+  const lack = own.unlearned.length > 0 ? ` It gains too little over the base on ${list(own.unlearned)}.` : '';
   const facts = `${name} has an A_t that is ${points(gain)} than run ${rival.id}’s, and an F_t that is ${points(drop)}. The noise floor is ${formatValue(noise)}.`;
   return {
     isSolved,

@@ -30,7 +30,7 @@ test('the sentence follows the run, and claims forgetting only above the noise f
     /^No task/,
   );
   expect(storyAt(200, [base, first, first], first, { average: 61, forgetting: 0, floor: 0 })).toMatch(
-    /^Stage 2 did not learn “reading”: it ended at 2, and the base scores 0\./,
+    /^Stage 2 left “reading” at only 2, where the base scores 0\./,
   );
   expect(ending(95)).toMatch(/^F_t is 90\.0, which is within its noise floor of 95\.0/);
 });

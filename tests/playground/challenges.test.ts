@@ -43,7 +43,10 @@ describe('replay on a budget', () => {
 
   test('a base that is good already does not solve it', () => {
     const { isSolved, sentence } = thriftyReplay(outcomes([thrifty, 76, 0, ['reading']]));
-    expect([isSolved, sentence]).toEqual([false, expect.stringContaining('It did not learn reading.')]);
+    expect([isSolved, sentence]).toEqual([
+      false,
+      expect.stringContaining('It gains too little over the base on reading.'),
+    ]);
   });
 
   test('it says what a try lacks, and a later failure undoes no success', () => {

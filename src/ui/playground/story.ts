@@ -36,7 +36,7 @@ function failureToLearn(run: RunView): string {
   const stage = settings.order.indexOf(task) + 1;
   const [base, own] = [0, stage].map((row) => whole(stages[row]!.scores[tasks.indexOf(task)]!));
   const mend = isRegularised(settings.method) && stage > 1 ? 'a lower strength, ' : '';
-  return `Stage ${stage} did not learn ${quoted(task)}: it ended at ${own}, and the base scores ${base}. Try ${mend}more steps or another learning rate. `;
+  return `Stage ${stage} left ${quoted(task)} at only ${own}, where the base scores ${base}. Try ${mend}more steps or another learning rate. `;
 }
 
 function ending(run: RunView): string {
