@@ -5,10 +5,9 @@ import { access, constants, lstat, mkdir, open, readdir, rename, rm, statfs } fr
 import { constants as system } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { InputError, messageOf } from '../common/errors';
-import { sum } from '../common/numbers';
 import { quotedList, size } from '../common/words';
 import { CHUNK_BYTES, type Folder, type SourceFile } from '../data/files';
-import { textFile } from '../saving/files';
+import { totalBytes, withCard } from '../saving/files';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
@@ -60,9 +59,8 @@ export async function writeFolder(
   onShare?: (share: number) => void,
 ): Promise<void> {
   await checkOutFolder(path);
-  const files = new Map([['README.md', textFile('README.md', card)]]);
-  for (const name of folder.names) files.set(name, (await folder.file(name))!);
-  const total = sum(Array.from(files.values(), (file) => file.size));
+  const files = await withCard(folder, card);
+  const total = totalBytes(files);
 
   // A folder that exists may be a mounted disk or the working directory, so it is filled and not replaced.
   const [target, ending] = [resolve(path), `.${randomUUID().slice(0, 8)}.partial`];

@@ -10,6 +10,22 @@ export function mean(values: readonly number[]): number {
   return sum(values) / values.length;
 }
 
+export function euclideanLength(values: Float32Array): number {
+  let squares = 0;
+  for (let at = 0; at < values.length; at++) squares += values[at]! * values[at]!;
+  return Math.sqrt(squares);
+}
+
+/** One array of this `Kind`, with the values of all `parts` in turn. */
+export function joined<Values extends Uint8Array | Float32Array>(
+  Kind: new (length: number) => Values,
+  parts: readonly ArrayLike<number>[],
+): Values {
+  const all = new Kind(sum(parts.map(({ length }) => length)));
+  parts.reduce((start, part) => (all.set(part, start), start + part.length), 0);
+  return all;
+}
+
 export function range(length: number): number[] {
   const numbers: number[] = [];
   for (let index = 0; index + 1 <= length; index++) numbers.push(index);

@@ -68,6 +68,18 @@ export interface Sources {
   file(reference: string): Promise<SourceFile>;
 }
 
+/** Looks in these maps first, as they are at the time of asking. Their keys are references. */
+export function overlaid(
+  sources: Sources,
+  files: ReadonlyMap<string, SourceFile>,
+  folders?: ReadonlyMap<string, Folder>,
+): Sources {
+  return {
+    folder: async (reference) => folders?.get(reference) ?? sources.folder(reference),
+    file: async (reference) => files.get(reference) ?? sources.file(reference),
+  };
+}
+
 /** Identifies a file by its content. */
 export interface FileStamp {
   name: string;

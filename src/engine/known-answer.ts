@@ -5,7 +5,7 @@
  * tools/make_known_answers.py writes the answers.
  */
 import { messageOf } from '../common/errors';
-import { range, scramble, stopwatch, sum } from '../common/numbers';
+import { euclideanLength, range, scramble, stopwatch, sum } from '../common/numbers';
 import { modelOf } from '../models/architectures/architectures';
 import { record, recordDecoder } from '../models/architectures/net';
 import { ofKind, weightsIn, type Operation, type Weight } from '../models/architectures/operations';
@@ -183,8 +183,7 @@ export async function checkGradients(runtime: Runtime, precision: Precision): Pr
     return (await session.gradient(factors, sequences).finally(() => session.close())).gradient;
   }
   const [found, expected] = [await gradientOn(runtime), await gradientOn(wasmBackend(loneMachine()))];
-  const lengthOf = (values: Float32Array): number => Math.sqrt(sum(values.map((value) => value ** 2)));
-  const gap = lengthOf(found.map((value, at) => value - expected[at]!)) / lengthOf(expected);
+  const gap = euclideanLength(found.map((value, at) => value - expected[at]!)) / euclideanLength(expected);
   if (!(gap <= WIDER_TOLERANCE)) throw new Error(`it missed a known gradient by ${(100 * gap).toPrecision(2)}%`);
   runtime.passedChecks?.add(check);
 }

@@ -1,5 +1,5 @@
 /** A student's own question or sentence, as a study of one item on a lesson's stages. */
-import { blobFile, type Sources } from '../data/files';
+import { blobFile, overlaid, type Sources } from '../data/files';
 import { InputError } from '../common/errors';
 import { ANSWER_TOKENS, checkQuestion } from '../requests/question';
 import { lossChanges, type TokenChange } from '../result/items/tokens';
@@ -39,7 +39,7 @@ export function questionStudy(
   const stages = lesson.stages.map((stage) => ({ ...stage, learned: [] }));
   return {
     study: { ...lesson, transfer: undefined, similarity: false, stages, tasks: [task] },
-    sources: { ...sources, file: async (reference) => (reference === DATA ? file : sources.file(reference)) },
+    sources: overlaid(sources, new Map([[DATA, file]])),
   };
 }
 

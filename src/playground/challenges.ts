@@ -6,6 +6,7 @@ import {
   defaultsFor,
   LIMITS,
   methodLabel,
+  orderLabel,
   queryOf,
   watchedTasks,
   type Method,
@@ -60,8 +61,6 @@ export function outcomesOf(runs: readonly Pick<RunView, 'id' | 'settings' | 'sta
     return { id, settings, average, forgetting, floor: floor ?? 0, unlearned: unlearnedIn({ settings, stages }) };
   });
 }
-
-export const orderLabel = (order: readonly TaskName[]): string => order.join(' → ');
 
 export const asSequential = (settings: Settings): Settings => ({ ...settings, method: 'sequential' });
 

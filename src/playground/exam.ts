@@ -1,11 +1,13 @@
 /** Puts a run's test items to a model, and scores its answers as a result would. */
 import { fullRequests } from '../benchmarks/prompts';
 import { mean } from '../common/numbers';
+import type { GenerationRequest } from '../engine/text/generation';
 import type { ItemScore } from '../metrics/cell';
 import type { Response } from '../requests/requests';
 import { scoreCell } from '../result/scores';
+import { answerOf } from '../tasks/probes';
 import type { TaskItems } from '../tasks/record';
-import type { Generation, Pupil } from './pupil';
+import type { Pupil } from './pupil';
 import type { TaskName } from './settings';
 import type { Model } from './training';
 import type { Sample } from './view';
@@ -31,7 +33,7 @@ export async function sitExam(
   const askings = tasks.flatMap(({ items, preambles }, task) =>
     items.map((item, place) => {
       const [scene, draft] = [sceneNamed(item.image!), earlier?.[task]!.responses[place]];
-      const request = { ...fullRequests(item, preambles)[0], draft } as Generation;
+      const request = { ...fullRequests(item, preambles)[0], draft } as GenerationRequest;
       return { scene, request, factors: model(scene, item.question!).factors };
     }),
   );
@@ -47,13 +49,13 @@ export async function sitExam(
 }
 
 export function samplesOf(task: TaskName, { items }: TaskItems, now: Paper, whenLearned?: Paper): Sample[] {
-  return items.slice(0, SAMPLES_A_TASK).map(({ image, question, target }, item) => ({
+  return items.slice(0, SAMPLES_A_TASK).map((item, place) => ({
     task,
-    scene: sceneNamed(image!),
-    question: question!,
-    expected: ('captions' in target ? target.captions : 'answers' in target ? target.answers : [])[0]!,
-    answer: now.marks[item]!.text!,
-    score: now.marks[item]!.score,
-    whenLearned: whenLearned?.marks[item]!.text,
+    scene: sceneNamed(item.image!),
+    question: item.question!,
+    expected: answerOf(item)!,
+    answer: now.marks[place]!.text!,
+    score: now.marks[place]!.score,
+    whenLearned: whenLearned?.marks[place]!.text,
   }));
 }

@@ -3,8 +3,8 @@ import { groupBy } from '../common/groups';
 import { Memo } from '../common/memo';
 import { sum } from '../common/numbers';
 import type { Learner } from '../engine/gradients/learner';
+import type { GenerationRequest } from '../engine/text/generation';
 import { SIMILARITY_KINDS, type TaskVectors } from '../metrics/similarity';
-import type { DraftedRequest } from '../requests/engine';
 import type { Response } from '../requests/requests';
 import { factorCount, type Gradient } from '../requests/trainer';
 import { meanVector } from '../tasks/probes';
@@ -13,12 +13,10 @@ import type { TaskName } from './settings';
 import { drawScene } from './world/draw';
 import type { Scene } from './world/scene';
 
-export type Generation = Extract<DraftedRequest, { kind: 'generation' }>;
-
 /** A request about a scene, with the factors that are to answer it. */
 export interface Asking {
   scene: Scene;
-  request: Generation;
+  request: GenerationRequest;
   factors: Float32Array;
 }
 

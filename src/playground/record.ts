@@ -1,5 +1,5 @@
 /** A run's finished stages as an ordinary study, with its files and its result. */
-import type { Folder, SourceFile, Sources } from '../data/files';
+import { overlaid, type Folder, type SourceFile } from '../data/files';
 import { lessonReference } from '../data/references';
 import { LEARNER_PRECISION, type Learner } from '../engine/gradients/learner';
 import { stacked } from '../engine/weights/adapters';
@@ -10,12 +10,12 @@ import type { Platform } from '../run/platform';
 import { resultOf } from '../run/result-of';
 import type { WeightsStage } from '../run/stages/source';
 import { plainLoras } from '../saving/adapter';
-import { textFile } from '../saving/files';
+import { filesIn, textFile } from '../saving/files';
 import { savedForm } from '../saving/saved-form';
 import { emptyStudy } from '../study/edit';
 import type { Stage, Study } from '../study/study';
 import type { Paper } from './exam';
-import { defaultsFor, KNOWN_TASKS, methodLabel, watchedTasks, type Base, type Settings } from './settings';
+import { defaultsFor, KNOWN_TASKS, methodLabel, orderLabel, watchedTasks, type Base, type Settings } from './settings';
 import { studyTask } from './world/test-set';
 
 const MODEL = lessonReference('pictures/base');
@@ -46,7 +46,7 @@ function titleOf(settings: Settings): string {
     rate !== usual.rate && `rate ${rate}`,
   ];
   return [
-    `Playground: ${methodLabel(settings)} on ${order.join(' → ')}`,
+    `Playground: ${methodLabel(settings)} on ${orderLabel(order)}`,
     ...unusual.filter(Boolean),
     `seed ${seed}`,
   ].join(', ');
@@ -71,10 +71,7 @@ export class RunRecord {
       title: titleOf(settings),
       tasks: watchedTasks(settings).map(studyTask),
     };
-    const sources: Sources = {
-      folder: async (reference) => this.folders.get(reference) ?? given.sources.folder(reference),
-      file: async (reference) => this.files.get(reference) ?? given.sources.file(reference),
-    };
+    const sources = overlaid(given.sources, this.files, this.folders);
     // Every response comes from the run itself.
     const responses = { ...given.responses, get: async () => [], getDistance: async () => undefined };
     this.platform = { ...given, sources, responses, folders: new Map(), devices: [learner.device.kind as 'wasm'] };
@@ -133,7 +130,7 @@ export class RunRecord {
       ...this.files,
     ]);
     for (const [path, folder] of [...this.folders, ['./base', await this.platform.sources.folder(MODEL)] as const])
-      for (const name of folder.names) all.set(`${path}/${name}`, (await folder.file(name))!);
+      for (const [name, file] of await filesIn(folder)) all.set(`${path}/${name}`, file);
     return new Map([...all].map(([path, file]) => [path.slice('./'.length), file]));
   }
 

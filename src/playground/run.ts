@@ -88,8 +88,8 @@ export class PlaygroundRun {
     return this.latest?.model ?? baseModel(this.pupil);
   }
 
-  /** Takes one step, and returns its loss. Without `hasCurves`, only the ends of the stages are measured. */
-  async advance(hasCurves = true): Promise<number> {
+  /** Takes one step. Without `hasCurves`, only the ends of the stages are measured. */
+  async advance(hasCurves = true): Promise<void> {
     const { steps } = this.settings;
     const trained = (this.latest = (await this.steps.next()).value as Trained);
     const own = ++this.step % steps;
@@ -99,7 +99,6 @@ export class PlaygroundRun {
       await this.record.addStage(this.plan, trained.factors, this.papers!);
       await this.endStage();
     }
-    return trained.loss;
   }
 
   /** Adds a point to the curves, unless this step has one. It never changes the training. */

@@ -111,6 +111,8 @@ export function settingsIn(query: string): Settings {
   return checkSettings(settings);
 }
 
+export const orderLabel = (order: readonly TaskName[]): string => order.join(' → ');
+
 /** The method with its own setting, such as "Replay, 15%". */
 export function methodLabel({ method, replay, strength }: Settings): string {
   const own = method === 'replay' ? `${replay}%` : isRegularised(method) && strength.toLocaleString('en');

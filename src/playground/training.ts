@@ -24,7 +24,6 @@ export interface OldTask {
 export interface Stage {
   /** The base is stage 0. */
   number: number;
-  task: TaskName;
   start: Float32Array;
   /** It is empty if the stage trains an adapter of its own. */
   older: OldTask[];
@@ -72,7 +71,7 @@ export async function* trainStages(pupil: Pupil, settings: Settings): AsyncGener
         };
       };
 
-    const [stage, batchAt] = [{ number: index + 1, task, start, older }, batchesOf(settings, task, learned)];
+    const [stage, batchAt] = [{ number: index + 1, start, older }, batchesOf(settings, task, learned)];
     const gradientAt: Tuning['gradientAt'] = (factors, step) => pupil.gradient(factors, batchAt(step));
     const loop = method === 'merge' ? branchAndMerge : tune;
     for await (const tuned of loop(start, { gradientAt, penalty, steps, rate })) {

@@ -1,6 +1,6 @@
 /** The training loop of one stage. */
 import { Adam } from '../common/adam';
-import { range } from '../common/numbers';
+import { euclideanLength, range } from '../common/numbers';
 import type { Gradient } from '../requests/trainer';
 import type { Penalty } from './penalty';
 
@@ -25,12 +25,6 @@ export interface Tuned {
   part?: string;
 }
 
-function lengthOf(values: Float32Array): number {
-  let squares = 0;
-  for (let at = 0; at < values.length; at++) squares += values[at]! * values[at]!;
-  return Math.sqrt(squares);
-}
-
 /** Adam with clipped gradients. The rate rises over the first tenth of the steps, and then falls in a line. */
 export async function* tune(start: Float32Array, { gradientAt, penalty, steps, rate }: Tuning): AsyncGenerator<Tuned> {
   const [adam, rates, warmUp] = [Adam.from(start), start.map(() => rate), Math.ceil(WARM_UP_SHARE * steps)];
@@ -38,7 +32,7 @@ export async function* tune(start: Float32Array, { gradientAt, penalty, steps, r
   for (const step of range(steps)) {
     const { loss, gradient } = await gradientAt(factors, step);
     const cost = penalty?.(factors, gradient) ?? 0;
-    const clipping = Math.min(1, LONGEST_GRADIENT / lengthOf(gradient));
+    const clipping = Math.min(1, LONGEST_GRADIENT / euclideanLength(gradient));
     for (let at = 0; at < gradient.length; at++) gradient[at]! *= clipping;
     adam.step(gradient, rates, Math.min((step + 1) / warmUp, (steps - step) / (steps - warmUp + 1)));
     factors = adam.factors.slice();

@@ -1,7 +1,6 @@
 /** An adapter's effect on the weights. An array of weights has each layer's matrix in turn, with a row for each output. */
-import { sum } from '../common/numbers';
 import { LEARNER_RANK } from '../engine/gradients/learner';
-import { byLayer, factorCount, type AdapterLayer } from '../requests/trainer';
+import { byLayer, factorCount, weightCount, type AdapterLayer } from '../requests/trainer';
 import type { Random } from './world/random';
 
 type Layers = readonly AdapterLayer[];
@@ -21,7 +20,7 @@ export function newAdapter(layers: Layers, random: Random): Float32Array {
 
 /** What the adapter adds to each weight. */
 export function updateOf(layers: Layers, factors: Float32Array): Float32Array {
-  const update = new Float32Array(sum(layers.map(({ inputs, outputs }) => inputs * outputs)));
+  const update = new Float32Array(weightCount(layers));
   let at = 0;
   for (const { down, up } of byLayer(layers, factors).values()) {
     for (let output = 0; output < up.length; output += RANK) {

@@ -1,6 +1,6 @@
 /** Scores the stages of a repair. Its candidates and its general material exist only in memory, beside the user's files. */
 import { InputError, suggest } from '../common/errors';
-import type { Folder, SourceFile } from '../data/files';
+import { overlaid, type Folder, type SourceFile } from '../data/files';
 import type { Result } from '../result/result';
 import { evaluate } from '../run/evaluate';
 import type { Plan } from '../run/plan';
@@ -75,7 +75,6 @@ export class Workshop {
     public signal: AbortSignal,
     readonly listener: Listener,
   ) {
-    const { sources } = given;
     // Each candidate is a run of its own, and none should repeat the device's checks.
     const passedChecks = new Set<string>();
     this.platform = {
@@ -83,10 +82,7 @@ export class Workshop {
       openEngine: (order) => given.openEngine({ ...order, passedChecks }),
       openTrainer: (order) => given.openTrainer({ ...order, passedChecks }),
       folders: new Map(given.folders),
-      sources: {
-        folder: async (reference) => this.folders.get(reference) ?? sources.folder(reference),
-        file: async (reference) => this.files.get(reference) ?? sources.file(reference),
-      },
+      sources: overlaid(given.sources, this.files, this.folders),
     };
   }
 

@@ -1,5 +1,5 @@
 /** The boundary of training. A trainer holds one checkpoint on one device, and knows no tasks and no optimizer. */
-import { sum } from '../common/numbers';
+import { joined, sum } from '../common/numbers';
 import type { Device } from './engine';
 import type { Request } from './requests';
 
@@ -49,12 +49,14 @@ export type Factors = Record<'down' | 'up', Float32Array>;
 export const factorCount = (layers: readonly AdapterLayer[]): number =>
   sum(layers.map(({ rank, inputs, outputs }) => rank * (inputs + outputs)));
 
-export function flattened(adapters: readonly Factors[]): Float32Array {
-  const parts = adapters.flatMap(({ down, up }) => [down, up]);
-  const all = new Float32Array(sum(parts.map(({ length }) => length)));
-  parts.reduce((start, part) => (all.set(part, start), start + part.length), 0);
-  return all;
-}
+export const weightCount = (layers: readonly AdapterLayer[]): number =>
+  sum(layers.map(({ inputs, outputs }) => inputs * outputs));
+
+export const flattened = (adapters: readonly Factors[]): Float32Array =>
+  joined(
+    Float32Array,
+    adapters.flatMap(({ down, up }) => [down, up]),
+  );
 
 /** Each layer's part of the array, by its name. The parts are views, and no copies. */
 export function byLayer(layers: readonly AdapterLayer[], all: Float32Array): Map<string, Factors & { rank: number }> {

@@ -1,6 +1,7 @@
 /** Files that exist only as a recipe. */
 import { isRecord, jsonText, parseExactly } from '../common/exact-json';
-import { blobFile, hashOf, once, readText, type Bytes, type SourceFile } from '../data/files';
+import { sum } from '../common/numbers';
+import { blobFile, hashOf, once, readText, type Bytes, type Folder, type SourceFile } from '../data/files';
 import { BYTES_PER_VALUE, valuesIn } from '../models/weights/safetensors';
 
 export type Json = Record<string, unknown>;
@@ -17,6 +18,18 @@ export interface SavedTensor {
 export const bytesIn = ({ dtype, shape }: SavedTensor): number => valuesIn(shape) * BYTES_PER_VALUE[dtype]!;
 
 export const textFile = (name: string, text: string): SourceFile => blobFile(name, new Blob([text]));
+
+export async function filesIn(folder: Folder): Promise<Files> {
+  const files: Files = new Map();
+  for (const name of folder.names) files.set(name, (await folder.file(name))!);
+  return files;
+}
+
+export const withCard = async (folder: Folder, card: string): Promise<Files> =>
+  new Map([['README.md', textFile('README.md', card)], ...(await filesIn(folder))]);
+
+export const totalBytes = (files: ReadonlyMap<string, SourceFile>): number =>
+  sum(Array.from(files.values(), ({ size }) => size));
 
 /** Keeps 10000.0 from becoming 10000, since transformers checks the types in a config. */
 export const exactJson = async (file: SourceFile): Promise<Json> => ({

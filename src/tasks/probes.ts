@@ -14,7 +14,7 @@ export interface Probes {
   keys: Record<SimilarityKind, string[]>;
 }
 
-function answerOf({ target }: Item): string | undefined {
+export function answerOf({ target }: Item): string | undefined {
   if (target.kind === 'choice') return target.choices[target.gold];
   return target.kind === 'caption' ? target.captions[0] : 'answers' in target ? target.answers[0] : undefined;
 }

@@ -17,7 +17,7 @@ import type { DownloadStore } from '../store/downloads';
 import type { Study } from '../study/study';
 import { nameResponses } from './archive';
 import { paced } from './paced';
-import { runInPage, type RunContext, type RunOutcome, type RunUpdate } from './page-run';
+import { runInPage, type Alone, type RunOutcome, type RunUpdate } from './page-run';
 
 export interface LessonOutcome extends RunOutcome {
   /** Absent unless the run came to its end. */
@@ -33,7 +33,7 @@ export class Lessons {
   constructor(
     private readonly files: LocalFiles,
     private readonly downloads: DownloadStore,
-    private readonly alone: <T>(work: (context: RunContext) => Promise<T>) => Promise<T>,
+    private readonly alone: Alone,
   ) {}
 
   async recorded(id: string): Promise<Result | undefined> {

@@ -43,6 +43,9 @@ export interface RunContext {
   forecaster: Forecaster;
 }
 
+/** Does the work while no other run of any tab does. It first waits for `measuring`. */
+export type Alone = <T>(work: (context: RunContext) => Promise<T>, measuring?: Promise<void>) => Promise<T>;
+
 interface PageRun extends RunContext {
   /** A lesson's run leaves the study under edit as it is. */
   isDraft: boolean;

@@ -13,7 +13,7 @@ import type { WeightsStage } from '../run/stages/source';
 import { newDraft } from './draft';
 import type { WorkerEngines } from './engine/worker-engine';
 import { paced } from './paced';
-import type { RunContext } from './page-run';
+import type { Alone, RunContext } from './page-run';
 import type { Results } from './results';
 import { RunEntry } from './run-entry';
 import { zipOf } from './zip';
@@ -27,21 +27,17 @@ export class Playground {
     private readonly context: Omit<RunContext, 'signal'>,
     private readonly results: Results,
     private readonly engines: WorkerEngines,
-    private readonly alone: <T>(work: (context: RunContext) => Promise<T>) => Promise<T>,
+    private readonly alone: Alone,
   ) {}
 
   async prepare(base: Base): Promise<void> {
     await this.pupilOf(base);
   }
 
-  runs(): RunView[] {
-    return [...this.kept.keys()].map((id) => this.viewOf(id));
-  }
-
   async begin(settings: Settings): Promise<RunView> {
     const run = await PlaygroundRun.begin(settings, await this.pupilOf(settings.base), this.context.platform);
     this.kept.set(++this.lastId, { run });
-    return this.viewOf(this.lastId);
+    return { ...run.view(), id: this.lastId };
   }
 
   /** Goes on until the run ends or is stopped, or for so many `steps`. */
@@ -89,11 +85,6 @@ export class Playground {
     workspace.hold(draft);
     for (const file of record.files.values()) await workspace.keepDataSet(file).catch(() => undefined);
     return (await this.results.replace(await new RunEntry(archive).idFor(result), result)).id;
-  }
-
-  private viewOf(id: number): RunView {
-    const { run, resultId } = this.kept.get(id)!;
-    return { ...run.view(), id, resultId };
   }
 
   /** A worker that fails is ended, and the next run gets a new one. */

@@ -13,19 +13,20 @@ import { planRun } from '../run/plan';
 import type { Platform } from '../run/platform';
 import { provenanceOf } from '../run/result-of';
 import { hasModel } from '../run/stages/source';
+import { totalBytes, withCard } from '../saving/files';
 import { readBlob, readState, writeState } from '../store/database';
 import { unusedFileName, unusedName } from '../study/edit';
 import { dataReferences, folderReferences, isPerplexity, type Study } from '../study/study';
 import { addEvalFile } from '../tasks/checkup/eval-files';
 import { paced } from './paced';
 import type { PageDevices } from './page-devices';
-import type { RunContext } from './page-run';
+import type { Alone, RunContext } from './page-run';
 import { checked } from './preview';
 import type { Results } from './results';
 import { RunEntry } from './run-entry';
 import { changedSince, stampsOf } from './stamps';
 import type { Need } from './workspace';
-import { bytesOf, filesIn, zipOf } from './zip';
+import { zipOf } from './zip';
 
 /** The name of the folder in the zip. */
 const FOLDER = 'repaired';
@@ -62,8 +63,6 @@ export interface RepairEnding extends Pick<Repair, 'outcome' | 'summary'>, Pick<
   /** `id` is that of the stored result. */
   download?: { id: string; bytes: number; isAdapter: boolean; base?: string };
 }
-
-type Alone = <T>(work: (context: RunContext) => Promise<T>, measuring?: Promise<void>) => Promise<T>;
 
 const choicesKey = (id: string): string => `repair of ${id}`;
 
@@ -174,9 +173,9 @@ export class Repairs {
     const named = { ...result!, study: { ...study, title: study.title && `${study.title}, repaired` } };
     const id = await new RunEntry(this.context.archive).idFor(named);
     await this.results.replace(id, named);
-    const files = await filesIn(saved.folder, saved.card);
+    const files = await withCard(saved.folder, saved.card);
     this.saved.set(id, files);
-    return { id, bytes: bytesOf(files), isAdapter: saved.isAdapter, base: saved.base };
+    return { id, bytes: totalBytes(files), isAdapter: saved.isAdapter, base: saved.base };
   }
 
   /** Nothing can be measured during the repair, so what its forecasts need is measured before it. */

@@ -1,8 +1,7 @@
 /** Packs a saved model into a zip. It streams into a Blob, which a browser keeps on disk once it is large. */
 import { BlobWriter, Reader, ZipWriter } from '@zip.js/zip.js/lib/zip-core-custom.js';
-import { sum } from '../common/numbers';
-import { CHUNK_BYTES, type Bytes, type Folder, type SourceFile } from '../data/files';
-import { textFile } from '../saving/files';
+import { CHUNK_BYTES, type Bytes, type SourceFile } from '../data/files';
+import { totalBytes } from '../saving/files';
 
 /** The library asks for small pieces, and a merged tensor is computed far faster in large ones. */
 class ChunkReader extends Reader<SourceFile> {
@@ -25,15 +24,6 @@ class ChunkReader extends Reader<SourceFile> {
   }
 }
 
-export async function filesIn(folder: Folder, card: string): Promise<Map<string, SourceFile>> {
-  const files = new Map([['README.md', textFile('README.md', card)]]);
-  for (const name of folder.names) files.set(name, (await folder.file(name))!);
-  return files;
-}
-
-export const bytesOf = (files: ReadonlyMap<string, SourceFile>): number =>
-  sum(Array.from(files.values(), ({ size }) => size));
-
 /** The files lie in the folder `top`. Weights hardly shrink, so nothing is compressed. */
 export async function zipOf(
   top: string,
@@ -41,7 +31,7 @@ export async function zipOf(
   onShare: (share: number) => void,
 ): Promise<Blob> {
   const zip = new ZipWriter(new BlobWriter('application/zip'), { level: 0, useWebWorkers: false });
-  const total = bytesOf(files);
+  const total = totalBytes(files);
   let packed = 0;
   for (const [name, file] of files) {
     await file.remote?.download();

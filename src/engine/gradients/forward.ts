@@ -106,9 +106,11 @@ export async function forward(
     const rows = new Map<number, Float32Array>();
     return inputs.of(weight, ['tokens', width], async (values, batch) => {
       for (const [place, firstRow] of rowsOf(batch).entries()) {
-        const row = { ...matrixOf(weight), firstRow, rows: 1, isDequantized: true };
         const given = firstRow >= FIRST_VECTOR ? batch.vectors![firstRow - FIRST_VECTOR] : undefined;
-        if (!given && !rows.has(firstRow)) rows.set(firstRow, (await readMatrix(row, weights)) as Float32Array);
+        if (!given && !rows.has(firstRow)) {
+          const row = { ...matrixOf(weight), firstRow, rows: 1, isDequantized: true };
+          rows.set(firstRow, (await readMatrix(row, weights)) as Float32Array);
+        }
         values.set(given ?? rows.get(firstRow)!, place * width);
       }
     });

@@ -45,7 +45,6 @@ export interface Learner {
   importance(factors: Float32Array, groups: readonly (readonly Example[])[]): Promise<Float32Array>;
   /** Takes requests with an image, or embeddings of text, and responds as an engine with this adapter would. */
   answer(factors: Float32Array, requests: readonly DraftedRequest[]): Promise<Response[]>;
-  close(): Promise<void>;
 }
 
 export async function openLearner(
@@ -125,10 +124,6 @@ export async function openLearner(
           : answerWithImages({ vision, imageEncoder, encoder, session }, requests as ImageRequest[], images, keep);
       await work.finally(() => session.close());
       return responses;
-    },
-    async close() {
-      await tower.close();
-      await training.close();
     },
   };
 }

@@ -2,7 +2,7 @@
 import { sum } from '../../common/numbers';
 import { commonPrefixLength } from '../../common/prefix';
 import { allFinite } from '../../models/weights/widen';
-import { factorCount, type AdapterLayer, type Expectation, type Gradient } from '../../requests/trainer';
+import { factorCount, weightCount, type AdapterLayer, type Expectation, type Gradient } from '../../requests/trainer';
 import type { Backend, LoadedProgram, Plan } from '../backend';
 import { notANumber } from '../faults';
 import { compareTokens, grow, type Sequence, type Tree } from '../packing';
@@ -139,7 +139,7 @@ export class TrainingSession {
       );
       return [ends.map(([x], place) => product(gradients[place]!, x, [true, false]))];
     });
-    const totals = new Float32Array(sum(this.layers.map(({ inputs, outputs }) => inputs * outputs)));
+    const totals = new Float32Array(weightCount(this.layers));
     // A new array of this size for each group would take longer than its gradient.
     const spare = new Float32Array(totals.length);
     for (const [sequences, vectors] of groups) {

@@ -1,5 +1,5 @@
 /** A weight matrix in the graph. Its values are read after the graph is laid out. */
-import { range, sum } from '../../common/numbers';
+import { joined, range } from '../../common/numbers';
 import type { Weights } from '../../models/weights/weights';
 import { BLOCK } from '../wasm/kernels/protocol';
 import { loneMachine } from '../wasm/machine';
@@ -23,23 +23,28 @@ export function copyRow(values: MatrixValues, row: number, target: Float32Array)
   else dequantizeRow(values, row, target);
 }
 
-function joined<Values extends Uint8Array | Float32Array>(parts: readonly Values[]): Values {
-  const all = new (parts[0]!.constructor as new (length: number) => Values)(sum(parts.map(({ length }) => length)));
-  parts.reduce((start, part) => (all.set(part, start), start + part.length), 0);
-  return all;
-}
-
 /** One matrix with the rows of all. Each row is quantized by itself, so this changes no value. */
 export function stacked(parts: readonly MatrixValues[]): MatrixValues {
   const [first] = parts;
   if (parts.length === 1) return first!;
-  if (first instanceof Float32Array) return joined(parts as Float32Array[]);
+  if (first instanceof Float32Array) return joined(Float32Array, parts as Float32Array[]);
   const quantized = parts as Quantized[];
   return {
     ...first!,
-    codes: joined(quantized.map(({ codes }) => codes)),
-    scales: joined(quantized.map(({ scales }) => scales)),
-    zeros: first!.zeros && joined(quantized.map(({ zeros }) => zeros!)),
+    codes: joined(
+      Uint8Array,
+      quantized.map(({ codes }) => codes),
+    ),
+    scales: joined(
+      Float32Array,
+      quantized.map(({ scales }) => scales),
+    ),
+    zeros:
+      first!.zeros &&
+      joined(
+        Uint8Array,
+        quantized.map(({ zeros }) => zeros!),
+      ),
   };
 }
 

@@ -24,7 +24,7 @@ import { tilesOf, type Tiles } from './tiles';
 /** A part's output for one image: tile after tile, in a tile result after result, and in a result row after row. */
 export type Encoding = Grid & { values: Float32Array };
 
-export interface ImageOrder {
+interface ImageOrder {
   image: string;
   /** Its pixels, if the caller has them and no file. */
   picture?: Picture;

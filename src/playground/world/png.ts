@@ -3,6 +3,7 @@
  * and versions. They also take longer than the drawing does.
  */
 import { adler32, crc32 } from 'hash-wasm';
+import { joined } from '../../common/numbers';
 import type { Bytes } from '../../data/files';
 import type { Picture } from '../../engine/images/picture';
 
@@ -13,14 +14,8 @@ const ZLIB_HEADER = [0x78, 0x01];
 const bigEndian = (value: number): number[] => [24, 16, 8, 0].map((shift) => (value >>> shift) & 255);
 const littleEndian = (value: number): number[] => [value & 255, (value >> 8) & 255];
 
-function joined(...parts: ArrayLike<number>[]): Bytes {
-  const bytes = new Uint8Array(parts.reduce((total, { length }) => total + length, 0));
-  parts.reduce((at, part) => (bytes.set(part, at), at + part.length), 0);
-  return bytes;
-}
-
 async function chunk(type: string, ...parts: ArrayLike<number>[]): Promise<ArrayLike<number>[]> {
-  const body = joined(new TextEncoder().encode(type), ...parts);
+  const body = joined(Uint8Array, [new TextEncoder().encode(type), ...parts]);
   return [bigEndian(body.length - type.length), body, bigEndian(parseInt(await crc32(body), 16))];
 }
 
@@ -30,10 +25,10 @@ export async function pngOf({ width, height, data }: Picture): Promise<Bytes> {
   const rows = new Uint8Array(height + data.length);
   for (let y = 0; y < height; y++) rows.set(data.subarray(3 * width * y, 3 * width * (y + 1)), (3 * width + 1) * y + 1);
   const lastBlock = [1, ...littleEndian(rows.length), ...littleEndian(~rows.length)];
-  return joined(
+  return joined(Uint8Array, [
     SIGNATURE,
     ...(await chunk('IHDR', bigEndian(width), bigEndian(height), EIGHT_BIT_RGB)),
     ...(await chunk('IDAT', ZLIB_HEADER, lastBlock, rows, bigEndian(parseInt(await adler32(rows), 16)))),
     ...(await chunk('IEND')),
-  );
+  ]);
 }

@@ -5,13 +5,13 @@
     bestOrder,
     LEAST_GAIN,
     ORDERED_TASKS,
-    orderLabel,
     outcomesOf,
     THRIFTY_REPLAY,
     thriftyReplay,
     withoutOldData,
     type Standing,
   } from '../../playground/challenges';
+  import { orderLabel } from '../../playground/settings';
   import { formatValue } from '../../report/wording';
   import { isFinished, type Playing } from '../state/playground.svelte';
   import Explained from '../terms/Explained.svelte';

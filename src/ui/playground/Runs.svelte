@@ -1,6 +1,5 @@
 <script lang="ts">
-  import { orderLabel } from '../../playground/challenges';
-  import { methodLabel, type Settings } from '../../playground/settings';
+  import { methodLabel, orderLabel, type Settings } from '../../playground/settings';
   import type { RunView } from '../../playground/view';
   import { formatValue } from '../../report/wording';
   import LinkButton from '../parts/LinkButton.svelte';

@@ -24,10 +24,7 @@ export const stepsOf = ({ order, steps }: Settings): number => order.length * st
 export const isFinished = (run: RunView): boolean => run.resultId !== undefined;
 
 /** A student who leaves the playground and comes back finds it as it was. */
-export const openPlayground = once(async () => {
-  const remote = await api.playground();
-  return new Playing(remote, await remote.runs());
-});
+export const openPlayground = once(async () => new Playing(await api.playground()));
 
 export class Playing {
   settings = $state.raw(defaultsFor());
@@ -55,11 +52,7 @@ export class Playing {
   private turn = 0;
   private queue = Promise.resolve();
 
-  constructor(
-    private readonly remote: Remote<Playground>,
-    runs: RunView[],
-  ) {
-    this.runs = runs;
+  constructor(private readonly remote: Remote<Playground>) {
     this.sketch = new Sketch((...question) => remote.ask(...question));
   }
 

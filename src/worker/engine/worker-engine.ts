@@ -78,7 +78,6 @@ export class WorkerEngines {
       gradient: (factors, examples) => worker.call(({ learner }) => learner.gradient(factors, examples)),
       importance: (factors, groups) => worker.call(({ learner }) => learner.importance(factors, groups)),
       answer: (factors, requests) => worker.call(({ learner }) => learner.answer(factors, requests)),
-      close: async () => worker.end(),
     };
   }
 

@@ -1,16 +1,10 @@
 /** The kernels of gradients/fused.ts, which says what they compute. Each writes one row, of whole vectors. */
 import { Fused, FUSED_ROWS } from './protocol';
 import { flushedExp } from './tensors';
-import { gated, highestLane, multiplyAdd, splat } from './vectors';
+import { gated, highestLane, multiplyAdd, splat, summed } from './vectors';
 
 /** For each token, `links` has its parent, its depth, and the first token after its descendants. */
 const LINK_BYTES: u32 = 12;
-
-/** Every lane gets the sum of all. */
-function summed(x: v128): v128 {
-  const pairs = f32x4.add(x, v128.shuffle<i32>(x, x, 2, 3, 0, 1));
-  return f32x4.add(pairs, v128.shuffle<i32>(pairs, pairs, 1, 0, 3, 2));
-}
 
 function dot(a: u32, b: u32, bytes: u32): v128 {
   let sums = splat(0);

@@ -1,6 +1,6 @@
 /** The kernels of training, on tensors of floats without padding. A step between two values counts bytes. */
 import { Binary, Unary, VALUES_A_PART } from './protocol';
-import { capped, exp, gated, highestLane, LARGEST_EXPONENT, multiplyAdd, normalTail, splat } from './vectors';
+import { capped, exp, gated, highestLane, LARGEST_EXPONENT, multiplyAdd, normalTail, splat, summed } from './vectors';
 
 /** A masked score must give exactly zero, or the gradients behind it become denormal. */
 export function flushedExp(x: v128): v128 {
@@ -85,8 +85,7 @@ function reducedRun(isSum: bool, at: u32, count: u32): f32 {
   const end = at + count * 4;
   let lanes = splat(isSum ? 0 : -Infinity);
   for (; at + 16 <= end; at += 16) lanes = isSum ? f32x4.add(lanes, v128.load(at)) : f32x4.pmax(lanes, v128.load(at));
-  const pairs = f32x4.add(lanes, v128.shuffle<i32>(lanes, lanes, 2, 3, 0, 1));
-  let result = isSum ? f32x4.extract_lane(pairs, 0) + f32x4.extract_lane(pairs, 1) : highestLane(lanes);
+  let result = isSum ? f32x4.extract_lane(summed(lanes), 0) : highestLane(lanes);
   for (; at < end; at += 4) result = isSum ? result + load<f32>(at) : max(result, load<f32>(at));
   return result;
 }

@@ -69,3 +69,9 @@ export function normalTail(x: v128): v128 {
   const density = exp(f32x4.mul(f32x4.mul(x, x), splat(-0.5)));
   return f32x4.mul(f32x4.mul(series, t), f32x4.mul(density, splat(0.5)));
 }
+
+/** Every lane gets the sum of all. */
+export function summed(x: v128): v128 {
+  const pairs = f32x4.add(x, v128.shuffle<i32>(x, x, 2, 3, 0, 1));
+  return f32x4.add(pairs, v128.shuffle<i32>(pairs, pairs, 1, 0, 3, 2));
+}
