@@ -34,7 +34,7 @@
   const { content, view, lesson } = $derived(page);
   const progress = $derived(run.progress ?? lesson?.progress);
   const percent = $derived(progress ? `${Math.floor(progress.share * 100)}% · ` : '');
-  const trouble = $derived(worker.storageTrouble && TROUBLES[worker.storageTrouble]);
+  const troubles = $derived([...worker.storageTroubles].map((trouble) => TROUBLES[trouble]));
 
   let isReady = $state(false);
   void ready.then(() => (isReady = true));
@@ -70,7 +70,7 @@
     {/if}
   </header>
 
-  <Notice text={trouble} ondismiss={() => (worker.storageTrouble = undefined)} />
+  <Notice text={troubles} ondismiss={() => worker.storageTroubles.clear()} />
 
   {#if missingPart || messages.texts.length > 0}
     <div class="stack snug pinned">

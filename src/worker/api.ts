@@ -29,7 +29,7 @@ import { checked, Previewer } from './preview';
 import type { Repairs } from './repairs';
 import { Results } from './results';
 import { ServerAccess } from './server-access';
-import { openStores, type StorageTrouble, type Stores } from './stores';
+import { openStores, type Stores, type TroubleListener } from './stores';
 import { WorkerEngines } from './engine/worker-engine';
 import { WorkerProfiler } from './engine/worker-profiler';
 import { Workspace } from './workspace';
@@ -78,7 +78,7 @@ export class WorkerApi {
   /** `onDevice` gets the device that a run will try first, now and whenever a measurement changes it. */
   async start(
     options: StartOptions,
-    onTrouble: (trouble: StorageTrouble | undefined) => void,
+    onTrouble: TroubleListener,
     onDevice: (device: DeviceKind) => void,
   ): Promise<Opening> {
     const server = (this.server = options.isServed ? new ServerClient(location.origin) : undefined);
@@ -96,7 +96,7 @@ export class WorkerApi {
     ]);
     this.access = access;
     const lessons = withDrawnFiles(lessonsOnSite(new URL('lessons/', options.site).href, listing, downloads));
-    const onUnstored = (): void => onTrouble('unsaved');
+    const onUnstored = (): void => onTrouble('unsaved', true);
     const around = { database, downloads, access, lessons, server, servedStudy: servedStudy ?? undefined, onUnstored };
     const workspace = Workspace.open(slot, around);
     // If the served study replaced a draft, saving puts that draft in the list of earlier ones.

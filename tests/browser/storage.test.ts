@@ -226,9 +226,12 @@ describeWith(['browser'], 'the page’s storage', () => {
     await button(page, 'Run').click();
     await reached;
     await evict(page);
-    await page.getByText('The browser has cleared Ebbline’s storage').waitFor();
+    const notice = page.getByText('The browser has cleared Ebbline’s storage');
+    await notice.waitFor();
     release();
     assertQuizScores(await savedResult(page), 2);
+    // The run has made the database anew by now, and the earlier results are still gone.
+    expect(await notice.isVisible()).toBe(true);
     await page.reload();
     assertQuizScores(await savedResult(page), 2);
 
@@ -265,13 +268,18 @@ describeWith(['browser'], 'the page’s storage', () => {
     mkdirSync(join(profile, 'Default'));
     write('Preferences', { profile: { default_content_setting_values: { cookies: 2 } } }, join(profile, 'Default'));
     const page = await openAsIs(closing(await launch({ profile })), `${await newSite()}#lesson/pictures/report`);
-    await page.getByText('This browser does not let Ebbline store anything').waitFor();
+    const notice = page.getByText('This browser does not let Ebbline store anything');
+    await notice.waitFor();
     await button(page, 'Save result').waitFor();
     await toStudy(page);
     await hubStudy(page, ['tied-bf16']);
     assertQuizScores(await runToEnd(page), 1);
     await toStorage(page);
     await itemsOf(page, 'Results').waitFor();
+    // The first download has made a database in memory, which is no more lasting.
+    expect(await notice.isVisible()).toBe(true);
+    await button(page, 'Dismiss').click();
+    await notice.waitFor({ state: 'hidden' });
   });
 
   test('a newer release waits for a run to end, and its database is then left untouched', async () => {

@@ -1,5 +1,6 @@
 /** Starts the page's worker, and holds what the worker says about itself. */
 import { proxy, wrap } from 'comlink';
+import { SvelteSet } from 'svelte/reactivity';
 import { messageOf } from '../../common/errors';
 import { SERVED_MARK } from '../../data/served';
 import type { DeviceKind } from '../../requests/engine';
@@ -34,7 +35,7 @@ class WorkerState {
   device = $state<DeviceKind>('wasm');
   /** It is undefined until the worker has started. */
   hub = $state.raw<HubSetting>();
-  storageTrouble = $state<StorageTrouble>();
+  readonly storageTroubles = new SvelteSet<StorageTrouble>();
   /** Why the worker is gone. No call is answered after that, so only a reload helps. */
   failure = $state<string>();
 
@@ -46,7 +47,10 @@ class WorkerState {
       device: new URLSearchParams(location.search).get('device'),
       slot: tabStorage()?.getItem(DRAFT_KEY) ?? undefined,
     };
-    const onTrouble = proxy((trouble: StorageTrouble | undefined) => void (this.storageTrouble = trouble));
+    const onTrouble = proxy((trouble: StorageTrouble, isPresent: boolean) => {
+      if (isPresent) this.storageTroubles.add(trouble);
+      else this.storageTroubles.delete(trouble);
+    });
     const onDevice = proxy((device: DeviceKind) => void (this.device = device));
     try {
       const opening = await api.start(options, onTrouble, onDevice);
