@@ -162,7 +162,9 @@
   nav a:hover,
   nav [aria-current='page'] {
     color: var(--ink);
-    text-decoration: underline 2px var(--accent);
+    text-decoration: underline;
+    text-decoration-color: var(--accent);
+    text-decoration-thickness: 2px;
     text-underline-offset: 0.45em;
   }
 </style>

@@ -3,6 +3,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { itemScores } from '../../src/result/scores';
 import { runJson } from '../support/command';
 import { openInFirefox } from '../support/browser/firefox';
+import { assertTrainedAsInNode, SHORT_RUN } from '../support/browser/short-run';
 import { describeWith } from '../support/needs';
 import { assertParity } from '../support/parity';
 import { FIXTURES, ROOT, scratch } from '../support/paths';
@@ -47,6 +48,18 @@ describeWith(['firefox'], 'the page in Firefox', () => {
     await page.evaluate('document.body.replaceChildren(), setTimeout(() => location.reload())');
     await expect.poll(text, PATIENTLY).toContain('Save result');
     await page.waitForSelector('figure svg');
+    expect(faults).toEqual([]);
+  });
+
+  test('the playground trains as it does in Node', async () => {
+    const host = await staticHost(ROOT);
+    onTestFinished(host.close);
+    const { text, click, saved, faults, close } = await openInFirefox(`${host.url}/dist/${SHORT_RUN}`);
+    onTestFinished(close);
+    await expect.poll(text, PATIENTLY).toContain('Step 0 of');
+    for (const label of ['Train', 'Open its report', 'Save result']) await click(label);
+    await expect.poll(() => readJson(saved()[0]), PATIENTLY).toHaveProperty('provenance');
+    await assertTrainedAsInNode(readJson(saved()[0]));
     expect(faults).toEqual([]);
   });
 });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import sirv from 'sirv';
 import { expect, onTestFinished, test } from 'vitest';
 import { itemScores } from '../../src/result/scores';
+import { assertTrainedAsInNode, SHORT_RUN } from '../support/browser/short-run';
 import { openInWebKit, type WebKitOptions } from '../support/browser/webkit';
 import { QUESTIONS, textsOf, VISION_EXPECTED } from '../support/models/vision';
 import { describeWith } from '../support/needs';
@@ -81,5 +82,26 @@ describeWith(['webkit'], 'the page in WebKit', () => {
     await page.click('Items');
     const widths = `Array.from(document.querySelectorAll('li img'), (image) => image.naturalWidth)`;
     await expect.poll(() => page.evaluate(widths), PATIENTLY).toEqual([45, 45, 24, 20]);
+  });
+
+  test('in a private window the playground trains as it does in Node', async () => {
+    const { page, count } = await visit(SHORT_RUN, PRIVATE_SAFARI);
+    await page.click('Train');
+    await count('a.button').toBe(1);
+    await page.click('Open its report');
+    await assertTrainedAsInNode(await page.save('Save result'));
+  });
+
+  test('terms, the open page, and the words that changed most are underlined', async () => {
+    const { page, count } = await visit('#lesson/pictures/report', PRIVATE_SAFARI);
+    await count('button.term').toBeGreaterThan(0);
+    // Only an item's words have these classes, and their style is global.
+    await page.evaluate(
+      `document.body.insertAdjacentHTML('beforeend', '<i class="better clear"></i><i class="worse clear"></i>')`,
+    );
+    for (const selector of ['button.term', 'nav [aria-current=page]', '.better.clear', '.worse.clear']) {
+      const line = await page.evaluate(`getComputedStyle(document.querySelector('${selector}')).textDecorationLine`);
+      expect.soft(line, selector).toBe('underline');
+    }
   });
 });

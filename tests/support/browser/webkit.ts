@@ -54,7 +54,8 @@ export async function openInWebKit(url: string, { isPrivate, hasSharedMemory }: 
   const ask = (command: string, body = {}) => post(`session/${sessionId}/${command}`, body);
   const evaluate = (expression: string) => ask('execute/sync', { script: `return ${expression}`, args: [] });
   const find = async (xpath: string) => Object.values(await ask('element', { using: 'xpath', value: xpath }))[0];
-  const click = async (label: string) => ask(`element/${await find(`//button[normalize-space()="${label}"]`)}/click`);
+  const click = async (label: string) =>
+    ask(`element/${await find(`//*[self::button or self::a][normalize-space()="${label}"]`)}/click`);
 
   async function save(label: string) {
     await click(label);
