@@ -92,8 +92,8 @@ export async function openTab(isServed = false) {
   const worker = new WorkerApi(undefined, undefined);
   const opening = await worker.start(
     { isServed, site: 'http://localhost/', device: 'wasm' },
-    (trouble) => {
-      if (trouble) throw new Error(trouble);
+    (trouble, isPresent) => {
+      if (isPresent) throw new Error(trouble);
     },
     () => {},
   );
