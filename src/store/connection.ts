@@ -14,7 +14,7 @@ export interface Layout {
 type Work<Schema extends DBSchema, T> = (database: IDBPDatabase<Schema>) => T | Promise<T>;
 
 export interface ConnectionWatcher {
-  /** The browser closed the connection, as it does when it clears the site's storage. */
+  /** The browser closed the connection, as it does when it clears the site's storage, or it discarded a damaged store. */
   onCleared?(): void;
   /** Opening waits for a tab of an older release, or has stopped waiting. */
   onBlocked?(isBlocked: boolean): void;
@@ -106,8 +106,10 @@ export class Connection<Schema extends DBSchema> {
     // This is async so that a browser that refuses storage gives a rejection and does not throw.
     const open = async (): Promise<IDBPDatabase<Schema>> =>
       openDB<Schema>(name, version, {
-        upgrade: (database) => {
+        upgrade: (database, _from, _to, _transaction, event) => {
           this.watcher.onBlocked?.(false);
+          // Chromium discards a store that a crash has damaged, and says so only here.
+          if ('dataLoss' in event && event.dataLoss === 'total') this.watcher.onCleared?.();
           for (const store of [...stores, ...Object.keys(keyPaths)] as StoreNames<Schema>[]) {
             if (database.objectStoreNames.contains(store)) continue;
             database.createObjectStore(store, { keyPath: keyPaths[store as string] });

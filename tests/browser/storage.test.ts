@@ -1,5 +1,5 @@
 import { EventEmitter, once } from 'node:events';
-import { mkdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { copyModel, modelPath } from '../support/models/checkpoints';
@@ -261,6 +261,26 @@ describeWith(['browser'], 'the page’s storage', () => {
     await page.getByLabel('Files that are needed').getByText('quiz.jsonl').waitFor();
     await drop(page, QUIZ);
     assertQuizScores(await savedResult(page), 2);
+  });
+
+  test('a store that the browser finds damaged and discards is named, and the page stores again', async () => {
+    const [profile, url] = [scratch(), await newSite()];
+    const before = closing(await launch({ profile, serviceWorker: false }));
+    const first = await openPage(before, url);
+    await drop(first, write('m.csv', 'stage,arc,mmlu\nbase,80,10\ntuned,60,70'));
+    await button(first, 'Save result').waitFor();
+    await before.close();
+    const store = join(profile, 'Default/IndexedDB');
+    for (const name of readdirSync(store, { recursive: true, encoding: 'utf8' }))
+      if (statSync(join(store, name)).isFile()) writeFileSync(join(store, name), 'damaged');
+
+    const page = await openPage(closing(await launch({ profile, serviceWorker: false })), url);
+    await page.getByText('The browser has cleared Ebbline’s storage').waitFor();
+    await dropStudy(page);
+    await runToEnd(page);
+    await page.reload();
+    assertQuizScores(await savedResult(page), 2);
+    expect(await page.getByText('The browser has cleared').count()).toBe(0);
   });
 
   test('where the browser denies all storage, a lesson and a run work, with a notice', async () => {
