@@ -52,73 +52,67 @@ const total = (steps: number[]) => steps.reduce((sum, finished) => sum + finishe
 const retry = { count: 1, condition: /Internal error opening backing store/ };
 
 describeWith(['browser'], 'a tab that is killed', () => {
-  test(
-    `at ${KILLS} seeded moments, it loses no stored response and ends with the same responses`,
-    { retry },
-    async () => {
-      const [profile, random, server] = [scratch(), seeded(9), await serve([write('s.json', study)])];
-      let [context, observer, mostSteps] = [];
-      const front = await withEnginePrelude(server.url, () => telling(mostSteps));
-      onTestFinished(async () => void (await Promise.all([context.close(), server.close(), front.close()])));
+  test(`at ${KILLS} seeded moments, it loses no stored response and ends with the same ones`, { retry }, async () => {
+    const [profile, random, server] = [scratch(), seeded(9), await serve([write('s.json', study)])];
+    let [context, observer, mostSteps] = [];
+    const front = await withEnginePrelude(server.url, () => telling(mostSteps));
+    onTestFinished(async () => void (await Promise.all([context.close(), server.close(), front.close()])));
 
-      async function startBrowser() {
-        context = await launch({ profile });
-        await context.addInitScript(listenToSteps);
-        observer = await context.newPage();
-        await observer.route('**/blank', (route) => route.fulfill({ contentType: 'text/html', body: '' }));
-        await observer.goto(`${front.url}blank`);
-      }
+    async function startBrowser() {
+      context = await launch({ profile });
+      await context.addInitScript(listenToSteps);
+      observer = await context.newPage();
+      await observer.route('**/blank', (route) => route.fulfill({ contentType: 'text/html', body: '' }));
+      await observer.goto(`${front.url}blank`);
+    }
 
-      /** The run resumes unasked, or with the one click that the page asks for. */
-      async function reopen() {
-        const page = await context.newPage();
-        await page.goto(front.url, { waitUntil: 'commit' });
-        const asked = button(page, 'Run').or(button(page, 'Resume'));
-        asked.click({ timeout: 0 }).catch(() => undefined);
-        return page;
-      }
+    /** The run resumes unasked, or with the one click that the page asks for. */
+    async function reopen() {
+      const page = await context.newPage();
+      await page.goto(front.url, { waitUntil: 'commit' });
+      const asked = button(page, 'Run').or(button(page, 'Resume'));
+      asked.click({ timeout: 0 }).catch(() => undefined);
+      return page;
+    }
 
-      await startBrowser();
-      const undisturbed = await openPage(context, server.url);
-      const expected = await runToEnd(undisturbed);
-      await undisturbed.close();
+    await startBrowser();
+    const undisturbed = await openPage(context, server.url);
+    const expected = await runToEnd(undisturbed);
+    await undisturbed.close();
 
-      let stored = {};
-      for (let kill = 1; kill <= KILLS; kill++) {
-        // While the page opens and plans, while the engine loads, or between two steps.
-        const moment = Math.floor(4 * random());
-        const awaited = moment < 2 ? 0 : 1 + Math.floor(4 * random());
-        mostSteps = awaited && awaited + 1;
-        const page = await reopen();
-        const session = await context.newCDPSession(page);
-        const until = (awaited) => globalThis.steps?.length >= awaited && globalThis.steps;
-        const seen = moment > 0 && (await page.waitForFunction(until, awaited, { polling: 5, timeout: 120_000 }));
-        // A step is stored before the next but one begins.
-        const mustBeStored = seen ? total((await seen.jsonValue()).slice(0, -2)) : 0;
-        await setTimeout(random() * [600, 200, 20, 20][moment]);
-
-        const isWholeBrowser = kill % 17 === 8;
-        const gone = isWholeBrowser ? context.waitForEvent('close') : page.waitForEvent('crash');
-        session.send(isWholeBrowser ? 'Browser.crash' : 'Page.crash').catch(() => undefined);
-        await gone;
-        await (isWholeBrowser ? startBrowser() : page.close());
-
-        const now = await observer.evaluate(readResponses);
-        expect(now, `kill ${kill}`).toMatchObject(stored);
-        expect(Object.keys(now).length, `kill ${kill}`).toBeGreaterThanOrEqual(
-          Object.keys(stored).length + mustBeStored,
-        );
-        stored = now;
-      }
-
-      const missing = 3 * ROWS - Object.keys(stored).length;
-      expect(missing).toBeGreaterThan(0);
-      expect(missing).toBeLessThan(2 * ROWS);
-      mostSteps = Infinity;
+    let stored = {};
+    for (let kill = 1; kill <= KILLS; kill++) {
+      // While the page opens and plans, while the engine loads, or between two steps.
+      const moment = Math.floor(4 * random());
+      const awaited = moment < 2 ? 0 : 1 + Math.floor(4 * random());
+      mostSteps = awaited && awaited + 1;
       const page = await reopen();
-      await page.waitForFunction(() => globalThis.steps);
-      expect((await savedResult(page)).responses).toEqual(expected.responses);
-      expect(total(await page.evaluate('steps'))).toBe(missing);
-    },
-  );
+      const session = await context.newCDPSession(page);
+      const until = (awaited) => globalThis.steps?.length >= awaited && globalThis.steps;
+      const seen = moment > 0 && (await page.waitForFunction(until, awaited, { polling: 5, timeout: 120_000 }));
+      // A step is stored before the next but one begins.
+      const mustBeStored = seen ? total((await seen.jsonValue()).slice(0, -2)) : 0;
+      await setTimeout(random() * [600, 200, 20, 20][moment]);
+
+      const isWholeBrowser = kill % 17 === 8;
+      const gone = isWholeBrowser ? context.waitForEvent('close') : page.waitForEvent('crash');
+      session.send(isWholeBrowser ? 'Browser.crash' : 'Page.crash').catch(() => undefined);
+      await gone;
+      await (isWholeBrowser ? startBrowser() : page.close());
+
+      const now = await observer.evaluate(readResponses);
+      expect(now, `kill ${kill}`).toMatchObject(stored);
+      expect(Object.keys(now).length, `kill ${kill}`).toBeGreaterThanOrEqual(Object.keys(stored).length + mustBeStored);
+      stored = now;
+    }
+
+    const missing = 3 * ROWS - Object.keys(stored).length;
+    expect(missing).toBeGreaterThan(0);
+    expect(missing).toBeLessThan(2 * ROWS);
+    mostSteps = Infinity;
+    const page = await reopen();
+    await page.waitForFunction(() => globalThis.steps);
+    expect((await savedResult(page)).responses).toEqual(expected.responses);
+    expect(total(await page.evaluate('steps'))).toBe(missing);
+  });
 });
