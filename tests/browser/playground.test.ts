@@ -3,7 +3,16 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { reportOf } from '../../src/report/report-of';
 import { formatValue } from '../../src/report/wording';
-import { button, launch, openAsIs, pageFaults, runToEnd, savedResult, toPart } from '../support/browser/chromium';
+import {
+  button,
+  launch,
+  openAsIs,
+  pageFaults,
+  runToEnd,
+  savedResult,
+  toPart,
+  toStudy,
+} from '../support/browser/chromium';
 import { goOffline, pagesHost } from '../support/browser/pages-host';
 import { visit } from '../support/browser/visit';
 import { describeWith } from '../support/needs';
@@ -83,7 +92,12 @@ describeWith(['browser'], 'the playground', () => {
     const link = await page.getByLabel('The link').inputValue();
     expect(link).toBe(page.url());
 
-    await page.getByRole('link', { name: 'Open its report' }).click();
+    await toStudy(page);
+    const deletion = page.getByRole('button', { name: /^Delete Playground/ });
+    await deletion.click();
+    await deletion.waitFor({ state: 'detached' });
+    await page.goBack();
+    await button(page, 'Open its report').click();
     const { scores, average, forgetting } = reportOf(await savedResult(page));
     const expected = [...scores[2], average[2], forgetting[2]].map((value) => formatValue(value));
     expect(lastRow.map((text) => /-?[\d.]+/.exec(text.replace('−', '-'))[0])).toEqual(

@@ -3,7 +3,7 @@
   import type { RunView } from '../../playground/view';
   import { formatValue } from '../../report/wording';
   import LinkButton from '../parts/LinkButton.svelte';
-  import { linkTo, resultAddress } from '../state/address';
+  import { linkTo } from '../state/address';
   import { addressOf, isFinished, stepsOf, type Playing } from '../state/playground.svelte';
   import Explained from '../terms/Explained.svelte';
   import Curves, { topOf } from './Curves.svelte';
@@ -31,11 +31,6 @@
     heading.focus();
     void playground.remove(run);
   }
-
-  function leave(): void {
-    playground.scrolled = scrollY;
-    scrollTo(0, 0);
-  }
 </script>
 
 <section class="stack" aria-labelledby="runs">
@@ -51,7 +46,7 @@
   {#if runs.length > 0}
     <ul>
       {#each runs as run (run.id)}
-        {const { id, settings, points, resultId } = $derived(run)}
+        {const { id, settings, points } = $derived(run)}
         {const { average, forgetting, floor } = $derived(run.stages.at(-1)!)}
         <li
           class={['card', { marked: run === playground.run }]}
@@ -81,8 +76,8 @@
             {/if}
           </p>
           <div class="row tight actions">
-            {#if resultId}
-              <a class="button" href={resultAddress(resultId)} onclick={leave}>Open its report</a>
+            {#if isFinished(run)}
+              <button onclick={() => playground.openReport(run)}>Open its report</button>
               <button onclick={() => playground.saveAdapters(run)}>Save adapters</button>
             {/if}
             <LinkButton label="Copy link" make={async () => linkTo(addressOf(settings))} />
@@ -128,7 +123,7 @@
     align-content: start;
     gap: 0.25rem;
   }
-  .actions :global(:is(button, .button)) {
+  .actions :global(button) {
     height: 1.9rem;
     min-height: 0;
     padding: 0 0.4rem;

@@ -9,7 +9,7 @@ import { isControlled } from '../../site/control';
 import { keepFolders, savesData } from '../../site/offline';
 import type { Playground } from '../../worker/playground';
 import { saveFile } from '../files';
-import { PLAYGROUND_ADDRESS } from './address';
+import { PLAYGROUND_ADDRESS, resultAddress } from './address';
 import { earlier } from './draft.svelte';
 import { attempt, messages } from './messages.svelte';
 import { Sketch } from './sketch.svelte';
@@ -129,6 +129,16 @@ export class Playing {
     if (id === this.shownId) this.pause();
     this.runs = this.runs.filter((run) => run.id !== id);
     return this.inTurn(() => this.remote.discard(id));
+  }
+
+  openReport({ id }: RunView): Promise<void> {
+    return attempt(async () => {
+      const address = resultAddress(await this.remote.resultOf(id));
+      this.scrolled = scrollY;
+      location.assign(address);
+      scrollTo(0, 0);
+      await earlier.refresh();
+    });
   }
 
   saveAdapters({ id, settings }: RunView): Promise<void> {
