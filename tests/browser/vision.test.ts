@@ -80,6 +80,10 @@ describeWith(['browser'], 'tiny vision-language models in Chromium against PyTor
     await toPart(page, 'Scores');
     const cells = await page.getByRole('row').last().getByRole('button', { name: /\d/ }).allInnerTexts();
     expect(cells).toEqual(['55.0', '50.0', '90.0', '65.0', '20.0']);
+    await toPart(page, 'Details');
+    const origins = await page.getByRole('region', { name: 'How these numbers were made' }).innerText();
+    expect(origins).toMatch(/on all \d+ rows of /);
+    expect(origins).not.toMatch(/shots/);
   });
 });
 

@@ -6,7 +6,7 @@ import { trainedOn } from '../learned';
 import { hasMetrics, type Report } from '../report';
 import { itemCount, measureName } from '../wording';
 import { describeDevice } from '../../requests/engine';
-import { isAllImported, type Result } from '../../result/result';
+import { isAllImported, knowsShots, type Result } from '../../result/result';
 import { endpointsOf, isAllServed } from '../../study/endpoints';
 import { ggufTypeIn } from '../../study/exported';
 import { parentOf } from '../../study/sequences';
@@ -66,7 +66,7 @@ function taskWords(result: Result, report: Report, task: number): string {
     runsIn(result.tasks[task]!) && `drawn in ${count(runsIn(result.tasks[task]!), 'run')}`,
     data.name && isPerplexity(entry) && `in windows of ${entry.window ?? window ?? DEFAULT_WINDOW} tokens`,
     !isPerplexity(entry) &&
-      (shots > 0 || !result.provenance.stages[0]!.isImported) &&
+      knowsShots(result.provenance, task) &&
       count(shots, 'shot') + (shots > 0 && shotData ? ` from ${shotData.name}` : ''),
     isChat && `in ${template}`,
     request?.kind === 'generation' && request.maxTokens > 0 && `greedy answers of at most ${request.maxTokens} tokens`,

@@ -2,7 +2,7 @@
   import type { Report } from '../../report/report';
   import { itemCount } from '../../report/wording';
   import { describeDevice } from '../../requests/engine';
-  import { isAllImported, isScoredElsewhere, type Provenance } from '../../result/result';
+  import { isAllImported, isScoredElsewhere, knowsShots, type Provenance } from '../../result/result';
   import { isAllServed } from '../../study/endpoints';
   import { DEFAULT_WINDOW, isPerplexity } from '../../study/study';
   import { count, list } from '../../common/words';
@@ -11,6 +11,16 @@
 
   const { stages, tasks, seed } = $derived(report.study);
   const short = (hash: string): string => hash.slice(0, 12);
+
+  /** Each clause has its comma before it. */
+  function settingsOf(column: number): string {
+    const [task, { shotData, shots, split, window }] = [tasks[column]!, provenance.tasks[column]!];
+    const source = shots > 0 && shotData ? ` from ${shotData.name}` : '';
+    const asking = isPerplexity(task)
+      ? `in windows of ${task.window ?? window ?? DEFAULT_WINDOW} tokens`
+      : knowsShots(provenance, column) && `with ${count(shots, 'shot')}${source}`;
+    return [split, asking].map((clause) => (clause ? `, ${clause}` : '')).join('');
+  }
 </script>
 
 <section class="stack" aria-labelledby="origins">
@@ -38,16 +48,13 @@
           )}.{/if}
       </dd>
     {/each}
-    {#each isScoredElsewhere(provenance) ? [] : provenance.tasks as { data, shotData, shots, split, window }, column (column)}
+    {#each isScoredElsewhere(provenance) ? [] : provenance.tasks as { data }, column (column)}
       {const task = $derived(tasks[column]!)}
       {const total = $derived(itemCount(report, column))}
       <dt>{task.name}</dt>
       <dd>
         {task.benchmark} on {total < data.rows ? `${total} of the` : 'all'}
-        {count(data.rows, 'row')} of {data.name} (<code>{short(data.sha256)}</code>){split ? `, ${split}` : ''},
-        {isPerplexity(task)
-          ? `in windows of ${task.window ?? window ?? DEFAULT_WINDOW} tokens`
-          : `with ${count(shots, 'shot')}`}{shots > 0 && shotData ? ` from ${shotData.name}` : ''}.
+        {count(data.rows, 'row')} of {data.name} (<code>{short(data.sha256)}</code>){settingsOf(column)}.
       </dd>
     {/each}
     <dt>Ebbline</dt>
