@@ -1,7 +1,7 @@
 /** `ebbline save` */
 import { homedir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
-import { InputError, isInputError, located, suggest } from '../common/errors';
+import { InputError, isInputError, located } from '../common/errors';
 import { sum } from '../common/numbers';
 import { size } from '../common/words';
 import { asOnDisk } from '../data/disk-node';
@@ -20,7 +20,7 @@ import { checkpointUnder } from '../saving/complete';
 import { howMadeOf } from '../saving/how-made';
 import { baseOf, savedForm } from '../saving/saved-form';
 import { parentOf, partsOf } from '../study/sequences';
-import type { Study } from '../study/study';
+import { positionOf, type Study } from '../study/study';
 import type { StudyFile } from './inputs';
 import { nodePlatform, SITE } from './node-platform';
 import { checkOutFolder, writeFolder } from './out-folder';
@@ -43,12 +43,6 @@ export async function baseOnDisk(stage: WeightsStage, root: string): Promise<str
   if (isUrl(base) || hubReference(base)) return base;
   const inLessons = lessonPath(base);
   return asOnDisk(inLessons ? join(SITE, 'lessons', inLessons) : resolve(root, base.replace(/^~(?=\/)/, homedir())));
-}
-
-function positionOf({ stages }: Study, name: string): number {
-  const names = stages.map((stage) => stage.name);
-  if (!names.includes(name)) throw new InputError(`there is no stage "${name}". ${suggest(name, names)}`);
-  return names.indexOf(name);
 }
 
 /** Empties the stages that this one does not come from, and those on servers, so that none is opened or hashed. */
@@ -88,7 +82,7 @@ async function storedReport(study: Study, platform: Platform): Promise<Report | 
 
 export async function saveCommand(file: StudyFile, name: string, options: SaveCommandOptions): Promise<void> {
   const { out, cache, whole: isWhole, float32: isFloat32, shardSize: shardBytes } = options;
-  const position = positionOf(file.study, name);
+  const position = positionOf(name, 'stage', file.study.stages);
   await checkOutFolder(out);
   const study = onlyAncestors(file.study, position);
   const platform = { ...(await nodePlatform({ folder: file.root, cache })), folders: new Map() };

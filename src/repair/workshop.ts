@@ -1,5 +1,5 @@
 /** Scores the stages of a repair. Its candidates and its general material exist only in memory, beside the user's files. */
-import { InputError, suggest } from '../common/errors';
+import { InputError } from '../common/errors';
 import { overlaid, type Folder, type SourceFile } from '../data/files';
 import type { Result } from '../result/result';
 import { evaluate } from '../run/evaluate';
@@ -8,7 +8,7 @@ import type { Platform } from '../run/platform';
 import { describeActivity } from '../run/progress';
 import { isGguf } from '../data/references';
 import { parentOf, pathTo } from '../study/sequences';
-import { namesOf, type Stage, type Study, type Task } from '../study/study';
+import { namesOf, positionOf, type Stage, type Study, type Task } from '../study/study';
 
 /** The stage with all that it builds on written out, so that it can stand in a study without the stages between. */
 function standalone({ stages }: Study, position: number): Stage {
@@ -39,9 +39,7 @@ export interface Lineage {
 export function lineageOf(study: Study, name?: string): Lineage {
   const { stages } = study;
   const last = stages.findLastIndex(({ model }) => !isGguf(model ?? ''));
-  const position = name === undefined ? last : namesOf(stages).indexOf(name);
-  if (name !== undefined && position < 0)
-    throw new InputError(`there is no stage "${name}". ${suggest(name, namesOf(stages))}`);
+  const position = name === undefined ? last : positionOf(name, 'stage', stages);
   if (position < 1) throw new InputError('a repair needs a base as the first stage, and a fine-tune after it.');
   const between = pathTo(stages, position).slice(1, -1);
   const earlier = between.filter((stage) => !pathTo(stages, stage).some((step) => stages[step]!.merge));

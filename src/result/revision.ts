@@ -1,17 +1,12 @@
 /** Changes how a finished result is read: names, order, what was learned and the peak rule. No response changes. */
-import { InputError, suggest } from '../common/errors';
-import { IMPORTED, IMPORTED_LOWER, type PeakRule, type Study } from '../study/study';
+import { InputError } from '../common/errors';
+import { IMPORTED, IMPORTED_LOWER, positionOf, type PeakRule, type Study } from '../study/study';
 import type { Answer, Aspect, Decision } from './reading';
 import type { Result } from './result';
 
 export interface Revision extends Answer {
   peak?: PeakRule;
   rename?: { kind: 'stage' | 'task'; from: string; to: string };
-}
-
-function checkKnown(name: string, kind: 'stage' | 'task', entries: readonly { name: string }[]): void {
-  const names = entries.map((entry) => entry.name);
-  if (!names.includes(name)) throw new InputError(`there is no ${kind} "${name}". ${suggest(name, names)}`);
 }
 
 function reordered(result: Result, order: readonly number[]): Result {
@@ -41,8 +36,8 @@ function reordered(result: Result, order: readonly number[]): Result {
 
 function withLearning(study: Study, learned: NonNullable<Revision['learned']>): Study {
   for (const [stage, tasks] of learned) {
-    checkKnown(stage, 'stage', study.stages);
-    for (const task of tasks) checkKnown(task, 'task', study.tasks);
+    positionOf(stage, 'stage', study.stages);
+    for (const task of tasks) positionOf(task, 'task', study.tasks);
   }
   const [said, claimed] = [new Map(learned), new Set(learned.flatMap(([, tasks]) => tasks))];
   const stages = study.stages.map((stage) => ({
@@ -53,7 +48,7 @@ function withLearning(study: Study, learned: NonNullable<Revision['learned']>): 
 }
 
 function withDirection(study: Study, names: readonly string[], benchmark: string): Study {
-  for (const name of names) checkKnown(name, 'task', study.tasks);
+  for (const name of names) positionOf(name, 'task', study.tasks);
   const tasks = study.tasks.map((task) => {
     if (!names.includes(task.name)) return task;
     if (task.benchmark === IMPORTED || task.benchmark === IMPORTED_LOWER) return { ...task, benchmark };
@@ -64,7 +59,7 @@ function withDirection(study: Study, names: readonly string[], benchmark: string
 
 function renamed(study: Study, { kind, from, to }: NonNullable<Revision['rename']>): Study {
   const entries = kind === 'stage' ? study.stages : study.tasks;
-  checkKnown(from, kind, entries);
+  positionOf(from, kind, entries);
   if (to === '' || (to !== from && entries.some(({ name }) => name === to)))
     throw new InputError(`Each ${kind} needs a name of its own. Give "${from}" another.`);
   const as = (own: typeof kind, name: string): string => (own === kind && name === from ? to : name);

@@ -4,7 +4,7 @@ import { UsedFiles } from '../models/files';
 import { openProcessor } from '../models/processors/saved';
 import { withNewlines } from '../models/tokenizer/text-setup';
 import type { StageFolder, WeightsStage } from '../run/stages/source';
-import { checkpointUnder, lineageOf } from './complete';
+import { checkpointUnder, stepsDownFrom } from './complete';
 import { exactJson, jsonFile, textFile, type Files } from './files';
 
 const TOKENIZER_FILES = [
@@ -52,7 +52,7 @@ async function generationFile(stage: WeightsStage, folders: readonly Folder[]): 
 
 export async function companionFiles(stage: WeightsStage): Promise<Files> {
   const { tokenizer, model } = stage.assembly;
-  const used = lineageOf(stage).flatMap((step) => (step.kind === 'merge' ? [] : step.own));
+  const used = stepsDownFrom(stage).flatMap((step) => (step.kind === 'merge' ? [] : step.own));
   const folders = used.map(asUsed);
   const files: Files = new Map();
   const withTokenizer = used.findIndex((own) => own.files.some(({ file }) => file === tokenizer.file));

@@ -10,12 +10,12 @@ import type { StageFolder, Weights } from '../run/stages/source';
 type CheckpointStep = Weights & { kind: 'checkpoint' };
 
 /** The stage, and what it takes its config and tokenizer from, down to a checkpoint. */
-export function lineageOf(step: Weights): Weights[] {
+export function stepsDownFrom(step: Weights): Weights[] {
   if (step.kind === 'checkpoint') return [step];
-  return [step, ...lineageOf(step.kind === 'merge' ? step.parts[0]! : step.base)];
+  return [step, ...stepsDownFrom(step.kind === 'merge' ? step.parts[0]! : step.base)];
 }
 
-export const checkpointUnder = (step: Weights): CheckpointStep => lineageOf(step).at(-1) as CheckpointStep;
+export const checkpointUnder = (step: Weights): CheckpointStep => stepsDownFrom(step).at(-1) as CheckpointStep;
 
 function withUnused({ assembly, own }: CheckpointStep): Assembly {
   const tensors = new Map(assembly.tensors);

@@ -1,5 +1,6 @@
 /** The study: stages and tasks with their settings. It is the one input, and its field names are a public contract. */
 import * as v from 'valibot';
+import { InputError, suggest } from '../common/errors';
 import { snapshotNumber } from './snapshots';
 
 export const STUDY_FORMAT = 'ebbline-study/1';
@@ -143,6 +144,13 @@ export type Task = v.InferOutput<typeof TaskSchema>;
 export type Study = v.InferOutput<typeof StudySchema>;
 
 export const namesOf = (entries: readonly { name: string }[]): string[] => entries.map(({ name }) => name);
+
+/** Throws an InputError for a name that no entry has. */
+export function positionOf(name: string, kind: 'stage' | 'task', entries: readonly { name: string }[]): number {
+  const names = namesOf(entries);
+  if (!names.includes(name)) throw new InputError(`there is no ${kind} "${name}". ${suggest(name, names)}`);
+  return names.indexOf(name);
+}
 
 export function isPerplexity(task: Pick<Task, 'benchmark'>): boolean {
   return task.benchmark === 'perplexity';
