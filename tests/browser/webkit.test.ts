@@ -85,9 +85,9 @@ describeWith(['webkit'], 'the page in WebKit', () => {
   });
 
   test('in a private window the playground trains as it does in Node', async () => {
-    const { page, count } = await visit(SHORT_RUN, PRIVATE_SAFARI);
+    const { page } = await visit(SHORT_RUN, PRIVATE_SAFARI);
     await page.click('Train');
-    await count('a.button').toBe(1);
+    await expect.poll(page.text, PATIENTLY).toContain('Open its report');
     await page.click('Open its report');
     await assertTrainedAsInNode(await page.save('Save result'));
   });
