@@ -1,7 +1,15 @@
 /** Reads a report's numbers in each task's own measure, and formats them. */
 import { count } from '../common/words';
 import type { Interval } from '../metrics/statistics/inference';
-import { IMPORTED_LOWER, isImportedTask, isLowerBetter, isPerplexity, isReplyLoss } from '../study/study';
+import type { Provenance } from '../result/result';
+import {
+  DEFAULT_WINDOW,
+  IMPORTED_LOWER,
+  isImportedTask,
+  isLowerBetter,
+  isPerplexity,
+  isReplyLoss,
+} from '../study/study';
 import type { Report } from './report';
 
 export const NO_VALUE = '–';
@@ -90,6 +98,16 @@ export const itemCount = ({ cells }: Report, task: number): number => Math.max(.
 
 export const itemNoun = ({ study }: Report, task: number): string =>
   isPerplexity(study.tasks[task]!) ? 'text' : 'item';
+
+export const describeWindows = ({ study }: Report, { tasks }: Provenance, task: number): string =>
+  `in windows of ${study.tasks[task]!.window ?? tasks[task]!.window ?? DEFAULT_WINDOW} tokens`;
+
+/** It is undefined for a file of predictions, which does not say whether its prompts had shots. */
+export function describeShots({ stages, tasks }: Provenance, task: number): string | undefined {
+  const { shots, shotData } = tasks[task]!;
+  if (shots === 0 && stages[0]!.isImported) return undefined;
+  return count(shots, 'shot') + (shots > 0 && shotData ? ` from ${shotData.name}` : '');
+}
 
 /** The task's number of items, and its shots if it has any or if its paper used another number. */
 export function describeSample(report: Report, task: number): string[] {

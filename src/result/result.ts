@@ -90,10 +90,6 @@ export const isAllImported = ({ stages }: Provenance): boolean => stages.every((
 /** Whether all scores came from tables or logs. Such a result has no data behind it, so it cannot be run again. */
 export const isScoredElsewhere = ({ tasks }: Provenance): boolean => tasks.every(({ data }) => data.sha256 === '');
 
-/** A file of predictions does not say whether its prompts had shots. */
-export const knowsShots = ({ stages, tasks }: Provenance, task: number): boolean =>
-  tasks[task]!.shots > 0 || !stages[0]!.isImported;
-
 /** Whether every part has an entry for each stage, task and item of the study. */
 function isWhole(result: Result): boolean {
   const { study, provenance, tasks, responses, control, totals = responses, vectors = tasks } = result;

@@ -63,7 +63,7 @@ export class Playground {
   }
 
   /** The id of a finished run's result. One that was deleted or never fitted in the store is stored again. */
-  async resultOf(id: number): Promise<string> {
+  async storedResultId(id: number): Promise<string> {
     const entry = this.kept.get(id)!;
     const stored = await this.results.view(entry.resultId!).catch(() => undefined);
     return (entry.resultId = stored?.id ?? (await this.keep(entry.run.record)));

@@ -33,7 +33,7 @@ async function visit(ending: string, options: WebKitOptions) {
     await shows('Save result');
     return page.save('Save result');
   }
-  return { host, page, count, run, hosted: (path: string) => `${host.url}/tests/fixtures/${path}` };
+  return { host, page, shows, count, run, hosted: (path: string) => `${host.url}/tests/fixtures/${path}` };
 }
 
 describeWith(['webkit'], 'the page in WebKit', () => {
@@ -85,9 +85,9 @@ describeWith(['webkit'], 'the page in WebKit', () => {
   });
 
   test('in a private window the playground trains as it does in Node', async () => {
-    const { page } = await visit(SHORT_RUN, PRIVATE_SAFARI);
+    const { page, shows } = await visit(SHORT_RUN, PRIVATE_SAFARI);
     await page.click('Train');
-    await expect.poll(page.text, PATIENTLY).toContain('Open its report');
+    await shows('Open its report');
     await page.click('Open its report');
     await assertTrainedAsInNode(await page.save('Save result'));
   });

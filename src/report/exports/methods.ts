@@ -4,19 +4,13 @@ import { reservations } from '../verdicts/caveats';
 import { PEAK_RULE_WORDS } from '../../metrics/continual';
 import { trainedOn } from '../learned';
 import { hasMetrics, type Report } from '../report';
-import { itemCount, measureName } from '../wording';
+import { describeShots, describeWindows, itemCount, measureName } from '../wording';
 import { describeDevice } from '../../requests/engine';
-import { isAllImported, knowsShots, type Result } from '../../result/result';
+import { isAllImported, type Result } from '../../result/result';
 import { endpointsOf, isAllServed } from '../../study/endpoints';
 import { ggufTypeIn } from '../../study/exported';
 import { parentOf } from '../../study/sequences';
-import {
-  DEFAULT_MERGE_WEIGHT,
-  DEFAULT_THOUGHT_TOKENS,
-  DEFAULT_WINDOW,
-  isAbility,
-  isPerplexity,
-} from '../../study/study';
+import { DEFAULT_MERGE_WEIGHT, DEFAULT_THOUGHT_TOKENS, isAbility, isPerplexity } from '../../study/study';
 import { capitalised, count, languageName, list, quotedList } from '../../common/words';
 
 const QUANTIZATIONS = {
@@ -51,7 +45,7 @@ const runsIn = ({ items }: Result['tasks'][number]): number => new Set(items.fla
 
 function taskWords(result: Result, report: Report, task: number): string {
   const entry = result.study.tasks[task]!;
-  const { data, shotData, shots, split, scorer, isChat, window } = result.provenance.tasks[task]!;
+  const { data, split, scorer, isChat } = result.provenance.tasks[task]!;
   const [items, request] = [itemCount(report, task), result.tasks[task]!.items[0]?.requests[0]];
   const size =
     items < data.rows ? `${items.toLocaleString('en')} of the ${count(data.rows, 'row')}` : count(items, 'item');
@@ -64,10 +58,8 @@ function taskWords(result: Result, report: Report, task: number): string {
     items > 0 && size + (data.name ? ` of ${data.name}` : ''),
     split,
     runsIn(result.tasks[task]!) && `drawn in ${count(runsIn(result.tasks[task]!), 'run')}`,
-    data.name && isPerplexity(entry) && `in windows of ${entry.window ?? window ?? DEFAULT_WINDOW} tokens`,
-    !isPerplexity(entry) &&
-      knowsShots(result.provenance, task) &&
-      count(shots, 'shot') + (shots > 0 && shotData ? ` from ${shotData.name}` : ''),
+    data.name && isPerplexity(entry) && describeWindows(report, result.provenance, task),
+    !isPerplexity(entry) && describeShots(result.provenance, task),
     isChat && `in ${template}`,
     request?.kind === 'generation' && request.maxTokens > 0 && `greedy answers of at most ${request.maxTokens} tokens`,
     `scored by ${scorer ?? measureName(report, task)}`,

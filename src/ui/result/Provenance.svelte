@@ -1,10 +1,10 @@
 <script lang="ts">
   import type { Report } from '../../report/report';
-  import { itemCount } from '../../report/wording';
+  import { describeShots, describeWindows, itemCount } from '../../report/wording';
   import { describeDevice } from '../../requests/engine';
-  import { isAllImported, isScoredElsewhere, knowsShots, type Provenance } from '../../result/result';
+  import { isAllImported, isScoredElsewhere, type Provenance } from '../../result/result';
   import { isAllServed } from '../../study/endpoints';
-  import { DEFAULT_WINDOW, isPerplexity } from '../../study/study';
+  import { isPerplexity } from '../../study/study';
   import { count, list } from '../../common/words';
 
   const { report, provenance }: { report: Report; provenance: Provenance } = $props();
@@ -14,12 +14,11 @@
 
   /** Each clause has its comma before it. */
   function settingsOf(column: number): string {
-    const [task, { shotData, shots, split, window }] = [tasks[column]!, provenance.tasks[column]!];
-    const source = shots > 0 && shotData ? ` from ${shotData.name}` : '';
-    const asking = isPerplexity(task)
-      ? `in windows of ${task.window ?? window ?? DEFAULT_WINDOW} tokens`
-      : knowsShots(provenance, column) && `with ${count(shots, 'shot')}${source}`;
-    return [split, asking].map((clause) => (clause ? `, ${clause}` : '')).join('');
+    const shots = describeShots(provenance, column);
+    const asking = isPerplexity(tasks[column]!)
+      ? describeWindows(report, provenance, column)
+      : shots && `with ${shots}`;
+    return [provenance.tasks[column]!.split, asking].map((clause) => (clause ? `, ${clause}` : '')).join('');
   }
 </script>
 

@@ -133,7 +133,7 @@ export class Playing {
 
   openReport({ id }: RunView): Promise<void> {
     return attempt(async () => {
-      const address = resultAddress(await this.remote.resultOf(id));
+      const address = resultAddress(await this.remote.storedResultId(id));
       this.scrolled = scrollY;
       location.assign(address);
       scrollTo(0, 0);
