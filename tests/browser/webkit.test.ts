@@ -1,54 +1,35 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import sirv from 'sirv';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { itemScores } from '../../src/result/scores';
+import { firstVisit } from '../support/browser/first-visit';
 import { assertTrainedAsInNode, SHORT_RUN } from '../support/browser/short-run';
+import { PATIENTLY } from '../support/browser/webdriver';
 import { openInWebKit, type WebKitOptions } from '../support/browser/webkit';
 import { QUESTIONS, textsOf, VISION_EXPECTED } from '../support/models/vision';
 import { describeWith } from '../support/needs';
 import { assertParity } from '../support/parity';
-import { FIXTURES, ROOT } from '../support/paths';
+import { FIXTURES } from '../support/paths';
 import { readJson, tinyExpected, write } from '../support/studies';
-import { listen } from '../support/web';
 
-const PATIENTLY = { timeout: 120_000, interval: 250 };
 const PRIVATE_SAFARI = { isPrivate: true, hasSharedMemory: true };
 
-/** Weights come from the host and data from the disk, so that the page stores both. */
-async function visit(ending: string, options: WebKitOptions) {
-  const [files, asked] = [sirv(ROOT, { dev: true, etag: true }), [] as string[]];
-  const host = await listen((request, response) => (asked.push(request.url!), files(request, response)));
-  onTestFinished(host.close);
-  const page = await openInWebKit(`${host.url}/dist/${ending}`, options);
-  // The page starts its worker only after its reload.
-  await expect.poll(() => asked.join(), PATIENTLY).toContain('run.worker');
-  const shows = (text: string) => expect.poll(page.text, PATIENTLY).toContain(text);
-  const count = (selector: string) =>
-    expect.poll(() => page.evaluate(`document.querySelectorAll('${selector}').length`), PATIENTLY);
-  async function run(items: number, ...files: string[]) {
-    await page.choose(...files);
-    await shows(`${items} items to score`);
-    await page.click('Run');
-    await shows('Save result');
-    return page.save('Save result');
-  }
-  return { host, page, shows, count, run, hosted: (path: string) => `${host.url}/tests/fixtures/${path}` };
-}
+const visit = (ending: string, options: WebKitOptions) => firstVisit(ending, (url) => openInWebKit(url, options));
 
 describeWith(['webkit'], 'the page in WebKit', () => {
   test.each([
     ['an ordinary', { isPrivate: false, hasSharedMemory: false }],
     ['a private', PRIVATE_SAFARI],
   ])('in %s window it draws a lesson, scores as PyTorch does, and reopens the result offline', async (_, options) => {
-    const { host, page, count, run, hosted } = await visit('#lesson/pictures/report', options);
+    const { host, page, count, run, reloadOffline, hosted } = await visit('#lesson/pictures/report', options);
     await count('figure svg').toBeGreaterThan(0);
 
     await page.goTo(`${host.url}/dist/#study`);
     const { stages, tasks, ...settings } = readJson(join(FIXTURES, 'tiny.study.json'));
+    // Weights come from the host and data from the disk, so that the page stores both.
     const study = write('study.json', {
       ...settings,
-      stages: stages.map((stage) => ({ ...stage, model: hosted(stage.model.slice(2)) })),
+      stages: stages.map((stage) => ({ ...stage, model: hosted(stage.model) })),
       tasks: tasks.map((task) => ({ ...task, data: task.data.replace('rows/', '') })),
     });
     const result = await run(60, study, ...['quiz', 'passages'].map((name) => join(FIXTURES, `rows/${name}.jsonl`)));
@@ -58,9 +39,7 @@ describeWith(['webkit'], 'the page in WebKit', () => {
       { kind: 'wasm', detail: expect.stringContaining(`${threads} thread`) },
     ]);
 
-    await expect.poll(() => page.evaluate(`caches.match('./').then(Boolean)`), PATIENTLY).toBe(true);
-    host.close();
-    await page.reload();
+    await reloadOffline();
     await count('figure svg').toBeGreaterThan(0);
     expect(await page.save('Save result')).toEqual(result);
   });
@@ -85,11 +64,8 @@ describeWith(['webkit'], 'the page in WebKit', () => {
   });
 
   test('in a private window the playground trains as it does in Node', async () => {
-    const { page, shows } = await visit(SHORT_RUN, PRIVATE_SAFARI);
-    await page.click('Train');
-    await shows('Open its report');
-    await page.click('Open its report');
-    await assertTrainedAsInNode(await page.save('Save result'));
+    const { train } = await visit(SHORT_RUN, PRIVATE_SAFARI);
+    await assertTrainedAsInNode(await train());
   });
 
   test('terms, the open page, and the words that changed most are underlined', async () => {

@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { adapterVariables } from './adapter';
-import { findChromium, findFirefox, hasWebKit } from './browser/browsers';
+import { findChromium, findFirefox, findGeckodriver, hasWebKit } from './browser/browsers';
 import { LLAMA_SERVER } from './llama-server';
 import { PYTHON } from './parquet';
 import { REFERENCE, scratch } from './paths';
@@ -23,7 +23,9 @@ export default async function setup({ provide }) {
   provide('absent', {
     adapter: !adapter && "Chromium's software adapter was not found (to use a GPU, set GPU_FLAGS)",
     browser: !findChromium() && 'no Chromium was found (put it on PATH, or name it in CHROMIUM)',
-    firefox: !findFirefox() && 'no Firefox was found (put it on PATH, or name it in FIREFOX)',
+    firefox:
+      (!findFirefox() && 'no Firefox was found (put it on PATH, or name it in FIREFOX)') ||
+      (!findGeckodriver() && 'no geckodriver was found (put it on PATH, or name it in GECKODRIVER)'),
     webkit: !hasWebKit() && 'no WebKit was found (.ci/run names its Debian packages)',
     registry:
       spawnSync('npm view valibot name', { shell: true, timeout: 30_000 }).status !== 0 &&

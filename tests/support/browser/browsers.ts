@@ -11,6 +11,8 @@ export const findChromium = () => find(process.env.CHROMIUM, ['chromium', 'chrom
 
 export const findFirefox = () => find(process.env.FIREFOX, ['firefox-esr', 'firefox']);
 
+export const findGeckodriver = () => find(process.env.GECKODRIVER, ['geckodriver']);
+
 export const hasWebKit = () =>
   ['WebKitWebDriver', 'xvfb-run'].every((program) => find(undefined, [program])) &&
   spawnSync('/usr/bin/python3', ['-c', 'import gi; gi.require_version("WebKit2", "4.1")']).status === 0;

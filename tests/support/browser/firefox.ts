@@ -1,36 +1,35 @@
-/** Drives the production build in Firefox, over WebDriver BiDi: Playwright needs a patched build of its own. */
-import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
-import puppeteer from 'puppeteer-core';
-import { findFirefox } from './browsers';
+/**
+ * WebDriver BiDi must stay off, which rules out Puppeteer. It attaches a debugger to every worker, and a worker that
+ * starts another then hangs now and then.
+ */
 import { scratch } from '../paths';
+import { findFirefox, findGeckodriver } from './browsers';
+import { openWithDriver } from './webdriver';
 
-/** `saved` lists the files that the page has handed to the user, and `faults` has its errors. */
 export async function openInFirefox(url: string) {
   const downloads = scratch();
-  const browser = await puppeteer.launch({
-    browser: 'firefox',
-    executablePath: findFirefox(),
-    timeout: 120_000,
-    defaultViewport: { width: 1200, height: 900 },
-    extraPrefsFirefox: { 'browser.download.folderList': 2, 'browser.download.dir': downloads },
-  });
-  const [page, faults] = [await browser.newPage(), [] as string[]];
-  page.setDefaultTimeout(120_000);
-  page.on('pageerror', (error) => faults.push(String(error)));
-  await page.evaluateOnNewDocument(
-    `addEventListener('securitypolicyviolation', (event) => reportError(new Error(event.violatedDirective)))`,
-  );
-  // Not by `goto`, which waits for a load that the page's own reload may cut short.
-  await page.evaluate(`void setTimeout(() => location.assign(${JSON.stringify(url)}))`);
-  return {
-    page,
-    faults,
-    /** Empty while a document is being replaced. */
-    text: () => page.evaluate('document.body.innerText').catch(() => '') as Promise<string>,
-    click: (label: string) =>
-      page.locator(`::-p-xpath(//*[self::button or self::a][normalize-space()="${label}"])`).click(),
-    saved: () => readdirSync(downloads).map((name) => join(downloads, name)),
-    close: () => browser.close(),
+  const browser = {
+    binary: findFirefox(),
+    args: ['-headless'],
+    prefs: { 'browser.download.folderList': 2, 'browser.download.dir': downloads },
   };
+  const page = await openWithDriver(url, {
+    // System access lets `faults` read the browser's console.
+    command: [findGeckodriver()!, '--allow-system-access', `--profile-root=${scratch()}`],
+    capabilities: { 'moz:firefoxOptions': browser },
+    downloads,
+  });
+
+  /** The site's uncaught errors and breaches of its content policy, in the page and in its workers. */
+  async function faults(): Promise<string[]> {
+    await page.ask('moz/context', { context: 'chrome' });
+    const messages: string[] = await page.evaluate('Services.console.getMessageArray().map(String)');
+    await page.ask('moz/context', { context: 'content' });
+    return messages.filter((text) => text.startsWith('[JavaScript Error') && text.includes(new URL(url).host));
+  }
+
+  // The driver's own reload is a hard one, which passes the service worker by. No wait can match the emptied page.
+  const reload = () => page.evaluate('void (document.body.replaceChildren(), setTimeout(() => location.reload()))');
+
+  return { ...page, reload, faults };
 }
