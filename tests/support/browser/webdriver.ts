@@ -41,14 +41,17 @@ export async function openWithDriver(url: string, { command: [program, ...option
   }
 
   await vi.waitFor(() => fetch(`http://127.0.0.1:${port}/status`), PATIENTLY);
-  const { sessionId } = await post('session', {
-    capabilities: { alwaysMatch: { ...capabilities, timeouts: { implicit: PATIENTLY.timeout } } },
-  });
+  const { sessionId } = await post('session', { capabilities: { alwaysMatch: capabilities } });
   const ask = (command: string, body = {}) => post(`session/${sessionId}/${command}`, body);
   const evaluate = (expression: string) => ask('execute/sync', { script: `return ${expression}`, args: [] });
-  const find = async (xpath: string) => Object.values(await ask('element', { using: 'xpath', value: xpath }))[0];
-  const click = async (label: string) =>
-    ask(`element/${await find(`//*[self::button or self::a][normalize-space()="${label}"]`)}/click`);
+
+  /** It waits for the element, and for the driver to act: Firefox's may refuse one that has only just appeared. */
+  const actOn = (xpath: string, action: string, body?: object) =>
+    vi.waitFor(async () => {
+      const [element] = Object.values(await ask('element', { using: 'xpath', value: xpath }));
+      await ask(`element/${element}/${action}`, body);
+    }, PATIENTLY);
+  const click = (label: string) => actOn(`//*[self::button or self::a][normalize-space()="${label}"]`, 'click');
 
   async function save(label: string) {
     await click(label);
@@ -70,7 +73,6 @@ export async function openWithDriver(url: string, { command: [program, ...option
     click,
     /** Presses a button, and returns the JSON that the page hands to the user. */
     save,
-    choose: async (...files: string[]) =>
-      ask(`element/${await find('//input[@type="file"][@multiple]')}/value`, { text: files.join('\n') }),
+    choose: (...files: string[]) => actOn('//input[@type="file"][@multiple]', 'value', { text: files.join('\n') }),
   };
 }
