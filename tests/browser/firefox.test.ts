@@ -12,14 +12,15 @@ import { readJson, write } from '../support/studies';
 
 describeWith(['firefox'], 'the page in Firefox', () => {
   test('on a static host it scores a study on all cores as the command line does, and reopens the result offline', async () => {
-    const { page, count, run, reloadOffline, hosted } = await firstVisit('#study', openInFirefox);
+    const { page, shows, count, run, reloadOffline, hosted } = await firstVisit('#study', openInFirefox);
     const { stages, tasks, ...settings } = readJson(join(FIXTURES, 'tiny.study.json'));
     const study = write('study.json', {
       ...settings,
       stages: stages.map((stage) => ({ ...stage, model: hosted(stage.model) })),
       tasks: tasks.map((task) => ({ ...task, data: hosted(task.data) })),
     });
-    const result = await run(60, study);
+    await shows('Drop your fine-tune here');
+    const result = await run('60 items to score, on the processor', study);
     assertParity(itemScores(result), (await runJson(study, scratch())).items);
     const threads = Math.min(8, await page.evaluate('navigator.hardwareConcurrency'));
     expect(result.provenance.stages[0].devices).toMatchObject([
@@ -34,7 +35,8 @@ describeWith(['firefox'], 'the page in Firefox', () => {
   });
 
   test('the playground trains as it does in Node', async () => {
-    const { page, train } = await firstVisit(SHORT_RUN, openInFirefox);
+    const { page, shows, train } = await firstVisit(SHORT_RUN, openInFirefox);
+    await shows('Step 0 of');
     await assertTrainedAsInNode(await train());
     expect(await page.faults()).toEqual([]);
 

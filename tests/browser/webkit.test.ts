@@ -32,7 +32,11 @@ describeWith(['webkit'], 'the page in WebKit', () => {
       stages: stages.map((stage) => ({ ...stage, model: hosted(stage.model) })),
       tasks: tasks.map((task) => ({ ...task, data: task.data.replace('rows/', '') })),
     });
-    const result = await run(60, study, ...['quiz', 'passages'].map((name) => join(FIXTURES, `rows/${name}.jsonl`)));
+    const result = await run(
+      '60 items to score',
+      study,
+      ...['quiz', 'passages'].map((name) => join(FIXTURES, `rows/${name}.jsonl`)),
+    );
     assertParity(itemScores(result), tinyExpected('f32'));
     const threads = options.hasSharedMemory ? Math.min(8, await page.evaluate('navigator.hardwareConcurrency')) : 1;
     expect(result.provenance.stages[0].devices).toMatchObject([
@@ -54,7 +58,7 @@ describeWith(['webkit'], 'the page in WebKit', () => {
       tasks: [{ ...QUESTIONS, data: './questions.jsonl' }],
     });
     const data = write('questions.jsonl', rows.replaceAll('../images/', ''));
-    const result = await run(4, study, data, ...Array.from(images, (path) => join(FIXTURES, path)));
+    const result = await run('4 items to score', study, data, ...Array.from(images, (path) => join(FIXTURES, path)));
     expect(textsOf(result)).toEqual([VISION_EXPECTED.texts['f32 whole'][0]]);
 
     await page.reload();

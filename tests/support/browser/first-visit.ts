@@ -18,9 +18,10 @@ export async function firstVisit<Own extends Page>(ending: string, open: (url: s
   const count = (selector: string) =>
     expect.poll(() => page.evaluate(`document.querySelectorAll('${selector}').length`), PATIENTLY);
 
-  async function run(items: number, ...files: string[]) {
+  /** `preview` is what the page must say of the study before it runs. */
+  async function run(preview: string, ...files: string[]) {
     await page.choose(...files);
-    await shows(`${items} items to score`);
+    await shows(preview);
     await page.click('Run');
     await shows('Save result');
     return page.save('Save result');
@@ -41,5 +42,5 @@ export async function firstVisit<Own extends Page>(ending: string, open: (url: s
   }
 
   const hosted = (path: string) => new URL(path, `${host.url}/tests/fixtures/`).href;
-  return { host, page, count, run, train, reloadOffline, hosted };
+  return { host, page, shows, count, run, train, reloadOffline, hosted };
 }

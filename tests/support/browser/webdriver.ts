@@ -23,9 +23,10 @@ async function freePort() {
 }
 
 /** The window closes when the test ends. */
-export async function openWithDriver(url: string, { command: [program, ...options], ...driver }: Driver) {
-  const [port, env, { capabilities, downloads }] = [await freePort(), { ...process.env, ...driver.env }, driver];
-  const { pid } = spawn(program, [...options, `--port=${port}`], { detached: true, stdio: 'ignore', env });
+export async function openWithDriver(url: string, { command, env, capabilities, downloads }: Driver) {
+  const port = await freePort();
+  const [program, ...options] = [...command, `--port=${port}`];
+  const { pid } = spawn(program, options, { detached: true, stdio: 'ignore', env: { ...process.env, ...env } });
   onTestFinished(() => void process.kill(-pid!));
 
   async function post(path: string, body: object) {
